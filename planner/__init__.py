@@ -1,0 +1,31 @@
+"""Plan the network of a GPU cluster. The names in ``__all__`` are the whole public interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from planner.errors import InputError, OutOfTimeError
+    from planner.inputs.catalog import load_catalog
+    from planner.inputs.scenario_file import load_scenario
+    from planner.planning.planning import plan
+    from planner.results.plan import Plan, load_plan
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "OutOfTimeError", "Plan", "load_catalog", "load_plan", "load_scenario", "plan"]
+
+_HOMES = {
+    "InputError": "planner.errors",
+    "OutOfTimeError": "planner.errors",
+    "Plan": "planner.results.plan",
+    "load_catalog": "planner.inputs.catalog",
+    "load_plan": "planner.results.plan",
+    "load_scenario": "planner.inputs.scenario_file",
+    "plan": "planner.planning.planning",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that `planner --help` does not wait for the solvers.
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'planner' has no attribute {name!r}")

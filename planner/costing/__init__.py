@@ -1,0 +1,1 @@
+"""What a part costs to buy, power and run."""

@@ -1,0 +1,23 @@
+"""The errors that callers are meant to handle."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. Each of ``problems`` names its place and its cause."""
+
+    def __init__(self, problems: str | Iterable[str]) -> None:
+        self.problems = [problems] if isinstance(problems, str) else list(problems)
+        super().__init__("\n".join(self.problems))
+
+
+class OutOfTimeError(TimeoutError):
+    """The time limit passed before any plan was found."""
+
+
+class VerificationError(RuntimeError):
+    """A plan does not match its own wiring."""
+
+    def __init__(self, faults: list[str]) -> None:
+        self.faults = faults
+        super().__init__("\n".join(faults))

@@ -1,0 +1,1 @@
+"""Scenarios and catalogs: their schemas, units and files."""

@@ -1,0 +1,235 @@
+"""The catalog: built-in tables, with the user's own laid over them."""
+
+import datetime as dt
+from collections.abc import Iterator
+from functools import cache, cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from planner.errors import InputError
+from planner.inputs.fields import Frozen, explain, nearest, squeezed, suggestion
+from planner.inputs.parts import Cable, Manager, Module, Nic, Part, Row, Service, Switch, System, Technology
+from planner.inputs.sheets import Cell, Sheet, Unreadable, read_sheets
+from planner.inputs.tables import Table, find_table
+from planner.resources import data_folder
+
+CATALOG_FORMAT = 1
+SCHEMAS: dict[str, type[Row]] = {
+    "technologies": Technology,
+    "systems": System,
+    "switches": Switch,
+    "nics": Nic,
+    "modules": Module,
+    "cables": Cable,
+    "managers": Manager,
+    "services": Service,
+}
+_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+class Catalog(Frozen):
+    technologies: dict[str, Technology] = {}
+    systems: dict[str, System] = {}
+    switches: dict[str, Switch] = {}
+    nics: dict[str, Nic] = {}
+    modules: dict[str, Module] = {}
+    cables: dict[str, Cable] = {}
+    managers: dict[str, Manager] = {}
+    services: dict[str, Service] = {}
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """Everything that can stand on a bill of materials."""
+        return {**self.switches, **self.nics, **self.modules, **self.cables, **self.managers, **self.services}
+
+    def table(self, name: str) -> dict[str, Row]:
+        rows: dict[str, Row] = getattr(self, name)
+        return rows
+
+    def subset(self, ids: set[str]) -> "Catalog":
+        tables: dict[str, Any] = {
+            name: {key: row for key, row in self.table(name).items() if key in ids} for name in SCHEMAS
+        }
+        return Catalog(**tables)
+
+
+def load_catalog(*paths: str | PathLike[str]) -> Catalog:
+    """The built-in catalog, with each workbook, CSV file or folder of them laid over it in turn."""
+    return _overlay(_built_in(), [Path(path) for path in paths]) if paths else _built_in()
+
+
+@cache
+def _built_in() -> Catalog:
+    return _overlay(Catalog(), [data_folder("catalogs")])
+
+
+def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
+    tables: dict[str, Any] = {name: dict(base.table(name)) for name in SCHEMAS}
+    places: dict[str, str] = {}
+    problems: list[str] = []
+    for path in paths:
+        try:
+            for file in _files(path):
+                for name, table in _tables(file):
+                    problems += _merge(table, SCHEMAS[name], tables[name], places)
+        except InputError as error:
+            problems += error.problems
+    catalog = Catalog(**tables)
+    if problems := problems or list(_broken_references(catalog, places)):
+        raise InputError(problems)
+    return catalog
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # Names that start with a dot or ~$ are the lock files and metadata of Office and macOS.
+    files = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES and file.name[0] not in ".~"]
+    if not files:
+        raise InputError(f"{path}: holds no catalog table, such as switches.csv")
+    return sorted(files)
+
+
+def _numeric_fields(schema: type[Row]) -> set[str]:
+    def is_number(annotation: Any) -> bool:
+        return annotation in (int, float) or any(map(is_number, get_args(annotation)))
+
+    return {name for name, field in schema.model_fields.items() if is_number(field.annotation)} | {"format"}
+
+
+def _table_in(sheet: Sheet, name: str) -> Table | None:
+    headings = {field: field for field in (*SCHEMAS[name].model_fields, "format")}
+    return find_table(sheet, headings, lambda found: "id" in found and len(found) > 1, _numeric_fields(SCHEMAS[name]))
+
+
+def _identify(sheet: Sheet) -> tuple[str, Table] | None:
+    """Which table a sheet holds: by its name, or else by its columns."""
+    labels = squeezed(sheet.title), squeezed(sheet.path.stem)
+    named = [name for name in SCHEMAS if name == labels[0]] or [name for name in SCHEMAS if name == labels[1]]
+    found = {name: table for name in named or SCHEMAS if (table := _table_in(sheet, name))}
+    widest = max((len(table.columns) for table in found.values()), default=0)
+    best = [name for name, table in found.items() if len(table.columns) == widest]
+    if len(best) > 1:
+        best = [name for name in best if any(name in label for label in labels)]
+        if len(best) != 1:
+            raise InputError(f"{sheet.place(0)}: name the file or sheet after its table: {', '.join(SCHEMAS)}")
+    return (best[0], found[best[0]]) if best else None
+
+
+def _tables(file: Path) -> list[tuple[str, Table]]:
+    tables = []
+    for sheet in read_sheets(file):
+        if found := _identify(sheet):
+            tables.append(found)
+            if not sheet.title:
+                break
+        elif squeezed(sheet.title) in SCHEMAS and any(cell != "" for row in sheet.rows for cell in row):
+            raise InputError(f"{sheet.place(0)}: found no header row with an 'id' column")
+    if not tables:
+        raise InputError(f"{file}: found no header row with 'id' and another catalog column")
+    return tables
+
+
+def _value(table: Table, field: str, cell: Cell) -> object:
+    if isinstance(cell, Unreadable):
+        raise ValueError(cell.cause)
+    if field not in table.numeric:
+        return cell.isoformat() if isinstance(cell, dt.date) else cell
+    amount, currency = table.amount(cell)
+    if currency not in (None, "USD"):
+        raise ValueError(f"is in {currency}, but catalog prices are in USD")
+    return amount
+
+
+def _merge(table: Table, schema: type[Row], rows: dict[str, Row], places: dict[str, str]) -> Iterator[str]:
+    """Adds the table's rows, or changes the given columns of rows that exist. Yields its problems."""
+    for column, heading in table.other_headings.items():
+        if match := nearest(heading, set(schema.model_fields) - set(table.columns), cutoff=80):
+            yield f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'; did you mean '{match}'?"
+    seen: dict[str, int] = {}
+    for index, record in table.records():
+        if not record or table.is_note(index):
+            continue
+        key = str(record.get("id", "")).lower()
+        if table.overflows(index):
+            yield f"{table.place(index)}: has more cells than the header; put quotes around text with a comma"
+        elif key and seen.setdefault(key, index) != index:
+            yield f"{table.place(index, 'id')}: '{key}' is already in row {seen[key] + 1}"
+        else:
+            try:
+                row = _row(table, index, record, schema, rows)
+            except InputError as error:
+                yield from error.problems
+            else:
+                rows[row.id], places[row.id] = row, table.place(index)
+
+
+def _row(table: Table, index: int, record: dict[str, Cell], schema: type[Row], rows: dict[str, Row]) -> Row:
+    key = str(record.get("id", "")).lower()
+    old = rows[key].model_dump(mode="json") if key in rows else {}
+    values = {field: value for field, value in old.items() if field not in table.columns}
+    problems: dict[str | None, str] = {}
+    for field, cell in record.items():
+        try:
+            values[field] = _value(table, field, cell)
+        except ValueError as error:
+            problems[field] = str(error)
+    if values.pop("format", CATALOG_FORMAT) != CATALOG_FORMAT:
+        problems["format"] = f"this release reads catalog format {CATALOG_FORMAT}"
+    if old and values.get("price_usd") != old.get("price_usd"):
+        values |= _own_price(values, old, table)
+    try:
+        row = schema.model_validate(values)
+    except ValidationError as error:
+        faults = list(explain(error, schema))
+        if key and not old and not all(field.is_required() <= (name in table.columns) for name, field in schema.model_fields.items()):
+            problems["id"] = f"'{key}' is not in the catalog, and a new row needs more columns{suggestion(key, rows)}"
+        for place, cause in faults:
+            problems.setdefault(str(place[0]) if place else None, cause)
+    if problems:
+        raise InputError(f"{table.place(index, field)}: {cause}" for field, cause in problems.items())
+    return row
+
+
+def _own_price(values: dict[str, Any], old: dict[str, Any], table: Table) -> dict[str, Any]:
+    """A changed price must not keep the source and the range of the price that it replaces."""
+    fresh = {"price_low_usd": None, "price_high_usd": None, "price_date": "", "price_source": table.sheet.path.name}
+    if values.get("price_source") in (None, old["price_source"]):
+        fresh["price_evidence"] = "estimate"
+    return {field: value for field, value in fresh.items() if values.get(field) in (None, old[field])}
+
+
+def _broken_references(catalog: Catalog, places: dict[str, str]) -> Iterator[str]:
+    references = {
+        "technology": "technologies",
+        "protocols": "technologies",
+        "nics": "nics",
+        "adapters": "nics",
+        "licence": "services",
+        "adapter_licence": "services",
+    }
+    homes: dict[str, str] = {}
+    for name in SCHEMAS:
+        for row in catalog.table(name).values():
+            place = places.get(row.id, f"built-in {name}")
+            if homes.setdefault(row.id, name) != name:
+                yield f"{place}: the id '{row.id}' is in both {homes[row.id]} and {name}"
+            for field, target in references.items():
+                value = getattr(row, field, "")
+                for wanted in [value] if isinstance(value, str) else value:
+                    if wanted and wanted not in catalog.table(target):
+                        yield f"{place} ({field}): '{wanted}' is not in {target}{suggestion(wanted, catalog.table(target))}"
+    yield from _mixed_families(catalog, places)
+
+
+def _mixed_families(catalog: Catalog, places: dict[str, str]) -> Iterator[str]:
+    firsts: dict[str, Cable] = {}
+    for cable in catalog.cables.values():
+        first = firsts.setdefault(cable.family, cable)
+        for field in ("kind", "end_a", "end_b", "legs", "gbps", "lane_gbps"):
+            if getattr(cable, field) != getattr(first, field):
+                place = places.get(cable.id) or places[first.id]
+                yield f"{place} ({field}): '{cable.id}' and '{first.id}' differ, so they cannot be one family"

@@ -1,0 +1,135 @@
+"""Building blocks of the input schemas, and their errors as sentences."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from planner.inputs import units
+
+Place = tuple[str | int, ...]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def nearest(word: str, known: Iterable[str], cutoff: int = 65) -> str | None:
+    from rapidfuzz import fuzz, process, utils
+
+    match = process.extractOne(
+        word, list(known), scorer=fuzz.WRatio, processor=utils.default_process, score_cutoff=cutoff
+    )
+    return match[0] if match else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    names = list(known)
+    if match := nearest(word, names):
+        return f"; did you mean '{match}'?"
+    return f"; use one of {', '.join(names)}" if 0 < len(names) <= 20 else ""
+
+
+def squeezed(text: object) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(text).casefold())
+
+
+def one_of(literal: Any) -> BeforeValidator:
+    """Accepts the words of a ``Literal`` in any case, with or without their hyphens."""
+    words = {squeezed(word): word for word in get_args(literal)}
+
+    def choose(value: object) -> object:
+        if not isinstance(value, str) or squeezed(value) not in words:
+            raise ValueError(f"{units.shown(value)} is not a choice here{suggestion(str(value), words.values())}")
+        return words[squeezed(value)]
+
+    return BeforeValidator(choose)
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in re.split(r"[;,|\n]", value) if item.strip()]
+    return value
+
+
+def _text(value: object) -> object:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"{value:.15g}"
+    return value.strip() if isinstance(value, str) else value
+
+
+def _identifier(value: object) -> object:
+    text = _text(value)
+    return text.lower() if isinstance(text, str) else text
+
+
+def between(parse: Callable[[object], float], low: float, high: float, unit: str = "") -> BeforeValidator:
+    def check(value: object) -> float:
+        amount = parse(value)
+        if not low <= amount <= high:
+            side, limit = ("least", low) if amount < low else ("most", high)
+            limit_text = f"{limit:.0%}" if unit == "%" else f"{limit:,.15g}{unit}"
+            raise ValueError(f"{units.shown(value)} is out of range: it must be at {side} {limit_text}")
+        return amount
+
+    return BeforeValidator(check)
+
+
+Listed = BeforeValidator(_listed)
+Text = Annotated[str, BeforeValidator(_text)]
+Id = Annotated[str, BeforeValidator(_identifier)]
+YesNo = Annotated[bool, BeforeValidator(units.yes_no)]
+Count = Annotated[int, between(units.whole, 1, 1_000_000)]
+Share = Annotated[float, between(units.share, 0, 1, "%")]
+
+_PLAIN_WORDS = {
+    "missing": "is required",
+    "model_type": "must be a section of keys and values",
+    "dict_type": "must be a section of keys and values",
+    "tuple_type": "must be a list",
+    "string_type": "must be text",
+    "too_short": "must not be empty",
+    "string_too_short": "must not be empty",
+}
+
+
+def _section_of(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_of, get_args(annotation))), None)
+
+
+def dotted_keys(schema: type[BaseModel]) -> Iterator[str]:
+    """Every key that takes a value, with its sections: ``cluster.gpus``."""
+    for name, field in schema.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from (f"{name}.{key}" for key in dotted_keys(field.annotation))
+        else:
+            yield name
+
+
+def _unknown_key(schema: type[BaseModel], place: Place) -> str:
+    homes = [key for key in dotted_keys(schema) if key.rpartition(".")[2] == place[-1]]
+    if homes:
+        return f"unknown key; did you mean '{homes[0]}'?"
+    for step in place[:-1]:
+        if step in schema.model_fields:
+            schema = _section_of(schema.model_fields[str(step)].annotation) or schema
+    return f"unknown key{suggestion(str(place[-1]), schema.model_fields)}"
+
+
+def explain(error: ValidationError, schema: type[BaseModel]) -> Iterator[tuple[Place, str]]:
+    """Each fault of a failed validation, as its place and its cause."""
+    faults = error.errors(include_url=False)
+    for fault in faults:
+        place = fault["loc"]
+        # A list that is short only because its items were refused is already explained.
+        if any(other["loc"][:-1] == place for other in faults if other is not fault) and fault["type"] == "too_short":
+            continue
+        if fault["type"] == "extra_forbidden":
+            yield place, _unknown_key(schema, place)
+        else:
+            yield place, _PLAIN_WORDS.get(fault["type"], fault["msg"].removeprefix("Value error, "))

@@ -1,0 +1,169 @@
+"""The scenario: what the buyer needs, and what they will accept."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from planner.inputs import units
+from planner.inputs.fields import Count, Frozen, Id, Listed, Share, Text, YesNo, between, one_of
+from planner.inputs.parts import Category, Optics
+
+SCENARIO_FORMAT = 1
+MAX_GPUS = 2_000_000
+
+Objective = Literal["tco", "capex", "power", "switches"]
+MediumKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "linear"]
+OptInStatus = Literal["legacy", "announced"]
+Placement = Literal["top-of-rack", "middle-of-group", "beside-spines"]
+
+
+def _currency(value: object) -> str:
+    code = units.CURRENCY_SIGNS.get(str(value).strip(), str(value).strip().upper())
+    if not re.fullmatch("[A-Z]{3}", code):
+        raise ValueError(f"{units.shown(value)} is not a three-letter currency code, such as USD")
+    return code
+
+
+def _readable_format(version: int) -> int:
+    if version != SCENARIO_FORMAT:
+        raise ValueError(f"this release reads scenario format {SCENARIO_FORMAT}; upgrade fabric-planner")
+    return version
+
+
+Gbps = Annotated[float, between(units.gbps, 1, 1e6, " Gb/s")]
+Kilowatts = Annotated[float, between(units.kilowatts, 0.001, 1e9, " kW")]
+Metres = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
+Money = Annotated[float, between(units.money, 0, 1e15)]
+Oversubscription = Annotated[float, between(units.ratio, 1, 1000, ":1")]
+Tiers = Annotated[int, between(units.whole, 1, 3)]
+Currency = Annotated[str, BeforeValidator(_currency)]
+Years = Annotated[int, between(units.years, 1, 30)]
+NotEmpty = Field(min_length=1)
+
+
+class Cluster(Frozen):
+    gpus: Annotated[int, between(units.gpu_count, 1, MAX_GPUS)]
+    system: Id = "hgx-b200"
+    bandwidth_per_gpu: Gbps | None = None
+
+
+class Fabric(Frozen):
+    technologies: Annotated[tuple[Id, ...], Listed, NotEmpty] = ("infiniband", "ethernet")
+    optics: Annotated[tuple[Annotated[Optics, one_of(Optics)], ...], Listed, NotEmpty] = ("pluggable", "co-packaged")
+    media: Annotated[tuple[Annotated[MediumKind, one_of(MediumKind)], ...], Listed, NotEmpty] = (
+        "dac",
+        "acc",
+        "aec",
+        "aoc",
+        "multimode",
+        "single-mode",
+    )
+    include: Annotated[tuple[Annotated[OptInStatus, one_of(OptInStatus)], ...], Listed] = ()
+    mix_vendors: YesNo = False
+    vendors: Annotated[tuple[Text, ...], Listed] = ()
+    switches: Annotated[tuple[Id, ...], Listed] = ()
+    rail_optimized: YesNo = True
+    max_oversubscription: Oversubscription = 1.0
+    max_core_oversubscription: Oversubscription = 1.0
+    min_spines: Count = 2
+    spare_leaf_ports: Annotated[int, between(units.whole, 0, 10_000)] = 0
+    manager: YesNo = True
+
+    tiers: Tiers | None = None
+    planes: Count | None = None
+    nodes_per_group: Count | None = None
+    rails_per_leaf: Count | None = None
+    groups_per_pod: Count | None = None
+    spines_per_pod: Count | None = None
+    leaf_switch: Id | None = None
+    spine_switch: Id | None = None
+    core_switch: Id | None = None
+    leaf_placement: Annotated[Placement, one_of(Placement)] | None = None
+    uplink_speed: Gbps | None = None
+
+    @property
+    def named_switches(self) -> set[str]:
+        return {*self.switches, *filter(None, (self.leaf_switch, self.spine_switch, self.core_switch))}
+
+
+class Limits(Frozen):
+    network_power: Kilowatts | None = None
+    site_power: Kilowatts | None = None
+    capex: Money | None = None
+    max_tiers: Tiers = 3
+
+
+class Routes(Frozen):
+    node_leaf: Metres | None = None
+    leaf_spine: Metres | None = None
+    spine_core: Metres | None = None
+
+
+class Site(Frozen):
+    rack_power: Kilowatts | None = None
+    rack_units: Annotated[int, between(units.rack_units, 1, 100)] = 48
+    rack_width: Annotated[float, between(units.metres, 0.1, 5, " m")] = 0.6
+    row_pitch: Annotated[float, between(units.metres, 0.5, 50, " m")] = 3.0
+    tray_height: Annotated[float, between(units.metres, 1, 50, " m")] = 2.5
+    slack: Annotated[float, between(units.metres, 0, 50, " m")] = 1.0
+    liquid_cooling: YesNo | None = None
+    route: Routes = Routes()
+
+
+class Spares(Frozen):
+    switch: Share = 0.02
+    transceiver: Share = 0.03
+    cable: Share = 0.03
+    nic: Share = 0.02
+
+
+class Discount(Frozen):
+    """Off the built-in prices of one vendor, one kind of part, both, or everything."""
+
+    rate: Share
+    vendor: Text | None = None
+    category: Annotated[Category, one_of(Category)] | None = None
+
+
+class Finance(Frozen):
+    currency: Currency = "USD"
+    exchange_rates: dict[Currency, Annotated[float, between(units.number, 1e-6, 1e6)]] = {}
+    years: Years = 5
+    discount_rate: Share = 0.08
+    electricity_price: Annotated[float, between(units.price_per_kwh, 0, 1e5)] | None = None
+    pue: Annotated[float, between(units.number, 1, 5)] = 1.3
+    support_rate: Share = 0.10
+    failure_rate: Share = 0.016
+    rack_space_price: Money = 0.0
+    spares: Spares = Spares()
+    discounts: tuple[Discount, ...] = ()
+    unit_prices: dict[Id, Money] = {}
+    depreciation_years: Years = 6
+    grid_carbon: Annotated[float, between(units.number, 0, 2000)] = 369.0
+    utilisation: Annotated[float, between(units.share, 0.01, 1, "%")] = 1.0
+
+    def rate_of(self, currency: str) -> float | None:
+        """What one unit of another currency is worth in the plan's."""
+        return 1.0 if currency == self.currency else self.exchange_rates.get(currency)
+
+    @model_validator(mode="after")
+    def _converts_the_catalog(self) -> Self:
+        if self.rate_of("USD") is None:
+            raise ValueError(
+                f"catalog prices are in USD, so give the worth of 1 USD in {self.currency} as exchange_rates: {{USD: ...}}"
+            )
+        return self
+
+
+class Scenario(Frozen):
+    """Power is in kW, bandwidth in Gb/s, lengths in metres and money in ``finance.currency``."""
+
+    format: Annotated[Count, AfterValidator(_readable_format)] = SCENARIO_FORMAT
+    name: Text = ""
+    objective: Annotated[Objective, one_of(Objective)] = "tco"
+    cluster: Cluster
+    fabric: Fabric = Fabric()
+    limits: Limits = Limits()
+    site: Site = Site()
+    finance: Finance = Finance()

@@ -1,0 +1,189 @@
+"""Reading a scenario from YAML, changing its keys, and checking it against a catalog."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from planner.errors import InputError
+from planner.inputs.catalog import Catalog
+from planner.inputs.fields import Place, explain, squeezed, suggestion
+from planner.inputs.files import read_text
+from planner.inputs.scenario import Scenario
+from planner.inputs.units import split_currency
+
+_MAX_VALUES = 20_000
+_MAX_DEPTH = 10
+_MONEY_KEYS = (("limits", "capex"), ("finance", "electricity_price"), ("finance", "rack_space_price"))
+
+
+@dataclass
+class Draft:
+    """A scenario before validation, with the place that each value came from."""
+
+    source: str = "scenario"
+    values: dict[str, Any] = field(default_factory=dict)
+    places: dict[Place, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def set(self, key: str, value: object, place: str) -> None:
+        """Sets ``cluster.gpus`` and the like. ``None`` restores the default."""
+        # The last step may hold a dot of its own, as the part id in finance.unit_prices.mcp7y00-1.5m does.
+        *sections, last = key.split(".", 2)
+        section = self.values
+        for name in sections:
+            if not isinstance(section.get(name), dict):
+                section[name] = {}
+            section = section[name]
+        section.pop(last, None)
+        if value is not None:
+            section[last] = value
+        self.places[(*sections, last)] = place
+
+    def problem(self, place: Place, cause: str) -> str:
+        known = next((place[:size] for size in range(len(place), 0, -1) if place[:size] in self.places), None)
+        key = ".".join(str(step) for step in place if isinstance(step, str) and step != "[key]")
+        return f"{self.places[known] if known else self.source}: {key + ': ' if key else ''}{cause}"
+
+    def validate(self, catalog: Catalog | None = None) -> Scenario:
+        """The scenario, or all its problems at once. Names are checked if a catalog is given."""
+        faults = list(_foreign_money(self.values))
+        if catalog is not None:
+            faults += _unknown_names(self.values, catalog)
+        try:
+            scenario = Scenario.model_validate({"cluster": {}} | self.values)
+        except ValidationError as error:
+            faults = [*explain(error, Scenario), *faults]
+        if faults or self.problems:
+            raise InputError([*self.problems, *(self.problem(place, cause) for place, cause in faults)])
+        return scenario
+
+
+def load_scenario(path: str | PathLike[str]) -> Scenario:
+    """Reads a YAML or JSON scenario. Catalog ids in it are checked when it is planned."""
+    return read_draft(Path(path)).validate()
+
+
+def changed(scenario: Scenario, changes: Mapping[str, object], catalog: Catalog | None = None) -> Scenario:
+    """A copy with other values for some dotted keys."""
+    draft = draft_of(scenario)
+    for key, value in changes.items():
+        draft.set(key, copy.deepcopy(value), draft.source)
+    return draft.validate(catalog)
+
+
+def draft_of(scenario: Scenario) -> Draft:
+    return Draft(scenario.name or "scenario", scenario.model_dump(mode="json", exclude_none=True))
+
+
+def read_draft(path: Path) -> Draft:
+    text = read_text(path)
+    try:
+        # Every scalar stays text until its field reads it, so 2:1 is not 121 and NO is not false.
+        root = yaml.compose(_untabbed(text), Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: is not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid YAML: {str(error).splitlines()[0]}") from None
+    if not isinstance(root, yaml.MappingNode):
+        raise InputError(f"{path}: holds no scenario; the least is 'cluster: {{gpus: 4096}}'")
+    draft = Draft(str(path))
+    draft.values = {"name": path.stem} | _plain(root, (), draft)
+    return draft
+
+
+def _untabbed(text: str) -> str:
+    """YAML refuses tabs and takes no-break spaces, as pasted from a page, for part of a key."""
+    return text.replace("\u00a0", " ").expandtabs(4)
+
+
+def _plain(node: yaml.Node, place: Place, draft: Draft) -> Any:
+    if len(draft.places) > _MAX_VALUES or len(place) > _MAX_DEPTH:
+        raise InputError(f"{draft.source}: is too large or too deeply nested to be a scenario")
+    if isinstance(node, yaml.ScalarNode):
+        is_null = not node.style and node.value in ("", "~", "null", "Null", "NULL")
+        return None if is_null else node.value
+    is_list = isinstance(node, yaml.SequenceNode)
+    values: dict[str | int, Any] = {}
+    for index, item in enumerate(node.value):
+        marker, child = (item, item) if is_list else item
+        key = index if is_list else str(marker.value)
+        line = f"{draft.source}, line {marker.start_mark.line + 1}"
+        if key in values:
+            first = draft.places[(*place, key)].rpartition(", ")[2]
+            draft.problems.append(f"{line}: {'.'.join(map(str, (*place, key)))}: is repeated; it is also on {first}")
+        draft.places[(*place, key)] = line
+        values[key] = _plain(child, (*place, key), draft)
+    if is_list:
+        return list(values.values())
+    # A key left empty takes its default, but a misspelt one must still be reported.
+    return {key: value for key, value in values.items() if value is not None or not _is_known((*place, key))}
+
+
+def _is_known(place: Place) -> bool:
+    schema: Any = Scenario
+    for step in place:
+        if step not in getattr(schema, "model_fields", {}):
+            return False
+        schema = schema.model_fields[step].annotation
+    return True
+
+
+def _at(values: Any, *place: str) -> Any:
+    for step in place:
+        values = values.get(step) if isinstance(values, dict) else None
+    return values
+
+
+def _foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
+    currency = split_currency(str(_at(values, "finance", "currency") or "USD"))[1] or "USD"
+    prices = _at(values, "finance", "unit_prices")
+    priced = [("finance", "unit_prices", key) for key in prices] if isinstance(prices, dict) else []
+    for place in (*_MONEY_KEYS, *priced):
+        text = str(_at(values, *place) or "")
+        named = split_currency(text.lower().removesuffix("kwh").removesuffix("per ").upper())[1]
+        if named not in (None, currency) and any(map(str.isdigit, text)) and not ("$" in text and currency[2] == "D"):
+            yield place, f"'{text}' is in {named}, but finance.currency is {currency}"
+
+
+def vendor_matches(wanted: str, vendor: str) -> bool:
+    """``juniper`` names HPE Juniper."""
+    return squeezed(wanted) in (squeezed(vendor), *map(squeezed, vendor.split()))
+
+
+def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
+    ids: dict[tuple[str, ...], tuple[str, Mapping[str, object]]] = {
+        ("cluster", "system"): ("system", catalog.systems),
+        ("fabric", "technologies"): ("technology", catalog.technologies),
+        ("finance", "unit_prices"): ("part", catalog.parts),
+    }
+    for key in ("switches", "leaf_switch", "spine_switch", "core_switch"):
+        ids["fabric", key] = "switch", catalog.switches
+    for place, (kind, known) in ids.items():
+        for name in _names(_at(values, *place)):
+            if name.lower() not in known:
+                yield place, f"the catalog has no {kind} '{name}'{suggestion(name, known)}"
+
+    discounts = _at(values, "finance", "discounts")
+    discounted = [_at(rule, "vendor") for rule in discounts] if isinstance(discounts, list) else []
+    for place, wanted, parts in (
+        (("fabric", "vendors"), _at(values, "fabric", "vendors"), catalog.switches),
+        (("finance", "discounts"), discounted, catalog.parts),
+    ):
+        vendors = sorted({part.vendor for part in parts.values() if part.vendor})
+        for name in _names(wanted):
+            if not any(vendor_matches(name, vendor) for vendor in vendors):
+                yield place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
+
+
+def _names(value: object) -> list[str]:
+    if isinstance(value, str):
+        value = value.replace(";", ",").split(",")
+    items = value if isinstance(value, list | tuple | dict) else []
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]

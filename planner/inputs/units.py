@@ -1,0 +1,140 @@
+"""Quantities as people type them: ``400G``, ``1.2 MW``, ``$20M``, ``8%``, ``2:1``."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from planner.inputs.numbers import parse_number
+
+CURRENCY_SIGNS = {"US$": "USD", "$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
+
+_QUANTITY = re.compile(r"([+\-\u2212]?[\d.,]+(?:[\s'_\u2019]\d[\d.,]*)*(?:[eE][+-]?\d+)?)\s*(.*)", re.DOTALL)
+_PER_SECOND = ("", "b", "be", "bps", "b/s", "bit", "bit/s", "bits/s")
+_GBPS = {"": 1.0} | {prefix + rest: size for prefix, size in (("g", 1.0), ("t", 1e3)) for rest in _PER_SECOND}
+_KW = {"": 1.0, "w": 1e-3, "kw": 1.0, "mw": 1e3, "gw": 1e6}
+_METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 1e-3, "km": 1e3, "ft": 0.3048}
+_METRES |= dict.fromkeys(("metre", "metres", "meter", "meters"), 1.0)
+_MONEY = {"": 1.0, "k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_YEARS = dict.fromkeys(("", "y", "yr", "yrs", "year", "years"), 1.0)
+_WEEKS = dict.fromkeys(("", "w", "wk", "wks", "week", "weeks"), 1.0) | dict.fromkeys(("d", "day", "days"), 1 / 7)
+_YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
+_CURRENCY = re.compile(r"US\$|[$€£¥₹]|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])")
+
+
+def _split(value: object, example: str) -> tuple[float, str]:
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
+        return float(value), ""
+    match = _QUANTITY.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not match:
+        raise ValueError(f"{shown(value)} is not a number; write it like {example}")
+    return parse_number(match[1], "."), match[2]
+
+
+def _scaled(value: object, units: Mapping[str, float], example: str) -> float:
+    number, unit = _split(value, example)
+    size = units.get(unit.lower().replace(" ", ""))
+    if size is None:
+        raise ValueError(f"{shown(value)} has an unknown unit; write it like {example}")
+    if not math.isfinite(number * size):
+        raise ValueError(f"{shown(value)} is too large")
+    # 1.1 MW is 1100 kW, not 1100.0000000000002.
+    return float(f"{number * size:.15g}")
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough to quote in a message."""
+    if isinstance(value, list | tuple | dict):
+        return "a list" if isinstance(value, list | tuple) else "a section"
+    text = str(value)
+    return f"'{text[:60]}...'" if len(text) > 60 else f"'{text}'"
+
+
+def number(value: object) -> float:
+    return _scaled(value, {"": 1.0}, "1.3")
+
+
+def whole(value: object, units: Mapping[str, float] | None = None, example: str = "4096") -> int:
+    amount = _scaled(value, units or {"": 1.0}, example)
+    if amount != int(amount):
+        raise ValueError(f"{shown(value)} is not a whole number")
+    return int(amount)
+
+
+def gpu_count(value: object) -> int:
+    amount, unit = _split(value, "4096")
+    if unit.lower() == "k":
+        raise ValueError(f"{shown(value)} could be {amount * 1000:.0f} or {amount * 1024:.0f}; write the number out")
+    return whole(value, dict.fromkeys(("", "gpu", "gpus"), 1.0))
+
+
+def rack_units(value: object) -> int:
+    return whole(value, dict.fromkeys(("", "u", "ru"), 1.0), "48U")
+
+
+def years(value: object) -> int:
+    return whole(value, _YEARS, "5 years")
+
+
+def weeks(value: object) -> float:
+    return _scaled(value, _WEEKS, "12 weeks")
+
+
+def gbps(value: object) -> float:
+    if isinstance(value, str) and re.search(r"[GT]B(/[sS]|ps)?\s*$", value):
+        raise ValueError(f"{shown(value)} reads as bytes; give bits per second, like 400G or 400 Gb/s")
+    return _scaled(value, _GBPS, "400G or 1.6T")
+
+
+def kilowatts(value: object) -> float:
+    if isinstance(value, str) and value.strip().endswith("mW"):
+        raise ValueError(f"{shown(value)} reads as milliwatts; write MW for megawatts")
+    return _scaled(value, _KW, "300 kW or 1.2 MW")
+
+
+def metres(value: object) -> float:
+    return _scaled(value, _METRES, "12 m")
+
+
+def split_currency(text: str) -> tuple[str, str | None]:
+    """The text without its currency sign or code, and that currency."""
+    match = _CURRENCY.search(text)
+    if not match:
+        return text, None
+    rest = text[: match.start()] + text[match.end() :]
+    if match[0] not in CURRENCY_SIGNS:
+        return rest.replace("$", "").strip(), match[0].upper()
+    code = re.search(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", rest)
+    return (rest.replace(code[0], "").strip(), code[0]) if code else (rest.strip(), CURRENCY_SIGNS[match[0]])
+
+
+def money(value: object) -> float:
+    if isinstance(value, str) and any(character.isdigit() for character in value):
+        value = split_currency(value)[0]
+    return _scaled(value, _MONEY, "20M or $250,000")
+
+
+def price_per_kwh(value: object) -> float:
+    return money(re.sub(r"(?i)\s*(/|per)\s*kwh\s*$", "", value) if isinstance(value, str) else value)
+
+
+def share(value: object) -> float:
+    amount, unit = _split(value, "8%")
+    if not unit and amount > 1:
+        raise ValueError(f"{shown(value)} would be {amount:.0%}; write {amount:g}% or {amount / 100:g}")
+    return _scaled(value, {"": 1.0, "%": 0.01, "percent": 0.01}, "8%")
+
+
+def ratio(value: object) -> float:
+    if not isinstance(value, str) or ":" not in value:
+        return _scaled(value, {"": 1.0, "x": 1.0}, "2:1")
+    down, _, up = value.partition(":")
+    if number(up) <= 0:
+        raise ValueError(f"{shown(value)} has no uplinks; write it like 2:1")
+    return number(down) / number(up)
+
+
+def yes_no(value: object) -> bool:
+    answer = _YES_NO.get(str(value).strip().lower())
+    if answer is None:
+        raise ValueError(f"{shown(value)} is neither true nor false")
+    return answer

@@ -1,0 +1,1 @@
+"""The MILP, its solvers, and the proof that its answer is the best of the whole design space."""

@@ -1,0 +1,145 @@
+"""Widens the MILP's list of designs until nothing left out of it could do better."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pulp
+
+from planner.costing.metrics import Caps, Metric, tolerance
+from planner.model.milp import Column, Milp, Solution, formulate
+from planner.model.solver import SolverName, solve
+from planner.topology.search import Listed, Search
+from planner.topology.space import DesignSpace
+
+OPTIMALITY_GAP = 1e-6
+_FIRST_DESIGNS = 4
+_GROWTH = 4
+
+
+@dataclass(frozen=True)
+class Effort:
+    solver: SolverName = "highs"
+    deadline: float = math.inf
+    progress: Callable[[str], None] = lambda _: None
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """``bound`` holds for the whole design space. It is infinite when no design meets the limits."""
+
+    solution: Solution | None
+    bound: float
+    milp: Milp | None = None
+    # The designs and options that could equal the solution, if the search was told to find them all.
+    ties: list[Column] = field(default_factory=list)
+
+
+def optimise(space: DesignSpace, objective: Metric, caps: Caps, effort: Effort) -> Outcome:
+    """The best plan. Ties go to TCO, then to fewer switches, then to catalog ids."""
+    first = minimise(space, objective, caps, effort, find_ties=objective == Metric.TCO)
+    if first.solution is None:
+        return first
+    cheapest = first
+    if objective != Metric.TCO:
+        caps = {**caps, objective: min(caps.get(objective, math.inf), first.solution.figures[objective])}
+        cheapest = minimise(space, Metric.TCO, caps, effort, find_ties=True)
+    if cheapest.solution is None:
+        return first
+    return replace(first, solution=_break_ties(cheapest.solution, cheapest.ties, space, caps, effort))
+
+
+def minimise(space: DesignSpace, objective: Metric, caps: Caps, effort: Effort, find_ties: bool = False) -> Outcome:
+    search = Search(space.root, objective, caps, effort.deadline)
+    first = search.next_design()
+    if first is None:
+        return Outcome(None, search.bound)
+    listed, room, floor = [first], _FIRST_DESIGNS, first.relaxation.bound
+    while len(listed) < room and (design := search.next_design(floor * 1.05)):
+        listed.append(design)
+    cutoff = floor + _rounding_allowance(first, space, objective)
+    best: Solution | None = None
+    while True:
+        room *= _GROWTH
+        while len(listed) < room and (design := search.next_design(cutoff)):
+            listed.append(design)
+        effort.progress(f"Solving for {objective.name.lower()} over {len(listed):,} designs")
+        columns, least_left_out = _columns(listed, cutoff, caps)
+        milp = formulate(columns, space.costs, objective, caps)
+        answer = solve(milp.problem, effort.solver, effort.seconds_left)
+        if answer.values:
+            found = milp.solution(answer.values)
+            if best is None or found.figures[objective] < best.figures[objective]:
+                best = found
+        value = math.inf if best is None else float(best.figures[objective])
+        outside = min(search.bound, least_left_out)
+        bound = max(floor, min(answer.bound, outside))
+        enough = value + tolerance(value) if find_ties else value - tolerance(value)
+        if outside > enough or outside == math.inf or effort.seconds_left <= 0:
+            ties = _columns(listed, enough, caps)[0] if best and find_ties else []
+            return Outcome(best, min(bound, value), milp, ties)
+        cutoff = enough if best else floor + _GROWTH * (max(cutoff, outside) - floor) + tolerance(floor)
+
+
+def _rounding_allowance(design: Listed, space: DesignSpace, objective: Metric) -> float:
+    """About how far whole spares and packs lift a design above its bound. It only sets the first cutoff."""
+    parts = {
+        part
+        for run, surcharges in zip(design.candidate.classes, design.relaxation.surcharges, strict=True)
+        for part, _ in run.menu.options[int(surcharges.argmin())].parts
+    }
+    return sum(float(terms.per_ordered[objective]) * terms.pack_size for terms in map(space.costs.terms, parts))
+
+
+def _columns(listed: list[Listed], cutoff: float, caps: Caps) -> tuple[list[Column], float]:
+    """The designs with their options that could come in under the cutoff, and the least bound of those that cannot."""
+    columns, least_left_out = [], math.inf
+    for candidate, (bound, surcharges) in listed:
+        options = []
+        for run, useful, extra in zip(candidate.classes, candidate.useful_options, surcharges, strict=True):
+            figures = run.menu.figures
+            allowed = useful.copy()
+            for metric, cap in caps.items():
+                allowed &= figures[:, metric] - figures[:, metric].min() <= cap + 2 * tolerance(cap) - candidate.least[metric]
+            kept = allowed & (extra <= max(cutoff - bound, 0.0) + 1e-6)
+            least_left_out = min(least_left_out, bound + float(extra[allowed & ~kept].min(initial=math.inf)))
+            options.append(np.flatnonzero(kept).tolist())
+        columns.append(Column(candidate, options))
+    return columns, least_left_out
+
+
+def _break_ties(best: Solution, ties: list[Column], space: DesignSpace, caps: Caps, effort: Effort) -> Solution:
+    """Among plans of equal TCO, the design that ranks first, cabled with the media that rank first."""
+    tco = float(best.figures[Metric.TCO])
+    caps = {**caps, Metric.TCO: tco}
+
+    def first_among(columns: list[Column], order: Callable[[Milp], pulp.LpAffineExpression]) -> Solution | None:
+        milp = formulate(columns, space.costs, Metric.TCO, caps)
+        milp.problem.setObjective(order(milp))
+        answer = solve(milp.problem, effort.solver, effort.seconds_left)
+        found = milp.solution(answer.values) if answer.values else None
+        return found if found and all(found.figures[key] <= cap + 2 * tolerance(cap) for key, cap in caps.items()) else None
+
+    rank = best.candidate.shape.rank
+    rivals = [tie for tie in ties if tie.candidate.shape.rank < rank and tie.candidate.least[Metric.TCO] <= tco + tolerance(tco)]
+    if rivals and effort.seconds_left > 0:
+        best = first_among(sorted(rivals, key=lambda tie: tie.candidate.shape.rank), _design_order) or best
+    own = [tie for tie in ties if tie.candidate is best.candidate and any(len(kept) > 1 for kept in tie.options)]
+    return (first_among(own, _media_order) if own and effort.seconds_left > 0 else None) or best
+
+
+def _design_order(milp: Milp) -> pulp.LpAffineExpression:
+    return pulp.LpAffineExpression([(build, place + 1) for place, build in enumerate(milp.build)])
+
+
+def _media_order(milp: Milp) -> pulp.LpAffineExpression:
+    # Uneven weights, so that moving a medium from one run class to another is never itself a tie.
+    return pulp.LpAffineExpression(
+        [(runs, math.sqrt((index + 2) * (option + 1) + 0.5)) for (_, index, option), runs in milp.runs.items()]
+    )

@@ -1,0 +1,58 @@
+"""Solves a PuLP model with HiGHS or SCIP, both of which ship inside OR-Tools."""
+
+import datetime as dt
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import pulp
+from ortools.math_opt.python import mathopt
+
+SolverName = Literal["highs", "scip"]
+
+_SOLVERS = {"highs": mathopt.SolverType.HIGHS, "scip": mathopt.SolverType.GSCIP}
+_ABSOLUTE_GAP = 1e-3
+
+
+@dataclass(frozen=True)
+class Answer:
+    """``values`` is by variable name, and is empty if no solution was found. An infeasible model has no finite bound."""
+
+    values: dict[str, int]
+    bound: float
+
+
+def solve(problem: pulp.LpProblem, solver: SolverName, seconds: float = math.inf) -> Answer:
+    # Copied in memory: a trip through an MPS file would cut the coefficients to 13 digits.
+    model = mathopt.Model()
+    copies = {
+        variable.name: model.add_integer_variable(lb=variable.lowBound, ub=_or_infinite(variable.upBound))
+        for variable in problem.variables()
+    }
+    for constraint in problem.constraints():
+        low, high = constraint.getLb(), constraint.getUb()
+        row = model.add_linear_constraint(lb=-math.inf if low is None else low, ub=_or_infinite(high))
+        for variable, coefficient in constraint.items():
+            row.set_coefficient(copies[variable.name], coefficient)
+    for variable, coefficient in problem.objective.items():
+        model.objective.set_linear_coefficient(copies[variable.name], coefficient)
+    model.objective.offset = problem.objective.constant
+
+    # The solvers' default gap of 0.01% is $10,000 on a $100M order, and would leave ties to chance.
+    parameters = mathopt.SolveParameters(relative_gap_tolerance=0.0, absolute_gap_tolerance=_ABSOLUTE_GAP)
+    if seconds < 1e9:
+        parameters.time_limit = dt.timedelta(seconds=max(seconds, 0.001))
+    result = mathopt.solve(model, _SOLVERS[solver], params=parameters)
+
+    reason, reasons = result.termination.reason, mathopt.TerminationReason
+    if reason in (reasons.INFEASIBLE, reasons.INFEASIBLE_OR_UNBOUNDED):
+        return Answer({}, math.inf)
+    if reason not in (reasons.OPTIMAL, reasons.FEASIBLE, reasons.NO_SOLUTION_FOUND):
+        raise RuntimeError(f"{solver} stopped without an answer: {result.termination}")
+    found = result.variable_values() if result.has_primal_feasible_solution() else {}
+    values = {name: round(found[copy]) for name, copy in copies.items()} if found else {}
+    return Answer(values, result.termination.objective_bounds.dual_bound)
+
+
+def _or_infinite(limit: float | None) -> float:
+    return math.inf if limit is None else limit

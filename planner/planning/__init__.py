@@ -1,0 +1,1 @@
+"""From a scenario to a verified plan, or to the reason why there is none."""

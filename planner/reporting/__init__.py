@@ -1,0 +1,1 @@
+"""What people read: tables, workbooks, pages, the terminal and exports."""

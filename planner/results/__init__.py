@@ -1,0 +1,1 @@
+"""The plan, its wiring, and the verifier that recounts it."""

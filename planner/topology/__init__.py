@@ -1,0 +1,1 @@
+"""The design space: hardware that fits, shapes, the floor, and bounds on what they cost."""
