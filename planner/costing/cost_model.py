@@ -31,8 +31,8 @@ class Terms:
     pack_size: int
     spares_rate: Fraction
     spares_to_nearest: bool
-    support_rate: float
-    failure_rate: float
+    supported: bool
+    wears_out: bool
     watts: float
     services: tuple[str, ...]
     per_ordered: Vector
@@ -153,8 +153,8 @@ class CostModel:
         watts = typical_watts(part) or 0.0
         yearly = isinstance(part, Service) and part.billing == "yearly"
         wears_out = category == "transceiver" or (isinstance(part, Cable) and part.kind in ("acc", "aec", "aoc"))
-        support = finance.support_rate if category in ("switch", "appliance") else 0.0
-        failure = finance.failure_rate if wears_out else 0.0
+        supported = category in ("switch", "appliance")
+        upkeep = finance.support_rate * supported + finance.failure_rate * wears_out
         running = watts * (self.energy_per_watt_year + self.space_per_watt_year) + (net if yearly else 0.0)
         return Terms(
             list_price=list_price,
@@ -163,10 +163,10 @@ class CostModel:
             pack_size=1 if yearly else part.pack_size,
             spares_rate=Fraction(getattr(finance.spares, category, 0.0)).limit_denominator(10_000),
             spares_to_nearest=category == "switch",
-            support_rate=support,
-            failure_rate=failure,
+            supported=supported,
+            wears_out=wears_out,
             watts=watts,
             services=self._services(part),
-            per_ordered=NOTHING if yearly else vector(tco=net * (1 + self.annuity * (support + failure)), capex=net),
+            per_ordered=NOTHING if yearly else vector(tco=net * (1 + self.annuity * upkeep), capex=net),
             per_installed=vector(tco=running * self.annuity, power=watts, switches=float(category == "switch")),
         )

@@ -185,7 +185,11 @@ def _row(table: Table, index: int, record: dict[str, Cell], schema: type[Row], r
         row = schema.model_validate(values)
     except ValidationError as error:
         faults = list(explain(error, schema))
-        if key and not old and not all(field.is_required() <= (name in table.columns) for name, field in schema.model_fields.items()):
+        if (
+            key
+            and not old
+            and not all(field.is_required() <= (name in table.columns) for name, field in schema.model_fields.items())
+        ):
             problems["id"] = f"'{key}' is not in the catalog, and a new row needs more columns{suggestion(key, rows)}"
         for place, cause in faults:
             problems.setdefault(str(place[0]) if place else None, cause)

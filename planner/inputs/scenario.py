@@ -126,6 +126,13 @@ class Discount(Frozen):
     category: Annotated[Category, one_of(Category)] | None = None
 
 
+class Uncertainty(Frozen):
+    """How far a price may be off, by its evidence. A quoted price is taken as certain."""
+
+    estimate: Share = 0.25
+    reported: Share = 0.10
+
+
 class Finance(Frozen):
     currency: Currency = "USD"
     exchange_rates: dict[Currency, Annotated[float, between(units.number, 1e-6, 1e6)]] = {}
@@ -139,6 +146,7 @@ class Finance(Frozen):
     spares: Spares = Spares()
     discounts: tuple[Discount, ...] = ()
     unit_prices: dict[Id, Money] = {}
+    uncertainty: Uncertainty = Uncertainty()
     depreciation_years: Years = 6
     grid_carbon: Annotated[float, between(units.number, 0, 2000)] = 369.0
     utilisation: Annotated[float, between(units.share, 0.01, 1, "%")] = 1.0

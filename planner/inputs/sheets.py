@@ -76,7 +76,9 @@ def _workbook_sheets(content: bytes, path: Path) -> list[Sheet]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES // 1_000_000} MB, the most that is read")
+            raise InputError(
+                f"{path}: unpacks to more than {MAX_UNPACKED_BYTES // 1_000_000} MB, the most that is read"
+            )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)

@@ -44,7 +44,11 @@ class Table:
         first = filled[0]
         if not isinstance(first, str):
             return False
-        return first.startswith("#") or bool(re.match(r"[^\W\d][\w ]*:( |$)", first)) or (len(filled) == 1 and " " in first)
+        return (
+            first.startswith("#")
+            or bool(re.match(r"[^\W\d][\w ]*:( |$)", first))
+            or (len(filled) == 1 and " " in first)
+        )
 
     def overflows(self, index: int) -> bool:
         """Whether a row of a text file has more cells than the header, as after an unquoted ``1,234``."""

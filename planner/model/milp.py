@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pulp
@@ -47,6 +48,9 @@ class Milp:
     def integer(self, name: str, most: float | None = None) -> Variable:
         return self.problem.add_variable(name, 0, most, pulp.LpInteger)
 
+    def amount(self, name: str) -> Variable:
+        return self.problem.add_variable(name, 0)
+
     def require(self, name: str, condition: pulp.LpConstraint) -> None:
         self.problem.addConstraint(condition, name)
 
@@ -57,15 +61,22 @@ class Milp:
     def total(self, metric: Metric) -> Expression:
         terms = self.costs.terms
         return pulp.lpSum(
-            float(terms(part).per_installed[metric]) * installed + float(terms(part).per_ordered[metric]) * self.ordered[part]
+            float(terms(part).per_installed[metric]) * installed
+            + float(terms(part).per_ordered[metric]) * self.ordered[part]
             for part, installed in self.installed.items()
         )
+
+    def write(self, path: Path) -> None:
+        (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
 
     def solution(self, values: Mapping[str, int]) -> Solution:
         """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
         design = max(range(len(self.build)), key=lambda index: values[self.build[index].name])
         candidate, options = self.columns[design]
-        runs = [{option: values[self.runs[design, index, option].name] for option in kept} for index, kept in enumerate(options)]
+        runs = [
+            {option: values[self.runs[design, index, option].name] for option in kept}
+            for index, kept in enumerate(options)
+        ]
         installed = Counter(candidate.fixed_parts)
         for run_class, taken in zip(candidate.classes, runs, strict=True):
             for option, count in taken.items():
@@ -81,9 +92,14 @@ def choose_one_design(milp: Milp) -> None:
 def cable_every_run(milp: Milp) -> None:
     for design, (candidate, options) in enumerate(milp.columns):
         for index, (run_class, kept) in enumerate(zip(candidate.classes, options, strict=True)):
-            runs = {(design, index, option): milp.integer(f"runs_{design}_{index}_{option}", run_class.count_of_runs) for option in kept}
+            runs = {
+                (design, index, option): milp.integer(f"runs_{design}_{index}_{option}", run_class.count_of_runs)
+                for option in kept
+            }
             milp.runs |= runs
-            milp.require(f"cabled_{design}_{index}", pulp.lpSum(runs.values()) == run_class.count_of_runs * milp.build[design])
+            milp.require(
+                f"cabled_{design}_{index}", pulp.lpSum(runs.values()) == run_class.count_of_runs * milp.build[design]
+            )
 
 
 def count_installed_parts(milp: Milp) -> None:
@@ -97,7 +113,7 @@ def count_installed_parts(milp: Milp) -> None:
             uses[part].append((runs, count))
     milp.installed = dict.fromkeys(sorted(uses))
     for part in milp.installed:
-        milp.installed[part] = milp.integer(f"installed_{milp.label(part)}")
+        milp.installed[part] = milp.amount(f"installed_{milp.label(part)}")
         milp.require(f"count_{milp.label(part)}", milp.installed[part] == pulp.LpAffineExpression(uses[part]))
 
 
@@ -115,8 +131,10 @@ def hold_spares(milp: Milp) -> None:
 
 def order_whole_packs(milp: Milp) -> None:
     for part, installed in milp.installed.items():
-        packs = milp.integer(f"packs_{milp.label(part)}")
-        milp.ordered[part] = milp.costs.terms(part).pack_size * packs
+        size = milp.costs.terms(part).pack_size
+        # Single units come out whole by themselves, and every needless integer slows HiGHS down.
+        packs = (milp.integer if size > 1 else milp.amount)(f"packs_{milp.label(part)}")
+        milp.ordered[part] = size * packs
         milp.require(f"order_{milp.label(part)}", milp.ordered[part] >= installed + milp.spares.get(part, 0))
 
 

@@ -11,7 +11,7 @@ import pulp
 from planner.costing.metrics import Caps, Metric, tolerance
 from planner.model.milp import Column, Milp, Solution, formulate
 from planner.model.solver import SolverName, solve
-from planner.topology.search import Listed, Search
+from planner.topology.search import Listed, Question, Search
 from planner.topology.space import DesignSpace
 
 OPTIMALITY_GAP = 1e-6
@@ -41,22 +41,26 @@ class Outcome:
     ties: list[Column] = field(default_factory=list)
 
 
-def optimise(space: DesignSpace, objective: Metric, caps: Caps, effort: Effort) -> Outcome:
+def optimise(question: Question, effort: Effort) -> Outcome:
     """The best plan. Ties go to TCO, then to fewer switches, then to catalog ids."""
-    first = minimise(space, objective, caps, effort, find_ties=objective == Metric.TCO)
+    objective = question.objective
+    first = minimise(question, effort, find_ties=objective == Metric.TCO)
     if first.solution is None:
         return first
     cheapest = first
     if objective != Metric.TCO:
-        caps = {**caps, objective: min(caps.get(objective, math.inf), first.solution.figures[objective])}
-        cheapest = minimise(space, Metric.TCO, caps, effort, find_ties=True)
+        least = min(question.caps.get(objective, math.inf), float(first.solution.figures[objective]))
+        question = replace(question, objective=Metric.TCO, caps={**question.caps, objective: least})
+        cheapest = minimise(question, effort, find_ties=True)
     if cheapest.solution is None:
         return first
-    return replace(first, solution=_break_ties(cheapest.solution, cheapest.ties, space, caps, effort))
+    return replace(first, solution=_break_ties(cheapest.solution, cheapest.ties, question, effort))
 
 
-def minimise(space: DesignSpace, objective: Metric, caps: Caps, effort: Effort, find_ties: bool = False) -> Outcome:
-    search = Search(space.root, objective, caps, effort.deadline)
+def minimise(question: Question, effort: Effort, find_ties: bool = False) -> Outcome:
+    space, objective, caps = question.space, question.objective, question.caps
+    effort.progress(f"Searching the designs by {objective.name.lower()}")
+    search = Search(question, effort.deadline)
     first = search.next_design()
     if first is None:
         return Outcome(None, search.bound)
@@ -106,7 +110,9 @@ def _columns(listed: list[Listed], cutoff: float, caps: Caps) -> tuple[list[Colu
             figures = run.menu.figures
             allowed = useful.copy()
             for metric, cap in caps.items():
-                allowed &= figures[:, metric] - figures[:, metric].min() <= cap + 2 * tolerance(cap) - candidate.least[metric]
+                allowed &= (
+                    figures[:, metric] - figures[:, metric].min() <= cap + 2 * tolerance(cap) - candidate.least[metric]
+                )
             kept = allowed & (extra <= max(cutoff - bound, 0.0) + 1e-6)
             least_left_out = min(least_left_out, bound + float(extra[allowed & ~kept].min(initial=math.inf)))
             options.append(np.flatnonzero(kept).tolist())
@@ -114,20 +120,28 @@ def _columns(listed: list[Listed], cutoff: float, caps: Caps) -> tuple[list[Colu
     return columns, least_left_out
 
 
-def _break_ties(best: Solution, ties: list[Column], space: DesignSpace, caps: Caps, effort: Effort) -> Solution:
+def _break_ties(best: Solution, ties: list[Column], question: Question, effort: Effort) -> Solution:
     """Among plans of equal TCO, the design that ranks first, cabled with the media that rank first."""
     tco = float(best.figures[Metric.TCO])
-    caps = {**caps, Metric.TCO: tco}
+    caps = {**question.caps, Metric.TCO: tco}
 
     def first_among(columns: list[Column], order: Callable[[Milp], pulp.LpAffineExpression]) -> Solution | None:
-        milp = formulate(columns, space.costs, Metric.TCO, caps)
+        milp = formulate(columns, question.space.costs, Metric.TCO, caps)
         milp.problem.setObjective(order(milp))
         answer = solve(milp.problem, effort.solver, effort.seconds_left)
         found = milp.solution(answer.values) if answer.values else None
-        return found if found and all(found.figures[key] <= cap + 2 * tolerance(cap) for key, cap in caps.items()) else None
+        return (
+            found
+            if found and all(found.figures[key] <= cap + 2 * tolerance(cap) for key, cap in caps.items())
+            else None
+        )
 
     rank = best.candidate.shape.rank
-    rivals = [tie for tie in ties if tie.candidate.shape.rank < rank and tie.candidate.least[Metric.TCO] <= tco + tolerance(tco)]
+    rivals = [
+        tie
+        for tie in ties
+        if tie.candidate.shape.rank < rank and tie.candidate.least[Metric.TCO] <= tco + tolerance(tco)
+    ]
     if rivals and effort.seconds_left > 0:
         best = first_among(sorted(rivals, key=lambda tie: tie.candidate.shape.rank), _design_order) or best
     own = [tie for tie in ties if tie.candidate is best.candidate and any(len(kept) > 1 for kept in tie.options)]

@@ -26,7 +26,9 @@ def solve(problem: pulp.LpProblem, solver: SolverName, seconds: float = math.inf
     # Copied in memory: a trip through an MPS file would cut the coefficients to 13 digits.
     model = mathopt.Model()
     copies = {
-        variable.name: model.add_integer_variable(lb=variable.lowBound, ub=_or_infinite(variable.upBound))
+        variable.name: model.add_variable(
+            lb=variable.lowBound, ub=_or_infinite(variable.upBound), is_integer=variable.cat == pulp.LpInteger
+        )
         for variable in problem.variables()
     }
     for constraint in problem.constraints():

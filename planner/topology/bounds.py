@@ -41,7 +41,8 @@ class LinkRates:
 
     def total(self, routes: Routes) -> Vector:
         counts = np.bincount(self._steps.searchsorted(routes), minlength=len(self._table))
-        return counts @ self._table
+        total: Vector = np.dot(counts, self._table)
+        return total
 
 
 def _cheapest(choices: list[Vector]) -> Vector:
@@ -86,7 +87,11 @@ class Bounds:
     def _least_core_per_gbps(self, spine: Hop) -> Vector:
         route = self._routes.spine_core or self._floor.overhead_m + self._floor.site.row_pitch
         ports = [
-            (self._rates(core, ANY_BUNDLE).at(route) + self._cage_share(spine, core.lower.links) + self._cage_share(core, core.upper.links))
+            (
+                self._rates(core, ANY_BUNDLE).at(route)
+                + self._cage_share(spine, core.lower.links)
+                + self._cage_share(core, core.upper.links)
+            )
             / core.gbps
             for core in self._hardware.uplinks(spine, "core")
         ]

@@ -52,11 +52,15 @@ class Candidate:
     @cached_property
     def useful_options(self) -> list[NDArray[np.bool_]]:
         needless = needless_parts([run.menu.options for run in self.classes], self.costs)
-        return [np.array([needless.isdisjoint(dict(option.parts)) for option in run.menu.options]) for run in self.classes]
+        return [
+            np.array([needless.isdisjoint(dict(option.parts)) for option in run.menu.options]) for run in self.classes
+        ]
 
     @cached_property
     def least(self) -> Vector:
-        return self.fixed_figures + sum((run.count_of_runs * run.menu.figures.min(axis=0) for run in self.classes), NOTHING)
+        return self.fixed_figures + sum(
+            (run.count_of_runs * run.menu.figures.min(axis=0) for run in self.classes), NOTHING
+        )
 
     def relax(self, objective: Metric, caps: Caps) -> Relaxation:
         """The best Lagrangian bound that any one limit gives. Valid for any multiplier, and exact but for rounding."""
@@ -122,7 +126,9 @@ class CandidateBuilder:
                 classes.append(RunClass(int(counts[key]), menu, index, key))
         fixed = self.fixed_parts(shape)
         costs = self._costs
-        figures = sum((costs.rate(part) * count + costs.rounding(part, count) for part, count in fixed.items()), NOTHING)
+        figures = sum(
+            (costs.rate(part) * count + costs.rounding(part, count) for part, count in fixed.items()), NOTHING
+        )
         return Candidate(shape, fixed, figures, classes, costs)
 
     def class_keys(self, table: RunTable) -> Ints:

@@ -26,6 +26,12 @@ def needless_parts(menus: list[list[Option]], costs: CostModel) -> set[str]:
                 jobs.setdefault(part, []).append((_roles(option), offered))
 
     def does_every_job(substitute: str, part: str) -> bool:
-        return all(tuple(substitute if role == part else role for role in roles) in offered for roles, offered in jobs[part])
+        return all(
+            tuple(substitute if role == part else role for role in roles) in offered for roles, offered in jobs[part]
+        )
 
-    return {part for substitute, part in permutations(jobs, 2) if does_every_job(substitute, part) and costs.beats(substitute, part)}
+    return {
+        part
+        for substitute, part in permutations(jobs, 2)
+        if does_every_job(substitute, part) and costs.beats(substitute, part)
+    }

@@ -47,7 +47,9 @@ class Floor:
         self.site, self.system = site, system
         self.rack_watts = (site.rack_power or 0.0) * 1000
         units_per_rack = min(site.rack_units // system.rack_units, at_most(self.rack_watts / 1000 / system.max_kw))
-        self.nodes_per_rack = min(units_per_rack, 1) * system.nodes_per_rack if system.nodes_per_rack else units_per_rack
+        self.nodes_per_rack = (
+            min(units_per_rack, 1) * system.nodes_per_rack if system.nodes_per_rack else units_per_rack
+        )
         self.overhead_m = 2 * site.tray_height + site.slack
         self.least_far_m = self.overhead_m + min((NEAR_RACKS + 1) * site.rack_width, site.row_pitch)
         self._pods: dict[PodKey, Pod] = {}
@@ -102,7 +104,9 @@ class Floor:
         per_row = self.squarest(shape.groups_per_pod, group_width, 1)
         spine_racks = max(self.spine_racks(shape, size) for size in {shape.groups_per_pod, shape.groups_in_last_pod})
         pod_nodes = min(shape.nodes, shape.groups_per_pod * shape.nodes_per_group)
-        full = PodKey(pod_nodes, shape.nodes_per_group, per_row, leaf_racks, spine_racks, shape.placement == "beside-spines")
+        full = PodKey(
+            pod_nodes, shape.nodes_per_group, per_row, leaf_racks, spine_racks, shape.placement == "beside-spines"
+        )
         last = full._replace(nodes=shape.nodes - (shape.pods - 1) * pod_nodes)
         return Hall(self, self._pod(full), self._pod(last), shape.pods)
 
@@ -141,7 +145,9 @@ class Pod:
         in_row = min(key.groups_per_row, self.groups)
         middle_group = spine_row * key.groups_per_row + in_row // 2
         # With an odd number of groups in the row, the spines part the middle group just after its leaves.
-        gap = int(self._group_start[middle_group]) + (int(self._left_racks[middle_group]) + key.leaf_racks) * (in_row % 2)
+        gap = int(self._group_start[middle_group]) + (int(self._left_racks[middle_group]) + key.leaf_racks) * (
+            in_row % 2
+        )
         self.spines = Span(gap, gap + key.spine_racks - 1, spine_row, spine_row)
 
     def _placed(self, slot: Any, row: Any) -> Any:
@@ -153,7 +159,9 @@ class Pod:
     def nodes(self) -> Span:
         group, index = np.divmod(np.arange(self.key.nodes), self.key.nodes_per_group)
         rack, row = index // self.floor.nodes_per_rack, self._group_row[group]
-        slot = self._placed(self._group_start[group] + rack + (rack >= self._left_racks[group]) * self.key.leaf_racks, row)
+        slot = self._placed(
+            self._group_start[group] + rack + (rack >= self._left_racks[group]) * self.key.leaf_racks, row
+        )
         return Span(slot, slot, row, row)
 
     @cached_property

@@ -1,5 +1,6 @@
 """The NICs, switches and port modes that may compete in a scenario, and why the others may not."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,6 +48,8 @@ class Access:
     manager: Manager | None
     manager_hop: Hop | None
     management_port: Hop | None
+    # Addresses that one plane has left for switches, where the technology counts them.
+    switch_addresses: float
 
 
 class Hardware:
@@ -137,7 +140,9 @@ class Hardware:
         accesses = [access for nic, planes, hop in hops if (access := self._access(nic, planes, hop))]
         technology = self.catalog.technologies[leaf.technology].name
         if not cages:
-            reason = f"no NIC of {self.system.id} has an {technology} mode that gives the bandwidth and planes asked for"
+            reason = (
+                f"no NIC of {self.system.id} has an {technology} mode that gives the bandwidth and planes asked for"
+            )
         elif not hops:
             nics = "; ".join(dict.fromkeys(f"{nic.id} at {cage}" for nic, _, cage in cages))
             modes = ", ".join(map(str, leaf.port_modes))
@@ -155,8 +160,9 @@ class Hardware:
             for manager in self.catalog.managers.values()
             if manager.technology == leaf.technology and manager.status != "retired"
         ]
+        addresses = (self.catalog.technologies[leaf.technology].max_addresses or math.inf) - self.nodes * self.rails
         if not (managers and self.scenario.fabric.manager):
-            return Access(nic, planes, per_cage, hop, None, None, None)
+            return Access(nic, planes, per_cage, hop, None, None, None, addresses)
         for manager in sorted(filter(self._can_manage, managers), key=lambda m: (self.costs.list_price(m), m.id)):
             port = None
             if mode := leaf.manager_mode:
@@ -164,7 +170,7 @@ class Hardware:
                 port = self._manager_hop(manager, leaf, cage._replace(brings=leaf.status))
             through_leaf = self._manager_hop(manager, leaf, hop.upper)
             if through_leaf and _fits_a_rack(manager, manager.per_plane * planes, self.scenario):
-                return Access(nic, planes, per_cage, hop, manager, through_leaf, port)
+                return Access(nic, planes, per_cage, hop, manager, through_leaf, port, addresses - manager.per_plane)
         return None
 
     def _can_manage(self, manager: Manager) -> bool:

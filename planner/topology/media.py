@@ -126,7 +126,9 @@ class MediaFinder:
             if first.kind != top.signal[0] or top.links_per_connector != first.legs * bottom.links_per_connector:
                 continue
             ends = first.end_a, first.end_b
-            if ends != (top.connector, bottom.connector) and (first.legs > 1 or ends != (bottom.connector, top.connector)):
+            if ends != (top.connector, bottom.connector) and (
+                first.legs > 1 or ends != (bottom.connector, top.connector)
+            ):
                 continue
             cables = self._stock(family, technology, statuses)
             if stock := tuple((cable.length_m, cable.id) for cable in cables if cable.length_m <= reach):

@@ -70,7 +70,9 @@ def _guest_modules(load: Load, medium: Medium, route_m: float) -> list[str | Non
     if load.guest_hop is None:
         return [None]
     host = medium.upper_module, medium.cable_for(route_m)
-    return [guest.lower_module for guest in load.guest_hop.media if (guest.upper_module, guest.cable_for(route_m)) == host]
+    return [
+        guest.lower_module for guest in load.guest_hop.media if (guest.upper_module, guest.cable_for(route_m)) == host
+    ]
 
 
 def manager_seat(shape: Shape) -> Seat | None:
@@ -111,7 +113,9 @@ def run_tables(shape: Shape, floor: Floor) -> list[RunTable]:
         per_group = shape.leaves_per_group * shape.links_per_spine
         table = _runs("leaf_spine", hall.leaf_routes(), shape.groups_per_pod, per_group, shape.spine)
         leaf_cages = shape.leaves_per_group * ceil_div(shape.leaf_uplinks, shape.spine.lower.links)
-        tables.append(_loaded(table, shape, shape.spine, shape.links_per_spine, shape.spines_per_pod, per_group, leaf_cages))
+        tables.append(
+            _loaded(table, shape, shape.spine, shape.links_per_spine, shape.spines_per_pod, per_group, leaf_cages)
+        )
     if shape.core:
         routes = hall.spine_routes(floor.racks_for(shape.core.switch, shape.chassis["core"]))
         per_pod = shape.spines_per_set * shape.links_per_core
@@ -124,7 +128,9 @@ def run_tables(shape: Shape, floor: Floor) -> list[RunTable]:
 def _loaded(table: RunTable, shape: Shape, hop: Hop, bundle: int, uppers: int, links: int, cages: int) -> RunTable:
     """Adds a load for each length of run, given one unit's links to an upper switch and its own cages, per plane."""
     lengths = range(1, int(table.units.max()) + 1)
-    loads = [Load(hop, bundle, ((uppers * shape.planes, units * links),), units * cages * shape.planes) for units in lengths]
+    loads = [
+        Load(hop, bundle, ((uppers * shape.planes, units * links),), units * cages * shape.planes) for units in lengths
+    ]
     return table._replace(loads=loads)
 
 

@@ -3,12 +3,39 @@
 import heapq
 import math
 import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
 from planner.costing.metrics import Caps, Metric, tolerance
 from planner.topology.candidate import Candidate, Relaxation
-from planner.topology.space import Branch
+from planner.topology.shape import Shape
+from planner.topology.space import Branch, DesignSpace
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to minimise, under which limits. ``admits`` must refuse all that follows from a partial shape it refuses."""
+
+    space: DesignSpace
+    objective: Metric = Metric.TCO
+    caps: Caps = field(default_factory=dict)
+    admits: Callable[[Shape], bool] = lambda _: True
+
+
+def any_design(space: DesignSpace, deadline: float = math.inf) -> Shape | None:
+    """Some design that can be cabled, found depth first. None if there is none, or time is up."""
+    stack = [iter(sorted(space.roots, key=lambda branch: branch.bound[Metric.SWITCHES]))]
+    while stack and time.monotonic() < deadline:
+        branch = next(stack[-1], None)
+        if branch is None:
+            stack.pop()
+        elif branch.candidate:
+            return branch.shape
+        else:
+            stack.append(iter(sorted(branch.children, key=lambda child: child.bound[Metric.SWITCHES])))
+    return None
 
 
 class Listed(NamedTuple):
@@ -17,13 +44,13 @@ class Listed(NamedTuple):
 
 
 class Search:
-    def __init__(self, root: Branch, objective: Metric, caps: Caps, deadline: float = math.inf) -> None:
-        self._objective, self._caps, self._deadline = objective, caps, deadline
-        self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in caps.items()]
+    def __init__(self, question: Question, deadline: float = math.inf) -> None:
+        self._question, self._deadline = question, deadline
+        self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in question.caps.items()]
         # Among equal bounds the newest goes first, so that the walk dives to a design instead of fanning out.
         self._order = count(0, -1)
-        self._heap: list[tuple[float, int, Branch | Listed]] = [(0.0, 0, root)]
-        self.branches_opened = 0
+        self._heap: list[tuple[float, int, Branch | Listed]] = []
+        self._open(question.space.roots)
 
     @property
     def bound(self) -> float:
@@ -37,15 +64,18 @@ class Search:
             if isinstance(entry, Listed):
                 return entry
             if entry.candidate:
-                relaxation = entry.candidate.relax(self._objective, self._caps)
+                relaxation = entry.candidate.relax(self._question.objective, self._question.caps)
                 self._push(max(bound, relaxation.bound), Listed(entry.candidate, relaxation))
-                continue
-            self.branches_opened += 1
-            for child in entry.children:
-                if all(child.bound[metric] <= ceiling for metric, ceiling in self._ceilings):
-                    self._push(float(child.bound[self._objective]), child)
+            else:
+                self._open(entry.children)
         return None
+
+    def _open(self, branches: Iterable[Branch]) -> None:
+        for branch in branches:
+            within = all(branch.bound[metric] <= ceiling for metric, ceiling in self._ceilings)
+            if within and self._question.admits(branch.shape):
+                self._push(float(branch.bound[self._question.objective]), branch)
 
     def _push(self, bound: float, entry: Branch | Listed) -> None:
         # Rounded, so that float noise does not split bounds that are equal.
-        heapq.heappush(self._heap, (round(bound, 3), next(self._order) - 1, entry))
+        heapq.heappush(self._heap, (round(bound, 3), next(self._order), entry))

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import get_args
 
 import numpy as np
 
 from planner.costing.cost_model import CostModel
-from planner.costing.metrics import NOTHING, Vector, is_possible
+from planner.costing.metrics import Metric, Vector, is_possible
 from planner.inputs.catalog import Catalog
 from planner.inputs.scenario import Placement, Scenario
 from planner.topology.bounds import Bounds
@@ -23,13 +23,22 @@ class Branch:
     """Designs that share their first decisions. Children are worked out once, on demand."""
 
     def __init__(
-        self, bound: Vector, expand: Callable[[], Iterable["Branch"]] = tuple, candidate: Candidate | None = None
+        self,
+        shape: Shape,
+        bound: Vector,
+        expand: Callable[[], Iterable["Branch"]] = tuple,
+        candidate: Candidate | None = None,
     ) -> None:
-        self.bound, self._expand, self.candidate = bound, expand, candidate
+        self.shape, self.bound, self._expand, self.candidate = shape, bound, expand, candidate
+
+    @property
+    def is_possible(self) -> bool:
+        access = self.shape.access
+        return is_possible(self.bound) and self.bound[Metric.SWITCHES] / access.planes <= access.switch_addresses + 1e-6
 
     @cached_property
     def children(self) -> list["Branch"]:
-        children = [child for child in self._expand() if is_possible(child.bound)]
+        children = [child for child in self._expand() if child.is_possible]
         for child in children:
             child.bound = np.maximum(child.bound, self.bound)
         return children
@@ -49,7 +58,8 @@ class DesignSpace:
         self.floor = Floor(scenario.site, self.hardware.system)
         self.builder = CandidateBuilder(self.hardware, self.floor, self.costs)
         self._bounds = Bounds(self.hardware, self.floor, self.costs)
-        self.root = Branch(NOTHING, self._outlines)
+        self._most_downlinks = cache(self._count_downlinks)
+        self.roots = [branch for branch in self._outlines() if branch.is_possible]
 
     def _tier_counts(self) -> range:
         fabric = self._fabric
@@ -81,9 +91,11 @@ class DesignSpace:
         # A pinned group may be larger than the cluster, to leave room for more nodes.
         largest = max(nodes, fabric.nodes_per_group or 0) if tiers < 3 else nodes - 1
         by_ports = self._most_downlinks(leaf, "spine" if tiers > 1 else None, fabric.spare_leaf_ports) // rails_per_leaf
-        return _allowed(fabric.nodes_per_group, range(nodes if single_group else step, min(largest, by_ports) + 1, step))
+        return _allowed(
+            fabric.nodes_per_group, range(nodes if single_group else step, min(largest, by_ports) + 1, step)
+        )
 
-    def _most_downlinks(self, hop: Hop, tier_above: str | None, spare_ports: int = 0) -> int:
+    def _count_downlinks(self, hop: Hop, tier_above: str | None, spare_ports: int = 0) -> int:
         """The most links that a switch can take from below and still keep its share of uplinks."""
         if tier_above is None:
             return hop.radix - spare_ports
@@ -98,16 +110,19 @@ class DesignSpace:
     def _that_fit(self, shape: Shape, sizes: range) -> range:
         if shape.placement != "top-of-rack":
             return sizes
-        leaves, small = shape.leaf_chassis(1), range(sizes.start, min(sizes.stop, self.floor.nodes_per_rack + 1), sizes.step)
+        leaves, small = (
+            shape.leaf_chassis(1),
+            range(sizes.start, min(sizes.stop, self.floor.nodes_per_rack + 1), sizes.step),
+        )
         return small[: sum(self.floor.room_above(size, shape.leaf.switch) >= leaves for size in small)]
 
     def _sized(self, shape: Shape, sizes: range) -> Branch:
         spines = self.hardware.uplinks(shape.leaf, "spine") if shape.tiers > 1 else []
         bound = self._bounds.for_group_sizes(shape, sizes[0], sizes[-1], spines)
         if len(sizes) == 1:
-            return Branch(bound, partial(self._spine_choices, replace(shape, nodes_per_group=sizes[0]), spines))
+            return Branch(shape, bound, partial(self._spine_choices, replace(shape, nodes_per_group=sizes[0]), spines))
         half = len(sizes) // 2
-        return Branch(bound, lambda: (self._sized(shape, part) for part in (sizes[:half], sizes[half:])))
+        return Branch(shape, bound, lambda: (self._sized(shape, part) for part in (sizes[:half], sizes[half:])))
 
     def _spine_choices(self, shape: Shape, spines: list[Hop]) -> Iterator[Branch]:
         if shape.tiers == 1 and self._fabric.groups_per_pod in (None, 1):
@@ -115,7 +130,7 @@ class DesignSpace:
         size = shape.nodes_per_group
         for spine in spines:
             bound = self._bounds.for_group_sizes(shape, size, size, [spine])
-            yield Branch(bound, partial(self._pod_sizes, shape, spine))
+            yield Branch(replace(shape, spine=spine), bound, partial(self._pod_sizes, shape, spine))
 
     def _pod_sizes(self, shape: Shape, spine: Hop) -> Iterator[Branch]:
         fabric, groups = self._fabric, shape.groups
@@ -130,10 +145,11 @@ class DesignSpace:
             most_links = room // (size * shape.leaves_per_group)
             spines = max(fabric.min_spines, ceil_div(uplinks.start, most_links))
             pod = replace(shape, spine=spine, groups_per_pod=size, spines_per_pod=spines)
-            if self._addresses_suffice(pod):
-                hall = self.floor.hall(pod)
-                bound = self._bounds.below_cores(pod, hall, uplinks.start) + self._bounds.any_cores(pod, hall, uplinks.start)
-                yield Branch(bound, partial(self._link_counts, pod, most_links, uplinks))
+            hall = self.floor.hall(pod)
+            bound = self._bounds.below_cores(pod, hall, uplinks.start) + self._bounds.any_cores(
+                pod, hall, uplinks.start
+            )
+            yield Branch(pod, bound, partial(self._link_counts, pod, most_links, uplinks))
 
     def _link_counts(self, shape: Shape, most_links: int, uplinks: range) -> Iterator[Branch]:
         for links in range(1, most_links + 1):
@@ -146,12 +162,11 @@ class DesignSpace:
         if not counts:
             return
         pod = replace(shape, links_per_spine=links, spines_per_pod=counts[0])
-        if self._addresses_suffice(pod):
-            hall = self.floor.hall(pod)
-            below = self._bounds.below_cores(pod, hall, pod.leaf_uplinks)
-            chosen = partial(self._core_choices, pod, below) if shape.tiers == 3 else partial(self._complete, pod)
-            bound = below + self._bounds.any_cores(pod, hall, pod.leaf_uplinks)
-            yield Branch(bound, lambda: (*chosen(), *self._spine_counts(shape, links, counts[1:])))
+        hall = self.floor.hall(pod)
+        below = self._bounds.below_cores(pod, hall, pod.leaf_uplinks)
+        chosen = partial(self._core_choices, pod, below) if shape.tiers == 3 else partial(self._complete, pod)
+        bound = below + self._bounds.any_cores(pod, hall, pod.leaf_uplinks)
+        yield Branch(pod, bound, lambda: (*chosen(), *self._spine_counts(shape, links, counts[1:])))
 
     def _core_choices(self, shape: Shape, below: Vector) -> Iterator[Branch]:
         assert shape.spine
@@ -169,16 +184,16 @@ class DesignSpace:
         if not counts:
             return
         whole = replace(shape, cores_per_set=counts[0])
-        if whole.core and self._addresses_suffice(whole):
+        if whole.core:
             links = whole.spines_per_pod * whole.spine_uplinks
-            cores = self._bounds.cores(whole, self.floor.hall(whole), whole.core, whole.cores, links, whole.links_per_core)
-            yield Branch(below + cores, lambda: (*self._complete(whole), *self._core_counts(shape, below, counts[1:])))
+            cores = self._bounds.cores(
+                whole, self.floor.hall(whole), whole.core, whole.cores, links, whole.links_per_core
+            )
+            yield Branch(
+                whole, below + cores, lambda: (*self._complete(whole), *self._core_counts(shape, below, counts[1:]))
+            )
 
     def _complete(self, shape: Shape) -> Iterator[Branch]:
-        if self._addresses_suffice(shape) and (candidate := self.builder.build(shape)):
-            yield Branch(candidate.least, candidate=candidate)
-
-    def _addresses_suffice(self, shape: Shape) -> bool:
-        limit = self.catalog.technologies[shape.leaf.switch.technology].max_addresses
-        managers = shape.access.manager.per_plane if shape.access.manager else 0
-        return limit is None or shape.nodes * shape.rails + shape.leaves + shape.spines + shape.cores + managers <= limit
+        addressable = shape.leaves + shape.spines + shape.cores <= shape.access.switch_addresses
+        if addressable and (candidate := self.builder.build(shape)):
+            yield Branch(shape, candidate.least, candidate=candidate)

@@ -1,0 +1,48 @@
+"""``planner catalog``."""
+
+from typing import Annotated
+
+import typer
+
+from planner.cli import common
+from planner.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, help="Browse the parts that designs are made of.", rich_markup_mode=None)
+
+
+@app.command("list")
+def list_parts(
+    table: Annotated[
+        str | None, typer.Argument(help="systems, switches, nics, modules, cables, managers or services.")
+    ] = None,
+    catalogs: common.Catalogs = None,
+) -> None:
+    """List the catalog, or one of its tables."""
+    from planner.inputs.catalog import load_catalog
+    from planner.inputs.fields import suggestion
+    from planner.reporting.catalog_view import LISTED, show_table
+
+    if table is not None and table.lower() not in LISTED:
+        raise InputError(f"the catalog has no table '{table}'{suggestion(table, LISTED)}")
+    catalog = load_catalog(*catalogs or ())
+    for name in [table.lower()] if table else LISTED:
+        show_table(catalog, name, common.console())
+
+
+@app.command("show")
+def show(
+    part: Annotated[str, typer.Argument(metavar="ID", help="A catalog id or part number.")],
+    catalogs: common.Catalogs = None,
+) -> None:
+    """Show all that is known of one part, with its sources."""
+    from planner.inputs.catalog import SCHEMAS, load_catalog
+    from planner.inputs.fields import suggestion
+    from planner.reporting.catalog_view import show_row
+
+    catalog = load_catalog(*catalogs or ())
+    rows = {key: row for name in SCHEMAS for key, row in catalog.table(name).items()}
+    numbered = [row for row in rows.values() if getattr(row, "part_number", "").lower() == part.lower()]
+    if not (found := [rows[part.lower()]] if part.lower() in rows else numbered):
+        raise InputError(f"the catalog has no part '{part}'{suggestion(part, rows)}")
+    for row in found:
+        show_row(row, common.console())

@@ -1,0 +1,147 @@
+"""Options and helpers that several commands share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum, StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from planner.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from planner.inputs.catalog import Catalog
+    from planner.inputs.scenario import Scenario
+    from planner.model.optimise import Effort
+
+_MOST_PROBLEMS = 50
+
+
+class ExitCode(IntEnum):
+    FAULT = 1
+    BAD_INPUT = 2
+    INFEASIBLE = 3
+    OUT_OF_TIME = 4
+
+
+class Solver(StrEnum):
+    highs = "highs"
+    scip = "scip"
+
+
+ScenarioFile = Annotated[Path | None, typer.Argument(metavar="[SCENARIO]", help="A scenario file. Flags override it.")]
+Gpus = Annotated[str | None, typer.Option(metavar="N", help="Number of GPUs.")]
+System = Annotated[str | None, typer.Option(metavar="ID", help="GPU system; see 'planner catalog list systems'.")]
+Bandwidth = Annotated[str | None, typer.Option(metavar="400G", help="Least bandwidth for each GPU.")]
+PowerBudget = Annotated[str | None, typer.Option(metavar="300kW", help="Most network power.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any scenario key. Repeatable.")]
+Catalogs = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--catalog", metavar="PATH", help="A workbook, CSV file or folder to lay over the catalog. Repeatable."
+    ),
+]
+SolverChoice = Annotated[Solver, typer.Option(case_sensitive=False, help="The MILP solver.")]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="S", help="Seconds after which the best plan so far is taken.")
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go. [default: reports/<name>]")]
+
+
+def complain(problems: list[str]) -> None:
+    for problem in problems[:_MOST_PROBLEMS]:
+        typer.echo(f"Error: {problem}", err=True)
+    if len(problems) > _MOST_PROBLEMS:
+        typer.echo(f"... and {len(problems) - _MOST_PROBLEMS:,} more", err=True)
+
+
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    screen = Console(stderr=stderr, highlight=False, markup=False)
+    if not screen.is_terminal:
+        screen.width = max(screen.width, 130)
+    return screen
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Shows the current step on standard error: as a spinner on a terminal, or as a line now and then in a log."""
+    import time
+
+    from rich.text import Text
+
+    screen, shown_at = console(stderr=True), time.monotonic()
+
+    def log(step: str) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > 5:
+            shown_at = time.monotonic()
+            screen.print(Text(f"{step}..."))
+
+    if not screen.is_terminal:
+        yield log
+        return
+    with screen.status("Planning") as status:
+        yield lambda step: status.update(Text(step))
+
+
+def effort_of(solver: Solver, time_limit: float | None, report: Callable[[str], None]) -> "Effort":
+    from dataclasses import replace
+
+    from planner.planning.planning import effort_for
+
+    return replace(effort_for("scip" if solver == Solver.scip else "highs", time_limit), progress=report)
+
+
+def assignment(text: str, flag: str) -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not (sign and key.strip()):
+        raise InputError(f"{flag}: '{text}' is not KEY=VALUE, such as cluster.gpus=4096")
+    return key.strip(), value.strip()
+
+
+def read_inputs(
+    file: Path | None,
+    catalogs: list[Path] | None,
+    settings: list[str] | None,
+    gpus: str | None = None,
+    system: str | None = None,
+    bandwidth: str | None = None,
+    power_budget: str | None = None,
+) -> tuple["Scenario", "Catalog"]:
+    from planner.inputs.catalog import load_catalog
+    from planner.inputs.scenario_file import Draft, read_draft
+
+    draft = read_draft(file) if file else Draft("--gpus, or a scenario file")
+    flags = {
+        "--gpus": ("cluster.gpus", gpus),
+        "--system": ("cluster.system", system),
+        "--bandwidth": ("cluster.bandwidth_per_gpu", bandwidth),
+        "--power-budget": ("limits.network_power", power_budget),
+    }
+    for flag, (key, value) in flags.items():
+        if value is not None:
+            draft.set(key, value, flag)
+    for key, value in (assignment(text, "--set") for text in settings or ()):
+        draft.set(key, value or None, "--set")
+    try:
+        catalog = load_catalog(*catalogs or ())
+    except InputError as error:
+        draft.problems += error.problems
+        draft.validate()
+        raise
+    return draft.validate(catalog), catalog
+
+
+def report_folder(out: Path | None, name: str) -> Path:
+    from planner.reporting.output import folder_name
+
+    return out or Path("reports") / folder_name(name)
+
+
+def show_written(paths: Iterable[Path]) -> None:
+    typer.echo(f"Wrote {', '.join(map(str, paths))}")

@@ -1,0 +1,55 @@
+"""The ``planner`` command. Commands import what they need when they run, so that ``--help`` is quick."""
+
+import gc
+import sys
+from typing import Annotated
+
+import typer
+
+import planner
+from planner.cli import catalog, export, new, plan
+from planner.cli.common import ExitCode, complain
+from planner.errors import InputError, OutOfTimeError, VerificationError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("plan")(plan.plan)
+app.command("export")(export.export)
+app.command("new")(new.new)
+app.add_typer(catalog.app, name="catalog")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"fabric-planner {planner.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _planner(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Plan the network of a GPU cluster: a proven cheapest design, a bill of materials and Excel reports."""
+
+
+def run(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="planner")
+    except InputError as error:
+        complain(error.problems)
+        sys.exit(ExitCode.BAD_INPUT)
+    except OutOfTimeError as error:
+        complain([f"{error}; raise --time-limit"])
+        sys.exit(ExitCode.OUT_OF_TIME)
+    except VerificationError as error:
+        complain(
+            ["the plan failed verification, so nothing was written. This is a fault in the planner:", *error.faults]
+        )
+        sys.exit(ExitCode.FAULT)
+
+
+def main() -> None:
+    # The search makes many long-lived objects, and collecting among them costs a fifth of the run.
+    gc.set_threshold(200_000, 50, 50)
+    run()

@@ -1,0 +1,33 @@
+"""``planner new``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planner.cli import common
+from planner.errors import InputError
+from planner.resources import data_folder
+
+
+def new(
+    file: Annotated[Path, typer.Argument(help="The file to create.")] = Path("scenario.yaml"),
+    example: Annotated[str, typer.Option("--from", metavar="EXAMPLE", help="The example to copy.")] = "4096-b200",
+    list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
+) -> None:
+    """Copy an example scenario to start from."""
+    from planner.inputs.fields import suggestion
+    from planner.reporting.output import text_writer, write_files
+
+    examples = {path.stem: path.read_text(encoding="utf-8") for path in sorted(data_folder("scenarios").glob("*.yaml"))}
+    if list_examples:
+        for name, text in examples.items():
+            typer.echo(f"{name:28}{text.splitlines()[0].removeprefix('# ')}")
+        return
+    if example not in examples:
+        raise InputError(f"--from: there is no example '{example}'{suggestion(example, examples)}")
+    if file.exists():
+        raise InputError(f"{file}: exists already; give another name")
+    write_files({file: text_writer(examples[example])})
+    common.show_written([file])
+    typer.echo(f"Edit it, then run: planner plan {file}")

@@ -1,0 +1,52 @@
+"""``planner plan``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planner.cli import common
+from planner.errors import InputError
+
+
+def plan(
+    scenario_file: common.ScenarioFile = None,
+    gpus: common.Gpus = None,
+    system: common.System = None,
+    bandwidth: common.Bandwidth = None,
+    power_budget: common.PowerBudget = None,
+    settings: common.Settings = None,
+    catalogs: common.Catalogs = None,
+    solver: common.SolverChoice = common.Solver.highs,
+    time_limit: common.TimeLimit = None,
+    out: common.Out = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")] = False,
+    write_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the MILP as .lp or .mps.")] = None,
+) -> None:
+    """Find the best design, and write its plan, BOM, workbook and page."""
+    if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
+        raise InputError(f"--write-model: '{write_model}' must end in .lp or .mps")
+    scenario, catalog = common.read_inputs(scenario_file, catalogs, settings, gpus, system, bandwidth, power_budget)
+
+    from planner.planning.planning import make_plan
+    from planner.reporting.output import write_files
+    from planner.reporting.plan_files import plan_files
+    from planner.reporting.terminal import show_plan
+
+    with common.progress() as report:
+        planned = make_plan(scenario, catalog, common.effort_of(solver, time_limit, report))
+        result, files = planned.plan, {}
+        if result.status != "infeasible":
+            report("Writing the reports")
+            files = plan_files(result, common.report_folder(out, result.scenario.name))
+            if write_model and planned.milp:
+                files[write_model] = planned.milp.write
+            write_files(files)
+    if as_json:
+        typer.echo(result.to_json(), nl=False)
+    else:
+        show_plan(result, common.console())
+        if files:
+            common.show_written(files)
+    if result.status == "infeasible":
+        raise typer.Exit(common.ExitCode.INFEASIBLE)

@@ -1,0 +1,35 @@
+"""What a buyer should know about a plan before ordering it."""
+
+from collections.abc import Iterator
+
+from planner import phrases
+from planner.results.design import Design
+from planner.results.plan import Line
+from planner.topology.space import DesignSpace
+
+
+def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Iterator[str]:
+    scenario, catalog = space.scenario, space.catalog
+    switches = [catalog.switches[model] for model in dict.fromkeys(tier.model for tier in design.switches.values())]
+    if design.gpus != scenario.cluster.gpus:
+        unit = "racks" if space.hardware.system.nodes_per_rack else "nodes"
+        yield f"{scenario.cluster.gpus:,} GPUs were rounded up to {design.gpus:,}, to make whole {unit}."
+    if design.manager_seat == "none":
+        yield (
+            "No leaf has a free port for the fabric manager. Its parts are costed, but it cannot be plugged in: "
+            "give up one node, or set fabric.spare_leaf_ports."
+        )
+    if design.manager is None and all(switch.subnet_manager is False for switch in switches):
+        yield "These switches have no subnet manager of their own and none is bought, so one must run on a server."
+
+    parts = [catalog.parts[line.id] for line in lines if line.category in ("switch", "nic", "transceiver")]
+    if guessed := [part.id for part in parts if "form_factor" in part.estimated_fields and not part.part_number]:
+        yield f"No maker's product was confirmed for {phrases.series(guessed)}. Check with a supplier that it can be had."
+    if guessed := [switch.id for switch in switches if "base_w" in switch.estimated_fields]:
+        yield f"The typical power of {phrases.series(guessed)} is an estimate."
+    if old := [f"{line.id} ({status})" for line in lines if (status := catalog.parts[line.id].status) != "current"]:
+        yield f"Not every part can be ordered today: {', '.join(old)}."
+    if blank := [part.id for part in parts if getattr(part, "max_w", 0) is None]:
+        yield f"The maximum power of {phrases.series(blank)} is unknown, so racks and nameplate power use the typical figure."
+    if unknown := [part for part, why in space.hardware.not_offered.items() if why.endswith("is unknown")]:
+        yield f"Left out for want of a price or a wattage: {', '.join(unknown)}."

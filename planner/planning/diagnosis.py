@@ -1,0 +1,195 @@
+"""Why there is no plan: the limit that cannot be met and the nearest value that can, or the parts that do not fit."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+from planner import phrases
+from planner.costing.metrics import tolerance
+from planner.errors import OutOfTimeError
+from planner.inputs.scenario import Fabric
+from planner.inputs.scenario_file import changed
+from planner.model.optimise import Effort, minimise
+from planner.planning.layout import describe
+from planner.planning.limits import Budget, budgets_of, caps_of
+from planner.results.design import Design
+from planner.topology.search import Question, any_design
+from planner.topology.space import DesignSpace
+
+_PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
+_CHOICES = (
+    "leaf_switch",
+    "spine_switch",
+    "core_switch",
+    "uplink_speed",
+    "switches",
+    "vendors",
+    "technologies",
+    "optics",
+)
+_MOST_PARTS_NAMED = 6
+
+
+def why_infeasible(question: Question, effort: Effort) -> list[str]:
+    try:
+        return budget_shortfalls(question, effort) or list(_Obstacles(question.space, effort).reasons())
+    except OutOfTimeError:
+        return ["No design meets the scenario. The time limit passed before the cause was found."]
+
+
+def budget_shortfalls(question: Question, effort: Effort) -> list[str]:
+    """The nearest that the admitted designs come to each budget. Empty if there is no design even without budgets."""
+    budgets, currency = budgets_of(question.space), question.space.scenario.finance.currency
+
+    def shortfall(budget: Budget, kept: list[Budget]) -> Iterator[str]:
+        outcome = minimise(replace(question, objective=budget.metric, caps=caps_of(kept)), effort)
+        if effort.seconds_left <= 0:
+            raise OutOfTimeError
+        if outcome.solution and (least := outcome.solution.figures[budget.metric]) > budget.cap + tolerance(budget.cap):
+            within = f" within {phrases.series(other.key for other in kept)}" if kept else ""
+            yield (
+                f"{budget.key} is {budget.phrase(budget.limit, currency)}, but{within} "
+                f"the least {budget.noun} is {budget.phrase(budget.used(least), currency)}."
+            )
+
+    if alone := [reason for budget in budgets for reason in shortfall(budget, [])]:
+        return alone
+    others = {budget: [other for other in budgets if other.metric != budget.metric] for budget in budgets}
+    return [reason for budget, kept in others.items() if kept for reason in shortfall(budget, kept)]
+
+
+def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
+    technology, adapters = space.catalog.technologies[technology_id], space.hardware.nodes * space.hardware.rails
+    if technology.max_addresses is None or adapters < technology.max_addresses:
+        return None
+    return (
+        f"One {technology.name} subnet holds {technology.max_addresses:,} adapters and switches, "
+        f"and this cluster has {adapters:,} adapters alone."
+    )
+
+
+def _nearest(works: Callable[[int], object], failing: int, working: int) -> int:
+    while abs(failing - working) > 1:
+        middle = (failing + working) // 2
+        failing, working = (failing, middle) if works(middle) else (middle, working)
+    return working
+
+
+class _Obstacles:
+    """Finds the settings that leave no design at all, by loosening them and looking again."""
+
+    def __init__(self, space: DesignSpace, effort: Effort) -> None:
+        self.space, self.scenario, self.effort = space, space.scenario, effort
+        self.system = space.hardware.system
+
+    def reasons(self) -> Iterator[str]:
+        if plain := [*self._rack_reasons(), *self._bandwidth_reasons()]:
+            yield from plain
+            return
+        hardware = self.space.hardware
+        yield from filter(None, (address_shortfall(self.space, name) for name in self.scenario.fabric.technologies))
+        yield from self._misfits()
+        yield from self._size_reasons()
+        yield from self._setting_reasons() or (
+            [] if not hardware.accesses else ["No design was found even with every fabric setting at its loosest."]
+        )
+
+    def _design(self, changes: Mapping[str, object]) -> Design | None:
+        self.effort.progress("Looking for the setting that cannot be met")
+        space = DesignSpace(changed(self.scenario, changes), self.space.catalog)
+        found = any_design(space, self.effort.deadline)
+        if self.effort.seconds_left <= 0:
+            raise OutOfTimeError
+        return describe(found, space) if found else None
+
+    def _rack_reasons(self) -> Iterator[str]:
+        site, system = self.scenario.site, self.system
+        if system.max_kw > (site.rack_power or 0):
+            yield f"site.rack_power is {site.rack_power:g} kW, but the least that holds one {system.name} is {system.max_kw:g} kW."
+        if system.rack_units > site.rack_units:
+            yield f"site.rack_units is {site.rack_units}, but the least that holds one {system.name} is {system.rack_units}."
+
+    def _bandwidth_reasons(self) -> Iterator[str]:
+        system, catalog, wanted = self.system, self.space.catalog, self.scenario.cluster.bandwidth_per_gpu or 0
+        modes = [mode for nic in system.nics for name in catalog.technologies for mode in catalog.nics[nic].modes(name)]
+        most = max((mode.ports * mode.gbps for mode in modes), default=0) * system.nics_per_node / system.gpus_per_node
+        if wanted > most + 1e-9:
+            faster = [
+                s.id for s in catalog.systems.values() if s.nics_per_node * s.usual_nic_gbps >= wanted * s.gpus_per_node
+            ]
+            yield (
+                f"cluster.bandwidth_per_gpu is {phrases.speed(wanted)}, but the most that {system.id} can give a GPU is "
+                f"{phrases.speed(most)}." + (f" These systems give enough: {', '.join(faster)}." if faster else "")
+            )
+
+    def _misfits(self) -> Iterator[str]:
+        hardware, named = self.space.hardware, self.scenario.fabric.named_switches
+        refused = {part: why for part, why in hardware.not_offered.items() if part in named or not hardware.accesses}
+        for part, why in sorted(refused.items(), key=lambda item: not item[1].startswith("as a leaf"))[
+            :_MOST_PARTS_NAMED
+        ]:
+            yield f"{part} is not offered{' ' if why.startswith('as a') else ': '}{why}."
+        if not hardware.accesses and not refused:
+            yield "No switch of the catalog meets fabric.technologies, fabric.optics and fabric.vendors together."
+        leaves = {access.hop.switch.id: access.hop for access in hardware.accesses}
+        if leaves and not any(hardware.uplinks(access.hop, "spine") for access in hardware.accesses):
+            yield f"No allowed cable or module joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
+
+    def _size_reasons(self) -> Iterator[str]:
+        unit = self.system.gpus_per_node * self.system.nodes_per_unit
+        units = self.space.hardware.nodes // self.system.nodes_per_unit
+        # Pins can rule out the smallest clusters too, so look for a size that works before closing in.
+        sizes = [units >> halvings for halvings in range(1, units.bit_length())] if self.space.hardware.accesses else []
+        if working := next((size for size in sizes if self._design({"cluster.gpus": size * unit})), None):
+            most = _nearest(lambda size: self._design({"cluster.gpus": size * unit}), units, working) * unit
+            yield f"cluster.gpus is {self.scenario.cluster.gpus:,}, but the largest cluster found with these settings has {most:,}."
+
+    def _loosenings(self) -> dict[str, object]:
+        fabric, usual = self.scenario.fabric, Fabric()
+        loosest: dict[str, object] = {"limits.max_tiers": 3}
+        loosest |= {f"fabric.{key}": getattr(usual, key) for key in (*_PINS, *_CHOICES, "spare_leaf_ports")}
+        loosest |= {f"site.route.{stage}": None for stage in type(self.scenario.site.route).model_fields}
+        loosest |= {
+            "fabric.media": tuple(dict.fromkeys(fabric.media + usual.media)),
+            "fabric.min_spines": min(fabric.min_spines, usual.min_spines),
+            "fabric.mix_vendors": True,
+            "fabric.rail_optimized": False,
+            "fabric.manager": False,
+            "site.liquid_cooling": True,
+        }
+        return {key: value for key, value in loosest.items() if self._current(key) != value}
+
+    def _current(self, key: str) -> object:
+        value: object = self.scenario
+        for step in key.split("."):
+            value = getattr(value, step)
+        return value
+
+    def _setting_reasons(self) -> list[str]:
+        loosenings = self._loosenings()
+        if not self._design(loosenings):
+            return []
+        designs = {key: self._design({key: value}) for key, value in loosenings.items()}
+        if alone := [self._advice(key, loosenings[key], design) for key, design in designs.items() if design]:
+            return alone
+        for key in list(loosenings):
+            if self._design(rest := {other: value for other, value in loosenings.items() if other != key}):
+                loosenings = rest
+        return [f"A design exists only if {phrases.series(loosenings)} are all loosened."]
+
+    def _advice(self, key: str, loosest: object, design: Design) -> str:
+        current, name = self._current(key), key.rpartition(".")[2]
+        stated = f"{key} is {_shown(current)}, but"
+        if name in _PINS:
+            return f"{stated} no design has that; {getattr(design, name)} works."
+        if key.startswith("site.route") and isinstance(current, float) and self._design({key: 1}):
+            return f"{stated} the longest route that a cable covers is {_nearest(lambda m: self._design({key: m}), int(current) + 1, 1)} m."
+        if type(current) is int and type(loosest) is int:
+            return f"{stated} the nearest value that works is {_nearest(lambda n: self._design({key: n}), current, loosest)}."
+        change = f"with {_shown(loosest)}" if isinstance(loosest, bool) else "without that restriction"
+        return f"{stated} a design exists {change}: {design.label}."
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(value)}]"
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()

@@ -1,0 +1,116 @@
+"""From a scenario to a verified plan."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import get_args
+
+import planner
+from planner.errors import InputError, OutOfTimeError
+from planner.inputs.catalog import Catalog, load_catalog
+from planner.inputs.defaults import resolve
+from planner.inputs.scenario import Scenario
+from planner.model.milp import Milp, Solution
+from planner.model.optimise import OPTIMALITY_GAP, Effort, optimise
+from planner.model.solver import SolverName
+from planner.planning.bill import bill_of_materials, totals_of, usage_by_tier
+from planner.planning.cautions import cautions
+from planner.planning.diagnosis import why_infeasible
+from planner.planning.layout import describe, lay_out
+from planner.planning.limits import question_of
+from planner.planning.rivals import find_rivals, price_limits
+from planner.results.plan import Plan, SolverReport
+from planner.results.verifier import verified_wiring
+from planner.topology.search import Question
+from planner.topology.space import DesignSpace
+
+
+@dataclass(frozen=True)
+class Planned:
+    plan: Plan
+    milp: Milp | None
+
+
+def plan(
+    scenario: Scenario, catalog: Catalog | None = None, *, solver: SolverName = "highs", time_limit: float | None = None
+) -> Plan:
+    """The best plan for a scenario, verified. If there is none, its status is ``infeasible`` and it has ``reasons``.
+
+    Raises ``InputError`` for a name that the catalog lacks, and ``OutOfTimeError`` if ``time_limit`` seconds pass
+    before any plan is found.
+    """
+    return make_plan(scenario, catalog or load_catalog(), effort_for(solver, time_limit)).plan
+
+
+def effort_for(solver: SolverName, time_limit: float | None) -> Effort:
+    if solver not in get_args(SolverName):
+        raise InputError(f"solver: '{solver}' is not one of {', '.join(get_args(SolverName))}")
+    if time_limit is not None and not time_limit > 0:
+        raise InputError(f"time limit: {time_limit} is not more than 0 seconds")
+    return Effort(solver, time.monotonic() + (math.inf if time_limit is None else time_limit))
+
+
+def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals: bool = True) -> Planned:
+    return answer(question_of(DesignSpace(resolve(scenario, catalog), catalog)), effort, with_rivals)
+
+
+def answer(question: Question, effort: Effort, with_rivals: bool = False) -> Planned:
+    space, outcome = question.space, optimise(question, effort)
+    report = SolverReport(name=effort.solver, minimised=space.scenario.objective)
+    empty = Plan(
+        planner_version=planner.__version__,
+        status="infeasible",
+        solver=report,
+        scenario=space.scenario,
+        not_offered=space.hardware.not_offered,
+    )
+    if outcome.solution is None:
+        if outcome.bound < math.inf:
+            raise OutOfTimeError("the time limit passed before any plan was found")
+        return Planned(empty.model_copy(update={"reasons": tuple(why_infeasible(question, effort))}), outcome.milp)
+
+    value = float(outcome.solution.figures[question.objective])
+    bound = min(value, outcome.bound)
+    gap = (value - bound) / value if value else 0.0
+    result = _filled(empty, outcome.solution, space)
+    update: dict[str, object] = {
+        "status": "optimal" if gap <= OPTIMALITY_GAP else "feasible",
+        "solver": report.model_copy(
+            update={"objective": round(value, 3), "bound": round(bound, 3), "gap": round(gap, 9)}
+        ),
+    }
+    if gap > OPTIMALITY_GAP:
+        update["warnings"] = (
+            f"The time limit passed. A better plan may exist, by at most {gap:.4%}.",
+            *result.warnings,
+        )
+    elif effort.seconds_left <= 0:
+        update["warnings"] = (
+            "The time limit passed before ties between equally good plans were settled.",
+            *result.warnings,
+        )
+    if with_rivals:
+        update["limits"] = tuple(price_limits(question, outcome.solution, effort))
+        update["rivals"] = tuple(find_rivals(question, outcome.solution, effort))
+    result = result.model_copy(update=update)
+    effort.progress("Verifying every link")
+    verified_wiring(result)
+    return Planned(result, outcome.milp)
+
+
+def _filled(empty: Plan, solution: Solution, space: DesignSpace) -> Plan:
+    shape = solution.candidate.shape
+    design, lines = describe(shape, space), bill_of_materials(solution, space.costs)
+    adapters = shape.access.manager.adapters if shape.access.manager else ()
+    used = {design.technology, design.system, design.nic, *adapters, *(line.id for line in lines)}
+    return empty.model_copy(
+        update={
+            "design": design,
+            "totals": totals_of(solution, lines, space),
+            "warnings": tuple(cautions(design, lines, space)),
+            "lines": lines,
+            "usage": usage_by_tier(solution, space),
+            "parts": space.catalog.subset(used),
+            "layout": lay_out(solution, space),
+        }
+    )

@@ -1,0 +1,83 @@
+"""Why this design: its best rivals, and what each limit costs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from planner.costing.metrics import Metric, tolerance
+from planner.errors import OutOfTimeError
+from planner.model.milp import Solution
+from planner.model.optimise import Effort, minimise, optimise
+from planner.planning.bill import bill_of_materials
+from planner.planning.diagnosis import address_shortfall, budget_shortfalls
+from planner.planning.layout import describe
+from planner.planning.limits import budgets_of, caps_of
+from planner.results.plan import LimitUse, Rival
+from planner.results.uncertainty import gap_uncertainty
+from planner.topology.search import Question
+from planner.topology.shape import Shape
+
+_OUT_OF_TIME = "The time limit passed before this was worked out."
+
+
+def find_rivals(question: Question, winner: Solution, effort: Effort) -> Iterator[Rival]:
+    chosen, best = winner.candidate.shape, partial(_best, winner, effort)
+    space, fabric = question.space, question.space.scenario.fabric
+    for technology in fabric.technologies:
+        if technology != chosen.leaf.switch.technology:
+            label = space.catalog.technologies[technology].name
+            none = (
+                address_shortfall(space, technology)
+                or f"No {label} design fits the system and the scenario's switches."
+            )
+            yield best("technology", label, replace(question, admits=_of_technology(technology)), none)
+    for optics in fabric.optics:
+        if not _with_optics(optics)(chosen):
+            none = "No design of this size has such switches in every tier."
+            yield best("optics", f"All {optics}", replace(question, admits=_with_optics(optics)), none)
+    if chosen.tiers > 1 and fabric.tiers is None:
+        fewer = replace(question, admits=lambda shape: shape.tiers == chosen.tiers - 1)
+        yield best("tiers", "One tier fewer", fewer, "No allowed switch has the ports for that.")
+
+
+def _of_technology(technology: str) -> Callable[[Shape], bool]:
+    return lambda shape: shape.leaf.switch.technology == technology
+
+
+def _with_optics(optics: str) -> Callable[[Shape], bool]:
+    return lambda shape: all(hop.switch.optics == optics for hop in shape.hops.values())
+
+
+def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Question, if_none: str) -> Rival:
+    solution = optimise(question, replace(effort, progress=lambda _: effort.progress(f"Comparing: {label}"))).solution
+    if effort.seconds_left <= 0:
+        return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
+    if solution is None:
+        try:
+            return Rival(kind=kind, label=label, note=" ".join(budget_shortfalls(question, effort)) or if_none)
+        except OutOfTimeError:
+            return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
+    bills = [bill_of_materials(each, question.space.costs) for each in (winner, solution)]
+    return Rival(
+        kind=kind,
+        label=label,
+        design=describe(solution.candidate.shape, question.space).label,
+        capex=round(solution.figures[Metric.CAPEX], 2),
+        tco=round(solution.figures[Metric.TCO], 2),
+        network_power_w=round(solution.figures[Metric.POWER], 3),
+        uncertainty=round(gap_uncertainty(bills[0], bills[1], question.space.scenario.finance), 2),
+    )
+
+
+def price_limits(question: Question, solution: Solution, effort: Effort) -> Iterator[LimitUse]:
+    """Solves again without each budget in turn."""
+    budgets, value = budgets_of(question.space), solution.figures[question.objective]
+    for budget in budgets:
+        free = minimise(replace(question, caps=caps_of(other for other in budgets if other != budget)), effort).solution
+        cost = None
+        if free and effort.seconds_left > 0:
+            saving = float(value - free.figures[question.objective])
+            cost = round(saving, 2) if saving > 2 * tolerance(value) else 0.0
+        yield LimitUse(
+            key=budget.key, limit=budget.limit, used=round(budget.used(solution.figures[budget.metric]), 3), cost=cost
+        )

@@ -1,0 +1,63 @@
+"""The catalog in the terminal."""
+
+from rich.console import Console
+from rich.text import Text
+
+from planner import phrases
+from planner.inputs.catalog import Catalog
+from planner.inputs.parts import Product, Row
+from planner.reporting.terminal import grid, pairs
+
+LISTED = {
+    "systems": ("gpus_per_node", "usual_nic_gbps", "max_kw", "cooling"),
+    "switches": ("technology", "optics", "port_modes", "base_w"),
+    "nics": ("infiniband_modes", "ethernet_modes", "typical_w"),
+    "modules": ("protocols", "typical_w"),
+    "cables": ("protocols",),
+    "managers": ("technology", "typical_w"),
+    "services": ("billing",),
+}
+
+
+def _value(row: Row, field: str) -> str:
+    value = getattr(row, field)
+    if isinstance(value, bool):
+        text = "yes" if value else "no"
+    elif type(value) is tuple:
+        text = " ".join(map(str, value)) if field.endswith("modes") else ", ".join(value)
+    else:
+        text = "unknown" if value is None else f"{value:,.10g}" if isinstance(value, float) else str(value)
+    return f"{text} (estimate)" if text and field in getattr(row, "estimated_fields", ()) else text
+
+
+def _price(product: Product) -> str:
+    if product.price_usd is None:
+        return "unknown"
+    third_party = ", third-party" if product.price_applies_to == "third-party" else ""
+    return f"{phrases.money(product.price_usd, 'USD')} ({product.price_evidence}{third_party})"
+
+
+def show_table(catalog: Catalog, name: str, console: Console) -> None:
+    products = [row for row in catalog.table(name).values() if isinstance(row, Product)]
+    rows = (
+        (
+            row.id,
+            row.name + ("" if row.status == "current" else f" ({row.status})"),
+            *(_value(row, field) for field in LISTED[name]),
+            _price(row),
+        )
+        for row in products
+    )
+    console.print(Text(name.capitalize(), style="bold underline"))
+    console.print(grid(("id", "name", *(field.replace("_", " ") for field in LISTED[name]), "price"), rows), "")
+
+
+def show_row(row: Row, console: Console) -> None:
+    last = ("spec_basis", "spec_source", "notes")
+    fields = [field for field in type(row).model_fields if field not in (*last, "estimated_fields")]
+    values = {
+        field: _value(row, field) for field in (*fields, *last) if getattr(row, field, None) not in (None, "", ())
+    }
+    if isinstance(row, Product):
+        values["price_usd"] = _price(row)
+    console.print(pairs(values.items()), "")

@@ -1,0 +1,1 @@
+"""Workbooks whose formulas are live and also store their results."""

@@ -1,0 +1,252 @@
+"""A thin layer over XlsxWriter: one look for every sheet, text that stays text, and cells that formulas can refer to."""
+
+import datetime as dt
+import io
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import xlsxwriter
+from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
+
+from planner import phrases
+from planner.reporting.excel.formula import Formula
+from planner.reporting.scene import GREY, NAVY, Scene
+
+Value = Formula | str | float | dt.date | None
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16, "font_color": NAVY},
+    "heading": {"bold": True, "font_size": 12, "font_color": NAVY},
+    "header": {"bold": True, "font_color": "white", "bg_color": NAVY, "text_wrap": True, "valign": "vcenter"},
+    "note": {"font_color": GREY, "text_wrap": True},
+    "warning": {"font_color": "#8A4B00", "bg_color": "#FFF6E0", "text_wrap": True},
+    "input": {"font_color": "#0000FF", "bg_color": "#FFF9DB", "locked": False},
+    "total": {"bold": True, "top": 1},
+    "bold": {"bold": True},
+    "wrap": {"text_wrap": True},
+    "right": {"align": "right"},
+    "left": {"align": "left"},
+    "inset": {"align": "left", "indent": 1},
+    "count": {"num_format": "#,##0"},
+    "decimal": {"num_format": "#,##0.0"},
+    "number": {"num_format": "General"},
+    "factor": {"num_format": "0.0000"},
+    "percent": {"num_format": "0.0%"},
+    "date": {"num_format": "yyyy-mm-dd"},
+}
+_MONEY = {"money": "#,##0", "price": "#,##0.00", "rate": "#,##0.000#"}
+_NUMERIC = {"count", "decimal", "number", "factor", "percent", "date", *_MONEY}
+
+
+class Column(NamedTuple):
+    """``style`` is any number of style names, with spaces between them."""
+
+    heading: str
+    style: str = ""
+
+
+class Book:
+    def __init__(self, workbook: Any, currency: str) -> None:
+        self.workbook, self.currency = workbook, currency
+        self._formats: dict[tuple[str, str], Any] = {}
+
+    def money_format(self, digits: str, currency: str | None = None) -> str:
+        sign = phrases.currency_sign(currency or self.currency)
+        return f'"{sign}"{digits};-"{sign}"{digits}'
+
+    def format(self, style: str, currency: str) -> Any:
+        if (style, currency) not in self._formats:
+            properties: dict[str, Any] = {"valign": "top"}
+            for name in style.split():
+                properties |= (
+                    {"num_format": self.money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
+                )
+            self._formats[style, currency] = self.workbook.add_format(properties)
+        return self._formats[style, currency]
+
+    def sheet(self, name: str, widths: Sequence[float], landscape: bool = True, protected: bool = True) -> "Sheet":
+        worksheet = self.workbook.add_worksheet(name)
+        worksheet.hide_gridlines(2)
+        worksheet.set_paper(9)
+        worksheet.fit_to_pages(1, 0)
+        worksheet.set_margins(0.5, 0.5, 0.5, 0.7)
+        worksheet.set_footer("&L&A&RPage &P of &N")
+        if landscape:
+            worksheet.set_landscape()
+        if protected:
+            # No password: it only stops a formula from being typed over by accident.
+            worksheet.protect("", {"autofilter": True, "format_columns": True, "format_rows": True, "objects": True})
+        for index, width in enumerate(widths):
+            worksheet.set_column(index, index, width)
+        return Sheet(self, worksheet, widths)
+
+
+@contextmanager
+def open_book(path: Path, title: str, currency: str = "USD") -> Iterator[Book]:
+    content = io.BytesIO()
+    workbook = xlsxwriter.Workbook(content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False})
+    workbook.set_properties({"title": _printable(title)[:250]})
+    yield Book(workbook, currency)
+    workbook.close()
+    path.write_bytes(content.getvalue())
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
+def _lines(text: str, width: float) -> int:
+    return max(1, len(textwrap.wrap(text, int(width * 1.05))))
+
+
+class Sheet:
+    """Written from the top down; ``row`` is the next free row."""
+
+    def __init__(self, book: Book, worksheet: Any, widths: Sequence[float]) -> None:
+        self.book, self.worksheet, self.widths = book, worksheet, widths
+        self.row, self.currency = 0, book.currency
+        self._prefix = f"{quote_sheetname(worksheet.name)}!"
+        self._values: dict[tuple[int, int], Any] = {}
+
+    def put(self, row: int, column: int, value: Value, style: str = "", name: str | None = None) -> Formula:
+        """Writes a cell and returns a reference to it, by ``name`` if it is given one."""
+        look = self.book.format(style, self.currency)
+        if isinstance(value, Formula):
+            text = re.sub(rf"(?<![\w']){re.escape(self._prefix)}", "", value.text)
+            self.worksheet.write_formula(row, column, f"={text}", look, value.value)
+        elif value is None or value == "":
+            self.worksheet.write_blank(row, column, None, look)
+        elif isinstance(value, str):
+            self.worksheet.write_string(row, column, _printable(value), look)
+        elif isinstance(value, dt.date):
+            self.worksheet.write_datetime(row, column, value, look)
+        else:
+            self.worksheet.write_number(row, column, value, look)
+        self._values[row, column] = value.value if isinstance(value, Formula) else value
+        if name:
+            self.book.workbook.define_name(name, f"={self._prefix}{xl_range_abs(row, column, row, column)}")
+        return Formula(name, self._values[row, column]) if name else self.cell(row, column)
+
+    def cell(self, row: int, column: int) -> Formula:
+        return Formula(self._prefix + xl_rowcol_to_cell(row, column), self._values[row, column])
+
+    def range(self, first_row: int, first_column: int, last_row: int, last_column: int) -> Formula:
+        cells = [
+            (row, column) for row in range(first_row, last_row + 1) for column in range(first_column, last_column + 1)
+        ]
+        return Formula(
+            self._prefix + xl_range_abs(first_row, first_column, last_row, last_column),
+            [self._values.get(cell) for cell in cells],
+        )
+
+    def title(self, text: str, *notes: str) -> None:
+        self.put(self.row, 0, text, "title")
+        self.worksheet.set_row(self.row, 24)
+        self.row += 1
+        for note in notes:
+            self.paragraph(note, "note")
+
+    def heading(self, text: str) -> None:
+        self.put(self.row + 1, 0, text, "heading")
+        self.row += 2
+
+    def paragraph(self, text: str, style: str = "wrap", first_column: int = 0) -> None:
+        """Text across the sheet, in a row made tall enough for it."""
+        last = first_column
+        while last < len(self.widths) - 1 and sum(self.widths[first_column : last + 1]) < 140:
+            last += 1
+        if last > first_column:
+            self.worksheet.merge_range(
+                self.row, first_column, self.row, last, "", self.book.format(style, self.currency)
+            )
+        self.put(self.row, first_column, text, style)
+        self.worksheet.set_row(self.row, 15 * _lines(text, sum(self.widths[first_column : last + 1])) + 2)
+        self.row += 1
+
+    def labelled(self, label: str, value: Value, style: str = "", note: str = "", name: str | None = None) -> Formula:
+        """A row with a label, one value and a remark."""
+        self.put(self.row, 0, label, "total" if "total" in style else "")
+        cell = self.put(self.row, 1, value, style, name)
+        if note:
+            self.put(self.row, 2, note, "inset")
+        self.row += 1
+        return cell
+
+    def table(self, columns: Mapping[str, Column]) -> "Table":
+        return Table(self, columns)
+
+    def picture(self, scene: Scene, width_px: int) -> None:
+        scale = width_px / scene.width / 2
+        options = {
+            "image_data": io.BytesIO(scene.png(2)),
+            "x_scale": scale,
+            "y_scale": scale,
+            "description": scene.title,
+        }
+        self.worksheet.insert_image(self.row, 0, f"{scene.title}.png", options)
+        self.row += int(scene.height * scale * 2 / 20) + 1
+
+
+class Table:
+    """A header row and the rows under it. Cells are set by column key, in any order that their formulas allow."""
+
+    def __init__(self, sheet: Sheet, columns: Mapping[str, Column]) -> None:
+        self.sheet, self._columns = sheet, columns
+        self._index = {key: index for index, key in enumerate(columns)}
+        self._styles = {}
+        lines, after_number = 1, False
+        for index, (key, (heading, style)) in enumerate(columns.items()):
+            is_number = not _NUMERIC.isdisjoint(style.split())
+            inset = " inset" if after_number and not is_number and "right" not in style else ""
+            self._styles[key], after_number = style + inset, is_number
+            sheet.put(sheet.row, index, heading, "header right" if is_number or "right" in style else "header" + inset)
+            lines = max(lines, _lines(heading, sheet.widths[index] - 1))
+        sheet.worksheet.set_row(sheet.row, 15 * lines + 3)
+        self.header_row, self.last_row = sheet.row, sheet.row
+        sheet.row += 1
+
+    def add(self, style: str = "", **values: Value) -> "TableRow":
+        row = TableRow(self, self.sheet.row, style)
+        self.last_row, self.sheet.row = self.sheet.row, self.sheet.row + 1
+        for key, value in values.items():
+            row.set(key, value)
+        return row
+
+    def total(self, **values: Value) -> "TableRow":
+        """A closing row, which stays out of the column ranges."""
+        last = self.last_row
+        row, self.last_row = self.add("total", **{**dict.fromkeys(self._columns), **values}), last
+        return row
+
+    def column(self, key: str) -> Formula:
+        return self.sheet.range(self.header_row + 1, self._index[key], self.last_row, self._index[key])
+
+    def as_list(self, frozen_columns: int = 1) -> None:
+        """Freezes the header, repeats it on each printed page, and adds filters."""
+        worksheet = self.sheet.worksheet
+        worksheet.freeze_panes(self.header_row + 1, frozen_columns)
+        worksheet.repeat_rows(self.header_row)
+        worksheet.autofilter(self.header_row, 0, self.last_row, len(self._columns) - 1)
+
+
+class TableRow:
+    def __init__(self, table: Table, row: int, style: str) -> None:
+        self._table, self.row, self._style, self._lines = table, row, style, 1
+
+    def set(self, key: str, value: Value, style: str | None = None, name: str | None = None) -> Formula:
+        """``style`` replaces the column's."""
+        look = self._table._styles[key] if style is None else style
+        look = look.replace("input", "") if self._style == "total" else look
+        sheet, column = self._table.sheet, self._table._index[key]
+        # Not every program makes a row taller for wrapped text when it opens the file.
+        if "wrap" in look and isinstance(value, str) and (lines := _lines(value, sheet.widths[column])) > self._lines:
+            self._lines = lines
+            sheet.worksheet.set_row(self.row, 15 * lines)
+        return sheet.put(self.row, column, value, f"{look} {self._style}", name)
+
+    def __getitem__(self, key: str) -> Formula:
+        return self._table.sheet.cell(self.row, self._table._index[key])

@@ -1,0 +1,99 @@
+"""Spreadsheet formulas that carry their own result, so that the stored value cannot drift from the text."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+_COMPARE, _ADD, _MULTIPLY, _POWER, _ATOM = range(5)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """``value`` is a list if the formula is a range."""
+
+    text: str
+    value: Any
+    binding: int = _ATOM
+
+    def _join(self, sign: str, other: "Term", binding: int, apply: Callable[[Any, Any], Any]) -> "Formula":
+        other = as_formula(other)
+        left = self.text if self.binding >= binding else f"({self.text})"
+        right = other.text if other.binding > binding else f"({other.text})"
+        return Formula(f"{left}{sign}{right}", apply(self.value, other.value), binding)
+
+    def __add__(self, other: "Term") -> "Formula":
+        return self._join("+", other, _ADD, operator.add)
+
+    def __radd__(self, other: float) -> "Formula":
+        return as_formula(other) + self
+
+    def __sub__(self, other: "Term") -> "Formula":
+        return self._join("-", other, _ADD, operator.sub)
+
+    def __rsub__(self, other: float) -> "Formula":
+        return as_formula(other) - self
+
+    def __mul__(self, other: "Term") -> "Formula":
+        return self._join("*", other, _MULTIPLY, operator.mul)
+
+    def __truediv__(self, other: "Term") -> "Formula":
+        return self._join("/", other, _MULTIPLY, lambda top, bottom: top / bottom if bottom else math.nan)
+
+    def __rtruediv__(self, other: float) -> "Formula":
+        return as_formula(other) / self
+
+    def __pow__(self, other: "Term") -> "Formula":
+        return self._join("^", other, _POWER, operator.pow)
+
+    def equals(self, other: "Term") -> "Formula":
+        return self._join("=", other, _COMPARE, operator.eq)
+
+    def at_most(self, other: "Term") -> "Formula":
+        return self._join("<=", other, _COMPARE, operator.le)
+
+
+Term = Formula | float | str
+
+
+def as_formula(term: Term) -> Formula:
+    if isinstance(term, Formula):
+        return term
+    return Formula('"' + term.replace('"', '""') + '"' if isinstance(term, str) else f"{term:g}", term)
+
+
+def _function(name: str, apply: Callable[..., Any]) -> Callable[..., Formula]:
+    def call(*terms: Term) -> Formula:
+        arguments = [as_formula(term) for term in terms]
+        return Formula(
+            f"{name}({','.join(each.text for each in arguments)})", apply(*(each.value for each in arguments))
+        )
+
+    return call
+
+
+def _numbers(*values: Any) -> list[float]:
+    flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    return [each for each in flat if isinstance(each, int | float)]
+
+
+def _sum_if(keys: list[Any], key: Any, amounts: list[Any]) -> float:
+    return sum(_numbers([amount for each, amount in zip(keys, amounts, strict=True) if each == key]))
+
+
+SUM = _function("SUM", lambda *values: sum(_numbers(*values)))
+MAX = _function("MAX", lambda *values: max(_numbers(*values)))
+MIN = _function("MIN", lambda *values: min(_numbers(*values)))
+ABS = _function("ABS", abs)
+SUMIF = _function("SUMIF", _sum_if)
+COUNTIF = _function("COUNTIF", list.count)
+ROWS = _function("ROWS", len)
+IF = _function("IF", lambda condition, yes, no: yes if condition else no)
+# Spreadsheets ignore the last bits of a float when they round, and they round halves up.
+ROUNDUP = _function("ROUNDUP", lambda value, _: math.ceil(round(value, 9)))
+ROUND = _function("ROUND", lambda value, _: math.floor(round(value, 9) + 0.5))
+
+
+def share(part: Formula, whole: Formula) -> Formula:
+    return IF(whole.equals(0), 0, part / whole)

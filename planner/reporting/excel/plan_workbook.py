@@ -1,0 +1,179 @@
+"""``plan.xlsx``: one plan as a live cost model."""
+
+from pathlib import Path
+
+import planner
+from planner import phrases
+from planner.reporting import drawings, narrative
+from planner.reporting.excel import breakdowns, cash_flow
+from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions, write_scenario
+from planner.reporting.excel.bom import LiveBom, bom_sheet, write_bom
+from planner.reporting.excel.book import Column, Sheet, Table, open_book
+from planner.reporting.excel.breakdowns import Sums
+from planner.reporting.excel.cash_flow import CashFlow
+from planner.reporting.excel.charts import Place, line_chart, money_axis
+from planner.reporting.excel.checks import Checks, checks_sheet, colour_flag
+from planner.reporting.excel.formula import SUM, Formula
+from planner.reporting.tables import KINDS
+from planner.results.plan import Plan, solved
+
+
+def write_plan_workbook(plan: Plan, path: Path) -> None:
+    finance = plan.scenario.finance
+    with open_book(path, plan.scenario.name, finance.currency) as book:
+        summary = book.sheet("Summary", [26, 18, 4, 36, 20], landscape=False)
+        bill = bom_sheet(book, "BOM")
+        costs, powers = (book.sheet(name, breakdowns.WIDTHS) for name in ("Cost", "Power"))
+        flows = book.sheet("Cash flow", cash_flow.WIDTHS)
+        topology = book.sheet("Topology", [40, 30, 12, 16, 12, 34], landscape=False)
+        why = book.sheet("Why", [26, 110])
+        assumptions = book.sheet("Assumptions", [36, 16, 62], landscape=False)
+        checks = checks_sheet(book)
+
+        (rates,) = write_assumptions(assumptions, [plan])
+        write_scenario(assumptions, plan)
+        bom = write_bom(bill, "Bill of materials", plan, rates)
+        cash = _write_cash_flow(flows, bom, rates, finance.years)
+        _write_topology(topology, plan)
+        usage = breakdowns.write_usage(topology, plan, bom)
+        cost = breakdowns.write_cost(costs, plan, bom, cash, usage, rates)
+        power = breakdowns.write_power(powers, plan, bom, usage, rates)
+        _write_why(why, plan)
+        flags = _write_checks(Checks(checks, rates["check_tolerance"]), plan, bom, cash, usage, cost, power, rates)
+        _write_summary(summary, plan, bom, cash, cost, power, flags)
+
+
+def _write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, years: int) -> CashFlow:
+    sheet.title("Cash flow", cash_flow.TIMING)
+    cash = cash_flow.write_cash_flow(sheet, bom, rates, years)
+    series = {"Cumulative present value": (cash.table.column("year"), cash.table.column("cumulative"))}
+    line_chart(
+        sheet,
+        "Cumulative present value",
+        series,
+        "Year",
+        money_axis(sheet, cash.tco.value),
+        Place(sheet.row + 1, width=700, rows=15),
+    )
+    sheet.worksheet.freeze_panes(cash.table.header_row + 1, 1)
+    return cash
+
+
+def _write_topology(sheet: Sheet, plan: Plan) -> None:
+    design = solved(plan)[0]
+    sheet.title("Topology", design.sentence)
+    sheet.picture(drawings.topology(plan), 860)
+    sheet.heading("Switches")
+    columns = {"switch": Column("Switch", "wrap"), "tier": Column("Tier"), "count": Column("Count", "count")}
+    table = sheet.table(
+        columns
+        | {
+            "radix": Column("Radix", "right"),
+            "ratio": Column("Down:up", "right"),
+            "ports": Column("Ports used on a full switch", "right"),
+        }
+    )
+    for name, tier in design.switches.items():
+        radix = f"{tier.radix} x {phrases.speed(tier.port_gbps)}"
+        table.add(
+            switch=tier.name,
+            tier=f"{name.capitalize()}, {tier.optics}",
+            count=tier.count,
+            radix=radix,
+            ratio=narrative.ratio(tier),
+            ports=narrative.ports(tier),
+        )
+    sheet.heading("Shape")
+    for label, value in narrative.shape_facts(plan).items():
+        sheet.labelled(label, value, "count left")
+
+
+def _write_why(sheet: Sheet, plan: Plan) -> None:
+    sheet.title(
+        "Why this design",
+        "These figures are as solved. They do not follow the inputs, because each rival is a solve of its own.",
+    )
+    sheet.paragraph(narrative.proof(plan))
+    for title, heading, rows in (
+        ("Best rivals and limits", "Against the chosen design", list(narrative.reasons_why(plan))),
+        ("Parts that did not compete", "Reason", list(plan.not_offered.items())),
+    ):
+        if rows:
+            sheet.heading(title)
+            table = sheet.table({"label": Column("", "wrap"), "text": Column(heading, "wrap")})
+            for label, text in rows:
+                table.add(label=label, text=text)
+
+
+def _write_checks(
+    checks: Checks, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Table, cost: Sums, power: Sums, rates: Rates
+) -> tuple[Formula, Formula]:
+    (design, totals, _), limits, per_kw = solved(plan), plan.scenario.limits, rates["watts_per_kw"]
+    checks.equal("Capex by kind of part equals the BOM", cost.by_kind.total, bom.capex)
+    checks.equal("Capex by tier equals the BOM", cost.by_tier.total, bom.capex)
+    checks.equal("Capex by evidence equals the BOM", cost.figures["evidence"], bom.capex)
+    checks.equal("TCO by kind of cost equals the present value of the cash flow", cost.figures["tco_parts"], cash.tco)
+    checks.equal("Watts by kind of part equal the BOM", power.by_kind.total * per_kw, bom.watts)
+    checks.equal("Watts by tier equal the BOM", power.by_tier.total * per_kw, bom.watts)
+    checks.equal("Watts in the BOM equal those that the verifier counted", bom.watts, totals.network_power_w)
+    checks.equal(
+        "Units in the BOM equal those placed in the tiers",
+        SUM(bom.table.column("installed")),
+        SUM(usage.column("installed")),
+    )
+    chassis = sum(tier.chassis for tier in design.switches.values())
+    checks.equal("Switches in the BOM equal the design's", bom.sum_where("kind", KINDS["switch"], "installed"), chassis)
+    for name, tier in design.switches.items():
+        switch = plan.parts.switches[tier.model]
+        cages = -(-tier.downlinks // tier.links_per_down_cage) - (-tier.uplinks // (tier.links_per_up_cage or 1))
+        checks.within(f"Cages used on a full {name} are within its cages", cages, switch.cages // switch.chips)
+    if limits.network_power is not None:
+        checks.within("Network power is within its limit, W", bom.watts, limits.network_power * 1000)
+    if limits.site_power is not None:
+        checks.within("Site power is within its limit, W", power.figures["site"] * per_kw, limits.site_power * 1000)
+    if limits.capex is not None:
+        checks.within("Capex is within its limit", bom.capex, limits.capex)
+    return checks.overall(), checks.unchanged(cash.tco, totals.tco)
+
+
+def _write_summary(
+    sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, cost: Sums, power: Sums, flags: tuple[Formula, Formula]
+) -> None:
+    design, years = solved(plan)[0], phrases.count(plan.scenario.finance.years, "year")
+    sheet.title(plan.scenario.name)
+    sheet.paragraph(design.sentence, "bold wrap")
+    sheet.paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}", "note")
+    sheet.row += 1
+    top = sheet.row
+    sheet.labelled("Capex", bom.capex, "money bold", name="capex")
+    sheet.labelled(f"TCO over {years} (NPV)", cash.tco, "money bold", name="tco")
+    sheet.labelled("Capex per GPU", cost.figures["capex_per_gpu"], "money")
+    sheet.labelled("TCO per GPU-hour", cost.figures["per_gpu_hour"], "rate")
+    sheet.labelled("Capex on estimated prices", cost.figures["estimated"], "percent")
+    sheet.labelled("Checks", flags[0], "right")
+    colour_flag(sheet, sheet.row - 1, sheet.row - 1, 1)
+    beside = (
+        ("Network power, kW", power.figures["network"], "decimal bold"),
+        ("Site power, kW", power.figures["site"], "decimal"),
+        ("Network's share of cluster capex", cost.figures.get("cost_share", "unknown"), "percent right"),
+        ("Network's share of IT power", power.figures["share"], "percent"),
+        ("Network carbon a year, tonnes CO2e", power.figures["carbon"], "decimal"),
+        ("Inputs", flags[1], "right"),
+    )
+    for row, (label, value, style) in enumerate(beside, top):
+        sheet.put(row, 3, label)
+        sheet.put(row, 4, value, style)
+    sheet.row += 1
+    sheet.picture(drawings.topology(plan), 740)
+    charts_row = sheet.row
+    cost.by_kind.chart(sheet, "Capex by kind of part", Place(charts_row, width=370, rows=11))
+    power.by_kind.chart(sheet, "Power by kind of part, kW", Place(charts_row, width=370, rows=11, x_offset=378))
+    for label, verdict in narrative.reasons_why(plan):
+        sheet.put(sheet.row, 0, label, "bold")
+        sheet.paragraph(verdict, first_column=1)
+    for warning in plan.warnings:
+        sheet.paragraph(warning, "warning")
+    sheet.paragraph(
+        f"{FIXED_DESIGN} Amounts are in {sheet.currency}. Made with fabric-planner {planner.__version__}.", "note"
+    )
+    sheet.worksheet.fit_to_pages(1, 1)

@@ -1,0 +1,117 @@
+"""The sentences about a plan that the terminal, the workbook and the page share."""
+
+from collections.abc import Iterator
+
+from planner import phrases
+from planner.results.design import Design, Tier
+from planner.results.plan import LimitUse, Plan, Rival, solved
+
+OBJECTIVE_NAMES = {
+    "tco": "total cost of ownership",
+    "capex": "capex",
+    "power": "network power",
+    "switches": "switch count",
+}
+
+
+def proof(plan: Plan) -> str:
+    goal, solver = OBJECTIVE_NAMES[plan.scenario.objective], {"highs": "HiGHS", "scip": "SCIP"}[plan.solver.name]
+    if plan.status == "optimal":
+        return f"Proven the least {goal} of all designs considered ({solver}), and verified link by link."
+    return f"Stopped at the time limit, within {plan.solver.gap or 0:.4%} of the least {goal} ({solver}). Verified link by link."
+
+
+def ports(tier: Tier) -> str:
+    down = f"{tier.downlinks} x {phrases.speed(tier.port_gbps)} down"
+    return down + (f", {tier.uplinks} x {phrases.speed(tier.uplink_gbps)} up" if tier.uplink_gbps else "")
+
+
+def ratio(tier: Tier) -> str:
+    return "" if tier.oversubscription is None else f"{tier.oversubscription:.3g}:1"
+
+
+def system_line(plan: Plan) -> str:
+    design = solved(plan)[0]
+    system, nic = plan.parts.systems[design.system], plan.parts.nics[design.nic]
+    source = "included" if system.nics_included else "bought with the network"
+    return f"{design.nodes // system.nodes_per_unit:,} x {system.name}; each node has {design.rails} x {nic.name} ({source})."
+
+
+def shape_facts(plan: Plan) -> dict[str, str | int]:
+    design, _, layout = solved(plan)
+    system = plan.parts.systems[design.system]
+    facts: dict[str, str | int] = {
+        "Technology": design.technology_name,
+        "GPUs": design.gpus,
+        "Nodes": design.nodes,
+        "Rails": design.rails,
+        "Planes": design.planes,
+        "Groups": design.groups,
+        "Nodes in a full group": design.nodes_per_group,
+        "Rails on a leaf": design.rails_per_leaf,
+        "Leaves stand": design.leaf_placement.replace("-", " "),
+        "Node to leaf links": design.node_leaf_links,
+    }
+    facts |= _upper_facts(design)
+    facts["Racks"] = f"{len(layout.racks):,} in {phrases.count(len({rack.row for rack in layout.racks}), 'row')}"
+    if system.scale_up and system.scale_up_gpus:
+        facts["Scale-up fabric (comes with the system)"] = (
+            f"{system.scale_up}, {phrases.count(system.scale_up_gpus, 'GPU')}"
+        )
+    if design.manager_seat:
+        facts["Fabric manager's port"] = design.manager_seat.replace("-", " ")
+    return facts
+
+
+def _upper_facts(design: Design) -> dict[str, str | int]:
+    facts: dict[str, str | int] = {}
+    if design.tiers > 1:
+        facts["Links from each leaf to each spine"] = design.links_per_leaf_and_spine
+        facts["Leaf to spine links"] = design.leaf_spine_links
+    if design.tiers > 2:
+        facts["Pods"] = design.pods
+        facts["Groups in a full pod"] = design.groups_per_pod
+        facts["Spines in a pod, per plane"] = design.spines_per_pod
+        facts["Spines in a set"] = design.spines_per_set
+        facts["Cores for each set"] = design.cores_per_set
+        facts["Links from each spine to each of its cores"] = design.links_per_spine_and_core
+        facts["Spine to core links"] = design.spine_core_links
+    return facts
+
+
+def too_close(lead: float, uncertainty: float, currency: str) -> str:
+    if abs(lead) >= uncertainty:
+        return ""
+    return f"Too close to call: unquoted prices could move this gap by {phrases.short_money(uncertainty, currency)}. Get quotes for both."
+
+
+def rival_verdict(plan: Plan, rival: Rival) -> str:
+    totals, currency = solved(plan)[1], plan.scenario.finance.currency
+    if rival.tco is None or rival.capex is None or rival.network_power_w is None:
+        return f"None. {rival.note}"
+    extra = rival.tco - totals.tco
+    verdict = (
+        f"{rival.design}: {phrases.money(extra, currency, signed=True)} TCO ({extra / (totals.tco or 1):+.1%}), "
+        f"{phrases.money(rival.capex - totals.capex, currency, signed=True)} capex, "
+        f"{phrases.power(rival.network_power_w - totals.network_power_w, signed=True)}."
+    )
+    return f"{verdict} {too_close(extra, rival.uncertainty or 0, currency)}".strip()
+
+
+def limit_verdict(plan: Plan, use: LimitUse) -> str:
+    currency, objective = plan.scenario.finance.currency, plan.scenario.objective
+    used, limit = (
+        phrases.money(each, currency) if use.key == "limits.capex" else phrases.power(each)
+        for each in (use.used, use.limit)
+    )
+    if not use.cost:
+        return f"Uses {used} of {limit}." + ("" if use.cost is None else " It does not bind.")
+    amounts = {"power": phrases.power(use.cost), "switches": f"{use.cost:,.0f}"}
+    cost = amounts.get(objective, phrases.money(use.cost, currency))
+    return f"Uses {used} of {limit}. It binds, and adds {cost} to the {OBJECTIVE_NAMES[objective]}."
+
+
+def reasons_why(plan: Plan) -> Iterator[tuple[str, str]]:
+    """The rivals and the limits, each with a label."""
+    yield from ((rival.label, rival_verdict(plan, rival)) for rival in plan.rivals)
+    yield from ((use.key, limit_verdict(plan, use)) for use in plan.limits)

@@ -1,0 +1,69 @@
+"""A plan at a glance. All text goes in as ``Text``, so that a user's brackets are never read as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from planner import phrases
+from planner.reporting import narrative
+from planner.results.plan import Plan, solved
+
+
+def grid(headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Iterable[int] = ()) -> Table:
+    table, right = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), set(numeric)
+    for index, heading in enumerate(headings):
+        table.add_column(Text(heading), justify="right" if index in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    return table
+
+
+def pairs(rows: Iterable[tuple[str, object]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", overflow="fold")
+    table.add_column(overflow="fold")
+    for label, value in rows:
+        table.add_row(Text(label), Text(str(value)))
+    return table
+
+
+def show_plan(plan: Plan, console: Console) -> None:
+    console.print(Text(plan.scenario.name, style="bold underline"))
+    if plan.status == "infeasible":
+        console.print(Text("Infeasible: no design meets this scenario.", style="bold red"))
+        for reason in plan.reasons:
+            console.print(Text(reason), soft_wrap=True)
+        return
+    design = solved(plan)[0]
+    console.print(Text(design.sentence, style="bold"))
+    console.print(Text(narrative.system_line(plan)), end="\n\n")
+    tiers = (
+        (name, f"{tier.count:,}", tier.name, f"{tier.radix} x {phrases.speed(tier.port_gbps)}", narrative.ports(tier))
+        for name, tier in design.switches.items()
+    )
+    console.print(grid(("Tier", "Count", "Switch", "Radix", "Ports used"), tiers, numeric=[1]), "")
+    console.print(pairs(headline_figures(plan).items()), "")
+    if why := list(narrative.reasons_why(plan)):
+        console.print(pairs(why), "")
+    for warning in plan.warnings:
+        console.print(Text.assemble(("Warning: ", "bold yellow"), warning))
+    console.print(Text(narrative.proof(plan), style="green" if plan.status == "optimal" else "yellow"))
+
+
+def headline_figures(plan: Plan) -> dict[str, str]:
+    (design, totals, _), finance = solved(plan), plan.scenario.finance
+    capex, per_gpu, tco = (
+        phrases.money(each, finance.currency) for each in (totals.capex, totals.capex / design.gpus, totals.tco)
+    )
+    third_party = any(line.price_applies_to == "third-party" for line in plan.lines)
+    return {
+        "Capex": f"{capex} ({per_gpu} per GPU)",
+        f"TCO, {phrases.count(finance.years, 'year')}": tco,
+        "Network power": f"{phrases.power(totals.network_power_w)} typical, {phrases.power(totals.nameplate_power_w)} nameplate",
+        "Site power": f"{phrases.power(totals.site_power_w)} with the nodes, at PUE {finance.pue:g}",
+        "Estimates": f"{totals.estimated_share:.0%} of capex rests on estimated prices"
+        + ("; optics and cables are at third-party prices" if third_party else ""),
+    }

@@ -1,0 +1,131 @@
+"""The chosen design, and the layout from which every link of it can be wired."""
+
+from typing import Literal, NamedTuple
+
+from planner import phrases
+from planner.inputs.fields import Frozen
+from planner.inputs.parts import Optics
+from planner.inputs.scenario import Placement
+
+Stage = Literal["node_leaf", "leaf_spine", "spine_core", "manager"]
+Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
+
+
+class Tier(Frozen):
+    """``count`` is switches, which exceeds ``chassis`` where a chassis holds several. ``radix`` is at ``port_gbps``."""
+
+    model: str
+    name: str
+    count: int
+    chassis: int
+    radix: int
+    port_gbps: int
+    optics: Optics
+    downlinks: int
+    uplinks: int
+    uplink_gbps: int | None
+    links_per_down_cage: int
+    links_per_up_cage: int | None
+
+    @property
+    def oversubscription(self) -> float | None:
+        return self.downlinks * self.port_gbps / (self.uplinks * self.uplink_gbps) if self.uplink_gbps else None
+
+
+class Design(Frozen):
+    """Totals cover all planes and leave out manager links. Counts per group, pod and set are for one plane."""
+
+    technology: str
+    technology_name: str
+    system: str
+    gpus: int
+    nodes: int
+    nic: str
+    rails: int
+    gbps_per_gpu: float
+    tiers: int
+    planes: int
+    leaves: int
+    spines: int
+    cores: int
+    node_leaf_links: int
+    leaf_spine_links: int
+    spine_core_links: int
+    switches: dict[str, Tier]
+    groups: int
+    nodes_per_group: int
+    rails_per_leaf: int
+    leaf_placement: Placement
+    links_per_node_cage: int
+    pods: int
+    groups_per_pod: int
+    spines_per_pod: int
+    links_per_leaf_and_spine: int
+    spines_per_set: int
+    cores_per_set: int
+    links_per_spine_and_core: int
+    manager: str | None
+    manager_seat: Seat | None
+
+    @property
+    def optics(self) -> str:
+        kinds = {tier.optics for tier in self.switches.values()}
+        return kinds.pop() if len(kinds) == 1 else "mixed"
+
+    @property
+    def label(self) -> str:
+        """A few words that tell this design from another."""
+        models = " + ".join(dict.fromkeys(tier.name for tier in self.switches.values()))
+        return f"{self.tiers}-tier {self.technology_name}, {models}"
+
+    @property
+    def sentence(self) -> str:
+        nouns = {"leaf": ("leaf", "leaves"), "spine": ("spine", "spines"), "core": ("core", "cores")}
+        if self.tiers == 1:
+            nouns["leaf"] = "switch", "switches"
+        counts = phrases.series(phrases.count(tier.count, *nouns[name]) for name, tier in self.switches.items())
+        models = phrases.series(dict.fromkeys(tier.name for tier in self.switches.values()))
+        planes = f" in {self.planes} planes" if self.planes > 1 else ""
+        optics = "pluggable and co-packaged" if self.optics == "mixed" else self.optics
+        return (
+            f"A {('one', 'two', 'three')[self.tiers - 1]}-tier {self.technology_name} fabric of {counts}{planes} "
+            f"({models}, {optics} optics) gives {phrases.count(self.gpus, 'GPU')} {phrases.speed(self.gbps_per_gpu)} each."
+        )
+
+
+class Rack(NamedTuple):
+    """A rack's place and what it holds. Devices of each kind fill the racks in the order of the list."""
+
+    row: int
+    slot: int
+    nodes: int = 0
+    leaves: int = 0
+    spines: int = 0
+    cores: int = 0
+    managers: int = 0
+
+
+class Kit(Frozen):
+    """The parts of one kind of link. The manager's module is set where its links share these cages."""
+
+    stage: Stage
+    medium: str
+    cable: str
+    links_per_cable: int
+    lower_module: str | None = None
+    upper_module: str | None = None
+    manager_module: str | None = None
+
+
+class Stretch(NamedTuple):
+    """Consecutive nodes, groups or pods whose links up all use one kit."""
+
+    kit: int
+    first: int
+    units: int
+
+
+class Layout(Frozen):
+    kits: tuple[Kit, ...]
+    stretches: tuple[Stretch, ...]
+    racks: tuple[Rack, ...]

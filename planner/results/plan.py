@@ -1,0 +1,192 @@
+"""The plan: everything that reports need, and the ``plan.json`` that holds it."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from planner.errors import InputError
+from planner.inputs.catalog import Catalog
+from planner.inputs.fields import Frozen, explain
+from planner.inputs.files import read_text
+from planner.inputs.parts import Category, Evidence, PriceBasis
+from planner.inputs.scenario import Objective, Scenario
+from planner.results.design import Design, Layout
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PLAN_FORMAT = 1
+Status = Literal["optimal", "feasible", "infeasible"]
+
+
+class SolverReport(Frozen):
+    """``objective`` and ``bound`` are in the unit of what was minimised: money, watts or switches."""
+
+    name: str
+    minimised: Objective
+    objective: float | None = None
+    bound: float | None = None
+    gap: float | None = None
+
+
+class Yearly(Frozen):
+    energy: float
+    support: float
+    licences: float
+    replacement: float
+    rack_space: float
+
+    @property
+    def total(self) -> float:
+        return sum(self.model_dump().values())
+
+
+class Totals(Frozen):
+    capex: float
+    tco: float
+    network_power_w: float
+    nameplate_power_w: float
+    node_power_w: float
+    site_power_w: float
+    yearly: Yearly
+    estimated_share: float
+    systems_price: float | None
+
+
+class Line(Frozen):
+    """A subscription has a ``yearly_price`` and nothing to pay on day one, so ``total_price`` adds up to capex."""
+
+    id: str
+    part_number: str
+    category: Category
+    vendor: str
+    description: str
+    installed: int
+    spares: int
+    ordered: int
+    unit_price: float
+    total_price: float
+    yearly_price: float
+    unit_power_w: float
+    list_price: float
+    discount: float
+    pack_size: int
+    billed_yearly: bool
+    supported: bool
+    wears_out: bool
+    price_evidence: Evidence
+    price_applies_to: PriceBasis
+    price_date: str
+    price_source: str
+
+    @property
+    def evidence(self) -> str:
+        """Quoted, reported or estimate. A converted price is a reported one."""
+        return "reported" if self.price_evidence == "converted" else self.price_evidence
+
+    @property
+    def price_basis(self) -> str:
+        return self.price_evidence + (", third-party" if self.price_applies_to == "third-party" else "")
+
+
+class Usage(Frozen):
+    """Where parts go. A tier has its switches and the links that come up to them."""
+
+    id: str
+    tier: str
+    installed: int
+
+
+class Rival(Frozen):
+    """The best design of another kind or, if none meets the limits, why. ``uncertainty`` is that of its cost gap."""
+
+    kind: str
+    label: str
+    design: str | None = None
+    capex: float | None = None
+    tco: float | None = None
+    network_power_w: float | None = None
+    uncertainty: float | None = None
+    note: str = ""
+
+
+class LimitUse(Frozen):
+    """``cost`` is how much the objective would fall without this limit; a limit that costs something binds."""
+
+    key: str
+    limit: float
+    used: float
+    cost: float | None
+
+
+class Plan(Frozen):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    format: int = PLAN_FORMAT
+    planner_version: str
+    status: Status
+    solver: SolverReport
+    design: Design | None = None
+    totals: Totals | None = None
+    warnings: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
+    lines: tuple[Line, ...] = Field(default=(), validation_alias="bom", serialization_alias="bom")
+    usage: tuple[Usage, ...] = ()
+    rivals: tuple[Rival, ...] = ()
+    limits: tuple[LimitUse, ...] = ()
+    not_offered: dict[str, str] = {}
+    scenario: Scenario
+    parts: Catalog = Catalog()
+    layout: Layout | None = None
+
+    @property
+    def bom(self) -> "pd.DataFrame":
+        """The bill of materials, a row for each line."""
+        import pandas as pd
+
+        return pd.DataFrame([line.model_dump() for line in self.lines], columns=list(Line.model_fields))
+
+    def to_json(self) -> str:
+        return _indented(self.model_dump(mode="json"), "") + "\n"
+
+
+def solved(plan: Plan) -> tuple[Design, Totals, Layout]:
+    """The parts of a plan that an infeasible one lacks."""
+    if plan.design is None or plan.totals is None or plan.layout is None:
+        raise InputError(f"{plan.scenario.name}: the plan is infeasible, so it has no design")
+    return plan.design, plan.totals, plan.layout
+
+
+def _indented(value: Any, margin: str) -> str:
+    """Like ``json.dumps(indent=2)``, but a list of numbers stays on one line: a hall has thousands of racks."""
+    inner = margin + "  "
+    if isinstance(value, dict) and value:
+        items = (f"{inner}{json.dumps(key)}: {_indented(item, inner)}" for key, item in value.items())
+        return "{\n" + ",\n".join(items) + f"\n{margin}}}"
+    if isinstance(value, list) and value and not isinstance(value[0], int | float):
+        return "[\n" + ",\n".join(inner + _indented(item, inner) for item in value) + f"\n{margin}]"
+    return json.dumps(value)
+
+
+def load_plan(path: str | PathLike[str]) -> Plan:
+    """Reads a saved ``plan.json``."""
+    try:
+        saved = json.loads(read_text(Path(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"{path}: is too deeply nested to be a plan") from None
+    if not isinstance(saved, dict) or not {"format", "status"} <= saved.keys():
+        raise InputError(f"{path}: is not a plan; 'planner plan' writes one as plan.json")
+    if saved["format"] != PLAN_FORMAT:
+        raise InputError(
+            f"{path}: has format {saved['format']}, and this release reads {PLAN_FORMAT}; upgrade fabric-planner"
+        )
+    try:
+        return Plan.model_validate(saved)
+    except ValidationError as error:
+        faults = explain(error, Plan)
+        raise InputError(f"{path}: {'.'.join(map(str, place))}: {cause}" for place, cause in faults) from None

@@ -1,0 +1,233 @@
+"""Every device and every link of a plan, from its design and layout alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from planner.inputs.parts import Manager
+from planner.results.design import Design, Layout, Stage
+from planner.results.plan import Plan, solved
+
+Ints = NDArray[np.int64]
+
+STAGES: tuple[Stage, ...] = ("node_leaf", "leaf_spine", "spine_core", "manager")
+ROLES = {"node": "nodes", "leaf": "leaves", "spine": "spines", "core": "cores", "manager": "managers"}
+# Cage numbers start at 1. These two stand for what is not a data cage.
+MANAGEMENT_CAGE = 0
+FIRST_MISSING_CAGE = -1_000_000
+
+
+@dataclass
+class Wiring:
+    """``devices`` and ``links`` refer to each other, to racks and to parts by position. End ``a`` is the lower tier.
+
+    A link has a ``plane``, ``stage``, ``gbps``, ``cable``, ``label`` and ``route_m``, and for each end a ``device``,
+    ``cage``, ``lane`` (its place in the cage) and ``module``. A module of -1 is none.
+    """
+
+    devices: pd.DataFrame
+    links: pd.DataFrame
+    racks: pd.DataFrame
+    part_ids: list[str]
+
+    @cached_property
+    def device_names(self) -> NDArray[np.object_]:
+        stems = {"node": "gpu", "manager": "mgr"}
+        names: list[str] = []
+        for role, size in self.devices.groupby("role", sort=False).size().items():
+            digits = max(2, len(str(size)))
+            names += [f"{stems.get(str(role), role)}{number:0{digits}}" for number in range(1, size + 1)]
+        return np.array(names, dtype=object)
+
+    @cached_property
+    def rack_names(self) -> NDArray[np.object_]:
+        return np.array(
+            [f"R{row + 1:02}-{slot + 1:03}" for row, slot in zip(self.racks.row, self.racks.slot, strict=True)],
+            dtype=object,
+        )
+
+
+class _End(NamedTuple):
+    """Links counted along a device's cages: ``position`` 0 is the first lane of ``first_cage``."""
+
+    device: Any
+    position: Any
+    links_per_cage: int
+    first_cage: int = 1
+
+
+def _grid(*sizes: int) -> list[Ints]:
+    return [axis.ravel() for axis in np.indices(sizes)]
+
+
+def wire(plan: Plan) -> Wiring:
+    return _Wirer(plan).wiring()
+
+
+class _Wirer:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.design: Design = solved(plan)[0]
+        self.layout: Layout = solved(plan)[2]
+        self.part_ids = sorted(plan.parts.parts)
+        self.manager: Manager | None = plan.parts.managers.get(self.design.manager or "")
+        design = self.design
+        self.counts = {
+            "node": design.nodes,
+            "leaf": design.leaves,
+            "spine": design.spines,
+            "core": design.cores,
+            "manager": self.manager.per_plane * design.planes if self.manager else 0,
+        }
+        self.first = dict(zip(self.counts, np.cumsum([0, *self.counts.values()]).tolist(), strict=False))
+        self.leaves_per_group = design.rails // design.rails_per_leaf
+
+    def wiring(self) -> Wiring:
+        racks = pd.DataFrame(self.layout.racks)
+        devices = self._devices(racks)
+        stages = [self._node_links()]
+        stages += [self._leaf_links()] if self.design.tiers > 1 else []
+        stages += [self._spine_links()] if self.design.tiers > 2 else []
+        stages += [self._manager_links(self.manager)] if self.manager else []
+        columns = {name: np.concatenate([stage[name] for stage in stages]) for name in stages[0]}
+        columns["label"] = pd.factorize(columns["label"])[0]
+        rack = devices["rack"].to_numpy()
+        columns["route_m"] = self._routes(columns["stage"], racks, rack[columns["a_device"]], rack[columns["b_device"]])
+        return Wiring(devices, pd.DataFrame(columns, copy=False), racks, self.part_ids)
+
+    def _devices(self, racks: pd.DataFrame) -> pd.DataFrame:
+        design = self.design
+        models = {"node": design.system, "manager": design.manager} | {
+            tier: spec.model for tier, spec in design.switches.items()
+        }
+        frames = []
+        for role, column in ROLES.items():
+            if racks[column].sum() != self.counts[role]:
+                raise ValueError(
+                    f"the racks hold {racks[column].sum()} {column}, but the design has {self.counts[role]}"
+                )
+            if self.counts[role]:
+                frames.append(
+                    pd.DataFrame({"role": role, "model": models[role], "rack": np.repeat(racks.index, racks[column])})
+                )
+        return pd.concat(frames, ignore_index=True)
+
+    def _leaf(self, group: Any, plane: Any, index: Any) -> Any:
+        return self.first["leaf"] + (group * self.design.planes + plane) * self.leaves_per_group + index
+
+    def _spine(self, pod: Any, plane: Any, index: Any) -> Any:
+        return self.first["spine"] + (pod * self.design.planes + plane) * self.design.spines_per_pod + index
+
+    def _cages(self, tier: str) -> int:
+        switch = self.plan.parts.switches[self.design.switches[tier].model]
+        return switch.cages // switch.chips
+
+    def _down(self, tier: str, device: Ints, position: Ints) -> _End:
+        return _End(device, position, self.design.switches[tier].links_per_down_cage)
+
+    def _up(self, tier: str, device: Ints, position: Ints) -> _End:
+        """Uplinks take a switch's last cages."""
+        spec = self.design.switches[tier]
+        per_cage = spec.links_per_up_cage or 1
+        return _End(device, position, per_cage, self._cages(tier) + 1 + (-spec.uplinks // per_cage))
+
+    def _kits(self, stage: Stage, units: int) -> Ints:
+        kits = np.full(units, -1)
+        for kit, first, size in self.layout.stretches:
+            if self.layout.kits[kit].stage == stage:
+                kits[first : first + size] = kit
+        if (kits < 0).any():
+            raise ValueError(f"some {stage} links have no cable")
+        return kits
+
+    def _part_numbers(self, field: str) -> Ints:
+        parts = (getattr(kit, field) for kit in self.layout.kits)
+        return np.array([self.part_ids.index(part) if part else -1 for part in parts])
+
+    def _links(self, stage: Stage, gbps: int, plane: Ints, kit: Ints, a: _End, b: _End) -> dict[str, Any]:
+        links = {"plane": plane, "stage": np.full(len(kit), STAGES.index(stage)), "gbps": np.full(len(kit), gbps)}
+        for side, end, module in (("a", a, "lower_module"), ("b", b, "upper_module")):
+            cage, lane = np.divmod(end.position, end.links_per_cage)
+            links |= {
+                f"{side}_device": end.device,
+                f"{side}_cage": cage + end.first_cage,
+                f"{side}_lane": lane,
+                f"{side}_module": self._part_numbers(module)[kit],
+            }
+        links["cable"] = self._part_numbers("cable")[kit]
+        plug = links["b_lane"] // np.array([each.links_per_cable for each in self.layout.kits])[kit]
+        label = (b.device.astype(np.int64) << 36) + ((links["b_cage"] - FIRST_MISSING_CAGE) << 12) + plug
+        return {name: column.astype(np.int32) for name, column in links.items()} | {"label": label}
+
+    def _node_links(self) -> dict[str, Any]:
+        design, per_leaf = self.design, self.design.rails_per_leaf
+        node, rail, plane = _grid(design.nodes, design.rails, design.planes)
+        group, place = np.divmod(node, design.nodes_per_group)
+        nic = _End(node, rail * design.planes + plane, design.links_per_node_cage)
+        leaf = self._down("leaf", self._leaf(group, plane, rail // per_leaf), place * per_leaf + rail % per_leaf)
+        kit = self._kits("node_leaf", design.nodes)[node]
+        return self._links("node_leaf", design.switches["leaf"].port_gbps, plane, kit, nic, leaf)
+
+    def _leaf_links(self) -> dict[str, Any]:
+        design, each = self.design, self.design.links_per_leaf_and_spine
+        group, plane, index, spine, link = _grid(
+            design.groups, design.planes, self.leaves_per_group, design.spines_per_pod, each
+        )
+        pod, place = np.divmod(group, design.groups_per_pod)
+        lower = self._up("leaf", self._leaf(group, plane, index), spine * each + link)
+        upper = self._down(
+            "spine", self._spine(pod, plane, spine), (place * self.leaves_per_group + index) * each + link
+        )
+        kit = self._kits("leaf_spine", design.groups)[group]
+        return self._links("leaf_spine", design.switches["spine"].port_gbps, plane, kit, lower, upper)
+
+    def _spine_links(self) -> dict[str, Any]:
+        design, each = self.design, self.design.links_per_spine_and_core
+        pod, plane, spine, core, link = _grid(
+            design.pods, design.planes, design.spines_per_pod, design.cores_per_set, each
+        )
+        spine_set, place = np.divmod(spine, design.spines_per_set)
+        device = self.first["core"] + plane * (design.cores // design.planes) + spine_set * design.cores_per_set + core
+        lower = self._up("spine", self._spine(pod, plane, spine), core * each + link)
+        upper = self._down("core", device, (pod * design.spines_per_set + place) * each + link)
+        kit = self._kits("spine_core", design.pods)[pod]
+        return self._links("spine_core", design.switches["core"].port_gbps, plane, kit, lower, upper)
+
+    def _manager_links(self, manager: Manager) -> dict[str, Any]:
+        design, spec = self.design, self.design.switches["leaf"]
+        plane, number = _grid(design.planes, manager.per_plane)
+        turn, index = np.divmod(number, self.leaves_per_group)
+        appliance = _End(self.first["manager"] + plane * manager.per_plane + number, np.zeros_like(number), 1)
+        leaf = self._down("leaf", self._leaf(design.groups - 1, plane, index), turn)
+        node_links = (design.nodes - (design.groups - 1) * design.nodes_per_group) * design.rails_per_leaf
+        if design.manager_seat == "shared-cage":
+            kit = np.full(len(plane), self._kits("node_leaf", design.nodes)[-1])
+            links = self._links(
+                "manager", spec.port_gbps, plane, kit, appliance, leaf._replace(position=node_links + turn)
+            )
+            return links | {"a_module": self._part_numbers("manager_module")[kit].astype(np.int32)}
+
+        gbps, mode = spec.port_gbps, self.plan.parts.switches[spec.model].manager_mode
+        if design.manager_seat == "management-port" and mode:
+            gbps, leaf = mode.gbps, leaf._replace(links_per_cage=mode.ports, first_cage=MANAGEMENT_CAGE)
+        elif design.manager_seat == "free-cage":
+            leaf = leaf._replace(first_cage=1 - (-node_links // spec.links_per_down_cage))
+        else:
+            leaf = leaf._replace(first_cage=FIRST_MISSING_CAGE)
+        return self._links("manager", gbps, plane, np.full(len(plane), self._kits("manager", 1)[0]), appliance, leaf)
+
+    def _routes(self, stage: Ints, racks: pd.DataFrame, one: Ints, other: Ints) -> NDArray[np.float64]:
+        site = self.plan.scenario.site
+        slots, rows = (
+            np.abs(place[one] - place[other]) for place in (racks["slot"].to_numpy(), racks["row"].to_numpy())
+        )
+        overhead = np.where((rows == 0) & (slots <= 2), 2.0, 2 * site.tray_height + site.slack)
+        routes: NDArray[np.float64] = (overhead + slots * site.rack_width + rows * site.row_pitch).round(6)
+        for index, name in enumerate(STAGES):
+            if stated := getattr(site.route, "node_leaf" if name == "manager" else name):
+                routes[stage == index] = stated
+        return routes

@@ -1,0 +1,7 @@
+# 64 GB300 racks on NVIDIA switches: InfiniBand against Spectrum-X
+name: 64 GB300 racks
+cluster:
+  gpus: 4608
+  system: gb300-nvl72
+fabric:
+  vendors: [NVIDIA]
