@@ -1,6 +1,7 @@
 """The catalog: built-in tables, with the user's own laid over them."""
 
 import datetime as dt
+import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from os import PathLike
@@ -28,6 +29,8 @@ SCHEMAS: dict[str, type[Row]] = {
     "services": Service,
 }
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
+# A cell may repeat the unit that ends its column's name: 747 W under base_w.
+_UNITS = {"w": "w", "kw": "kw", "m": "m", "weeks": "weeks?|wks?", "units": "r?u", "gbps": "g|gb/s|gbps"}
 
 
 class Catalog(Frozen):
@@ -73,8 +76,9 @@ def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
     for path in paths:
         try:
             for file in _files(path):
-                for name, table in _tables(file):
-                    problems += _merge(table, SCHEMAS[name], tables[name], places)
+                seen: dict[tuple[str, str], str] = {}
+                for names, table in _tables(file):
+                    problems += _merge(table, names, tables, places, seen)
         except InputError as error:
             problems += error.problems
     catalog = Catalog(**tables)
@@ -102,26 +106,28 @@ def _numeric_fields(schema: type[Row]) -> set[str]:
 
 def _table_in(sheet: Sheet, name: str) -> Table | None:
     headings = {field: field for field in (*SCHEMAS[name].model_fields, "format")}
-    return find_table(sheet, headings, lambda found: "id" in found and len(found) > 1, _numeric_fields(SCHEMAS[name]))
+    numeric = _numeric_fields(SCHEMAS[name])
+    return find_table(sheet, headings, lambda found: "id" in found and len(found) > 1, numeric, keys=["id"])
 
 
-def _identify(sheet: Sheet) -> tuple[str, Table] | None:
-    """Which table a sheet holds: by its name, or else by its columns."""
+def _identify(sheet: Sheet) -> tuple[list[str], Table] | None:
+    """Which table a sheet holds: by its name, or else by its columns. A plain price list fits several."""
     labels = squeezed(sheet.title), squeezed(sheet.path.stem)
     named = [name for name in SCHEMAS if name == labels[0]] or [name for name in SCHEMAS if name == labels[1]]
     found = {name: table for name in named or SCHEMAS if (table := _table_in(sheet, name))}
     widest = max((len(table.columns) for table in found.values()), default=0)
     best = [name for name, table in found.items() if len(table.columns) == widest]
-    if len(best) > 1:
-        best = [name for name in best if any(name in label for label in labels)]
-        if len(best) != 1:
-            raise InputError(f"{sheet.place(0)}: name the file or sheet after its table: {', '.join(SCHEMAS)}")
-    return (best[0], found[best[0]]) if best else None
+    best = [name for name in best if any(name in label for label in labels)] or best
+    if any(found[name].columns != found[best[0]].columns for name in best):
+        raise InputError(f"{sheet.place(0)}: name the file or sheet after its table: {', '.join(SCHEMAS)}")
+    return (best, found[best[0]]) if best else None
 
 
-def _tables(file: Path) -> list[tuple[str, Table]]:
+def _tables(file: Path) -> list[tuple[list[str], Table]]:
     tables = []
     for sheet in read_sheets(file):
+        if sheet.hidden:
+            continue  # often an old copy, which would override what the user sees
         if found := _identify(sheet):
             tables.append(found)
             if not sheet.title:
@@ -136,35 +142,52 @@ def _tables(file: Path) -> list[tuple[str, Table]]:
 def _value(table: Table, field: str, cell: Cell) -> object:
     if isinstance(cell, Unreadable):
         raise ValueError(cell.cause)
+    if field == "price_date":
+        return table.date(cell)
     if field not in table.numeric:
         return cell.isoformat() if isinstance(cell, dt.date) else cell
+    if isinstance(cell, str) and (unit := _UNITS.get(field.rpartition("_")[2])) and not cell.endswith(("GB/s", "GBps")):
+        cell = re.sub(rf"(?i)(?<=\d) ?({unit})$", "", cell)
     amount, currency = table.amount(cell)
+    if currency and not field.endswith("_usd"):
+        raise ValueError(f"'{cell}' is not a number")
     if currency not in (None, "USD"):
         raise ValueError(f"is in {currency}, but catalog prices are in USD")
     return amount
 
 
-def _merge(table: Table, schema: type[Row], rows: dict[str, Row], places: dict[str, str]) -> Iterator[str]:
+def _merge(
+    table: Table,
+    names: list[str],
+    tables: dict[str, dict[str, Row]],
+    places: dict[str, str],
+    seen: dict[tuple[str, str], str],
+) -> Iterator[str]:
     """Adds the table's rows, or changes the given columns of rows that exist. Yields its problems."""
+    unused = sorted({field for name in names for field in SCHEMAS[name].model_fields} - set(table.columns))
     for column, heading in table.other_headings.items():
-        if match := nearest(heading, set(schema.model_fields) - set(table.columns), cutoff=80):
+        if match := nearest(heading, unused, cutoff=80):
             yield f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'; did you mean '{match}'?"
-    seen: dict[str, int] = {}
     for index, record in table.records():
         if not record or table.is_note(index):
             continue
         key = str(record.get("id", "")).lower()
+        name = next((name for name in names if key in tables[name]), names[0])
         if table.overflows(index):
             yield f"{table.place(index)}: has more cells than the header; put quotes around text with a comma"
-        elif key and seen.setdefault(key, index) != index:
-            yield f"{table.place(index, 'id')}: '{key}' is already in row {seen[key] + 1}"
+        elif key and (name, key) in seen:
+            yield f"{table.place(index, 'id')}: '{key}' is already in {seen[name, key]}"
+        elif key and key not in tables[name] and len(names) > 1:
+            hint = suggestion(key, [known for name in names for known in tables[name]])
+            yield f"{table.place(index, 'id')}: '{key}' is not in the catalog, and only a file or sheet named after a table adds rows{hint}"
         else:
+            seen[name, key] = f"row {index + 1}" + (f" of sheet '{table.sheet.title}'" if table.sheet.title else "")
             try:
-                row = _row(table, index, record, schema, rows)
+                row = _row(table, index, record, SCHEMAS[name], tables[name])
             except InputError as error:
                 yield from error.problems
             else:
-                rows[row.id], places[row.id] = row, table.place(index)
+                tables[name][row.id], places[row.id] = row, table.place(index)
 
 
 def _row(table: Table, index: int, record: dict[str, Cell], schema: type[Row], rows: dict[str, Row]) -> Row:
@@ -185,23 +208,29 @@ def _row(table: Table, index: int, record: dict[str, Cell], schema: type[Row], r
         row = schema.model_validate(values)
     except ValidationError as error:
         faults = list(explain(error, schema))
-        if (
-            key
-            and not old
-            and not all(field.is_required() <= (name in table.columns) for name, field in schema.model_fields.items())
-        ):
-            problems["id"] = f"'{key}' is not in the catalog, and a new row needs more columns{suggestion(key, rows)}"
+        lacking = [
+            name for name, field in schema.model_fields.items() if field.is_required() and name not in table.columns
+        ]
+        if lacking and not old:
+            needs = f"a new row needs the columns {', '.join(lacking)}"
+            if key:
+                problems["id"] = f"'{key}' is not in the catalog, and {needs}{suggestion(key, rows)}"
+            faults = [(place, cause) for place, cause in faults if not place or place[0] not in lacking]
         for place, cause in faults:
             problems.setdefault(str(place[0]) if place else None, cause)
     if problems:
         raise InputError(f"{table.place(index, field)}: {cause}" for field, cause in problems.items())
+    if old.get("estimated_fields") and "estimated_fields" not in table.columns:
+        new = row.model_dump(mode="json")
+        kept = tuple(field for field in old["estimated_fields"] if new.get(field) == old.get(field))
+        return row.model_copy(update={"estimated_fields": kept})
     return row
 
 
 def _own_price(values: dict[str, Any], old: dict[str, Any], table: Table) -> dict[str, Any]:
     """A changed price must not keep the source and the range of the price that it replaces."""
     fresh = {"price_low_usd": None, "price_high_usd": None, "price_date": "", "price_source": table.sheet.path.name}
-    if values.get("price_source") in (None, old["price_source"]):
+    if "price_evidence" not in table.columns or values.get("price_source") in (None, old["price_source"]):
         fresh["price_evidence"] = "estimate"
     return {field: value for field, value in fresh.items() if values.get(field) in (None, old[field])}
 

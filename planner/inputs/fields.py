@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from planner.inputs import units
+from planner.inputs.files import tidy
 
 Place = tuple[str | int, ...]
 
@@ -34,7 +35,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def squeezed(text: object) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(text).casefold())
+    return re.sub(r"[\W_]+", "", tidy(str(text)).casefold())
 
 
 def one_of(literal: Any) -> BeforeValidator:
@@ -49,7 +50,8 @@ def one_of(literal: Any) -> BeforeValidator:
     return BeforeValidator(choose)
 
 
-def _listed(value: object) -> object:
+def listed(value: object) -> object:
+    """The items of a list that is written as one text."""
     if isinstance(value, str):
         return [item.strip() for item in re.split(r"[;,|\n]", value) if item.strip()]
     return value
@@ -57,13 +59,13 @@ def _listed(value: object) -> object:
 
 def _text(value: object) -> object:
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return f"{value:.15g}"
+        return f"{value:.15g}" if isinstance(value, float) else str(value)
     return value.strip() if isinstance(value, str) else value
 
 
 def _identifier(value: object) -> object:
     text = _text(value)
-    return text.lower() if isinstance(text, str) else text
+    return tidy(text).lower() if isinstance(text, str) else text
 
 
 def between(parse: Callable[[object], float], low: float, high: float, unit: str = "") -> BeforeValidator:
@@ -78,7 +80,7 @@ def between(parse: Callable[[object], float], low: float, high: float, unit: str
     return BeforeValidator(check)
 
 
-Listed = BeforeValidator(_listed)
+Listed = BeforeValidator(listed)
 Text = Annotated[str, BeforeValidator(_text)]
 Id = Annotated[str, BeforeValidator(_identifier)]
 YesNo = Annotated[bool, BeforeValidator(units.yes_no)]

@@ -12,6 +12,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_LOOK_ALIKES = (
+    {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), " ")
+    | dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"), "")
+    | dict.fromkeys(map(ord, "\u2010\u2011"), "-")
+)
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -50,6 +56,11 @@ def decode(content: bytes, path: Path) -> str:
         if "\0" not in text:
             return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     raise InputError(f"{path}: is not a text file; save it as UTF-8")
+
+
+def tidy(text: str) -> str:
+    """Text without what pasting and input methods add: invisible marks, odd spaces and full-width forms."""
+    return (text if text.isascii() else text.translate(_LOOK_ALIKES)).strip()
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

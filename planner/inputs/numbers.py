@@ -23,6 +23,11 @@ def decimal_mark_of(text: str) -> DecimalMark | None:
     return "," if _WITH_COMMA.fullmatch(text) else None
 
 
+def reads_two_ways(text: str) -> bool:
+    """Whether the mark in a number could be a decimal mark or a thousands mark, as in ``1.234``."""
+    return bool(_EITHER.fullmatch(text))
+
+
 def parse_number(text: str, mark: DecimalMark | None) -> float:
     """``mark`` settles only what the text leaves open, such as ``1,234``."""
     text = text.strip().replace("\u2212", "-")

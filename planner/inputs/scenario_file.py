@@ -1,6 +1,7 @@
 """Reading a scenario from YAML, changing its keys, and checking it against a catalog."""
 
 import copy
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -12,10 +13,10 @@ from pydantic import ValidationError
 
 from planner.errors import InputError
 from planner.inputs.catalog import Catalog
-from planner.inputs.fields import Place, explain, squeezed, suggestion
-from planner.inputs.files import read_text
+from planner.inputs.fields import Place, explain, listed, squeezed, suggestion
+from planner.inputs.files import read_text, tidy
 from planner.inputs.scenario import Scenario
-from planner.inputs.units import split_currency
+from planner.inputs.units import split_currency, without_kwh
 
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 10
@@ -85,11 +86,11 @@ def read_draft(path: Path) -> Draft:
     text = read_text(path)
     try:
         # Every scalar stays text until its field reads it, so 2:1 is not 121 and NO is not false.
-        root = yaml.compose(_untabbed(text), Loader=yaml.BaseLoader)
+        root = yaml.compose(_as_yaml(text), Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: is not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # the last two from bad escapes
         raise InputError(f"{path}: is not valid YAML: {str(error).splitlines()[0]}") from None
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path}: holds no scenario; the least is 'cluster: {{gpus: 4096}}'")
@@ -98,9 +99,20 @@ def read_draft(path: Path) -> Draft:
     return draft
 
 
-def _untabbed(text: str) -> str:
-    """YAML refuses tabs and takes no-break spaces, as pasted from a page, for part of a key."""
-    return text.replace("\u00a0", " ").expandtabs(4)
+def _as_yaml(text: str) -> str:
+    """YAML refuses tabs and code fences, and takes no-break spaces, as pasted from a page, for part of a key."""
+    text = re.sub(r"(?m)^```\w*$", "", text.replace("\u00a0", " "))
+    # Among lines indented with spaces, a tab stands for one level of theirs.
+    level = min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=2)
+    return text.expandtabs(min(level, 8))
+
+
+def _key(node: yaml.Node, place: Place) -> str:
+    key = tidy(node.value) if isinstance(node, yaml.ScalarNode) else "?"
+    # Part ids and currency codes have no case, so two spellings are one key repeated.
+    if place == ("finance", "unit_prices"):
+        return key.lower()
+    return key.upper() if place == ("finance", "exchange_rates") else key
 
 
 def _plain(node: yaml.Node, place: Place, draft: Draft) -> Any:
@@ -113,7 +125,7 @@ def _plain(node: yaml.Node, place: Place, draft: Draft) -> Any:
     values: dict[str | int, Any] = {}
     for index, item in enumerate(node.value):
         marker, child = (item, item) if is_list else item
-        key = index if is_list else str(marker.value)
+        key = index if is_list else _key(marker, place)
         line = f"{draft.source}, line {marker.start_mark.line + 1}"
         if key in values:
             first = draft.places[(*place, key)].rpartition(", ")[2]
@@ -147,8 +159,12 @@ def _foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
     priced = [("finance", "unit_prices", key) for key in prices] if isinstance(prices, dict) else []
     for place in (*_MONEY_KEYS, *priced):
         text = str(_at(values, *place) or "")
-        named = split_currency(text.lower().removesuffix("kwh").removesuffix("per ").upper())[1]
-        if named not in (None, currency) and any(map(str.isdigit, text)) and not ("$" in text and currency[2] == "D"):
+        named = split_currency(without_kwh(text))[1]
+        # A bare $ or ¥ is the sign of several currencies; a code beside it settles which.
+        shared = (named == "USD" and currency.endswith("D") and "US" not in text.upper()) or (
+            named == "JPY" and currency == "CNY" and "JPY" not in text.upper()
+        )
+        if named not in (None, currency) and any(map(str.isdigit, text)) and not shared:
             yield place, f"'{text}' is in {named}, but finance.currency is {currency}"
 
 
@@ -183,7 +199,6 @@ def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
 
 
 def _names(value: object) -> list[str]:
-    if isinstance(value, str):
-        value = value.replace(";", ",").split(",")
+    value = listed(value)
     items = value if isinstance(value, list | tuple | dict) else []
-    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+    return [tidy(item) for item in items if isinstance(item, str) and item.strip()]

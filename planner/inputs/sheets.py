@@ -1,5 +1,6 @@
 """CSV files and workbooks as plain grids of cells."""
 
+import contextlib
 import csv
 import datetime as dt
 import io
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from planner.errors import InputError
-from planner.inputs.files import decode, read_bytes
+from planner.inputs.files import decode, read_bytes, tidy
 
 MAX_UNPACKED_BYTES = 500_000_000
 _DELIMITERS = ",;\t|"
@@ -58,16 +59,31 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
 
 def _text_readings(text: str, path: Path) -> Iterator[Sheet]:
     # A title above the table misleads dialect sniffers, so the reading that shows the wanted header decides.
-    declared = re.match(r'"?sep=(.)"?\n', text)
+    declared = re.match(r'"?sep=([^"\s]|\t)"?\n', text)
     head = text[:20_000]
     delimiters = [declared[1]] if declared else sorted(_DELIMITERS, key=head.count, reverse=True)
+    unclosed = []
     for delimiter in [delimiters[0], *(other for other in delimiters[1:] if other in head)]:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
-            rows: list[list[Cell]] = [[cell.strip() for cell in row] for row in reader]
-        except csv.Error:
-            raise InputError(f"{path}, line {reader.line_num}: a quotation mark is never closed") from None
-        yield Sheet(path, "", rows)
+            rows = _split_rows(text, delimiter, path)
+        except InputError as error:
+            unclosed.append(error)
+        else:
+            yield Sheet(path, "", rows)
+    if unclosed:
+        raise unclosed[0]
+
+
+def _split_rows(text: str, delimiter: str, path: Path) -> list[list[Cell]]:
+    # An open quotation mark swallows the rest of the file unnoticed, and with it the empty row added here.
+    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[Cell]] = []
+    with contextlib.suppress(csv.Error):
+        for row in reader:
+            rows.append([tidy(cell) for cell in row])
+        if not rows.pop():
+            return rows
+    raise InputError(f"{path}, row {len(rows) + 1}: a quotation mark is never closed")
 
 
 def _workbook_sheets(content: bytes, path: Path) -> list[Sheet]:
@@ -82,7 +98,11 @@ def _workbook_sheets(content: bytes, path: Path) -> list[Sheet]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            return [_worksheet(sheet, archive, path) for sheet in workbook.worksheets]
+            # XlsxWriter stores 0 for a formula that it was given no result for, and asks for a recalculation.
+            stale = any(
+                b'fullCalcOnLoad="1"' in archive.read(name) for name in archive.namelist() if name == "xl/workbook.xml"
+            )
+            return [_worksheet(sheet, archive, path, stale) for sheet in workbook.worksheets]
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML parsers do
@@ -91,9 +111,10 @@ def _workbook_sheets(content: bytes, path: Path) -> list[Sheet]:
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*?r="([A-Z]+\d+)"[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+_ZERO_RESULT = re.compile(rb'<c [^>]*?r="([A-Z]+\d+)"[^>]*><f\b[^<]*(?:</f>)?<v>0</v></c>')
 
 
-def _worksheet(sheet: Any, archive: zipfile.ZipFile, path: Path) -> Sheet:
+def _worksheet(sheet: Any, archive: zipfile.ZipFile, path: Path, stale: bool) -> Sheet:
     from openpyxl.utils.cell import coordinate_to_tuple, rows_from_range
 
     sheet.reset_dimensions()
@@ -105,7 +126,7 @@ def _worksheet(sheet: Any, archive: zipfile.ZipFile, path: Path) -> Sheet:
 
     # The streaming reader reports neither merged cells nor formulas without a result.
     xml = archive.read(sheet._worksheet_path)
-    for address in _UNCALCULATED.findall(xml):
+    for address in _UNCALCULATED.findall(xml) + (_ZERO_RESULT.findall(xml) if stale else []):
         cause = "holds a formula with no stored result; open the file in a spreadsheet program and save it"
         put(*coordinate_to_tuple(address.decode()), Unreadable(cause))
     for merged in _MERGED.findall(xml):
@@ -131,4 +152,4 @@ def _cell(cell: Any) -> Cell:
         return value.date()
     if isinstance(value, dt.time):
         return f"{value.hour}:{value.minute}"  # Excel takes the ratio 2:1 for a time of day
-    return value if isinstance(value, dt.date) else str(value).strip()
+    return value if isinstance(value, dt.date) else tidy(str(value))

@@ -1,9 +1,11 @@
 """Finding a table in a sheet as people save it: under titles, among blank rows, above totals and notes."""
 
+import datetime as dt
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
@@ -12,8 +14,13 @@ from planner.inputs.sheets import Cell, Sheet, Unreadable
 from planner.inputs.units import split_currency
 
 _HEADER_DEPTH = 200
-_TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt)\b[^\d]{0,30}", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt)([ :(][^\d]{0,30})?", re.IGNORECASE)
 _NO_VALUE = frozenset({"n/a", "#n/a", "na", "null", "nan", "none", "-", "--", "---", "\u2013", "\u2014"})
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
+_DAY_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_MONTH_FORMATS = ("%Y %m", "%m %Y", "%b %Y", "%B %Y")
+_EXCEL_EPOCH = dt.date(1899, 12, 30)
+_SPLIT_NUMBER = re.compile(r"\W?\d{1,3},\d{3}(\.\d+)?")
 
 
 def is_blank(cell: Cell) -> bool:
@@ -27,6 +34,7 @@ class Table:
     columns: dict[str, int]
     other_headings: dict[int, str]
     numeric: Collection[str]
+    keys: Collection[str] = ()
 
     def records(self) -> Iterator[tuple[int, dict[str, Cell]]]:
         """Each row's index and its filled cells by field. Totals and repeated headers are passed over."""
@@ -34,9 +42,25 @@ class Table:
         columns = list(self.columns.items())
         for index, row in enumerate(self.sheet.rows[self.header_row + 1 :], self.header_row + 1):
             first = next((cell for cell in row if cell != ""), "")
-            if first == "" or row == header or (isinstance(first, str) and _TOTAL.fullmatch(first)):
+            if first == "" or row == header or (index == self.header_row + 1 and self._holds_units(row)):
+                continue
+            if isinstance(first, str) and _TOTAL.fullmatch(first) and not self._has_later_key(row):
                 continue
             yield index, {name: row[at] for name, at in columns if at < len(row) and not is_blank(row[at])}
+
+    def _has_later_key(self, row: list[Cell]) -> bool:
+        first = next(at for at, cell in enumerate(row) if cell != "")
+        columns = (self.columns.get(name, -1) for name in self.keys)
+        return any(first < at < len(row) and row[at] != "" and " " not in str(row[at]) for at in columns)
+
+    def _holds_units(self, row: list[Cell]) -> bool:
+        """Whether a row only repeats the units that the headings name. Any other unit must not pass unseen."""
+        for name, at in self.columns.items():
+            if at < len(row) and not is_blank(row[at]):
+                unit = str(row[at]).strip("[]()").replace("US$", "usd").replace("$", "usd").lower()
+                if unit != name.rpartition("_")[2]:
+                    return False
+        return True
 
     def is_note(self, index: int) -> bool:
         """Whether a row is one sentence or label, and so a remark rather than data."""
@@ -44,16 +68,29 @@ class Table:
         first = filled[0]
         if not isinstance(first, str):
             return False
-        return (
-            first.startswith("#")
-            or bool(re.match(r"[^\W\d][\w ]*:( |$)", first))
-            or (len(filled) == 1 and " " in first)
+        if re.match(r"#(?!\d)|```", first):
+            return True
+        return not self._has_later_key(self.sheet.rows[index]) and (
+            bool(re.match(r"[^\W\d][\w ]*:( |$)", first)) or (len(filled) == 1 and " " in first)
         )
 
     def overflows(self, index: int) -> bool:
         """Whether a row of a text file has more cells than the header, as after an unquoted ``1,234``."""
         width = len(self.sheet.rows[self.header_row])
-        return not self.sheet.title and any(cell != "" for cell in self.sheet.rows[index][width:])
+        row = self.sheet.rows[index]
+        if self.sheet.title or len(row) <= width:
+            return False
+        if any(cell != "" for cell in row[width:]):
+            return True
+        # The cell that was pushed out may be an empty one.
+        return len(row) > self._least_width and any(_SPLIT_NUMBER.fullmatch(f"{a},{b}") for a, b in pairwise(row))
+
+    @cached_property
+    def _least_width(self) -> int:
+        """The header's width, or one more where every row ends with a delimiter."""
+        width = len(self.sheet.rows[self.header_row])
+        widths = [len(row) for row in self.sheet.rows[self.header_row + 1 :] if len(row) >= width]
+        return min(widths) if len(widths) > 1 else width
 
     def place(self, index: int, name: str | None = None) -> str:
         if name not in self.columns:
@@ -67,7 +104,8 @@ class Table:
         columns = [at for name, at in self.columns.items() if name in self.numeric]
         rows = self.sheet.rows[self.header_row + 1 :]
         texts = {row[at] for row in rows for at in columns if at < len(row)}
-        marks = {decimal_mark_of(split_currency(text)[0].rstrip("% ")) for text in texts if isinstance(text, str)}
+        numbers = (re.sub(r"[%a-zA-Z ]{1,9}$", "", split_currency(text)[0]) for text in texts if isinstance(text, str))
+        marks = set(map(decimal_mark_of, numbers))
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
@@ -84,14 +122,52 @@ class Table:
         mark = decimal_mark_of(text) or self.decimal_mark or ("." if cell[0] in "$£" else None)
         return parse_number(text, mark), currency
 
+    @cached_property
+    def _day_first(self) -> bool | None:
+        """Whether the table's dates show that the day comes first, if they show an order and agree."""
+        rows = self.sheet.rows[self.header_row + 1 :]
+        cells = {row[at] for row in rows for at in self.columns.values() if at < len(row)}
+        dates = filter(None, (_DAY_AND_MONTH.fullmatch(cell) for cell in cells if isinstance(cell, str)))
+        orders = {int(date[1]) > 12 for date in dates if max(int(date[1]), int(date[3])) > 12}
+        return orders.pop() if len(orders) == 1 else None
+
+    def date(self, cell: Cell) -> str:
+        """A cell's date as ``2026-11-23`` or ``2026-11``. Other text, such as ``Q3 2026``, is returned as it is."""
+        if isinstance(cell, Unreadable):
+            raise ValueError(cell.cause)
+        text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+        if re.fullmatch(r"[3-7]\d{4}(\.\d+)?", text, re.ASCII):
+            return str(_EXCEL_EPOCH + dt.timedelta(int(float(text))))
+        if match := _DAY_AND_MONTH.fullmatch(text):
+            first, second, year = int(match[1]), int(match[3]), int(match[4].rjust(3, "0").rjust(4, "2"))
+            certain = max(first, second) > 12 or first == second
+            day_first = first > 12 if certain else match[2] == "." or self._day_first
+            if day_first is None:
+                raise ValueError(f"'{text}' could have the day or the month first; write it as year-month-day")
+            try:
+                return str(dt.date(year, second, first) if day_first else dt.date(year, first, second))
+            except ValueError:
+                raise ValueError(f"'{text}' is not a date") from None
+        words = re.sub(r"[-/., ]+", " ", re.sub(r"[T ]\d\d?:\d\d[\d:.]*Z?$", "", text))
+        for form in (*_MONTH_FORMATS, *_DAY_FORMATS):
+            try:
+                return dt.datetime.strptime(words, form).date().isoformat()[: 10 if form in _DAY_FORMATS else 7]
+            except ValueError:
+                continue
+        return text
+
 
 def find_table(
     sheet: Sheet,
     headings: Mapping[str, str],
     is_header: Callable[[Collection[str]], bool],
     numeric: Collection[str] = (),
+    keys: Collection[str] = (),
 ) -> Table | None:
-    """The table under the row that names most fields. ``headings`` maps each spelling to its field."""
+    """The table under the row that names most fields. ``headings`` maps each spelling to its field.
+
+    ``keys`` are the fields that name a row: a row that fills one is data, however its first cell reads.
+    """
     fields = {squeezed(heading): name for heading, name in headings.items()}
     best: tuple[int, list[str | None]] | None = None
     for index, row in enumerate(sheet.rows[:_HEADER_DEPTH]):
@@ -109,4 +185,4 @@ def find_table(
         if name:
             columns[name] = at
     others = {at: str(cell) for at, cell in enumerate(sheet.rows[index]) if cell != "" and not names[at]}
-    return Table(sheet, index, columns, others, numeric)
+    return Table(sheet, index, columns, others, numeric, keys)

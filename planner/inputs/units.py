@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 
-from planner.inputs.numbers import parse_number
+from planner.inputs.files import tidy
+from planner.inputs.numbers import parse_number, reads_two_ways
 
 CURRENCY_SIGNS = {"US$": "USD", "$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
 
@@ -15,16 +16,17 @@ _KW = {"": 1.0, "w": 1e-3, "kw": 1.0, "mw": 1e3, "gw": 1e6}
 _METRES = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 1e-3, "km": 1e3, "ft": 0.3048}
 _METRES |= dict.fromkeys(("metre", "metres", "meter", "meters"), 1.0)
 _MONEY = {"": 1.0, "k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_MONEY |= dict.fromkeys(("mil", "mio", "mln"), 1e6)
 _YEARS = dict.fromkeys(("", "y", "yr", "yrs", "year", "years"), 1.0)
 _WEEKS = dict.fromkeys(("", "w", "wk", "wks", "week", "weeks"), 1.0) | dict.fromkeys(("d", "day", "days"), 1 / 7)
 _YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
-_CURRENCY = re.compile(r"US\$|[$€£¥₹]|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])")
+_CURRENCY = re.compile(r"US\$|[$€£¥₹]|(?<![A-Za-z])(?!mil|mio|mln)[A-Z]{3}(?![A-Za-z])", re.IGNORECASE | re.ASCII)
 
 
 def _split(value: object, example: str) -> tuple[float, str]:
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
         return float(value), ""
-    match = _QUANTITY.fullmatch(value.strip()) if isinstance(value, str) else None
+    match = _QUANTITY.fullmatch(tidy(value)) if isinstance(value, str) else None
     if not match:
         raise ValueError(f"{shown(value)} is not a number; write it like {example}")
     return parse_number(match[1], "."), match[2]
@@ -41,6 +43,13 @@ def _scaled(value: object, units: Mapping[str, float], example: str) -> float:
     return float(f"{number * size:.15g}")
 
 
+def _refuse_dotted_thousands(value: object) -> None:
+    """Much of Europe writes 8000 as 8.000, and nobody gives a count or a budget to three decimals."""
+    match = _QUANTITY.fullmatch(tidy(value)) if isinstance(value, str) else None
+    if match and "." in match[1] and reads_two_ways(match[1]) and _MONEY.get(match[2].lower(), 1.0) == 1:
+        parse_number(match[1], None)
+
+
 def shown(value: object) -> str:
     """A user's value, short enough to quote in a message."""
     if isinstance(value, list | tuple | dict):
@@ -54,6 +63,7 @@ def number(value: object) -> float:
 
 
 def whole(value: object, units: Mapping[str, float] | None = None, example: str = "4096") -> int:
+    _refuse_dotted_thousands(value)
     amount = _scaled(value, units or {"": 1.0}, example)
     if amount != int(amount):
         raise ValueError(f"{shown(value)} is not a whole number")
@@ -80,13 +90,13 @@ def weeks(value: object) -> float:
 
 
 def gbps(value: object) -> float:
-    if isinstance(value, str) and re.search(r"[GT]B(/[sS]|ps)?\s*$", value):
+    if isinstance(value, str) and re.search(r"[GT]B$|[GgTt]B ?(/ ?[sS]|ps)$", tidy(value)):
         raise ValueError(f"{shown(value)} reads as bytes; give bits per second, like 400G or 400 Gb/s")
     return _scaled(value, _GBPS, "400G or 1.6T")
 
 
 def kilowatts(value: object) -> float:
-    if isinstance(value, str) and value.strip().endswith("mW"):
+    if isinstance(value, str) and tidy(value).endswith("mW"):
         raise ValueError(f"{shown(value)} reads as milliwatts; write MW for megawatts")
     return _scaled(value, _KW, "300 kW or 1.2 MW")
 
@@ -101,20 +111,30 @@ def split_currency(text: str) -> tuple[str, str | None]:
     if not match:
         return text, None
     rest = text[: match.start()] + text[match.end() :]
-    if match[0] not in CURRENCY_SIGNS:
-        return rest.replace("$", "").strip(), match[0].upper()
-    code = re.search(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", rest)
-    return (rest.replace(code[0], "").strip(), code[0]) if code else (rest.strip(), CURRENCY_SIGNS[match[0]])
+    if match[0].upper() not in CURRENCY_SIGNS:
+        return re.sub("[$€£¥₹]", "", rest).strip(), match[0].upper()
+    if (code := _CURRENCY.search(rest)) and code[0].isalpha():
+        return rest.replace(code[0], "").strip(), code[0].upper()
+    return rest.strip(), CURRENCY_SIGNS[match[0].upper()]
+
+
+def _without_currency(value: object) -> object:
+    if isinstance(value, str) and any(character.isdigit() for character in value):
+        return split_currency(tidy(value))[0]
+    return value
 
 
 def money(value: object) -> float:
-    if isinstance(value, str) and any(character.isdigit() for character in value):
-        value = split_currency(value)[0]
-    return _scaled(value, _MONEY, "20M or $250,000")
+    _refuse_dotted_thousands(amount := _without_currency(value))
+    return _scaled(amount, _MONEY, "20M or $250,000")
+
+
+def without_kwh(text: str) -> str:
+    return re.sub(r"(?i)(/|per) *kwh$", "", tidy(text)).strip()
 
 
 def price_per_kwh(value: object) -> float:
-    return money(re.sub(r"(?i)\s*(/|per)\s*kwh\s*$", "", value) if isinstance(value, str) else value)
+    return _scaled(_without_currency(without_kwh(value) if isinstance(value, str) else value), {"": 1.0}, "0.085")
 
 
 def share(value: object) -> float:
@@ -125,16 +145,16 @@ def share(value: object) -> float:
 
 
 def ratio(value: object) -> float:
-    if not isinstance(value, str) or ":" not in value:
+    if not isinstance(value, str) or ":" not in tidy(value):
         return _scaled(value, {"": 1.0, "x": 1.0}, "2:1")
-    down, _, up = value.partition(":")
+    down, _, up = tidy(value).partition(":")
     if number(up) <= 0:
         raise ValueError(f"{shown(value)} has no uplinks; write it like 2:1")
     return number(down) / number(up)
 
 
 def yes_no(value: object) -> bool:
-    answer = _YES_NO.get(str(value).strip().lower())
+    answer = _YES_NO.get(tidy(str(value)).lower())
     if answer is None:
         raise ValueError(f"{shown(value)} is neither true nor false")
     return answer

@@ -1,0 +1,68 @@
+"""Whatever the input, a parser gives a sound value or an error that the command can print."""
+
+import math
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from planner.errors import InputError
+from planner.inputs import units
+from planner.inputs.catalog import load_catalog
+from planner.inputs.fields import dotted_keys
+from planner.inputs.numbers import parse_number
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import load_scenario
+
+QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+PIECES = [*"019.,:;-/$€%\"'[]{}&*#\t\n ", "000", "e308", "G", "MW", "k", "USD", "nan", "qm9700", "²"]
+TEXT = st.lists(st.sampled_from(PIECES), max_size=7).map("".join) | st.text(max_size=8)
+PARSERS = [
+    *(units.number, units.gpu_count, units.gbps, units.kilowatts, units.metres, units.money),
+    *(units.price_per_kwh, units.share, units.ratio, units.years, units.weeks, units.yes_no),
+    lambda value: parse_number(str(value), None),
+    lambda value: parse_number(str(value), ","),
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return tmp_path_factory.mktemp("fuzz")
+
+
+@QUICK
+@given(TEXT | st.floats() | st.integers() | st.none())
+def test_units_and_numbers(value: object) -> None:
+    for parse in PARSERS:
+        try:
+            assert math.isfinite(parse(value))
+        except ValueError as error:
+            assert str(error)
+
+
+@QUICK
+@given(st.sampled_from(list(dotted_keys(Scenario))), TEXT)
+def test_scenarios(folder: Path, key: str, value: str) -> None:
+    nested = "".join(f"\n{'  ' * depth}{step}:" for depth, step in enumerate(key.split(".")))
+    least = "" if key.startswith("cluster") else "cluster: {gpus: 8}"
+    (path := folder / "s.yaml").write_text(f"{least}{nested} {value}", encoding="utf-8")
+    try:
+        assert load_scenario(path).cluster.gpus > 0
+    except InputError as error:
+        assert all(problem.startswith(str(path)) for problem in error.problems)
+
+
+@QUICK
+@given(
+    st.lists(TEXT, max_size=4).map(
+        lambda cells: ",".join(["id,price_usd,price_date,port_modes\nqm9700", *cells]).encode()
+    )
+    | st.tuples(st.sampled_from([b"", b"PK\x03\x04", b"\xff\xfe", b"sep="]), st.binary(max_size=20)).map(b"".join)
+)
+def test_tables(folder: Path, content: bytes) -> None:
+    (path := folder / "switches.csv").write_bytes(content)
+    try:
+        assert (load_catalog(path).switches["qm9700"].price_usd or 0) >= 0
+    except InputError as error:
+        assert all(problem.startswith(str(path)) for problem in error.problems)
