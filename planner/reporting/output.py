@@ -4,7 +4,8 @@ import codecs
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -23,30 +24,37 @@ def folder_name(name: str) -> str:
 def write_files(files: Mapping[Path, Writer]) -> None:
     """Writes every file aside, then moves them all into place. On failure, earlier files stay as they were."""
     stages: dict[Path, Path] = {}
-    target = next(iter(files))
     try:
         for target, write in files.items():
-            if target.is_dir():
-                raise InputError(f"{target}: is a folder, so a file cannot be written there")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            stages[target] = Path(tempfile.mkdtemp(prefix=".planner-", dir=target.parent))
-            write(stages[target] / f"new{target.suffix}")
+            with _writing(target):
+                if target.is_dir():
+                    raise InputError(f"{target}: is a folder, so a file cannot be written there")
+                target.parent.mkdir(parents=True, exist_ok=True)
+                stages[target] = Path(tempfile.mkdtemp(prefix=".planner-", dir=target.parent))
+                write(stages[target] / f"new{target.suffix}")
         _swap_in(stages)
-    except OSError as error:
-        hint = "; is it open in another program?" if isinstance(error, PermissionError) else ""
-        raise InputError(f"{target.parent}: cannot write {target.name} ({error.strerror or error}){hint}") from None
     finally:
         for stage in stages.values():
             shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        hint = "; is it open in another program?" if isinstance(error, PermissionError) else ""
+        raise InputError(f"{target.parent}: cannot write {target.name} ({error.strerror or error}){hint}") from None
 
 
 def _swap_in(stages: dict[Path, Path]) -> None:
     placed = []
     try:
         for target, stage in stages.items():
-            if target.exists():
-                target.replace(stage / "old")
-            (stage / f"new{target.suffix}").replace(target)
+            with _writing(target):
+                if target.exists():
+                    target.replace(stage / "old")
+                (stage / f"new{target.suffix}").replace(target)
             placed.append(target)
     except BaseException:
         for target, stage in stages.items():

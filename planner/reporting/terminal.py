@@ -38,8 +38,8 @@ def show_plan(plan: Plan, console: Console) -> None:
             console.print(Text(reason), soft_wrap=True)
         return
     design = solved(plan)[0]
-    console.print(Text(design.sentence, style="bold"))
-    console.print(Text(narrative.system_line(plan)), end="\n\n")
+    console.print(Text(design.sentence, style="bold"), soft_wrap=True)
+    console.print(Text(narrative.system_line(plan)), end="\n\n", soft_wrap=True)
     tiers = (
         (name, f"{tier.count:,}", tier.name, f"{tier.radix} x {phrases.speed(tier.port_gbps)}", narrative.ports(tier))
         for name, tier in design.switches.items()

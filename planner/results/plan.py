@@ -181,7 +181,7 @@ def load_plan(path: str | PathLike[str]) -> Plan:
         raise InputError(f"{path}: is too deeply nested to be a plan") from None
     if not isinstance(saved, dict) or not {"format", "status"} <= saved.keys():
         raise InputError(f"{path}: is not a plan; 'planner plan' writes one as plan.json")
-    if saved["format"] != PLAN_FORMAT:
+    if str(saved["format"]) not in (f"{PLAN_FORMAT}", f"{PLAN_FORMAT}.0"):
         raise InputError(
             f"{path}: has format {saved['format']}, and this release reads {PLAN_FORMAT}; upgrade fabric-planner"
         )

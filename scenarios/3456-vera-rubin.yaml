@@ -1,4 +1,4 @@
-# 48 Vera Rubin racks at 1.6T a GPU, where co-packaged optics win
+# 48 Vera Rubin racks at 1.6T a GPU, on NVIDIA switches
 name: 48 Vera Rubin racks
 cluster:
   gpus: 3456

@@ -1,4 +1,4 @@
-# A power budget that changes the design: it swaps the cheapest NICs and optics for ones that draw less
+# Linear optics on just enough runs to meet a power budget
 name: 4,096 B200 in 215 kW
 cluster:
   gpus: 4096

@@ -1,4 +1,4 @@
-# 64 GB300 racks on NVIDIA switches: InfiniBand against Spectrum-X
+# 64 GB300 racks on NVIDIA switches, where co-packaged optics win
 name: 64 GB300 racks
 cluster:
   gpus: 4608

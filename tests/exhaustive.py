@@ -1,0 +1,143 @@
+"""A plain search of every shape and every way to cable it: no bounds, no solver, and its own arithmetic."""
+
+import os
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from itertools import count, product, takewhile
+from math import ceil
+
+import numpy as np
+from hypothesis import reject
+
+from planner.inputs.defaults import resolve
+from planner.topology.runs import options, run_tables
+from planner.topology.shape import Shape
+from planner.topology.space import DesignSpace
+
+# A toy with more plans than this is passed over, to keep the tests quick.
+MOST_PLANS = int(os.environ.get("EXHAUSTIVE_MOST_PLANS", 25_000))
+
+
+def _fits(hop, downlinks, above=None, uplinks=0):
+    return ceil(downlinks / hop.upper.links) + (ceil(uplinks / above.lower.links) if above else 0) <= hop.cages
+
+
+def _pairs(most):
+    return ((one, other) for one in range(1, most + 1) for other in range(1, most // one + 1))
+
+
+def _groups(space):
+    hardware, fabric = space.hardware, space.scenario.fabric
+    nodes, rails = hardware.nodes, hardware.rails
+    placements = "top-of-rack", "middle-of-group", "beside-spines"
+    for access, size, per_leaf, placement in product(
+        hardware.accesses, range(1, nodes + 1), range(1, rails + 1), placements
+    ):
+        shape = Shape(access, nodes, rails, 1, placement, per_leaf, size)
+        if rails % per_leaf or (fabric.rail_optimized and per_leaf > 1 and size < nodes):
+            continue
+        if placement != "top-of-rack" or space.floor.room_above(size, access.hop.switch) >= shape.leaf_chassis(1):
+            yield shape
+
+
+def _shapes(space):
+    fabric = space.scenario.fabric
+    for group in _groups(space):
+        leaf, down = group.leaf, group.nodes_per_group * group.rails_per_leaf
+        if group.leaves == 1 and group.placement != "beside-spines" and _fits(leaf, down + fabric.spare_leaf_ports):
+            yield group
+        for spine in space.hardware.uplinks(leaf, "spine"):
+            for (spines, links), size in product(_pairs(leaf.cages * spine.lower.links), range(1, group.groups + 1)):
+                pod = replace(
+                    group, tiers=2, spine=spine, groups_per_pod=size, spines_per_pod=spines, links_per_spine=links
+                )
+                if (
+                    spines >= fabric.min_spines
+                    and _fits(leaf, down + fabric.spare_leaf_ports, spine, spines * links)
+                    and down * leaf.gbps <= fabric.max_oversubscription * spines * links * spine.gbps
+                    and _fits(spine, pod.spine_downlinks)
+                ):
+                    yield from [pod] if size == group.groups else _with_cores(pod, space)
+
+
+def _with_cores(pod, space):
+    ratio, down = space.scenario.fabric.max_core_oversubscription, pod.spine_downlinks
+    for core in space.hardware.uplinks(pod.spine, "core"):
+        for set_size, links in _pairs(core.radix // pod.pods):
+            for cores in takewhile(lambda n: _fits(pod.spine, down, core, n * links), count(1)):  # noqa: B023
+                if pod.spines_per_pod % set_size == 0 and down * pod.spine.gbps <= ratio * cores * links * core.gbps:
+                    yield replace(
+                        pod, tiers=3, core=core, spines_per_set=set_size, cores_per_set=cores, links_per_core=links
+                    )
+
+
+def every_bill(scenario, catalog):
+    """The part ids, and a row of installed quantities for every plan in the design space."""
+    space = DesignSpace(resolve(scenario, catalog), catalog)
+    ids = sorted(catalog.parts)
+
+    @cache
+    def row(parts):
+        parts = space.costs.with_services(dict(parts))
+        return tuple(parts[part] for part in ids)
+
+    found = set()
+    for shape in _shapes(space):
+        limit = catalog.technologies[shape.leaf.switch.technology].max_addresses or np.inf
+        managers = shape.access.manager.per_plane if shape.access.manager else 0
+        addresses = shape.nodes * shape.rails + shape.leaves + shape.spines + shape.cores + managers
+        if (
+            scenario.fabric.tiers in (None, shape.tiers)
+            and shape.tiers <= scenario.limits.max_tiers
+            and addresses <= limit
+        ):
+            menus = [
+                tuple(option.parts for option in options(table.loads[load], route))
+                for table in run_tables(shape, space.floor)
+                for load, route in zip(table.load_index, table.route_m, strict=True)
+            ]
+            found.add((row(tuple(space.builder.fixed_parts(shape).items())), tuple(sorted(menus))))
+        if len(found) > MOST_PLANS // 100:
+            reject()
+
+    bills = [np.zeros((0, len(ids)), dtype=int)]
+    for fixed, menus in sorted(found):
+        if sum(map(len, bills)) > MOST_PLANS:
+            reject()
+        sums = np.array([fixed])
+        for menu in menus if all(menus) else ():
+            sums = (sums[:, None] + np.array([row(parts) for parts in menu])).reshape(-1, len(ids))
+            sums = sums[np.unique(sums @ _fingerprint(len(ids)), return_index=True)[1]]
+        bills += [sums] if all(menus) else []
+    return ids, np.concatenate(bills)
+
+
+def _fingerprint(size):
+    return np.random.default_rng(0).integers(1, 2**50, size)
+
+
+def by_the_pack(part, needed):
+    return -(-needed // part.pack_size) * part.pack_size * part.price_usd
+
+
+def every_plan(scenario, catalog, spend=by_the_pack):
+    """Arrays of ``tco``, ``capex``, ``power`` and ``switches``, with an entry for every plan."""
+    ids, bills = every_bill(scenario, catalog)
+    finance = scenario.finance
+    annuity = sum((1 + finance.discount_rate) ** -year for year in range(1, finance.years + 1))
+    figures = {name: np.zeros(len(bills)) for name in ("tco", "capex", "power", "switches")}
+    tables = {"switch": catalog.switches, "transceiver": catalog.modules, "cable": catalog.cables, "nic": catalog.nics}
+    for units, name in zip(bills.T, ids, strict=True):
+        part, kind = catalog.parts[name], next((kind for kind, rows in tables.items() if name in rows), "")
+        top, bottom = Fraction(str(getattr(finance.spares, kind, 0))).as_integer_ratio()
+        spares = (2 * top * units + bottom) // (2 * bottom) if kind == "switch" else -(-top * units // bottom)
+        paid = spend(part, units + spares)
+        watts = units * (part.base_w if kind == "switch" else getattr(part, "typical_w", 0))
+        upkeep = finance.support_rate * (kind == "switch" or name in catalog.managers)
+        upkeep += finance.failure_rate * (kind == "transceiver" or getattr(part, "kind", "") == "aec")
+        figures["capex"] += paid
+        figures["power"] += watts
+        figures["switches"] += units * (kind == "switch")
+        figures["tco"] += paid + annuity * (paid * upkeep + watts * 8.76 * finance.pue * finance.electricity_price)
+    return figures

@@ -1,0 +1,141 @@
+import re
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import planner
+from planner.costing.cost_model import CostModel
+from planner.costing.metrics import Metric
+from planner.inputs.scenario_file import changed
+from planner.reporting.output import write_files
+from planner.reporting.plan_files import plan_files
+from tests import spreadsheets
+from tests.spreadsheets import cells, named, needs_libreoffice, recalculated, under
+from tests.support import edited, scenario, solve
+
+# Each input cell by its name, with the scenario key that means the same and a new value.
+INPUTS = {
+    "electricity_price": ("finance.electricity_price", 0.21),
+    "pue": ("finance.pue", 1.55),
+    "discount_rate": ("finance.discount_rate", 0.13),
+    "spares_transceiver": ("finance.spares.transceiver", 0.07),
+    "spares_switch": ("finance.spares.switch", 0.125),
+    "support_rate": ("finance.support_rate", 0.04),
+    "rack_space_price": ("finance.rack_space_price", 150),
+}
+
+
+def written(plan, folder):
+    write_files(plan_files(plan, folder))
+    return folder / "plan.xlsx"
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return planner.plan(scenario(1016, switches=["qm9700"], limits={"network_power": 100, "capex": 9e6}))
+
+
+@pytest.fixture(scope="module")
+def path(plan, tmp_path_factory):
+    return written(plan, tmp_path_factory.mktemp("plan"))
+
+
+def test_the_sheets_have_charts_a_picture_and_stored_results(plan, path):
+    book = spreadsheets.values(path)
+    assert {"Summary", "BOM", "Cost", "Power", "Cash flow", "Topology", "Assumptions", "Checks"} <= set(book.sheetnames)
+    assert all(book[name]._charts for name in ("Summary", "Cost", "Power", "Cash flow"))
+    assert book["Summary"]._images
+    assert book["BOM"].freeze_panes and book["BOM"].auto_filter.ref
+    assert named(book, "tco").value == pytest.approx(plan.totals.tco, abs=0.5)
+    assert named(book, "all_checks").value == "OK"
+    bom = pd.read_excel(path, "BOM", header=2, engine="openpyxl").set_index("Catalog id")
+    assert bom["Ordered"].dropna().to_dict() == {line.id: line.ordered for line in plan.lines}
+
+
+def test_no_number_hides_in_a_formula(path):
+    formulas = [cell.value for cell in cells(openpyxl.load_workbook(path)).values() if cell.data_type == "f"]
+    numbers = {
+        number
+        for text in formulas
+        for number in re.findall(r"(?<![\w$.])\d[\d.]*", re.sub(r"'[^']*'|\"[^\"]*\"", "", text))
+    }
+    assert numbers == {"0", "1"}
+
+
+def costing(plan, changes):
+    """The planner's own figures for the same design under other assumptions."""
+    costs = CostModel(changed(plan.scenario, changes).finance, plan.parts)
+    return costs.total(
+        {line.id: line.installed for line in plan.lines if line.id not in plan.parts.services} | _licences(plan)
+    )
+
+
+def _licences(plan):
+    licence = plan.parts.managers[plan.design.manager].adapter_licence
+    return {line.id: line.installed for line in plan.lines if line.id == licence}
+
+
+@needs_libreoffice
+def test_libreoffice_gets_the_planners_totals_before_and_after_inputs_change(plan, path):
+    edits = {
+        name: ({key: value}, lambda book, name=name: named(book, name), value) for name, (key, value) in INPUTS.items()
+    }
+    edits["price"] = (
+        {"finance.unit_prices.qm9700": 19999},
+        lambda book: under(book["BOM"], "List price", "qm9700"),
+        19999,
+    )
+    discount = {"finance.discounts": [{"category": "switch", "rate": 0.35}]}
+    edits["discount"] = discount, lambda book: under(book["BOM"], "Discount", "qm9700"), 0.35
+    for name, (_, find, value) in edits.items():
+        book = openpyxl.load_workbook(path)
+        assert not find(book).protection.locked
+        find(book).value = value
+        book.save(path.with_stem(name))
+
+    fresh, *others = recalculated(path, *map(path.with_stem, edits))
+    spreadsheets.assert_stored_results_are_true(path, fresh)
+    assert [named(fresh, name).value for name in ("capex", "tco")] == pytest.approx(
+        [plan.totals.capex, plan.totals.tco], abs=0.5
+    )
+    for book, (changes, _, _) in zip(others, edits.values(), strict=True):
+        figures = costing(plan, changes)
+        assert abs(figures[Metric.TCO] - plan.totals.tco) > 1000
+        assert [named(book, name).value for name in ("capex", "tco")] == pytest.approx(
+            figures[[Metric.CAPEX, Metric.TCO]], abs=0.5
+        )
+        assert named(book, "all_checks").value == "OK"
+
+
+@needs_libreoffice
+def test_libreoffice_really_recalculates_and_a_broken_total_fails_the_checks(path, tmp_path):
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(tmp_path / "stale.xlsx", "w") as stale:
+        for name in source.namelist():
+            stale.writestr(name, re.sub(rb"</f><v>[\d.]+</v>", b"</f><v>999</v>", source.read(name)))
+    book = openpyxl.load_workbook(path)
+    under(book["BOM"], "Installed", "qm9700").value = 1
+    book.save(tmp_path / "broken.xlsx")
+    stale, broken = recalculated(tmp_path / "stale.xlsx", tmp_path / "broken.xlsx")
+    assert named(spreadsheets.values(tmp_path / "stale.xlsx"), "tco").value == 999
+    assert named(stale, "tco").value == pytest.approx(named(spreadsheets.values(path), "tco").value)
+    assert named(broken, "all_checks").value == "FAIL"
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+SUM(A1)", "-2+3", "@cmd", '{=1}<script>alert("x")</script>'])
+def test_text_from_users_stays_text(text, tmp_path):
+    catalog = edited(qm9700={"description": text, "vendor": text, "part_number": text, "price_source": text})
+    book = openpyxl.load_workbook(written(solve(scenario(32, switches=["qm9700"], name=text), catalog), tmp_path))
+    holders = [cell for cell in cells(book).values() if text in str(cell.value)]
+    assert len(holders) >= 5
+    assert {cell.data_type for cell in holders} == {"s"}
+    assert pd.read_csv(tmp_path / "bom.csv").description[0] == (text if text[0] == "{" else f"'{text}")
+    assert "<script>" not in (tmp_path / "report.html").read_text()
+
+
+def test_the_page_stands_alone(plan, path):
+    page = path.with_name("report.html").read_text()
+    assert not re.search(r"(src|href)=|url\(|<script", page)
+    assert re.findall(r'aria-label="([^"]+)"', page)[:3] == ["Topology", "Floor plan", "TCO by kind of cost"]
+    assert f"${plan.totals.capex:,.0f}" in page

@@ -1,0 +1,59 @@
+"""Short ways to make scenarios, catalogs and plans."""
+
+from collections import Counter
+
+import planner
+from planner.inputs.catalog import SCHEMAS, Catalog
+from planner.inputs.scenario import Scenario
+from planner.model.optimise import Effort
+from planner.planning.planning import make_plan
+
+OPTICAL = ["multimode", "single-mode"]
+
+
+def scenario(gpus, system="dgx-h100", bandwidth=None, **keys):
+    """Keys that are not a section of the scenario go under ``fabric``."""
+    sections = {name: keys.pop(name) for name in list(keys) if name in Scenario.model_fields}
+    cluster = {"gpus": gpus, "system": system, "bandwidth_per_gpu": bandwidth} | sections.pop("cluster", {})
+    return Scenario(cluster=cluster, fabric=keys, **sections)
+
+
+def solve(wanted, catalog=None, solver="highs"):
+    """A verified plan, without the time that its rivals take."""
+    return make_plan(wanted, catalog or planner.load_catalog(), Effort(solver), with_rivals=False).plan
+
+
+def fewest_switches(gpus, switch, system="dgx-h100", **keys):
+    return solve(scenario(gpus, system, objective="switches", switches=[switch], **{"manager": False} | keys))
+
+
+def counts(plan):
+    return plan.design.leaves, plan.design.spines, plan.design.cores
+
+
+def installed(plan, table, **attributes):
+    """Installed units of the parts of one table that have these attributes."""
+    parts = plan.parts.table(table)
+    chosen = {
+        key for key, part in parts.items() if all(getattr(part, name) == value for name, value in attributes.items())
+    }
+    return sum(line.installed for line in plan.lines if line.id in chosen)
+
+
+def ordered(plan):
+    totals = Counter()
+    for line in plan.lines:
+        totals[line.id] += line.ordered
+    return totals
+
+
+def edited(catalog=None, drop=(), **changes):
+    """A catalog without some ids, and with fields changed: ``edited(qm9700={"price_usd": 1})``."""
+    catalog = catalog or planner.load_catalog()
+    tables = {}
+    for name, schema in SCHEMAS.items():
+        rows = {key: row for key, row in catalog.table(name).items() if key not in drop}
+        for key in rows.keys() & changes.keys():
+            rows[key] = schema.model_validate(rows[key].model_dump(mode="json") | changes[key])
+        tables[name] = rows
+    return Catalog(**tables)

@@ -1,0 +1,118 @@
+"""Small random catalogs and scenarios, tiny enough to search exhaustively."""
+
+from planner.inputs.catalog import Catalog
+from planner.inputs.scenario import Scenario
+
+BOTH = "infiniband;ethernet"
+
+
+def _switch(rng, name):
+    chips, cages, links = rng.choice([1, 1, 1, 2]), rng.choice([3, 4, 4, 5]), rng.choice([1, 2, 2])
+    co_packaged = links == 1 and rng.random() < 0.3
+    modes = [f"{chips * cages * links}x100@100"] + (
+        [f"{chips * cages}x200@100"] if links == 2 and rng.random() < 0.4 else []
+    )
+    return {
+        "id": name,
+        "vendor": rng.choice(["A", "A", "B"]),
+        "technology": rng.choice(["ethernet", "ethernet", "infiniband"]),
+        "optics": "co-packaged" if co_packaged else "pluggable",
+        "optic": "DR",
+        "optic_reach_m": 100,
+        "chips": chips,
+        "cages": chips * cages,
+        "cage_takes": "MPO" if co_packaged else "twin" if links == 2 else "single",
+        "port_modes": modes,
+        "rack_units": rng.choice([1, 2, 6]),
+        "base_w": rng.randint(20, 120),
+        "max_w": rng.choice([200, 900]),
+        "price_usd": rng.choice([500, 1000, 1000, 3000]),
+    }
+
+
+def _modules(rng, name, optic, fibre, reach):
+    for form, modes, connectors in (("single", "1x100", 1), ("twin", "2x100", 2), ("twin", "1x200", 1)):
+        yield {
+            "id": f"{name}-{modes}",
+            "form_factor": form,
+            "port_modes": modes,
+            "host_lane_gbps": 100,
+            "optic": optic,
+            "optical_lane_gbps": 100,
+            "fibre": fibre,
+            "connector": "MPO",
+            "connectors": connectors,
+            "reach_m": reach,
+            "protocols": BOTH,
+            "typical_w": rng.randint(1, 20),
+            "price_usd": rng.choice([40, 100, 100, 250]),
+            "pack_size": rng.choice([1, 1, 4]),
+        }
+
+
+def _cables(rng, family, kind, lengths, ends=("MPO", "MPO"), legs=1, gbps=None):
+    watts = rng.choice([0, 2, 12])
+    for length in lengths:
+        # Not always dearer when longer: real price lists are not, either.
+        yield {
+            "id": f"{family}-{length}m",
+            "family": family,
+            "kind": kind,
+            "length_m": length,
+            "end_a": ends[0],
+            "end_b": ends[1],
+            "legs": legs,
+            "gbps": gbps,
+            "lane_gbps": gbps and 100,
+            "protocols": BOTH,
+            "end_a_w": watts,
+            "end_b_w": watts,
+            "price_usd": rng.randint(5, 40) + length * (30 if gbps else 2),
+        }
+
+
+def toy_catalog(rng):
+    modules = [*_modules(rng, "dr", "DR", "single-mode", 100), *_modules(rng, "sr", "SR", "multimode", 10)]
+    cables = [*_cables(rng, "os2", "single-mode", [3, 10, 14, 60]), *_cables(rng, "om4", "multimode", [10])]
+    direct = [(("single", "single"), 1, 100), (("twin", "single"), 2, 200), (("twin", "twin"), 1, 200)]
+    for index, (ends, legs, gbps) in enumerate(direct):
+        cables += _cables(rng, f"copper{index}", "aec", rng.choice([[], [2], [3], [2, 4]]), ends, legs, gbps)
+    nics = [
+        {"id": name, "cage_takes": "single", "ethernet_modes": "1x100@100", "infiniband_modes": "1x100@100"}
+        | {"typical_w": rng.randint(5, 30), "price_usd": rng.choice([100, 300])}
+        for name in ("nic-a", "nic-b")[: rng.choice([1, 1, 2])]
+    ]
+    system = {"id": "toy", "gpus_per_node": 2, "nics": [nic["id"] for nic in nics], "usual_nic_gbps": 100}
+    system |= {"nics_per_node": rng.choice([1, 2]), "rack_units": rng.choice([10, 20, 48]), "max_kw": 10}
+    manager = {"id": "boss", "technology": "infiniband", "per_plane": rng.choice([1, 2]), "adapters": "nic-a"}
+    tables = {
+        "technologies": [{"id": "ethernet"}, {"id": "infiniband", "max_addresses": rng.choice([14, 1000])}],
+        "systems": [system],
+        "switches": [_switch(rng, name) for name in ("switch-a", "switch-b")],
+        "nics": nics,
+        "modules": modules,
+        "cables": cables,
+        "managers": [manager | {"rack_units": 1, "typical_w": 30, "price_usd": 200}],
+        "services": [{"id": "labour", "category": "installation", "installs": "switch;aec", "price_usd": 10}],
+    }
+    return Catalog(**{name: {row["id"]: row for row in rows} for name, rows in tables.items()})
+
+
+def toy_scenario(rng):
+    return Scenario(
+        objective=rng.choice(["tco", "tco", "capex", "power", "switches"]),
+        cluster={"gpus": 2 * rng.randint(2, 6), "system": "toy"},
+        fabric={
+            "mix_vendors": rng.random() < 0.3,
+            "rail_optimized": rng.random() < 0.6,
+            "max_oversubscription": rng.choice([1, 1, 2]),
+            "max_core_oversubscription": rng.choice([1, 2]),
+            "min_spines": rng.choice([1, 2]),
+            "spare_leaf_ports": rng.choice([0, 0, 1]),
+            "tiers": rng.choice([None, None, None, 3]),
+        },
+        finance={
+            "spares": {"switch": rng.choice([0, 0.1]), "transceiver": rng.choice([0.03, 0.2])},
+            "electricity_price": 0.3,
+        },
+    )
