@@ -1,0 +1,56 @@
+import inspect
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import planner
+from planner.inputs.catalog import SCHEMAS
+from planner.inputs.fields import dotted_keys
+from planner.inputs.scenario import Scenario
+from planner.model import milp
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def named_in(*pages):
+    return set(
+        re.findall(r"`([^`\n]+)`", "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages))
+    )
+
+
+def test_every_scenario_key_and_catalog_column_is_documented():
+    assert set(dotted_keys(Scenario)) <= named_in("scenarios.md")
+    assert {field for schema in SCHEMAS.values() for field in schema.model_fields} <= named_in("catalog.md")
+
+
+def test_every_constraint_family_is_documented():
+    families = set(re.findall(r"(?m)^ +(\w+)\(milp\b", inspect.getsource(milp.formulate)))
+    assert len(families) >= 6
+    assert families <= named_in("formulation.md")
+
+
+def test_every_public_name_is_documented():
+    assert set(planner.__all__) <= {word for name in named_in("reports.md") for word in re.findall(r"^\w+", name)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_examples_run(page, cli, tmp_path):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists()
+    shutil.copytree(ROOT / "scenarios", tmp_path / "scenarios")
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(block, {})
+        elif language == "yaml":
+            Path("example.yaml").write_text(
+                block if "gpus:" in block or "phases:" in block else f"cluster: {{gpus: 64}}\n{block}"
+            )
+            planner.load_scenario("example.yaml")
+        for command in re.findall(r"(?m)^planner (?!serve).*", block.replace("\\\n", " ")) if language == "sh" else ():
+            code, _, errors = cli(*shlex.split(command, comments=True)[1:])
+            assert code == 0, (command, errors)
