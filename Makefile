@@ -19,6 +19,13 @@ lint: $(VENV)/.installed-dev
 bench: $(VENV)/.installed
 	$(BIN)/python -m tests.benchmark
 
+# The picture needs LibreOffice and poppler.
+sample: $(VENV)/.installed
+	rm -rf reports/sample
+	$(BIN)/planner compare --gpus 4096 --set "name=4,096 B200" --by technology --out reports/sample
+	soffice --headless --convert-to pdf --outdir reports/pdf reports/sample/comparison.xlsx
+	pdftoppm -png -r 90 -singlefile reports/pdf/comparison.pdf docs/comparison
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

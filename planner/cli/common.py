@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from planner.inputs.catalog import Catalog
-    from planner.inputs.scenario import Scenario
     from planner.model.optimise import Effort
+    from planner.studies.runner import Runner
 
 _MOST_PROBLEMS = 50
 
@@ -46,7 +46,7 @@ Catalogs = Annotated[
 ]
 SolverChoice = Annotated[Solver, typer.Option(case_sensitive=False, help="The MILP solver.")]
 TimeLimit = Annotated[
-    float | None, typer.Option(metavar="S", help="Seconds after which the best plan so far is taken.")
+    float | None, typer.Option(metavar="S", help="Seconds for a plan, after which the best so far is taken.")
 ]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go. [default: reports/<name>]")]
 
@@ -94,7 +94,13 @@ def effort_of(solver: Solver, time_limit: float | None, report: Callable[[str], 
 
     from planner.planning.planning import effort_for
 
-    return replace(effort_for("scip" if solver == Solver.scip else "highs", time_limit), progress=report)
+    return replace(effort_for(solver.value, time_limit), progress=report)
+
+
+def runner_of(catalog: "Catalog", solver: Solver, time_limit: float | None, report: Callable[[str], None]) -> "Runner":
+    from planner.studies.runner import Runner
+
+    return Runner(catalog, solver.value, time_limit, report)
 
 
 def assignment(text: str, flag: str) -> tuple[str, str]:
@@ -104,43 +110,10 @@ def assignment(text: str, flag: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
-def read_inputs(
-    file: Path | None,
-    catalogs: list[Path] | None,
-    settings: list[str] | None,
-    gpus: str | None = None,
-    system: str | None = None,
-    bandwidth: str | None = None,
-    power_budget: str | None = None,
-) -> tuple["Scenario", "Catalog"]:
-    from planner.inputs.catalog import load_catalog
-    from planner.inputs.scenario_file import Draft, read_draft
-
-    draft = read_draft(file) if file else Draft("--gpus, or a scenario file")
-    flags = {
-        "--gpus": ("cluster.gpus", gpus),
-        "--system": ("cluster.system", system),
-        "--bandwidth": ("cluster.bandwidth_per_gpu", bandwidth),
-        "--power-budget": ("limits.network_power", power_budget),
-    }
-    for flag, (key, value) in flags.items():
-        if value is not None:
-            draft.set(key, value, flag)
-    for key, value in (assignment(text, "--set") for text in settings or ()):
-        draft.set(key, value or None, "--set")
-    try:
-        catalog = load_catalog(*catalogs or ())
-    except InputError as error:
-        draft.problems += error.problems
-        draft.validate()
-        raise
-    return draft.validate(catalog), catalog
-
-
-def report_folder(out: Path | None, name: str) -> Path:
+def report_folder(out: Path | None, *names: str) -> Path:
     from planner.reporting.output import folder_name
 
-    return out or Path("reports") / folder_name(name)
+    return out or Path("reports") / "-".join(map(folder_name, names))
 
 
 def show_written(paths: Iterable[Path]) -> None:

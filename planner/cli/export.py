@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from planner.cli import common
-from planner.errors import InputError, VerificationError
+from planner.errors import InputError
 
 
 class Format(StrEnum):
@@ -22,16 +22,12 @@ def export(
     """Write a saved plan in another form."""
     from planner.reporting.output import write_csv, write_files
     from planner.reporting.tables import link_table
-    from planner.results.plan import load_plan, solved
-    from planner.results.verifier import verified_wiring
+    from planner.results.plan import solved
+    from planner.results.verifier import load_verified
 
-    plan = load_plan(plan_file)
+    plan = load_verified(plan_file)
     solved(plan)
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
-    try:
-        wiring = verified_wiring(plan)
-    except VerificationError as error:
-        raise InputError(f"{plan_file}: does not add up: {fault}" for fault in error.faults) from None
-    write_files({out: lambda path: write_csv(link_table(plan, wiring), path)})
+    write_files({out: lambda path: write_csv(link_table(plan), path)})
     common.show_written([out])

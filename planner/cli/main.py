@@ -7,12 +7,16 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import catalog, export, new, plan
+from planner.cli import catalog, compare, export, new, plan, studies
 from planner.cli.common import ExitCode, complain
 from planner.errors import InputError, OutOfTimeError, VerificationError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("plan")(plan.plan)
+app.command("compare")(compare.compare)
+app.command("frontier")(studies.frontier)
+app.command("sweep")(studies.sweep)
+app.command("sensitivity")(studies.sensitivity)
 app.command("export")(export.export)
 app.command("new")(new.new)
 app.add_typer(catalog.app, name="catalog")

@@ -11,9 +11,10 @@ from planner.resources import data_folder
 
 
 def new(
-    file: Annotated[Path, typer.Argument(help="The file to create.")] = Path("scenario.yaml"),
+    file: Annotated[Path | None, typer.Argument(help="The file to create. [default: scenario.yaml]")] = None,
     example: Annotated[str, typer.Option("--from", metavar="EXAMPLE", help="The example to copy.")] = "4096-b200",
     list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
+    excel: Annotated[bool, typer.Option("--excel", help="Write a spreadsheet for scenarios, a row each.")] = False,
 ) -> None:
     """Copy an example scenario to start from."""
     from planner.inputs.fields import suggestion
@@ -26,8 +27,19 @@ def new(
         return
     if example not in examples:
         raise InputError(f"--from: there is no example '{example}'{suggestion(example, examples)}")
+    file = file or Path("scenarios.xlsx" if excel else "scenario.yaml")
+    is_workbook = file.suffix.lower() == ".xlsx"
+    if excel and not is_workbook:
+        raise InputError(f"{file}: a workbook's name must end in .xlsx")
     if file.exists():
         raise InputError(f"{file}: exists already; give another name")
-    write_files({file: text_writer(examples[example])})
+    write_files({file: _write_template if is_workbook else text_writer(examples[example])})
     common.show_written([file])
-    typer.echo(f"Edit it, then run: planner plan {file}")
+    typer.echo(f"Edit it, then run: planner {'compare' if is_workbook else 'plan'} {file}")
+
+
+def _write_template(path: Path) -> None:
+    from planner.inputs.catalog import load_catalog
+    from planner.reporting.excel.scenario_template import write_scenario_template
+
+    write_scenario_template(load_catalog(), path)

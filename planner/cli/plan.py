@@ -24,13 +24,17 @@ def plan(
     write_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the MILP as .lp or .mps.")] = None,
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
+    from planner.cli.sources import Overrides, read_scenario
+
     if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
         raise InputError(f"--write-model: '{write_model}' must end in .lp or .mps")
-    scenario, catalog = common.read_inputs(scenario_file, catalogs, settings, gpus, system, bandwidth, power_budget)
+    scenario, catalog = read_scenario(
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+    )
 
     from planner.planning.planning import make_plan
+    from planner.reporting.files import plan_files
     from planner.reporting.output import write_files
-    from planner.reporting.plan_files import plan_files
     from planner.reporting.terminal import show_plan
 
     with common.progress() as report:

@@ -148,7 +148,8 @@ class CostModel:
 
     def _work_out(self, part: Part) -> Terms:
         finance, category = self.finance, category_of(part)
-        list_price, discount = self.list_price(part) or 0.0, self._discount(part)
+        list_price = (self.list_price(part) or 0.0) * finance.price_factors.get(category, 1.0)
+        discount = self._discount(part)
         net = list_price * (1 - discount)
         watts = typical_watts(part) or 0.0
         yearly = isinstance(part, Service) and part.billing == "yearly"

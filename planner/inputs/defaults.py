@@ -9,15 +9,18 @@ LIQUID_COOLED_RACK_KW = 130.0
 ELECTRICITY_USD_PER_KWH = 0.085
 
 
+def named(scenario: Scenario) -> Scenario:
+    return scenario.model_copy(update={"name": scenario.name or f"{scenario.cluster.gpus}-{scenario.cluster.system}"})
+
+
 def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     """The scenario, checked against the catalog and with every default filled in."""
-    draft = draft_of(scenario)
+    draft = draft_of(named(scenario))
     draft.validate(catalog)
     system = catalog.systems[scenario.cluster.system]
     liquid = system.cooling == "liquid"
     usual_rack = LIQUID_COOLED_RACK_KW if liquid else AIR_COOLED_RACK_KW
     defaults = {
-        "name": f"{scenario.cluster.gpus}-{system.id}",
         "cluster.bandwidth_per_gpu": system.nics_per_node * system.usual_nic_gbps / system.gpus_per_node,
         "site.rack_power": max(usual_rack, system.max_kw),
         "site.liquid_cooling": liquid,

@@ -19,10 +19,12 @@ class Frozen(BaseModel):
 def nearest(word: str, known: Iterable[str], cutoff: int = 65) -> str | None:
     from rapidfuzz import fuzz, process, utils
 
-    match = process.extractOne(
-        word, list(known), scorer=fuzz.WRatio, processor=utils.default_process, score_cutoff=cutoff
-    )
-    return match[0] if match else None
+    names = list(known)
+    # A slip of the pen comes before a longer name that merely holds the word.
+    for scorer, least in ((fuzz.ratio, max(cutoff, 80)), (fuzz.WRatio, cutoff)):
+        if match := process.extractOne(word, names, scorer=scorer, processor=utils.default_process, score_cutoff=least):
+            return match[0]
+    return None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

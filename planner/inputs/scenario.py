@@ -146,6 +146,7 @@ class Finance(Frozen):
     spares: Spares = Spares()
     discounts: tuple[Discount, ...] = ()
     unit_prices: dict[Id, Money] = {}
+    price_factors: dict[Annotated[Category, one_of(Category)], Annotated[float, between(units.factor, 0, 1000)]] = {}
     uncertainty: Uncertainty = Uncertainty()
     depreciation_years: Years = 6
     grid_carbon: Annotated[float, between(units.number, 0, 2000)] = 369.0

@@ -144,6 +144,10 @@ def share(value: object) -> float:
     return _scaled(value, {"": 1.0, "%": 0.01, "percent": 0.01}, "8%")
 
 
+def factor(value: object) -> float:
+    return _scaled(value, {"": 1.0, "x": 1.0, "%": 0.01}, "1.25 or 125%")
+
+
 def ratio(value: object) -> float:
     if not isinstance(value, str) or ":" not in tidy(value):
         return _scaled(value, {"": 1.0, "x": 1.0}, "2:1")

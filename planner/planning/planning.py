@@ -21,7 +21,6 @@ from planner.planning.limits import question_of
 from planner.planning.rivals import find_rivals, price_limits
 from planner.results.plan import Plan, SolverReport
 from planner.results.verifier import verified_wiring
-from planner.topology.search import Question
 from planner.topology.space import DesignSpace
 
 
@@ -51,11 +50,9 @@ def effort_for(solver: SolverName, time_limit: float | None) -> Effort:
 
 
 def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals: bool = True) -> Planned:
-    return answer(question_of(DesignSpace(resolve(scenario, catalog), catalog)), effort, with_rivals)
-
-
-def answer(question: Question, effort: Effort, with_rivals: bool = False) -> Planned:
-    space, outcome = question.space, optimise(question, effort)
+    space = DesignSpace(resolve(scenario, catalog), catalog)
+    question = question_of(space)
+    outcome = optimise(question, effort)
     report = SolverReport(name=effort.solver, minimised=space.scenario.objective)
     empty = Plan(
         planner_version=planner.__version__,

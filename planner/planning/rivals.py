@@ -13,7 +13,7 @@ from planner.planning.diagnosis import address_shortfall, budget_shortfalls
 from planner.planning.layout import describe
 from planner.planning.limits import budgets_of, caps_of
 from planner.results.plan import LimitUse, Rival
-from planner.results.uncertainty import gap_uncertainty
+from planner.results.uncertainty import price_swings, spread
 from planner.topology.search import Question
 from planner.topology.shape import Shape
 
@@ -57,7 +57,8 @@ def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Que
             return Rival(kind=kind, label=label, note=" ".join(budget_shortfalls(question, effort)) or if_none)
         except OutOfTimeError:
             return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
-    bills = [bill_of_materials(each, question.space.costs) for each in (winner, solution)]
+    costs = question.space.costs
+    swings = (price_swings(bill_of_materials(each, costs), costs.finance) for each in (winner, solution))
     return Rival(
         kind=kind,
         label=label,
@@ -65,7 +66,7 @@ def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Que
         capex=round(solution.figures[Metric.CAPEX], 2),
         tco=round(solution.figures[Metric.TCO], 2),
         network_power_w=round(solution.figures[Metric.POWER], 3),
-        uncertainty=round(gap_uncertainty(bills[0], bills[1], question.space.scenario.finance), 2),
+        uncertainty=round(spread(*swings), 2),
     )
 
 

@@ -14,6 +14,11 @@ OBJECTIVE_NAMES = {
 }
 
 
+def objective_amount(amount: float, objective: str, currency: str) -> str:
+    amounts = {"power": phrases.power(amount), "switches": f"{amount:,.0f}"}
+    return amounts.get(objective, phrases.money(amount, currency))
+
+
 def proof(plan: Plan) -> str:
     goal, solver = OBJECTIVE_NAMES[plan.scenario.objective], {"highs": "HiGHS", "scip": "SCIP"}[plan.solver.name]
     if plan.status == "optimal":
@@ -106,8 +111,7 @@ def limit_verdict(plan: Plan, use: LimitUse) -> str:
     )
     if not use.cost:
         return f"Uses {used} of {limit}." + ("" if use.cost is None else " It does not bind.")
-    amounts = {"power": phrases.power(use.cost), "switches": f"{use.cost:,.0f}"}
-    cost = amounts.get(objective, phrases.money(use.cost, currency))
+    cost = objective_amount(use.cost, objective, currency)
     return f"Uses {used} of {limit}. It binds, and adds {cost} to the {OBJECTIVE_NAMES[objective]}."
 
 

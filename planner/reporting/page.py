@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import planner
+from planner.reporting.listing import Listing
 from planner.reporting.scene import Scene
 
 
@@ -30,6 +31,10 @@ class Page:
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Iterable[int] = ()) -> None:
         self._blocks.append({"kind": "table", "headings": headings, "rows": list(rows), "numeric": set(numeric)})
+
+    def listing(self, listing: Listing) -> None:
+        self.heading(listing.title)
+        self.table(listing.headings, listing.texts(), listing.numeric)
 
     def pictures(self, *scenes: Scene, captions: bool = True) -> None:
         self._blocks.append({"kind": "pictures", "scenes": scenes, "captions": captions})

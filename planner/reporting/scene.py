@@ -6,7 +6,7 @@ from html import escape
 from typing import Literal, NamedTuple
 
 NAVY, BLUE, TEAL, AMBER, RED, GREY, PALE = "#1F3864", "#2F6DB5", "#1B8A80", "#D98A1F", "#B5402F", "#6B7280", "#C9D1DC"
-SERIES = (BLUE, AMBER, TEAL, RED, "#7A55A3", GREY, NAVY, "#8A9A2B")
+SERIES = (BLUE, AMBER, TEAL, RED, "#7A55A3", GREY, NAVY, "#8A9A2B", "#E07AA8", "#7FC4E8", "#6B4423", "#111111")
 Anchor = Literal["start", "middle", "end"]
 
 

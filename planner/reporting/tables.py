@@ -3,8 +3,7 @@
 import pandas as pd
 
 from planner.results.plan import Plan, solved
-from planner.results.verifier import verified_wiring
-from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Wiring
+from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, wire
 
 KINDS = {
     "switch": "Switches",
@@ -56,9 +55,9 @@ def tco_by_kind(plan: Plan) -> dict[str, float]:
     return {label: float(capex.get(label, 0.0)) for label in KINDS.values()} | recurring
 
 
-def link_table(plan: Plan, wiring: Wiring | None = None) -> pd.DataFrame:
+def link_table(plan: Plan) -> pd.DataFrame:
     """A row for each link, by name. End ``a`` is the lower tier."""
-    wiring = wiring or verified_wiring(plan)
+    wiring = wire(plan)
     links, devices = wiring.links, wiring.devices
     parts = pd.Series([*wiring.part_ids, ""]).to_numpy()
     lengths = pd.Series({part: cable.length_m for part, cable in plan.parts.cables.items()}).reindex(parts).to_numpy()

@@ -8,14 +8,19 @@ from rich.table import Table
 from rich.text import Text
 
 from planner import phrases
-from planner.reporting import narrative
+from planner.reporting import comparison_view, narrative
+from planner.reporting.listing import Listing, Study
+from planner.results.comparison import Comparison
 from planner.results.plan import Plan, solved
 
 
 def grid(headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Iterable[int] = ()) -> Table:
     table, right = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), set(numeric)
+    rows = list(rows)
     for index, heading in enumerate(headings):
-        table.add_column(Text(heading), justify="right" if index in right else "left", overflow="fold")
+        # A number is never folded, however narrow the screen.
+        least = max((len(str(row[index])) for row in rows), default=0) if index in right else None
+        table.add_column(Text(heading), justify="right" if index in right else "left", overflow="fold", min_width=least)
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))
     return table
@@ -46,11 +51,32 @@ def show_plan(plan: Plan, console: Console) -> None:
     )
     console.print(grid(("Tier", "Count", "Switch", "Radix", "Ports used"), tiers, numeric=[1]), "")
     console.print(pairs(headline_figures(plan).items()), "")
-    if why := list(narrative.reasons_why(plan)):
-        console.print(pairs(why), "")
-    for warning in plan.warnings:
-        console.print(Text.assemble(("Warning: ", "bold yellow"), warning))
+    _show_remarks(list(narrative.reasons_why(plan)), plan.warnings, console)
     console.print(Text(narrative.proof(plan), style="green" if plan.status == "optimal" else "yellow"))
+
+
+def _show_remarks(findings: list[tuple[str, str]], warnings: Iterable[str], console: Console) -> None:
+    if findings:
+        console.print(pairs(findings), "")
+    for warning in warnings:
+        console.print(Text.assemble(("Warning: ", "bold yellow"), warning), soft_wrap=True)
+
+
+def _show_listing(title: str, lead: str, listing: Listing, console: Console) -> None:
+    console.print(Text(title, style="bold underline"))
+    console.print(Text(lead, style="bold"), end="\n\n", soft_wrap=True)
+    console.print(grid(listing.headings, listing.texts(), listing.numeric), "")
+
+
+def show_study(study: Study, console: Console) -> None:
+    _show_listing(study.title, study.lead, study.listing.brief(), console)
+    _show_remarks(study.findings, study.warnings, console)
+
+
+def show_comparison(comparison: Comparison, console: Console) -> None:
+    _show_listing(comparison.title, comparison_view.verdict(comparison), comparison_view.overview(comparison), console)
+    findings = [(each.label, each.sentence) for each in comparison.break_evens]
+    _show_remarks(findings, comparison_view.cautions(comparison), console)
 
 
 def headline_figures(plan: Plan) -> dict[str, str]:

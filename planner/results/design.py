@@ -79,6 +79,11 @@ class Design(Frozen):
         return f"{self.tiers}-tier {self.technology_name}, {models}"
 
     @property
+    def choice(self) -> str:
+        """What a buyer would call a different design: its label and its kind of optics."""
+        return f"{self.label} ({self.optics})"
+
+    @property
     def sentence(self) -> str:
         nouns = {"leaf": ("leaf", "leaves"), "spine": ("spine", "spines"), "core": ("core", "cores")}
         if self.tiers == 1:

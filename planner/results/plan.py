@@ -171,6 +171,11 @@ def _indented(value: Any, margin: str) -> str:
     return json.dumps(value)
 
 
+def is_saved_plan(path: Path) -> bool:
+    """Whether a JSON file is a plan, even a damaged one, rather than a scenario."""
+    return '"planner_version"' in read_text(path)
+
+
 def load_plan(path: str | PathLike[str]) -> Plan:
     """Reads a saved ``plan.json``."""
     try:

@@ -63,9 +63,7 @@ def test_a_failed_run_leaves_earlier_files_as_they_were(cli, monkeypatch, failur
     cli(*SMALL, "--out", "done")
     before = {path: path.read_bytes() for path in Path("done").iterdir()}
     broken = (
-        "reporting.plan_files.write_plan_workbook"
-        if isinstance(failure, OSError)
-        else "planning.planning.verified_wiring"
+        "reporting.files.write_plan_workbook" if isinstance(failure, OSError) else "planning.planning.verified_wiring"
     )
     monkeypatch.setattr(f"planner.{broken}", fail)
     assert cli(*SMALL, "--gpus", "512", "--out", "done")[0] in (1, 2)

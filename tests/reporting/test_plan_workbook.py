@@ -9,8 +9,8 @@ import planner
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import Metric
 from planner.inputs.scenario_file import changed
+from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
-from planner.reporting.plan_files import plan_files
 from tests import spreadsheets
 from tests.spreadsheets import cells, named, needs_libreoffice, recalculated, under
 from tests.support import edited, scenario, solve

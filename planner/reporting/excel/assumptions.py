@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from planner.reporting.excel.book import Column, Sheet
+from planner.reporting.excel.book import Sheet
 from planner.reporting.excel.formula import Formula
+from planner.reporting.listing import Column
 from planner.results.plan import Plan
 
 FIXED_DESIGN = (

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates
-from planner.reporting.excel.book import Book, Column, Sheet, Table, TableRow
+from planner.reporting.excel.book import Book, Sheet, Table, TableRow
 from planner.reporting.excel.formula import ROUND, ROUNDUP, SUM, SUMIF, Formula
+from planner.reporting.listing import Column
 from planner.reporting.tables import KINDS, RECURRING
 from planner.results.plan import Line, Plan
 
@@ -59,15 +60,28 @@ class LiveBom:
         }
 
 
+class SharedPrices:
+    """A price that several options pay is one input, in the first BOM that has it."""
+
+    def __init__(self) -> None:
+        self._cells: dict[object, Formula] = {}
+
+    def set(self, row: TableRow, key: str, offer: object, value: float, style: str) -> None:
+        if first := self._cells.get((key, offer, value)):
+            row.set(key, first, style)
+        else:
+            self._cells[key, offer, value] = row.set(key, value)
+
+
 def bom_sheet(book: Book, name: str) -> Sheet:
     return book.sheet(name, [width for _, width in _COLUMNS.values()])
 
 
-def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates) -> LiveBom:
+def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates, prices: SharedPrices) -> LiveBom:
     sheet.currency = plan.scenario.finance.currency
     sheet.title(title, FIXED_DESIGN)
     table = sheet.table({key: column for key, (column, _) in _COLUMNS.items()})
-    rows = [(line, _write_line(table, line, rates)) for line in plan.lines]
+    rows = [(line, _write_line(table, line, rates, prices)) for line in plan.lines]
     total = table.total(id="Total", **{key: SUM(table.column(key)) for key in ("total", "yearly", "power")})
     table.as_list()
     # Sources are long addresses: they are for the screen, not for paper.
@@ -75,7 +89,7 @@ def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates) -> LiveBom:
     return LiveBom(table, rows, total["total"], total["power"], total["yearly"])
 
 
-def _write_line(table: Table, line: Line, rates: Rates) -> TableRow:
+def _write_line(table: Table, line: Line, rates: Rates, prices: SharedPrices) -> TableRow:
     row = table.add(
         id=line.id,
         kind=KINDS[line.category],
@@ -84,8 +98,6 @@ def _write_line(table: Table, line: Line, rates: Rates) -> TableRow:
         description=line.description,
         installed=line.installed,
         pack=line.pack_size,
-        list=line.list_price,
-        discount=line.discount,
         watts=line.unit_power_w,
         upkeep="support" if line.supported else "failures" if line.wears_out else "",
         evidence=line.evidence,
@@ -93,6 +105,9 @@ def _write_line(table: Table, line: Line, rates: Rates) -> TableRow:
         date=line.price_date,
         source=line.price_source,
     )
+    offer = line.id, table.sheet.currency
+    prices.set(row, "list", offer, line.list_price, "price")
+    prices.set(row, "discount", offer, line.discount, "percent")
     rate, rounding = rates.get(f"spares_{line.category}"), ROUND if line.category == "switch" else ROUNDUP
     spares = row.set("spares", rounding(row["installed"] * rate, 0) if rate else 0)
     ordered = row.set("ordered", ROUNDUP((row["installed"] + spares) / row["pack"], 0) * row["pack"])

@@ -4,16 +4,17 @@ import datetime as dt
 import io
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from planner import phrases
 from planner.reporting.excel.formula import Formula
+from planner.reporting.listing import Column
 from planner.reporting.scene import GREY, NAVY, Scene
 
 Value = Formula | str | float | dt.date | None
@@ -40,13 +41,6 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _MONEY = {"money": "#,##0", "price": "#,##0.00", "rate": "#,##0.000#"}
 _NUMERIC = {"count", "decimal", "number", "factor", "percent", "date", *_MONEY}
-
-
-class Column(NamedTuple):
-    """``style`` is any number of style names, with spaces between them."""
-
-    heading: str
-    style: str = ""
 
 
 class Book:
@@ -112,6 +106,10 @@ class Sheet:
         self._prefix = f"{quote_sheetname(worksheet.name)}!"
         self._values: dict[tuple[int, int], Any] = {}
 
+    @property
+    def width_px(self) -> int:
+        return int(sum(self.widths) * 7)
+
     def put(self, row: int, column: int, value: Value, style: str = "", name: str | None = None) -> Formula:
         """Writes a cell and returns a reference to it, by ``name`` if it is given one."""
         look = self.book.format(style, self.currency)
@@ -167,6 +165,13 @@ class Sheet:
         self.worksheet.set_row(self.row, 15 * _lines(text, sum(self.widths[first_column : last + 1])) + 2)
         self.row += 1
 
+    def remarks(self, findings: Iterable[tuple[str, str]], warnings: Iterable[str]) -> None:
+        for label, text in findings:
+            self.put(self.row, 0, label, "bold wrap")
+            self.paragraph(text, first_column=1)
+        for warning in warnings:
+            self.paragraph(warning, "warning")
+
     def labelled(self, label: str, value: Value, style: str = "", note: str = "", name: str | None = None) -> Formula:
         """A row with a label, one value and a remark."""
         self.put(self.row, 0, label, "total" if "total" in style else "")
@@ -199,8 +204,8 @@ class Table:
         self._index = {key: index for index, key in enumerate(columns)}
         self._styles = {}
         lines, after_number = 1, False
-        for index, (key, (heading, style)) in enumerate(columns.items()):
-            is_number = not _NUMERIC.isdisjoint(style.split())
+        for index, (key, (heading, style, _)) in enumerate(columns.items()):
+            is_number = not _NUMERIC.isdisjoint(style.split()) and "left" not in style
             inset = " inset" if after_number and not is_number and "right" not in style else ""
             self._styles[key], after_number = style + inset, is_number
             sheet.put(sheet.row, index, heading, "header right" if is_number or "right" in style else "header" + inset)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import Column, Sheet, Table
+from planner.reporting.excel.book import Sheet, Table
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.charts import Place, bar_chart, money_axis
 from planner.reporting.excel.formula import SUM, SUMIF, Formula, share
+from planner.reporting.listing import Column
 from planner.reporting.tables import KINDS, TIERS
 from planner.results.plan import Plan, solved
 
@@ -77,7 +78,7 @@ def write_cost(sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Ta
     by_kind = _breakdown(sheet, "Capex by kind of part", {kind: bom.sum_where("kind", kind) for kind in kinds}, money)
     by_tier = _breakdown(sheet, "Capex by tier", _by_tier(usage, "capex"), money)
     second_page = sheet.row + 1
-    present_values = {"Capex": bom.capex} | {label: cost * cash.annuity for label, cost in cash.yearly.items()}
+    present_values = {"Capex": bom.capex} | cash.present_values
     figures = {"tco_parts": _breakdown(sheet, "TCO by kind of cost, at present value", present_values, money).total}
     evidence = {label.capitalize(): bom.sum_where("evidence", label) for label in ("quoted", "reported", "estimate")}
     by_evidence = _breakdown(sheet, "Capex by evidence for the price", evidence, money)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import Column, Sheet, Table
-from planner.reporting.excel.formula import IF, SUM, Formula
+from planner.reporting.excel.book import Sheet, Table, TableRow
+from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula
+from planner.reporting.listing import Column
 from planner.reporting.tables import RECURRING
+from planner.results.plan import Plan
 
 TIMING = (
     "Year 0 is day one and is not discounted. Recurring costs fall at the end of each year. Depreciation is straight-line, "
@@ -18,12 +20,13 @@ WIDTHS = [8, *[15] * 12]
 @dataclass(frozen=True)
 class CashFlow:
     table: Table
-    yearly: dict[str, Formula]
-    annuity: Formula
+    rows: list[TableRow]
+    # Of each recurring cost.
+    present_values: dict[str, Formula]
     tco: Formula
 
 
-def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, years: int) -> CashFlow:
+def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan) -> CashFlow:
     columns = {"year": Column("Year", "number left"), "capex": Column("Capex", "money")}
     columns |= {label: Column(label, "money") for label in RECURRING.values()}
     columns |= {
@@ -36,7 +39,7 @@ def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, years: int) -> Cas
     }
     table, costs = sheet.table(columns), bom.yearly_costs(rates)
     rows = [table.add(year=0, capex=bom.capex, book=bom.capex)]
-    for year in range(1, years + 1):
+    for year in range(1, plan.scenario.finance.years + 1):
         # The year's costs are worked out once, in year 1.
         row = table.add("", year=year, **(costs if year == 1 else {label: rows[1][label] for label in costs}))
         life = rates["depreciation_years"]
@@ -52,6 +55,5 @@ def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, years: int) -> Cas
     total = table.total(
         year="Total", **{key: SUM(table.column(key)) for key in ("capex", *costs, "cash", "present", "depreciation")}
     )
-    factor_column = list(columns).index("factor")
-    annuity = SUM(sheet.range(rows[1].row, factor_column, rows[-1].row, factor_column))
-    return CashFlow(table, {label: rows[1][label] for label in costs}, annuity, total["present"])
+    present_values = {label: SUMPRODUCT(table.column(label), table.column("factor")) for label in costs}
+    return CashFlow(table, rows, present_values, total["present"])

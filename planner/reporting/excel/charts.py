@@ -20,7 +20,8 @@ class Place(NamedTuple):
 
 
 def money_axis(sheet: Sheet, largest: float) -> str:
-    return sheet.book.money_format('#,##0.0,,"M"' if largest >= 2e6 else '#,##0,"k"' if largest >= 2e4 else "#,##0")
+    scales = (1e7, '#,##0.0,,"M"'), (1e6, '0.00,,"M"'), (2e4, '#,##0,"k"')
+    return sheet.book.money_format(next((digits for least, digits in scales if largest >= least), "#,##0"))
 
 
 def _series(labels: Formula, values: Formula) -> dict[str, Any]:
@@ -93,8 +94,11 @@ def line_chart(
         colour = {"color": SERIES[index % len(SERIES)]}
         marker = {"type": "circle", "size": 6, "fill": colour, "border": colour}
         chart.add_series(_series(xs, ys) | {"name": _name(name), "line": colour | {"width": 2}, "marker": marker})
+    all_xs = [x for xs, _ in series.values() for x in xs.value]
+    counted = numeric and sorted(set(all_xs)) == list(range(len(set(all_xs))))
     chart.set_x_axis(
-        {
+        ({"min": 0, "max": max(all_xs), "major_unit": 1} if counted else {})
+        | {
             "name": _name(x_title),
             "name_font": {"size": 9, "bold": False},
             "num_font": {"size": 9},

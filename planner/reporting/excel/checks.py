@@ -1,7 +1,10 @@
 """The Checks sheet: figures that must agree, and one overall flag."""
 
-from planner.reporting.excel.book import Book, Column, Sheet, Value
+from planner.reporting.excel.bom import LiveBom
+from planner.reporting.excel.book import Book, Sheet, Value
 from planner.reporting.excel.formula import ABS, COUNTIF, IF, ROWS, Formula
+from planner.reporting.listing import Column
+from planner.results.plan import Plan
 
 
 def checks_sheet(book: Book) -> Sheet:
@@ -39,6 +42,13 @@ class Checks:
     def within(self, label: str, used: Value, limit: Value) -> None:
         row = self._table.add(check=label, one=used, other=limit)
         row.set("result", IF(row["one"].at_most(row["other"] + self._tolerance), "OK", "FAIL"))
+
+    def limits(self, prefix: str, plan: Plan, bom: LiveBom) -> None:
+        limits = plan.scenario.limits
+        if limits.network_power is not None:
+            self.within(f"{prefix}Network power is within its limit, W", bom.watts, limits.network_power * 1000)
+        if limits.capex is not None:
+            self.within(f"{prefix}Capex is within its limit", bom.capex, limits.capex)
 
     def overall(self) -> Formula:
         sheet, table = self._sheet, self._table

@@ -83,11 +83,16 @@ def _sum_if(keys: list[Any], key: Any, amounts: list[Any]) -> float:
 
 
 SUM = _function("SUM", lambda *values: sum(_numbers(*values)))
+SUMPRODUCT = _function(
+    "SUMPRODUCT", lambda one, other: sum((a or 0) * (b or 0) for a, b in zip(one, other, strict=True))
+)
 MAX = _function("MAX", lambda *values: max(_numbers(*values)))
 MIN = _function("MIN", lambda *values: min(_numbers(*values)))
 ABS = _function("ABS", abs)
 SUMIF = _function("SUMIF", _sum_if)
 COUNTIF = _function("COUNTIF", list.count)
+INDEX = _function("INDEX", lambda values, place: values[place - 1])
+MATCH = _function("MATCH", lambda value, values, _: values.index(value) + 1)
 ROWS = _function("ROWS", len)
 IF = _function("IF", lambda condition, yes, no: yes if condition else no)
 # Spreadsheets ignore the last bits of a float when they round, and they round halves up.

@@ -7,13 +7,14 @@ from planner import phrases
 from planner.reporting import drawings, narrative
 from planner.reporting.excel import breakdowns, cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions, write_scenario
-from planner.reporting.excel.bom import LiveBom, bom_sheet, write_bom
-from planner.reporting.excel.book import Column, Sheet, Table, open_book
+from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_bom
+from planner.reporting.excel.book import Sheet, Table, open_book
 from planner.reporting.excel.breakdowns import Sums
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.charts import Place, line_chart, money_axis
 from planner.reporting.excel.checks import Checks, checks_sheet, colour_flag
 from planner.reporting.excel.formula import SUM, Formula
+from planner.reporting.listing import Column
 from planner.reporting.tables import KINDS
 from planner.results.plan import Plan, solved
 
@@ -32,8 +33,8 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
 
         (rates,) = write_assumptions(assumptions, [plan])
         write_scenario(assumptions, plan)
-        bom = write_bom(bill, "Bill of materials", plan, rates)
-        cash = _write_cash_flow(flows, bom, rates, finance.years)
+        bom = write_bom(bill, "Bill of materials", plan, rates, SharedPrices())
+        cash = _write_cash_flow(flows, bom, rates, plan)
         _write_topology(topology, plan)
         usage = breakdowns.write_usage(topology, plan, bom)
         cost = breakdowns.write_cost(costs, plan, bom, cash, usage, rates)
@@ -43,9 +44,9 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         _write_summary(summary, plan, bom, cash, cost, power, flags)
 
 
-def _write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, years: int) -> CashFlow:
+def _write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan) -> CashFlow:
     sheet.title("Cash flow", cash_flow.TIMING)
-    cash = cash_flow.write_cash_flow(sheet, bom, rates, years)
+    cash = cash_flow.write_cash_flow(sheet, bom, rates, plan)
     series = {"Cumulative present value": (cash.table.column("year"), cash.table.column("cumulative"))}
     line_chart(
         sheet,
@@ -127,12 +128,9 @@ def _write_checks(
         switch = plan.parts.switches[tier.model]
         cages = -(-tier.downlinks // tier.links_per_down_cage) - (-tier.uplinks // (tier.links_per_up_cage or 1))
         checks.within(f"Cages used on a full {name} are within its cages", cages, switch.cages // switch.chips)
-    if limits.network_power is not None:
-        checks.within("Network power is within its limit, W", bom.watts, limits.network_power * 1000)
+    checks.limits("", plan, bom)
     if limits.site_power is not None:
         checks.within("Site power is within its limit, W", power.figures["site"] * per_kw, limits.site_power * 1000)
-    if limits.capex is not None:
-        checks.within("Capex is within its limit", bom.capex, limits.capex)
     return checks.overall(), checks.unchanged(cash.tco, totals.tco)
 
 
@@ -168,11 +166,7 @@ def _write_summary(
     charts_row = sheet.row
     cost.by_kind.chart(sheet, "Capex by kind of part", Place(charts_row, width=370, rows=11))
     power.by_kind.chart(sheet, "Power by kind of part, kW", Place(charts_row, width=370, rows=11, x_offset=378))
-    for label, verdict in narrative.reasons_why(plan):
-        sheet.put(sheet.row, 0, label, "bold")
-        sheet.paragraph(verdict, first_column=1)
-    for warning in plan.warnings:
-        sheet.paragraph(warning, "warning")
+    sheet.remarks(narrative.reasons_why(plan), plan.warnings)
     sheet.paragraph(
         f"{FIXED_DESIGN} Amounts are in {sheet.currency}. Made with fabric-planner {planner.__version__}.", "note"
     )

@@ -1,7 +1,9 @@
 """Wires a plan link by link and recounts it. It shares no counting code with the model."""
 
-from planner.errors import VerificationError
-from planner.results.plan import Plan
+from pathlib import Path
+
+from planner.errors import InputError, VerificationError
+from planner.results.plan import Plan, load_plan
 from planner.results.verifier.accounts import check_accounts
 from planner.results.verifier.fit import check_fit
 from planner.results.verifier.graph import check_graph
@@ -20,6 +22,17 @@ def verified_wiring(plan: Plan) -> Wiring:
     if faults:
         raise VerificationError(faults)
     return wiring
+
+
+def load_verified(path: Path) -> Plan:
+    """A saved plan may have been edited, so a fault in it is bad input."""
+    plan = load_plan(path)
+    try:
+        if plan.status != "infeasible":
+            verified_wiring(plan)
+    except VerificationError as error:
+        raise InputError(f"{path}: does not add up: {fault}" for fault in error.faults) from None
+    return plan
 
 
 def faults_in(plan: Plan, wiring: Wiring) -> list[str]:

@@ -1,0 +1,67 @@
+"""``planner compare``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planner.cli import common
+from planner.errors import InputError
+
+
+class Aspect(StrEnum):
+    technology = "technology"
+    optics = "optics"
+    vendor = "vendor"
+    oversubscription = "oversubscription"
+
+
+def compare(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SCENARIO_OR_PLAN]...", help="Scenarios, saved plans, or a spreadsheet of scenarios."),
+    ] = None,
+    by: Annotated[Aspect | None, typer.Option(case_sensitive=False, help="Split one scenario into options.")] = None,
+    gpus: common.Gpus = None,
+    system: common.System = None,
+    bandwidth: common.Bandwidth = None,
+    power_budget: common.PowerBudget = None,
+    settings: common.Settings = None,
+    catalogs: common.Catalogs = None,
+    break_even: Annotated[
+        bool, typer.Option(help="With --by technology or optics, find where the choice flips.")
+    ] = True,
+    solver: common.SolverChoice = common.Solver.highs,
+    time_limit: common.TimeLimit = None,
+    out: common.Out = None,
+) -> None:
+    """Set options side by side, in the terminal, a workbook and a page."""
+    from planner.cli.sources import Overrides, read_sources
+    from planner.inputs.scenario import Scenario
+
+    sources, catalog = read_sources(files or [], catalogs, Overrides(settings, gpus, system, bandwidth, power_budget))
+    if by and (len(sources) > 1 or not isinstance(sources[0], Scenario)):
+        raise InputError("--by: splits one scenario, so give neither several nor a saved plan")
+    if not by and len(sources) < 2:
+        raise InputError("give two or more scenarios or plans, or one scenario with --by")
+
+    from planner.reporting.files import comparison_files
+    from planner.reporting.output import write_files
+    from planner.reporting.terminal import show_comparison
+    from planner.studies import compare as studies
+
+    with common.progress() as report:
+        runner = common.runner_of(catalog, solver, time_limit, report)
+        if by and isinstance(sources[0], Scenario):
+            comparison = studies.compare_by(sources[0], by, runner, break_even)
+        else:
+            comparison = studies.compare(sources, runner)
+        written = (
+            comparison_files(comparison, common.report_folder(out, comparison.title)) if comparison.options else {}
+        )
+        write_files(written)
+    show_comparison(comparison, common.console())
+    if not written:
+        raise typer.Exit(common.ExitCode.INFEASIBLE)
+    common.show_written(written)

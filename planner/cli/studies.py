@@ -1,0 +1,130 @@
+"""``planner sweep``, ``planner frontier`` and ``planner sensitivity``."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from planner.cli import common
+from planner.errors import InputError, OutOfTimeError
+
+if TYPE_CHECKING:
+    from planner.reporting.listing import Study
+
+
+def _grid(assignments: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for key, text in (common.assignment(each, "--vary") for each in assignments):
+        if key in grid:
+            raise InputError(f"--vary: {key} is given twice")
+        if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
+            raise InputError(
+                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
+            )
+        grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
+    return grid
+
+
+def _deliver(study: "Study", folder: Path) -> None:
+    from planner.reporting.output import write_files
+    from planner.reporting.study_files import study_files
+    from planner.reporting.terminal import show_study
+
+    # Shown first, so that a folder that cannot be written does not lose a long run.
+    show_study(study, common.console())
+    write_files(files := study_files(study, folder))
+    common.show_written(files)
+
+
+def sweep(
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="KEY=A,B,C", help="A scenario key and its values; use ; if they hold commas. Repeatable."),
+    ],
+    scenario_file: common.ScenarioFile = None,
+    gpus: common.Gpus = None,
+    system: common.System = None,
+    bandwidth: common.Bandwidth = None,
+    power_budget: common.PowerBudget = None,
+    settings: common.Settings = None,
+    catalogs: common.Catalogs = None,
+    solver: common.SolverChoice = common.Solver.highs,
+    time_limit: common.TimeLimit = None,
+    out: common.Out = None,
+) -> None:
+    """Plan every point of a grid of scenario keys or prices."""
+    from planner.cli.sources import Overrides, read_scenario
+    from planner.reporting.studies import sweep_study
+    from planner.studies import sweep as studies
+
+    grid = _grid(vary)
+    if "cluster.gpus" in grid and not (gpus or scenario_file):
+        # Every point sets its own count, so the base needs only a name.
+        gpus, settings = "1", ["name=Cluster sizes", *(settings or ())]
+    scenario, catalog = read_scenario(
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+    )
+    with common.progress() as report:
+        found = studies.sweep(scenario, grid, common.runner_of(catalog, solver, time_limit, report))
+    _deliver(sweep_study(found), common.report_folder(out, scenario.name, "sweep"))
+
+
+def frontier(
+    scenario_file: common.ScenarioFile = None,
+    gpus: common.Gpus = None,
+    system: common.System = None,
+    bandwidth: common.Bandwidth = None,
+    power_budget: common.PowerBudget = None,
+    settings: common.Settings = None,
+    catalogs: common.Catalogs = None,
+    points: Annotated[int, typer.Option(min=2, max=1000, metavar="N", help="How many power budgets to try.")] = 12,
+    solver: common.SolverChoice = common.Solver.highs,
+    time_limit: common.TimeLimit = None,
+    out: common.Out = None,
+) -> None:
+    """Trade cost against network power, from the cheapest plan to the least power."""
+    from planner.cli.sources import Overrides, read_scenario
+    from planner.reporting.studies import frontier_study
+    from planner.studies import frontier as studies
+
+    scenario, catalog = read_scenario(
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+    )
+    with common.progress() as report:
+        found = studies.frontier(scenario, points, common.runner_of(catalog, solver, time_limit, report))
+    if not found.points:
+        if found.missed[0].status != "infeasible":
+            raise OutOfTimeError(found.missed[0].note)
+        typer.echo(f"Infeasible: {found.missed[0].note}")
+        raise typer.Exit(common.ExitCode.INFEASIBLE)
+    _deliver(frontier_study(found), common.report_folder(out, scenario.name, "frontier"))
+
+
+def sensitivity(
+    scenario_file: common.ScenarioFile = None,
+    gpus: common.Gpus = None,
+    system: common.System = None,
+    bandwidth: common.Bandwidth = None,
+    power_budget: common.PowerBudget = None,
+    settings: common.Settings = None,
+    catalogs: common.Catalogs = None,
+    solver: common.SolverChoice = common.Solver.highs,
+    time_limit: common.TimeLimit = None,
+    out: common.Out = None,
+) -> None:
+    """Find the break-even prices, and which assumptions flip the choice."""
+    from planner.cli.sources import Overrides, read_scenario
+    from planner.reporting.studies import sensitivity_study
+    from planner.reporting.terminal import show_plan
+    from planner.studies import sensitivity as studies
+
+    scenario, catalog = read_scenario(
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+    )
+    with common.progress() as report:
+        found = studies.sensitivity(scenario, common.runner_of(catalog, solver, time_limit, report))
+    if found.plan.status == "infeasible":
+        show_plan(found.plan, common.console())
+        raise typer.Exit(common.ExitCode.INFEASIBLE)
+    _deliver(sensitivity_study(found), common.report_folder(out, scenario.name, "sensitivity"))

@@ -1,0 +1,100 @@
+"""Scenarios in a spreadsheet: a column for each key, and a row for each scenario."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from planner.errors import InputError
+from planner.inputs.fields import dotted_keys, squeezed, suggestion
+from planner.inputs.numbers import parse_number, reads_two_ways
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import Draft
+from planner.inputs.sheets import Cell, Unreadable, read_sheets
+from planner.inputs.tables import Table, find_table
+
+SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
+_FRIENDLY = {
+    "Scenario": "name",
+    "Option": "name",
+    "GPU count": "cluster.gpus",
+    "Bandwidth": "cluster.bandwidth_per_gpu",
+    "Technology": "fabric.technologies",
+    "Vendor": "fabric.vendors",
+    "Oversubscription": "fabric.max_oversubscription",
+    "Power budget": "limits.network_power",
+    "Capex budget": "limits.capex",
+}
+_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
+_MAPPINGS = ("finance.unit_prices.", "finance.price_factors.", "finance.exchange_rates.")
+_LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
+
+
+def _headings() -> dict[str, str]:
+    """A key goes by its whole name, and by its last step where no other key shares that."""
+    keys = list(dotted_keys(Scenario))
+    uses = Counter(key.rpartition(".")[2] for key in keys)
+    short = {last: key for key in keys if uses[last := key.rpartition(".")[2]] == 1}
+    return short | {key: key for key in keys} | _FRIENDLY
+
+
+def read_scenario_sheet(path: Path) -> list[Draft]:
+    headings = _headings()
+    numeric = set(headings.values()) - {"name"}
+    for sheet in read_sheets(path):
+        table = (
+            None
+            if sheet.hidden
+            else find_table(sheet, headings, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"])
+        )
+        if table:
+            return _drafts(_with_other_columns(table))
+    raise InputError(f"{path}: found no header row with a 'GPUs' column; 'planner new --excel' writes a template")
+
+
+def _with_other_columns(table: Table) -> Table:
+    problems = []
+    for column, heading in table.other_headings.items():
+        if heading.lower().startswith(_MAPPINGS):
+            table.columns[heading.lower()] = column
+        elif squeezed(heading) not in _REMARKS:
+            hint = suggestion(heading, dotted_keys(Scenario))
+            problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
+    if problems:
+        raise InputError(problems)
+    return table
+
+
+def _drafts(table: Table) -> list[Draft]:
+    drafts = []
+    for index, record in table.records():
+        if not record or table.is_note(index):
+            continue
+        draft = Draft(table.place(index), {"name": f"{table.sheet.path.stem}, row {index + 1}"})
+        if table.overflows(index):
+            draft.problems.append(
+                f"{draft.source}: has more cells than the header; put quotes around text with a comma"
+            )
+        for key, cell in record.items():
+            try:
+                draft.set(key, _value(table, key, cell), table.place(index, key))
+            except ValueError as error:
+                draft.problems.append(f"{table.place(index, key)}: {error}")
+        drafts.append(draft)
+    if not drafts:
+        raise InputError(f"{table.sheet.place(table.header_row)}: has no scenario under its header")
+    return drafts
+
+
+def _value(table: Table, key: str, cell: Cell) -> object:
+    """A scenario reads ``1.234`` with a decimal point, so a sheet that writes numbers otherwise is settled here."""
+    if isinstance(cell, Unreadable):
+        raise ValueError(cell.cause)
+    if not isinstance(cell, str):
+        return cell if isinstance(cell, float) else str(cell)
+    match = _LEADING_NUMBER.fullmatch(cell)
+    if key == "name" or not match or not reads_two_ways(match[2]):
+        return cell
+    if key == "cluster.gpus":
+        return match[1] + re.sub("[.,]", "", match[2]) + match[3]
+    mark = table.decimal_mark or ("." if match[1].strip() in ("$", "£") else None)
+    return f"{match[1]}{parse_number(match[2], mark):.6f}{match[3]}"

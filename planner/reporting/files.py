@@ -1,0 +1,31 @@
+"""The files that a plan and a comparison are written as."""
+
+from pathlib import Path
+
+from planner.reporting.comparison_view import comparison_page
+from planner.reporting.excel.comparison_workbook import write_comparison_workbook
+from planner.reporting.excel.plan_workbook import write_plan_workbook
+from planner.reporting.output import Writer, folder_name, text_writer, write_csv
+from planner.reporting.plan_page import plan_page
+from planner.results.comparison import Comparison
+from planner.results.plan import Plan
+
+
+def plan_files(plan: Plan, folder: Path) -> dict[Path, Writer]:
+    return {
+        folder / "plan.json": text_writer(plan.to_json()),
+        folder / "bom.csv": lambda path: write_csv(plan.bom, path),
+        folder / "plan.xlsx": lambda path: write_plan_workbook(plan, path),
+        folder / "report.html": text_writer(plan_page(plan).html()),
+    }
+
+
+def comparison_files(comparison: Comparison, folder: Path) -> dict[Path, Writer]:
+    plans = {
+        folder / f"{number}-{folder_name(option.name)}.json": text_writer(option.plan.to_json())
+        for number, option in enumerate(comparison.ranking, 1)
+    }
+    return {
+        folder / "comparison.xlsx": lambda path: write_comparison_workbook(comparison, path),
+        folder / "report.html": text_writer(comparison_page(comparison).html()),
+    } | plans

@@ -1,0 +1,104 @@
+"""Options side by side: which wins, by how much, and where they are not alike."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from planner.inputs.scenario import Objective
+from planner.results.plan import Plan, solved
+from planner.results.studies import BreakEven
+from planner.results.uncertainty import price_swings, spread
+
+_RATES = ("discount_rate", "electricity_price", "pue", "support_rate", "failure_rate", "rack_space_price", "spares")
+_SCOPE: dict[str, Callable[[Plan], object]] = {
+    "GPUs": lambda plan: f"{solved(plan)[0].gpus:,}",
+    "GPU system": lambda plan: plan.scenario.cluster.system,
+    "Gb/s asked for each GPU": lambda plan: f"{plan.scenario.cluster.bandwidth_per_gpu:g}",
+    "years": lambda plan: plan.scenario.finance.years,
+    "currency": lambda plan: plan.scenario.finance.currency,
+    "objective": lambda plan: plan.scenario.objective,
+}
+
+
+class Option(NamedTuple):
+    name: str
+    plan: Plan
+
+
+class Excluded(NamedTuple):
+    """An option with no plan."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Money is in the currency of the first option that has a plan."""
+
+    title: str
+    entries: list[Option | Excluded]
+    break_evens: list[BreakEven] = field(default_factory=list)
+
+    @cached_property
+    def options(self) -> list[Option]:
+        return [entry for entry in self.entries if isinstance(entry, Option)]
+
+    @property
+    def excluded(self) -> list[Excluded]:
+        return [entry for entry in self.entries if isinstance(entry, Excluded)]
+
+    @property
+    def currency(self) -> str:
+        return self.options[0].plan.scenario.finance.currency
+
+    @property
+    def objective(self) -> Objective:
+        objectives = {option.plan.scenario.objective for option in self.options}
+        return objectives.pop() if len(objectives) == 1 else "tco"
+
+    def exchange_rate(self, option: Option) -> float:
+        """Every plan states the worth of a dollar, so any two currencies meet there."""
+        ours, theirs = (each.plan.scenario.finance for each in (self.options[0], option))
+        if ours.currency == theirs.currency:
+            return 1.0
+        return (ours.rate_of("USD") or 1.0) / (theirs.rate_of("USD") or 1.0)
+
+    def tco(self, option: Option) -> float:
+        return solved(option.plan)[1].tco * self.exchange_rate(option)
+
+    def score(self, option: Option) -> float:
+        if self.objective == "tco":
+            return self.tco(option)
+        is_money = self.objective not in ("power", "switches")
+        return (option.plan.solver.objective or 0.0) * (self.exchange_rate(option) if is_money else 1.0)
+
+    @cached_property
+    def ranking(self) -> list[Option]:
+        return sorted(self.options, key=lambda option: (round(self.score(option), 2), self.tco(option)))
+
+    @property
+    def winner(self) -> Option:
+        return self.ranking[0]
+
+    def uncertainty(self, option: Option) -> float:
+        """Of the gap between this option's cost and the winner's."""
+        one, other = (
+            price_swings(each.plan.lines, each.plan.scenario.finance, self.exchange_rate(each))
+            for each in (self.winner, option)
+        )
+        return spread(one, other)
+
+    def flags(self) -> Iterator[str]:
+        for noun, read in _SCOPE.items():
+            if len({read(option.plan) for option in self.options}) > 1:
+                values = "; ".join(f"{option.name}: {read(option.plan)}" for option in self.options)
+                converted = f" Amounts are converted to {self.currency}." if noun == "currency" else ""
+                yield f"Not like for like: the options differ in {noun} ({values}).{converted}"
+        finances = [option.plan.scenario.finance for option in self.options]
+        if rates := [f"finance.{key}" for key in _RATES if len({getattr(each, key) for each in finances}) > 1]:
+            yield f"The options do not share these assumptions, and each keeps its own: {', '.join(rates)}."
+        for option in self.options:
+            if option.plan.status != "optimal":
+                yield f"{option.name} is not proven optimal. {option.plan.warnings[0]}"

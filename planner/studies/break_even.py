@@ -1,0 +1,142 @@
+"""The prices at which two kinds of design cost the same. Both are solved again at every trial price."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple, get_args
+
+from planner import phrases
+from planner.inputs.defaults import resolve
+from planner.inputs.parts import Category
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import changed
+from planner.results.studies import BreakEven
+from planner.studies.runner import Runner
+
+# Not down to zero: where parts are free, countless designs tie.
+_PRICE_FACTORS = 0.05, 10.0
+_ELECTRICITY_USD = 0.0, 5.0
+_DEEPEST_DISCOUNT = 0.95
+_MOST_TRIALS = 30
+
+
+class _NoPlanError(Exception):
+    pass
+
+
+class _Side(NamedTuple):
+    name: str
+    scenario: Scenario
+
+
+def by_cost(scenario: Scenario, runner: Runner) -> Scenario:
+    """The scenario with its defaults filled in, judged by TCO: no price moves a count of watts or switches."""
+    return changed(resolve(scenario, runner.catalog), {"objective": "tco"})
+
+
+def scaled(scenario: Scenario, factors: Mapping[Category, float]) -> Scenario:
+    own = scenario.finance.price_factors
+    return changed(scenario, {f"finance.price_factors.{kind}": own.get(kind, 1.0) * by for kind, by in factors.items()})
+
+
+def _gap(runner: Runner, step: str, one: _Side, other: _Side) -> float:
+    points = runner.points([one.scenario, other.scenario], step)
+    for side, point in zip((one, other), points, strict=True):
+        if point.status != "optimal":
+            raise _NoPlanError(f"{side.name} has no proven plan to compare. {point.note}")
+    return (points[0].objective or 0.0) - (points[1].objective or 0.0)
+
+
+def _crossing(gap: Callable[[float], float], today: tuple[float, float], *ends: float) -> float | None:
+    """Where the gap changes sign between today's value and one of the ends.
+
+    The gap is straight while neither design changes, so false position lands on it within a few solves.
+    """
+    near, near_gap = today
+    if abs(near_gap) < 1:
+        return near
+    trials = ((end, gap(end)) for end in ends)
+    if not (found := next((trial for trial in trials if trial[1] * near_gap <= 0), None)):
+        return None
+    far, far_gap = found
+    for _ in range(_MOST_TRIALS):
+        value = far - far_gap * (far - near) / (far_gap - near_gap)
+        if abs(value_gap := gap(value)) < 1 or abs(far - near) < 1e-6:
+            break
+        # Halving the end that stays keeps a kink from slowing it down.
+        near, near_gap = (far, far_gap) if value_gap * far_gap < 0 else (near, near_gap / 2)
+        far, far_gap = value, value_gap
+    return value
+
+
+def optics_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
+    """Every tier co-packaged, against every tier pluggable."""
+    scenario = by_cost(scenario, runner)
+    finance, dollar = scenario.finance, scenario.finance.rate_of("USD") or 1.0
+
+    def gap(variant: Scenario) -> float:
+        sides = (
+            _Side(f"All {kind}", changed(variant, {"fabric.optics": [kind]})) for kind in ("co-packaged", "pluggable")
+        )
+        return _gap(runner, "Break-even of co-packaged optics", *sides)
+
+    def find(
+        label: str, vary: Callable[[float], Scenario], today: float, ends: list[float], shown: Callable[[float], str]
+    ) -> BreakEven:
+        value = _crossing(lambda trial: gap(vary(trial)), (today, gap_today), *(ends if gap_today < 0 else ends[::-1]))
+        verb = "win" if gap_today < 0 else "lose"
+        if value is None:
+            return BreakEven(
+                label, None, f"Co-packaged optics {verb} today, and also at {' and at '.join(map(shown, ends))}."
+            )
+        side = "above" if (value < today) == (gap_today < 0) else "below"
+        return BreakEven(label, value, f"Co-packaged optics win {side} {shown(value)}. They {verb} today.")
+
+    try:
+        gap_today = gap(scenario)
+        yield find(
+            "Transceiver price",
+            lambda factor: scaled(scenario, {"transceiver": factor}),
+            1.0,
+            list(_PRICE_FACTORS),
+            lambda factor: f"{factor:.1%} of today's transceiver prices",
+        )
+        yield find(
+            "Electricity price",
+            lambda price: changed(scenario, {"finance.electricity_price": price}),
+            finance.electricity_price or 0.0,
+            [price * dollar for price in _ELECTRICITY_USD],
+            lambda price: f"{phrases.unit_money(price, finance.currency, 3)} per kWh",
+        )
+    except _NoPlanError as error:
+        yield BreakEven("Co-packaged optics", None, str(error))
+
+
+def _two_technologies(scenario: Scenario, runner: Runner) -> list[_Side]:
+    return [
+        _Side(runner.catalog.technologies[name].name, changed(scenario, {"fabric.technologies": [name]}))
+        for name in scenario.fabric.technologies[:2]
+    ]
+
+
+def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
+    """The discount on the whole order of the dearer technology, installation aside, that matches the other."""
+    sides, step = _two_technologies(by_cost(scenario, runner), runner), "Break-even of the technologies"
+    if len(sides) < 2:
+        return
+    try:
+        gap_today = _gap(runner, step, *sides)
+        dearer, cheaper = sides if gap_today > 0 else sides[::-1]
+
+        def gap(discount: float) -> float:
+            factors = {kind: 1 - discount for kind in get_args(Category) if kind != "installation"}
+            return _gap(runner, step, dearer._replace(scenario=scaled(dearer.scenario, factors)), cheaper)
+
+        value = _crossing(gap, (0.0, abs(gap_today)), _DEEPEST_DISCOUNT)
+    except _NoPlanError as error:
+        yield BreakEven("Discount that matches", None, str(error))
+        return
+    order = "its hardware and licences"
+    if value is None:
+        sentence = f"{dearer.name} costs more than {cheaper.name} even at {_DEEPEST_DISCOUNT:.0%} off {order}."
+    else:
+        sentence = f"{dearer.name} matches {cheaper.name} at a further {value:.1%} off {order}."
+    yield BreakEven(f"{dearer.name} discount", value, sentence)

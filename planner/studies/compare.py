@@ -1,0 +1,81 @@
+"""Plans options, or splits one scenario into options, for a comparison."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from planner.errors import OutOfTimeError
+from planner.inputs.catalog import Catalog
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import changed, vendor_matches
+from planner.results.comparison import Comparison, Excluded, Option
+from planner.results.plan import Plan
+from planner.studies.break_even import optics_break_evens, technology_break_evens
+from planner.studies.runner import Runner
+
+_Variants = dict[str, dict[str, object]]
+_USUAL_RATIOS = 1.0, 2.0, 3.0
+
+
+def _technologies(scenario: Scenario, catalog: Catalog) -> _Variants:
+    return {catalog.technologies[name].name: {"fabric.technologies": [name]} for name in scenario.fabric.technologies}
+
+
+def _optics(scenario: Scenario, catalog: Catalog) -> _Variants:
+    return {kind.capitalize(): {"fabric.optics": [kind]} for kind in scenario.fabric.optics}
+
+
+def _vendors(scenario: Scenario, catalog: Catalog) -> _Variants:
+    fabric = scenario.fabric
+    vendors = {
+        switch.vendor
+        for switch in catalog.switches.values()
+        if (switch.id in fabric.switches if fabric.switches else switch.status in ("current", *fabric.include))
+        and switch.technology in fabric.technologies
+        and switch.optics in fabric.optics
+        and (not fabric.vendors or any(vendor_matches(wanted, switch.vendor) for wanted in fabric.vendors))
+    }
+    return {vendor: {"fabric.vendors": [vendor]} for vendor in sorted(vendors) if vendor}
+
+
+def _oversubscriptions(scenario: Scenario, catalog: Catalog) -> _Variants:
+    ratios = sorted({*_USUAL_RATIOS, scenario.fabric.max_oversubscription})
+    return {f"Up to {ratio:.3g}:1": {"fabric.max_oversubscription": ratio} for ratio in ratios}
+
+
+_SPLITS: dict[str, Callable[[Scenario, Catalog], _Variants]] = {
+    "technology": _technologies,
+    "optics": _optics,
+    "vendor": _vendors,
+    "oversubscription": _oversubscriptions,
+}
+
+
+def compare(sources: Sequence[Scenario | Plan], runner: Runner, title: str = "Comparison") -> Comparison:
+    """Scenarios are planned, and saved plans are taken as they are."""
+    entries: list[Option | Excluded] = []
+    seen: Counter[str] = Counter()
+    for number, source in enumerate(sources, 1):
+        name = stem = (source.scenario if isinstance(source, Plan) else source).name or f"Option {number}"
+        while name.casefold() in (entry.name.casefold() for entry in entries):
+            seen[stem] += 1
+            name = f"{stem} ({seen[stem] + 1})"
+        runner.progress(f"Planning {number} of {len(sources)}: {name}")
+        try:
+            plan = source if isinstance(source, Plan) else runner.plan(source)
+        except OutOfTimeError as error:
+            entries.append(Excluded(name, f"No plan: {error}."))
+        else:
+            reason = f"Infeasible. {' '.join(plan.reasons)}"
+            entries.append(Excluded(name, reason) if plan.status == "infeasible" else Option(name, plan))
+    return Comparison(title, entries)
+
+
+def compare_by(scenario: Scenario, aspect: str, runner: Runner, with_break_evens: bool = True) -> Comparison:
+    variants = _SPLITS[aspect](scenario, runner.catalog)
+    scenarios = [changed(scenario, {"name": name} | changes) for name, changes in variants.items()]
+    comparison = compare(scenarios, runner, f"{scenario.name}, by {aspect}")
+    find = {"technology": technology_break_evens, "optics": optics_break_evens}.get(aspect)
+    if find and with_break_evens and len(comparison.options) > 1:
+        return replace(comparison, break_evens=list(find(scenario, runner)))
+    return comparison

@@ -1,0 +1,54 @@
+"""How the best plan moves when each assumption is off, found by solving again."""
+
+from collections.abc import Iterator
+
+from planner import phrases
+from planner.inputs.parts import Category
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import changed
+from planner.results.studies import Sensitivity, Swing
+from planner.studies.break_even import by_cost, optics_break_evens, scaled, technology_break_evens
+from planner.studies.runner import Runner
+
+_PRICES: dict[Category, str] = {
+    "switch": "Switch prices",
+    "transceiver": "Transceiver prices",
+    "cable": "Cable prices",
+    "nic": "NIC prices",
+}
+_RATE_SWING = 0.5
+
+_Case = tuple[str, Scenario]
+
+
+def _factors(scenario: Scenario) -> Iterator[tuple[str, list[_Case]]]:
+    finance = scenario.finance
+    for kind, label in _PRICES.items():
+        swings = -min(finance.uncertainty.estimate, 0.95), finance.uncertainty.estimate
+        yield label, [(f"{by:+.0%}", scaled(scenario, {kind: 1 + by})) for by in swings]
+    prices = [(finance.electricity_price or 0.0) * (1 + by) for by in (-_RATE_SWING, _RATE_SWING)]
+    yield (
+        "Electricity price",
+        [
+            (phrases.unit_money(p, finance.currency, 3), changed(scenario, {"finance.electricity_price": p}))
+            for p in prices
+        ],
+    )
+    for key, label in (("discount_rate", "Discount rate"), ("support_rate", "Support rate")):
+        rates = [min(1.0, getattr(finance, key) * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
+        yield label, [(f"{rate:.1%}", changed(scenario, {f"finance.{key}": rate})) for rate in rates]
+
+
+def sensitivity(scenario: Scenario, runner: Runner) -> Sensitivity:
+    scenario = by_cost(scenario, runner)
+    runner.progress("Planning the base case")
+    plan = runner.plan(scenario, with_rivals=True)
+    if plan.status == "infeasible":
+        return Sensitivity(plan, [], [])
+    factors = dict(_factors(scenario))
+    points = iter(runner.points([case for cases in factors.values() for _, case in cases], "Varying the assumptions"))
+    swings = [Swing(label, (low[0], high[0]), (next(points), next(points))) for label, (low, high) in factors.items()]
+    base = plan.solver.objective or 0.0
+    swings.sort(key=lambda swing: -sum(abs((case.objective or base) - base) for case in swing.cases))
+    optics = optics_break_evens(scenario, runner) if len(set(scenario.fabric.optics)) > 1 else ()
+    return Sensitivity(plan, swings, [*optics, *technology_break_evens(scenario, runner)])

@@ -1,0 +1,34 @@
+"""One scenario over a grid of values."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+from planner.errors import InputError
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import draft_of
+from planner.results.studies import Point, Sweep
+from planner.studies.runner import Runner, failed
+
+MOST_POINTS = 10_000
+
+
+def sweep(scenario: Scenario, grid: Mapping[str, Sequence[str]], runner: Runner) -> Sweep:
+    if (size := math.prod(map(len, grid.values()))) > MOST_POINTS:
+        raise InputError(f"--vary: the grid has {size:,} points, and the most is {MOST_POINTS:,}")
+    settings = [values[::-1] for values in product(*reversed(list(grid.values())))]
+    scenarios: dict[tuple[str, ...], Scenario] = {}
+    errors: dict[tuple[str, ...], InputError] = {}
+    for values in settings:
+        draft = draft_of(scenario)
+        for key, value in zip(grid, values, strict=True):
+            draft.set(key, value or None, "--vary")
+        try:
+            scenarios[values] = draft.validate(runner.catalog)
+        except InputError as error:
+            errors[values] = error
+    if not scenarios:
+        raise InputError(dict.fromkeys(problem for error in errors.values() for problem in error.problems))
+    points: dict[tuple[str, ...], Point] = {values: failed(error) for values, error in errors.items()}
+    points |= zip(scenarios, runner.points(list(scenarios.values()), "Sweeping"), strict=True)
+    return Sweep(scenario, list(grid), [(values, points[values]) for values in settings])
