@@ -59,16 +59,19 @@ def optimise(question: Question, effort: Effort) -> Outcome:
 
 def minimise(question: Question, effort: Effort, find_ties: bool = False) -> Outcome:
     space, objective, caps = question.space, question.objective, question.caps
-    effort.progress(f"Searching the designs by {objective.name.lower()}")
-    search = Search(question, effort.deadline)
-    first = search.next_design()
-    if first is None:
-        return Outcome(None, search.bound)
+    step = f"Searching the designs by {objective.name.lower()}"
+    effort.progress(step)
+    search = Search(question, effort.deadline, lambda bound: effort.progress(f"{step}: none is below {bound:,.0f}"))
+    best: Solution | None = None
+    # A proof meets its first whole design near its end. Halfway to a time limit, settle for any plan first.
+    if (first := search.next_design(until=effort.deadline - min(effort.seconds_left / 2, 1e9))) is None:
+        best = _any_plan(search, question, effort)
+        if (first := search.next_design()) is None:
+            return Outcome(best, search.bound)
     listed, room, floor = [first], _FIRST_DESIGNS, first.relaxation.bound
     while len(listed) < room and (design := search.next_design(floor * 1.05)):
         listed.append(design)
     cutoff = floor + _rounding_allowance(first, space, objective)
-    best: Solution | None = None
     while True:
         room *= _GROWTH
         while len(listed) < room and (design := search.next_design(cutoff)):
@@ -89,6 +92,15 @@ def minimise(question: Question, effort: Effort, find_ties: bool = False) -> Out
             ties = _columns(listed, enough, caps)[0] if best and find_ties else []
             return Outcome(best, min(bound, value), milp, ties)
         cutoff = enough if best else floor + _GROWTH * (max(cutoff, outside) - floor) + tolerance(floor)
+
+
+def _any_plan(search: Search, question: Question, effort: Effort) -> Solution | None:
+    if not (candidate := search.dive()):
+        return None
+    column = Column(candidate, [list(range(len(run.menu.options))) for run in candidate.classes])
+    milp = formulate([column], question.space.costs, question.objective, question.caps)
+    answer = solve(milp.problem, effort.solver, effort.seconds_left)
+    return milp.solution(answer.values) if answer.values else None
 
 
 def _rounding_allowance(design: Listed, space: DesignSpace, objective: Metric) -> float:

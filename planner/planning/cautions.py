@@ -15,9 +15,10 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
         unit = "racks" if space.hardware.system.nodes_per_rack else "nodes"
         yield f"{scenario.cluster.gpus:,} GPUs were rounded up to {design.gpus:,}, to make whole {unit}."
     if design.manager_seat == "none":
+        smaller = "" if space.hardware.system.nodes_per_rack else "give up one node, or "
         yield (
             "No leaf has a free port for the fabric manager. Its parts are costed, but it cannot be plugged in: "
-            "give up one node, or set fabric.spare_leaf_ports."
+            f"{smaller}set fabric.spare_leaf_ports."
         )
     if design.manager is None and all(switch.subnet_manager is False for switch in switches):
         yield "These switches have no subnet manager of their own and none is bought, so one must run on a server."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from planner import phrases
-from planner.costing.metrics import tolerance
+from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
 from planner.inputs.scenario import Fabric
 from planner.inputs.scenario_file import changed
@@ -12,7 +12,7 @@ from planner.model.optimise import Effort, minimise
 from planner.planning.layout import describe
 from planner.planning.limits import Budget, budgets_of, caps_of
 from planner.results.design import Design
-from planner.topology.search import Question, any_design
+from planner.topology.search import Question, Search
 from planner.topology.space import DesignSpace
 
 _PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
@@ -27,6 +27,8 @@ _CHOICES = (
     "optics",
 )
 _MOST_PARTS_NAMED = 6
+# A probe that works ends within a few hundred steps. Proving that one fails can take minutes, and is not needed.
+_STEPS_PER_PROBE = 4000
 
 
 def why_infeasible(question: Question, effort: Effort) -> list[str]:
@@ -96,10 +98,10 @@ class _Obstacles:
     def _design(self, changes: Mapping[str, object]) -> Design | None:
         self.effort.progress("Looking for the setting that cannot be met")
         space = DesignSpace(changed(self.scenario, changes), self.space.catalog)
-        found = any_design(space, self.effort.deadline)
+        found = Search(Question(space, Metric.SWITCHES), self.effort.deadline).dive(_STEPS_PER_PROBE)
         if self.effort.seconds_left <= 0:
             raise OutOfTimeError
-        return describe(found, space) if found else None
+        return describe(found.shape, space) if found else None
 
     def _rack_reasons(self) -> Iterator[str]:
         site, system = self.scenario.site, self.system
@@ -179,6 +181,8 @@ class _Obstacles:
     def _advice(self, key: str, loosest: object, design: Design) -> str:
         current, name = self._current(key), key.rpartition(".")[2]
         stated = f"{key} is {_shown(current)}, but"
+        if name == "spines_per_pod" and isinstance(current, int) and current < self.scenario.fabric.min_spines:
+            return f"{stated} fabric.min_spines is {self.scenario.fabric.min_spines}."
         if name in _PINS:
             return f"{stated} no design has that; {getattr(design, name)} works."
         if key.startswith("site.route") and isinstance(current, float) and self._design({key: 1}):

@@ -6,6 +6,7 @@ Each bound holds for every metric on its own. They work on counts and routes, ne
 from bisect import bisect_left
 from functools import cache
 from math import lcm
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from planner.costing.cost_model import CostModel
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.topology.candidate import access_parts
 from planner.topology.counting import at_least, ceil_div
-from planner.topology.floor import IN_RACK_M, NEAR_RACKS, Floor, Hall, Routes
+from planner.topology.floor import IN_RACK_M, NEAR_RACKS, Floor, Hall, Ints, Routes
 from planner.topology.hardware import Hardware, Hop
 from planner.topology.media import Cage, Medium
 from planner.topology.shape import Shape
@@ -49,6 +50,20 @@ def _cheapest(choices: list[Vector]) -> Vector:
     return np.minimum.reduce(choices) if choices else UNAFFORDABLE
 
 
+def _near_groups(shape: Shape) -> int:
+    """Leaf racks alternate with node racks, so only one on each side of the spines is near, unless they top them."""
+    return 2 * NEAR_RACKS if shape.placement == "top-of-rack" else 2
+
+
+class _Edge(NamedTuple):
+    """Nodes and leaves, and what they ask of the tier above: ``leaf_routes`` gives each route's share of the uplinks."""
+
+    bound: Vector
+    uplink_gbps: float
+    fewest_groups_in_a_pod: int
+    leaf_routes: dict[float, float]
+
+
 class Bounds:
     def __init__(self, hardware: Hardware, floor: Floor, costs: CostModel) -> None:
         self._hardware, self._floor, self._costs = hardware, floor, costs
@@ -59,6 +74,8 @@ class Bounds:
         # Bound here, so that the memory goes with the search.
         self._rates = cache(self._find_rates)
         self._per_gbps = cache(self._least_per_gbps)
+        self._edge = cache(self._least_at_the_edge)
+        self._core_table = cache(self._tabulate_cores)
         self._core_per_gbps = cache(self._least_core_per_gbps)
         self._node_total = cache(lambda rates, pod: rates.total(pod.node_routes))
         self._leaf_total = cache(lambda rates, pod: rates.total(pod.leaf_routes))
@@ -84,12 +101,12 @@ class Bounds:
     def _cage_share(self, hop: Hop, links_per_cage: int) -> Vector:
         return self._costs.rate(hop.switch.id) / (hop.switch.cages * links_per_cage)
 
-    def _least_core_per_gbps(self, spine: Hop) -> Vector:
+    def _least_core_per_gbps(self, spine: Hop, with_spine_ports: bool = True) -> Vector:
         route = self._routes.spine_core or self._floor.overhead_m + self._floor.site.row_pitch
         ports = [
             (
                 self._rates(core, ANY_BUNDLE).at(route)
-                + self._cage_share(spine, core.lower.links)
+                + self._cage_share(spine, core.lower.links) * with_spine_ports
                 + self._cage_share(core, core.upper.links)
             )
             / core.gbps
@@ -108,8 +125,7 @@ class Bounds:
             ]
         )
 
-    def for_group_sizes(self, shape: Shape, smallest: int, largest: int, spines: list[Hop]) -> Vector:
-        """For any group size in a range, under any of these spines, before the floor is laid out."""
+    def _least_at_the_edge(self, shape: Shape, smallest: int, largest: int) -> _Edge:
         floor, nodes, leaf = self._floor, shape.nodes, shape.leaf
         fewest_groups, most_groups = ceil_div(nodes, largest), ceil_div(nodes, smallest)
         most_pods = min(most_groups, self.most_pods(leaf)) if shape.tiers == 3 else 1
@@ -120,20 +136,37 @@ class Bounds:
         near, far = (rates.at(self._routes.node_leaf or route) for route in (IN_RACK_M, floor.least_far_m))
         bound = self._access(shape) + near * (near_nodes * links) + far * ((nodes - near_nodes) * links)
         bound = bound + self._costs.least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
-        if shape.tiers == 1:
-            return bound
-
         groups_in_a_pod = ceil_div(fewest_groups, most_pods)
-        large_enough = tuple(spine for spine in spines if spine.radix >= groups_in_a_pod * shape.leaves_per_group)
         gbps = max(nodes, fewest_groups * smallest) * links * leaf.gbps / self._fabric.max_oversubscription
         if shape.placement == "beside-spines":
             block = floor.racks_for(leaf.switch, shape.leaf_chassis(groups_in_a_pod))
-            return bound + gbps * self._per_gbps(large_enough, shape.tiers, floor.route_along_row(block - 1))
-        # Leaf racks alternate with node racks, so only one on each side of the spines is near, unless they top them.
-        near_groups = most_pods * (2 * NEAR_RACKS if shape.placement == "top-of-rack" else 2)
-        share = min(1.0, near_groups / fewest_groups)
-        near, far = (self._per_gbps(large_enough, shape.tiers, route) for route in (IN_RACK_M, floor.least_far_m))
-        return bound + near * (gbps * share) + far * (gbps * (1 - share))
+            return _Edge(bound, gbps, groups_in_a_pod, {floor.route_along_row(block - 1): 1.0})
+        share = min(1.0, most_pods * _near_groups(shape) / fewest_groups)
+        return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, floor.least_far_m: 1 - share})
+
+    def for_group_sizes(self, shape: Shape, smallest: int, largest: int, spines: list[Hop]) -> Vector:
+        """For any group size in a range, under any of these spines, before the floor is laid out."""
+        bound, gbps, groups_in_a_pod, routes = self._edge(shape, smallest, largest)
+        if shape.tiers > 1:
+            large_enough = tuple(spine for spine in spines if spine.radix >= groups_in_a_pod * shape.leaves_per_group)
+            for route, share in routes.items():
+                bound = bound + self._per_gbps(large_enough, shape.tiers, route) * (gbps * share)
+        return bound
+
+    def for_pod_sizes(self, shape: Shape, spine: Hop, uplinks: int, sizes: Ints, spines: Ints) -> Vector:
+        """A row for each size of pod, with at least so many spines and uplinks, before the floor is laid out."""
+        edge, pods = self._edge(shape, shape.nodes_per_group, shape.nodes_per_group), -(-shape.groups // sizes)
+        rates, per_group = self._rates(spine, ANY_BUNDLE), shape.leaves_per_group * shape.planes * uplinks
+        if shape.placement == "beside-spines":
+            near_groups, far_m = np.zeros_like(pods), min(edge.leaf_routes)
+        else:
+            near_groups, far_m = np.minimum(shape.groups, pods * _near_groups(shape)), self._floor.least_far_m
+        near, far = (rates.at(self._routes.leaf_spine or route) * per_group for route in (IN_RACK_M, far_m))
+        cores = self._core_per_gbps(spine, False) * (per_group * spine.gbps) if shape.tiers == 3 else NOTHING
+        chassis = pods * -(-spines * shape.planes // spine.switch.chips)
+        counts = np.array([near_groups, shape.groups - near_groups, chassis, pods * sizes])
+        bounds: Vector = edge.bound + counts.T @ np.array([near, far, self._costs.rate(spine.switch.id), cores])
+        return bounds
 
     def below_cores(self, shape: Shape, hall: Hall, leaf_uplinks: int) -> Vector:
         """Nodes, leaves and spines, for this many spines and uplinks or more."""
@@ -154,18 +187,37 @@ class Bounds:
         if shape.tiers < 3 or shape.spine is None:
             return NOTHING
         pod_gbps = shape.leaves_per_pod * leaf_uplinks * shape.spine.gbps / self._fabric.max_core_oversubscription
-        choices = []
-        for core in self._hardware.uplinks(shape.spine, "core"):
-            if core.radix >= shape.pods:
+        return _cheapest(
+            [
+                self._to_cores(hall, rates, racks) * links + switches
+                for rates, links, racks, switches in self._core_table(shape.spine, shape.pods, shape.planes, pod_gbps)
+            ]
+        )
+
+    def _tabulate_cores(
+        self, spine: Hop, pods: int, planes: int, pod_gbps: float
+    ) -> list[tuple[LinkRates, int, int, Vector]]:
+        """For each kind of link: how many a pod needs, and the fewest racks and least figures of their cores."""
+        kinds: dict[tuple[LinkRates, int], list[tuple[int, Vector]]] = {}
+        for core in self._hardware.uplinks(spine, "core"):
+            if core.radix >= pods:
                 links = at_least(pod_gbps / core.gbps)
-                cores = ceil_div(links, core.radix // shape.pods)
-                choices.append(self.cores(shape, hall, core, cores, links, ANY_BUNDLE))
-        return _cheapest(choices)
+                chassis = ceil_div(ceil_div(links, core.radix // pods) * planes, core.switch.chips)
+                need = self._floor.racks_for(core.switch, chassis), self._costs.least(core.switch.id, chassis)
+                kinds.setdefault((self._rates(core, ANY_BUNDLE), links * planes), []).append(need)
+        return [
+            (*kind, min(racks for racks, _ in needs), _cheapest([figures for _, figures in needs]))
+            for kind, needs in kinds.items()
+        ]
 
     def cores(self, shape: Shape, hall: Hall, core: Hop, cores: int, links_per_pod: int, bundle: int) -> Vector:
         chassis = ceil_div(cores * shape.planes, core.switch.chips)
-        rates, racks = self._rates(core, bundle), self._floor.racks_for(core.switch, chassis)
+        links = self._to_cores(hall, self._rates(core, bundle), self._floor.racks_for(core.switch, chassis))
+        return links * (links_per_pod * shape.planes) + self._costs.least(core.switch.id, chassis)
+
+    def _to_cores(self, hall: Hall, rates: LinkRates, racks: int) -> Vector:
+        """One link from each pod."""
         key = rates, hall.full_pod, hall.last_pod, hall.pods, racks
         if key not in self._hall_totals:
             self._hall_totals[key] = rates.total(hall.spine_routes(racks))
-        return self._hall_totals[key] * (links_per_pod * shape.planes) + self._costs.least(core.switch.id, chassis)
+        return self._hall_totals[key]

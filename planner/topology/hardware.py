@@ -137,7 +137,13 @@ class Hardware:
     def _accesses(self, leaf: Switch) -> list[Access]:
         cages = list(self._nic_cages(leaf))
         hops = [(nic, planes, hop) for nic, planes, cage in cages for hop in self._hops(cage, leaf)]
-        accesses = [access for nic, planes, hop in hops if (access := self._access(nic, planes, hop))]
+        # The ports of one NIC go to different planes, so they cannot share a plug at the leaf.
+        apart = [
+            (nic, planes, hop)
+            for nic, planes, hop in hops
+            if hop.lower.links == self.system.nics_per_cage or any(medium.bundle == 1 for medium in hop.media)
+        ]
+        accesses = [access for nic, planes, hop in apart if (access := self._access(nic, planes, hop))]
         technology = self.catalog.technologies[leaf.technology].name
         if not cages:
             reason = (
@@ -147,6 +153,8 @@ class Hardware:
             nics = "; ".join(dict.fromkeys(f"{nic.id} at {cage}" for nic, _, cage in cages))
             modes = ", ".join(map(str, leaf.port_modes))
             reason = f"no allowed cable or module joins its {' or '.join(leaf.cage_takes)} ports ({modes}) to {nics}"
+        elif not apart:
+            reason = f"no allowed cable or module takes the links of one {hops[0][0].id} cage to separate planes"
         else:
             reason = "no fabric manager can be bought, racked and cabled to it; see fabric.manager"
         if not accesses:

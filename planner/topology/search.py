@@ -3,7 +3,7 @@
 import heapq
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from planner.costing.metrics import Caps, Metric, tolerance
 from planner.topology.candidate import Candidate, Relaxation
 from planner.topology.shape import Shape
 from planner.topology.space import Branch, DesignSpace
+
+_STEPS_PER_REPORT = 2000
 
 
 @dataclass(frozen=True)
@@ -24,28 +26,17 @@ class Question:
     admits: Callable[[Shape], bool] = lambda _: True
 
 
-def any_design(space: DesignSpace, deadline: float = math.inf) -> Shape | None:
-    """Some design that can be cabled, found depth first. None if there is none, or time is up."""
-    stack = [iter(sorted(space.roots, key=lambda branch: branch.bound[Metric.SWITCHES]))]
-    while stack and time.monotonic() < deadline:
-        branch = next(stack[-1], None)
-        if branch is None:
-            stack.pop()
-        elif branch.candidate:
-            return branch.shape
-        else:
-            stack.append(iter(sorted(branch.children, key=lambda child: child.bound[Metric.SWITCHES])))
-    return None
-
-
 class Listed(NamedTuple):
     candidate: Candidate
     relaxation: Relaxation
 
 
 class Search:
-    def __init__(self, question: Question, deadline: float = math.inf) -> None:
-        self._question, self._deadline = question, deadline
+    def __init__(
+        self, question: Question, deadline: float = math.inf, progress: Callable[[float], None] = lambda _: None
+    ) -> None:
+        self._question, self._deadline, self._progress = question, deadline, progress
+        self._steps = count(1)
         self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in question.caps.items()]
         # Among equal bounds the newest goes first, so that the walk dives to a design instead of fanning out.
         self._order = count(0, -1)
@@ -57,10 +48,12 @@ class Search:
         """No design that has not been handed out can do better than this."""
         return self._heap[0][0] if self._heap else math.inf
 
-    def next_design(self, cutoff: float = math.inf) -> Listed | None:
+    def next_design(self, cutoff: float = math.inf, until: float = math.inf) -> Listed | None:
         """The design with the lowest bound, unless that is above the cutoff, or none is left, or time is up."""
-        while self._heap and self.bound <= cutoff and time.monotonic() < self._deadline:
+        while self._heap and self.bound <= cutoff and time.monotonic() < min(until, self._deadline):
             bound, _, entry = heapq.heappop(self._heap)
+            if next(self._steps) % _STEPS_PER_REPORT == 0:
+                self._progress(bound)
             if isinstance(entry, Listed):
                 return entry
             if entry.candidate:
@@ -70,11 +63,29 @@ class Search:
                 self._open(entry.children)
         return None
 
-    def _open(self, branches: Iterable[Branch]) -> None:
+    def dive(self, most_steps: float = math.inf) -> Candidate | None:
+        """Some design that may meet the limits, found depth first from the most promising branches. It stays listed."""
+        stack = [entry for _, _, entry in sorted(self._heap, reverse=True)]
+        for step in count():
+            if not stack or step > most_steps or time.monotonic() >= self._deadline:
+                break
+            entry = stack.pop()
+            if isinstance(entry, Listed) or entry.candidate:
+                return entry.candidate
+            stack += sorted(
+                self._within_limits(entry.children), key=lambda child: -child.bound[self._question.objective]
+            )
+        return None
+
+    def _within_limits(self, branches: Iterable[Branch]) -> Iterator[Branch]:
         for branch in branches:
             within = all(branch.bound[metric] <= ceiling for metric, ceiling in self._ceilings)
             if within and self._question.admits(branch.shape):
-                self._push(float(branch.bound[self._question.objective]), branch)
+                yield branch
+
+    def _open(self, branches: Iterable[Branch]) -> None:
+        for branch in self._within_limits(branches):
+            self._push(float(branch.bound[self._question.objective]), branch)
 
     def _push(self, bound: float, entry: Branch | Listed) -> None:
         # Rounded, so that float noise does not split bounds that are equal.

@@ -64,7 +64,8 @@ class DesignSpace:
     def _tier_counts(self) -> range:
         fabric = self._fabric
         fewest = 3 if fabric.core_switch else 2 if fabric.spine_switch or fabric.spines_per_pod else 1
-        return _allowed(fabric.tiers, range(fewest, self.scenario.limits.max_tiers + 1))
+        most = 1 if 0 < (fabric.spines_per_pod or 0) < fabric.min_spines else self.scenario.limits.max_tiers
+        return _allowed(fabric.tiers, range(fewest, most + 1))
 
     def _outlines(self) -> Iterator[Branch]:
         """Hardware at the edge, tiers, where leaves stand, and rails on a leaf."""
@@ -137,19 +138,35 @@ class DesignSpace:
         downlinks = shape.nodes_per_group * shape.rails_per_leaf
         fewest_uplinks = at_least(downlinks * shape.leaf.gbps / fabric.max_oversubscription / spine.gbps)
         free_cages = shape.leaf.cages - ceil_div(downlinks + fabric.spare_leaf_ports, shape.leaf.upper.links)
-        uplinks = range(max(fewest_uplinks, fabric.min_spines), free_cages * spine.lower.links + 1)
+        step = fabric.spines_per_pod or 1
+        uplinks = range(
+            ceil_div(max(fewest_uplinks, fabric.fewest_spines), step) * step, free_cages * spine.lower.links + 1
+        )
         room = self._most_downlinks(spine, "core" if shape.tiers == 3 else None)
         largest = min(groups if shape.tiers == 2 else groups - 1, room // shape.leaves_per_group)
         smallest = groups if shape.tiers == 2 else ceil_div(groups, self._bounds.most_pods(shape.leaf))
-        for size in _allowed(fabric.groups_per_pod, range(smallest, largest + 1)) if uplinks else ():
-            most_links = room // (size * shape.leaves_per_group)
-            spines = max(fabric.min_spines, ceil_div(uplinks.start, most_links))
-            pod = replace(shape, spine=spine, groups_per_pod=size, spines_per_pod=spines)
-            hall = self.floor.hall(pod)
-            bound = self._bounds.below_cores(pod, hall, uplinks.start) + self._bounds.any_cores(
-                pod, hall, uplinks.start
-            )
-            yield Branch(pod, bound, partial(self._link_counts, pod, most_links, uplinks))
+        if fabric.spines_per_pod:
+            largest = min(largest, room // (shape.leaves_per_group * uplinks.start // step))
+        if not (uplinks and (allowed := _allowed(fabric.groups_per_pod, range(smallest, largest + 1)))):
+            return
+        sizes = np.arange(allowed.start, allowed.stop)
+        most_links = room // (sizes * shape.leaves_per_group)
+        spines = np.maximum(fabric.fewest_spines, -(-uplinks.start // most_links))
+        bounds = self._bounds.for_pod_sizes(shape, spine, uplinks.start, sizes, spines)
+        shape = replace(shape, spine=spine)
+
+        # Counts alone rule out most sizes, and laying out a floor is the slowest step of the search.
+        def each_size() -> Iterator[Branch]:
+            for size, fewest, links, bound in zip(allowed, spines.tolist(), most_links.tolist(), bounds, strict=True):
+                yield Branch(shape, bound, partial(self._laid_out, shape, size, fewest, links, uplinks))
+
+        yield Branch(shape, bounds.min(axis=0), each_size)
+
+    def _laid_out(self, shape: Shape, size: int, spines: int, most_links: int, uplinks: range) -> Iterator[Branch]:
+        pod = replace(shape, groups_per_pod=size, spines_per_pod=spines)
+        hall = self.floor.hall(pod)
+        bound = self._bounds.below_cores(pod, hall, uplinks.start) + self._bounds.any_cores(pod, hall, uplinks.start)
+        yield Branch(pod, bound, partial(self._link_counts, pod, most_links, uplinks))
 
     def _link_counts(self, shape: Shape, most_links: int, uplinks: range) -> Iterator[Branch]:
         for links in range(1, most_links + 1):

@@ -43,6 +43,8 @@ def test_budgets_that_fail_only_together_are_named_together():
         (scenario(64, switches=["qm8700"]), "no allowed cable or module joins its QSFP56 ports"),
         (scenario(512, switches=["qm9700"], min_spines=80), "min_spines is 80, but the nearest value that works is"),
         (scenario(512, switches=["sn5600"], site={"route": {"leaf_spine": "5 km"}}), "a cable covers is 2000 m"),
+        (scenario(512, spines_per_pod=1), "spines_per_pod is 1, but fabric.min_spines is 2"),
+        (scenario(64, "mi300x", switches=["sn5600"], planes=2), "of one pollara-400 cage to separate planes"),
         (scenario(512, switches=["qm9700"], media=["dac"]), "fabric.media is [dac]"),
         (scenario(512, switches=["qm9700"], technologies=["ethernet"]), "fabric.technologies leaves it out"),
         (scenario(512, switches=["qm9700"], planes=3, rails_per_leaf=3), "fabric.planes and fabric.rails_per_leaf"),

@@ -158,3 +158,17 @@ def test_status_bound_and_gap_stay_true_at_any_time_limit(monkeypatch):
         assert plan.solver.gap == pytest.approx(1 - plan.solver.bound / plan.solver.objective, abs=1e-8)
         assert (plan.status == "optimal") == (plan.solver.gap <= 1e-6)
     assert seen == {"none", "feasible", "optimal"}
+
+
+def test_a_tiny_spares_rate_still_brings_a_spare():
+    plan = solve(scenario(8, finance={"spares": {"cable": "0.001%"}}))
+    assert {line.spares for line in plan.lines if line.category == "cable"} == {1}
+
+
+def test_a_time_limit_that_stops_the_proof_before_its_first_design_still_gives_a_plan(monkeypatch):
+    wanted = scenario(2048, switches=["qm9700", "sn5600"])
+    best = solve(wanted).totals.tco
+    monkeypatch.setattr("planner.topology.search.Search.next_design", lambda *_, **__: None)
+    plan = make_plan(wanted, planner.load_catalog(), Effort(), with_rivals=False).plan
+    assert plan.status == "feasible"
+    assert plan.solver.bound <= best <= plan.totals.tco
