@@ -44,6 +44,9 @@ Catalogs = Annotated[
         "--catalog", metavar="PATH", help="A workbook, CSV file or folder to lay over the catalog. Repeatable."
     ),
 ]
+Prices = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="A quote or price list, CSV or XLSX. Repeatable.")
+]
 SolverChoice = Annotated[Solver, typer.Option(case_sensitive=False, help="The MILP solver.")]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="S", help="Seconds for a plan, after which the best so far is taken.")

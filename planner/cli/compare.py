@@ -29,6 +29,7 @@ def compare(
     power_budget: common.PowerBudget = None,
     settings: common.Settings = None,
     catalogs: common.Catalogs = None,
+    prices: common.Prices = None,
     break_even: Annotated[
         bool, typer.Option(help="With --by technology or optics, find where the choice flips.")
     ] = True,
@@ -40,7 +41,9 @@ def compare(
     from planner.cli.sources import Overrides, read_sources
     from planner.inputs.scenario import Scenario
 
-    sources, catalog = read_sources(files or [], catalogs, Overrides(settings, gpus, system, bandwidth, power_budget))
+    sources, catalog = read_sources(
+        files or [], catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
+    )
     if by and (len(sources) > 1 or not isinstance(sources[0], Scenario)):
         raise InputError("--by: splits one scenario, so give neither several nor a saved plan")
     if not by and len(sources) < 2:

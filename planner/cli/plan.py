@@ -17,6 +17,7 @@ def plan(
     power_budget: common.PowerBudget = None,
     settings: common.Settings = None,
     catalogs: common.Catalogs = None,
+    prices: common.Prices = None,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
     out: common.Out = None,
@@ -29,7 +30,7 @@ def plan(
     if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
         raise InputError(f"--write-model: '{write_model}' must end in .lp or .mps")
     scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
 
     from planner.planning.planning import make_plan

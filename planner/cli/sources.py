@@ -9,7 +9,7 @@ from planner.cli.common import assignment
 from planner.errors import InputError
 from planner.inputs.catalog import Catalog, load_catalog
 from planner.inputs.defaults import named
-from planner.inputs.scenario import Scenario
+from planner.inputs.scenario import Scenario, file_names
 from planner.inputs.scenario_file import Draft, read_draft
 from planner.inputs.scenario_sheet import SHEET_SUFFIXES, read_scenario_sheet
 from planner.results.plan import is_saved_plan
@@ -24,6 +24,7 @@ class Overrides(NamedTuple):
     system: str | None = None
     bandwidth: str | None = None
     power_budget: str | None = None
+    prices: list[Path] | None = None
 
     def apply(self, draft: Draft) -> Draft:
         flags = {
@@ -37,6 +38,9 @@ class Overrides(NamedTuple):
                 draft.set(key, value, flag)
         for key, value in (assignment(text, "--set") for text in self.settings or ()):
             draft.set(key, value or None, "--set")
+        if self.prices:
+            draft.values["prices"] = file_names(draft.values.get("prices", []))
+            draft.add_prices([str(file) for file in self.prices], Path(), "--prices")
         return draft
 
 

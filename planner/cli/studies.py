@@ -49,6 +49,7 @@ def sweep(
     power_budget: common.PowerBudget = None,
     settings: common.Settings = None,
     catalogs: common.Catalogs = None,
+    prices: common.Prices = None,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
     out: common.Out = None,
@@ -63,7 +64,7 @@ def sweep(
         # Every point sets its own count, so the base needs only a name.
         gpus, settings = "1", ["name=Cluster sizes", *(settings or ())]
     scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
     with common.progress() as report:
         found = studies.sweep(scenario, grid, common.runner_of(catalog, solver, time_limit, report))
@@ -78,6 +79,7 @@ def frontier(
     power_budget: common.PowerBudget = None,
     settings: common.Settings = None,
     catalogs: common.Catalogs = None,
+    prices: common.Prices = None,
     points: Annotated[int, typer.Option(min=2, max=1000, metavar="N", help="How many power budgets to try.")] = 12,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
@@ -89,7 +91,7 @@ def frontier(
     from planner.studies import frontier as studies
 
     scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
     with common.progress() as report:
         found = studies.frontier(scenario, points, common.runner_of(catalog, solver, time_limit, report))
@@ -109,6 +111,7 @@ def sensitivity(
     power_budget: common.PowerBudget = None,
     settings: common.Settings = None,
     catalogs: common.Catalogs = None,
+    prices: common.Prices = None,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
     out: common.Out = None,
@@ -120,7 +123,7 @@ def sensitivity(
     from planner.studies import sensitivity as studies
 
     scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget)
+        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
     with common.progress() as report:
         found = studies.sensitivity(scenario, common.runner_of(catalog, solver, time_limit, report))

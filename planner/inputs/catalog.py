@@ -48,6 +48,10 @@ class Catalog(Frozen):
         """Everything that can stand on a bill of materials."""
         return {**self.switches, **self.nics, **self.modules, **self.cables, **self.managers, **self.services}
 
+    @property
+    def ids(self) -> set[str]:
+        return {key for name in SCHEMAS for key in self.table(name)}
+
     def table(self, name: str) -> dict[str, Row]:
         rows: dict[str, Row] = getattr(self, name)
         return rows

@@ -1,5 +1,7 @@
 """The scenario: what the buyer needs, and what they will accept."""
 
+import datetime as dt
+import math
 import re
 from typing import Annotated, Literal, Self
 
@@ -15,6 +17,8 @@ MAX_GPUS = 2_000_000
 Objective = Literal["tco", "capex", "power", "switches"]
 MediumKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "linear"]
 OptInStatus = Literal["legacy", "announced"]
+BreakKind = Literal["all-units", "incremental"]
+OpticsPolicy = Literal["any", "makers-own"]
 Placement = Literal["top-of-rack", "middle-of-group", "beside-spines"]
 
 
@@ -39,6 +43,8 @@ Oversubscription = Annotated[float, between(units.ratio, 1, 1000, ":1")]
 Tiers = Annotated[int, between(units.whole, 1, 3)]
 Currency = Annotated[str, BeforeValidator(_currency)]
 Years = Annotated[int, between(units.years, 1, 30)]
+Kind = Annotated[Category, one_of(Category)]
+Date = Annotated[dt.date, BeforeValidator(units.date)]
 NotEmpty = Field(min_length=1)
 
 
@@ -83,6 +89,10 @@ class Fabric(Frozen):
     uplink_speed: Gbps | None = None
 
     @property
+    def fewest_spines(self) -> int:
+        return max(self.min_spines, self.spines_per_pod or 0)
+
+    @property
     def named_switches(self) -> set[str]:
         return {*self.switches, *filter(None, (self.leaf_switch, self.spine_switch, self.core_switch))}
 
@@ -92,6 +102,9 @@ class Limits(Frozen):
     site_power: Kilowatts | None = None
     capex: Money | None = None
     max_tiers: Tiers = 3
+    lead_time: Annotated[float, between(units.weeks, 0, 1000, " weeks")] | None = None
+    supplier_share: Annotated[float, between(units.share, 0.05, 1, "%")] | None = None
+    second_source: Annotated[tuple[Kind, ...], Listed] = ()
 
 
 class Routes(Frozen):
@@ -111,19 +124,24 @@ class Site(Frozen):
     route: Routes = Routes()
 
 
+# Up to a whole 0.01%, so that the MILP can count spares in small whole numbers.
+SparesRate = Annotated[Share, AfterValidator(lambda rate: math.ceil(round(rate * 10_000, 6)) / 10_000)]
+
+
 class Spares(Frozen):
-    switch: Share = 0.02
-    transceiver: Share = 0.03
-    cable: Share = 0.03
-    nic: Share = 0.02
+    switch: SparesRate = 0.02
+    transceiver: SparesRate = 0.03
+    cable: SparesRate = 0.03
+    nic: SparesRate = 0.02
 
 
 class Discount(Frozen):
-    """Off the built-in prices of one vendor, one kind of part, both, or everything."""
+    """Off the built-in prices or, if it names a supplier, off that supplier's quotes."""
 
     rate: Share
     vendor: Text | None = None
-    category: Annotated[Category, one_of(Category)] | None = None
+    category: Kind | None = None
+    supplier: Text | None = None
 
 
 class Uncertainty(Frozen):
@@ -146,7 +164,7 @@ class Finance(Frozen):
     spares: Spares = Spares()
     discounts: tuple[Discount, ...] = ()
     unit_prices: dict[Id, Money] = {}
-    price_factors: dict[Annotated[Category, one_of(Category)], Annotated[float, between(units.factor, 0, 1000)]] = {}
+    price_factors: dict[Kind, Annotated[float, between(units.factor, 0, 1000)]] = {}
     uncertainty: Uncertainty = Uncertainty()
     depreciation_years: Years = 6
     grid_carbon: Annotated[float, between(units.number, 0, 2000)] = 369.0
@@ -165,6 +183,33 @@ class Finance(Frozen):
         return self
 
 
+class Supplier(Frozen):
+    """Terms that the supplier's quotes do not state themselves."""
+
+    freight: Share | None = None
+    duty: Share | None = None
+    breaks: Annotated[BreakKind, one_of(BreakKind)] = "all-units"
+
+
+class Purchasing(Frozen):
+    owned: dict[Id, Annotated[int, between(units.whole, 0, 1e8)]] = {}
+    freight: Share = 0.0
+    duty: Share = 0.0
+    suppliers: dict[Text, Supplier] = {}
+    award_to: Annotated[tuple[Text, ...], Listed] = ()
+    quoted_only: YesNo = False
+    optics: Annotated[OpticsPolicy, one_of(OpticsPolicy)] = "any"
+    makers_own_factor: Annotated[float, between(units.factor, 1, 100)] = 1.4
+    second_source_share: Annotated[float, between(units.share, 0.01, 0.5, "%")] = 0.2
+    order_date: Date | None = None
+    need_by: Date | None = None
+
+
+def file_names(value: object) -> object:
+    """A file's name may hold a comma, so only a semicolon separates names."""
+    return [name for name in value.split(";") if name.strip()] if isinstance(value, str) else value
+
+
 class Scenario(Frozen):
     """Power is in kW, bandwidth in Gb/s, lengths in metres and money in ``finance.currency``."""
 
@@ -176,3 +221,5 @@ class Scenario(Frozen):
     limits: Limits = Limits()
     site: Site = Site()
     finance: Finance = Finance()
+    prices: Annotated[tuple[Text, ...], BeforeValidator(file_names)] = ()
+    purchasing: Purchasing = Purchasing()

@@ -15,7 +15,7 @@ from planner.errors import InputError
 from planner.inputs.catalog import Catalog
 from planner.inputs.fields import Place, explain, listed, squeezed, suggestion
 from planner.inputs.files import read_text, tidy
-from planner.inputs.scenario import Scenario
+from planner.inputs.scenario import Scenario, file_names
 from planner.inputs.units import split_currency, without_kwh
 
 _MAX_VALUES = 20_000
@@ -45,6 +45,18 @@ class Draft:
         if value is not None:
             section[last] = value
         self.places[(*sections, last)] = place
+
+    def add_prices(self, files: object, folder: Path, place: str | None = None) -> None:
+        """Names quote files, as seen from a folder. What is not a list of names is left for validation to refuse."""
+        names = file_names(files)
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            # A scenario written on Windows must open elsewhere.
+            names = [
+                *self.values.get("prices", ()),
+                *((folder / name.strip().replace("\\", "/")).as_posix() for name in names),
+            ]
+        self.values["prices"] = names
+        self.places |= {("prices",): place} if place else {}
 
     def problem(self, place: Place, cause: str) -> str:
         known = next((place[:size] for size in range(len(place), 0, -1) if place[:size] in self.places), None)
@@ -96,6 +108,7 @@ def read_draft(path: Path) -> Draft:
         raise InputError(f"{path}: holds no scenario; the least is 'cluster: {{gpus: 4096}}'")
     draft = Draft(str(path))
     draft.values = {"name": path.stem} | _plain(root, (), draft)
+    draft.add_prices(draft.values.pop("prices", []), path.parent)
     return draft
 
 
@@ -110,7 +123,7 @@ def _as_yaml(text: str) -> str:
 def _key(node: yaml.Node, place: Place) -> str:
     key = tidy(node.value) if isinstance(node, yaml.ScalarNode) else "?"
     # Part ids and currency codes have no case, so two spellings are one key repeated.
-    if place == ("finance", "unit_prices"):
+    if place in (("finance", "unit_prices"), ("purchasing", "owned")):
         return key.lower()
     return key.upper() if place == ("finance", "exchange_rates") else key
 
@@ -178,6 +191,7 @@ def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
         ("cluster", "system"): ("system", catalog.systems),
         ("fabric", "technologies"): ("technology", catalog.technologies),
         ("finance", "unit_prices"): ("part", catalog.parts),
+        ("purchasing", "owned"): ("part", catalog.parts),
     }
     for key in ("switches", "leaf_switch", "spine_switch", "core_switch"):
         ids["fabric", key] = "switch", catalog.switches

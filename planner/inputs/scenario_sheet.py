@@ -25,7 +25,7 @@ _FRIENDLY = {
     "Capex budget": "limits.capex",
 }
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
-_MAPPINGS = ("finance.unit_prices.", "finance.price_factors.", "finance.exchange_rates.")
+_MAPPINGS = ("finance.unit_prices.", "finance.price_factors.", "finance.exchange_rates.", "purchasing.owned.")
 _LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
 
 
@@ -39,7 +39,7 @@ def _headings() -> dict[str, str]:
 
 def read_scenario_sheet(path: Path) -> list[Draft]:
     headings = _headings()
-    numeric = set(headings.values()) - {"name"}
+    numeric = set(headings.values()) - {"name", "prices"}
     for sheet in read_sheets(path):
         table = (
             None
@@ -79,6 +79,7 @@ def _drafts(table: Table) -> list[Draft]:
                 draft.set(key, _value(table, key, cell), table.place(index, key))
             except ValueError as error:
                 draft.problems.append(f"{table.place(index, key)}: {error}")
+        draft.add_prices(draft.values.pop("prices", []), table.sheet.path.parent)
         drafts.append(draft)
     if not drafts:
         raise InputError(f"{table.sheet.place(table.header_row)}: has no scenario under its header")
@@ -92,7 +93,7 @@ def _value(table: Table, key: str, cell: Cell) -> object:
     if not isinstance(cell, str):
         return cell if isinstance(cell, float) else str(cell)
     match = _LEADING_NUMBER.fullmatch(cell)
-    if key == "name" or not match or not reads_two_ways(match[2]):
+    if key in ("name", "prices") or not match or not reads_two_ways(match[2]):
         return cell
     if key == "cluster.gpus":
         return match[1] + re.sub("[.,]", "", match[2]) + match[3]

@@ -1,5 +1,6 @@
 """Quantities as people type them: ``400G``, ``1.2 MW``, ``$20M``, ``8%``, ``2:1``."""
 
+import datetime as dt
 import math
 import re
 from collections.abc import Mapping
@@ -155,6 +156,13 @@ def ratio(value: object) -> float:
     if number(up) <= 0:
         raise ValueError(f"{shown(value)} has no uplinks; write it like 2:1")
     return number(down) / number(up)
+
+
+def date(value: object) -> dt.date:
+    try:
+        return dt.date.fromisoformat(tidy(str(value)))
+    except ValueError:
+        raise ValueError(f"{shown(value)} is not a date; write it like 2027-03-31") from None
 
 
 def yes_no(value: object) -> bool:

@@ -88,7 +88,8 @@ def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals:
         )
     if with_rivals:
         update["limits"] = tuple(price_limits(question, outcome.solution, effort))
-        update["rivals"] = tuple(find_rivals(question, outcome.solution, effort))
+        rivals = update["rivals"] = tuple(find_rivals(question, outcome.solution, effort))
+        update["parts"] = catalog.subset(result.parts.ids.union(*(rival.ordered for rival in rivals)))
     result = result.model_copy(update=update)
     effort.progress("Verifying every link")
     verified_wiring(result)

@@ -12,7 +12,7 @@ from planner.planning.bill import bill_of_materials
 from planner.planning.diagnosis import address_shortfall, budget_shortfalls
 from planner.planning.layout import describe
 from planner.planning.limits import budgets_of, caps_of
-from planner.results.plan import LimitUse, Rival
+from planner.results.plan import LimitUse, Rival, units_to_order
 from planner.results.uncertainty import price_swings, spread
 from planner.topology.search import Question
 from planner.topology.shape import Shape
@@ -58,7 +58,8 @@ def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Que
         except OutOfTimeError:
             return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
     costs = question.space.costs
-    swings = (price_swings(bill_of_materials(each, costs), costs.finance) for each in (winner, solution))
+    bills = [bill_of_materials(each, costs) for each in (winner, solution)]
+    swings = (price_swings(bill, costs.finance) for bill in bills)
     return Rival(
         kind=kind,
         label=label,
@@ -67,6 +68,7 @@ def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Que
         tco=round(solution.figures[Metric.TCO], 2),
         network_power_w=round(solution.figures[Metric.POWER], 3),
         uncertainty=round(spread(*swings), 2),
+        ordered=units_to_order(bills[1]),
     )
 
 

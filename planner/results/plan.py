@@ -1,6 +1,8 @@
 """The plan: everything that reports need, and the ``plan.json`` that holds it."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -92,6 +94,14 @@ class Line(Frozen):
         return self.price_evidence + (", third-party" if self.price_applies_to == "third-party" else "")
 
 
+def units_to_order(lines: Iterable[Line]) -> dict[str, int]:
+    """By part, without installation."""
+    units: Counter[str] = Counter()
+    for line in lines:
+        units[line.id] += line.ordered * (line.category != "installation")
+    return dict(+units)
+
+
 class Usage(Frozen):
     """Where parts go. A tier has its switches and the links that come up to them."""
 
@@ -110,6 +120,8 @@ class Rival(Frozen):
     tco: float | None = None
     network_power_w: float | None = None
     uncertainty: float | None = None
+    # Units to order by part, without installation, so that suppliers can be asked for these too.
+    ordered: dict[str, int] = {}
     note: str = ""
 
 
