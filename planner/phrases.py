@@ -49,3 +49,8 @@ def count(number: float, one: str, many: str | None = None) -> str:
 def series(items: Iterable[str], joint: str = "and") -> str:
     *rest, last = list(items) or [""]
     return f"{', '.join(rest)} {joint} {last}" if rest else last
+
+
+def first_few(items: Iterable[str], most: int = 5) -> str:
+    names = list(dict.fromkeys(items))
+    return series(names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"])

@@ -15,6 +15,7 @@ class Aspect(StrEnum):
     optics = "optics"
     vendor = "vendor"
     oversubscription = "oversubscription"
+    supplier = "supplier"
 
 
 def compare(

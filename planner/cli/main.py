@@ -1,6 +1,7 @@
 """The ``planner`` command. Commands import what they need when they run, so that ``--help`` is quick."""
 
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -56,4 +57,6 @@ def run(arguments: list[str] | None = None) -> None:
 def main() -> None:
     # The search makes many long-lived objects, and collecting among them costs a fifth of the run.
     gc.set_threshold(200_000, 50, 50)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console that lacks a character must not stop the run
     run()

@@ -1,16 +1,16 @@
 """The one cost model behind the solver, the JSON and the workbook."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+from planner.costing.market import Market, Source
 from planner.costing.metrics import NOTHING, Vector, vector
+from planner.costing.terms import Award, Terms
 from planner.inputs.catalog import Catalog
+from planner.inputs.offers import Offer
 from planner.inputs.parts import Cable, Part, Service, Switch, category_of, typical_watts
-from planner.inputs.scenario import Finance
-from planner.inputs.scenario_file import vendor_matches
+from planner.inputs.scenario import Finance, Scenario
 
 HOURS_PER_YEAR = 8760
 MONTHS_PER_YEAR = 12
@@ -21,63 +21,40 @@ def discount_factors(finance: Finance) -> list[float]:
     return [(1 + finance.discount_rate) ** -year for year in range(1, finance.years + 1)]
 
 
-@dataclass(frozen=True)
-class Terms:
-    """How one part is bought and what it costs to keep."""
-
-    list_price: float
-    discount: float
-    billed_yearly: bool
-    pack_size: int
-    spares_rate: Fraction
-    spares_to_nearest: bool
-    supported: bool
-    wears_out: bool
-    watts: float
-    services: tuple[str, ...]
-    per_ordered: Vector
-    per_installed: Vector
-
-    @property
-    def net_price(self) -> float:
-        return self.list_price * (1 - self.discount)
-
-    def spares(self, installed: int) -> int:
-        exact = self.spares_rate * installed
-        return math.floor(exact + Fraction(1, 2)) if self.spares_to_nearest else math.ceil(exact)
-
-    def ordered(self, installed: int) -> int:
-        return -(-(installed + self.spares(installed)) // self.pack_size) * self.pack_size
-
-
 class CostModel:
-    def __init__(self, finance: Finance, catalog: Catalog) -> None:
-        self.finance = finance
-        self.catalog = catalog
+    def __init__(self, scenario: Scenario, catalog: Catalog, offers: Sequence[Offer] = ()) -> None:
+        self.scenario, self.catalog, self.offers = scenario, catalog, offers
+        self.finance = finance = scenario.finance
+        self.market = Market(scenario, offers)
         self.annuity = sum(discount_factors(finance))
         self.energy_per_watt_year = finance.pue * HOURS_PER_YEAR * (finance.electricity_price or 0.0) / 1000
         self.space_per_watt_year = finance.rack_space_price * MONTHS_PER_YEAR / 1000
         self._terms: dict[str, Terms] = {}
-        self._rates: dict[str, Vector] = {}
+        quoted_or_owned = catalog.parts.keys() & {*self.market.offers, *scenario.purchasing.owned}
+        # The parts whose cost is not simply a price times a quantity.
+        self.awarded = {
+            part for part in quoted_or_owned if self.terms(part).most_units and not self.terms(part).is_plain
+        }
 
-    def list_price(self, part: Part) -> float | None:
-        if part.id in self.finance.unit_prices:
-            return self.finance.unit_prices[part.id]
-        return None if part.price_usd is None else part.price_usd * (self.finance.rate_of("USD") or 1.0)
-
-    def unknown(self, part: Part) -> str | None:
-        """Why a part cannot be costed, if it cannot."""
-        if self.list_price(part) is None:
-            return "its price is unknown"
+    def why_not(self, part: Part) -> str | None:
+        """Why a part cannot be bought and costed, if it cannot."""
+        if not self.terms(part.id).most_units:
+            return self.market.sources(part)[1]
         if typical_watts(part) is None:
             return "its power is unknown"
-        unpriced = [name for name in self._services(part) if self.list_price(self.catalog.services[name]) is None]
-        return f"the price of {unpriced[0]} is unknown" if unpriced else None
+        for service in self.terms(part.id).services:
+            if reason := self.why_not(self.catalog.services[service]):
+                return f"it needs {service}, but {reason}"
+        return None
 
     def terms(self, part_id: str) -> Terms:
         if part_id not in self._terms:
             self._terms[part_id] = self._work_out(self.catalog.parts[part_id])
         return self._terms[part_id]
+
+    def counts_towards_shares(self, part_id: str) -> bool:
+        """Shares are of the net price of what is ordered on day one, without installation."""
+        return category_of(self.catalog.parts[part_id]) != "installation" and not self.terms(part_id).billed_yearly
 
     def with_services(self, installed: Mapping[str, int]) -> Counter[str]:
         """The hardware, and the labour and licences that each unit of it brings."""
@@ -86,43 +63,10 @@ class CostModel:
             bill.update(dict.fromkeys(self.terms(part).services, count))
         return bill
 
-    def total(self, installed: Mapping[str, int]) -> Vector:
-        """The exact figures of some hardware, with its services, spares and whole packs."""
-        total = NOTHING
-        for part, count in self.with_services(installed).items():
-            terms = self.terms(part)
-            total = total + terms.per_ordered * terms.ordered(count) + terms.per_installed * count
-        return total
-
-    def rate(self, part_id: str) -> Vector:
-        """The least that each installed unit can cost, whatever the quantity."""
-        if part_id not in self._rates:
-            terms = self.terms(part_id)
-            share = 1 if terms.spares_to_nearest else 1 + float(terms.spares_rate)
-            services = sum(map(self.rate, terms.services), NOTHING)
-            self._rates[part_id] = terms.per_ordered * share + terms.per_installed + services
-        return self._rates[part_id]
-
-    def least(self, part_id: str, count: float) -> Vector:
-        """The least that ``count`` or more units can cost, whatever else in the plan uses the same part."""
-        terms = self.terms(part_id)
-        spares = float(terms.spares_rate) * count - 0.5 if terms.spares_to_nearest else 0.0
-        cost = self.rate(part_id) * count
-        return cost + terms.per_ordered * spares if spares > 0 else cost
-
-    def rounding(self, part_id: str, count: int) -> Vector:
-        """What spares and whole packs add to ``rate`` when the plan's whole quantity is ``count``."""
-        terms = self.terms(part_id)
-        assumed = count if terms.spares_to_nearest else count * (1 + float(terms.spares_rate))
-        return terms.per_ordered * (terms.ordered(count) - assumed)
-
-    def beats(self, part_id: str, other_id: str) -> bool:
-        """Whether a part is no worse than another at any quantity. Between equals, the lower id wins."""
-        one, other = self.terms(part_id), self.terms(other_id)
-        if (one.pack_size, one.spares_rate, one.services) != (other.pack_size, other.spares_rate, other.services):
-            return False
-        savings = [*(other.per_ordered - one.per_ordered), *(other.per_installed - one.per_installed)]
-        return min(savings) >= 0 and (max(savings) > 0 or part_id < other_id)
+    def total(self, installed: Mapping[str, int], awards: Mapping[str, Award]) -> Vector:
+        """The exact figures of some hardware with its services, given how each part is got."""
+        running = (self.terms(part).per_installed * count for part, count in self.with_services(installed).items())
+        return sum(running, NOTHING) + sum((self.terms(part).cost(award) for part, award in awards.items()), NOTHING)
 
     def _services(self, part: Part) -> tuple[str, ...]:
         if isinstance(part, Service):
@@ -132,42 +76,62 @@ class CostModel:
         labour = [service.id for service in services if kind in service.installs and service.status != "retired"]
         return (*labour, part.licence) if isinstance(part, Switch) and part.licence else tuple(labour)
 
-    def _discount(self, part: Part) -> float:
-        """The most specific rule wins, and the later of two alike. A price of the user's own is already net."""
-        if part.id in self.finance.unit_prices:
-            return 0.0
-        category = category_of(part)
-        rules = [
-            rule
-            for rule in self.finance.discounts
-            if (rule.category == category or (rule.category is None and category != "installation"))
-            and (rule.vendor is None or vendor_matches(rule.vendor, part.vendor))
-        ]
-        rules.sort(key=lambda rule: (rule.vendor is not None, rule.category is not None))
-        return rules[-1].rate if rules else 0.0
-
     def _work_out(self, part: Part) -> Terms:
-        finance, category = self.finance, category_of(part)
-        list_price = (self.list_price(part) or 0.0) * finance.price_factors.get(category, 1.0)
-        discount = self._discount(part)
-        net = list_price * (1 - discount)
+        finance, limits, category = self.finance, self.scenario.limits, category_of(part)
         watts = typical_watts(part) or 0.0
         yearly = isinstance(part, Service) and part.billing == "yearly"
         wears_out = category == "transceiver" or (isinstance(part, Cable) and part.kind in ("acc", "aec", "aoc"))
         supported = category in ("switch", "appliance")
-        upkeep = finance.support_rate * supported + finance.failure_rate * wears_out
-        running = watts * (self.energy_per_watt_year + self.space_per_watt_year) + (net if yearly else 0.0)
+        upkeep = (finance.support_rate * supported + finance.failure_rate * wears_out) * self.annuity
+
+        def weight(source: Source) -> Vector:
+            landed = 1 + source.freight + source.duty
+            paid = vector(tco=self.annuity) if yearly else vector(tco=landed + upkeep, capex=landed)
+            return paid * (1 - source.discount)
+
+        sources = self.market.sources(part)[0]
+        listed = (part.price_usd or 0.0) * (finance.rate_of("USD") or 1.0)
+        value = min((source.brackets[0].price * (1 - source.discount) for source in sources), default=listed)
+        second_source = category in limits.second_source
+        weighted = [(source, weight(source)) for source in sources]
+        if limits.supplier_share is None and not second_source:
+            weighted = _worth_asking(weighted)
         return Terms(
-            list_price=list_price,
-            discount=discount,
+            sources=tuple(source for source, _ in weighted),
+            weights=tuple(each for _, each in weighted),
+            owned=self.scenario.purchasing.owned.get(part.id, 0),
+            owned_value=value,
+            per_owned=vector(tco=value * upkeep),
+            second_source_share=self.scenario.purchasing.second_source_share * second_source,
             billed_yearly=yearly,
-            pack_size=1 if yearly else part.pack_size,
             spares_rate=Fraction(getattr(finance.spares, category, 0.0)).limit_denominator(10_000),
             spares_to_nearest=category == "switch",
             supported=supported,
             wears_out=wears_out,
             watts=watts,
             services=self._services(part),
-            per_ordered=NOTHING if yearly else vector(tco=net * (1 + self.annuity * upkeep), capex=net),
-            per_installed=vector(tco=running * self.annuity, power=watts, switches=float(category == "switch")),
+            per_installed=vector(
+                tco=watts * (self.energy_per_watt_year + self.space_per_watt_year) * self.annuity,
+                power=watts,
+                switches=float(category == "switch"),
+            ),
         )
+
+
+def _worth_asking(sources: list[tuple[Source, Vector]]) -> list[tuple[Source, Vector]]:
+    """Leaves out a source that another undercuts at every quantity. Between equals, the first stays."""
+
+    def undercuts(one: tuple[Source, Vector], other: tuple[Source, Vector]) -> bool:
+        (ours, our_weight), (theirs, their_weight) = one, other
+        their_best = min(bracket.price for bracket in theirs.brackets)
+        return (
+            ours.is_flat
+            and theirs.pack_size % ours.pack_size == 0
+            and bool((our_weight * ours.brackets[0].price <= their_weight * their_best).all())
+        )
+
+    kept: list[tuple[Source, Vector]] = []
+    for source in sources:
+        if not any(undercuts(other, source) for other in kept):
+            kept = [*(other for other in kept if not undercuts(source, other)), source]
+    return kept

@@ -1,4 +1,6 @@
-"""The scenario defaults that depend on the GPU system."""
+"""The scenario defaults that depend on the GPU system, or on the day."""
+
+import datetime as dt
 
 from planner.inputs.catalog import Catalog
 from planner.inputs.scenario import Scenario
@@ -20,12 +22,14 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     system = catalog.systems[scenario.cluster.system]
     liquid = system.cooling == "liquid"
     usual_rack = LIQUID_COOLED_RACK_KW if liquid else AIR_COOLED_RACK_KW
-    defaults = {
+    defaults: dict[str, object] = {
         "cluster.bandwidth_per_gpu": system.nics_per_node * system.usual_nic_gbps / system.gpus_per_node,
         "site.rack_power": max(usual_rack, system.max_kw),
         "site.liquid_cooling": liquid,
         "finance.electricity_price": ELECTRICITY_USD_PER_KWH * (scenario.finance.rate_of("USD") or 1.0),
     }
+    if scenario.prices or scenario.purchasing.need_by:
+        defaults["purchasing.order_date"] = dt.date.today().isoformat()
     for key, value in defaults.items():
         section, _, name = key.rpartition(".")
         if (draft.values[section] if section else draft.values).get(name) in (None, ""):

@@ -200,6 +200,10 @@ def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
             if name.lower() not in known:
                 yield place, f"the catalog has no {kind} '{name}'{suggestion(name, known)}"
 
+    system = catalog.systems.get(str(_at(values, "cluster", "system") or "").strip().lower())
+    if system and system.status == "retired":
+        yield ("cluster", "system"), f"the catalog has retired '{system.id}'"
+
     discounts = _at(values, "finance", "discounts")
     discounted = [_at(rule, "vendor") for rule in discounts] if isinstance(discounts, list) else []
     for place, wanted, parts in (

@@ -1,7 +1,7 @@
-"""The MILP, written once in PuLP. docs/formulation.md gives each function's algebra."""
+"""The MILP's variables, and the plan that their values stand for."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import pulp
 
 from planner.costing.cost_model import CostModel
-from planner.costing.metrics import Caps, Metric, Vector, tolerance
+from planner.costing.market import Bracket
+from planner.costing.metrics import Metric, Vector
+from planner.costing.terms import Award
 from planner.topology.candidate import Candidate
 
 Variable = Any
@@ -23,6 +25,21 @@ class Column(NamedTuple):
     candidate: Candidate
     options: list[list[int]]
 
+    @classmethod
+    def whole(cls, candidate: Candidate) -> "Column":
+        return cls(candidate, [list(range(len(run.menu.options))) for run in candidate.classes])
+
+
+class Order(NamedTuple):
+    """Packs of a part from one source, at the price of one bracket. ``placed`` is 1 if that bracket is the one taken."""
+
+    source: int
+    bracket: Bracket
+    packs: Variable
+    placed: Variable | int
+    units: Expression
+    list_spend: Expression
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -31,6 +48,7 @@ class Solution:
     candidate: Candidate
     runs: list[dict[int, int]]
     installed: Counter[str]
+    awards: dict[str, Award]
     figures: Vector
 
 
@@ -43,13 +61,16 @@ class Milp:
     runs: dict[tuple[int, int, int], Variable] = field(default_factory=dict)
     installed: dict[str, Variable] = field(default_factory=dict)
     spares: dict[str, Variable] = field(default_factory=dict)
-    ordered: dict[str, Expression] = field(default_factory=dict)
+    owned: dict[str, Variable] = field(default_factory=dict)
+    orders: dict[str, list[Order]] = field(default_factory=dict)
+    # The row that caps each supplier's share.
+    share_rows: dict[str, str] = field(default_factory=dict)
 
     def integer(self, name: str, most: float | None = None) -> Variable:
         return self.problem.add_variable(name, 0, most, pulp.LpInteger)
 
-    def amount(self, name: str) -> Variable:
-        return self.problem.add_variable(name, 0)
+    def amount(self, name: str, most: float | None = None) -> Variable:
+        return self.problem.add_variable(name, 0, most)
 
     def require(self, name: str, condition: pulp.LpConstraint) -> None:
         self.problem.addConstraint(condition, name)
@@ -58,13 +79,18 @@ class Milp:
         """Safe in LP and MPS files. The index keeps ``a-b`` and ``a b`` apart."""
         return f"{list(self.installed).index(part)}_{re.sub('[^a-z0-9]', '_', part)[:60]}"
 
+    def to_buy(self, part: str) -> Expression:
+        return self.installed[part] + self.spares.get(part, 0) - self.owned.get(part, 0)
+
     def total(self, metric: Metric) -> Expression:
-        terms = self.costs.terms
-        return pulp.lpSum(
-            float(terms(part).per_installed[metric]) * installed
-            + float(terms(part).per_ordered[metric]) * self.ordered[part]
-            for part, installed in self.installed.items()
-        )
+        total = pulp.LpAffineExpression()
+        for part, installed in self.installed.items():
+            terms = self.costs.terms(part)
+            total += float(terms.per_installed[metric]) * installed
+            total += float(terms.per_owned[metric]) * self.owned.get(part, 0)
+            for order in self.orders[part]:
+                total += float(terms.weights[order.source][metric]) * order.list_spend
+        return total
 
     def write(self, path: Path) -> None:
         (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
@@ -81,75 +107,19 @@ class Milp:
         for run_class, taken in zip(candidate.classes, runs, strict=True):
             for option, count in taken.items():
                 installed.update({part: count * each for part, each in run_class.menu.options[option].parts})
-        return Solution(candidate, runs, +installed, self.costs.total(installed))
+        awards = {part: self._award(part, count, values) for part, count in self.costs.with_services(installed).items()}
+        return Solution(candidate, runs, +installed, awards, self.costs.total(installed, awards))
 
-
-def choose_one_design(milp: Milp) -> None:
-    milp.build = [milp.integer(f"build_{design}", 1) for design in range(len(milp.columns))]
-    milp.require("one_design", pulp.lpSum(milp.build) == 1)
-
-
-def cable_every_run(milp: Milp) -> None:
-    for design, (candidate, options) in enumerate(milp.columns):
-        for index, (run_class, kept) in enumerate(zip(candidate.classes, options, strict=True)):
-            runs = {
-                (design, index, option): milp.integer(f"runs_{design}_{index}_{option}", run_class.count_of_runs)
-                for option in kept
-            }
-            milp.runs |= runs
-            milp.require(
-                f"cabled_{design}_{index}", pulp.lpSum(runs.values()) == run_class.count_of_runs * milp.build[design]
-            )
-
-
-def count_installed_parts(milp: Milp) -> None:
-    uses: dict[str, list[tuple[Variable, int]]] = defaultdict(list)
-    for build, (candidate, _) in zip(milp.build, milp.columns, strict=True):
-        for part, count in milp.costs.with_services(candidate.fixed_parts).items():
-            uses[part].append((build, count))
-    for (design, index, option), runs in milp.runs.items():
-        parts = milp.columns[design].candidate.classes[index].menu.options[option].parts
-        for part, count in milp.costs.with_services(dict(parts)).items():
-            uses[part].append((runs, count))
-    milp.installed = dict.fromkeys(sorted(uses))
-    for part in milp.installed:
-        milp.installed[part] = milp.amount(f"installed_{milp.label(part)}")
-        milp.require(f"count_{milp.label(part)}", milp.installed[part] == pulp.LpAffineExpression(uses[part]))
-
-
-def hold_spares(milp: Milp) -> None:
-    for part, installed in milp.installed.items():
-        terms = milp.costs.terms(part)
-        if not terms.spares_rate:
-            continue
-        spares = milp.spares[part] = milp.integer(f"spares_{milp.label(part)}")
-        # In whole numbers, so that exactly half a switch rounds up whatever the solver's tolerance.
-        share, whole = terms.spares_rate.as_integer_ratio()
-        allowance = (whole - 1) // 2 if terms.spares_to_nearest else 0
-        milp.require(f"spare_{milp.label(part)}", whole * spares >= share * installed - allowance)
-
-
-def order_whole_packs(milp: Milp) -> None:
-    for part, installed in milp.installed.items():
-        size = milp.costs.terms(part).pack_size
-        # Single units come out whole by themselves, and every needless integer slows HiGHS down.
-        packs = (milp.integer if size > 1 else milp.amount)(f"packs_{milp.label(part)}")
-        milp.ordered[part] = size * packs
-        milp.require(f"order_{milp.label(part)}", milp.ordered[part] >= installed + milp.spares.get(part, 0))
-
-
-def respect_limits(milp: Milp, caps: Caps) -> None:
-    for metric, cap in caps.items():
-        milp.require(f"limit_{metric.name.lower()}", milp.total(metric) <= cap + tolerance(cap))
-
-
-def formulate(columns: list[Column], costs: CostModel, objective: Metric, caps: Caps) -> Milp:
-    milp = Milp(columns, costs)
-    choose_one_design(milp)
-    cable_every_run(milp)
-    count_installed_parts(milp)
-    hold_spares(milp)
-    order_whole_packs(milp)
-    respect_limits(milp, caps)
-    milp.problem.setObjective(milp.total(objective))
-    return milp
+    def _award(self, part: str, installed: int, values: Mapping[str, int]) -> Award:
+        terms = self.costs.terms(part)
+        needed = installed + terms.spares(installed)
+        if terms.is_plain:
+            return terms.plain_award(needed)
+        ordered = [0] * len(terms.sources)
+        for order in self.orders[part]:
+            ordered[order.source] += values[order.packs.name] * terms.sources[order.source].pack_size
+        ordered = [
+            units and max(units, source.bracket(units).least)
+            for source, units in zip(terms.sources, ordered, strict=True)
+        ]
+        return Award(min(needed, values[self.owned[part].name]) if terms.owned else 0, tuple(ordered))

@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import pulp
 
 from planner.costing.metrics import Caps, Metric, tolerance
-from planner.model.milp import Column, Milp, Solution, formulate
+from planner.model.formulation import formulate
+from planner.model.milp import Column, Milp, Solution
 from planner.model.solver import SolverName, solve
 from planner.topology.search import Listed, Question, Search
 from planner.topology.space import DesignSpace
@@ -17,6 +19,8 @@ from planner.topology.space import DesignSpace
 OPTIMALITY_GAP = 1e-6
 _FIRST_DESIGNS = 4
 _GROWTH = 4
+_BATCH = 64
+_MOST_DIVES = 20
 
 
 @dataclass(frozen=True)
@@ -65,42 +69,49 @@ def minimise(question: Question, effort: Effort, find_ties: bool = False) -> Out
     best: Solution | None = None
     # A proof meets its first whole design near its end. Halfway to a time limit, settle for any plan first.
     if (first := search.next_design(until=effort.deadline - min(effort.seconds_left / 2, 1e9))) is None:
-        best = _any_plan(search, question, effort)
+        best = any_plan(question, effort, search)
         if (first := search.next_design()) is None:
             return Outcome(best, search.bound)
     listed, room, floor = [first], _FIRST_DESIGNS, first.relaxation.bound
     while len(listed) < room and (design := search.next_design(floor * 1.05)):
         listed.append(design)
     cutoff = floor + _rounding_allowance(first, space, objective)
+    # A long list is solved a batch at a time. Those set aside can at best tie, and only some batches even that.
+    may_tie: list[Listed] = []
+    model, least_set_aside = None, math.inf
     while True:
-        room *= _GROWTH
+        room = min(room * _GROWTH, _BATCH)
         while len(listed) < room and (design := search.next_design(cutoff)):
             listed.append(design)
-        effort.progress(f"Solving for {objective.name.lower()} over {len(listed):,} designs")
+        effort.progress(f"Solving for {objective.name.lower()}: no design left is below {floor:,.0f}")
         columns, least_left_out = _columns(listed, cutoff, caps)
         milp = formulate(columns, space.costs, objective, caps)
-        answer = solve(milp.problem, effort.solver, effort.seconds_left)
-        if answer.values:
-            found = milp.solution(answer.values)
-            if best is None or found.figures[objective] < best.figures[objective]:
-                best = found
+        ceiling = cutoff if least_set_aside < math.inf else math.inf
+        answer = solve(milp.problem, effort.solver, effort.seconds_left, ceiling)
+        found = milp.solution(answer.values) if answer.values else None
+        if found and (best is None or found.figures[objective] <= best.figures[objective]):
+            best, model = found, milp
         value = math.inf if best is None else float(best.figures[objective])
         outside = min(search.bound, least_left_out)
-        bound = max(floor, min(answer.bound, outside))
+        floor = max(floor, min(answer.bound, outside, least_set_aside))
         enough = value + tolerance(value) if find_ties else value - tolerance(value)
         if outside > enough or outside == math.inf or effort.seconds_left <= 0:
-            ties = _columns(listed, enough, caps)[0] if best and find_ties else []
-            return Outcome(best, min(bound, value), milp, ties)
-        cutoff = enough if best else floor + _GROWTH * (max(cutoff, outside) - floor) + tolerance(floor)
+            ties = _columns([*may_tie, *listed], enough, caps)[0] if best and find_ties else []
+            return Outcome(best, min(floor, value), model or milp, ties)
+        if len(listed) >= _BATCH and (least_left_out > enough or least_left_out == math.inf):
+            may_tie += listed if found else []
+            listed, least_set_aside = [], min(least_set_aside, answer.bound, least_left_out)
+        lowest = first.relaxation.bound
+        cutoff = enough if best else lowest + _GROWTH * (max(cutoff, outside) - lowest) + tolerance(lowest)
 
 
-def _any_plan(search: Search, question: Question, effort: Effort) -> Solution | None:
-    if not (candidate := search.dive()):
-        return None
-    column = Column(candidate, [list(range(len(run.menu.options))) for run in candidate.classes])
-    milp = formulate([column], question.space.costs, question.objective, question.caps)
-    answer = solve(milp.problem, effort.solver, effort.seconds_left)
-    return milp.solution(answer.values) if answer.values else None
+def any_plan(question: Question, effort: Effort, search: Search | None = None) -> Solution | None:
+    """Some plan, not the best. ``None`` proves nothing."""
+    for candidate in islice((search or Search(question, effort.deadline)).dives(), _MOST_DIVES):
+        milp = formulate([Column.whole(candidate)], question.space.costs, question.objective, question.caps)
+        if values := solve(milp.problem, effort.solver, effort.seconds_left).values:
+            return milp.solution(values)
+    return None
 
 
 def _rounding_allowance(design: Listed, space: DesignSpace, objective: Metric) -> float:
@@ -110,7 +121,8 @@ def _rounding_allowance(design: Listed, space: DesignSpace, objective: Metric) -
         for run, surcharges in zip(design.candidate.classes, design.relaxation.surcharges, strict=True)
         for part, _ in run.menu.options[int(surcharges.argmin())].parts
     }
-    return sum(float(terms.per_ordered[objective]) * terms.pack_size for terms in map(space.costs.terms, parts))
+    packs = {part: max((each.pack_size for each in space.costs.terms(part).sources), default=1) for part in parts}
+    return sum(float(space.prices.unit_price(part)[objective]) * pack for part, pack in sorted(packs.items()))
 
 
 def _columns(listed: list[Listed], cutoff: float, caps: Caps) -> tuple[list[Column], float]:
@@ -133,7 +145,7 @@ def _columns(listed: list[Listed], cutoff: float, caps: Caps) -> tuple[list[Colu
 
 
 def _break_ties(best: Solution, ties: list[Column], question: Question, effort: Effort) -> Solution:
-    """Among plans of equal TCO, the design that ranks first, cabled with the media that rank first."""
+    """Among plans of equal TCO, the design that ranks first, cabled with the media and bought from the suppliers that rank first."""
     tco = float(best.figures[Metric.TCO])
     caps = {**question.caps, Metric.TCO: tco}
 
@@ -156,8 +168,9 @@ def _break_ties(best: Solution, ties: list[Column], question: Question, effort: 
     ]
     if rivals and effort.seconds_left > 0:
         best = first_among(sorted(rivals, key=lambda tie: tie.candidate.shape.rank), _design_order) or best
-    own = [tie for tie in ties if tie.candidate is best.candidate and any(len(kept) > 1 for kept in tie.options)]
-    return (first_among(own, _media_order) if own and effort.seconds_left > 0 else None) or best
+    own = [tie for tie in ties if tie.candidate is best.candidate]
+    has_choice = question.space.costs.awarded or any(len(kept) > 1 for tie in own for kept in tie.options)
+    return (first_among(own, _media_order) if own and has_choice and effort.seconds_left > 0 else None) or best
 
 
 def _design_order(milp: Milp) -> pulp.LpAffineExpression:
@@ -166,6 +179,11 @@ def _design_order(milp: Milp) -> pulp.LpAffineExpression:
 
 def _media_order(milp: Milp) -> pulp.LpAffineExpression:
     # Uneven weights, so that moving a medium from one run class to another is never itself a tie.
-    return pulp.LpAffineExpression(
-        [(runs, math.sqrt((index + 2) * (option + 1) + 0.5)) for (_, index, option), runs in milp.runs.items()]
+    media = [(runs, math.sqrt((index + 2) * (option + 1) + 0.5)) for (_, index, option), runs in milp.runs.items()]
+    suppliers = (
+        math.sqrt((index + 2) * (order.source + 1) + 0.25) * order.units
+        for index, (part, orders) in enumerate(milp.orders.items())
+        for order in orders
+        if part in milp.costs.awarded
     )
+    return pulp.LpAffineExpression(media) + pulp.lpSum(suppliers) - pulp.lpSum(milp.owned.values())

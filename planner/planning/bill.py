@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import get_args
 
 from planner.costing.cost_model import CostModel
+from planner.costing.market import Bracket, Source
 from planner.costing.metrics import Metric
+from planner.costing.terms import Award, Terms
 from planner.inputs.parts import Cable, Category, Part, category_of, nameplate_watts
 from planner.model.milp import Solution
 from planner.results.plan import Line, Totals, Usage, Yearly
@@ -14,6 +16,20 @@ from planner.topology.runs import Load, Option, run_tables
 from planner.topology.space import DesignSpace
 
 _TIER_OF_STAGE = {"node_leaf": "leaf", "leaf_spine": "spine", "spine_core": "core", "manager": "manager"}
+_OWNED = Source(
+    supplier="",
+    share_holder="",
+    brackets=(Bracket(0, 0, 0.0),),
+    pack_size=1,
+    discount=0.0,
+    freight=0.0,
+    duty=0.0,
+    lead_time_weeks=None,
+    evidence="estimate",
+    applies_to="maker",
+    date="",
+    origin="Already owned; valued at the least price to buy it again",
+)
 
 
 def bill_of_materials(solution: Solution, costs: CostModel) -> tuple[Line, ...]:
@@ -23,35 +39,62 @@ def bill_of_materials(solution: Solution, costs: CostModel) -> tuple[Line, ...]:
 
     installed = costs.with_services(solution.installed)
     parts = sorted((costs.catalog.parts[name] for name in installed), key=order)
-    return tuple(_line(part, installed[part.id], costs) for part in parts)
+    return tuple(line for part in parts for line in _lines(part, installed[part.id], solution.awards[part.id], costs))
 
 
-def _line(part: Part, installed: int, costs: CostModel) -> Line:
-    terms, own_price = costs.terms(part.id), part.id in costs.finance.unit_prices
-    unit_price, ordered = 0.0 if terms.billed_yearly else terms.net_price, terms.ordered(installed)
+def _lines(part: Part, installed: int, award: Award, costs: CostModel) -> list[Line]:
+    """A line for each supplier. The largest comes first, and holds what is owned and, as far as it can, the spares."""
+    terms = costs.terms(part.id)
+    orders = sorted(
+        (pair for pair in zip(terms.sources, award.ordered, strict=True) if pair[1]), key=lambda pair: -pair[1]
+    )
+    spares, lines = terms.spares(installed), []
+    for place, (source, ordered) in reversed(list(enumerate(orders or [(_OWNED, 0)]))):
+        owned = 0 if place else award.owned
+        own_installed = min(installed, owned + ordered)
+        own_spares = min(spares, owned + ordered - own_installed)
+        installed, spares = installed - own_installed, spares - own_spares
+        lines.append(_line(part, terms, source, own_installed, own_spares, owned, ordered))
+    return lines[::-1]
+
+
+def _line(part: Part, terms: Terms, source: Source, installed: int, spares: int, owned: int, ordered: int) -> Line:
+    bracket, surplus = source.bracket(ordered), owned + ordered - installed - spares
+    list_price = bracket.price + bracket.base / ordered if ordered else terms.owned_value
+    net = list_price * (1 - source.discount)
+    unit_price = 0.0 if terms.billed_yearly else net
     return Line(
         id=part.id,
         part_number=part.part_number,
         category=category_of(part),
         vendor=part.vendor,
         description=part.description or part.id,
+        supplier=source.supplier,
         installed=installed,
-        spares=terms.spares(installed),
+        spares=spares,
+        owned=owned,
         ordered=ordered,
+        surplus=surplus,
         unit_price=unit_price,
-        total_price=unit_price * ordered,
-        yearly_price=terms.net_price - unit_price,
+        total_price=unit_price * ordered * (1 + source.freight + source.duty),
+        yearly_price=net - unit_price,
         unit_power_w=terms.watts,
-        list_price=terms.list_price,
-        discount=terms.discount,
-        pack_size=terms.pack_size,
+        list_price=list_price,
+        discount=source.discount,
+        freight=source.freight,
+        duty=source.duty,
+        pack_size=source.pack_size,
+        least_order=ordered if surplus >= source.pack_size else bracket.least * (bracket.least > source.pack_size),
+        owned_value=terms.owned_value if owned else 0.0,
+        lead_time_weeks=source.lead_time_weeks,
         billed_yearly=terms.billed_yearly,
         supported=terms.supported,
         wears_out=terms.wears_out,
-        price_evidence="quoted" if own_price else part.price_evidence,
-        price_applies_to=part.price_applies_to,
-        price_date="" if own_price else part.price_date,
-        price_source="The scenario's finance.unit_prices" if own_price else part.price_source,
+        price_evidence=source.evidence,
+        price_applies_to=source.applies_to,
+        price_date=source.date,
+        price_source=source.origin + ("; the mean over incremental breaks" if bracket.base else ""),
+        valid_until=source.valid_until,
     )
 
 
@@ -110,9 +153,9 @@ def totals_of(solution: Solution, lines: tuple[Line, ...], space: DesignSpace) -
         site_power_w=round((node_watts(space) + watts) * finance.pue, 3),
         yearly=Yearly(
             energy=watts * costs.energy_per_watt_year,
-            support=finance.support_rate * sum(line.total_price for line in lines if line.supported),
-            licences=sum(line.installed * line.yearly_price for line in lines),
-            replacement=finance.failure_rate * sum(line.total_price for line in lines if line.wears_out),
+            support=finance.support_rate * sum(line.upkeep_base for line in lines if line.supported),
+            licences=sum(line.ordered * line.yearly_price for line in lines),
+            replacement=finance.failure_rate * sum(line.upkeep_base for line in lines if line.wears_out),
             rack_space=watts * costs.space_per_watt_year,
         ),
         estimated_share=estimated / capex if capex else 0.0,

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from planner import phrases
+from planner.inputs.offers import Quotes
+from planner.inputs.scenario import Scenario
+from planner.results.award import schedule
 from planner.results.design import Design
 from planner.results.plan import Line
 from planner.topology.space import DesignSpace
@@ -23,6 +26,7 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
     if design.manager is None and all(switch.subnet_manager is False for switch in switches):
         yield "These switches have no subnet manager of their own and none is bought, so one must run on a server."
 
+    lines = tuple({line.id: line for line in lines}.values())
     parts = [catalog.parts[line.id] for line in lines if line.category in ("switch", "nic", "transceiver")]
     if guessed := [part.id for part in parts if "form_factor" in part.estimated_fields and not part.part_number]:
         yield f"No maker's product was confirmed for {phrases.series(guessed)}. Check with a supplier that it can be had."
@@ -34,3 +38,31 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
         yield f"The maximum power of {phrases.series(blank)} is unknown, so racks and nameplate power use the typical figure."
     if unknown := [part for part, why in space.hardware.not_offered.items() if why.endswith("is unknown")]:
         yield f"Left out for want of a price or a wattage: {', '.join(unknown)}."
+
+
+def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) -> Iterator[str]:
+    purchasing, goods = scenario.purchasing, [line for line in lines if line.ordered and line.category != "installation"]
+    for report in quotes.reports:
+        if not report.matched:
+            yield f"No line of {report.file} gave a price for a catalog part."
+    if quotes.offers and (unquoted := [line for line in goods if line.price_evidence != "quoted"]):
+        spend = phrases.money(sum(line.total_price for line in unquoted), scenario.finance.currency)
+        yield (
+            f"No quote covers {phrases.first_few(line.id for line in unquoted)} ({spend}), so built-in prices stand in. "
+            "Ask for quotes, or set purchasing.quoted_only."
+        )
+    hardware = [line for line in goods if line.category != "licence"]
+    if scenario.limits.lead_time is not None and (unknown := [line for line in hardware if line.lead_time_weeks is None]):
+        yield f"The lead time of {phrases.first_few(line.id for line in unknown)} is unknown, so it may break limits.lead_time."
+    timing, today = schedule(lines, purchasing.need_by), purchasing.order_date
+    if timing and timing.order_by and today and timing.order_by < today:
+        yield (
+            f"An order on {today} comes too late for {purchasing.need_by}: {timing.line.id} takes "
+            f"{timing.weeks:.3g} weeks. Set limits.lead_time to plan with quicker parts."
+        )
+    elif timing and timing.order_by and (lapsing := [line for line in goods if "" < line.valid_until < str(timing.order_by)]):
+        first = min(lapsing, key=lambda line: line.valid_until)
+        yield f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date."
+    used = {line.id for line in lines if line.owned}
+    if idle := [part for part, units in purchasing.owned.items() if units and part not in used]:
+        yield f"The best plan has no use for these owned parts: {phrases.first_few(idle)}."

@@ -11,6 +11,7 @@ from planner.inputs.scenario_file import changed
 from planner.model.optimise import Effort, minimise
 from planner.planning.layout import describe
 from planner.planning.limits import Budget, budgets_of, caps_of
+from planner.planning.supply_diagnosis import supply_shortfalls
 from planner.results.design import Design
 from planner.topology.search import Question, Search
 from planner.topology.space import DesignSpace
@@ -33,7 +34,11 @@ _STEPS_PER_PROBE = 4000
 
 def why_infeasible(question: Question, effort: Effort) -> list[str]:
     try:
-        return budget_shortfalls(question, effort) or list(_Obstacles(question.space, effort).reasons())
+        return (
+            budget_shortfalls(question, effort)
+            or supply_shortfalls(question.space, effort)
+            or list(_Obstacles(question.space, effort).reasons())
+        )
     except OutOfTimeError:
         return ["No design meets the scenario. The time limit passed before the cause was found."]
 
@@ -97,8 +102,8 @@ class _Obstacles:
 
     def _design(self, changes: Mapping[str, object]) -> Design | None:
         self.effort.progress("Looking for the setting that cannot be met")
-        space = DesignSpace(changed(self.scenario, changes), self.space.catalog)
-        found = Search(Question(space, Metric.SWITCHES), self.effort.deadline).dive(_STEPS_PER_PROBE)
+        space = DesignSpace(changed(self.scenario, changes), self.space.catalog, self.space.costs.offers)
+        found = next(Search(Question(space, Metric.SWITCHES), self.effort.deadline).dives(_STEPS_PER_PROBE), None)
         if self.effort.seconds_left <= 0:
             raise OutOfTimeError
         return describe(found.shape, space) if found else None

@@ -2,26 +2,33 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import planner
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog import Catalog, load_catalog
 from planner.inputs.defaults import resolve
+from planner.inputs.offers import Quotes
 from planner.inputs.scenario import Scenario
 from planner.model.milp import Milp, Solution
 from planner.model.optimise import OPTIMALITY_GAP, Effort, optimise
+from planner.model.share_prices import with_share_prices
 from planner.model.solver import SolverName
 from planner.planning.bill import bill_of_materials, totals_of, usage_by_tier
-from planner.planning.cautions import cautions
+from planner.planning.cautions import cautions, order_cautions
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.layout import describe, lay_out
 from planner.planning.limits import question_of
+from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.rivals import find_rivals, price_limits
 from planner.results.plan import Plan, SolverReport
 from planner.results.verifier import verified_wiring
 from planner.topology.space import DesignSpace
+
+# Breaks, stock and lock-in limits can make a proof very long, so they bring a time limit unless one is given.
+AWARD_SECONDS = 120
+_RIVAL_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -49,9 +56,19 @@ def effort_for(solver: SolverName, time_limit: float | None) -> Effort:
     return Effort(solver, time.monotonic() + (math.inf if time_limit is None else time_limit))
 
 
-def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals: bool = True) -> Planned:
-    space = DesignSpace(resolve(scenario, catalog), catalog)
-    question = question_of(space)
+def make_plan(
+    scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals: bool = True, quotes: Quotes | None = None
+) -> Planned:
+    """``quotes`` saves reading the scenario's files again."""
+    scenario = resolve(scenario, catalog)
+    quotes = quotes or quotes_of(scenario, catalog)
+    check_quotes(scenario, quotes)
+    space = DesignSpace(scenario, catalog, quotes.offers)
+    is_open_ended = effort.deadline == math.inf and (space.costs.awarded or scenario.limits.supplier_share)
+    if is_open_ended:
+        effort = replace(effort, deadline=time.monotonic() + AWARD_SECONDS)
+    question = with_share_prices(question_of(space), effort.deadline)
+    space = question.space
     outcome = optimise(question, effort)
     report = SolverReport(name=effort.solver, minimised=space.scenario.objective)
     empty = Plan(
@@ -59,6 +76,7 @@ def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals:
         status="infeasible",
         solver=report,
         scenario=space.scenario,
+        quotes=Quotes(reports=quotes.reports),
         not_offered=space.hardware.not_offered,
     )
     if outcome.solution is None:
@@ -69,7 +87,7 @@ def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals:
     value = float(outcome.solution.figures[question.objective])
     bound = min(value, outcome.bound)
     gap = (value - bound) / value if value else 0.0
-    result = _filled(empty, outcome.solution, space)
+    result = _filled(empty, outcome.solution, space, quotes)
     update: dict[str, object] = {
         "status": "optimal" if gap <= OPTIMALITY_GAP else "feasible",
         "solver": report.model_copy(
@@ -87,16 +105,18 @@ def make_plan(scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals:
             *result.warnings,
         )
     if with_rivals:
+        effort = replace(effort, deadline=time.monotonic() + _RIVAL_SECONDS) if is_open_ended else effort
         update["limits"] = tuple(price_limits(question, outcome.solution, effort))
         rivals = update["rivals"] = tuple(find_rivals(question, outcome.solution, effort))
         update["parts"] = catalog.subset(result.parts.ids.union(*(rival.ordered for rival in rivals)))
-    result = result.model_copy(update=update)
+    offers = tuple(offer for offer in quotes.offers if offer.part in result.parts.parts)
+    result = result.model_copy(update=update | {"quotes": Quotes(offers=offers, reports=quotes.reports)})
     effort.progress("Verifying every link")
     verified_wiring(result)
     return Planned(result, outcome.milp)
 
 
-def _filled(empty: Plan, solution: Solution, space: DesignSpace) -> Plan:
+def _filled(empty: Plan, solution: Solution, space: DesignSpace, quotes: Quotes) -> Plan:
     shape = solution.candidate.shape
     design, lines = describe(shape, space), bill_of_materials(solution, space.costs)
     adapters = shape.access.manager.adapters if shape.access.manager else ()
@@ -105,7 +125,7 @@ def _filled(empty: Plan, solution: Solution, space: DesignSpace) -> Plan:
         update={
             "design": design,
             "totals": totals_of(solution, lines, space),
-            "warnings": tuple(cautions(design, lines, space)),
+            "warnings": (*cautions(design, lines, space), *order_cautions(lines, space.scenario, quotes)),
             "lines": lines,
             "usage": usage_by_tier(solution, space),
             "parts": space.catalog.subset(used),

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from planner import phrases
-from planner.reporting import charts, drawings, narrative, tables
+from planner.reporting import award_view, charts, drawings, narrative, tables
 from planner.reporting.listing import Column, Entry, Listing
 from planner.reporting.page import Page
 from planner.results.comparison import Comparison, Option
@@ -38,6 +38,11 @@ def cautions(comparison: Comparison) -> Iterator[str]:
             f"Too close to call: the lead of {comparison.winner.name} is smaller than what unquoted prices could move "
             f"against {phrases.series(close)}. Get quotes before you choose."
         )
+
+
+def findings(comparison: Comparison) -> list[tuple[str, str]]:
+    awards = [(each.name, award_view.award_sentence(each.plan)) for each in comparison.ranking if award_view.has_award(each.plan)]
+    return [*awards, *((each.label, each.sentence) for each in comparison.break_evens)]
 
 
 def overview(comparison: Comparison) -> Listing:
@@ -116,6 +121,8 @@ def comparison_page(comparison: Comparison) -> Page:
     for option in comparison.ranking:
         page.heading(option.name)
         page.text(solved(option.plan)[0].sentence)
+        if facts := award_view.order_facts(option.plan):
+            page.table((), facts.items())
         page.warnings(option.plan.warnings)
         page.pictures(drawings.topology(option.plan), captions=False)
         page.pictures(drawings.floor_plan(option.plan), captions=False)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from planner import phrases
-from planner.reporting import charts, drawings, narrative, tables
+from planner.reporting import award_view, charts, drawings, narrative, tables
 from planner.reporting.page import Page
 from planner.results.plan import Plan, solved
 
@@ -43,6 +43,12 @@ def plan_page(plan: Plan) -> Page:
         charts.bars("Power by tier", tables.labelled(tiers["watts"]), phrases.power),
     )
 
+    if facts := award_view.order_facts(plan):
+        page.heading("The order")
+        page.table((), facts.items())
+    for report in plan.quotes.reports:
+        page.table((report.file, award_view.quote_summary(report)), award_view.quote_details(report))
+
     page.heading("Bill of materials")
     rows = [
         (
@@ -54,7 +60,7 @@ def plan_page(plan: Plan) -> Page:
             if line.billed_yearly
             else phrases.unit_money(line.unit_price, finance.currency),
             money(line.total_price),
-            line.price_basis,
+            f"{line.price_basis}: {line.supplier}" if line.supplier else line.price_basis,
         )
         for line in plan.lines
     ]

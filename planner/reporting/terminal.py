@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from planner import phrases
-from planner.reporting import comparison_view, narrative
+from planner.reporting import award_view, comparison_view, narrative
 from planner.reporting.listing import Listing, Study
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan, solved
@@ -37,6 +37,7 @@ def pairs(rows: Iterable[tuple[str, object]]) -> Table:
 
 def show_plan(plan: Plan, console: Console) -> None:
     console.print(Text(plan.scenario.name, style="bold underline"))
+    _show_quotes(plan, console)
     if plan.status == "infeasible":
         console.print(Text("Infeasible: no design meets this scenario.", style="bold red"))
         for reason in plan.reasons:
@@ -50,9 +51,18 @@ def show_plan(plan: Plan, console: Console) -> None:
         for name, tier in design.switches.items()
     )
     console.print(grid(("Tier", "Count", "Switch", "Radix", "Ports used"), tiers, numeric=[1]), "")
-    console.print(pairs(headline_figures(plan).items()), "")
+    console.print(pairs((headline_figures(plan) | award_view.order_facts(plan)).items()), "")
     _show_remarks(list(narrative.reasons_why(plan)), plan.warnings, console)
     console.print(Text(narrative.proof(plan), style="green" if plan.status == "optimal" else "yellow"))
+
+
+def _show_quotes(plan: Plan, console: Console) -> None:
+    for report in plan.quotes.reports:
+        console.print(Text.assemble((f"{report.file}  ", "bold"), award_view.quote_summary(report)), soft_wrap=True)
+        for kind, sentence in award_view.quote_details(report, most=3):
+            console.print(Text(f"  {kind}: {sentence}", style="dim"), soft_wrap=True)
+    if plan.quotes.reports:
+        console.print()
 
 
 def _show_remarks(findings: list[tuple[str, str]], warnings: Iterable[str], console: Console) -> None:
@@ -75,8 +85,7 @@ def show_study(study: Study, console: Console) -> None:
 
 def show_comparison(comparison: Comparison, console: Console) -> None:
     _show_listing(comparison.title, comparison_view.verdict(comparison), comparison_view.overview(comparison), console)
-    findings = [(each.label, each.sentence) for each in comparison.break_evens]
-    _show_remarks(findings, comparison_view.cautions(comparison), console)
+    _show_remarks(comparison_view.findings(comparison), comparison_view.cautions(comparison), console)
 
 
 def headline_figures(plan: Plan) -> dict[str, str]:
@@ -84,7 +93,7 @@ def headline_figures(plan: Plan) -> dict[str, str]:
     capex, per_gpu, tco = (
         phrases.money(each, finance.currency) for each in (totals.capex, totals.capex / design.gpus, totals.tco)
     )
-    third_party = any(line.price_applies_to == "third-party" for line in plan.lines)
+    third_party = any(line.price_applies_to == "third-party" and not line.supplier for line in plan.lines)
     return {
         "Capex": f"{capex} ({per_gpu} per GPU)",
         f"TCO, {phrases.count(finance.years, 'year')}": tco,

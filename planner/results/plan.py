@@ -13,6 +13,7 @@ from planner.errors import InputError
 from planner.inputs.catalog import Catalog
 from planner.inputs.fields import Frozen, explain
 from planner.inputs.files import read_text
+from planner.inputs.offers import Quotes
 from planner.inputs.parts import Category, Evidence, PriceBasis
 from planner.inputs.scenario import Objective, Scenario
 from planner.results.design import Design, Layout
@@ -59,23 +60,37 @@ class Totals(Frozen):
 
 
 class Line(Frozen):
-    """A subscription has a ``yearly_price`` and nothing to pay on day one, so ``total_price`` adds up to capex."""
+    """One part from one supplier: owned + ordered = installed + spares + surplus.
+
+    ``total_price`` holds freight and duty. A subscription has a ``yearly_price`` and nothing to pay on day one, so
+    ``total_price`` adds up to capex.
+    """
 
     id: str
     part_number: str
     category: Category
     vendor: str
     description: str
+    supplier: str
     installed: int
     spares: int
+    owned: int
     ordered: int
+    surplus: int
     unit_price: float
     total_price: float
     yearly_price: float
     unit_power_w: float
     list_price: float
     discount: float
+    freight: float
+    duty: float
     pack_size: int
+    # The fewest units that get this price, or that a lock-in limit gives this supplier.
+    least_order: int
+    # What an owned unit counts as for support and failures.
+    owned_value: float
+    lead_time_weeks: float | None
     billed_yearly: bool
     supported: bool
     wears_out: bool
@@ -83,6 +98,12 @@ class Line(Frozen):
     price_applies_to: PriceBasis
     price_date: str
     price_source: str
+    valid_until: str
+
+    @property
+    def upkeep_base(self) -> float:
+        """The value that support and failures are a share of."""
+        return self.ordered * self.unit_price + self.owned * self.owned_value
 
     @property
     def evidence(self) -> str:
@@ -151,6 +172,7 @@ class Plan(Frozen):
     limits: tuple[LimitUse, ...] = ()
     not_offered: dict[str, str] = {}
     scenario: Scenario
+    quotes: Quotes = Quotes()
     parts: Catalog = Catalog()
     layout: Layout | None = None
 

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from planner.errors import OutOfTimeError
-from planner.inputs.catalog import Catalog
+from planner.errors import InputError, OutOfTimeError
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import changed, vendor_matches
 from planner.results.comparison import Comparison, Excluded, Option
@@ -17,19 +16,19 @@ _Variants = dict[str, dict[str, object]]
 _USUAL_RATIOS = 1.0, 2.0, 3.0
 
 
-def _technologies(scenario: Scenario, catalog: Catalog) -> _Variants:
-    return {catalog.technologies[name].name: {"fabric.technologies": [name]} for name in scenario.fabric.technologies}
+def _technologies(scenario: Scenario, runner: Runner) -> _Variants:
+    return {runner.catalog.technologies[name].name: {"fabric.technologies": [name]} for name in scenario.fabric.technologies}
 
 
-def _optics(scenario: Scenario, catalog: Catalog) -> _Variants:
+def _optics(scenario: Scenario, runner: Runner) -> _Variants:
     return {kind.capitalize(): {"fabric.optics": [kind]} for kind in scenario.fabric.optics}
 
 
-def _vendors(scenario: Scenario, catalog: Catalog) -> _Variants:
+def _vendors(scenario: Scenario, runner: Runner) -> _Variants:
     fabric = scenario.fabric
     vendors = {
         switch.vendor
-        for switch in catalog.switches.values()
+        for switch in runner.catalog.switches.values()
         if (switch.id in fabric.switches if fabric.switches else switch.status in ("current", *fabric.include))
         and switch.technology in fabric.technologies
         and switch.optics in fabric.optics
@@ -38,16 +37,26 @@ def _vendors(scenario: Scenario, catalog: Catalog) -> _Variants:
     return {vendor: {"fabric.vendors": [vendor]} for vendor in sorted(vendors) if vendor}
 
 
-def _oversubscriptions(scenario: Scenario, catalog: Catalog) -> _Variants:
+def _oversubscriptions(scenario: Scenario, runner: Runner) -> _Variants:
     ratios = sorted({*_USUAL_RATIOS, scenario.fabric.max_oversubscription})
     return {f"Up to {ratio:.3g}:1": {"fabric.max_oversubscription": ratio} for ratio in ratios}
 
 
-_SPLITS: dict[str, Callable[[Scenario, Catalog], _Variants]] = {
+def _suppliers(scenario: Scenario, runner: Runner) -> _Variants:
+    """A sole award is lock-in by choice, so those limits hold only for the split."""
+    suppliers = scenario.purchasing.award_to or sorted({offer.supplier for offer in runner.quotes(scenario).offers})
+    if not suppliers:
+        raise InputError("--by supplier: needs quotes with a price for some catalog part; give them with --prices")
+    sole: dict[str, object] = {"limits.supplier_share": None, "limits.second_source": []}
+    return {"Best split": {}} | {f"Only {name}": sole | {"purchasing.award_to": [name]} for name in suppliers}
+
+
+_SPLITS: dict[str, Callable[[Scenario, Runner], _Variants]] = {
     "technology": _technologies,
     "optics": _optics,
     "vendor": _vendors,
     "oversubscription": _oversubscriptions,
+    "supplier": _suppliers,
 }
 
 
@@ -72,7 +81,7 @@ def compare(sources: Sequence[Scenario | Plan], runner: Runner, title: str = "Co
 
 
 def compare_by(scenario: Scenario, aspect: str, runner: Runner, with_break_evens: bool = True) -> Comparison:
-    variants = _SPLITS[aspect](scenario, runner.catalog)
+    variants = _SPLITS[aspect](scenario, runner)
     scenarios = [changed(scenario, {"name": name} | changes) for name, changes in variants.items()]
     comparison = compare(scenarios, runner, f"{scenario.name}, by {aspect}")
     find = {"technology": technology_break_evens, "optics": optics_break_evens}.get(aspect)

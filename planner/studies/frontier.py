@@ -4,6 +4,7 @@ import numpy as np
 
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import changed
+from planner.planning.quoting import check_quotes
 from planner.results.studies import Frontier, Point
 from planner.studies.runner import Runner
 
@@ -11,6 +12,7 @@ from planner.studies.runner import Runner
 def frontier(scenario: Scenario, steps: int, runner: Runner) -> Frontier:
     """Cost is TCO, or capex if that is the scenario's objective. Its other limits hold at every point."""
     cost = "capex" if scenario.objective == "capex" else "tco"
+    check_quotes(scenario, runner.quotes(scenario))
 
     def within(watts: float | None) -> Scenario:
         return changed(scenario, {"objective": cost, "limits.network_power": watts and watts / 1000})

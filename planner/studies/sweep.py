@@ -16,6 +16,7 @@ MOST_POINTS = 10_000
 def sweep(scenario: Scenario, grid: Mapping[str, Sequence[str]], runner: Runner) -> Sweep:
     if (size := math.prod(map(len, grid.values()))) > MOST_POINTS:
         raise InputError(f"--vary: the grid has {size:,} points, and the most is {MOST_POINTS:,}")
+    runner.quotes(scenario)  # a bad quote is one error, not a failure at every point
     settings = [values[::-1] for values in product(*reversed(list(grid.values())))]
     scenarios: dict[tuple[str, ...], Scenario] = {}
     errors: dict[tuple[str, ...], InputError] = {}

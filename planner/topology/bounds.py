@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.costing.cost_model import CostModel
+from planner.costing.floors import PriceFloors
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.topology.candidate import access_parts
 from planner.topology.counting import at_least, ceil_div
@@ -25,13 +25,13 @@ ANY_BUNDLE = 0
 class LinkRates:
     """The least figures of one link whose route is at least so long."""
 
-    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, costs: CostModel) -> None:
+    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, prices: PriceFloors) -> None:
         self._lengths = sorted({length for medium in media for length, _ in medium.stock})
         table = np.tile(UNAFFORDABLE, (len(self._lengths) + 1, 1))
         for medium in media:
             modules = (medium.upper_module, upper.links), (medium.lower_module, lower.links)
-            ends = sum((costs.rate(module) / links for module, links in modules if module), NOTHING)
-            rates = np.array([costs.rate(cable) for _, cable in medium.stock]) / medium.links_per_cable + ends
+            ends = sum((prices.rate(module) / links for module, links in modules if module), NOTHING)
+            rates = np.array([prices.rate(cable) for _, cable in medium.stock]) / medium.links_per_cable + ends
             np.minimum.at(table, [bisect_left(self._lengths, length) for length, _ in medium.stock], rates)
         self._table = np.minimum.accumulate(table[::-1])[::-1]
         self._steps = np.array(self._lengths)
@@ -65,8 +65,8 @@ class _Edge(NamedTuple):
 
 
 class Bounds:
-    def __init__(self, hardware: Hardware, floor: Floor, costs: CostModel) -> None:
-        self._hardware, self._floor, self._costs = hardware, floor, costs
+    def __init__(self, hardware: Hardware, floor: Floor, prices: PriceFloors) -> None:
+        self._hardware, self._floor, self._prices = hardware, floor, prices
         self._fabric, self._routes = hardware.scenario.fabric, hardware.scenario.site.route
         self._rate_tables: dict[tuple[Cage, Cage, int], LinkRates] = {}
         self._access_figures: dict[object, Vector] = {}
@@ -85,13 +85,17 @@ class Bounds:
         media = [medium for medium in hop.media if bundle % medium.bundle == 0]
         key = hop.lower, hop.upper, lcm(*(medium.bundle for medium in media)) if media else 0
         if key not in self._rate_tables:
-            self._rate_tables[key] = LinkRates(media, hop.lower, hop.upper, self._costs)
+            self._rate_tables[key] = LinkRates(media, hop.lower, hop.upper, self._prices)
         return self._rate_tables[key]
 
     def _access(self, shape: Shape) -> Vector:
         if shape.access not in self._access_figures:
             parts = access_parts(shape, self._hardware).items()
-            self._access_figures[shape.access] = sum((self._costs.least(*item) for item in parts), NOTHING)
+            figures = sum((self._prices.least(*item) for item in parts), NOTHING)
+            # Every bound holds these figures exactly once, so the credit for stock goes with them.
+            if self._prices.costs.awarded:
+                figures = figures - self._prices.credit(self._hardware.within_reach(shape.access))
+            self._access_figures[shape.access] = figures
         return self._access_figures[shape.access]
 
     def _most_pods(self, leaf: Hop) -> int:
@@ -99,7 +103,7 @@ class Bounds:
         return max((core.radix for spine in spines for core in self._hardware.uplinks(spine, "core")), default=1)
 
     def _cage_share(self, hop: Hop, links_per_cage: int) -> Vector:
-        return self._costs.rate(hop.switch.id) / (hop.switch.cages * links_per_cage)
+        return self._prices.rate(hop.switch.id) / (hop.switch.cages * links_per_cage)
 
     def _least_core_per_gbps(self, spine: Hop, with_spine_ports: bool = True) -> Vector:
         route = self._routes.spine_core or self._floor.overhead_m + self._floor.site.row_pitch
@@ -135,7 +139,7 @@ class Bounds:
         near_nodes = min(nodes, leaf_blocks * 2 * NEAR_RACKS * floor.nodes_per_rack)
         near, far = (rates.at(self._routes.node_leaf or route) for route in (IN_RACK_M, floor.least_far_m))
         bound = self._access(shape) + near * (near_nodes * links) + far * ((nodes - near_nodes) * links)
-        bound = bound + self._costs.least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
+        bound = bound + self._prices.least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
         groups_in_a_pod = ceil_div(fewest_groups, most_pods)
         gbps = max(nodes, fewest_groups * smallest) * links * leaf.gbps / self._fabric.max_oversubscription
         if shape.placement == "beside-spines":
@@ -165,7 +169,7 @@ class Bounds:
         cores = self._core_per_gbps(spine, False) * (per_group * spine.gbps) if shape.tiers == 3 else NOTHING
         chassis = pods * -(-spines * shape.planes // spine.switch.chips)
         counts = np.array([near_groups, shape.groups - near_groups, chassis, pods * sizes])
-        bounds: Vector = edge.bound + counts.T @ np.array([near, far, self._costs.rate(spine.switch.id), cores])
+        bounds: Vector = edge.bound + counts.T @ np.array([near, far, self._prices.rate(spine.switch.id), cores])
         return bounds
 
     def below_cores(self, shape: Shape, hall: Hall, leaf_uplinks: int) -> Vector:
@@ -174,12 +178,12 @@ class Bounds:
         rates = self._rates(shape.leaf, shape.node_bundle)
         links = self._node_total(rates, hall.full_pod) * full_pods + self._node_total(rates, hall.last_pod)
         bound: Vector = self._access(shape) + links * (shape.rails * shape.planes)
-        bound = bound + self._costs.least(shape.leaf.switch.id, chassis["leaf"])
+        bound = bound + self._prices.least(shape.leaf.switch.id, chassis["leaf"])
         if shape.spine:
             rates = self._rates(shape.spine, shape.links_per_spine)
             links = self._leaf_total(rates, hall.full_pod) * full_pods + self._leaf_total(rates, hall.last_pod)
             bound = bound + links * (shape.leaves_per_group * shape.planes * leaf_uplinks)
-            bound = bound + self._costs.least(shape.spine.switch.id, chassis["spine"])
+            bound = bound + self._prices.least(shape.spine.switch.id, chassis["spine"])
         return bound
 
     def any_cores(self, shape: Shape, hall: Hall, leaf_uplinks: int) -> Vector:
@@ -203,7 +207,7 @@ class Bounds:
             if core.radix >= pods:
                 links = at_least(pod_gbps / core.gbps)
                 chassis = ceil_div(ceil_div(links, core.radix // pods) * planes, core.switch.chips)
-                need = self._floor.racks_for(core.switch, chassis), self._costs.least(core.switch.id, chassis)
+                need = self._floor.racks_for(core.switch, chassis), self._prices.least(core.switch.id, chassis)
                 kinds.setdefault((self._rates(core, ANY_BUNDLE), links * planes), []).append(need)
         return [
             (*kind, min(racks for racks, _ in needs), _cheapest([figures for _, figures in needs]))
@@ -213,7 +217,7 @@ class Bounds:
     def cores(self, shape: Shape, hall: Hall, core: Hop, cores: int, links_per_pod: int, bundle: int) -> Vector:
         chassis = ceil_div(cores * shape.planes, core.switch.chips)
         links = self._to_cores(hall, self._rates(core, bundle), self._floor.racks_for(core.switch, chassis))
-        return links * (links_per_pod * shape.planes) + self._costs.least(core.switch.id, chassis)
+        return links * (links_per_pod * shape.planes) + self._prices.least(core.switch.id, chassis)
 
     def _to_cores(self, hall: Hall, rates: LinkRates, racks: int) -> Vector:
         """One link from each pod."""

@@ -3,14 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.costing.cost_model import CostModel
-from planner.costing.metrics import NOTHING, Caps, Metric, Vector, tolerance
+from planner.costing.floors import PriceFloors
+from planner.costing.metrics import NOTHING, Vector
 from planner.topology.dominance import needless_parts
 from planner.topology.floor import Floor, Ints
 from planner.topology.hardware import Hardware, Hop
@@ -23,6 +22,8 @@ class Menu(NamedTuple):
 
     options: list[Option]
     figures: Vector
+    # For each part with an award to decide, how many units each option installs.
+    awarded: dict[str, Vector]
 
 
 class RunClass(NamedTuple):
@@ -34,24 +35,29 @@ class RunClass(NamedTuple):
     key: int
 
 
-class Relaxation(NamedTuple):
-    """A lower bound on a design's objective, and by class how much each option adds to that bound."""
-
-    bound: float
-    surcharges: list[Vector]
-
-
 @dataclass(frozen=True, eq=False)
 class Candidate:
     shape: Shape
     fixed_parts: Counter[str]
     fixed_figures: Vector
     classes: list[RunClass]
-    costs: CostModel
+    prices: PriceFloors
+
+    @cached_property
+    def awarded(self) -> list[str]:
+        """The parts of its runs that have an award to decide."""
+        return _awarded(self.classes)
+
+    def most_installed(self) -> Counter[str]:
+        """Of each part with an award to decide."""
+        most = self.prices.costs.with_services(self.fixed_parts)
+        for run in self.classes:
+            most.update({part: run.count_of_runs * int(units.max()) for part, units in run.menu.awarded.items()})
+        return most
 
     @cached_property
     def useful_options(self) -> list[NDArray[np.bool_]]:
-        needless = needless_parts([run.menu.options for run in self.classes], self.costs)
+        needless = needless_parts([run.menu.options for run in self.classes], self.prices)
         return [
             np.array([needless.isdisjoint(dict(option.parts)) for option in run.menu.options]) for run in self.classes
         ]
@@ -62,54 +68,10 @@ class Candidate:
             (run.count_of_runs * run.menu.figures.min(axis=0) for run in self.classes), NOTHING
         )
 
-    def relax(self, objective: Metric, caps: Caps) -> Relaxation:
-        """The best Lagrangian bound that any one limit gives. Valid for any multiplier, and exact but for rounding."""
-        trials = [self._priced(objective, metric, cap) for metric, cap in caps.items() if metric != Metric.SWITCHES]
-        return max(trials or [self._at(objective, objective, 0.0, 0.0)], key=lambda trial: trial.bound)
-
-    def _at(self, objective: Metric, limited: Metric, cap: float, multiplier: float) -> Relaxation:
-        bound = self.fixed_figures[objective] + multiplier * (self.fixed_figures[limited] - cap - tolerance(cap))
-        surcharges = []
-        for run in self.classes:
-            values = run.menu.figures[:, objective] + multiplier * run.menu.figures[:, limited]
-            bound += run.count_of_runs * values.min()
-            surcharges.append(values - values.min())
-        return Relaxation(float(bound), surcharges)
-
-    def _priced(self, objective: Metric, limited: Metric, cap: float) -> Relaxation:
-        """Makes the cheapest swaps until the limit is met; the last swap's price is the multiplier."""
-        excess, swaps = self.fixed_figures[limited] - cap - tolerance(cap), []
-        for run in self.classes:
-            hull = _lower_hull(run.menu.figures[:, objective], run.menu.figures[:, limited])
-            excess += run.count_of_runs * hull[0][1]
-            for (cost, use), (dearer, less) in pairwise(hull):
-                swaps.append(((dearer - cost) / (use - less), run.count_of_runs * (use - less)))
-        multiplier = 0.0
-        for price, saving in sorted(swaps):
-            if excess <= 0:
-                break
-            multiplier, excess = price, excess - saving
-        return self._at(objective, limited, cap, multiplier)
-
-
-def _lower_hull(costs: Vector, uses: Vector) -> list[tuple[float, float]]:
-    """The options worth swapping to, from the cheapest to the one that uses least."""
-    hull: list[tuple[float, float]] = []
-    for cost, use in sorted(zip(costs.tolist(), uses.tolist(), strict=True)):
-        if hull and use >= hull[-1][1] - 1e-9:
-            continue
-        while len(hull) > 1:
-            (cost_0, use_0), (cost_1, use_1) = hull[-2:]
-            if (cost_1 - cost_0) * (use_1 - use) < (cost - cost_1) * (use_0 - use_1):
-                break
-            hull.pop()
-        hull.append((cost, use))
-    return hull
-
 
 class CandidateBuilder:
-    def __init__(self, hardware: Hardware, floor: Floor, costs: CostModel) -> None:
-        self._hardware, self._floor, self._costs = hardware, floor, costs
+    def __init__(self, hardware: Hardware, floor: Floor, prices: PriceFloors) -> None:
+        self._hardware, self._floor, self._prices = hardware, floor, prices
         self._lengths: dict[Hop, list[float]] = {}
         self._menus: dict[tuple[Load, int], Menu] = {}
 
@@ -125,11 +87,15 @@ class CandidateBuilder:
                     return None
                 classes.append(RunClass(int(counts[key]), menu, index, key))
         fixed = self.fixed_parts(shape)
-        costs = self._costs
-        figures = sum(
-            (costs.rate(part) * count + costs.rounding(part, count) for part, count in fixed.items()), NOTHING
-        )
-        return Candidate(shape, fixed, figures, classes, costs)
+        return Candidate(shape, fixed, self._fixed_figures(fixed, _awarded(classes)), classes, self._prices)
+
+    def _fixed_figures(self, fixed: Counter[str], awarded_in_runs: list[str]) -> Vector:
+        prices = self._prices
+        figures = sum((prices.rate(part) * count for part, count in fixed.items()), NOTHING)
+        for part, count in prices.costs.with_services(fixed).items():
+            if part in fixed or (part in prices.costs.awarded and part not in awarded_in_runs):
+                figures = figures + prices.shortfall(part, count)
+        return figures - prices.credit(awarded_in_runs)
 
     def class_keys(self, table: RunTable) -> Ints:
         steps = np.searchsorted(self._stock_lengths(table.loads[0].hop), table.route_m)
@@ -150,9 +116,19 @@ class CandidateBuilder:
         if (load, step) not in self._menus:
             lengths = self._stock_lengths(load.hop)
             found = list(options(load, lengths[step])) if step < len(lengths) else []
-            rows = [sum((self._costs.rate(part) * count for part, count in option.parts), NOTHING) for option in found]
-            self._menus[load, step] = Menu(found, np.array(rows))
+            rows = [sum((self._prices.rate(part) * count for part, count in option.parts), NOTHING) for option in found]
+            costs = self._prices.costs
+            bills = [costs.with_services(dict(option.parts)) for option in found] if costs.awarded else []
+            awarded = {
+                part: np.array([float(bill[part]) for bill in bills])
+                for part in costs.awarded.intersection(part for bill in bills for part in bill)
+            }
+            self._menus[load, step] = Menu(found, np.array(rows), awarded)
         return self._menus[load, step]
+
+
+def _awarded(classes: list[RunClass]) -> list[str]:
+    return sorted({part for run in classes for part in run.menu.awarded})
 
 
 def access_parts(shape: Shape, hardware: Hardware) -> Counter[str]:

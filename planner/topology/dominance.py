@@ -6,7 +6,7 @@ cost. Leaving such twins in would make the solver try every way to split an orde
 
 from itertools import permutations
 
-from planner.costing.cost_model import CostModel
+from planner.costing.floors import PriceFloors
 from planner.topology.runs import Option
 
 _Roles = tuple[str | None, ...]
@@ -17,7 +17,7 @@ def _roles(option: Option) -> _Roles:
     return option.cable, medium.upper_module, medium.lower_module, option.guest_module, str(medium.links_per_cable)
 
 
-def needless_parts(menus: list[list[Option]], costs: CostModel) -> set[str]:
+def needless_parts(menus: list[list[Option]], floors: PriceFloors) -> set[str]:
     jobs: dict[str, list[tuple[_Roles, set[_Roles]]]] = {}
     for menu in menus:
         offered = set(map(_roles, menu))
@@ -33,5 +33,5 @@ def needless_parts(menus: list[list[Option]], costs: CostModel) -> set[str]:
     return {
         part
         for substitute, part in permutations(jobs, 2)
-        if does_every_job(substitute, part) and costs.beats(substitute, part)
+        if does_every_job(substitute, part) and floors.beats(substitute, part)
     }

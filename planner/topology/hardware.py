@@ -36,6 +36,11 @@ class Hop:
     def radix(self) -> int:
         return self.cages * self.upper.links
 
+    @cached_property
+    def parts(self) -> set[str]:
+        modules = {module for medium in self.media for module in (medium.lower_module, medium.upper_module) if module}
+        return {self.switch.id, *modules, *(cable for medium in self.media for _, cable in medium.stock)}
+
 
 @dataclass(frozen=True, eq=False)
 class Access:
@@ -72,6 +77,16 @@ class Hardware:
             self._uplinks[key] = list(self._find_uplinks(below, tier))
         return self._uplinks[key]
 
+    def within_reach(self, access: Access) -> set[str]:
+        """Every part that a design with this access could have."""
+        spines = self.uplinks(access.hop, "spine")
+        cores = {core for spine in spines for core in self.uplinks(spine, "core")}
+        hops = {access.hop, *spines, *cores, *filter(None, (access.manager_hop, access.management_port))}
+        parts = {access.nic.id}.union(*(hop.parts for hop in hops))
+        if access.manager:
+            parts |= {access.manager.id, access.manager.adapter_licence} - {""}
+        return parts.union(*(self.costs.terms(part).services for part in parts))
+
     def _find_uplinks(self, below: Hop, tier: str) -> Iterator[Hop]:
         fabric = self.scenario.fabric
         for mode in below.switch.port_modes:
@@ -100,7 +115,7 @@ class Hardware:
     def _can_buy(self, part: Part) -> bool:
         if part.status == "retired":
             return False
-        if reason := self.costs.unknown(part):
+        if reason := self.costs.why_not(part):
             self.not_offered[part.id] = reason
         return not reason
 
@@ -171,7 +186,8 @@ class Hardware:
         addresses = (self.catalog.technologies[leaf.technology].max_addresses or math.inf) - self.nodes * self.rails
         if not (managers and self.scenario.fabric.manager):
             return Access(nic, planes, per_cage, hop, None, None, None, addresses)
-        for manager in sorted(filter(self._can_manage, managers), key=lambda m: (self.costs.list_price(m), m.id)):
+        offered = filter(self._can_manage, managers)
+        for manager in sorted(offered, key=lambda each: (self.costs.terms(each.id).owned_value, each.id)):
             port = None
             if mode := leaf.manager_mode:
                 cage = Cage(leaf.technology, (leaf.manager_cage,), mode.ports, mode.gbps, mode.lane_gbps or 0)

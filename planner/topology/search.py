@@ -9,7 +9,8 @@ from itertools import count
 from typing import NamedTuple
 
 from planner.costing.metrics import Caps, Metric, tolerance
-from planner.topology.candidate import Candidate, Relaxation
+from planner.topology.candidate import Candidate
+from planner.topology.relaxation import Relaxation, relax
 from planner.topology.shape import Shape
 from planner.topology.space import Branch, DesignSpace
 
@@ -57,25 +58,24 @@ class Search:
             if isinstance(entry, Listed):
                 return entry
             if entry.candidate:
-                relaxation = entry.candidate.relax(self._question.objective, self._question.caps)
+                relaxation = relax(entry.candidate, self._question.objective, self._question.caps)
                 self._push(max(bound, relaxation.bound), Listed(entry.candidate, relaxation))
             else:
                 self._open(entry.children)
         return None
 
-    def dive(self, most_steps: float = math.inf) -> Candidate | None:
-        """Some design that may meet the limits, found depth first from the most promising branches. It stays listed."""
+    def dives(self, most_steps: float = math.inf) -> Iterator[Candidate]:
+        """Designs that may meet the limits, found depth first from the most promising branches. They stay listed."""
         stack = [entry for _, _, entry in sorted(self._heap, reverse=True)]
         for step in count():
             if not stack or step > most_steps or time.monotonic() >= self._deadline:
                 break
             entry = stack.pop()
-            if isinstance(entry, Listed) or entry.candidate:
-                return entry.candidate
-            stack += sorted(
-                self._within_limits(entry.children), key=lambda child: -child.bound[self._question.objective]
-            )
-        return None
+            if entry.candidate:
+                yield entry.candidate
+            if isinstance(entry, Branch):
+                children = self._within_limits(entry.children)
+                stack += sorted(children, key=lambda child: -child.bound[self._question.objective])
 
     def _within_limits(self, branches: Iterable[Branch]) -> Iterator[Branch]:
         for branch in branches:

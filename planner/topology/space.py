@@ -1,6 +1,6 @@
 """The whole design space as a tree. Every design is a leaf of it, and a branch's bound holds for all below it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import get_args
@@ -8,8 +8,10 @@ from typing import get_args
 import numpy as np
 
 from planner.costing.cost_model import CostModel
+from planner.costing.floors import PriceFloors
 from planner.costing.metrics import Metric, Vector, is_possible
 from planner.inputs.catalog import Catalog
+from planner.inputs.offers import Offer
 from planner.inputs.scenario import Placement, Scenario
 from planner.topology.bounds import Bounds
 from planner.topology.candidate import Candidate, CandidateBuilder
@@ -51,13 +53,20 @@ def _allowed(pin: int | None, values: range) -> range:
 
 
 class DesignSpace:
-    def __init__(self, scenario: Scenario, catalog: Catalog) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        catalog: Catalog,
+        offers: Sequence[Offer] = (),
+        share_penalties: Mapping[str, float] | None = None,
+    ) -> None:
         self.scenario, self.catalog, self._fabric = scenario, catalog, scenario.fabric
-        self.costs = CostModel(scenario.finance, catalog)
+        self.costs = CostModel(scenario, catalog, offers)
+        self.prices = PriceFloors(self.costs, share_penalties)
         self.hardware = Hardware(scenario, catalog, self.costs)
         self.floor = Floor(scenario.site, self.hardware.system)
-        self.builder = CandidateBuilder(self.hardware, self.floor, self.costs)
-        self._bounds = Bounds(self.hardware, self.floor, self.costs)
+        self.builder = CandidateBuilder(self.hardware, self.floor, self.prices)
+        self._bounds = Bounds(self.hardware, self.floor, self.prices)
         self._most_downlinks = cache(self._count_downlinks)
         self.roots = [branch for branch in self._outlines() if branch.is_possible]
 

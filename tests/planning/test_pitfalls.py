@@ -4,7 +4,7 @@ import pytest
 
 import planner
 from planner.costing.cost_model import CostModel
-from planner.inputs.scenario import Finance
+from planner.costing.terms import Award
 from planner.reporting.tables import link_table
 from tests.support import OPTICAL, counts, edited, fewest_switches, installed, scenario, solve
 
@@ -137,8 +137,8 @@ def test_spares_go_by_kind_of_part_and_never_to_gpu_servers():
 
 def test_day_one_spend_is_not_discounted():
     catalog = edited(drop=["install-switch"], qm9700={"price_usd": 1000, "base_w": 0})
-    costs = CostModel(Finance(years=5, discount_rate="10%", support_rate="10%"), catalog)
-    assert costs.total({"qm9700": 1})[0] == pytest.approx(1379.08, abs=0.005)
+    costs = CostModel(scenario(8, finance={"years": 5, "discount_rate": "10%", "support_rate": "10%"}), catalog)
+    assert costs.total({"qm9700": 1}, {"qm9700": Award(0, (1,))})[0] == pytest.approx(1379.08, abs=0.005)
 
 
 def test_orders_are_in_whole_packs():

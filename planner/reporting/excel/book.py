@@ -214,6 +214,9 @@ class Table:
         self.header_row, self.last_row = sheet.row, sheet.row
         sheet.row += 1
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._columns
+
     def add(self, style: str = "", **values: Value) -> "TableRow":
         row = TableRow(self, self.sheet.row, style)
         self.last_row, self.sheet.row = self.sheet.row, self.sheet.row + 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from planner.reporting import comparison_view
+from planner.reporting.award_view import award_sentence, has_award
 from planner.reporting.excel import cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions
 from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_bom
@@ -47,7 +48,7 @@ def write_comparison_workbook(comparison: Comparison, path: Path) -> None:
         parts = book.sheet("BOM differences", [24, 50, *[19] * (3 * count)])
         years = book.sheet("Cumulative cost", [8, *[20] * max(count, 5)])
         flows = book.sheet("Cash flow", cash_flow.WIDTHS)
-        bills = [bom_sheet(book, f"BOM {number}") for number in range(1, count + 1)]
+        bills = [bom_sheet(book, f"BOM {number}", option.plan) for number, option in enumerate(options, 1)]
         assumptions = book.sheet("Assumptions", [36, 16, 62], landscape=False)
         checks = checks_sheet(book)
 
@@ -166,12 +167,13 @@ def _write_checks(checks: Checks, lives: list[_Live], kinds: Table, spend: Table
     return checks.overall(), checks.unchanged(SUM(*(live.cash.tco for live in lives)), solved_tco)
 
 
-def _figures() -> list[tuple[str, str, Callable[[_Live], Value]]]:
+def _figures(with_award: bool) -> list[tuple[str, str, Callable[[_Live], Value]]]:
     def gpus(live: _Live) -> int:
         return solved(live.option.plan)[0].gpus
 
     return [
         ("Design", "wrap right", lambda live: solved(live.option.plan)[0].choice),
+        *([("Award, as solved", "wrap right", lambda live: award_sentence(live.option.plan))] if with_award else []),
         ("GPUs", "count", gpus),
         ("Years", "count", lambda live: live.option.plan.scenario.finance.years),
         ("Switches", "count", lambda live: live.bom.sum_where("kind", KINDS["switch"], "installed")),
@@ -204,7 +206,7 @@ def _write_summary(
         | {key: Column(entry.name, "wrap right") for key, entry in excluded.items()}
     )
     rows = {}
-    for label, style, read in _figures():
+    for label, style, read in _figures(any(has_award(live.option.plan) for live in lives)):
         row = rows[label] = table.add(label=label)
         for live in lives:
             row.set(

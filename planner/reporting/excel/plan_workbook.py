@@ -4,9 +4,10 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting import drawings, narrative
+from planner.reporting import award_view, drawings, narrative
 from planner.reporting.excel import breakdowns, cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions, write_scenario
+from planner.reporting.excel.award import award_sheet, write_award
 from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_bom
 from planner.reporting.excel.book import Sheet, Table, open_book
 from planner.reporting.excel.breakdowns import Sums
@@ -23,7 +24,8 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
     finance = plan.scenario.finance
     with open_book(path, plan.scenario.name, finance.currency) as book:
         summary = book.sheet("Summary", [26, 18, 4, 36, 20], landscape=False)
-        bill = bom_sheet(book, "BOM")
+        bill = bom_sheet(book, "BOM", plan)
+        award = award_sheet(book, plan)
         costs, powers = (book.sheet(name, breakdowns.WIDTHS) for name in ("Cost", "Power"))
         flows = book.sheet("Cash flow", cash_flow.WIDTHS)
         topology = book.sheet("Topology", [40, 30, 12, 16, 12, 34], landscape=False)
@@ -40,7 +42,10 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         cost = breakdowns.write_cost(costs, plan, bom, cash, usage, rates)
         power = breakdowns.write_power(powers, plan, bom, usage, rates)
         _write_why(why, plan)
-        flags = _write_checks(Checks(checks, rates["check_tolerance"]), plan, bom, cash, usage, cost, power, rates)
+        checklist = Checks(checks, rates["check_tolerance"])
+        if award:
+            checklist.equal("Capex by supplier equals the BOM", write_award(award, plan, bom), bom.capex)
+        flags = _write_checks(checklist, plan, bom, cash, usage, cost, power, rates)
         _write_summary(summary, plan, bom, cash, cost, power, flags)
 
 
@@ -166,7 +171,7 @@ def _write_summary(
     charts_row = sheet.row
     cost.by_kind.chart(sheet, "Capex by kind of part", Place(charts_row, width=370, rows=11))
     power.by_kind.chart(sheet, "Power by kind of part, kW", Place(charts_row, width=370, rows=11, x_offset=378))
-    sheet.remarks(narrative.reasons_why(plan), plan.warnings)
+    sheet.remarks([*award_view.order_facts(plan).items(), *narrative.reasons_why(plan)], plan.warnings)
     sheet.paragraph(
         f"{FIXED_DESIGN} Amounts are in {sheet.currency}. Made with fabric-planner {planner.__version__}.", "note"
     )

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from planner.inputs.parts import Cable, category_of, typical_watts
-from planner.results.plan import Line, Plan, solved
+from planner.results.plan import Plan, solved
+from planner.results.verifier.orders import check_orders
 from planner.results.verifier.ports import Plugs, first_of_each
 from planner.results.wiring import ROLES, Wiring
 
@@ -16,10 +17,10 @@ def check_accounts(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     listed: Counter[str] = Counter()
     for line in plan.lines:
         listed[line.id] += line.installed
-        yield from _check_line(plan, line)
     for part in sorted(wired.keys() | listed.keys()):
         if wired[part] != listed[part]:
             yield f"the BOM installs {listed[part]} of {part}, but the wiring has {wired[part]}"
+    yield from check_orders(plan)
     yield from _check_totals(plan, wired)
 
 
@@ -45,23 +46,6 @@ def _parts_wired(plan: Plan, wiring: Wiring, plugs: Plugs) -> Counter[str]:
     return +wired
 
 
-def _check_line(plan: Plan, line: Line) -> Iterator[str]:
-    wanted = getattr(plan.scenario.finance.spares, line.category, 0.0) * line.installed
-    least = wanted - 0.5 + 1e-7 if line.category == "switch" else wanted - 1e-7
-    if not least <= line.spares < least + 1:
-        yield f"{line.id} has {line.spares} spares for {line.installed} installed"
-    if line.ordered % line.pack_size or not 0 <= line.ordered - line.installed - line.spares < line.pack_size:
-        yield f"{line.id}: {line.ordered} is not the installed and the spare units in whole packs"
-    net = line.list_price * (1 - line.discount)
-    if (
-        abs(line.unit_price + line.yearly_price - net) > 0.005
-        or abs(line.ordered * line.unit_price - line.total_price) > 0.5
-    ):
-        yield f"{line.id}: the prices do not multiply out"
-    if line.unit_power_w != typical_watts(plan.parts.parts[line.id]):
-        yield f"{line.id}: the power is not the catalog's"
-
-
 def _check_totals(plan: Plan, wired: Counter[str]) -> Iterator[str]:
     design, totals, _ = solved(plan)
     finance, limits, system = plan.scenario.finance, plan.scenario.limits, plan.parts.systems[design.system]
@@ -71,7 +55,8 @@ def _check_totals(plan: Plan, wired: Counter[str]) -> Iterator[str]:
     yearly = watts / 1000 * (finance.pue * 24 * 365 * (finance.electricity_price or 0) + 12 * finance.rack_space_price)
     for line in plan.lines:
         upkeep = finance.support_rate * line.supported + finance.failure_rate * line.wears_out
-        yearly += line.total_price * upkeep + line.installed * line.yearly_price
+        yearly += (line.ordered * line.unit_price + line.owned * line.owned_value) * upkeep
+        yearly += line.ordered * line.yearly_price
     tco = capex + sum(yearly / (1 + finance.discount_rate) ** year for year in range(1, finance.years + 1))
 
     for name, recounted in (("capex", capex), ("tco", tco), ("network_power_w", watts), ("site_power_w", site_watts)):

@@ -1,0 +1,78 @@
+"""A convex curve that lies under what any number of units of a part can cost, whoever supplies them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.costing.market import Source
+from planner.costing.metrics import IMPOSSIBLE, Vector
+
+
+class Step(NamedTuple):
+    """So many more units, at this much each."""
+
+    price: float
+    units: float
+
+
+class Supply:
+    """Valid for up to ``most`` units. If the steps end before that, there are no more to be had."""
+
+    def __init__(self, steps: Sequence[Step], most: float) -> None:
+        self.prices: list[float] = []
+        units, costs = [0.0], [0.0]
+        for price, width in sorted(steps):
+            if units[-1] < most - 1e-9:
+                self.prices.append(price)
+                costs.append(costs[-1] + price * min(width, most - units[-1]))
+                units.append(min(most, units[-1] + width))
+        self._units, self._costs = np.array(units), np.array(costs)
+        self.runs_out = units[-1] < most - 1e-6
+
+    def cost(self, units: float) -> float:
+        return IMPOSSIBLE if units > self._units[-1] + 1e-6 else float(np.interp(units, self._units, self._costs))
+
+    def price_at(self, units: float) -> float:
+        return self.prices[min(len(self.prices), max(1, int(self._units.searchsorted(units)))) - 1]
+
+    def credit(self, prices: Vector) -> Vector:
+        """The most by which the cost can fall short of each of these prices times the units."""
+        credits: Vector = (np.multiply.outer(prices, self._units) - self._costs).max(axis=-1)
+        return credits
+
+
+def steps_of(source: Source, weight: float, most: float) -> list[Step]:
+    """The lower hull of one source's prices. Buying more than is needed, to reach a break, is allowed."""
+    corners = sorted(_corners(source, weight, most))
+    hull = [(0.0, 0.0)]
+    for units, cost in corners:
+        if units == hull[-1][0]:
+            continue
+        while len(hull) > 1 and _slope(hull[-2], (units, cost)) <= _slope(hull[-2], hull[-1]):
+            hull.pop()
+        hull.append((units, cost))
+    return [Step(_slope(one, other), other[0] - one[0]) for one, other in pairwise(hull)]
+
+
+def _corners(source: Source, weight: float, most: float) -> Iterator[tuple[float, float]]:
+    for bracket in source.brackets:
+        for units in (min(bracket.least, most), min(bracket.most, most)):
+            yield units, weight * bracket.spend(max(units, bracket.least))
+
+
+def _slope(one: tuple[float, float], other: tuple[float, float]) -> float:
+    return (other[1] - one[1]) / (other[0] - one[0])
+
+
+def with_second_source(by_supplier: Sequence[Sequence[Step]], share: float) -> list[Step]:
+    """A share of every unit comes from another supplier than the cheapest, at no less than the next one's best."""
+    bests = sorted(min(step.price for step in steps) for steps in by_supplier)
+    second = bests[1] if len(bests) > 1 else math.inf
+    return [
+        Step((1 - share) * price + share * second, units / (1 - share))
+        for steps in by_supplier
+        for price, units in steps
+    ]

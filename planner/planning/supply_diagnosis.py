@@ -1,0 +1,65 @@
+"""Why designs that could be built cannot be bought: the purchasing rule that stands in the way, or the stock."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from planner import phrases
+from planner.inputs.offers import Offer
+from planner.inputs.scenario_file import changed
+from planner.model.milp import Solution
+from planner.model.optimise import Effort, any_plan
+from planner.topology.search import Question
+from planner.topology.space import DesignSpace
+
+_LOOSEST: dict[str, object] = {
+    "limits.lead_time": None,
+    "limits.supplier_share": None,
+    "limits.second_source": (),
+    "purchasing.award_to": (),
+    "purchasing.quoted_only": False,
+    "purchasing.optics": "any",
+}
+_SECONDS_PER_PROBE = 3
+
+
+def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
+    """Empty if purchasing is not the cause."""
+    scenario, offers = space.scenario, space.costs.offers
+    rules = {key: free for key, free in _LOOSEST.items() if reduce(getattr, key.split("."), scenario) != free}
+    plentiful = [offer.model_copy(update={"stock": None}) for offer in offers]
+
+    def plan(changes: Mapping[str, object], quoted: Sequence[Offer] = offers) -> Solution | None:
+        effort.progress("Looking for the purchasing rule that cannot be met")
+        probe = replace(effort, deadline=min(effort.deadline, time.monotonic() + _SECONDS_PER_PROBE))
+        return any_plan(Question(DesignSpace(changed(scenario, changes), space.catalog, quoted)), probe)
+
+    if not (rules or plentiful != list(offers)) or not (free := plan(rules, plentiful)):
+        return []
+    reasons = []
+    for key, loosest in rules.items():
+        if not (found := plan({key: loosest})):
+            continue
+        if key == "limits.lead_time":
+            rows: list[float | None] = [row.lead_time_weeks for row in space.catalog.parts.values()]
+            weeks = sorted(set(filter(None, (*rows, *(offer.lead_time_weeks for offer in offers)))))
+            least = weeks[min(len(weeks) - 1, bisect_left(weeks, True, key=lambda each: bool(plan({key: each}))))]  # noqa: B023
+            reasons.append(f"{key} is {scenario.limits.lead_time:g} weeks, but the least that works is {least:.4g} weeks.")
+        else:
+            reasons += [f"A plan exists without {key}.", *_lacking(found, space)]
+    if not reasons and plentiful != list(offers) and (found := plan({}, plentiful)):
+        reasons += ["The quoted stock is too small for any design.", *_lacking(found, space)]
+    together = phrases.series([*rules, *["the limits on stock"] * (plentiful != list(offers))])
+    return reasons or [f"No plan meets {together} together.", *_lacking(free, space)]
+
+
+def _lacking(solution: Solution, space: DesignSpace) -> Iterator[str]:
+    """What one design that could be built would lack."""
+    for part, installed in solution.installed.items():
+        terms = space.costs.terms(part)
+        if reason := space.costs.why_not(space.catalog.parts[part]):
+            yield f"One design needs {part}, but {reason}."
+        elif (needed := installed + terms.spares(installed)) > terms.most_units:
+            yield f"One design needs {needed:,} of {part}, but only {terms.most_units:,.0f} can be had."
