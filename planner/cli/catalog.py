@@ -1,5 +1,6 @@
 """``planner catalog``."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,7 +8,9 @@ import typer
 from planner.cli import common
 from planner.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, help="Browse the parts that designs are made of.", rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True, help="Browse, edit and check the parts that designs are made of.", rich_markup_mode=None
+)
 
 
 @app.command("list")
@@ -46,3 +49,39 @@ def show(
         raise InputError(f"the catalog has no part '{part}'{suggestion(part, rows)}")
     for row in found:
         show_row(row, common.console())
+
+
+@app.command("export")
+def export(
+    out: Annotated[Path, typer.Option(metavar="FILE.xlsx", help="The workbook to create.")] = Path("catalog.xlsx"),
+    catalogs: common.Catalogs = None,
+) -> None:
+    """Write the catalog as one workbook, to edit and give back with --catalog."""
+    from planner.inputs.catalog import load_catalog
+    from planner.reporting.excel.catalog_workbook import write_catalog_workbook
+    from planner.reporting.output import write_files
+
+    if out.suffix.lower() != ".xlsx":
+        raise InputError(f"--out: '{out}' is to be a workbook, so its name must end in .xlsx")
+    if out.exists():
+        raise InputError(f"{out}: exists already and may hold your edits; give another name with --out")
+    catalog = load_catalog(*catalogs or ())
+    write_files({out: lambda path: write_catalog_workbook(catalog, path)})
+    common.show_written([out])
+    typer.echo(f"Edit it, then run: planner catalog check {out}")
+
+
+@app.command("check")
+def check(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Your workbooks, CSV files or folders, in order.")
+    ] = None,
+    catalogs: common.Catalogs = None,
+) -> None:
+    """Find faults in your catalog files, and the parts that no plan can use."""
+    from planner.inputs.catalog import load_catalog
+    from planner.reporting.catalog_view import show_check
+    from planner.topology.catalog_check import check_catalog
+
+    files = [*(catalogs or ()), *(paths or ())]
+    show_check(check_catalog(load_catalog(*files), load_catalog()), bool(files), common.console())

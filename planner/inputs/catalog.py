@@ -18,6 +18,7 @@ from planner.inputs.tables import Table, find_table
 from planner.resources import data_folder
 
 CATALOG_FORMAT = 1
+FORMAT_LABEL = "Catalog format"
 SCHEMAS: dict[str, type[Row]] = {
     "technologies": Technology,
     "systems": System,
@@ -27,6 +28,15 @@ SCHEMAS: dict[str, type[Row]] = {
     "cables": Cable,
     "managers": Manager,
     "services": Service,
+}
+# The columns that hold ids, and the table that has those ids.
+REFERENCES = {
+    "technology": "technologies",
+    "protocols": "technologies",
+    "nics": "nics",
+    "adapters": "nics",
+    "licence": "services",
+    "adapter_licence": "services",
 }
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
 # A cell may repeat the unit that ends its column's name: 747 W under base_w.
@@ -101,7 +111,7 @@ def _files(path: Path) -> list[Path]:
     return sorted(files)
 
 
-def _numeric_fields(schema: type[Row]) -> set[str]:
+def numeric_fields(schema: type[Row]) -> set[str]:
     def is_number(annotation: Any) -> bool:
         return annotation in (int, float) or any(map(is_number, get_args(annotation)))
 
@@ -110,7 +120,7 @@ def _numeric_fields(schema: type[Row]) -> set[str]:
 
 def _table_in(sheet: Sheet, name: str) -> Table | None:
     headings = {field: field for field in (*SCHEMAS[name].model_fields, "format")}
-    numeric = _numeric_fields(SCHEMAS[name])
+    numeric = numeric_fields(SCHEMAS[name])
     return find_table(sheet, headings, lambda found: "id" in found and len(found) > 1, numeric, keys=["id"])
 
 
@@ -127,9 +137,20 @@ def _identify(sheet: Sheet) -> tuple[list[str], Table] | None:
     return (best, found[best[0]]) if best else None
 
 
+def _check_format(sheet: Sheet) -> None:
+    """A workbook states its format beside a label, on a sheet that is not one of the tables."""
+    if not sheet.title or squeezed(sheet.title) in SCHEMAS:
+        return
+    for index, row in enumerate(sheet.rows):
+        label, stated, *_ = *(cell for cell in row if cell != ""), "", ""
+        if squeezed(label) == squeezed(FORMAT_LABEL) and stated not in (CATALOG_FORMAT, str(CATALOG_FORMAT)):
+            raise InputError(f"{sheet.place(index)}: this release reads catalog format {CATALOG_FORMAT}")
+
+
 def _tables(file: Path) -> list[tuple[list[str], Table]]:
     tables = []
     for sheet in read_sheets(file):
+        _check_format(sheet)
         if sheet.hidden:
             continue  # often an old copy, which would override what the user sees
         if found := _identify(sheet):
@@ -240,21 +261,13 @@ def _own_price(values: dict[str, Any], old: dict[str, Any], table: Table) -> dic
 
 
 def _broken_references(catalog: Catalog, places: dict[str, str]) -> Iterator[str]:
-    references = {
-        "technology": "technologies",
-        "protocols": "technologies",
-        "nics": "nics",
-        "adapters": "nics",
-        "licence": "services",
-        "adapter_licence": "services",
-    }
     homes: dict[str, str] = {}
     for name in SCHEMAS:
         for row in catalog.table(name).values():
             place = places.get(row.id, f"built-in {name}")
             if homes.setdefault(row.id, name) != name:
                 yield f"{place}: the id '{row.id}' is in both {homes[row.id]} and {name}"
-            for field, target in references.items():
+            for field, target in REFERENCES.items():
                 value = getattr(row, field, "")
                 for wanted in [value] if isinstance(value, str) else value:
                     if wanted and wanted not in catalog.table(target):

@@ -1,5 +1,7 @@
 """The catalog in the terminal."""
 
+from collections import defaultdict
+
 from rich.console import Console
 from rich.text import Text
 
@@ -7,6 +9,7 @@ from planner import phrases
 from planner.inputs.catalog import Catalog
 from planner.inputs.parts import Product, Row
 from planner.reporting.terminal import grid, pairs
+from planner.topology.catalog_check import CatalogCheck, Finding
 
 LISTED = {
     "systems": ("gpus_per_node", "usual_nic_gbps", "max_kw", "cooling"),
@@ -17,6 +20,7 @@ LISTED = {
     "managers": ("technology", "typical_w"),
     "services": ("billing",),
 }
+_MOST_IDS = 8
 
 
 def _value(row: Row, field: str) -> str:
@@ -61,3 +65,32 @@ def show_row(row: Row, console: Console) -> None:
     if isinstance(row, Product):
         values["price_usd"] = _price(row)
     console.print(pairs(values.items()), "")
+
+
+def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> None:
+    if has_own_files:
+        edits = {"Added": check.added, "Changed": check.changed, "Retired": check.retired}
+        made = [(f"{label} {len(ids):,}", _some(ids)) for label, ids in edits.items() if ids]
+        console.print(Text("Your files have no faults" + ("." if made else ", and change nothing."), style="green"))
+        console.print(pairs(made), "")
+        if made:
+            _show_findings("Your parts", check.own, console)
+        if check.caused:
+            _show_findings("Built-in parts that your changes affect", check.caused, console)
+    _show_findings("Built-in parts", check.built_in, console)
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:_MOST_IDS]) + (f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else "")
+
+
+def _show_findings(title: str, findings: list[Finding], console: Console) -> None:
+    console.print(Text(title, style="bold underline"))
+    if not findings:
+        console.print(Text("Nothing keeps any of them out of a plan."), end="\n\n")
+        return
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: bool(finding.port)):
+        alike[finding.port, finding.reason].append(finding.id)
+    rows = ((", ".join(ids), port or "whole part", reason) for (port, reason), ids in alike.items())
+    console.print(grid(("Part", "Concerns", "Finding"), rows), "")
