@@ -38,6 +38,8 @@ REFERENCES = {
     "licence": "services",
     "adapter_licence": "services",
 }
+# The columns whose free text is compared between rows.
+_MATCHED = ("vendor", "cage_takes", "manager_cage", "form_factor", "connector", "end_a", "end_b", "optic")
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
 # A cell may repeat the unit that ends its column's name: 747 W under base_w.
 _UNITS = {"w": "w", "kw": "kw", "m": "m", "weeks": "weeks?|wks?", "units": "r?u", "gbps": "g|gb/s|gbps"}
@@ -95,10 +97,31 @@ def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
                     problems += _merge(table, names, tables, places, seen)
         except InputError as error:
             problems += error.problems
-    catalog = Catalog(**tables)
+    catalog = Catalog(**_spelt_alike(tables, base))
     if problems := problems or list(_broken_references(catalog, places)):
         raise InputError(problems)
     return catalog
+
+
+def _spelt_alike(tables: dict[str, dict[str, Row]], base: Catalog) -> dict[str, Any]:
+    """Gives each name its first spelling, so that a switch of 'nvidia' with 'osfp finned' cages fits the others."""
+    spellings: dict[tuple[bool, str], str] = {}
+
+    def usual(field: str, text: str) -> str:
+        return spellings.setdefault((field == "vendor", re.sub(r"[\s_-]", "", text.casefold())), text)
+
+    def respelt(row: Row) -> Row:
+        typed = {field: value for field in _MATCHED if (value := getattr(row, field, None))}
+        spelt = {
+            field: usual(field, value) if isinstance(value, str) else tuple(usual(field, each) for each in value)
+            for field, value in typed.items()
+        }
+        return row if spelt == typed else row.model_copy(update=spelt)
+
+    for name in SCHEMAS:
+        for row in base.table(name).values():
+            respelt(row)  # the spellings of the base come first
+    return {name: {key: respelt(row) for key, row in rows.items()} for name, rows in tables.items()}
 
 
 def _files(path: Path) -> list[Path]:

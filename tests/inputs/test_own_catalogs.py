@@ -167,3 +167,11 @@ def test_a_changed_price_and_a_retired_part_change_the_plan(edit):
     assert (catalog.switches[spurned].price_evidence, catalog.switches[spurned].price_date) == ("estimate", "")
     check = check_catalog(catalog, load_catalog())
     assert (check.added, check.changed, check.retired) == ([], [spurned], [module])
+
+
+def test_names_that_must_match_take_the_spelling_of_the_catalog(edit):
+    switch = {"id": "qm8700", "vendor": "nvidia", "cage_takes": "osfp finned; QSFP56+"}
+    catalog = edit(switches=switch, modules={"id": "mma4z00-ns", "connector": "mpo12 apc", "optic": "sr"})
+    assert catalog.switches["qm8700"].vendor == "NVIDIA"
+    assert catalog.switches["qm8700"].cage_takes == ("OSFP-finned", "QSFP56+")
+    assert catalog.modules == load_catalog().modules

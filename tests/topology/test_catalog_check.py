@@ -17,7 +17,7 @@ def reasons(catalog, part, port=""):
     [
         (MODULE, {"price_usd": None}, "not offered: its price is unknown"),
         (MODULE, {"price_usd": None, "typical_w": None}, "its price is unknown and its power is unknown"),
-        (MODULE, {"form_factor": "osfp flat"}, "no cage takes the form factor 'osfp flat' (did you mean 'OSFP-flat'?)"),
+        (MODULE, {"form_factor": "OSFP-flt"}, "no cage takes the form factor 'OSFP-flt' (did you mean 'OSFP-flat'?)"),
         (MODULE, {"host_lane_gbps": 25}, "no OSFP-flat cage has 25G lanes"),
         (MODULE, {"port_modes": "3x400"}, "no OSFP-flat cage runs 3x400 on 100G lanes"),
         (MODULE, {"connectors": 2}, "do not spread evenly over 2 connectors"),
