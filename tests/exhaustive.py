@@ -121,6 +121,38 @@ def by_the_pack(part, needed):
     return -(-needed // part.pack_size) * part.pack_size * part.price_usd
 
 
+def on_quotes(offers, owned=None, second_source=()):
+    """A ``spend`` that tries every split of an order. ``second_source`` are parts of which 20% must come from another."""
+
+    def pays(offer, part, units):
+        if units == 0:
+            return 0
+        too_many = offer.stock is not None and units > offer.stock
+        if units < offer.breaks[0][0] or units % (offer.pack_size or part.pack_size) or too_many:
+            return np.inf
+
+        def price(of):
+            return [offer.breaks[0].price, *(price for first, price in offer.breaks if first <= of)][-1]
+
+        return sum(map(price, range(1, units + 1))) if offer.incremental else units * price(units)
+
+    def spend(part, needed):
+        needed = np.maximum(0, needed - (owned or {}).get(part.id, 0))
+        own = [offer for offer in offers if offer.part == part.id]
+        if not own:
+            return np.where(needed > 0, np.inf, 0) if part.id in second_source else by_the_pack(part, needed)
+        sizes = range(max(needed.max(initial=0), *(offer.breaks[-1][0] for offer in own)) + 6)
+        units = np.array(np.meshgrid(*[sizes] * len(own))).reshape(len(own), -1)
+        paid = sum(
+            np.array([pays(offer, part, size) for size in sizes])[row] for offer, row in zip(own, units, strict=True)
+        )
+        total = units.sum(axis=0)
+        covers = np.minimum(total, 5 * (total - units.max(axis=0))) if part.id in second_source else total
+        return np.array([paid[covers >= need].min(initial=np.inf) for need in sizes])[needed]
+
+    return spend
+
+
 def every_plan(scenario, catalog, spend=by_the_pack):
     """Arrays of ``tco``, ``capex``, ``power`` and ``switches``, with an entry for every plan."""
     ids, bills = every_bill(scenario, catalog)
@@ -139,5 +171,7 @@ def every_plan(scenario, catalog, spend=by_the_pack):
         figures["capex"] += paid
         figures["power"] += watts
         figures["switches"] += units * (kind == "switch")
-        figures["tco"] += paid + annuity * (paid * upkeep + watts * 8.76 * finance.pue * finance.electricity_price)
+        figures["tco"] += paid * (1 + annuity * upkeep) + annuity * (
+            watts * 8.76 * finance.pue * finance.electricity_price
+        )
     return figures

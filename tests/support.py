@@ -4,6 +4,7 @@ from collections import Counter
 
 import planner
 from planner.inputs.catalog import SCHEMAS, Catalog
+from planner.inputs.offers import Offer, Quotes
 from planner.inputs.scenario import Scenario
 from planner.model.optimise import Effort
 from planner.planning.planning import make_plan
@@ -18,9 +19,16 @@ def scenario(gpus, system="dgx-h100", bandwidth=None, **keys):
     return Scenario(cluster=cluster, fabric=keys, **sections)
 
 
-def solve(wanted, catalog=None, solver="highs"):
+def solve(wanted, catalog=None, solver="highs", offers=None):
     """A verified plan, without the time that its rivals take."""
-    return make_plan(wanted, catalog or planner.load_catalog(), Effort(solver), with_rivals=False).plan
+    quotes = None if offers is None else Quotes(offers=offers)
+    return make_plan(wanted, catalog or planner.load_catalog(), Effort(solver), with_rivals=False, quotes=quotes).plan
+
+
+def offer(part, supplier, price, **terms):
+    """``price`` is one price, or prices by the quantity from which they hold."""
+    breaks = sorted(price.items()) if isinstance(price, dict) else [(1, price)]
+    return Offer(part=part, supplier=supplier, breaks=breaks, **{"currency": "USD"} | terms)
 
 
 def fewest_switches(gpus, switch, system="dgx-h100", **keys):

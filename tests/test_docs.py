@@ -10,7 +10,7 @@ import planner
 from planner.inputs.catalog import SCHEMAS
 from planner.inputs.fields import dotted_keys
 from planner.inputs.scenario import Scenario
-from planner.model import milp
+from planner.model import formulation
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,7 +28,7 @@ def test_every_scenario_key_and_catalog_column_is_documented():
 
 
 def test_every_constraint_family_is_documented():
-    families = set(re.findall(r"(?m)^ +(\w+)\(milp\b", inspect.getsource(milp.formulate)))
+    families = set(re.findall(r"(?m)^ +(\w+)\(milp\b", inspect.getsource(formulation.formulate)))
     assert len(families) >= 6
     assert families <= named_in("formulation.md")
 

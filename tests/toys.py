@@ -2,6 +2,7 @@
 
 from planner.inputs.catalog import Catalog
 from planner.inputs.scenario import Scenario
+from tests.support import offer
 
 BOTH = "infiniband;ethernet"
 
@@ -116,3 +117,21 @@ def toy_scenario(rng):
             "electricity_price": 0.3,
         },
     )
+
+
+def toy_offers(rng, catalog):
+    """Two or three suppliers for about half the parts, with every kind of term."""
+    offers = []
+    for part in catalog.parts.values():
+        for supplier in "XYZ"[: rng.choice([0, 0, 0, 1, 2, 3])]:
+            first = rng.choice([1, 1, 1, 3])
+            prices = {first: round(part.price_usd * rng.uniform(0.5, 1.4))}
+            for _ in range(rng.choice([0, 1, 2])):
+                prices[max(prices) + rng.randint(1, 12)] = round(min(prices.values()) * rng.uniform(0.3, 1.05))
+            terms = {
+                "incremental": rng.random() < 0.3,
+                "pack_size": rng.choice([None, None, 2, 5]),
+                "stock": rng.choice([None, None, rng.randint(0, 20)]),
+            }
+            offers.append(offer(part.id, supplier, prices, **terms))
+    return offers

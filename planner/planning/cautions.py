@@ -41,7 +41,10 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
 
 
 def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) -> Iterator[str]:
-    purchasing, goods = scenario.purchasing, [line for line in lines if line.ordered and line.category != "installation"]
+    purchasing, goods = (
+        scenario.purchasing,
+        [line for line in lines if line.ordered and line.category != "installation"],
+    )
     for report in quotes.reports:
         if not report.matched:
             yield f"No line of {report.file} gave a price for a catalog part."
@@ -52,7 +55,9 @@ def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) 
             "Ask for quotes, or set purchasing.quoted_only."
         )
     hardware = [line for line in goods if line.category != "licence"]
-    if scenario.limits.lead_time is not None and (unknown := [line for line in hardware if line.lead_time_weeks is None]):
+    if scenario.limits.lead_time is not None and (
+        unknown := [line for line in hardware if line.lead_time_weeks is None]
+    ):
         yield f"The lead time of {phrases.first_few(line.id for line in unknown)} is unknown, so it may break limits.lead_time."
     timing, today = schedule(lines, purchasing.need_by), purchasing.order_date
     if timing and timing.order_by and today and timing.order_by < today:
@@ -60,7 +65,11 @@ def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) 
             f"An order on {today} comes too late for {purchasing.need_by}: {timing.line.id} takes "
             f"{timing.weeks:.3g} weeks. Set limits.lead_time to plan with quicker parts."
         )
-    elif timing and timing.order_by and (lapsing := [line for line in goods if "" < line.valid_until < str(timing.order_by)]):
+    elif (
+        timing
+        and timing.order_by
+        and (lapsing := [line for line in goods if "" < line.valid_until < str(timing.order_by)])
+    ):
         first = min(lapsing, key=lambda line: line.valid_until)
         yield f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date."
     used = {line.id for line in lines if line.owned}

@@ -45,8 +45,10 @@ def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
         if key == "limits.lead_time":
             rows: list[float | None] = [row.lead_time_weeks for row in space.catalog.parts.values()]
             weeks = sorted(set(filter(None, (*rows, *(offer.lead_time_weeks for offer in offers)))))
-            least = weeks[min(len(weeks) - 1, bisect_left(weeks, True, key=lambda each: bool(plan({key: each}))))]  # noqa: B023
-            reasons.append(f"{key} is {scenario.limits.lead_time:g} weeks, but the least that works is {least:.4g} weeks.")
+            least = weeks[min(len(weeks) - 1, bisect_left(weeks, True, key=lambda each: bool(plan({key: each}))))]
+            reasons.append(
+                f"{key} is {scenario.limits.lead_time:g} weeks, but the least that works is {least:.4g} weeks."
+            )
         else:
             reasons += [f"A plan exists without {key}.", *_lacking(found, space)]
     if not reasons and plentiful != list(offers) and (found := plan({}, plentiful)):

@@ -15,7 +15,9 @@ def has_award(plan: Plan) -> bool:
 def award_sentence(plan: Plan) -> str:
     spend, currency = spend_by_supplier(plan.lines), plan.scenario.finance.currency
     whole = sum(spend.values()) or 1
-    return "; ".join(f"{name} {phrases.money(amount, currency)} ({amount / whole:.0%})" for name, amount in spend.items())
+    return "; ".join(
+        f"{name} {phrases.money(amount, currency)} ({amount / whole:.0%})" for name, amount in spend.items()
+    )
 
 
 def timing_sentence(plan: Plan) -> str:

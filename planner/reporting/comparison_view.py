@@ -41,7 +41,11 @@ def cautions(comparison: Comparison) -> Iterator[str]:
 
 
 def findings(comparison: Comparison) -> list[tuple[str, str]]:
-    awards = [(each.name, award_view.award_sentence(each.plan)) for each in comparison.ranking if award_view.has_award(each.plan)]
+    awards = [
+        (each.name, award_view.award_sentence(each.plan))
+        for each in comparison.ranking
+        if award_view.has_award(each.plan)
+    ]
     return [*awards, *((each.label, each.sentence) for each in comparison.break_evens)]
 
 

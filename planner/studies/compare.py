@@ -17,7 +17,9 @@ _USUAL_RATIOS = 1.0, 2.0, 3.0
 
 
 def _technologies(scenario: Scenario, runner: Runner) -> _Variants:
-    return {runner.catalog.technologies[name].name: {"fabric.technologies": [name]} for name in scenario.fabric.technologies}
+    return {
+        runner.catalog.technologies[name].name: {"fabric.technologies": [name]} for name in scenario.fabric.technologies
+    }
 
 
 def _optics(scenario: Scenario, runner: Runner) -> _Variants:

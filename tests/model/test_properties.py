@@ -4,13 +4,20 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from planner.costing.metrics import Metric
+from planner.inputs.defaults import resolve
 from planner.inputs.scenario_file import changed
-from tests.exhaustive import every_plan
-from tests.support import edited, solve
-from tests.toys import toy_catalog, toy_scenario
+from planner.model import solver
+from planner.model.formulation import formulate
+from planner.model.milp import Column
+from planner.topology.search import Question, Search
+from planner.topology.space import DesignSpace
+from tests.exhaustive import every_plan, on_quotes
+from tests.support import edited, offer, solve
+from tests.toys import toy_catalog, toy_offers, toy_scenario
 
 seeds = st.integers(0, 10**9)
 
@@ -73,7 +80,7 @@ def test_highs_and_scip_give_the_same_plan(seed):
     rng, scenario, catalog = toy(seed)
     if (free := solve(scenario, catalog)).totals and rng.random() < 0.5:
         scenario = changed(scenario, {"limits.network_power": round(free.totals.network_power_w * 0.93) / 1000})
-    highs, scip = (solve(scenario, catalog, solver) for solver in ("highs", "scip"))
+    highs, scip = (solve(scenario, catalog, name) for name in ("highs", "scip"))
     assert (highs.status, highs.design, highs.lines, highs.layout) == (
         scip.status,
         scip.design,
@@ -111,3 +118,44 @@ def test_adding_a_switch_a_module_or_a_cable_family_never_costs_more(seed):
     cables = [cable.id for cable in catalog.cables.values() if cable.family == family]
     for missing in ([rng.choice(sorted(catalog.switches))], [rng.choice(sorted(catalog.modules))], cables):
         assert with_all <= value(solve(scenario, edited(catalog, drop=missing))) + 0.01
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_the_award_equals_an_exhaustive_search_of_designs_and_splits(seed):
+    rng, scenario, catalog = toy(seed)
+    offers, owned, twice = toy_offers(rng, catalog), {}, []
+    if rng.random() < 0.4:
+        owned = {part: rng.randint(1, 9) for part in rng.sample(sorted(catalog.parts), 5)}
+        scenario = changed(scenario, {"purchasing.owned": owned, "finance.support_rate": 0, "finance.failure_rate": 0})
+    if rng.random() < 0.25:
+        twice, scenario = catalog.nics, changed(scenario, {"limits.second_source": ["nic"]})
+        offers += [offer(nic, name, rng.randint(50, 300)) for nic in twice for name in "V"]
+    figures = every_plan(changed(scenario, {"limits.second_source": []}), catalog, on_quotes(offers, owned, twice))
+    can_be_bought = np.isfinite(figures["tco"])
+    free = solve(scenario, catalog, offers=offers)
+    assert_matches(free, figures, can_be_bought)
+    assert solve(scenario, catalog, "scip", offers).lines == free.lines
+    if free.totals:
+        watts = round(rng.uniform(figures["power"].min(), free.totals.network_power_w))
+        capex = round(figures["capex"].min() * rng.uniform(1, 1.3))
+        tight = changed(scenario, {"limits.network_power": watts / 1000, "limits.capex": capex})
+        within = (figures["power"] <= watts) & (figures["capex"] <= capex)
+        assert_matches(solve(tight, catalog, offers=offers), figures, can_be_bought & within)
+
+
+@settings(max_examples=12)
+@given(seeds)
+def test_pruning_under_a_share_cap_equals_one_milp_over_every_design(seed):
+    rng, scenario, catalog = toy(seed)
+    keys = {
+        "objective": "tco",
+        "limits.supplier_share": rng.choice([0.3, 0.4, 0.6]),
+        "fabric.tiers": rng.choice([1, 2]),
+    }
+    scenario, offers = resolve(changed(scenario, keys), catalog), toy_offers(rng, catalog)
+    space = DesignSpace(scenario, catalog, offers)
+    columns = [Column.whole(candidate) for candidate in Search(Question(space)).dives()]
+    assume(0 < len(columns) < 40)
+    whole = solver.solve(formulate(columns, space.costs, Metric.TCO, {}).problem, "highs")
+    assert value(solve(scenario, catalog, offers=offers)) == pytest.approx(whole.bound, abs=0.02)

@@ -12,7 +12,11 @@ _SUMS = {"capex": "total", "yearly": "yearly"}
 
 
 def award_sheet(book: Book, plan: Plan) -> Sheet | None:
-    return book.sheet("Award", [26, 16, 10, 16, 12, 14, 40]) if award_view.order_facts(plan) or plan.quotes.reports else None
+    return (
+        book.sheet("Award", [26, 16, 10, 16, 12, 14, 40])
+        if award_view.order_facts(plan) or plan.quotes.reports
+        else None
+    )
 
 
 def write_award(sheet: Sheet, plan: Plan, bom: LiveBom) -> Formula:
@@ -36,7 +40,9 @@ def write_award(sheet: Sheet, plan: Plan, bom: LiveBom) -> Formula:
     for name in dict.fromkeys([*spend_by_supplier(plan.lines), *map(supplier_of, plan.lines)]):
         # Not SUMIF, which would read a * or a leading > in a supplier's name as a pattern.
         own = [(line, row) for line, row in bom.rows if supplier_of(line) == name]
-        row = table.add(supplier=name, **{key: SUM(*(each[cell] for _, each in own)) for key, cell in _SUMS.items()})
+        row = table.add(
+            "", supplier=name, **{key: SUM(*(each[cell] for _, each in own)) for key, cell in _SUMS.items()}
+        )
         row.set("share", share(row["capex"], bom.capex))
         if timing := schedule((line for line, _ in own), need_by):
             row.set("weeks", timing.weeks)
