@@ -9,7 +9,7 @@ from planner.inputs.fields import dotted_keys, squeezed, suggestion
 from planner.inputs.numbers import parse_number, reads_two_ways
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import Draft
-from planner.inputs.sheets import Cell, Unreadable, read_sheets
+from planner.inputs.sheets import Cell, Money, Unreadable, read_sheets
 from planner.inputs.tables import Table, find_table
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -90,8 +90,10 @@ def _value(table: Table, key: str, cell: Cell) -> object:
     """A scenario reads ``1.234`` with a decimal point, so a sheet that writes numbers otherwise is settled here."""
     if isinstance(cell, Unreadable):
         raise ValueError(cell.cause)
+    if isinstance(cell, Money) and cell.currency != "USD":
+        return f"{cell:.6f} {cell.currency}"
     if not isinstance(cell, str):
-        return cell if isinstance(cell, float) else str(cell)
+        return float(cell) if isinstance(cell, float) else str(cell)
     match = _LEADING_NUMBER.fullmatch(cell)
     if key in ("name", "prices") or not match or not reads_two_ways(match[2]):
         return cell

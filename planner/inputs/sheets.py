@@ -9,14 +9,17 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from planner.errors import InputError
 from planner.inputs.files import decode, read_bytes, tidy
+from planner.inputs.units import named_currency
 
 MAX_UNPACKED_BYTES = 500_000_000
 _DELIMITERS = ",;\t|"
+_LITERAL_PERCENT = r'\\%|" ?%"'
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -25,6 +28,12 @@ class Unreadable:
     """A cell with no value to trust. It is an error only if it is needed."""
 
     cause: str
+
+
+class Money(float):
+    """A number whose cell format shows a currency."""
+
+    currency: str
 
 
 Cell = str | float | dt.date | Unreadable
@@ -138,6 +147,24 @@ def _worksheet(sheet: Any, archive: zipfile.ZipFile, path: Path, stale: bool) ->
     return Sheet(path, sheet.title, rows, hidden=sheet.sheet_state != "visible")
 
 
+@cache
+def _format_currency(number_format: str) -> str | None:
+    # [$€-407] is a sign and a locale, [$-409] a locale alone, and _$ a gap as wide as the sign.
+    shown = re.sub(r"\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].", r" \1 ", number_format)
+    return named_currency(re.sub(r'["\\]', "", shown))
+
+
+def _number(value: float, number_format: str) -> Cell:
+    if "%" in number_format:
+        # A quoted or escaped sign is only shown: it does not scale the number.
+        return f"{value * (1 if re.search(_LITERAL_PERCENT, number_format) else 100):.12g}%"
+    if currency := _format_currency(number_format):
+        money = Money(value)
+        money.currency = currency
+        return money
+    return float(value)
+
+
 def _cell(cell: Any) -> Cell:
     value = cell.value
     if value is None:
@@ -147,7 +174,7 @@ def _cell(cell: Any) -> Cell:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):
-        return f"{value * 100:.12g}%" if "%" in (cell.number_format or "") else float(value)
+        return _number(value, cell.number_format or "")
     if isinstance(value, dt.datetime):
         return value.date()
     if isinstance(value, dt.time):

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +10,7 @@ from itertools import pairwise
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
 from planner.inputs.numbers import DecimalMark, decimal_mark_of, parse_number
-from planner.inputs.sheets import Cell, Sheet, Unreadable
+from planner.inputs.sheets import Cell, Money, Sheet, Unreadable
 from planner.inputs.units import split_currency
 
 _HEADER_DEPTH = 200
@@ -35,12 +35,20 @@ class Table:
     other_headings: dict[int, str]
     numeric: Collection[str]
     keys: Collection[str] = ()
+    # The row where another table starts.
+    end: int | None = None
+    # Values from around the table, which may show the order of day and month.
+    labels: Collection[Cell] = ()
+
+    @cached_property
+    def body(self) -> list[list[Cell]]:
+        return self.sheet.rows[self.header_row + 1 : self.end]
 
     def records(self) -> Iterator[tuple[int, dict[str, Cell]]]:
         """Each row's index and its filled cells by field. Totals and repeated headers are passed over."""
         header = self.sheet.rows[self.header_row]
         columns = list(self.columns.items())
-        for index, row in enumerate(self.sheet.rows[self.header_row + 1 :], self.header_row + 1):
+        for index, row in enumerate(self.body, self.header_row + 1):
             first = next((cell for cell in row if cell != ""), "")
             if first == "" or row == header or (index == self.header_row + 1 and self._holds_units(row)):
                 continue
@@ -89,7 +97,7 @@ class Table:
     def _least_width(self) -> int:
         """The header's width, or one more where every row ends with a delimiter."""
         width = len(self.sheet.rows[self.header_row])
-        widths = [len(row) for row in self.sheet.rows[self.header_row + 1 :] if len(row) >= width]
+        widths = [len(row) for row in self.body if len(row) >= width]
         return min(widths) if len(widths) > 1 else width
 
     def place(self, index: int, name: str | None = None) -> str:
@@ -102,17 +110,26 @@ class Table:
     def decimal_mark(self) -> DecimalMark | None:
         """The mark that the table's own numbers show, if they show one and agree."""
         columns = [at for name, at in self.columns.items() if name in self.numeric]
-        rows = self.sheet.rows[self.header_row + 1 :]
-        texts = {row[at] for row in rows for at in columns if at < len(row)}
+        texts = {row[at] for row in self.body for at in columns if at < len(row)}
         numbers = (re.sub(r"[%a-zA-Z ]{1,9}$", "", split_currency(text)[0]) for text in texts if isinstance(text, str))
         marks = set(map(decimal_mark_of, numbers))
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
+    def reaches_one(self, column: int) -> bool:
+        """Whether a column holds a bare number of 1 or more, which shows that it counts percent and not fractions."""
+        return column in self._columns_reaching_one
+
+    @cached_property
+    def _columns_reaching_one(self) -> set[int]:
+        columns = [at for name, at in self.columns.items() if name in self.numeric]
+        cells = {(at, str(row[at])) for row in self.body for at in columns if at < len(row)}
+        return {at for at, text in cells if re.fullmatch(r"[1-9]\d*([.,]\d+)?", text)}
+
     def amount(self, cell: Cell) -> tuple[float, str | None]:
         """A cell's number and the currency that it names, if any."""
         if isinstance(cell, float):
-            return cell, None
+            return float(cell), cell.currency if isinstance(cell, Money) else None
         if not isinstance(cell, str):
             raise ValueError(cell.cause if isinstance(cell, Unreadable) else f"holds the date {cell}, not a number")
         if cell.isascii() and cell.isdigit() and len(cell) < 16:
@@ -125,8 +142,7 @@ class Table:
     @cached_property
     def _day_first(self) -> bool | None:
         """Whether the table's dates show that the day comes first, if they show an order and agree."""
-        rows = self.sheet.rows[self.header_row + 1 :]
-        cells = {row[at] for row in rows for at in self.columns.values() if at < len(row)}
+        cells = {row[at] for row in self.body for at in self.columns.values() if at < len(row)}.union(self.labels)
         dates = filter(None, (_DAY_AND_MONTH.fullmatch(cell) for cell in cells if isinstance(cell, str)))
         orders = {int(date[1]) > 12 for date in dates if max(int(date[1]), int(date[3])) > 12}
         return orders.pop() if len(orders) == 1 else None
@@ -175,9 +191,13 @@ def find_table(
         found = set(filter(None, names))
         if is_header(found) and (best is None or len(found) > len(set(filter(None, best[1])))):
             best = index, names
-    if best is None:
-        return None
-    index, names = best
+    return table_at(sheet, *best, numeric, keys) if best else None
+
+
+def table_at(
+    sheet: Sheet, index: int, names: Sequence[str | None], numeric: Collection[str] = (), keys: Collection[str] = ()
+) -> Table:
+    """The table under a header row, given the field that each of its cells names."""
     columns: dict[str, int] = {}
     for at, name in enumerate(names):
         if name in columns:

@@ -9,6 +9,17 @@ from planner.inputs.files import tidy
 from planner.inputs.numbers import parse_number, reads_two_ways
 
 CURRENCY_SIGNS = {"US$": "USD", "$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
+_OTHER_DOLLARS = {"CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD"}
+_OTHER_DOLLARS |= {"NT$": "TWD", "R$": "BRL", "MX$": "MXN"}
+_CURRENCY_WORDS = {"US DOLLAR": "USD", "CANADIAN DOLLAR": "CAD", "AUSTRALIAN DOLLAR": "AUD", "EURO": "EUR"}
+_CURRENCY_WORDS |= {"STERLING": "GBP", "SWISS FRANC": "CHF", "YEN": "JPY", "RMB": "CNY", "YUAN": "CNY", "₩": "KRW"}
+_CURRENCY_NAMES = CURRENCY_SIGNS | _OTHER_DOLLARS | _CURRENCY_WORDS | {"ZŁ": "PLN", "KČ": "CZK", "₪": "ILS"}
+# Among words, only a known code is a currency: NET, EXT and VAT are not.
+_CODES = "AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK|JPY|KRW|MXN|MYR|NOK|NZD|PHP|PLN|QAR|RON|SAR"
+_CODES += "|SEK|SGD|THB|TRY|TWD|USD|VND|ZAR"
+NAMED_CURRENCY = re.compile(
+    rf"(?<![a-z])(?:({_CODES})|({'|'.join(map(re.escape, _CURRENCY_NAMES))})s?)(?![a-z])|([$€£¥₹])", re.IGNORECASE
+)
 
 _QUANTITY = re.compile(r"([+\-\u2212]?[\d.,]+(?:[\s'_\u2019]\d[\d.,]*)*(?:[eE][+-]?\d+)?)\s*(.*)", re.DOTALL)
 _PER_SECOND = ("", "b", "be", "bps", "b/s", "bit", "bit/s", "bits/s")
@@ -106,8 +117,17 @@ def metres(value: object) -> float:
     return _scaled(value, _METRES, "12 m")
 
 
+def named_currency(text: str) -> str | None:
+    """The currency that a heading or a sentence names. A code outranks a sign, as in ``$ (CAD)``."""
+    found = NAMED_CURRENCY.findall(text)
+    codes = [code.upper() for code, _, _ in found if code]
+    return next(iter(codes or [_CURRENCY_NAMES.get((name or sign).upper()) for _, name, sign in found]), None)
+
+
 def split_currency(text: str) -> tuple[str, str | None]:
     """The text without its currency sign or code, and that currency."""
+    if (named := NAMED_CURRENCY.search(text)) and named[2] and named[2].upper() not in CURRENCY_SIGNS:
+        return text.replace(named[0], "").strip(), named_currency(named[0])
     match = _CURRENCY.search(text)
     if not match:
         return text, None
