@@ -16,6 +16,7 @@ from planner.results.plan import LimitUse, Rival, units_to_order
 from planner.results.uncertainty import price_swings, spread
 from planner.topology.search import Question
 from planner.topology.shape import Shape
+from planner.topology.space import DesignSpace
 
 _OUT_OF_TIME = "The time limit passed before this was worked out."
 
@@ -28,16 +29,28 @@ def find_rivals(question: Question, winner: Solution, effort: Effort) -> Iterato
             label = space.catalog.technologies[technology].name
             none = (
                 address_shortfall(space, technology)
+                or _cannot_be_bought(space, "technology", technology)
                 or f"No {label} design fits the system and the scenario's switches."
             )
             yield best("technology", label, replace(question, admits=_of_technology(technology)), none)
     for optics in fabric.optics:
         if not _with_optics(optics)(chosen):
-            none = "No design of this size has such switches in every tier."
+            none = (
+                _cannot_be_bought(space, "optics", optics) or "No design of this size has such switches in every tier."
+            )
             yield best("optics", f"All {optics}", replace(question, admits=_with_optics(optics)), none)
     if chosen.tiers > 1 and fabric.tiers is None:
         fewer = replace(question, admits=lambda shape: shape.tiers == chosen.tiers - 1)
         yield best("tiers", "One tier fewer", fewer, "No allowed switch has the ports for that.")
+
+
+def _cannot_be_bought(space: DesignSpace, attribute: str, value: str) -> str:
+    """Names a switch of this kind that purchasing alone keeps out."""
+    for name, switch in space.catalog.switches.items():
+        reason = space.hardware.not_offered.get(name)
+        if reason and getattr(switch, attribute) == value and reason == space.costs.why_not(switch):
+            return f"{name} is left out: {reason}."
+    return ""
 
 
 def _of_technology(technology: str) -> Callable[[Shape], bool]:
