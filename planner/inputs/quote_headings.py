@@ -1,6 +1,7 @@
 """What suppliers call the columns of a quote, and the labels around them."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from planner.inputs.fields import squeezed
@@ -65,7 +66,7 @@ _SPELLINGS = {
 KEYS = ("id", "maker_number", "number", "vendor_number", "item_number", "sku", "model", "item")
 PRICES = ("net", "selling", "unit", "price", "list", "extended", "extended_list")
 LABELS = ("supplier", "vendor", "currency", "date", "valid_until", "lead_time", "freight", "duty", "break_type")
-PRICE_WORDS = re.compile(r"pri[cx]|preis|cost|net|each|rate|list|msrp|rrp|gpl|ext|total|amount")
+_WORDS = re.compile(r"\D{2,60}")
 
 _RANKED = [(squeezed(spelling), role) for role, spellings in _SPELLINGS.items() for spelling in spellings.split(",")]
 ROLES = dict(_RANKED)
@@ -87,6 +88,12 @@ def spelling_of(heading: str) -> str | None:
     words = _UNIT.sub(" ", NAMED_CURRENCY.sub(" ", words).casefold())
     spelling = "".join(_SHORT_FORMS.get(word, word) for word in re.findall(r"\w+", words))
     return next((each for each in (spelling, squeezed(heading)) if each in ROLES), None)
+
+
+def price_headings(cells: Iterable[object]) -> set[str]:
+    """The cells that head a price. Nearly all cells of a long list are ruled out at once, by their digits."""
+    words = filter(_WORDS.fullmatch, (cell for cell in cells if isinstance(cell, str)))
+    return {cell for cell in words if ROLES.get(spelling_of(cell) or "") in PRICES}
 
 
 def columns_by_role(columns: dict[str, int]) -> dict[str, int]:

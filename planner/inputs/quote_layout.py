@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planner.errors import InputError
-from planner.inputs.quote_headings import KEYS, LABELS, PRICE_WORDS, PRICES, ROLES, columns_by_role, spelling_of
+from planner.inputs.quote_headings import KEYS, LABELS, PRICES, ROLES, columns_by_role, price_headings, spelling_of
 from planner.inputs.sheets import Cell, Sheet, read_sheets
 from planner.inputs.tables import Table, is_blank, table_at
 from planner.inputs.units import NAMED_CURRENCY
@@ -106,11 +106,9 @@ def _joined(upper: list[Cell], lower: list[Cell]) -> list[Cell] | None:
 def _headers(sheet: Sheet) -> Iterator[int]:
     """The rows that start a table. A header on two rows is joined into the lower one."""
     rows, last = sheet.rows, None
+    headings = price_headings(set().union(*rows))
     for index, row in enumerate(rows):
-        # Most rows of a long list are ruled out here, without a look at each cell.
-        if not PRICE_WORDS.search(" ".join([cell for cell in row if isinstance(cell, str)]).lower()):
-            continue
-        if row == last or sum(map(bool, _spellings(row))) == 0:
+        if row == last or headings.isdisjoint(row):
             continue
         if index + 1 < len(rows) and (joined := _joined(row, rows[index + 1])):
             rows[index], rows[index + 1], last = [], joined, joined

@@ -1,0 +1,175 @@
+"""The request for quotation: a workbook that suppliers fill in. It goes outside, so it holds no price or limit."""
+
+from pathlib import Path
+
+from planner.inputs.parts import Cable, Module, Nic, Part, Service, Switch, category_of
+from planner.reporting.excel.book import Book, Sheet, Table, Value, open_book
+from planner.reporting.listing import Column
+from planner.results.plan import Plan, solved, units_to_order
+
+_TITLE = "Request for quotation"
+_DATE_ENDINGS = (" on", " by", " date")
+_SPARE_ROWS = 8
+_LAST_CHECKED_ROW = 2000
+_ASKED = {
+    "line": (Column("Line", "count left"), 6),
+    "id": (Column("Catalog ID", "wrap"), 24),
+    "maker": (Column("Maker", "wrap"), 11),
+    "number": (Column("Part Number", "wrap"), 23),
+    "description": (Column("Description", "wrap"), 34),
+    "specification": (Column("Specification", "wrap"), 40),
+    "quantity": (Column("Qty", "count"), 9),
+    "unit": (Column("Unit"), 9),
+    "scope": (Column("Scope"), 11),
+    "substitutes": (Column("Substitutes Allowed"), 12),
+}
+# Prices show no currency sign, as the supplier may state another currency.
+_ANSWERED = {
+    "list": (Column("List Price", "input number"), 12),
+    "discount": (Column("Discount %", "input percent"), 10),
+    "net": (Column("Net Unit Price", "input number"), 12),
+    "min": (Column("Min Qty", "input count"), 8),
+    "breaks": (Column("Break Type", "input"), 13),
+    "pack": (Column("Pack Size", "input count"), 7),
+    "stock": (Column("Max Qty Available", "input count"), 10),
+    "lead_time": (Column("Lead Time (Weeks)", "input right"), 10),
+    "offered": (Column("Offered Part", "input"), 20),
+    "compatible": (Column("Compatible", "input"), 12),
+    "freight": (Column("Freight %", "input percent"), 9),
+    "duty": (Column("Duty %", "input percent"), 8),
+    "origin": (Column("Country of Origin", "input"), 11),
+    "warranty": (Column("Warranty", "input"), 11),
+    "support": (Column("Support Term and Fee", "input"), 14),
+    "valid_until": (Column("Valid Until", "input date"), 12),
+    "exceptions": (Column("Exceptions", "input wrap"), 24),
+}
+_CHOICES = {"breaks": ["all-units", "incremental"], "compatible": ["yes", "no"]}
+_INSTRUCTIONS = {
+    "Your details": "Give your name, the quote's date and its validity at the top of the Lines sheet. Its yellow cells are yours.",
+    "Prices": "Give the net price of one piece, without tax, or a list price and a discount. Price a subscription for one "
+    "year. Leave blank what you do not offer: neither a blank nor a zero counts as an offer.",
+    "Price breaks": "Add a row for each further break, with the line's Catalog ID, the Min Qty that it starts at and its "
+    "price. The lowest Min Qty is the minimum order. With all-units the price holds for the whole order; with "
+    "incremental, only for the units from that quantity up.",
+    "Other parts": "Put your own number under Offered Part, and say under Compatible whether it is a third party's "
+    "equivalent (yes) or the maker's own part (no). Add a row to offer both.",
+    "Supply": "Give the lead time in weeks from order, and a range as 4 to 6. Fill in Max Qty Available only if you cannot supply more.",
+}
+
+
+def write_rfq(plan: Plan, path: Path, rivals: bool = False) -> None:
+    """With ``rivals``, it also asks for the parts of the rival designs, so that quotes can change the design."""
+    solved(plan)
+    required = units_to_order(plan.lines)
+    optional: dict[str, int] = {}
+    for rival in plan.rivals if rivals else ():
+        for key, quantity in rival.ordered.items():
+            if key not in required:
+                optional[key] = max(quantity, optional.get(key, 0))
+    with open_book(path, _TITLE, plan.scenario.finance.currency) as book:
+        _request(book, plan, bool(optional))
+        _lines(book, plan, {"Required": required, "Option": optional})
+
+
+def _request(book: Book, plan: Plan, has_options: bool) -> None:
+    purchasing = plan.scenario.purchasing
+    sheet = book.sheet("Request", [24, 72], landscape=False, protected=False)
+    sheet.title(_TITLE, "Network equipment for a GPU cluster. The parts are on the Lines sheet.")
+    sheet.heading("Request, completed by the buyer")
+    request: dict[str, Value] = {
+        **dict.fromkeys(("Reference", "Issued on", "Reply due by", "Buyer", "Contact", "Delivery site")),
+        "Planned order date": purchasing.order_date,
+        "Needed on site by": purchasing.need_by,
+        "Preferred currency": plan.scenario.finance.currency,
+        **dict.fromkeys(("Delivery terms", "Payment terms", "Required validity")),
+        "Substitutes": "Only on lines that allow them.",
+        "Award": "The buyer may award in part, and may order other quantities.",
+    }
+    _form(sheet, request)
+    sheet.heading("How to reply")
+    options = {"Options": "Lines with the scope Option belong to other designs, and may be ordered instead."}
+    sheet.remarks((_INSTRUCTIONS | (options if has_options else {})).items(), [])
+    sheet.heading("For the supplier")
+    _form(sheet, dict.fromkeys(("Name and position", "Signature", "Signed on")))
+
+
+def _form(sheet: Sheet, entries: dict[str, Value]) -> None:
+    first = sheet.row
+    for label, value in entries.items():
+        sheet.labelled(label, value, "input date left" if label.endswith(_DATE_ENDINGS) else "input left")
+    _rule(sheet, first, 1, 1)
+
+
+def _rule(sheet: Sheet, first_row: int, first_column: int, last_column: int) -> None:
+    """Borders down to the last written row. As a condition, they reach the rows that a supplier inserts too."""
+    border = sheet.book.workbook.add_format({"border": 1, "border_color": "#C9CED6"})
+    rule = {"type": "formula", "criteria": "TRUE", "format": border}
+    sheet.worksheet.conditional_format(first_row, first_column, sheet.row - 1, last_column, rule)
+
+
+def _lines(book: Book, plan: Plan, scopes: dict[str, dict[str, int]]) -> None:
+    columns = _ASKED | _ANSWERED
+    # Unprotected, because suppliers add rows.
+    sheet = book.sheet("Lines", [width for _, width in columns.values()], protected=False)
+    sheet.title(_TITLE)
+    details = {"Supplier": None, "Quote date": None, "Valid until": None, "Currency": plan.scenario.finance.currency}
+    for label, value in details.items():
+        sheet.put(sheet.row, 1, label, "bold")
+        sheet.worksheet.merge_range(sheet.row, 2, sheet.row, 3, "", book.format("input", book.currency))
+        sheet.put(sheet.row, 2, value, "input date left")
+        sheet.row += 1
+    _rule(sheet, sheet.row - len(details), 2, 3)
+    sheet.row += 1
+    table = sheet.table({key: column for key, (column, _) in columns.items()})
+    asked = [(scope, plan.parts.parts[key], units) for scope, parts in scopes.items() for key, units in parts.items()]
+    for line, (scope, part, quantity) in enumerate(asked, 1):
+        table.add(
+            line=line,
+            id=part.id,
+            maker="Any" if part.vendor in ("", "Generic") else part.vendor,
+            number=part.part_number,
+            description=part.description,
+            specification=_specification(part),
+            quantity=quantity,
+            unit="per year" if isinstance(part, Service) and part.billing == "yearly" else "each",
+            scope=scope,
+            substitutes="yes" if _allows_substitutes(plan, part) else "no",
+            **dict.fromkeys(_ANSWERED, ""),
+        )
+    for _ in range(_SPARE_ROWS):
+        table.add(**dict.fromkeys(columns, "")).set("id", None, "input")
+    _finish(sheet, table, list(columns))
+
+
+def _finish(sheet: Sheet, table: Table, keys: list[str]) -> None:
+    worksheet = sheet.worksheet
+    _rule(sheet, table.header_row + 1, 0, len(keys) - 1)
+    for key, choices in _CHOICES.items():
+        at = keys.index(key)
+        worksheet.data_validation(table.header_row + 1, at, _LAST_CHECKED_ROW, at, {"validate": "list", "source": choices})
+    worksheet.freeze_panes(table.header_row + 1, 2)
+    # On paper, the buyer's columns fill one page and the supplier's the next.
+    worksheet.repeat_rows(table.header_row)
+    worksheet.repeat_columns(0, 1)
+    worksheet.set_print_scale(55)
+    worksheet.set_v_pagebreaks([len(_ASKED)])
+
+
+def _allows_substitutes(plan: Plan, part: Part) -> bool:
+    is_optic = category_of(part) in ("transceiver", "cable")
+    return part.vendor in ("", "Generic") or (is_optic and plan.scenario.purchasing.optics == "any")
+
+
+def _specification(part: Part) -> str:
+    """What a substitute must match. A part's notes and sources stay out: they may mention prices."""
+    facts: list[str] = []
+    if isinstance(part, Switch | Nic):
+        facts = [f"{part.cages} x {' or '.join(part.cage_takes)}"]
+        facts += [f"{part.cooling}-cooled", f"{part.rack_units}U"] if isinstance(part, Switch) else []
+    elif isinstance(part, Module):
+        facts = [part.form_factor, part.optic, part.fibre, f"{part.connectors} x {part.connector}"]
+        facts += [f"reach {part.reach_m:g} m", *(["linear"] if part.linear else [])]
+    elif isinstance(part, Cable):
+        far_end = f"{part.legs} x {part.end_b}" if part.legs > 1 else part.end_b
+        facts = [part.kind if part.is_fibre else part.kind.upper(), f"{part.end_a} to {far_end}", f"{part.length_m:g} m"]
+    return ", ".join(facts)
