@@ -138,26 +138,26 @@ class LineReader:
             row.at,
         )
 
-    def _amount(self, stated: Stated) -> float:
-        amount, _ = self._table.amount(stated.value)
+    def _amount(self, cell: Cell) -> float:
+        amount, _ = self._table.amount(cell)
         if not 0 <= amount < _MAX_PRICE:
-            raise ValueError(f"{shown(cells.text(stated.value))} is {'negative' if amount < 0 else 'too large'}")
+            raise ValueError(f"{shown(cells.text(cell))} is {'negative' if amount < 0 else 'too large'}")
         return amount
 
     def _figures(self, row: Row, needed: str) -> Figures | None:
         """A fault in a column that only confirms the ``needed`` one does not stop the line."""
         figures: dict[str, Any] = {}
         for role in (*self._prices, "quantity", "discount"):
-            if role not in row.record or not (stated := self._stated(row, role)):
+            if (cell := row.record.get(role)) is None:
                 continue
             try:
                 if role == "discount":
-                    figures[role] = cells.share(self._table, stated.value, stated.heading, stated.column)
+                    figures[role] = cells.share(self._table, cell, self._headings[role], self._table.columns[role])
                 else:
-                    figures[role] = self._count(stated) if role == "quantity" else self._amount(stated)
+                    figures[role] = cells.count(self._table, cell) if role == "quantity" else self._amount(cell)
             except ValueError as error:
-                if role == needed or (needed not in _NET_ROLES and not cells.is_words(stated.value)):
-                    self._findings.refuse(stated.place, error)
+                if role == needed or (needed not in _NET_ROLES and not cells.is_words(cell)):
+                    self._findings.refuse(self._table.place(row.at, role), error)
                     return None
         return Figures(**figures)
 
@@ -215,6 +215,8 @@ class LineReader:
         own = self._table.amount(cell)[1]
         named = self._read(row, "currency", lambda stated: cells.currency(stated.value))
         heading = self._heading_currencies[role]
+        if not (own or named or heading):
+            return self._finance.currency
         code, source = own or heading, (row.at if own else self._table.header_row, self._table.columns[role])
         written = self._headings[role] if not own else "" if isinstance(cell, Money) else str(cell)
         is_bare_sign = code in _SHARED_SIGNS and not re.search("(?i)us|jpy|yen", written)
@@ -272,8 +274,7 @@ class LineReader:
             return None
 
     def _availability(self, row: Row) -> dict[str, float | None]:
-        either = row.record.get("availability", "")
-        is_period = cells.names_a_period(either)
+        is_period = "availability" in row.record and cells.names_a_period(row.record["availability"])
         weeks_role = "availability" if is_period and "lead_time" not in row.record else "lead_time"
         stock_role = "availability" if not is_period and "stock" not in row.record else "stock"
         weeks = self._read(row, weeks_role, lambda stated: cells.weeks(stated.value, stated.heading))

@@ -60,12 +60,12 @@ def net_price(line: Figures, discount_unread: bool = False) -> NetPrice | None:
 def _shown_price(line: Figures, role: str, discount_unread: bool) -> NetPrice:
     """A heading may leave open whether its price is net, or for one unit. The line's other figures settle that."""
     shown: float = getattr(line, role)
+    if not shown or not (line.quantity or line.discount or discount_unread):
+        return NetPrice(shown, role)
     kept, quantity = 1 - (line.discount or 0), line.quantity or 1
     may_be_gross = role in ("unit", "price") and (kept < 1 or discount_unread)
     may_be_extended = role in ("selling", "price") and quantity > 1
     readings = [NetPrice(shown, role)]
-    if not shown:
-        return readings[0]
     if may_be_gross:
         readings.append(NetPrice(shown * kept, role, "the net price is the unit price less the discount"))
     if may_be_extended:

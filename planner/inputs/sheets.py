@@ -7,7 +7,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -87,9 +87,10 @@ def _split_rows(text: str, delimiter: str, path: Path) -> list[list[Cell]]:
     # An open quotation mark swallows the rest of the file unnoticed, and with it the empty row added here.
     reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=delimiter, skipinitialspace=True)
     rows: list[list[Cell]] = []
+    clean: Callable[[str], str] = str.strip if text.isascii() else tidy
     with contextlib.suppress(csv.Error):
         for row in reader:
-            rows.append([tidy(cell) for cell in row])
+            rows.append(list(map(clean, row)))
         if not rows.pop():
             return rows
     raise InputError(f"{path}, row {len(rows) + 1}: a quotation mark is never closed")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
@@ -15,16 +15,20 @@ from planner.inputs.units import split_currency
 
 _HEADER_DEPTH = 200
 _TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt)([ :(][^\d]{0,30})?", re.IGNORECASE)
-_NO_VALUE = frozenset({"n/a", "#n/a", "na", "null", "nan", "none", "-", "--", "---", "\u2013", "\u2014"})
+_NO_VALUE = ("", "n/a", "#n/a", "na", "null", "nan", "none", "-", "--", "---", "\u2013", "\u2014")
+# In every mix of cases, so that a long table takes one look-up for each cell.
+_BLANKS = frozenset("".join(form) for word in _NO_VALUE for form in product(*zip(word, word.upper(), strict=True)))
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
 _DAY_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _MONTH_FORMATS = ("%Y %m", "%m %Y", "%b %Y", "%B %Y")
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
+# Only three decimals can be read as thousands.
+_CLEAR_NUMBER = re.compile(r"\d{1,15}(\.(\d\d?|\d{4,17}))?", re.ASCII)
 _SPLIT_NUMBER = re.compile(r"\W?\d{1,3},\d{3}(\.\d+)?")
 
 
 def is_blank(cell: Cell) -> bool:
-    return isinstance(cell, str) and (not cell or (len(cell) < 5 and cell.lower() in _NO_VALUE))
+    return cell in _BLANKS
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,13 @@ class Table:
         header = self.sheet.rows[self.header_row]
         columns = list(self.columns.items())
         for index, row in enumerate(self.body, self.header_row + 1):
-            first = next((cell for cell in row if cell != ""), "")
+            first = row[0] if row and row[0] != "" else next((cell for cell in row if cell != ""), "")
             if first == "" or row == header or (index == self.header_row + 1 and self._holds_units(row)):
                 continue
             if isinstance(first, str) and _TOTAL.fullmatch(first) and not self._has_later_key(row):
                 continue
-            yield index, {name: row[at] for name, at in columns if at < len(row) and not is_blank(row[at])}
+            width = len(row)
+            yield index, {name: row[at] for name, at in columns if at < width and row[at] not in _BLANKS}
 
     def _has_later_key(self, row: list[Cell]) -> bool:
         first = next(at for at, cell in enumerate(row) if cell != "")
@@ -132,7 +137,7 @@ class Table:
             return float(cell), cell.currency if isinstance(cell, Money) else None
         if not isinstance(cell, str):
             raise ValueError(cell.cause if isinstance(cell, Unreadable) else f"holds the date {cell}, not a number")
-        if cell.isascii() and cell.isdigit() and len(cell) < 16:
+        if _CLEAR_NUMBER.fullmatch(cell):
             return float(cell), None
         text, currency = split_currency(cell) if any(map(str.isdigit, cell)) else (cell, None)
         text = re.sub(r"[.,]-$", "", text.lstrip("'"))
