@@ -12,7 +12,7 @@ from planner.inputs.parts import Cable, Module, Service
 from planner.inputs.quote_findings import Findings
 from planner.inputs.quote_headings import PRICES
 from planner.inputs.quote_layout import QuoteTable, Stated
-from planner.inputs.quote_prices import Figures, NetPrice, UnclearPriceError, net_price, yearly_price
+from planner.inputs.quote_prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
 from planner.inputs.quote_rows import Row, row_name
 from planner.inputs.scenario import Finance
 from planner.inputs.sheets import Cell, Money
@@ -179,7 +179,7 @@ class LineReader:
             return None
         if price.working:
             self._note(row, price.working)
-        return self._for_a_year(row, price, figures)
+        return self._for_its_term(row, price, figures)
 
     def _missing(self, row: Row, cause: str) -> None:
         self._findings.set_aside("missing", f"{row_name(self._table, row.at)}: {row.part.id} {cause}")
@@ -194,15 +194,20 @@ class LineReader:
             self._findings.refuse(self._table.sheet.place(self._table.header_row, column), cause)
         return NetPrice(figures.list, "list", "there is no net price or discount, so the list price is taken")
 
-    def _for_a_year(self, row: Row, price: NetPrice, figures: Figures) -> NetPrice:
-        if not isinstance(row.part, Service) or row.part.billing != "yearly":
+    def _for_its_term(self, row: Row, price: NetPrice, figures: Figures) -> NetPrice:
+        """A licence's price for what the catalog counts: one year, or the whole term."""
+        if not isinstance(row.part, Service):
             return price
         months, priced_months = (self._read(row, role, self._months) for role in ("months", "priced_months"))
+        is_yearly = row.part.billing == "yearly"
         if not months:
-            self._note(row, "a subscription with no term is taken as priced for one year")
+            if is_yearly:
+                self._note(row, "a subscription with no term is taken as priced for one year")
             return price
-        self._note(row, f"a subscription for {months} months is converted to its price for one year")
-        return price._replace(amount=yearly_price(price, figures, months, priced_months))
+        self._note(row, f"a licence for {months} months is priced for {'one year' if is_yearly else 'its whole term'}")
+        return price._replace(
+            amount=term_price(price, figures, months, priced_months) * (12 / months if is_yearly else 1)
+        )
 
     def _months(self, stated: Stated) -> int | None:
         if re.search(r"(?i)[a-z]", cells.text(stated.value)) or re.search(r"(?i)month|pricing", stated.heading):

@@ -95,9 +95,9 @@ def _shown_price(line: Figures, role: str, discount_unread: bool) -> NetPrice:
     return readings[0]
 
 
-def yearly_price(price: NetPrice, line: Figures, months: int, priced_months: int | None) -> float:
-    """A subscription's unit price may be for a month or for its term. The extended price is always for the term."""
+def term_price(price: NetPrice, line: Figures, months: int, priced_months: int | None) -> float:
+    """A licence's unit price may be for a month or for its term. The extended price is always for the term."""
     whole = line.extended or (line.extended_list or 0) * (1 - (line.discount or 0))
     if whole and line.quantity and (line.extended or line.discount is not None):
-        return whole / line.quantity * 12 / months
-    return price.amount * 12 / (priced_months or months)
+        return whole / line.quantity
+    return price.amount * months / (priced_months or months)

@@ -113,7 +113,14 @@ class RowSorter:
         words = [cell for cell in table.sheet.rows[index] if isinstance(cell, str) and cell]
         if index == table.header_row + 1 and prices and not names and cells.is_words(record[prices[0]]):
             findings.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
-        elif names and prices and not cells.is_words(names[0]) and ":" not in names[0] and not _SUM.search(names[0]):
+        elif (
+            names
+            and prices
+            and not cells.is_words(names[0])
+            and not _REBATE.search(names[0])
+            and ":" not in names[0]
+            and not _SUM.search(names[0])
+        ):
             self._unmatched(where, names, record)
         elif any(map(_REBATE.search, words)) and (prices or any("%" in word for word in words)):
             findings.note(where, "a discount on the whole quote is not applied; state it under finance.discounts")

@@ -41,6 +41,8 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
                 for line in LineReader(quote, finance, order_date, findings).lines(rows):
                     supplier = spellings.setdefault(line.supplier.casefold(), line.supplier)
                     groups.setdefault((line.part, supplier, line.compatible), []).append(line)
+            if not (findings.matched or findings.counts or findings.problems):
+                findings.refuse(str(path), "has no lines under its header")
         except InputError as error:
             problems += error.problems
         for key, lines in groups.items():

@@ -1,5 +1,6 @@
 """Scenarios in a spreadsheet: a column for each key, and a row for each scenario."""
 
+import contextlib
 import re
 from collections import Counter
 from pathlib import Path
@@ -10,7 +11,8 @@ from planner.inputs.numbers import parse_number, reads_two_ways
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import Draft
 from planner.inputs.sheets import Cell, Money, Unreadable, read_sheets
-from planner.inputs.tables import Table, find_table
+from planner.inputs.tables import Table, find_table, names_a_total
+from planner.inputs.units import gpu_count
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
 _FRIENDLY = {
@@ -26,6 +28,8 @@ _FRIENDLY = {
 }
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 _MAPPINGS = ("finance.unit_prices.", "finance.price_factors.", "finance.exchange_rates.", "purchasing.owned.")
+_DATES = ("purchasing.order_date", "purchasing.need_by")
+_WITH_UNIT = re.compile(r"(.+?) *[(\[](.+)[)\]]")
 _LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
 
 
@@ -39,7 +43,7 @@ def _headings() -> dict[str, str]:
 
 def read_scenario_sheet(path: Path) -> list[Draft]:
     headings = _headings()
-    numeric = set(headings.values()) - {"name", "prices"}
+    numeric = set(headings.values()) - {"name", "prices", *_DATES}
     for sheet in read_sheets(path):
         table = (
             None
@@ -47,27 +51,58 @@ def read_scenario_sheet(path: Path) -> list[Draft]:
             else find_table(sheet, headings, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"])
         )
         if table:
-            return _drafts(_with_other_columns(table))
+            return _drafts(table, _add_other_columns(table, headings))
     raise InputError(f"{path}: found no header row with a 'GPUs' column; 'planner new --excel' writes a template")
 
 
-def _with_other_columns(table: Table) -> Table:
-    problems = []
+def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]:
+    """Returns the units that headings such as ``Power budget (MW)`` give their keys."""
+    keys = {squeezed(heading): key for heading, key in headings.items()}
+    problems, units = [], {}
     for column, heading in table.other_headings.items():
+        split = _WITH_UNIT.fullmatch(heading)
         if heading.lower().startswith(_MAPPINGS):
             table.columns[heading.lower()] = column
+        elif split and (key := keys.get(squeezed(split[1]))) and key not in table.columns:
+            table.columns[key], units[key] = column, split[2]
         elif squeezed(heading) not in _REMARKS:
             hint = suggestion(heading, dotted_keys(Scenario))
             problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
     if problems:
         raise InputError(problems)
-    return table
+    return units
 
 
-def _drafts(table: Table) -> list[Draft]:
-    drafts = []
+def _holds_units(table: Table, index: int, record: dict[str, Cell]) -> bool:
+    cells = record.values()
+    is_words = all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in cells)
+    return index == table.header_row + 1 and "name" not in record and is_words
+
+
+def _is_total(record: dict[str, Cell], drafts: list[Draft]) -> bool:
+    """A scenario may be called 'Total fabric', but it does not also add up the GPUs of those above it."""
+    if drafts and any(map(names_a_total, record.values())):
+        with contextlib.suppress(ValueError, KeyError):
+            return gpu_count(re.sub(r"[.,](?=\d{3})", "", str(record["cluster.gpus"]))) == sum(
+                gpu_count(draft.values["cluster"]["gpus"]) for draft in drafts
+            )
+    return False
+
+
+def _with_unit(value: object, unit: str) -> object:
+    """A column's unit holds for the numbers that have none of their own."""
+    if unit and isinstance(value, float):
+        return f"{value:.10f} {unit}"
+    return f"{value} {unit}" if unit and re.fullmatch(r"[\d., ]+", str(value)) else value
+
+
+def _drafts(table: Table, units: dict[str, str]) -> list[Draft]:
+    drafts: list[Draft] = []
     for index, record in table.records():
-        if not record or table.is_note(index):
+        if not record or table.is_note(index) or _is_total(record, drafts):
+            continue
+        if _holds_units(table, index, record):
+            units = units | {key: str(cell).strip("[]()") for key, cell in record.items()}
             continue
         draft = Draft(table.place(index), {"name": f"{table.sheet.path.stem}, row {index + 1}"})
         if table.overflows(index):
@@ -76,7 +111,10 @@ def _drafts(table: Table) -> list[Draft]:
             )
         for key, cell in record.items():
             try:
-                draft.set(key, _value(table, key, cell), table.place(index, key))
+                value = _value(table, key, cell)
+                draft.set(
+                    key, value if key in _DATES else _with_unit(value, units.get(key, "")), table.place(index, key)
+                )
             except ValueError as error:
                 draft.problems.append(f"{table.place(index, key)}: {error}")
         draft.add_prices(draft.values.pop("prices", []), table.sheet.path.parent)
@@ -90,6 +128,8 @@ def _value(table: Table, key: str, cell: Cell) -> object:
     """A scenario reads ``1.234`` with a decimal point, so a sheet that writes numbers otherwise is settled here."""
     if isinstance(cell, Unreadable):
         raise ValueError(cell.cause)
+    if key in _DATES:
+        return table.date(cell)
     if isinstance(cell, Money) and cell.currency != "USD":
         return f"{cell:.6f} {cell.currency}"
     if not isinstance(cell, str):

@@ -27,6 +27,10 @@ _CLEAR_NUMBER = re.compile(r"\d{1,15}(\.(\d\d?|\d{4,17}))?", re.ASCII)
 _SPLIT_NUMBER = re.compile(r"\W?\d{1,3},\d{3}(\.\d+)?")
 
 
+def names_a_total(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(_TOTAL.fullmatch(cell))
+
+
 def is_blank(cell: Cell) -> bool:
     return cell in _BLANKS
 
@@ -56,7 +60,7 @@ class Table:
             first = row[0] if row and row[0] != "" else next((cell for cell in row if cell != ""), "")
             if first == "" or row == header or (index == self.header_row + 1 and self._holds_units(row)):
                 continue
-            if isinstance(first, str) and _TOTAL.fullmatch(first) and not self._has_later_key(row):
+            if names_a_total(first) and not self._has_later_key(row):
                 continue
             width = len(row)
             yield index, {name: row[at] for name, at in columns if at < width and row[at] not in _BLANKS}

@@ -146,7 +146,9 @@ def _finish(sheet: Sheet, table: Table, keys: list[str]) -> None:
     _rule(sheet, table.header_row + 1, 0, len(keys) - 1)
     for key, choices in _CHOICES.items():
         at = keys.index(key)
-        worksheet.data_validation(table.header_row + 1, at, _LAST_CHECKED_ROW, at, {"validate": "list", "source": choices})
+        worksheet.data_validation(
+            table.header_row + 1, at, _LAST_CHECKED_ROW, at, {"validate": "list", "source": choices}
+        )
     worksheet.freeze_panes(table.header_row + 1, 2)
     # On paper, the buyer's columns fill one page and the supplier's the next.
     worksheet.repeat_rows(table.header_row)
@@ -171,5 +173,9 @@ def _specification(part: Part) -> str:
         facts += [f"reach {part.reach_m:g} m", *(["linear"] if part.linear else [])]
     elif isinstance(part, Cable):
         far_end = f"{part.legs} x {part.end_b}" if part.legs > 1 else part.end_b
-        facts = [part.kind if part.is_fibre else part.kind.upper(), f"{part.end_a} to {far_end}", f"{part.length_m:g} m"]
+        facts = [
+            part.kind if part.is_fibre else part.kind.upper(),
+            f"{part.end_a} to {far_end}",
+            f"{part.length_m:g} m",
+        ]
     return ", ".join(facts)
