@@ -47,10 +47,10 @@ def cells(book):
     }
 
 
-def under(sheet, heading, first_cell):
+def under(sheet, heading, first_cell, key_column="A"):
     """The cell under a heading, in the row that starts with a text."""
     column = next(cell.column for row in sheet.iter_rows() for cell in row if cell.value == heading)
-    return sheet.cell(next(cell.row for cell in sheet["A"] if cell.value == first_cell), column)
+    return sheet.cell(next(cell.row for cell in sheet[key_column] if cell.value == first_cell), column)
 
 
 def assert_stored_results_are_true(path, fresh):

@@ -66,10 +66,11 @@ def test_no_number_hides_in_a_formula(path):
 
 def costing(plan, changes):
     """The planner's own figures for the same design under other assumptions."""
-    costs = CostModel(changed(plan.scenario, changes).finance, plan.parts)
-    return costs.total(
-        {line.id: line.installed for line in plan.lines if line.id not in plan.parts.services} | _licences(plan)
-    )
+    costs = CostModel(changed(plan.scenario, changes), plan.parts)
+    terms = {line.id: (costs.terms(line.id), line.installed) for line in plan.lines}
+    awards = {part: own.plain_award(units + own.spares(units)) for part, (own, units) in terms.items()}
+    hardware = {line.id: line.installed for line in plan.lines if line.id not in plan.parts.services}
+    return costs.total(hardware | _licences(plan), awards)
 
 
 def _licences(plan):

@@ -33,14 +33,14 @@ _COLUMNS = {
     "duty": (Column("Duty", "percent input"), 8),
     "total": (Column("Total price", "money"), 16),
     "yearly": (Column("Subscription a year", "money"), 14),
+    "evidence": (Column("Price is"), 10),
+    "seller": (Column("Price is for"), 12),
     "watts": (Column("Watts each", "decimal"), 9),
     "power": (Column("Watts in all", "count"), 12),
     "upkeep": (Column("Upkeep"), 13),
     "owned_value": (Column("Value of an owned unit", "price input"), 13),
     "base": (Column("Value kept up", "money"), 16),
     "weeks": (Column("Lead time, weeks", "decimal"), 10),
-    "evidence": (Column("Price is"), 10),
-    "seller": (Column("Price is for"), 12),
     "date": (Column("Price date"), 10),
     "until": (Column("Valid until"), 11),
     "source": (Column("Price source"), 60),
@@ -123,7 +123,7 @@ def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates, prices: Shared
         _price(table, row, line, prices)
     total = table.total(id="Total", **{key: SUM(table.column(key)) for key in ("total", "yearly", "power")})
     table.as_list()
-    # Sources are long addresses: they are for the screen, not for paper.
+    # The order fills a page. Workings and sources are for the screen.
     sheet.worksheet.print_area(0, 0, total.row, list(columns).index("seller"))
     return LiveBom(table, rows, total["total"], total["power"], total["yearly"])
 
