@@ -45,16 +45,16 @@ def price_list(lines, all_known):
 
 def main():
     print(f"{platform.machine()}, Python {platform.python_version()}; median of {REPEATS}\n")
-    print("| Price list | Lines | pandas, s | Reader, s | x pandas | Peak MB |\n|---|--:|--:|--:|--:|--:|")
+    print("| Price list | Lines | pandas, s | Reader, s | x pandas |\n|---|--:|--:|--:|--:|")
     cases = [("csv", known, lines) for known in (False, True) for lines in (100_000, 200_000)]
     with tempfile.TemporaryDirectory() as folder:
         for kind, all_known, lines in [*cases, *([("xlsx", False, 100_000)] if "--xlsx" in sys.argv else [])]:
             path, form = Path(folder, f"list.{kind}"), "csv" if kind == "csv" else "excel"
             getattr(price_list(lines, all_known), f"to_{form}")(path, index=False)
             floor, _ = measure("-c", f"import pandas, sys; pandas.read_{form}(sys.argv[1])", str(path))
-            seconds, memory = measure("-c", READ, str(path), str(lines))
+            seconds, _ = measure("-c", READ, str(path), str(lines))
             name = f"{kind.upper()}, {'every line matched' if all_known else 'each catalog part once'}"
-            print(f"| {name} | {lines:,} | {floor:.2f} | {seconds:.2f} | {seconds / floor:.1f} | {memory:,.0f} |")
+            print(f"| {name} | {lines:,} | {floor:.2f} | {seconds:.2f} | {seconds / floor:.1f} |")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from planner.inputs.numbers import parse_number, reads_two_ways
 from planner.inputs.sheets import Cell, Unreadable
 from planner.inputs.tables import Table
 
+_DIGIT = re.compile(r"\d")
 _COUNT = re.compile(
     r"(?:>=|≥|from |min\.? |(?:box|pack) of )?\s*(?P<over>>)?\s*(?P<count>\d[\d.,' ]*?)"
     r"\s*(?:\+|(?:-|\u2013|to)\s*\d[\d.,]*|or more|-?pack)?\s*(?:x|pcs?\.?|pieces|units?|ea\.?|each|in stock|available)?",
@@ -36,7 +37,7 @@ def text(cell: Cell) -> str:
 
 def is_words(cell: Cell) -> bool:
     """Whether a cell has no figure at all, as ``TBD`` and ``call`` have not."""
-    return isinstance(cell, str) and not any(map(str.isdigit, cell))
+    return isinstance(cell, str) and not _DIGIT.search(cell)
 
 
 def count(table: Table, cell: Cell) -> int:

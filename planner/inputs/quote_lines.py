@@ -10,7 +10,7 @@ from planner.inputs import quote_cells as cells
 from planner.inputs.fields import squeezed
 from planner.inputs.parts import Cable, Module, Service
 from planner.inputs.quote_findings import Findings
-from planner.inputs.quote_headings import PRICES
+from planner.inputs.quote_headings import KEYS, PRICES
 from planner.inputs.quote_layout import QuoteTable, Stated
 from planner.inputs.quote_prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
 from planner.inputs.quote_rows import Row, row_name
@@ -22,6 +22,7 @@ from planner.inputs.units import named_currency, shown
 T = TypeVar("T")
 _MAX_PRICE = 1e12
 _NET_ROLES = ("net", "selling", "unit", "price")
+_OWN_ROLES = (*KEYS, *PRICES, "description", "offered", "quantity", "discount", "min_quantity")
 # The currencies that are also written with the sign of another.
 _SHARED_SIGNS = {"USD": {"CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"}, "JPY": {"CNY"}}
 _LOOKS_LIKE_A_PRICE = re.compile(r"(?i)price|cost|discount|rebate|\bnet\b|^\d[\d,]* ?(\+|-\d)")
@@ -42,6 +43,14 @@ class QuoteLine(NamedTuple):
     at: int
 
 
+class _Terms(NamedTuple):
+    supplier: str
+    min_order: int
+    until: dt.date | None
+    stated: dict[str, Any]
+    remarks: list[str]
+
+
 class LineReader:
     def __init__(self, quote: QuoteTable, finance: Finance, order_date: dt.date, findings: Findings) -> None:
         self._quote, self._table, self._findings = quote, quote.table, findings
@@ -53,6 +62,8 @@ class LineReader:
         }
         self._unread = {at: name for at, name in quote.table.other_headings.items() if _LOOKS_LIKE_A_PRICE.search(name)}
         self._known: dict[tuple[str, type, Cell], Any] = {}
+        self._term_roles = [role for role in self._headings if role not in _OWN_ROLES]
+        self._known_terms: dict[tuple[Cell | None, ...], _Terms] = {}
 
     def lines(self, rows: list[Row]) -> Iterator[QuoteLine]:
         for heading in self._unread.values():
@@ -110,33 +121,45 @@ class LineReader:
         priced = self._price(row)
         if priced is None:
             return None
-        until = self._valid_until(row)
-        if until and until < self._order_date:
-            sentence = f"{row.part.id} was valid until {until}, and the order date is {self._order_date}"
+        terms = self._terms(row)
+        for remark in terms.remarks:
+            self._note(row, remark)
+        if terms.until and terms.until < self._order_date:
+            sentence = f"{row.part.id} was valid until {terms.until}, and the order date is {self._order_date}"
             self._findings.set_aside("expired", f"{row_name(self._table, row.at)}: {sentence}")
             return None
-        self._read(row, "per", lambda stated: cells.require_single(stated.value))
-        terms = {
-            "currency": self._currency(row, priced.role),
-            "incremental": self._read(row, "break_type", lambda stated: cells.incremental(stated.value)),
-            "pack_size": self._read(row, "pack_size", self._count) or None,
-            "freight": self._read(row, "freight", self._charge),
-            "duty": self._read(row, "duty", self._charge),
-            "date": self._read(row, "date", self._quote_date),
-            "valid_until": until and until.isoformat(),
-            **self._availability(row),
-        }
         return QuoteLine(
             row.part.id,
-            self._supplier(row),
+            terms.supplier,
             self._is_compatible(row),
             self._read(row, "min_quantity", self._count) or 0,
-            self._read(row, "min_order", self._count) or 0,
+            terms.min_order,
             round(priced.amount, 6),
-            {name: value for name, value in terms.items() if value is not None},
+            {"currency": self._currency(row, priced.role), **terms.stated},
             self._table,
             row.at,
         )
+
+    def _terms(self, row: Row) -> _Terms:
+        """Most lines of a long list share their terms, which are then worked out once."""
+        key = tuple(map(row.record.get, self._term_roles))
+        if key not in self._known_terms:
+            remarks: list[str] = []
+            until = self._valid_until(row, remarks)
+            self._read(row, "per", lambda stated: cells.require_single(stated.value))
+            terms = {
+                "incremental": self._read(row, "break_type", lambda stated: cells.incremental(stated.value)),
+                "pack_size": self._read(row, "pack_size", self._count) or None,
+                "freight": self._read(row, "freight", self._charge),
+                "duty": self._read(row, "duty", self._charge),
+                "date": self._read(row, "date", self._quote_date),
+                "valid_until": until and until.isoformat(),
+                **self._availability(row, remarks),
+            }
+            given = {name: value for name, value in terms.items() if value is not None}
+            min_order = self._read(row, "min_order", self._count) or 0
+            self._known_terms[key] = _Terms(self._supplier(row), min_order, until, given, remarks)
+        return self._known_terms[key]
 
     def _amount(self, cell: Cell) -> float:
         amount, _ = self._table.amount(cell)
@@ -265,12 +288,12 @@ class LineReader:
             return dt.timedelta(round(7 * (cells.weeks(stated.value, stated.heading) or 0)))
         return cells.last_day(self._table, stated.value)
 
-    def _valid_until(self, row: Row) -> dt.date | None:
+    def _valid_until(self, row: Row, remarks: list[str]) -> dt.date | None:
         validity = self._read(row, "valid_until", self._validity)
         if not isinstance(validity, dt.timedelta):
             return validity
         if not (dated := self._stated(row, "date")):
-            self._note(row, f"the quote holds for {validity.days} days but has no date, so it is taken as valid")
+            remarks.append(f"the quote holds for {validity.days} days but has no date, so it is taken as valid")
             return None
         try:
             return cells.last_day(self._table, dated.value) + validity
@@ -278,16 +301,16 @@ class LineReader:
             self._findings.refuse(dated.place, error)
             return None
 
-    def _availability(self, row: Row) -> dict[str, float | None]:
+    def _availability(self, row: Row, remarks: list[str]) -> dict[str, float | None]:
         is_period = "availability" in row.record and cells.names_a_period(row.record["availability"])
         weeks_role = "availability" if is_period and "lead_time" not in row.record else "lead_time"
         stock_role = "availability" if not is_period and "stock" not in row.record else "stock"
         weeks = self._read(row, weeks_role, lambda stated: cells.weeks(stated.value, stated.heading))
         stock = self._read(row, stock_role, lambda stated: cells.stock(self._table, stated.value))
         if weeks is None and weeks_role in row.record:
-            self._note(row, f"the lead time {shown(row.record[weeks_role])} is left open")
+            remarks.append(f"the lead time {shown(row.record[weeks_role])} is left open")
         if stock == 0:
-            self._note(row, "none is available, so none can be ordered; clear the cell if more can be had")
+            remarks.append("none is available, so none can be ordered; clear the cell if more can be had")
         return {"lead_time_weeks": weeks, "stock": stock}
 
     def _supplier(self, row: Row) -> str:

@@ -35,6 +35,7 @@ class RowSorter:
         self._table, self._parts, self._findings = table, parts, findings
         self._keys = [role for role in KEYS if role in table.columns] or ["description"]
         self._prices = [role for role in PRICES if role in table.columns]
+        self._carries = not table.columns.keys().isdisjoint(_CARRIED)
 
     def matched(self) -> Iterator[Row]:
         """The rows that name one catalog part. The others go to the findings."""
@@ -45,7 +46,7 @@ class RowSorter:
                 record = self._as_break_of(above, record)
             above = record
             if part := self._part(index, record):
-                if "min_quantity" in record and part.id in latest:
+                if self._carries and "min_quantity" in record and part.id in latest:
                     above = record = self._as_break_of(latest[part.id], record)
                 latest[part.id] = record
                 if self._table.overflows(index):

@@ -29,7 +29,7 @@ _FRIENDLY = {
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 _MAPPINGS = ("finance.unit_prices.", "finance.price_factors.", "finance.exchange_rates.", "purchasing.owned.")
 _DATES = ("purchasing.order_date", "purchasing.need_by")
-_WITH_UNIT = re.compile(r"(.+?) *[(\[](.+)[)\]]")
+_WITH_UNIT = re.compile(r"(.+?) *(?:[(\[](.+)[)\]]|([%$€£¥₹]))")
 _LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
 
 
@@ -58,19 +58,21 @@ def read_scenario_sheet(path: Path) -> list[Draft]:
 def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]:
     """Returns the units that headings such as ``Power budget (MW)`` give their keys."""
     keys = {squeezed(heading): key for heading, key in headings.items()}
-    problems, units = [], {}
+    problems = []
     for column, heading in table.other_headings.items():
         split = _WITH_UNIT.fullmatch(heading)
         if heading.lower().startswith(_MAPPINGS):
             table.columns[heading.lower()] = column
         elif split and (key := keys.get(squeezed(split[1]))) and key not in table.columns:
-            table.columns[key], units[key] = column, split[2]
+            table.columns[key] = column
         elif squeezed(heading) not in _REMARKS:
             hint = suggestion(heading, dotted_keys(Scenario))
             problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
     if problems:
         raise InputError(problems)
-    return units
+    header = table.sheet.rows[table.header_row]
+    splits = {key: _WITH_UNIT.fullmatch(str(header[at])) for key, at in table.columns.items() if key in table.numeric}
+    return {key: split[2] or split[3] for key, split in splits.items() if split}
 
 
 def _holds_units(table: Table, index: int, record: dict[str, Cell]) -> bool:
@@ -91,9 +93,12 @@ def _is_total(record: dict[str, Cell], drafts: list[Draft]) -> bool:
 
 def _with_unit(value: object, unit: str) -> object:
     """A column's unit holds for the numbers that have none of their own."""
-    if unit and isinstance(value, float):
-        return f"{value:.10f} {unit}"
-    return f"{value} {unit}" if unit and re.fullmatch(r"[\d., ]+", str(value)) else value
+    text = f"{value:.10f}" if isinstance(value, float) else str(value)
+    if not unit or not re.fullmatch(r"[\d., ]+", text):
+        return value
+    if unit == "%" and re.fullmatch(r"0?[.,]0*[1-9]\d*", text):
+        raise ValueError(f"'{value}' could be a fraction or a percentage; write it with a % sign")
+    return f"{text} {unit}"
 
 
 def _drafts(table: Table, units: dict[str, str]) -> list[Draft]:

@@ -26,9 +26,17 @@ def test_dates_in_any_spelling(read, date):
     assert read(f"GPUs,Order date\n64,{date}\n")[0].purchasing.order_date == dt.date(2027, 3, 31)
 
 
-def test_a_date_that_reads_two_ways_is_refused(read):
-    with pytest.raises(InputError, match=r"cell B2 .* day or the month first"):
-        read("GPUs,Need by\n64,03/04/2027\n")
+@pytest.mark.parametrize(
+    ("heading", "cell", "cause"),
+    [
+        ("Need by", "03/04/2027", "day or the month first"),
+        ("Discount rate %", "0.08", "a fraction or a percentage"),
+        ("Capex budget (€)", "500000", "is in EUR"),
+    ],
+)
+def test_what_reads_two_ways_is_refused(read, heading, cell, cause):
+    with pytest.raises(InputError, match=f"cell B2 .*{cause}"):
+        read(f"GPUs,{heading}\n64,{cell}\n")
 
 
 @pytest.mark.parametrize(
