@@ -13,7 +13,7 @@ from hypothesis import reject
 from planner.inputs.defaults import resolve
 from planner.topology.runs import options, run_tables
 from planner.topology.shape import Shape
-from planner.topology.space import DesignSpace
+from planner.topology.space import spaces_of
 
 # A toy with more plans than this is passed over, to keep the tests quick.
 MOST_PLANS = int(os.environ.get("EXHAUSTIVE_MOST_PLANS", 25_000))
@@ -74,7 +74,7 @@ def _with_cores(pod, space):
 
 def every_bill(scenario, catalog):
     """The part ids, and a row of installed quantities for every plan in the design space."""
-    space = DesignSpace(resolve(scenario, catalog), catalog)
+    space = spaces_of(resolve(scenario, catalog), catalog)[0]
     ids = sorted(catalog.parts)
 
     @cache

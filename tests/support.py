@@ -1,12 +1,13 @@
 """Short ways to make scenarios, catalogs and plans."""
 
 from collections import Counter
+from pathlib import Path
 
 import planner
 from planner.inputs.catalog import SCHEMAS, Catalog
 from planner.inputs.offers import Offer, Quotes
 from planner.inputs.scenario import Scenario
-from planner.model.optimise import Effort
+from planner.model.solver import Effort
 from planner.planning.planning import make_plan
 
 OPTICAL = ["multimode", "single-mode"]
@@ -65,3 +66,7 @@ def edited(catalog=None, drop=(), **changes):
             rows[key] = schema.model_validate(rows[key].model_dump(mode="json") | changes[key])
         tables[name] = rows
     return Catalog(**tables)
+
+
+def example(name):
+    return planner.load_scenario(Path(__file__).parent.parent / "scenarios" / f"{name}.yaml")

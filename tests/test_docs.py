@@ -28,7 +28,7 @@ def test_every_scenario_key_and_catalog_column_is_documented():
 
 
 def test_every_constraint_family_is_documented():
-    families = set(re.findall(r"(?m)^ +(\w+)\(milp\b", inspect.getsource(formulation.formulate)))
+    families = set(re.findall(r"(?m)^ +(\w+)\((?:milp|block)\b", inspect.getsource(formulation.formulate)))
     assert len(families) >= 6
     assert families <= named_in("formulation.md")
 

@@ -94,6 +94,17 @@ def toy_catalog(rng):
         "modules": modules,
         "cables": cables,
         "managers": [manager | {"rack_units": 1, "typical_w": 30, "price_usd": 200}],
+        "networks": [
+            {
+                "id": "side",
+                "ports_per_node": 1,
+                "gbps": 100,
+                "oversubscription": 2,
+                "technologies": BOTH,
+                "nics": "nic-a",
+                "node_route_m": 9,
+            }
+        ],
         "services": [{"id": "labour", "category": "installation", "installs": "switch;aec", "price_usd": 10}],
     }
     return Catalog(**{name: {row["id"]: row for row in rows} for name, rows in tables.items()})

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from planner.inputs.catalog import Catalog
-    from planner.model.optimise import Effort
+    from planner.model.solver import Effort
     from planner.studies.runner import Runner
 
 _MOST_PROBLEMS = 50

@@ -24,7 +24,7 @@ def export(
     """Write a saved plan in another form."""
     from planner.reporting.excel.rfq import write_rfq
     from planner.reporting.output import Writer, write_csv, write_files
-    from planner.reporting.tables import link_table
+    from planner.results.inventory import link_table
     from planner.results.plan import solved
     from planner.results.verifier import load_verified
 

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+from planner.costing.lots import lot_of, part_of, phase_of
 from planner.costing.market import Market, Source
 from planner.costing.metrics import NOTHING, Vector, vector
 from planner.costing.terms import Award, Terms
 from planner.inputs.catalog import Catalog
+from planner.inputs.defaults import HOURS_PER_YEAR
 from planner.inputs.offers import Offer
 from planner.inputs.parts import Cable, Part, Service, Switch, category_of, typical_watts
 from planner.inputs.scenario import Finance, Scenario
 
-HOURS_PER_YEAR = 8760
 MONTHS_PER_YEAR = 12
 
 
@@ -26,15 +27,24 @@ class CostModel:
         self.scenario, self.catalog, self.offers = scenario, catalog, offers
         self.finance = finance = scenario.finance
         self.market = Market(scenario, offers)
-        self.annuity = sum(discount_factors(finance))
+        self.phase_years = [phase.year for phase in scenario.cluster.phases] or [0]
         self.energy_per_watt_year = finance.pue * HOURS_PER_YEAR * (finance.electricity_price or 0.0) / 1000
         self.space_per_watt_year = finance.rack_space_price * MONTHS_PER_YEAR / 1000
         self._terms: dict[str, Terms] = {}
         quoted_or_owned = catalog.parts.keys() & {*self.market.offers, *scenario.purchasing.owned}
         # The parts whose cost is not simply a price times a quantity.
         self.awarded = {
-            part for part in quoted_or_owned if self.terms(part).most_units and not self.terms(part).is_plain
+            lot
+            for part in quoted_or_owned
+            if self.terms(part).most_units and not self.terms(part).is_plain
+            for lot in self.lots(part)
         }
+
+    def lots(self, part_id: str) -> list[str]:
+        return [lot_of(part_id, phase) for phase in range(len(self.phase_years))]
+
+    def part(self, lot: str) -> Part:
+        return self.catalog.parts[part_of(lot)]
 
     def why_not(self, part: Part) -> str | None:
         """Why a part cannot be bought and costed, if it cannot."""
@@ -49,12 +59,12 @@ class CostModel:
 
     def terms(self, part_id: str) -> Terms:
         if part_id not in self._terms:
-            self._terms[part_id] = self._work_out(self.catalog.parts[part_id])
+            self._terms[part_id] = self._work_out(self.part(part_id), phase_of(part_id))
         return self._terms[part_id]
 
     def counts_towards_shares(self, part_id: str) -> bool:
         """Shares are of the net price of what is ordered on day one, without installation."""
-        return category_of(self.catalog.parts[part_id]) != "installation" and not self.terms(part_id).billed_yearly
+        return category_of(self.part(part_id)) != "installation" and not self.terms(part_id).billed_yearly
 
     def with_services(self, installed: Mapping[str, int]) -> Counter[str]:
         """The hardware, and the labour and licences that each unit of it brings."""
@@ -68,6 +78,13 @@ class CostModel:
         running = (self.terms(part).per_installed * count for part, count in self.with_services(installed).items())
         return sum(running, NOTHING) + sum((self.terms(part).cost(award) for part, award in awards.items()), NOTHING)
 
+    def plain_total(self, installed: Mapping[str, int]) -> Vector:
+        """For parts with no award to decide."""
+        bill = ((self.terms(part), part, count) for part, count in self.with_services(installed).items())
+        return self.total(
+            installed, {part: terms.plain_award(count + terms.spares(count)) for terms, part, count in bill}
+        )
+
     def _services(self, part: Part) -> tuple[str, ...]:
         if isinstance(part, Service):
             return ()
@@ -76,17 +93,19 @@ class CostModel:
         labour = [service.id for service in services if kind in service.installs and service.status != "retired"]
         return (*labour, part.licence) if isinstance(part, Switch) and part.licence else tuple(labour)
 
-    def _work_out(self, part: Part) -> Terms:
+    def _work_out(self, part: Part, phase: int) -> Terms:
         finance, limits, category = self.finance, self.scenario.limits, category_of(part)
+        year = self.phase_years[phase]
+        paid_then, annuity = (1 + finance.discount_rate) ** -year, sum(discount_factors(finance)[year:])
         watts = typical_watts(part) or 0.0
         yearly = isinstance(part, Service) and part.billing == "yearly"
         wears_out = category == "transceiver" or (isinstance(part, Cable) and part.kind in ("acc", "aec", "aoc"))
-        supported = category in ("switch", "appliance")
-        upkeep = (finance.support_rate * supported + finance.failure_rate * wears_out) * self.annuity
+        supported = category in ("switch", "appliance", "line-system")
+        upkeep = (finance.support_rate * supported + finance.failure_rate * wears_out) * annuity
 
         def weight(source: Source) -> Vector:
             landed = 1 + source.freight + source.duty
-            paid = vector(tco=self.annuity) if yearly else vector(tco=landed + upkeep, capex=landed)
+            paid = vector(tco=annuity) if yearly else vector(tco=landed * paid_then + upkeep, capex=landed)
             return paid * (1 - source.discount)
 
         sources = self.market.sources(part)[0]
@@ -109,9 +128,9 @@ class CostModel:
             supported=supported,
             wears_out=wears_out,
             watts=watts,
-            services=self._services(part),
+            services=tuple(lot_of(service, phase) for service in self._services(part)),
             per_installed=vector(
-                tco=watts * (self.energy_per_watt_year + self.space_per_watt_year) * self.annuity,
+                tco=watts * (self.energy_per_watt_year + self.space_per_watt_year) * annuity,
                 power=watts,
                 switches=float(category == "switch"),
             ),

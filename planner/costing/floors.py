@@ -26,7 +26,9 @@ class PriceFloors:
     """
 
     def __init__(self, costs: CostModel, penalties: Mapping[str, float] | None = None) -> None:
-        self.costs, self._penalties = costs, penalties or {}
+        # Scaled so that even the last phase's discounted prices stay above zero.
+        scale = (1 + costs.finance.discount_rate) ** -costs.phase_years[-1]
+        self.costs, self._penalties = costs, {holder: price * scale for holder, price in (penalties or {}).items()}
         self.terms = cache(self._penalised) if penalties else costs.terms
         self.rate = cache(self._rate)
         self.unit_price = cache(self._unit_price)
@@ -51,9 +53,7 @@ class PriceFloors:
     def _unit_price(self, part_id: str) -> Vector:
         if part_id not in self.costs.awarded:
             return self.terms(part_id).per_ordered
-        usual = self.costs.scenario.cluster.gpus * _UNITS_PER_GPU.get(
-            category_of(self.costs.catalog.parts[part_id]), 0.5
-        )
+        usual = self.costs.scenario.cluster.gpus * _UNITS_PER_GPU.get(category_of(self.costs.part(part_id)), 0.5)
         return vector(*(self.supply(part_id, metric).price_at(usual) for metric in MONEY))
 
     def _rate(self, part_id: str) -> Vector:
@@ -98,3 +98,29 @@ class PriceFloors:
             return False
         savings = np.concatenate([other.per_ordered - one.per_ordered, other.per_installed - one.per_installed])
         return bool(savings.min() >= 0 and (savings.max() > 0 or part_id < other_id))
+
+
+class PhaseFloors:
+    """The rates of a growing fabric. Each unit costs at least the last phase's, plus a premium for each phase before it.
+
+    So the last phase's floors bound the whole design, and an earlier phase's add to that for what stands by then.
+    """
+
+    def __init__(self, floors: PriceFloors, phase: int) -> None:
+        self.costs, self._floors, self._phase = floors.costs, floors, phase
+        self.rate = cache(self._rate)
+
+    def _rate(self, part_id: str) -> Vector:
+        falling = np.minimum.accumulate([self._floors.rate(lot) for lot in self.costs.lots(part_id)])
+        premium: Vector = falling[self._phase] - (falling[self._phase + 1] if self._phase + 1 < len(falling) else 0)
+        return premium
+
+    def least(self, part_id: str, count: float) -> Vector:
+        return self.rate(part_id) * count
+
+    def credit(self, parts: Iterable[str]) -> Vector:
+        is_last = self._phase + 1 == len(self.costs.phase_years)
+        return self._floors.credit(lot for part in parts for lot in self.costs.lots(part)) if is_last else NOTHING
+
+
+Floors = PriceFloors | PhaseFloors

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from planner.errors import InputError
 from planner.inputs.fields import squeezed, suggestion
 from planner.inputs.offers import Offer, PriceBreak
-from planner.inputs.parts import Cable, Evidence, Module, Part, PriceBasis, Service, category_of
+from planner.inputs.parts import NOT_GOODS, Cable, Evidence, Module, Part, PriceBasis, Service, category_of
 from planner.inputs.scenario import Scenario, Supplier
 from planner.inputs.scenario_file import vendor_matches
 
@@ -115,7 +115,7 @@ class Market:
 
     def _all_sources(self, part: Part) -> Iterator[Source]:
         finance, purchasing = self._finance, self._purchasing
-        is_goods = not isinstance(part, Service)
+        is_goods = not isinstance(part, Service) or part.category == "line-system"
         pack = 1 if isinstance(part, Service) and part.billing == "yearly" else part.pack_size
         factor, dollar = finance.price_factors.get(category_of(part), 1.0), finance.rate_of("USD") or 1.0
         listed = Source(
@@ -160,7 +160,11 @@ class Market:
         pack, rate = offer.pack_size or listed.pack_size, self._finance.rate_of(offer.currency) or 1.0
 
         def first_stated(*rates: float | None) -> float:
-            return 0.0 if isinstance(part, Service) else next(each for each in rates if each is not None)
+            return (
+                0.0
+                if isinstance(part, Service) and part.category != "line-system"
+                else next(each for each in rates if each is not None)
+            )
 
         return Source(
             supplier=offer.supplier,
@@ -184,7 +188,7 @@ class Market:
         rules = [
             rule
             for rule in self._finance.discounts
-            if (rule.category == category or (rule.category is None and category != "installation"))
+            if (rule.category == category or (rule.category is None and category not in NOT_GOODS))
             and (rule.vendor is None or vendor_matches(rule.vendor, part.vendor))
             and squeezed(rule.supplier or "") == squeezed(supplier)
         ]

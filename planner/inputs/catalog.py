@@ -12,7 +12,19 @@ from pydantic import ValidationError
 
 from planner.errors import InputError
 from planner.inputs.fields import Frozen, explain, nearest, squeezed, suggestion
-from planner.inputs.parts import Cable, Manager, Module, Nic, Part, Row, Service, Switch, System, Technology
+from planner.inputs.parts import (
+    Cable,
+    Manager,
+    Module,
+    NetworkKind,
+    Nic,
+    Part,
+    Row,
+    Service,
+    Switch,
+    System,
+    Technology,
+)
 from planner.inputs.sheets import Cell, Sheet, Unreadable, read_sheets
 from planner.inputs.tables import Table, find_table
 from planner.resources import data_folder
@@ -28,11 +40,15 @@ SCHEMAS: dict[str, type[Row]] = {
     "cables": Cable,
     "managers": Manager,
     "services": Service,
+    "networks": NetworkKind,
 }
 # The columns that hold ids, and the table that has those ids.
 REFERENCES = {
     "technology": "technologies",
+    "technologies": "technologies",
+    "protocol": "technologies",
     "protocols": "technologies",
+    "line_system": "services",
     "nics": "nics",
     "adapters": "nics",
     "licence": "services",
@@ -54,6 +70,7 @@ class Catalog(Frozen):
     cables: dict[str, Cable] = {}
     managers: dict[str, Manager] = {}
     services: dict[str, Service] = {}
+    networks: dict[str, NetworkKind] = {}
 
     @cached_property
     def parts(self) -> dict[str, Part]:

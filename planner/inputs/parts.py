@@ -14,9 +14,15 @@ PriceBasis = Literal["maker", "third-party"]
 Optics = Literal["pluggable", "co-packaged"]
 Cooling = Literal["air", "liquid"]
 FibreKind = Literal["multimode", "single-mode"]
-CableKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode"]
-Category = Literal["switch", "transceiver", "cable", "nic", "appliance", "licence", "installation"]
-ServiceCategory = Literal["licence", "installation"]
+CableKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "twisted-pair"]
+Category = Literal[
+    "switch", "transceiver", "cable", "nic", "appliance", "line-system", "licence", "installation", "lease", "staffing"
+]
+ServiceCategory = Literal["line-system", "licence", "installation", "lease", "staffing"]
+Role = Literal["leaf", "spine", "core"]
+Routing = Literal["adaptive", "ecmp", "scheduled"]
+# What no supplier of hardware discounts or quotes for.
+NOT_GOODS = "installation", "lease", "staffing"
 Billing = Literal["once", "yearly"]
 
 
@@ -45,6 +51,8 @@ HostMode = Annotated[PortMode, BeforeValidator(lambda value: _port_mode(value, T
 ModuleMode = Annotated[PortMode, BeforeValidator(lambda value: _port_mode(value, False)), PlainSerializer(str)]
 Amount = Annotated[float, between(units.number, 0, 1e9)]
 Length = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
+Ratio = Annotated[float, between(units.ratio, 1, 1000, ":1")]
+Whole = Annotated[int, between(units.whole, 0, 1_000_000)]
 Ids = Annotated[tuple[Id, ...], Listed]
 Texts = Annotated[tuple[Text, ...], Listed]
 
@@ -58,6 +66,34 @@ class Row(Frozen):
 
 class Technology(Row):
     max_addresses: Annotated[int, between(units.whole, 1, 1e12)] | None = None
+    protocol: Id = ""
+    rdma: YesNo = True
+    lock_in: Text = ""
+    skills: Text = ""
+    isolation: Text = ""
+    support_terms: Text = ""
+
+    @property
+    def name(self) -> str:
+        return self.description or self.id
+
+    @property
+    def link_protocol(self) -> str:
+        """What its NICs, modules and cables must speak."""
+        return self.protocol or self.id
+
+
+class NetworkKind(Row):
+    """What a network other than the back end is like, unless the scenario says otherwise."""
+
+    ports_per_node: Count
+    gbps: Count
+    oversubscription: Ratio = 1.0
+    core_oversubscription: Ratio = 1.0
+    redundancy: Count = 1
+    technologies: Annotated[Ids, Field(min_length=1)]
+    nics: Annotated[Ids, Field(min_length=1)]
+    node_route_m: Length
 
     @property
     def name(self) -> str:
@@ -108,6 +144,14 @@ class System(Product):
         """Nodes in the thing that is sold: a server, or a whole rack."""
         return self.nodes_per_rack or 1
 
+    @property
+    def usual_gbps_per_gpu(self) -> float:
+        return self.nics_per_node * self.usual_nic_gbps / self.gpus_per_node
+
+    def nodes_for(self, gpus: int) -> int:
+        """In whole servers, or whole racks."""
+        return -(-gpus // (self.gpus_per_node * self.nodes_per_unit)) * self.nodes_per_unit
+
     @model_validator(mode="after")
     def _whole_cages(self) -> Self:
         if self.nics_per_node % self.nics_per_cage:
@@ -123,6 +167,16 @@ class Switch(Product):
     cage_takes: Annotated[Texts, Field(min_length=1)]
     cage_max_w: Amount | None = None
     port_modes: Annotated[tuple[HostMode, ...], Listed, Field(min_length=1)]
+    # Cages that serve only as uplinks. With them, the other cages serve only as downlinks.
+    uplink_cages: Whole = 0
+    uplink_takes: Texts = ()
+    uplink_modes: Annotated[tuple[HostMode, ...], Listed] = ()
+    min_uplinks: Whole = 0
+    roles: Annotated[tuple[Annotated[Role, one_of(Role)], ...], Listed, Field(min_length=1)] = ("leaf", "spine", "core")
+    modular: YesNo = False
+    routing: Annotated[Routing, one_of(Routing)] = "adaptive"
+    in_network_reduction: YesNo = False
+    latency_ns: Amount | None = None
     optic: Text = ""
     optic_reach_m: Length | None = None
     linear_optics: YesNo = False
@@ -145,6 +199,12 @@ class Switch(Product):
             raise ValueError("a co-packaged switch needs optic and optic_reach_m")
         if bool(self.manager_cage) != bool(self.manager_mode):
             raise ValueError("manager_cage and manager_mode go together")
+        if len({bool(self.uplink_cages), bool(self.uplink_takes), bool(self.uplink_modes)}) > 1:
+            raise ValueError("uplink_cages, uplink_takes and uplink_modes go together")
+        if self.uplink_cages and (self.roles != ("leaf",) or self.chips > 1):
+            raise ValueError("a switch with uplink_cages must have one chip, and leaf as its only role")
+        if uneven := [str(mode) for mode in self.uplink_modes if mode.ports % self.uplink_cages]:
+            raise ValueError(f"uplink mode {uneven[0]} does not spread evenly over {self.uplink_cages} cages")
         return self
 
 
@@ -157,8 +217,8 @@ class Nic(Product):
     typical_w: Amount | None = None
     max_w: Amount | None = None
 
-    def modes(self, technology: str) -> tuple[PortMode, ...]:
-        return {"infiniband": self.infiniband_modes, "ethernet": self.ethernet_modes}.get(technology, ())
+    def modes(self, protocol: str) -> tuple[PortMode, ...]:
+        return {"infiniband": self.infiniband_modes, "ethernet": self.ethernet_modes}.get(protocol, ())
 
 
 class Module(Product):
@@ -171,6 +231,9 @@ class Module(Product):
     connector: Text
     connectors: Count = 1
     reach_m: Length
+    # Links that share one leased fibre pair, and what each end of that pair needs.
+    wavelengths: Count = 1
+    line_system: Id = ""
     linear: YesNo = False
     protocols: Annotated[Ids, Field(min_length=1)]
     typical_w: Amount | None = None
@@ -184,6 +247,8 @@ class Cable(Product):
     end_a: Text
     end_b: Text
     legs: Count = 1
+    # Set for fibre that can be patched to a leased span.
+    fibre_pairs: Count | None = None
     gbps: Count | None = None
     lane_gbps: Count | None = None
     protocols: Annotated[Ids, Field(min_length=1)]
@@ -223,6 +288,7 @@ class Service(Product):
     category: Annotated[ServiceCategory, one_of(ServiceCategory)]
     billing: Annotated[Billing, one_of(Billing)] = "once"
     installs: Ids = ()
+    typical_w: Amount = 0.0
 
 
 Part = Switch | Nic | Module | Cable | Manager | Service
@@ -240,8 +306,6 @@ def category_of(part: Part) -> Category:
 
 
 def typical_watts(part: Part) -> float | None:
-    if isinstance(part, Service):
-        return 0.0
     return part.base_w if isinstance(part, Switch) else part.typical_w
 
 

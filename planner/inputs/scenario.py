@@ -3,20 +3,24 @@
 import datetime as dt
 import math
 import re
-from typing import Annotated, Literal, Self
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from planner.inputs import units
-from planner.inputs.fields import Count, Frozen, Id, Listed, Share, Text, YesNo, between, one_of
-from planner.inputs.parts import Category, Optics
+from planner.inputs.fields import Count, Frozen, Id, Listed, Share, Text, YesNo, between, listed, one_of, squeezed
+from planner.inputs.parts import Category, Optics, Ratio, Whole
 
 SCENARIO_FORMAT = 1
 MAX_GPUS = 2_000_000
+MAX_PHASES = 6
+MAX_SITES = 8
 
-Objective = Literal["tco", "capex", "power", "switches"]
-MediumKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "linear"]
-OptInStatus = Literal["legacy", "announced"]
+Objective = Literal["tco", "capex", "power", "switches", "delivered"]
+MediumKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "linear", "twisted-pair"]
+OptIn = Literal["legacy", "announced", "modular"]
+WorkloadKind = Literal["training", "mixture-of-experts", "inference", "custom"]
 BreakKind = Literal["all-units", "incremental"]
 OpticsPolicy = Literal["any", "makers-own"]
 Placement = Literal["top-of-rack", "middle-of-group", "beside-spines"]
@@ -39,19 +43,41 @@ Gbps = Annotated[float, between(units.gbps, 1, 1e6, " Gb/s")]
 Kilowatts = Annotated[float, between(units.kilowatts, 0.001, 1e9, " kW")]
 Metres = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
 Money = Annotated[float, between(units.money, 0, 1e15)]
-Oversubscription = Annotated[float, between(units.ratio, 1, 1000, ":1")]
 Tiers = Annotated[int, between(units.whole, 1, 3)]
 Currency = Annotated[str, BeforeValidator(_currency)]
 Years = Annotated[int, between(units.years, 1, 30)]
 Kind = Annotated[Category, one_of(Category)]
 Date = Annotated[dt.date, BeforeValidator(units.date)]
+Gpus = Annotated[int, between(units.gpu_count, 1, MAX_GPUS)]
+Efficiency = Annotated[float, between(units.share, 0.01, 1, "%")]
 NotEmpty = Field(min_length=1)
 
 
+class Phase(Frozen):
+    """``gpus`` counts all that run from this year on, not only those added."""
+
+    gpus: Gpus
+    year: Annotated[int, between(units.years, 0, 29)]
+
+
 class Cluster(Frozen):
-    gpus: Annotated[int, between(units.gpu_count, 1, MAX_GPUS)]
+    gpus: Gpus
     system: Id = "hgx-b200"
     bandwidth_per_gpu: Gbps | None = None
+    phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)] = ()
+    move_cables: YesNo = False
+
+    @model_validator(mode="after")
+    def _grows(self) -> Self:
+        if self.phases and self.phases[0].year:
+            raise ValueError("the first of the phases must be in year 0")
+        if any(later.gpus <= phase.gpus or later.year < phase.year for phase, later in pairwise(self.phases)):
+            raise ValueError(
+                "each of the phases gives all its GPUs, so it needs more than the one before, and no earlier year"
+            )
+        if self.phases and self.phases[-1].gpus != self.gpus:
+            raise ValueError(f"gpus is {self.gpus:,}, but the last of the phases has {self.phases[-1].gpus:,}")
+        return self
 
 
 class Fabric(Frozen):
@@ -65,13 +91,14 @@ class Fabric(Frozen):
         "multimode",
         "single-mode",
     )
-    include: Annotated[tuple[Annotated[OptInStatus, one_of(OptInStatus)], ...], Listed] = ()
+    include: Annotated[tuple[Annotated[OptIn, one_of(OptIn)], ...], Listed] = ()
     mix_vendors: YesNo = False
     vendors: Annotated[tuple[Text, ...], Listed] = ()
     switches: Annotated[tuple[Id, ...], Listed] = ()
     rail_optimized: YesNo = True
-    max_oversubscription: Oversubscription = 1.0
-    max_core_oversubscription: Oversubscription = 1.0
+    rail_only: YesNo = False
+    max_oversubscription: Ratio = 1.0
+    max_core_oversubscription: Ratio = 1.0
     min_spines: Count = 2
     spare_leaf_ports: Annotated[int, between(units.whole, 0, 10_000)] = 0
     manager: YesNo = True
@@ -102,6 +129,8 @@ class Limits(Frozen):
     site_power: Kilowatts | None = None
     capex: Money | None = None
     max_tiers: Tiers = 3
+    latency: Annotated[float, between(units.microseconds, 0.001, 1e6, " us")] | None = None
+    bandwidth_after_spine_failure: Annotated[float, between(units.share_or_gbps, 0, 1e6)] | None = None
     lead_time: Annotated[float, between(units.weeks, 0, 1000, " weeks")] | None = None
     supplier_share: Annotated[float, between(units.share, 0.05, 1, "%")] | None = None
     second_source: Annotated[tuple[Kind, ...], Listed] = ()
@@ -161,6 +190,7 @@ class Finance(Frozen):
     support_rate: Share = 0.10
     failure_rate: Share = 0.016
     rack_space_price: Money = 0.0
+    staffing: dict[Id, Money] = {}
     spares: Spares = Spares()
     discounts: tuple[Discount, ...] = ()
     unit_prices: dict[Id, Money] = {}
@@ -205,6 +235,66 @@ class Purchasing(Frozen):
     need_by: Date | None = None
 
 
+class Network(Frozen):
+    """What is left open comes from the catalog's ``networks`` table."""
+
+    ports_per_node: Annotated[int, between(units.whole, 1, 32)] | None = None
+    speed: Gbps | None = None
+    oversubscription: Ratio | None = None
+    core_oversubscription: Ratio | None = None
+    redundancy: Annotated[int, between(units.whole, 1, 8)] | None = None
+    technologies: Annotated[tuple[Id, ...], Listed] = ()
+    vendors: Annotated[tuple[Text, ...], Listed] = ()
+    switches: Annotated[tuple[Id, ...], Listed] = ()
+    nic: Id | None = None
+    buy_nics: YesNo = False
+    other_hosts: Whole = 0
+    node_route: Metres | None = None
+    uplink_route: Metres | None = None
+
+
+def by_name(value: object) -> object:
+    """Networks may be listed by name alone, or each with its settings."""
+    items = listed(value)
+    if isinstance(items, list | tuple) and all(isinstance(item, str | dict) for item in items):
+        items = {name: keys for item in items for name, keys in ({item: {}} if isinstance(item, str) else item).items()}
+    return {name: keys or {} for name, keys in items.items()} if isinstance(items, dict) else value
+
+
+class Hall(Frozen):
+    """One of several sites. ``power`` is for its nodes and network, times PUE."""
+
+    name: Annotated[Text, NotEmpty]
+    gpus: Gpus | None = None
+    power: Kilowatts | None = None
+
+
+class ScaleAcross(Frozen):
+    distance: Metres | None = None
+    bandwidth_per_gpu: Annotated[float, between(units.gbps, 0.001, 1e6, " Gb/s")] | None = None
+    leased: YesNo | None = None
+    patch_length: Metres = 50.0
+
+
+class Workload(Frozen):
+    kind: Annotated[WorkloadKind, one_of(WorkloadKind)] | None = None
+    communication_share: Annotated[float, between(units.share, 0, 0.99, "%")] | None = None
+    all_reduce_share: Share | None = None
+    all_to_all_share: Share | None = None
+    gpu_hour_price: Money | None = None
+
+
+class Performance(Frozen):
+    """The share of link bandwidth that traffic gets, by routing or for a whole technology."""
+
+    adaptive: Efficiency = 0.95
+    ecmp: Efficiency = 0.60
+    scheduled: Efficiency = 0.95
+    efficiency: dict[Id, Efficiency] = {}
+    reduction_saving: Annotated[float, between(units.share, 0, 0.9, "%")] = 0.0
+    rail_only_slowdown: Share = 0.10
+
+
 def file_names(value: object) -> object:
     """A file's name may hold a comma, so only a semicolon separates names."""
     return [name for name in value.split(";") if name.strip()] if isinstance(value, str) else value
@@ -223,3 +313,45 @@ class Scenario(Frozen):
     finance: Finance = Finance()
     prices: Annotated[tuple[Text, ...], BeforeValidator(file_names)] = ()
     purchasing: Purchasing = Purchasing()
+    networks: Annotated[dict[Id, Network], BeforeValidator(by_name)] = {}
+    sites: Annotated[tuple[Hall, ...], Field(max_length=MAX_SITES)] = ()
+    scale_across: ScaleAcross = ScaleAcross()
+    workload: Annotated[Workload, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = Workload()
+    performance: Performance = Performance()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gpus_from_phases_or_sites(cls, values: Any) -> Any:
+        cluster = values.get("cluster") if isinstance(values, dict) else None
+        if not isinstance(cluster, dict) or "gpus" in cluster:
+            return values
+        try:
+            sites = (units.gpu_count(site["gpus"]) for site in values.get("sites", ()))
+            gpus = units.gpu_count(cluster["phases"][-1]["gpus"]) if cluster.get("phases") else sum(sites)
+        except (LookupError, TypeError, ValueError):
+            return values  # the fields report what is wrong
+        return values | {"cluster": cluster | {"gpus": gpus}} if gpus else values
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        phases, across = self.cluster.phases, self.scale_across
+        if phases and phases[-1].year >= self.finance.years:
+            raise ValueError(
+                f"cluster.phases: year {phases[-1].year} is not within the {self.finance.years} of finance.years"
+            )
+        if self.workload.kind == "custom" and self.workload.communication_share is None:
+            raise ValueError("workload.communication_share: is required for a custom workload")
+        if not self.sites:
+            return self
+        given = [site.gpus for site in self.sites if site.gpus]
+        if len({squeezed(site.name) for site in self.sites}) < max(2, len(self.sites)):
+            raise ValueError("sites: needs two or more, each with a name of its own")
+        if sum(given) != self.cluster.gpus if len(given) == len(self.sites) else sum(given) >= self.cluster.gpus:
+            raise ValueError(
+                f"sites: those with a count hold {sum(given):,} GPUs, but cluster.gpus is {self.cluster.gpus:,}"
+            )
+        if across.distance is None or across.bandwidth_per_gpu is None:
+            raise ValueError("scale_across: sites need its distance and bandwidth_per_gpu")
+        if phases:
+            raise ValueError("sites: cannot be combined with cluster.phases; plan the growth of each site by itself")
+        return self

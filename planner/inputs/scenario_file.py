@@ -15,12 +15,18 @@ from planner.errors import InputError
 from planner.inputs.catalog import Catalog
 from planner.inputs.fields import Place, explain, listed, squeezed, suggestion
 from planner.inputs.files import read_text, tidy
-from planner.inputs.scenario import Scenario, file_names
+from planner.inputs.parts import Part
+from planner.inputs.scenario import Scenario, by_name, file_names
 from planner.inputs.units import split_currency, without_kwh
 
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 10
-_MONEY_KEYS = (("limits", "capex"), ("finance", "electricity_price"), ("finance", "rack_space_price"))
+_MONEY_KEYS = (
+    ("limits", "capex"),
+    ("finance", "electricity_price"),
+    ("finance", "rack_space_price"),
+    ("workload", "gpu_hour_price"),
+)
 
 
 @dataclass
@@ -39,7 +45,7 @@ class Draft:
         section = self.values
         for name in sections:
             if not isinstance(section.get(name), dict):
-                section[name] = {}
+                section[name] = _as_section(name, section.get(name))
             section = section[name]
         section.pop(last, None)
         if value is not None:
@@ -67,7 +73,7 @@ class Draft:
         """The scenario, or all its problems at once. Names are checked if a catalog is given."""
         faults = list(_foreign_money(self.values))
         if catalog is not None:
-            faults += _unknown_names(self.values, catalog)
+            faults += [*_unknown_names(self.values, catalog), *_unfit_choices(self.values, catalog)]
         try:
             scenario = Scenario.model_validate({"cluster": {}} | self.values)
         except ValidationError as error:
@@ -75,6 +81,12 @@ class Draft:
         if faults or self.problems:
             raise InputError([*self.problems, *(self.problem(place, cause) for place, cause in faults)])
         return scenario
+
+
+def _as_section(name: str, value: object) -> object:
+    """Keeps what a short form said, when one of its keys is set."""
+    short = by_name(value) if name == "networks" else {"kind": value} if name == "workload" and value else None
+    return short if isinstance(short, dict) else {}
 
 
 def load_scenario(path: str | PathLike[str]) -> Scenario:
@@ -168,8 +180,8 @@ def _at(values: Any, *place: str) -> Any:
 
 def _foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
     currency = split_currency(str(_at(values, "finance", "currency") or "USD"))[1] or "USD"
-    prices = _at(values, "finance", "unit_prices")
-    priced = [("finance", "unit_prices", key) for key in prices] if isinstance(prices, dict) else []
+    prices = {name: _at(values, "finance", name) for name in ("unit_prices", "staffing")}
+    priced = [("finance", name, key) for name, keys in prices.items() if isinstance(keys, dict) for key in keys]
     for place in (*_MONEY_KEYS, *priced):
         text = str(_at(values, *place) or "")
         named = split_currency(without_kwh(text))[1]
@@ -192,7 +204,17 @@ def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
         ("fabric", "technologies"): ("technology", catalog.technologies),
         ("finance", "unit_prices"): ("part", catalog.parts),
         ("purchasing", "owned"): ("part", catalog.parts),
+        ("finance", "staffing"): ("technology", catalog.technologies),
+        ("performance", "efficiency"): ("technology", catalog.technologies),
+        ("networks",): ("network", catalog.networks),
     }
+    listed_networks = by_name(values.get("networks"))
+    networks: dict[str, Any] = listed_networks if isinstance(listed_networks, dict) else {}
+    values = values | {"networks": networks}
+    for network in networks:
+        ids["networks", network, "technologies"] = "technology", catalog.technologies
+        ids["networks", network, "switches"] = "switch", catalog.switches
+        ids["networks", network, "nic"] = "NIC", catalog.nics
     for key in ("switches", "leaf_switch", "spine_switch", "core_switch"):
         ids["fabric", key] = "switch", catalog.switches
     for place, (kind, known) in ids.items():
@@ -200,20 +222,32 @@ def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
             if name.lower() not in known:
                 yield place, f"the catalog has no {kind} '{name}'{suggestion(name, known)}"
 
-    system = catalog.systems.get(str(_at(values, "cluster", "system") or "").strip().lower())
-    if system and system.status == "retired":
-        yield ("cluster", "system"), f"the catalog has retired '{system.id}'"
-
     discounts = _at(values, "finance", "discounts")
     discounted = [_at(rule, "vendor") for rule in discounts] if isinstance(discounts, list) else []
-    for place, wanted, parts in (
+    choices: list[tuple[Place, object, Mapping[str, Part]]] = [
         (("fabric", "vendors"), _at(values, "fabric", "vendors"), catalog.switches),
         (("finance", "discounts"), discounted, catalog.parts),
-    ):
+    ]
+    choices += [(("networks", name, "vendors"), _at(networks, name, "vendors"), catalog.switches) for name in networks]
+    for key_place, wanted, parts in choices:
         vendors = sorted({part.vendor for part in parts.values() if part.vendor})
         for name in _names(wanted):
             if not any(vendor_matches(name, vendor) for vendor in vendors):
-                yield place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
+                yield key_place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
+
+
+def _unfit_choices(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
+    system = catalog.systems.get(str(_at(values, "cluster", "system") or "").strip().lower())
+    if system and system.status == "retired":
+        yield ("cluster", "system"), f"the catalog has retired '{system.id}'"
+    for key in ("technologies", "switches", "leaf_switch", "spine_switch", "core_switch"):
+        for name in map(str.lower, _names(_at(values, "fabric", key))):
+            technology = catalog.technologies.get(
+                catalog.switches[name].technology if name in catalog.switches else name
+            )
+            if technology and not technology.rdma:
+                cause = "has no RDMA, so GPUs could not reach each other's memory over it. Use it under 'networks'"
+                yield ("fabric", key), f"'{name}' cannot be the back end: {technology.name} {cause}"
 
 
 def _names(value: object) -> list[str]:

@@ -27,7 +27,15 @@ _FRIENDLY = {
     "Capex budget": "limits.capex",
 }
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
-_MAPPINGS = ("finance.unit_prices.", "finance.price_factors.", "finance.exchange_rates.", "purchasing.owned.")
+_MAPPINGS = (
+    "finance.unit_prices.",
+    "finance.price_factors.",
+    "finance.exchange_rates.",
+    "purchasing.owned.",
+    "finance.staffing.",
+    "performance.efficiency.",
+    "networks.",
+)
 _DATES = ("purchasing.order_date", "purchasing.need_by")
 _WITH_UNIT = re.compile(r"(.+?) *(?:[(\[](.+)[)\]]|([%$€£¥₹]))")
 _LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")

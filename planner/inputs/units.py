@@ -190,3 +190,14 @@ def yes_no(value: object) -> bool:
     if answer is None:
         raise ValueError(f"{shown(value)} is neither true nor false")
     return answer
+
+
+def microseconds(value: object) -> float:
+    return _scaled(
+        value, {"": 1.0, "us": 1.0, "\u00b5s": 1.0, "\u03bcs": 1.0, "ns": 1e-3, "ms": 1e3}, "3 us or 2500 ns"
+    )
+
+
+def share_or_gbps(value: object) -> float:
+    """Up to 1 it is a share, and above that Gb/s."""
+    return share(value) if "%" in str(value) else gbps(value)

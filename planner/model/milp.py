@@ -11,9 +11,10 @@ import pulp
 
 from planner.costing.cost_model import CostModel
 from planner.costing.market import Bracket
-from planner.costing.metrics import Metric, Vector
+from planner.costing.metrics import NOTHING, Metric, Vector, vector
 from planner.costing.terms import Award
 from planner.topology.candidate import Candidate
+from planner.topology.space import DesignSpace
 
 Variable = Any
 Expression = Any
@@ -42,8 +43,8 @@ class Order(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Solution:
-    """``runs`` gives, for each run class, how many runs take each option."""
+class Build:
+    """One fabric of a solution. ``runs`` gives, for each run class, how many runs take each option."""
 
     candidate: Candidate
     runs: list[dict[int, int]]
@@ -52,28 +53,47 @@ class Solution:
     figures: Vector
 
 
+@dataclass(frozen=True)
+class Solution:
+    builds: list[Build]
+
+    @property
+    def figures(self) -> Vector:
+        """The TCO holds idle time, where the objective counts it."""
+        return sum((build.figures for build in self.builds), NOTHING)
+
+    @property
+    def tco(self) -> float:
+        return float(self.figures[Metric.TCO]) - sum(build.candidate.idle_cost for build in self.builds)
+
+
 @dataclass
-class Milp:
+class Block:
+    """The variables of one fabric."""
+
+    problem: pulp.LpProblem
+    prefix: str
+    space: DesignSpace
     columns: list[Column]
-    costs: CostModel
-    problem: pulp.LpProblem = field(default_factory=lambda: pulp.LpProblem("fabric", pulp.LpMinimize))
     build: list[Variable] = field(default_factory=list)
     runs: dict[tuple[int, int, int], Variable] = field(default_factory=dict)
     installed: dict[str, Variable] = field(default_factory=dict)
     spares: dict[str, Variable] = field(default_factory=dict)
     owned: dict[str, Variable] = field(default_factory=dict)
     orders: dict[str, list[Order]] = field(default_factory=dict)
-    # The row that caps each supplier's share.
-    share_rows: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def costs(self) -> CostModel:
+        return self.space.costs
 
     def integer(self, name: str, most: float | None = None) -> Variable:
-        return self.problem.add_variable(name, 0, most, pulp.LpInteger)
+        return self.problem.add_variable(self.prefix + name, 0, most, pulp.LpInteger)
 
     def amount(self, name: str, most: float | None = None) -> Variable:
-        return self.problem.add_variable(name, 0, most)
+        return self.problem.add_variable(self.prefix + name, 0, most)
 
     def require(self, name: str, condition: pulp.LpConstraint) -> None:
-        self.problem.addConstraint(condition, name)
+        self.problem.addConstraint(condition, self.prefix + name)
 
     def label(self, part: str) -> str:
         """Safe in LP and MPS files. The index keeps ``a-b`` and ``a b`` apart."""
@@ -83,7 +103,8 @@ class Milp:
         return self.installed[part] + self.spares.get(part, 0) - self.owned.get(part, 0)
 
     def total(self, metric: Metric) -> Expression:
-        total = pulp.LpAffineExpression()
+        idle = zip(self.build, (candidate.idle_cost for candidate, _ in self.columns), strict=True)
+        total = pulp.LpAffineExpression([(build, cost) for build, cost in idle if cost and metric == Metric.TCO])
         for part, installed in self.installed.items():
             terms = self.costs.terms(part)
             total += float(terms.per_installed[metric]) * installed
@@ -92,10 +113,7 @@ class Milp:
                 total += float(terms.weights[order.source][metric]) * order.list_spend
         return total
 
-    def write(self, path: Path) -> None:
-        (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
-
-    def solution(self, values: Mapping[str, int]) -> Solution:
+    def chosen(self, values: Mapping[str, int]) -> Build:
         """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
         design = max(range(len(self.build)), key=lambda index: values[self.build[index].name])
         candidate, options = self.columns[design]
@@ -108,7 +126,8 @@ class Milp:
             for option, count in taken.items():
                 installed.update({part: count * each for part, each in run_class.menu.options[option].parts})
         awards = {part: self._award(part, count, values) for part, count in self.costs.with_services(installed).items()}
-        return Solution(candidate, runs, +installed, awards, self.costs.total(installed, awards))
+        figures = self.costs.total(installed, awards) + vector(tco=candidate.idle_cost)
+        return Build(candidate, runs, +installed, awards, figures)
 
     def _award(self, part: str, installed: int, values: Mapping[str, int]) -> Award:
         terms = self.costs.terms(part)
@@ -123,3 +142,23 @@ class Milp:
             for source, units in zip(terms.sources, ordered, strict=True)
         ]
         return Award(min(needed, values[self.owned[part].name]) if terms.owned else 0, tuple(ordered))
+
+
+@dataclass
+class Milp:
+    problem: pulp.LpProblem
+    blocks: list[Block]
+    # The row that caps each supplier's share.
+    share_rows: dict[str, str] = field(default_factory=dict)
+
+    def total(self, metric: Metric) -> Expression:
+        return pulp.lpSum(block.total(metric) for block in self.blocks)
+
+    def require(self, name: str, condition: pulp.LpConstraint) -> None:
+        self.problem.addConstraint(condition, name)
+
+    def write(self, path: Path) -> None:
+        (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
+
+    def solution(self, values: Mapping[str, int]) -> Solution | None:
+        return Solution([block.chosen(values) for block in self.blocks]) if values else None

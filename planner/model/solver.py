@@ -2,7 +2,8 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +14,17 @@ SolverName = Literal["highs", "scip"]
 
 _SOLVERS = {"highs": mathopt.SolverType.HIGHS, "scip": mathopt.SolverType.GSCIP}
 _ABSOLUTE_GAP = 1e-3
+
+
+@dataclass(frozen=True)
+class Effort:
+    solver: SolverName = "highs"
+    deadline: float = math.inf
+    progress: Callable[[str], None] = lambda _: None
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,8 @@ def solve(problem: pulp.LpProblem, solver: SolverName, seconds: float = math.inf
         model.add_linear_constraint(model.objective.as_linear_expression() <= ceiling)
     # The solvers' default gap of 0.01% is $10,000 on a $100M order, and would leave ties to chance.
     parameters = mathopt.SolveParameters(relative_gap_tolerance=0.0, absolute_gap_tolerance=_ABSOLUTE_GAP)
+    # With its mixed-integer rounding cuts, SCIP cuts off the optimum of some models that cap a supplier's share.
+    parameters.gscip.int_params.update({"separating/aggregation/freq": -1, "separating/cmir/freq": -1})
     if seconds < 1e9:
         parameters.time_limit = dt.timedelta(seconds=max(seconds, 0.001))
     result = mathopt.solve(model, _SOLVERS[solver], params=parameters)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.inputs.offers import Quotes
+from planner.inputs.parts import NOT_GOODS
 from planner.inputs.scenario import Scenario
 from planner.results.award import schedule
 from planner.results.design import Design
@@ -13,24 +14,35 @@ from planner.topology.space import DesignSpace
 
 def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Iterator[str]:
     scenario, catalog = space.scenario, space.catalog
+    where = f" of {design.name}" if design.site or not design.is_back_end else ""
     switches = [catalog.switches[model] for model in dict.fromkeys(tier.model for tier in design.switches.values())]
     if design.gpus != scenario.cluster.gpus:
         unit = "racks" if space.hardware.system.nodes_per_rack else "nodes"
         yield f"{scenario.cluster.gpus:,} GPUs were rounded up to {design.gpus:,}, to make whole {unit}."
     if design.manager_seat == "none":
         smaller = "" if space.hardware.system.nodes_per_rack else "give up one node, or "
+        smaller = "" if design.manager_group < design.groups - 1 else smaller
         yield (
-            "No leaf has a free port for the fabric manager. Its parts are costed, but it cannot be plugged in: "
+            f"No leaf{where} has a free port for the fabric manager. Its parts are costed, but it cannot be plugged in: "
             f"{smaller}set fabric.spare_leaf_ports."
         )
     if design.manager is None and all(switch.subnet_manager is False for switch in switches):
         yield "These switches have no subnet manager of their own and none is bought, so one must run on a server."
 
+    if scenario.fabric.rail_only:
+        system = space.hardware.system
+        yield (
+            f"Rail-only: no link joins the rails, so traffic between them crosses {system.scale_up or 'the scale-up fabric'} "
+            "first. All-to-all traffic is slower, a failed rail cannot be routed round in the network, and the "
+            "collectives library must support it."
+        )
+    if not design.is_back_end:
+        yield "Cables of the other networks are sized to allowances, not to the floor plan. Survey their routes before you order."
     lines = tuple({line.id: line for line in lines}.values())
     parts = [catalog.parts[line.id] for line in lines if line.category in ("switch", "nic", "transceiver")]
     if guessed := [part.id for part in parts if "form_factor" in part.estimated_fields and not part.part_number]:
         yield f"No maker's product was confirmed for {phrases.series(guessed)}. Check with a supplier that it can be had."
-    if guessed := [switch.id for switch in switches if "base_w" in switch.estimated_fields]:
+    if guessed := [part.id for part in parts if "base_w" in part.estimated_fields]:
         yield f"The typical power of {phrases.series(guessed)} is an estimate."
     if old := [f"{line.id} ({status})" for line in lines if (status := catalog.parts[line.id].status) != "current"]:
         yield f"Not every part can be ordered today: {', '.join(old)}."
@@ -43,7 +55,7 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
 def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) -> Iterator[str]:
     purchasing, goods = (
         scenario.purchasing,
-        [line for line in lines if line.ordered and line.category != "installation"],
+        [line for line in lines if line.ordered and line.category not in NOT_GOODS],
     )
     for report in quotes.reports:
         if not report.matched:

@@ -1,20 +1,24 @@
 """Why there is no plan: the limit that cannot be met and the nearest value that can, or the parts that do not fit."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 from planner import phrases
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
+from planner.inputs.fabrics import BACK_END
 from planner.inputs.scenario import Fabric
 from planner.inputs.scenario_file import changed
-from planner.model.optimise import Effort, minimise
+from planner.model.optimise import minimise
+from planner.model.solver import Effort
 from planner.planning.layout import describe
-from planner.planning.limits import Budget, budgets_of, caps_of
+from planner.planning.limits import Budget, budgets_of, within
 from planner.planning.supply_diagnosis import supply_shortfalls
 from planner.results.design import Design
 from planner.topology.search import Question, Search
-from planner.topology.space import DesignSpace
+from planner.topology.space import DesignSpace, spaces_of
 
 _PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
 _CHOICES = (
@@ -37,6 +41,7 @@ def why_infeasible(question: Question, effort: Effort) -> list[str]:
         return (
             budget_shortfalls(question, effort)
             or supply_shortfalls(question.space, effort)
+            or list(_other_network_reasons(question, effort))
             or list(_Obstacles(question.space, effort).reasons())
         )
     except OutOfTimeError:
@@ -45,16 +50,17 @@ def why_infeasible(question: Question, effort: Effort) -> list[str]:
 
 def budget_shortfalls(question: Question, effort: Effort) -> list[str]:
     """The nearest that the admitted designs come to each budget. Empty if there is no design even without budgets."""
-    budgets, currency = budgets_of(question.space), question.space.scenario.finance.currency
+    budgets, currency = budgets_of(question.spaces), question.space.scenario.finance.currency
 
     def shortfall(budget: Budget, kept: list[Budget]) -> Iterator[str]:
-        outcome = minimise(replace(question, objective=budget.metric, caps=caps_of(kept)), effort)
+        outcome = minimise(within(replace(question, objective=budget.metric), kept), effort)
         if effort.seconds_left <= 0:
             raise OutOfTimeError
-        if outcome.solution and (least := outcome.solution.figures[budget.metric]) > budget.cap + tolerance(budget.cap):
-            within = f" within {phrases.series(other.key for other in kept)}" if kept else ""
+        least = budget.figure(outcome.solution, question.spaces) if outcome.solution else -math.inf
+        if least > budget.cap + tolerance(budget.cap):
+            others = f" within {phrases.series(other.key for other in kept)}" if kept else ""
             yield (
-                f"{budget.key} is {budget.phrase(budget.limit, currency)}, but{within} "
+                f"{budget.key} is {budget.phrase(budget.limit, currency)}, but{others} "
                 f"the least {budget.noun} is {budget.phrase(budget.used(least), currency)}."
             )
 
@@ -74,6 +80,36 @@ def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
     )
 
 
+def _some_design(space: DesignSpace, effort: Effort) -> Design | None:
+    found = next(Search(Question((space,), Metric.SWITCHES), effort.deadline).dives(_STEPS_PER_PROBE), None)
+    if effort.seconds_left <= 0:
+        raise OutOfTimeError
+    return describe(found.shape, space) if found else None
+
+
+def _misfits(space: DesignSpace) -> Iterator[str]:
+    hardware, named = space.hardware, space.scenario.fabric.named_switches
+    refused = {part: why for part, why in hardware.not_offered.items() if part in named or not hardware.accesses}
+    for part, why in sorted(refused.items(), key=lambda item: not item[1].startswith("as a leaf"))[:_MOST_PARTS_NAMED]:
+        yield f"{part} is not offered{' ' if why.startswith('as a') else ': '}{why}."
+    if not hardware.accesses and not refused:
+        yield "No switch of the catalog meets fabric.technologies, fabric.optics and fabric.vendors together."
+    leaves = {access.hop.switch.id: access.hop for access in hardware.accesses}
+    if leaves and not any(hardware.uplinks(access.hop, "spine") for access in hardware.accesses):
+        yield f"No allowed cable or module joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
+
+
+def _other_network_reasons(question: Question, effort: Effort) -> Iterator[str]:
+    for space in question.spaces:
+        if space.spec.network != BACK_END and not _some_design(space, effort):
+            network = space.costs.scenario.networks[space.spec.network]
+            yield (
+                f"networks.{space.spec.network}: no design joins {space.hardware.nodes:,} hosts at "
+                f"{phrases.speed(network.speed or 0)} over routes of {network.node_route:g} m and {network.uplink_route:g} m."
+            )
+            yield from _misfits(space)
+
+
 def _nearest(works: Callable[[int], object], failing: int, working: int) -> int:
     while abs(failing - working) > 1:
         middle = (failing + working) // 2
@@ -85,7 +121,7 @@ class _Obstacles:
     """Finds the settings that leave no design at all, by loosening them and looking again."""
 
     def __init__(self, space: DesignSpace, effort: Effort) -> None:
-        self.space, self.scenario, self.effort = space, space.scenario, effort
+        self.space, self.scenario, self.effort = space, space.costs.scenario, effort
         self.system = space.hardware.system
 
     def reasons(self) -> Iterator[str]:
@@ -94,19 +130,22 @@ class _Obstacles:
             return
         hardware = self.space.hardware
         yield from filter(None, (address_shortfall(self.space, name) for name in self.scenario.fabric.technologies))
-        yield from self._misfits()
+        yield from _misfits(self.space)
         yield from self._size_reasons()
         yield from self._setting_reasons() or (
             [] if not hardware.accesses else ["No design was found even with every fabric setting at its loosest."]
         )
 
+    def _spaces(self, changes: Mapping[str, object]) -> tuple[DesignSpace, ...]:
+        return spaces_of(
+            changed(self.scenario, {**changes, "networks": {}}), self.space.catalog, self.space.costs.offers
+        )
+
     def _design(self, changes: Mapping[str, object]) -> Design | None:
         self.effort.progress("Looking for the setting that cannot be met")
-        space = DesignSpace(changed(self.scenario, changes), self.space.catalog, self.space.costs.offers)
-        found = next(Search(Question(space, Metric.SWITCHES), self.effort.deadline).dives(_STEPS_PER_PROBE), None)
-        if self.effort.seconds_left <= 0:
-            raise OutOfTimeError
-        return describe(found.shape, space) if found else None
+        spaces = self._spaces(changes)
+        designs = list(takewhile(bool, (_some_design(space, self.effort) for space in spaces)))
+        return designs[0] if len(designs) == len(spaces) else None
 
     def _rack_reasons(self) -> Iterator[str]:
         site, system = self.scenario.site, self.system
@@ -128,31 +167,29 @@ class _Obstacles:
                 f"{phrases.speed(most)}." + (f" These systems give enough: {', '.join(faster)}." if faster else "")
             )
 
-    def _misfits(self) -> Iterator[str]:
-        hardware, named = self.space.hardware, self.scenario.fabric.named_switches
-        refused = {part: why for part, why in hardware.not_offered.items() if part in named or not hardware.accesses}
-        for part, why in sorted(refused.items(), key=lambda item: not item[1].startswith("as a leaf"))[
-            :_MOST_PARTS_NAMED
-        ]:
-            yield f"{part} is not offered{' ' if why.startswith('as a') else ': '}{why}."
-        if not hardware.accesses and not refused:
-            yield "No switch of the catalog meets fabric.technologies, fabric.optics and fabric.vendors together."
-        leaves = {access.hop.switch.id: access.hop for access in hardware.accesses}
-        if leaves and not any(hardware.uplinks(access.hop, "spine") for access in hardware.accesses):
-            yield f"No allowed cable or module joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
-
     def _size_reasons(self) -> Iterator[str]:
         unit = self.system.gpus_per_node * self.system.nodes_per_unit
-        units = self.space.hardware.nodes // self.system.nodes_per_unit
+        units = self.system.nodes_for(self.scenario.cluster.gpus) // self.system.nodes_per_unit
+        if self.scenario.sites:
+            return
         # Pins can rule out the smallest clusters too, so look for a size that works before closing in.
         sizes = [units >> halvings for halvings in range(1, units.bit_length())] if self.space.hardware.accesses else []
-        if working := next((size for size in sizes if self._design({"cluster.gpus": size * unit})), None):
-            most = _nearest(lambda size: self._design({"cluster.gpus": size * unit}), units, working) * unit
+        if working := next((size for size in sizes if self._of_size(size * unit)), None):
+            most = _nearest(lambda size: self._of_size(size * unit), units, working) * unit
             yield f"cluster.gpus is {self.scenario.cluster.gpus:,}, but the largest cluster found with these settings has {most:,}."
+
+    def _of_size(self, gpus: int) -> Design | None:
+        return self._design({"cluster.gpus": gpus, "cluster.phases": []})
 
     def _loosenings(self) -> dict[str, object]:
         fabric, usual = self.scenario.fabric, Fabric()
-        loosest: dict[str, object] = {"limits.max_tiers": 3}
+        loosest: dict[str, object] = {
+            "limits.max_tiers": 3,
+            "limits.latency": None,
+            "limits.bandwidth_after_spine_failure": None,
+        }
+        if self.scenario.sites:
+            loosest |= {"scale_across.distance": 1, "scale_across.bandwidth_per_gpu": 1, "scale_across.leased": None}
         loosest |= {f"fabric.{key}": getattr(usual, key) for key in (*_PINS, *_CHOICES, "spare_leaf_ports")}
         loosest |= {f"site.route.{stage}": None for stage in type(self.scenario.site.route).model_fields}
         loosest |= {
@@ -183,11 +220,28 @@ class _Obstacles:
                 loosenings = rest
         return [f"A design exists only if {phrases.series(loosenings)} are all loosened."]
 
+    def _nearest_figure(self, key: str, current: float, design: Design) -> str | None:
+        def nearest(failing: float, working: int, scale: float = 1) -> float:
+            return _nearest(lambda steps: self._design({key: steps / scale}), math.ceil(failing), working) / scale
+
+        if key == "limits.latency" and design.delivered and (latency := design.delivered.latency_us):
+            return f"the least latency found is {nearest(math.floor(current * 100), math.ceil(latency * 100) + 1, 100):g} us"
+        if key == "limits.bandwidth_after_spine_failure":
+            return f"the most found is {nearest(self.space.delivery.least_after_failure, 2):g} Gb/s for each GPU"
+        if key == "scale_across.distance":
+            reach = _nearest(lambda metres: self._spaces({key: metres})[0].roots, math.ceil(current), 1)
+            return f"the farthest that the allowed optics reach is {reach:,} m"
+        if key == "scale_across.bandwidth_per_gpu":
+            return f"the most found is {nearest(current, 1):g} Gb/s"
+        return None
+
     def _advice(self, key: str, loosest: object, design: Design) -> str:
         current, name = self._current(key), key.rpartition(".")[2]
         stated = f"{key} is {_shown(current)}, but"
         if name == "spines_per_pod" and isinstance(current, int) and current < self.scenario.fabric.min_spines:
             return f"{stated} fabric.min_spines is {self.scenario.fabric.min_spines}."
+        if isinstance(current, float) and (nearest := self._nearest_figure(key, current, design)):
+            return f"{stated} {nearest}."
         if name in _PINS:
             return f"{stated} no design has that; {getattr(design, name)} works."
         if key.startswith("site.route") and isinstance(current, float) and self._design({key: 1}):

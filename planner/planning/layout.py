@@ -1,18 +1,21 @@
 """A solution's design, racks and cabling, in the form that a plan stores."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from planner.inputs.fabrics import BACK_END
 from planner.inputs.parts import Switch
-from planner.model.milp import Solution
-from planner.results.design import Design, Kit, Layout, Rack, Stretch, Tier
-from planner.topology.floor import Floor, Hall, Pod
+from planner.model.milp import Build
+from planner.results.design import Delivered, Design, Kit, Layout, Rack, SiteLinks, Stretch, Tier
+from planner.topology.delivery import taper
+from planner.topology.floor import FIRST_MANAGER, Floor, Hall, Pod
 from planner.topology.hardware import Hop
 from planner.topology.runs import manager_seat, run_tables
-from planner.topology.shape import Shape
+from planner.topology.shape import Border, Shape
 from planner.topology.space import DesignSpace
 
 
@@ -42,13 +45,18 @@ def describe(shape: Shape, space: DesignSpace) -> Design:
             links_per_up_cage=above.lower.links if above else None,
         )
 
+    spec = space.spec
     return Design(
+        name=space.name,
+        network=spec.network,
+        site=spec.site,
         technology=technology,
         technology_name=space.catalog.technologies[technology].name,
         system=system.id,
         gpus=shape.nodes * system.gpus_per_node,
         nodes=shape.nodes,
         nic=access.nic.id,
+        nic_ports=planes // spec.planes_per_port,
         rails=shape.rails,
         gbps_per_gpu=shape.rails * planes * shape.leaf.gbps / system.gpus_per_node,
         tiers=shape.tiers,
@@ -74,17 +82,50 @@ def describe(shape: Shape, space: DesignSpace) -> Design:
         links_per_spine_and_core=shape.links_per_core,
         manager=access.manager.id if access.manager else None,
         manager_seat=manager_seat(shape),
+        manager_group=shape.manager_group,
+        delivered=_delivered(shape, space) if spec.network == BACK_END else None,
+        site_links=_site_links(shape.border) if shape.border else None,
     )
 
 
-def lay_out(solution: Solution, space: DesignSpace) -> Layout:
-    shape = solution.candidate.shape
+def _delivered(shape: Shape, space: DesignSpace) -> Delivered:
+    delivery, narrowing, hall = space.delivery, taper(shape), space.floor.hall(shape)
+    gbps, latency = delivery.gbps_per_gpu(shape) / max(1.0, narrowing), delivery.latency_us(shape, hall)
+    has_workload = space.scenario.workload.kind is not None
+    return Delivered(
+        latency_us=None if math.isnan(latency) else round(latency, 6),
+        latency_up_us=None if math.isnan(latency) else round(sum(delivery.hops_us(shape, hall)), 6),
+        bisection_gbps=shape.nodes * space.hardware.system.gpus_per_node * gbps / 2,
+        taper=max(1.0, narrowing),
+        efficiency=delivery.efficiency(shape),
+        effective_gbps_per_gpu=gbps * delivery.efficiency(shape),
+        gbps_per_gpu_after_spine_failure=delivery.after_spine_failure(shape, narrowing),
+        in_network_reduction=delivery.reduces(shape),
+        idle_share=float(delivery.idle_share(shape, np.array(narrowing))) if has_workload else None,
+        idle_cost=round(delivery.idle_cost(shape, narrowing), 2) if has_workload else None,
+    )
+
+
+def _site_links(border: Border) -> SiteLinks:
+    return SiteLinks(
+        gbps=border.cage.gbps,
+        links_per_cage=border.cage.links,
+        cages=border.cages,
+        module=border.medium.upper_module,
+        cable=border.cable,
+        links_per_cable=border.medium.links_per_cable,
+        leased=border.leased,
+    )
+
+
+def lay_out(build: Build, space: DesignSpace) -> Layout:
+    shape = build.candidate.shape
     kits: dict[Kit, int] = {}
     stretches: list[Stretch] = []
     for index, table in enumerate(run_tables(shape, space.floor)):
         keys = space.builder.class_keys(table)
         kit_of_run = np.zeros(len(keys), dtype=np.int64)
-        for run_class, taken in zip(solution.candidate.classes, solution.runs, strict=True):
+        for run_class, taken in zip(build.candidate.classes, build.runs, strict=True):
             if run_class.table != index:
                 continue
             numbers = []
@@ -104,7 +145,11 @@ def lay_out(solution: Solution, space: DesignSpace) -> Layout:
         starts = np.flatnonzero(np.diff(kit_of_run, prepend=-1))
         columns = kit_of_run[starts], table.first_unit[starts], np.add.reduceat(table.units, starts)
         stretches += map(Stretch._make, np.stack(columns, axis=1).tolist())
-    return Layout.model_construct(kits=tuple(kits), stretches=tuple(stretches), racks=tuple(_racks(shape, space.floor)))
+    # The manager's seat is chosen for the full fabric, and an earlier phase's floor is not its own.
+    final = {"manager_seat": manager_seat(shape), "delivered": None}
+    earlier = tuple(describe(phase, space).model_copy(update=final) for phase in shape.phases[:-1])
+    racks = tuple(_racks(shape, space.floor))
+    return Layout.model_construct(kits=tuple(kits), stretches=tuple(stretches), racks=racks, earlier=earlier)
 
 
 class _Item(NamedTuple):
@@ -124,8 +169,8 @@ def _racks(shape: Shape, floor: Floor) -> Iterator[Rack]:
             yield Rack(rack.row + row, rack.slot + slot, *rack[2:])
     yield from _core_racks(shape, hall, core_racks)
     if manager := shape.access.manager:
-        place = hall.last_pod.manager
-        yield Rack(rows[-1] + place.first_row, slots[-1] + place.first, managers=manager.per_plane * shape.planes)
+        pod, place = (0, FIRST_MANAGER) if shape.early_nodes else (-1, hall.last_pod.manager)
+        yield Rack(rows[pod] + place.first_row, slots[pod] + place.first, managers=manager.per_plane * shape.planes)
 
 
 def _merged(items: Iterator[_Item]) -> list[Rack]:

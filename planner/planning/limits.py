@@ -1,16 +1,29 @@
 """The scenario's budgets as caps on the model's metrics."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from planner import phrases
-from planner.costing.metrics import Caps, Metric
-from planner.planning.bill import node_watts
+from planner.costing.metrics import Metric
+from planner.inputs.catalog import Catalog
+from planner.inputs.offers import Offer
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import changed
+from planner.model.milp import Solution
+from planner.planning.totals import node_watts
 from planner.topology.search import Question
-from planner.topology.space import DesignSpace
+from planner.topology.space import DesignSpace, spaces_of
 
-OBJECTIVES = {"tco": Metric.TCO, "capex": Metric.CAPEX, "power": Metric.POWER, "switches": Metric.SWITCHES}
+# For delivered, each design's idle time is added to its TCO.
+OBJECTIVES = {
+    "tco": Metric.TCO,
+    "delivered": Metric.TCO,
+    "capex": Metric.CAPEX,
+    "power": Metric.POWER,
+    "switches": Metric.SWITCHES,
+}
 
 
 class Budget(NamedTuple):
@@ -22,10 +35,16 @@ class Budget(NamedTuple):
     metric: Metric
     base: float = 0.0
     factor: float = 1.0
+    # Empty for a limit on all sites together.
+    site: str = ""
 
     @property
     def cap(self) -> float:
         return self.limit / self.factor - self.base
+
+    def figure(self, solution: Solution, spaces: Sequence[DesignSpace]) -> float:
+        builds = zip(solution.builds, spaces, strict=True)
+        return float(sum(build.figures[self.metric] for build, space in builds if self.site in ("", space.spec.site)))
 
     def used(self, figure: float) -> float:
         return (figure + self.base) * self.factor
@@ -37,26 +56,43 @@ class Budget(NamedTuple):
         return phrases.money(math.ceil(round(amount, 2)), currency)
 
 
-def budgets_of(space: DesignSpace) -> list[Budget]:
-    limits, pue = space.scenario.limits, space.scenario.finance.pue
-    budgets = []
+def budgets_of(spaces: Sequence[DesignSpace]) -> list[Budget]:
+    scenario = spaces[0].costs.scenario
+    limits, pue, budgets = scenario.limits, scenario.finance.pue, []
     if limits.network_power is not None:
         budgets.append(Budget("limits.network_power", "network power", limits.network_power * 1000, Metric.POWER))
     if limits.site_power is not None:
         budgets.append(
-            Budget("limits.site_power", "site power", limits.site_power * 1000, Metric.POWER, node_watts(space), pue)
+            Budget("limits.site_power", "site power", limits.site_power * 1000, Metric.POWER, node_watts(spaces), pue)
         )
     if limits.capex is not None:
         budgets.append(Budget("limits.capex", "capex", limits.capex, Metric.CAPEX))
+    for site in scenario.sites:
+        if site.power is not None:
+            nodes = node_watts([space for space in spaces if space.spec.site == site.name])
+            key = f"The power of {site.name}"
+            budgets.append(Budget(key, "power of that site", site.power * 1000, Metric.POWER, nodes, pue, site.name))
     return budgets
 
 
-def caps_of(budgets: Iterable[Budget]) -> Caps:
+def within(question: Question, budgets: Iterable[Budget]) -> Question:
+    """The question under these budgets, and no others."""
     caps: dict[Metric, float] = {}
+    site_watts = {}
     for budget in budgets:
-        caps[budget.metric] = min(budget.cap, caps.get(budget.metric, math.inf))
-    return caps
+        if budget.site:
+            site_watts[budget.site] = budget.cap
+        else:
+            caps[budget.metric] = min(budget.cap, caps.get(budget.metric, math.inf))
+    return replace(question, caps=caps, site_watts=site_watts)
 
 
-def question_of(space: DesignSpace) -> Question:
-    return Question(space, OBJECTIVES[space.scenario.objective], caps_of(budgets_of(space)))
+def question_of(scenario: Scenario, catalog: Catalog, offers: Sequence[Offer] = ()) -> Question:
+    """For a resolved scenario."""
+    spaces = spaces_of(scenario, catalog, offers)
+    return within(Question(spaces, OBJECTIVES[scenario.objective]), budgets_of(spaces))
+
+
+def varied(question: Question, changes: Mapping[str, object]) -> Question:
+    costs = question.space.costs
+    return question_of(changed(costs.scenario, changes), costs.catalog, costs.offers)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -12,22 +13,24 @@ from planner.inputs.defaults import resolve
 from planner.inputs.offers import Quotes
 from planner.inputs.scenario import Scenario
 from planner.model.milp import Milp, Solution
-from planner.model.optimise import OPTIMALITY_GAP, Effort, optimise
+from planner.model.optimise import OPTIMALITY_GAP, optimise
 from planner.model.share_prices import with_share_prices
-from planner.model.solver import SolverName
-from planner.planning.bill import bill_of_materials, totals_of, usage_by_tier
+from planner.model.solver import Effort, SolverName
+from planner.planning.bill import bill_of_materials
 from planner.planning.cautions import cautions, order_cautions
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.layout import describe, lay_out
 from planner.planning.limits import question_of
 from planner.planning.quoting import check_quotes, quotes_of
-from planner.planning.rivals import find_rivals, price_limits
+from planner.planning.rivals import find_rivals, price_limits, without_phases
+from planner.planning.totals import totals_of, usage_by_tier
+from planner.results.design import BuiltFabric
 from planner.results.plan import Plan, SolverReport
-from planner.results.verifier import verified_wiring
+from planner.results.verifier import verify
+from planner.topology.search import Question
 from planner.topology.space import DesignSpace
 
-# Breaks, stock and lock-in limits can make a proof very long, so they bring a time limit unless one is given.
-AWARD_SECONDS = 120
+_LONG_SECONDS = 120
 _RIVAL_SECONDS = 30
 
 
@@ -63,21 +66,20 @@ def make_plan(
     scenario = resolve(scenario, catalog)
     quotes = quotes or quotes_of(scenario, catalog)
     check_quotes(scenario, quotes)
-    space = DesignSpace(scenario, catalog, quotes.offers)
-    is_open_ended = effort.deadline == math.inf and (space.costs.awarded or scenario.limits.supplier_share)
+    question = question_of(scenario, catalog, quotes.offers)
+    is_open_ended = effort.deadline == math.inf and _can_take_long(question)
     if is_open_ended:
-        effort = replace(effort, deadline=time.monotonic() + AWARD_SECONDS)
-    question = with_share_prices(question_of(space), effort.deadline)
-    space = question.space
+        effort = replace(effort, deadline=time.monotonic() + _LONG_SECONDS)
+    question = with_share_prices(question, effort.deadline)
     outcome = optimise(question, effort)
-    report = SolverReport(name=effort.solver, minimised=space.scenario.objective)
+    report = SolverReport(name=effort.solver, minimised=scenario.objective)
     empty = Plan(
         planner_version=planner.__version__,
         status="infeasible",
         solver=report,
-        scenario=space.scenario,
+        scenario=scenario,
         quotes=Quotes(reports=quotes.reports),
-        not_offered=space.hardware.not_offered,
+        not_offered=question.space.hardware.not_offered,
     )
     if outcome.solution is None:
         if outcome.bound < math.inf:
@@ -87,7 +89,7 @@ def make_plan(
     value = float(outcome.solution.figures[question.objective])
     bound = min(value, outcome.bound)
     gap = (value - bound) / value if value else 0.0
-    result = _filled(empty, outcome.solution, space, quotes)
+    result = _filled(empty, outcome.solution, question.spaces, quotes)
     update: dict[str, object] = {
         "status": "optimal" if gap <= OPTIMALITY_GAP else "feasible",
         "solver": report.model_copy(
@@ -108,27 +110,56 @@ def make_plan(
         effort = replace(effort, deadline=time.monotonic() + _RIVAL_SECONDS) if is_open_ended else effort
         update["limits"] = tuple(price_limits(question, outcome.solution, effort))
         rivals = update["rivals"] = tuple(find_rivals(question, outcome.solution, effort))
-        update["parts"] = catalog.subset(result.parts.ids.union(*(rival.ordered for rival in rivals)))
+        update["growth"] = without_phases(question, effort)
+        update["parts"] = question.space.catalog.subset(result.parts.ids.union(*(rival.ordered for rival in rivals)))
     offers = tuple(offer for offer in quotes.offers if offer.part in result.parts.parts)
     result = result.model_copy(update=update | {"quotes": Quotes(offers=offers, reports=quotes.reports)})
     effort.progress("Verifying every link")
-    verified_wiring(result)
+    verify(result)
     return Planned(result, outcome.milp)
 
 
-def _filled(empty: Plan, solution: Solution, space: DesignSpace, quotes: Quotes) -> Plan:
-    shape = solution.candidate.shape
-    design, lines = describe(shape, space), bill_of_materials(solution, space.costs)
-    adapters = shape.access.manager.adapters if shape.access.manager else ()
-    used = {design.technology, design.system, design.nic, *adapters, *(line.id for line in lines)}
+def _can_take_long(question: Question) -> bool:
+    """These loosen the bounds, and can make a proof very long. They bring a time limit unless one is given."""
+    costs, scenario = question.space.costs, question.space.costs.scenario
+    is_coupled = len(question.spaces) > 1 or len(costs.phase_years) > 1 or question.space.delivery.is_limited
+    return bool(costs.awarded or scenario.limits.supplier_share or is_coupled or scenario.objective == "delivered")
+
+
+def _filled(empty: Plan, solution: Solution, spaces: Sequence[DesignSpace], quotes: Quotes) -> Plan:
+    catalog, lines, builds = (
+        spaces[0].catalog,
+        bill_of_materials(solution, spaces),
+        list(zip(solution.builds, spaces, strict=True)),
+    )
+    fabrics = [
+        BuiltFabric.model_construct(design=describe(build.candidate.shape, space), layout=lay_out(build, space))
+        for build, space in builds
+    ]
+    designs, used = [fabric.design for fabric in fabrics], {line.id for line in lines}
+    for design in designs:
+        used |= {
+            design.technology,
+            design.system,
+            design.nic,
+            *(catalog.managers[design.manager].adapters if design.manager else ()),
+        }
+    used.update(*(network.technologies for network in empty.scenario.networks.values()))
+    warnings = (
+        *dict.fromkeys(
+            each for design, space in zip(designs, spaces, strict=True) for each in cautions(design, lines, space)
+        ),
+        *order_cautions(lines, empty.scenario, quotes),
+    )
     return empty.model_copy(
         update={
-            "design": design,
-            "totals": totals_of(solution, lines, space),
-            "warnings": (*cautions(design, lines, space), *order_cautions(lines, space.scenario, quotes)),
+            "design": designs[0],
+            "totals": totals_of(solution, lines, spaces),
+            "warnings": warnings,
             "lines": lines,
-            "usage": usage_by_tier(solution, space),
-            "parts": space.catalog.subset(used),
-            "layout": lay_out(solution, space),
+            "usage": tuple(use for build, space in builds for use in usage_by_tier(build, space)),
+            "parts": catalog.subset(used),
+            "layout": fabrics[0].layout,
+            "other_fabrics": tuple(fabrics[1:]),
         }
     )

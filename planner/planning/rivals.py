@@ -7,12 +7,15 @@ from functools import partial
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
 from planner.model.milp import Solution
-from planner.model.optimise import Effort, minimise, optimise
+from planner.model.optimise import minimise, optimise
+from planner.model.solver import Effort
 from planner.planning.bill import bill_of_materials
 from planner.planning.diagnosis import address_shortfall, budget_shortfalls
 from planner.planning.layout import describe
-from planner.planning.limits import budgets_of, caps_of
-from planner.results.plan import LimitUse, Rival, units_to_order
+from planner.planning.limits import budgets_of, varied, within
+from planner.planning.totals import idle_cost
+from planner.results.design import Design
+from planner.results.plan import Growth, LimitUse, Rival, units_to_order
 from planner.results.uncertainty import price_swings, spread
 from planner.topology.search import Question
 from planner.topology.shape import Shape
@@ -22,21 +25,25 @@ _OUT_OF_TIME = "The time limit passed before this was worked out."
 
 
 def find_rivals(question: Question, winner: Solution, effort: Effort) -> Iterator[Rival]:
-    chosen, best = winner.candidate.shape, partial(_best, winner, effort)
+    chosen, best = winner.builds[0].candidate.shape, partial(_best, winner, effort)
     space, fabric = question.space, question.space.scenario.fabric
+    or_reach = ", with optics that reach the other sites" if space.borders else ""
+    if space.scenario.objective == "delivered":
+        yield best("objective", "Least TCO", varied(question, {"objective": "tco"}), "")
     for technology in fabric.technologies:
         if technology != chosen.leaf.switch.technology:
             label = space.catalog.technologies[technology].name
             none = (
                 address_shortfall(space, technology)
                 or _cannot_be_bought(space, "technology", technology)
-                or f"No {label} design fits the system and the scenario's switches."
+                or f"No {label} design fits the system and the scenario's switches{or_reach}."
             )
             yield best("technology", label, replace(question, admits=_of_technology(technology)), none)
     for optics in fabric.optics:
         if not _with_optics(optics)(chosen):
             none = (
-                _cannot_be_bought(space, "optics", optics) or "No design of this size has such switches in every tier."
+                _cannot_be_bought(space, "optics", optics)
+                or f"No design of this size has such switches in every tier{or_reach}."
             )
             yield best("optics", f"All {optics}", replace(question, admits=_with_optics(optics)), none)
     if chosen.tiers > 1 and fabric.tiers is None:
@@ -71,29 +78,52 @@ def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Que
         except OutOfTimeError:
             return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
     costs = question.space.costs
-    bills = [bill_of_materials(each, costs) for each in (winner, solution)]
+    bills = [bill_of_materials(each, question.spaces) for each in (winner, solution)]
     swings = (price_swings(bill, costs.finance) for bill in bills)
     return Rival(
         kind=kind,
         label=label,
-        design=describe(solution.candidate.shape, question.space).label,
+        design=_label(describe(solution.builds[0].candidate.shape, question.space), kind),
         capex=round(solution.figures[Metric.CAPEX], 2),
-        tco=round(solution.figures[Metric.TCO], 2),
+        tco=round(solution.tco, 2),
+        idle_cost=idle_cost(solution, question.spaces),
         network_power_w=round(solution.figures[Metric.POWER], 3),
         uncertainty=round(spread(*swings), 2),
         ordered=units_to_order(bills[1]),
     )
 
 
+def _label(design: Design, kind: str) -> str:
+    """Two designs of the same switches can differ in what they deliver."""
+    if kind != "objective" or not design.delivered:
+        return design.label
+    return f"{design.label}, at {design.delivered.terms}"
+
+
+def without_phases(question: Question, effort: Effort) -> Growth | None:
+    if len(phases := question.space.costs.scenario.cluster.phases) < 2:
+        return None
+
+    def capex(gpus: int) -> float | None:
+        effort.progress("Comparing: without phases")
+        found = optimise(varied(question, {"cluster.phases": [], "cluster.gpus": gpus}), effort).solution
+        return round(found.figures[Metric.CAPEX], 2) if found and effort.seconds_left > 0 else None
+
+    return Growth(all_at_once=capex(phases[-1].gpus), cannot_grow=capex(phases[0].gpus))
+
+
 def price_limits(question: Question, solution: Solution, effort: Effort) -> Iterator[LimitUse]:
     """Solves again without each budget in turn."""
-    budgets, value = budgets_of(question.space), solution.figures[question.objective]
+    budgets, value = budgets_of(question.spaces), solution.figures[question.objective]
     for budget in budgets:
-        free = minimise(replace(question, caps=caps_of(other for other in budgets if other != budget)), effort).solution
+        free = minimise(within(question, (other for other in budgets if other != budget)), effort).solution
         cost = None
         if free and effort.seconds_left > 0:
             saving = float(value - free.figures[question.objective])
             cost = round(saving, 2) if saving > 2 * tolerance(value) else 0.0
         yield LimitUse(
-            key=budget.key, limit=budget.limit, used=round(budget.used(solution.figures[budget.metric]), 3), cost=cost
+            key=budget.key,
+            limit=budget.limit,
+            used=round(budget.used(budget.figure(solution, question.spaces)), 3),
+            cost=cost,
         )

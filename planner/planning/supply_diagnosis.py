@@ -2,17 +2,20 @@
 
 import time
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from planner import phrases
+from planner.costing.lots import part_of
 from planner.inputs.offers import Offer
 from planner.inputs.scenario_file import changed
 from planner.model.milp import Solution
-from planner.model.optimise import Effort, any_plan
+from planner.model.optimise import any_plan
+from planner.model.solver import Effort
 from planner.topology.search import Question
-from planner.topology.space import DesignSpace
+from planner.topology.space import DesignSpace, spaces_of
 
 _LOOSEST: dict[str, object] = {
     "limits.lead_time": None,
@@ -27,14 +30,14 @@ _SECONDS_PER_PROBE = 3
 
 def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
     """Empty if purchasing is not the cause."""
-    scenario, offers = space.scenario, space.costs.offers
+    scenario, offers = space.costs.scenario, space.costs.offers
     rules = {key: free for key, free in _LOOSEST.items() if reduce(getattr, key.split("."), scenario) != free}
     plentiful = [offer.model_copy(update={"stock": None}) for offer in offers]
 
     def plan(changes: Mapping[str, object], quoted: Sequence[Offer] = offers) -> Solution | None:
         effort.progress("Looking for the purchasing rule that cannot be met")
         probe = replace(effort, deadline=min(effort.deadline, time.monotonic() + _SECONDS_PER_PROBE))
-        return any_plan(Question(DesignSpace(changed(scenario, changes), space.catalog, quoted)), probe)
+        return any_plan(Question(spaces_of(changed(scenario, changes), space.catalog, quoted)), probe)
 
     if not (rules or plentiful != list(offers)) or not (free := plan(rules, plentiful)):
         return []
@@ -59,7 +62,10 @@ def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
 
 def _lacking(solution: Solution, space: DesignSpace) -> Iterator[str]:
     """What one design that could be built would lack."""
-    for part, installed in solution.installed.items():
+    units: Counter[str] = Counter()
+    for lot, count in (item for build in solution.builds for item in build.installed.items()):
+        units[part_of(lot)] += count
+    for part, installed in units.items():
         terms = space.costs.terms(part)
         if reason := space.costs.why_not(space.catalog.parts[part]):
             yield f"One design needs {part}, but {reason}."

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from planner import phrases
-from planner.reporting import award_view, charts, drawings, narrative, tables
+from planner.reporting import award_view, charts, drawings, fabric_view, narrative, tables
 from planner.reporting.listing import Column, Entry, Listing
 from planner.reporting.page import Page
 from planner.results.comparison import Comparison, Option
@@ -28,10 +28,11 @@ def verdict(comparison: Comparison) -> str:
 
 def cautions(comparison: Comparison) -> Iterator[str]:
     yield from comparison.flags()
+    cost = comparison.score if comparison.objective == "delivered" else comparison.tco
     close = [
         f"{option.name} ({phrases.short_money(spread, comparison.currency)})"
         for option in comparison.ranking[1:]
-        if abs(comparison.tco(option) - comparison.tco(comparison.winner)) < (spread := comparison.uncertainty(option))
+        if abs(cost(option) - cost(comparison.winner)) < (spread := comparison.uncertainty(option))
     ]
     if close:
         yield (
@@ -51,16 +52,18 @@ def findings(comparison: Comparison) -> list[tuple[str, str]]:
 
 def overview(comparison: Comparison) -> Listing:
     rows: list[list[Entry]] = []
+    with_idle = any(comparison.idle_cost(option) is not None for option in comparison.options)
     for entry in comparison.ranking:
         (design, totals, _), tco = solved(entry.plan), comparison.tco(entry)
         capex, extra = totals.capex * comparison.exchange_rate(entry), tco - comparison.tco(comparison.winner)
-        rows.append(
-            [entry.name, tco, extra, capex, totals.network_power_w / 1000, totals.estimated_share, design.choice]
-        )
-    rows += [[entry.name, None, None, None, None, None, entry.reason] for entry in comparison.excluded]
+        idle = comparison.idle_cost(entry)
+        amounts = [tco, extra, *([idle, None if idle is None else tco + idle] if with_idle else []), capex]
+        rows.append([entry.name, *amounts, totals.network_power_w / 1000, totals.estimated_share, design.choice])
+    money = ["TCO", "Extra TCO", *(["Idle GPU time", "With idle time"] if with_idle else []), "Capex"]
+    rows += [[entry.name, *[None] * (len(money) + 2), entry.reason] for entry in comparison.excluded]
     columns = [
         Column("Option"),
-        *(Column(heading, "money") for heading in ("TCO", "Extra TCO", "Capex")),
+        *(Column(heading, "money") for heading in money),
         Column("Network kW", "decimal"),
         Column("Estimated", "percent"),
         Column("Design, or why there is none", "wrap"),
@@ -68,9 +71,27 @@ def overview(comparison: Comparison) -> Listing:
     return Listing("Options", columns, rows, comparison.currency if comparison.options else "USD")
 
 
+def beyond_cost(comparison: Comparison) -> Listing | None:
+    """What the catalog says of each technology, where the options differ in it."""
+    chosen = (option.plan.parts.technologies[solved(option.plan)[0].technology] for option in comparison.ranking)
+    if len(technologies := list(dict.fromkeys(chosen))) < 2:
+        return None
+    aspects = {
+        "lock_in": "Lock-in",
+        "skills": "Skills",
+        "isolation": "Tenant isolation",
+        "support_terms": "DGX support terms",
+    }
+    rows: list[list[Entry]] = [
+        [label, *(getattr(each, key) for each in technologies)] for key, label in aspects.items()
+    ]
+    columns = [Column("Not in the figures"), *(Column(each.name, "wrap") for each in technologies)]
+    return Listing("What money does not capture", columns, rows, comparison.currency)
+
+
 def _bridge(comparison: Comparison, option: Option) -> dict[str, float]:
     own, best = (
-        pd.Series(tables.tco_by_kind(each.plan)) * comparison.exchange_rate(each)
+        pd.Series(tables.tco_by_kind(each.plan, option.plan, comparison.winner.plan)) * comparison.exchange_rate(each)
         for each in (option, comparison.winner)
     )
     return tables.labelled(own - best)
@@ -104,6 +125,8 @@ def comparison_page(comparison: Comparison) -> Page:
     if comparison.break_evens:
         page.heading("Break-even")
         page.table((), [(each.label, each.sentence) for each in comparison.break_evens])
+    if beyond := beyond_cost(comparison):
+        page.listing(beyond)
     winner, *others = comparison.ranking
     if others:
         page.heading("Where the difference comes from")
@@ -124,7 +147,10 @@ def comparison_page(comparison: Comparison) -> Page:
         page.listing(_bom_differences(comparison))
     for option in comparison.ranking:
         page.heading(option.name)
-        page.text(solved(option.plan)[0].sentence)
+        page.text(narrative.headline(option.plan))
+        for listing in fabric_view.listings(option.plan):
+            page.table(listing.headings, listing.texts(), listing.numeric)
+        page.table((), [*fabric_view.delivery_facts(option.plan), *fabric_view.site_facts(option.plan)])
         if facts := award_view.order_facts(option.plan):
             page.table((), facts.items())
         page.warnings(option.plan.warnings)

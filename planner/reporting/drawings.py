@@ -56,7 +56,8 @@ def topology(plan: Plan) -> Scene:
             heading = f"{role.capitalize()}: {tier.count:,} x {tier.name}"
             detail = ", ".join(filter(None, (narrative.ports(tier), narrative.ratio(tier), tier.optics)))
         else:
-            heading = f"{phrases.count(design.nodes, 'node')}, {phrases.count(design.gpus, 'GPU')}"
+            nodes = f"{phrases.count(design.nodes, 'node')}, {phrases.count(design.gpus, 'GPU')}"
+            heading = nodes if design.is_back_end else phrases.count(design.nodes, "host")
             detail = f"{phrases.count(design.groups, 'group')} of up to {design.nodes_per_group}, {phrases.count(design.rails, 'rail')}"
         scene.label(_RIGHT + 16, y - 8, heading, 14, _COLOURS[role])
         scene.label(_RIGHT + 16, y + 10, detail, 12, GREY)
@@ -78,6 +79,8 @@ def _rack_kind(rack: Rack) -> tuple[str, str]:
 
 def floor_plan(plan: Plan) -> Scene:
     racks, site = sorted(solved(plan)[2].racks), plan.scenario.site
+    first_slot = min(rack.slot for rack in racks)
+    racks = [rack._replace(slot=rack.slot - first_slot) for rack in racks] if first_slot else racks
     width_m, depth_m = (max(rack.slot for rack in racks) + 1) * site.rack_width, (racks[-1].row + 1) * site.row_pitch
     scale = min(620 / width_m, 520 / depth_m, 30)
     step, pitch = site.rack_width * scale, site.row_pitch * scale

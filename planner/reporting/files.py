@@ -1,10 +1,12 @@
 """The files that a plan and a comparison are written as."""
 
+from functools import partial
 from pathlib import Path
 
 from planner.reporting.comparison_view import comparison_page
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.plan_workbook import write_plan_workbook
+from planner.reporting.fabric_view import is_phased
 from planner.reporting.output import Writer, folder_name, text_writer, write_csv
 from planner.reporting.plan_page import plan_page
 from planner.results.comparison import Comparison
@@ -12,12 +14,19 @@ from planner.results.plan import Plan
 
 
 def plan_files(plan: Plan, folder: Path) -> dict[Path, Writer]:
-    return {
+    bom = plan.bom
+    phases: dict[Path, Writer] = {
+        folder / f"bom-phase-{phase}.csv": partial(write_csv, own)
+        for phase, own in bom.groupby("phase")
+        if is_phased(plan)
+    }
+    files: dict[Path, Writer] = {
         folder / "plan.json": text_writer(plan.to_json()),
-        folder / "bom.csv": lambda path: write_csv(plan.bom, path),
+        folder / "bom.csv": partial(write_csv, bom),
         folder / "plan.xlsx": lambda path: write_plan_workbook(plan, path),
         folder / "report.html": text_writer(plan_page(plan).html()),
     }
+    return files | phases
 
 
 def comparison_files(comparison: Comparison, folder: Path) -> dict[Path, Writer]:

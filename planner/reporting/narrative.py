@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.results.design import Design, Tier
-from planner.results.plan import LimitUse, Plan, Rival, solved
+from planner.results.plan import LimitUse, Plan, Rival, gpus_of, solved
 
 OBJECTIVE_NAMES = {
     "tco": "total cost of ownership",
     "capex": "capex",
     "power": "network power",
     "switches": "switch count",
+    "delivered": "cost with idle GPU time",
 }
 
 
@@ -39,7 +40,14 @@ def system_line(plan: Plan) -> str:
     design = solved(plan)[0]
     system, nic = plan.parts.systems[design.system], plan.parts.nics[design.nic]
     source = "included" if system.nics_included else "bought with the network"
-    return f"{design.nodes // system.nodes_per_unit:,} x {system.name}; each node has {design.rails} x {nic.name} ({source})."
+    units = gpus_of(plan) // system.gpus_per_node // system.nodes_per_unit
+    return f"{units:,} x {system.name}; each node has {system.nics_per_node} x {nic.name} ({source})."
+
+
+def headline(plan: Plan) -> str:
+    design = solved(plan)[0]
+    sites = len(plan.scenario.sites)
+    return f"{gpus_of(plan):,} GPUs on {sites} sites. At {design.site}: {design.sentence}" if sites else design.sentence
 
 
 def shape_facts(plan: Plan) -> dict[str, str | int]:
@@ -47,8 +55,7 @@ def shape_facts(plan: Plan) -> dict[str, str | int]:
     system = plan.parts.systems[design.system]
     facts: dict[str, str | int] = {
         "Technology": design.technology_name,
-        "GPUs": design.gpus,
-        "Nodes": design.nodes,
+        **({"GPUs": design.gpus, "Nodes": design.nodes} if design.is_back_end else {"Hosts": design.nodes}),
         "Rails": design.rails,
         "Planes": design.planes,
         "Groups": design.groups,
@@ -58,7 +65,8 @@ def shape_facts(plan: Plan) -> dict[str, str | int]:
         "Node to leaf links": design.node_leaf_links,
     }
     facts |= _upper_facts(design)
-    facts["Racks"] = f"{len(layout.racks):,} in {phrases.count(len({rack.row for rack in layout.racks}), 'row')}"
+    if design.is_back_end:
+        facts["Racks"] = f"{len(layout.racks):,} in {phrases.count(len({rack.row for rack in layout.racks}), 'row')}"
     if system.scale_up and system.scale_up_gpus:
         facts["Scale-up fabric (comes with the system)"] = (
             f"{system.scale_up}, {phrases.count(system.scale_up_gpus, 'GPU')}"
@@ -100,7 +108,18 @@ def rival_verdict(plan: Plan, rival: Rival) -> str:
         f"{phrases.money(rival.capex - totals.capex, currency, signed=True)} capex, "
         f"{phrases.power(rival.network_power_w - totals.network_power_w, signed=True)}."
     )
-    return f"{verdict} {too_close(extra, rival.uncertainty or 0, currency)}".strip()
+    if rival.idle_cost is not None and totals.idle_cost is not None:
+        idle = rival.idle_cost - totals.idle_cost
+        if round(idle):
+            more, in_all = (phrases.money(amount, currency, signed=True) for amount in (idle, extra + idle))
+            verdict += f" Idle GPU time: {more}, so {in_all} in all."
+        extra += idle * (plan.scenario.objective == "delivered")
+    is_the_same = rival.kind == "objective" and abs(rival.tco - totals.tco) < 0.5
+    return (
+        "This design also has the least TCO."
+        if is_the_same
+        else f"{verdict} {too_close(extra, rival.uncertainty or 0, currency)}".strip()
+    )
 
 
 def limit_verdict(plan: Plan, use: LimitUse) -> str:

@@ -30,7 +30,8 @@ class Page:
         self._blocks.append({"kind": "figures", "figures": values})
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Iterable[int] = ()) -> None:
-        self._blocks.append({"kind": "table", "headings": headings, "rows": list(rows), "numeric": set(numeric)})
+        if (rows := list(rows)) or headings:
+            self._blocks.append({"kind": "table", "headings": headings, "rows": rows, "numeric": set(numeric)})
 
     def listing(self, listing: Listing) -> None:
         self.heading(listing.title)

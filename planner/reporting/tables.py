@@ -1,9 +1,12 @@
 """A plan's figures as tables, for the terminal and the page."""
 
+from collections.abc import Iterable
+
+import numpy as np
 import pandas as pd
 
-from planner.results.plan import Plan, solved
-from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, wire
+from planner.inputs.defaults import HOURS_PER_YEAR
+from planner.results.plan import Plan
 
 KINDS = {
     "switch": "Switches",
@@ -11,84 +14,122 @@ KINDS = {
     "cable": "Cables",
     "nic": "NICs",
     "appliance": "Fabric managers",
+    "line-system": "DWDM line systems",
     "licence": "Licences",
     "installation": "Installation",
+    "lease": "Leases",
+    "staffing": "Staff",
 }
-TIERS = {"node": "Nodes", "leaf": "Leaf tier", "spine": "Spine tier", "core": "Core tier", "manager": "Fabric manager"}
+TIERS = {
+    "node": "Nodes",
+    "leaf": "Leaf tier",
+    "spine": "Spine tier",
+    "core": "Core tier",
+    "manager": "Fabric manager",
+    "border": "Between sites",
+    "staff": "Staff",
+}
 RECURRING = {
     "energy": "Energy",
     "support": "Support",
     "licences": "Subscriptions",
     "replacement": "Failed parts",
     "rack_space": "Rack space",
+    "lease": "Leased fibre",
+    "staffing": "Staffing",
 }
+# Kinds of part that are also a recurring cost of their own.
+OWN_COSTS = "lease", "staffing"
+
+
+def _present(labels: dict[str, str], optional: Iterable[str], plans: Iterable[Plan]) -> dict[str, str]:
+    absent = set(optional) - {line.category for plan in plans for line in plan.lines}
+    return {key: label for key, label in labels.items() if key not in absent}
+
+
+def capex_kinds(*plans: Plan) -> dict[str, str]:
+    return {key: label for key, label in _present(KINDS, ["line-system"], plans).items() if key not in OWN_COSTS}
+
+
+def recurring_kinds(*plans: Plan) -> dict[str, str]:
+    return _present(RECURRING, OWN_COSTS, plans)
+
+
+def line_costs(plan: Plan) -> pd.DataFrame:
+    """The BOM with each line's ``watts``, its yearly costs, its ``present`` price, and its ``tco``.
+
+    ``annuity`` turns a yearly cost into its present value.
+    """
+    finance, bom = plan.scenario.finance, plan.bom
+    factors = (1 + finance.discount_rate) ** -np.arange(finance.years + 1.0)
+    watts, subscription = bom.installed * bom.unit_power_w, bom.ordered * bom.yearly_price
+    upkeep_base, year = np.array([line.upkeep_base for line in plan.lines]), bom.year.to_numpy(dtype=int)
+    costs = bom.assign(
+        watts=watts,
+        energy=watts / 1000 * finance.pue * HOURS_PER_YEAR * (finance.electricity_price or 0.0),
+        support=upkeep_base * bom.supported * finance.support_rate,
+        licences=subscription * ~bom.category.isin(OWN_COSTS),
+        replacement=upkeep_base * bom.wears_out * finance.failure_rate,
+        rack_space=watts / 1000 * 12 * finance.rack_space_price,
+        **{kind: subscription * (bom.category == kind) for kind in OWN_COSTS},
+        present=bom.total_price * factors[year],
+        annuity=factors.sum() - factors.cumsum()[year],
+    )
+    return costs.assign(tco=costs.present + costs[list(RECURRING)].sum(axis=1) * costs.annuity)
+
+
+def _summed(plan: Plan, key: str) -> pd.DataFrame:
+    sums = line_costs(plan).groupby(key, sort=False)[["total_price", "watts", "tco"]].sum()
+    return sums.rename(columns={"total_price": "capex"})
 
 
 def by_kind(plan: Plan) -> pd.DataFrame:
-    """Capex and watts for each kind of part."""
-    bom = plan.bom.assign(capex=lambda bom: bom.total_price, watts=lambda bom: bom.installed * bom.unit_power_w)
-    return bom.groupby("category", sort=False)[["capex", "watts"]].sum().rename(index=KINDS)
+    """Capex, watts and TCO for each kind of part."""
+    return _summed(plan, "category").rename(index=KINDS)
+
+
+def by_fabric(plan: Plan) -> pd.DataFrame:
+    return _summed(plan, "fabric")
+
+
+def by_phase(plan: Plan) -> pd.DataFrame:
+    """What each phase adds. One that rounds up to the nodes of the phase before adds nothing."""
+    return _summed(plan, "phase").reindex(range(1, max(1, len(plan.scenario.cluster.phases)) + 1), fill_value=0.0)
 
 
 def by_tier(plan: Plan) -> pd.DataFrame:
     """Capex and watts for each tier. A part's spares are shared out as its installed units are."""
-    parts = plan.bom.groupby("id").agg(
+    lot = ["fabric", "phase", "id"]
+    parts = plan.bom.groupby(lot).agg(
         spend=("total_price", "sum"), units=("installed", "sum"), each=("unit_power_w", "first")
     )
-    usage = pd.DataFrame([use.model_dump() for use in plan.usage]).join(parts, on="id")
+    usage = pd.DataFrame([use.model_dump() for use in plan.usage]).join(parts, on=lot)
     usage = usage.assign(capex=usage.installed * usage.spend / usage.units, watts=usage.installed * usage.each)
     return usage.groupby("tier", sort=False)[["capex", "watts"]].sum().rename(index=TIERS)
 
 
 def cumulative_cost(plan: Plan) -> list[float]:
     """Present value spent by the end of each year, from day one."""
-    totals, finance = solved(plan)[1], plan.scenario.finance
-    years = pd.Series(range(1, finance.years + 1))
-    return [totals.capex, *(totals.capex + (totals.yearly.total / (1 + finance.discount_rate) ** years).cumsum())]
+    costs, finance = line_costs(plan), plan.scenario.finance
+    yearly = costs[list(RECURRING)].sum(axis=1)
+    flows = [
+        (costs.total_price[costs.year == year].sum() + yearly[costs.year < year].sum())
+        / (1 + finance.discount_rate) ** year
+        for year in range(finance.years + 1)
+    ]
+    return list(np.cumsum(flows).tolist())
 
 
-def tco_by_kind(plan: Plan) -> dict[str, float]:
-    """Capex by kind of part, then each recurring cost at its present value."""
-    totals, capex = solved(plan)[1], by_kind(plan)["capex"]
-    annuity = (totals.tco - totals.capex) / totals.yearly.total if totals.yearly.total else 0.0
-    recurring = {label: getattr(totals.yearly, name) * annuity for name, label in RECURRING.items()}
-    return {label: float(capex.get(label, 0.0)) for label in KINDS.values()} | recurring
-
-
-def link_table(plan: Plan) -> pd.DataFrame:
-    """A row for each link, by name. End ``a`` is the lower tier."""
-    wiring = wire(plan)
-    links, devices = wiring.links, wiring.devices
-    parts = pd.Series([*wiring.part_ids, ""]).to_numpy()
-    lengths = pd.Series({part: cable.length_m for part, cable in plan.parts.cables.items()}).reindex(parts).to_numpy()
-    digits = len(str(links["label"].max() + 1))
-    table = pd.DataFrame(
-        {
-            "plane": links["plane"] + 1,
-            "stage": pd.Categorical.from_codes(links["stage"].to_numpy(), pd.Index(STAGES)),
-            "gbps": links["gbps"],
-            "cable_label": [f"C{label + 1:0{digits}}" for label in links["label"].tolist()],
-            "cable": parts[links["cable"]],
-            "route_m": links["route_m"],
-            "length_m": lengths[links["cable"]],
-        }
-    )
-    for end in ("a", "b"):
-        device, cage = links[f"{end}_device"].to_numpy(), links[f"{end}_cage"]
-        table[f"{end}_device"] = wiring.device_names[device]
-        table[f"{end}_model"] = devices["model"].to_numpy()[device]
-        table[f"{end}_rack"] = wiring.rack_names[devices["rack"].to_numpy()[device]]
-        table[f"{end}_cage"] = cage.map({number: _cage_name(number) for number in cage.unique().tolist()})
-        # Not 12/1, which a spreadsheet turns into a date.
-        table[f"{end}_port"] = "p" + table[f"{end}_cage"] + "s" + (links[f"{end}_lane"] + 1).astype(str)
-        table[f"{end}_module"] = parts[links[f"{end}_module"]]
-    return table
-
-
-def _cage_name(number: int) -> str:
-    if number == MANAGEMENT_CAGE:
-        return "mgmt"
-    return str(number) if number > 0 else f"none{number - FIRST_MISSING_CAGE + 1}"
+def tco_by_kind(plan: Plan, *alongside: Plan) -> dict[str, float]:
+    """Capex by kind of part, then each recurring cost, at present value. Kinds that the other plans have are 0."""
+    costs = line_costs(plan)
+    capex = {
+        label: costs.present[costs.category == kind].sum() for kind, label in capex_kinds(plan, *alongside).items()
+    }
+    recurring = {
+        label: (costs[kind] * costs.annuity).sum() for kind, label in recurring_kinds(plan, *alongside).items()
+    }
+    return {label: float(amount) for label, amount in (capex | recurring).items()}
 
 
 def labelled(column: "pd.Series[float]") -> dict[str, float]:

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from planner import phrases
-from planner.reporting import award_view, comparison_view, narrative
+from planner.reporting import award_view, comparison_view, fabric_view, narrative
 from planner.reporting.listing import Listing, Study
 from planner.results.comparison import Comparison
-from planner.results.plan import Plan, solved
+from planner.results.plan import Plan, gpus_of, solved
 
 
 def grid(headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Iterable[int] = ()) -> Table:
@@ -44,14 +44,18 @@ def show_plan(plan: Plan, console: Console) -> None:
             console.print(Text(reason), soft_wrap=True)
         return
     design = solved(plan)[0]
-    console.print(Text(design.sentence, style="bold"), soft_wrap=True)
+    console.print(Text(narrative.headline(plan), style="bold"), soft_wrap=True)
     console.print(Text(narrative.system_line(plan)), end="\n\n", soft_wrap=True)
     tiers = (
         (name, f"{tier.count:,}", tier.name, f"{tier.radix} x {phrases.speed(tier.port_gbps)}", narrative.ports(tier))
         for name, tier in design.switches.items()
     )
     console.print(grid(("Tier", "Count", "Switch", "Radix", "Ports used"), tiers, numeric=[1]), "")
+    for listing in fabric_view.listings(plan):
+        console.print(grid(listing.headings, listing.texts(), listing.numeric), "")
     console.print(pairs((headline_figures(plan) | award_view.order_facts(plan)).items()), "")
+    delivery = fabric_view.delivery_facts(plan) if fabric_view.asks_about_delivery(plan) else ()
+    _show_remarks([*fabric_view.growth_facts(plan), *fabric_view.site_facts(plan), *delivery], (), console)
     _show_remarks(list(narrative.reasons_why(plan)), plan.warnings, console)
     console.print(Text(narrative.proof(plan), style="green" if plan.status == "optimal" else "yellow"))
 
@@ -85,13 +89,17 @@ def show_study(study: Study, console: Console) -> None:
 
 def show_comparison(comparison: Comparison, console: Console) -> None:
     _show_listing(comparison.title, comparison_view.verdict(comparison), comparison_view.overview(comparison), console)
+    if any(option.plan.scenario.workload.kind for option in comparison.options) and (
+        beyond := comparison_view.beyond_cost(comparison)
+    ):
+        console.print(grid(beyond.headings, beyond.texts()), "")
     _show_remarks(comparison_view.findings(comparison), comparison_view.cautions(comparison), console)
 
 
 def headline_figures(plan: Plan) -> dict[str, str]:
-    (design, totals, _), finance = solved(plan), plan.scenario.finance
+    totals, finance = solved(plan)[1], plan.scenario.finance
     capex, per_gpu, tco = (
-        phrases.money(each, finance.currency) for each in (totals.capex, totals.capex / design.gpus, totals.tco)
+        phrases.money(each, finance.currency) for each in (totals.capex, totals.capex / gpus_of(plan), totals.tco)
     )
     third_party = any(line.price_applies_to == "third-party" and not line.supplier for line in plan.lines)
     return {

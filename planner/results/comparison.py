@@ -6,15 +6,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from planner.inputs.scenario import Objective
-from planner.results.plan import Plan, solved
+from planner.results.plan import Plan, gpus_of, solved
 from planner.results.studies import BreakEven
 from planner.results.uncertainty import price_swings, spread
 
 _RATES = ("discount_rate", "electricity_price", "pue", "support_rate", "failure_rate", "rack_space_price", "spares")
 _SCOPE: dict[str, Callable[[Plan], object]] = {
-    "GPUs": lambda plan: f"{solved(plan)[0].gpus:,}",
+    "GPUs": lambda plan: f"{gpus_of(plan):,}",
     "GPU system": lambda plan: plan.scenario.cluster.system,
     "Gb/s asked for each GPU": lambda plan: f"{plan.scenario.cluster.bandwidth_per_gpu:g}",
+    "other networks": lambda plan: ", ".join(plan.scenario.networks) or "none",
+    "phases": lambda plan: (
+        ", ".join(f"{each.gpus:,} in year {each.year}" for each in plan.scenario.cluster.phases) or "none"
+    ),
+    "workload": lambda plan: plan.scenario.workload.kind or "none",
     "years": lambda plan: plan.scenario.finance.years,
     "currency": lambda plan: plan.scenario.finance.currency,
     "objective": lambda plan: plan.scenario.objective,
@@ -67,6 +72,10 @@ class Comparison:
 
     def tco(self, option: Option) -> float:
         return solved(option.plan)[1].tco * self.exchange_rate(option)
+
+    def idle_cost(self, option: Option) -> float | None:
+        idle = solved(option.plan)[1].idle_cost
+        return idle and idle * self.exchange_rate(option)
 
     def score(self, option: Option) -> float:
         if self.objective == "tco":

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from planner import phrases
+from planner.inputs.fabrics import BACK_END
 from planner.inputs.fields import Frozen
 from planner.inputs.parts import Optics
 from planner.inputs.scenario import Placement
@@ -32,15 +33,51 @@ class Tier(Frozen):
         return self.downlinks * self.port_gbps / (self.uplinks * self.uplink_gbps) if self.uplink_gbps else None
 
 
-class Design(Frozen):
-    """Totals cover all planes and leave out manager links. Counts per group, pod and set are for one plane."""
+class Delivered(Frozen):
+    """What a back end gives its GPUs. ``taper`` is how much narrower than its nodes it is. Idle time needs a workload."""
 
+    latency_us: float | None
+    # From a node to the far side of the top tier.
+    latency_up_us: float | None
+    bisection_gbps: float
+    taper: float
+    efficiency: float
+    effective_gbps_per_gpu: float
+    gbps_per_gpu_after_spine_failure: float
+    in_network_reduction: bool
+    idle_share: float | None
+    idle_cost: float | None
+
+    @property
+    def terms(self) -> str:
+        return f"{self.taper:.3g}:1 and {self.efficiency:.0%} efficiency"
+
+
+class SiteLinks(Frozen):
+    """One site's end of the links to the others. ``cages`` is for each site and plane, and is 0 for its own."""
+
+    gbps: int
+    links_per_cage: int
+    cages: tuple[int, ...]
+    module: str | None
+    cable: str
+    links_per_cable: int
+    leased: bool
+
+
+class Design(Frozen):
+    """One fabric. Totals cover all planes and leave out manager links. Counts per group, pod and set are for one plane."""
+
+    name: str
+    network: str
+    site: str
     technology: str
     technology_name: str
     system: str
     gpus: int
     nodes: int
     nic: str
+    nic_ports: int
     rails: int
     gbps_per_gpu: float
     tiers: int
@@ -66,6 +103,13 @@ class Design(Frozen):
     links_per_spine_and_core: int
     manager: str | None
     manager_seat: Seat | None
+    manager_group: int
+    delivered: Delivered | None = None
+    site_links: SiteLinks | None = None
+
+    @property
+    def is_back_end(self) -> bool:
+        return self.network == BACK_END
 
     @property
     def optics(self) -> str:
@@ -92,9 +136,10 @@ class Design(Frozen):
         models = phrases.series(dict.fromkeys(tier.name for tier in self.switches.values()))
         planes = f" in {self.planes} planes" if self.planes > 1 else ""
         optics = "pluggable and co-packaged" if self.optics == "mixed" else self.optics
+        served = phrases.count(self.gpus, "GPU" if self.is_back_end else "host")
         return (
             f"A {('one', 'two', 'three')[self.tiers - 1]}-tier {self.technology_name} fabric of {counts}{planes} "
-            f"({models}, {optics} optics) gives {phrases.count(self.gpus, 'GPU')} {phrases.speed(self.gbps_per_gpu)} each."
+            f"({models}, {optics} optics) gives {served} {phrases.speed(self.gbps_per_gpu)} each."
         )
 
 
@@ -134,3 +179,10 @@ class Layout(Frozen):
     kits: tuple[Kit, ...]
     stretches: tuple[Stretch, ...]
     racks: tuple[Rack, ...]
+    # What stands in each phase before the last, in the same racks and with the same kits.
+    earlier: tuple[Design, ...] = ()
+
+
+class BuiltFabric(Frozen):
+    design: Design
+    layout: Layout

@@ -14,9 +14,9 @@ from planner.inputs.catalog import Catalog
 from planner.inputs.fields import Frozen, explain
 from planner.inputs.files import read_text
 from planner.inputs.offers import Quotes
-from planner.inputs.parts import Category, Evidence, PriceBasis
+from planner.inputs.parts import NOT_GOODS, Category, Evidence, PriceBasis
 from planner.inputs.scenario import Objective, Scenario
-from planner.results.design import Design, Layout
+from planner.results.design import BuiltFabric, Design, Layout
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,11 +36,15 @@ class SolverReport(Frozen):
 
 
 class Yearly(Frozen):
+    """Once every phase is built."""
+
     energy: float
     support: float
     licences: float
     replacement: float
     rack_space: float
+    leases: float
+    staffing: float
 
     @property
     def total(self) -> float:
@@ -57,10 +61,12 @@ class Totals(Frozen):
     yearly: Yearly
     estimated_share: float
     systems_price: float | None
+    # At present value. It is not part of the TCO.
+    idle_cost: float | None
 
 
 class Line(Frozen):
-    """One part from one supplier: owned + ordered = installed + spares + surplus.
+    """One part from one supplier, for one fabric and phase: owned + ordered = installed + spares + surplus.
 
     ``total_price`` holds freight and duty. A subscription has a ``yearly_price`` and nothing to pay on day one, so
     ``total_price`` adds up to capex.
@@ -99,6 +105,14 @@ class Line(Frozen):
     price_date: str
     price_source: str
     valid_until: str
+    fabric: str
+    phase: int
+    year: int
+
+    @property
+    def lot(self) -> tuple[str, int, str]:
+        """What its lines from other suppliers share."""
+        return self.fabric, self.phase, self.id
 
     @property
     def upkeep_base(self) -> float:
@@ -116,10 +130,10 @@ class Line(Frozen):
 
 
 def units_to_order(lines: Iterable[Line]) -> dict[str, int]:
-    """By part, without installation."""
+    """By part, without labour and leases."""
     units: Counter[str] = Counter()
     for line in lines:
-        units[line.id] += line.ordered * (line.category != "installation")
+        units[line.id] += line.ordered * (line.category not in NOT_GOODS)
     return dict(+units)
 
 
@@ -127,8 +141,14 @@ class Usage(Frozen):
     """Where parts go. A tier has its switches and the links that come up to them."""
 
     id: str
+    fabric: str
+    phase: int
     tier: str
     installed: int
+
+    @property
+    def lot(self) -> tuple[str, int, str]:
+        return self.fabric, self.phase, self.id
 
 
 class Rival(Frozen):
@@ -140,6 +160,7 @@ class Rival(Frozen):
     capex: float | None = None
     tco: float | None = None
     network_power_w: float | None = None
+    idle_cost: float | None = None
     uncertainty: float | None = None
     # Units to order by part, without installation, so that suppliers can be asked for these too.
     ordered: dict[str, int] = {}
@@ -155,7 +176,16 @@ class LimitUse(Frozen):
     cost: float | None
 
 
+class Growth(Frozen):
+    """Day-one capex of the best plans without phases: for all the GPUs, and for the first phase's alone."""
+
+    all_at_once: float | None
+    cannot_grow: float | None
+
+
 class Plan(Frozen):
+    """``design`` and ``layout`` are those of the back end, at the first site if there are several."""
+
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     format: int = PLAN_FORMAT
@@ -175,6 +205,8 @@ class Plan(Frozen):
     quotes: Quotes = Quotes()
     parts: Catalog = Catalog()
     layout: Layout | None = None
+    other_fabrics: tuple[BuiltFabric, ...] = ()
+    growth: Growth | None = None
 
     @property
     def bom(self) -> "pd.DataFrame":
@@ -192,6 +224,14 @@ def solved(plan: Plan) -> tuple[Design, Totals, Layout]:
     if plan.design is None or plan.totals is None or plan.layout is None:
         raise InputError(f"{plan.scenario.name}: the plan is infeasible, so it has no design")
     return plan.design, plan.totals, plan.layout
+
+
+def designs_of(plan: Plan) -> list[Design]:
+    return [solved(plan)[0], *(fabric.design for fabric in plan.other_fabrics)]
+
+
+def gpus_of(plan: Plan) -> int:
+    return sum(design.gpus for design in designs_of(plan) if design.is_back_end)
 
 
 def _indented(value: Any, margin: str) -> str:

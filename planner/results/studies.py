@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario import Scenario
-from planner.results.plan import Plan
+from planner.results.plan import Plan, gpus_of
 
 
 class Point(Frozen):
@@ -32,7 +32,7 @@ def point_of(plan: Plan) -> Point:
         note="" if plan.status == "optimal" else plan.warnings[0],
         design=design.choice,
         currency=plan.scenario.finance.currency,
-        gpus=design.gpus,
+        gpus=gpus_of(plan),
         switches=sum(line.installed for line in plan.lines if line.category == "switch"),
         objective=plan.solver.objective,
         capex=totals.capex,

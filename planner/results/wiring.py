@@ -124,7 +124,7 @@ class _Wirer:
 
     def _cages(self, tier: str) -> int:
         switch = self.plan.parts.switches[self.design.switches[tier].model]
-        return switch.cages // switch.chips
+        return switch.cages // switch.chips + switch.uplink_cages
 
     def _down(self, tier: str, device: Ints, position: Ints) -> _End:
         return _End(device, position, self.design.switches[tier].links_per_down_cage)
@@ -202,8 +202,9 @@ class _Wirer:
         plane, number = _grid(design.planes, manager.per_plane)
         turn, index = np.divmod(number, self.leaves_per_group)
         appliance = _End(self.first["manager"] + plane * manager.per_plane + number, np.zeros_like(number), 1)
-        leaf = self._down("leaf", self._leaf(design.groups - 1, plane, index), turn)
-        node_links = (design.nodes - (design.groups - 1) * design.nodes_per_group) * design.rails_per_leaf
+        leaf = self._down("leaf", self._leaf(design.manager_group, plane, index), turn)
+        nodes = min(design.nodes_per_group, design.nodes - design.manager_group * design.nodes_per_group)
+        node_links = nodes * design.rails_per_leaf
         if design.manager_seat == "shared-cage":
             kit = np.full(len(plane), self._kits("node_leaf", design.nodes)[-1])
             links = self._links(

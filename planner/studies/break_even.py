@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from planner import phrases
 from planner.inputs.defaults import resolve
-from planner.inputs.parts import Category
+from planner.inputs.parts import NOT_GOODS, Category
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import changed
 from planner.results.studies import BreakEven
@@ -15,6 +15,7 @@ from planner.studies.runner import Runner
 _PRICE_FACTORS = 0.05, 10.0
 _ELECTRICITY_USD = 0.0, 5.0
 _DEEPEST_DISCOUNT = 0.95
+_LEAST_EFFICIENCY = 0.2
 _MOST_TRIALS = 30
 
 
@@ -28,8 +29,10 @@ class _Side(NamedTuple):
 
 
 def by_cost(scenario: Scenario, runner: Runner) -> Scenario:
-    """The scenario with its defaults filled in, judged by TCO: no price moves a count of watts or switches."""
-    return changed(resolve(scenario, runner.catalog), {"objective": "tco"})
+    """The scenario with its defaults filled in, judged by its whole cost: no price moves a count of watts or switches."""
+    return changed(
+        resolve(scenario, runner.catalog), {"objective": "delivered" if scenario.objective == "delivered" else "tco"}
+    )
 
 
 def scaled(scenario: Scenario, factors: Mapping[Category, float]) -> Scenario:
@@ -127,7 +130,7 @@ def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[Break
         dearer, cheaper = sides if gap_today > 0 else sides[::-1]
 
         def gap(discount: float) -> float:
-            factors = {kind: 1 - discount for kind in get_args(Category) if kind != "installation"}
+            factors = {kind: 1 - discount for kind in get_args(Category) if kind not in NOT_GOODS}
             return _gap(runner, step, dearer._replace(scenario=scaled(dearer.scenario, factors)), cheaper)
 
         value = _crossing(gap, (0.0, abs(gap_today)), _DEEPEST_DISCOUNT)
@@ -140,3 +143,29 @@ def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[Break
     else:
         sentence = f"{dearer.name} matches {cheaper.name} at a further {value:.1%} off {order}."
     yield BreakEven(f"{dearer.name} discount", value, sentence)
+    yield from _efficiency_break_even(by_cost(scenario, runner), runner)
+
+
+def _efficiency_break_even(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
+    """With idle GPU time counted, how well Ethernet must be tuned to match the other technology."""
+    if scenario.workload.kind is None:
+        return
+    sides = _two_technologies(changed(scenario, {"objective": "delivered"}), runner)
+    other, tuned = sorted(sides, key=lambda side: side.scenario.fabric.technologies == ("ethernet",))
+    technology, label = tuned.scenario.fabric.technologies[0], f"{tuned.name} efficiency"
+
+    def gap(efficiency: float) -> float:
+        trial = changed(tuned.scenario, {f"performance.efficiency.{technology}": efficiency})
+        return _gap(runner, "Break-even of the efficiency", tuned._replace(scenario=trial), other)
+
+    try:
+        at_best = gap(1.0)
+        value = _crossing(gap, (1.0, at_best), _LEAST_EFFICIENCY)
+    except _NoPlanError as error:
+        yield BreakEven(label, None, str(error))
+        return
+    if value is None:
+        verdict = "loses even at 100%" if at_best > 0 else f"wins even at {_LEAST_EFFICIENCY:.0%}"
+    else:
+        verdict = f"wins above {value:.1%}"
+    yield BreakEven(label, value, f"With idle GPU time counted, {tuned.name} {verdict} efficiency.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.costing.floors import PriceFloors
+from planner.costing.floors import Floors
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.topology.candidate import access_parts
 from planner.topology.counting import at_least, ceil_div
@@ -25,7 +25,7 @@ ANY_BUNDLE = 0
 class LinkRates:
     """The least figures of one link whose route is at least so long."""
 
-    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, prices: PriceFloors) -> None:
+    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, prices: Floors) -> None:
         self._lengths = sorted({length for medium in media for length, _ in medium.stock})
         table = np.tile(UNAFFORDABLE, (len(self._lengths) + 1, 1))
         for medium in media:
@@ -65,7 +65,7 @@ class _Edge(NamedTuple):
 
 
 class Bounds:
-    def __init__(self, hardware: Hardware, floor: Floor, prices: PriceFloors) -> None:
+    def __init__(self, hardware: Hardware, floor: Floor, prices: Floors) -> None:
         self._hardware, self._floor, self._prices = hardware, floor, prices
         self._fabric, self._routes = hardware.scenario.fabric, hardware.scenario.site.route
         self._rate_tables: dict[tuple[Cage, Cage, int], LinkRates] = {}
@@ -150,12 +150,31 @@ class Bounds:
 
     def for_group_sizes(self, shape: Shape, smallest: int, largest: int, spines: list[Hop]) -> Vector:
         """For any group size in a range, under any of these spines, before the floor is laid out."""
-        bound, gbps, groups_in_a_pod, routes = self._edge(shape, smallest, largest)
-        if shape.tiers > 1:
-            large_enough = tuple(spine for spine in spines if spine.radix >= groups_in_a_pod * shape.leaves_per_group)
-            for route, share in routes.items():
-                bound = bound + self._per_gbps(large_enough, shape.tiers, route) * (gbps * share)
+        edge = self._edge(shape, smallest, largest)
+        return edge.bound + self._above(edge, shape, spines, shape.tiers) if shape.tiers > 1 else edge.bound
+
+    def _above(self, edge: _Edge, shape: Shape, spines: list[Hop], tiers: int) -> Vector:
+        leaves = edge.fewest_groups_in_a_pod * shape.leaves_per_group
+        large_enough, bound = tuple(spine for spine in spines if spine.radix >= leaves), NOTHING
+        for route, share in edge.leaf_routes.items():
+            bound = bound + self._per_gbps(large_enough, tiers, route) * (edge.uplink_gbps * share)
         return bound
+
+    def by_stage(self, shape: Shape, smallest: int, largest: int, spines: list[Hop]) -> tuple[Vector, Vector, Vector]:
+        """Apart: nodes and leaves, spines with no taper, and cores with no taper."""
+        edge, ratio = self._edge(shape, smallest, largest), self._fabric.max_oversubscription
+        to_spines = self._above(edge, shape, spines, 2) * ratio
+        if shape.tiers < 3:
+            return edge.bound, to_spines, NOTHING
+        per_gbps = _cheapest([self._core_per_gbps(spine) for spine in spines])
+        return edge.bound, to_spines, per_gbps * (edge.uplink_gbps * ratio * self._fabric.max_core_oversubscription)
+
+    def untapered_cores(self, shape: Shape) -> Vector:
+        """Without the spines' own ports."""
+        if shape.tiers < 3 or shape.spine is None:
+            return NOTHING
+        gbps = shape.nodes * shape.rails * shape.planes * shape.leaf.gbps
+        return self._core_per_gbps(shape.spine, False) * (gbps * self._fabric.max_core_oversubscription)
 
     def for_pod_sizes(self, shape: Shape, spine: Hop, uplinks: int, sizes: Ints, spines: Ints) -> Vector:
         """A row for each size of pod, with at least so many spines and uplinks, before the floor is laid out."""
@@ -218,6 +237,16 @@ class Bounds:
         chassis = ceil_div(cores * shape.planes, core.switch.chips)
         links = self._to_cores(hall, self._rates(core, bundle), self._floor.racks_for(core.switch, chassis))
         return links * (links_per_pod * shape.planes) + self._prices.least(core.switch.id, chassis)
+
+    def cores_in_proportion(self, shape: Shape, hall: Hall) -> Vector:
+        """For a shape's cores, such that so many times the cores cost at least so many times this."""
+        assert shape.core
+        links = self._to_cores(hall, self._rates(shape.core, shape.links_per_core), 1)
+        chassis = shape.cores * shape.planes / shape.core.switch.chips
+        return (
+            links * (shape.spines_per_pod * shape.spine_uplinks * shape.planes)
+            + self._prices.rate(shape.core.switch.id) * chassis
+        )
 
     def _to_cores(self, hall: Hall, rates: LinkRates, racks: int) -> Vector:
         """One link from each pod."""

@@ -1,19 +1,22 @@
 """A complete design as the MILP sees it: fixed parts, and classes of identical runs with their options."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.costing.floors import PriceFloors
-from planner.costing.metrics import NOTHING, Vector
+from planner.costing.lots import lot_of
+from planner.costing.metrics import NOTHING, Vector, vector
+from planner.inputs.fabrics import BACK_END, staffing_id
 from planner.topology.dominance import needless_parts
 from planner.topology.floor import Floor, Ints
 from planner.topology.hardware import Hardware, Hop
-from planner.topology.runs import Load, Option, RunTable, options, run_tables
+from planner.topology.runs import Load, Option, RunTable, by_phase, options, run_tables
 from planner.topology.shape import Shape
 
 
@@ -42,6 +45,8 @@ class Candidate:
     fixed_figures: Vector
     classes: list[RunClass]
     prices: PriceFloors
+    # Of the GPUs' waiting, where the objective counts it. It is part of the TCO in ``fixed_figures``.
+    idle_cost: float = 0.0
 
     @cached_property
     def awarded(self) -> list[str]:
@@ -58,9 +63,9 @@ class Candidate:
     @cached_property
     def useful_options(self) -> list[NDArray[np.bool_]]:
         needless = needless_parts([run.menu.options for run in self.classes], self.prices)
-        return [
-            np.array([needless.isdisjoint(dict(option.parts)) for option in run.menu.options]) for run in self.classes
-        ]
+        # A part that the border has anyway may use up spares and packs that its twin would have to start.
+        needless -= self.fixed_parts.keys()
+        return [np.array([needless.isdisjoint(option.part_ids) for option in run.menu.options]) for run in self.classes]
 
     @cached_property
     def least(self) -> Vector:
@@ -75,7 +80,7 @@ class CandidateBuilder:
         self._lengths: dict[Hop, list[float]] = {}
         self._menus: dict[tuple[Load, int], Menu] = {}
 
-    def build(self, shape: Shape) -> Candidate | None:
+    def build(self, shape: Shape, idle_cost: float = 0.0) -> Candidate | None:
         """The candidate, unless some run has no medium that reaches."""
         classes = []
         for index, table in enumerate(run_tables(shape, self._floor)):
@@ -87,13 +92,16 @@ class CandidateBuilder:
                     return None
                 classes.append(RunClass(int(counts[key]), menu, index, key))
         fixed = self.fixed_parts(shape)
-        return Candidate(shape, fixed, self._fixed_figures(fixed, _awarded(classes)), classes, self._prices)
+        figures = self._fixed_figures(shape, fixed, _awarded(classes)) + vector(tco=idle_cost)
+        return Candidate(shape, fixed, figures, classes, self._prices, idle_cost)
 
-    def _fixed_figures(self, fixed: Counter[str], awarded_in_runs: list[str]) -> Vector:
+    def _fixed_figures(self, shape: Shape, fixed: Counter[str], awarded_in_runs: list[str]) -> Vector:
         prices = self._prices
         figures = sum((prices.rate(part) * count for part, count in fixed.items()), NOTHING)
+        # Runs may use these too, so their whole quantity is not known yet.
+        shared = set(dict(shape.border.parts)) if shape.border else set()
         for part, count in prices.costs.with_services(fixed).items():
-            if part in fixed or (part in prices.costs.awarded and part not in awarded_in_runs):
+            if part not in awarded_in_runs and (part in prices.costs.awarded or (part in fixed and part not in shared)):
                 figures = figures + prices.shortfall(part, count)
         return figures - prices.credit(awarded_in_runs)
 
@@ -102,10 +110,7 @@ class CandidateBuilder:
         return steps * len(table.loads) + table.load_index
 
     def fixed_parts(self, shape: Shape) -> Counter[str]:
-        parts = access_parts(shape, self._hardware)
-        for tier, chassis in shape.chassis.items():
-            parts[shape.hops[tier].switch.id] += chassis
-        return parts
+        return sum(fixed_parts_by_tier(shape, self._hardware).values(), Counter())
 
     def _stock_lengths(self, hop: Hop) -> list[float]:
         if hop not in self._lengths:
@@ -131,10 +136,43 @@ def _awarded(classes: list[RunClass]) -> list[str]:
     return sorted({part for run in classes for part in run.menu.awarded})
 
 
+def fixed_parts_by_tier(shape: Shape, hardware: Hardware) -> dict[str, Counter[str]]:
+    """The lots that a design has however its runs are cabled."""
+    phases = shape.phases
+    standing: dict[str, list[Counter[str]]] = defaultdict(lambda: [Counter() for _ in phases])
+    for index, phase in enumerate(phases):
+        for part, count in access_parts(phase, hardware).items():
+            is_staff = part == staffing_id(shape.leaf.switch.technology)
+            standing["node" if part == shape.access.nic.id else "staff" if is_staff else "manager"][index][part] += (
+                count
+            )
+        for tier, chassis in phase.chassis.items():
+            standing[tier][index][phase.hops[tier].switch.id] += chassis
+    lots = {tier: by_phase(counts) for tier, counts in standing.items()}
+    if shape.early_spines:
+        movers = [
+            each.id
+            for each in hardware.catalog.services.values()
+            if "move" in each.installs and each.status != "retired"
+        ]
+        for index, moves in enumerate(starmap(links_moved, pairwise(phases)), 1):
+            lots["spine"] += Counter({lot_of(service, index): moves for service in movers})
+    return lots | ({"border": Counter(dict(shape.border.parts))} if shape.border else {})
+
+
+def links_moved(before: Shape, after: Shape) -> int:
+    """Of the uplinks that stand, those whose spine end goes to a new spine."""
+    return before.leaves * before.planes * (before.leaf_uplinks - before.spines_per_pod * after.links_per_spine)
+
+
 def access_parts(shape: Shape, hardware: Hardware) -> Counter[str]:
-    """NICs, fabric managers and their licences."""
-    access, adapters = shape.access, shape.nodes * shape.rails
+    """NICs, fabric managers and their licences, and the staff of the back end."""
+    access, adapters = shape.access, shape.nodes * hardware.system.nics_per_node
     parts: Counter[str] = Counter()
+    whole, staff = hardware.costs.scenario, staffing_id(shape.leaf.switch.technology)
+    is_first = hardware.spec.network == BACK_END and hardware.spec.site == (whole.sites[0].name if whole.sites else "")
+    if is_first and staff in hardware.catalog.services:
+        parts[staff] = 1
     if not hardware.system.nics_included:
         parts[access.nic.id] = adapters
     if access.manager:

@@ -27,7 +27,9 @@ from planner.topology.connections import Connections, Host, Link, Port
 from planner.topology.misfits import cable_misfit, module_misfit, port_misfit
 
 _INSTALLABLE = [
-    kind for kind in (*get_args(Category), *get_args(CableKind)) if kind not in ("cable", *get_args(ServiceCategory))
+    kind
+    for kind in (*get_args(Category), *get_args(CableKind), "move")
+    if kind not in ("cable", *get_args(ServiceCategory))
 ]
 
 
@@ -137,7 +139,8 @@ class _Checker:
                 yield f"it installs '{kind}', which is no kind of part{suggestion(kind, _INSTALLABLE)}"
         licences = {switch.licence for switch in self.catalog.switches.values()}
         licences |= {manager.adapter_licence for manager in self.catalog.managers.values()}
-        if not service.installs and service.id not in licences:
+        licences |= {module.line_system for module in self.catalog.modules.values()}
+        if not service.installs and service.id not in licences and service.category != "lease":
             yield "never bought: it installs nothing, and no switch or manager names it as its licence"
 
     @cached_property
@@ -156,7 +159,11 @@ class _Checker:
 
     def _host_findings(self, host: Host) -> Iterator[Finding]:
         ports = self.offered.ports_of(host)
-        dead = {port: reason for port in ports if (reason := self._dead_end(port))}
+        # A NIC's mode is one port for each technology that shares its protocol, and any of them will do.
+        reasons = {port: self._dead_end(port) for port in ports}
+        live = {port.label for port, reason in reasons.items() if not reason}
+        ports = list({port.label: port for port in reversed(ports)}.values())[::-1]
+        dead = {port: reason for port in ports if port.label not in live and (reason := reasons[port])}
         if not ports:
             yield Finding(host.id, "", f"cannot be cabled: {_why_no_ports(host)}")
         elif set(dead) == set(ports):
@@ -198,6 +205,7 @@ class _Checker:
             return "it can be cabled to no system's NIC as a leaf, and to no other switch as a spine or core"
         named = {name for system in self.catalog.systems.values() if system.status != "retired" for name in system.nics}
         named |= {name for manager in self.catalog.managers.values() for name in manager.adapters}
+        named |= {name for network in self.catalog.networks.values() for name in network.nics}
         return None if host.id in named else "no system names it under 'nics'"
 
 

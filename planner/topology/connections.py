@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 
 from planner.inputs.catalog import Catalog
 from planner.inputs.parts import Manager, Nic, Product, Switch, System
-from planner.inputs.scenario import Fabric, MediumKind, OptInStatus
-from planner.topology.media import Cage, MediaFinder, Medium, nic_cage, switch_cage
+from planner.inputs.scenario import Fabric, MediumKind, OptIn
+from planner.topology.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
 
 Host = Switch | Nic | System | Manager
 Role = Literal["switch", "management", "node", "adapter"]
@@ -46,7 +46,7 @@ class Connections:
         self.catalog, self.usable = catalog, usable
         self.modules = list(filter(usable, catalog.modules.values()))
         self.cables = list(filter(usable, catalog.cables.values()))
-        self._finder = MediaFinder(catalog, Fabric(media=get_args(MediumKind), include=get_args(OptInStatus)), usable)
+        self._finder = MediaFinder(catalog, Fabric(media=get_args(MediumKind), include=get_args(OptIn)), usable)
         hosts: list[Host] = [*catalog.switches.values(), *catalog.nics.values()]
         hosts += [*catalog.systems.values(), *catalog.managers.values()]
         self.ports = [port for host in hosts if usable(host) for port in self.ports_of(host)]
@@ -69,9 +69,10 @@ class Connections:
 
     def _nic_ports(self, host: str, nic: Nic, role: Role, nics_per_cage: int = 1) -> Iterator[Port]:
         for technology in self.catalog.technologies.values():
-            for mode in nic.modes(technology.id):
+            for mode in nic.modes(technology.link_protocol):
                 cage = nic_cage(nic, technology.id, mode, nics_per_cage)
-                yield Port(host, f"{technology.name} mode {mode}", role, cage, cage.links > nics_per_cage)
+                protocol = self.catalog.technologies[technology.link_protocol]
+                yield Port(host, f"{protocol.name} mode {mode}", role, cage, cage.links > nics_per_cage)
 
     def pairs(self, port: Port) -> Iterator[tuple[Port, Port]]:
         """The lower and upper ends of each link that a port would make, given a cable for it."""
@@ -99,7 +100,7 @@ class Connections:
     def reached_switches(self) -> set[str]:
         """The switches that can be the leaf of some system, or a spine or core above such a leaf."""
         reached: set[str] = set()
-        below = set(self.catalog.systems)
+        below = {*self.catalog.systems, *(nic for network in self.catalog.networks.values() for nic in network.nics)}
         for _tier in ("leaf", "spine", "core"):
             ports = {(port.cage, port.fans_out): port for port in self.ports if port.host in below}.values()
             below = {link.upper.host for port in ports for link in self.links(port) if link.lower == port} - reached
@@ -110,6 +111,8 @@ class Connections:
 def _switch_ports(switch: Switch) -> Iterator[Port]:
     for mode in switch.port_modes:
         yield Port(switch.id, f"mode {mode}", "switch", switch_cage(switch, mode))
+    for mode, cage in zip(switch.uplink_modes, uplink_cages(switch), strict=False):
+        yield Port(switch.id, f"uplink mode {mode}", "switch", cage)
     if own := switch.manager_mode:
         cage = Cage(switch.technology, (switch.manager_cage,), own.ports, own.gbps, own.lane_gbps or 0)
         yield Port(switch.id, f"management port {own}", "management", cage)

@@ -22,7 +22,7 @@ def needless_parts(menus: list[list[Option]], floors: PriceFloors) -> set[str]:
     for menu in menus:
         offered = set(map(_roles, menu))
         for option in menu:
-            for part, _ in option.parts:
+            for part in option.part_ids:
                 jobs.setdefault(part, []).append((_roles(option), offered))
 
     def does_every_job(substitute: str, part: str) -> bool:

@@ -33,6 +33,10 @@ class Span(NamedTuple):
     last_row: Any
 
 
+# Where the fabric manager of a growing cluster stands: before the first rack.
+FIRST_MANAGER = Span(-1, -1, 0, 0)
+
+
 class PodKey(NamedTuple):
     nodes: int
     nodes_per_group: int
@@ -193,6 +197,15 @@ class Pod:
     @cached_property
     def manager_route(self) -> float:
         return float(self.floor.routes(self.manager, self.leaves, self.floor.site.route.node_leaf)[-1])
+
+    @cached_property
+    def first_manager_route(self) -> float:
+        return float(self.floor.routes(FIRST_MANAGER, self.leaves, self.floor.site.route.node_leaf)[0])
+
+    @cached_property
+    def longest_routes(self) -> tuple[float, float]:
+        """From a node to its leaf, and from a leaf to its spine."""
+        return float(self.node_routes.max()), float(self.leaf_routes.max())
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from planner.costing.cost_model import CostModel
-from planner.inputs.catalog import Catalog
+from planner.inputs.fabrics import FabricSpec, staffing_id
 from planner.inputs.parts import Manager, Nic, Part, Switch, nameplate_watts
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import vendor_matches
 from planner.topology.counting import ceil_div
-from planner.topology.media import Cage, MediaFinder, Medium, nic_cage, switch_cage
+from planner.topology.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,9 @@ class Hop:
     def radix(self) -> int:
         return self.cages * self.upper.links
 
+    def cages_for_uplinks(self, downlinks: int) -> int:
+        return self.switch.uplink_cages or self.cages - ceil_div(downlinks, self.upper.links)
+
     @cached_property
     def parts(self) -> set[str]:
         modules = {module for medium in self.media for module in (medium.lower_module, medium.upper_module) if module}
@@ -58,14 +61,15 @@ class Access:
 
 
 class Hardware:
-    def __init__(self, scenario: Scenario, catalog: Catalog, costs: CostModel) -> None:
-        self.scenario, self.catalog, self.costs = scenario, catalog, costs
+    def __init__(self, spec: FabricSpec, costs: CostModel) -> None:
+        scenario, catalog = spec.scenario, costs.catalog
+        self.spec, self.scenario, self.catalog, self.costs = spec, scenario, catalog, costs
         self.system = catalog.systems[scenario.cluster.system]
-        per_unit = self.system.nodes_per_unit
-        self.nodes = ceil_div(scenario.cluster.gpus, self.system.gpus_per_node * per_unit) * per_unit
-        self.rails = self.system.nics_per_node
+        self.nodes = self.system.nodes_for(scenario.cluster.gpus)
+        # In each plane.
+        self.rails = self.system.nics_per_node // spec.planes_per_port
         self.not_offered: dict[str, str] = {}
-        self._media = MediaFinder(catalog, scenario.fabric, self._can_buy)
+        self.media = MediaFinder(catalog, scenario.fabric, self._can_buy)
         self._switches = [switch for _, switch in sorted(catalog.switches.items()) if self._competes(switch)]
         self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
         self.accesses = [access for leaf in self._for_tier("leaf") for access in self._accesses(leaf)]
@@ -77,38 +81,53 @@ class Hardware:
             self._uplinks[key] = list(self._find_uplinks(below, tier))
         return self._uplinks[key]
 
+    def least_latency_ns(self, technology: str) -> float:
+        return min(switch.latency_ns or 0.0 for switch in self.switches_of(technology))
+
+    def switches_of(self, technology: str) -> list[Switch]:
+        return [switch for switch in self._switches if switch.technology == technology]
+
     def within_reach(self, access: Access) -> set[str]:
         """Every part that a design with this access could have."""
         spines = self.uplinks(access.hop, "spine")
         cores = {core for spine in spines for core in self.uplinks(spine, "core")}
         hops = {access.hop, *spines, *cores, *filter(None, (access.manager_hop, access.management_port))}
         parts = {access.nic.id}.union(*(hop.parts for hop in hops))
+        parts |= {staffing_id(access.hop.switch.technology)} & self.catalog.services.keys()
         if access.manager:
             parts |= {access.manager.id, access.manager.adapter_licence} - {""}
         return parts.union(*(self.costs.terms(part).services for part in parts))
 
     def _find_uplinks(self, below: Hop, tier: str) -> Iterator[Hop]:
         fabric = self.scenario.fabric
-        for mode in below.switch.port_modes:
-            if mode.gbps >= below.gbps and fabric.uplink_speed in (None, mode.gbps):
+        for cage in uplink_cages(below.switch):
+            if cage.gbps >= below.gbps and fabric.uplink_speed in (None, cage.gbps):
                 for switch in self._for_tier(tier):
                     if fabric.mix_vendors or switch.vendor == below.switch.vendor:
-                        yield from self._hops(switch_cage(below.switch, mode), switch)
+                        yield from self._hops(cage, switch)
 
     def _hops(self, lower: Cage, switch: Switch) -> Iterator[Hop]:
         for mode in switch.port_modes:
             upper = switch_cage(switch, mode)
-            if media := self._media.between(lower, upper):
+            # Optics that need a line system are for the way between sites.
+            media = tuple(each for each in self.media.between(lower, upper) if not self.line_system(each))
+            if media:
                 yield Hop(lower, switch, upper, media)
+
+    def line_system(self, medium: Medium) -> str:
+        return self.catalog.modules[medium.upper_module].line_system if medium.upper_module else ""
 
     def _for_tier(self, tier: str) -> list[Switch]:
         fabric = self.scenario.fabric
+        switches = [switch for switch in self._switches if tier in switch.roles]
         if pinned := getattr(fabric, f"{tier}_switch"):
-            return [switch for switch in self._switches if switch.id == pinned]
+            if tier not in (roles := self.catalog.switches[pinned].roles):
+                self.not_offered[pinned] = f"as a {tier}: it can only be a {' or '.join(roles)}"
+            return [switch for switch in switches if switch.id == pinned]
         statuses = "current", *fabric.include
         return [
             switch
-            for switch in self._switches
+            for switch in switches
             if switch.id in fabric.switches or (not fabric.switches and switch.status in statuses)
         ]
 
@@ -133,6 +152,8 @@ class Hardware:
         conditions = filters | {
             "it is retired": switch.status != "retired",
             f"it is {switch.status}; see fabric.include": named or switch.status in ("current", *fabric.include),
+            "it is a modular chassis; see fabric.include": named or not switch.modular or "modular" in fabric.include,
+            "its latency is unknown": self.scenario.limits.latency is None or switch.latency_ns is not None,
             "it needs liquid cooling; see site.liquid_cooling": switch.cooling == "air" or bool(site.liquid_cooling),
             "it does not fit a rack": _fits_a_rack(switch, 1, self.scenario),
         }
@@ -145,9 +166,14 @@ class Hardware:
         wanted = (self.scenario.cluster.bandwidth_per_gpu or 0.0) * system.gpus_per_node
         for nic in (self.catalog.nics[name] for name in system.nics):
             if system.nics_included or (nic.status in ("current", *fabric.include, leaf.status) and self._can_buy(nic)):
-                for mode in nic.modes(leaf.technology):
-                    if self.rails * mode.ports * mode.gbps >= wanted - 1e-9 and fabric.planes in (None, mode.ports):
-                        yield nic, mode.ports, nic_cage(nic, leaf.technology, mode, system.nics_per_cage)
+                for mode in nic.modes(self.catalog.technologies[leaf.technology].link_protocol):
+                    is_enough = system.nics_per_node * mode.ports * mode.gbps >= wanted - 1e-9
+                    if is_enough and fabric.planes in (None, mode.ports):
+                        yield (
+                            nic,
+                            mode.ports * self.spec.planes_per_port,
+                            nic_cage(nic, leaf.technology, mode, system.nics_per_cage),
+                        )
 
     def _accesses(self, leaf: Switch) -> list[Access]:
         cages = list(self._nic_cages(leaf))
@@ -204,9 +230,10 @@ class Hardware:
     def _manager_hop(self, manager: Manager, leaf: Switch, upper: Cage) -> Hop | None:
         """The appliance is ordered with whichever of its adapters suits the medium."""
         adapters = (self.catalog.nics[name] for name in manager.adapters)
-        cages = [nic_cage(nic, leaf.technology, mode) for nic in adapters for mode in nic.modes(leaf.technology)]
-        cages = [cage for cage in cages if cage.links == 1 and self._media.between(cage, upper)]
-        media = dict.fromkeys(medium for cage in cages for medium in self._media.between(cage, upper))
+        protocol = self.catalog.technologies[leaf.technology].link_protocol
+        cages = [nic_cage(nic, leaf.technology, mode) for nic in adapters for mode in nic.modes(protocol)]
+        cages = [cage for cage in cages if cage.links == 1 and self.media.between(cage, upper)]
+        media = dict.fromkeys(medium for cage in cages for medium in self.media.between(cage, upper))
         return Hop(cages[0], leaf, upper, tuple(media)) if cages else None
 
 

@@ -46,6 +46,18 @@ def switch_cage(switch: Switch, mode: PortMode) -> Cage:
     )
 
 
+def uplink_cages(switch: Switch) -> list[Cage]:
+    """A cage in each mode that the switch's uplinks can have."""
+    if not switch.uplink_cages:
+        return [switch_cage(switch, mode) for mode in switch.port_modes]
+    return [
+        switch_cage(switch, mode)._replace(
+            takes=switch.uplink_takes, links=mode.ports // switch.uplink_cages, built_in_optic="", built_in_reach_m=0.0
+        )
+        for mode in switch.uplink_modes
+    ]
+
+
 def nic_cage(nic: Nic, technology: str, mode: PortMode, nics_per_cage: int = 1) -> Cage:
     links = max(1, mode.ports // nic.cages) * nics_per_cage
     return Cage(technology, nic.cage_takes, links, mode.gbps, mode.lane_gbps or 0, nic.linear_optics)
@@ -81,6 +93,7 @@ class _OpticalEnd(NamedTuple):
 class MediaFinder:
     def __init__(self, catalog: Catalog, fabric: Fabric, can_buy: Callable[[Part], bool]) -> None:
         self._fabric = fabric
+        self._protocols = {name: technology.link_protocol for name, technology in catalog.technologies.items()}
         self._modules = [module for module in catalog.modules.values() if can_buy(module)]
         self._families: dict[str, list[Cable]] = defaultdict(list)
         for cable in sorted(catalog.cables.values(), key=lambda cable: (cable.length_m, cable.id)):
@@ -99,7 +112,8 @@ class MediaFinder:
         return self._found[lower, upper]
 
     def _stock(self, family: str, technology: str, statuses: set[str]) -> list[Cable]:
-        return [cable for cable in self._families[family] if cable.status in statuses and technology in cable.protocols]
+        protocol = self._protocols[technology]
+        return [cable for cable in self._families[family] if cable.status in statuses and protocol in cable.protocols]
 
     def _direct(self, lower: Cage, upper: Cage, statuses: set[str]) -> Iterator[Medium]:
         if lower.built_in_optic or upper.built_in_optic or lower.lane_gbps != upper.lane_gbps:
@@ -142,7 +156,11 @@ class MediaFinder:
             yield _OpticalEnd(None, signal, cage.takes[0], cage.links, cage.built_in_reach_m, linear=False)
             return
         for module in self._modules:
-            if module.status in statuses and _module_fits(module, cage):
+            if (
+                module.status in statuses
+                and self._protocols[cage.technology] in module.protocols
+                and _module_fits(module, cage)
+            ):
                 signal = module.fibre, module.optic, module.optical_lane_gbps
                 links = cage.links // module.connectors
                 yield _OpticalEnd(module.id, signal, module.connector, links, module.reach_m, module.linear)
@@ -152,7 +170,6 @@ def _module_fits(module: Module, cage: Cage) -> bool:
     return (
         module.form_factor in cage.takes
         and module.host_lane_gbps == cage.lane_gbps
-        and cage.technology in module.protocols
         and (cage.links, cage.gbps, None) in module.port_modes
         and cage.links % module.connectors == 0
         and _can_cool(cage, module.max_w or module.typical_w)

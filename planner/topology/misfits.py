@@ -66,6 +66,7 @@ def _nothing_plugs_in(cage: Cage, connections: Connections) -> str | None:
             plugs.append(
                 (cable.end_b, cable.lane_gbps, cable.gbps == gbps * cable.legs, cable.protocols, cable.end_b_w)
             )
+    protocol = connections.catalog.technologies[cage.technology].link_protocol
     forms, hint = phrases.series(cage.takes, "or"), _hint(cage.takes[0], (plug[0] for plug in plugs))
     none = f"no {forms} module or cable"
     return _first_unmet(
@@ -74,7 +75,7 @@ def _nothing_plugs_in(cage: Cage, connections: Connections) -> str | None:
             f"no module or cable has the form factor '{forms}'{hint}": lambda plug: plug[0] in cage.takes,
             f"{none} has {cage.lane_gbps}G lanes": lambda plug: plug[1] == cage.lane_gbps,
             f"{none} carries {cage.links} x {cage.gbps}G on {cage.lane_gbps}G lanes": lambda plug: plug[2],
-            f"{none} for this mode lists {cage.technology} in its protocols": lambda plug: cage.technology in plug[3],
+            f"{none} for this mode lists {protocol} in its protocols": lambda plug: protocol in plug[3],
             f"{none} for this mode is within the {cage.max_w or 0:g} W that a cage can cool": lambda plug: (
                 cage.max_w is None or (plug[4] or 0) <= cage.max_w
             ),
@@ -92,7 +93,7 @@ def module_misfit(module: Module, connections: Connections) -> str:
             (cage.links, cage.gbps, None) in module.port_modes
         ),
         f"{none} in its mode runs {phrases.series(module.protocols, 'or')}": lambda cage: (
-            cage.technology in module.protocols
+            connections.catalog.technologies[cage.technology].link_protocol in module.protocols
         ),
         f"its links do not spread evenly over {module.connectors} connectors": lambda cage: (
             cage.links % module.connectors == 0

@@ -1,12 +1,14 @@
 """Runs: the blocks of links that must share a medium, and the parts that each medium takes for them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import gcd
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from planner.costing.lots import lot_of, part_of
 from planner.topology.counting import ceil_div
 from planner.topology.floor import Floor, Hall, Ints, Routes
 from planner.topology.hardware import Hop
@@ -27,6 +29,8 @@ class Load(NamedTuple):
     # Fabric managers whose links take free halves of this run's cages.
     guests: int = 0
     guest_hop: Hop | None = None
+    # As much of it as stands in each phase before the last.
+    earlier: tuple["Load | None", ...] = ()
 
 
 class Option(NamedTuple):
@@ -36,6 +40,10 @@ class Option(NamedTuple):
     cable: str
     guest_module: str | None
     parts: tuple[tuple[str, int], ...]
+
+    @property
+    def part_ids(self) -> list[str]:
+        return [part_of(lot) for lot, _ in self.parts]
 
 
 class RunTable(NamedTuple):
@@ -50,6 +58,24 @@ class RunTable(NamedTuple):
 
 
 def options(load: Load, route_m: float) -> Iterator[Option]:
+    """A run that grows keeps its medium, and buys in each phase what it lacks."""
+    stages = [list(_options(each, route_m)) if each else [] for each in load.earlier]
+    for index, option in enumerate(_options(load, route_m)):
+        standing = [Counter(dict(stage[index].parts if stage else ())) for stage in stages]
+        yield (
+            option._replace(parts=tuple(by_phase([*standing, Counter(dict(option.parts))]).items()))
+            if stages
+            else option
+        )
+
+
+def by_phase(standing: Sequence[Counter[str]]) -> Counter[str]:
+    """The lots to buy, given what stands in each phase."""
+    added = (now - before for before, now in pairwise([Counter[str](), *standing]))
+    return Counter({lot_of(part, phase): count for phase, parts in enumerate(added) for part, count in parts.items()})
+
+
+def _options(load: Load, route_m: float) -> Iterator[Option]:
     hop = load.hop
     upper_cages = sum(count * ceil_div(links, hop.upper.links) for count, links in load.uppers)
     for medium in hop.media:
@@ -76,23 +102,32 @@ def _guest_modules(load: Load, medium: Medium, route_m: float) -> list[str | Non
 
 
 def manager_seat(shape: Shape) -> Seat | None:
-    """Where the fabric manager's links end. They go to the last group's leaves, which are the least full."""
+    """Where the fabric manager's links end, on the leaves of its group."""
     access = shape.access
     if access.manager is None:
         return None
     wanted = ceil_div(access.manager.per_plane, shape.leaves_per_group)
     if access.management_port and wanted <= access.management_port.upper.links:
         return "management-port"
-    node_links, per_cage = shape.nodes_in_last_group * shape.rails_per_leaf, shape.leaf.upper.links
-    if wanted <= -node_links % per_cage:
+    nodes = min(shape.nodes_per_group, shape.nodes - shape.manager_group * shape.nodes_per_group)
+    node_links, per_cage = nodes * shape.rails_per_leaf, shape.leaf.upper.links
+    if wanted <= -node_links % per_cage and not shape.early_nodes:
         return "shared-cage"
-    uplink_cages = ceil_div(shape.leaf_uplinks, shape.spine.lower.links) if shape.spine else 0
-    free_cages = shape.leaf.cages - ceil_div(node_links, per_cage) - uplink_cages
+    shares_cages = shape.spine and not shape.leaf.switch.uplink_cages
+    uplink_cages = ceil_div(shape.leaf_uplinks, shape.spine.lower.links) if shape.spine and shares_cages else 0
+    free_cages = (
+        shape.leaf.cages - ceil_div(node_links, per_cage) - uplink_cages - border_cages(shape) * (shape.tiers == 1)
+    )
     return "free-cage" if wanted <= free_cages * per_cage else "none"
 
 
+def border_cages(shape: Shape) -> int:
+    """On the fullest switch of the top tier. The cages to other sites are dealt round that tier's switches."""
+    return ceil_div(sum(shape.border.cages), shape.cores or shape.spines or 1) if shape.border else 0
+
+
 def _manager_links(shape: Shape, per_plane: int, others: int) -> tuple[tuple[int, int], ...]:
-    """The last group's leaves, with the manager's links dealt round them on top of ``others`` each."""
+    """Its group's leaves, with the manager's links dealt round them on top of ``others`` each."""
     each, extra = divmod(per_plane, shape.leaves_per_group)
     spread = (extra, others + each + 1), (shape.leaves_per_group - extra, others + each)
     return tuple((leaves * shape.planes, links) for leaves, links in spread if leaves and links)
@@ -122,7 +157,32 @@ def run_tables(shape: Shape, floor: Floor) -> list[RunTable]:
         table = _runs("spine_core", routes, shape.pods, per_pod, shape.core)
         spine_cages = shape.spines_per_pod * ceil_div(shape.spine_uplinks, shape.core.lower.links)
         tables.append(_loaded(table, shape, shape.core, shape.links_per_core, shape.cores, per_pod, spine_cages))
-    return tables
+    return [_growing(table, shape) for table in tables] if shape.early_nodes else tables
+
+
+def _growing(table: RunTable, shape: Shape) -> RunTable:
+    """Tells apart the runs that stand in different phases."""
+    phases = shape.phases[:-1]
+
+    def load_in(phase: Shape, units: int) -> Load | None:
+        load = table.loads[units - 1] if units else None
+        if load and table.stage == "leaf_spine":
+            links = units * phase.leaves_per_group * phase.links_per_spine
+            return load._replace(uppers=((phase.spines_per_pod * phase.planes, links),))
+        return load
+
+    def standing(phase: Shape) -> int:
+        units = {"node_leaf": phase.nodes, "leaf_spine": phase.groups, "spine_core": phase.pods * (phase.tiers == 3)}
+        return units.get(table.stage, 1)
+
+    present = [np.clip(standing(phase) - table.first_unit, 0, table.units) for phase in phases]
+    shape_of_key = (len(table.loads) + 1,) * (len(phases) + 1)
+    keys, index = np.unique(np.ravel_multi_index([*present, table.units], shape_of_key), return_inverse=True)
+    loads = [
+        table.loads[units - 1]._replace(earlier=tuple(map(load_in, phases, before)))
+        for *before, units in np.transpose(np.unravel_index(keys, shape_of_key)).tolist()
+    ]
+    return table._replace(loads=loads, load_index=index)
 
 
 def _loaded(table: RunTable, shape: Shape, hop: Hop, bundle: int, uppers: int, links: int, cages: int) -> RunTable:
@@ -143,7 +203,8 @@ def _node_runs(shape: Shape, hall: Hall) -> list[RunTable]:
     if access.manager is None or access.manager_hop is None:
         return [table]
 
-    per_plane, route, seat = access.manager.per_plane, hall.last_pod.manager_route, manager_seat(shape)
+    per_plane, seat = access.manager.per_plane, manager_seat(shape)
+    route = hall.full_pod.first_manager_route if shape.early_nodes else hall.last_pod.manager_route
     appliances = per_plane * shape.planes
     if seat == "shared-cage":
         host = table.loads[table.load_index[-1]]

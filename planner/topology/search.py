@@ -3,12 +3,12 @@
 import heapq
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from planner.costing.metrics import Caps, Metric, tolerance
+from planner.costing.metrics import Caps, Metric, Vector, tolerance
 from planner.topology.candidate import Candidate
 from planner.topology.relaxation import Relaxation, relax
 from planner.topology.shape import Shape
@@ -19,12 +19,20 @@ _STEPS_PER_REPORT = 2000
 
 @dataclass(frozen=True)
 class Question:
-    """What to minimise, under which limits. ``admits`` must refuse all that follows from a partial shape it refuses."""
+    """What to minimise, under which limits. ``admits`` must refuse all that follows from a partial shape it refuses.
 
-    space: DesignSpace
+    It is asked only of back ends, which come first in ``spaces``. ``site_watts`` caps the network power of each site.
+    """
+
+    spaces: tuple[DesignSpace, ...]
     objective: Metric = Metric.TCO
     caps: Caps = field(default_factory=dict)
     admits: Callable[[Shape], bool] = lambda _: True
+    site_watts: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def space(self) -> DesignSpace:
+        return self.spaces[0]
 
 
 class Listed(NamedTuple):
@@ -33,6 +41,8 @@ class Listed(NamedTuple):
 
 
 class Search:
+    """Of a question's first fabric."""
+
     def __init__(
         self, question: Question, deadline: float = math.inf, progress: Callable[[float], None] = lambda _: None
     ) -> None:
@@ -42,6 +52,8 @@ class Search:
         # Among equal bounds the newest goes first, so that the walk dives to a design instead of fanning out.
         self._order = count(0, -1)
         self._heap: list[tuple[float, int, Branch | Listed]] = []
+        # Tells, from its least figures, whether a branch is of no use for a reason that only the caller knows.
+        self.is_outdone: Callable[[Vector], bool] | None = None
         self._open(question.space.roots)
 
     @property
@@ -55,6 +67,8 @@ class Search:
             bound, _, entry = heapq.heappop(self._heap)
             if next(self._steps) % _STEPS_PER_REPORT == 0:
                 self._progress(bound)
+            if self.is_outdone and self.is_outdone(entry.candidate.least if isinstance(entry, Listed) else entry.bound):
+                continue
             if isinstance(entry, Listed):
                 return entry
             if entry.candidate:

@@ -1,10 +1,28 @@
 """A design: hardware for each tier, and the counts of a regular Clos."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from planner.inputs.scenario import Placement
 from planner.topology.counting import ceil_div
 from planner.topology.hardware import Access, Hop
+from planner.topology.media import Cage, Medium
+
+
+class Border(NamedTuple):
+    """A site's end of the links to the other sites. ``cages`` is for each site and plane, and is 0 for its own."""
+
+    cage: Cage
+    medium: Medium
+    cable: str
+    leased: bool
+    cages: tuple[int, ...]
+    parts: tuple[tuple[str, int], ...]
+
+    @property
+    def kind(self) -> str:
+        """What every site must agree on."""
+        return repr((self.cage, self.medium.upper_module, self.cable, self.leased))
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,13 @@ class Shape:
     spines_per_set: int = 1
     cores_per_set: int = 0
     links_per_core: int = 0
+
+    # A ceiling on the uplinks of a leaf, where the search splits by them.
+    most_uplinks: int | None = None
+    border: Border | None = None
+    # For each phase before the last: its nodes and, if spines are deferred, its spines.
+    early_nodes: tuple[int, ...] = ()
+    early_spines: tuple[int, ...] = ()
 
     @property
     def leaf(self) -> Hop:
@@ -114,6 +139,29 @@ class Shape:
         return {tier: hop for tier, hop in tiers.items() if hop}
 
     @property
+    def top(self) -> Hop:
+        return self.core or self.spine or self.leaf
+
+    @property
+    def phases(self) -> list["Shape"]:
+        """What stands in each phase. Cores come with the second pod."""
+        shapes = []
+        for phase, nodes in enumerate(self.early_nodes):
+            shape = replace(self, nodes=nodes)
+            if shape.spine and shape.pods == 1:
+                spines = self.early_spines[phase] if self.early_spines else self.spines_per_pod
+                shape = replace(shape, tiers=2, core=None, spines_per_set=1, cores_per_set=0, links_per_core=0)
+                shape = replace(shape, groups_per_pod=shape.groups, spines_per_pod=spines)
+                shape = replace(shape, links_per_spine=self.leaf_uplinks // spines)
+            shapes.append(shape)
+        return [*shapes, self]
+
+    @property
+    def manager_group(self) -> int:
+        """The last group is the least full, but in a fabric that grows only the first is always there."""
+        return 0 if self.early_nodes else self.groups - 1
+
+    @property
     def rank(self) -> tuple[object, ...]:
         """Settles ties: fewer switches, then catalog ids, then the counts, so that no two designs are level."""
         hops = self.hops.values()
@@ -126,4 +174,5 @@ class Shape:
             self.placement,
             (self.rails_per_leaf, -self.nodes_per_group, -self.groups_per_pod, self.spines_per_pod),
             (self.links_per_spine, self.spines_per_set, self.cores_per_set, self.links_per_core),
+            ([-spines for spines in self.early_spines], self.border.kind if self.border else ""),
         )

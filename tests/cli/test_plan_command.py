@@ -62,9 +62,7 @@ def test_a_failed_run_leaves_earlier_files_as_they_were(cli, monkeypatch, failur
 
     cli(*SMALL, "--out", "done")
     before = {path: path.read_bytes() for path in Path("done").iterdir()}
-    broken = (
-        "reporting.files.write_plan_workbook" if isinstance(failure, OSError) else "planning.planning.verified_wiring"
-    )
+    broken = "reporting.files.write_plan_workbook" if isinstance(failure, OSError) else "planning.planning.verify"
     monkeypatch.setattr(f"planner.{broken}", fail)
     assert cli(*SMALL, "--gpus", "512", "--out", "done")[0] in (1, 2)
     assert {path: path.read_bytes() for path in Path("done").iterdir()} == before
@@ -135,6 +133,6 @@ def test_new_copies_an_example_and_never_overwrites(cli):
 
 
 def test_the_catalog_calls_an_estimate_an_estimate(cli):
-    assert "$30,400 (estimate)" in cli("catalog", "list", "switches")[1]
+    assert "$25,000 (estimate)" in cli("catalog", "list", "managers")[1]
     assert "$879 (reported, third-party)" in cli("catalog", "show", "MMA4Z00-NS")[1]
     assert "did you mean 'qm9700'" in cli("catalog", "show", "qm970")[2]

@@ -1,3 +1,5 @@
+import json
+import re
 import shutil
 from pathlib import Path
 
@@ -132,3 +134,15 @@ def test_the_committed_sample_is_what_the_planner_gives_today(cli):
     sample = Path(__file__).parents[2] / "reports" / "sample"
     shutil.copy(sample / "1-ethernet.json", "saved.json")
     assert planner.plan(planner.load_plan("saved.json").scenario).totals == planner.load_plan("saved.json").totals
+
+
+def test_a_workload_brings_the_efficiency_that_flips_the_choice(cli):
+    flags = "--gpus", 512, "--set", "workload=mixture-of-experts", "--set", "objective=delivered"
+    code, printed, _ = cli("compare", *flags, "--by", "technology", "--out", "out")
+    flip = float(re.search(r"Ethernet wins above ([\d.]+)% efficiency", " ".join(printed.split()))[1])
+    assert code == 0
+    assert "Tenant isolation" in printed
+    assert named(spreadsheets.values("out/comparison.xlsx"), "least_delivered").value == "Ethernet"
+    for efficiency, winner in ((flip - 0.2, "infiniband"), (flip + 0.2, "ethernet")):
+        saved = cli("plan", *flags, "--set", f"performance.efficiency.ethernet={efficiency}%", "--json")[1]
+        assert json.loads(saved)["design"]["technology"] == winner

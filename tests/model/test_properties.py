@@ -1,20 +1,20 @@
 """Seeded properties on small random catalogs. Every plan made here has also passed the verifier."""
 
+from itertools import islice
 from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from planner.costing.metrics import Metric
 from planner.inputs.defaults import resolve
 from planner.inputs.scenario_file import changed
 from planner.model import solver
 from planner.model.formulation import formulate
 from planner.model.milp import Column
+from planner.planning.limits import question_of
 from planner.topology.search import Question, Search
-from planner.topology.space import DesignSpace
 from tests.exhaustive import every_plan, on_quotes
 from tests.support import edited, offer, solve
 from tests.toys import toy_catalog, toy_offers, toy_scenario
@@ -144,18 +144,43 @@ def test_the_award_equals_an_exhaustive_search_of_designs_and_splits(seed):
         assert_matches(solve(tight, catalog, offers=offers), figures, can_be_bought & within)
 
 
-@settings(max_examples=12)
+def _with_extras(rng, scenario, catalog):
+    """Features that the exhaustive search does not know, alone and together."""
+    gpus, keys = scenario.cluster.gpus, {"objective": "tco", "fabric.tiers": rng.choice([1, 2, 2, 3])}
+    extras = rng.sample(["share", "delivered", "phases", "sites", "network"], rng.choice([1, 1, 2]))
+    if "share" in extras:
+        keys["limits.supplier_share"] = rng.choice([0.3, 0.4, 0.6])
+    if "delivered" in extras:
+        keys |= {
+            "objective": "delivered",
+            "workload.gpu_hour_price": rng.choice([0.01, 0.1]),
+            "fabric.max_oversubscription": 3,
+        }
+    if "phases" in extras:
+        phases = [{"gpus": rng.randint(1, gpus - 1), "year": 0}, {"gpus": gpus, "year": rng.randint(0, 4)}]
+        keys |= {"cluster.phases": phases, "cluster.move_cables": True}
+    elif "sites" in extras:
+        keys |= {"sites": [{"name": "A"}, {"name": "B"}], "scale_across": {"distance": 12, "bandwidth_per_gpu": 10}}
+    if "network" in extras:
+        keys["networks"] = ["side"]
+    return resolve(changed(scenario, keys), catalog), toy_offers(
+        rng, catalog
+    ) if "share" in extras or rng.random() < 0.3 else []
+
+
+@settings(max_examples=40)
 @given(seeds)
-def test_pruning_under_a_share_cap_equals_one_milp_over_every_design(seed):
+@example(726)  # SCIP's default cuts lose this optimum
+@example(853)
+def test_pruning_equals_one_milp_over_every_design(seed):
     rng, scenario, catalog = toy(seed)
-    keys = {
-        "objective": "tco",
-        "limits.supplier_share": rng.choice([0.3, 0.4, 0.6]),
-        "fabric.tiers": rng.choice([1, 2]),
-    }
-    scenario, offers = resolve(changed(scenario, keys), catalog), toy_offers(rng, catalog)
-    space = DesignSpace(scenario, catalog, offers)
-    columns = [Column.whole(candidate) for candidate in Search(Question(space)).dives()]
-    assume(0 < len(columns) < 40)
-    whole = solver.solve(formulate(columns, space.costs, Metric.TCO, {}).problem, "highs")
-    assert value(solve(scenario, catalog, offers=offers)) == pytest.approx(whole.bound, abs=0.02)
+    scenario, offers = _with_extras(rng, scenario, catalog)
+    question = question_of(scenario, catalog, offers)
+    columns = [list(map(Column.whole, islice(Search(Question((space,))).dives(), 60))) for space in question.spaces]
+    assume(all(columns) and sum(map(len, columns)) < 60)
+    for _ in ("with no budget", "with a power budget"):
+        whole = solver.solve(formulate(columns, question_of(scenario, catalog, offers)).problem, "highs")
+        plan, by_scip = (solve(scenario, catalog, name, offers) for name in ("highs", "scip"))
+        assert value(plan) == value(by_scip) == pytest.approx(whole.bound, abs=0.02)
+        if plan.totals:
+            scenario = changed(scenario, {"limits.network_power": round(plan.totals.network_power_w * 0.92) / 1000})

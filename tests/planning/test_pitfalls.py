@@ -5,7 +5,7 @@ import pytest
 import planner
 from planner.costing.cost_model import CostModel
 from planner.costing.terms import Award
-from planner.reporting.tables import link_table
+from planner.results.inventory import link_table
 from tests.support import OPTICAL, counts, edited, fewest_switches, installed, scenario, solve
 
 

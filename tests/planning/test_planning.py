@@ -6,7 +6,7 @@ import pytest
 
 import planner
 from planner.inputs.scenario_file import changed
-from planner.model.optimise import Effort
+from planner.model.solver import Effort
 from planner.planning.planning import make_plan
 from tests.support import edited, installed, scenario, solve
 

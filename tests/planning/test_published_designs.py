@@ -33,7 +33,34 @@ def test_every_system_has_a_plan(system):
     assert (plan.status, plan.design.gpus) == ("optimal", 576)
 
 
-@pytest.mark.parametrize("switch", CATALOG.switches.values(), ids=lambda switch: switch.id)
+def test_amds_scheduled_fabric_for_2048_gpus():
+    plan = solve(
+        scenario(2048, "mi300x", objective="switches", switches=["arista-7700r4c-38pe", "arista-7720r4-128pe"])
+    )
+    assert [(tier.model, tier.count) for tier in plan.design.switches.values()] == [
+        ("arista-7700r4c-38pe", 64),
+        ("arista-7720r4-128pe", 10),
+    ]
+
+
+def test_a_chassis_keeps_a_large_cluster_in_two_tiers_but_only_on_request():
+    wanted = {"vendors": ["Arista"], "limits": {"max_tiers": 2}}
+    assert solve(scenario(9216, include=["modular"], **wanted)).design.switches["spine"].model == "arista-7816r4"
+    assert "modular" in solve(scenario(64, **wanted)).not_offered["arista-7816r4"]
+
+
+ALL_ROUND = [
+    each for each in CATALOG.switches.values() if len(each.roles) == 3 and CATALOG.technologies[each.technology].rdma
+]
+
+
+def test_the_management_switches_make_a_network():
+    (management,) = solve(scenario(512, networks=["management"])).other_fabrics
+    others = {"arista-7700r4c-38pe", "arista-7720r4-128pe", "arista-7816r4", *(switch.id for switch in ALL_ROUND)}
+    assert {tier.model for tier in management.design.switches.values()} == CATALOG.switches.keys() - others
+
+
+@pytest.mark.parametrize("switch", ALL_ROUND, ids=lambda switch: switch.id)
 def test_every_switch_makes_a_two_tier_fabric(switch):
     fastest = max(switch.port_modes, key=lambda mode: mode.gbps)
     system, bandwidth = ("vr-nvl72", None) if fastest.lane_gbps == 200 else ("hgx-h100", min(fastest.gbps, 400))

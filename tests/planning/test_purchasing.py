@@ -7,7 +7,7 @@ import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario_file import changed
 from planner.results.award import schedule, spend_by_supplier
-from planner.results.verifier import verified_wiring
+from planner.results.verifier import verify
 from tests.exhaustive import every_plan, on_quotes
 from tests.support import edited, offer, scenario, solve
 from tests.toys import toy_catalog, toy_scenario
@@ -150,7 +150,7 @@ def test_the_verifier_holds_each_order_against_its_quote(catalog, terms):
     plan = buy(catalog, 950, quote := offer(NIC, "A", {1: 100, 1000: 90}))
     quotes = plan.quotes.model_copy(update={"offers": (quote.model_copy(update=terms),)})
     with pytest.raises(VerificationError, match="no quote from A gives 1000 units"):
-        verified_wiring(plan.model_copy(update={"quotes": quotes}))
+        verify(plan.model_copy(update={"quotes": quotes}))
 
 
 @pytest.mark.parametrize("limit", [{"lead_time": 1}, {"supplier_share": 0.1}, {"second_source": ("nic",)}])
@@ -158,7 +158,7 @@ def test_the_verifier_holds_the_award_against_its_limits(catalog, limit):
     plan = buy(catalog, 10, offer(NIC, "A", 9000))
     stricter = changed(plan.scenario, {f"limits.{key}": value for key, value in limit.items()})
     with pytest.raises(VerificationError, match=f"breaks limits.{next(iter(limit))}"):
-        verified_wiring(plan.model_copy(update={"scenario": stricter}))
+        verify(plan.model_copy(update={"scenario": stricter}))
 
 
 def test_a_volume_break_makes_a_far_dearer_design_win_and_an_exhaustive_search_agrees():

@@ -9,11 +9,12 @@ import planner
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import Metric
 from planner.inputs.scenario_file import changed
+from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
 from tests import spreadsheets
 from tests.spreadsheets import cells, named, needs_libreoffice, recalculated, under
-from tests.support import edited, scenario, solve
+from tests.support import edited, example, scenario, solve
 
 # Each input cell by its name, with the scenario key that means the same and a new value.
 INPUTS = {
@@ -67,10 +68,8 @@ def test_no_number_hides_in_a_formula(path):
 def costing(plan, changes):
     """The planner's own figures for the same design under other assumptions."""
     costs = CostModel(changed(plan.scenario, changes), plan.parts)
-    terms = {line.id: (costs.terms(line.id), line.installed) for line in plan.lines}
-    awards = {part: own.plain_award(units + own.spares(units)) for part, (own, units) in terms.items()}
     hardware = {line.id: line.installed for line in plan.lines if line.id not in plan.parts.services}
-    return costs.total(hardware | _licences(plan), awards)
+    return costs.plain_total(hardware | _licences(plan))
 
 
 def _licences(plan):
@@ -140,3 +139,29 @@ def test_the_page_stands_alone(plan, path):
     assert not re.search(r"(src|href)=|url\(|<script", page)
     assert re.findall(r'aria-label="([^"]+)"', page)[:3] == ["Topology", "Floor plan", "TCO by kind of cost"]
     assert f"${plan.totals.capex:,.0f}" in page
+
+
+@needs_libreoffice
+def test_networks_phases_sites_and_idle_time_recalculate(tmp_path):
+    everything = changed(
+        example("4096-growth"), {"networks": ["storage"], "workload": "training", "finance.staffing.ethernet": 9}
+    )
+    plans = [solve(each) for each in (everything, changed(example("4096-two-sites"), {"workload": "inference"}))]
+    paths = [tmp_path / f"{number}.xlsx" for number in range(4)]
+    edits = {"discount_rate": "finance", "communication_share": "workload"}
+    for plan, path, changed_path in zip(plans, paths, paths[2:], strict=False):
+        write_plan_workbook(plan, path)
+        book = openpyxl.load_workbook(path)
+        for name in edits:
+            named(book, name).value = 0.09
+        book.save(changed_path)
+    books = recalculated(*paths)
+    again = [
+        solve(changed(plan.scenario, {f"{section}.{name}": 0.09 for name, section in edits.items()})) for plan in plans
+    ]
+    for plan, book in zip([*plans, *again], books, strict=True):
+        assert named(book, "all_checks").value == "OK"
+        found = [named(book, name).value for name in ("capex", "tco", "idle_cost")]
+        assert found == pytest.approx([plan.totals.capex, plan.totals.tco, plan.totals.idle_cost], abs=0.5)
+    for path, book in zip(paths[:2], books, strict=False):
+        spreadsheets.assert_stored_results_are_true(path, book)

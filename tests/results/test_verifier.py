@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import planner
 from planner.errors import VerificationError
 from planner.results.plan import Plan
-from planner.results.verifier import faults_in, verified_wiring
+from planner.results.verifier import faults_in, verify
 from planner.results.wiring import wire
 from tests.support import OPTICAL, scenario, solve
 from tests.toys import toy_catalog, toy_scenario
@@ -70,15 +70,15 @@ def one_more(value):
     ids=lambda value: ".".join(map(str, value)) if isinstance(value, tuple) else "",
 )
 def test_a_fault_in_the_plan_is_found(path, change, expected):
-    verified_wiring(sound())
+    verify(sound())
     with pytest.raises(VerificationError, match=expected):
-        verified_wiring(planted(sound(), path, change))
+        verify(planted(sound(), path, change))
 
 
 def test_oversubscription_beyond_the_scenario_is_found():
     plan = solve(scenario(512, switches=["qm9700"], max_oversubscription=3))
     with pytest.raises(VerificationError, match="oversubscribed beyond 1:1"):
-        verified_wiring(planted(plan, ("scenario", "fabric", "max_oversubscription"), 1))
+        verify(planted(plan, ("scenario", "fabric", "max_oversubscription"), 1))
 
 
 @settings(max_examples=60)

@@ -6,7 +6,7 @@ import pytest
 
 import planner
 from planner.inputs.defaults import resolve
-from planner.topology.space import DesignSpace
+from planner.topology.space import spaces_of
 from tests.support import scenario
 
 
@@ -19,12 +19,28 @@ from tests.support import scenario
         scenario(20000, "gb300-nvl72"),
         scenario(3000, "vr-nvl72", site={"route": {"leaf_spine": 40}}),
         scenario(700, "pcie-4gpu", 100, include=["legacy"], rail_optimized=False),
+        scenario(5000, "hgx-h200", objective="delivered", max_oversubscription=3, max_core_oversubscription=2),
+        scenario(
+            6000,
+            "dgx-b200",
+            cluster={
+                "phases": [{"gpus": 700 * 2**n, "year": n} for n in range(3)] + [{"gpus": 6000, "year": 3}],
+                "move_cables": True,
+            },
+        ),
+        scenario(
+            4000,
+            "hgx-b300",
+            sites=[{"name": "A"}, {"name": "B"}],
+            scale_across={"distance": 400, "bandwidth_per_gpu": 20},
+        ),
+        scenario(1500, "mi300x", technologies=["ethernet-scheduled", "ethernet"], include=["modular"], rail_only=True),
     ],
     ids=lambda wanted: wanted.cluster.system,
 )
 def test_no_design_is_below_the_bound_of_a_branch_above_it(wanted):
     catalog, rng, reached = planner.load_catalog(), Random(1), 0
-    space = DesignSpace(resolve(wanted, catalog), catalog)
+    space = spaces_of(resolve(wanted, catalog), catalog)[0]
     for _ in range(400):
         branch = rng.choice(space.roots)
         while branch.children:

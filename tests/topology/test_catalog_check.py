@@ -39,7 +39,7 @@ def reasons(catalog, part, port=""):
         ("sn5600", {"port_modes": "64x800@100", "cage_max_w": 0.01}, "within the 0.01 W that a cage can cool"),
         ("qm9700", {"port_modes": "32x400@50", "cage_takes": "QSFP-DD"}, "lists infiniband in its protocols"),
         ("micas-bailly", {"cage_takes": "SN"}, "no single-mode fibre has the connector 'SN'"),
-        ("micas-bailly", {"optic": "LR"}, "never offered: it can be cabled to no system's NIC"),
+        ("micas-bailly", {"optic": "ER"}, "never offered: it can be cabled to no system's NIC"),
         ("cx9", {"infiniband_modes": "", "ethernet_modes": ""}, "it has no port mode"),
         ("cx9", {"infiniband_modes": "1x1600@200", "ethernet_modes": ""}, "no switch has 1600G InfiniBand ports"),
         ("dgx-b300", {"nics_per_cage": 8}, "cannot be cabled: no OSFP-flat module or cable carries 8 x 800G"),

@@ -1,6 +1,7 @@
 """The Assumptions sheet: every rate that a formula uses, as a named cell."""
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from planner.reporting.excel.book import Sheet
@@ -93,6 +94,33 @@ _INPUTS = (
     ),
     _Input("grid_carbon", "Grid carbon", "number", _finance("grid_carbon"), "Grams of CO2e per kWh"),
 )
+
+
+def _of_workload(key: str, label: str, note: str, style: str = "percent", most: float = 1) -> _Input:
+    read = attrgetter(f"scenario.{key}")
+    return _Input(key.partition(".")[2], label, style, lambda plan: float(read(plan) or 0), note, most=most)
+
+
+_WORKLOAD_INPUTS = (
+    _of_workload(
+        "workload.communication_share", "Communication", "Of step time. An estimate, unless you set it", most=0.99
+    ),
+    _of_workload("workload.all_reduce_share", "All-reduce", "Of communication. An estimate, unless you set it"),
+    _of_workload("workload.all_to_all_share", "All-to-all", "Of communication. An estimate, unless you set it"),
+    _of_workload(
+        "performance.reduction_saving",
+        "Saving by in-network reduction",
+        "Of all-reduce. 0 by default: no common test shows a lead",
+    ),
+    _of_workload("performance.rail_only_slowdown", "Rail-only slowdown", "Of all-to-all. 8 to 11% in arXiv 2307.12169"),
+    _of_workload(
+        "workload.gpu_hour_price",
+        "Worth of a GPU-hour",
+        "By default the system's depreciation and energy",
+        "price",
+        1e6,
+    ),
+)
 _CONSTANTS = {
     "hours_per_year": ("Hours in a year", 8760),
     "months_per_year": ("Months in a year", 12),
@@ -108,7 +136,7 @@ def write_assumptions(sheet: Sheet, plans: Sequence[Plan]) -> list[Rates]:
     sheet.heading("Inputs")
     table = sheet.table({"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning")})
     rates: list[dict[str, Formula]] = [{} for _ in plans]
-    for entry in _INPUTS:
+    for entry in _INPUTS + _WORKLOAD_INPUTS * any(plan.scenario.workload.kind for plan in plans):
         cells: dict[float, Formula] = {}
         for number, (plan, own) in enumerate(zip(plans, rates, strict=True), 1):
             value = entry.read(plan)
@@ -128,7 +156,9 @@ def write_assumptions(sheet: Sheet, plans: Sequence[Plan]) -> list[Rates]:
 
 def write_scenario(sheet: Sheet, plan: Plan) -> None:
     sheet.heading("The scenario that was solved (kW, Gb/s and metres)")
-    settings = plan.scenario.model_dump(mode="json", exclude_none=True, exclude={"format", "name", "finance"})
+    unused = {"scale_across": not plan.scenario.sites, "performance": not plan.scenario.workload.kind}
+    left_out = {"format", "name", "finance", *(section for section, is_unused in unused.items() if is_unused)}
+    settings = plan.scenario.model_dump(mode="json", exclude_none=True, exclude=left_out)
     settings["finance"] = plan.scenario.finance.model_dump(mode="json", include={"currency", "years"})
     for key, value in _flattened(settings, "").items():
         sheet.put(sheet.row, 0, key)
@@ -141,6 +171,8 @@ def _flattened(section: Mapping[str, Any], prefix: str) -> dict[str, str | float
     for key, value in section.items():
         if isinstance(value, dict):
             flat |= _flattened(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            flat |= _flattened({str(number): item for number, item in enumerate(value, 1)}, f"{prefix}{key}.")
         elif isinstance(value, list):
             flat |= {prefix + key: ", ".join(map(str, value))} if value else {}
         else:

@@ -39,12 +39,10 @@ def write_award(sheet: Sheet, plan: Plan, bom: LiveBom) -> Formula:
     # A line with nothing to order today may get something if the spares rate is raised.
     for name in dict.fromkeys([*spend_by_supplier(plan.lines), *map(supplier_of, plan.lines)]):
         # Not SUMIF, which would read a * or a leading > in a supplier's name as a pattern.
-        own = [(line, row) for line, row in bom.rows if supplier_of(line) == name]
-        row = table.add(
-            "", supplier=name, **{key: SUM(*(each[cell] for _, each in own)) for key, cell in _SUMS.items()}
-        )
+        own = bom.having(supplier_of, name)
+        row = table.add("", supplier=name, **{key: own.sum(cell) for key, cell in _SUMS.items()})
         row.set("share", share(row["capex"], bom.capex))
-        if timing := schedule((line for line, _ in own), need_by):
+        if timing := schedule((line for line, _ in own.rows), need_by):
             row.set("weeks", timing.weeks)
             row.set("date", order_by(timing.weeks, need_by))
             row.set("part", timing.line.id)

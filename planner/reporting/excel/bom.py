@@ -1,19 +1,26 @@
 """The BOM sheet: from installed quantities and unit prices to what is ordered and paid."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from itertools import groupby
+from operator import attrgetter
 
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates
 from planner.reporting.excel.book import Book, Sheet, Table, TableRow, Value
 from planner.reporting.excel.formula import MAX, ROUND, ROUNDUP, SUM, SUMIF, Formula
+from planner.reporting.fabric_view import is_phased
 from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS, RECURRING
+from planner.reporting.tables import KINDS, OWN_COSTS
 from planner.results.award import supplier_of
 from planner.results.plan import Line, Plan
 
 _FIXED_AWARD = " So do the suppliers and their price breaks: a part's first line takes up any change in spares."
+_TOTALLED = "total", "present", "yearly", "power"
 _COLUMNS = {
     "id": (Column("Catalog id", "wrap"), 22),
+    "phase": (Column("Phase", "count left"), 8),
+    "fabric": (Column("Fabric", "wrap"), 18),
     "kind": (Column("Kind"), 15),
     "vendor": (Column("Vendor", "wrap"), 11),
     "number": (Column("Part number", "wrap"), 21),
@@ -35,6 +42,8 @@ _COLUMNS = {
     "yearly": (Column("Subscription a year", "money"), 14),
     "evidence": (Column("Price is"), 10),
     "seller": (Column("Price is for"), 12),
+    "year": (Column("Bought in year", "count"), 9),
+    "present": (Column("Present value of the price", "money"), 16),
     "watts": (Column("Watts each", "decimal"), 9),
     "power": (Column("Watts in all", "count"), 12),
     "upkeep": (Column("Upkeep"), 13),
@@ -49,32 +58,58 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class LiveBom:
+    """All the lines of a BOM sheet, or some of them."""
+
     table: Table
     rows: list[tuple[Line, TableRow]]
-    capex: Formula
-    watts: Formula
-    subscriptions: Formula
+    totals: TableRow | None = None
 
     @property
-    def _upkeep_base(self) -> str:
-        return "base" if "base" in self.table else "total"
+    def capex(self) -> Formula:
+        return self.sum("total")
 
-    def sum_where(self, key: str, label: Formula | str, amount: str = "total") -> Formula:
-        return SUMIF(self.table.column(key), label, self.table.column(amount))
+    @property
+    def watts(self) -> Formula:
+        return self.sum("power")
 
-    def of_part(self, part: str, key: str) -> Formula:
-        first, *others = (row[key] for line, row in self.rows if line.id == part)
-        return SUM(first, *others) if others else first
+    @property
+    def present_key(self) -> str:
+        """The column of what lines cost to buy, at present value."""
+        return "present" if "present" in self.table else "total"
 
-    def yearly_costs(self, rates: Rates) -> dict[str, Formula]:
-        kilowatts = self.watts / rates["watts_per_kw"]
-        return {
-            RECURRING["energy"]: kilowatts * rates["pue"] * rates["hours_per_year"] * rates["electricity_price"],
-            RECURRING["support"]: self.sum_where("upkeep", "support", self._upkeep_base) * rates["support_rate"],
-            RECURRING["licences"]: self.subscriptions,
-            RECURRING["replacement"]: self.sum_where("upkeep", "failures", self._upkeep_base) * rates["failure_rate"],
-            RECURRING["rack_space"]: kilowatts * rates["rack_space_price"] * rates["months_per_year"],
+    def having(self, attribute: str | Callable[[Line], object], *values: object) -> "LiveBom":
+        read = attrgetter(attribute) if isinstance(attribute, str) else attribute
+        rows = [(line, row) for line, row in self.rows if read(line) in values]
+        return self if len(rows) == len(self.rows) else LiveBom(self.table, rows)
+
+    def _ranges(self, key: str) -> list[Formula]:
+        blocks = groupby(enumerate(row.row for _, row in self.rows), lambda at: at[1] - at[0])
+        spans = ([row for _, row in block] for _, block in blocks)
+        return [self.table.column(key, rows[0], rows[-1]) for rows in spans]
+
+    def sum(self, key: str) -> Formula:
+        if self.totals and key in _TOTALLED:
+            return self.totals[key]
+        return self.rows[0][1][key] if len(self.rows) == 1 else SUM(*self._ranges(key))
+
+    def sum_where(self, key: str, label: str, amount: str = "total") -> Formula:
+        sums = [
+            SUMIF(keys, label, amounts) for keys, amounts in zip(self._ranges(key), self._ranges(amount), strict=True)
+        ]
+        return sums[0] if len(sums) == 1 else SUM(*sums)
+
+    def yearly_costs(self, rates: Rates, kinds: Mapping[str, str]) -> dict[str, Formula]:
+        """By the labels of ``kinds``."""
+        kilowatts, base = self.watts / rates["watts_per_kw"], "base" if "base" in self.table else "total"
+        own = {kind: self.sum_where("kind", KINDS[kind], "yearly") for kind in OWN_COSTS if kind in kinds}
+        costs = own | {
+            "energy": kilowatts * rates["pue"] * rates["hours_per_year"] * rates["electricity_price"],
+            "support": self.sum_where("upkeep", "support", base) * rates["support_rate"],
+            "licences": reduce(Formula.__sub__, own.values(), self.sum("yearly")),
+            "replacement": self.sum_where("upkeep", "failures", base) * rates["failure_rate"],
+            "rack_space": kilowatts * rates["rack_space_price"] * rates["months_per_year"],
         }
+        return {label: costs[kind] for kind, label in kinds.items()}
 
 
 class SharedPrices:
@@ -96,7 +131,8 @@ def _columns(plan: Plan) -> dict[str, tuple[Column, int]]:
     def has(*fields: str) -> bool:
         return any(getattr(line, field) for line in plan.lines for field in fields)
 
-    needed = {
+    needed = dict.fromkeys(("phase", "year", "present"), is_phased(plan)) | {
+        "fabric": bool(plan.other_fabrics),
         "supplier": has("supplier"),
         "least": has("least_order"),
         "freight": has("freight", "duty"),
@@ -117,20 +153,25 @@ def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates, prices: Shared
     sheet.title(title, FIXED_DESIGN + (_FIXED_AWARD if "supplier" in columns else ""))
     table = sheet.table({key: column for key, (column, _) in columns.items()})
     rows = [(line, _describe(table, line)) for line in plan.lines]
-    for _, group in groupby(rows, lambda pair: pair[0].id):
+    for _, group in groupby(rows, lambda pair: pair[0].lot):
         _count(list(group), rates)
     for line, row in rows:
         _price(table, row, line, prices)
-    total = table.total(id="Total", **{key: SUM(table.column(key)) for key in ("total", "yearly", "power")})
+        if "present" in table:
+            row.set("present", row["total"] / (1 + rates["discount_rate"]) ** row["year"])
+    total = table.total(id="Total", **{key: SUM(table.column(key)) for key in _TOTALLED if key in table})
     table.as_list()
     # The order fills a page. Workings and sources are for the screen.
     sheet.worksheet.print_area(0, 0, total.row, list(columns).index("seller"))
-    return LiveBom(table, rows, total["total"], total["power"], total["yearly"])
+    return LiveBom(table, rows, total)
 
 
 def _describe(table: Table, line: Line) -> TableRow:
     values: dict[str, Value] = {
         "id": line.id,
+        "phase": line.phase,
+        "year": line.year,
+        "fabric": line.fabric,
         "kind": KINDS[line.category],
         "vendor": line.vendor,
         "number": line.part_number,

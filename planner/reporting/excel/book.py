@@ -14,7 +14,7 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from planner import phrases
 from planner.reporting.excel.formula import Formula
-from planner.reporting.listing import Column
+from planner.reporting.listing import Column, Listing
 from planner.reporting.scene import GREY, NAVY, Scene
 
 Value = Formula | str | float | dt.date | None
@@ -184,6 +184,11 @@ class Sheet:
     def table(self, columns: Mapping[str, Column]) -> "Table":
         return Table(self, columns)
 
+    def listing(self, listing: Listing) -> list["TableRow"]:
+        """Its columns' keys are their numbers, as text."""
+        table = self.table({str(index): column for index, column in enumerate(listing.columns)})
+        return [table.add("", **{str(index): value for index, value in enumerate(row)}) for row in listing.rows]
+
     def picture(self, scene: Scene, width_px: int) -> None:
         scale = width_px / scene.width / 2
         options = {
@@ -230,8 +235,9 @@ class Table:
         row, self.last_row = self.add("total", **{**dict.fromkeys(self._columns), **values}), last
         return row
 
-    def column(self, key: str) -> Formula:
-        return self.sheet.range(self.header_row + 1, self._index[key], self.last_row, self._index[key])
+    def column(self, key: str, first_row: int | None = None, last_row: int | None = None) -> Formula:
+        index = self._index[key]
+        return self.sheet.range(first_row or self.header_row + 1, index, last_row or self.last_row, index)
 
     def as_list(self, frozen_columns: int = 1) -> None:
         """Freezes the header, repeats it on each printed page, and adds filters."""

@@ -9,9 +9,10 @@ from planner.reporting.excel.book import Sheet, Table
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.charts import Place, bar_chart, money_axis
 from planner.reporting.excel.formula import SUM, SUMIF, Formula, share
+from planner.reporting.fabric_view import is_phased
 from planner.reporting.listing import Column
 from planner.reporting.tables import KINDS, TIERS
-from planner.results.plan import Plan, solved
+from planner.results.plan import Plan, gpus_of, solved
 
 WIDTHS = [40, 18, 11, 3, 62]
 _TIER_NOTE = "A tier holds its switches and the links that come up to them. Nodes holds the NICs that are bought."
@@ -54,11 +55,15 @@ def write_usage(sheet: Sheet, plan: Plan, bom: LiveBom) -> Table:
     """Which tier each installed part is in. A part's spares are shared out as its installed units are."""
     sheet.heading("Parts by tier")
     columns = {"id": Column("Part", "wrap"), "tier": Column("Tier"), "installed": Column("Installed", "count")}
-    table = sheet.table(columns | {"capex": Column("Capex", "money"), "watts": Column("Watts", "count")})
+    columns |= {"capex": Column("Capex", "money"), "watts": Column("Watts", "count")}
+    is_split = plan.other_fabrics or is_phased(plan)
+    table = sheet.table(columns | ({"scope": Column("Of")} if is_split else {}))
     for use in plan.usage:
-        row = table.add(id=use.id, tier=TIERS[use.tier], installed=use.installed)
+        row, lot = table.add(id=use.id, tier=TIERS[use.tier], installed=use.installed), bom.having("lot", use.lot)
         for key, source in (("capex", "total"), ("watts", "power")):
-            row.set(key, bom.of_part(use.id, source) * row["installed"] / bom.of_part(use.id, "installed"))
+            row.set(key, lot.sum(source) * row["installed"] / lot.sum("installed"))
+        if is_split:
+            row.set("scope", use.fabric + f", phase {use.phase}" * is_phased(plan))
     return table
 
 
@@ -78,7 +83,7 @@ def write_cost(sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Ta
     by_kind = _breakdown(sheet, "Capex by kind of part", {kind: bom.sum_where("kind", kind) for kind in kinds}, money)
     by_tier = _breakdown(sheet, "Capex by tier", _by_tier(usage, "capex"), money)
     second_page = sheet.row + 1
-    present_values = {"Capex": bom.capex} | cash.present_values
+    present_values = {"Capex": bom.sum(bom.present_key)} | cash.present_values
     figures = {"tco_parts": _breakdown(sheet, "TCO by kind of cost, at present value", present_values, money).total}
     evidence = {label.capitalize(): bom.sum_where("evidence", label) for label in ("quoted", "reported", "estimate")}
     by_evidence = _breakdown(sheet, "Capex by evidence for the price", evidence, money)
@@ -86,13 +91,10 @@ def write_cost(sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Ta
 
     sheet.worksheet.set_h_pagebreaks([second_page])
     sheet.heading("For scale")
-    gpus, years = (
-        sheet.labelled("GPUs", design.gpus, "count", name="gpus"),
-        sheet.labelled("Years", plan.scenario.finance.years, "count"),
-    )
+    gpus = sheet.labelled("GPUs", gpus_of(plan), "count", name="gpus")
     figures["capex_per_gpu"] = sheet.labelled("Capex per GPU", bom.capex / gpus, "money")
     sheet.labelled("TCO per GPU", cash.tco / gpus, "money")
-    gpu_hours = gpus * years * rates["hours_per_year"] * rates["utilisation"]
+    gpu_hours = cash.gpu_years * rates["hours_per_year"] * rates["utilisation"]
     figures["per_gpu_hour"] = sheet.labelled("TCO per GPU-hour", cash.tco / gpu_hours, "rate")
     if totals.systems_price is not None:
         evidence_of_system = plan.parts.systems[design.system].price_evidence

@@ -1,20 +1,21 @@
 """Cash flow by year, with its discount factors, its present value and depreciation."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Sheet, Table, TableRow
 from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula
 from planner.reporting.listing import Column
-from planner.reporting.tables import RECURRING
-from planner.results.plan import Plan
+from planner.results.plan import Plan, gpus_of, solved
 
 TIMING = (
     "Year 0 is day one and is not discounted. Recurring costs fall at the end of each year. Depreciation is straight-line, "
     "and is shown beside the cash cost, not added to it."
 )
-WIDTHS = [8, *[15] * 12]
+WIDTHS = [8, *[15] * 15]
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,16 @@ class CashFlow:
     # Of each recurring cost.
     present_values: dict[str, Formula]
     tco: Formula
+    gpu_years: Formula
+
+    def annuity_after(self, year: int) -> Formula:
+        return SUM(self.table.column("factor", self.rows[year + 1].row))
 
 
-def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan) -> CashFlow:
+def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str]) -> CashFlow:
+    """``kinds`` are the recurring costs to show."""
     columns = {"year": Column("Year", "number left"), "capex": Column("Capex", "money")}
-    columns |= {label: Column(label, "money") for label in RECURRING.values()}
+    columns |= {label: Column(label, "money") for label in kinds.values()}
     columns |= {
         "cash": Column("Cash cost", "money"),
         "factor": Column("Discount factor", "factor"),
@@ -36,24 +42,45 @@ def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan) -> Cas
         "cumulative": Column("Cumulative present value", "money"),
         "depreciation": Column("Depreciation", "money"),
         "book": Column("Book value", "money"),
+        "gpus": Column("GPUs running", "count"),
     }
-    table, costs = sheet.table(columns), bom.yearly_costs(rates)
-    rows = [table.add(year=0, capex=bom.capex, book=bom.capex)]
-    for year in range(1, plan.scenario.finance.years + 1):
-        # The year's costs are worked out once, in year 1.
-        row = table.add("", year=year, **(costs if year == 1 else {label: rows[1][label] for label in costs}))
-        life = rates["depreciation_years"]
-        row.set(
-            "book",
-            rows[-1]["book"] - row.set("depreciation", IF(row["year"].at_most(life), rows[0]["capex"] / life, 0)),
-        )
-        rows.append(row)
-    for before, row in zip([None, *rows], rows, strict=False):
-        cash = row.set("cash", SUM(sheet.range(row.row, 1, row.row, 1 + len(costs))))
+    table, rows, running = sheet.table(columns), list[TableRow](), _gpus_by_year(plan)
+    for year in range(plan.scenario.finance.years + 1):
+        row = table.add(year=year, capex=bom.having("year", year).capex if year in running else None)
+        if year:
+            # A year's costs are worked out only where something new has been bought.
+            standing = bom.having("year", *range(year))
+            costs = (
+                standing.yearly_costs(rates, kinds)
+                if year - 1 in running
+                else {key: rows[-1][key] for key in kinds.values()}
+            )
+            for label, cost in costs.items():
+                row.set(label, cost)
+            row.set("gpus", running.get(year - 1) or rows[-1]["gpus"])
+        _depreciate(row, rows, [rows[start] for start in running if start < year], rates, year in running)
+        cash = row.set("cash", SUM(sheet.range(row.row, 1, row.row, 1 + len(kinds))))
         present = row.set("present", cash * row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"]))
-        row.set("cumulative", before["cumulative"] + present if before else present)
-    total = table.total(
-        year="Total", **{key: SUM(table.column(key)) for key in ("capex", *costs, "cash", "present", "depreciation")}
-    )
-    present_values = {label: SUMPRODUCT(table.column(label), table.column("factor")) for label in costs}
-    return CashFlow(table, rows, present_values, total["present"])
+        row.set("cumulative", rows[-1]["cumulative"] + present if rows else present)
+        rows.append(row)
+    totalled = "capex", *kinds.values(), "cash", "present", "depreciation", "gpus"
+    total = table.total(year="Total", **{key: SUM(table.column(key)) for key in totalled})
+    present_values = {label: SUMPRODUCT(table.column(label), table.column("factor")) for label in kinds.values()}
+    return CashFlow(table, rows, present_values, total["present"], total["gpus"])
+
+
+def _gpus_by_year(plan: Plan) -> dict[int, int]:
+    """For each year in which something is bought, the GPUs that run from then on."""
+    phases, earlier = plan.scenario.cluster.phases, solved(plan)[2].earlier
+    counts = [*(design.gpus for design in earlier), gpus_of(plan)]
+    return dict(zip([phase.year for phase in phases] or [0], counts, strict=True))
+
+
+def _depreciate(row: TableRow, before: list[TableRow], purchases: list[TableRow], rates: Rates, buys: bool) -> None:
+    if not before:
+        row.set("book", row["capex"])
+        return
+    life = rates["depreciation_years"]
+    charges = [IF((row["year"] - each["year"]).at_most(life), each["capex"] / life, 0) for each in purchases]
+    left = before[-1]["book"] - row.set("depreciation", reduce(Formula.__add__, charges))
+    row.set("book", left + row["capex"] if buys else left)

@@ -1,6 +1,6 @@
 """``comparison.xlsx``: several plans as one live cost model, on shared assumptions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,15 +9,16 @@ from planner.reporting.award_view import award_sentence, has_award
 from planner.reporting.excel import cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions
 from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_bom
-from planner.reporting.excel.book import Sheet, Table, Value, open_book
+from planner.reporting.excel.book import Sheet, Table, TableRow, Value, open_book
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.charts import Place, bar_chart, line_chart, money_axis
 from planner.reporting.excel.checks import Checks, checks_sheet, colour_flag
+from planner.reporting.excel.delivery import delivery_sheet, write_delivery
 from planner.reporting.excel.formula import INDEX, MATCH, MIN, SUM, Formula, share
 from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS
+from planner.reporting.tables import KINDS, capex_kinds, recurring_kinds
 from planner.results.comparison import Comparison, Option
-from planner.results.plan import solved
+from planner.results.plan import gpus_of, solved
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,13 @@ class _Live:
     bom: LiveBom
     cash: CashFlow
     exchange: Formula | None
+    idle: Formula | None
 
     def money(self, amount: Formula) -> Formula:
         return amount * self.exchange if self.exchange else amount
 
-    def present_values(self) -> dict[str, Formula]:
-        capex = {label: self.bom.sum_where("kind", label) for label in KINDS.values()}
+    def present_values(self, kinds: Iterable[str]) -> dict[str, Formula]:
+        capex = {label: self.bom.sum_where("kind", label, self.bom.present_key) for label in kinds}
         return {label: self.money(amount) for label, amount in (capex | self.cash.present_values).items()}
 
 
@@ -47,12 +49,20 @@ def write_comparison_workbook(comparison: Comparison, path: Path) -> None:
         bridge = book.sheet("Bridge", [30, *[20] * max(count, 4)])
         parts = book.sheet("BOM differences", [24, 50, *[19] * (3 * count)])
         years = book.sheet("Cumulative cost", [8, *[20] * max(count, 5)])
+        plans = [option.plan for option in options]
+        delivery = delivery_sheet(book, *plans)
+        if beyond := comparison_view.beyond_cost(comparison):
+            remarks = book.sheet("Beyond cost", [22, *[48] * (len(beyond.columns) - 1)])
+            remarks.title(
+                beyond.title, "General notes from the catalog's technologies table. Check them with your suppliers."
+            )
+            remarks.listing(beyond)
         flows = book.sheet("Cash flow", cash_flow.WIDTHS)
         bills = [bom_sheet(book, f"BOM {number}", option.plan) for number, option in enumerate(options, 1)]
         assumptions = book.sheet("Assumptions", [36, 16, 62], landscape=False)
         checks = checks_sheet(book)
 
-        all_rates = write_assumptions(assumptions, [option.plan for option in options])
+        all_rates = write_assumptions(assumptions, plans)
         flows.title("Cash flow", cash_flow.TIMING)
         lives, prices = [], SharedPrices()
         for number, (option, rates, bill) in enumerate(zip(options, all_rates, bills, strict=True), 1):
@@ -65,8 +75,12 @@ def write_comparison_workbook(comparison: Comparison, path: Path) -> None:
             bom = write_bom(bill, f"Bill of materials: {option.name}", option.plan, rates, prices)
             flows.heading(option.name)
             flows.currency = finance.currency
-            cash = cash_flow.write_cash_flow(flows, bom, rates, option.plan)
-            lives.append(_Live(option, str(number), rates, bom, cash, exchange))
+            cash = cash_flow.write_cash_flow(flows, bom, rates, option.plan, recurring_kinds(*plans))
+            idle = None
+            if delivery and option.plan.scenario.workload.kind:
+                delivery.currency = finance.currency
+                idle = write_delivery(delivery, option.plan, cash, rates, option.name)
+            lives.append(_Live(option, str(number), rates, bom, cash, exchange, idle))
 
         kinds = _write_bridge(bridge, lives)
         spend = _write_differences(parts, comparison, lives)
@@ -85,7 +99,7 @@ def _write_bridge(sheet: Sheet, lives: list[_Live]) -> Table:
     sheet.heading("TCO by kind of cost")
     kinds, values = (
         sheet.table({"label": Column("")} | _option_columns(lives)),
-        [live.present_values() for live in lives],
+        [live.present_values(capex_kinds(*(each.option.plan for each in lives)).values()) for live in lives],
     )
     rows = {
         label: kinds.add("", label=label, **{live.key: own[label] for live, own in zip(lives, values, strict=True)})
@@ -124,9 +138,9 @@ def _write_differences(sheet: Sheet, comparison: Comparison, lives: list[_Live])
     for part, description in comparison_view.parts_compared(comparison).items():
         row = table.add(id=part, description=description)
         for live in lives:
-            bought = any(line.id == part for line in live.option.plan.lines)
-            row.set(f"ordered {live.key}", live.bom.of_part(part, "ordered") if bought else 0)
-            row.set(live.key, live.money(live.bom.of_part(part, "total")) if bought else 0)
+            own = live.bom.having("id", part)
+            row.set(f"ordered {live.key}", own.sum("ordered") if own.rows else 0)
+            row.set(live.key, live.money(own.capex) if own.rows else 0)
         for live in others:
             row.set(f"extra {live.key}", row[live.key] - row[winner.key])
     table.total(
@@ -168,13 +182,10 @@ def _write_checks(checks: Checks, lives: list[_Live], kinds: Table, spend: Table
 
 
 def _figures(with_award: bool) -> list[tuple[str, str, Callable[[_Live], Value]]]:
-    def gpus(live: _Live) -> int:
-        return solved(live.option.plan)[0].gpus
-
     return [
         ("Design", "wrap right", lambda live: solved(live.option.plan)[0].choice),
         *([("Award, as solved", "wrap right", lambda live: award_sentence(live.option.plan))] if with_award else []),
-        ("GPUs", "count", gpus),
+        ("GPUs", "count", lambda live: gpus_of(live.option.plan)),
         ("Years", "count", lambda live: live.option.plan.scenario.finance.years),
         ("Switches", "count", lambda live: live.bom.sum_where("kind", KINDS["switch"], "installed")),
         ("Network power, kW", "decimal", lambda live: live.bom.watts / live.rates["watts_per_kw"]),
@@ -186,6 +197,14 @@ def _figures(with_award: bool) -> list[tuple[str, str, Callable[[_Live], Value]]
         ("Capex", "money bold", lambda live: live.money(live.bom.capex)),
         ("TCO (NPV)", "money bold", lambda live: live.money(live.cash.tco)),
     ]
+
+
+def _write_idle(table: Table, tco: TableRow, lives: list[_Live]) -> Formula:
+    """Gives the range of the options' costs with idle time."""
+    idle, whole = table.add(label="Cost of idle GPU time"), table.add("bold", label="TCO with idle time")
+    for live in lives:
+        whole.set(live.key, tco[live.key] + idle.set(live.key, live.idle and live.money(live.idle)))
+    return table.sheet.range(whole.row, 1, whole.row, len(lives))
 
 
 def _write_summary(
@@ -223,11 +242,19 @@ def _write_summary(
         key, hours = live.key, live.rates["hours_per_year"] * live.rates["utilisation"]
         extra.set(key, tco[key] - MIN(all_tco))
         per_gpu.set(key, rows["Capex"][key] / rows["GPUs"][key])
-        per_hour.set(key, tco[key] / (rows["GPUs"][key] * rows["Years"][key] * hours), "rate")
+        per_hour.set(key, tco[key] / (live.cash.gpu_years * hours), "rate")
+    with_idle = _write_idle(table, tco, lives) if all(live.idle for live in lives) else None
     sheet.row += 1
     sheet.labelled(
         "Least TCO at these inputs", INDEX(names, MATCH(MIN(all_tco), all_tco, 0)), "bold right", name="least_tco"
     )
+    if with_idle:
+        sheet.labelled(
+            "Least with idle time",
+            INDEX(names, MATCH(MIN(with_idle), with_idle, 0)),
+            "bold right",
+            name="least_delivered",
+        )
     sheet.labelled("Inputs", flags[1], "right")
     sheet.labelled("Checks", flags[0], "right")
     colour_flag(sheet, sheet.row - 1, sheet.row - 1, 1)

@@ -65,7 +65,7 @@ def as_formula(term: Term) -> Formula:
 
 def _function(name: str, apply: Callable[..., Any]) -> Callable[..., Formula]:
     def call(*terms: Term) -> Formula:
-        arguments = [as_formula(term) for term in terms]
+        arguments = [as_formula(term) for term in terms or (0,)]
         return Formula(
             f"{name}({','.join(each.text for each in arguments)})", apply(*(each.value for each in arguments))
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting import award_view, drawings, narrative
+from planner.reporting import award_view, drawings, fabric_view, narrative
 from planner.reporting.excel import breakdowns, cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions, write_scenario
 from planner.reporting.excel.award import award_sheet, write_award
@@ -12,12 +12,15 @@ from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_
 from planner.reporting.excel.book import Sheet, Table, open_book
 from planner.reporting.excel.breakdowns import Sums
 from planner.reporting.excel.cash_flow import CashFlow
-from planner.reporting.excel.charts import Place, line_chart, money_axis
+from planner.reporting.excel.charts import Place, bar_chart, line_chart, money_axis
 from planner.reporting.excel.checks import Checks, checks_sheet, colour_flag
+from planner.reporting.excel.delivery import delivery_sheet, write_delivery
+from planner.reporting.excel.fabrics import networks_sheet, phases_sheet, write_networks, write_phases
 from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS
-from planner.results.plan import Plan, solved
+from planner.reporting.tables import KINDS, recurring_kinds
+from planner.results.plan import Plan, designs_of, solved
+from planner.results.views import fabric_views
 
 
 def write_plan_workbook(plan: Plan, path: Path) -> None:
@@ -27,6 +30,7 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         bill = bom_sheet(book, "BOM", plan)
         award = award_sheet(book, plan)
         costs, powers = (book.sheet(name, breakdowns.WIDTHS) for name in ("Cost", "Power"))
+        networks, phases, delivery = networks_sheet(book, plan), phases_sheet(book, plan), delivery_sheet(book, plan)
         flows = book.sheet("Cash flow", cash_flow.WIDTHS)
         topology = book.sheet("Topology", [40, 30, 12, 16, 12, 34], landscape=False)
         why = book.sheet("Why", [26, 110])
@@ -45,13 +49,20 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         checklist = Checks(checks, rates["check_tolerance"])
         if award:
             checklist.equal("Capex by supplier equals the BOM", write_award(award, plan, bom), bom.capex)
+        if phases:
+            checklist.equal("Capex by phase equals the BOM", write_phases(phases, plan, bom, rates), bom.capex)
+        by_fabric = write_networks(networks, plan, bom, cash, usage, rates) if networks else {}
+        if by_fabric:
+            checklist.equal("Capex by fabric equals the BOM", SUM(by_fabric["capex"].column("all")), bom.capex)
+            checklist.equal("TCO by fabric equals the cash flow", SUM(by_fabric["tco"].column("all")), cash.tco)
+        idle = write_delivery(delivery, plan, cash, rates) if delivery else None
         flags = _write_checks(checklist, plan, bom, cash, usage, cost, power, rates)
-        _write_summary(summary, plan, bom, cash, cost, power, flags)
+        _write_summary(summary, plan, bom, cash, cost, power, flags, idle, by_fabric)
 
 
 def _write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan) -> CashFlow:
     sheet.title("Cash flow", cash_flow.TIMING)
-    cash = cash_flow.write_cash_flow(sheet, bom, rates, plan)
+    cash = cash_flow.write_cash_flow(sheet, bom, rates, plan, recurring_kinds(plan))
     series = {"Cumulative present value": (cash.table.column("year"), cash.table.column("cumulative"))}
     line_chart(
         sheet,
@@ -66,8 +77,17 @@ def _write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan) -> Ca
 
 
 def _write_topology(sheet: Sheet, plan: Plan) -> None:
+    sheet.title("Topology")
+    for view in fabric_views(plan):
+        if plan.other_fabrics:
+            sheet.heading(solved(view)[0].name)
+        _write_fabric(sheet, view)
+    sheet.remarks(fabric_view.site_facts(plan), ())
+
+
+def _write_fabric(sheet: Sheet, plan: Plan) -> None:
     design = solved(plan)[0]
-    sheet.title("Topology", design.sentence)
+    sheet.paragraph(design.sentence, "note")
     sheet.picture(drawings.topology(plan), 860)
     sheet.heading("Switches")
     columns = {"switch": Column("Switch", "wrap"), "tier": Column("Tier"), "count": Column("Count", "count")}
@@ -90,7 +110,7 @@ def _write_topology(sheet: Sheet, plan: Plan) -> None:
             ports=narrative.ports(tier),
         )
     sheet.heading("Shape")
-    for label, value in narrative.shape_facts(plan).items():
+    for label, value in (narrative.shape_facts(plan) | fabric_view.delivered_facts(design, sheet.currency)).items():
         sheet.labelled(label, value, "count left")
 
 
@@ -114,7 +134,7 @@ def _write_why(sheet: Sheet, plan: Plan) -> None:
 def _write_checks(
     checks: Checks, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Table, cost: Sums, power: Sums, rates: Rates
 ) -> tuple[Formula, Formula]:
-    (design, totals, _), limits, per_kw = solved(plan), plan.scenario.limits, rates["watts_per_kw"]
+    totals, limits, per_kw = solved(plan)[1], plan.scenario.limits, rates["watts_per_kw"]
     checks.equal("Capex by kind of part equals the BOM", cost.by_kind.total, bom.capex)
     checks.equal("Capex by tier equals the BOM", cost.by_tier.total, bom.capex)
     checks.equal("Capex by evidence equals the BOM", cost.figures["evidence"], bom.capex)
@@ -127,12 +147,14 @@ def _write_checks(
         SUM(bom.table.column("installed")),
         SUM(usage.column("installed")),
     )
-    chassis = sum(tier.chassis for tier in design.switches.values())
+    tiers = [(design, name, tier) for design in designs_of(plan) for name, tier in design.switches.items()]
+    chassis = sum(tier.chassis for _, _, tier in tiers)
     checks.equal("Switches in the BOM equal the design's", bom.sum_where("kind", KINDS["switch"], "installed"), chassis)
-    for name, tier in design.switches.items():
+    for design, name, tier in tiers:
         switch = plan.parts.switches[tier.model]
         cages = -(-tier.downlinks // tier.links_per_down_cage) - (-tier.uplinks // (tier.links_per_up_cage or 1))
-        checks.within(f"Cages used on a full {name} are within its cages", cages, switch.cages // switch.chips)
+        label = f"{design.name}: " * bool(plan.other_fabrics) + f"Cages used on a full {name} are within its cages"
+        checks.within(label, cages, switch.cages // switch.chips + switch.uplink_cages)
     checks.limits("", plan, bom)
     if limits.site_power is not None:
         checks.within("Site power is within its limit, W", power.figures["site"] * per_kw, limits.site_power * 1000)
@@ -140,16 +162,27 @@ def _write_checks(
 
 
 def _write_summary(
-    sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, cost: Sums, power: Sums, flags: tuple[Formula, Formula]
+    sheet: Sheet,
+    plan: Plan,
+    bom: LiveBom,
+    cash: CashFlow,
+    cost: Sums,
+    power: Sums,
+    flags: tuple[Formula, Formula],
+    idle: Formula | None,
+    by_fabric: dict[str, Table],
 ) -> None:
-    design, years = solved(plan)[0], phrases.count(plan.scenario.finance.years, "year")
+    years = phrases.count(plan.scenario.finance.years, "year")
     sheet.title(plan.scenario.name)
-    sheet.paragraph(design.sentence, "bold wrap")
+    sheet.paragraph(narrative.headline(plan), "bold wrap")
     sheet.paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}", "note")
     sheet.row += 1
     top = sheet.row
     sheet.labelled("Capex", bom.capex, "money bold", name="capex")
     sheet.labelled(f"TCO over {years} (NPV)", cash.tco, "money bold", name="tco")
+    if idle:
+        sheet.labelled("Cost of idle GPU time", idle, "money", name="idle_cost")
+        sheet.labelled("TCO with idle time", cash.tco + idle, "money bold", name="delivered_cost")
     sheet.labelled("Capex per GPU", cost.figures["capex_per_gpu"], "money")
     sheet.labelled("TCO per GPU-hour", cost.figures["per_gpu_hour"], "rate")
     sheet.labelled("Capex on estimated prices", cost.figures["estimated"], "percent")
@@ -169,8 +202,17 @@ def _write_summary(
     sheet.row += 1
     sheet.picture(drawings.topology(plan), 740)
     charts_row = sheet.row
-    cost.by_kind.chart(sheet, "Capex by kind of part", Place(charts_row, width=370, rows=11))
-    power.by_kind.chart(sheet, "Power by kind of part, kW", Place(charts_row, width=370, rows=11, x_offset=378))
+    for key, sums, title, offset in (("capex", cost, "Capex by {}", 0), ("power", power, "Power by {}, kW", 378)):
+        place = Place(charts_row, width=370, rows=11, x_offset=offset)
+        if table := by_fabric.get(key):
+            names, amounts = (
+                table.sheet.range(row, 1, row, len(designs_of(plan))) for row in (table.header_row, table.last_row + 1)
+            )
+            bar_chart(sheet, title.format("fabric"), names, {key: amounts}, sums.by_kind.number_format, place)
+        else:
+            sums.by_kind.chart(sheet, title.format("kind of part"), place)
+    others = [(design.name, design.sentence) for design in designs_of(plan)[1:]]
+    sheet.remarks([*others, *fabric_view.growth_facts(plan), *fabric_view.site_facts(plan)], ())
     sheet.remarks([*award_view.order_facts(plan).items(), *narrative.reasons_why(plan)], plan.warnings)
     sheet.paragraph(
         f"{FIXED_DESIGN} Amounts are in {sheet.currency}. Made with fabric-planner {planner.__version__}.", "note"

@@ -6,9 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from planner.inputs.parts import Cable, Module, Nic, Switch
+from planner.results.design import SiteLinks
 from planner.results.plan import Plan, solved
 from planner.results.verifier.ports import Plugs, first_of_each, group_numbers
 from planner.results.wiring import MANAGEMENT_CAGE, Wiring
+
+# What a cage is for, if it is not one of the usual ones.
+_MANAGEMENT, _UPLINK_ONLY = 1, 2
 
 
 class _Socket(NamedTuple):
@@ -47,7 +51,11 @@ def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
         plugs.cages["links"].to_numpy()[plug],
         cables_in_cage[plug],
     ]
-    facts.append((ends["cage"].to_numpy() == MANAGEMENT_CAGE).astype(int))
+    cage, switches = ends["cage"].to_numpy(), plan.parts.switches
+    last_shared = np.array(
+        [each.cages if (each := switches.get(name)) and each.uplink_cages else 2**30 for name in models]
+    )
+    facts.append((cage == MANAGEMENT_CAGE) * _MANAGEMENT + (cage > last_shared[facts[0]]) * _UPLINK_ONLY)
     kinds = np.stack([links["cable"], links["gbps"], np.bincount(links["label"])[links["label"]]])
     kinds = np.concatenate([kinds, [fact[:count] for fact in facts], [fact[count:] for fact in facts]])
 
@@ -55,22 +63,38 @@ def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
         cable, gbps, links_in_cable = plan.parts.cables[wiring.part_ids[kind[0]]], kind[1], kind[2]
         a, b = (
             _End(
-                _sockets(plan, models[host], gbps, load, bool(management)),
+                _sockets(plan, models[host], gbps, load, use),
                 plan.parts.modules[wiring.part_ids[module]] if module >= 0 else None,
                 cables,
             )
-            for host, module, load, cables, management in (kind[3:8], kind[8:])
+            for host, module, load, cables, use in (kind[3:8], kind[8:])
         )
         if fault := _link_fault(plan, cable, gbps, links_in_cable, a, b):
             yield f"{cable.id} from {models[kind[3]]} to {models[kind[8]]} at {gbps}G: {fault}"
 
 
-def _sockets(plan: Plan, model: str, gbps: int, load: int, management: bool) -> list[_Socket]:
+def site_link_fault(view: Plan, links: SiteLinks, span_m: float) -> str | None:
+    """One site's end, against an end like it."""
+    top, parts = list(solved(view)[0].switches.values())[-1], view.parts
+    sockets = _sockets(view, top.model, links.gbps, links.links_per_cage, 0)
+    end = _End(sockets, parts.modules.get(links.module or ""), links.links_per_cage // links.links_per_cable)
+    span = parts.cables[links.cable].model_copy(update={"length_m": span_m})
+    return _link_fault(view, span, links.gbps, links.links_per_cable, end, end)
+
+
+def _sockets(plan: Plan, model: str, gbps: int, load: int, use: int) -> list[_Socket]:
     design, parts = solved(plan)[0], plan.parts
     if switch := parts.switches.get(model):
         if switch.technology != design.technology:
             return []
-        if management:
+        if use == _UPLINK_ONLY:
+            ups = [
+                mode for mode in switch.uplink_modes if mode.gbps == gbps and mode.ports >= load * switch.uplink_cages
+            ]
+            return [
+                _Socket(switch, switch.uplink_takes, mode.ports // switch.uplink_cages, mode.lane_gbps) for mode in ups
+            ]
+        if use == _MANAGEMENT:
             mode = switch.manager_mode
             fits = mode is not None and mode.gbps == gbps and mode.ports >= load
             return [_Socket(switch, (switch.manager_cage,), mode.ports, mode.lane_gbps)] if mode and fits else []
@@ -87,15 +111,15 @@ def _sockets(plan: Plan, model: str, gbps: int, load: int, management: bool) -> 
     return [
         _Socket(nic, nic.cage_takes, load, mode.lane_gbps)
         for nic in nics
-        for mode in nic.modes(design.technology)
+        for mode in nic.modes(parts.technologies[design.technology].link_protocol)
         if mode.gbps == gbps
         and max(1, mode.ports // nic.cages) * sharing == load
-        and (not is_node or mode.ports == design.planes)
+        and (not is_node or mode.ports == design.nic_ports)
     ]
 
 
 def _link_fault(plan: Plan, cable: Cable, gbps: int, links: int, a: _End, b: _End) -> str | None:
-    technology = solved(plan)[0].technology
+    technology = plan.parts.technologies[solved(plan)[0].technology].link_protocol
     modules = [end.module for end in (a, b) if end.module]
     kind = "linear" if any(module.linear for module in modules) else cable.kind
     if not (a.sockets and b.sockets):

@@ -7,7 +7,7 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from planner.results.design import Design
+from planner.inputs.defaults import NS_PER_METRE
 from planner.results.plan import Plan, solved
 from planner.results.verifier.ports import first_of_each, group_numbers
 from planner.results.wiring import STAGES, Wiring
@@ -31,9 +31,10 @@ def switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
 
 def check_graph(plan: Plan, wiring: Wiring) -> Iterator[str]:
     design, graph = solved(plan)[0], switch_graph(wiring)
-    yield from _check_counts(design, wiring)
+    yield from _check_counts(plan, wiring)
     yield from _check_nodes(plan, wiring)
     yield from _check_oversubscription(plan, wiring, graph)
+    yield from _check_delivery(plan, wiring, graph)
     planes = list(nx.weakly_connected_components(graph))
     if len(planes) != design.planes:
         yield f"the switches form {len(planes)} separate fabrics, not {design.planes}"
@@ -48,7 +49,8 @@ def check_graph(plan: Plan, wiring: Wiring) -> Iterator[str]:
         yield from _check_clos(plan, graph, switches)
 
 
-def _check_counts(design: Design, wiring: Wiring) -> Iterator[str]:
+def _check_counts(plan: Plan, wiring: Wiring) -> Iterator[str]:
+    design = solved(plan)[0]
     by_stage = np.bincount(wiring.links["stage"], minlength=len(STAGES))
     for stage, count in zip(STAGES[:3], by_stage, strict=False):
         if count != getattr(design, f"{stage}_links"):
@@ -57,6 +59,11 @@ def _check_counts(design: Design, wiring: Wiring) -> Iterator[str]:
     for role, tier in design.switches.items():
         if by_role[role] != tier.count:
             yield f"the design states {tier.count} {role} switches, but {by_role[role]} are wired"
+        switch = plan.parts.switches[tier.model]
+        if role not in switch.roles or 0 < tier.uplinks < switch.min_uplinks * (role == "leaf"):
+            yield f"{switch.id} cannot be a {role} with {tier.uplinks} uplinks"
+    if design.is_back_end and plan.scenario.fabric.rail_only and design.rails > 1:
+        yield "rails share a plane, though fabric.rail_only is set"
 
 
 def _check_nodes(plan: Plan, wiring: Wiring) -> Iterator[str]:
@@ -90,6 +97,24 @@ def _check_oversubscription(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]"
             if down[switch] + from_nodes[switch] > ratio * up * (1 + 1e-9):
                 yield f"{wiring.device_names[switch]} is oversubscribed beyond {ratio:g}:1"
                 break
+
+
+def _check_delivery(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]") -> Iterator[str]:
+    design, limits, links = solved(plan)[0], plan.scenario.limits, wiring.links
+    switches = [plan.parts.switches[tier.model] for tier in design.switches.values()]
+    if limits.latency is not None:
+        metres = sum(links["route_m"][links["stage"] == stage].max() for stage in range(design.tiers))
+        delays = [switch.latency_ns or 0.0 for switch in switches]
+        if 2 * metres * NS_PER_METRE + sum(delays) + sum(delays[:-1]) > limits.latency * 1000 + 1e-3:
+            yield "the plan breaks limits.latency"
+    if (least := limits.bandwidth_after_spine_failure) and design.tiers > 1:
+        leaf = design.nodes
+        down = links["gbps"][(links["stage"] == 0) & (links["b_device"] == leaf)].sum()
+        spines = [edge["weight"] for edge in graph[leaf].values()]
+        lost = np.clip(switches[1].chips - np.arange(design.planes) * len(spines), 0, len(spines))
+        left = np.minimum(1, (sum(spines) - lost * spines[0]) / down).mean() * design.gbps_per_gpu
+        if left < least * ((plan.scenario.cluster.bandwidth_per_gpu or 0) if least <= 1 else 1) - 1e-6:
+            yield "the plan breaks limits.bandwidth_after_spine_failure"
 
 
 def _check_clos(plan: Plan, graph: "nx.DiGraph[int]", switches: set[int]) -> Iterator[str]:

@@ -10,12 +10,13 @@ from planner.results.plan import Line, Plan
 
 
 def check_orders(plan: Plan) -> Iterator[str]:
-    by_part: dict[str, list[Line]] = defaultdict(list)
+    by_lot: dict[tuple[str, int, str], list[Line]] = defaultdict(list)
     for line in plan.lines:
-        by_part[line.id].append(line)
+        by_lot[line.lot].append(line)
         yield from _check_line(plan, line)
-    for part, lines in by_part.items():
-        yield from _check_part(plan, part, lines)
+    for (_, _, part), lines in by_lot.items():
+        yield from _check_lot(plan, part, lines)
+    yield from _check_stock(plan)
     yield from _check_shares(plan)
 
 
@@ -56,15 +57,13 @@ def _is_quoted(plan: Plan, line: Line, offer: Offer) -> bool:
     return abs(spend - line.list_price * line.ordered) < 0.5
 
 
-def _check_part(plan: Plan, part: str, lines: list[Line]) -> Iterator[str]:
+def _check_lot(plan: Plan, part: str, lines: list[Line]) -> Iterator[str]:
     scenario, category = plan.scenario, lines[0].category
     installed, spares, owned = (sum(getattr(line, key) for line in lines) for key in ("installed", "spares", "owned"))
     wanted = getattr(scenario.finance.spares, category, 0.0) * installed
     least = wanted - 0.5 + 1e-7 if category == "switch" else wanted - 1e-7
     if not least <= spares < least + 1:
         yield f"{part} has {spares} spares for {installed} installed"
-    if not 0 <= owned <= scenario.purchasing.owned.get(part, 0):
-        yield f"the BOM uses {owned} owned units of {part}, which is more than purchasing.owned"
     if category in scenario.limits.second_source:
         units: Counter[str] = Counter()
         for line in lines:
@@ -72,6 +71,21 @@ def _check_part(plan: Plan, part: str, lines: list[Line]) -> Iterator[str]:
         least = scenario.purchasing.second_source_share * (installed + spares - owned)
         if units.total() - max(units.values()) < least - 1e-4:
             yield f"{part} breaks limits.second_source"
+
+
+def _check_stock(plan: Plan) -> Iterator[str]:
+    """Over all fabrics and phases."""
+    owned: Counter[str] = Counter()
+    ordered: Counter[tuple[str, str, bool]] = Counter()
+    for line in plan.lines:
+        owned[line.id] += abs(line.owned)
+        ordered[line.id, line.supplier, line.price_applies_to == "third-party"] += line.ordered
+    for part, units in owned.items():
+        if units > plan.scenario.purchasing.owned.get(part, 0):
+            yield f"the BOM uses {units} owned units of {part}, which is more than purchasing.owned"
+    for offer in plan.quotes.offers:
+        if offer.stock is not None and ordered[offer.part, offer.supplier, offer.compatible] > offer.stock:
+            yield f"{offer.supplier} has only {offer.stock} of {offer.part}"
 
 
 def _check_shares(plan: Plan) -> Iterator[str]:

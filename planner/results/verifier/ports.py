@@ -68,7 +68,7 @@ def check_cages(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
             yield f"a cage serves more than one {name}: {_where(wiring, ends[mixed])}"
 
     system, nic = plan.parts.systems[design.system], plan.parts.nics[design.nic]
-    capacity = {model: switch.cages // switch.chips for model, switch in plan.parts.switches.items()}
+    capacity = {model: each.cages // each.chips + each.uplink_cages for model, each in plan.parts.switches.items()}
     capacity |= {system.id: system.nics_per_node * nic.cages // system.nics_per_cage, str(design.manager): 1}
     most = wiring.devices["model"].map(capacity).to_numpy()[cages["device"]]
     number = cages["cage"].to_numpy()
@@ -78,11 +78,16 @@ def check_cages(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
         yield f"a link ends in a cage that the device does not have: {_where(wiring, cages[missing])}"
 
     spare, leaf = plan.scenario.fabric.spare_leaf_ports, design.switches["leaf"]
+    switch = plan.parts.switches[leaf.model]
+    if switch.uplink_cages:
+        on_leaves = cages[wiring.devices["role"].to_numpy()[cages["device"]] == "leaf"]
+        if (misused := (on_leaves["cage"] > switch.cages) != (on_leaves["stage"] == 1)).any():
+            yield f"uplinks and downlinks are not in the cages meant for them: {_where(wiring, on_leaves[misused])}"
     if spare:
         links = wiring.links
         downlinks = np.bincount(links["b_device"][links["stage"] == 0]).max()
         on_leaves = cages[(cages["stage"] == 1) & (wiring.devices["role"].to_numpy()[cages["device"]] == "leaf")]
-        uplink_cages = np.bincount(on_leaves["device"]).max(initial=0)
+        uplink_cages = switch.uplink_cages or np.bincount(on_leaves["device"]).max(initial=0)
         if (capacity[leaf.model] - uplink_cages) * leaf.links_per_down_cage - downlinks < spare:
             yield f"a full leaf has fewer than {spare} spare ports"
 

@@ -1,0 +1,65 @@
+"""The Delivery sheet: from a fabric's bandwidth to idle GPU time and its cost, as live formulas."""
+
+from planner.reporting.excel.assumptions import Rates
+from planner.reporting.excel.book import Book, Sheet
+from planner.reporting.excel.cash_flow import CashFlow
+from planner.reporting.excel.formula import SUM, SUMPRODUCT, Formula
+from planner.results.design import Delivered, Design
+from planner.results.plan import Plan, designs_of, gpus_of
+
+_NOTE = (
+    "Idle time is the share of each step that GPUs wait for the scale-out network. Its cost is shown beside the TCO, and "
+    "is not cash. The workload's inputs are on the Assumptions sheet."
+)
+
+
+def delivery_sheet(book: Book, *plans: Plan) -> Sheet | None:
+    if not any(plan.scenario.workload.kind for plan in plans):
+        return None
+    sheet = book.sheet("Delivery", [44, 18, 76], landscape=False)
+    sheet.title("What the fabric delivers", _NOTE)
+    return sheet
+
+
+def write_delivery(sheet: Sheet, plan: Plan, cash: CashFlow, rates: Rates, title: str = "") -> Formula:
+    """Gives the cost of idle time over all sites."""
+    costs = []
+    for design in designs_of(plan):
+        if design.delivered:
+            sheet.heading(": ".join(filter(None, (title, design.name))))
+            costs.append(_write_fabric(sheet, plan, design, design.delivered, cash, rates))
+    return costs[0] if len(costs) == 1 else SUM(*costs)
+
+
+def _efficiency_source(plan: Plan, design: Design) -> str:
+    if design.tiers == 1:
+        return "One switch has no paths to balance"
+    if design.technology in plan.scenario.performance.efficiency:
+        return "From the scenario"
+    return "By routing. Defaults are second-hand: 95% adaptive (a vendor's), 60% static ECMP"
+
+
+def _write_fabric(sheet: Sheet, plan: Plan, design: Design, given: Delivered, cash: CashFlow, rates: Rates) -> Formula:
+    line, system = sheet.labelled, plan.parts.systems[design.system]
+    links = line("Link bandwidth for each GPU, Gb/s", design.gbps_per_gpu, "count")
+    taper = line("Taper", given.taper, "factor", "Node bandwidth over that of the narrowest stage")
+    efficiency = line("Efficiency", given.efficiency, "percent input", _efficiency_source(plan, design))
+    effective = line("Effective bandwidth for each GPU, Gb/s", links * efficiency / taper, "decimal")
+    usual = line(
+        "The system's usual bandwidth, Gb/s", system.usual_gbps_per_gpu, "count", "The workload's share is at this"
+    )
+    reduces = line("In-network reduction (1 or 0)", int(given.in_network_reduction), "count")
+    rail_only = line("Rail-only (1 or 0)", int(plan.scenario.fabric.rail_only), "count")
+    saved = 1 - rates["all_reduce_share"] * rates["reduction_saving"] * reduces
+    traffic = line(
+        "Traffic, against the usual",
+        saved * (1 + rates["all_to_all_share"] * rates["rail_only_slowdown"] * rail_only),
+        "factor",
+    )
+    share = rates["communication_share"]
+    waiting = line("Waiting, in usual steps", share * traffic * usual / effective, "factor")
+    idle = line("Idle GPU time", waiting / (1 - share + waiting), "percent bold")
+    own = line("Share of the cluster's GPUs", design.gpus / gpus_of(plan), "percent")
+    gpu_years = SUMPRODUCT(cash.table.column("gpus"), cash.table.column("factor"))
+    hours = line("GPU-hours, discounted", gpu_years * own * rates["hours_per_year"] * rates["utilisation"], "count")
+    return line("Cost of idle time, at present value", idle * hours * rates["gpu_hour_price"], "money total")

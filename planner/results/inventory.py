@@ -1,0 +1,161 @@
+"""Every device and link of a plan by name, over all its fabrics. All exports take their names from here."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from planner.results.design import Design
+from planner.results.plan import Plan, solved
+from planner.results.site_links import joined_sites, site_link_table, span_m
+from planner.results.views import fabric_views
+from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Wiring, wire
+
+Names = NDArray[np.object_]
+_LINKS_AT_A_TIME = 100_000
+
+
+def _prefixes(names: list[str], stem: str) -> dict[str, str]:
+    """Safe in a host name, and apart even where the names differ only in what is dropped."""
+    slugs = [re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:16].strip("-") for name in names]
+    if len(set(slugs)) < len(slugs) or not all(slug[:1].isalpha() for slug in slugs):
+        slugs = [f"{stem}{number}" for number in range(1, len(names) + 1)]
+    return {name: f"{slug}-" for name, slug in zip(names, slugs, strict=True)}
+
+
+def _cage_name(number: int) -> str:
+    if number == MANAGEMENT_CAGE:
+        return "mgmt"
+    return str(number) if number > 0 else f"none{number - FIRST_MISSING_CAGE + 1}"
+
+
+def _texts(numbers: NDArray[np.int64], name: Callable[[int], str]) -> Names:
+    distinct, index = np.unique(numbers, return_inverse=True)
+    return np.array([name(number) for number in distinct.tolist()], dtype=object)[index]
+
+
+class NamedFabric:
+    """``devices`` has the ``name``, ``role``, ``model``, ``rack``, ``site`` and ``network`` of each, in the wiring's order.
+
+    The other networks share the back end's nodes. Their own racks have no place on the floor plan.
+    """
+
+    def __init__(self, view: Plan, site: str, network: str, back_end: "NamedFabric | None") -> None:
+        self.view, self.network_prefix = view, network
+        self.design: Design = solved(view)[0]
+        self.wiring: Wiring = wire(view)
+        wiring, is_node = self.wiring, (self.wiring.devices["role"] == "node").to_numpy()
+        rack = wiring.devices["rack"].to_numpy()
+        self.devices = wiring.devices.assign(
+            name=site + network + wiring.device_names,
+            rack=site + wiring.rack_names[rack],
+            site=self.design.site,
+            network=self.design.network,
+        )
+        if back_end:
+            own_racks = np.unique(rack[~is_node], return_inverse=True)[1] + 1
+            self.devices.loc[~is_node, "rack"] = _texts(own_racks, lambda number: f"{site}{network}S{number:02}")
+            nodes, shared = back_end.design.nodes, ["name", "model", "rack", "network"]
+            self.devices.loc[: nodes - 1, shared] = back_end.devices.loc[: nodes - 1, shared]
+            others = self.devices.index[nodes : self.design.nodes]
+            self.devices.loc[others, "name"] = [f"{site}{network}host{number + 1:02}" for number in range(len(others))]
+            self.devices.loc[others, ["role", "rack"]] = "host", ""
+
+    @cached_property
+    def _columns(self) -> dict[str, Names]:
+        return {name: self.devices[name].to_numpy(dtype=object) for name in ("name", "model", "rack")}
+
+    def end(
+        self, side: str, device: NDArray[np.int64], cage: NDArray[np.int64], lane: NDArray[np.int64]
+    ) -> dict[str, Names]:
+        cages = _texts(cage, _cage_name)
+        # Not 12/1, which a spreadsheet turns into a date.
+        ports = "p" + cages + _texts(lane, lambda number: f"s{number + 1}")
+        if self.network_prefix:
+            on_node = np.where(device < self.design.nodes, self.network_prefix, "").astype(object)
+            cages, ports = on_node + cages, on_node + ports
+        columns = {"device": self._columns["name"], "model": self._columns["model"], "rack": self._columns["rack"]}
+        named = {key: column[device] for key, column in columns.items()} | {"cage": cages, "port": ports}
+        return {f"{side}_{key}": column for key, column in named.items()}
+
+
+class Inventory:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.fabrics: list[NamedFabric] = []
+        sites = _prefixes([site.name for site in plan.scenario.sites], "site")
+        networks = _prefixes(list(plan.scenario.networks), "net")
+        for view in fabric_views(plan):
+            design = solved(view)[0]
+            back_end = (
+                None if design.is_back_end else next(each for each in self.fabrics if each.design.site == design.site)
+            )
+            self.fabrics.append(
+                NamedFabric(
+                    view, sites.get(design.site, ""), "" if design.is_back_end else networks[design.network], back_end
+                )
+            )
+
+    @cached_property
+    def devices(self) -> pd.DataFrame:
+        """Each device once."""
+        return pd.concat((fabric.devices for fabric in self.fabrics), ignore_index=True).drop_duplicates("name")
+
+    def links(self) -> Iterator[pd.DataFrame]:
+        """A row for each link, a slice at a time. End ``a`` is the lower tier, or the earlier site."""
+        cables = [int(fabric.wiring.links["label"].max()) + 1 for fabric in self.fabrics]
+        across = site_link_table(self.plan) if self.plan.scenario.sites else None
+        digits = len(str(sum(cables) + (0 if across is None else len(across))))
+        for index, fabric in enumerate(self.fabrics):
+            links = fabric.wiring.links
+            for start in range(0, len(links), _LINKS_AT_A_TIME):
+                yield self._slice(fabric, links.iloc[start : start + _LINKS_AT_A_TIME], sum(cables[:index]), digits)
+        if across is not None:
+            yield from self._between_sites(across, sum(cables), digits)
+
+    def _slice(self, fabric: NamedFabric, links: pd.DataFrame, cables_before: int, digits: int) -> pd.DataFrame:
+        column = {name: links[name].to_numpy() for name in links}
+        parts = np.array([*fabric.wiring.part_ids, ""], dtype=object)
+        lengths = np.array([cable.length_m if (cable := self.plan.parts.cables.get(part)) else 0.0 for part in parts])
+        table = {
+            "plane": column["plane"] + 1,
+            "stage": np.array(STAGES, dtype=object)[column["stage"]],
+            "gbps": column["gbps"],
+            "cable_label": _texts(column["label"], lambda label: f"C{cables_before + label + 1:0{digits}}"),
+            "cable": parts[column["cable"]],
+            "route_m": column["route_m"],
+            "length_m": lengths[column["cable"]],
+        }
+        for side in "ab":
+            table |= fabric.end(side, *(column[f"{side}_{name}"] for name in ("device", "cage", "lane")))
+            table[f"{side}_module"] = parts[column[f"{side}_module"]]
+        return pd.DataFrame(table | {"network": fabric.design.network})
+
+    def _between_sites(self, across: pd.DataFrame, cables_before: int, digits: int) -> Iterator[pd.DataFrame]:
+        """A leased link's cable is the patch cable at each of its ends."""
+        design, kind = joined_sites(self.plan)[0]
+        for _, links in across.groupby(["a_site", "b_site"]):
+            labels = links.index.to_numpy() // kind.links_per_cable
+            table = {
+                "plane": links["plane"].to_numpy() + 1,
+                "stage": "site_site",
+                "gbps": kind.gbps,
+                "cable_label": _texts(labels, lambda label: f"C{cables_before + label + 1:0{digits}}"),
+                "cable": kind.cable,
+                "route_m": self.plan.scenario.scale_across.distance,
+                "length_m": span_m(self.plan),
+            }
+            for side in "ab":
+                fabric = self.fabrics[links[f"{side}_site"].iloc[0]]
+                table |= fabric.end(
+                    side, *(links[name].to_numpy() for name in (f"{side}_device", f"{side}_cage", "lane"))
+                )
+                table[f"{side}_module"] = kind.module or ""
+            yield pd.DataFrame(table | {"network": design.network})
+
+
+def link_table(plan: Plan) -> pd.DataFrame:
+    return pd.concat(Inventory(plan).links(), ignore_index=True)

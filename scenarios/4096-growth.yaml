@@ -1,0 +1,7 @@
+# 1,024 GPUs now and 4,096 in a year, with spines deferred and cables moved when they come.
+name: From 1,024 to 4,096 B200
+cluster:
+  phases:
+    - {gpus: 1024, year: 0}
+    - {gpus: 4096, year: 1}
+  move_cables: true
