@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from planner.cli import common
+from planner.cli import common, completion
 from planner.errors import InputError
 
 app = typer.Typer(
@@ -34,7 +34,9 @@ def list_parts(
 
 @app.command("show")
 def show(
-    part: Annotated[str, typer.Argument(metavar="ID", help="A catalog id or part number.")],
+    part: Annotated[
+        str, typer.Argument(metavar="ID", help="A catalog id or part number.", autocompletion=completion.parts)
+    ],
     catalogs: common.Catalogs = None,
 ) -> None:
     """Show all that is known of one part, with its sources."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from planner.cli import completion
 from planner.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,10 +35,18 @@ class Solver(StrEnum):
 
 ScenarioFile = Annotated[Path | None, typer.Argument(metavar="[SCENARIO]", help="A scenario file. Flags override it.")]
 Gpus = Annotated[str | None, typer.Option(metavar="N", help="Number of GPUs.")]
-System = Annotated[str | None, typer.Option(metavar="ID", help="GPU system; see 'planner catalog list systems'.")]
+System = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ID", help="GPU system; see 'planner catalog list systems'.", autocompletion=completion.systems
+    ),
+]
 Bandwidth = Annotated[str | None, typer.Option(metavar="400G", help="Least bandwidth for each GPU.")]
 PowerBudget = Annotated[str | None, typer.Option(metavar="300kW", help="Most network power.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any scenario key. Repeatable.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Any scenario key. Repeatable.", autocompletion=completion.keys),
+]
 Catalogs = Annotated[
     list[Path] | None,
     typer.Option(

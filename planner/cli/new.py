@@ -1,20 +1,24 @@
 """``planner new``."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from planner.cli import common
+from planner.cli import common, completion
 from planner.errors import InputError
 from planner.resources import data_folder
 
 
 def new(
     file: Annotated[Path | None, typer.Argument(help="The file to create. [default: scenario.yaml]")] = None,
-    example: Annotated[str, typer.Option("--from", metavar="EXAMPLE", help="The example to copy.")] = "4096-b200",
+    example: Annotated[
+        str, typer.Option("--from", metavar="EXAMPLE", help="The example to copy.", autocompletion=completion.examples)
+    ] = "4096-b200",
     list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
     excel: Annotated[bool, typer.Option("--excel", help="Write a spreadsheet for scenarios, a row each.")] = False,
+    schema: Annotated[bool, typer.Option("--schema", help="Write the scenario's JSON Schema, for editors.")] = False,
 ) -> None:
     """Copy an example scenario to start from."""
     from planner.inputs.fields import suggestion
@@ -24,6 +28,9 @@ def new(
     if list_examples:
         for name, text in examples.items():
             typer.echo(f"{name:28}{text.splitlines()[0].removeprefix('# ')}")
+        return
+    if schema:
+        _write_schema(file or Path("scenario.schema.json"))
         return
     if example not in examples:
         raise InputError(f"--from: there is no example '{example}'{suggestion(example, examples)}")
@@ -36,6 +43,21 @@ def new(
     write_files({file: _write_template if is_workbook else text_writer(examples[example])})
     common.show_written([file])
     typer.echo(f"Edit it, then run: planner {'compare' if is_workbook else 'plan'} {file}")
+
+
+def _write_schema(file: Path) -> None:
+    from planner.inputs.catalog import load_catalog
+    from planner.inputs.json_schema import scenario_schema
+    from planner.reporting.output import text_writer, write_files
+
+    schema = scenario_schema(load_catalog())
+    if file.suffix.lower() != ".json":
+        raise InputError(f"{file}: a schema's name must end in .json")
+    if file.is_file() and schema["title"].encode() not in file.read_bytes():
+        raise InputError(f"{file}: exists already, and is not an earlier schema; give another name")
+    write_files({file: text_writer(json.dumps(schema, indent=2) + "\n")})
+    common.show_written([file])
+    typer.echo(f"Start a scenario with the line: # yaml-language-server: $schema={file.as_posix()}")
 
 
 def _write_template(path: Path) -> None:
