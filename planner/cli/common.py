@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from planner.inputs.catalog import Catalog
     from planner.model.solver import Effort
+    from planner.studies.journal import Journal
     from planner.studies.runner import Runner
 
 _MOST_PROBLEMS = 50
@@ -60,6 +61,10 @@ SolverChoice = Annotated[Solver, typer.Option(case_sensitive=False, help="The MI
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="S", help="Seconds for a plan, after which the best so far is taken.")
 ]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=512, metavar="N", help="Processes to solve in. [default: one for each core]")
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster instead.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go. [default: reports/<name>]")]
 
 
@@ -109,10 +114,25 @@ def effort_of(solver: Solver, time_limit: float | None, report: Callable[[str], 
     return replace(effort_for(solver.value, time_limit), progress=report)
 
 
-def runner_of(catalog: "Catalog", solver: Solver, time_limit: float | None, report: Callable[[str], None]) -> "Runner":
+@contextmanager
+def running(
+    catalog: "Catalog",
+    solver: Solver,
+    time_limit: float | None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    journal: "Journal | None" = None,
+) -> Iterator["Runner"]:
+    from planner.studies.journal import Journal
     from planner.studies.runner import Runner
 
-    return Runner(catalog, solver.value, time_limit, report)
+    if workers and scheduler:
+        raise InputError("--workers: is for this machine, so it does not go with --scheduler")
+    with (
+        progress() as report,
+        Runner(catalog, solver.value, time_limit, report, workers, scheduler, journal or Journal()) as runner,
+    ):
+        yield runner
 
 
 def assignment(text: str, flag: str) -> tuple[str, str]:

@@ -55,8 +55,7 @@ def compare(
     from planner.reporting.terminal import show_comparison
     from planner.studies import compare as studies
 
-    with common.progress() as report:
-        runner = common.runner_of(catalog, solver, time_limit, report)
+    with common.running(catalog, solver, time_limit) as runner:
         if by and isinstance(sources[0], Scenario):
             comparison = studies.compare_by(sources[0], by, runner, break_even)
         else:

@@ -59,4 +59,7 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 50)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console that lacks a character must not stop the run
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # so that the interpreter does not walk them all once more on its way out

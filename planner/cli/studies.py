@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from planner import phrases
 from planner.cli import common
 from planner.errors import InputError, OutOfTimeError
 
@@ -52,12 +53,15 @@ def sweep(
     prices: common.Prices = None,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
     out: common.Out = None,
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
     from planner.cli.sources import Overrides, read_scenario
     from planner.reporting.studies import sweep_study
     from planner.studies import sweep as studies
+    from planner.studies.journal import Journal
 
     grid = _grid(vary)
     if "cluster.gpus" in grid and not (gpus or scenario_file):
@@ -66,9 +70,19 @@ def sweep(
     scenario, catalog = read_scenario(
         scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
-    with common.progress() as report:
-        found = studies.sweep(scenario, grid, common.runner_of(catalog, solver, time_limit, report))
-    _deliver(sweep_study(found), common.report_folder(out, scenario.name, "sweep"))
+    folder = common.report_folder(out, scenario.name, "sweep")
+    journal = Journal(folder / "unfinished-sweep.txt")
+    if journal.points:
+        typer.echo(f"Resuming: an earlier run finished {phrases.count(len(journal.points), 'point')}.", err=True)
+    try:
+        with common.running(catalog, solver, time_limit, workers, scheduler, journal) as runner:
+            found = studies.sweep(scenario, grid, runner)
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Run the same command again to go on from here.", err=True)
+        raise
+    _deliver(sweep_study(found), folder)
+    if all(point.status != "failed" for _, point in found.points):
+        journal.discard()
 
 
 def frontier(
@@ -83,6 +97,8 @@ def frontier(
     points: Annotated[int, typer.Option(min=2, max=1000, metavar="N", help="How many power budgets to try.")] = 12,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
     out: common.Out = None,
 ) -> None:
     """Trade cost against network power, from the cheapest plan to the least power."""
@@ -93,8 +109,8 @@ def frontier(
     scenario, catalog = read_scenario(
         scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
-    with common.progress() as report:
-        found = studies.frontier(scenario, points, common.runner_of(catalog, solver, time_limit, report))
+    with common.running(catalog, solver, time_limit, workers, scheduler) as runner:
+        found = studies.frontier(scenario, points, runner)
     if not found.points:
         if found.missed[0].status != "infeasible":
             raise OutOfTimeError(found.missed[0].note)
@@ -114,6 +130,8 @@ def sensitivity(
     prices: common.Prices = None,
     solver: common.SolverChoice = common.Solver.highs,
     time_limit: common.TimeLimit = None,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
     out: common.Out = None,
 ) -> None:
     """Find the break-even prices, and which assumptions flip the choice."""
@@ -125,8 +143,8 @@ def sensitivity(
     scenario, catalog = read_scenario(
         scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
     )
-    with common.progress() as report:
-        found = studies.sensitivity(scenario, common.runner_of(catalog, solver, time_limit, report))
+    with common.running(catalog, solver, time_limit, workers, scheduler) as runner:
+        found = studies.sensitivity(scenario, runner)
     if found.plan.status == "infeasible":
         show_plan(found.plan, common.console())
         raise typer.Exit(common.ExitCode.INFEASIBLE)

@@ -1,9 +1,14 @@
 """Solves many scenarios, so that one that fails does not lose the others."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
-from planner.errors import InputError, OutOfTimeError, VerificationError
+from planner.errors import InputError
 from planner.inputs.catalog import Catalog
 from planner.inputs.offers import Quotes
 from planner.inputs.scenario import Scenario
@@ -11,21 +16,47 @@ from planner.model.solver import SolverName
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.plan import Plan
-from planner.results.studies import Point, point_of
+from planner.results.studies import Point
+from planner.studies.executors import as_solved, cores, dask_executor, local_executor
+from planner.studies.jobs import Job, failed, packed, solve_job
+from planner.studies.journal import Journal
+
+# A worker takes about a second to start, so less work than this is quicker without any.
+_WORTH_WORKERS_SECONDS = 3.0
+_MOST_RESTARTS = 2
 
 
-@dataclass(frozen=True)
+@dataclass
 class Runner:
-    """``time_limit`` is for each solve."""
+    """``time_limit`` is for each solve. With ``workers`` of ``None``, every core is used once the work is worth it."""
 
     catalog: Catalog
     solver: SolverName = "highs"
     time_limit: float | None = None
     progress: Callable[[str], None] = lambda _: None
-    _quotes: dict[str, Quotes] = field(default_factory=dict, repr=False)
+    workers: int | None = 1
+    scheduler: str | None = None
+    journal: Journal = field(default_factory=Journal)
 
     def __post_init__(self) -> None:
         effort_for(self.solver, self.time_limit)
+        self._quotes: dict[str, Quotes] = {}
+        self._executor: Executor | None = None
+        self._resources = ExitStack()
+        self._seconds_alone: list[float] = []
+
+    def __enter__(self) -> Self:
+        if self.scheduler:
+            self._executor = self._resources.enter_context(dask_executor(self.scheduler))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+        self._executor = None
+
+    @cached_property
+    def _catalog(self) -> bytes:
+        return packed(self.catalog)
 
     def quotes(self, scenario: Scenario) -> Quotes:
         """Read once for all the scenarios that share them."""
@@ -40,18 +71,49 @@ class Runner:
         return make_plan(scenario, self.catalog, effort_for(self.solver, self.time_limit), with_rivals, quotes).plan
 
     def points(self, scenarios: Sequence[Scenario], step: str) -> list[Point]:
-        points = []
-        for number, scenario in enumerate(scenarios, 1):
-            self.progress(f"{step}: {number} of {len(scenarios)}")
-            points.append(self._point(scenario))
-        return points
+        keys, jobs, points = [], {}, {}
+        for scenario in scenarios:
+            try:
+                quotes = self.quotes(scenario).model_dump_json()
+            except InputError as error:
+                keys.append(str(error))
+                points[str(error)] = failed(error)
+                continue
+            job = Job(scenario.model_dump_json(), self._catalog, quotes, self.solver, self.time_limit)
+            keys.append(key := job.key)
+            if key in self.journal.points:
+                points[key] = self.journal.points[key]
+            else:
+                jobs[key] = job
+        total = len(points) + len(jobs)
+        self.progress(f"{step}: {len(points)} of {total}")
+        for key, point in self._solved(jobs):
+            points[key] = point
+            self.journal.add(key, point)
+            self.progress(f"{step}: {len(points)} of {total}")
+        return [points[key] for key in keys]
 
-    def _point(self, scenario: Scenario) -> Point:
-        try:
-            return point_of(self.plan(scenario))
-        except (InputError, OutOfTimeError, VerificationError, RuntimeError) as error:
-            return failed(error)
+    def _solved(self, jobs: dict[str, Job]) -> Iterator[tuple[str, Point]]:
+        while jobs and not self._executor and not self._is_worth_workers(len(jobs)):
+            key, started = next(iter(jobs)), time.monotonic()
+            point = solve_job(jobs.pop(key))
+            self._seconds_alone.append(time.monotonic() - started)
+            yield key, point
+        for _ in range(1 + _MOST_RESTARTS if jobs else 0):
+            self._executor = self._executor or self._resources.enter_context(local_executor(self.workers or cores()))
+            try:
+                for key, point in as_solved(self._executor, dict(jobs)):
+                    del jobs[key]
+                    yield key, point
+                return
+            except BrokenExecutor:
+                self.__exit__()
+        yield from (
+            (key, failed("the workers kept stopping, perhaps for want of memory; try --workers 1")) for key in jobs
+        )
 
-
-def failed(error: Exception) -> Point:
-    return Point(status="failed", note=" ".join(str(error).split()))
+    def _is_worth_workers(self, jobs: int) -> bool:
+        if self.workers is not None:
+            return self.workers > 1
+        spent = self._seconds_alone
+        return jobs > 1 and sum(spent) + jobs * sum(spent[-1:]) > _WORTH_WORKERS_SECONDS and cores() > 1

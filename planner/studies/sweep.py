@@ -8,7 +8,8 @@ from planner.errors import InputError
 from planner.inputs.scenario import Scenario
 from planner.inputs.scenario_file import draft_of
 from planner.results.studies import Point, Sweep
-from planner.studies.runner import Runner, failed
+from planner.studies.jobs import failed
+from planner.studies.runner import Runner
 
 MOST_POINTS = 10_000
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from planner.inputs.parts import Cable, Module, Nic, Switch
 from planner.results.design import SiteLinks
@@ -42,7 +43,7 @@ class _Light(NamedTuple):
 
 def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     links, ends, count = wiring.links, plugs.ends, len(wiring.links)
-    models, model = np.unique(wiring.devices["model"].to_numpy(dtype=str), return_inverse=True)
+    model, models = pd.factorize(wiring.devices["model"])
     plug = ends["plug"].to_numpy()
     cables_in_cage = np.bincount(plug[first_of_each(group_numbers(plug, ends["label"]))])
     facts = [
@@ -56,10 +57,12 @@ def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
         [each.cages if (each := switches.get(name)) and each.uplink_cages else 2**30 for name in models]
     )
     facts.append((cage == MANAGEMENT_CAGE) * _MANAGEMENT + (cage > last_shared[facts[0]]) * _UPLINK_ONLY)
-    kinds = np.stack([links["cable"], links["gbps"], np.bincount(links["label"])[links["label"]]])
-    kinds = np.concatenate([kinds, [fact[:count] for fact in facts], [fact[count:] for fact in facts]])
+    label = links["label"].to_numpy()
+    columns = [links["cable"].to_numpy(), links["gbps"].to_numpy(), np.bincount(label)[label]]
+    columns += [*(fact[:count] for fact in facts), *(fact[count:] for fact in facts)]
+    one_of_each = first_of_each(group_numbers(*columns))
 
-    for kind in kinds[:, first_of_each(group_numbers(*kinds))].T.tolist():
+    for kind in np.transpose([column[one_of_each] for column in columns]).tolist():
         cable, gbps, links_in_cable = plan.parts.cables[wiring.part_ids[kind[0]]], kind[1], kind[2]
         a, b = (
             _End(

@@ -14,28 +14,43 @@ from planner.results.wiring import STAGES, Wiring
 
 
 def switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
-    """Switches, with an edge up from one to another that carries the Gb/s of all links between them."""
+    """Switches, each with an edge up to its fan: a node, numbered below zero, for all that are cabled upwards alike.
+
+    A fan has an edge to each switch above, with the Gb/s that one member has to it. This holds what an edge for every
+    pair would, in a hundredth of the edges.
+    """
     devices, links = wiring.devices, wiring.links
     graph: nx.DiGraph[int] = nx.DiGraph()
     for role in ("leaf", "spine", "core"):
         graph.add_nodes_from(devices.index[devices["role"] == role].tolist(), role=role)
-    links = links[links["stage"].isin([STAGES.index("leaf_spine"), STAGES.index("spine_core")])]
-    pair = group_numbers(links["a_device"], links["b_device"])
-    edges = links.iloc[first_of_each(pair)]
-    gbps = np.bincount(pair, links["gbps"]).astype(int)
-    graph.add_weighted_edges_from(
-        zip(edges["a_device"].tolist(), edges["b_device"].tolist(), gbps.tolist(), strict=True)
-    )
+    upwards = links["stage"].isin([STAGES.index("leaf_spine"), STAGES.index("spine_core")]).to_numpy()
+    lower, upper, gbps = (links[name].to_numpy()[upwards] for name in ("a_device", "b_device", "gbps"))
+    pairs, pair = np.unique(lower.astype(np.int64) * len(devices) + upper, return_inverse=True)
+    lower, upper = np.divmod(pairs, len(devices))
+    edges = np.stack([upper, np.bincount(pair, gbps).astype(np.int64)], axis=1)
+    switches, starts = np.unique(lower, return_index=True)
+    fans: dict[bytes, int] = {}
+    for switch, own in zip(switches.tolist(), np.split(edges, starts[1:]), strict=False):
+        if (key := own.tobytes()) not in fans:
+            fans[key] = fan = -1 - len(fans)
+            graph.add_node(fan, role="fan")
+            graph.add_weighted_edges_from((fan, above, weight) for above, weight in own.tolist())
+        graph.add_edge(switch, fans[key])
     return graph
+
+
+def _uplinks(graph: "nx.DiGraph[int]", switch: int) -> list[int]:
+    """Gb/s to each switch above."""
+    return [edge["weight"] for fan in graph[switch] for edge in graph[fan].values()]
 
 
 def check_graph(plan: Plan, wiring: Wiring) -> Iterator[str]:
     design, graph = solved(plan)[0], switch_graph(wiring)
     yield from _check_counts(plan, wiring)
     yield from _check_nodes(plan, wiring)
-    yield from _check_oversubscription(plan, wiring, graph)
+    yield from _check_oversubscription(plan, wiring)
     yield from _check_delivery(plan, wiring, graph)
-    planes = list(nx.weakly_connected_components(graph))
+    planes = [{node for node in plane if node >= 0} for plane in nx.weakly_connected_components(graph)]
     if len(planes) != design.planes:
         yield f"the switches form {len(planes)} separate fabrics, not {design.planes}"
     links = wiring.links[wiring.links["stage"].isin([0, STAGES.index("manager")])]
@@ -83,20 +98,17 @@ def _check_nodes(plan: Plan, wiring: Wiring) -> Iterator[str]:
         yield "a leaf serves several rails, though the cluster has several groups"
 
 
-def _check_oversubscription(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]") -> Iterator[str]:
+def _check_oversubscription(plan: Plan, wiring: Wiring) -> Iterator[str]:
     design, fabric, links = solved(plan)[0], plan.scenario.fabric, wiring.links
     speeds = [links["gbps"][links["stage"] == stage] for stage in range(design.tiers)]
     if any(upper.min() < lower.max() for lower, upper in pairwise(speeds)):
         yield "a link is slower than those below it"
-    from_nodes = np.bincount(links["b_device"][links["stage"] == 0], speeds[0], minlength=len(wiring.devices))
+    data = (links["stage"] != STAGES.index("manager")).to_numpy() * links["gbps"].to_numpy()
+    down, up = (np.bincount(links[end], data, minlength=len(wiring.devices)) for end in ("b_device", "a_device"))
     ratios = [("leaf", fabric.max_oversubscription), ("spine", fabric.max_core_oversubscription)]
     for role, ratio in ratios[: design.tiers - 1]:
-        switches = [switch for switch in graph if graph.nodes[switch]["role"] == role]
-        down = dict(graph.in_degree(switches, weight="weight"))
-        for switch, up in graph.out_degree(switches, weight="weight"):
-            if down[switch] + from_nodes[switch] > ratio * up * (1 + 1e-9):
-                yield f"{wiring.device_names[switch]} is oversubscribed beyond {ratio:g}:1"
-                break
+        if (over := (wiring.devices["role"] == role).to_numpy() & (down > ratio * up * (1 + 1e-9))).any():
+            yield f"{wiring.device_names[over.argmax()]} is oversubscribed beyond {ratio:g}:1"
 
 
 def _check_delivery(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]") -> Iterator[str]:
@@ -110,7 +122,7 @@ def _check_delivery(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]") -> Ite
     if (least := limits.bandwidth_after_spine_failure) and design.tiers > 1:
         leaf = design.nodes
         down = links["gbps"][(links["stage"] == 0) & (links["b_device"] == leaf)].sum()
-        spines = [edge["weight"] for edge in graph[leaf].values()]
+        spines = _uplinks(graph, leaf)
         lost = np.clip(switches[1].chips - np.arange(design.planes) * len(spines), 0, len(spines))
         left = np.minimum(1, (sum(spines) - lost * spines[0]) / down).mean() * design.gbps_per_gpu
         if left < least * ((plan.scenario.cluster.bandwidth_per_gpu or 0) if least <= 1 else 1) - 1e-6:
@@ -124,13 +136,15 @@ def _check_clos(plan: Plan, graph: "nx.DiGraph[int]", switches: set[int]) -> Ite
         by_role[graph.nodes[switch]["role"]].add(switch)
     if design.tiers == 1:
         return
-    pods = {frozenset(graph.successors(leaf)) for leaf in by_role["leaf"]}
-    if sum(map(len, pods)) != len(by_role["spine"]) or (len(pods) > 1) != (design.tiers == 3):
+    fans = {role: {fan for switch in by_role[role] for fan in graph[switch]} for role in ("leaf", "spine")}
+    pods = {frozenset(graph[fan]) for fan in fans["leaf"]}
+    if sum(map(len, pods)) != len(by_role["spine"]) or (len(pods) > 1) != (design.tiers == 3) or not pods:
         yield "a leaf does not reach every spine of its pod"
-    if min(map(len, pods)) < plan.scenario.fabric.min_spines:
+    if min(map(len, pods), default=0) < plan.scenario.fabric.min_spines:
         yield "a pod has fewer spines than fabric.min_spines"
-    if any({core for spine in pod for core in graph.successors(spine)} != by_role["core"] for pod in pods):
-        yield "a pod does not reach every core"
-    for role in ("leaf", "spine"):
-        if len({edge["weight"] for switch in by_role[role] for edge in graph[switch].values()}) > 1:
+    for pod in pods:
+        if {core for fan in {fan for spine in pod for fan in graph[spine]} for core in graph[fan]} != by_role["core"]:
+            yield "a pod does not reach every core"
+    for role, own in fans.items():
+        if len({edge["weight"] for fan in own for edge in graph[fan].values()}) > 1:
             yield f"the links up from the {role} switches are not spread evenly"

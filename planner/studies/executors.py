@@ -1,0 +1,76 @@
+"""Where jobs run: on this machine's cores or on a Dask cluster, behind one ``concurrent.futures`` interface."""
+
+import gc
+import signal
+from collections.abc import Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import contextmanager
+from itertools import islice
+
+from planner.errors import InputError
+from planner.results.studies import Point
+from planner.studies.jobs import Job, failed, solve_job
+
+_MOST_IN_FLIGHT = 512
+_CONNECT_SECONDS = 10
+# So that workers do not outlive a command that was killed.
+_IDLE_SECONDS = 30
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command stops its workers itself
+    gc.set_threshold(200_000, 50, 50)
+
+
+@contextmanager
+def local_executor(workers: int) -> Iterator[Executor]:
+    import loky
+
+    executor = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_prepare_worker)
+    try:
+        yield executor
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler: needs Dask; install it with: pip install 'fabric-planner[dask]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler: no Dask scheduler answers at '{address}': {error}") from None
+    with client:
+        if not client.nthreads():
+            raise InputError(f"--scheduler: the Dask cluster at '{address}' has no workers")
+        yield client.get_executor(pure=False)
+
+
+def as_solved(executor: Executor, jobs: Mapping[str, Job]) -> Iterator[tuple[str, Point]]:
+    """Each job's key and point, as they finish. Raises ``BrokenExecutor`` if the executor itself is lost."""
+    waiting = iter(jobs.items())
+    running: dict[Future[Point], str] = {}
+    while True:
+        running |= {
+            executor.submit(solve_job, job): key for key, job in islice(waiting, _MOST_IN_FLIGHT - len(running))
+        }
+        if not running:
+            return
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            try:
+                point = future.result()
+            except BrokenExecutor:
+                raise
+            except Exception as error:  # whatever went wrong on a worker, the other points stand
+                point = failed(f"{type(error).__name__}: {error}")
+            yield running.pop(future), point

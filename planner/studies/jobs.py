@@ -1,0 +1,56 @@
+"""One solve, packed so that any process or machine can do it."""
+
+import hashlib
+import zlib
+from functools import lru_cache
+from typing import NamedTuple
+
+import planner
+from planner.errors import InputError, OutOfTimeError
+from planner.inputs.catalog import Catalog
+from planner.inputs.offers import Quotes
+from planner.inputs.scenario import Scenario
+from planner.model.solver import SolverName
+from planner.planning.planning import effort_for, make_plan
+from planner.results.studies import Point, point_of
+
+
+class Job(NamedTuple):
+    """The inputs are JSON, and the catalog is compressed too. A worker reads no file."""
+
+    scenario: str
+    catalog: bytes
+    quotes: str
+    solver: SolverName
+    time_limit: float | None
+    version: str = planner.__version__
+
+    @property
+    def key(self) -> str:
+        """The same for jobs that must give the same answer."""
+        return hashlib.sha256(repr(self._replace(catalog=b"")).encode() + self.catalog).hexdigest()
+
+
+def packed(catalog: Catalog) -> bytes:
+    return zlib.compress(catalog.model_dump_json().encode(), 1)
+
+
+@lru_cache(maxsize=2)
+def _unpacked(catalog: bytes) -> Catalog:
+    return Catalog.model_validate_json(zlib.decompress(catalog))
+
+
+def solve_job(job: Job) -> Point:
+    if job.version != planner.__version__:
+        return failed(f"the worker has fabric-planner {planner.__version__}, not {job.version}")
+    scenario, quotes = Scenario.model_validate_json(job.scenario), Quotes.model_validate_json(job.quotes)
+    try:
+        return point_of(
+            make_plan(scenario, _unpacked(job.catalog), effort_for(job.solver, job.time_limit), False, quotes).plan
+        )
+    except (InputError, OutOfTimeError, RuntimeError) as error:
+        return failed(error)
+
+
+def failed(cause: object) -> Point:
+    return Point(status="failed", note=" ".join(str(cause).split()))

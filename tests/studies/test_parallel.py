@@ -1,0 +1,111 @@
+"""Sweeps on several processes and on a Dask cluster on loopback, and sweeps that are interrupted."""
+
+import os
+import signal
+import socket
+from pathlib import Path
+
+import loky
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+import planner
+from planner.studies import executors, runner
+from planner.studies.journal import Journal
+from planner.studies.runner import Runner
+from planner.studies.sweep import sweep
+from tests.support import scenario
+
+GRID = {"cluster.gpus": ["64", "300", "1024", "2000"], "limits.network_power": ["", "30"], "finance.years": ["3", "5"]}
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
+
+
+def swept(**options):
+    with Runner(planner.load_catalog(), **options) as each:
+        return sweep(scenario(8, "hgx-b200"), GRID, each).points
+
+
+@pytest.fixture(scope="module")
+def serial():
+    points = swept()
+    assert {point.status for _, point in points} == {"optimal", "infeasible"}
+    return points
+
+
+def after_two_points(action):
+    return lambda step: action() if step.endswith(": 2 of 16") else None
+
+
+def test_local_workers_give_the_serial_results_also_when_one_is_killed(serial):
+    killed = []
+
+    def kill_a_worker():
+        killed.append(
+            next(child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline()))
+        )
+        killed[0].kill()
+
+    assert swept(workers=2, progress=after_two_points(kill_a_worker)) == serial
+    assert len(killed) == 1
+
+
+def test_every_core_is_used_once_the_work_is_worth_it(serial, monkeypatch):
+    started = []
+    monkeypatch.setattr(runner, "_WORTH_WORKERS_SECONDS", 0)
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    monkeypatch.setattr(
+        runner, "local_executor", lambda count: started.append(count) or executors.local_executor(count)
+    )
+    assert swept(workers=None) == serial
+    assert started == [2]
+
+
+def test_a_dask_cluster_gives_the_serial_results_also_when_a_worker_is_killed(serial):
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster, set_as_default=False) as client:
+        victim = min(client.run(os.getpid).values())
+        points = swept(scheduler=cluster.scheduler_address, progress=after_two_points(lambda: os.kill(victim, KILL)))
+        assert victim not in client.run(os.getpid, on_error="ignore").values()
+    assert points == serial
+
+
+def test_a_scheduler_that_does_not_answer_is_bad_input(cli, monkeypatch):
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        code, _, errors = cli(
+            "sweep", "--vary", "cluster.gpus=8,16", "--scheduler", f"127.0.0.1:{closed.getsockname()[1]}"
+        )
+    assert (code, "no Dask scheduler answers" in errors) == (2, True)
+
+
+def test_an_interrupted_sweep_resumes_without_solving_finished_points_again(cli, monkeypatch):
+    solved, solve_job = [], runner.solve_job
+
+    def counted(job):
+        solved.append(job.key)
+        if len(solved) == 3:
+            raise KeyboardInterrupt
+        return solve_job(job)
+
+    monkeypatch.setattr(runner, "solve_job", counted)
+    command = "sweep", "--vary", "cluster.gpus=8,16,24,32", "--workers", 1, "--out", "out"
+    code, _, errors = cli(*command)
+    assert (code != 0, "Run the same command again" in errors) == (True, True)
+    (journal,) = Path("out").iterdir()
+    journal.write_bytes(journal.read_bytes() + b'\n0123 {"status": "opt')
+
+    code, resumed, errors = cli(*command)
+    assert (code, len(solved), len(set(solved))) == (0, 5, 4)
+    assert "finished 2 points" in errors
+    assert not journal.exists()
+    assert cli(*command)[1] == resumed
+
+
+def test_a_point_is_solved_again_when_its_inputs_differ(tmp_path):
+    def tco(**finance):
+        each = Runner(planner.load_catalog(), journal=Journal(tmp_path / "journal"))
+        return each.points([scenario(8, finance=finance)], "")[0].tco
+
+    assert tco(years=3) < tco(years=5)
