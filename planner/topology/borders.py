@@ -10,7 +10,7 @@ from planner.costing.floors import PriceFloors
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.inputs.fabrics import site_nodes
 from planner.topology.counting import at_least, ceil_div
-from planner.topology.hardware import Hardware
+from planner.topology.hardware import Hardware, Hop
 from planner.topology.media import Cage, Medium, switch_cage
 from planner.topology.shape import Border, Shape
 
@@ -32,7 +32,7 @@ class Borders:
         leases = (each for each in self._catalog.services.values() if each.category == "lease")
         self._lease = next((each.id for each in leases if not prices.costs.why_not(each)), None)
         self.of_switch = cache(self._find)
-        self._least = cache(self._least_of)
+        self._least, self._tops = cache(self._least_of), cache(self._find_tops)
 
     def _find(self, switch_id: str, planes: int) -> list[Border]:
         switch = self._catalog.switches[switch_id]
@@ -79,12 +79,14 @@ class Borders:
 
     def least(self, shape: Shape) -> Vector:
         """For any design below a partial shape."""
-        switches = [shape.top.switch]
-        if len(shape.hops) < shape.tiers:
-            others = self._hardware.switches_of(shape.leaf.switch.technology)
-            mixes = self._hardware.scenario.fabric.mix_vendors
-            switches = [switch for switch in others if mixes or switch.vendor == shape.leaf.switch.vendor]
-        return self._least(tuple(switch.id for switch in switches), shape.planes)
+        return self._least(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
+
+    def _find_tops(self, hop: Hop, tier: int, tiers: int) -> tuple[str, ...]:
+        """The switches that the top tier can be made of, above a hop of some tier."""
+        if tier == tiers:
+            return (hop.switch.id,)
+        above = self._hardware.uplinks(hop, "spine" if tier == 1 else "core")
+        return tuple(sorted({top for each in above for top in self._tops(each, tier + 1, tiers)}))
 
     def fitting(self, shape: Shape) -> list[Border]:
         """Those that a whole design's top tier has free cages for."""

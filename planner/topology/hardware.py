@@ -82,10 +82,7 @@ class Hardware:
         return self._uplinks[key]
 
     def least_latency_ns(self, technology: str) -> float:
-        return min(switch.latency_ns or 0.0 for switch in self.switches_of(technology))
-
-    def switches_of(self, technology: str) -> list[Switch]:
-        return [switch for switch in self._switches if switch.technology == technology]
+        return min(switch.latency_ns or 0.0 for switch in self._switches if switch.technology == technology)
 
     def within_reach(self, access: Access) -> set[str]:
         """Every part that a design with this access could have."""

@@ -279,6 +279,8 @@ class DesignSpace:
         free_cages = shape.spine.cages_for_uplinks(shape.spine_downlinks)
         gbps = shape.spine_downlinks * shape.spine.gbps / self._fabric.max_core_oversubscription
         for core in self.hardware.uplinks(shape.spine, "core"):
+            if self.borders and not self.borders.of_switch(core.switch.id, shape.planes):
+                continue
             fewest_uplinks, most_uplinks = at_least(gbps / core.gbps), free_cages * core.lower.links
             untapered = shape.spine_downlinks * shape.spine.gbps / core.gbps
             # A core with no cage left could not reach the other sites.

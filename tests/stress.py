@@ -1,0 +1,155 @@
+"""Seeded random scenarios on the full catalog. ``python -m tests.stress 0 2000`` runs those seeds and counts the endings."""
+
+import gc
+import re
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import planner
+from planner.inputs.offers import Quotes
+from planner.inputs.scenario_file import Draft, changed
+from planner.planning.planning import effort_for, make_plan
+from planner.reporting.files import plan_files
+from planner.reporting.output import write_files
+from planner.results.verifier import load_verified
+from tests.support import offer
+
+SECONDS = 25
+
+
+def _settings(rng, catalog, gpus):
+    """Each key with the chance that it is set, and a value. Some values are wrong on purpose."""
+    pick, switches = rng.choice, sorted(catalog.switches)
+    first = rng.randint(1, gpus)
+    sites = [
+        {"name": name, "power": pick([None, None, gpus * rng.uniform(0.8, 3)])} for name in "ABC"[: pick([2, 2, 3])]
+    ]
+    return {
+        "objective": (0.4, pick(["capex", "power", "switches", "delivered"])),
+        "cluster.bandwidth_per_gpu": (0.25, pick(["100G", "200G", "200G", "400G", "800G"])),
+        "cluster.phases": (0.08, [{"gpus": first, "year": 0}, {"gpus": gpus, "year": rng.randint(0, 4)}]),
+        "cluster.move_cables": (0.5, True),
+        "fabric.technologies": (
+            0.3,
+            pick(["infiniband", "ethernet", "ethernet-scheduled", "ethernet, ethernet-scheduled"]),
+        ),
+        "fabric.optics": (0.15, pick(["pluggable", "co-packaged"])),
+        "fabric.media": (0.15, rng.sample(["dac", "acc", "aec", "aoc", "multimode", "single-mode", "linear"], 4)),
+        "fabric.include": (0.15, rng.sample(["legacy", "announced", "modular"], pick([1, 2]))),
+        "fabric.vendors": (0.1, pick(["NVIDIA", "Arista", "juniper", "Edgecore"])),
+        "fabric.switches": (0.12, rng.sample(switches, pick([1, 2, 5]))),
+        "fabric.mix_vendors": (0.06, True),
+        "fabric.rail_optimized": (0.15, False),
+        "fabric.rail_only": (0.05, True),
+        "fabric.max_oversubscription": (0.2, pick(["2:1", "3:1", 1.5, "7:1"])),
+        "fabric.max_core_oversubscription": (0.1, pick([2, 4])),
+        "fabric.min_spines": (0.08, pick([1, 3, 8])),
+        "fabric.spare_leaf_ports": (0.08, pick([1, 2, 5])),
+        "fabric.manager": (0.1, False),
+        "fabric.tiers": (0.1, pick([1, 2, 2, 3])),
+        "fabric.planes": (0.03, pick([1, 2])),
+        "fabric.nodes_per_group": (0.06, pick([1, 7, 16, 18, 32, 36])),
+        "fabric.spines_per_pod": (0.04, pick([2, 6, 16])),
+        "fabric.leaf_placement": (0.06, pick(["top-of-rack", "middle-of-group", "beside-spines"])),
+        "fabric.spine_switch": (0.03, pick(switches)),
+        "fabric.uplink_speed": (0.03, pick([400, 800])),
+        "limits.network_power": (0.25, gpus * rng.uniform(0.03, 0.16)),
+        "limits.capex": (0.12, round(gpus * rng.uniform(2500, 12000))),
+        "limits.max_tiers": (0.06, 2),
+        "limits.latency": (0.05, pick([1.5, 2.5, 4])),
+        "limits.bandwidth_after_spine_failure": (0.05, pick(["75%", "90%", "100%"])),
+        "limits.lead_time": (0.05, pick([10, 16, 20])),
+        "limits.supplier_share": (0.03, pick(["60%", "80%"])),
+        "limits.second_source": (0.02, pick(["nic", "switch"])),
+        "site.rack_power": (0.08, pick([20, 60, 150, 250])),
+        "site.liquid_cooling": (0.1, pick([True, False])),
+        "site.route.leaf_spine": (0.05, pick([2, 40, 120])),
+        "finance.years": (0.1, pick([1, 3, 10])),
+        "finance.discount_rate": (0.1, pick([0, "15%"])),
+        "finance.spares.switch": (0.1, pick([0, "10%"])),
+        "finance.discounts": (0.1, [{"vendor": "NVIDIA", "rate": rng.random() * 0.6}]),
+        "finance.staffing": (0.05, {"ethernet": "200k"}),
+        "purchasing.owned": (0.08, {part: rng.randint(1, 40) for part in rng.sample(sorted(catalog.parts), 12)}),
+        "purchasing.freight": (0.08, "3%"),
+        "purchasing.optics": (0.05, "makers-own"),
+        "workload": (0.1, pick(["training", "inference", "mixture-of-experts"])),
+        "networks": (0.1, rng.sample(sorted(catalog.networks), pick([1, 2, 3]))),
+        "sites": (0.06, sites),
+        "scale_across": (1, {"distance": pick([200, 1500, "9 km", "70 km"]), "bandwidth_per_gpu": pick([10, 50])}),
+    }
+
+
+def _offers(rng, catalog, gpus):
+    offers = []
+    for part in catalog.parts.values():
+        for supplier in rng.sample("XYZ", rng.choice([0, 0, 1, 3])):
+            price, units = part.price_usd * rng.uniform(0.7, 1.2), gpus // (32 if part.id in catalog.switches else 1)
+            prices = {1: price} | ({rng.randint(2, units + 2): price * 0.9} if rng.random() < 0.3 else {})
+            stock = rng.randint(0, units + 1) if rng.random() < 0.15 else None
+            offers.append(offer(part.id, supplier, prices, stock=stock, pack_size=rng.choice([None, None, None, 10])))
+    return offers
+
+
+def ending(seed, largest=20_000):
+    """How one random scenario ends. Anything but a verified plan, a true infeasibility or an input error raises."""
+    rng, catalog = Random(seed), planner.load_catalog()
+    gpus = round(largest ** rng.uniform(0.1, 1))
+    draft = Draft("stress", {"cluster": {"gpus": gpus, "system": rng.choice(sorted(catalog.systems))}})
+    for key, (chance, value) in _settings(rng, catalog, gpus).items():
+        if rng.random() < chance:
+            draft.set(key, value, key)
+    quotes = Quotes(offers=_offers(rng, catalog, gpus) if rng.random() < 0.2 else ())
+    solver = rng.choice(["highs", "highs", "highs", "scip"])
+
+    def plan_of(scenario, with_rivals=False):
+        return make_plan(scenario, catalog, effort_for(solver, SECONDS), with_rivals, quotes).plan
+
+    try:
+        plan = plan_of(draft.validate(catalog), with_rivals=seed % 5 == 0)
+    except planner.InputError as error:
+        assert all(re.match(r"[^:]+: .{10}", problem) for problem in error.problems), error.problems
+        return "input error"
+    if plan.status == "infeasible":
+        assert plan.reasons
+        _check_the_least(plan, plan_of)
+    elif seed % 5 == 0:
+        with tempfile.TemporaryDirectory() as folder:
+            write_files(plan_files(plan, Path(folder)))
+            assert load_verified(Path(folder, "plan.json")).totals == plan.totals
+    return plan.status
+
+
+def _check_the_least(plan, plan_of):
+    """The nearest values that the reasons name must work."""
+    pattern = r"(limits\.\w+) is [^ ]+(?: kW)?, but the least (?:network power|capex) is \$?([\d,.]+\d)"
+    if len(plan.reasons) == 1 and (named := re.match(pattern, plan.reasons[0])):
+        others = {f"limits.{key}": None for key in ("network_power", "capex")}
+        sites = [site.model_dump() | {"power": site.power and site.power * 1e3} for site in plan.scenario.sites]
+        nearest = changed(plan.scenario, others | {named[1]: named[2].replace(",", ""), "sites": sites})
+        assert plan_of(nearest).status != "infeasible", plan.reasons
+
+
+def main(first, stop):
+    gc.set_threshold(200_000, 50, 50)
+    endings = Counter()
+    for seed in range(first, stop):
+        started = time.monotonic()
+        try:
+            result = ending(seed)
+        except Exception:
+            result = "fault"
+            print(f"seed {seed}: {traceback.format_exc(-3)}", flush=True)
+        endings[result] += 1
+        if (seconds := time.monotonic() - started) > 10:
+            print(f"seed {seed}: {result} after {seconds:.0f} s", flush=True)
+    print(dict(endings))
+    return bool(endings["fault"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
