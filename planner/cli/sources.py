@@ -10,7 +10,7 @@ from planner.errors import InputError
 from planner.inputs.catalog import Catalog, load_catalog
 from planner.inputs.defaults import named
 from planner.inputs.scenario import Scenario, file_names
-from planner.inputs.scenario_file import Draft, read_draft
+from planner.inputs.scenario_file import Draft, read_draft, typed_value
 from planner.inputs.scenario_sheet import SHEET_SUFFIXES, read_scenario_sheet
 from planner.results.plan import is_saved_plan
 
@@ -37,7 +37,7 @@ class Overrides(NamedTuple):
             if value is not None:
                 draft.set(key, value, flag)
         for key, value in (assignment(text, "--set") for text in self.settings or ()):
-            draft.set(key, value or None, "--set")
+            draft.set(key, typed_value(value, f"--set {key}"), "--set")
         if self.prices:
             draft.values["prices"] = file_names(draft.values.get("prices", []))
             draft.add_prices([str(file) for file in self.prices], Path(), "--prices")

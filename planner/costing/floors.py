@@ -48,7 +48,9 @@ class PriceFloors:
         return replace(terms, weights=tuple(weights))
 
     def _supply(self, part_id: str, metric: Metric, most: float = _MORE_THAN_ANY_ORDER) -> Supply:
-        return self.terms(part_id).supply(metric, most)
+        # Other fabrics may add to the order, and bring a break within reach.
+        is_pooled = self.costs.scenario.networks or self.costs.scenario.sites
+        return self.terms(part_id).supply(metric, most, _MORE_THAN_ANY_ORDER if is_pooled else most)
 
     def _unit_price(self, part_id: str) -> Vector:
         if part_id not in self.costs.awarded:

@@ -52,6 +52,11 @@ class Source:
     def bracket(self, units: int) -> Bracket:
         return next(bracket for bracket in self.brackets if units <= bracket.most)
 
+    def unit_price(self, units: int) -> float:
+        """The mean, where breaks are incremental."""
+        bracket = self.bracket(units)
+        return bracket.price + bracket.base / units
+
 
 def _brackets(
     breaks: Sequence[PriceBreak], factor: float, pack: int, incremental: bool = False, stock: int | None = None

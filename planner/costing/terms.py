@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,10 +14,16 @@ from planner.costing.supply import Step, Supply, steps_of, with_second_source
 
 
 class Award(NamedTuple):
-    """Units taken from what is owned, and ordered from each of a part's sources."""
+    """Units taken from what is owned, and ordered from each of a part's sources. ``pooled`` adds other fabrics' units."""
 
     owned: int
     ordered: tuple[int, ...]
+    pooled: tuple[int, ...] = ()
+
+    @property
+    def orders(self) -> Iterator[tuple[int, int]]:
+        """For each source: these units, and the whole order that sets their price."""
+        return zip(self.ordered, self.pooled or self.ordered, strict=True)
 
 
 @dataclass(frozen=True)
@@ -67,14 +74,14 @@ class Terms:
         return Award(0, (-(-needed // pack) * pack,))
 
     def cost(self, award: Award) -> Vector:
-        orders = zip(self.sources, self.weights, award.ordered, strict=True)
-        spend = (weight * source.bracket(units).spend(units) for source, weight, units in orders if units)
+        orders = zip(self.sources, self.weights, award.orders, strict=True)
+        spend = (weight * (source.unit_price(whole) * units) for source, weight, (units, whole) in orders if units)
         return sum(spend, NOTHING) + self.per_owned * award.owned
 
-    def supply(self, metric: Metric, most: float) -> Supply:
+    def supply(self, metric: Metric, most: float, largest_order: float) -> Supply:
         by_supplier: dict[str, list[Step]] = defaultdict(list)
         for source, weight in zip(self.sources, self.weights, strict=True):
-            by_supplier[source.share_holder] += steps_of(source, float(weight[metric]), most)
+            by_supplier[source.share_holder] += steps_of(source, float(weight[metric]), largest_order)
         steps = [step for each in by_supplier.values() for step in each]
         if self.second_source_share:
             steps = with_second_source(list(by_supplier.values()), self.second_source_share)

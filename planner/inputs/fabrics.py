@@ -1,5 +1,6 @@
 """A resolved scenario as the fabrics that it asks for: each network of each site, as a scenario of its own."""
 
+import math
 from typing import Any, NamedTuple
 
 from planner.errors import InputError
@@ -8,6 +9,8 @@ from planner.inputs.parts import Nic, Service, System
 from planner.inputs.scenario import Cluster, Fabric, Limits, Network, Phase, Routes, Scenario
 
 BACK_END = "back-end"
+# A generous allowance on the power of nodes, for a first split over sites.
+_WITH_NETWORK = 1.15
 
 
 class FabricSpec(NamedTuple):
@@ -20,15 +23,19 @@ class FabricSpec(NamedTuple):
 
 
 def site_nodes(scenario: Scenario, system: System) -> list[int]:
-    """Sites with no count share what is left, by their power limits if all have one, or else evenly."""
+    """Sites with no count share what is left: by their power if all have a limit, or else evenly as far as each fits."""
     if not scenario.sites:
         return [system.nodes_for(scenario.cluster.gpus)]
     unit, given = system.nodes_per_unit, sum(site.gpus or 0 for site in scenario.sites)
-    open_sites = [site for site in scenario.sites if not site.gpus]
-    weights = [site.power or 1.0 if all(each.power for each in open_sites) else 1.0 for site in open_sites]
+    open_sites = sorted((site for site in scenario.sites if not site.gpus), key=lambda site: site.power or math.inf)
+    all_limited = all(site.power for site in open_sites)
+    weights = [site.power or 1.0 if all_limited else 1.0 for site in open_sites]
     left, shares = system.nodes_for(scenario.cluster.gpus - given) // unit, {}
     for at, site in enumerate(open_sites):
         shares[site.name] = round(left * weights[at] / sum(weights[at:]))
+        if site.power and not all_limited:
+            fits = int(site.power / (system.max_kw * _WITH_NETWORK * scenario.finance.pue))
+            shares[site.name] = min(shares[site.name], max(1, fits))
         left -= shares[site.name]
     if empty := [name for name, units in shares.items() if not units]:
         raise InputError(f"{scenario.name}: sites: there are too few GPUs to give '{empty[0]}' any")

@@ -124,6 +124,16 @@ def read_draft(path: Path) -> Draft:
     return draft
 
 
+def typed_value(text: str, place: str) -> object:
+    """A value from the command line. One in brackets or braces is a YAML list or section."""
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return text or None
+    try:
+        return yaml.load(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        raise InputError(f"{place}: '{text}' is not a YAML list or section") from None
+
+
 def _as_yaml(text: str) -> str:
     """YAML refuses tabs and code fences, and takes no-break spaces, as pasted from a page, for part of a key."""
     text = re.sub(r"(?m)^```\w*$", "", text.replace("\u00a0", " "))

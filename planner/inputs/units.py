@@ -200,4 +200,8 @@ def microseconds(value: object) -> float:
 
 def share_or_gbps(value: object) -> float:
     """Up to 1 it is a share, and above that Gb/s."""
-    return share(value) if "%" in str(value) else gbps(value)
+    unit = _split(value, "90% or 360G")[1]
+    amount = share(value) if unit == "%" else gbps(value)
+    if unit and (amount > 1) == (unit == "%"):
+        raise ValueError(f"{shown(value)} is out of range: give up to 100%, or more than 1 Gb/s")
+    return amount

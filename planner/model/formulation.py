@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pulp
 
+from planner.costing.market import Bracket
 from planner.costing.metrics import Metric, tolerance
 from planner.model.milp import Block, Column, Milp, Variable
 from planner.model.purchasing import (
@@ -14,6 +15,7 @@ from planner.model.purchasing import (
     order_whole_packs,
     pay_the_right_break,
     share_stock,
+    use_owned_units_first,
     use_what_is_owned,
 )
 from planner.topology.search import Question
@@ -22,8 +24,9 @@ from planner.topology.search import Question
 def formulate(columns: Sequence[list[Column]], question: Question) -> Milp:
     """``columns`` has the designs of each of the question's fabrics."""
     problem = pulp.LpProblem("fabric", pulp.LpMinimize)
+    placed: dict[tuple[str, int, Bracket], Variable] = {}
     blocks = [
-        Block(problem, f"fabric{index + 1}_" if len(columns) > 1 else "", space, own)
+        Block(problem, f"fabric{index + 1}_" if len(columns) > 1 else "", space, own, placed)
         for index, (space, own) in enumerate(zip(question.spaces, columns, strict=True))
     ]
     for block in blocks:
@@ -33,10 +36,11 @@ def formulate(columns: Sequence[list[Column]], question: Question) -> Milp:
         hold_spares(block)
         use_what_is_owned(block)
         order_whole_packs(block)
-        pay_the_right_break(block)
         keep_a_second_source(block)
     milp = Milp(problem, blocks)
+    pay_the_right_break(milp)
     share_stock(milp)
+    use_owned_units_first(milp)
     cap_supplier_shares(milp)
     join_sites(milp)
     respect_limits(milp, question)

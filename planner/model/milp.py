@@ -32,14 +32,14 @@ class Column(NamedTuple):
 
 
 class Order(NamedTuple):
-    """Packs of a part from one source, at the price of one bracket. ``placed`` is 1 if that bracket is the one taken."""
+    """Packs of a part from one source, at the price of one bracket. ``base`` is part of ``list_spend``."""
 
     source: int
     bracket: Bracket
     packs: Variable
-    placed: Variable | int
     units: Expression
     list_spend: Expression
+    base: Expression = 0
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,8 @@ class Block:
     prefix: str
     space: DesignSpace
     columns: list[Column]
+    # Shared by all blocks, since the fabrics of one phase are ordered together.
+    placed: dict[tuple[str, int, Bracket], Variable]
     build: list[Variable] = field(default_factory=list)
     runs: dict[tuple[int, int, int], Variable] = field(default_factory=dict)
     installed: dict[str, Variable] = field(default_factory=dict)
@@ -113,8 +115,8 @@ class Block:
                 total += float(terms.weights[order.source][metric]) * order.list_spend
         return total
 
-    def chosen(self, values: Mapping[str, int]) -> Build:
-        """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
+    def chosen(self, values: Mapping[str, int]) -> tuple[Candidate, list[dict[int, int]], Counter[str]]:
+        """The design, how many runs of each class take each option, and the parts that this installs."""
         design = max(range(len(self.build)), key=lambda index: values[self.build[index].name])
         candidate, options = self.columns[design]
         runs = [
@@ -125,23 +127,15 @@ class Block:
         for run_class, taken in zip(candidate.classes, runs, strict=True):
             for option, count in taken.items():
                 installed.update({part: count * each for part, each in run_class.menu.options[option].parts})
-        awards = {part: self._award(part, count, values) for part, count in self.costs.with_services(installed).items()}
-        figures = self.costs.total(installed, awards) + vector(tco=candidate.idle_cost)
-        return Build(candidate, runs, +installed, awards, figures)
+        return candidate, runs, +installed
 
-    def _award(self, part: str, installed: int, values: Mapping[str, int]) -> Award:
-        terms = self.costs.terms(part)
-        needed = installed + terms.spares(installed)
-        if terms.is_plain:
-            return terms.plain_award(needed)
-        ordered = [0] * len(terms.sources)
-        for order in self.orders[part]:
-            ordered[order.source] += values[order.packs.name] * terms.sources[order.source].pack_size
-        ordered = [
-            units and max(units, source.bracket(units).least)
-            for source, units in zip(terms.sources, ordered, strict=True)
-        ]
-        return Award(min(needed, values[self.owned[part].name]) if terms.owned else 0, tuple(ordered))
+    def ordered(self, part: str, values: Mapping[str, int]) -> list[int]:
+        """From each source."""
+        sources = self.costs.terms(part).sources
+        units = [0] * len(sources)
+        for order in self.orders.get(part, ()):
+            units[order.source] += values[order.packs.name] * sources[order.source].pack_size
+        return units
 
 
 @dataclass
@@ -161,4 +155,29 @@ class Milp:
         (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
 
     def solution(self, values: Mapping[str, int]) -> Solution | None:
-        return Solution([block.chosen(values) for block in self.blocks]) if values else None
+        """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
+        if not values:
+            return None
+        costs, chosen = self.blocks[0].costs, [block.chosen(values) for block in self.blocks]
+        bills = [costs.with_services(installed) for _, _, installed in chosen]
+        builds = []
+        for index, (candidate, runs, installed) in enumerate(chosen):
+            awards = {part: self._award(part, index, bills, values) for part in bills[index]}
+            figures = costs.total(installed, awards) + vector(tco=candidate.idle_cost)
+            builds.append(Build(candidate, runs, installed, awards, figures))
+        return Solution(builds)
+
+    def _award(self, part: str, index: int, bills: list[Counter[str]], values: Mapping[str, int]) -> Award:
+        block = self.blocks[index]
+        terms, installed = block.costs.terms(part), bills[index][part]
+        needed = installed + terms.spares(installed)
+        if terms.is_plain:
+            return terms.plain_award(needed)
+        orders = [each.ordered(part, values) for each in self.blocks]
+        totals = zip(terms.sources, map(sum, zip(*orders, strict=True)), strict=True)
+        pooled = tuple(units and max(units, source.bracket(units).least) for source, units in totals)
+        # What is ordered only to reach a break goes to the first fabric that has the part.
+        first, *others = (at for at, bill in enumerate(bills) if bill[part])
+        rest = [whole - sum(orders[at][source] for at in others) for source, whole in enumerate(pooled)]
+        owned = min(needed, values[block.owned[part].name]) if terms.owned else 0
+        return Award(owned, tuple(rest if index == first else orders[index]), pooled)

@@ -2,12 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from itertools import groupby
 
 import pulp
 
 from planner.costing.lots import part_of
-from planner.costing.terms import Terms
 from planner.model.milp import Block, Expression, Milp, Order, Variable
 
 
@@ -41,36 +39,44 @@ def order_whole_packs(block: Block) -> None:
             size, bracket = terms.sources[0].pack_size, terms.sources[0].brackets[0]
             # Single units come out whole by themselves, and every needless integer slows HiGHS down.
             packs = (block.integer if size > 1 else block.amount)(f"packs_{label}")
-            block.orders[part] = [Order(0, bracket, packs, 1, size * packs, bracket.price * size * packs)]
+            block.orders[part] = [Order(0, bracket, packs, size * packs, bracket.price * size * packs)]
         else:
-            block.orders[part] = _orders(block, terms, label, most[part] + terms.spares(most[part]))
+            block.orders[part] = _orders(block, part, most[part] + terms.spares(most[part]))
         block.require(f"order_{label}", pulp.lpSum(order.units for order in block.orders[part]) >= block.to_buy(part))
 
 
-def _orders(block: Block, terms: Terms, label: str, most_needed: int) -> list[Order]:
-    orders = []
+def _orders(block: Block, part: str, most_needed: int) -> list[Order]:
+    terms, label, orders = block.costs.terms(part), block.label(part), []
     for number, source in enumerate(terms.sources):
         size = source.pack_size
         for step, bracket in enumerate(source.brackets):
             name = f"{label}_{number}_{step}"
             most_packs = min(bracket.most / size, -(-max(bracket.least, most_needed) // size))
             packs = block.integer(f"packs_{name}", most_packs)
-            is_only_price = len(source.brackets) == 1 and bracket.least == size and not bracket.base
-            placed = 1 if is_only_price else block.integer(f"placed_{name}", 1)
-            spend = bracket.base * placed + bracket.price * size * packs
-            orders.append(Order(number, bracket, packs, placed, size * packs, spend))
+            has_breaks = len(source.brackets) > 1 or bracket.least > size or bracket.base
+            base = 0
+            if has_breaks and (key := (part, number, bracket)) not in block.placed:
+                block.placed[key] = block.integer(f"placed_{name}", 1)
+                base = bracket.base * block.placed[key]
+            orders.append(Order(number, bracket, packs, size * packs, base + bracket.price * size * packs, base))
     return orders
 
 
-def pay_the_right_break(block: Block) -> None:
-    for part, orders in block.orders.items():
-        with_breaks = (order for order in orders if not isinstance(order.placed, int))
-        for source, group in groupby(with_breaks, lambda order: order.source):
-            name, brackets = f"{block.label(part)}_{source}", list(group)
-            block.require(f"one_break_{name}", pulp.lpSum(order.placed for order in brackets) <= 1)
-            for step, order in enumerate(brackets):
-                block.require(f"from_{name}_{step}", order.units >= order.bracket.least * order.placed)
-                block.require(f"up_to_{name}_{step}", order.packs <= order.packs.upBound * order.placed)
+def pay_the_right_break(milp: Milp) -> None:
+    by_source: dict[tuple[str, int], list[Variable]] = defaultdict(list)
+    for number, ((part, source, bracket), placed) in enumerate(milp.blocks[0].placed.items()):
+        by_source[part, source].append(placed)
+        orders = [
+            order for block in milp.blocks for order in block.orders.get(part, ()) if order[:2] == (source, bracket)
+        ]
+        units = pulp.lpSum(order.units for order in orders)
+        milp.require(f"break_from_{number}", units >= bracket.least * placed)
+        for index, order in enumerate(orders):
+            milp.require(f"break_taken_{number}_{index}", order.packs <= order.packs.upBound * placed)
+        if len(orders) > 1 and bracket.most < math.inf:
+            milp.require(f"break_up_to_{number}", units <= bracket.most)
+    for number, breaks in enumerate(by_source.values()):
+        milp.require(f"one_break_{number}", pulp.lpSum(breaks) <= 1)
 
 
 def keep_a_second_source(block: Block) -> None:
@@ -84,7 +90,7 @@ def keep_a_second_source(block: Block) -> None:
 
 
 def share_stock(milp: Milp) -> None:
-    """Each fabric and phase is an order of its own, but all draw on the same stock and the same owned units."""
+    """All fabrics and phases draw on the same stock and the same owned units."""
     draws: dict[tuple[str, int, float], dict[tuple[str, str], Expression]] = defaultdict(lambda: defaultdict(int))
     for block in milp.blocks:
         for lot, owned in block.owned.items():
@@ -96,6 +102,21 @@ def share_stock(milp: Milp) -> None:
     for number, ((_, _, most), units) in enumerate(draws.items()):
         if len(units) > 1 and most < math.inf:
             milp.require(f"stock_{number}", pulp.lpSum(units.values()) <= most)
+
+
+def use_owned_units_first(milp: Milp) -> None:
+    """Under a cap on shares, buying what is already owned would dilute a share. Otherwise cost sees to this."""
+    costs = milp.blocks[0].costs
+    for number, (part, owned) in enumerate(costs.scenario.purchasing.owned.items()):
+        lots = [(block, lot) for block in milp.blocks for lot in costs.lots(part) if lot in block.owned]
+        if lots and costs.scenario.limits.supplier_share is not None:
+            used_up = milp.blocks[0].integer(f"used_up_{number}", 1)
+            milp.require(f"all_owned_{number}", pulp.lpSum(block.owned[lot] for block, lot in lots) >= owned * used_up)
+            for block, lot in lots:
+                for step, order in enumerate(block.orders[lot]):
+                    block.require(
+                        f"owned_first_{block.label(lot)}_{step}", order.packs <= order.packs.upBound * used_up
+                    )
 
 
 def cap_supplier_shares(milp: Milp) -> None:
@@ -110,7 +131,7 @@ def cap_supplier_shares(milp: Milp) -> None:
             for order, extra in zip(block.orders[part], _surplus(block, part), strict=True):
                 source = block.costs.terms(part).sources[order.source]
                 spend[source.share_holder].append((1 - source.discount) * order.list_spend)
-                needed = order.bracket.price * (order.units - extra) + min(0.0, order.bracket.base) * order.placed
+                needed = order.bracket.price * (order.units - extra) + (order.base if order.bracket.base < 0 else 0)
                 whole.append((1 - source.discount) * needed)
     for number, holder in enumerate(sorted(filter(None, spend))):
         milp.share_rows[holder] = f"supplier_share_{number}"

@@ -58,22 +58,23 @@ def _bill(build: Build, space: DesignSpace) -> Iterator[Line]:
 
 def _lines(lot: _Lot, installed: int, award: Award) -> list[Line]:
     """A line for each supplier. The largest comes first, and holds what is owned and, as far as it can, the spares."""
-    orders = [(source, units) for source, units in zip(lot.terms.sources, award.ordered, strict=True) if units]
+    orders = [(source, *units) for source, units in zip(lot.terms.sources, award.orders, strict=True) if units[0]]
     orders.sort(key=lambda order: -order[1])
     spares, lines = lot.terms.spares(installed), []
-    for place, (source, ordered) in reversed(list(enumerate(orders or [(_OWNED, 0)]))):
+    for place, (source, ordered, pooled) in reversed(list(enumerate(orders or [(_OWNED, 0, 0)]))):
         owned = 0 if place else award.owned
         own_installed = min(installed, owned + ordered)
         own_spares = min(spares, owned + ordered - own_installed)
         installed, spares = installed - own_installed, spares - own_spares
-        lines.append(_line(lot, source, own_installed, own_spares, owned, ordered))
+        lines.append(_line(lot, source, own_installed, own_spares, owned, ordered, pooled))
     return lines[::-1]
 
 
-def _line(lot: _Lot, source: Source, installed: int, spares: int, owned: int, ordered: int) -> Line:
+def _line(lot: _Lot, source: Source, installed: int, spares: int, owned: int, ordered: int, pooled: int) -> Line:
     part, terms = lot.part, lot.terms
-    bracket, surplus = source.bracket(ordered), owned + ordered - installed - spares
-    list_price = bracket.price + bracket.base / ordered if ordered else terms.owned_value
+    bracket, surplus = source.bracket(pooled), owned + ordered - installed - spares
+    list_price = source.unit_price(pooled) if ordered else terms.owned_value
+    least = bracket.least - (pooled - ordered)
     net = list_price * (1 - source.discount)
     unit_price = 0.0 if terms.billed_yearly else net
     return Line(
@@ -97,7 +98,7 @@ def _line(lot: _Lot, source: Source, installed: int, spares: int, owned: int, or
         freight=source.freight,
         duty=source.duty,
         pack_size=source.pack_size,
-        least_order=ordered if surplus >= source.pack_size else bracket.least * (bracket.least > source.pack_size),
+        least_order=ordered if surplus >= source.pack_size else least * (least > source.pack_size),
         owned_value=terms.owned_value if owned else 0.0,
         lead_time_weeks=source.lead_time_weeks,
         billed_yearly=terms.billed_yearly,

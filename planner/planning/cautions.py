@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from planner import phrases
+from planner.inputs.catalog import Catalog
+from planner.inputs.fabrics import staffing_id
 from planner.inputs.offers import Quotes
 from planner.inputs.parts import NOT_GOODS
 from planner.inputs.scenario import Scenario
@@ -36,6 +38,11 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
             "first. All-to-all traffic is slower, a failed rail cannot be routed round in the network, and the "
             "collectives library must support it."
         )
+    if scenario.limits.bandwidth_after_spine_failure and design.tiers == 1:
+        yield "This design meets limits.bandwidth_after_spine_failure by having no spine. A switch that fails takes its whole plane."
+    staffed = {line.id for line in lines if line.category == "staffing"}
+    if design.technology in scenario.finance.staffing and staffing_id(design.technology) not in staffed:
+        yield f"{design.name} is {design.technology_name}, but finance.staffing is counted only for the back end's technology."
     if not design.is_back_end:
         yield "Cables of the other networks are sized to allowances, not to the floor plan. Survey their routes before you order."
     lines = tuple({line.id: line for line in lines}.values())
@@ -52,7 +59,7 @@ def cautions(design: Design, lines: tuple[Line, ...], space: DesignSpace) -> Ite
         yield f"Left out for want of a price or a wattage: {', '.join(unknown)}."
 
 
-def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) -> Iterator[str]:
+def order_cautions(lines: tuple[Line, ...], scenario: Scenario, catalog: Catalog, quotes: Quotes) -> Iterator[str]:
     purchasing, goods = (
         scenario.purchasing,
         [line for line in lines if line.ordered and line.category not in NOT_GOODS],
@@ -85,5 +92,10 @@ def order_cautions(lines: tuple[Line, ...], scenario: Scenario, quotes: Quotes) 
         first = min(lapsing, key=lambda line: line.valid_until)
         yield f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date."
     used = {line.id for line in lines if line.owned}
-    if idle := [part for part, units in purchasing.owned.items() if units and part not in used]:
-        yield f"The best plan has no use for these owned parts: {phrases.first_few(idle)}."
+    idle = [part for part, units in purchasing.owned.items() if units and part not in used]
+    if barred := [part for part in idle if catalog.parts[part].status not in ("current", *scenario.fabric.include)]:
+        yield f"These owned parts are not current, so they compete only through fabric.include: {phrases.first_few(barred)}."
+    if unused := [part for part in idle if part not in barred]:
+        yield f"The best plan has no use for these owned parts: {phrases.first_few(unused)}."
+    if extra := [f"{line.surplus:,} x {line.id}" for line in lines if line.surplus >= line.pack_size]:
+        yield f"To reach a price break, a minimum order or a second source, the order has more than is needed: {phrases.first_few(extra)}."

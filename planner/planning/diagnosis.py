@@ -9,7 +9,7 @@ from planner import phrases
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
 from planner.inputs.fabrics import BACK_END
-from planner.inputs.scenario import Fabric
+from planner.inputs.scenario import Fabric, Routes
 from planner.inputs.scenario_file import changed
 from planner.model.optimise import minimise
 from planner.model.solver import Effort
@@ -31,6 +31,7 @@ _CHOICES = (
     "technologies",
     "optics",
 )
+_UNITS = {"latency": " us", "distance": " m", "bandwidth_per_gpu": " Gb/s"} | dict.fromkeys(Routes.model_fields, " m")
 _MOST_PARTS_NAMED = 6
 # A probe that works ends within a few hundred steps. Proving that one fails can take minutes, and is not needed.
 _STEPS_PER_PROBE = 4000
@@ -62,12 +63,20 @@ def budget_shortfalls(question: Question, effort: Effort) -> list[str]:
             yield (
                 f"{budget.key} is {budget.phrase(budget.limit, currency)}, but{others} "
                 f"the least {budget.noun} is {budget.phrase(budget.used(least), currency)}."
+                + _share_of(budget.site, question)
             )
 
     if alone := [reason for budget in budgets for reason in shortfall(budget, [])]:
         return alone
     others = {budget: [other for other in budgets if other.metric != budget.metric] for budget in budgets}
     return [reason for budget, kept in others.items() if kept for reason in shortfall(budget, kept)]
+
+
+def _share_of(site: str, question: Question) -> str:
+    if not site or next(each.gpus for each in question.space.costs.scenario.sites if each.name == site):
+        return ""
+    gpus = next(space.scenario.cluster.gpus for space in question.spaces if space.spec.site == site)
+    return f" That is for {gpus:,} GPUs; give the site its own count of gpus to change the split."
 
 
 def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
@@ -89,7 +98,11 @@ def _some_design(space: DesignSpace, effort: Effort) -> Design | None:
 
 def _misfits(space: DesignSpace) -> Iterator[str]:
     hardware, named = space.hardware, space.scenario.fabric.named_switches
-    refused = {part: why for part, why in hardware.not_offered.items() if part in named or not hardware.accesses}
+    refused = {
+        part: why
+        for part, why in hardware.not_offered.items()
+        if part in named or not hardware.accesses or why.startswith("as a way")
+    }
     for part, why in sorted(refused.items(), key=lambda item: not item[1].startswith("as a leaf"))[:_MOST_PARTS_NAMED]:
         yield f"{part} is not offered{' ' if why.startswith('as a') else ': '}{why}."
     if not hardware.accesses and not refused:
@@ -237,7 +250,7 @@ class _Obstacles:
 
     def _advice(self, key: str, loosest: object, design: Design) -> str:
         current, name = self._current(key), key.rpartition(".")[2]
-        stated = f"{key} is {_shown(current)}, but"
+        stated = f"{key} is {_shown(current)}{_UNITS.get(name, '')}, but"
         if name == "spines_per_pod" and isinstance(current, int) and current < self.scenario.fabric.min_spines:
             return f"{stated} fabric.min_spines is {self.scenario.fabric.min_spines}."
         if isinstance(current, float) and (nearest := self._nearest_figure(key, current, design)):

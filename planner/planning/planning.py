@@ -83,7 +83,8 @@ def make_plan(
     )
     if outcome.solution is None:
         if outcome.bound < math.inf:
-            raise OutOfTimeError("the time limit passed before any plan was found")
+            hard = " that keeps to limits.supplier_share" if scenario.limits.supplier_share else ""
+            raise OutOfTimeError(f"the time limit passed before any plan{hard} was found")
         return Planned(empty.model_copy(update={"reasons": tuple(why_infeasible(question, effort))}), outcome.milp)
 
     value = float(outcome.solution.figures[question.objective])
@@ -149,7 +150,7 @@ def _filled(empty: Plan, solution: Solution, spaces: Sequence[DesignSpace], quot
         *dict.fromkeys(
             each for design, space in zip(designs, spaces, strict=True) for each in cautions(design, lines, space)
         ),
-        *order_cautions(lines, empty.scenario, quotes),
+        *order_cautions(lines, empty.scenario, catalog, quotes),
     )
     return empty.model_copy(
         update={

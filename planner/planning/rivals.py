@@ -15,13 +15,11 @@ from planner.planning.layout import describe
 from planner.planning.limits import budgets_of, varied, within
 from planner.planning.totals import idle_cost
 from planner.results.design import Design
-from planner.results.plan import Growth, LimitUse, Rival, units_to_order
+from planner.results.plan import OUT_OF_TIME, Growth, LimitUse, Rival, units_to_order
 from planner.results.uncertainty import price_swings, spread
 from planner.topology.search import Question
 from planner.topology.shape import Shape
 from planner.topology.space import DesignSpace
-
-_OUT_OF_TIME = "The time limit passed before this was worked out."
 
 
 def find_rivals(question: Question, winner: Solution, effort: Effort) -> Iterator[Rival]:
@@ -71,12 +69,12 @@ def _with_optics(optics: str) -> Callable[[Shape], bool]:
 def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Question, if_none: str) -> Rival:
     solution = optimise(question, replace(effort, progress=lambda _: effort.progress(f"Comparing: {label}"))).solution
     if effort.seconds_left <= 0:
-        return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
+        return Rival(kind=kind, label=label, note=OUT_OF_TIME)
     if solution is None:
         try:
             return Rival(kind=kind, label=label, note=" ".join(budget_shortfalls(question, effort)) or if_none)
         except OutOfTimeError:
-            return Rival(kind=kind, label=label, note=_OUT_OF_TIME)
+            return Rival(kind=kind, label=label, note=OUT_OF_TIME)
     costs = question.space.costs
     bills = [bill_of_materials(each, question.spaces) for each in (winner, solution)]
     swings = (price_swings(bill, costs.finance) for bill in bills)
@@ -113,14 +111,21 @@ def without_phases(question: Question, effort: Effort) -> Growth | None:
 
 
 def price_limits(question: Question, solution: Solution, effort: Effort) -> Iterator[LimitUse]:
-    """Solves again without each budget in turn."""
+    """Solves again without each budget and each limit on purchasing in turn."""
     budgets, value = budgets_of(question.spaces), solution.figures[question.objective]
+
+    def cost_against(looser: Question) -> float | None:
+        free = minimise(looser, effort).solution
+        if not free or effort.seconds_left <= 0:
+            return None
+        saving = float(value - free.figures[question.objective])
+        return round(saving, 2) if saving > 2 * tolerance(value) else 0.0
+
+    for name in ("lead_time", "supplier_share", "second_source"):
+        if getattr(question.space.costs.scenario.limits, name) not in (None, ()):
+            yield LimitUse(key=f"limits.{name}", cost=cost_against(varied(question, {f"limits.{name}": None})))
     for budget in budgets:
-        free = minimise(within(question, (other for other in budgets if other != budget)), effort).solution
-        cost = None
-        if free and effort.seconds_left > 0:
-            saving = float(value - free.figures[question.objective])
-            cost = round(saving, 2) if saving > 2 * tolerance(value) else 0.0
+        cost = cost_against(within(question, (other for other in budgets if other != budget)))
         yield LimitUse(
             key=budget.key,
             limit=budget.limit,

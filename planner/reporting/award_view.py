@@ -1,5 +1,6 @@
 """What the reports say of quotes, the award and its timing."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from planner import phrases
@@ -26,14 +27,15 @@ def timing_sentence(plan: Plan) -> str:
         return ""
     source = f" from {timing.line.supplier}" if timing.line.supplier else " (the catalog's estimate)"
     longest = f"{timing.weeks:.3g} weeks, for {timing.line.id}{source}."
-    return f"{longest} Order by {timing.order_by} to have every part on {need_by}." if timing.order_by else longest
+    parts = "the first phase" if len(plan.scenario.cluster.phases) > 1 else "every part"
+    return f"{longest} Order by {timing.order_by} to have {parts} on {need_by}." if timing.order_by else longest
 
 
 def order_facts(plan: Plan) -> dict[str, str]:
     """Empty for a plan that is not about an order yet."""
     facts = {"Award": award_sentence(plan)} if has_award(plan) else {}
-    if owned := [f"{line.owned:,} x {line.id}" for line in plan.lines if line.owned]:
-        facts["Already owned"] = phrases.first_few(owned)
+    if owned := sum((Counter({line.id: line.owned}) for line in plan.lines), Counter[str]()):
+        facts["Already owned"] = phrases.first_few(f"{units:,} x {part}" for part, units in owned.items())
     is_timed = has_award(plan) or plan.scenario.purchasing.need_by or plan.scenario.limits.lead_time is not None
     if is_timed and (timing := timing_sentence(plan)):
         facts["Longest lead time"] = timing

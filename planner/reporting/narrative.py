@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.results.design import Design, Tier
-from planner.results.plan import LimitUse, Plan, Rival, gpus_of, solved
+from planner.results.plan import OUT_OF_TIME, LimitUse, Plan, Rival, gpus_of, solved
 
 OBJECTIVE_NAMES = {
     "tco": "total cost of ownership",
@@ -101,7 +101,7 @@ def too_close(lead: float, uncertainty: float, currency: str) -> str:
 def rival_verdict(plan: Plan, rival: Rival) -> str:
     totals, currency = solved(plan)[1], plan.scenario.finance.currency
     if rival.tco is None or rival.capex is None or rival.network_power_w is None:
-        return f"None. {rival.note}"
+        return rival.note if rival.note == OUT_OF_TIME else f"None. {rival.note}"
     extra = rival.tco - totals.tco
     verdict = (
         f"{rival.design}: {phrases.money(extra, currency, signed=True)} TCO ({extra / (totals.tco or 1):+.1%}), "
@@ -124,14 +124,15 @@ def rival_verdict(plan: Plan, rival: Rival) -> str:
 
 def limit_verdict(plan: Plan, use: LimitUse) -> str:
     currency, objective = plan.scenario.finance.currency, plan.scenario.objective
-    used, limit = (
+    amounts = [
         phrases.money(each, currency) if use.key == "limits.capex" else phrases.power(each)
         for each in (use.used, use.limit)
-    )
+        if each is not None
+    ]
+    uses = f"Uses {' of '.join(amounts)}. " if amounts else ""
     if not use.cost:
-        return f"Uses {used} of {limit}." + ("" if use.cost is None else " It does not bind.")
-    cost = objective_amount(use.cost, objective, currency)
-    return f"Uses {used} of {limit}. It binds, and adds {cost} to the {OBJECTIVE_NAMES[objective]}."
+        return uses + ("The time limit passed before its cost was found." if use.cost is None else "It does not bind.")
+    return f"{uses}It binds, and adds {objective_amount(use.cost, objective, currency)} to the {OBJECTIVE_NAMES[objective]}."
 
 
 def reasons_why(plan: Plan) -> Iterator[tuple[str, str]]:

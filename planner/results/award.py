@@ -38,7 +38,8 @@ def order_by(weeks: float | None, need_by: dt.date | None) -> dt.date | None:
 
 
 def schedule(lines: Iterable[Line], need_by: dt.date | None) -> Schedule | None:
-    known = [line for line in lines if line.ordered and line.lead_time_weeks is not None]
+    """Of the first phase."""
+    known = [line for line in lines if line.ordered and line.phase == 1 and line.lead_time_weeks is not None]
     if not known:
         return None
     slowest = max(known, key=lambda line: (line.lead_time_weeks, line.total_price))

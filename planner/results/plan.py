@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PLAN_FORMAT = 1
+OUT_OF_TIME = "The time limit passed before this was worked out."
 Status = Literal["optimal", "feasible", "infeasible"]
 
 
@@ -171,8 +172,8 @@ class LimitUse(Frozen):
     """``cost`` is how much the objective would fall without this limit; a limit that costs something binds."""
 
     key: str
-    limit: float
-    used: float
+    limit: float | None = None
+    used: float | None = None
     cost: float | None
 
 

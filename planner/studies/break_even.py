@@ -164,6 +164,9 @@ def _efficiency_break_even(scenario: Scenario, runner: Runner) -> Iterator[Break
     except _NoPlanError as error:
         yield BreakEven(label, None, str(error))
         return
+    if value is None and abs(at_best - gap(_LEAST_EFFICIENCY)) < 1:
+        yield BreakEven(label, None, f"The best {tuned.name} design is one switch, which has no paths to tune.")
+        return
     if value is None:
         verdict = "loses even at 100%" if at_best > 0 else f"wins even at {_LEAST_EFFICIENCY:.0%}"
     else:

@@ -36,6 +36,11 @@ class Borders:
 
     def _find(self, switch_id: str, planes: int) -> list[Border]:
         switch = self._catalog.switches[switch_id]
+        if switch.routing == "scheduled" and "leaf" not in switch.roles:
+            self._hardware.not_offered[switch.id] = (
+                "as a way to other sites: its ports carry only its own fabric's cells"
+            )
+            return []
         cages = [switch_cage(switch, mode) for mode in switch.port_modes]
         return [
             border

@@ -136,3 +136,9 @@ def test_the_catalog_calls_an_estimate_an_estimate(cli):
     assert "$25,000 (estimate)" in cli("catalog", "list", "managers")[1]
     assert "$879 (reported, third-party)" in cli("catalog", "show", "MMA4Z00-NS")[1]
     assert "did you mean 'qm9700'" in cli("catalog", "show", "qm970")[2]
+
+
+def test_set_takes_a_list_or_a_section(cli):
+    printed = cli("plan", "--set", "cluster.phases=[{gpus: 16, year: 0}, {gpus: 32, year: 1}]", "--json")[1]
+    assert [phase["gpus"] for phase in json.loads(printed)["scenario"]["cluster"]["phases"]] == [16, 32]
+    assert "is not a YAML list or section" in cli("plan", "--gpus", 8, "--set", "sites=[{]")[2]

@@ -73,7 +73,7 @@ def test_the_limits_change_the_design_and_the_verifier_holds_them():
 
 def test_a_latency_that_cannot_be_met_names_the_least():
     plan = solve(scenario(1024, limits={"latency": 1}, **QM9700))
-    assert "limits.latency is 1, but the least latency found is 1.39 us." in plan.reasons
+    assert "limits.latency is 1 us, but the least latency found is 1.39 us." in plan.reasons
 
 
 def test_rail_only_has_no_link_between_rails():
@@ -89,3 +89,9 @@ def test_rail_only_has_no_link_between_rails():
 def test_rail_only_needs_a_scale_up_fabric():
     with pytest.raises(InputError, match="pcie-4gpu has no scale-up fabric"):
         solve(scenario(64, "pcie-4gpu", rail_only=True))
+
+
+@pytest.mark.parametrize("limit", ["1G", "150%"])
+def test_a_bandwidth_is_never_taken_for_a_share(limit):
+    with pytest.raises(InputError, match="give up to 100%, or more than 1 Gb/s"):
+        changed(scenario(8), {"limits.bandwidth_after_spine_failure": limit})

@@ -135,3 +135,26 @@ def test_sites_too_far_apart_name_the_reach():
 
 def test_sites_without_a_count_share_the_gpus_by_power():
     assert [design.gpus for design in designs_of(solve(example("4096-two-sites")))] == [2560, 1536]
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [{"price": {262: 1200}}, {"price": {1: 1600, 270: 1200}}, {"price": {1: 1400, 101: 1000}, "incremental": True}],
+)
+def test_sites_reach_a_price_break_together(terms):
+    sites = [{"name": "A", "gpus": 128}, {"name": "B", "gpus": 128}]
+    wanted = changed(on_sites("300 m", *sites), {"cluster.system": "hgx-h100"})
+    lines = solve(wanted, offers=[offer("cx7-400-osfp", "S", **terms)]).lines
+    spend = sum(line.total_price for line in lines if line.supplier)
+    assert spend == pytest.approx(100 * 1400 + 162 * 1000 if "incremental" in terms else max(terms["price"]) * 1200)
+
+
+def test_scheduled_spines_cannot_join_sites():
+    wanted = changed(on_sites("300 m"), {"fabric.switches": [], "fabric.technologies": ["ethernet-scheduled"]})
+    assert any("its ports carry only its own fabric's cells" in reason for reason in solve(wanted).reasons)
+
+
+def test_a_site_with_little_power_gets_what_fits():
+    sites = [{"name": "A", "power": 200}, {"name": "B"}]
+    plan = solve(scenario(256, "hgx-b200", sites=sites, scale_across={"distance": 300, "bandwidth_per_gpu": 25}))
+    assert [design.gpus for design in designs_of(plan)] == [72, 184]

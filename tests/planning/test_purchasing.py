@@ -68,12 +68,13 @@ def test_owned_units_then_cheap_stock_then_the_rest(catalog):
 
 def test_owned_switches_change_the_design_and_still_need_support():
     wanted = scenario(256, "dgx-h100", manager=False, switches=["qm9700", "sn5600"], media=["multimode"])
-    bought, owning = solve(wanted), solve(changed(wanted, {"purchasing.owned": {"qm9700": 12, "qm8700": 1}}))
+    bought, owning = solve(wanted), solve(changed(wanted, {"purchasing.owned": {"qm9700": 12, "qm8700": 1, "cx9": 1}}))
     (line,) = (line for line in owning.lines if line.category == "switch")
     assert (bought.design.technology, owning.design.technology) == ("ethernet", "infiniband")
     assert (line.owned, line.ordered, line.total_price) == (12, 0, 0)
     assert owning.totals.yearly.support == pytest.approx(0.1 * 12 * planner.load_catalog().switches["qm9700"].price_usd)
-    assert "The best plan has no use for these owned parts: qm8700." in owning.warnings
+    assert "The best plan has no use for these owned parts: cx9." in owning.warnings
+    assert any(warning.endswith("only through fabric.include: qm8700.") for warning in owning.warnings)
 
 
 def test_freight_duty_discounts_and_exchange_rates_decide_the_award(catalog):
@@ -173,3 +174,9 @@ def test_a_volume_break_makes_a_far_dearer_design_win_and_an_exhaustive_search_a
     assert {tier.model for tier in plan.design.switches.values()} == {"switch-b"}
     assert same_design_at_list.totals.tco > 3 * at_list.totals.tco
     assert plan.totals.tco == pytest.approx(np.min(every_plan(wanted, toys, on_quotes(quotes))["tco"]), abs=0.01)
+
+
+def test_owned_units_are_not_bought_again_to_dilute_a_share(catalog):
+    quotes = offer("sn5600", "A", 50_000), offer("sn5600", "B", 90_000), offer(NIC, "C", 2000)
+    plan = buy(catalog, 40, *quotes, limits={"supplier_share": "50%"}, purchasing={"owned": {NIC: 99}})
+    assert nics(plan, "owned", "ordered") == [(40, 0)]

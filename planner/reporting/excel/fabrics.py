@@ -44,7 +44,7 @@ def write_networks(
     powered = dict.fromkeys(tables.KINDS[line.category] for line in plan.lines if line.unit_power_w) or [
         tables.KINDS["switch"]
     ]
-    sheet.title("Networks", "Each fabric is an order of its own. The budgets cover them all.")
+    sheet.title("Networks", "Each fabric has its own spares. The budgets cover them all.")
 
     def by_tier(name: str, key: str) -> dict[str, Formula]:
         cells: dict[str, list[Formula]] = {tables.TIERS[use.tier]: [] for use in plan.usage if use.tier != "staff"}

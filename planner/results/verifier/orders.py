@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
 from planner.inputs.fields import squeezed
 from planner.inputs.offers import Offer
@@ -39,22 +40,24 @@ def _check_line(plan: Plan, line: Line) -> Iterator[str]:
         yield f"{line.id} breaks limits.lead_time"
     if line.supplier:
         offers = (offer for offer in plan.quotes.offers if (offer.part, offer.supplier) == (line.id, line.supplier))
-        if not any(_is_quoted(plan, line, offer) for offer in offers):
-            yield f"{line.id}: no quote from {line.supplier} gives {line.ordered} units at that price"
+        order = attrgetter("id", "supplier", "price_applies_to", "phase")
+        units = sum(other.ordered for other in plan.lines if order(other) == order(line))
+        if not any(_is_quoted(plan, line, units, offer) for offer in offers):
+            yield f"{line.id}: no quote from {line.supplier} gives {units} units at that price"
 
 
-def _is_quoted(plan: Plan, line: Line, offer: Offer) -> bool:
+def _is_quoted(plan: Plan, line: Line, units: int, offer: Offer) -> bool:
     finance, purchasing = plan.scenario.finance, plan.scenario.purchasing
-    reached = [step for step in offer.breaks if step.min_quantity <= line.ordered]
-    if not reached or (offer.stock is not None and line.ordered > offer.stock) or line.ordered % (offer.pack_size or 1):
+    reached = [step for step in offer.breaks if step.min_quantity <= units]
+    if not reached or (offer.stock is not None and units > offer.stock) or units % (offer.pack_size or 1):
         return False
     stated = [terms for name, terms in purchasing.suppliers.items() if squeezed(name) == squeezed(offer.supplier)]
-    spend = reached[-1].price * line.ordered
+    spend = reached[-1].price * units
     if offer.incremental or (offer.incremental is None and stated and stated[-1].breaks == "incremental"):
-        firsts = [1, *(step.min_quantity for step in reached[1:]), line.ordered + 1]
+        firsts = [1, *(step.min_quantity for step in reached[1:]), units + 1]
         spend = sum(step.price * (firsts[at + 1] - firsts[at]) for at, step in enumerate(reached))
     spend *= (finance.rate_of(offer.currency) or 0) * finance.price_factors.get(line.category, 1.0)
-    return abs(spend - line.list_price * line.ordered) < 0.5
+    return abs(spend - line.list_price * units) < 0.5
 
 
 def _check_lot(plan: Plan, part: str, lines: list[Line]) -> Iterator[str]:
