@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import catalog, compare, export, new, plan, studies
+from planner.cli import catalog, compare, export, new, plan, serve, studies
 from planner.cli.common import ExitCode, complain
 from planner.errors import InputError, OutOfTimeError, VerificationError
 
@@ -20,6 +20,7 @@ app.command("sweep")(studies.sweep)
 app.command("sensitivity")(studies.sensitivity)
 app.command("export")(export.export)
 app.command("new")(new.new)
+app.command("serve")(serve.serve)
 app.add_typer(catalog.app, name="catalog")
 
 

@@ -1,0 +1,109 @@
+"""From what a visitor entered and uploaded to plans."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import planner
+from planner.errors import InputError
+from planner.inputs.catalog import Catalog
+from planner.inputs.defaults import named
+from planner.inputs.scenario import Scenario
+from planner.inputs.scenario_file import Draft, read_draft
+from planner.inputs.scenario_sheet import SHEET_SUFFIXES, read_scenario_sheet
+from planner.results.plan import Plan, is_saved_plan
+from planner.web.uploads import Upload, bare_name, on_disk
+
+USUAL_SECONDS = 60
+MOST_SCENARIOS = 12
+
+
+class Setting(NamedTuple):
+    """A filled-in field. Errors name it by its label."""
+
+    label: str
+    key: str
+    value: str | list[str]
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: tuple[Setting, ...] = ()
+    scenario: Upload | None = None
+    quotes: tuple[Upload, ...] = ()
+    catalogs: tuple[Upload, ...] = ()
+    time_limit: float = USUAL_SECONDS
+
+
+class Answer(NamedTuple):
+    """``asked`` is the scenario before its defaults were filled in. Files go by name alone."""
+
+    asked: Scenario
+    plan: Plan
+    catalogs: tuple[str, ...]
+
+    def renamed(self, name: str) -> "Answer":
+        return self._changed({"name": name})
+
+    def with_bare_quote_names(self) -> "Answer":
+        return self._changed({"prices": tuple(map(bare_name, self.asked.prices))})
+
+    def _changed(self, update: Mapping[str, object]) -> "Answer":
+        plan = self.plan.model_copy(update={"scenario": self.plan.scenario.model_copy(update=update)})
+        return self._replace(asked=self.asked.model_copy(update=update), plan=plan)
+
+
+def catalog_of(uploads: Iterable[Upload]) -> Catalog:
+    with on_disk(uploads) as files:
+        return planner.load_catalog(*files.values())
+
+
+def answers_to(request: Request) -> list[Answer]:
+    """One for each scenario, of which a sheet may hold several."""
+    catalog, catalog_names = catalog_of(request.catalogs), tuple(bare_name(each.name) for each in request.catalogs)
+    with on_disk(request.quotes) as quotes:
+        return [
+            Answer(
+                scenario, planner.plan(scenario, catalog, time_limit=request.time_limit), catalog_names
+            ).with_bare_quote_names()
+            for scenario in _scenarios(request, catalog, quotes)
+        ]
+
+
+def _scenarios(request: Request, catalog: Catalog, quotes: Mapping[str, Path]) -> list[Scenario]:
+    scenarios, problems = [], []
+    with on_disk(filter(None, [request.scenario])) as files:
+        for draft in _drafts(*files.values()):
+            for label, key, value in request.settings:
+                draft.set(key, value, label)
+            try:
+                scenarios.append(_on_uploaded_quotes(named(draft.validate(catalog)), draft, quotes))
+            except InputError as error:
+                problems += error.problems
+        if problems:
+            raise InputError(dict.fromkeys(problems))
+    return scenarios
+
+
+def _drafts(file: Path | None = None) -> list[Draft]:
+    if file is None:
+        return [Draft("GPUs, or a scenario file")]
+    if file.suffix.lower() == ".json" and is_saved_plan(file):
+        raise InputError(f"{file}: is a saved plan, not a scenario; upload the scenario file that it was made from")
+    drafts = read_scenario_sheet(file) if file.suffix.lower() in SHEET_SUFFIXES else [read_draft(file)]
+    if len(drafts) > MOST_SCENARIOS:
+        raise InputError(f"{file}: holds {len(drafts):,} scenarios, and the page plans at most {MOST_SCENARIOS}")
+    return drafts
+
+
+def _on_uploaded_quotes(scenario: Scenario, draft: Draft, quotes: Mapping[str, Path]) -> Scenario:
+    """``prices`` is the only key that names files. Its paths are never opened: the uploads take their place."""
+    names = [bare_name(path) for path in dict.fromkeys(scenario.prices)]
+    causes = [f"'{name}' is not among the uploaded quotes; upload it too" for name in names if name not in quotes]
+    causes += [f"two files are called '{name}'; rename one" for name in names if names.count(name) > 1]
+    if causes:
+        raise InputError(draft.problem(("prices",), cause) for cause in causes)
+    # As --prices does, uploads add to the scenario's own.
+    files = dict.fromkeys([*names, *quotes])
+    return scenario.model_copy(update={"prices": tuple(str(quotes[name]) for name in files)})

@@ -1,0 +1,74 @@
+"""The script that Streamlit runs on each visit and after each change. All state is in the visitor's own session."""
+
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from planner.errors import InputError, OutOfTimeError, VerificationError
+from planner.web import sidebar, views
+from planner.web.answers import Answer, Request, answers_to
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 2.5rem 2rem 1rem; max-width: 1080px; }
+[data-testid="stSidebarHeader"] { height: 1.5rem; margin-bottom: 0; }
+[data-testid="stHeader"] { background: none; pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
+[data-testid="stElementContainer"]:has(iframe) { height: auto; flex: none; }
+iframe { height: max(24rem, 100vh - 13.5rem); border: 1px solid #E3E8EF !important; border-radius: .5rem; }
+</style>"""
+_TABS = "This plan", "Side by side"
+
+
+@dataclass
+class Outcome:
+    request: Request
+    answers: list[Answer] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def _outcome_of(request: Request) -> Outcome:
+    try:
+        return Outcome(request, answers_to(request))
+    except InputError as error:
+        return Outcome(request, problems=error.problems)
+    except OutOfTimeError as error:
+        return Outcome(request, problems=[f"{error}; raise the time limit under More settings"])
+    except VerificationError as error:
+        return Outcome(
+            request, problems=["the plan failed verification, which is a fault in the planner:", *error.faults]
+        )
+
+
+def main() -> None:
+    st.set_page_config("fabric-planner", layout="wide", initial_sidebar_state=380)
+    st.html(_STYLE)
+    with st.sidebar:
+        st.title("fabric-planner", anchor=False)
+        request, pressed = sidebar.ask()
+    pinned: list[Answer] = st.session_state.setdefault("pinned", [])
+    with st.container():  # always there, so that the tabs keep their place and their selection
+        if pressed:
+            with st.spinner("Planning", show_time=True):
+                st.session_state["outcome"] = fresh = _outcome_of(request)
+            are_options = len(fresh.answers) > 1
+            st.session_state["tab"] = _TABS[are_options]
+            if are_options:
+                names = {answer.asked.name for answer in fresh.answers}
+                pinned[:] = [*(each for each in pinned if each.asked.name not in names), *fresh.answers]
+        outcome: Outcome | None = st.session_state.get("outcome")
+        if outcome and outcome.request != request:
+            st.info("The form has changed since this result. Press **Plan** to bring it up to date.")
+        if outcome and outcome.problems:
+            views.show_problems(outcome.problems)
+    plan_tab, pinned_tab = st.tabs(_TABS, key="tab", on_change="rerun")
+    with plan_tab:
+        if outcome and outcome.answers:
+            views.show_answers(outcome.answers, pinned)
+        else:
+            views.show_welcome()
+    with pinned_tab:
+        views.show_pinned(pinned)
+
+
+if __name__ == "__main__":
+    main()

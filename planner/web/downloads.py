@@ -1,0 +1,72 @@
+"""The files that the page offers. Each is made when it is asked for."""
+
+import shlex
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from planner.reporting.excel.comparison_workbook import write_comparison_workbook
+from planner.reporting.excel.plan_workbook import write_plan_workbook
+from planner.reporting.excel.rfq import write_rfq
+from planner.reporting.output import Writer, text_writer
+from planner.results.comparison import Comparison
+from planner.web.answers import Answer
+
+_SCENARIO_FILE = "scenario.yaml"
+
+
+class Download(NamedTuple):
+    label: str
+    file_name: str
+    purpose: str
+    write: Writer
+
+    def content(self) -> bytes:
+        with tempfile.TemporaryDirectory(prefix="planner-") as folder:
+            path = Path(folder, self.file_name)
+            self.write(path)
+            return path.read_bytes()
+
+
+def plan_downloads(answer: Answer) -> list[Download]:
+    plan = answer.plan
+    scenario = Download(
+        "Scenario",
+        _SCENARIO_FILE,
+        "Gives this result again, with the same uploads.",
+        text_writer(scenario_text(answer)),
+    )
+    if plan.status == "infeasible":
+        return [scenario]
+    workbook, rfq = partial(write_plan_workbook, plan), partial(write_rfq, plan, rivals=True)
+    return [
+        Download("Workbook", "plan.xlsx", "The bill of materials and a live cost model.", workbook),
+        Download("Request for quotation", "rfq.xlsx", "For suppliers to fill in. It holds no price.", rfq),
+        scenario,
+        Download(
+            "Plan as JSON",
+            "plan.json",
+            "For exports. It holds the quotes, so do not send it to a supplier.",
+            lambda path: text_writer(plan.to_json())(path),
+        ),
+    ]
+
+
+def comparison_download(comparison: Comparison) -> Download:
+    write = partial(write_comparison_workbook, comparison)
+    return Download("Comparison workbook", "comparison.xlsx", "The pinned options, side by side.", write)
+
+
+def scenario_text(answer: Answer) -> str:
+    values = answer.asked.model_dump(mode="json", exclude_defaults=True)
+    values["cluster"]["system"] = answer.asked.cluster.system
+    # Left open, it would be the day of the next run, by when a quote may have expired.
+    if order_date := answer.plan.scenario.purchasing.order_date:
+        values.setdefault("purchasing", {})["order_date"] = order_date.isoformat()
+    # A scenario has no key for catalogs.
+    command = ["planner", "plan", _SCENARIO_FILE, *(word for name in answer.catalogs for word in ("--catalog", name))]
+    heading = f"# In a folder with any files that are named here: {shlex.join(command)}\n"
+    return heading + yaml.safe_dump(values, sort_keys=False, allow_unicode=True)

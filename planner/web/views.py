@@ -1,0 +1,109 @@
+"""The results. Streamlit reads most text as Markdown, so users' text goes only into ``st.text`` and escaped pages."""
+
+import io
+from collections.abc import Callable, Iterable
+
+import streamlit as st
+from rich.console import Console
+
+import planner
+from planner.reporting import award_view, terminal
+from planner.reporting.comparison_view import comparison_page
+from planner.reporting.plan_page import plan_page
+from planner.studies.compare import compare
+from planner.studies.runner import Runner
+from planner.web.answers import Answer
+from planner.web.downloads import Download, comparison_download, plan_downloads
+
+_WELCOME = """
+### Plan the network of a GPU cluster
+
+1. Enter the number of **GPUs** and press **Plan**. Every other field may stay blank.
+2. Download the **request for quotation**, and send it to your suppliers.
+3. Upload their **quotes** and press **Plan** again, for the design and the award at real prices.
+4. **Pin** the plans that you want to see side by side.
+
+Built-in prices are planning figures. Your files go only to the computer that serves this page.
+"""
+
+
+def show_welcome() -> None:
+    st.markdown(_WELCOME)
+
+
+def show_problems(problems: list[str]) -> None:
+    st.error("Nothing was planned.")
+    st.text("\n".join(f"Error: {problem}" for problem in problems))
+
+
+def show_answers(answers: list[Answer], pinned: list[Answer]) -> None:
+    index = 0
+    if len(answers) > 1:
+        index = st.selectbox("Scenario to show", range(len(answers)), format_func=lambda at: answers[at].asked.name)
+    answer = answers[index]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _offer(plan_downloads(answer))
+        st.space("stretch")
+        _pin_form(answer, pinned)
+    if answer.plan.status == "infeasible":
+        _show_as_in_terminal(lambda console: terminal.show_plan(answer.plan, console))
+        return
+    if reports := answer.plan.quotes.reports:
+        st.text("\n".join(f"{report.file}: {award_view.quote_summary(report)}" for report in reports))
+    _embed(plan_page(answer.plan).html(), "The plan")
+
+
+def _pin_form(answer: Answer, pinned: list[Answer]) -> None:
+    def pin() -> None:
+        pinned.append(answer.renamed(st.session_state["option_name"].strip() or answer.asked.name))
+        st.toast("Pinned. See it under Side by side.")
+
+    with st.form("pin", clear_on_submit=True, border=False, width=290), st.container(horizontal=True):
+        st.text_input("Option name", key="option_name", placeholder="Name this option", label_visibility="collapsed")
+        st.form_submit_button("Pin", key="pin_option", icon=":material/push_pin:", on_click=pin)
+
+
+def show_pinned(pinned: list[Answer]) -> None:
+    if not pinned:
+        st.info("Pin a plan, change something, plan again and pin that too. They will stand side by side here.")
+        return
+    comparison = compare([answer.plan for answer in pinned], Runner(planner.load_catalog()))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _offer([comparison_download(comparison)] if comparison.options else [])
+        for index, entry in enumerate(comparison.entries):
+            with st.container(horizontal=True, vertical_alignment="center", width="content"):
+                st.text(entry.name)
+                st.button(
+                    "Unpin",
+                    f"unpin_{index}",
+                    type="tertiary",
+                    icon=":material/close:",
+                    on_click=_unpin,
+                    args=(pinned, pinned[index]),
+                )
+    if comparison.options:
+        _embed(comparison_page(comparison).html(), "The comparison")
+    else:
+        _show_as_in_terminal(lambda console: terminal.show_comparison(comparison, console))
+
+
+def _unpin(pinned: list[Answer], answer: Answer) -> None:
+    pinned[:] = [each for each in pinned if each is not answer]
+
+
+def _offer(downloads: Iterable[Download]) -> None:
+    for each in downloads:
+        st.download_button(
+            each.label, each.content, each.file_name, help=each.purpose, on_click="ignore", icon=":material/download:"
+        )
+
+
+def _embed(html: str, title: str) -> None:
+    # A report allows no script, not even the one that would measure it. The app's style fits it to the window.
+    st.iframe(html, height=700, alt=title)
+
+
+def _show_as_in_terminal(show: Callable[[Console], None]) -> None:
+    printed = io.StringIO()
+    show(Console(file=printed, width=110, color_system=None, force_terminal=False))
+    st.code(printed.getvalue(), language=None, wrap_lines=True)
