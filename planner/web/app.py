@@ -1,5 +1,6 @@
 """The script that Streamlit runs on each visit and after each change. All state is in the visitor's own session."""
 
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 import streamlit as st
@@ -14,7 +15,7 @@ _STYLE = """<style>
 [data-testid="stHeader"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stElementContainer"]:has(iframe) { height: auto; flex: none; }
-iframe { height: max(24rem, 100vh - 13.5rem); border: 1px solid #E3E8EF !important; border-radius: .5rem; }
+iframe { height: max(24rem, 100vh - 13.5rem) !important; border: 1px solid #E3E8EF !important; }
 </style>"""
 _TABS = "This plan", "Side by side"
 
@@ -39,6 +40,25 @@ def _outcome_of(request: Request) -> Outcome:
         )
 
 
+def _start(request: Request) -> None:
+    """In a thread of its own, because any click ends this run of the script and would lose the solve."""
+    worker = ThreadPoolExecutor(max_workers=1)
+    st.session_state["planning"] = worker.submit(_outcome_of, request)
+    worker.shutdown(wait=False)
+
+
+def _finish(planning: Future[Outcome], pinned: list[Answer]) -> None:
+    with st.spinner("Planning", show_time=True):
+        wait([planning])
+    del st.session_state["planning"]
+    st.session_state["outcome"] = outcome = planning.result()
+    are_options = len(outcome.answers) > 1
+    st.session_state["tab"] = _TABS[are_options]
+    if are_options:
+        names = {answer.asked.name for answer in outcome.answers}
+        pinned[:] = [*(each for each in pinned if each.asked.name not in names), *outcome.answers]
+
+
 def main() -> None:
     st.set_page_config("fabric-planner", layout="wide", initial_sidebar_state=380)
     st.html(_STYLE)
@@ -48,13 +68,9 @@ def main() -> None:
     pinned: list[Answer] = st.session_state.setdefault("pinned", [])
     with st.container():  # always there, so that the tabs keep their place and their selection
         if pressed:
-            with st.spinner("Planning", show_time=True):
-                st.session_state["outcome"] = fresh = _outcome_of(request)
-            are_options = len(fresh.answers) > 1
-            st.session_state["tab"] = _TABS[are_options]
-            if are_options:
-                names = {answer.asked.name for answer in fresh.answers}
-                pinned[:] = [*(each for each in pinned if each.asked.name not in names), *fresh.answers]
+            _start(request)
+        if "planning" in st.session_state:
+            _finish(st.session_state["planning"], pinned)
         outcome: Outcome | None = st.session_state.get("outcome")
         if outcome and outcome.request != request:
             st.info("The form has changed since this result. Press **Plan** to bring it up to date.")
