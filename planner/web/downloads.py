@@ -21,7 +21,6 @@ _SCENARIO_FILE = "scenario.yaml"
 class Download(NamedTuple):
     label: str
     file_name: str
-    purpose: str
     write: Writer
 
     def content(self) -> bytes:
@@ -33,31 +32,21 @@ class Download(NamedTuple):
 
 def plan_downloads(answer: Answer) -> list[Download]:
     plan = answer.plan
-    scenario = Download(
-        "Scenario",
-        _SCENARIO_FILE,
-        "Gives this result again, with the same uploads.",
-        text_writer(scenario_text(answer)),
-    )
+    scenario = Download("Scenario", _SCENARIO_FILE, text_writer(scenario_text(answer)))
     if plan.status == "infeasible":
         return [scenario]
     workbook, rfq = partial(write_plan_workbook, plan), partial(write_rfq, plan, rivals=True)
     return [
-        Download("Workbook", "plan.xlsx", "The bill of materials and a live cost model.", workbook),
-        Download("Request for quotation", "rfq.xlsx", "For suppliers to fill in. It holds no price.", rfq),
+        Download("Workbook", "plan.xlsx", workbook),
+        Download("Request for quotation", "rfq.xlsx", rfq),
         scenario,
-        Download(
-            "Plan as JSON",
-            "plan.json",
-            "For exports. It holds the quotes, so do not send it to a supplier.",
-            lambda path: text_writer(plan.to_json())(path),
-        ),
+        Download("Plan as JSON", "plan.json", lambda path: text_writer(plan.to_json())(path)),
     ]
 
 
 def comparison_download(comparison: Comparison) -> Download:
     write = partial(write_comparison_workbook, comparison)
-    return Download("Comparison workbook", "comparison.xlsx", "The pinned options, side by side.", write)
+    return Download("Comparison workbook", "comparison.xlsx", write)
 
 
 def scenario_text(answer: Answer) -> str:

@@ -93,9 +93,7 @@ def _unpin(pinned: list[Answer], answer: Answer) -> None:
 
 def _offer(downloads: Iterable[Download]) -> None:
     for each in downloads:
-        st.download_button(
-            each.label, each.content, each.file_name, help=each.purpose, on_click="ignore", icon=":material/download:"
-        )
+        st.download_button(each.label, each.content, each.file_name, on_click="ignore", icon=":material/download:")
 
 
 def _embed(html: str, title: str) -> None:
