@@ -14,7 +14,7 @@ from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
 from tests import spreadsheets
 from tests.spreadsheets import cells, named, needs_libreoffice, recalculated, under
-from tests.support import edited, example, scenario, solve
+from tests.support import edited, example, offer, scenario, solve
 
 # Each input cell by its name, with the scenario key that means the same and a new value.
 INPUTS = {
@@ -165,3 +165,8 @@ def test_networks_phases_sites_and_idle_time_recalculate(tmp_path):
         assert found == pytest.approx([plan.totals.capex, plan.totals.tco, plan.totals.idle_cost], abs=0.5)
     for path, book in zip(paths[:2], books, strict=False):
         spreadsheets.assert_stored_results_are_true(path, book)
+
+
+def test_a_reference_to_a_blank_cell_stores_zero(tmp_path):
+    write_plan_workbook(solve(scenario(8, switches=["sn5600"]), offers=[offer("sn5600", "A", 9)]), path := tmp_path / "a.xlsx")
+    assert under(spreadsheets.values(path)["Award"], "Subscriptions a year", "A").value == 0

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +115,7 @@ class Sheet:
         """Writes a cell and returns a reference to it, by ``name`` if it is given one."""
         look = self.book.format(style, self.currency)
         if isinstance(value, Formula):
+            value = replace(value, value=0) if value.value is None else value  # as a reference to a blank cell gives
             text = re.sub(rf"(?<![\w']){re.escape(self._prefix)}", "", value.text)
             self.worksheet.write_formula(row, column, f"={text}", look, value.value)
         elif value is None or value == "":
