@@ -12,33 +12,56 @@ from planner.errors import InputError
 
 class Format(StrEnum):
     links = "links"
+    netbox = "netbox"
+    slurm = "slurm"
+    dot = "dot"
+    p2p = "p2p"
     rfq = "rfq"
 
 
 def export(
     plan_file: Annotated[Path, typer.Argument(metavar="PLAN_JSON", help="A saved plan.json.")],
     export_format: Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to write.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write, or for netbox the folder.")],
     rivals: Annotated[bool, typer.Option("--rivals", help="In an RFQ, ask for the rival designs' parts too.")] = False,
 ) -> None:
     """Write a saved plan in another form."""
     from planner.reporting.excel.rfq import write_rfq
-    from planner.reporting.output import Writer, write_csv, write_files
-    from planner.results.inventory import link_table
-    from planner.results.plan import solved
+    from planner.reporting.exports.dot import write_dot
+    from planner.reporting.exports.links import write_links
+    from planner.reporting.exports.netbox import write_netbox
+    from planner.reporting.exports.p2p import write_p2p
+    from planner.reporting.exports.slurm import write_slurm
+    from planner.reporting.output import Writer, write_files
+    from planner.results.inventory import MISSING_CAGE, Inventory
+    from planner.results.plan import designs_of
     from planner.results.verifier import load_verified
 
     if rivals and export_format != Format.rfq:
         raise InputError("--rivals: goes only with --format rfq")
-    if export_format == Format.rfq and out.suffix.lower() != ".xlsx":
-        raise InputError(f"--out: an RFQ is a workbook, so end {out} with .xlsx")
+    if export_format in (Format.p2p, Format.rfq) and out.suffix.lower() != ".xlsx":
+        raise InputError(f"--out: --format {export_format} is a workbook, so end {out} with .xlsx")
     plan = load_verified(plan_file)
-    solved(plan)
+    inventory = Inventory(plan)
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
-    writers: dict[Format, Writer] = {
-        Format.links: lambda path: write_csv(link_table(plan), path),
-        Format.rfq: lambda path: write_rfq(plan, path, rivals),
-    }
-    write_files({out: writers[export_format]})
-    common.show_written([out])
+    if export_format == Format.netbox:
+        files = write_netbox(inventory, out)
+        typer.echo(f"Wrote {len(files):,} files into {out}. Import them in the order of their names.")
+    else:
+        writers: dict[Format, Writer] = {
+            Format.links: lambda path: write_links(inventory, path),
+            Format.slurm: lambda path: write_slurm(inventory, path),
+            Format.dot: lambda path: write_dot(inventory, path),
+            Format.p2p: lambda path: write_p2p(inventory, path),
+            Format.rfq: lambda path: write_rfq(plan, path, rivals),
+        }
+        write_files({out: writers[export_format]})
+        common.show_written([out])
+    lacks_ports = any(design.manager_seat == "none" for design in designs_of(plan))
+    if lacks_ports and export_format not in (Format.slurm, Format.rfq):
+        typer.echo(
+            f"Warning: no leaf has a port free for the fabric manager, so its links end at ports named p{MISSING_CAGE}..., "
+            "which do not exist. The plan's warnings give the remedies.",
+            err=True,
+        )

@@ -4,9 +4,10 @@ import codecs
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -21,21 +22,51 @@ def folder_name(name: str) -> str:
     return re.sub(r"\W+", "-", name.lower().replace(",", "")).strip("-")[:60] or "plan"
 
 
+class _Swap(NamedTuple):
+    """What is at ``target`` goes to ``old``, and ``new``, if there is one, takes its place."""
+
+    target: Path
+    new: Path | None
+    old: Path
+
+
 def write_files(files: Mapping[Path, Writer]) -> None:
     """Writes every file aside, then moves them all into place. On failure, earlier files stay as they were."""
-    stages: dict[Path, Path] = {}
-    try:
+    with ExitStack() as stages:
+        swaps = []
         for target, write in files.items():
             with _writing(target):
-                if target.is_dir():
-                    raise InputError(f"{target}: is a folder, so a file cannot be written there")
-                target.parent.mkdir(parents=True, exist_ok=True)
-                stages[target] = Path(tempfile.mkdtemp(prefix=".planner-", dir=target.parent))
-                write(stages[target] / f"new{target.suffix}")
-        _swap_in(stages)
-    finally:
-        for stage in stages.values():
-            shutil.rmtree(stage, ignore_errors=True)
+                swaps.append(_written_aside(target, write, stages.enter_context(_stage(target.parent))))
+        _swap_in(swaps)
+
+
+def write_series(folder: Path, files: Iterable[tuple[str, Writer]], own_name: re.Pattern[str]) -> list[Path]:
+    """Like ``write_files``, for files that come one by one. What is left of an earlier series is removed."""
+    with _writing(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder}: is a file, so a folder cannot be written there")
+        with _stage(folder) as stage:
+            swaps = [_written_aside(folder / name, write, stage) for name, write in files]
+            written = [swap.target for swap in swaps]
+            earlier = {path for path in folder.iterdir() if own_name.fullmatch(path.name) and path.is_file()}
+            _swap_in(swaps + [_Swap(path, None, stage / "old" / path.name) for path in earlier.difference(written)])
+    return written
+
+
+@contextmanager
+def _stage(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".planner-", dir=folder, ignore_cleanup_errors=True) as stage:
+        (Path(stage) / "new").mkdir()
+        (Path(stage) / "old").mkdir()
+        yield Path(stage)
+
+
+def _written_aside(target: Path, write: Writer, stage: Path) -> _Swap:
+    if target.is_dir():
+        raise InputError(f"{target}: is a folder, so a file cannot be written there")
+    write(stage / "new" / target.name)
+    return _Swap(target, stage / "new" / target.name, stage / "old" / target.name)
 
 
 @contextmanager
@@ -47,19 +78,20 @@ def _writing(target: Path) -> Iterator[None]:
         raise InputError(f"{target.parent}: cannot write {target.name} ({error.strerror or error}){hint}") from None
 
 
-def _swap_in(stages: dict[Path, Path]) -> None:
-    placed = []
+def _swap_in(swaps: list[_Swap]) -> None:
+    placed = set()
     try:
-        for target, stage in stages.items():
+        for target, new, old in swaps:
             with _writing(target):
                 if target.exists():
-                    target.replace(stage / "old")
-                (stage / f"new{target.suffix}").replace(target)
-            placed.append(target)
+                    target.replace(old)
+                if new:
+                    new.replace(target)
+                    placed.add(target)
     except BaseException:
-        for target, stage in stages.items():
-            if (stage / "old").exists():
-                (stage / "old").replace(target)
+        for target, _, old in swaps:
+            if old.is_symlink() or old.exists():
+                old.replace(target)
             elif target in placed:
                 target.unlink()
         raise
@@ -70,13 +102,35 @@ def text_writer(text: str) -> Writer:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    table, is_ascii = table.copy(deep=False), all(str(name).isascii() for name in table.columns)
+    write_csv_slices([table], path)
+
+
+def write_csv_slices(slices: Iterable[pd.DataFrame], path: Path) -> None:
+    """One table, of which only a slice is held at a time."""
+    is_ascii = True
+    with path.open("wb") as file:
+        for number, table in enumerate(slices):
+            text = _defused(table).to_csv(index=False, header=not number, float_format="%.15g", lineterminator="\n")
+            is_ascii = is_ascii and text.isascii()
+            file.write(text.encode())
+    if not is_ascii:
+        _mark_as_utf8(path)
+
+
+def _defused(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool", "category"]):
-        texts = [value for value in table[name].unique() if isinstance(value, str)]
-        is_ascii = is_ascii and all(map(str.isascii, texts))
+        texts = (value for value in table[name].unique().tolist() if isinstance(value, str))
         if risky := {text: f"'{text}" for text in texts if text.lstrip(" ").startswith(_FORMULA_STARTS)}:
             table[name] = table[name].replace(risky)
-    with path.open("wb") as file:
-        # Excel reads UTF-8 only after this mark, which other programs do not want.
-        file.write(b"" if is_ascii else codecs.BOM_UTF8)
-        table.to_csv(file, index=False, float_format="%.15g", lineterminator="\n")
+    return table
+
+
+def _mark_as_utf8(path: Path) -> None:
+    """Excel reads UTF-8 only after this mark, which other programs do not want."""
+    with tempfile.TemporaryFile(dir=path.parent) as copy, path.open("r+b") as file:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        file.seek(0)
+        file.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(copy, file)

@@ -1,21 +1,26 @@
 """Every device and link of a plan by name, over all its fabrics. All exports take their names from here."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from planner.results.design import Design
+from planner.results.elevations import Mount, RackLayout, mounts_in
 from planner.results.plan import Plan, solved
 from planner.results.site_links import joined_sites, site_link_table, span_m
 from planner.results.views import fabric_views
-from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Wiring, wire
+from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Wiring, wire
 
 Names = NDArray[np.object_]
-_LINKS_AT_A_TIME = 100_000
+MISSING_CAGE = "none"
+_LINKS_AT_A_TIME = 20_000
 
 
 def _prefixes(names: list[str], stem: str) -> dict[str, str]:
@@ -29,7 +34,7 @@ def _prefixes(names: list[str], stem: str) -> dict[str, str]:
 def _cage_name(number: int) -> str:
     if number == MANAGEMENT_CAGE:
         return "mgmt"
-    return str(number) if number > 0 else f"none{number - FIRST_MISSING_CAGE + 1}"
+    return str(number) if number > 0 else f"{MISSING_CAGE}{number - FIRST_MISSING_CAGE + 1}"
 
 
 def _texts(numbers: NDArray[np.int64], name: Callable[[int], str]) -> Names:
@@ -37,32 +42,84 @@ def _texts(numbers: NDArray[np.int64], name: Callable[[int], str]) -> Names:
     return np.array([name(number) for number in distinct.tolist()], dtype=object)[index]
 
 
-class NamedFabric:
-    """``devices`` has the ``name``, ``role``, ``model``, ``rack``, ``site`` and ``network`` of each, in the wiring's order.
+class Mounted(NamedTuple):
+    """A mount in one rack. ``name`` is its device's, unless it is an enclosure."""
 
-    The other networks share the back end's nodes. Their own racks have no place on the floor plan.
+    rack: str
+    name: str
+    mount: Mount
+    device_names: list[str]
+
+
+class NamedFabric:
+    """The other networks share the back end's nodes. Their own racks have no place on the floor plan.
+
+    Only ``wiring`` takes time for each link, and racks and devices do without it.
     """
 
     def __init__(self, view: Plan, site: str, network: str, back_end: "NamedFabric | None") -> None:
-        self.view, self.network_prefix = view, network
+        self.view, self.site_prefix, self.network_prefix, self.back_end = view, site, network, back_end
         self.design: Design = solved(view)[0]
-        self.wiring: Wiring = wire(view)
-        wiring, is_node = self.wiring, (self.wiring.devices["role"] == "node").to_numpy()
-        rack = wiring.devices["rack"].to_numpy()
-        self.devices = wiring.devices.assign(
-            name=site + network + wiring.device_names,
-            rack=site + wiring.rack_names[rack],
-            site=self.design.site,
-            network=self.design.network,
-        )
-        if back_end:
-            own_racks = np.unique(rack[~is_node], return_inverse=True)[1] + 1
-            self.devices.loc[~is_node, "rack"] = _texts(own_racks, lambda number: f"{site}{network}S{number:02}")
-            nodes, shared = back_end.design.nodes, ["name", "model", "rack", "network"]
-            self.devices.loc[: nodes - 1, shared] = back_end.devices.loc[: nodes - 1, shared]
-            others = self.devices.index[nodes : self.design.nodes]
-            self.devices.loc[others, "name"] = [f"{site}{network}host{number + 1:02}" for number in range(len(others))]
-            self.devices.loc[others, ["role", "rack"]] = "host", ""
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return wire(self.view)
+
+    @cached_property
+    def racks(self) -> dict[str, tuple[int, ...]]:
+        """Its own racks by name, with their devices of each role."""
+        racks = solved(self.view)[2].racks
+        if self.back_end:
+            own = ((0, *rack[3:]) for rack in racks if any(rack[3:]))
+            return {f"{self.site_prefix}{self.network_prefix}S{number:02}": held for number, held in enumerate(own, 1)}
+        names = Wiring(pd.DataFrame(), pd.DataFrame(), pd.DataFrame(racks), []).rack_names
+        return {self.site_prefix + name: rack[2:] for name, rack in zip(names.tolist(), racks, strict=True)}
+
+    @cached_property
+    def layouts(self) -> dict[tuple[int, ...], RackLayout]:
+        """By what a rack holds."""
+        alike = defaultdict(list)
+        for name, held in self.racks.items():
+            alike[held].append(name)
+        return {held: RackLayout(tuple(mounts_in(self.view, held)), names) for held, names in alike.items()}
+
+    @cached_property
+    def own_names(self) -> dict[str, list[str]]:
+        """The devices in its own racks, by role."""
+        counts = np.array(list(self.racks.values())).sum(axis=0)
+        roles = pd.DataFrame({"role": np.repeat(list(ROLES), counts)})
+        names = self.site_prefix + self.network_prefix + Wiring(roles, pd.DataFrame(), pd.DataFrame(), []).device_names
+        return {role: own.tolist() for role, own in zip(ROLES, np.split(names, counts.cumsum()[:-1]), strict=True)}
+
+    def mounted(self) -> Iterator[Mounted]:
+        unplaced = {role: iter(names) for role, names in self.own_names.items()}
+        for rack, held in self.racks.items():
+            for mount in self.layouts[held].mounts:
+                names = list(islice(unplaced[mount.role], mount.devices))
+                yield Mounted(rack, names[0] + "-enclosure" * mount.is_enclosure, mount, names)
+
+    @cached_property
+    def devices(self) -> pd.DataFrame:
+        """The ``name``, ``role``, ``model``, ``rack``, ``unit``, ``enclosure``, ``site``, ``network`` and ``protocol``.
+
+        They are in the wiring's order. A unit of 0 is unknown: other hosts have no rack, and the catalog does not say
+        where in a rack-scale system its nodes are.
+        """
+        rows: dict[str, list[tuple[str, str, str, str, int, str]]] = {role: [] for role in ROLES}
+        for rack, housing, mount, names in self.mounted():
+            unit = 0 if mount.is_enclosure and mount.role == "node" else mount.unit
+            rows[mount.role] += [
+                (name, mount.role, mount.model, rack, unit, housing * mount.is_enclosure) for name in names
+            ]
+        design, prefix = self.design, self.site_prefix + self.network_prefix
+        shared = self.back_end.devices.iloc[: self.back_end.design.nodes] if self.back_end else None
+        if shared is not None:
+            others = range(1, design.nodes - len(shared) + 1)
+            rows["node"] = [(f"{prefix}host{number:02}", "host", design.system, "", 0, "") for number in others]
+        own = pd.DataFrame(chain(*rows.values()), columns=["name", "role", "model", "rack", "unit", "enclosure"])
+        protocol = self.view.parts.technologies[design.technology].link_protocol
+        own = own.assign(site=design.site, network=design.network, protocol=protocol)
+        return own if shared is None else pd.concat([shared, own], ignore_index=True)
 
     @cached_property
     def _columns(self) -> dict[str, Names]:
@@ -88,6 +145,9 @@ class Inventory:
         self.fabrics: list[NamedFabric] = []
         sites = _prefixes([site.name for site in plan.scenario.sites], "site")
         networks = _prefixes(list(plan.scenario.networks), "net")
+        joined = [site + network for site in sites.values() for network in ("", *networks.values())]
+        if len(set(joined)) < len(joined):
+            sites = {name: f"site{number}-" for number, name in enumerate(sites, 1)}
         for view in fabric_views(plan):
             design = solved(view)[0]
             back_end = (
@@ -103,6 +163,14 @@ class Inventory:
     def devices(self) -> pd.DataFrame:
         """Each device once."""
         return pd.concat((fabric.devices for fabric in self.fabrics), ignore_index=True).drop_duplicates("name")
+
+    @cached_property
+    def _by_name(self) -> pd.DataFrame:
+        return self.devices.set_index("name")
+
+    def devices_at(self, links: pd.DataFrame, side: str) -> pd.DataFrame:
+        """The device at one end of each of these links."""
+        return self._by_name.loc[links[f"{side}_device"]].set_axis(links.index)
 
     def links(self) -> Iterator[pd.DataFrame]:
         """A row for each link, a slice at a time. End ``a`` is the lower tier, or the earlier site."""

@@ -11,12 +11,14 @@ from planner.reporting.excel.award import award_sheet, write_award
 from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_bom
 from planner.reporting.excel.book import Sheet, Table, open_book
 from planner.reporting.excel.breakdowns import Sums
+from planner.reporting.excel.cables import cables_sheet, write_cables
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.charts import Place, bar_chart, line_chart, money_axis
 from planner.reporting.excel.checks import Checks, checks_sheet, colour_flag
 from planner.reporting.excel.delivery import delivery_sheet, write_delivery
 from planner.reporting.excel.fabrics import networks_sheet, phases_sheet, write_networks, write_phases
 from planner.reporting.excel.formula import SUM, Formula
+from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.listing import Column
 from planner.reporting.tables import KINDS, recurring_kinds
 from planner.results.plan import Plan, designs_of, solved
@@ -33,6 +35,8 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         networks, phases, delivery = networks_sheet(book, plan), phases_sheet(book, plan), delivery_sheet(book, plan)
         flows = book.sheet("Cash flow", cash_flow.WIDTHS)
         topology = book.sheet("Topology", [40, 30, 12, 16, 12, 34], landscape=False)
+        add_rack_sheets(book, plan)
+        cables = cables_sheet(book)
         why = book.sheet("Why", [26, 110])
         assumptions = book.sheet("Assumptions", [36, 16, 62], landscape=False)
         checks = checks_sheet(book)
@@ -45,6 +49,7 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         usage = breakdowns.write_usage(topology, plan, bom)
         cost = breakdowns.write_cost(costs, plan, bom, cash, usage, rates)
         power = breakdowns.write_power(powers, plan, bom, usage, rates)
+        write_cables(cables, plan, bom)
         _write_why(why, plan)
         checklist = Checks(checks, rates["check_tolerance"])
         if award:

@@ -1,0 +1,185 @@
+"""NetBox's bulk import: CSV files whose names sort in the order in which they must be imported."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from planner.inputs.parts import Manager, Switch, System
+from planner.reporting.exports.netbox_types import CABLE_TYPES, ROLE_COLOURS, interface_type
+from planner.reporting.output import Writer, write_csv, write_series
+from planner.results.inventory import MISSING_CAGE, Inventory
+
+# In import order. NetBox takes a file in one web request, and a cable takes it three times as long as an interface.
+ROWS_PER_FILE = {
+    "sites": 1000,
+    "manufacturers": 1000,
+    "device-roles": 1000,
+    "device-types": 1000,
+    "racks": 1000,
+    "devices": 500,
+    "interfaces": 1000,
+    "cables": 500,
+}
+_STEMS = {kind: f"{step}-{kind}" for step, kind in enumerate(ROWS_PER_FILE, 1)}
+_OWN_NAME = re.compile(rf"({'|'.join(_STEMS.values())})-[0-9]{{5}}\.csv")
+# Of NetBox's 100, this leaves room for a number and for the apostrophe that keeps text from being a formula.
+_NAME_LENGTH = 90
+_DESCRIPTION_LENGTH = 199
+_LONGEST_IN_METRES = 100_000
+_STATUS = "planned"
+
+
+def write_netbox(inventory: Inventory, folder: Path) -> list[Path]:
+    return write_series(folder, _files(_Tables(inventory)), _OWN_NAME)
+
+
+def _files(tables: "_Tables") -> Iterator[tuple[str, Writer]]:
+    for kind, slices in tables.by_kind().items():
+        size = ROWS_PER_FILE[kind]
+        pieces = (table.iloc[start : start + size] for table in slices for start in range(0, len(table), size))
+        for number, piece in enumerate(pieces, 1):
+            yield f"{_STEMS[kind]}-{number:05}.csv", partial(write_csv, piece)
+
+
+def _named(texts: Iterable[str], fallback: str) -> pd.DataFrame:
+    """A ``name`` and a ``slug`` by text, each short enough and unlike the others."""
+    rows: dict[str, tuple[str, str]] = {}
+    for text in dict.fromkeys(texts):
+        stem = name = " ".join(text.split() or fallback.split())[:_NAME_LENGTH].strip()
+        number = 1
+        while any(_slug(name) == slug for _, slug in rows.values()):
+            number += 1
+            name = f"{stem} {number}"
+        rows[text] = name, _slug(name)
+    return pd.DataFrame(list(rows.values()), index=list(rows), columns=["name", "slug"])
+
+
+def _slug(name: str) -> str:
+    """A name with no Latin letter or digit gives its bytes in hexadecimal."""
+    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-") or name.encode(errors="replace").hex()[:_NAME_LENGTH]
+
+
+class _Tables:
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory, self.plan = inventory, inventory.plan
+        parts, scenario = self.plan.parts, self.plan.scenario
+        self.products: dict[str, System | Switch | Manager] = {**parts.systems, **parts.switches, **parts.managers}
+        self.sites = _named([site.name for site in scenario.sites] or [""], scenario.name.strip() or "Site")
+        self.devices = pd.concat([self._enclosures(), self._cabled_devices()], ignore_index=True)
+        self.types = self.devices.drop_duplicates("type").set_index("type")[["model", "height"]]
+        self.makers = _named(map(self._maker, self.types["model"]), "Generic")
+        self.types["manufacturer"] = self.types["model"].map(self._maker).map(self.makers["name"])
+        self.types = self.types.join(_named(self.types.index, "Device"))
+
+    def by_kind(self) -> dict[str, Iterable[pd.DataFrame]]:
+        roles = self.devices["role"].unique().tolist()
+        return {
+            "sites": [self.sites.assign(status=_STATUS)],
+            "manufacturers": [self.makers],
+            "device-roles": [pd.DataFrame({"name": roles, "slug": roles, "color": map(ROLE_COLOURS.get, roles)})],
+            "device-types": [self._device_types()],
+            "racks": [self._racks()],
+            "devices": [self._device_rows()],
+            "interfaces": (self._interfaces(links, side) for links in self.inventory.links() for side in "ab"),
+            "cables": map(self._cables, self.inventory.links()),
+        }
+
+    def _maker(self, model: str) -> str:
+        return self.products[model].vendor or "Generic"
+
+    def _enclosures(self) -> pd.DataFrame | None:
+        rows = [
+            (
+                name,
+                "enclosure",
+                mount.model,
+                f"{mount.model} enclosure",
+                mount.height,
+                fabric.design.site,
+                rack,
+                mount.unit,
+            )
+            for fabric in self.inventory.fabrics
+            for rack, name, mount, _ in fabric.mounted()
+            if mount.is_enclosure
+        ]
+        columns = ["name", "role", "model", "type", "height", "site", "rack", "unit"]
+        return pd.DataFrame(rows, columns=columns).assign(enclosure="") if rows else None
+
+    def _cabled_devices(self) -> pd.DataFrame:
+        """An enclosure takes the units, so what it holds has no height and no position."""
+        devices = self.inventory.devices
+        heights = devices["model"].map({key: product.rack_units for key, product in self.products.items()})
+        is_free = devices["enclosure"] == ""
+        return devices.assign(type=devices["model"], height=heights * is_free, unit=devices["unit"] * is_free)
+
+    def _device_types(self) -> pd.DataFrame:
+        types = self.types
+        names = [self.products[model].name[:_DESCRIPTION_LENGTH] for model in types["model"]]
+        columns = {"manufacturer": types["manufacturer"], "model": types["name"], "slug": types["slug"]}
+        return pd.DataFrame(columns | {"u_height": types["height"]}).assign(is_full_depth="true", description=names)
+
+    def _racks(self) -> pd.DataFrame:
+        sites = self.sites["name"].to_dict()
+        rows = [(sites[fabric.design.site], rack) for fabric in self.inventory.fabrics for rack in fabric.racks]
+        height = self.plan.scenario.site.rack_units
+        return pd.DataFrame(rows, columns=["site", "name"]).assign(status=_STATUS, width=19, u_height=height)
+
+    def _device_rows(self) -> pd.DataFrame:
+        devices = self.devices
+        has_unit = devices["unit"] > 0
+        return devices[["name", "role"]].assign(
+            manufacturer=devices["type"].map(self.types["manufacturer"]),
+            device_type=devices["type"].map(self.types["name"]),
+            status=_STATUS,
+            site=devices["site"].map(self.sites["name"]),
+            rack=devices["rack"],
+            position=devices["unit"].where(has_unit),
+            face=np.where(has_unit, "front", ""),
+            description=("In " + devices["enclosure"]).where(devices["enclosure"] != "", ""),
+        )
+
+    def _interfaces(self, links: pd.DataFrame, side: str) -> pd.DataFrame:
+        protocol = self.inventory.devices_at(links.iloc[:1], "b")["protocol"].iloc[0]
+        plugs = list(zip(*(links[key].tolist() for key in (f"{side}_module", "cable", "gbps")), strict=True))
+        types = {
+            (module, cable, gbps): interface_type(protocol, self._form_factor(module, cable, side), gbps)
+            for module, cable, gbps in set(plugs)
+        }
+        is_missing = links[f"{side}_cage"].str.fullmatch(rf"{MISSING_CAGE}\d+")
+        return pd.DataFrame({"device": links[f"{side}_device"], "name": links[f"{side}_port"]}).assign(
+            type=np.where(is_missing, "other", [types[plug] for plug in plugs]),
+            speed=links["gbps"].astype(np.int64) * 1_000_000,
+            description=np.where(is_missing, "The switch has no free port for this link", links[f"{side}_module"]),
+        )
+
+    def _form_factor(self, module: str, cable: str, side: str) -> str:
+        """Of what is plugged into the cage. A cable's end A is at the upper tier."""
+        if module:
+            return self.plan.parts.modules[module].form_factor
+        return self.plan.parts.cables[cable].end_a if side == "b" else self.plan.parts.cables[cable].end_b
+
+    def _cables(self, links: pd.DataFrame) -> pd.DataFrame:
+        """A row has one end a side, so a splitter is a row for each leg, under one label."""
+        ends: dict[str, pd.Series[str] | str] = {}
+        for side in "ab":
+            ends |= {
+                f"side_{side}_site": self.inventory.devices_at(links, side)["site"].map(self.sites["name"]),
+                f"side_{side}_device": links[f"{side}_device"],
+                f"side_{side}_type": "dcim.interface",
+                f"side_{side}_name": links[f"{side}_port"],
+            }
+        types = {key: CABLE_TYPES.get(cable.kind, "") for key, cable in self.plan.parts.cables.items()}
+        in_metres = links["length_m"] <= _LONGEST_IN_METRES
+        return pd.DataFrame(ends).assign(
+            type=links["cable"].map(types),
+            status=_STATUS,
+            label=links["cable_label"],
+            length=links["length_m"].where(in_metres, links["length_m"] / 1000).round(2),
+            length_unit=np.where(in_metres, "m", "km"),
+            description=links["cable"].str[:_DESCRIPTION_LENGTH],
+        )

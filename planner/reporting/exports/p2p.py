@@ -1,0 +1,109 @@
+"""The point-to-point workbook for NVIDIA's cable validation tool, in the layout of its versions 1.5 and 1.6."""
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from planner.reporting.excel.book import Book
+from planner.results.inventory import Inventory
+
+# Excel's limit, less the header.
+ROWS_PER_SHEET = 1_048_575
+# Leaves room for a number within Excel's 31 characters.
+_TITLE_LENGTH = 26
+_ETHERNET = {
+    "a_rack": "A-Rack",
+    "a_unit": "A-U",
+    "a_device": "A-Node Name",
+    "a_type": "A-Type",
+    "a_port": "A-Port",
+    "b_rack": "Z-Rack",
+    "b_unit": "Z-RU",
+    "b_device": "Z-Node Name",
+    "b_type": "Z-Type",
+    "b_port": "Z-Port",
+}
+_INFINIBAND = {
+    "a_rack": "Rack",
+    "a_unit": "U",
+    "a_device": "Name",
+    "a_port": "HCA/Port",
+    "b_rack": "Rack",
+    "b_unit": "U",
+    "b_device": "Name",
+    "b_port": "Port",
+}
+_WIDTHS = {"rack": 22, "unit": 8, "device": 28, "type": 10, "port": 20}
+
+Row = tuple[str | int, ...]
+
+
+def write_p2p(inventory: Inventory, path: Path) -> None:
+    """A sheet for each fabric, and more for one that Excel's rows cannot hold."""
+    workbook = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
+    book = Book(workbook, inventory.plan.scenario.finance.currency)
+    for (title, protocol), slices in groupby(_slices(inventory), itemgetter(0, 1)):
+        rows = (row for _, _, own in slices for row in own)
+        for first in rows:
+            sheet = _sheet(book, title, _columns(protocol))
+            _write_row(sheet, 1, first)
+            for number, row in enumerate(islice(rows, ROWS_PER_SHEET - 1), 2):
+                _write_row(sheet, number, row)
+    try:
+        workbook.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
+
+
+def _columns(protocol: str) -> dict[str, str]:
+    return _INFINIBAND if protocol == "infiniband" else _ETHERNET
+
+
+def _slices(inventory: Inventory) -> Iterator[tuple[str, str, Iterator[Row]]]:
+    """The fabric, its protocol, and some of its rows."""
+    titles = {
+        (fabric.design.site, fabric.design.network): (
+            fabric.site_prefix + (fabric.network_prefix.rstrip("-") or fabric.design.network)
+        )
+        for fabric in inventory.fabrics
+    }
+    for links in inventory.links():
+        for side in "ab":
+            devices = inventory.devices_at(links, side)
+            links[f"{side}_unit"] = devices["unit"]
+            links[f"{side}_type"] = (
+                devices["role"].isin(["node", "host", "manager"]).map({True: "Host", False: "Switch"})
+            )
+        # A slice is of one fabric, and its upper ends are that fabric's switches.
+        switch = devices.iloc[0]
+        title = "between-sites" if links["stage"].iloc[0] == "site_site" else titles[switch["site"], switch["network"]]
+        columns = [links[key].tolist() for key in _columns(switch["protocol"])]
+        yield title, switch["protocol"], zip(*columns, strict=True)
+
+
+def _sheet(book: Book, title: str, columns: dict[str, str]) -> Any:
+    taken = {sheet.name for sheet in book.workbook.worksheets()} | {"history"}  # Excel keeps that name for itself
+    stem = name = title[:_TITLE_LENGTH]
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem} {number}"
+    sheet = book.sheet(name, [], protected=False).worksheet
+    for index, (key, heading) in enumerate(columns.items()):
+        sheet.set_column(index, index, _WIDTHS[key[2:]], book.format("left", book.currency))
+        sheet.write_string(0, index, heading, book.format("header", book.currency))
+    sheet.hide_gridlines(0)
+    sheet.freeze_panes(1, 0)
+    sheet.repeat_rows(0)
+    return sheet
+
+
+def _write_row(sheet: Any, number: int, row: Row) -> None:
+    for column, value in enumerate(row):
+        if value:
+            (sheet.write_string if isinstance(value, str) else sheet.write_number)(number, column, value)

@@ -1,0 +1,58 @@
+"""Where in its rack each device sits. Nodes fill a rack from the floor, and the network from the top."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from planner.inputs.parts import nameplate_watts
+from planner.results.plan import Plan, solved
+from planner.results.wiring import ROLES
+
+
+class Mount(NamedTuple):
+    """A thing that takes rack units, from ``unit`` upwards.
+
+    An enclosure is a rack-scale system or a chassis of several chips. The plan counts its ``devices`` one by one.
+    """
+
+    role: str
+    model: str
+    unit: int
+    height: int
+    watts: float
+    devices: int
+    is_enclosure: bool
+
+
+class RackLayout(NamedTuple):
+    """The racks that hold the same things in the same units."""
+
+    mounts: tuple[Mount, ...]
+    racks: list[str]
+
+
+def mounts_in(view: Plan, counts: tuple[int, ...]) -> Iterator[Mount]:
+    """``counts`` has a rack's devices of each role. They come in the order in which they are numbered."""
+    floor, ceiling = 1, view.scenario.site.rack_units + 1
+    for role, count in zip(ROLES, counts, strict=True):
+        if not count:
+            continue
+        model, height, watts, holds = _housing(view, role)
+        for first in range(0, count, holds):
+            if role == "node":
+                unit, floor = floor, floor + height
+            else:
+                unit = ceiling = ceiling - height
+            yield Mount(role, model, unit, height, watts, min(holds, count - first), holds > 1)
+
+
+def _housing(view: Plan, role: str) -> tuple[str, int, float, int]:
+    """The model, its height, its nameplate watts and how many devices it holds."""
+    design, parts = solved(view)[0], view.parts
+    if role == "node":
+        system = parts.systems[design.system]
+        return system.id, system.rack_units, system.max_kw * 1000, system.nodes_per_unit
+    if role == "manager":
+        manager = parts.managers[design.manager or ""]
+        return manager.id, manager.rack_units, nameplate_watts(manager), 1
+    switch = parts.switches[design.switches[role].model]
+    return switch.id, switch.rack_units, nameplate_watts(switch), switch.chips
