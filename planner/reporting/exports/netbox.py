@@ -145,10 +145,10 @@ class _Tables:
 
     def _interfaces(self, links: pd.DataFrame, side: str) -> pd.DataFrame:
         protocol = self.inventory.devices_at(links.iloc[:1], "b")["protocol"].iloc[0]
-        plugs = list(zip(*(links[key].tolist() for key in (f"{side}_module", "cable", "gbps")), strict=True))
+        plugs = list(zip(*(links[key].tolist() for key in (f"{side}_module", "cable", "b_model", "gbps")), strict=True))
         types = {
-            (module, cable, gbps): interface_type(protocol, self._form_factor(module, cable, side), gbps)
-            for module, cable, gbps in set(plugs)
+            (module, cable, upper, gbps): interface_type(protocol, self._form_factor(module, cable, upper, side), gbps)
+            for module, cable, upper, gbps in set(plugs)
         }
         is_missing = links[f"{side}_cage"].str.fullmatch(rf"{MISSING_CAGE}\d+")
         return pd.DataFrame({"device": links[f"{side}_device"], "name": links[f"{side}_port"]}).assign(
@@ -157,11 +157,13 @@ class _Tables:
             description=np.where(is_missing, "The switch has no free port for this link", links[f"{side}_module"]),
         )
 
-    def _form_factor(self, module: str, cable: str, side: str) -> str:
-        """Of what is plugged into the cage. A cable's end A is at the upper tier."""
+    def _form_factor(self, module: str, cable_id: str, upper: str, side: str) -> str:
+        """Of what is plugged into the cage. A cable's end A is at the upper switch, if it fits there."""
         if module:
             return self.plan.parts.modules[module].form_factor
-        return self.plan.parts.cables[cable].end_a if side == "b" else self.plan.parts.cables[cable].end_b
+        cable, switch = self.plan.parts.cables[cable_id], self.plan.parts.switches[upper]
+        is_turned = cable.end_a not in (*switch.cage_takes, switch.manager_cage)
+        return cable.end_a if (side == "b") != is_turned else cable.end_b
 
     def _cables(self, links: pd.DataFrame) -> pd.DataFrame:
         """A row has one end a side, so a splitter is a row for each leg, under one label."""
