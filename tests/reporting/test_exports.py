@@ -185,7 +185,7 @@ def topology_of(plan, tmp_path):
 
 
 def complaints(log):
-    return re.findall(r"(?im)^.*\b(?:error|warning|fatal)\b.*(?:topology|switch).*$", log)
+    return re.findall(r"(?im)^(?=.*\b(?:error|warning|fatal)\b).*(?:topology|switch).*$", log)
 
 
 def test_a_slurm_group_is_the_nodes_that_share_their_leaves(plan, tmp_path):

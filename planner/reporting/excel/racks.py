@@ -11,7 +11,7 @@ from planner.results.inventory import Inventory
 from planner.results.plan import Plan
 
 MOST_LISTED_DEVICES = 1000
-_MOST_NAMED_RACKS = 150
+_MOST_NAMED_RACKS = 100
 _NAMEPLATE = (
     "Unit 1 is at the floor. Watts are the nameplate figures that the racks were filled by, not the typical draw."
 )
