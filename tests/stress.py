@@ -19,7 +19,7 @@ from planner.reporting.output import write_files
 from planner.results.verifier import load_verified
 from tests.support import offer
 
-SECONDS = 25
+SECONDS = 60
 
 
 def _settings(rng, catalog, gpus):

@@ -37,8 +37,10 @@ def _needs(is_there, reason):
 
 
 needs_graphviz = _needs(shutil.which("gvpr"), "Graphviz is not installed")
-needs_slurm = _needs(
-    _runs(*_ISOLATED, "slurmctld", "-V"), "slurmctld is not installed, or cannot have a network namespace without root"
+needs_slurm = (
+    _needs(shutil.which("slurmctld"), "slurmctld is not installed")
+    if _runs(*_ISOLATED, "true")
+    else pytest.mark.skip(reason="slurmctld runs in a network namespace, which needs root and iproute2")
 )
 
 

@@ -88,9 +88,7 @@ def join_sites(milp: Milp) -> None:
         if block.space.borders:
             sites.append(defaultdict(list))
             for build, (candidate, _) in zip(block.build, block.columns, strict=True):
-                sites[-1][f"{candidate.shape.planes} {candidate.shape.border and candidate.shape.border.kind}"].append(
-                    build
-                )
+                sites[-1][candidate.shape.border.kind if candidate.shape.border else ""].append(build)
     for number, kind in enumerate(sorted({kind for site in sites for kind in site})):
         for index, site in enumerate(sites[1:]):
             if site[kind] or sites[0][kind]:

@@ -1,8 +1,9 @@
 """Widens the MILP's list of designs until nothing left out of it could do better."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -51,34 +52,89 @@ def optimise(question: Question, effort: Effort) -> Outcome:
 
 
 def minimise(question: Question, effort: Effort, find_ties: bool = False) -> Outcome:
-    step = f"Searching the designs by {question.objective.name.lower()}"
-    effort.progress(step)
-    lists = [
-        Shortlist(
-            each,
-            effort.deadline,
-            lambda bound: effort.progress(f"{step}: none is below {bound:,.0f}"),
-            len(question.spaces) > 1,
-        )
-        for each in by_fabric(question, effort.deadline)
-    ]
-    best: Solution | None = None
-    # A proof meets its first whole design near its end. Halfway to a time limit, settle for any plan first.
-    halfway = effort.deadline - min(effort.seconds_left / 2, 1e9)
-    for each in lists:
-        each.fill(math.inf, 1, until=halfway)
-        if not each.listed and each.search.bound < math.inf:
-            best = best or any_plan(question, effort)
-            each.fill(math.inf, 1)
-        each.floor = each.listed[0].relaxation.bound if each.listed else each.search.bound
-        if not each.listed:
-            return Outcome(best, sum(each.floor for each in lists))
-        each.fill(each.floor * 1.05, _FIRST_DESIGNS)
+    alone = by_fabric(question, effort.deadline)
+    lists, best = _first_designs(question, alone, effort, [math.inf] * len(alone))
+    if not all(each.listed for each in lists):
+        return Outcome(best, sum(each.floor for each in lists))
+    if question.space.borders:
+        return _kind_by_kind(question, lists, best, effort, find_ties)
     return _prove(question, lists, best, effort, find_ties)
 
 
-def _prove(
+def _first_designs(
+    question: Question, alone: list[Question], effort: Effort, cutoffs: list[float]
+) -> tuple[list[Shortlist], Solution | None]:
+    """Stops at a fabric that has none. Gives some plan too, if time runs short."""
+    step = f"Searching the designs by {question.objective.name.lower()}"
+    effort.progress(step)
+
+    def report(bound: float) -> None:
+        effort.progress(f"{step}: none is below {bound:,.0f}")
+
+    lists, best = [Shortlist(each, effort.deadline, report, len(alone) > 1) for each in alone], None
+    # A proof meets its first whole design near its end. Halfway to a time limit, settle for any plan first.
+    halfway = effort.deadline - min(effort.seconds_left / 2, 1e9)
+    for each, cutoff in zip(lists, cutoffs, strict=True):
+        each.fill(cutoff, 1, until=halfway)
+        if not each.listed and each.search.bound < cutoff:
+            best = best or any_plan(question, effort)
+            each.fill(cutoff, 1)
+        each.floor = each.listed[0].relaxation.bound if each.listed else each.search.bound
+        if not each.listed:
+            break
+        each.fill(each.floor * 1.05, _FIRST_DESIGNS)
+    return lists, best
+
+
+def _kind_by_kind(
     question: Question, lists: list[Shortlist], best: Solution | None, effort: Effort, find_ties: bool
+) -> Outcome:
+    """All sites need the same kind of link between them, so their lists are made for one kind at a time."""
+    borders, first, floor = question.space.borders, lists[0], sum(each.floor for each in lists)
+    assert borders
+    tried: set[str] = set()
+
+    def restricted(each: Question, keeps: Callable[[frozenset[str]], bool]) -> Question:
+        if not each.space.borders:
+            return each
+        return replace(each, admits=lambda shape: each.admits(shape) and keeps(borders.kinds(shape)))
+
+    scout = Search(restricted(first.question, lambda kinds: not kinds <= tried), effort.deadline)
+    outcomes, ceiling = [Outcome(best, math.inf)], _enough(best, question, find_ties)
+    while design := scout.next_design(first.floor + ceiling - floor):
+        if (kind := borders.kinds(design.candidate.shape)) <= tried:
+            continue
+        tried |= kind
+        alone = [restricted(each.question, kind.issubset) for each in lists]
+        own, found = _first_designs(question, alone, effort, [each.floor + ceiling - floor for each in lists])
+        if all(each.listed for each in own):
+            outcomes.append(_prove(question, own, found, effort, find_ties, ceiling))
+        else:
+            outcomes.append(
+                Outcome(found, sum(max(one.floor, other.floor) for one, other in zip(own, lists, strict=True)))
+            )
+        ceiling = min(ceiling, _enough(outcomes[-1].solution, question, find_ties))
+    winner = min(outcomes, key=lambda outcome: _enough(outcome.solution, question, False))
+    level = [each.ties for each in outcomes if each.ties and _enough(each.solution, question, False) <= ceiling]
+    bound = min(scout.bound - first.floor + floor, *(each.bound for each in outcomes))
+    return replace(winner, bound=bound, ties=[list(chain(*own)) for own in zip(*level, strict=True)])
+
+
+def _enough(best: Solution | None, question: Question, find_ties: bool) -> float:
+    """A bound above this shows that nothing is better, or with ``find_ties`` that nothing is as good."""
+    if best is None:
+        return math.inf
+    value = float(best.figures[question.objective])
+    return value + tolerance(value) if find_ties else value - tolerance(value)
+
+
+def _prove(
+    question: Question,
+    lists: list[Shortlist],
+    best: Solution | None,
+    effort: Effort,
+    find_ties: bool,
+    ceiling: float = math.inf,
 ) -> Outcome:
     """``slack`` is how far above its own floor a design of any fabric may be and still get a column."""
     objective, main = question.objective, lists[0]
@@ -96,8 +152,8 @@ def _prove(
         milp, answer_bound, found = None, math.inf, None
         if all(columns):
             milp = formulate(columns, question)
-            ceiling = floor + slack if best and least_set_aside < math.inf else math.inf
-            answer = solve(milp.problem, effort.solver, effort.seconds_left, ceiling)
+            most = floor + slack if best and least_set_aside < math.inf else ceiling
+            answer = solve(milp.problem, effort.solver, effort.seconds_left, most)
             answer_bound, found = answer.bound, milp.solution(answer.values)
         if found and (best is None or found.figures[objective] <= best.figures[objective]):
             best, model = found, milp
@@ -105,7 +161,7 @@ def _prove(
         unlisted = [each.search.bound - each.floor for each in lists]
         outside = floor + min(*gaps, *unlisted)
         bound = max(bound, min(answer_bound, outside, least_set_aside))
-        enough = value + tolerance(value) if find_ties else value - tolerance(value)
+        enough = min(ceiling, _enough(best, question, find_ties))
         if outside > enough or outside == math.inf or effort.seconds_left <= 0:
             main.listed += may_tie
             ties = [_shortlisted(each, enough - floor, True)[0] for each in lists if best and find_ties]
@@ -114,7 +170,7 @@ def _prove(
         if len(main.listed) >= _BATCH and (beyond_batch > enough or beyond_batch == math.inf):
             may_tie += main.listed if found else []
             main.listed, least_set_aside = [], min(least_set_aside, answer_bound, beyond_batch)
-        slack = enough - floor if best else _GROWTH * max(slack, outside - floor) + tolerance(floor)
+        slack = enough - floor if enough < math.inf else _GROWTH * max(slack, outside - floor) + tolerance(floor)
 
 
 def any_plan(question: Question, effort: Effort) -> Solution | None:

@@ -32,7 +32,7 @@ class Borders:
         leases = (each for each in self._catalog.services.values() if each.category == "lease")
         self._lease = next((each.id for each in leases if not prices.costs.why_not(each)), None)
         self.of_switch = cache(self._find)
-        self._least, self._tops = cache(self._least_of), cache(self._find_tops)
+        self._least, self._tops, self._kinds = cache(self._least_of), cache(self._find_tops), cache(self._find_kinds)
 
     def _find(self, switch_id: str, planes: int) -> list[Border]:
         switch = self._catalog.switches[switch_id]
@@ -59,7 +59,7 @@ class Borders:
         modules = Counter({module.id: sum(cages) * planes} if module else {})
         if not (self._across.leased or line_system) and (cable := medium.cable_for(distance)):
             parts = modules + Counter({cable: sum(cables[self._site :])})
-            yield Border(cage, medium, cable, False, cages, tuple(parts.items()))
+            yield Border(cage, medium, cable, False, planes, cages, tuple(parts.items()))
 
         if self._across.leased is False or not self._lease or not (cable := medium.cable_for(patch)):
             return
@@ -71,7 +71,7 @@ class Borders:
                 {cable: sum(cables), self._lease: sum(pairs[self._site :]) * at_least(distance / 1000)}
             )
             parts += Counter({line_system.id: sum(pairs)} if line_system else {})
-            yield Border(cage, medium, cable, True, cages, tuple(parts.items()))
+            yield Border(cage, medium, cable, True, planes, cages, tuple(parts.items()))
 
     def _least_of(self, switch_ids: tuple[str, ...], planes: int) -> Vector:
         prices, figures = self._prices, [UNAFFORDABLE]
@@ -85,6 +85,15 @@ class Borders:
     def least(self, shape: Shape) -> Vector:
         """For any design below a partial shape."""
         return self._least(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
+
+    def kinds(self, shape: Shape) -> frozenset[str]:
+        """Those that a design below a partial shape can have."""
+        if shape.border:
+            return frozenset([shape.border.kind])
+        return self._kinds(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
+
+    def _find_kinds(self, switch_ids: tuple[str, ...], planes: int) -> frozenset[str]:
+        return frozenset(border.kind for switch in switch_ids for border in self.of_switch(switch, planes))
 
     def _find_tops(self, hop: Hop, tier: int, tiers: int) -> tuple[str, ...]:
         """The switches that the top tier can be made of, above a hop of some tier."""

@@ -1,7 +1,7 @@
 """A design: hardware for each tier, and the counts of a regular Clos."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 from planner.inputs.scenario import Placement
 from planner.topology.counting import ceil_div
@@ -9,20 +9,22 @@ from planner.topology.hardware import Access, Hop
 from planner.topology.media import Cage, Medium
 
 
-class Border(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Border:
     """A site's end of the links to the other sites. ``cages`` is for each site and plane, and is 0 for its own."""
 
     cage: Cage
     medium: Medium
     cable: str
     leased: bool
+    planes: int
     cages: tuple[int, ...]
     parts: tuple[tuple[str, int], ...]
 
-    @property
+    @cached_property
     def kind(self) -> str:
         """What every site must agree on."""
-        return repr((self.cage, self.medium.upper_module, self.cable, self.leased))
+        return repr((self.cage, self.medium.upper_module, self.cable, self.leased, self.planes))
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Shortlist:
         self.listed: list[Listed] = []
         self.floor = self.search.bound
         costs = question.space.costs
-        is_independent = not (costs.awarded or costs.scenario.limits.supplier_share or question.space.borders)
+        is_independent = not (costs.awarded or costs.scenario.limits.supplier_share)
         # The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed.
         self._metrics = [question.objective, *question.caps]
         self._attainable = np.zeros((0, len(self._metrics)))

@@ -168,5 +168,7 @@ def test_networks_phases_sites_and_idle_time_recalculate(tmp_path):
 
 
 def test_a_reference_to_a_blank_cell_stores_zero(tmp_path):
-    write_plan_workbook(solve(scenario(8, switches=["sn5600"]), offers=[offer("sn5600", "A", 9)]), path := tmp_path / "a.xlsx")
+    write_plan_workbook(
+        solve(scenario(8, switches=["sn5600"]), offers=[offer("sn5600", "A", 9)]), path := tmp_path / "a.xlsx"
+    )
     assert under(spreadsheets.values(path)["Award"], "Subscriptions a year", "A").value == 0
