@@ -18,6 +18,7 @@ lint: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m tests.benchmark
+	$(BIN)/python -m tests.benchmark_quotes
 
 # The picture needs LibreOffice and poppler.
 sample: $(VENV)/.installed
@@ -31,6 +32,7 @@ $(BIN)/python:
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e .
+	$(BIN)/python -m compileall -q planner
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python

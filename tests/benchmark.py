@@ -1,56 +1,183 @@
-"""Times whole commands against a process that only imports the libraries. Run it with ``make bench``."""
+"""Times whole commands against a process that only imports the libraries. ``make bench`` prints docs/performance.md's tables."""
 
+import compileall
+import json
 import os
 import platform
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
+
+import pandas as pd
+
+import planner
 
 FLOOR = "import pulp, pandas, networkx, pydantic, xlsxwriter; from ortools.math_opt.python import mathopt"
 REPEATS = 3
+SIZES = 64, 4096, 32_768, 131_072, 500_000
+BASELINE_SECONDS = 120
+STAGES = "start", "search", "rivals", "verify", "reports"
 
 
-def measure(*arguments, allowed=(0,)):
+def measure(*arguments, allowed=(0,), repeats=REPEATS):
     """Median seconds, and peak memory in MB."""
     times, peak = [], 0
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         times.append(time.perf_counter() - start)
         peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
         if os.waitstatus_to_exitcode(status) not in allowed:
-            raise SystemExit(f"failed: {' '.join(arguments)}")
+            raise SystemExit(f"failed: {' '.join(map(str, arguments))}")
     return statistics.median(times), peak
 
 
-def main():
-    floor, memory = measure("-c", FLOOR)
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; median of {REPEATS}\n")
-    print("| Case | Seconds | x floor | Peak MB |\n|---|--:|--:|--:|")
-    print(f"| Floor: imports alone | {floor:.2f} | 1.0 | {memory:,.0f} |")
-    with tempfile.TemporaryDirectory() as folder:
+def probe(*arguments):
+    """What ``tests.benchmark_probes`` prints last."""
+    command = [sys.executable, "-m", "tests.benchmark_probes", *map(str, arguments)]
+    return json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1])
+
+
+def table(*headings):
+    print(f"\n| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def write_quotes(plan, folder):
+    """Three suppliers for every part of a plan and its rivals, with breaks, packs and limited stock. Gives the flags."""
+    rng, needs = random.Random(1), {line.id: line.ordered for line in plan.lines if line.category != "installation"}
+    needs = {part: units for rival in plan.rivals for part, units in rival.ordered.items()} | needs
+    flags = []
+    for supplier in "abc":
+        rows = []
+        for part, units in needs.items():
+            price = round(plan.parts.parts[part].price_usd * rng.uniform(0.8, 1.1), 2)
+            pack = rng.choice([1, 10, 24]) if part in plan.parts.modules or part in plan.parts.cables else 1
+            stock = round(units * rng.uniform(0.2, 1.2)) if supplier == "a" else None
+            rows.append((part, 1, price, pack, stock))
+            if rng.random() < 0.6:
+                rows.append((part, 2 + round(units * rng.uniform(0.3, 1.3)), round(price * 0.9, 2), pack, stock))
+        columns = "Part Number", "Min Qty", "Unit Price", "Pack Size", "Stock"
+        pd.DataFrame(rows, columns=columns).astype({"Stock": "Int64"}).to_csv(
+            path := folder / f"{supplier}.csv", index=False
+        )
+        flags += ["--prices", path]
+    return flags
+
+
+def plans(floor, folder):
+    table(
+        "GPUs",
+        "Case",
+        "Status",
+        "Seconds",
+        "x floor",
+        "Peak MB",
+        *(f"{stage.capitalize()}, s / MB" for stage in STAGES),
+    )
+    for gpus in SIZES:
+        command = "plan", "--gpus", gpus, "--out"
+        measure("-m", "planner", *command, folder / "least", "--set", "objective=power", repeats=1)
+        measure("-m", "planner", *command, folder / str(gpus), repeats=1)
+        least_kw = planner.load_plan(folder / "least" / "plan.json").totals.network_power_w / 1000
         cases = {
-            "`planner --help`": ["--help"],
-            "4,096 GPUs in 300 kW": [
-                "plan",
-                "--gpus",
-                "4096",
-                "--bandwidth",
-                "400G",
-                "--power-budget",
-                "300kW",
-                "--out",
-                folder,
-            ],
-            "131,072 GPUs": ["plan", "--gpus", "131072", "--out", folder],
-            "500,000 GPUs": ["plan", "--gpus", "500000", "--out", folder],
+            "No budget": [],
+            "Least power + 5%": ["--power-budget", f"{least_kw * 1.05:.2f}kW"],
+            "Three quotes": write_quotes(planner.load_plan(folder / str(gpus) / "plan.json"), folder),
+            "Least power - 5%": ["--power-budget", f"{least_kw * 0.95:.2f}kW"],
         }
-        for name, arguments in cases.items():
-            seconds, memory = measure("-m", "planner", *arguments)
-            print(f"| {name} | {seconds:.2f} | {seconds / floor:.1f} | {memory:,.0f} |", flush=True)
+        for name, flags in cases.items():
+            seconds, memory = measure("-m", "planner", *command, folder / "out", *flags, allowed=(0, 3))
+            found = probe("stages", *command, folder / "out", *flags)
+            stages = (f"{found[stage][0]:.2f} / {found[stage][1]:,.0f}" if stage in found else "" for stage in STAGES)
+            row(
+                f"{gpus:,}",
+                name,
+                found["status"],
+                f"{seconds:.2f}",
+                f"{seconds / floor:.1f}",
+                f"{memory:,.0f}",
+                *stages,
+            )
+
+
+def sweeps(floor, folder):
+    table("One more 4,096-GPU point in a sweep", "Seconds", "x floor")
+
+    def seconds(points, flags):
+        prices = ",".join(f"{0.05 + point / 1000:.3f}" for point in range(points))
+        return measure(
+            "-m",
+            "planner",
+            "sweep",
+            "--gpus",
+            4096,
+            "--vary",
+            f"finance.electricity_price={prices}",
+            "--out",
+            folder / "sweep",
+            *flags,
+        )[0]
+
+    for name, flags in (("On one core", ["--workers", 1]), ("On every core", [])):
+        each = (seconds(100, flags) - seconds(50, flags)) / 50
+        row(name, f"{each:.3f}", f"{each / floor:.2f}")
+
+
+def baselines():
+    table("GPUs", "Designs", "No pruning, s", "Pruned, s", "Same TCO")
+    for gpus in (8, 16, 32, 64):
+        found = probe("baseline", gpus, BASELINE_SECONDS)
+        ended = found["same"] is not None
+        cells = (
+            (f"{found['designs']:,}", f"{found['seconds']:.1f}")
+            if ended
+            else (f"over {found['designs']:,}", "did not end")
+        )
+        row(gpus, *cells, f"{found['pruned']:.2f}", {True: "yes", False: "NO", None: ""}[found["same"]])
+        if not ended:
+            return
+
+
+def exports(folder):
+    sizes = [gpus for gpus in SIZES if 4096 <= gpus <= 131_072]
+    designs = [planner.load_plan(folder / str(gpus) / "plan.json").design for gpus in sizes]
+    links = (each.node_leaf_links + each.leaf_spine_links + each.spine_core_links for each in designs)
+    table("Export, s / MB", *(f"{count:,} links" for count in links))
+    for name, out in {"slurm": "a.conf", "dot": "a.dot", "links": "a.csv", "netbox": "netbox", "p2p": "a.xlsx"}.items():
+        commands = (
+            ("-m", "planner", "export", folder / str(gpus) / "plan.json", "--format", name, "--out", folder / out)
+            for gpus in sizes
+        )
+        row(f"`{name}`", *("{:.1f} / {:,.0f}".format(*measure(*command, repeats=1)) for command in commands))
+
+
+def main():
+    # As an installation does. The libraries have their bytecode too.
+    compileall.compile_dir(Path(planner.__file__).parent, quiet=1)
+    floor, memory = measure("-c", FLOOR, repeats=7)
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    table("Case", "Seconds", "x floor", "Peak MB")
+    row("Floor", f"{floor:.2f}", "1.0", f"{memory:,.0f}")
+    with tempfile.TemporaryDirectory() as name:
+        folder, main_job = Path(name), "plan --gpus 4096 --bandwidth 400G --power-budget 300kW"
+        for command, flags in (("--help", ()), (main_job, ("--out", folder / "out"))):
+            seconds, memory = measure("-m", "planner", *command.split(), *flags, repeats=7)
+            row(f"`planner {command}`", f"{seconds:.2f}", f"{seconds / floor:.2f}", f"{memory:,.0f}")
+        plans(floor, folder)
+        sweeps(floor, folder)
+        exports(folder)
+    baselines()
 
 
 if __name__ == "__main__":

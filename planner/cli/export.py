@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from planner import phrases
 from planner.cli import common
 from planner.errors import InputError
 
@@ -24,6 +25,9 @@ def export(
     export_format: Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to write.")],
     out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write, or for netbox the folder.")],
     rivals: Annotated[bool, typer.Option("--rivals", help="In an RFQ, ask for the rival designs' parts too.")] = False,
+    phase: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="What stands in this phase or, in an RFQ, what it buys.")
+    ] = None,
 ) -> None:
     """Write a saved plan in another form."""
     from planner.reporting.excel.rfq import write_rfq
@@ -42,7 +46,9 @@ def export(
     if export_format in (Format.p2p, Format.rfq) and out.suffix.lower() != ".xlsx":
         raise InputError(f"--out: --format {export_format} is a workbook, so end {out} with .xlsx")
     plan = load_verified(plan_file)
-    inventory = Inventory(plan)
+    if phase and phase > (phases := max(1, len(plan.scenario.cluster.phases))):
+        raise InputError(f"--phase: the plan has only {phrases.count(phases, 'phase')}")
+    inventory = Inventory(plan, phase)
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
     if export_format == Format.netbox:
@@ -54,7 +60,7 @@ def export(
             Format.slurm: lambda path: write_slurm(inventory, path),
             Format.dot: lambda path: write_dot(inventory, path),
             Format.p2p: lambda path: write_p2p(inventory, path),
-            Format.rfq: lambda path: write_rfq(plan, path, rivals),
+            Format.rfq: lambda path: write_rfq(plan, path, rivals, phase or 1),
         }
         write_files({out: writers[export_format]})
         common.show_written([out])

@@ -87,7 +87,7 @@ def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Que
         idle_cost=idle_cost(solution, question.spaces),
         network_power_w=round(solution.figures[Metric.POWER], 3),
         uncertainty=round(spread(*swings), 2),
-        ordered=units_to_order(bills[1]),
+        ordered=units_to_order(line for line in bills[1] if line.phase == 1),
     )
 
 

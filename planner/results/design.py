@@ -154,6 +154,10 @@ class Rack(NamedTuple):
     cores: int = 0
     managers: int = 0
 
+    @property
+    def name(self) -> str:
+        return f"R{self.row + 1:02}-{self.slot + 1:03}"
+
 
 class Kit(Frozen):
     """The parts of one kind of link. The manager's module is set where its links share these cages."""

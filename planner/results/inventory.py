@@ -15,8 +15,8 @@ from planner.results.design import Design
 from planner.results.elevations import Mount, RackLayout, mounts_in
 from planner.results.plan import Plan, solved
 from planner.results.site_links import joined_sites, site_link_table, span_m
-from planner.results.views import fabric_views
-from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Wiring, wire
+from planner.results.views import fabric_views, phase_views
+from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Wiring, names_of, wire
 
 Names = NDArray[np.object_]
 MISSING_CAGE = "none"
@@ -57,9 +57,12 @@ class NamedFabric:
     Only ``wiring`` takes time for each link, and racks and devices do without it.
     """
 
-    def __init__(self, view: Plan, site: str, network: str, back_end: "NamedFabric | None") -> None:
-        self.view, self.site_prefix, self.network_prefix, self.back_end = view, site, network, back_end
-        self.design: Design = solved(view)[0]
+    def __init__(self, final: Plan, phase: int | None, site: str, network: str, back_end: "NamedFabric | None") -> None:
+        self.site_prefix, self.network_prefix, self.back_end = site, network, back_end
+        self.view = [*phase_views(final), final][phase - 1] if phase else final
+        self.design: Design = solved(self.view)[0]
+        # Names are those of the last phase, so that a device keeps its own.
+        self._final_racks = solved(final)[2].racks
 
     @cached_property
     def wiring(self) -> Wiring:
@@ -68,12 +71,13 @@ class NamedFabric:
     @cached_property
     def racks(self) -> dict[str, tuple[int, ...]]:
         """Its own racks by name, with their devices of each role."""
-        racks = solved(self.view)[2].racks
+        racks = zip(self._final_racks, solved(self.view)[2].racks, strict=True)
         if self.back_end:
-            own = ((0, *rack[3:]) for rack in racks if any(rack[3:]))
-            return {f"{self.site_prefix}{self.network_prefix}S{number:02}": held for number, held in enumerate(own, 1)}
-        names = Wiring(pd.DataFrame(), pd.DataFrame(), pd.DataFrame(racks), []).rack_names
-        return {self.site_prefix + name: rack[2:] for name, rack in zip(names.tolist(), racks, strict=True)}
+            own = ((0, *rack[3:]) for final, rack in racks if any(final[3:]))
+            named = {f"{self.network_prefix}S{number:02}": held for number, held in enumerate(own, 1)}
+        else:
+            named = {rack.name: rack[2:] for _, rack in racks}
+        return {self.site_prefix + name: held for name, held in named.items() if any(held)}
 
     @cached_property
     def layouts(self) -> dict[tuple[int, ...], RackLayout]:
@@ -86,10 +90,12 @@ class NamedFabric:
     @cached_property
     def own_names(self) -> dict[str, list[str]]:
         """The devices in its own racks, by role."""
-        counts = np.array(list(self.racks.values())).sum(axis=0)
-        roles = pd.DataFrame({"role": np.repeat(list(ROLES), counts)})
-        names = self.site_prefix + self.network_prefix + Wiring(roles, pd.DataFrame(), pd.DataFrame(), []).device_names
-        return {role: own.tolist() for role, own in zip(ROLES, np.split(names, counts.cumsum()[:-1]), strict=True)}
+        finals = np.array(self._final_racks)[:, 2:].sum(axis=0).tolist()
+        counts, prefix = np.array(list(self.racks.values())).sum(axis=0), self.site_prefix + self.network_prefix
+        return {
+            role: [prefix + name for name in names_of(role, final)[:count]]
+            for role, final, count in zip(ROLES, finals, counts, strict=True)
+        }
 
     def mounted(self) -> Iterator[Mounted]:
         unplaced = {role: iter(names) for role, names in self.own_names.items()}
@@ -140,7 +146,9 @@ class NamedFabric:
 
 
 class Inventory:
-    def __init__(self, plan: Plan) -> None:
+    """Of what stands in one phase, by default the last."""
+
+    def __init__(self, plan: Plan, phase: int | None = None) -> None:
         self.plan = plan
         self.fabrics: list[NamedFabric] = []
         sites = _prefixes([site.name for site in plan.scenario.sites], "site")
@@ -155,7 +163,11 @@ class Inventory:
             )
             self.fabrics.append(
                 NamedFabric(
-                    view, sites.get(design.site, ""), "" if design.is_back_end else networks[design.network], back_end
+                    view,
+                    phase,
+                    sites.get(design.site, ""),
+                    "" if design.is_back_end else networks[design.network],
+                    back_end,
                 )
             )
 

@@ -163,7 +163,7 @@ class Rival(Frozen):
     network_power_w: float | None = None
     idle_cost: float | None = None
     uncertainty: float | None = None
-    # Units to order by part, without installation, so that suppliers can be asked for these too.
+    # Units to order by part in the first phase, without installation, so that suppliers can be asked for these too.
     ordered: dict[str, int] = {}
     note: str = ""
 

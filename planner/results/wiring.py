@@ -36,19 +36,13 @@ class Wiring:
 
     @cached_property
     def device_names(self) -> NDArray[np.object_]:
-        stems = {"node": "gpu", "manager": "mgr"}
-        names: list[str] = []
-        for role, size in self.devices.groupby("role", sort=False).size().items():
-            digits = max(2, len(str(size)))
-            names += [f"{stems.get(str(role), role)}{number:0{digits}}" for number in range(1, size + 1)]
-        return np.array(names, dtype=object)
+        sizes = self.devices.groupby("role", sort=False).size()
+        return np.array([name for role, size in sizes.items() for name in names_of(str(role), size)], dtype=object)
 
-    @cached_property
-    def rack_names(self) -> NDArray[np.object_]:
-        return np.array(
-            [f"R{row + 1:02}-{slot + 1:03}" for row, slot in zip(self.racks.row, self.racks.slot, strict=True)],
-            dtype=object,
-        )
+
+def names_of(role: str, count: int) -> list[str]:
+    stem, digits = {"node": "gpu", "manager": "mgr"}.get(role, role), max(2, len(str(count)))
+    return [f"{stem}{number:0{digits}}" for number in range(1, count + 1)]
 
 
 class _End(NamedTuple):

@@ -1,5 +1,7 @@
 from collections import Counter
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import planner
@@ -7,6 +9,7 @@ from planner.errors import InputError, VerificationError
 from planner.inputs.scenario_file import changed
 from planner.results.inventory import link_table
 from planner.results.verifier import verify
+from tests.spreadsheets import under, values
 from tests.support import OPTICAL, edited, example, scenario, solve
 
 
@@ -89,3 +92,20 @@ def test_the_plan_sets_day_one_against_not_growing():
 def test_phases_that_make_no_sense_are_refused(phases, message):
     with pytest.raises(InputError, match=message):
         changed(scenario(64), {"cluster.phases": phases})
+
+
+def test_a_phase_is_exported_as_it_stands_under_the_final_names(cli):
+    plan = solve(growing(64, 1024, switches=["qm9700"], media=OPTICAL, nodes_per_group=32, networks=["management"]))
+    Path("plan.json").write_text(plan.to_json())
+    for phase in (1, 2):
+        assert cli("export", "plan.json", "--format", "links", "--phase", phase, "--out", f"{phase}.csv")[0] == 0
+    first, last = (
+        {*pd.read_csv(f"{phase}.csv").drop(columns="cable_label").fillna("").itertuples(index=False)}
+        for phase in (1, 2)
+    )
+    assert len({link.a_device for link in first if link.stage == "node_leaf"}) == 8
+    assert first < last
+    assert "has only 2 phases" in cli("export", "plan.json", "--format", "links", "--phase", 3, "--out", "3.csv")[2]
+    assert cli("export", "plan.json", "--format", "rfq", "--out", "rfq.xlsx")[0] == 0
+    asked = under(values("rfq.xlsx")["Lines"], "Qty", "qm9700", key_column="B").value
+    assert asked == next(line.ordered for line in plan.lines if (line.id, line.phase) == ("qm9700", 1))

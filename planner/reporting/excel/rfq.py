@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from planner.inputs.parts import Cable, Module, Nic, Part, Service, Switch, category_of
+from planner.inputs.scenario_file import changed
 from planner.reporting.excel.book import Book, Sheet, Table, Value, open_book
 from planner.reporting.listing import Column
 from planner.results.plan import Plan, solved, units_to_order
@@ -57,15 +58,17 @@ _INSTRUCTIONS = {
 }
 
 
-def write_rfq(plan: Plan, path: Path, rivals: bool = False) -> None:
+def write_rfq(plan: Plan, path: Path, rivals: bool = False, phase: int = 1) -> None:
     """With ``rivals``, it also asks for the parts of the rival designs, so that quotes can change the design."""
     solved(plan)
-    required = units_to_order(plan.lines)
+    required = units_to_order(line for line in plan.lines if line.phase == phase)
     optional: dict[str, int] = {}
-    for rival in plan.rivals if rivals else ():
+    for rival in plan.rivals if rivals and phase == 1 else ():
         for key, quantity in rival.ordered.items():
             if key not in required:
                 optional[key] = max(quantity, optional.get(key, 0))
+    if phase > 1:
+        plan = plan.model_copy(update={"scenario": changed(plan.scenario, {"purchasing.need_by": None})})
     with open_book(path, _TITLE, plan.scenario.finance.currency) as book:
         _request(book, plan, bool(optional))
         _lines(book, plan, {"Required": required, "Option": optional})

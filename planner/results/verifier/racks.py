@@ -10,7 +10,7 @@ from planner.results.wiring import ROLES, Wiring
 
 
 def check_racks(plan: Plan, wiring: Wiring) -> Iterator[str]:
-    design, site, racks = solved(plan)[0], plan.scenario.site, wiring.racks
+    (design, _, layout), site, racks = solved(plan), plan.scenario.site, wiring.racks
     if racks.duplicated(["row", "slot"]).any():
         yield "two racks stand in one place"
     system = plan.parts.systems[design.system]
@@ -28,6 +28,6 @@ def check_racks(plan: Plan, wiring: Wiring) -> Iterator[str]:
             watts + racks["managers"] * nameplate_watts(manager),
         )
     if units.max() > site.rack_units:
-        yield f"rack {wiring.rack_names[units.argmax()]} holds {units.max():g}U"
+        yield f"rack {layout.racks[units.argmax()].name} holds {units.max():g}U"
     if watts.max() > (site.rack_power or 0) * 1000 + 0.01:
-        yield f"rack {wiring.rack_names[watts.argmax()]} draws {watts.max() / 1000:g} kW"
+        yield f"rack {layout.racks[watts.argmax()].name} draws {watts.max() / 1000:g} kW"
