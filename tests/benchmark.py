@@ -19,7 +19,7 @@ import planner
 FLOOR = "import pulp, pandas, networkx, pydantic, xlsxwriter; from ortools.math_opt.python import mathopt"
 REPEATS = 3
 SIZES = 64, 4096, 32_768, 131_072, 500_000
-BASELINE_SECONDS = 120
+BASELINE_SECONDS = 60
 STAGES = "start", "search", "rivals", "verify", "reports"
 
 
@@ -135,18 +135,19 @@ def sweeps(floor, folder):
 
 
 def baselines():
-    table("GPUs", "Designs", "No pruning, s", "Pruned, s", "Same TCO")
-    for gpus in (8, 16, 32, 64):
-        found = probe("baseline", gpus, BASELINE_SECONDS)
-        ended = found["same"] is not None
-        cells = (
-            (f"{found['designs']:,}", f"{found['seconds']:.1f}")
-            if ended
-            else (f"over {found['designs']:,}", "did not end")
-        )
-        row(gpus, *cells, f"{found['pruned']:.2f}", {True: "yes", False: "NO", None: ""}[found["same"]])
-        if not ended:
-            return
+    table("Switches", "GPUs", "Designs", "No pruning, s", "Pruned, s", "Same TCO")
+    for switch, sizes in (("", [8]), ("qm9700", [8, 64, 512, 4096])):
+        for gpus in sizes:
+            found = probe("baseline", gpus, switch, BASELINE_SECONDS)
+            ended = found["same"] is not None
+            designs, seconds = (
+                f"{'' if ended else 'over '}{found['designs']:,}",
+                f"{found['seconds']:.1f}" if ended else "did not end",
+            )
+            same = {True: "yes", False: "NO", None: ""}[found["same"]]
+            row(switch or "all", f"{gpus:,}", designs, seconds, f"{found['pruned']:.2f}", same)
+            if not ended:
+                break
 
 
 def exports(folder):

@@ -53,7 +53,7 @@ def stages(*arguments):
     return found
 
 
-def baseline(gpus, seconds):
+def baseline(gpus, switch, seconds):
     """Every design of the tree is built and priced. Those within a tenth of the cheapest go to the MILP."""
     import planner
     from planner.costing.metrics import Metric
@@ -71,7 +71,7 @@ def baseline(gpus, seconds):
             vars(branch).pop("children", None)  # or the whole tree stays in memory
 
     catalog = planner.load_catalog()
-    wanted = resolve(scenario(int(gpus), "hgx-b200"), catalog)
+    wanted = resolve(scenario(int(gpus), "hgx-b200", switches=switch), catalog)
     since = time.perf_counter()
     tco = optimise(question_of(wanted, catalog), Effort()).solution.figures[Metric.TCO]
     found, since = {"pruned": time.perf_counter() - since, "designs": 0, "same": None}, time.perf_counter()

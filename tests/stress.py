@@ -90,7 +90,7 @@ def _offers(rng, catalog, gpus):
         for supplier in rng.sample("XYZ", rng.choice([0, 0, 1, 3])):
             price, units = part.price_usd * rng.uniform(0.7, 1.2), gpus // (32 if part.id in catalog.switches else 1)
             prices = {1: price} | ({rng.randint(2, units + 2): price * 0.9} if rng.random() < 0.3 else {})
-            stock = rng.randint(0, units + 1) if rng.random() < 0.15 else None
+            stock = rng.randint(0, units + 1) if rng.random() < 0.15 and part.id not in catalog.services else None
             offers.append(offer(part.id, supplier, prices, stock=stock, pack_size=rng.choice([None, None, None, 10])))
     return offers
 

@@ -1,0 +1,46 @@
+"""Files that users saved in format 1 open, whole, in this release."""
+
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import planner
+
+SAVED = Path(__file__).parent / "data" / "format-1"
+PLANS = {"scenario.yaml": "plan.json", "sites.yaml": "sites.json"}
+
+
+def holds(now, then):
+    """Whether nothing saved is lost or changed. A later release may add keys."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("name", PLANS.values())
+def test_a_saved_plan_opens_whole_and_can_be_exported_and_compared(name, cli):
+    assert holds(json.loads(planner.load_plan(SAVED / name).to_json()), json.loads((SAVED / name).read_text()))
+    assert cli("export", SAVED / name, "--format", "links", "--out", "links.csv")[0] == 0
+    assert cli("compare", SAVED / name, SAVED / name, "--out", "both")[0] == 0
+
+
+def test_a_saved_catalog_opens_whole():
+    catalog = planner.load_catalog(SAVED / "catalog.xlsx")
+    for sheet in openpyxl.load_workbook(SAVED / "catalog.xlsx").worksheets[1:]:
+        headings, *rows = sheet.values
+        for saved in (dict(zip(headings, row, strict=True)) for row in rows):
+            row = catalog.table(sheet.title)[saved["id"]]
+            numbers = {key: value for key, value in saved.items() if isinstance(value, int | float)}
+            assert {key: getattr(row, key) for key in numbers} == numbers
+            assert row.description == (saved["description"] or "")
+
+
+@pytest.mark.parametrize(("scenario", "plan"), PLANS.items())
+def test_a_saved_scenario_on_its_saved_catalog_costs_no_more_than_it_did(scenario, plan):
+    again = planner.plan(planner.load_scenario(SAVED / scenario), planner.load_catalog(SAVED / "catalog.xlsx"))
+    assert again.status == "optimal"
+    assert again.solver.objective <= planner.load_plan(SAVED / plan).solver.objective + 0.01
