@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 import planner
+from tests.support import solve
 
 SAVED = Path(__file__).parent / "data" / "format-1"
 PLANS = {"scenario.yaml": "plan.json", "sites.yaml": "sites.json"}
@@ -41,6 +42,6 @@ def test_a_saved_catalog_opens_whole():
 
 @pytest.mark.parametrize(("scenario", "plan"), PLANS.items())
 def test_a_saved_scenario_on_its_saved_catalog_costs_no_more_than_it_did(scenario, plan):
-    again = planner.plan(planner.load_scenario(SAVED / scenario), planner.load_catalog(SAVED / "catalog.xlsx"))
+    again = solve(planner.load_scenario(SAVED / scenario), planner.load_catalog(SAVED / "catalog.xlsx"))
     assert again.status == "optimal"
     assert again.solver.objective <= planner.load_plan(SAVED / plan).solver.objective + 0.01

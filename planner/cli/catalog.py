@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from planner.cli import common, completion
+from planner.cli.flags import Catalogs
 from planner.errors import InputError
 
 app = typer.Typer(
@@ -18,7 +19,7 @@ def list_parts(
     table: Annotated[
         str | None, typer.Argument(help="systems, switches, nics, modules, cables, managers or services.")
     ] = None,
-    catalogs: common.Catalogs = None,
+    catalogs: Catalogs = None,
 ) -> None:
     """List the catalog, or one of its tables."""
     from planner.inputs.catalog import load_catalog
@@ -37,7 +38,7 @@ def show(
     part: Annotated[
         str, typer.Argument(metavar="ID", help="A catalog id or part number.", autocompletion=completion.parts)
     ],
-    catalogs: common.Catalogs = None,
+    catalogs: Catalogs = None,
 ) -> None:
     """Show all that is known of one part, with its sources."""
     from planner.inputs.catalog import SCHEMAS, load_catalog
@@ -56,7 +57,7 @@ def show(
 @app.command("export")
 def export(
     out: Annotated[Path, typer.Option(metavar="FILE.xlsx", help="The workbook to create.")] = Path("catalog.xlsx"),
-    catalogs: common.Catalogs = None,
+    catalogs: Catalogs = None,
 ) -> None:
     """Write the catalog as one workbook, to edit and give back with --catalog."""
     from planner.inputs.catalog import load_catalog
@@ -78,7 +79,7 @@ def check(
     paths: Annotated[
         list[Path] | None, typer.Argument(metavar="[PATH]...", help="Your workbooks, CSV files or folders, in order.")
     ] = None,
-    catalogs: common.Catalogs = None,
+    catalogs: Catalogs = None,
 ) -> None:
     """Find faults in your catalog files, and the parts that no plan can use."""
     from planner.inputs.catalog import load_catalog

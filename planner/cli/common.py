@@ -1,14 +1,14 @@
-"""Options and helpers that several commands share."""
+"""Helpers that several commands share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from enum import IntEnum, StrEnum
+from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from planner.cli import completion
+from planner.cli.flags import SolveFlags, WorkerFlags
 from planner.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,45 +27,6 @@ class ExitCode(IntEnum):
     BAD_INPUT = 2
     INFEASIBLE = 3
     OUT_OF_TIME = 4
-
-
-class Solver(StrEnum):
-    highs = "highs"
-    scip = "scip"
-
-
-ScenarioFile = Annotated[Path | None, typer.Argument(metavar="[SCENARIO]", help="A scenario file. Flags override it.")]
-Gpus = Annotated[str | None, typer.Option(metavar="N", help="Number of GPUs.")]
-System = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ID", help="GPU system; see 'planner catalog list systems'.", autocompletion=completion.systems
-    ),
-]
-Bandwidth = Annotated[str | None, typer.Option(metavar="400G", help="Least bandwidth for each GPU.")]
-PowerBudget = Annotated[str | None, typer.Option(metavar="300kW", help="Most network power.")]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Any scenario key. Repeatable.", autocompletion=completion.keys),
-]
-Catalogs = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--catalog", metavar="PATH", help="A workbook, CSV file or folder to lay over the catalog. Repeatable."
-    ),
-]
-Prices = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="A quote or price list, CSV or XLSX. Repeatable.")
-]
-SolverChoice = Annotated[Solver, typer.Option(case_sensitive=False, help="The MILP solver.")]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="S", help="Seconds for a plan, after which the best so far is taken.")
-]
-Workers = Annotated[
-    int | None, typer.Option(min=1, max=512, metavar="N", help="Processes to solve in. [default: one for each core]")
-]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster instead.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go. [default: reports/<name>]")]
 
 
 def complain(problems: list[str]) -> None:
@@ -106,31 +67,26 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda step: status.update(Text(step))
 
 
-def effort_of(solver: Solver, time_limit: float | None, report: Callable[[str], None]) -> "Effort":
+def effort_of(solve: SolveFlags, report: Callable[[str], None]) -> "Effort":
     from dataclasses import replace
 
     from planner.planning.planning import effort_for
 
-    return replace(effort_for(solver.value, time_limit), progress=report)
+    return replace(effort_for(solve.solver.value, solve.time_limit), progress=report)
 
 
 @contextmanager
 def running(
-    catalog: "Catalog",
-    solver: Solver,
-    time_limit: float | None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    journal: "Journal | None" = None,
+    catalog: "Catalog", solve: SolveFlags, where: WorkerFlags, journal: "Journal | None" = None
 ) -> Iterator["Runner"]:
     from planner.studies.journal import Journal
     from planner.studies.runner import Runner
 
-    if workers and scheduler:
+    if where.workers and where.scheduler:
         raise InputError("--workers: is for this machine, so it does not go with --scheduler")
     with (
         progress() as report,
-        Runner(catalog, solver.value, time_limit, report, workers, scheduler, journal or Journal()) as runner,
+        Runner(catalog, solve.solver.value, solve.time_limit, report, *where, journal or Journal()) as runner,
     ):
         yield runner
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from planner.cli import common
+from planner.cli.flags import Out, ScenarioFlags, SolveFlags, WorkerFlags, with_shared_flags
 from planner.errors import InputError
 
 
@@ -18,33 +19,26 @@ class Aspect(StrEnum):
     supplier = "supplier"
 
 
+@with_shared_flags
 def compare(
     files: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[SCENARIO_OR_PLAN]...", help="Scenarios, saved plans, or a spreadsheet of scenarios."),
     ] = None,
     by: Annotated[Aspect | None, typer.Option(case_sensitive=False, help="Split one scenario into options.")] = None,
-    gpus: common.Gpus = None,
-    system: common.System = None,
-    bandwidth: common.Bandwidth = None,
-    power_budget: common.PowerBudget = None,
-    settings: common.Settings = None,
-    catalogs: common.Catalogs = None,
-    prices: common.Prices = None,
+    *,
+    given: ScenarioFlags,
     break_even: Annotated[
         bool, typer.Option(help="With --by technology or optics, find where the choice flips.")
     ] = True,
-    solver: common.SolverChoice = common.Solver.highs,
-    time_limit: common.TimeLimit = None,
-    out: common.Out = None,
+    solve: SolveFlags,
+    out: Out = None,
 ) -> None:
     """Set options side by side, in the terminal, a workbook and a page."""
-    from planner.cli.sources import Overrides, read_sources
+    from planner.cli.sources import read_sources
     from planner.inputs.scenario import Scenario
 
-    sources, catalog = read_sources(
-        files or [], catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
-    )
+    sources, catalog = read_sources(files or [], given)
     if by and (len(sources) > 1 or not isinstance(sources[0], Scenario)):
         raise InputError("--by: splits one scenario, so give neither several nor a saved plan")
     if not by and len(sources) < 2:
@@ -55,7 +49,7 @@ def compare(
     from planner.reporting.terminal import show_comparison
     from planner.studies import compare as studies
 
-    with common.running(catalog, solver, time_limit) as runner:
+    with common.running(catalog, solve, WorkerFlags()) as runner:
         if by and isinstance(sources[0], Scenario):
             comparison = studies.compare_by(sources[0], by, runner, break_even)
         else:

@@ -6,32 +6,26 @@ from typing import Annotated
 import typer
 
 from planner.cli import common
+from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, with_shared_flags
 from planner.errors import InputError
 
 
+@with_shared_flags
 def plan(
-    scenario_file: common.ScenarioFile = None,
-    gpus: common.Gpus = None,
-    system: common.System = None,
-    bandwidth: common.Bandwidth = None,
-    power_budget: common.PowerBudget = None,
-    settings: common.Settings = None,
-    catalogs: common.Catalogs = None,
-    prices: common.Prices = None,
-    solver: common.SolverChoice = common.Solver.highs,
-    time_limit: common.TimeLimit = None,
-    out: common.Out = None,
+    scenario_file: ScenarioFile = None,
+    *,
+    given: ScenarioFlags,
+    solve: SolveFlags,
+    out: Out = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")] = False,
     write_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the MILP as .lp or .mps.")] = None,
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
-    from planner.cli.sources import Overrides, read_scenario
+    from planner.cli.sources import read_scenario
 
     if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
         raise InputError(f"--write-model: '{write_model}' must end in .lp or .mps")
-    scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
-    )
+    scenario, catalog = read_scenario(scenario_file, given)
 
     from planner.planning.planning import make_plan
     from planner.reporting.files import plan_files
@@ -39,7 +33,7 @@ def plan(
     from planner.reporting.terminal import show_plan
 
     with common.progress() as report:
-        planned = make_plan(scenario, catalog, common.effort_of(solver, time_limit, report))
+        planned = make_plan(scenario, catalog, common.effort_of(solve, report))
         result, files = planned.plan, {}
         if result.status != "infeasible":
             report("Writing the reports")

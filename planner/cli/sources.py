@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from planner.cli.common import assignment
+from planner.cli.flags import ScenarioFlags
 from planner.errors import InputError
 from planner.inputs.catalog import Catalog, load_catalog
 from planner.inputs.defaults import named
@@ -18,30 +19,22 @@ if TYPE_CHECKING:
     from planner.results.plan import Plan
 
 
-class Overrides(NamedTuple):
-    settings: list[str] | None = None
-    gpus: str | None = None
-    system: str | None = None
-    bandwidth: str | None = None
-    power_budget: str | None = None
-    prices: list[Path] | None = None
-
-    def apply(self, draft: Draft) -> Draft:
-        flags = {
-            "--gpus": ("cluster.gpus", self.gpus),
-            "--system": ("cluster.system", self.system),
-            "--bandwidth": ("cluster.bandwidth_per_gpu", self.bandwidth),
-            "--power-budget": ("limits.network_power", self.power_budget),
-        }
-        for flag, (key, value) in flags.items():
-            if value is not None:
-                draft.set(key, value, flag)
-        for key, value in (assignment(text, "--set") for text in self.settings or ()):
-            draft.set(key, typed_value(value, f"--set {key}"), "--set")
-        if self.prices:
-            draft.values["prices"] = file_names(draft.values.get("prices", []))
-            draft.add_prices([str(file) for file in self.prices], Path(), "--prices")
-        return draft
+def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
+    flags = {
+        "--gpus": ("cluster.gpus", given.gpus),
+        "--system": ("cluster.system", given.system),
+        "--bandwidth": ("cluster.bandwidth_per_gpu", given.bandwidth),
+        "--power-budget": ("limits.network_power", given.power_budget),
+    }
+    for flag, (key, value) in flags.items():
+        if value is not None:
+            draft.set(key, value, flag)
+    for key, value in (assignment(text, "--set") for text in given.settings or ()):
+        draft.set(key, typed_value(value, f"--set {key}"), "--set")
+    if given.prices:
+        draft.values["prices"] = file_names(draft.values.get("prices", []))
+        draft.add_prices([str(file) for file in given.prices], Path(), "--prices")
+    return draft
 
 
 @contextmanager
@@ -52,32 +45,30 @@ def _noting(problems: list[str]) -> Iterator[None]:
         problems += error.problems
 
 
-def read_sources(
-    files: list[Path], catalogs: list[Path] | None, overrides: Overrides
-) -> tuple[list["Scenario | Plan"], Catalog]:
+def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list["Scenario | Plan"], Catalog]:
     problems: list[str] = []
     sources: list[Scenario | Plan] = []
     catalog = None
     with _noting(problems):
-        catalog = load_catalog(*catalogs or ())
-    given: list[Path | None] = [*files] or [None]
-    for file in given:
+        catalog = load_catalog(*given.catalogs or ())
+    named_files: list[Path | None] = [*files] or [None]
+    for file in named_files:
         with _noting(problems):
             if file and (saved := _saved_plan(file)):
-                if any(overrides):
+                if any(given._replace(catalogs=None)):
                     raise InputError(f"{file}: is a saved plan, which --set and the other scenario flags cannot change")
                 sources.append(_verified(saved))
                 continue
             for draft in _drafts(file):
                 with _noting(problems):
-                    sources.append(named(overrides.apply(draft).validate(catalog)))
+                    sources.append(named(_overridden(draft, given).validate(catalog)))
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))
     return sources, catalog
 
 
-def read_scenario(file: Path | None, catalogs: list[Path] | None, overrides: Overrides) -> tuple[Scenario, Catalog]:
-    (first, *others), catalog = read_sources([file] if file else [], catalogs, overrides)
+def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Catalog]:
+    (first, *others), catalog = read_sources([file] if file else [], given)
     if others:
         raise InputError(f"{file}: holds {len(others) + 1} scenarios; 'planner compare' takes them all")
     if not isinstance(first, Scenario):

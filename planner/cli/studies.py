@@ -8,6 +8,7 @@ import typer
 
 from planner import phrases
 from planner.cli import common
+from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, WorkerFlags, with_shared_flags
 from planner.errors import InputError, OutOfTimeError
 
 if TYPE_CHECKING:
@@ -38,44 +39,36 @@ def _deliver(study: "Study", folder: Path) -> None:
     common.show_written(files)
 
 
+@with_shared_flags
 def sweep(
     vary: Annotated[
         list[str],
         typer.Option(metavar="KEY=A,B,C", help="A scenario key and its values; use ; if they hold commas. Repeatable."),
     ],
-    scenario_file: common.ScenarioFile = None,
-    gpus: common.Gpus = None,
-    system: common.System = None,
-    bandwidth: common.Bandwidth = None,
-    power_budget: common.PowerBudget = None,
-    settings: common.Settings = None,
-    catalogs: common.Catalogs = None,
-    prices: common.Prices = None,
-    solver: common.SolverChoice = common.Solver.highs,
-    time_limit: common.TimeLimit = None,
-    workers: common.Workers = None,
-    scheduler: common.Scheduler = None,
-    out: common.Out = None,
+    scenario_file: ScenarioFile = None,
+    *,
+    given: ScenarioFlags,
+    solve: SolveFlags,
+    where: WorkerFlags,
+    out: Out = None,
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
-    from planner.cli.sources import Overrides, read_scenario
+    from planner.cli.sources import read_scenario
     from planner.reporting.studies import sweep_study
     from planner.studies import sweep as studies
     from planner.studies.journal import Journal
 
     grid = _grid(vary)
-    if "cluster.gpus" in grid and not (gpus or scenario_file):
+    if "cluster.gpus" in grid and not (given.gpus or scenario_file):
         # Every point sets its own count, so the base needs only a name.
-        gpus, settings = "1", ["name=Cluster sizes", *(settings or ())]
-    scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
-    )
+        given = given._replace(gpus="1", settings=["name=Cluster sizes", *(given.settings or ())])
+    scenario, catalog = read_scenario(scenario_file, given)
     folder = common.report_folder(out, scenario.name, "sweep")
     journal = Journal(folder / "unfinished-sweep.txt")
     if journal.points:
         typer.echo(f"Resuming: an earlier run finished {phrases.count(len(journal.points), 'point')}.", err=True)
     try:
-        with common.running(catalog, solver, time_limit, workers, scheduler, journal) as runner:
+        with common.running(catalog, solve, where, journal) as runner:
             found = studies.sweep(scenario, grid, runner)
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command again to go on from here.", err=True)
@@ -85,31 +78,23 @@ def sweep(
         journal.discard()
 
 
+@with_shared_flags
 def frontier(
-    scenario_file: common.ScenarioFile = None,
-    gpus: common.Gpus = None,
-    system: common.System = None,
-    bandwidth: common.Bandwidth = None,
-    power_budget: common.PowerBudget = None,
-    settings: common.Settings = None,
-    catalogs: common.Catalogs = None,
-    prices: common.Prices = None,
+    scenario_file: ScenarioFile = None,
+    *,
+    given: ScenarioFlags,
     points: Annotated[int, typer.Option(min=2, max=1000, metavar="N", help="How many power budgets to try.")] = 12,
-    solver: common.SolverChoice = common.Solver.highs,
-    time_limit: common.TimeLimit = None,
-    workers: common.Workers = None,
-    scheduler: common.Scheduler = None,
-    out: common.Out = None,
+    solve: SolveFlags,
+    where: WorkerFlags,
+    out: Out = None,
 ) -> None:
     """Trade cost against network power, from the cheapest plan to the least power."""
-    from planner.cli.sources import Overrides, read_scenario
+    from planner.cli.sources import read_scenario
     from planner.reporting.studies import frontier_study
     from planner.studies import frontier as studies
 
-    scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
-    )
-    with common.running(catalog, solver, time_limit, workers, scheduler) as runner:
+    scenario, catalog = read_scenario(scenario_file, given)
+    with common.running(catalog, solve, where) as runner:
         found = studies.frontier(scenario, points, runner)
     if not found.points:
         if found.missed[0].status != "infeasible":
@@ -119,31 +104,23 @@ def frontier(
     _deliver(frontier_study(found), common.report_folder(out, scenario.name, "frontier"))
 
 
+@with_shared_flags
 def sensitivity(
-    scenario_file: common.ScenarioFile = None,
-    gpus: common.Gpus = None,
-    system: common.System = None,
-    bandwidth: common.Bandwidth = None,
-    power_budget: common.PowerBudget = None,
-    settings: common.Settings = None,
-    catalogs: common.Catalogs = None,
-    prices: common.Prices = None,
-    solver: common.SolverChoice = common.Solver.highs,
-    time_limit: common.TimeLimit = None,
-    workers: common.Workers = None,
-    scheduler: common.Scheduler = None,
-    out: common.Out = None,
+    scenario_file: ScenarioFile = None,
+    *,
+    given: ScenarioFlags,
+    solve: SolveFlags,
+    where: WorkerFlags,
+    out: Out = None,
 ) -> None:
     """Find the break-even prices, and which assumptions flip the choice."""
-    from planner.cli.sources import Overrides, read_scenario
+    from planner.cli.sources import read_scenario
     from planner.reporting.studies import sensitivity_study
     from planner.reporting.terminal import show_plan
     from planner.studies import sensitivity as studies
 
-    scenario, catalog = read_scenario(
-        scenario_file, catalogs, Overrides(settings, gpus, system, bandwidth, power_budget, prices)
-    )
-    with common.running(catalog, solver, time_limit, workers, scheduler) as runner:
+    scenario, catalog = read_scenario(scenario_file, given)
+    with common.running(catalog, solve, where) as runner:
         found = studies.sensitivity(scenario, runner)
     if found.plan.status == "infeasible":
         show_plan(found.plan, common.console())

@@ -1,40 +1,18 @@
-"""Why there is no plan: the limit that cannot be met and the nearest value that can, or the parts that do not fit."""
+"""Why there is no plan. First the budgets are looked at, then purchasing, then the fabrics themselves."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 
 from planner import phrases
-from planner.costing.metrics import Metric, tolerance
+from planner.costing.metrics import tolerance
 from planner.errors import OutOfTimeError
-from planner.inputs.fabrics import BACK_END
-from planner.inputs.scenario import Fabric, Routes
-from planner.inputs.scenario_file import changed
 from planner.model.optimise import minimise
 from planner.model.solver import Effort
-from planner.planning.layout import describe
 from planner.planning.limits import Budget, budgets_of, within
+from planner.planning.obstacles import Obstacles, other_network_reasons
 from planner.planning.supply_diagnosis import supply_shortfalls
-from planner.results.design import Design
-from planner.topology.search import Question, Search
-from planner.topology.space import DesignSpace, spaces_of
-
-_PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
-_CHOICES = (
-    "leaf_switch",
-    "spine_switch",
-    "core_switch",
-    "uplink_speed",
-    "switches",
-    "vendors",
-    "technologies",
-    "optics",
-)
-_UNITS = {"latency": " us", "distance": " m", "bandwidth_per_gpu": " Gb/s"} | dict.fromkeys(Routes.model_fields, " m")
-_MOST_PARTS_NAMED = 6
-# A probe that works ends within a few hundred steps. Proving that one fails can take minutes, and is not needed.
-_STEPS_PER_PROBE = 4000
+from planner.topology.search import Question
 
 
 def why_infeasible(question: Question, effort: Effort) -> list[str]:
@@ -42,8 +20,8 @@ def why_infeasible(question: Question, effort: Effort) -> list[str]:
         return (
             budget_shortfalls(question, effort)
             or supply_shortfalls(question.space, effort)
-            or list(_other_network_reasons(question, effort))
-            or list(_Obstacles(question.space, effort).reasons())
+            or list(other_network_reasons(question, effort))
+            or list(Obstacles(question.space, effort).reasons())
         )
     except OutOfTimeError:
         return ["No design meets the scenario. The time limit passed before the cause was found."]
@@ -77,195 +55,3 @@ def _share_of(site: str, question: Question) -> str:
         return ""
     gpus = next(space.scenario.cluster.gpus for space in question.spaces if space.spec.site == site)
     return f" That is for {gpus:,} GPUs; give the site its own count of gpus to change the split."
-
-
-def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
-    technology, adapters = space.catalog.technologies[technology_id], space.hardware.nodes * space.hardware.rails
-    if technology.max_addresses is None or adapters < technology.max_addresses:
-        return None
-    return (
-        f"One {technology.name} subnet holds {technology.max_addresses:,} adapters and switches, "
-        f"and this cluster has {adapters:,} adapters alone."
-    )
-
-
-def _some_design(space: DesignSpace, effort: Effort) -> Design | None:
-    found = next(Search(Question((space,), Metric.SWITCHES), effort.deadline).dives(_STEPS_PER_PROBE), None)
-    if effort.seconds_left <= 0:
-        raise OutOfTimeError
-    return describe(found.shape, space) if found else None
-
-
-def _misfits(space: DesignSpace) -> Iterator[str]:
-    hardware, named = space.hardware, space.scenario.fabric.named_switches
-    refused = {
-        part: why
-        for part, why in hardware.not_offered.items()
-        if part in named or not hardware.accesses or why.startswith("as a way")
-    }
-    for part, why in sorted(refused.items(), key=lambda item: not item[1].startswith("as a leaf"))[:_MOST_PARTS_NAMED]:
-        yield f"{part} is not offered{' ' if why.startswith('as a') else ': '}{why}."
-    if not hardware.accesses and not refused:
-        yield "No switch of the catalog meets fabric.technologies, fabric.optics and fabric.vendors together."
-    leaves = {access.hop.switch.id: access.hop for access in hardware.accesses}
-    if leaves and not any(hardware.uplinks(access.hop, "spine") for access in hardware.accesses):
-        yield f"No allowed cable or module joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
-
-
-def _other_network_reasons(question: Question, effort: Effort) -> Iterator[str]:
-    for space in question.spaces:
-        if space.spec.network != BACK_END and not _some_design(space, effort):
-            network = space.costs.scenario.networks[space.spec.network]
-            yield (
-                f"networks.{space.spec.network}: no design joins {space.hardware.nodes:,} hosts at "
-                f"{phrases.speed(network.speed or 0)} over routes of {network.node_route:g} m and {network.uplink_route:g} m."
-            )
-            yield from _misfits(space)
-
-
-def _nearest(works: Callable[[int], object], failing: int, working: int) -> int:
-    while abs(failing - working) > 1:
-        middle = (failing + working) // 2
-        failing, working = (failing, middle) if works(middle) else (middle, working)
-    return working
-
-
-class _Obstacles:
-    """Finds the settings that leave no design at all, by loosening them and looking again."""
-
-    def __init__(self, space: DesignSpace, effort: Effort) -> None:
-        self.space, self.scenario, self.effort = space, space.costs.scenario, effort
-        self.system = space.hardware.system
-
-    def reasons(self) -> Iterator[str]:
-        if plain := [*self._rack_reasons(), *self._bandwidth_reasons()]:
-            yield from plain
-            return
-        hardware = self.space.hardware
-        yield from filter(None, (address_shortfall(self.space, name) for name in self.scenario.fabric.technologies))
-        yield from _misfits(self.space)
-        yield from self._size_reasons()
-        yield from self._setting_reasons() or (
-            [] if not hardware.accesses else ["No design was found even with every fabric setting at its loosest."]
-        )
-
-    def _spaces(self, changes: Mapping[str, object]) -> tuple[DesignSpace, ...]:
-        return spaces_of(
-            changed(self.scenario, {**changes, "networks": {}}), self.space.catalog, self.space.costs.offers
-        )
-
-    def _design(self, changes: Mapping[str, object]) -> Design | None:
-        self.effort.progress("Looking for the setting that cannot be met")
-        spaces = self._spaces(changes)
-        designs = list(takewhile(bool, (_some_design(space, self.effort) for space in spaces)))
-        return designs[0] if len(designs) == len(spaces) else None
-
-    def _rack_reasons(self) -> Iterator[str]:
-        site, system = self.scenario.site, self.system
-        if system.max_kw > (site.rack_power or 0):
-            yield f"site.rack_power is {site.rack_power:g} kW, but the least that holds one {system.name} is {system.max_kw:g} kW."
-        if system.rack_units > site.rack_units:
-            yield f"site.rack_units is {site.rack_units}, but the least that holds one {system.name} is {system.rack_units}."
-
-    def _bandwidth_reasons(self) -> Iterator[str]:
-        system, catalog, wanted = self.system, self.space.catalog, self.scenario.cluster.bandwidth_per_gpu or 0
-        modes = [mode for nic in system.nics for name in catalog.technologies for mode in catalog.nics[nic].modes(name)]
-        most = max((mode.ports * mode.gbps for mode in modes), default=0) * system.nics_per_node / system.gpus_per_node
-        if wanted > most + 1e-9:
-            faster = [
-                s.id for s in catalog.systems.values() if s.nics_per_node * s.usual_nic_gbps >= wanted * s.gpus_per_node
-            ]
-            yield (
-                f"cluster.bandwidth_per_gpu is {phrases.speed(wanted)}, but the most that {system.id} can give a GPU is "
-                f"{phrases.speed(most)}." + (f" These systems give enough: {', '.join(faster)}." if faster else "")
-            )
-
-    def _size_reasons(self) -> Iterator[str]:
-        unit = self.system.gpus_per_node * self.system.nodes_per_unit
-        units = self.system.nodes_for(self.scenario.cluster.gpus) // self.system.nodes_per_unit
-        if self.scenario.sites:
-            return
-        # Pins can rule out the smallest clusters too, so look for a size that works before closing in.
-        sizes = [units >> halvings for halvings in range(1, units.bit_length())] if self.space.hardware.accesses else []
-        if working := next((size for size in sizes if self._of_size(size * unit)), None):
-            most = _nearest(lambda size: self._of_size(size * unit), units, working) * unit
-            yield f"cluster.gpus is {self.scenario.cluster.gpus:,}, but the largest cluster found with these settings has {most:,}."
-
-    def _of_size(self, gpus: int) -> Design | None:
-        return self._design({"cluster.gpus": gpus, "cluster.phases": []})
-
-    def _loosenings(self) -> dict[str, object]:
-        fabric, usual = self.scenario.fabric, Fabric()
-        loosest: dict[str, object] = {
-            "limits.max_tiers": 3,
-            "limits.latency": None,
-            "limits.bandwidth_after_spine_failure": None,
-        }
-        if self.scenario.sites:
-            loosest |= {"scale_across.distance": 1, "scale_across.bandwidth_per_gpu": 1, "scale_across.leased": None}
-        loosest |= {f"fabric.{key}": getattr(usual, key) for key in (*_PINS, *_CHOICES, "spare_leaf_ports")}
-        loosest |= {f"site.route.{stage}": None for stage in type(self.scenario.site.route).model_fields}
-        loosest |= {
-            "fabric.media": tuple(dict.fromkeys(fabric.media + usual.media)),
-            "fabric.min_spines": min(fabric.min_spines, usual.min_spines),
-            "fabric.mix_vendors": True,
-            "fabric.rail_optimized": False,
-            "fabric.manager": False,
-            "site.liquid_cooling": True,
-        }
-        return {key: value for key, value in loosest.items() if self._current(key) != value}
-
-    def _current(self, key: str) -> object:
-        value: object = self.scenario
-        for step in key.split("."):
-            value = getattr(value, step)
-        return value
-
-    def _setting_reasons(self) -> list[str]:
-        loosenings = self._loosenings()
-        if not self._design(loosenings):
-            return []
-        designs = {key: self._design({key: value}) for key, value in loosenings.items()}
-        if alone := [self._advice(key, loosenings[key], design) for key, design in designs.items() if design]:
-            return alone
-        for key in list(loosenings):
-            if self._design(rest := {other: value for other, value in loosenings.items() if other != key}):
-                loosenings = rest
-        return [f"A design exists only if {phrases.series(loosenings)} are all loosened."]
-
-    def _nearest_figure(self, key: str, current: float, design: Design) -> str | None:
-        def nearest(failing: float, working: int, scale: float = 1) -> float:
-            return _nearest(lambda steps: self._design({key: steps / scale}), math.ceil(failing), working) / scale
-
-        if key == "limits.latency" and design.delivered and (latency := design.delivered.latency_us):
-            return f"the least latency found is {nearest(math.floor(current * 100), math.ceil(latency * 100) + 1, 100):g} us"
-        if key == "limits.bandwidth_after_spine_failure":
-            return f"the most found is {nearest(self.space.delivery.least_after_failure, 2):g} Gb/s for each GPU"
-        if key == "scale_across.distance":
-            reach = _nearest(lambda metres: self._spaces({key: metres})[0].roots, math.ceil(current), 1)
-            return f"the farthest that the allowed optics reach is {reach:,} m"
-        if key == "scale_across.bandwidth_per_gpu":
-            return f"the most found is {nearest(current, 1):g} Gb/s"
-        return None
-
-    def _advice(self, key: str, loosest: object, design: Design) -> str:
-        current, name = self._current(key), key.rpartition(".")[2]
-        stated = f"{key} is {_shown(current)}{_UNITS.get(name, '')}, but"
-        if name == "spines_per_pod" and isinstance(current, int) and current < self.scenario.fabric.min_spines:
-            return f"{stated} fabric.min_spines is {self.scenario.fabric.min_spines}."
-        if isinstance(current, float) and (nearest := self._nearest_figure(key, current, design)):
-            return f"{stated} {nearest}."
-        if name in _PINS:
-            return f"{stated} no design has that; {getattr(design, name)} works."
-        if key.startswith("site.route") and isinstance(current, float) and self._design({key: 1}):
-            return f"{stated} the longest route that a cable covers is {_nearest(lambda m: self._design({key: m}), int(current) + 1, 1)} m."
-        if type(current) is int and type(loosest) is int:
-            return f"{stated} the nearest value that works is {_nearest(lambda n: self._design({key: n}), current, loosest)}."
-        change = f"with {_shown(loosest)}" if isinstance(loosest, bool) else "without that restriction"
-        return f"{stated} a design exists {change}: {design.label}."
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, tuple):
-        return f"[{', '.join(value)}]"
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()

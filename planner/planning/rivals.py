@@ -10,9 +10,10 @@ from planner.model.milp import Solution
 from planner.model.optimise import minimise, optimise
 from planner.model.solver import Effort
 from planner.planning.bill import bill_of_materials
-from planner.planning.diagnosis import address_shortfall, budget_shortfalls
+from planner.planning.diagnosis import budget_shortfalls
 from planner.planning.layout import describe
 from planner.planning.limits import budgets_of, varied, within
+from planner.planning.obstacles import address_shortfall
 from planner.planning.totals import idle_cost
 from planner.results.design import Design
 from planner.results.plan import OUT_OF_TIME, Growth, LimitUse, Rival, units_to_order

@@ -14,8 +14,6 @@ from planner.topology.floor import IN_RACK_M, Floor, Hall
 from planner.topology.hardware import Hardware
 from planner.topology.shape import Shape
 
-_TAPERS = 200
-
 
 def leaf_ratio(shape: Shape) -> float:
     """Downlink over uplink bandwidth on a full leaf. It is 0 while the uplinks may still be any number."""
@@ -38,7 +36,7 @@ class Delivery:
         self._hardware, self._floor, self._system = hardware, floor, hardware.system
         scenario = hardware.scenario
         self._performance, self._workload, self._limits = scenario.performance, scenario.workload, scenario.limits
-        self._rail_only, self._fabric = scenario.fabric.rail_only, scenario.fabric
+        self._rail_only = scenario.fabric.rail_only
         self.is_limited = self._limits.latency is not None or self._limits.bandwidth_after_spine_failure is not None
         floor_gbps = self._limits.bandwidth_after_spine_failure or 0.0
         self.least_after_failure = (
@@ -83,15 +81,6 @@ class Delivery:
 
     def idle_cost(self, shape: Shape, narrowing: float) -> float:
         return float(self.idle_costs(shape, np.array(narrowing)))
-
-    def least_with_idle(self, shape: Shape, least_taper: float, to_spines: float, to_cores: float) -> float:
-        """The least that upper tiers and idle time can cost together, given what those tiers cost with no taper."""
-        leaf_most = self._fabric.max_oversubscription
-        most = leaf_most * (self._fabric.max_core_oversubscription if shape.tiers == 3 else 1)
-        least = min(most, max(1.0, least_taper))
-        tapers = least * (most / least) ** np.linspace(0, 1, _TAPERS if most > least else 2)
-        network = to_spines / np.minimum(tapers[1:], leaf_most) + to_cores / tapers[1:]
-        return float((network + self.idle_costs(shape, tapers[:-1])).min())
 
     def hops_us(self, shape: Shape, hall: Hall | None = None) -> list[float]:
         """One way up: the longest cable of each stage, then the switch above it. NaN where a latency is unknown."""

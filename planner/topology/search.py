@@ -9,10 +9,11 @@ from itertools import count
 from typing import NamedTuple
 
 from planner.costing.metrics import Caps, Metric, Vector, tolerance
+from planner.topology.branch import Branch
 from planner.topology.candidate import Candidate
 from planner.topology.relaxation import Relaxation, relax
 from planner.topology.shape import Shape
-from planner.topology.space import Branch, DesignSpace
+from planner.topology.space import DesignSpace
 
 _STEPS_PER_REPORT = 2000
 
