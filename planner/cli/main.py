@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -55,7 +56,16 @@ def run(arguments: list[str] | None = None) -> None:
         sys.exit(ExitCode.FAULT)
 
 
+def _keep_solvers_off_stdout() -> None:
+    """HiGHS now and then prints a line of its own, which would break the JSON in a pipe."""
+    own = os.fdopen(os.dup(1), "w", buffering=1, encoding=sys.stdout.encoding)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.stdout = own
+
+
 def main() -> None:
+    if sys.stdout and not sys.stdout.isatty():
+        _keep_solvers_off_stdout()
     # The search makes many long-lived objects, and collecting among them costs a fifth of the run.
     gc.set_threshold(200_000, 50, 50)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -11,6 +11,7 @@ from planner.costing.metrics import Metric, Vector, tolerance, vector
 from planner.inputs.fabrics import BACK_END
 from planner.topology.candidate import Candidate
 from planner.topology.search import Listed, Question, Search
+from planner.topology.space import DesignSpace
 
 
 def by_fabric(question: Question, deadline: float) -> list[Question]:
@@ -51,12 +52,10 @@ class Shortlist:
         self.question, self.search = question, Search(question, deadline, progress)
         self.listed: list[Listed] = []
         self.floor = self.search.bound
-        costs = question.space.costs
-        is_independent = not (costs.awarded or costs.scenario.limits.supplier_share)
         # The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed.
         self._metrics = [question.objective, *question.caps]
         self._attainable = np.zeros((0, len(self._metrics)))
-        if has_company and is_independent:
+        if has_company and _is_independent(question.space):
             self.search.is_outdone = self._is_outdone
 
     def fill(self, cutoff: float, room: int, until: float = math.inf) -> None:
@@ -69,6 +68,16 @@ class Shortlist:
     def _is_outdone(self, least: Vector) -> bool:
         margins = least[self._metrics] - self._attainable
         return bool(((margins >= 0).all(axis=1) & (margins[:, 0] > 2 * tolerance(least[self._metrics[0]]))).any())
+
+
+def _is_independent(space: DesignSpace) -> bool:
+    """Whether only the budgets tie this fabric's cost to the others'."""
+    costs, hardware = space.costs, space.hardware
+    # The links between sites are not among the parts within reach.
+    shares_orders = costs.awarded and (
+        space.borders or any(costs.awarded & hardware.within_reach(access) for access in hardware.accesses)
+    )
+    return not (shares_orders or costs.scenario.limits.supplier_share)
 
 
 def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:

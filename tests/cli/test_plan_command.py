@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -142,3 +144,16 @@ def test_set_takes_a_list_or_a_section(cli):
     printed = cli("plan", "--set", "cluster.phases=[{gpus: 16, year: 0}, {gpus: 32, year: 1}]", "--json")[1]
     assert [phase["gpus"] for phase in json.loads(printed)["scenario"]["cluster"]["phases"]] == [16, 32]
     assert "is not a YAML list or section" in cli("plan", "--gpus", 8, "--set", "sites=[{]")[2]
+
+
+def test_a_line_that_a_solver_prints_stays_out_of_the_json(tmp_path):
+    program = """
+import os
+from ortools.math_opt.python import mathopt
+from planner.cli.main import main
+solve = mathopt.solve
+mathopt.solve = lambda *values, **keys: os.write(1, b"chatter") and solve(*values, **keys)
+main()
+"""
+    command = [sys.executable, "-c", program, "plan", "--gpus", "8", "--json", "--out", tmp_path]
+    assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["status"] == "optimal"
