@@ -68,7 +68,9 @@ def _with_optics(optics: str) -> Callable[[Shape], bool]:
 
 
 def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Question, if_none: str) -> Rival:
-    solution = optimise(question, replace(effort, progress=lambda _: effort.progress(f"Comparing: {label}"))).solution
+    # Which of two equal awards a rival gets changes nothing that is shown, and settling it is slow.
+    find = minimise if question.space.costs.awarded and question.objective == Metric.TCO else optimise
+    solution = find(question, replace(effort, progress=lambda _: effort.progress(f"Comparing: {label}"))).solution
     if effort.seconds_left <= 0:
         return Rival(kind=kind, label=label, note=OUT_OF_TIME)
     if solution is None:
