@@ -93,7 +93,8 @@ def plans(floor, folder):
         cases = {
             "No budget": [],
             "Least power + 5%": ["--power-budget", f"{least_kw * 1.05:.2f}kW"],
-            "Three quotes": write_quotes(planner.load_plan(folder / str(gpus) / "plan.json"), folder),
+            "Three quotes": (quotes := write_quotes(planner.load_plan(folder / str(gpus) / "plan.json"), folder)),
+            "Three quotes, SCIP": [*quotes, "--solver", "scip"],
             "Least power - 5%": ["--power-budget", f"{least_kw * 0.95:.2f}kW"],
         }
         for name, flags in cases.items():
