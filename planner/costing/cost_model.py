@@ -109,7 +109,7 @@ class CostModel:
             return paid * (1 - source.discount)
 
         sources = self.market.sources(part)[0]
-        listed = (part.price_usd or 0.0) * (finance.rate_of("USD") or 1.0)
+        listed = (part.price_usd or 0.0) * finance.dollar
         value = min((source.brackets[0].price * (1 - source.discount) for source in sources), default=listed)
         second_source = category in limits.second_source
         weighted = [(source, weight(source)) for source in sources]

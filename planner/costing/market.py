@@ -72,6 +72,10 @@ def _brackets(
     return tuple(brackets)
 
 
+def _is_shipped(part: Part) -> bool:
+    return not isinstance(part, Service) or part.category == "line-system"
+
+
 def _is_branded(part: Part) -> bool:
     """Modules, copper and AOC hold a chip that names their maker. Fibre does not."""
     return isinstance(part, Module) or (isinstance(part, Cable) and not part.is_fibre)
@@ -120,17 +124,16 @@ class Market:
 
     def _all_sources(self, part: Part) -> Iterator[Source]:
         finance, purchasing = self._finance, self._purchasing
-        is_goods = not isinstance(part, Service) or part.category == "line-system"
         pack = 1 if isinstance(part, Service) and part.billing == "yearly" else part.pack_size
-        factor, dollar = finance.price_factors.get(category_of(part), 1.0), finance.rate_of("USD") or 1.0
+        factor, dollar = finance.price_factors.get(category_of(part), 1.0), finance.dollar
         listed = Source(
             supplier="",
             share_holder="",
             brackets=(),
             pack_size=pack,
             discount=0.0,
-            freight=purchasing.freight * is_goods,
-            duty=purchasing.duty * is_goods,
+            freight=purchasing.freight * _is_shipped(part),
+            duty=purchasing.duty * _is_shipped(part),
             lead_time_weeks=part.lead_time_weeks,
             evidence=part.price_evidence,
             applies_to=part.price_applies_to,
@@ -165,11 +168,7 @@ class Market:
         pack, rate = offer.pack_size or listed.pack_size, self._finance.rate_of(offer.currency) or 1.0
 
         def first_stated(*rates: float | None) -> float:
-            return (
-                0.0
-                if isinstance(part, Service) and part.category != "line-system"
-                else next(each for each in rates if each is not None)
-            )
+            return next(each for each in rates if each is not None) if _is_shipped(part) else 0.0
 
         return Source(
             supplier=offer.supplier,

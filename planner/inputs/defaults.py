@@ -70,7 +70,7 @@ def _basics(scenario: Scenario, system: System) -> _Defaults:
     yield "cluster.bandwidth_per_gpu", system.usual_gbps_per_gpu
     yield "site.rack_power", max(LIQUID_COOLED_RACK_KW if liquid else AIR_COOLED_RACK_KW, system.max_kw)
     yield "site.liquid_cooling", liquid
-    yield "finance.electricity_price", ELECTRICITY_USD_PER_KWH * (scenario.finance.rate_of("USD") or 1.0)
+    yield "finance.electricity_price", ELECTRICITY_USD_PER_KWH * scenario.finance.dollar
     if scenario.prices or scenario.purchasing.need_by:
         yield "purchasing.order_date", dt.date.today().isoformat()
 
@@ -84,7 +84,7 @@ def _workload(scenario: Scenario, system: System) -> _Defaults:
     shares = "communication_share", "all_reduce_share", "all_to_all_share"
     yield from ((f"workload.{name}", share) for name, share in zip(shares, _WORKLOADS[kind], strict=True))
     if system.price_usd is not None:
-        yearly = system.price_usd * (finance.rate_of("USD") or 1.0) / finance.depreciation_years
+        yearly = system.price_usd * finance.dollar / finance.depreciation_years
         hourly = yearly / HOURS_PER_YEAR + system.max_kw * finance.pue * (finance.electricity_price or 0.0)
         yield "workload.gpu_hour_price", round(hourly / (system.gpus_per_node * system.nodes_per_unit), 2)
     elif workload.gpu_hour_price is None:

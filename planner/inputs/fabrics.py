@@ -81,7 +81,7 @@ def with_own_rows(catalog: Catalog, scenario: Scenario) -> Catalog:
             description=f"Staff to run {catalog.technologies[technology].name}",
             category="staffing",
             billing="yearly",
-            price_usd=cost / (scenario.finance.rate_of("USD") or 1.0),
+            price_usd=cost / scenario.finance.dollar,
             price_source="The scenario's finance.staffing",
         )
     tables: dict[str, Any] = {name: catalog.table(name) for name in SCHEMAS} | {

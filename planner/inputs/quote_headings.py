@@ -64,7 +64,8 @@ _SPELLINGS = {
     "ingram quote expiry date, good through, validity, quote validity, valid for, gültig bis",
 }
 KEYS = ("id", "maker_number", "number", "vendor_number", "item_number", "sku", "model", "item")
-PRICES = ("net", "selling", "unit", "price", "list", "extended", "extended_list")
+NET_PRICES = ("net", "selling", "unit", "price")
+PRICES = (*NET_PRICES, "list", "extended", "extended_list")
 LABELS = ("supplier", "vendor", "currency", "date", "valid_until", "lead_time", "freight", "duty", "break_type")
 _WORDS = re.compile(r"\D{2,60}")
 

@@ -10,7 +10,7 @@ from planner.inputs import quote_cells as cells
 from planner.inputs.fields import squeezed
 from planner.inputs.parts import Cable, Module, Service
 from planner.inputs.quote_findings import Findings
-from planner.inputs.quote_headings import KEYS, PRICES
+from planner.inputs.quote_headings import KEYS, NET_PRICES, PRICES
 from planner.inputs.quote_layout import QuoteTable, Stated
 from planner.inputs.quote_prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
 from planner.inputs.quote_rows import Row, row_name
@@ -21,7 +21,6 @@ from planner.inputs.units import named_currency, shown
 
 T = TypeVar("T")
 _MAX_PRICE = 1e12
-_NET_ROLES = ("net", "selling", "unit", "price")
 _OWN_ROLES = (*KEYS, *PRICES, "description", "offered", "quantity", "discount", "min_quantity")
 # The currencies that are also written with the sign of another.
 _SHARED_SIGNS = {"USD": {"CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"}, "JPY": {"CNY"}}
@@ -179,7 +178,7 @@ class LineReader:
                 else:
                     figures[role] = cells.count(self._table, cell) if role == "quantity" else self._amount(cell)
             except ValueError as error:
-                if role == needed or (needed not in _NET_ROLES and not cells.is_words(cell)):
+                if role == needed or (needed not in NET_PRICES and not cells.is_words(cell)):
                     self._findings.refuse(self._table.place(row.at, role), error)
                     return None
         return Figures(**figures)
@@ -209,7 +208,7 @@ class LineReader:
 
     def _list_price(self, row: Row, figures: Figures) -> NetPrice | None:
         """A list price counts only in a table that has no place for a net one."""
-        if figures.list is None or any(role in self._headings for role in _NET_ROLES):
+        if figures.list is None or any(role in self._headings for role in NET_PRICES):
             return None
         if self._unread:
             column, heading = next(iter(self._unread.items()))

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from planner.inputs.quote_headings import NET_PRICES
+
 
 class Figures(NamedTuple):
     """A line's numbers, named by the roles of their columns."""
@@ -39,7 +41,7 @@ def _agree(one: float, other: float) -> bool:
 
 def net_price(line: Figures, discount_unread: bool = False) -> NetPrice | None:
     """``None`` where the line has a list price at most. ``discount_unread``: it has a discount that is no clear share."""
-    role = next((role for role in ("net", "selling", "unit", "price") if getattr(line, role) is not None), None)
+    role = next((role for role in NET_PRICES if getattr(line, role) is not None), None)
     if role:
         return _shown_price(line, role, discount_unread)
     listed = None if line.list is None or line.discount is None else line.list * (1 - line.discount)

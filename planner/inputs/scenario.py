@@ -200,6 +200,11 @@ class Finance(Frozen):
     grid_carbon: Annotated[float, between(units.number, 0, 2000)] = 369.0
     utilisation: Annotated[float, between(units.share, 0.01, 1, "%")] = 1.0
 
+    @property
+    def dollar(self) -> float:
+        """What one US dollar, the catalog's currency, is worth in the scenario's."""
+        return self.rate_of("USD") or 1.0
+
     def rate_of(self, currency: str) -> float | None:
         """What one unit of another currency is worth in the plan's."""
         return 1.0 if currency == self.currency else self.exchange_rates.get(currency)

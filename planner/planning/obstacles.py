@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
+from operator import attrgetter
 
 from planner import phrases
 from planner.costing.metrics import Metric
@@ -170,10 +171,7 @@ class Obstacles:
         return {key: value for key, value in loosest.items() if self._current(key) != value}
 
     def _current(self, key: str) -> object:
-        value: object = self.scenario
-        for step in key.split("."):
-            value = getattr(value, step)
-        return value
+        return attrgetter(key)(self.scenario)
 
     def _setting_reasons(self) -> list[str]:
         loosenings = self._loosenings()

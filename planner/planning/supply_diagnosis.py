@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from operator import attrgetter
 
 from planner import phrases
 from planner.costing.lots import part_of
@@ -31,7 +31,7 @@ _SECONDS_PER_PROBE = 3
 def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
     """Empty if purchasing is not the cause."""
     scenario, offers = space.costs.scenario, space.costs.offers
-    rules = {key: free for key, free in _LOOSEST.items() if reduce(getattr, key.split("."), scenario) != free}
+    rules = {key: free for key, free in _LOOSEST.items() if attrgetter(key)(scenario) != free}
     plentiful = [offer.model_copy(update={"stock": None}) for offer in offers]
 
     def plan(changes: Mapping[str, object], quoted: Sequence[Offer] = offers) -> Solution | None:

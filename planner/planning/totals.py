@@ -72,7 +72,7 @@ def totals_of(solution: Solution, lines: tuple[Line, ...], spaces: Sequence[Desi
     costs, system = spaces[0].costs, spaces[0].hardware.system
     finance, capex, watts = costs.finance, float(solution.figures[Metric.CAPEX]), float(solution.figures[Metric.POWER])
     estimated = sum(line.total_price for line in lines if line.price_evidence == "estimate")
-    system_price = None if system.price_usd is None else system.price_usd * (finance.rate_of("USD") or 1.0)
+    system_price = None if system.price_usd is None else system.price_usd * finance.dollar
 
     def subscriptions(*categories: str) -> float:
         return sum(line.ordered * line.yearly_price for line in lines if line.category in categories)

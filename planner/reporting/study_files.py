@@ -42,9 +42,7 @@ def _write_workbook(study: Study, path: Path) -> None:
         sheet.title(
             listing.title, "These figures are as solved. They are not formulas, because each is a solve of its own."
         )
-        table = sheet.table({str(index): column for index, column in enumerate(listing.columns)})
-        for row in listing.rows:
-            table.add("", **{str(index): value for index, value in enumerate(row)})
+        table, _ = sheet.listing(listing)
         table.as_list()
 
         summary.title(study.title)

@@ -68,7 +68,7 @@ class Comparison:
         ours, theirs = (each.plan.scenario.finance for each in (self.options[0], option))
         if ours.currency == theirs.currency:
             return 1.0
-        return (ours.rate_of("USD") or 1.0) / (theirs.rate_of("USD") or 1.0)
+        return ours.dollar / theirs.dollar
 
     def tco(self, option: Option) -> float:
         return solved(option.plan)[1].tco * self.exchange_rate(option)

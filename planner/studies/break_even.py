@@ -73,7 +73,7 @@ def _crossing(gap: Callable[[float], float], today: tuple[float, float], *ends: 
 def optics_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
     """Every tier co-packaged, against every tier pluggable."""
     scenario = by_cost(scenario, runner)
-    finance, dollar = scenario.finance, scenario.finance.rate_of("USD") or 1.0
+    finance, dollar = scenario.finance, scenario.finance.dollar
 
     def gap(variant: Scenario) -> float:
         sides = (
@@ -122,7 +122,8 @@ def _two_technologies(scenario: Scenario, runner: Runner) -> list[_Side]:
 
 def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
     """The discount on the whole order of the dearer technology, installation aside, that matches the other."""
-    sides, step = _two_technologies(by_cost(scenario, runner), runner), "Break-even of the technologies"
+    scenario = by_cost(scenario, runner)
+    sides, step = _two_technologies(scenario, runner), "Break-even of the technologies"
     if len(sides) < 2:
         return
     try:
@@ -143,7 +144,7 @@ def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[Break
     else:
         sentence = f"{dearer.name} matches {cheaper.name} at a further {value:.1%} off {order}."
     yield BreakEven(f"{dearer.name} discount", value, sentence)
-    yield from _efficiency_break_even(by_cost(scenario, runner), runner)
+    yield from _efficiency_break_even(scenario, runner)
 
 
 def _efficiency_break_even(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:

@@ -186,10 +186,10 @@ class Sheet:
     def table(self, columns: Mapping[str, Column]) -> "Table":
         return Table(self, columns)
 
-    def listing(self, listing: Listing) -> list["TableRow"]:
+    def listing(self, listing: Listing) -> tuple["Table", list["TableRow"]]:
         """Its columns' keys are their numbers, as text."""
         table = self.table({str(index): column for index, column in enumerate(listing.columns)})
-        return [table.add("", **{str(index): value for index, value in enumerate(row)}) for row in listing.rows]
+        return table, [table.add("", **{str(index): value for index, value in enumerate(row)}) for row in listing.rows]
 
     def picture(self, scene: Scene, width_px: int) -> None:
         scale = width_px / scene.width / 2

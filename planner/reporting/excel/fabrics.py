@@ -96,7 +96,8 @@ def write_phases(sheet: Sheet, plan: Plan, bom: LiveBom, rates: Rates) -> Formul
         "Phases", "Switch counts are what stands in the back end by then. Filter the BOM sheet by phase for each order."
     )
     listing, capex = fabric_view.phases(plan), []
-    for phase, row in enumerate(sheet.listing(listing), 1):
+    _, rows = sheet.listing(listing)
+    for phase, row in enumerate(rows, 1):
         capex.append(row.set(str(listing.headings.index("Capex")), bom.having("phase", phase).capex))
         row.set(
             str(listing.headings.index("Network kW")),
