@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from planner.errors import InputError, OutOfTimeError
-    from planner.inputs.catalog import load_catalog
-    from planner.inputs.scenario_file import load_scenario
+    from planner.inputs.catalog.tables import load_catalog
+    from planner.inputs.scenario.file import load_scenario
     from planner.planning.planning import plan
     from planner.results.plan import Plan, load_plan
 
@@ -17,9 +17,9 @@ _HOMES = {
     "InputError": "planner.errors",
     "OutOfTimeError": "planner.errors",
     "Plan": "planner.results.plan",
-    "load_catalog": "planner.inputs.catalog",
+    "load_catalog": "planner.inputs.catalog.tables",
     "load_plan": "planner.results.plan",
-    "load_scenario": "planner.inputs.scenario_file",
+    "load_scenario": "planner.inputs.scenario.file",
     "plan": "planner.planning.planning",
 }
 

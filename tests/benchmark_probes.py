@@ -17,7 +17,8 @@ def stages(*arguments):
     gc.set_threshold(200_000, 50, 50)
     from planner.cli.main import run
     from planner.planning import planning
-    from planner.reporting import files, output, terminal
+    from planner.reporting import files, output
+    from planner.reporting.terminal import plans as terminal
 
     found = {}
 
@@ -57,11 +58,11 @@ def baseline(gpus, switch, seconds):
     """Every design of the tree is built and priced. Those within a tenth of the cheapest go to the MILP."""
     import planner
     from planner.costing.metrics import Metric
-    from planner.inputs.defaults import resolve
-    from planner.model.formulation import formulate
-    from planner.model.milp import Column
-    from planner.model.optimise import optimise
-    from planner.model.solver import Effort, solve
+    from planner.inputs.scenario.defaults import resolve
+    from planner.optimise.milp.formulation import formulate
+    from planner.optimise.milp.solver import Effort, solve
+    from planner.optimise.milp.variables import Column
+    from planner.optimise.proof import optimise
     from planner.planning.limits import question_of
     from tests.support import scenario
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from planner.inputs.catalog import load_catalog
+from planner.inputs.catalog.tables import load_catalog
 from tests.benchmark import REPEATS, measure
 
 READ = """
 import datetime, pathlib, sys
-from planner.inputs.catalog import load_catalog
-from planner.inputs.quotes import read_quotes
-from planner.inputs.scenario import Finance
+from planner.inputs.catalog.tables import load_catalog
+from planner.inputs.quotes.reader import read_quotes
+from planner.inputs.scenario.schema import Finance
 report = read_quotes([pathlib.Path(sys.argv[1])], load_catalog(), Finance(), datetime.date(2027, 1, 1)).reports[0]
 assert report.matched and report.matched + report.unmatched == int(sys.argv[2])
 """

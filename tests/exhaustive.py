@@ -10,10 +10,10 @@ from math import ceil
 import numpy as np
 from hypothesis import reject
 
-from planner.inputs.defaults import resolve
-from planner.topology.runs import options, run_tables
-from planner.topology.shape import Shape
-from planner.topology.space import spaces_of
+from planner.families.clos.runs import options, run_tables
+from planner.families.clos.shape import Shape
+from planner.families.space import spaces_of
+from planner.inputs.scenario.defaults import resolve
 
 # A toy with more plans than this is passed over, to keep the tests quick.
 MOST_PLANS = int(os.environ.get("EXHAUSTIVE_MOST_PLANS", 25_000))

@@ -11,12 +11,12 @@ from pathlib import Path
 from random import Random
 
 import planner
-from planner.inputs.offers import Quotes
-from planner.inputs.scenario_file import Draft, changed
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.file import Draft, changed
 from planner.planning.planning import effort_for, make_plan
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
-from planner.results.verifier import load_verified
+from planner.verifier import load_verified
 from tests.support import offer
 
 SECONDS = 60

@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 import planner
-from planner.inputs.catalog import SCHEMAS, Catalog
-from planner.inputs.offers import Offer, Quotes
-from planner.inputs.scenario import Scenario
-from planner.model.solver import Effort
+from planner.inputs.catalog.tables import SCHEMAS, Catalog
+from planner.inputs.quotes.offers import Offer, Quotes
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.milp.solver import Effort
 from planner.planning.planning import make_plan
 
 OPTICAL = ["multimode", "single-mode"]

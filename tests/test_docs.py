@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import planner
-from planner.inputs.catalog import SCHEMAS
+from planner.inputs.catalog.tables import SCHEMAS
 from planner.inputs.fields import dotted_keys
-from planner.inputs.scenario import Scenario
-from planner.model import formulation
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.milp import formulation
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,7 +1,7 @@
 """Small random catalogs and scenarios, tiny enough to search exhaustively."""
 
-from planner.inputs.catalog import Catalog
-from planner.inputs.scenario import Scenario
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.schema import Scenario
 from tests.support import offer
 
 BOTH = "infiniband;ethernet"

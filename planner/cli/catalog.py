@@ -22,9 +22,9 @@ def list_parts(
     catalogs: Catalogs = None,
 ) -> None:
     """List the catalog, or one of its tables."""
-    from planner.inputs.catalog import load_catalog
+    from planner.inputs.catalog.tables import load_catalog
     from planner.inputs.fields import suggestion
-    from planner.reporting.catalog_view import LISTED, show_table
+    from planner.reporting.terminal.catalog import LISTED, show_table
 
     if table is not None and table.lower() not in LISTED:
         raise InputError(f"the catalog has no table '{table}'{suggestion(table, LISTED)}")
@@ -41,9 +41,9 @@ def show(
     catalogs: Catalogs = None,
 ) -> None:
     """Show all that is known of one part, with its sources."""
-    from planner.inputs.catalog import SCHEMAS, load_catalog
+    from planner.inputs.catalog.tables import SCHEMAS, load_catalog
     from planner.inputs.fields import suggestion
-    from planner.reporting.catalog_view import show_row
+    from planner.reporting.terminal.catalog import show_row
 
     catalog = load_catalog(*catalogs or ())
     rows = {key: row for name in SCHEMAS for key, row in catalog.table(name).items()}
@@ -60,7 +60,7 @@ def export(
     catalogs: Catalogs = None,
 ) -> None:
     """Write the catalog as one workbook, to edit and give back with --catalog."""
-    from planner.inputs.catalog import load_catalog
+    from planner.inputs.catalog.tables import load_catalog
     from planner.reporting.excel.catalog_workbook import write_catalog_workbook
     from planner.reporting.output import write_files
 
@@ -82,9 +82,9 @@ def check(
     catalogs: Catalogs = None,
 ) -> None:
     """Find faults in your catalog files, and the parts that no plan can use."""
-    from planner.inputs.catalog import load_catalog
-    from planner.reporting.catalog_view import show_check
-    from planner.topology.catalog_check import check_catalog
+    from planner.hardware.catalog_check import check_catalog
+    from planner.inputs.catalog.tables import load_catalog
+    from planner.reporting.terminal.catalog import show_check
 
     files = [*(catalogs or ()), *(paths or ())]
     show_check(check_catalog(load_catalog(*files), load_catalog()), bool(files), common.console())

@@ -14,8 +14,8 @@ from planner.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from planner.inputs.catalog import Catalog
-    from planner.model.solver import Effort
+    from planner.inputs.catalog.tables import Catalog
+    from planner.optimise.milp.solver import Effort
     from planner.studies.journal import Journal
     from planner.studies.runner import Runner
 

@@ -36,7 +36,7 @@ def compare(
 ) -> None:
     """Set options side by side, in the terminal, a workbook and a page."""
     from planner.cli.sources import read_sources
-    from planner.inputs.scenario import Scenario
+    from planner.inputs.scenario.schema import Scenario
 
     sources, catalog = read_sources(files or [], given)
     if by and (len(sources) > 1 or not isinstance(sources[0], Scenario)):
@@ -46,7 +46,7 @@ def compare(
 
     from planner.reporting.files import comparison_files
     from planner.reporting.output import write_files
-    from planner.reporting.terminal import show_comparison
+    from planner.reporting.terminal.plans import show_comparison
     from planner.studies import compare as studies
 
     with common.running(catalog, solve, WorkerFlags()) as runner:

@@ -8,19 +8,19 @@ def examples() -> list[str]:
 
 
 def systems() -> list[str]:
-    from planner.inputs.catalog import load_catalog
+    from planner.inputs.catalog.tables import load_catalog
 
     return list(load_catalog().systems)
 
 
 def parts() -> list[str]:
-    from planner.inputs.catalog import load_catalog
+    from planner.inputs.catalog.tables import load_catalog
 
     return sorted(load_catalog().ids)
 
 
 def keys() -> list[str]:
     from planner.inputs.fields import dotted_keys
-    from planner.inputs.scenario import Scenario
+    from planner.inputs.scenario.schema import Scenario
 
     return [f"{key}=" for key in dotted_keys(Scenario)]

@@ -39,7 +39,7 @@ def export(
     from planner.reporting.output import Writer, write_files
     from planner.results.inventory import MISSING_CAGE, Inventory
     from planner.results.plan import designs_of
-    from planner.results.verifier import load_verified
+    from planner.verifier import load_verified
 
     if rivals and export_format != Format.rfq:
         raise InputError("--rivals: goes only with --format rfq")

@@ -46,8 +46,8 @@ def new(
 
 
 def _write_schema(file: Path) -> None:
-    from planner.inputs.catalog import load_catalog
-    from planner.inputs.json_schema import scenario_schema
+    from planner.inputs.catalog.tables import load_catalog
+    from planner.inputs.scenario.json_schema import scenario_schema
     from planner.reporting.output import text_writer, write_files
 
     schema = scenario_schema(load_catalog())
@@ -61,7 +61,7 @@ def _write_schema(file: Path) -> None:
 
 
 def _write_template(path: Path) -> None:
-    from planner.inputs.catalog import load_catalog
+    from planner.inputs.catalog.tables import load_catalog
     from planner.reporting.excel.scenario_template import write_scenario_template
 
     write_scenario_template(load_catalog(), path)

@@ -30,7 +30,7 @@ def plan(
     from planner.planning.planning import make_plan
     from planner.reporting.files import plan_files
     from planner.reporting.output import write_files
-    from planner.reporting.terminal import show_plan
+    from planner.reporting.terminal.plans import show_plan
 
     with common.progress() as report:
         planned = make_plan(scenario, catalog, common.effort_of(solve, report))

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from planner.cli.common import assignment
 from planner.cli.flags import ScenarioFlags
 from planner.errors import InputError
-from planner.inputs.catalog import Catalog, load_catalog
-from planner.inputs.defaults import named
-from planner.inputs.scenario import Scenario, file_names
-from planner.inputs.scenario_file import Draft, read_draft, typed_value
-from planner.inputs.scenario_sheet import SHEET_SUFFIXES, read_scenario_sheet
+from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.scenario.defaults import named
+from planner.inputs.scenario.file import Draft, read_draft, typed_value
+from planner.inputs.scenario.schema import Scenario, file_names
+from planner.inputs.scenario.sheet import SHEET_SUFFIXES, read_scenario_sheet
 from planner.results.plan import is_saved_plan
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def _saved_plan(path: Path) -> Path | None:
 
 
 def _verified(file: Path) -> "Plan":
-    from planner.results.verifier import load_verified
+    from planner.verifier import load_verified
 
     return load_verified(file)
 

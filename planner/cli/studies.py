@@ -12,7 +12,7 @@ from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, Work
 from planner.errors import InputError, OutOfTimeError
 
 if TYPE_CHECKING:
-    from planner.reporting.listing import Study
+    from planner.reporting.content.listing import Study
 
 
 def _grid(assignments: list[str]) -> dict[str, list[str]]:
@@ -31,7 +31,7 @@ def _grid(assignments: list[str]) -> dict[str, list[str]]:
 def _deliver(study: "Study", folder: Path) -> None:
     from planner.reporting.output import write_files
     from planner.reporting.study_files import study_files
-    from planner.reporting.terminal import show_study
+    from planner.reporting.terminal.plans import show_study
 
     # Shown first, so that a folder that cannot be written does not lose a long run.
     show_study(study, common.console())
@@ -54,7 +54,7 @@ def sweep(
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
     from planner.cli.sources import read_scenario
-    from planner.reporting.studies import sweep_study
+    from planner.reporting.content.studies import sweep_study
     from planner.studies import sweep as studies
     from planner.studies.journal import Journal
 
@@ -90,7 +90,7 @@ def frontier(
 ) -> None:
     """Trade cost against network power, from the cheapest plan to the least power."""
     from planner.cli.sources import read_scenario
-    from planner.reporting.studies import frontier_study
+    from planner.reporting.content.studies import frontier_study
     from planner.studies import frontier as studies
 
     scenario, catalog = read_scenario(scenario_file, given)
@@ -115,8 +115,8 @@ def sensitivity(
 ) -> None:
     """Find the break-even prices, and which assumptions flip the choice."""
     from planner.cli.sources import read_scenario
-    from planner.reporting.studies import sensitivity_study
-    from planner.reporting.terminal import show_plan
+    from planner.reporting.content.studies import sensitivity_study
+    from planner.reporting.terminal.plans import show_plan
     from planner.studies import sensitivity as studies
 
     scenario, catalog = read_scenario(scenario_file, given)

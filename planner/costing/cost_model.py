@@ -8,11 +8,11 @@ from planner.costing.lots import lot_of, part_of, phase_of
 from planner.costing.market import Market, Source
 from planner.costing.metrics import NOTHING, Vector, vector
 from planner.costing.terms import Award, Terms
-from planner.inputs.catalog import Catalog
-from planner.inputs.defaults import HOURS_PER_YEAR
-from planner.inputs.offers import Offer
-from planner.inputs.parts import Cable, Part, Service, Switch, category_of, typical_watts
-from planner.inputs.scenario import Finance, Scenario
+from planner.inputs.catalog.parts import Cable, Part, Service, Switch, category_of, typical_watts
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.quotes.offers import Offer
+from planner.inputs.scenario.defaults import HOURS_PER_YEAR
+from planner.inputs.scenario.schema import Finance, Scenario
 
 MONTHS_PER_YEAR = 12
 

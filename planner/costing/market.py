@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from planner.errors import InputError
+from planner.inputs.catalog.parts import NOT_GOODS, Cable, Evidence, Module, Part, PriceBasis, Service, category_of
 from planner.inputs.fields import squeezed, suggestion
-from planner.inputs.offers import Offer, PriceBreak
-from planner.inputs.parts import NOT_GOODS, Cable, Evidence, Module, Part, PriceBasis, Service, category_of
-from planner.inputs.scenario import Scenario, Supplier
-from planner.inputs.scenario_file import vendor_matches
+from planner.inputs.quotes.offers import Offer, PriceBreak
+from planner.inputs.scenario.file import vendor_matches
+from planner.inputs.scenario.schema import Scenario, Supplier
 
 
 class Bracket(NamedTuple):

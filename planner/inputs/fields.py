@@ -6,8 +6,8 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from planner.inputs import units
-from planner.inputs.files import tidy
+from planner.inputs.text import units
+from planner.inputs.text.files import tidy
 
 Place = tuple[str | int, ...]
 

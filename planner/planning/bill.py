@@ -6,10 +6,10 @@ from typing import NamedTuple, get_args
 from planner.costing.lots import phase_of
 from planner.costing.market import Bracket, Source
 from planner.costing.terms import Award, Terms
-from planner.inputs.parts import Cable, Category, Part, category_of
-from planner.model.milp import Build, Solution
+from planner.families.space import DesignSpace
+from planner.inputs.catalog.parts import Cable, Category, Part, category_of
+from planner.optimise.milp.variables import Build, Solution
 from planner.results.plan import Line
-from planner.topology.space import DesignSpace
 
 _OWNED = Source(
     supplier="",

@@ -7,12 +7,12 @@ from dataclasses import replace
 from planner import phrases
 from planner.costing.metrics import tolerance
 from planner.errors import OutOfTimeError
-from planner.model.optimise import minimise
-from planner.model.solver import Effort
+from planner.optimise.milp.solver import Effort
+from planner.optimise.proof import minimise
+from planner.optimise.search import Question
 from planner.planning.limits import Budget, budgets_of, within
 from planner.planning.obstacles import Obstacles, other_network_reasons
 from planner.planning.supply_diagnosis import supply_shortfalls
-from planner.topology.search import Question
 
 
 def why_infeasible(question: Question, effort: Effort) -> list[str]:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.inputs.fabrics import BACK_END
-from planner.inputs.parts import Switch
-from planner.model.milp import Build
+from planner.families.clos.delivery import taper
+from planner.families.clos.runs import manager_seat, run_tables
+from planner.families.clos.shape import Border, Shape
+from planner.families.space import DesignSpace
+from planner.hall.square import FIRST_MANAGER, Floor, Hall, Pod
+from planner.hardware.offered import Hop
+from planner.inputs.catalog.parts import Switch
+from planner.inputs.scenario.fabrics import BACK_END
+from planner.optimise.milp.variables import Build
 from planner.results.design import Delivered, Design, Kit, Layout, Rack, SiteLinks, Stretch, Tier
-from planner.topology.delivery import taper
-from planner.topology.floor import FIRST_MANAGER, Floor, Hall, Pod
-from planner.topology.hardware import Hop
-from planner.topology.runs import manager_seat, run_tables
-from planner.topology.shape import Border, Shape
-from planner.topology.space import DesignSpace
 
 
 def describe(shape: Shape, space: DesignSpace) -> Design:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from planner import phrases
 from planner.costing.metrics import Metric
-from planner.inputs.catalog import Catalog
-from planner.inputs.offers import Offer
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import changed
-from planner.model.milp import Solution
+from planner.families.space import DesignSpace, spaces_of
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.quotes.offers import Offer
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.milp.variables import Solution
+from planner.optimise.search import Question
 from planner.planning.totals import node_watts
-from planner.topology.search import Question
-from planner.topology.space import DesignSpace, spaces_of
 
 # For delivered, each design's idle time is added to its TCO.
 OBJECTIVES = {

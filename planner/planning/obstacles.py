@@ -8,14 +8,14 @@ from operator import attrgetter
 from planner import phrases
 from planner.costing.metrics import Metric
 from planner.errors import OutOfTimeError
-from planner.inputs.fabrics import BACK_END
-from planner.inputs.scenario import Fabric, Routes
-from planner.inputs.scenario_file import changed
-from planner.model.solver import Effort
+from planner.families.space import DesignSpace, spaces_of
+from planner.inputs.scenario.fabrics import BACK_END
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Fabric, Routes
+from planner.optimise.milp.solver import Effort
+from planner.optimise.search import Question, Search
 from planner.planning.layout import describe
 from planner.results.design import Design
-from planner.topology.search import Question, Search
-from planner.topology.space import DesignSpace, spaces_of
 
 _PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
 _CHOICES = (

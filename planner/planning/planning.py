@@ -8,16 +8,17 @@ from typing import get_args
 
 import planner
 from planner.errors import InputError, OutOfTimeError
-from planner.inputs.catalog import Catalog, load_catalog
-from planner.inputs.defaults import resolve
-from planner.inputs.offers import Quotes
-from planner.inputs.scenario import Scenario
-from planner.model.milp import Milp, Solution
-from planner.model.optimise import OPTIMALITY_GAP, optimise
-from planner.model.share_prices import with_share_prices
-from planner.model.solver import Effort, SolverName
+from planner.families.space import DesignSpace
+from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.milp.solver import Effort, SolverName
+from planner.optimise.milp.variables import Milp, Solution
+from planner.optimise.proof import OPTIMALITY_GAP, optimise
+from planner.optimise.search import Question
+from planner.optimise.share_prices import with_share_prices
 from planner.planning.bill import bill_of_materials
-from planner.planning.cautions import cautions, order_cautions
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.layout import describe, lay_out
 from planner.planning.limits import question_of
@@ -25,10 +26,10 @@ from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.rivals import find_rivals, price_limits, without_phases
 from planner.planning.totals import totals_of, usage_by_tier
 from planner.results.design import BuiltFabric
+from planner.results.findings import Finding
 from planner.results.plan import Plan, SolverReport
-from planner.results.verifier import verify
-from planner.topology.search import Question
-from planner.topology.space import DesignSpace
+from planner.review.cautions import cautions, order_cautions
+from planner.verifier import verify
 
 _LONG_SECONDS = 120
 _RIVAL_SECONDS = 30
@@ -115,6 +116,8 @@ def make_plan(
         update["parts"] = question.space.catalog.subset(result.parts.ids.union(*(rival.ordered for rival in rivals)))
     offers = tuple(offer for offer in quotes.offers if offer.part in result.parts.parts)
     result = result.model_copy(update=update | {"quotes": Quotes(offers=offers, reports=quotes.reports)})
+    findings = tuple(Finding(code="caution", severity="warning", message=each) for each in result.warnings)
+    result = result.model_copy(update={"findings": findings})
     effort.progress("Verifying every link")
     verify(result)
     return Planned(result, outcome.milp)

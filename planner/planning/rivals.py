@@ -6,9 +6,12 @@ from functools import partial
 
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
-from planner.model.milp import Solution
-from planner.model.optimise import minimise, optimise
-from planner.model.solver import Effort
+from planner.families.clos.shape import Shape
+from planner.families.space import DesignSpace
+from planner.optimise.milp.solver import Effort
+from planner.optimise.milp.variables import Solution
+from planner.optimise.proof import minimise, optimise
+from planner.optimise.search import Question
 from planner.planning.bill import bill_of_materials
 from planner.planning.diagnosis import budget_shortfalls
 from planner.planning.layout import describe
@@ -18,9 +21,6 @@ from planner.planning.totals import idle_cost
 from planner.results.design import Design
 from planner.results.plan import OUT_OF_TIME, Growth, LimitUse, Rival, units_to_order
 from planner.results.uncertainty import price_swings, spread
-from planner.topology.search import Question
-from planner.topology.shape import Shape
-from planner.topology.space import DesignSpace
 
 
 def find_rivals(question: Question, winner: Solution, effort: Effort) -> Iterator[Rival]:

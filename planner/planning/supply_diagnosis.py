@@ -9,13 +9,13 @@ from operator import attrgetter
 
 from planner import phrases
 from planner.costing.lots import part_of
-from planner.inputs.offers import Offer
-from planner.inputs.scenario_file import changed
-from planner.model.milp import Solution
-from planner.model.optimise import any_plan
-from planner.model.solver import Effort
-from planner.topology.search import Question
-from planner.topology.space import DesignSpace, spaces_of
+from planner.families.space import DesignSpace, spaces_of
+from planner.inputs.quotes.offers import Offer
+from planner.inputs.scenario.file import changed
+from planner.optimise.milp.solver import Effort
+from planner.optimise.milp.variables import Solution
+from planner.optimise.proof import any_plan
+from planner.optimise.search import Question
 
 _LOOSEST: dict[str, object] = {
     "limits.lead_time": None,

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planner.costing.lots import part_of, phase_of
 from planner.costing.metrics import Metric
-from planner.inputs.fabrics import BACK_END
-from planner.inputs.parts import nameplate_watts
-from planner.model.milp import Build, Solution
+from planner.families.candidate import fixed_parts_by_tier
+from planner.families.clos.delivery import taper
+from planner.families.clos.runs import Load, Option, run_tables
+from planner.families.space import DesignSpace
+from planner.inputs.catalog.parts import nameplate_watts
+from planner.inputs.scenario.fabrics import BACK_END
+from planner.optimise.milp.variables import Build, Solution
 from planner.results.plan import Line, Totals, Usage, Yearly
-from planner.topology.candidate import fixed_parts_by_tier
-from planner.topology.delivery import taper
-from planner.topology.runs import Load, Option, run_tables
-from planner.topology.space import DesignSpace
 
 _TIER_OF_STAGE = {"node_leaf": "leaf", "leaf_spine": "spine", "spine_core": "core", "manager": "manager"}
 

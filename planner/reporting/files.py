@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from planner.reporting.comparison_view import comparison_page
+from planner.reporting.content.comparison import comparison_page
+from planner.reporting.content.fabrics import is_phased
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.plan_workbook import write_plan_workbook
-from planner.reporting.fabric_view import is_phased
+from planner.reporting.html.plan_page import plan_page
 from planner.reporting.output import Writer, folder_name, text_writer, write_csv
-from planner.reporting.plan_page import plan_page
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan
 

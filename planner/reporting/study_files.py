@@ -6,14 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from planner import phrases
-from planner.reporting import charts
+from planner.reporting.content.listing import Curves, Listing, Study, Tornado, shown
 from planner.reporting.excel.book import Sheet, Table, open_book
 from planner.reporting.excel.charts import Place, bar_chart, line_chart, money_axis
 from planner.reporting.excel.formula import Formula
-from planner.reporting.listing import Curves, Listing, Study, Tornado, shown
+from planner.reporting.html.page import Page
 from planner.reporting.output import Writer, text_writer, write_csv
-from planner.reporting.page import Page
-from planner.reporting.scene import Scene
+from planner.reporting.pictures import charts
+from planner.reporting.pictures.scene import Scene
 
 
 def study_files(study: Study, folder: Path) -> dict[Path, Writer]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from planner.inputs.scenario import Objective
+from planner.inputs.scenario.schema import Objective
 from planner.results.plan import Plan, gpus_of, solved
 from planner.results.studies import BreakEven
 from planner.results.uncertainty import price_swings, spread

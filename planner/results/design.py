@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 from planner import phrases
-from planner.inputs.fabrics import BACK_END
+from planner.inputs.catalog.parts import Optics
 from planner.inputs.fields import Frozen
-from planner.inputs.parts import Optics
-from planner.inputs.scenario import Placement
+from planner.inputs.scenario.fabrics import BACK_END
+from planner.inputs.scenario.schema import Placement
 
 Stage = Literal["node_leaf", "leaf_spine", "spine_core", "manager"]
 Seat = Literal["management-port", "shared-cage", "free-cage", "none"]

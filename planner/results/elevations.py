@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from planner.inputs.parts import nameplate_watts
+from planner.inputs.catalog.parts import nameplate_watts
 from planner.results.plan import Plan, solved
 from planner.results.wiring import ROLES
 

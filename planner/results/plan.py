@@ -7,16 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from planner.errors import InputError
-from planner.inputs.catalog import Catalog
+from planner.inputs.catalog.parts import NOT_GOODS, Category, Evidence, PriceBasis
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Frozen, explain
-from planner.inputs.files import read_text
-from planner.inputs.offers import Quotes
-from planner.inputs.parts import NOT_GOODS, Category, Evidence, PriceBasis
-from planner.inputs.scenario import Objective, Scenario
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.schema import Objective, Scenario
+from planner.inputs.text.files import read_text
 from planner.results.design import BuiltFabric, Design, Layout
+from planner.results.findings import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -195,6 +196,8 @@ class Plan(Frozen):
     solver: SolverReport
     design: Design | None = None
     totals: Totals | None = None
+    findings: tuple[Finding, ...] = ()
+    # The findings' messages.
     warnings: tuple[str, ...] = ()
     reasons: tuple[str, ...] = ()
     lines: tuple[Line, ...] = Field(default=(), validation_alias="bom", serialization_alias="bom")
@@ -208,6 +211,24 @@ class Plan(Frozen):
     layout: Layout | None = None
     other_fabrics: tuple[BuiltFabric, ...] = ()
     growth: Growth | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _findings_and_warnings_agree(cls, values: Any) -> Any:
+        """A plan that was saved before there were findings has only their messages."""
+        if not isinstance(values, dict) or ("findings" in values) == ("warnings" in values):
+            return values
+        if "findings" in values:
+            return values | {"warnings": [Finding.model_validate(each).message for each in values["findings"]]}
+        messages = values["warnings"] if isinstance(values["warnings"], list | tuple) else ()
+        return values | {"findings": [{"code": "saved", "severity": "warning", "message": each} for each in messages]}
+
+    @property
+    def fabrics(self) -> tuple[BuiltFabric, ...]:
+        """Every fabric, back ends first. Format 1 stores the first one apart from the others."""
+        if self.design is None or self.layout is None:
+            return ()
+        return BuiltFabric.model_construct(design=self.design, layout=self.layout), *self.other_fabrics
 
     @property
     def bom(self) -> "pd.DataFrame":
@@ -228,7 +249,7 @@ def solved(plan: Plan) -> tuple[Design, Totals, Layout]:
 
 
 def designs_of(plan: Plan) -> list[Design]:
-    return [solved(plan)[0], *(fabric.design for fabric in plan.other_fabrics)]
+    return [fabric.design for fabric in plan.fabrics]
 
 
 def gpus_of(plan: Plan) -> int:

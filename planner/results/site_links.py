@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from planner.inputs.defaults import NS_PER_METRE
+from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.results.design import Design, SiteLinks
 from planner.results.plan import Plan, designs_of
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from planner.inputs.fields import Frozen
-from planner.inputs.scenario import Scenario
+from planner.inputs.scenario.schema import Scenario
 from planner.results.plan import Plan, gpus_of
 
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from planner.inputs.scenario import Finance
+from planner.inputs.scenario.schema import Finance
 from planner.results.plan import Line
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from planner.inputs.fabrics import fabrics_of
+from planner.inputs.scenario.fabrics import fabrics_of
 from planner.results.design import BuiltFabric, Rack
 from planner.results.plan import Plan, solved
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from planner.inputs.parts import Manager
+from planner.inputs.catalog.parts import Manager
 from planner.results.design import Design, Layout, Stage
 from planner.results.plan import Plan, solved
 

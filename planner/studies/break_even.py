@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, get_args
 
 from planner import phrases
-from planner.inputs.defaults import resolve
-from planner.inputs.parts import NOT_GOODS, Category
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import changed
+from planner.inputs.catalog.parts import NOT_GOODS, Category
+from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
 from planner.results.studies import BreakEven
 from planner.studies.runner import Runner
 

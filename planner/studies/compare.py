@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from planner.errors import InputError, OutOfTimeError
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import changed, vendor_matches
+from planner.inputs.scenario.file import changed, vendor_matches
+from planner.inputs.scenario.schema import Scenario
 from planner.results.comparison import Comparison, Excluded, Option
 from planner.results.plan import Plan
 from planner.studies.break_even import optics_break_evens, technology_break_evens

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import changed
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
 from planner.planning.quoting import check_quotes
 from planner.results.studies import Frontier, Point
 from planner.studies.runner import Runner

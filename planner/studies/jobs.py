@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import planner
 from planner.errors import InputError, OutOfTimeError
-from planner.inputs.catalog import Catalog
-from planner.inputs.offers import Quotes
-from planner.inputs.scenario import Scenario
-from planner.model.solver import SolverName
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.milp.solver import SolverName
 from planner.planning.planning import effort_for, make_plan
 from planner.results.studies import Point, point_of
 

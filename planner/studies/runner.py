@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Self
 
 from planner.errors import InputError
-from planner.inputs.catalog import Catalog
-from planner.inputs.offers import Quotes
-from planner.inputs.scenario import Scenario
-from planner.model.solver import SolverName
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.milp.solver import SolverName
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.plan import Plan

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from planner import phrases
-from planner.inputs.parts import Category
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import changed
+from planner.inputs.catalog.parts import Category
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
 from planner.results.studies import Sensitivity, Swing
 from planner.studies.break_even import by_cost, optics_break_evens, scaled, technology_break_evens
 from planner.studies.runner import Runner

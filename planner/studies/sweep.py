@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 from planner.errors import InputError
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import draft_of
+from planner.inputs.scenario.file import draft_of
+from planner.inputs.scenario.schema import Scenario
 from planner.results.studies import Point, Sweep
 from planner.studies.jobs import failed
 from planner.studies.runner import Runner

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import planner
 from planner.errors import InputError
-from planner.inputs.catalog import Catalog
-from planner.inputs.defaults import named
-from planner.inputs.scenario import Scenario
-from planner.inputs.scenario_file import Draft, read_draft
-from planner.inputs.scenario_sheet import SHEET_SUFFIXES, read_scenario_sheet
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.defaults import named
+from planner.inputs.scenario.file import Draft, read_draft
+from planner.inputs.scenario.schema import Scenario
+from planner.inputs.scenario.sheet import SHEET_SUFFIXES, read_scenario_sheet
 from planner.results.plan import Plan, is_saved_plan
 from planner.web.uploads import Upload, bare_name, on_disk
 

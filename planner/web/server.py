@@ -10,8 +10,8 @@ from streamlit import net_util
 from streamlit.web import bootstrap
 
 from planner.errors import InputError
-from planner.inputs.files import MAX_FILE_BYTES
-from planner.reporting.scene import BLUE
+from planner.inputs.text.files import MAX_FILE_BYTES
+from planner.reporting.pictures.scene import BLUE
 
 APP = Path(__file__).with_name("app.py")
 

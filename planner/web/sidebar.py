@@ -8,10 +8,10 @@ import streamlit as st
 
 import planner
 from planner.errors import InputError
-from planner.inputs.catalog import Catalog
-from planner.inputs.scenario import Cluster, WorkloadKind
-from planner.inputs.scenario_sheet import SHEET_SUFFIXES
-from planner.reporting.narrative import OBJECTIVE_NAMES
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.schema import Cluster, WorkloadKind
+from planner.inputs.scenario.sheet import SHEET_SUFFIXES
+from planner.reporting.content.narrative import OBJECTIVE_NAMES
 from planner.web.answers import USUAL_SECONDS, Request, Setting, catalog_of
 from planner.web.uploads import Upload
 

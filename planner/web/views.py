@@ -7,9 +7,10 @@ import streamlit as st
 from rich.console import Console
 
 import planner
-from planner.reporting import award_view, terminal
-from planner.reporting.comparison_view import comparison_page
-from planner.reporting.plan_page import plan_page
+from planner.reporting.content import award as award_view
+from planner.reporting.content.comparison import comparison_page
+from planner.reporting.html.plan_page import plan_page
+from planner.reporting.terminal import plans as terminal
 from planner.studies.compare import compare
 from planner.studies.runner import Runner
 from planner.web.answers import Answer

@@ -10,8 +10,8 @@ from jsonschema import Draft7Validator
 
 import planner
 from planner.inputs.fields import dotted_keys
-from planner.inputs.json_schema import scenario_schema
-from planner.inputs.scenario import Scenario
+from planner.inputs.scenario.json_schema import scenario_schema
+from planner.inputs.scenario.schema import Scenario
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "scenarios").glob("*.yaml"))
 SCHEMA = scenario_schema(planner.load_catalog())

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from planner.errors import InputError
-from planner.inputs.catalog import Catalog, load_catalog
+from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.resources import data_folder
 
 

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from planner.errors import InputError
-from planner.inputs import units
-from planner.inputs.catalog import load_catalog
+from planner.inputs.catalog.tables import load_catalog
 from planner.inputs.fields import dotted_keys
-from planner.inputs.numbers import parse_number
-from planner.inputs.quotes import read_quotes
-from planner.inputs.scenario import Finance, Scenario
-from planner.inputs.scenario_file import load_scenario
-from planner.inputs.scenario_sheet import read_scenario_sheet
+from planner.inputs.quotes.reader import read_quotes
+from planner.inputs.scenario.file import load_scenario
+from planner.inputs.scenario.schema import Finance, Scenario
+from planner.inputs.scenario.sheet import read_scenario_sheet
+from planner.inputs.text import units
+from planner.inputs.text.numbers import parse_number
 
 QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 PIECES = [*"019.,:;-/$€%\"'[]{}&*#\t\n ", "000", "e308", "G", "MW", "k", "USD", "nan", "qm9700", "²"]

@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 
 from planner.errors import InputError
-from planner.inputs.catalog import SCHEMAS, load_catalog
+from planner.hardware.catalog_check import check_catalog
+from planner.inputs.catalog.tables import SCHEMAS, load_catalog
 from planner.reporting.excel.catalog_workbook import write_catalog_workbook
-from planner.topology.catalog_check import check_catalog
 from tests.spreadsheets import needs_libreoffice, recalculated
 from tests.support import OPTICAL, installed, ordered, scenario, solve
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from planner.errors import InputError
-from planner.inputs.catalog import load_catalog
-from planner.inputs.quote_headings import ROLES
-from planner.inputs.quotes import read_quotes
-from planner.inputs.scenario import Finance
+from planner.inputs.catalog.tables import load_catalog
+from planner.inputs.quotes.headings import ROLES
+from planner.inputs.quotes.reader import read_quotes
+from planner.inputs.scenario.schema import Finance
 
 ORDER_DATE = dt.date(2027, 1, 10)
 FINANCE = Finance(exchange_rates={"EUR": 1.1, "CAD": 0.7})

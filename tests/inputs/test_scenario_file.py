@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from planner.errors import InputError
-from planner.inputs.catalog import load_catalog
-from planner.inputs.scenario_file import changed, load_scenario, read_draft
+from planner.inputs.catalog.tables import load_catalog
+from planner.inputs.scenario.file import changed, load_scenario, read_draft
 
 LEAST = "cluster: {gpus: 64}\n"
 CLEAN = """\

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from planner.errors import InputError
-from planner.inputs.scenario_sheet import read_scenario_sheet
+from planner.inputs.scenario.sheet import read_scenario_sheet
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from planner.errors import InputError
-from planner.inputs.catalog import load_catalog
+from planner.inputs.catalog.tables import load_catalog
 
 CLEAN = "id,description,price_usd,base_w\nqm9700,Café,1234.5,747.5\nsn5600,Leaf,28000,940\n"
 EUROPEAN = "id;description;price_usd;base_w\nqm9700;Café;1.234,50;747,5\nsn5600;Leaf;28.000;940\n"

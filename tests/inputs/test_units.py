@@ -2,8 +2,8 @@ from collections.abc import Callable
 
 import pytest
 
-from planner.inputs import units
-from planner.inputs.numbers import DecimalMark, parse_number
+from planner.inputs.text import units
+from planner.inputs.text.numbers import DecimalMark, parse_number
 
 Parser = Callable[[object], float]
 

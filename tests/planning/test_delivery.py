@@ -2,9 +2,9 @@ import pytest
 
 import planner
 from planner.errors import InputError, VerificationError
-from planner.inputs.scenario_file import changed
+from planner.inputs.scenario.file import changed
 from planner.results.inventory import link_table
-from planner.results.verifier import verify
+from planner.verifier import verify
 from tests.support import OPTICAL, example, scenario, solve
 
 ROUTES = {"route": {"node_leaf": 10, "leaf_spine": 30}}

@@ -6,9 +6,9 @@ import pytest
 
 import planner
 from planner.errors import InputError, VerificationError
-from planner.inputs.scenario_file import changed
+from planner.inputs.scenario.file import changed
 from planner.results.inventory import link_table
-from planner.results.verifier import verify
+from planner.verifier import verify
 from tests.spreadsheets import under, values
 from tests.support import OPTICAL, edited, example, scenario, solve
 

@@ -3,12 +3,12 @@
 import pytest
 
 from planner.errors import InputError, VerificationError
-from planner.inputs.scenario_file import changed
-from planner.reporting.tables import by_fabric
+from planner.inputs.scenario.file import changed
+from planner.reporting.content.tables import by_fabric
 from planner.results.inventory import Inventory, link_table
 from planner.results.plan import designs_of
 from planner.results.site_links import added_latency_us
-from planner.results.verifier import verify
+from planner.verifier import verify
 from tests.support import example, offer, scenario, solve
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import planner
-from planner.inputs.scenario_file import changed
-from planner.model.solver import Effort
+from planner.inputs.scenario.file import changed
+from planner.optimise.milp.solver import Effort
 from planner.planning.planning import make_plan
 from tests.support import edited, installed, scenario, solve
 
@@ -168,7 +168,7 @@ def test_a_tiny_spares_rate_still_brings_a_spare():
 def test_a_time_limit_that_stops_the_proof_before_its_first_design_still_gives_a_plan(monkeypatch):
     wanted = scenario(2048, switches=["qm9700", "sn5600"])
     best = solve(wanted).totals.tco
-    monkeypatch.setattr("planner.topology.search.Search.next_design", lambda *_, **__: None)
+    monkeypatch.setattr("planner.optimise.search.Search.next_design", lambda *_, **__: None)
     plan = make_plan(wanted, planner.load_catalog(), Effort(), with_rivals=False).plan
     assert plan.status == "feasible"
     assert plan.solver.bound <= best <= plan.totals.tco

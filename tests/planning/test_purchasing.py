@@ -5,9 +5,9 @@ import pytest
 
 import planner
 from planner.errors import InputError, VerificationError
-from planner.inputs.scenario_file import changed
+from planner.inputs.scenario.file import changed
 from planner.results.award import schedule, spend_by_supplier
-from planner.results.verifier import verify
+from planner.verifier import verify
 from tests.exhaustive import every_plan, on_quotes
 from tests.support import edited, offer, scenario, solve
 from tests.toys import toy_catalog, toy_scenario

@@ -8,7 +8,7 @@ import pytest
 import planner
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import Metric
-from planner.inputs.scenario_file import changed
+from planner.inputs.scenario.file import changed
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files

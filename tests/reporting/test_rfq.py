@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 import planner
-from planner.inputs.quotes import read_quotes
-from planner.inputs.scenario import Finance
+from planner.inputs.quotes.reader import read_quotes
+from planner.inputs.scenario.schema import Finance
 from planner.reporting.excel.rfq import write_rfq
 from planner.results.plan import units_to_order
 from tests.support import edited, scenario

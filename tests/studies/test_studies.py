@@ -1,7 +1,7 @@
 import pytest
 
 import planner
-from planner.inputs.scenario_file import changed
+from planner.inputs.scenario.file import changed
 from planner.studies.break_even import optics_break_evens, technology_break_evens
 from planner.studies.frontier import frontier
 from planner.studies.runner import Runner

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.book import Sheet
 from planner.reporting.excel.formula import Formula
-from planner.reporting.listing import Column
 from planner.results.plan import Plan
 
 FIXED_DESIGN = (

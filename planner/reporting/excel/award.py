@@ -1,10 +1,10 @@
 """The Award sheet: spend by supplier, when to order, and what became of each quote's lines."""
 
-from planner.reporting import award_view
+from planner.reporting.content import award as award_view
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Book, Sheet
 from planner.reporting.excel.formula import SUM, Formula, share
-from planner.reporting.listing import Column
 from planner.results.award import order_by, schedule, spend_by_supplier, supplier_of
 from planner.results.plan import Plan
 

@@ -6,12 +6,12 @@ from functools import reduce
 from itertools import groupby
 from operator import attrgetter
 
+from planner.reporting.content.fabrics import is_phased
+from planner.reporting.content.listing import Column
+from planner.reporting.content.tables import KINDS, OWN_COSTS
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates
 from planner.reporting.excel.book import Book, Sheet, Table, TableRow, Value
 from planner.reporting.excel.formula import MAX, ROUND, ROUNDUP, SUM, SUMIF, Formula
-from planner.reporting.fabric_view import is_phased
-from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS, OWN_COSTS
 from planner.results.award import supplier_of
 from planner.results.plan import Line, Plan
 

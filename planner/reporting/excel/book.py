@@ -14,9 +14,9 @@ import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from planner import phrases
+from planner.reporting.content.listing import Column, Listing
 from planner.reporting.excel.formula import Formula
-from planner.reporting.listing import Column, Listing
-from planner.reporting.scene import GREY, NAVY, Scene
+from planner.reporting.pictures.scene import GREY, NAVY, Scene
 
 Value = Formula | str | float | dt.date | None
 

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from planner.reporting.content.fabrics import is_phased
+from planner.reporting.content.listing import Column
+from planner.reporting.content.tables import KINDS, TIERS
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Sheet, Table
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.charts import Place, bar_chart, money_axis
 from planner.reporting.excel.formula import SUM, SUMIF, Formula, share
-from planner.reporting.fabric_view import is_phased
-from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS, TIERS
 from planner.results.plan import Plan, gpus_of, solved
 
 WIDTHS = [40, 18, 11, 3, 62]

@@ -3,10 +3,10 @@
 from itertools import groupby
 from operator import attrgetter
 
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Book, Sheet
 from planner.reporting.excel.formula import SUM
-from planner.reporting.listing import Column
 from planner.results.plan import Plan
 
 _COLUMNS = {

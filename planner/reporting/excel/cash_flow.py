@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Sheet, Table, TableRow
 from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula
-from planner.reporting.listing import Column
 from planner.results.plan import Plan, gpus_of, solved
 
 TIMING = (

@@ -6,10 +6,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from xlsxwriter.utility import xl_range_abs
 
-from planner.inputs.catalog import CATALOG_FORMAT, FORMAT_LABEL, REFERENCES, SCHEMAS, Catalog, numeric_fields
-from planner.inputs.parts import Product, Row
+from planner.inputs.catalog.parts import Product, Row
+from planner.inputs.catalog.tables import CATALOG_FORMAT, FORMAT_LABEL, REFERENCES, SCHEMAS, Catalog, numeric_fields
 from planner.reporting.excel.book import Book, open_book
-from planner.reporting.scene import GREY, NAVY
+from planner.reporting.pictures.scene import GREY, NAVY
 
 _FIRST = ("id", "description", "vendor", "part_number", "status", "price_usd")
 _LAST = ("spec_basis", "spec_source", "notes")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from planner.reporting.excel.book import Sheet
 from planner.reporting.excel.formula import Formula
-from planner.reporting.scene import NAVY, SERIES
+from planner.reporting.pictures.scene import NAVY, SERIES
 
 ROW_PX = 20
 _GRID = {"visible": True, "line": {"color": "#E3E8EF"}}

@@ -1,9 +1,9 @@
 """The Checks sheet: figures that must agree, and one overall flag."""
 
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Book, Sheet, Value
 from planner.reporting.excel.formula import ABS, COUNTIF, IF, ROWS, Formula
-from planner.reporting.listing import Column
 from planner.results.plan import Plan
 
 

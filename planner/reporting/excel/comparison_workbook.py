@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from planner.reporting import comparison_view
-from planner.reporting.award_view import award_sentence, has_award
+from planner.reporting.content import comparison as comparison_view
+from planner.reporting.content.award import award_sentence, has_award
+from planner.reporting.content.listing import Column
+from planner.reporting.content.tables import KINDS, capex_kinds, recurring_kinds
 from planner.reporting.excel import cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions
 from planner.reporting.excel.bom import LiveBom, SharedPrices, bom_sheet, write_bom
@@ -15,8 +17,6 @@ from planner.reporting.excel.charts import Place, bar_chart, line_chart, money_a
 from planner.reporting.excel.checks import Checks, checks_sheet, colour_flag
 from planner.reporting.excel.delivery import delivery_sheet, write_delivery
 from planner.reporting.excel.formula import INDEX, MATCH, MIN, SUM, Formula, share
-from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS, capex_kinds, recurring_kinds
 from planner.results.comparison import Comparison, Option
 from planner.results.plan import gpus_of, solved
 

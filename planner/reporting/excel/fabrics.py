@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from functools import reduce
 
-from planner.reporting import fabric_view, tables
+from planner.reporting.content import fabrics as fabric_view
+from planner.reporting.content import tables
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Book, Sheet, Table
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.formula import SUM, Formula
-from planner.reporting.listing import Column
 from planner.results.plan import Plan, designs_of
 
 

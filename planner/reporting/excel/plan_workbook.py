@@ -4,7 +4,11 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting import award_view, drawings, fabric_view, narrative
+from planner.reporting.content import award as award_view
+from planner.reporting.content import fabrics as fabric_view
+from planner.reporting.content import narrative
+from planner.reporting.content.listing import Column
+from planner.reporting.content.tables import KINDS, recurring_kinds
 from planner.reporting.excel import breakdowns, cash_flow
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates, write_assumptions, write_scenario
 from planner.reporting.excel.award import award_sheet, write_award
@@ -19,8 +23,7 @@ from planner.reporting.excel.delivery import delivery_sheet, write_delivery
 from planner.reporting.excel.fabrics import networks_sheet, phases_sheet, write_networks, write_phases
 from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.excel.racks import add_rack_sheets
-from planner.reporting.listing import Column
-from planner.reporting.tables import KINDS, recurring_kinds
+from planner.reporting.pictures import drawings
 from planner.results.plan import Plan, designs_of, solved
 from planner.results.views import fabric_views
 

@@ -4,8 +4,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from planner import phrases
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.book import Book, Sheet, Value
-from planner.reporting.listing import Column
 from planner.results.elevations import Mount, RackLayout
 from planner.results.inventory import Inventory
 from planner.results.plan import Plan

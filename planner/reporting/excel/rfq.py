@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from planner.inputs.parts import Cable, Module, Nic, Part, Service, Switch, category_of
-from planner.inputs.scenario_file import changed
+from planner.inputs.catalog.parts import Cable, Module, Nic, Part, Service, Switch, category_of
+from planner.inputs.scenario.file import changed
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.book import Book, Sheet, Table, Value, open_book
-from planner.reporting.listing import Column
 from planner.results.plan import Plan, solved, units_to_order
 
 _TITLE = "Request for quotation"

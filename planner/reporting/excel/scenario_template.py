@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from planner.inputs.catalog import Catalog
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import dotted_keys
-from planner.inputs.scenario import Scenario
+from planner.inputs.scenario.schema import Scenario
+from planner.reporting.content.listing import Column
 from planner.reporting.excel.book import open_book
-from planner.reporting.listing import Column
 
 _EXAMPLES: dict[str, tuple[str | float | None, ...]] = {
     "Name": ("InfiniBand", "Ethernet", "Ethernet at 2:1"),

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from planner.inputs.parts import Manager, Switch, System
+from planner.inputs.catalog.parts import Manager, Switch, System
 from planner.reporting.exports.netbox_types import CABLE_TYPES, ROLE_COLOURS, interface_type
 from planner.reporting.output import Writer, write_csv, write_series
 from planner.results.inventory import MISSING_CAGE, Inventory

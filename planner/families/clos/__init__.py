@@ -1,0 +1,1 @@
+"""Regular Clos fabrics of one to three tiers."""

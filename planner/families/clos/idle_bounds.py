@@ -1,0 +1,57 @@
+"""Lower bounds on TCO plus idle time. A narrower fabric costs less but idles more, so both cannot be at their least."""
+
+import numpy as np
+
+from planner.costing.metrics import Metric, Vector
+from planner.families.clos.bounds import Bounds
+from planner.families.clos.delivery import Delivery, leaf_ratio, taper
+from planner.families.clos.shape import Shape
+from planner.hardware.offered import Hop
+from planner.inputs.scenario.schema import Fabric
+
+_TAPERS_TRIED = 200
+
+
+def _least_taper(shape: Shape) -> float:
+    return leaf_ratio(shape) if shape.most_uplinks else 0.0
+
+
+class IdleBounds:
+    def __init__(self, bounds: Bounds, delivery: Delivery, fabric: Fabric) -> None:
+        self._bounds, self._delivery, self._fabric = bounds, delivery, fabric
+
+    def least(self, shape: Shape) -> float:
+        """Of idle time alone."""
+        return self._delivery.idle_cost(shape, _least_taper(shape))
+
+    def trading_uplinks(self, outline: Shape, shape: Shape, sizes: range, spines: list[Hop]) -> float:
+        """For any of these group sizes and spines. ``outline`` is the shape before either is chosen."""
+        if not spines:
+            return 0.0
+        edge, to_spines, to_cores = self._bounds.by_stage(outline, sizes[0], sizes[-1], spines)
+        cages = shape.leaf.cages_for_uplinks(sizes[0] * shape.rails_per_leaf)
+        most_gbps = max(1, cages) * max(spine.lower.links * spine.gbps for spine in spines)
+        least_taper = min(shape.nodes, sizes[0]) * shape.rails_per_leaf * shape.leaf.gbps / most_gbps
+        # A pinned group that is larger than the cluster has more uplinks than its nodes call for.
+        fill = min(1.0, shape.nodes / sizes[0])
+        upper = self._over_tapers(shape, least_taper, to_spines[Metric.TCO] * fill, to_cores[Metric.TCO])
+        return float(edge[Metric.TCO]) + upper
+
+    def trading_cores(self, pod: Shape, below_cores: Vector) -> float:
+        to_cores = self._bounds.untapered_cores(pod)[Metric.TCO]
+        return float(below_cores[Metric.TCO]) + self._over_tapers(pod, _least_taper(pod), 0, to_cores)
+
+    def trading_core_counts(self, one: Shape, below_cores: Vector, each: Vector, counts: range) -> float:
+        """``one`` has one core for each set, which costs ``each``."""
+        numbers = np.array(counts)
+        idle = self._delivery.idle_costs(one, np.maximum(leaf_ratio(one), taper(one) / numbers))
+        return float((below_cores[Metric.TCO] + each[Metric.TCO] * numbers + idle).min())
+
+    def _over_tapers(self, shape: Shape, least_taper: float, to_spines: float, to_cores: float) -> float:
+        """The least that upper tiers and idle time can cost together, given what those tiers cost with no taper."""
+        leaf_most = self._fabric.max_oversubscription
+        most = leaf_most * (self._fabric.max_core_oversubscription if shape.tiers == 3 else 1)
+        least = min(most, max(1.0, least_taper))
+        tapers = least * (most / least) ** np.linspace(0, 1, _TAPERS_TRIED if most > least else 2)
+        network = to_spines / np.minimum(tapers[1:], leaf_most) + to_cores / tapers[1:]
+        return float((network + self._delivery.idle_costs(shape, tapers[:-1])).min())

@@ -1,0 +1,180 @@
+"""A design: hardware for each tier, and the counts of a regular Clos."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from planner.counting import ceil_div
+from planner.hardware.media import Cage, Medium
+from planner.hardware.offered import Access, Hop
+from planner.inputs.scenario.schema import Placement
+
+
+@dataclass(frozen=True, eq=False)
+class Border:
+    """A site's end of the links to the other sites. ``cages`` is for each site and plane, and is 0 for its own."""
+
+    cage: Cage
+    medium: Medium
+    cable: str
+    leased: bool
+    planes: int
+    cages: tuple[int, ...]
+    parts: tuple[tuple[str, int], ...]
+
+    @cached_property
+    def kind(self) -> str:
+        """What every site must agree on."""
+        return repr((self.cage, self.medium.upper_module, self.cable, self.leased, self.planes))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Counts are per plane. The search fills the fields in order, so later ones may still be lower bounds."""
+
+    access: Access
+    nodes: int
+    rails: int
+    tiers: int
+    placement: Placement
+    rails_per_leaf: int
+    nodes_per_group: int = 0
+
+    spine: Hop | None = None
+    groups_per_pod: int = 1
+    spines_per_pod: int = 0
+    links_per_spine: int = 0
+
+    core: Hop | None = None
+    spines_per_set: int = 1
+    cores_per_set: int = 0
+    links_per_core: int = 0
+
+    # A ceiling on the uplinks of a leaf, where the search splits by them.
+    most_uplinks: int | None = None
+    border: Border | None = None
+    # For each phase before the last: its nodes and, if spines are deferred, its spines.
+    early_nodes: tuple[int, ...] = ()
+    early_spines: tuple[int, ...] = ()
+
+    @property
+    def leaf(self) -> Hop:
+        return self.access.hop
+
+    @property
+    def planes(self) -> int:
+        return self.access.planes
+
+    @property
+    def groups(self) -> int:
+        return ceil_div(self.nodes, self.nodes_per_group)
+
+    @property
+    def pods(self) -> int:
+        return ceil_div(self.groups, self.groups_per_pod)
+
+    @property
+    def nodes_in_last_group(self) -> int:
+        return self.nodes - (self.groups - 1) * self.nodes_per_group
+
+    @property
+    def groups_in_last_pod(self) -> int:
+        return self.groups - (self.pods - 1) * self.groups_per_pod
+
+    @property
+    def leaves_per_group(self) -> int:
+        return self.rails // self.rails_per_leaf
+
+    @property
+    def leaves_per_pod(self) -> int:
+        return self.leaves_per_group * self.groups_per_pod
+
+    @property
+    def leaves(self) -> int:
+        return self.groups * self.leaves_per_group
+
+    @property
+    def spines(self) -> int:
+        return self.pods * self.spines_per_pod
+
+    @property
+    def cores(self) -> int:
+        return self.spines_per_pod // self.spines_per_set * self.cores_per_set
+
+    @property
+    def leaf_uplinks(self) -> int:
+        return self.spines_per_pod * self.links_per_spine
+
+    @property
+    def spine_downlinks(self) -> int:
+        return self.leaves_per_pod * self.links_per_spine
+
+    @property
+    def spine_uplinks(self) -> int:
+        return self.cores_per_set * self.links_per_core
+
+    @property
+    def node_bundle(self) -> int:
+        """Links of one node cage that land on one leaf. The ports of one NIC go to different planes."""
+        return self.rails_per_leaf if self.access.links_per_nic_cage == 1 else 1
+
+    def leaf_chassis(self, groups: int) -> int:
+        """Chassis for the leaves of some groups that stand together. Chips of one chassis may serve any plane."""
+        return ceil_div(groups * self.leaves_per_group * self.planes, self.leaf.switch.chips)
+
+    @property
+    def chassis(self) -> dict[str, int]:
+        """Installed chassis by tier, over all planes."""
+        if self.placement == "beside-spines":
+            full_pods = (self.pods - 1) * self.leaf_chassis(self.groups_per_pod)
+            counts = {"leaf": full_pods + self.leaf_chassis(self.groups_in_last_pod)}
+        else:
+            counts = {"leaf": self.groups * self.leaf_chassis(1)}
+        if self.spine:
+            counts["spine"] = self.pods * ceil_div(self.spines_per_pod * self.planes, self.spine.switch.chips)
+        if self.core:
+            counts["core"] = ceil_div(self.cores * self.planes, self.core.switch.chips)
+        return counts
+
+    @property
+    def hops(self) -> dict[str, Hop]:
+        tiers = {"leaf": self.leaf, "spine": self.spine, "core": self.core}
+        return {tier: hop for tier, hop in tiers.items() if hop}
+
+    @property
+    def top(self) -> Hop:
+        return self.core or self.spine or self.leaf
+
+    @property
+    def phases(self) -> list["Shape"]:
+        """What stands in each phase. Cores come with the second pod."""
+        shapes = []
+        for phase, nodes in enumerate(self.early_nodes):
+            shape = replace(self, nodes=nodes)
+            if shape.spine and shape.pods == 1:
+                spines = self.early_spines[phase] if self.early_spines else self.spines_per_pod
+                shape = replace(shape, tiers=2, core=None, spines_per_set=1, cores_per_set=0, links_per_core=0)
+                shape = replace(shape, groups_per_pod=shape.groups, spines_per_pod=spines)
+                shape = replace(shape, links_per_spine=self.leaf_uplinks // spines)
+            shapes.append(shape)
+        return [*shapes, self]
+
+    @property
+    def manager_group(self) -> int:
+        """The last group is the least full, but in a fabric that grows only the first is always there."""
+        return 0 if self.early_nodes else self.groups - 1
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """Settles ties: fewer switches, then catalog ids, then the counts, so that no two designs are level."""
+        hops = self.hops.values()
+        return (
+            sum(self.chassis.values()),
+            [hop.switch.id for hop in hops],
+            self.access.nic.id,
+            self.planes,
+            [(hop.gbps, hop.lower.links, hop.lower.lane_gbps, hop.upper.links, hop.upper.lane_gbps) for hop in hops],
+            self.placement,
+            (self.rails_per_leaf, -self.nodes_per_group, -self.groups_per_pod, self.spines_per_pod),
+            (self.links_per_spine, self.spines_per_set, self.cores_per_set, self.links_per_core),
+            ([-spines for spines in self.early_spines], self.border.kind if self.border else ""),
+        )

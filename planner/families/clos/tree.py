@@ -1,0 +1,294 @@
+"""All designs of one fabric as a tree, from the NIC and leaf down to the cores. A branch's bound holds for all below it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from operator import methodcaller
+from typing import get_args
+
+import numpy as np
+
+from planner.costing.bounds import PhaseFloors, PriceFloors
+from planner.costing.metrics import UNAFFORDABLE, Metric, Vector, vector
+from planner.counting import at_least, at_most, ceil_div, divisors
+from planner.families.branch import Branch
+from planner.families.candidate import CandidateBuilder
+from planner.families.clos.borders import Borders
+from planner.families.clos.bounds import Bounds
+from planner.families.clos.delivery import Delivery, leaf_ratio, taper
+from planner.families.clos.growth import Growth
+from planner.families.clos.idle_bounds import IdleBounds
+from planner.families.clos.shape import Shape
+from planner.hall.square import Floor
+from planner.hardware.offered import Access, Hardware, Hop
+from planner.inputs.scenario.fabrics import BACK_END
+from planner.inputs.scenario.schema import Placement
+
+
+def _allowed(pin: int | None, values: range) -> range:
+    if pin is None:
+        return values
+    return range(pin, pin + 1) if pin in values else range(0)
+
+
+class Tree:
+    def __init__(
+        self,
+        hardware: Hardware,
+        floor: Floor,
+        prices: PriceFloors,
+        builder: CandidateBuilder,
+        delivery: Delivery,
+        borders: Borders | None,
+    ) -> None:
+        self.hardware, self.floor, self.builder, self.delivery, self.borders = (
+            hardware,
+            floor,
+            builder,
+            delivery,
+            borders,
+        )
+        self._fabric, last_phase = hardware.scenario.fabric, len(prices.costs.phase_years) - 1
+        self._bounds = Bounds(hardware, floor, PhaseFloors(prices, last_phase) if last_phase else prices)
+        self._growth = Growth(hardware, floor, prices) if last_phase else None
+        counts_idle = hardware.spec.network == BACK_END and hardware.scenario.objective == "delivered"
+        self._idle = IdleBounds(self._bounds, delivery, self._fabric) if counts_idle else None
+        self._most_downlinks = cache(self._count_downlinks)
+
+    def roots(self) -> list[Branch]:
+        return [branch for branch in self._outlines() if branch.is_possible]
+
+    def _branch(
+        self,
+        shape: Shape,
+        bound: Vector,
+        expand: Callable[[], Iterable[Branch]],
+        with_idle: Callable[[IdleBounds], float] | None = None,
+        sizes: range | None = None,
+    ) -> Branch:
+        """Adds what growth, other sites and idle GPUs cost. ``with_idle`` may give a better bound on TCO and idle time."""
+        if self._idle:
+            plain = bound[Metric.TCO] + self._idle.least(shape)
+            bound = bound + vector(tco=max(plain, with_idle(self._idle) if with_idle else plain) - bound[Metric.TCO])
+        if self._growth:
+            smallest, largest = (sizes[0], sizes[-1]) if sizes else (shape.nodes_per_group,) * 2
+            bound = bound + self._growth.premium(shape, smallest, largest)
+        if self.borders:
+            bound = bound + self.borders.least(shape)
+        if self.delivery.is_limited:
+            hall = self.floor.hall(shape) if shape.spines_per_pod else None
+            bound = bound if self.delivery.is_quick_enough(shape, hall) else UNAFFORDABLE
+        return Branch(shape, bound, expand)
+
+    def _tier_counts(self) -> range:
+        fabric = self._fabric
+        fewest = 3 if fabric.core_switch else 2 if fabric.spine_switch or fabric.spines_per_pod else 1
+        most = 1 if 0 < (fabric.spines_per_pod or 0) < fabric.min_spines else self.hardware.scenario.limits.max_tiers
+        return _allowed(fabric.tiers, range(fewest, most + 1))
+
+    def _outlines(self) -> Iterator[Branch]:
+        """Hardware at the edge, tiers, where leaves stand, and rails on a leaf."""
+        hardware, fabric = self.hardware, self._fabric
+        if not self.floor.nodes_per_rack:
+            return
+        placements: tuple[Placement, ...] = (fabric.leaf_placement,) if fabric.leaf_placement else get_args(Placement)
+        rail_counts = [rails for rails in divisors(hardware.rails) if fabric.rails_per_leaf in (None, rails)]
+        for access in hardware.accesses:
+            gbps = hardware.rails * access.planes * access.hop.gbps / hardware.system.gpus_per_node
+            if gbps < self.delivery.least_after_failure - 1e-9:
+                continue
+            for rails in rail_counts:
+                for tiers in self._tier_counts():
+                    sizes = self._group_sizes(access, tiers, rails)
+                    for placement in placements if sizes else ():
+                        shape = Shape(access, hardware.nodes, hardware.rails, tiers, placement, rails)
+                        if (tiers > 1 or placement != "beside-spines") and (fitting := self._that_fit(shape, sizes)):
+                            yield self._sized(shape, fitting)
+
+    def _group_sizes(self, access: Access, tiers: int, rails_per_leaf: int) -> range:
+        hardware, fabric, leaf = self.hardware, self._fabric, access.hop
+        nodes, step = hardware.nodes, hardware.system.nodes_per_unit
+        single_group = tiers == 1 or (fabric.rail_optimized and rails_per_leaf > 1)
+        if tiers == 1 and rails_per_leaf != hardware.rails:
+            return range(0)
+        # A pinned group may be larger than the cluster, to leave room for more nodes.
+        largest = max(nodes, fabric.nodes_per_group or 0) if tiers < 3 else nodes - 1
+        by_ports = self._most_downlinks(leaf, "spine" if tiers > 1 else None, fabric.spare_leaf_ports) // rails_per_leaf
+        return _allowed(
+            fabric.nodes_per_group, range(nodes if single_group else step, min(largest, by_ports) + 1, step)
+        )
+
+    def _count_downlinks(self, hop: Hop, tier_above: str | None, spare_ports: int = 0) -> int:
+        """The most links that a switch can take from below and still keep its share of uplinks."""
+        if tier_above is None:
+            return hop.radix - spare_ports - hop.upper.links * bool(self.borders)
+        cage_gbps = max((up.lower.links * up.gbps for up in self.hardware.uplinks(hop, tier_above)), default=0)
+        ratio = self._fabric.max_oversubscription if tier_above == "spine" else self._fabric.max_core_oversubscription
+        if hop.switch.uplink_cages:
+            return min(hop.radix - spare_ports, at_most(hop.switch.uplink_cages * cage_gbps * ratio / hop.gbps))
+        by_uplink_cages = (
+            min((hop.cages - cages) * hop.upper.links - spare_ports, int(cages * cage_gbps * ratio / hop.gbps + 1e-9))
+            for cages in range(1, hop.cages)
+        )
+        return max(by_uplink_cages, default=0)
+
+    def _that_fit(self, shape: Shape, sizes: range) -> range:
+        if shape.placement != "top-of-rack":
+            return sizes
+        leaves, small = (
+            shape.leaf_chassis(1),
+            range(sizes.start, min(sizes.stop, self.floor.nodes_per_rack + 1), sizes.step),
+        )
+        return small[: sum(self.floor.room_above(size, shape.leaf.switch) >= leaves for size in small)]
+
+    def _sized(self, shape: Shape, sizes: range) -> Branch:
+        spines = self.hardware.uplinks(shape.leaf, "spine") if shape.tiers > 1 else []
+        expand: Callable[[], Iterable[Branch]]
+        if len(sizes) == 1:
+            expand = partial(self._spine_choices, replace(shape, nodes_per_group=sizes[0]), spines)
+        else:
+            expand = partial(map, partial(self._sized, shape), (sizes[: len(sizes) // 2], sizes[len(sizes) // 2 :]))
+        bound = self._bounds.for_group_sizes(shape, sizes[0], sizes[-1], spines)
+        return self._branch(shape, bound, expand, lambda idle: idle.trading_uplinks(shape, shape, sizes, spines), sizes)
+
+    def _spine_choices(self, shape: Shape, spines: list[Hop]) -> Iterator[Branch]:
+        if shape.tiers == 1 and self._fabric.groups_per_pod in (None, 1):
+            yield from self._complete(shape)
+        size = shape.nodes_per_group
+        for spine in spines:
+            bound, chosen = self._bounds.for_group_sizes(shape, size, size, [spine]), replace(shape, spine=spine)
+            trade = methodcaller("trading_uplinks", shape, chosen, range(size, size + 1), [spine])
+            yield self._branch(chosen, bound, partial(self._uplink_counts, shape, spine), trade)
+
+    def _uplink_counts(self, shape: Shape, spine: Hop) -> Iterator[Branch]:
+        fabric, downlinks = self._fabric, shape.nodes_per_group * shape.rails_per_leaf
+        untapered = downlinks * shape.leaf.gbps / spine.gbps
+        fewest = max(
+            at_least(untapered / fabric.max_oversubscription), fabric.fewest_spines, shape.leaf.switch.min_uplinks
+        )
+        if self.delivery.least_after_failure:
+            # Losing a spine must lose something, so there is one uplink more than the bandwidth asked for takes.
+            share = self.delivery.least_after_failure / self.delivery.gbps_per_gpu(shape)
+            filled = min(shape.nodes, shape.nodes_per_group) / shape.nodes_per_group
+            fewest = max(fewest, at_most(untapered * filled * share) + 1)
+        step = fabric.spines_per_pod or 1
+        most = shape.leaf.cages_for_uplinks(downlinks + fabric.spare_leaf_ports) * spine.lower.links
+        uplinks = range(ceil_div(fewest, step) * step, most + 1)
+        # Where idle time counts, each tapered number of uplinks is a branch of its own.
+        tapered = range(uplinks.start, min(uplinks.stop, at_least(untapered))) if self._idle else range(0)
+        for count in tapered:
+            yield from self._pod_sizes(shape, spine, range(count, count + 1), count)
+        yield from self._pod_sizes(shape, spine, uplinks[len(tapered) :], None)
+
+    def _pod_sizes(self, outline: Shape, spine: Hop, uplinks: range, most_uplinks: int | None) -> Iterator[Branch]:
+        fabric, groups, leaves = self._fabric, outline.groups, outline.leaves_per_group
+        room = self._most_downlinks(spine, "core" if outline.tiers == 3 else None)
+        largest = min(groups if outline.tiers == 2 else groups - 1, room // leaves)
+        smallest = groups if outline.tiers == 2 else ceil_div(groups, self._bounds.most_pods(outline.leaf))
+        if fabric.spines_per_pod:
+            largest = min(largest, room // (leaves * ceil_div(uplinks.start, fabric.spines_per_pod)))
+        if not (uplinks and (allowed := _allowed(fabric.groups_per_pod, range(smallest, largest + 1)))):
+            return
+        sizes = np.arange(allowed.start, allowed.stop)
+        most_links = room // (sizes * leaves)
+        spines = np.maximum(fabric.fewest_spines, -(-uplinks.start // most_links))
+        bounds = self._bounds.for_pod_sizes(outline, spine, uplinks.start, sizes, spines)
+        shape = replace(outline, spine=spine, most_uplinks=most_uplinks)
+
+        # Counts alone rule out most sizes, and laying out a floor is the slowest step of the search.
+        def each_size() -> Iterator[Branch]:
+            for size, fewest, links, bound in zip(allowed, spines.tolist(), most_links.tolist(), bounds, strict=True):
+                yield self._branch(shape, bound, partial(self._laid_out, shape, size, fewest, links, uplinks))
+
+        yield self._branch(shape, bounds.min(axis=0), each_size)
+
+    def _pod_branch(self, pod: Shape, uplinks: int, expand: Callable[[Vector], Iterable[Branch]]) -> Branch:
+        hall = self.floor.hall(pod)
+        below = self._bounds.below_cores(pod, hall, uplinks)
+        bound = below + self._bounds.any_cores(pod, hall, uplinks)
+        return self._branch(pod, bound, partial(expand, below), lambda idle: idle.trading_cores(pod, below))
+
+    def _laid_out(self, shape: Shape, size: int, spines: int, most_links: int, uplinks: range) -> Iterator[Branch]:
+        pod = replace(shape, groups_per_pod=size, spines_per_pod=spines)
+        yield self._pod_branch(pod, uplinks.start, lambda _: self._link_counts(pod, most_links, uplinks))
+
+    def _link_counts(self, shape: Shape, most_links: int, uplinks: range) -> Iterator[Branch]:
+        for links in range(1, most_links + 1):
+            fewest = max(self._fabric.min_spines, ceil_div(uplinks.start, links))
+            spine_counts = _allowed(self._fabric.spines_per_pod, range(fewest, uplinks[-1] // links + 1))
+            yield from self._spine_counts(shape, links, spine_counts)
+
+    def _spine_counts(self, shape: Shape, links: int, counts: range) -> Iterator[Branch]:
+        """The fewest spines and, behind the same bound, every larger count: one more may suit the cores better."""
+        for at, count in enumerate(counts):
+            pod = replace(shape, links_per_spine=links, spines_per_pod=count)
+            has_room = not self.borders or pod.tiers == 3 or self.borders.fitting(pod)
+            if has_room and (not self.delivery.is_limited or self.delivery.survives(pod, leaf_ratio(pod))):
+                yield self._pod_branch(pod, pod.leaf_uplinks, partial(self._with_these_spines, pod, counts[at + 1 :]))
+                return
+
+    def _with_these_spines(self, pod: Shape, larger: range, below: Vector) -> Iterator[Branch]:
+        yield from self._core_choices(pod, below) if pod.tiers == 3 else self._complete(pod)
+        yield from self._spine_counts(pod, pod.links_per_spine, larger)
+
+    def _core_choices(self, shape: Shape, below: Vector) -> Iterator[Branch]:
+        assert shape.spine
+        free_cages = shape.spine.cages_for_uplinks(shape.spine_downlinks)
+        gbps = shape.spine_downlinks * shape.spine.gbps / self._fabric.max_core_oversubscription
+        for core in self.hardware.uplinks(shape.spine, "core"):
+            if self.borders and not self.borders.of_switch(core.switch.id, shape.planes):
+                continue
+            fewest_uplinks, most_uplinks = at_least(gbps / core.gbps), free_cages * core.lower.links
+            untapered = shape.spine_downlinks * shape.spine.gbps / core.gbps
+            # A core with no cage left could not reach the other sites.
+            room = core.radix - core.upper.links * bool(self.borders)
+            for set_size in divisors(shape.spines_per_pod):
+                for links in range(1, room // (shape.pods * set_size) + 1):
+                    if counts := range(ceil_div(fewest_uplinks, links), most_uplinks // links + 1):
+                        cored = replace(shape, core=core, spines_per_set=set_size, links_per_core=links)
+                        tapered = len(range(counts.start, at_least(untapered / links))) if self._idle else 0
+                        yield from self._tapered_cores(cored, below, counts[:tapered])
+                        yield from self._core_counts(cored, below, counts[tapered:])
+
+    def _tapered_cores(self, shape: Shape, below: Vector, counts: range) -> Iterator[Branch]:
+        """Where idle time counts, each tapered number of cores is a branch of its own, priced without its racks."""
+        if not counts:
+            return
+        one = replace(shape, cores_per_set=1)
+        each = self._bounds.cores_in_proportion(one, self.floor.hall(one))
+
+        def priced(numbers: range, expand: Callable[[], Iterable[Branch]]) -> Branch:
+            bound = below + each * numbers.start
+            return self._branch(one, bound, expand, lambda idle: idle.trading_core_counts(one, below, each, numbers))
+
+        def singly() -> Iterator[Branch]:
+            for count in counts:
+                yield priced(range(count, count + 1), partial(self._complete, replace(shape, cores_per_set=count)))
+
+        yield priced(counts, singly)
+
+    def _core_counts(self, shape: Shape, below: Vector, counts: range) -> Iterator[Branch]:
+        if not counts:
+            return
+        whole = replace(shape, cores_per_set=counts[0])
+        if whole.core:
+            links = whole.spines_per_pod * whole.spine_uplinks
+            cores = self._bounds.cores(
+                whole, self.floor.hall(whole), whole.core, whole.cores, links, whole.links_per_core
+            )
+            yield self._branch(
+                whole, below + cores, lambda: (*self._complete(whole), *self._core_counts(shape, below, counts[1:]))
+            )
+
+    def _complete(self, shape: Shape) -> Iterator[Branch]:
+        if shape.leaves + shape.spines + shape.cores > shape.access.switch_addresses:
+            return
+        shapes: Iterable[Shape] = [shape]
+        if self._growth:
+            shapes = self._growth.ways_to_defer(replace(shape, early_nodes=self._growth.early_nodes))
+        if self.borders:
+            shapes = (replace(shape, border=border) for border in self.borders.fitting(shape))
+        for each in filter(self.delivery.meets_limits, shapes) if self.delivery.is_limited else shapes:
+            idle_cost = self.delivery.idle_cost(each, taper(each)) if self._idle else 0.0
+            if candidate := self.builder.build(each, idle_cost):
+                yield Branch(each, candidate.least, candidate=candidate)

@@ -1,0 +1,1 @@
+"""Where devices stand, and how far their cables run."""

@@ -1,0 +1,1 @@
+"""What fits what, and which parts may compete."""

@@ -1,0 +1,217 @@
+"""The parts of a catalog that no scenario can use, each with the reason."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, get_args
+
+from planner import phrases
+from planner.hardware.connections import Connections, Host, Link, Port
+from planner.hardware.misfits import cable_misfit, module_misfit, port_misfit
+from planner.inputs.catalog.parts import (
+    Cable,
+    CableKind,
+    Category,
+    Manager,
+    Module,
+    Nic,
+    Product,
+    Service,
+    ServiceCategory,
+    Switch,
+    System,
+    category_of,
+    typical_watts,
+)
+from planner.inputs.catalog.tables import SCHEMAS, Catalog
+from planner.inputs.fields import suggestion
+
+_INSTALLABLE = [
+    kind
+    for kind in (*get_args(Category), *get_args(CableKind), "move")
+    if kind not in ("cable", *get_args(ServiceCategory))
+]
+
+
+class Finding(NamedTuple):
+    """``port`` names one port mode of a part that is otherwise of use. It is empty for the whole part."""
+
+    id: str
+    port: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class CatalogCheck:
+    """What a user's files changed, and the findings by whose they are."""
+
+    added: list[str]
+    changed: list[str]
+    retired: list[str]
+    own: list[Finding]
+    caused: list[Finding]
+    built_in: list[Finding]
+
+
+def check_catalog(catalog: Catalog, built_in: Catalog) -> CatalogCheck:
+    """``caused`` holds the findings on untouched parts that the built-in catalog alone does not have."""
+    edits: dict[str, list[str]] = {"added": [], "changed": [], "retired": []}
+    for name in SCHEMAS:
+        for key, row in catalog.table(name).items():
+            if row != (old := built_in.table(name).get(key)):
+                retired = getattr(row, "status", "") == "retired" != getattr(old, "status", "")
+                edits["added" if old is None else "retired" if retired else "changed"].append(key)
+    own = {key for keys in edits.values() for key in keys}
+    findings = find_unusable(catalog)
+    usual = {(each.id, each.port) for each in (find_unusable(built_in) if own else findings)}
+    others = [each for each in findings if each.id not in own]
+    return CatalogCheck(
+        **edits,
+        own=[each for each in findings if each.id in own],
+        caused=[each for each in others if (each.id, each.port) not in usual],
+        built_in=[each for each in others if (each.id, each.port) in usual],
+    )
+
+
+def find_unusable(catalog: Catalog) -> list[Finding]:
+    """A retired part is meant to be of no use, so it has no finding."""
+    checker = _Checker(catalog)
+    products = [row for name in SCHEMAS for row in catalog.table(name).values() if isinstance(row, Product)]
+    return [finding for product in products if product.status != "retired" for finding in checker.findings(product)]
+
+
+class _Checker:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.offered = Connections(catalog, lambda part: not self._withheld(part))
+        # With the parts that are retired or cannot be costed, to tell a missing part from a withheld one.
+        self.listed = Connections(catalog, lambda part: True)
+
+    def _withheld(self, product: Product) -> str | None:
+        if product.status == "retired":
+            return "it is retired"
+        return next(self._unknowns(product), None)
+
+    def _unknowns(self, product: Product) -> Iterator[str]:
+        if not isinstance(product, Switch | Nic | Module | Cable | Manager | Service):
+            return
+        if product.price_usd is None:
+            yield "its price is unknown"
+        if typical_watts(product) is None:
+            yield "its power is unknown"
+        kind = (
+            product.kind
+            if isinstance(product, Cable)
+            else None
+            if isinstance(product, Service)
+            else category_of(product)
+        )
+        licence = getattr(product, "licence", "") or getattr(product, "adapter_licence", "")
+        for service in self._unpriced_services:
+            if service.id == licence or (kind in service.installs and service.status != "retired"):
+                yield f"the price of {service.id} is unknown"
+
+    @cached_property
+    def _unpriced_services(self) -> list[Service]:
+        return [service for service in self.catalog.services.values() if service.price_usd is None]
+
+    @cached_property
+    def _included_nics(self) -> set[str]:
+        """Those that only come inside a system, and so need no price of their own."""
+        systems = self.catalog.systems.values()
+        bought = {name for system in systems if not system.nics_included for name in system.nics}
+        return {name for system in systems for name in system.nics} - bought
+
+    def findings(self, product: Product) -> Iterator[Finding]:
+        if (unknowns := list(self._unknowns(product))) and product.id not in self._included_nics:
+            yield Finding(product.id, "", f"not offered: {phrases.series(unknowns)}")
+        if isinstance(product, Service):
+            yield from (Finding(product.id, "", reason) for reason in self._service_faults(product))
+        elif isinstance(product, Module | Cable):
+            if reason := self._unlinked(product):
+                yield Finding(product.id, "", reason)
+        elif isinstance(product, Host):
+            yield from self._host_findings(product)
+
+    def _service_faults(self, service: Service) -> Iterator[str]:
+        for kind in service.installs:
+            if kind not in _INSTALLABLE:
+                yield f"it installs '{kind}', which is no kind of part{suggestion(kind, _INSTALLABLE)}"
+        licences = {switch.licence for switch in self.catalog.switches.values()}
+        licences |= {manager.adapter_licence for manager in self.catalog.managers.values()}
+        licences |= {module.line_system for module in self.catalog.modules.values()}
+        if not service.installs and service.id not in licences and service.category != "lease":
+            yield "never bought: it installs nothing, and no switch or manager names it as its licence"
+
+    @cached_property
+    def _used(self) -> tuple[set[str], set[str]]:
+        return self.offered.used_media(), self.listed.used_media()
+
+    def _unlinked(self, part: Module | Cable) -> str | None:
+        with_offered, with_any = self._used
+        if part.id in with_offered or (part.id in with_any and self._withheld(part)):
+            return None
+        if part.id in with_any:
+            links = (link for port in self.listed.ports for link in self.listed.links(port))
+            return f"connects nothing: {self._needs(part.id, [link for link in links if part.id in link.media_ids])}"
+        misfit = module_misfit(part, self.listed) if isinstance(part, Module) else cable_misfit(part, self.listed)
+        return f"connects nothing: {misfit}"
+
+    def _host_findings(self, host: Host) -> Iterator[Finding]:
+        ports = self.offered.ports_of(host)
+        # A NIC's mode is one port for each technology that shares its protocol, and any of them will do.
+        reasons = {port: self._dead_end(port) for port in ports}
+        live = {port.label for port, reason in reasons.items() if not reason}
+        ports = list({port.label: port for port in reversed(ports)}.values())[::-1]
+        dead = {port: reason for port in ports if port.label not in live and (reason := reasons[port])}
+        if not ports:
+            yield Finding(host.id, "", f"cannot be cabled: {_why_no_ports(host)}")
+        elif set(dead) == set(ports):
+            yield Finding(host.id, "", f"cannot be cabled: {'; '.join(dict.fromkeys(dead.values()))}")
+        elif isinstance(host, Switch | Nic):
+            yield from (Finding(host.id, port.label, f"cannot be cabled: {why}") for port, why in dead.items())
+            if reason := self._left_out(host):
+                yield Finding(host.id, "", f"never offered: {reason}")
+
+    def _dead_end(self, port: Port) -> str | None:
+        if any(self.offered.links(port)):
+            return None
+        links = list(self.listed.links(port))
+        return self._needs(port.host, links) if links else port_misfit(port, self.listed)
+
+    def _needs(self, part_id: str, links: list[Link]) -> str:
+        """The parts that are withheld from the link that lacks fewest."""
+        products: dict[str, Product] = {**self.catalog.parts, **self.catalog.systems}
+
+        def withheld(link: Link) -> dict[str, str]:
+            modules = link.medium.lower_module, link.medium.upper_module
+            cables = [cable for _, cable in link.medium.stock]
+            cable = part_id if part_id in cables else min(cables, key=lambda key: bool(self._withheld(products[key])))
+            others = (key for key in (link.lower.host, link.upper.host, *modules, cable) if key and key != part_id)
+            return {key: reason for key in others if (reason := self._withheld(products[key]))}
+
+        fewest = min(filter(None, map(withheld, links)), key=len, default={})
+        names = phrases.series(f"{key} ({reason})" for key, reason in fewest.items())
+        return "it needs parts that are not offered" + (f", such as {names}" if names else "")
+
+    @cached_property
+    def _reached(self) -> tuple[set[str], set[str]]:
+        return self.offered.reached_switches(), self.listed.reached_switches()
+
+    def _left_out(self, host: Switch | Nic) -> str | None:
+        if isinstance(host, Switch):
+            if host.id in self._reached[bool(self._withheld(host))]:
+                return None
+            return "it can be cabled to no system's NIC as a leaf, and to no other switch as a spine or core"
+        named = {name for system in self.catalog.systems.values() if system.status != "retired" for name in system.nics}
+        named |= {name for manager in self.catalog.managers.values() for name in manager.adapters}
+        named |= {name for network in self.catalog.networks.values() for name in network.nics}
+        return None if host.id in named else "no system names it under 'nics'"
+
+
+def _why_no_ports(host: Host) -> str:
+    if isinstance(host, System):
+        return f"none of its NICs ({', '.join(host.nics)}) is offered and has a port mode"
+    if isinstance(host, Manager):
+        return f"none of its adapters has a mode with one {host.technology} link in a cage"
+    return "it has no port mode"

@@ -1,0 +1,118 @@
+"""Every link that some scenario could make from a catalog's parts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple, get_args
+
+from planner.hardware.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
+from planner.inputs.catalog.parts import Manager, Nic, Product, Switch, System
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.schema import Fabric, MediumKind, OptIn
+
+Host = Switch | Nic | System | Manager
+Role = Literal["switch", "management", "node", "adapter"]
+Usable = Callable[[Product], bool]
+# Which end is the lower and which the upper.
+_ROLES_THAT_MEET = {("node", "switch"), ("switch", "switch"), ("adapter", "switch"), ("adapter", "management")}
+
+
+class Port(NamedTuple):
+    """A cage of a host in one port mode."""
+
+    host: str
+    label: str
+    role: Role
+    cage: Cage
+    # The links of one NIC go to different planes, so they cannot share a plug at the leaf.
+    fans_out: bool = False
+
+
+class Link(NamedTuple):
+    lower: Port
+    upper: Port
+    medium: Medium
+
+    @property
+    def media_ids(self) -> list[str]:
+        """The modules and every stock length of the cable."""
+        modules = filter(None, (self.medium.lower_module, self.medium.upper_module))
+        return [*modules, *(cable for _, cable in self.medium.stock)]
+
+
+class Connections:
+    """The links among the parts that pass ``usable``, with every kind of medium and every status allowed."""
+
+    def __init__(self, catalog: Catalog, usable: Usable) -> None:
+        self.catalog, self.usable = catalog, usable
+        self.modules = list(filter(usable, catalog.modules.values()))
+        self.cables = list(filter(usable, catalog.cables.values()))
+        self._finder = MediaFinder(catalog, Fabric(media=get_args(MediumKind), include=get_args(OptIn)), usable)
+        hosts: list[Host] = [*catalog.switches.values(), *catalog.nics.values()]
+        hosts += [*catalog.systems.values(), *catalog.managers.values()]
+        self.ports = [port for host in hosts if usable(host) for port in self.ports_of(host)]
+        self._alike: dict[tuple[str, int], list[Port]] = defaultdict(list)
+        for port in self.ports:
+            self._alike[port.cage.technology, port.cage.gbps].append(port)
+
+    def ports_of(self, host: Host) -> list[Port]:
+        if isinstance(host, Switch):
+            return list(_switch_ports(host))
+        if isinstance(host, Nic):
+            return list(self._nic_ports(host.id, host, "node"))
+        if isinstance(host, System):
+            nics = [nic for name in host.nics if self.usable(nic := self.catalog.nics[name]) or host.nics_included]
+            return [port for nic in nics for port in self._nic_ports(host.id, nic, "node", host.nics_per_cage)]
+        ports = (
+            port for name in host.adapters for port in self._nic_ports(host.id, self.catalog.nics[name], "adapter")
+        )
+        return [port for port in ports if port.cage.technology == host.technology and port.cage.links == 1]
+
+    def _nic_ports(self, host: str, nic: Nic, role: Role, nics_per_cage: int = 1) -> Iterator[Port]:
+        for technology in self.catalog.technologies.values():
+            for mode in nic.modes(technology.link_protocol):
+                cage = nic_cage(nic, technology.id, mode, nics_per_cage)
+                protocol = self.catalog.technologies[technology.link_protocol]
+                yield Port(host, f"{protocol.name} mode {mode}", role, cage, cage.links > nics_per_cage)
+
+    def pairs(self, port: Port) -> Iterator[tuple[Port, Port]]:
+        """The lower and upper ends of each link that a port would make, given a cable for it."""
+        # A switch can always meet another of its own model.
+        for other in dict.fromkeys([*self._alike[port.cage.technology, port.cage.gbps], port]):
+            for lower, upper in ((port, other), (other, port)):
+                if (lower.role, upper.role) in _ROLES_THAT_MEET:
+                    yield lower, upper
+
+    def media(self, lower: Port, upper: Port) -> tuple[Medium, ...]:
+        return self._finder.between(lower.cage, upper.cage)
+
+    def links(self, port: Port) -> Iterator[Link]:
+        for lower, upper in self.pairs(port):
+            media = self.media(lower, upper)
+            if not lower.fans_out or any(medium.bundle == 1 for medium in media):
+                yield from (Link(lower, upper, medium) for medium in media)
+
+    def used_media(self) -> set[str]:
+        """The ids of the modules and cables that are in some link."""
+        unlike = {(port.role, port.cage, port.fans_out): port for port in self.ports}.values()
+        links = {link.medium: link for port in unlike for link in self.links(port)}.values()
+        return {part for link in links for part in link.media_ids}
+
+    def reached_switches(self) -> set[str]:
+        """The switches that can be the leaf of some system, or a spine or core above such a leaf."""
+        reached: set[str] = set()
+        below = {*self.catalog.systems, *(nic for network in self.catalog.networks.values() for nic in network.nics)}
+        for _tier in ("leaf", "spine", "core"):
+            ports = {(port.cage, port.fans_out): port for port in self.ports if port.host in below}.values()
+            below = {link.upper.host for port in ports for link in self.links(port) if link.lower == port} - reached
+            reached |= below
+        return reached
+
+
+def _switch_ports(switch: Switch) -> Iterator[Port]:
+    for mode in switch.port_modes:
+        yield Port(switch.id, f"mode {mode}", "switch", switch_cage(switch, mode))
+    for mode, cage in zip(switch.uplink_modes, uplink_cages(switch), strict=False):
+        yield Port(switch.id, f"uplink mode {mode}", "switch", cage)
+    if own := switch.manager_mode:
+        cage = Cage(switch.technology, (switch.manager_cage,), own.ports, own.gbps, own.lane_gbps or 0)
+        yield Port(switch.id, f"management port {own}", "management", cage)

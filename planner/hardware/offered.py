@@ -1,0 +1,239 @@
+"""The NICs, switches and port modes that may compete in a scenario, and why the others may not."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from planner.costing.cost_model import CostModel
+from planner.counting import ceil_div
+from planner.hardware.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
+from planner.inputs.catalog.parts import Manager, Nic, Part, Switch, nameplate_watts
+from planner.inputs.scenario.fabrics import FabricSpec, staffing_id
+from planner.inputs.scenario.file import vendor_matches
+from planner.inputs.scenario.schema import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Hop:
+    """One stage's hardware: a cage of the tier below, and a switch of the tier above in one port mode."""
+
+    lower: Cage
+    switch: Switch
+    upper: Cage
+    media: tuple[Medium, ...]
+
+    @property
+    def gbps(self) -> int:
+        return self.upper.gbps
+
+    @cached_property
+    def cages(self) -> int:
+        """Cages on one switch chip."""
+        return self.switch.cages // self.switch.chips
+
+    @cached_property
+    def radix(self) -> int:
+        return self.cages * self.upper.links
+
+    def cages_for_uplinks(self, downlinks: int) -> int:
+        return self.switch.uplink_cages or self.cages - ceil_div(downlinks, self.upper.links)
+
+    @cached_property
+    def parts(self) -> set[str]:
+        modules = {module for medium in self.media for module in (medium.lower_module, medium.upper_module) if module}
+        return {self.switch.id, *modules, *(cable for medium in self.media for _, cable in medium.stock)}
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """How nodes join the fabric: a NIC in one mode, the leaf that it meets, and the fabric manager's way in."""
+
+    nic: Nic
+    planes: int
+    links_per_nic_cage: int
+    hop: Hop
+    manager: Manager | None
+    manager_hop: Hop | None
+    management_port: Hop | None
+    # Addresses that one plane has left for switches, where the technology counts them.
+    switch_addresses: float
+
+
+class Hardware:
+    def __init__(self, spec: FabricSpec, costs: CostModel) -> None:
+        scenario, catalog = spec.scenario, costs.catalog
+        self.spec, self.scenario, self.catalog, self.costs = spec, scenario, catalog, costs
+        self.system = catalog.systems[scenario.cluster.system]
+        self.nodes = self.system.nodes_for(scenario.cluster.gpus)
+        # In each plane.
+        self.rails = self.system.nics_per_node // spec.planes_per_port
+        self.not_offered: dict[str, str] = {}
+        self.media = MediaFinder(catalog, scenario.fabric, self._can_buy)
+        self._switches = [switch for _, switch in sorted(catalog.switches.items()) if self._competes(switch)]
+        self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
+        self.accesses = [access for leaf in self._for_tier("leaf") for access in self._accesses(leaf)]
+
+    def uplinks(self, below: Hop, tier: str) -> list[Hop]:
+        """The ways up from a switch to a spine or a core. No link is slower than those below it."""
+        key = below.switch.id, below.gbps, tier
+        if key not in self._uplinks:
+            self._uplinks[key] = list(self._find_uplinks(below, tier))
+        return self._uplinks[key]
+
+    def least_latency_ns(self, technology: str) -> float:
+        return min(switch.latency_ns or 0.0 for switch in self._switches if switch.technology == technology)
+
+    def within_reach(self, access: Access) -> set[str]:
+        """Every part that a design with this access could have."""
+        spines = self.uplinks(access.hop, "spine")
+        cores = {core for spine in spines for core in self.uplinks(spine, "core")}
+        hops = {access.hop, *spines, *cores, *filter(None, (access.manager_hop, access.management_port))}
+        parts = {access.nic.id}.union(*(hop.parts for hop in hops))
+        parts |= {staffing_id(access.hop.switch.technology)} & self.catalog.services.keys()
+        if access.manager:
+            parts |= {access.manager.id, access.manager.adapter_licence} - {""}
+        return parts.union(*(self.costs.terms(part).services for part in parts))
+
+    def _find_uplinks(self, below: Hop, tier: str) -> Iterator[Hop]:
+        fabric = self.scenario.fabric
+        for cage in uplink_cages(below.switch):
+            if cage.gbps >= below.gbps and fabric.uplink_speed in (None, cage.gbps):
+                for switch in self._for_tier(tier):
+                    if fabric.mix_vendors or switch.vendor == below.switch.vendor:
+                        yield from self._hops(cage, switch)
+
+    def _hops(self, lower: Cage, switch: Switch) -> Iterator[Hop]:
+        for mode in switch.port_modes:
+            upper = switch_cage(switch, mode)
+            # Optics that need a line system are for the way between sites.
+            media = tuple(each for each in self.media.between(lower, upper) if not self.line_system(each))
+            if media:
+                yield Hop(lower, switch, upper, media)
+
+    def line_system(self, medium: Medium) -> str:
+        return self.catalog.modules[medium.upper_module].line_system if medium.upper_module else ""
+
+    def _for_tier(self, tier: str) -> list[Switch]:
+        fabric = self.scenario.fabric
+        switches = [switch for switch in self._switches if tier in switch.roles]
+        if pinned := getattr(fabric, f"{tier}_switch"):
+            if tier not in (roles := self.catalog.switches[pinned].roles):
+                self.not_offered[pinned] = f"as a {tier}: it can only be a {' or '.join(roles)}"
+            return [switch for switch in switches if switch.id == pinned]
+        statuses = "current", *fabric.include
+        return [
+            switch
+            for switch in switches
+            if switch.id in fabric.switches or (not fabric.switches and switch.status in statuses)
+        ]
+
+    def _can_buy(self, part: Part) -> bool:
+        if part.status == "retired":
+            return False
+        if reason := self.costs.why_not(part):
+            self.not_offered[part.id] = reason
+        return not reason
+
+    def _competes(self, switch: Switch) -> bool:
+        fabric, site = self.scenario.fabric, self.scenario.site
+        named = switch.id in fabric.named_switches
+        filters = {
+            "fabric.technologies leaves it out": switch.technology in fabric.technologies,
+            "fabric.optics leaves it out": switch.optics in fabric.optics,
+            "fabric.vendors leaves it out": not fabric.vendors
+            or any(vendor_matches(vendor, switch.vendor) for vendor in fabric.vendors),
+        }
+        if not named and (fabric.switches or not all(filters.values())):
+            return False
+        conditions = filters | {
+            "it is retired": switch.status != "retired",
+            f"it is {switch.status}; see fabric.include": named or switch.status in ("current", *fabric.include),
+            "it is a modular chassis; see fabric.include": named or not switch.modular or "modular" in fabric.include,
+            "its latency is unknown": self.scenario.limits.latency is None or switch.latency_ns is not None,
+            "it needs liquid cooling; see site.liquid_cooling": switch.cooling == "air" or bool(site.liquid_cooling),
+            "it does not fit a rack": _fits_a_rack(switch, 1, self.scenario),
+        }
+        if reason := next((reason for reason, holds in conditions.items() if not holds), None):
+            self.not_offered[switch.id] = reason
+        return not reason and self._can_buy(switch)
+
+    def _nic_cages(self, leaf: Switch) -> Iterator[tuple[Nic, int, Cage]]:
+        system, fabric = self.system, self.scenario.fabric
+        wanted = (self.scenario.cluster.bandwidth_per_gpu or 0.0) * system.gpus_per_node
+        for nic in (self.catalog.nics[name] for name in system.nics):
+            if system.nics_included or (nic.status in ("current", *fabric.include, leaf.status) and self._can_buy(nic)):
+                for mode in nic.modes(self.catalog.technologies[leaf.technology].link_protocol):
+                    is_enough = system.nics_per_node * mode.ports * mode.gbps >= wanted - 1e-9
+                    if is_enough and fabric.planes in (None, mode.ports):
+                        yield (
+                            nic,
+                            mode.ports * self.spec.planes_per_port,
+                            nic_cage(nic, leaf.technology, mode, system.nics_per_cage),
+                        )
+
+    def _accesses(self, leaf: Switch) -> list[Access]:
+        cages = list(self._nic_cages(leaf))
+        hops = [(nic, planes, hop) for nic, planes, cage in cages for hop in self._hops(cage, leaf)]
+        # The ports of one NIC go to different planes, so they cannot share a plug at the leaf.
+        apart = [
+            (nic, planes, hop)
+            for nic, planes, hop in hops
+            if hop.lower.links == self.system.nics_per_cage or any(medium.bundle == 1 for medium in hop.media)
+        ]
+        accesses = [access for nic, planes, hop in apart if (access := self._access(nic, planes, hop))]
+        technology = self.catalog.technologies[leaf.technology].name
+        if not cages:
+            reason = (
+                f"no NIC of {self.system.id} has an {technology} mode that gives the bandwidth and planes asked for"
+            )
+        elif not hops:
+            nics = "; ".join(dict.fromkeys(f"{nic.id} at {cage}" for nic, _, cage in cages))
+            modes = ", ".join(map(str, leaf.port_modes))
+            reason = f"no allowed cable or module joins its {' or '.join(leaf.cage_takes)} ports ({modes}) to {nics}"
+        elif not apart:
+            reason = f"no allowed cable or module takes the links of one {hops[0][0].id} cage to separate planes"
+        else:
+            reason = "no fabric manager can be bought, racked and cabled to it; see fabric.manager"
+        if not accesses:
+            self.not_offered[leaf.id] = f"as a leaf: {reason}"
+        return accesses
+
+    def _access(self, nic: Nic, planes: int, hop: Hop) -> Access | None:
+        leaf, per_cage = hop.switch, hop.lower.links // self.system.nics_per_cage
+        managers = [
+            manager
+            for manager in self.catalog.managers.values()
+            if manager.technology == leaf.technology and manager.status != "retired"
+        ]
+        addresses = (self.catalog.technologies[leaf.technology].max_addresses or math.inf) - self.nodes * self.rails
+        if not (managers and self.scenario.fabric.manager):
+            return Access(nic, planes, per_cage, hop, None, None, None, addresses)
+        offered = filter(self._can_manage, managers)
+        for manager in sorted(offered, key=lambda each: (self.costs.terms(each.id).owned_value, each.id)):
+            port = None
+            if mode := leaf.manager_mode:
+                cage = Cage(leaf.technology, (leaf.manager_cage,), mode.ports, mode.gbps, mode.lane_gbps or 0)
+                port = self._manager_hop(manager, leaf, cage._replace(brings=leaf.status))
+            through_leaf = self._manager_hop(manager, leaf, hop.upper)
+            if through_leaf and _fits_a_rack(manager, manager.per_plane * planes, self.scenario):
+                return Access(nic, planes, per_cage, hop, manager, through_leaf, port, addresses - manager.per_plane)
+        return None
+
+    def _can_manage(self, manager: Manager) -> bool:
+        licence = self.catalog.services.get(manager.adapter_licence)
+        return self._can_buy(manager) and (licence is None or self._can_buy(licence))
+
+    def _manager_hop(self, manager: Manager, leaf: Switch, upper: Cage) -> Hop | None:
+        """The appliance is ordered with whichever of its adapters suits the medium."""
+        adapters = (self.catalog.nics[name] for name in manager.adapters)
+        protocol = self.catalog.technologies[leaf.technology].link_protocol
+        cages = [nic_cage(nic, leaf.technology, mode) for nic in adapters for mode in nic.modes(protocol)]
+        cages = [cage for cage in cages if cage.links == 1 and self.media.between(cage, upper)]
+        media = dict.fromkeys(medium for cage in cages for medium in self.media.between(cage, upper))
+        return Hop(cages[0], leaf, upper, tuple(media)) if cages else None
+
+
+def _fits_a_rack(part: Switch | Manager, count: int, scenario: Scenario) -> bool:
+    site = scenario.site
+    return count * part.rack_units <= site.rack_units and count * nameplate_watts(part) <= (site.rack_power or 0) * 1000

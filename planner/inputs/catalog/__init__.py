@@ -1,0 +1,1 @@
+"""The catalog: the schema of each row, and the tables that hold them."""

@@ -1,0 +1,314 @@
+"""The rows of a catalog: one schema for each table."""
+
+import re
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+
+from planner.inputs.fields import Count, Frozen, Id, Listed, Text, YesNo, between, one_of
+from planner.inputs.text import units
+
+Status = Literal["current", "legacy", "announced", "retired"]
+Evidence = Literal["quoted", "reported", "converted", "estimate"]
+PriceBasis = Literal["maker", "third-party"]
+Optics = Literal["pluggable", "co-packaged"]
+Cooling = Literal["air", "liquid"]
+FibreKind = Literal["multimode", "single-mode"]
+CableKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "twisted-pair"]
+Category = Literal[
+    "switch", "transceiver", "cable", "nic", "appliance", "line-system", "licence", "installation", "lease", "staffing"
+]
+ServiceCategory = Literal["line-system", "licence", "installation", "lease", "staffing"]
+Role = Literal["leaf", "spine", "core"]
+Routing = Literal["adaptive", "ecmp", "scheduled"]
+# What no supplier of hardware discounts or quotes for.
+NOT_GOODS = "installation", "lease", "staffing"
+Billing = Literal["once", "yearly"]
+
+
+class PortMode(NamedTuple):
+    """``128x400@100``: 128 ports of 400 Gb/s on 100 Gb/s lanes. A module's modes leave the lane rate out."""
+
+    ports: int
+    gbps: int
+    lane_gbps: int | None
+
+    def __str__(self) -> str:
+        return f"{self.ports}x{self.gbps}" + (f"@{self.lane_gbps}" if self.lane_gbps else "")
+
+
+def _port_mode(value: object, with_lane: bool) -> PortMode:
+    figure = r"([1-9]\d{0,4})"
+    pattern = rf"{figure}[x\u00d7]{figure}g?" + (rf"@{figure}g?" if with_lane else "")
+    match = re.fullmatch(pattern, str(value).lower().replace(" ", ""))
+    if not match:
+        example = "128x400@100 (ports x Gb/s @ Gb/s per lane)" if with_lane else "2x400 (ports x Gb/s)"
+        raise ValueError(f"{units.shown(value)} is not a port mode; write it like {example}")
+    return PortMode(int(match[1]), int(match[2]), int(match[3]) if with_lane else None)
+
+
+HostMode = Annotated[PortMode, BeforeValidator(lambda value: _port_mode(value, True)), PlainSerializer(str)]
+ModuleMode = Annotated[PortMode, BeforeValidator(lambda value: _port_mode(value, False)), PlainSerializer(str)]
+Amount = Annotated[float, between(units.number, 0, 1e9)]
+Length = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
+Ratio = Annotated[float, between(units.ratio, 1, 1000, ":1")]
+Whole = Annotated[int, between(units.whole, 0, 1_000_000)]
+Ids = Annotated[tuple[Id, ...], Listed]
+Texts = Annotated[tuple[Text, ...], Listed]
+
+
+class Row(Frozen):
+    id: Annotated[Id, Field(min_length=1)]
+    description: Text = ""
+    spec_source: Text = ""
+    notes: Text = ""
+
+
+class Technology(Row):
+    max_addresses: Annotated[int, between(units.whole, 1, 1e12)] | None = None
+    protocol: Id = ""
+    rdma: YesNo = True
+    lock_in: Text = ""
+    skills: Text = ""
+    isolation: Text = ""
+    support_terms: Text = ""
+
+    @property
+    def name(self) -> str:
+        return self.description or self.id
+
+    @property
+    def link_protocol(self) -> str:
+        """What its NICs, modules and cables must speak."""
+        return self.protocol or self.id
+
+
+class NetworkKind(Row):
+    """What a network other than the back end is like, unless the scenario says otherwise."""
+
+    ports_per_node: Count
+    gbps: Count
+    oversubscription: Ratio = 1.0
+    core_oversubscription: Ratio = 1.0
+    redundancy: Count = 1
+    technologies: Annotated[Ids, Field(min_length=1)]
+    nics: Annotated[Ids, Field(min_length=1)]
+    node_route_m: Length
+
+    @property
+    def name(self) -> str:
+        return self.description or self.id
+
+
+class Product(Row):
+    """Anything with a price. A blank price or wattage is unknown, and such a part is not offered."""
+
+    vendor: Text = ""
+    part_number: Text = ""
+    aliases: Texts = ()
+    status: Annotated[Status, one_of(Status)] = "current"
+    price_usd: Amount | None = None
+    price_low_usd: Amount | None = None
+    price_high_usd: Amount | None = None
+    price_evidence: Annotated[Evidence, one_of(Evidence)] = "estimate"
+    price_applies_to: Annotated[PriceBasis, one_of(PriceBasis)] = "maker"
+    price_date: Text = ""
+    price_source: Text = ""
+    pack_size: Count = 1
+    lead_time_weeks: Amount | None = None
+    estimated_fields: Texts = ()
+    spec_basis: Text = ""
+
+    @property
+    def name(self) -> str:
+        maker = "" if self.vendor in ("", "Generic") else f"{self.vendor} "
+        return maker + (self.description or self.id)
+
+
+class System(Product):
+    gpus_per_node: Count
+    nodes_per_rack: Count | None = None
+    nics: Annotated[Ids, Field(min_length=1)]
+    nics_included: YesNo = False
+    nics_per_node: Count
+    nics_per_cage: Count = 1
+    usual_nic_gbps: Count
+    rack_units: Count
+    max_kw: Annotated[float, between(units.number, 0.001, 1e6)]
+    cooling: Annotated[Cooling, one_of(Cooling)] = "air"
+    scale_up: Text = ""
+    scale_up_gpus: Count | None = None
+
+    @property
+    def nodes_per_unit(self) -> int:
+        """Nodes in the thing that is sold: a server, or a whole rack."""
+        return self.nodes_per_rack or 1
+
+    @property
+    def usual_gbps_per_gpu(self) -> float:
+        return self.nics_per_node * self.usual_nic_gbps / self.gpus_per_node
+
+    def nodes_for(self, gpus: int) -> int:
+        """In whole servers, or whole racks."""
+        return -(-gpus // (self.gpus_per_node * self.nodes_per_unit)) * self.nodes_per_unit
+
+    @model_validator(mode="after")
+    def _whole_cages(self) -> Self:
+        if self.nics_per_node % self.nics_per_cage:
+            raise ValueError("nics_per_node must be a multiple of nics_per_cage")
+        return self
+
+
+class Switch(Product):
+    technology: Id
+    optics: Annotated[Optics, one_of(Optics)] = "pluggable"
+    chips: Count = 1
+    cages: Count
+    cage_takes: Annotated[Texts, Field(min_length=1)]
+    cage_max_w: Amount | None = None
+    port_modes: Annotated[tuple[HostMode, ...], Listed, Field(min_length=1)]
+    # Cages that serve only as uplinks. With them, the other cages serve only as downlinks.
+    uplink_cages: Whole = 0
+    uplink_takes: Texts = ()
+    uplink_modes: Annotated[tuple[HostMode, ...], Listed] = ()
+    min_uplinks: Whole = 0
+    roles: Annotated[tuple[Annotated[Role, one_of(Role)], ...], Listed, Field(min_length=1)] = ("leaf", "spine", "core")
+    modular: YesNo = False
+    routing: Annotated[Routing, one_of(Routing)] = "adaptive"
+    in_network_reduction: YesNo = False
+    latency_ns: Amount | None = None
+    optic: Text = ""
+    optic_reach_m: Length | None = None
+    linear_optics: YesNo = False
+    subnet_manager: YesNo | None = None
+    manager_cage: Text = ""
+    manager_mode: HostMode | None = None
+    rack_units: Count
+    cooling: Annotated[Cooling, one_of(Cooling)] = "air"
+    base_w: Amount | None = None
+    max_w: Amount | None = None
+    licence: Id = ""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.cages % self.chips:
+            raise ValueError("cages must be a multiple of chips")
+        if uneven := [str(mode) for mode in self.port_modes if mode.ports % self.cages]:
+            raise ValueError(f"port mode {uneven[0]} does not spread evenly over {self.cages} cages")
+        if self.optics == "co-packaged" and not (self.optic and self.optic_reach_m):
+            raise ValueError("a co-packaged switch needs optic and optic_reach_m")
+        if bool(self.manager_cage) != bool(self.manager_mode):
+            raise ValueError("manager_cage and manager_mode go together")
+        if len({bool(self.uplink_cages), bool(self.uplink_takes), bool(self.uplink_modes)}) > 1:
+            raise ValueError("uplink_cages, uplink_takes and uplink_modes go together")
+        if self.uplink_cages and (self.roles != ("leaf",) or self.chips > 1):
+            raise ValueError("a switch with uplink_cages must have one chip, and leaf as its only role")
+        if uneven := [str(mode) for mode in self.uplink_modes if mode.ports % self.uplink_cages]:
+            raise ValueError(f"uplink mode {uneven[0]} does not spread evenly over {self.uplink_cages} cages")
+        return self
+
+
+class Nic(Product):
+    cages: Count = 1
+    cage_takes: Annotated[Texts, Field(min_length=1)]
+    infiniband_modes: Annotated[tuple[HostMode, ...], Listed] = ()
+    ethernet_modes: Annotated[tuple[HostMode, ...], Listed] = ()
+    linear_optics: YesNo = False
+    typical_w: Amount | None = None
+    max_w: Amount | None = None
+
+    def modes(self, protocol: str) -> tuple[PortMode, ...]:
+        return {"infiniband": self.infiniband_modes, "ethernet": self.ethernet_modes}.get(protocol, ())
+
+
+class Module(Product):
+    form_factor: Text
+    port_modes: Annotated[tuple[ModuleMode, ...], Listed, Field(min_length=1)]
+    host_lane_gbps: Count
+    optic: Text
+    optical_lane_gbps: Count
+    fibre: Annotated[FibreKind, one_of(FibreKind)]
+    connector: Text
+    connectors: Count = 1
+    reach_m: Length
+    # Links that share one leased fibre pair, and what each end of that pair needs.
+    wavelengths: Count = 1
+    line_system: Id = ""
+    linear: YesNo = False
+    protocols: Annotated[Ids, Field(min_length=1)]
+    typical_w: Amount | None = None
+    max_w: Amount | None = None
+
+
+class Cable(Product):
+    family: Id
+    kind: Annotated[CableKind, one_of(CableKind)]
+    length_m: Length
+    end_a: Text
+    end_b: Text
+    legs: Count = 1
+    # Set for fibre that can be patched to a leased span.
+    fibre_pairs: Count | None = None
+    gbps: Count | None = None
+    lane_gbps: Count | None = None
+    protocols: Annotated[Ids, Field(min_length=1)]
+    end_a_w: Amount | None = None
+    end_b_w: Amount | None = None
+
+    @property
+    def is_fibre(self) -> bool:
+        return self.kind in ("multimode", "single-mode")
+
+    @property
+    def typical_w(self) -> float | None:
+        if self.is_fibre:
+            return 0.0
+        if self.end_a_w is None or self.end_b_w is None:
+            return None
+        return self.end_a_w + self.legs * self.end_b_w
+
+    @model_validator(mode="after")
+    def _has_a_rate(self) -> Self:
+        if not self.is_fibre and not (self.gbps and self.lane_gbps):
+            raise ValueError(f"a cable of kind {self.kind} needs gbps and lane_gbps")
+        return self
+
+
+class Manager(Product):
+    technology: Id
+    per_plane: Count
+    adapters: Annotated[Ids, Field(min_length=1)]
+    rack_units: Count
+    typical_w: Amount | None = None
+    max_w: Amount | None = None
+    adapter_licence: Id = ""
+
+
+class Service(Product):
+    category: Annotated[ServiceCategory, one_of(ServiceCategory)]
+    billing: Annotated[Billing, one_of(Billing)] = "once"
+    installs: Ids = ()
+    typical_w: Amount = 0.0
+
+
+Part = Switch | Nic | Module | Cable | Manager | Service
+_CATEGORIES: dict[type, Category] = {
+    Switch: "switch",
+    Nic: "nic",
+    Module: "transceiver",
+    Cable: "cable",
+    Manager: "appliance",
+}
+
+
+def category_of(part: Part) -> Category:
+    return part.category if isinstance(part, Service) else _CATEGORIES[type(part)]
+
+
+def typical_watts(part: Part) -> float | None:
+    return part.base_w if isinstance(part, Switch) else part.typical_w
+
+
+def nameplate_watts(part: Part) -> float:
+    """The published maximum or, where there is none, the typical draw."""
+    return float(getattr(part, "max_w", None) or typical_watts(part) or 0.0)

@@ -1,0 +1,325 @@
+"""The catalog: built-in tables, with the user's own laid over them."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from planner.errors import InputError
+from planner.inputs.catalog.parts import (
+    Cable,
+    Manager,
+    Module,
+    NetworkKind,
+    Nic,
+    Part,
+    Row,
+    Service,
+    Switch,
+    System,
+    Technology,
+)
+from planner.inputs.fields import Frozen, explain, nearest, squeezed, suggestion
+from planner.inputs.text.sheets import Cell, Sheet, Unreadable, read_sheets
+from planner.inputs.text.tables import Table, find_table
+from planner.resources import data_folder
+
+CATALOG_FORMAT = 1
+FORMAT_LABEL = "Catalog format"
+SCHEMAS: dict[str, type[Row]] = {
+    "technologies": Technology,
+    "systems": System,
+    "switches": Switch,
+    "nics": Nic,
+    "modules": Module,
+    "cables": Cable,
+    "managers": Manager,
+    "services": Service,
+    "networks": NetworkKind,
+}
+# The columns that hold ids, and the table that has those ids.
+REFERENCES = {
+    "technology": "technologies",
+    "technologies": "technologies",
+    "protocol": "technologies",
+    "protocols": "technologies",
+    "line_system": "services",
+    "nics": "nics",
+    "adapters": "nics",
+    "licence": "services",
+    "adapter_licence": "services",
+}
+# The columns whose free text is compared between rows.
+_MATCHED = ("vendor", "cage_takes", "manager_cage", "form_factor", "connector", "end_a", "end_b", "optic")
+_SUFFIXES = (".csv", ".tsv", ".xlsx")
+# A cell may repeat the unit that ends its column's name: 747 W under base_w.
+_UNITS = {"w": "w", "kw": "kw", "m": "m", "weeks": "weeks?|wks?", "units": "r?u", "gbps": "g|gb/s|gbps"}
+
+
+class Catalog(Frozen):
+    technologies: dict[str, Technology] = {}
+    systems: dict[str, System] = {}
+    switches: dict[str, Switch] = {}
+    nics: dict[str, Nic] = {}
+    modules: dict[str, Module] = {}
+    cables: dict[str, Cable] = {}
+    managers: dict[str, Manager] = {}
+    services: dict[str, Service] = {}
+    networks: dict[str, NetworkKind] = {}
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """Everything that can stand on a bill of materials."""
+        return {**self.switches, **self.nics, **self.modules, **self.cables, **self.managers, **self.services}
+
+    @property
+    def ids(self) -> set[str]:
+        return {key for name in SCHEMAS for key in self.table(name)}
+
+    def table(self, name: str) -> dict[str, Row]:
+        rows: dict[str, Row] = getattr(self, name)
+        return rows
+
+    def subset(self, ids: set[str]) -> "Catalog":
+        tables: dict[str, Any] = {
+            name: {key: row for key, row in self.table(name).items() if key in ids} for name in SCHEMAS
+        }
+        return Catalog(**tables)
+
+
+def load_catalog(*paths: str | PathLike[str]) -> Catalog:
+    """The built-in catalog, with each workbook, CSV file or folder of them laid over it in turn."""
+    return _overlay(_built_in(), [Path(path) for path in paths]) if paths else _built_in()
+
+
+@cache
+def _built_in() -> Catalog:
+    return _overlay(Catalog(), [data_folder("catalogs")])
+
+
+def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
+    tables: dict[str, Any] = {name: dict(base.table(name)) for name in SCHEMAS}
+    places: dict[str, str] = {}
+    problems: list[str] = []
+    for path in paths:
+        try:
+            for file in _files(path):
+                seen: dict[tuple[str, str], str] = {}
+                for names, table in _tables(file):
+                    problems += _merge(table, names, tables, places, seen)
+        except InputError as error:
+            problems += error.problems
+    catalog = Catalog(**_spelt_alike(tables, base))
+    if problems := problems or list(_broken_references(catalog, places)):
+        raise InputError(problems)
+    return catalog
+
+
+def _spelt_alike(tables: dict[str, dict[str, Row]], base: Catalog) -> dict[str, Any]:
+    """Gives each name its first spelling, so that a switch of 'nvidia' with 'osfp finned' cages fits the others."""
+    spellings: dict[tuple[bool, str], str] = {}
+
+    def usual(field: str, text: str) -> str:
+        return spellings.setdefault((field == "vendor", re.sub(r"[\s_-]", "", text.casefold())), text)
+
+    def respelt(row: Row) -> Row:
+        typed = {field: value for field in _MATCHED if (value := getattr(row, field, None))}
+        spelt = {
+            field: usual(field, value) if isinstance(value, str) else tuple(usual(field, each) for each in value)
+            for field, value in typed.items()
+        }
+        return row if spelt == typed else row.model_copy(update=spelt)
+
+    for name in SCHEMAS:
+        for row in base.table(name).values():
+            respelt(row)  # the spellings of the base come first
+    return {name: {key: respelt(row) for key, row in rows.items()} for name, rows in tables.items()}
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # Names that start with a dot or ~$ are the lock files and metadata of Office and macOS.
+    files = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES and file.name[0] not in ".~"]
+    if not files:
+        raise InputError(f"{path}: holds no catalog table, such as switches.csv")
+    return sorted(files)
+
+
+def numeric_fields(schema: type[Row]) -> set[str]:
+    def is_number(annotation: Any) -> bool:
+        return annotation in (int, float) or any(map(is_number, get_args(annotation)))
+
+    return {name for name, field in schema.model_fields.items() if is_number(field.annotation)} | {"format"}
+
+
+def _table_in(sheet: Sheet, name: str) -> Table | None:
+    headings = {field: field for field in (*SCHEMAS[name].model_fields, "format")}
+    numeric = numeric_fields(SCHEMAS[name])
+    return find_table(sheet, headings, lambda found: "id" in found and len(found) > 1, numeric, keys=["id"])
+
+
+def _identify(sheet: Sheet) -> tuple[list[str], Table] | None:
+    """Which table a sheet holds: by its name, or else by its columns. A plain price list fits several."""
+    labels = squeezed(sheet.title), squeezed(sheet.path.stem)
+    named = [name for name in SCHEMAS if name == labels[0]] or [name for name in SCHEMAS if name == labels[1]]
+    found = {name: table for name in named or SCHEMAS if (table := _table_in(sheet, name))}
+    widest = max((len(table.columns) for table in found.values()), default=0)
+    best = [name for name, table in found.items() if len(table.columns) == widest]
+    best = [name for name in best if any(name in label for label in labels)] or best
+    if any(found[name].columns != found[best[0]].columns for name in best):
+        raise InputError(f"{sheet.place(0)}: name the file or sheet after its table: {', '.join(SCHEMAS)}")
+    return (best, found[best[0]]) if best else None
+
+
+def _check_format(sheet: Sheet) -> None:
+    """A workbook states its format beside a label, on a sheet that is not one of the tables."""
+    if not sheet.title or squeezed(sheet.title) in SCHEMAS:
+        return
+    for index, row in enumerate(sheet.rows):
+        label, stated, *_ = *(cell for cell in row if cell != ""), "", ""
+        if squeezed(label) == squeezed(FORMAT_LABEL) and stated not in (CATALOG_FORMAT, str(CATALOG_FORMAT)):
+            raise InputError(f"{sheet.place(index)}: this release reads catalog format {CATALOG_FORMAT}")
+
+
+def _tables(file: Path) -> list[tuple[list[str], Table]]:
+    tables = []
+    for sheet in read_sheets(file):
+        _check_format(sheet)
+        if sheet.hidden:
+            continue  # often an old copy, which would override what the user sees
+        if found := _identify(sheet):
+            tables.append(found)
+            if not sheet.title:
+                break
+        elif squeezed(sheet.title) in SCHEMAS and any(cell != "" for row in sheet.rows for cell in row):
+            raise InputError(f"{sheet.place(0)}: found no header row with an 'id' column")
+    if not tables:
+        raise InputError(f"{file}: found no header row with 'id' and another catalog column")
+    return tables
+
+
+def _value(table: Table, field: str, cell: Cell) -> object:
+    if isinstance(cell, Unreadable):
+        raise ValueError(cell.cause)
+    if field == "price_date":
+        return table.date(cell)
+    if field not in table.numeric:
+        return cell.isoformat() if isinstance(cell, dt.date) else cell
+    if isinstance(cell, str) and (unit := _UNITS.get(field.rpartition("_")[2])) and not cell.endswith(("GB/s", "GBps")):
+        cell = re.sub(rf"(?i)(?<=\d) ?({unit})$", "", cell)
+    amount, currency = table.amount(cell)
+    if currency and not field.endswith("_usd"):
+        raise ValueError(f"'{cell}' is not a number")
+    if currency not in (None, "USD"):
+        raise ValueError(f"is in {currency}, but catalog prices are in USD")
+    return amount
+
+
+def _merge(
+    table: Table,
+    names: list[str],
+    tables: dict[str, dict[str, Row]],
+    places: dict[str, str],
+    seen: dict[tuple[str, str], str],
+) -> Iterator[str]:
+    """Adds the table's rows, or changes the given columns of rows that exist. Yields its problems."""
+    unused = sorted({field for name in names for field in SCHEMAS[name].model_fields} - set(table.columns))
+    for column, heading in table.other_headings.items():
+        if match := nearest(heading, unused, cutoff=80):
+            yield f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'; did you mean '{match}'?"
+    for index, record in table.records():
+        if not record or table.is_note(index):
+            continue
+        key = str(record.get("id", "")).lower()
+        name = next((name for name in names if key in tables[name]), names[0])
+        if table.overflows(index):
+            yield f"{table.place(index)}: has more cells than the header; put quotes around text with a comma"
+        elif key and (name, key) in seen:
+            yield f"{table.place(index, 'id')}: '{key}' is already in {seen[name, key]}"
+        elif key and key not in tables[name] and len(names) > 1:
+            hint = suggestion(key, [known for name in names for known in tables[name]])
+            yield f"{table.place(index, 'id')}: '{key}' is not in the catalog, and only a file or sheet named after a table adds rows{hint}"
+        else:
+            seen[name, key] = f"row {index + 1}" + (f" of sheet '{table.sheet.title}'" if table.sheet.title else "")
+            try:
+                row = _row(table, index, record, SCHEMAS[name], tables[name])
+            except InputError as error:
+                yield from error.problems
+            else:
+                tables[name][row.id], places[row.id] = row, table.place(index)
+
+
+def _row(table: Table, index: int, record: dict[str, Cell], schema: type[Row], rows: dict[str, Row]) -> Row:
+    key = str(record.get("id", "")).lower()
+    old = rows[key].model_dump(mode="json") if key in rows else {}
+    values = {field: value for field, value in old.items() if field not in table.columns}
+    problems: dict[str | None, str] = {}
+    for field, cell in record.items():
+        try:
+            values[field] = _value(table, field, cell)
+        except ValueError as error:
+            problems[field] = str(error)
+    if values.pop("format", CATALOG_FORMAT) != CATALOG_FORMAT:
+        problems["format"] = f"this release reads catalog format {CATALOG_FORMAT}"
+    if old and values.get("price_usd") != old.get("price_usd"):
+        values |= _own_price(values, old, table)
+    try:
+        row = schema.model_validate(values)
+    except ValidationError as error:
+        faults = list(explain(error, schema))
+        lacking = [
+            name for name, field in schema.model_fields.items() if field.is_required() and name not in table.columns
+        ]
+        if lacking and not old:
+            needs = f"a new row needs the columns {', '.join(lacking)}"
+            if key:
+                problems["id"] = f"'{key}' is not in the catalog, and {needs}{suggestion(key, rows)}"
+            faults = [(place, cause) for place, cause in faults if not place or place[0] not in lacking]
+        for place, cause in faults:
+            problems.setdefault(str(place[0]) if place else None, cause)
+    if problems:
+        raise InputError(f"{table.place(index, field)}: {cause}" for field, cause in problems.items())
+    if old.get("estimated_fields") and "estimated_fields" not in table.columns:
+        new = row.model_dump(mode="json")
+        kept = tuple(field for field in old["estimated_fields"] if new.get(field) == old.get(field))
+        return row.model_copy(update={"estimated_fields": kept})
+    return row
+
+
+def _own_price(values: dict[str, Any], old: dict[str, Any], table: Table) -> dict[str, Any]:
+    """A changed price must not keep the source and the range of the price that it replaces."""
+    fresh = {"price_low_usd": None, "price_high_usd": None, "price_date": "", "price_source": table.sheet.path.name}
+    if "price_evidence" not in table.columns or values.get("price_source") in (None, old["price_source"]):
+        fresh["price_evidence"] = "estimate"
+    return {field: value for field, value in fresh.items() if values.get(field) in (None, old[field])}
+
+
+def _broken_references(catalog: Catalog, places: dict[str, str]) -> Iterator[str]:
+    homes: dict[str, str] = {}
+    for name in SCHEMAS:
+        for row in catalog.table(name).values():
+            place = places.get(row.id, f"built-in {name}")
+            if homes.setdefault(row.id, name) != name:
+                yield f"{place}: the id '{row.id}' is in both {homes[row.id]} and {name}"
+            for field, target in REFERENCES.items():
+                value = getattr(row, field, "")
+                for wanted in [value] if isinstance(value, str) else value:
+                    if wanted and wanted not in catalog.table(target):
+                        yield f"{place} ({field}): '{wanted}' is not in {target}{suggestion(wanted, catalog.table(target))}"
+    yield from _mixed_families(catalog, places)
+
+
+def _mixed_families(catalog: Catalog, places: dict[str, str]) -> Iterator[str]:
+    firsts: dict[str, Cable] = {}
+    for cable in catalog.cables.values():
+        first = firsts.setdefault(cable.family, cable)
+        for field in ("kind", "end_a", "end_b", "legs", "gbps", "lane_gbps"):
+            if getattr(cable, field) != getattr(first, field):
+                place = places.get(cable.id) or places[first.id]
+                yield f"{place} ({field}): '{cable.id}' and '{first.id}' differ, so they cannot be one family"

@@ -1,0 +1,1 @@
+"""Suppliers' quotes: their layouts, headings and prices, and the parts that they name."""

@@ -1,0 +1,164 @@
+"""Sorting the rows of a quote: lines for catalog parts, lines for other things, and rows that are no lines."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from planner.inputs.catalog.parts import Part
+from planner.inputs.quotes import cells
+from planner.inputs.quotes.headings import KEYS, LABELS, PRICES, ROLES, spelling_of
+from planner.inputs.quotes.matching import PartIndex
+from planner.inputs.quotes.report import Findings
+from planner.inputs.text.sheets import Cell, Unreadable
+from planner.inputs.text.tables import Table
+from planner.inputs.text.units import shown
+
+_SUM = re.compile(r"\b((sub-? ?)?totals?|tax|vat|summe|gesamt)\b", re.IGNORECASE)
+_REBATE = re.compile(r"\b(discount|rebate|credit)\b", re.IGNORECASE)
+_OFFERED_SAME = frozenset({"same", "as requested", "as specified", "yes"})
+# What a further break takes from its line, where it is blank itself.
+_CARRIED = ("supplier", "vendor", "compatible", "makers_own", "offered", "currency", "date", "valid_until", "months")
+
+
+class Row(NamedTuple):
+    at: int
+    record: dict[str, Cell]
+    part: Part
+
+
+def row_name(table: Table, index: int) -> str:
+    return f"sheet '{table.sheet.title}', row {index + 1}" if table.sheet.title else f"row {index + 1}"
+
+
+class RowSorter:
+    def __init__(self, table: Table, parts: PartIndex, findings: Findings) -> None:
+        self._table, self._parts, self._findings = table, parts, findings
+        self._keys = [role for role in KEYS if role in table.columns] or ["description"]
+        self._prices = [role for role in PRICES if role in table.columns]
+        self._carries = not table.columns.keys().isdisjoint(_CARRIED)
+
+    def matched(self) -> Iterator[Row]:
+        """The rows that name one catalog part. The others go to the findings."""
+        above: dict[str, Cell] = {}
+        latest: dict[str, dict[str, Cell]] = {}
+        for index, record in self._table.records():
+            if "min_quantity" in record and record.keys().isdisjoint(self._keys):
+                record = self._as_break_of(above, record)
+            above = record
+            if part := self._part(index, record):
+                if self._carries and "min_quantity" in record and part.id in latest:
+                    above = record = self._as_break_of(latest[part.id], record)
+                latest[part.id] = record
+                if self._table.overflows(index):
+                    cause = "has more cells than the header; put quotes around text with a comma"
+                    self._findings.refuse(self._table.place(index), cause)
+                elif part := self._offered(index, record, part):
+                    yield Row(index, record, part)
+
+    def _as_break_of(self, line: dict[str, Cell], record: dict[str, Cell]) -> dict[str, Cell]:
+        if not self._continues(record, line):
+            return record
+        return {role: line[role] for role in (*self._keys, *_CARRIED) if role in line} | record
+
+    def _continues(self, record: dict[str, Cell], above: dict[str, Cell]) -> bool:
+        """Whether a row is a further break of an earlier line: it names nothing new, and starts at a larger quantity."""
+        naming = [*self._keys, "description", "supplier", "vendor", "offered"]
+        if any(role in record and record[role] != above.get(role) for role in naming):
+            return False
+        try:
+            return cells.count(self._table, record["min_quantity"]) > cells.count(
+                self._table, above.get("min_quantity", 1.0)
+            )
+        except ValueError:
+            return True  # the quantity is refused when the line is read
+
+    def _part(self, index: int, record: dict[str, Cell]) -> Part | None:
+        names: list[str] = []
+        ids: frozenset[str] = frozenset()
+        known = ""
+        for role in self._keys:
+            cell = record.get(role)
+            if cell is None:
+                continue
+            if isinstance(cell, Unreadable):
+                if not ids and not any(other in record for other in self._keys if other != role):
+                    self._findings.refuse(self._table.place(index, role), cell.cause)
+                continue
+            names.append(name := cells.text(cell))
+            if found := self._parts.find(name):
+                if ids and not ids & found:
+                    cause = f"'{name}' and '{known}' are different parts of the catalog; correct one"
+                    self._findings.refuse(self._table.place(index, role), cause)
+                    return None
+                ids, known = ids & found or found, known or name
+        if len(ids) == 1:
+            if known != names[0]:
+                self._findings.note(
+                    row_name(self._table, index), f"{shown(names[0])} is unknown, and is taken for '{known}'"
+                )
+            return self._parts.parts[min(ids)]
+        if ids:
+            choice = f"'{known}' is the number of {', '.join(sorted(ids))}; put the right one in its place"
+            self._findings.set_aside("unmatched", f"{row_name(self._table, index)}: {choice}", first=True)
+        else:
+            self._other_row(index, record, names)
+        return None
+
+    def _other_row(self, index: int, record: dict[str, Cell], names: list[str]) -> None:
+        table, findings = self._table, self._findings
+        prices = [role for role in self._prices if role in record]
+        if names and prices and not findings.seeks_near_misses and not names[0].replace(" ", "").isalpha():
+            findings.counts["unmatched"] += 1
+            return
+        where = row_name(table, index)
+        words = [cell for cell in table.sheet.rows[index] if isinstance(cell, str) and cell]
+        if index == table.header_row + 1 and prices and not names and cells.is_words(record[prices[0]]):
+            findings.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
+        elif (
+            names
+            and prices
+            and not cells.is_words(names[0])
+            and not _REBATE.search(names[0])
+            and ":" not in names[0]
+            and not _SUM.search(names[0])
+        ):
+            self._unmatched(where, names, record)
+        elif any(map(_REBATE.search, words)) and (prices or any("%" in word for word in words)):
+            findings.note(where, "a discount on the whole quote is not applied; state it under finance.discounts")
+        elif any(map(_SUM.search, words)) or ROLES.get(spelling_of(next(iter(words), "")) or "") in LABELS:
+            return
+        elif (prices or (names and not cells.is_words(names[0]))) and not (names and table.is_note(index)):
+            self._unmatched(where, names, record)
+
+    def _unmatched(self, where: str, names: list[str], record: dict[str, Cell]) -> None:
+        names = [*names, *([str(record["description"])] if "description" in record else [])]
+        near = self._parts.near_miss(names) if self._findings.seeks_near_misses else None
+        what = f"{shown(names[0])} is not in the catalog" if names else "has a price but names no part"
+        hint = f"; did you mean '{near}'?" if near else ""
+        self._findings.set_aside("unmatched", f"{where}: {what}{hint}", first=bool(near))
+
+    def _offered(self, index: int, record: dict[str, Cell], asked: Part) -> Part | None:
+        """The part that the price is for, where the supplier names a substitute."""
+        if "offered" not in record:
+            return asked
+        where = row_name(self._table, index)
+        try:
+            offered = cells.text(record["offered"])
+        except ValueError as error:
+            self._findings.refuse(self._table.place(index, "offered"), error)
+            return None
+        ids = self._parts.find(offered)
+        if asked.id in ids or offered.lower() in _OFFERED_SAME:
+            return asked
+        if len(ids) == 1:
+            self._findings.set_aside("missing", f"{where}: {asked.id} is not priced; {min(ids)} is offered instead")
+            return self._parts.parts[min(ids)]
+        vouched = "compatible" in record or "makers_own" in record
+        if not ids and (vouched or not asked.part_number or asked.vendor == "Generic"):
+            self._findings.note(where, f"{shown(offered)} is offered as {asked.id}")
+            return asked
+        cause = f"{shown(offered)} is offered for {asked.id}; if it is the same or an equivalent, fill in Compatible"
+        if ids:
+            cause = f"{shown(offered)} is offered for {asked.id}, and is the number of {', '.join(sorted(ids))}"
+        self._findings.set_aside("unmatched", f"{where}: {cause}", first=True)
+        return None

@@ -1,0 +1,1 @@
+"""The scenario: its schema, its files, its defaults and the fabrics that it asks for."""

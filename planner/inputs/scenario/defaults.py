@@ -1,0 +1,134 @@
+"""The scenario defaults that depend on the GPU system, on the catalog, or on the day."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Iterator
+from functools import reduce
+
+from planner import phrases
+from planner.errors import InputError
+from planner.inputs.catalog.parts import System
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.fabrics import nic_ports, site_nodes
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Fabric, Scenario
+
+AIR_COOLED_RACK_KW = 45.0
+LIQUID_COOLED_RACK_KW = 130.0
+ELECTRICITY_USD_PER_KWH = 0.085
+HOURS_PER_YEAR = 8760
+# Light in glass. Copper is a little quicker.
+NS_PER_METRE = 5.0
+# Estimates: communication as a share of step time, and all-reduce and all-to-all as shares of that.
+_WORKLOADS = {
+    "training": (0.15, 0.8, 0.0),
+    "mixture-of-experts": (0.30, 0.2, 0.7),
+    "inference": (0.05, 0.0, 0.2),
+    "custom": (None, 0.0, 0.0),
+}
+# A hall's racks for each rack of nodes, with room to spare for those of switches.
+_RACKS_PER_NODE_RACK = 1.5
+
+_Defaults = Iterator[tuple[str, object]]
+
+
+def named(scenario: Scenario) -> Scenario:
+    return scenario.model_copy(update={"name": scenario.name or f"{scenario.cluster.gpus}-{scenario.cluster.system}"})
+
+
+def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
+    """The scenario, checked against the catalog and with every default filled in."""
+    scenario = changed(named(scenario), {}, catalog)
+    system = catalog.systems[scenario.cluster.system]
+    scenario = _filled(scenario, _basics(scenario, system))
+    if scenario.fabric.rail_only and (system.scale_up_gpus or 1) < system.gpus_per_node:
+        raise InputError(
+            f"{scenario.name}: fabric.rail_only: {system.id} has no scale-up fabric to carry traffic between its rails"
+        )
+    scenario = _filled(scenario, (*_workload(scenario, system), *_networks(scenario, catalog)))
+    scenario = _filled(scenario, _network_nics(scenario, catalog))
+    # A switch that is named brings its technology, unless the scenario chooses those too.
+    brought = [catalog.switches[name].technology for name in sorted(scenario.fabric.named_switches)]
+    usual = Fabric().technologies
+    if scenario.fabric.technologies == usual and not set(brought) <= set(usual):
+        scenario = changed(scenario, {"fabric.technologies": list(dict.fromkeys([*usual, *brought]))})
+    return scenario
+
+
+def _filled(scenario: Scenario, defaults: Iterable[tuple[str, object]]) -> Scenario:
+    def current(key: str) -> object:
+        return reduce(
+            lambda at, step: at[step] if isinstance(at, dict) else getattr(at, step), key.split("."), scenario
+        )
+
+    blanks = {key: value for key, value in defaults if current(key) in (None, ())}
+    return changed(scenario, blanks) if blanks else scenario
+
+
+def _basics(scenario: Scenario, system: System) -> _Defaults:
+    liquid = system.cooling == "liquid"
+    yield "cluster.bandwidth_per_gpu", system.usual_gbps_per_gpu
+    yield "site.rack_power", max(LIQUID_COOLED_RACK_KW if liquid else AIR_COOLED_RACK_KW, system.max_kw)
+    yield "site.liquid_cooling", liquid
+    yield "finance.electricity_price", ELECTRICITY_USD_PER_KWH * scenario.finance.dollar
+    if scenario.prices or scenario.purchasing.need_by:
+        yield "purchasing.order_date", dt.date.today().isoformat()
+
+
+def _workload(scenario: Scenario, system: System) -> _Defaults:
+    workload, finance = scenario.workload, scenario.finance
+    if workload == type(workload)() and scenario.objective != "delivered":
+        return
+    kind = workload.kind or ("training" if workload.communication_share is None else "custom")
+    yield "workload.kind", kind
+    shares = "communication_share", "all_reduce_share", "all_to_all_share"
+    yield from ((f"workload.{name}", share) for name, share in zip(shares, _WORKLOADS[kind], strict=True))
+    if system.price_usd is not None:
+        yearly = system.price_usd * finance.dollar / finance.depreciation_years
+        hourly = yearly / HOURS_PER_YEAR + system.max_kw * finance.pue * (finance.electricity_price or 0.0)
+        yield "workload.gpu_hour_price", round(hourly / (system.gpus_per_node * system.nodes_per_unit), 2)
+    elif workload.gpu_hour_price is None:
+        raise InputError(f"{scenario.name}: workload.gpu_hour_price: is required, as {system.id} has no price")
+
+
+def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
+    system, site = catalog.systems[scenario.cluster.system], scenario.site
+    per_rack = max(1, min(site.rack_units // system.rack_units, int((site.rack_power or 0) / system.max_kw)))
+    racks = max(site_nodes(scenario, system)) / (system.nodes_per_rack or per_rack) * _RACKS_PER_NODE_RACK
+    # From the middle of a square hall to its corner.
+    across = math.ceil(2 * site.tray_height + site.slack + math.sqrt(racks * site.rack_width * site.row_pitch))
+    for name, network in scenario.networks.items():
+        kind = catalog.networks[name]
+        ports = network.ports_per_node or math.lcm(kind.ports_per_node, network.redundancy or 1)
+        settings = {
+            "ports_per_node": ports,
+            "speed": kind.gbps,
+            "oversubscription": kind.oversubscription,
+            "core_oversubscription": kind.core_oversubscription,
+            "redundancy": math.gcd(kind.redundancy, ports),
+            "technologies": kind.technologies,
+            "node_route": min(kind.node_route_m, across),
+            "uplink_route": across,
+        }
+        yield from ((f"networks.{name}.{key}", value) for key, value in settings.items())
+
+
+def _network_nics(scenario: Scenario, catalog: Catalog) -> _Defaults:
+    for name, network in scenario.networks.items():
+        place, nics = f"{scenario.name}: networks.{name}", [network.nic] if network.nic else catalog.networks[name].nics
+        if (network.ports_per_node or 1) % (network.redundancy or 1):
+            raise InputError(
+                f"{place}: {network.ports_per_node} ports do not share out over {network.redundancy} planes"
+            )
+        if not (nic := next((each for each in nics if nic_ports(network, catalog.nics[each], catalog)), None)):
+            modes = (
+                mode
+                for each in nics
+                for mode in (*catalog.nics[each].ethernet_modes, *catalog.nics[each].infiniband_modes)
+            )
+            speeds = phrases.series(map(phrases.speed, sorted({mode.gbps for mode in modes})))
+            raise InputError(
+                f"{place}: none of {', '.join(nics)} has {phrases.speed(network.speed or 0)} ports that suit its "
+                f"technologies and a redundancy of {network.redundancy}; they have {speeds}"
+            )
+        yield f"networks.{name}.nic", nic

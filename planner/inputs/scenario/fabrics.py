@@ -1,0 +1,194 @@
+"""A resolved scenario as the fabrics that it asks for: each network of each site."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from planner.errors import InputError
+from planner.inputs.catalog.parts import Nic, Service, System
+from planner.inputs.catalog.tables import SCHEMAS, Catalog
+from planner.inputs.scenario.schema import Cluster, Fabric, Limits, Network, Phase, Routes, Scenario, Site
+
+BACK_END = "back-end"
+# A generous allowance on the power of nodes, for a first split over sites.
+_WITH_NETWORK = 1.15
+
+
+@dataclass(frozen=True)
+class FabricSpec:
+    """One network at one site: whom it joins, how fast, and under which rules."""
+
+    network: str
+    site: str
+    # A node as this network sees it: the adapters that it has for it.
+    host: System
+    nodes_by_phase: tuple[int, ...]
+    node_gbps: float
+    rules: Fabric
+    limits: Limits
+    room: Site
+    # How many separate fabrics a node's NICs are shared out over.
+    planes_per_port: int
+    scenario: Scenario
+
+    @property
+    def nodes(self) -> int:
+        return self.nodes_by_phase[-1]
+
+    @property
+    def is_back_end(self) -> bool:
+        return self.network == BACK_END
+
+
+def site_nodes(scenario: Scenario, system: System) -> list[int]:
+    """Sites with no count share what is left: by their power if all have a limit, or else evenly as far as each fits."""
+    if not scenario.sites:
+        return [system.nodes_for(scenario.cluster.gpus)]
+    unit, given = system.nodes_per_unit, sum(site.gpus or 0 for site in scenario.sites)
+    open_sites = sorted((site for site in scenario.sites if not site.gpus), key=lambda site: site.power or math.inf)
+    all_limited = all(site.power for site in open_sites)
+    weights = [site.power or 1.0 if all_limited else 1.0 for site in open_sites]
+    left, shares = system.nodes_for(scenario.cluster.gpus - given) // unit, {}
+    for at, site in enumerate(open_sites):
+        shares[site.name] = round(left * weights[at] / sum(weights[at:]))
+        if site.power and not all_limited:
+            fits = int(site.power / (system.max_kw * _WITH_NETWORK * scenario.finance.pue))
+            shares[site.name] = min(shares[site.name], max(1, fits))
+        left -= shares[site.name]
+    if empty := [name for name, units in shares.items() if not units]:
+        raise InputError(f"{scenario.name}: sites: there are too few GPUs to give '{empty[0]}' any")
+    return [system.nodes_for(site.gpus) if site.gpus else shares[site.name] * unit for site in scenario.sites]
+
+
+def nic_ports(network: Network, nic: Nic, catalog: Catalog) -> int | None:
+    """The ports that a NIC has at a network's speed, if each can go to a plane of its own."""
+    protocols = [catalog.technologies[name].link_protocol for name in network.technologies]
+    modes = (mode for protocol in protocols for mode in nic.modes(protocol) if mode.gbps == network.speed)
+    return next((mode.ports for mode in modes if (network.redundancy or 1) % mode.ports == 0), None)
+
+
+def staffing_id(technology: str) -> str:
+    return f"staffing-{technology}"
+
+
+def _host_id(network: str) -> str:
+    return f"{network}-host"
+
+
+def _host(name: str, network: Network, catalog: Catalog) -> System:
+    """Plans list it among their systems, and count it as one GPU."""
+    nic = catalog.nics[network.nic or ""]
+    return System(
+        id=_host_id(name),
+        description="Host",
+        gpus_per_node=1,
+        nics=(nic.id,),
+        nics_included=not network.buy_nics,
+        nics_per_node=(network.ports_per_node or 1) // (nic_ports(network, nic, catalog) or 1),
+        usual_nic_gbps=round(network.speed or 1),
+        rack_units=1,
+        max_kw=0.001,
+    )
+
+
+def with_own_rows(catalog: Catalog, scenario: Scenario) -> Catalog:
+    """The catalog, with the scenario's staffing as services, and a node as each other network sees it."""
+    if not (scenario.networks or scenario.finance.staffing):
+        return catalog
+    systems, services = dict(catalog.systems), dict(catalog.services)
+    systems |= {_host_id(name): _host(name, network, catalog) for name, network in scenario.networks.items()}
+    for technology, cost in scenario.finance.staffing.items():
+        services[staffing_id(technology)] = Service(
+            id=staffing_id(technology),
+            description=f"Staff to run {catalog.technologies[technology].name}",
+            category="staffing",
+            billing="yearly",
+            price_usd=cost / scenario.finance.dollar,
+            price_source="The scenario's finance.staffing",
+        )
+    tables: dict[str, Any] = {name: catalog.table(name) for name in SCHEMAS} | {
+        "systems": systems,
+        "services": services,
+    }
+    return Catalog(**tables)
+
+
+def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:
+    """The back ends come first."""
+    system = catalog.systems[scenario.cluster.system]
+    sites = list(zip([site.name for site in scenario.sites] or [""], site_nodes(scenario, system), strict=True))
+    early = [system.nodes_for(phase.gpus) for phase in scenario.cluster.phases[:-1]]
+    back_ends = [
+        FabricSpec(
+            network=BACK_END,
+            site=site,
+            host=system,
+            nodes_by_phase=(*early, nodes),
+            node_gbps=(scenario.cluster.bandwidth_per_gpu or 0.0) * system.gpus_per_node,
+            rules=scenario.fabric,
+            limits=scenario.limits,
+            room=scenario.site,
+            planes_per_port=system.nics_per_node if scenario.fabric.rail_only else 1,
+            scenario=_with_gpus(scenario, nodes * system.gpus_per_node) if site else scenario,
+        )
+        for site, nodes in sites
+    ]
+    return back_ends + [_beside(each, name, scenario, catalog) for name in scenario.networks for each in back_ends]
+
+
+def _with_gpus(scenario: Scenario, gpus: int) -> Scenario:
+    return scenario.model_copy(update={"cluster": scenario.cluster.model_copy(update={"gpus": gpus}), "sites": ()})
+
+
+def _beside(main: FabricSpec, name: str, scenario: Scenario, catalog: Catalog) -> FabricSpec:
+    """Another network, for the nodes of a back end."""
+    site, nodes = main.site, main.nodes
+    network, system, back_end = scenario.networks[name], catalog.systems[scenario.cluster.system], scenario.fabric
+    ports, planes = network.ports_per_node or 1, network.redundancy or 1
+    per_nic = nic_ports(network, catalog.nics[network.nic or ""], catalog) or 1
+    phases = (
+        Phase(gpus=system.nodes_for(each.gpus) + network.other_hosts, year=each.year)
+        for each in scenario.cluster.phases
+    )
+    # Phases that round up to the same nodes are no error here, so this skips validation.
+    cluster = Cluster.model_construct(
+        gpus=nodes + network.other_hosts,
+        system=_host_id(name),
+        bandwidth_per_gpu=ports * (network.speed or 0),
+        phases=tuple(phases),
+        move_cables=scenario.cluster.move_cables,
+    )
+    # A switch that has RDMA can also do without.
+    plain = [row.link_protocol for name in network.technologies if not (row := catalog.technologies[name]).rdma]
+    fabric = Fabric(
+        technologies=tuple(dict.fromkeys([*network.technologies, *plain])),
+        optics=back_end.optics if "pluggable" in back_end.optics else Fabric().optics,
+        media=tuple(dict.fromkeys([*back_end.media, "twisted-pair"])),
+        include=back_end.include,
+        vendors=network.vendors,
+        switches=network.switches,
+        rail_optimized=False,
+        max_oversubscription=network.oversubscription or 1,
+        max_core_oversubscription=network.core_oversubscription or 1,
+        min_spines=1,
+        manager=back_end.manager,
+        spare_leaf_ports=back_end.spare_leaf_ports,
+        planes=per_nic,
+        rails_per_leaf=ports // planes,
+        leaf_placement="middle-of-group",
+    )
+    routes = Routes(node_leaf=network.node_route, leaf_spine=network.uplink_route, spine_core=network.uplink_route)
+    own = {"cluster": cluster, "fabric": fabric, "limits": Limits(), "sites": (), "networks": {}}
+    site_rules = scenario.site.model_copy(update={"route": routes})
+    return FabricSpec(
+        network=name,
+        site=site,
+        host=_host(name, network, catalog),
+        nodes_by_phase=tuple(each + network.other_hosts for each in main.nodes_by_phase),
+        node_gbps=ports * (network.speed or 0),
+        rules=fabric,
+        limits=Limits(),
+        room=site_rules,
+        planes_per_port=planes // per_nic,
+        scenario=scenario.model_copy(update=own | {"site": site_rules}),
+    )

@@ -1,0 +1,156 @@
+"""Scenarios in a spreadsheet: a column for each key, and a row for each scenario."""
+
+import contextlib
+import re
+from collections import Counter
+from pathlib import Path
+
+from planner.errors import InputError
+from planner.inputs.fields import dotted_keys, squeezed, suggestion
+from planner.inputs.scenario.file import Draft
+from planner.inputs.scenario.schema import Scenario
+from planner.inputs.text.numbers import parse_number, reads_two_ways
+from planner.inputs.text.sheets import Cell, Money, Unreadable, read_sheets
+from planner.inputs.text.tables import Table, find_table, names_a_total
+from planner.inputs.text.units import gpu_count
+
+SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
+_FRIENDLY = {
+    "Scenario": "name",
+    "Option": "name",
+    "GPU count": "cluster.gpus",
+    "Bandwidth": "cluster.bandwidth_per_gpu",
+    "Technology": "fabric.technologies",
+    "Vendor": "fabric.vendors",
+    "Oversubscription": "fabric.max_oversubscription",
+    "Power budget": "limits.network_power",
+    "Capex budget": "limits.capex",
+}
+_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
+_MAPPINGS = (
+    "finance.unit_prices.",
+    "finance.price_factors.",
+    "finance.exchange_rates.",
+    "purchasing.owned.",
+    "finance.staffing.",
+    "performance.efficiency.",
+    "networks.",
+)
+_DATES = ("purchasing.order_date", "purchasing.need_by")
+_WITH_UNIT = re.compile(r"(.+?) *(?:[(\[](.+)[)\]]|([%$€£¥₹]))")
+_LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
+
+
+def _headings() -> dict[str, str]:
+    """A key goes by its whole name, and by its last step where no other key shares that."""
+    keys = list(dotted_keys(Scenario))
+    uses = Counter(key.rpartition(".")[2] for key in keys)
+    short = {last: key for key in keys if uses[last := key.rpartition(".")[2]] == 1}
+    return short | {key: key for key in keys} | _FRIENDLY
+
+
+def read_scenario_sheet(path: Path) -> list[Draft]:
+    headings = _headings()
+    numeric = set(headings.values()) - {"name", "prices", *_DATES}
+    for sheet in read_sheets(path):
+        table = (
+            None
+            if sheet.hidden
+            else find_table(sheet, headings, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"])
+        )
+        if table:
+            return _drafts(table, _add_other_columns(table, headings))
+    raise InputError(f"{path}: found no header row with a 'GPUs' column; 'planner new --excel' writes a template")
+
+
+def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]:
+    """Returns the units that headings such as ``Power budget (MW)`` give their keys."""
+    keys = {squeezed(heading): key for heading, key in headings.items()}
+    problems = []
+    for column, heading in table.other_headings.items():
+        split = _WITH_UNIT.fullmatch(heading)
+        if heading.lower().startswith(_MAPPINGS):
+            table.columns[heading.lower()] = column
+        elif split and (key := keys.get(squeezed(split[1]))) and key not in table.columns:
+            table.columns[key] = column
+        elif squeezed(heading) not in _REMARKS:
+            hint = suggestion(heading, dotted_keys(Scenario))
+            problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
+    if problems:
+        raise InputError(problems)
+    header = table.sheet.rows[table.header_row]
+    splits = {key: _WITH_UNIT.fullmatch(str(header[at])) for key, at in table.columns.items() if key in table.numeric}
+    return {key: split[2] or split[3] for key, split in splits.items() if split}
+
+
+def _holds_units(table: Table, index: int, record: dict[str, Cell]) -> bool:
+    cells = record.values()
+    is_words = all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in cells)
+    return index == table.header_row + 1 and "name" not in record and is_words
+
+
+def _is_total(record: dict[str, Cell], drafts: list[Draft]) -> bool:
+    """A scenario may be called 'Total fabric', but it does not also add up the GPUs of those above it."""
+    if drafts and any(map(names_a_total, record.values())):
+        with contextlib.suppress(ValueError, KeyError):
+            return gpu_count(re.sub(r"[.,](?=\d{3})", "", str(record["cluster.gpus"]))) == sum(
+                gpu_count(draft.values["cluster"]["gpus"]) for draft in drafts
+            )
+    return False
+
+
+def _with_unit(value: object, unit: str) -> object:
+    """A column's unit holds for the numbers that have none of their own."""
+    text = f"{value:.10f}" if isinstance(value, float) else str(value)
+    if not unit or not re.fullmatch(r"[\d., ]+", text):
+        return value
+    if unit == "%" and re.fullmatch(r"0?[.,]0*[1-9]\d*", text):
+        raise ValueError(f"'{value}' could be a fraction or a percentage; write it with a % sign")
+    return f"{text} {unit}"
+
+
+def _drafts(table: Table, units: dict[str, str]) -> list[Draft]:
+    drafts: list[Draft] = []
+    for index, record in table.records():
+        if not record or table.is_note(index) or _is_total(record, drafts):
+            continue
+        if _holds_units(table, index, record):
+            units = units | {key: str(cell).strip("[]()") for key, cell in record.items()}
+            continue
+        draft = Draft(table.place(index), {"name": f"{table.sheet.path.stem}, row {index + 1}"})
+        if table.overflows(index):
+            draft.problems.append(
+                f"{draft.source}: has more cells than the header; put quotes around text with a comma"
+            )
+        for key, cell in record.items():
+            try:
+                value = _value(table, key, cell)
+                draft.set(
+                    key, value if key in _DATES else _with_unit(value, units.get(key, "")), table.place(index, key)
+                )
+            except ValueError as error:
+                draft.problems.append(f"{table.place(index, key)}: {error}")
+        draft.add_prices(draft.values.pop("prices", []), table.sheet.path.parent)
+        drafts.append(draft)
+    if not drafts:
+        raise InputError(f"{table.sheet.place(table.header_row)}: has no scenario under its header")
+    return drafts
+
+
+def _value(table: Table, key: str, cell: Cell) -> object:
+    """A scenario reads ``1.234`` with a decimal point, so a sheet that writes numbers otherwise is settled here."""
+    if isinstance(cell, Unreadable):
+        raise ValueError(cell.cause)
+    if key in _DATES:
+        return table.date(cell)
+    if isinstance(cell, Money) and cell.currency != "USD":
+        return f"{cell:.6f} {cell.currency}"
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, float) else str(cell)
+    match = _LEADING_NUMBER.fullmatch(cell)
+    if key in ("name", "prices") or not match or not reads_two_ways(match[2]):
+        return cell
+    if key == "cluster.gpus":
+        return match[1] + re.sub("[.,]", "", match[2]) + match[3]
+    mark = table.decimal_mark or ("." if match[1].strip() in ("$", "£") else None)
+    return f"{match[1]}{parse_number(match[2], mark):.6f}{match[3]}"

@@ -1,1 +1,0 @@
-"""The MILP, its solvers, and the proof that its answer is the best of the whole design space."""

@@ -1,0 +1,1 @@
+"""The MILP over a list of designs, and its solvers."""

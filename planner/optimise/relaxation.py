@@ -1,0 +1,112 @@
+"""The best cheap lower bound on one whole design: its limits and its parts' supply, priced in as multipliers."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.costing.bounds import MONEY
+from planner.costing.metrics import Caps, Metric, Vector, tolerance
+from planner.families.candidate import Candidate
+
+_PRICE_STEPS = np.linspace(0, 1, 17)
+_ROUNDS = 3
+
+
+class Relaxation(NamedTuple):
+    """A lower bound on a design's objective, and by class how much each option adds to that bound."""
+
+    bound: float
+    surcharges: list[Vector]
+
+
+class _Costs(NamedTuple):
+    fixed: float
+    options: list[Vector]
+
+
+def relax(candidate: Candidate, objective: Metric, caps: Caps) -> Relaxation:
+    """The best Lagrangian bound that any one limit gives. Valid for any multiplier."""
+    costs = _Costs(candidate.fixed_figures[objective], [run.menu.figures[:, objective] for run in candidate.classes])
+    if candidate.awarded and objective in MONEY:
+        costs = _at_own_quantities(candidate, objective, costs)
+    trials = [_priced(candidate, costs, metric, cap) for metric, cap in caps.items() if metric != Metric.SWITCHES]
+    return max(trials or [_at(candidate, costs, objective, 0.0, 0.0)], key=lambda trial: trial.bound)
+
+
+def _at_own_quantities(candidate: Candidate, objective: Metric, costs: _Costs) -> _Costs:
+    """Reprices each part for what this design can take of it: a break may be out of reach, and stock may run out."""
+    floors, parts, classes = candidate.prices, candidate.awarded, candidate.classes
+    starts = np.cumsum([0, *(len(each) for each in costs.options)])
+    runs = np.array([run.count_of_runs for run in classes])
+    fixed_parts, most = floors.costs.with_services(candidate.fixed_parts), candidate.most_installed()
+    shares = np.array([floors.terms(part).need_per_installed for part in parts])
+    fixed_needs = np.array([fixed_parts[part] for part in parts]) * shares
+    needs = np.zeros((len(parts), starts[-1]))
+    for run, start in zip(classes, starts, strict=False):
+        for part, units in run.menu.awarded.items():
+            needs[parts.index(part), start : start + len(units)] = units
+    needs *= shares[:, None]
+
+    supplies = [floors.supply(part, objective, most[part] * share) for part, share in zip(parts, shares, strict=True)]
+    rates = np.array([floors.unit_price(part)[objective] for part in parts])
+    prices = np.array([supply.prices[0] for supply in supplies])
+    values = np.concatenate(costs.options) + (prices - rates) @ needs
+    scarce = [at for at, supply in enumerate(supplies) if supply.runs_out or supply.prices[-1] > supply.prices[0]]
+    for at in scarce * min(_ROUNDS, len(scarce)):
+        supply = supplies[at]
+        trials = supply.prices[0] + (supply.prices[-1] - supply.prices[0]) * _PRICE_STEPS
+        if supply.runs_out:
+            trials = np.append(trials, trials[-1] + (trials[-1] + 1) * np.geomspace(0.01, 1000, 24))
+        trials = np.concatenate([prices[at : at + 1], trials, supply.prices])
+        moved = values + np.multiply.outer(trials - prices[at], needs[at])
+        bounds = (
+            np.minimum.reduceat(moved, starts[:-1], axis=1) @ runs + trials * fixed_needs[at] - supply.credit(trials)
+        )
+        best = int(bounds.argmax())
+        prices[at], values = trials[best], moved[best]
+
+    credit = sum(float(supply.credit(price)) for supply, price in zip(supplies, prices, strict=True))
+    fixed = costs.fixed + floors.credit(parts)[objective] - credit + (prices - rates) @ fixed_needs
+    return _Costs(fixed, np.split(values, starts[1:-1]))
+
+
+def _at(candidate: Candidate, costs: _Costs, limited: Metric, cap: float, multiplier: float) -> Relaxation:
+    bound = costs.fixed + multiplier * (candidate.fixed_figures[limited] - cap - tolerance(cap))
+    surcharges = []
+    for run, own in zip(candidate.classes, costs.options, strict=True):
+        values = own + multiplier * run.menu.figures[:, limited]
+        bound += run.count_of_runs * values.min()
+        surcharges.append(values - values.min())
+    return Relaxation(float(bound), surcharges)
+
+
+def _priced(candidate: Candidate, costs: _Costs, limited: Metric, cap: float) -> Relaxation:
+    """Makes the cheapest swaps until the limit is met; the last swap's price is the multiplier."""
+    excess, swaps = candidate.fixed_figures[limited] - cap - tolerance(cap), []
+    for run, own in zip(candidate.classes, costs.options, strict=True):
+        hull = _lower_hull(own, run.menu.figures[:, limited])
+        excess += run.count_of_runs * hull[0][1]
+        for (cost, use), (dearer, less) in pairwise(hull):
+            swaps.append(((dearer - cost) / (use - less), run.count_of_runs * (use - less)))
+    multiplier = 0.0
+    for price, saving in sorted(swaps):
+        if excess <= 0:
+            break
+        multiplier, excess = price, excess - saving
+    return _at(candidate, costs, limited, cap, multiplier)
+
+
+def _lower_hull(costs: Vector, uses: Vector) -> list[tuple[float, float]]:
+    """The options worth swapping to, from the cheapest to the one that uses least."""
+    hull: list[tuple[float, float]] = []
+    for cost, use in sorted(zip(costs.tolist(), uses.tolist(), strict=True)):
+        if hull and use >= hull[-1][1] - 1e-9:
+            continue
+        while len(hull) > 1:
+            (cost_0, use_0), (cost_1, use_1) = hull[-2:]
+            if (cost_1 - cost_0) * (use_1 - use) < (cost - cost_1) * (use_0 - use_1):
+                break
+            hull.pop()
+        hull.append((cost, use))
+    return hull

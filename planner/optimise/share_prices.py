@@ -1,0 +1,54 @@
+"""Prices the cap on a supplier's share into the search's bounds, which would otherwise ignore it and prune little."""
+
+import math
+from dataclasses import replace
+
+from planner.costing.metrics import Metric
+from planner.families.space import spaces_of
+from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.solver import shadow_prices
+from planner.optimise.milp.variables import Column
+from planner.optimise.search import Question, Search
+from planner.optimise.shortlist import by_fabric
+
+_MOST_ROUNDS = 8
+# Short of 1 / cap, where the other suppliers' parts would be free.
+_MOST_RELIEF = 0.9
+
+
+def with_share_prices(question: Question, deadline: float) -> Question:
+    """The same question on spaces with tighter bounds. The prices are LP duals, found by column generation."""
+    costs = question.space.costs
+    if (cap := costs.scenario.limits.supplier_share) is None:
+        return question
+    objective = Metric.CAPEX if question.objective == Metric.CAPEX else Metric.TCO
+    # By rank, which is the same for one design in two spaces.
+    columns: list[dict[str, Column]] = [{} for _ in question.spaces]
+    spaces, best, best_bound = question.spaces, question, -math.inf
+    for _ in range(_MOST_ROUNDS):
+        trial = replace(question, spaces=spaces, objective=objective)
+        designs = [design for each in by_fabric(trial, deadline) if (design := Search(each, deadline).next_design())]
+        if len(designs) < len(spaces):
+            break
+        if (bound := sum(design.relaxation.bound for design in designs)) > best_bound:
+            best, best_bound = replace(question, spaces=spaces), bound
+        known = sum(map(len, columns))
+        for own, (candidate, _) in zip(columns, designs, strict=True):
+            own.setdefault(repr(candidate.shape.rank), Column.whole(candidate))
+        if sum(map(len, columns)) == known or not (penalties := _duals(columns, trial, cap)):
+            break
+        spaces = spaces_of(costs.scenario, costs.catalog, costs.offers, penalties)
+    return best
+
+
+def _duals(columns: list[dict[str, Column]], question: Question, cap: float) -> dict[str, float]:
+    milp = formulate([list(own.values()) for own in columns], question)
+    for number, row in enumerate(milp.share_rows.values()):
+        excess = milp.blocks[0].amount(f"excess_{number}")
+        milp.problem.get_constraint_by_name(row).addInPlace(-excess)
+        milp.problem.objective += _MOST_RELIEF / cap * excess
+    prices = shadow_prices(milp.problem, milp.share_rows.values())
+    if not prices or not any(prices):
+        return {}
+    scale = min(1.0, _MOST_RELIEF / (cap * sum(prices)))
+    return {holder: price * scale for holder, price in zip(milp.share_rows, prices, strict=True)}

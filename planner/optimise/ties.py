@@ -1,0 +1,60 @@
+"""Settles ties between plans of equal TCO, so that every run and both solvers give the same plan."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import pulp
+
+from planner.costing.metrics import Metric, tolerance
+from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.solver import Effort, solve
+from planner.optimise.milp.variables import Block, Column, Expression, Solution
+from planner.optimise.search import Question
+
+
+def break_ties(best: Solution, ties: list[list[Column]], question: Question, effort: Effort) -> Solution:
+    """The designs that rank first, cabled with the media and bought from the suppliers that rank first."""
+    tco = float(best.figures[Metric.TCO])
+    level = replace(question, objective=Metric.TCO, caps={**question.caps, Metric.TCO: tco})
+
+    def first_among(columns: list[list[Column]], order: Callable[[Block], Expression]) -> Solution | None:
+        if effort.seconds_left <= 0 or not all(columns):
+            return None
+        milp = formulate(columns, level)
+        milp.problem.setObjective(pulp.lpSum(map(order, milp.blocks)))
+        found = milp.solution(solve(milp.problem, effort.solver, effort.seconds_left).values)
+        is_level = found and all(found.figures[key] <= cap + 2 * tolerance(cap) for key, cap in level.caps.items())
+        return found if is_level else None
+
+    ranked = [
+        sorted(
+            (tie for tie in own if tie.candidate.shape.rank <= build.candidate.shape.rank),
+            key=lambda tie: tie.candidate.shape.rank,
+        )
+        for own, build in zip(ties, best.builds, strict=True)
+    ]
+    if any(len(own) > 1 for own in ranked):
+        best = first_among(ranked, _design_order) or best
+    chosen = [
+        [tie for tie in own if tie.candidate is build.candidate] for own, build in zip(ties, best.builds, strict=True)
+    ]
+    if question.space.costs.awarded or any(len(kept) > 1 for own in chosen for tie in own for kept in tie.options):
+        best = first_among(chosen, _media_order) or best
+    return best
+
+
+def _design_order(block: Block) -> Expression:
+    return pulp.LpAffineExpression([(build, place + 1) for place, build in enumerate(block.build)])
+
+
+def _media_order(block: Block) -> Expression:
+    # Uneven weights, so that moving a medium from one run class to another is never itself a tie.
+    media = [(runs, math.sqrt((index + 2) * (option + 1) + 0.5)) for (_, index, option), runs in block.runs.items()]
+    suppliers = (
+        math.sqrt((index + 2) * (order.source + 1) + 0.25) * order.units
+        for index, (part, orders) in enumerate(block.orders.items())
+        for order in orders
+        if part in block.costs.awarded
+    )
+    return pulp.LpAffineExpression(media) + pulp.lpSum(suppliers) - pulp.lpSum(block.owned.values())

@@ -1,0 +1,1 @@
+"""What the reports say, once for the terminal, the page and the workbook."""

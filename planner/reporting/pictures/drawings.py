@@ -1,0 +1,103 @@
+"""The topology and the floor plan."""
+
+from itertools import groupby
+
+from planner import phrases
+from planner.reporting.content import narrative
+from planner.reporting.pictures.scene import AMBER, BLUE, GREY, NAVY, PALE, RED, TEAL, Scene
+from planner.results.design import Design, Rack
+from planner.results.plan import Plan, solved
+
+_COLOURS = {"node": GREY, "leaf": BLUE, "spine": TEAL, "core": NAVY}
+_LEFT, _RIGHT, _ROW = 10, 470, 62
+
+
+def _spread(count: int, left: float, right: float) -> list[float]:
+    return [left + (right - left) * (index + 0.5) / count for index in range(count)]
+
+
+def _sample(design: Design) -> tuple[dict[str, list[float]], list[tuple[str, float, str, float]]]:
+    """Where a few devices of each tier of one plane stand in the picture, and the links between them."""
+    places: dict[str, list[float]] = {"core": _spread(min(design.cores // design.planes, 4), _LEFT + 80, _RIGHT - 80)}
+    links: list[tuple[str, float, str, float]] = []
+    pods = min(design.pods, 2)
+    for centre in _spread(pods, _LEFT, _RIGHT):
+        half = (_RIGHT - _LEFT) / pods / 2 - 8
+        spines = _spread(min(design.spines_per_pod, 4 if pods == 1 else 2), centre - half * 0.8, centre + half * 0.8)
+        places.setdefault("spine", []).extend(spines)
+        sets = min(design.spines_per_pod // (design.spines_per_set or 1), len(spines))
+        for index, spine in enumerate(spines):
+            links += [
+                ("spine", spine, "core", core) for at, core in enumerate(places["core"]) if at % sets == index % sets
+            ]
+        groups = min(design.groups_per_pod, 2)
+        for middle in _spread(groups, centre - half, centre + half):
+            left, right, most = middle - half / groups + 5, middle + half / groups - 5, 4 if pods == 1 else 2
+            leaves = _spread(min(design.rails // design.rails_per_leaf, most), left, right)
+            nodes = _spread(min(design.nodes_per_group, design.nodes, most), left, right)
+            places.setdefault("leaf", []).extend(leaves)
+            places.setdefault("node", []).extend(nodes)
+            links += [("leaf", leaf, "spine", spine) for leaf in leaves for spine in spines]
+            links += [("node", node, "leaf", leaf) for node in nodes for leaf in leaves]
+    return places, links
+
+
+def topology(plan: Plan) -> Scene:
+    design = solved(plan)[0]
+    levels = {role: 24 + _ROW * index for index, role in enumerate([*reversed(design.switches), "node"])}
+    scene = Scene(860, levels["node"] + 46, "Topology")
+    places, links = _sample(design)
+    for lower, from_x, upper, to_x in links:
+        scene.line([(from_x, levels[lower]), (to_x, levels[upper])])
+    for role, y in levels.items():
+        for x in places[role]:
+            scene.box(x - 19, y - 9, 38, 18, _COLOURS[role], radius=3)
+        if tier := design.switches.get(role):
+            heading = f"{role.capitalize()}: {tier.count:,} x {tier.name}"
+            detail = ", ".join(filter(None, (narrative.ports(tier), narrative.ratio(tier), tier.optics)))
+        else:
+            nodes = f"{phrases.count(design.nodes, 'node')}, {phrases.count(design.gpus, 'GPU')}"
+            heading = nodes if design.is_back_end else phrases.count(design.nodes, "host")
+            detail = f"{phrases.count(design.groups, 'group')} of up to {design.nodes_per_group}, {phrases.count(design.rails, 'rail')}"
+        scene.label(_RIGHT + 16, y - 8, heading, 14, _COLOURS[role])
+        scene.label(_RIGHT + 16, y + 10, detail, 12, GREY)
+    planes = f", in one of {design.planes} planes" if design.planes > 1 else ""
+    scene.label(_LEFT + 8, scene.height - 14, f"The picture shows a few devices of each tier{planes}.", 11, GREY)
+    return scene
+
+
+def _rack_kind(rack: Rack) -> tuple[str, str]:
+    kinds = (
+        (rack.cores, "Cores", NAVY),
+        (rack.spines and rack.leaves, "Leaves and spines", RED),
+        (rack.spines, "Spines", TEAL),
+        (rack.leaves, "Nodes and leaves" if rack.nodes else "Leaves", BLUE),
+        (rack.managers, "Fabric managers", AMBER),
+    )
+    return next(((name, colour) for holds, name, colour in kinds if holds), ("Nodes", PALE))
+
+
+def floor_plan(plan: Plan) -> Scene:
+    racks, site = sorted(solved(plan)[2].racks), plan.scenario.site
+    first_slot = min(rack.slot for rack in racks)
+    racks = [rack._replace(slot=rack.slot - first_slot) for rack in racks] if first_slot else racks
+    width_m, depth_m = (max(rack.slot for rack in racks) + 1) * site.rack_width, (racks[-1].row + 1) * site.row_pitch
+    scale = min(620 / width_m, 520 / depth_m, 30)
+    step, pitch = site.rack_width * scale, site.row_pitch * scale
+    kinds = dict(sorted({_rack_kind(rack) for rack in racks}))
+    scene = Scene(860, round(max(depth_m * scale, 24 * len(kinds) + 30)) + 20, "Floor plan")
+    # Racks too small to tell apart are drawn as one strip, which keeps the page light.
+    apart = step >= 5
+    for (row, _, (_, colour)), members in groupby(
+        enumerate(racks), lambda at: (at[1].row, at[0] if apart else at[1].slot - at[0], _rack_kind(at[1]))
+    ):
+        slots = [rack.slot for _, rack in members]
+        scene.box(
+            10 + slots[0] * step, 10 + row * pitch, len(slots) * step - apart, pitch * (0.4 if apart else 0.7), colour
+        )
+    left = 40 + width_m * scale
+    scene.label(left, 18, f"{len(racks):,} racks, {width_m:.0f} m x {depth_m:.0f} m")
+    for index, (name, colour) in enumerate(kinds.items()):
+        scene.box(left, 36 + 24 * index, 14, 14, colour)
+        scene.label(left + 22, 43 + 24 * index, name)
+    return scene

@@ -1,0 +1,96 @@
+"""The catalog in the terminal."""
+
+from collections import defaultdict
+
+from rich.console import Console
+from rich.text import Text
+
+from planner import phrases
+from planner.hardware.catalog_check import CatalogCheck, Finding
+from planner.inputs.catalog.parts import Product, Row
+from planner.inputs.catalog.tables import Catalog
+from planner.reporting.terminal.plans import grid, pairs
+
+LISTED = {
+    "systems": ("gpus_per_node", "usual_nic_gbps", "max_kw", "cooling"),
+    "switches": ("technology", "optics", "port_modes", "base_w"),
+    "nics": ("infiniband_modes", "ethernet_modes", "typical_w"),
+    "modules": ("protocols", "typical_w"),
+    "cables": ("protocols",),
+    "managers": ("technology", "typical_w"),
+    "services": ("billing",),
+}
+_MOST_IDS = 8
+
+
+def _value(row: Row, field: str) -> str:
+    value = getattr(row, field)
+    if isinstance(value, bool):
+        text = "yes" if value else "no"
+    elif type(value) is tuple:
+        text = " ".join(map(str, value)) if field.endswith("modes") else ", ".join(value)
+    else:
+        text = "unknown" if value is None else f"{value:,.10g}" if isinstance(value, float) else str(value)
+    return f"{text} (estimate)" if text and field in getattr(row, "estimated_fields", ()) else text
+
+
+def _price(product: Product) -> str:
+    if product.price_usd is None:
+        return "unknown"
+    third_party = ", third-party" if product.price_applies_to == "third-party" else ""
+    return f"{phrases.money(product.price_usd, 'USD')} ({product.price_evidence}{third_party})"
+
+
+def show_table(catalog: Catalog, name: str, console: Console) -> None:
+    products = [row for row in catalog.table(name).values() if isinstance(row, Product)]
+    rows = (
+        (
+            row.id,
+            row.name + ("" if row.status == "current" else f" ({row.status})"),
+            *(_value(row, field) for field in LISTED[name]),
+            _price(row),
+        )
+        for row in products
+    )
+    console.print(Text(name.capitalize(), style="bold underline"))
+    console.print(grid(("id", "name", *(field.replace("_", " ") for field in LISTED[name]), "price"), rows), "")
+
+
+def show_row(row: Row, console: Console) -> None:
+    last = ("spec_basis", "spec_source", "notes")
+    fields = [field for field in type(row).model_fields if field not in (*last, "estimated_fields")]
+    values = {
+        field: _value(row, field) for field in (*fields, *last) if getattr(row, field, None) not in (None, "", ())
+    }
+    if isinstance(row, Product):
+        values["price_usd"] = _price(row)
+    console.print(pairs(values.items()), "")
+
+
+def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> None:
+    if has_own_files:
+        edits = {"Added": check.added, "Changed": check.changed, "Retired": check.retired}
+        made = [(f"{label} {len(ids):,}", _some(ids)) for label, ids in edits.items() if ids]
+        console.print(Text("Your files have no faults" + ("." if made else ", and change nothing."), style="green"))
+        console.print(pairs(made), "")
+        if made:
+            _show_findings("Your parts", check.own, console)
+        if check.caused:
+            _show_findings("Built-in parts that your changes affect", check.caused, console)
+    _show_findings("Built-in parts", check.built_in, console)
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:_MOST_IDS]) + (f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else "")
+
+
+def _show_findings(title: str, findings: list[Finding], console: Console) -> None:
+    console.print(Text(title, style="bold underline"))
+    if not findings:
+        console.print(Text("Nothing keeps any of them out of a plan."), end="\n\n")
+        return
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: bool(finding.port)):
+        alike[finding.port, finding.reason].append(finding.id)
+    rows = ((", ".join(ids), port or "whole part", reason) for (port, reason), ids in alike.items())
+    console.print(grid(("Part", "Concerns", "Finding"), rows), "")

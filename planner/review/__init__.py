@@ -1,0 +1,1 @@
+"""Findings: what a buyer should know before they sign."""

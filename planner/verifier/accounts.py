@@ -1,0 +1,100 @@
+"""Parts, power and money, recounted from the wiring and held against the bill of materials and the limits."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from planner.inputs.catalog.parts import Cable, category_of, typical_watts
+from planner.inputs.scenario.fabrics import staffing_id
+from planner.results.design import Design
+from planner.results.plan import Plan, designs_of, solved
+from planner.results.wiring import ROLES, Wiring
+from planner.verifier.ports import Plugs, first_of_each
+from planner.verifier.sites import site_parts
+
+
+def parts_beside_wiring(plan: Plan, phases: Sequence[Design]) -> Counter[str]:
+    """What a fabric has had by the last of these phases that is no device or link of its own."""
+    design, parts = phases[-1], site_parts(plan, phases[-1])
+    if design.name == solved(plan)[0].name and design.technology in plan.scenario.finance.staffing:
+        parts[staffing_id(design.technology)] = 1
+    for before, after in pairwise(phases):
+        stay = before.leaves * before.spines_per_pod * after.links_per_leaf_and_spine
+        movers = (service.id for service in plan.parts.services.values() if "move" in service.installs)
+        parts.update(dict.fromkeys(movers, before.leaf_spine_links - stay))
+    return parts
+
+
+def check_parts(view: Plan, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
+    wired = _parts_wired(view, wiring, plugs, beside)
+    listed: Counter[str] = Counter()
+    for line in view.lines:
+        listed[line.id] += line.installed
+    for part in sorted(wired.keys() | listed.keys()):
+        if wired[part] != listed[part]:
+            yield f"the BOM installs {listed[part]} of {part}, but the wiring has {wired[part]}"
+
+
+def _parts_wired(plan: Plan, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[str]:
+    design, parts = solved(plan)[0], plan.parts
+    modules = plugs.cages["module"].to_numpy()
+    cables = wiring.links["cable"].to_numpy()[first_of_each(wiring.links["label"].to_numpy())]
+    counts = np.bincount(np.concatenate([modules[modules >= 0], cables]), minlength=len(wiring.part_ids))
+    wired = Counter(dict(zip(wiring.part_ids, counts.tolist(), strict=True))) + beside
+    for role, tier in design.switches.items():
+        switch = parts.switches[tier.model]
+        chassis = int(np.ceil(wiring.racks[ROLES[role]] / switch.chips).sum())
+        wired.update(dict.fromkeys(filter(None, (switch.id, switch.licence)), chassis))
+    adapters = int((wiring.links["stage"] == 0).sum()) // design.nic_ports
+    if not parts.systems[design.system].nics_included:
+        wired[design.nic] += adapters
+    if manager := parts.managers.get(design.manager or ""):
+        wired[manager.id] += int(wiring.racks["managers"].sum())
+        wired.update({manager.adapter_licence: adapters} if manager.adapter_licence else {})
+    for part, count in [(parts.parts[name], count) for name, count in wired.items() if name not in parts.services]:
+        kind = part.kind if isinstance(part, Cable) else category_of(part)
+        wired.update({service.id: count for service in parts.services.values() if kind in service.installs})
+    return +wired
+
+
+def check_totals(plan: Plan) -> Iterator[str]:
+    """The lines have been held against the wiring, so these figures come from them."""
+    totals, scenario, designs = solved(plan)[1], plan.scenario, designs_of(plan)
+    finance, limits, system = scenario.finance, scenario.limits, plan.parts.systems[scenario.cluster.system]
+    sites, years = (
+        {design.name: design.site for design in designs},
+        [each.year for each in scenario.cluster.phases] or [0],
+    )
+    per_watt = (finance.pue * 24 * 365 * (finance.electricity_price or 0) + 12 * finance.rack_space_price) / 1000
+    at_site, watts, tco = dict.fromkeys(sites.values(), 0.0), 0.0, 0.0
+    for line in plan.lines:
+        drawn = line.installed * (typical_watts(plan.parts.parts[line.id]) or 0)
+        upkeep = finance.support_rate * line.supported + finance.failure_rate * line.wears_out
+        yearly = (line.ordered * line.unit_price + line.owned * line.owned_value) * upkeep
+        yearly += line.ordered * line.yearly_price + drawn * per_watt
+        flows = {line.year: line.total_price} | dict.fromkeys(range(line.year + 1, finance.years + 1), yearly)
+        tco += sum(amount / (1 + finance.discount_rate) ** year for year, amount in flows.items())
+        at_site[sites[line.fabric]] += drawn
+        watts += drawn
+        if line.year != years[line.phase - 1]:
+            yield f"{line.id} is not bought in the year of its phase"
+    for design in designs:
+        at_site[design.site] += design.nodes / system.nodes_per_unit * system.max_kw * 1000 * design.is_back_end
+    site_watts, capex = sum(at_site.values()) * finance.pue, sum(line.total_price for line in plan.lines)
+
+    for name, recounted in (("capex", capex), ("tco", tco), ("network_power_w", watts), ("site_power_w", site_watts)):
+        if abs(getattr(totals, name) - recounted) > 0.5:
+            yield f"{name} is stated as {getattr(totals, name):,.0f}, but the recount gives {recounted:,.0f}"
+    for name, used, scale in (
+        ("network_power", watts, 1000),
+        ("site_power", site_watts, 1000),
+        ("capex", capex, 1),
+        ("max_tiers", max(design.tiers for design in designs if design.is_back_end), 1),
+    ):
+        if (limit := getattr(limits, name)) is not None and used > limit * scale + 0.1:
+            yield f"the plan breaks limits.{name}"
+    for site in scenario.sites:
+        if site.power is not None and at_site[site.name] * finance.pue > site.power * 1000 + 0.1:
+            yield f"the plan breaks the power limit of {site.name}"

@@ -1,0 +1,59 @@
+"""The links between sites: free cages at both ends, optics that fit and reach, and the bandwidth asked for."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from planner.results.design import Design
+from planner.results.plan import Plan
+from planner.results.site_links import joined_sites, site_link_table, span_m
+from planner.verifier.fit import site_link_fault
+from planner.verifier.ports import Plugs
+
+
+def check_sites(plan: Plan, views: Sequence[Plan], plugs: Sequence[Plugs]) -> Iterator[str]:
+    sites, across = joined_sites(plan), plan.scenario.scale_across
+    if len(sites) != len(plan.scenario.sites):
+        yield "a site is not joined to the others"
+    if not sites:
+        return
+    if len({(design.planes, design.technology, links.model_copy(update={"cages": ()})) for design, links in sites}) > 1:
+        yield "the sites differ in their planes, or in their links to each other"
+    if span_m(plan) < (across.distance or 0):
+        yield "the cable between sites is shorter than their distance"
+    table = site_link_table(plan)
+    for site, (design, links) in enumerate(sites):
+        ends = [
+            table[table[f"{end}_site"] == site][[f"{end}_device", f"{end}_cage"]].to_numpy().tolist() for end in "ab"
+        ]
+        cages = Counter(map(tuple, ends[0] + ends[1]))
+        taken = set(zip(plugs[site].cages["device"].tolist(), plugs[site].cages["cage"].tolist(), strict=True))
+        if taken & cages.keys() or min(cage for _, cage in cages) < 1 or max(cages.values()) > links.links_per_cage:
+            yield f"{design.name}: the top tier has too few free cages for the links to other sites"
+        if cages.total() * links.gbps < design.gpus * (across.bandwidth_per_gpu or 0) - 1e-6:
+            yield f"{design.name}: the links to other sites give less than scale_across.bandwidth_per_gpu"
+        if fault := site_link_fault(views[site], links, span_m(plan)):
+            yield f"{design.name}: the links to other sites do not fit: {fault}"
+
+
+def site_parts(plan: Plan, design: Design) -> Counter[str]:
+    """A site's own ends, and the spans to the sites after it."""
+    parts: Counter[str] = Counter()
+    if not (links := design.site_links):
+        return parts
+    site, table = [each.name for each in plan.scenario.sites].index(design.site), site_link_table(plan)
+    module, cable = plan.parts.modules.get(links.module or ""), plan.parts.cables[links.cable]
+    for (one, other), count in Counter(zip(table["a_site"].tolist(), table["b_site"].tolist(), strict=True)).items():
+        if site not in (one, other):
+            continue
+        cables = count // links.links_per_cable
+        parts[cable.id] += cables if links.leased or site == one else 0
+        parts.update({module.id: count // links.links_per_cage} if module else {})
+        if links.leased:
+            pairs = math.ceil(cables * (cable.fibre_pairs or 0) / (module.wavelengths if module else 1))
+            lease = next(each.id for each in plan.parts.services.values() if each.category == "lease")
+            parts[lease] += (
+                pairs * math.ceil(round((plan.scenario.scale_across.distance or 0) / 1000, 9)) * (site == one)
+            )
+            parts.update({module.line_system: pairs} if module and module.line_system else {})
+    return +parts

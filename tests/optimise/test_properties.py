@@ -1,0 +1,186 @@
+"""Seeded properties on small random catalogs. Every plan made here has also passed the verifier."""
+
+from itertools import islice
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+
+from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.file import changed
+from planner.optimise.milp import solver
+from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.variables import Column
+from planner.optimise.search import Question, Search
+from planner.planning.limits import question_of
+from tests.exhaustive import every_plan, on_quotes
+from tests.support import edited, offer, solve
+from tests.toys import toy_catalog, toy_offers, toy_scenario
+
+seeds = st.integers(0, 10**9)
+
+
+def toy(seed):
+    rng = Random(seed)
+    return rng, toy_scenario(rng), toy_catalog(rng)
+
+
+def value(plan):
+    return np.inf if plan.status == "infeasible" else plan.solver.objective
+
+
+def assert_matches(plan, figures, allowed):
+    if not allowed.any():
+        assert plan.status == "infeasible"
+        return
+    objective = figures[plan.scenario.objective]
+    best = objective[allowed].min()
+    assert plan.status == "optimal"
+    assert plan.solver.objective == pytest.approx(best, abs=0.01)
+    assert plan.totals.tco == pytest.approx(figures["tco"][allowed & (objective <= best + 0.005)].min(), abs=0.02)
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_the_milp_equals_an_exhaustive_search_with_and_without_budgets(seed):
+    rng, scenario, catalog = toy(seed)
+    figures = every_plan(scenario, catalog)
+    free = solve(scenario, catalog)
+    assert_matches(free, figures, figures["tco"] >= 0)
+    if free.status == "infeasible":
+        return
+    least, used = figures["power"].min(), free.totals.network_power_w
+    for watts in (least - 1, least, round(least + rng.random() * (used - least))):
+        tight = changed(scenario, {"limits.network_power": watts / 1000})
+        assert_matches(solve(tight, catalog), figures, figures["power"] <= watts)
+    capex = round(figures["capex"].min() * rng.uniform(1, 1.3))
+    both = changed(tight, {"limits.capex": capex})
+    assert_matches(solve(both, catalog), figures, (figures["power"] <= watts) & (figures["capex"] <= capex))
+
+
+def test_the_toys_reach_every_tier_count_and_a_binding_budget():
+    plans = [solve(*toy(seed)[1:]) for seed in range(40)]
+    assert {plan.design.tiers for plan in plans if plan.design} == {1, 2, 3}
+    frugal = [
+        solve(changed(plan.scenario, {"objective": "power"}), toy(seed)[2])
+        for seed, plan in enumerate(plans)
+        if plan.design
+    ]
+    assert any(
+        one.totals.network_power_w < other.totals.network_power_w
+        for one, other in zip(frugal, filter(lambda plan: plan.design, plans), strict=True)
+    )
+
+
+@settings(max_examples=30)
+@given(seeds)
+def test_highs_and_scip_give_the_same_plan(seed):
+    rng, scenario, catalog = toy(seed)
+    if (free := solve(scenario, catalog)).totals and rng.random() < 0.5:
+        scenario = changed(scenario, {"limits.network_power": round(free.totals.network_power_w * 0.93) / 1000})
+    highs, scip = (solve(scenario, catalog, name) for name in ("highs", "scip"))
+    assert (highs.status, highs.design, highs.lines, highs.layout) == (
+        scip.status,
+        scip.design,
+        scip.lines,
+        scip.layout,
+    )
+
+
+@settings(max_examples=30)
+@given(seeds)
+def test_loosening_a_limit_never_costs_more(seed):
+    rng, scenario, catalog = toy(seed)
+    scenario = changed(
+        scenario, {"limits.network_power": rng.uniform(0.2, 1.5), "limits.max_tiers": rng.choice([2, 3])}
+    )
+    before = value(solve(scenario, catalog))
+    looser = {
+        "limits.network_power": scenario.limits.network_power * 1.2,
+        "limits.max_tiers": 3,
+        "fabric.max_oversubscription": 3,
+        "fabric.rail_optimized": False,
+        "fabric.mix_vendors": True,
+        "fabric.min_spines": 1,
+    }
+    for key in rng.sample(sorted(looser), 2):
+        assert value(solve(changed(scenario, {key: looser[key]}), catalog)) <= before + 0.01
+
+
+@settings(max_examples=30)
+@given(seeds)
+def test_adding_a_switch_a_module_or_a_cable_family_never_costs_more(seed):
+    rng, scenario, catalog = toy(seed)
+    with_all = value(solve(scenario, catalog))
+    family = rng.choice(list(catalog.cables.values())).family
+    cables = [cable.id for cable in catalog.cables.values() if cable.family == family]
+    for missing in ([rng.choice(sorted(catalog.switches))], [rng.choice(sorted(catalog.modules))], cables):
+        assert with_all <= value(solve(scenario, edited(catalog, drop=missing))) + 0.01
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_the_award_equals_an_exhaustive_search_of_designs_and_splits(seed):
+    rng, scenario, catalog = toy(seed)
+    offers, owned, twice = toy_offers(rng, catalog), {}, []
+    if rng.random() < 0.4:
+        owned = {part: rng.randint(1, 9) for part in rng.sample(sorted(catalog.parts), 5)}
+        scenario = changed(scenario, {"purchasing.owned": owned, "finance.support_rate": 0, "finance.failure_rate": 0})
+    if rng.random() < 0.25:
+        twice, scenario = catalog.nics, changed(scenario, {"limits.second_source": ["nic"]})
+        offers += [offer(nic, name, rng.randint(50, 300)) for nic in twice for name in "V"]
+    figures = every_plan(changed(scenario, {"limits.second_source": []}), catalog, on_quotes(offers, owned, twice))
+    can_be_bought = np.isfinite(figures["tco"])
+    free = solve(scenario, catalog, offers=offers)
+    assert_matches(free, figures, can_be_bought)
+    assert solve(scenario, catalog, "scip", offers).lines == free.lines
+    if free.totals:
+        watts = round(rng.uniform(figures["power"].min(), free.totals.network_power_w))
+        capex = round(figures["capex"].min() * rng.uniform(1, 1.3))
+        tight = changed(scenario, {"limits.network_power": watts / 1000, "limits.capex": capex})
+        within = (figures["power"] <= watts) & (figures["capex"] <= capex)
+        assert_matches(solve(tight, catalog, offers=offers), figures, can_be_bought & within)
+
+
+def _with_extras(rng, scenario, catalog):
+    """Features that the exhaustive search does not know, alone and together."""
+    gpus, keys = scenario.cluster.gpus, {"objective": "tco", "fabric.tiers": rng.choice([1, 2, 2, 3])}
+    extras = rng.sample(["share", "delivered", "phases", "sites", "network"], rng.choice([1, 1, 2]))
+    if "share" in extras:
+        keys["limits.supplier_share"] = rng.choice([0.3, 0.4, 0.6])
+    if "delivered" in extras:
+        keys |= {
+            "objective": "delivered",
+            "workload.gpu_hour_price": rng.choice([0.01, 0.1]),
+            "fabric.max_oversubscription": 3,
+        }
+    if "phases" in extras:
+        phases = [{"gpus": rng.randint(1, gpus - 1), "year": 0}, {"gpus": gpus, "year": rng.randint(0, 4)}]
+        keys |= {"cluster.phases": phases, "cluster.move_cables": True}
+    elif "sites" in extras:
+        keys |= {"sites": [{"name": "A"}, {"name": "B"}], "scale_across": {"distance": 12, "bandwidth_per_gpu": 10}}
+    if "network" in extras:
+        keys["networks"] = ["side"]
+    return resolve(changed(scenario, keys), catalog), toy_offers(
+        rng, catalog
+    ) if "share" in extras or rng.random() < 0.3 else []
+
+
+@settings(max_examples=40)
+@given(seeds)
+@example(726)  # SCIP's default cuts lose this optimum
+@example(853)
+def test_pruning_equals_one_milp_over_every_design(seed):
+    rng, scenario, catalog = toy(seed)
+    scenario, offers = _with_extras(rng, scenario, catalog)
+    question = question_of(scenario, catalog, offers)
+    columns = [list(map(Column.whole, islice(Search(Question((space,))).dives(), 60))) for space in question.spaces]
+    assume(all(columns) and sum(map(len, columns)) < 60)
+    for _ in ("with no budget", "with a power budget"):
+        whole = solver.solve(formulate(columns, question_of(scenario, catalog, offers)).problem, "highs")
+        plan, by_scip = (solve(scenario, catalog, name, offers) for name in ("highs", "scip"))
+        assert value(plan) == value(by_scip) == pytest.approx(whole.bound, abs=0.02)
+        if plan.totals:
+            scenario = changed(scenario, {"limits.network_power": round(plan.totals.network_power_w * 0.92) / 1000})

@@ -1,0 +1,112 @@
+"""A plan with one fault planted in it must not pass."""
+
+from functools import cache
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import planner
+from planner.errors import VerificationError
+from planner.results.plan import Plan
+from planner.results.wiring import wire
+from planner.verifier import faults_in, verify
+from tests.support import OPTICAL, scenario, solve
+from tests.toys import toy_catalog, toy_scenario
+
+
+@cache
+def sound():
+    return solve(scenario(248, switches=["qm9700"], media=OPTICAL, tiers=3, nodes_per_group=16))
+
+
+def planted(plan, path, change):
+    saved = plan.model_dump(mode="json")
+    *steps, last = path
+    holder = saved
+    for step in steps:
+        holder = holder[step]
+    holder[last] = change(holder[last]) if callable(change) else change
+    return Plan.model_validate(saved)
+
+
+def one_more(value):
+    return value + 1
+
+
+@pytest.mark.parametrize(
+    ("path", "change", "expected"),
+    [
+        (("bom", 1, "installed"), one_more, "but the wiring has"),
+        (("bom", 1, "spares"), 0, "has 0 spares"),
+        (("bom", 1, "ordered"), one_more, "whole packs"),
+        (("bom", 0, "unit_price"), one_more, "do not multiply out"),
+        (("totals", "capex"), one_more, "capex is stated"),
+        (("totals", "tco"), one_more, "tco is stated"),
+        (("totals", "network_power_w"), one_more, "network_power_w is stated"),
+        (("design", "leaf_spine_links"), one_more, "leaf_spine links"),
+        (("scenario", "limits", "network_power"), 1, "limits.network_power"),
+        (("scenario", "cluster", "bandwidth_per_gpu"), 800, "can inject only 400"),
+        (("scenario", "fabric", "min_spines"), 60, "fewer spines"),
+        (("scenario", "fabric", "spare_leaf_ports"), 40, "spare ports"),
+        (("scenario", "fabric", "media"), ["dac"], "does not allow multimode"),
+        (("scenario", "site", "slack"), 30, "too short"),
+        (("scenario", "site", "rack_power"), 20, "draws"),
+        (("scenario", "site", "rack_units"), 16, "holds"),
+        (("layout", "racks", 0, 1), one_more, "two racks stand in one place"),
+        (("layout", "kits", 0, "upper_module"), "mma4z00-ns-flt", "no module that fits"),
+        (("layout", "kits", 0, "links_per_cable"), 2, "more cages than it has legs"),
+        (("layout", "stretches"), lambda stretches: stretches[1:], "have no cable"),
+        (("parts", "modules", "mma4z00-ns", "reach_m"), 2, "longer than the optics reach"),
+        (("parts", "modules", "mma4z00-ns-flt", "optic"), "DR", "differ in type"),
+        (("parts", "modules", "mma4z00-ns-flt", "connector"), "MPO-12 UPC", "do not mate"),
+        (("parts", "modules", "mma4z00-ns", "protocols"), ["ethernet"], "does not carry infiniband"),
+        (("parts", "modules", "mma4z00-ns", "host_lane_gbps"), 50, "no module that fits"),
+        (("parts", "switches", "qm9700", "cages"), 8, "does not have"),
+        (("parts", "switches", "qm9700", "cooling"), "liquid", "needs liquid cooling"),
+        (("parts", "technologies", "infiniband", "max_addresses"), 250, "addresses of a subnet"),
+    ],
+    ids=lambda value: ".".join(map(str, value)) if isinstance(value, tuple) else "",
+)
+def test_a_fault_in_the_plan_is_found(path, change, expected):
+    verify(sound())
+    with pytest.raises(VerificationError, match=expected):
+        verify(planted(sound(), path, change))
+
+
+def test_oversubscription_beyond_the_scenario_is_found():
+    plan = solve(scenario(512, switches=["qm9700"], max_oversubscription=3))
+    with pytest.raises(VerificationError, match="oversubscribed beyond 1:1"):
+        verify(planted(plan, ("scenario", "fabric", "max_oversubscription"), 1))
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**9))
+def test_one_miswired_link_is_found_on_random_catalogs(seed):
+    rng = Random(seed)
+    plan = solve(toy_scenario(rng), toy_catalog(rng))
+    if plan.status == "infeasible":
+        return
+    wiring = wire(plan)
+    assert faults_in(plan, wiring) == []
+    links = wiring.links
+    one, other = rng.sample(list(links.index[links.stage == 0]), 2)
+    match rng.choice(["drop", "same port", "no such cage", "long route"]):
+        case "drop":
+            wiring.links = links.drop(index=links.index[links.stage < 3][-1]).reset_index(drop=True)
+            wiring.links["label"] = wiring.links["label"].factorize()[0]
+        case "same port":
+            links.loc[one, ["b_device", "b_cage", "b_lane"]] = links.loc[
+                other, ["b_device", "b_cage", "b_lane"]
+            ].astype("int32")
+        case "no such cage":
+            links.loc[one, "a_cage"] = 99
+        case "long route":
+            links.loc[one, "route_m"] = 61.0
+    assert faults_in(plan, wiring)
+
+
+def test_a_saved_plan_opens_whole(tmp_path):
+    (tmp_path / "plan.json").write_text(sound().to_json())
+    assert planner.load_plan(tmp_path / "plan.json").model_dump() == sound().model_dump()
