@@ -3,12 +3,15 @@
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
+
 import planner
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.quotes.offers import Offer, Quotes
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.solver import Effort
 from planner.planning.planning import make_plan
+from planner.results.inventory import Inventory
 
 OPTICAL = ["multimode", "single-mode"]
 
@@ -54,6 +57,10 @@ def ordered(plan):
     for line in plan.lines:
         totals[line.id] += line.ordered
     return totals
+
+
+def link_table(plan):
+    return pd.concat(Inventory(plan).links(), ignore_index=True)
 
 
 def edited(catalog=None, drop=(), **changes):

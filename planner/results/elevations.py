@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from planner.inputs.catalog.parts import nameplate_watts
-from planner.results.plan import Plan, solved
+from planner.results.views import FabricView
 from planner.results.wiring import ROLES
 
 
@@ -30,9 +30,9 @@ class RackLayout(NamedTuple):
     racks: list[str]
 
 
-def mounts_in(view: Plan, counts: tuple[int, ...]) -> Iterator[Mount]:
+def mounts_in(view: FabricView, counts: tuple[int, ...]) -> Iterator[Mount]:
     """``counts`` has a rack's devices of each role. They come in the order in which they are numbered."""
-    floor, ceiling = 1, view.scenario.site.rack_units + 1
+    floor, ceiling = 1, view.spec.room.rack_units + 1
     for role, count in zip(ROLES, counts, strict=True):
         if not count:
             continue
@@ -45,9 +45,9 @@ def mounts_in(view: Plan, counts: tuple[int, ...]) -> Iterator[Mount]:
             yield Mount(role, model, unit, height, watts, min(holds, count - first), holds > 1)
 
 
-def _housing(view: Plan, role: str) -> tuple[str, int, float, int]:
+def _housing(view: FabricView, role: str) -> tuple[str, int, float, int]:
     """The model, its height, its nameplate watts and how many devices it holds."""
-    design, parts = solved(view)[0], view.parts
+    design, parts = view.design, view.parts
     if role == "node":
         system = parts.systems[design.system]
         return system.id, system.rack_units, system.max_kw * 1000, system.nodes_per_unit

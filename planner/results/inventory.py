@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from planner.results.design import Design
 from planner.results.elevations import Mount, RackLayout, mounts_in
-from planner.results.plan import Plan, solved
+from planner.results.plan import Plan
 from planner.results.site_links import joined_sites, site_link_table, span_m
-from planner.results.views import fabric_views, phase_views
+from planner.results.views import FabricView, fabric_views, phase_views
 from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Wiring, names_of, wire
 
 Names = NDArray[np.object_]
@@ -57,12 +56,14 @@ class NamedFabric:
     Only ``wiring`` takes time for each link, and racks and devices do without it.
     """
 
-    def __init__(self, final: Plan, phase: int | None, site: str, network: str, back_end: "NamedFabric | None") -> None:
+    def __init__(
+        self, final: FabricView, phase: int | None, site: str, network: str, back_end: "NamedFabric | None"
+    ) -> None:
         self.site_prefix, self.network_prefix, self.back_end = site, network, back_end
-        self.view = [*phase_views(final), final][phase - 1] if phase else final
-        self.design: Design = solved(self.view)[0]
+        self.view = phase_views(final)[phase - 1] if phase else final
+        self.design = self.view.design
         # Names are those of the last phase, so that a device keeps its own.
-        self._final_racks = solved(final)[2].racks
+        self._final_racks = final.layout.racks
 
     @cached_property
     def wiring(self) -> Wiring:
@@ -71,7 +72,7 @@ class NamedFabric:
     @cached_property
     def racks(self) -> dict[str, tuple[int, ...]]:
         """Its own racks by name, with their devices of each role."""
-        racks = zip(self._final_racks, solved(self.view)[2].racks, strict=True)
+        racks = zip(self._final_racks, self.view.layout.racks, strict=True)
         if self.back_end:
             own = ((0, *rack[3:]) for final, rack in racks if any(final[3:]))
             named = {f"{self.network_prefix}S{number:02}": held for number, held in enumerate(own, 1)}
@@ -157,7 +158,7 @@ class Inventory:
         if len(set(joined)) < len(joined):
             sites = {name: f"site{number}-" for number, name in enumerate(sites, 1)}
         for view in fabric_views(plan):
-            design = solved(view)[0]
+            design = view.design
             back_end = (
                 None if design.is_back_end else next(each for each in self.fabrics if each.design.site == design.site)
             )
@@ -187,13 +188,13 @@ class Inventory:
     def links(self) -> Iterator[pd.DataFrame]:
         """A row for each link, a slice at a time. End ``a`` is the lower tier, or the earlier site."""
         cables = [int(fabric.wiring.links["label"].max()) + 1 for fabric in self.fabrics]
-        across = site_link_table(self.plan) if self.plan.scenario.sites else None
-        digits = len(str(sum(cables) + (0 if across is None else len(across))))
+        across = site_link_table(self.plan)
+        digits = len(str(sum(cables) + len(across)))
         for index, fabric in enumerate(self.fabrics):
             links = fabric.wiring.links
             for start in range(0, len(links), _LINKS_AT_A_TIME):
                 yield self._slice(fabric, links.iloc[start : start + _LINKS_AT_A_TIME], sum(cables[:index]), digits)
-        if across is not None:
+        if len(across):
             yield from self._between_sites(across, sum(cables), digits)
 
     def _slice(self, fabric: NamedFabric, links: pd.DataFrame, cables_before: int, digits: int) -> pd.DataFrame:
@@ -235,7 +236,3 @@ class Inventory:
                 )
                 table[f"{side}_module"] = kind.module or ""
             yield pd.DataFrame(table | {"network": design.network})
-
-
-def link_table(plan: Plan) -> pd.DataFrame:
-    return pd.concat(Inventory(plan).links(), ignore_index=True)

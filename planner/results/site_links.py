@@ -28,7 +28,8 @@ def added_latency_us(plan: Plan) -> float:
 
 def site_link_table(plan: Plan) -> pd.DataFrame:
     """``plane``, ``lane``, and for each end its ``site``, its ``device`` in that site's wiring, and its ``cage``."""
-    return pd.concat(_pairs(plan, joined_sites(plan)), ignore_index=True)
+    sites = joined_sites(plan)
+    return pd.concat(_pairs(plan, sites), ignore_index=True) if sites else pd.DataFrame()
 
 
 def _pairs(plan: Plan, sites: Sequence[tuple[Design, SiteLinks]]) -> Iterator[pd.DataFrame]:

@@ -1,42 +1,49 @@
-"""One fabric, or one phase of it, as a plan of its own that can be wired, verified and drawn."""
+"""One fabric of a plan, as it stands in one phase: what is wired, verified and drawn."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from planner.inputs.scenario.fabrics import fabrics_of
-from planner.results.design import BuiltFabric, Rack
-from planner.results.plan import Plan, solved
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of
+from planner.results.design import Design, Layout, Rack
+from planner.results.plan import Line, Plan, solved
 
 
-def fabric_views(plan: Plan) -> list[Plan]:
-    design, _, layout = solved(plan)
-    built = [BuiltFabric.model_construct(design=design, layout=layout), *plan.other_fabrics]
-    return [
-        plan.model_copy(
-            update={
-                "design": fabric.design,
-                "layout": fabric.layout,
-                "scenario": spec.scenario,
-                "lines": tuple(line for line in plan.lines if line.fabric == fabric.design.name),
-                "other_fabrics": (),
-            }
-        )
-        for fabric, spec in zip(built, fabrics_of(plan.scenario, plan.parts), strict=True)
-    ]
+@dataclass(frozen=True)
+class FabricView:
+    """``parts`` are the whole plan's. ``spec`` and ``lines`` cover the phases up to this one."""
+
+    parts: Catalog
+    spec: FabricSpec
+    design: Design
+    layout: Layout
+    lines: tuple[Line, ...]
+
+    @property
+    def phase(self) -> int:
+        return len(self.spec.nodes_by_phase)
 
 
-def phase_views(view: Plan) -> list[Plan]:
-    """The phases before the last. Each holds the lines of all phases so far, and the first devices in the racks."""
-    layout, cluster = solved(view)[2], view.scenario.cluster
-    racks, views = np.array(layout.racks), []
-    for number, (design, phase) in enumerate(zip(layout.earlier, cluster.phases[:-1], strict=True), 1):
+def fabric_views(plan: Plan) -> list[FabricView]:
+    """Each fabric in its last phase. An infeasible plan is refused."""
+    solved(plan)
+    views = []
+    for fabric, spec in zip(plan.fabrics, fabrics_of(plan.scenario, plan.parts), strict=True):
+        lines = tuple(line for line in plan.lines if line.fabric == fabric.design.name)
+        views.append(FabricView(plan.parts, spec, fabric.design, fabric.layout, lines))
+    return views
+
+
+def phase_views(final: FabricView) -> list[FabricView]:
+    """The fabric in each phase, ending with ``final``. An earlier phase has the first devices in the racks."""
+    racks, views = np.array(final.layout.racks), []
+    for phase, design in zip(range(1, final.phase), final.layout.earlier, strict=True):
         counts = [design.nodes, design.leaves, design.spines, design.cores, racks[:, -1].sum()]
         held = np.diff(np.minimum(racks[:, 2:].cumsum(axis=0), counts), axis=0, prepend=0)
         standing = tuple(map(Rack._make, np.hstack([racks[:, :2], held]).tolist()))
-        update = {
-            "design": design,
-            "layout": layout.model_copy(update={"racks": standing, "earlier": ()}),
-            "scenario": view.scenario.model_copy(update={"cluster": cluster.model_copy(update={"gpus": phase.gpus})}),
-            "lines": tuple(line for line in view.lines if line.phase <= number),
-        }
-        views.append(view.model_copy(update=update))
-    return views
+        layout = final.layout.model_copy(update={"racks": standing, "earlier": final.layout.earlier[: phase - 1]})
+        spec = replace(final.spec, nodes_by_phase=final.spec.nodes_by_phase[:phase])
+        lines = tuple(line for line in final.lines if line.phase <= phase)
+        views.append(FabricView(final.parts, spec, design, layout, lines))
+    return [*views, final]

@@ -1,4 +1,4 @@
-"""Every device and every link of a plan, from its design and layout alone."""
+"""Every device and every link of a fabric, from its design and layout alone."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from planner.inputs.catalog.parts import Manager
-from planner.results.design import Design, Layout, Stage
-from planner.results.plan import Plan, solved
+from planner.results.design import Stage
+from planner.results.views import FabricView
 
 Ints = NDArray[np.int64]
 
@@ -58,17 +58,15 @@ def _grid(*sizes: int) -> list[Ints]:
     return [axis.ravel() for axis in np.indices(sizes)]
 
 
-def wire(plan: Plan) -> Wiring:
-    return _Wirer(plan).wiring()
+def wire(view: FabricView) -> Wiring:
+    return _Wirer(view).wiring()
 
 
 class _Wirer:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.design: Design = solved(plan)[0]
-        self.layout: Layout = solved(plan)[2]
-        self.part_ids = sorted(plan.parts.parts)
-        self.manager: Manager | None = plan.parts.managers.get(self.design.manager or "")
+    def __init__(self, view: FabricView) -> None:
+        self.parts, self.room, self.design, self.layout = view.parts, view.spec.room, view.design, view.layout
+        self.part_ids = sorted(view.parts.parts)
+        self.manager = view.parts.managers.get(self.design.manager or "")
         design = self.design
         self.counts = {
             "node": design.nodes,
@@ -117,7 +115,7 @@ class _Wirer:
         return self.first["spine"] + (pod * self.design.planes + plane) * self.design.spines_per_pod + index
 
     def _cages(self, tier: str) -> int:
-        switch = self.plan.parts.switches[self.design.switches[tier].model]
+        switch = self.parts.switches[self.design.switches[tier].model]
         return switch.cages // switch.chips + switch.uplink_cages
 
     def _down(self, tier: str, device: Ints, position: Ints) -> _End:
@@ -206,7 +204,7 @@ class _Wirer:
             )
             return links | {"a_module": self._part_numbers("manager_module")[kit].astype(np.int32)}
 
-        gbps, mode = spec.port_gbps, self.plan.parts.switches[spec.model].manager_mode
+        gbps, mode = spec.port_gbps, self.parts.switches[spec.model].manager_mode
         if design.manager_seat == "management-port" and mode:
             gbps, leaf = mode.gbps, leaf._replace(links_per_cage=mode.ports, first_cage=MANAGEMENT_CAGE)
         elif design.manager_seat == "free-cage":
@@ -216,7 +214,7 @@ class _Wirer:
         return self._links("manager", gbps, plane, np.full(len(plane), self._kits("manager", 1)[0]), appliance, leaf)
 
     def _routes(self, stage: Ints, racks: pd.DataFrame, one: Ints, other: Ints) -> NDArray[np.float64]:
-        site = self.plan.scenario.site
+        site = self.room
         slots, rows = (
             np.abs(place[one] - place[other]) for place in (racks["slot"].to_numpy(), racks["row"].to_numpy())
         )

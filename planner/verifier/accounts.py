@@ -1,33 +1,32 @@
 """Parts, power and money, recounted from the wiring and held against the bill of materials and the limits."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from planner.inputs.catalog.parts import Cable, category_of, typical_watts
 from planner.inputs.scenario.fabrics import staffing_id
-from planner.results.design import Design
 from planner.results.plan import Plan, designs_of, solved
+from planner.results.views import FabricView
 from planner.results.wiring import ROLES, Wiring
 from planner.verifier.ports import Plugs, first_of_each
-from planner.verifier.sites import site_parts
 
 
-def parts_beside_wiring(plan: Plan, phases: Sequence[Design]) -> Counter[str]:
-    """What a fabric has had by the last of these phases that is no device or link of its own."""
-    design, parts = phases[-1], site_parts(plan, phases[-1])
+def services_beside_wiring(plan: Plan, view: FabricView) -> Counter[str]:
+    """Staff, and the cables that were moved in the phases so far."""
+    design, parts = view.design, Counter[str]()
     if design.name == solved(plan)[0].name and design.technology in plan.scenario.finance.staffing:
         parts[staffing_id(design.technology)] = 1
-    for before, after in pairwise(phases):
+    for before, after in pairwise([*view.layout.earlier, design]):
         stay = before.leaves * before.spines_per_pod * after.links_per_leaf_and_spine
         movers = (service.id for service in plan.parts.services.values() if "move" in service.installs)
         parts.update(dict.fromkeys(movers, before.leaf_spine_links - stay))
     return parts
 
 
-def check_parts(view: Plan, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
+def check_parts(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
     wired = _parts_wired(view, wiring, plugs, beside)
     listed: Counter[str] = Counter()
     for line in view.lines:
@@ -37,8 +36,8 @@ def check_parts(view: Plan, wiring: Wiring, plugs: Plugs, beside: Counter[str]) 
             yield f"the BOM installs {listed[part]} of {part}, but the wiring has {wired[part]}"
 
 
-def _parts_wired(plan: Plan, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[str]:
-    design, parts = solved(plan)[0], plan.parts
+def _parts_wired(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[str]:
+    design, parts = view.design, view.parts
     modules = plugs.cages["module"].to_numpy()
     cables = wiring.links["cable"].to_numpy()[first_of_each(wiring.links["label"].to_numpy())]
     counts = np.bincount(np.concatenate([modules[modules >= 0], cables]), minlength=len(wiring.part_ids))

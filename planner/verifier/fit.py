@@ -8,7 +8,7 @@ import pandas as pd
 
 from planner.inputs.catalog.parts import Cable, Module, Nic, Switch
 from planner.results.design import SiteLinks
-from planner.results.plan import Plan, solved
+from planner.results.views import FabricView
 from planner.results.wiring import MANAGEMENT_CAGE, Wiring
 from planner.verifier.ports import Plugs, first_of_each, group_numbers
 
@@ -41,7 +41,7 @@ class _Light(NamedTuple):
     has_linear: bool
 
 
-def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
+def check_fit(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     links, ends, count = wiring.links, plugs.ends, len(wiring.links)
     model, models = pd.factorize(wiring.devices["model"])
     plug = ends["plug"].to_numpy()
@@ -52,7 +52,7 @@ def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
         plugs.cages["links"].to_numpy()[plug],
         cables_in_cage[plug],
     ]
-    cage, switches = ends["cage"].to_numpy(), plan.parts.switches
+    cage, switches = ends["cage"].to_numpy(), view.parts.switches
     last_shared = np.array(
         [each.cages if (each := switches.get(name)) and each.uplink_cages else 2**30 for name in models]
     )
@@ -63,30 +63,30 @@ def check_fit(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     one_of_each = first_of_each(group_numbers(*columns))
 
     for kind in np.transpose([column[one_of_each] for column in columns]).tolist():
-        cable, gbps, links_in_cable = plan.parts.cables[wiring.part_ids[kind[0]]], kind[1], kind[2]
+        cable, gbps, links_in_cable = view.parts.cables[wiring.part_ids[kind[0]]], kind[1], kind[2]
         a, b = (
             _End(
-                _sockets(plan, models[host], gbps, load, use),
-                plan.parts.modules[wiring.part_ids[module]] if module >= 0 else None,
+                _sockets(view, models[host], gbps, load, use),
+                view.parts.modules[wiring.part_ids[module]] if module >= 0 else None,
                 cables,
             )
             for host, module, load, cables, use in (kind[3:8], kind[8:])
         )
-        if fault := _link_fault(plan, cable, gbps, links_in_cable, a, b):
+        if fault := _link_fault(view, cable, gbps, links_in_cable, a, b):
             yield f"{cable.id} from {models[kind[3]]} to {models[kind[8]]} at {gbps}G: {fault}"
 
 
-def site_link_fault(view: Plan, links: SiteLinks, span_m: float) -> str | None:
+def site_link_fault(view: FabricView, links: SiteLinks, span_m: float) -> str | None:
     """One site's end, against an end like it."""
-    top, parts = list(solved(view)[0].switches.values())[-1], view.parts
+    top, parts = list(view.design.switches.values())[-1], view.parts
     sockets = _sockets(view, top.model, links.gbps, links.links_per_cage, 0)
     end = _End(sockets, parts.modules.get(links.module or ""), links.links_per_cage // links.links_per_cable)
     span = parts.cables[links.cable].model_copy(update={"length_m": span_m})
     return _link_fault(view, span, links.gbps, links.links_per_cable, end, end)
 
 
-def _sockets(plan: Plan, model: str, gbps: int, load: int, use: int) -> list[_Socket]:
-    design, parts = solved(plan)[0], plan.parts
+def _sockets(view: FabricView, model: str, gbps: int, load: int, use: int) -> list[_Socket]:
+    design, parts = view.design, view.parts
     if switch := parts.switches.get(model):
         if switch.technology != design.technology:
             return []
@@ -121,15 +121,15 @@ def _sockets(plan: Plan, model: str, gbps: int, load: int, use: int) -> list[_So
     ]
 
 
-def _link_fault(plan: Plan, cable: Cable, gbps: int, links: int, a: _End, b: _End) -> str | None:
-    technology = plan.parts.technologies[solved(plan)[0].technology].link_protocol
+def _link_fault(view: FabricView, cable: Cable, gbps: int, links: int, a: _End, b: _End) -> str | None:
+    technology = view.parts.technologies[view.design.technology].link_protocol
     modules = [end.module for end in (a, b) if end.module]
     kind = "linear" if any(module.linear for module in modules) else cable.kind
     if not (a.sockets and b.sockets):
         return "a host has no port mode for these links"
     if technology not in cable.protocols or any(technology not in module.protocols for module in modules):
         return f"a part does not carry {technology}"
-    if kind not in plan.scenario.fabric.media:
+    if kind not in view.spec.rules.media:
         return f"the scenario does not allow {kind}"
     if cable.is_fibre:
         return _fibre_fault(cable, links, list(_lights(a, gbps)), list(_lights(b, gbps)))

@@ -8,7 +8,8 @@ import networkx as nx
 import numpy as np
 
 from planner.inputs.scenario.defaults import NS_PER_METRE
-from planner.results.plan import Plan, solved
+from planner.inputs.scenario.schema import Cluster
+from planner.results.views import FabricView
 from planner.results.wiring import STAGES, Wiring
 from planner.verifier.ports import first_of_each, group_numbers
 
@@ -44,28 +45,28 @@ def _uplinks(graph: "nx.DiGraph[int]", switch: int) -> list[int]:
     return [edge["weight"] for fan in graph[switch] for edge in graph[fan].values()]
 
 
-def check_graph(plan: Plan, wiring: Wiring) -> Iterator[str]:
-    design, graph = solved(plan)[0], switch_graph(wiring)
-    yield from _check_counts(plan, wiring)
-    yield from _check_nodes(plan, wiring)
-    yield from _check_oversubscription(plan, wiring)
-    yield from _check_delivery(plan, wiring, graph)
+def check_graph(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator[str]:
+    design, graph = view.design, switch_graph(wiring)
+    yield from _check_counts(view, wiring)
+    yield from _check_nodes(view, wiring, cluster)
+    yield from _check_oversubscription(view, wiring)
+    yield from _check_delivery(view, wiring, graph, cluster)
     planes = [{node for node in plane if node >= 0} for plane in nx.weakly_connected_components(graph)]
     if len(planes) != design.planes:
         yield f"the switches form {len(planes)} separate fabrics, not {design.planes}"
     links = wiring.links[wiring.links["stage"].isin([0, STAGES.index("manager")])]
-    limit = plan.parts.technologies[design.technology].max_addresses
+    limit = view.parts.technologies[design.technology].max_addresses
     for switches in planes:
         edge = links[links["b_device"].isin(switches)]
         if (np.bincount(edge["a_device"], minlength=design.nodes)[: design.nodes] != design.rails).any():
             yield "a plane does not have every rail of every node"
         if limit and len(edge) + len(switches) > limit:
             yield f"a plane has more than the {limit} addresses of a subnet"
-        yield from _check_clos(plan, graph, switches)
+        yield from _check_clos(view, graph, switches)
 
 
-def _check_counts(plan: Plan, wiring: Wiring) -> Iterator[str]:
-    design = solved(plan)[0]
+def _check_counts(view: FabricView, wiring: Wiring) -> Iterator[str]:
+    design = view.design
     by_stage = np.bincount(wiring.links["stage"], minlength=len(STAGES))
     for stage, count in zip(STAGES[:3], by_stage, strict=False):
         if count != getattr(design, f"{stage}_links"):
@@ -74,46 +75,49 @@ def _check_counts(plan: Plan, wiring: Wiring) -> Iterator[str]:
     for role, tier in design.switches.items():
         if by_role[role] != tier.count:
             yield f"the design states {tier.count} {role} switches, but {by_role[role]} are wired"
-        switch = plan.parts.switches[tier.model]
+        switch = view.parts.switches[tier.model]
         if role not in switch.roles or 0 < tier.uplinks < switch.min_uplinks * (role == "leaf"):
             yield f"{switch.id} cannot be a {role} with {tier.uplinks} uplinks"
-    if design.is_back_end and plan.scenario.fabric.rail_only and design.rails > 1:
+    if design.is_back_end and view.spec.rules.rail_only and design.rails > 1:
         yield "rails share a plane, though fabric.rail_only is set"
 
 
-def _check_nodes(plan: Plan, wiring: Wiring) -> Iterator[str]:
-    design, scenario = solved(plan)[0], plan.scenario
-    system, links = plan.parts.systems[design.system], wiring.links[wiring.links["stage"] == 0]
-    if (
-        not design.gpus == design.nodes * system.gpus_per_node >= scenario.cluster.gpus
-        or design.nodes % system.nodes_per_unit
-    ):
+def _check_nodes(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator[str]:
+    design, spec = view.design, view.spec
+    system, links = view.parts.systems[design.system], wiring.links[wiring.links["stage"] == 0]
+    # A back end answers to the scenario's own figures, since the model read the spec. Sites are added up elsewhere.
+    gpus, gbps = spec.nodes * system.gpus_per_node, spec.node_gbps
+    if spec.is_back_end:
+        gbps = cluster.bandwidth_per_gpu or 0
+        if not spec.site:
+            gpus = cluster.phases[view.phase - 1].gpus if cluster.phases else cluster.gpus
+    if not design.gpus == design.nodes * system.gpus_per_node >= gpus or design.nodes % system.nodes_per_unit:
         yield "the nodes do not add up to the GPUs, in whole systems"
     injected = np.bincount(links["a_device"], links["gbps"], minlength=design.nodes).min() / system.gpus_per_node
-    if injected < (scenario.cluster.bandwidth_per_gpu or 0) - 1e-6:
+    if injected < gbps - 1e-6:
         yield f"a GPU can inject only {injected:g} Gb/s"
     rail = ((links["a_cage"] - 1) * design.links_per_node_cage + links["a_lane"]) // design.planes
     leaf_rails = np.bincount(links["b_device"].to_numpy()[first_of_each(group_numbers(links["b_device"], rail))])
-    if scenario.fabric.rail_optimized and design.nodes > design.nodes_per_group and leaf_rails.max() > 1:
+    if spec.rules.rail_optimized and design.nodes > design.nodes_per_group and leaf_rails.max() > 1:
         yield "a leaf serves several rails, though the cluster has several groups"
 
 
-def _check_oversubscription(plan: Plan, wiring: Wiring) -> Iterator[str]:
-    design, fabric, links = solved(plan)[0], plan.scenario.fabric, wiring.links
+def _check_oversubscription(view: FabricView, wiring: Wiring) -> Iterator[str]:
+    design, rules, links = view.design, view.spec.rules, wiring.links
     speeds = [links["gbps"][links["stage"] == stage] for stage in range(design.tiers)]
     if any(upper.min() < lower.max() for lower, upper in pairwise(speeds)):
         yield "a link is slower than those below it"
     data = (links["stage"] != STAGES.index("manager")).to_numpy() * links["gbps"].to_numpy()
     down, up = (np.bincount(links[end], data, minlength=len(wiring.devices)) for end in ("b_device", "a_device"))
-    ratios = [("leaf", fabric.max_oversubscription), ("spine", fabric.max_core_oversubscription)]
+    ratios = [("leaf", rules.max_oversubscription), ("spine", rules.max_core_oversubscription)]
     for role, ratio in ratios[: design.tiers - 1]:
         if (over := (wiring.devices["role"] == role).to_numpy() & (down > ratio * up * (1 + 1e-9))).any():
             yield f"{wiring.device_names[over.argmax()]} is oversubscribed beyond {ratio:g}:1"
 
 
-def _check_delivery(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]") -> Iterator[str]:
-    design, limits, links = solved(plan)[0], plan.scenario.limits, wiring.links
-    switches = [plan.parts.switches[tier.model] for tier in design.switches.values()]
+def _check_delivery(view: FabricView, wiring: Wiring, graph: "nx.DiGraph[int]", cluster: Cluster) -> Iterator[str]:
+    design, limits, links = view.design, view.spec.limits, wiring.links
+    switches = [view.parts.switches[tier.model] for tier in design.switches.values()]
     if limits.latency is not None:
         metres = sum(links["route_m"][links["stage"] == stage].max() for stage in range(design.tiers))
         delays = [switch.latency_ns or 0.0 for switch in switches]
@@ -125,12 +129,12 @@ def _check_delivery(plan: Plan, wiring: Wiring, graph: "nx.DiGraph[int]") -> Ite
         spines = _uplinks(graph, leaf)
         lost = np.clip(switches[1].chips - np.arange(design.planes) * len(spines), 0, len(spines))
         left = np.minimum(1, (sum(spines) - lost * spines[0]) / down).mean() * design.gbps_per_gpu
-        if left < least * ((plan.scenario.cluster.bandwidth_per_gpu or 0) if least <= 1 else 1) - 1e-6:
+        if left < least * ((cluster.bandwidth_per_gpu or 0) if least <= 1 else 1) - 1e-6:
             yield "the plan breaks limits.bandwidth_after_spine_failure"
 
 
-def _check_clos(plan: Plan, graph: "nx.DiGraph[int]", switches: set[int]) -> Iterator[str]:
-    design = solved(plan)[0]
+def _check_clos(view: FabricView, graph: "nx.DiGraph[int]", switches: set[int]) -> Iterator[str]:
+    design = view.design
     by_role: dict[str, set[int]] = {"leaf": set(), "spine": set(), "core": set()}
     for switch in switches:
         by_role[graph.nodes[switch]["role"]].add(switch)
@@ -140,7 +144,7 @@ def _check_clos(plan: Plan, graph: "nx.DiGraph[int]", switches: set[int]) -> Ite
     pods = {frozenset(graph[fan]) for fan in fans["leaf"]}
     if sum(map(len, pods)) != len(by_role["spine"]) or (len(pods) > 1) != (design.tiers == 3) or not pods:
         yield "a leaf does not reach every spine of its pod"
-    if min(map(len, pods), default=0) < plan.scenario.fabric.min_spines:
+    if min(map(len, pods), default=0) < view.spec.rules.min_spines:
         yield "a pod has fewer spines than fabric.min_spines"
     for pod in pods:
         if {core for fan in {fan for spine in pod for fan in graph[spine]} for core in graph[fan]} != by_role["core"]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from planner.results.plan import Plan, solved
+from planner.results.views import FabricView
 from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Ints, Wiring
 
 
@@ -57,8 +57,8 @@ def _where(wiring: Wiring, rows: pd.DataFrame) -> str:
     return f"{wiring.device_names[rows['device'].iloc[0]]} cage {rows['cage'].iloc[0]}{others}"
 
 
-def check_cages(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
-    design, ends, cages = solved(plan)[0], plugs.ends, plugs.cages
+def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
+    design, ends, cages = view.design, plugs.ends, plugs.cages
     ports = group_numbers(ends["plug"], ends["lane"])
     if ports.max() + 1 < len(ends):
         yield f"a port is cabled twice: {_where(wiring, ends[np.bincount(ports)[ports] > 1])}"
@@ -67,8 +67,8 @@ def check_cages(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
         if mixed.any():
             yield f"a cage serves more than one {name}: {_where(wiring, ends[mixed])}"
 
-    system, nic = plan.parts.systems[design.system], plan.parts.nics[design.nic]
-    capacity = {model: each.cages // each.chips + each.uplink_cages for model, each in plan.parts.switches.items()}
+    system, nic = view.parts.systems[design.system], view.parts.nics[design.nic]
+    capacity = {model: each.cages // each.chips + each.uplink_cages for model, each in view.parts.switches.items()}
     capacity |= {system.id: system.nics_per_node * nic.cages // system.nics_per_cage, str(design.manager): 1}
     most = wiring.devices["model"].map(capacity).to_numpy()[cages["device"]]
     number = cages["cage"].to_numpy()
@@ -77,8 +77,8 @@ def check_cages(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     if (missing := ((number < 1) | (number > most)) & ~excused).any():
         yield f"a link ends in a cage that the device does not have: {_where(wiring, cages[missing])}"
 
-    spare, leaf = plan.scenario.fabric.spare_leaf_ports, design.switches["leaf"]
-    switch = plan.parts.switches[leaf.model]
+    spare, leaf = view.spec.rules.spare_leaf_ports, design.switches["leaf"]
+    switch = view.parts.switches[leaf.model]
     if switch.uplink_cages:
         on_leaves = cages[wiring.devices["role"].to_numpy()[cages["device"]] == "leaf"]
         if (misused := (on_leaves["cage"] > switch.cages) != (on_leaves["stage"] == 1)).any():
@@ -92,9 +92,9 @@ def check_cages(plan: Plan, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
             yield f"a full leaf has fewer than {spare} spare ports"
 
 
-def check_cables(plan: Plan, wiring: Wiring) -> Iterator[str]:
+def check_cables(view: FabricView, wiring: Wiring) -> Iterator[str]:
     links, label = wiring.links, wiring.links["label"].to_numpy()
-    cables = [plan.parts.cables.get(part) for part in wiring.part_ids]
+    cables = [view.parts.cables.get(part) for part in wiring.part_ids]
     lengths = np.array([cable.length_m if cable else 0.0 for cable in cables])
     legs = np.array([cable.legs if cable else 0 for cable in cables])
     if (short := lengths[links["cable"]] < links["route_m"]).any():

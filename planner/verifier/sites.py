@@ -4,14 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from planner.results.design import Design
 from planner.results.plan import Plan
-from planner.results.site_links import joined_sites, site_link_table, span_m
+from planner.results.site_links import joined_sites, span_m
+from planner.results.views import FabricView
 from planner.verifier.fit import site_link_fault
 from planner.verifier.ports import Plugs
 
 
-def check_sites(plan: Plan, views: Sequence[Plan], plugs: Sequence[Plugs]) -> Iterator[str]:
+def check_sites(plan: Plan, table: pd.DataFrame, views: Sequence[FabricView], plugs: Sequence[Plugs]) -> Iterator[str]:
     sites, across = joined_sites(plan), plan.scenario.scale_across
     if len(sites) != len(plan.scenario.sites):
         yield "a site is not joined to the others"
@@ -21,7 +24,11 @@ def check_sites(plan: Plan, views: Sequence[Plan], plugs: Sequence[Plugs]) -> It
         yield "the sites differ in their planes, or in their links to each other"
     if span_m(plan) < (across.distance or 0):
         yield "the cable between sites is shorter than their distance"
-    table = site_link_table(plan)
+    built = {design.site: design.gpus for design, _ in sites}
+    if sum(built.values()) < plan.scenario.cluster.gpus or any(
+        built[site.name] < (site.gpus or 0) for site in plan.scenario.sites
+    ):
+        yield "the sites do not hold the GPUs that the scenario asks for"
     for site, (design, links) in enumerate(sites):
         ends = [
             table[table[f"{end}_site"] == site][[f"{end}_device", f"{end}_cage"]].to_numpy().tolist() for end in "ab"
@@ -36,12 +43,12 @@ def check_sites(plan: Plan, views: Sequence[Plan], plugs: Sequence[Plugs]) -> It
             yield f"{design.name}: the links to other sites do not fit: {fault}"
 
 
-def site_parts(plan: Plan, design: Design) -> Counter[str]:
+def site_parts(plan: Plan, table: pd.DataFrame, design: Design) -> Counter[str]:
     """A site's own ends, and the spans to the sites after it."""
     parts: Counter[str] = Counter()
     if not (links := design.site_links):
         return parts
-    site, table = [each.name for each in plan.scenario.sites].index(design.site), site_link_table(plan)
+    site = [each.name for each in plan.scenario.sites].index(design.site)
     module, cable = plan.parts.modules.get(links.module or ""), plan.parts.cables[links.cable]
     for (one, other), count in Counter(zip(table["a_site"].tolist(), table["b_site"].tolist(), strict=True)).items():
         if site not in (one, other):

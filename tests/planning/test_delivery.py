@@ -3,9 +3,8 @@ import pytest
 import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
-from planner.results.inventory import link_table
 from planner.verifier import verify
-from tests.support import OPTICAL, example, scenario, solve
+from tests.support import OPTICAL, example, link_table, scenario, solve
 
 ROUTES = {"route": {"node_leaf": 10, "leaf_spine": 30}}
 QM9700 = {"switches": ["qm9700"], "media": OPTICAL, "manager": False, "site": ROUTES}

@@ -7,10 +7,9 @@ import pytest
 import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
-from planner.results.inventory import link_table
 from planner.verifier import verify
 from tests.spreadsheets import under, values
-from tests.support import OPTICAL, edited, example, scenario, solve
+from tests.support import OPTICAL, edited, example, link_table, scenario, solve
 
 
 def growing(*gpus, move_cables=False, system="dgx-h100", **keys):

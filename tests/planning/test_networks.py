@@ -5,11 +5,11 @@ import pytest
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
 from planner.reporting.content.tables import by_fabric
-from planner.results.inventory import Inventory, link_table
+from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
 from planner.results.site_links import added_latency_us
 from planner.verifier import verify
-from tests.support import example, offer, scenario, solve
+from tests.support import example, link_table, offer, scenario, solve
 
 
 @pytest.fixture(scope="module")

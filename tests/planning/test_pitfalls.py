@@ -5,8 +5,7 @@ import pytest
 import planner
 from planner.costing.cost_model import CostModel
 from planner.costing.terms import Award
-from planner.results.inventory import link_table
-from tests.support import OPTICAL, counts, edited, fewest_switches, installed, scenario, solve
+from tests.support import OPTICAL, counts, edited, fewest_switches, installed, link_table, scenario, solve
 
 
 def test_rails_are_spread_over_all_leaves():

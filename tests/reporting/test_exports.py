@@ -17,10 +17,10 @@ from planner.reporting.exports.links import write_links
 from planner.reporting.exports.slurm import write_slurm
 from planner.reporting.output import text_writer, write_csv_slices, write_series
 from planner.results import inventory
-from planner.results.inventory import Inventory, link_table
+from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
 from tests import netbox_rules, spreadsheets, tools
-from tests.support import example, fewest_switches, scenario, solve
+from tests.support import example, fewest_switches, link_table, scenario, solve
 
 ENDS = ["a_device", "a_port", "b_device", "b_port"]
 

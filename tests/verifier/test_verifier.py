@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 import planner
 from planner.errors import VerificationError
+from planner.inputs.scenario.fabrics import fabrics_of
 from planner.results.plan import Plan
+from planner.results.views import fabric_views
 from planner.results.wiring import wire
 from planner.verifier import faults_in, verify
-from tests.support import OPTICAL, scenario, solve
+from tests.support import OPTICAL, example, scenario, solve
 from tests.toys import toy_catalog, toy_scenario
 
 
@@ -81,6 +83,32 @@ def test_oversubscription_beyond_the_scenario_is_found():
         verify(planted(plan, ("scenario", "fabric", "max_oversubscription"), 1))
 
 
+@pytest.mark.parametrize(
+    ("name", "path", "change", "expected"),
+    [
+        ("32-lab", ("gpus",), 33, "do not add up to the GPUs"),
+        ("32-lab", ("bandwidth_per_gpu",), 3200, "can inject only"),
+        ("4096-growth", ("phases", 0, "gpus"), one_more, "phase 1: the nodes do not add up"),
+        ("4096-two-sites", ("bandwidth_per_gpu",), 3200, "can inject only"),
+    ],
+)
+def test_a_back_end_is_held_to_the_scenario_even_if_its_spec_asks_too_little(monkeypatch, name, path, change, expected):
+    plan = solve(example(name))
+    specs = fabrics_of(plan.scenario, plan.parts)
+    monkeypatch.setattr("planner.results.views.fabrics_of", lambda *_: specs)
+    with pytest.raises(VerificationError, match=expected):
+        verify(planted(plan, ("scenario", "cluster", *path), change))
+
+
+def test_the_sites_together_must_hold_the_gpus(monkeypatch):
+    plan = solve(example("4096-two-sites"))
+    specs = fabrics_of(plan.scenario, plan.parts)
+    monkeypatch.setattr("planner.results.views.fabrics_of", lambda *_: specs)
+    more = plan.scenario.model_copy(update={"cluster": plan.scenario.cluster.model_copy(update={"gpus": 4097})})
+    with pytest.raises(VerificationError, match="the sites do not hold the GPUs"):
+        verify(plan.model_copy(update={"scenario": more}))
+
+
 @settings(max_examples=60)
 @given(st.integers(0, 10**9))
 def test_one_miswired_link_is_found_on_random_catalogs(seed):
@@ -88,7 +116,7 @@ def test_one_miswired_link_is_found_on_random_catalogs(seed):
     plan = solve(toy_scenario(rng), toy_catalog(rng))
     if plan.status == "infeasible":
         return
-    wiring = wire(plan)
+    wiring = wire(*fabric_views(plan))
     assert faults_in(plan, wiring) == []
     links = wiring.links
     one, other = rng.sample(list(links.index[links.stage == 0]), 2)

@@ -14,6 +14,7 @@ from planner.reporting.html.page import Page
 from planner.reporting.pictures import charts, drawings
 from planner.results.comparison import Comparison, Option
 from planner.results.plan import solved
+from planner.results.views import fabric_views
 
 
 def verdict(comparison: Comparison) -> str:
@@ -157,6 +158,7 @@ def comparison_page(comparison: Comparison) -> Page:
         if facts := award_view.order_facts(option.plan):
             page.table((), facts.items())
         page.warnings(option.plan.warnings)
-        page.pictures(drawings.topology(option.plan), captions=False)
-        page.pictures(drawings.floor_plan(option.plan), captions=False)
+        back_end = fabric_views(option.plan)[0]
+        page.pictures(drawings.topology(back_end), captions=False)
+        page.pictures(drawings.floor_plan(back_end), captions=False)
     return page

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from planner import phrases
 from planner.results.design import Design, Tier
 from planner.results.plan import OUT_OF_TIME, LimitUse, Plan, Rival, gpus_of, solved
+from planner.results.views import FabricView
 
 OBJECTIVE_NAMES = {
     "tco": "total cost of ownership",
@@ -50,9 +51,9 @@ def headline(plan: Plan) -> str:
     return f"{gpus_of(plan):,} GPUs on {sites} sites. At {design.site}: {design.sentence}" if sites else design.sentence
 
 
-def shape_facts(plan: Plan) -> dict[str, str | int]:
-    design, _, layout = solved(plan)
-    system = plan.parts.systems[design.system]
+def shape_facts(view: FabricView) -> dict[str, str | int]:
+    design, layout = view.design, view.layout
+    system = view.parts.systems[design.system]
     facts: dict[str, str | int] = {
         "Technology": design.technology_name,
         **({"GPUs": design.gpus, "Nodes": design.nodes} if design.is_back_end else {"Hosts": design.nodes}),

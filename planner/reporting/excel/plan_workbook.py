@@ -25,7 +25,7 @@ from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.pictures import drawings
 from planner.results.plan import Plan, designs_of, solved
-from planner.results.views import fabric_views
+from planner.results.views import FabricView, fabric_views
 
 
 def write_plan_workbook(plan: Plan, path: Path) -> None:
@@ -88,15 +88,15 @@ def _write_topology(sheet: Sheet, plan: Plan) -> None:
     sheet.title("Topology")
     for view in fabric_views(plan):
         if plan.other_fabrics:
-            sheet.heading(solved(view)[0].name)
+            sheet.heading(view.design.name)
         _write_fabric(sheet, view)
     sheet.remarks(fabric_view.site_facts(plan), ())
 
 
-def _write_fabric(sheet: Sheet, plan: Plan) -> None:
-    design = solved(plan)[0]
+def _write_fabric(sheet: Sheet, view: FabricView) -> None:
+    design = view.design
     sheet.paragraph(design.sentence, "note")
-    sheet.picture(drawings.topology(plan), 860)
+    sheet.picture(drawings.topology(view), 860)
     sheet.heading("Switches")
     columns = {"switch": Column("Switch", "wrap"), "tier": Column("Tier"), "count": Column("Count", "count")}
     table = sheet.table(
@@ -118,7 +118,7 @@ def _write_fabric(sheet: Sheet, plan: Plan) -> None:
             ports=narrative.ports(tier),
         )
     sheet.heading("Shape")
-    for label, value in (narrative.shape_facts(plan) | fabric_view.delivered_facts(design, sheet.currency)).items():
+    for label, value in (narrative.shape_facts(view) | fabric_view.delivered_facts(design, sheet.currency)).items():
         sheet.labelled(label, value, "count left")
 
 
@@ -208,7 +208,7 @@ def _write_summary(
         sheet.put(row, 3, label)
         sheet.put(row, 4, value, style)
     sheet.row += 1
-    sheet.picture(drawings.topology(plan), 740)
+    sheet.picture(drawings.topology(fabric_views(plan)[0]), 740)
     charts_row = sheet.row
     for key, sums, title, offset in (("capex", cost, "Capex by {}", 0), ("power", power, "Power by {}, kW", 378)):
         place = Place(charts_row, width=370, rows=11, x_offset=offset)

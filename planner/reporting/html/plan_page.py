@@ -38,7 +38,7 @@ def plan_page(plan: Plan) -> Page:
     page.heading("What it delivers")
     page.table((), [*fabric_view.delivery_facts(plan), *fabric_view.site_facts(plan)])
     for view in fabric_views(plan):
-        design = solved(view)[0]
+        design = view.design
         page.heading(f"Topology: {design.name}" if plan.other_fabrics else "Topology")
         page.pictures(drawings.topology(view), captions=False)
         if design.is_back_end:
@@ -56,10 +56,10 @@ def plan_page(plan: Plan) -> Page:
         charts.bars("Power by tier", tables.labelled(tiers["watts"]), phrases.power),
     )
     for view in fabric_views(plan) if plan.other_fabrics else ():
-        name, own = solved(view)[0].name, tables.by_kind(view)
+        name, own = view.design.name, plan.model_copy(update={"lines": view.lines})
         page.pictures(
-            charts.bars(f"{name}: TCO", tables.tco_by_kind(view), short),
-            charts.bars(f"{name}: power", tables.labelled(own["watts"]), phrases.power),
+            charts.bars(f"{name}: TCO", tables.tco_by_kind(own), short),
+            charts.bars(f"{name}: power", tables.labelled(tables.by_kind(own)["watts"]), phrases.power),
         )
 
     if facts := award_view.order_facts(plan):

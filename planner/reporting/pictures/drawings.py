@@ -6,7 +6,7 @@ from planner import phrases
 from planner.reporting.content import narrative
 from planner.reporting.pictures.scene import AMBER, BLUE, GREY, NAVY, PALE, RED, TEAL, Scene
 from planner.results.design import Design, Rack
-from planner.results.plan import Plan, solved
+from planner.results.views import FabricView
 
 _COLOURS = {"node": GREY, "leaf": BLUE, "spine": TEAL, "core": NAVY}
 _LEFT, _RIGHT, _ROW = 10, 470, 62
@@ -42,8 +42,8 @@ def _sample(design: Design) -> tuple[dict[str, list[float]], list[tuple[str, flo
     return places, links
 
 
-def topology(plan: Plan) -> Scene:
-    design = solved(plan)[0]
+def topology(view: FabricView) -> Scene:
+    design = view.design
     levels = {role: 24 + _ROW * index for index, role in enumerate([*reversed(design.switches), "node"])}
     scene = Scene(860, levels["node"] + 46, "Topology")
     places, links = _sample(design)
@@ -77,8 +77,8 @@ def _rack_kind(rack: Rack) -> tuple[str, str]:
     return next(((name, colour) for holds, name, colour in kinds if holds), ("Nodes", PALE))
 
 
-def floor_plan(plan: Plan) -> Scene:
-    racks, site = sorted(solved(plan)[2].racks), plan.scenario.site
+def floor_plan(view: FabricView) -> Scene:
+    racks, site = sorted(view.layout.racks), view.spec.room
     first_slot = min(rack.slot for rack in racks)
     racks = [rack._replace(slot=rack.slot - first_slot) for rack in racks] if first_slot else racks
     width_m, depth_m = (max(rack.slot for rack in racks) + 1) * site.rack_width, (racks[-1].row + 1) * site.row_pitch
