@@ -54,7 +54,7 @@ def sweep(
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
     from planner.cli.sources import read_scenario
-    from planner.reporting.content.studies import sweep_study
+    from planner.reporting.content.study import sweep_study
     from planner.studies import sweep as studies
     from planner.studies.journal import Journal
 
@@ -90,7 +90,7 @@ def frontier(
 ) -> None:
     """Trade cost against network power, from the cheapest plan to the least power."""
     from planner.cli.sources import read_scenario
-    from planner.reporting.content.studies import frontier_study
+    from planner.reporting.content.study import frontier_study
     from planner.studies import frontier as studies
 
     scenario, catalog = read_scenario(scenario_file, given)
@@ -115,7 +115,7 @@ def sensitivity(
 ) -> None:
     """Find the break-even prices, and which assumptions flip the choice."""
     from planner.cli.sources import read_scenario
-    from planner.reporting.content.studies import sensitivity_study
+    from planner.reporting.content.study import sensitivity_study
     from planner.reporting.terminal.plans import show_plan
     from planner.studies import sensitivity as studies
 

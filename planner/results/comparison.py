@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from planner.inputs.scenario.schema import Objective
 from planner.results.plan import Plan, gpus_of, solved
-from planner.results.studies import BreakEven
+from planner.results.points import BreakEven
 from planner.results.uncertainty import price_swings, spread
 
 _RATES = ("discount_rate", "electricity_price", "pue", "support_rate", "failure_rate", "rack_space_price", "spares")

@@ -8,7 +8,7 @@ from planner.inputs.catalog.parts import NOT_GOODS, Category
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.results.studies import BreakEven
+from planner.results.points import BreakEven
 from planner.studies.runner import Runner
 
 # Not down to zero: where parts are free, countless designs tie.

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from planner.errors import InputError
-from planner.results.studies import Point
+from planner.results.points import Point
 from planner.studies.jobs import Job, failed, solve_job
 
 _MOST_IN_FLIGHT = 512

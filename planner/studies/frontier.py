@@ -5,7 +5,7 @@ import numpy as np
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.planning.quoting import check_quotes
-from planner.results.studies import Frontier, Point
+from planner.results.points import Frontier, Point
 from planner.studies.runner import Runner
 
 

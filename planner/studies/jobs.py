@@ -12,7 +12,7 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.solver import SolverName
 from planner.planning.planning import effort_for, make_plan
-from planner.results.studies import Point, point_of
+from planner.results.points import Point, point_of
 
 
 class Job(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from planner.results.studies import Point
+from planner.results.points import Point
 
 
 class Journal:

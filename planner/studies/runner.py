@@ -16,7 +16,7 @@ from planner.optimise.milp.solver import SolverName
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.plan import Plan
-from planner.results.studies import Point
+from planner.results.points import Point
 from planner.studies.executors import as_solved, cores, dask_executor, local_executor
 from planner.studies.jobs import Job, failed, packed, solve_job
 from planner.studies.journal import Journal

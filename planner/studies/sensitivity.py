@@ -6,7 +6,7 @@ from planner import phrases
 from planner.inputs.catalog.parts import Category
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.results.studies import Sensitivity, Swing
+from planner.results.points import Sensitivity, Swing
 from planner.studies.break_even import by_cost, optics_break_evens, scaled, technology_break_evens
 from planner.studies.runner import Runner
 

@@ -7,7 +7,7 @@ from itertools import product
 from planner.errors import InputError
 from planner.inputs.scenario.file import draft_of
 from planner.inputs.scenario.schema import Scenario
-from planner.results.studies import Point, Sweep
+from planner.results.points import Point, Sweep
 from planner.studies.jobs import failed
 from planner.studies.runner import Runner
 

@@ -7,7 +7,7 @@ from planner.inputs.text.numbers import parse_number
 from planner.reporting.content import narrative
 from planner.reporting.content.listing import Column, Curves, Entry, Listing, Study, Tornado
 from planner.results.plan import solved
-from planner.results.studies import Frontier, Point, Sensitivity, Sweep
+from planner.results.points import Frontier, Point, Sensitivity, Sweep
 
 _MOST_LINES = 8
 
