@@ -8,6 +8,7 @@ import typer
 
 from planner.cli import common
 from planner.cli.flags import Out, ScenarioFlags, SolveFlags, WorkerFlags, with_shared_flags
+from planner.cli.study_commands import conclude
 from planner.errors import InputError
 
 
@@ -35,7 +36,7 @@ def compare(
     out: Out = None,
 ) -> None:
     """Set options side by side, in the terminal, a workbook and a page."""
-    from planner.cli.sources import read_sources
+    from planner.cli.sources import input_files, read_sources
     from planner.inputs.scenario.schema import Scenario
 
     sources, catalog = read_sources(files or [], given)
@@ -44,8 +45,8 @@ def compare(
     if not by and len(sources) < 2:
         raise InputError("give two or more scenarios or plans, or one scenario with --by")
 
+    from planner.cli.out_folder import write_run
     from planner.reporting.files import comparison_files
-    from planner.reporting.output import write_files
     from planner.reporting.terminal.plans import show_comparison
     from planner.studies import compare as studies
 
@@ -54,11 +55,10 @@ def compare(
             comparison = studies.compare_by(sources[0], by, runner, break_even)
         else:
             comparison = studies.compare(sources, runner)
-        written = (
-            comparison_files(comparison, common.report_folder(out, comparison.title)) if comparison.options else {}
-        )
-        write_files(written)
+        folder = common.report_folder(out, comparison.title)
+        written = comparison_files(comparison, folder) if comparison.options else {}
+        write_run(written, folder, input_files(files or [], given, sources))
     show_comparison(comparison, common.console())
-    if not written:
-        raise typer.Exit(common.ExitCode.INFEASIBLE)
-    common.show_written(written)
+    if written:
+        common.show_written(written)
+    conclude(runner.tried, has_plan=bool(written))

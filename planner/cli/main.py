@@ -9,16 +9,16 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import catalog, compare, export, new, plan, serve, studies
+from planner.cli import catalog, compare, export, new, plan, serve, study_commands
 from planner.cli.common import ExitCode, complain
 from planner.errors import InputError, OutOfTimeError, VerificationError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("plan")(plan.plan)
 app.command("compare")(compare.compare)
-app.command("frontier")(studies.frontier)
-app.command("sweep")(studies.sweep)
-app.command("sensitivity")(studies.sensitivity)
+app.command("frontier")(study_commands.frontier)
+app.command("sweep")(study_commands.sweep)
+app.command("sensitivity")(study_commands.sensitivity)
 app.command("export")(export.export)
 app.command("new")(new.new)
 app.command("serve")(serve.serve)

@@ -21,26 +21,26 @@ def plan(
     write_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the MILP as .lp or .mps.")] = None,
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
-    from planner.cli.sources import read_scenario
+    from planner.cli.sources import input_files, read_scenario
 
     if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
         raise InputError(f"--write-model: '{write_model}' must end in .lp or .mps")
     scenario, catalog = read_scenario(scenario_file, given)
 
+    from planner.cli.out_folder import write_run
     from planner.planning.planning import make_plan
     from planner.reporting.files import plan_files
-    from planner.reporting.output import write_files
     from planner.reporting.terminal.plans import show_plan
 
     with common.progress() as report:
         planned = make_plan(scenario, catalog, common.effort_of(solve, report))
-        result, files = planned.plan, {}
+        result, files, folder = planned.plan, {}, common.report_folder(out, planned.plan.scenario.name)
         if result.status != "infeasible":
             report("Writing the reports")
-            files = plan_files(result, common.report_folder(out, result.scenario.name))
+            files = plan_files(result, folder)
             if write_model and planned.milp:
                 files[write_model] = planned.milp.write
-            write_files(files)
+        write_run(files, folder, input_files([scenario_file], given, [scenario]))
     if as_json:
         typer.echo(result.to_json(), nl=False)
     else:

@@ -1,6 +1,6 @@
 """The scenarios, saved plans and catalog that a command is given, with all their problems at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,6 +74,16 @@ def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Ca
     if not isinstance(first, Scenario):
         raise InputError(f"{file}: is a saved plan, not a scenario; 'planner export' and 'planner compare' read it")
     return first, catalog
+
+
+def input_files(files: Iterable[Path | None], given: ScenarioFlags, sources: Iterable["Scenario | Plan"]) -> list[Path]:
+    """All that was read for these sources."""
+    quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
+    return [
+        *(file / "plan.json" if file.is_dir() else file for file in files if file),
+        *quotes,
+        *(given.catalogs or ()),
+    ]
 
 
 def _saved_plan(path: Path) -> Path | None:

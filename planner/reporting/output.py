@@ -2,18 +2,23 @@
 
 import codecs
 import re
+import secrets
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
+from filelock import FileLock
 
 from planner.errors import InputError
 
 Writer = Callable[[Path], object]
+_HIDDEN = ".planner-"
+# What a stage holds: the files to place, those that they replace, and a mark that none of those is still in place.
+_NEW, _OLD, _ALL_ASIDE = "new", "old", "all-aside"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -22,51 +27,27 @@ def folder_name(name: str) -> str:
     return re.sub(r"\W+", "-", name.lower().replace(",", "")).strip("-")[:60] or "plan"
 
 
-class _Swap(NamedTuple):
-    """What is at ``target`` goes to ``old``, and ``new``, if there is one, takes its place."""
+def write_files(files: Mapping[Path, Writer], stale: Callable[[], Iterable[Path]] = tuple) -> list[Path]:
+    """Writes every file aside, then moves them all into place. On failure, earlier files stay as they were.
 
-    target: Path
-    new: Path | None
-    old: Path
+    ``stale`` is asked for the files beside them to remove in the same swap, once no other run can write there.
+    """
+    # Folders are locked in one order, so that two runs never wait for each other.
+    return write_series(sorted(files.items(), key=lambda file: file[0].parent.resolve()), stale)
 
 
-def write_files(files: Mapping[Path, Writer]) -> None:
-    """Writes every file aside, then moves them all into place. On failure, earlier files stay as they were."""
-    with ExitStack() as stages:
-        swaps = []
-        for target, write in files.items():
+def write_series(files: Iterable[tuple[Path, Writer]], stale: Callable[[], Iterable[Path]]) -> list[Path]:
+    """Like ``write_files``, for files that come one by one."""
+    with ExitStack() as stack:
+        stage_in, written = cache(lambda folder: stack.enter_context(_stage(folder))), {}
+        for target, write in files:
+            if target.is_dir():
+                raise InputError(f"{target}: is a folder, so a file cannot be written there")
             with _writing(target):
-                swaps.append(_written_aside(target, write, stages.enter_context(_stage(target.parent))))
-        _swap_in(swaps)
-
-
-def write_series(folder: Path, files: Iterable[tuple[str, Writer]], own_name: re.Pattern[str]) -> list[Path]:
-    """Like ``write_files``, for files that come one by one. What is left of an earlier series is removed."""
-    with _writing(folder):
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: is a file, so a folder cannot be written there")
-        with _stage(folder) as stage:
-            swaps = [_written_aside(folder / name, write, stage) for name, write in files]
-            written = [swap.target for swap in swaps]
-            earlier = {path for path in folder.iterdir() if own_name.fullmatch(path.name) and path.is_file()}
-            _swap_in(swaps + [_Swap(path, None, stage / "old" / path.name) for path in earlier.difference(written)])
-    return written
-
-
-@contextmanager
-def _stage(folder: Path) -> Iterator[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".planner-", dir=folder, ignore_cleanup_errors=True) as stage:
-        (Path(stage) / "new").mkdir()
-        (Path(stage) / "old").mkdir()
-        yield Path(stage)
-
-
-def _written_aside(target: Path, write: Writer, stage: Path) -> _Swap:
-    if target.is_dir():
-        raise InputError(f"{target}: is a folder, so a file cannot be written there")
-    write(stage / "new" / target.name)
-    return _Swap(target, stage / "new" / target.name, stage / "old" / target.name)
+                written[target] = stage_in(target.parent.resolve())
+                write(written[target] / _NEW / target.name)
+        _swap_in(written, {path: stage_in(path.parent.resolve()) for path in stale()})
+    return list(written)
 
 
 @contextmanager
@@ -75,25 +56,55 @@ def _writing(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         hint = "; is it open in another program?" if isinstance(error, PermissionError) else ""
-        raise InputError(f"{target.parent}: cannot write {target.name} ({error.strerror or error}){hint}") from None
+        cause = f"{error.filename} is a file" if isinstance(error, FileExistsError) else error.strerror or error
+        raise InputError(f"{target.parent}: cannot write {target.name} ({cause}){hint}") from None
 
 
-def _swap_in(swaps: list[_Swap]) -> None:
-    placed = set()
+@contextmanager
+def _stage(folder: Path) -> Iterator[Path]:
+    """Not made by ``tempfile``: on Windows, files would keep the private permissions of that folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock, stage = folder / f"{_HIDDEN}lock", folder / f"{_HIDDEN}{secrets.token_hex(4)}"
+    with FileLock(lock):
+        try:
+            _settle_stages(folder)
+            for part in (_NEW, _OLD):
+                (stage / part).mkdir(parents=True)
+            yield stage
+        finally:
+            with suppress(OSError):  # left to the next run
+                _settle_stages(folder)
+            with suppress(OSError):  # Windows removes it on release
+                lock.unlink()
+
+
+def _settle_stages(folder: Path) -> None:
+    """Leaves the whole of one run's files in the folder, wherever a swap stopped, and never overwrites one."""
+    for stage in folder.glob(f"{_HIDDEN}*"):
+        if stage.is_dir() and {part.name for part in stage.iterdir()} <= {_NEW, _OLD, _ALL_ASIDE}:
+            for file in stage.glob(f"{_NEW if (stage / _ALL_ASIDE).exists() else _OLD}/*"):
+                if not (folder / file.name).exists():
+                    file.replace(folder / file.name)
+            for part in (stage / _OLD, stage):  # in this order, so that replaced files never come back
+                shutil.rmtree(part, ignore_errors=True)
+
+
+def _swap_in(written: Mapping[Path, Path], stale: Mapping[Path, Path]) -> None:
+    """Both give each file's stage."""
     try:
-        for target, new, old in swaps:
+        for target, stage in {**stale, **written}.items():
+            with _writing(target), suppress(FileNotFoundError):
+                target.replace(stage / _OLD / target.name)
+        for target, stage in written.items():
             with _writing(target):
-                if target.exists():
-                    target.replace(old)
-                if new:
-                    new.replace(target)
-                    placed.add(target)
+                (stage / _ALL_ASIDE).touch()
+                (stage / _NEW / target.name).replace(target)
     except BaseException:
-        for target, _, old in swaps:
-            if old.is_symlink() or old.exists():
-                old.replace(target)
-            elif target in placed:
-                target.unlink()
+        for target, stage in written.items():
+            if not (stage / _NEW / target.name).exists():
+                target.replace(stage / _NEW / target.name)
+        for stage in written.values():
+            (stage / _ALL_ASIDE).unlink(missing_ok=True)
         raise
 
 

@@ -12,6 +12,7 @@ class Point(Frozen):
     """One solve. Without a design it has only a ``note`` that says why."""
 
     status: Literal["optimal", "feasible", "infeasible", "failed"]
+    failure: Literal["bad input", "out of time", "fault"] | None = None
     note: str = ""
     design: str = ""
     currency: str = ""

@@ -10,6 +10,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.results.comparison import Comparison, Excluded, Option
 from planner.results.plan import Plan
 from planner.studies.break_even import optics_break_evens, technology_break_evens
+from planner.studies.jobs import failed
 from planner.studies.runner import Runner
 
 _Variants = dict[str, dict[str, object]]
@@ -75,6 +76,7 @@ def compare(sources: Sequence[Scenario | Plan], runner: Runner, title: str = "Co
         try:
             plan = source if isinstance(source, Plan) else runner.plan(source)
         except OutOfTimeError as error:
+            runner.tried.append(failed(error))
             entries.append(Excluded(name, f"No plan: {error}."))
         else:
             reason = f"Infeasible. {' '.join(plan.reasons)}"

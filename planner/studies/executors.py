@@ -3,7 +3,7 @@
 import gc
 import signal
 from collections.abc import Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import contextmanager
 from itertools import islice
 
@@ -45,7 +45,9 @@ def dask_executor(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler: needs Dask; install it with: pip install 'fabric-planner[dask]'") from None
+        raise InputError(
+            "--scheduler: needs the 'dask' extra; in a clone, install it with: pip install \".[dask]\""
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -61,16 +63,18 @@ def as_solved(executor: Executor, jobs: Mapping[str, Job]) -> Iterator[tuple[str
     waiting = iter(jobs.items())
     running: dict[Future[Point], str] = {}
     while True:
-        running |= {
-            executor.submit(solve_job, job): key for key, job in islice(waiting, _MOST_IN_FLIGHT - len(running))
-        }
+        for key, job in islice(waiting, _MOST_IN_FLIGHT - len(running)):
+            try:
+                running[executor.submit(solve_job, job)] = key
+            except Exception as error:  # Dask has no one type for a client that lost its scheduler
+                raise BrokenExecutor from error
         if not running:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             try:
                 point = future.result()
-            except BrokenExecutor:
-                raise
+            except (BrokenExecutor, CancelledError) as error:  # Dask cancels what a lost scheduler had
+                raise BrokenExecutor from error
             except Exception as error:  # whatever went wrong on a worker, the other points stand
                 point = failed(f"{type(error).__name__}: {error}")
             yield running.pop(future), point

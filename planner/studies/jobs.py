@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import planner
 from planner.errors import InputError, OutOfTimeError
@@ -53,4 +53,11 @@ def solve_job(job: Job) -> Point:
 
 
 def failed(cause: object) -> Point:
-    return Point(status="failed", note=" ".join(str(cause).split()))
+    failure: Literal["bad input", "out of time", "fault"] = (
+        "bad input"
+        if isinstance(cause, InputError)
+        else "out of time"
+        if isinstance(cause, OutOfTimeError)
+        else "fault"
+    )
+    return Point(status="failed", failure=failure, note=" ".join(str(cause).split()))

@@ -40,6 +40,8 @@ class Runner:
 
     def __post_init__(self) -> None:
         effort_for(self.solver, self.time_limit)
+        # Every point so far, whatever came of it.
+        self.tried: list[Point] = []
         self._quotes: dict[str, Quotes] = {}
         self._executor: Executor | None = None
         self._resources = ExitStack()
@@ -91,26 +93,34 @@ class Runner:
             points[key] = point
             self.journal.add(key, point)
             self.progress(f"{step}: {len(points)} of {total}")
+        self.tried += points.values()
         return [points[key] for key in keys]
 
     def _solved(self, jobs: dict[str, Job]) -> Iterator[tuple[str, Point]]:
-        while jobs and not self._executor and not self._is_worth_workers(len(jobs)):
+        while jobs and not (self._executor or self.scheduler or self._is_worth_workers(len(jobs))):
             key, started = next(iter(jobs)), time.monotonic()
             point = solve_job(jobs.pop(key))
             self._seconds_alone.append(time.monotonic() - started)
             yield key, point
-        for _ in range(1 + _MOST_RESTARTS if jobs else 0):
-            self._executor = self._executor or self._resources.enter_context(local_executor(self.workers or cores()))
-            try:
-                for key, point in as_solved(self._executor, dict(jobs)):
-                    del jobs[key]
-                    yield key, point
-                return
-            except BrokenExecutor:
-                self.__exit__()
-        yield from (
-            (key, failed("the workers kept stopping, perhaps for want of memory; try --workers 1")) for key in jobs
-        )
+        if self.scheduler:
+            yield from self._until_lost(jobs)
+            cause = f"the Dask scheduler at '{self.scheduler}' was lost"
+        else:
+            for _ in range(1 + _MOST_RESTARTS):
+                if jobs and not self._executor:
+                    self._executor = self._resources.enter_context(local_executor(self.workers or cores()))
+                yield from self._until_lost(jobs)
+            cause = "the workers kept stopping, perhaps for want of memory; try --workers 1"
+        yield from ((key, failed(cause)) for key in jobs)
+
+    def _until_lost(self, jobs: dict[str, Job]) -> Iterator[tuple[str, Point]]:
+        """Leaves in ``jobs`` those that the executor did not live to finish."""
+        try:
+            for key, point in as_solved(self._executor, dict(jobs)) if self._executor else ():
+                del jobs[key]
+                yield key, point
+        except BrokenExecutor:
+            self.__exit__()
 
     def _is_worth_workers(self, jobs: int) -> bool:
         if self.workers is not None:

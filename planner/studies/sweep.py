@@ -32,5 +32,6 @@ def sweep(scenario: Scenario, grid: Mapping[str, Sequence[str]], runner: Runner)
     if not scenarios:
         raise InputError(dict.fromkeys(problem for error in errors.values() for problem in error.problems))
     points: dict[tuple[str, ...], Point] = {values: failed(error) for values, error in errors.items()}
+    runner.tried += points.values()
     points |= zip(scenarios, runner.points(list(scenarios.values()), "Sweeping"), strict=True)
     return Sweep(scenario, list(grid), [(values, points[values]) for values in settings])

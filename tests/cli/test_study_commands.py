@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import planner
+from planner.errors import InputError, OutOfTimeError
+from planner.studies import jobs
 from tests import spreadsheets
 from tests.spreadsheets import cells, named, needs_libreoffice, recalculated, under
 
@@ -128,6 +130,29 @@ def test_a_study_writes_a_table_a_chart_and_a_page(cli, command, rows):
 def test_a_bad_sweep_is_refused(cli, vary, told):
     code, _, errors = cli("sweep", *SMALL, "--vary", vary)
     assert (code, told in errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"), [(RuntimeError, 1), (InputError, 2), (OutOfTimeError, 4)], ids=["fault", "input", "time"]
+)
+@pytest.mark.parametrize("command", ["sweep --vary finance.years=3,5", "frontier", "sensitivity"])
+def test_a_study_whose_points_all_fail_exits_with_their_cause(cli, monkeypatch, command, error, expected):
+    def fail(*_):
+        raise error("planted")
+
+    monkeypatch.setattr(jobs, "make_plan", fail)
+    code, _, errors = cli(*command.split(), "--gpus", 8, "--workers", 1, "--out", "done")
+    assert (code, "planted" in errors, Path("done").exists()) == (expected, True, False)
+
+
+def test_a_sweep_with_no_feasible_point_keeps_its_reasons_and_is_exit_3(cli):
+    assert cli("sweep", "--gpus", 8, "--vary", "limits.capex=1,2", "--out", "done")[0] == 3
+    assert pd.read_csv("done/sweep.csv").Status.tolist() == ["infeasible"] * 2
+
+
+def test_a_comparison_that_is_out_of_time_is_not_called_infeasible(cli):
+    code, _, errors = cli("compare", *SMALL, "--by", "technology", "--time-limit", "0.000001")
+    assert (code, "raise --time-limit" in errors) == (4, True)
 
 
 def test_the_committed_sample_is_what_the_planner_gives_today(cli):

@@ -239,8 +239,7 @@ def test_a_smaller_netbox_export_removes_its_stale_files_and_no_others(tmp_path)
 
 @pytest.mark.parametrize("step", ["write_text", "replace"])
 def test_a_series_that_fails_leaves_the_earlier_one(tmp_path, monkeypatch, step):
-    own = re.compile(r"\d")
-    write_series(tmp_path, [(name, text_writer("old")) for name in "134"], own)
+    earlier = write_series([(tmp_path / name, text_writer("old")) for name in "134"], list)
     before, real = contents(tmp_path), getattr(Path, step)
 
     def fail_on_one(path, *arguments, **keys):
@@ -250,7 +249,7 @@ def test_a_series_that_fails_leaves_the_earlier_one(tmp_path, monkeypatch, step)
 
     monkeypatch.setattr(Path, step, fail_on_one)
     with pytest.raises(InputError, match="disk full"):
-        write_series(tmp_path, [(name, text_writer("new")) for name in "123"], own)
+        write_series([(tmp_path / name, text_writer("new")) for name in "123"], lambda: earlier)
     assert contents(tmp_path) == before
 
 

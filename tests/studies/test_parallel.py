@@ -3,6 +3,9 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import loky
@@ -70,6 +73,56 @@ def test_a_dask_cluster_gives_the_serial_results_also_when_a_worker_is_killed(se
     assert points == serial
 
 
+CLUSTER = """
+import sys
+from distributed import LocalCluster
+options = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "is_killed"),
+    [(("sweep", "--vary", "cluster.gpus=" + ",".join(map(str, range(8, 200, 8)))), False), (("sensitivity",), True)],
+    ids=["closed in a sweep", "killed in a sensitivity study"],
+)
+def test_a_lost_scheduler_is_a_fault_and_the_study_resumes(cli, monkeypatch, command, is_killed):
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 2)
+    command, add = (*command, "--gpus", 16, "--set", "fabric.switches=qm9700", "--out", "out"), Journal.add
+    with subprocess.Popen([sys.executable, "-c", CLUSTER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cluster:
+
+        def add_and_lose(journal, key, point):
+            add(journal, key, point)
+            cluster.kill() if is_killed else cluster.stdin.close()
+            cluster.wait()
+
+        monkeypatch.setattr(Journal, "add", add_and_lose)
+        code, _, errors = cli(*command, "--scheduler", cluster.stdout.readline().decode().strip())
+    assert code == 1
+    assert "was lost" in errors and "Run the same command again" in errors
+    code, _, errors = cli(*command, "--workers", 1)
+    assert (code, "Resuming" in errors) == (0, True)
+    assert not list(Path("out").glob("unfinished-*"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a signal to a process group")
+def test_ctrl_c_stops_a_study_and_its_workers(tmp_path):
+    sizes, journal = ",".join(map(str, range(1000, 200_000, 1000))), tmp_path / "unfinished-sweep.txt"
+    command = [sys.executable, "-m", "planner", "sweep", "--vary", f"cluster.gpus={sizes}", "--workers", "2"]
+    with subprocess.Popen([*command, "--out", tmp_path], stderr=subprocess.PIPE, start_new_session=True) as study:
+        while not journal.exists() and study.poll() is None:
+            time.sleep(0.05)
+        workers = [each for each in psutil.Process(study.pid).children() if "LokyProcess" in " ".join(each.cmdline())]
+        os.killpg(study.pid, signal.SIGINT)
+        assert study.wait() == 130
+        assert [worker.is_running() for worker in workers] == [False, False]
+        errors = study.stderr.read().decode()
+    assert "Run the same command again" in errors and "Traceback" not in errors
+    assert list(tmp_path.iterdir()) == [journal]
+
+
 def test_a_scheduler_that_does_not_answer_is_bad_input(cli, monkeypatch):
     monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
@@ -92,7 +145,7 @@ def test_an_interrupted_sweep_resumes_without_solving_finished_points_again(cli,
     monkeypatch.setattr(runner, "solve_job", counted)
     command = "sweep", "--vary", "cluster.gpus=8,16,24,32", "--workers", 1, "--out", "out"
     code, _, errors = cli(*command)
-    assert (code != 0, "Run the same command again" in errors) == (True, True)
+    assert (code, "Run the same command again" in errors) == (130, True)
     (journal,) = Path("out").iterdir()
     journal.write_bytes(journal.read_bytes() + b'\n0123 {"status": "opt')
 

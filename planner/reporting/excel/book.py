@@ -84,7 +84,7 @@ class Book:
 def open_book(path: Path, title: str, currency: str = "USD") -> Iterator[Book]:
     content = io.BytesIO()
     workbook = xlsxwriter.Workbook(content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False})
-    workbook.set_properties({"title": _printable(title)[:250]})
+    workbook.set_properties({"title": _printable(title)[:250], "author": "fabric-planner"})
     yield Book(workbook, currency)
     workbook.close()
     path.write_bytes(content.getvalue())

@@ -34,15 +34,18 @@ _STATUS = "planned"
 
 
 def write_netbox(inventory: Inventory, folder: Path) -> list[Path]:
-    return write_series(folder, _files(_Tables(inventory)), _OWN_NAME)
+    def earlier() -> list[Path]:
+        return [path for path in folder.iterdir() if _OWN_NAME.fullmatch(path.name) and path.is_file()]
+
+    return write_series(_files(_Tables(inventory), folder), earlier)
 
 
-def _files(tables: "_Tables") -> Iterator[tuple[str, Writer]]:
+def _files(tables: "_Tables", folder: Path) -> Iterator[tuple[Path, Writer]]:
     for kind, slices in tables.by_kind().items():
         size = ROWS_PER_FILE[kind]
         pieces = (table.iloc[start : start + size] for table in slices for start in range(0, len(table), size))
         for number, piece in enumerate(pieces, 1):
-            yield f"{_STEMS[kind]}-{number:05}.csv", partial(write_csv, piece)
+            yield folder / f"{_STEMS[kind]}-{number:05}.csv", partial(write_csv, piece)
 
 
 def _named(texts: Iterable[str], fallback: str) -> pd.DataFrame:
