@@ -12,10 +12,10 @@ from planner.inputs.quotes import cells
 from planner.inputs.quotes.headings import KEYS, NET_PRICES, PRICES
 from planner.inputs.quotes.layout import QuoteTable, Stated
 from planner.inputs.quotes.prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
-from planner.inputs.quotes.report import Findings
-from planner.inputs.quotes.rows import Row, row_name
+from planner.inputs.quotes.rows import PartRow, row_name
+from planner.inputs.quotes.tally import Tally
 from planner.inputs.scenario.schema import Finance
-from planner.inputs.text.sheets import Cell, Money
+from planner.inputs.text.sheets import Cell, CurrencyAmount
 from planner.inputs.text.tables import Table
 from planner.inputs.text.units import named_currency, shown
 
@@ -51,8 +51,8 @@ class _Terms(NamedTuple):
 
 
 class LineReader:
-    def __init__(self, quote: QuoteTable, finance: Finance, order_date: dt.date, findings: Findings) -> None:
-        self._quote, self._table, self._findings = quote, quote.table, findings
+    def __init__(self, quote: QuoteTable, finance: Finance, order_date: dt.date, tally: Tally) -> None:
+        self._quote, self._table, self._tally = quote, quote.table, tally
         self._finance, self._order_date = finance, order_date
         self._headings = {role: quote.heading(role) for role in quote.table.columns}
         self._prices = [role for role in PRICES if role in self._headings]
@@ -64,20 +64,18 @@ class LineReader:
         self._term_roles = [role for role in self._headings if role not in _OWN_ROLES]
         self._known_terms: dict[tuple[Cell | None, ...], _Terms] = {}
 
-    def lines(self, rows: list[Row]) -> Iterator[QuoteLine]:
+    def lines(self, rows: list[PartRow]) -> Iterator[QuoteLine]:
         for heading in self._unread.values():
-            self._findings.note(
-                row_name(self._table, self._table.header_row), f"the column {shown(heading)} is not read"
-            )
+            self._tally.note(row_name(self._table, self._table.header_row), f"the column {shown(heading)} is not read")
         names_maker = self._vendor_is_the_maker(rows)
         for row in rows:
             if names_maker:
                 row.record.pop("vendor", None)
             if line := self._line(row):
-                self._findings.matched += 1
+                self._tally.matched += 1
                 yield line
 
-    def _vendor_is_the_maker(self, rows: list[Row]) -> bool:
+    def _vendor_is_the_maker(self, rows: list[PartRow]) -> bool:
         """Distributors call the maker the vendor. Buyers call the supplier so."""
         if "vendor" not in self._headings or "supplier" in self._headings:
             return False
@@ -88,15 +86,15 @@ class LineReader:
         )
         meaning = "maker" if is_maker else "supplier"
         header = row_name(self._table, self._table.header_row)
-        self._findings.note(header, f"the column '{self._headings['vendor']}' is taken to name the {meaning}")
+        self._tally.note(header, f"the column '{self._headings['vendor']}' is taken to name the {meaning}")
         return is_maker
 
-    def _stated(self, row: Row, role: str) -> Stated | None:
+    def _stated(self, row: PartRow, role: str) -> Stated | None:
         if role not in row.record:
             return self._quote.labels.get(role)
         return Stated(row.record[role], self._headings[role], self._table.sheet, row.at, self._table.columns[role])
 
-    def _read(self, row: Row, role: str, parse: Callable[[Stated], T]) -> T | None:
+    def _read(self, row: PartRow, role: str, parse: Callable[[Stated], T]) -> T | None:
         """A line's value or, failing that, the quote's. Terms repeat from line to line, so each is parsed once."""
         if role not in row.record and role not in self._quote.labels:
             return None
@@ -106,17 +104,17 @@ class LineReader:
             try:
                 self._known[key] = parse(stated)
             except ValueError as error:
-                self._findings.refuse(stated.place, error)
+                self._tally.refuse(stated.place, error)
         value: T | None = self._known.get(key)
         return value
 
     def _count(self, stated: Stated) -> int:
         return cells.count(self._table, stated.value)
 
-    def _note(self, row: Row, remark: str) -> None:
-        self._findings.note(row_name(self._table, row.at), remark)
+    def _note(self, row: PartRow, remark: str) -> None:
+        self._tally.note(row_name(self._table, row.at), remark)
 
-    def _line(self, row: Row) -> QuoteLine | None:
+    def _line(self, row: PartRow) -> QuoteLine | None:
         priced = self._price(row)
         if priced is None:
             return None
@@ -125,7 +123,7 @@ class LineReader:
             self._note(row, remark)
         if terms.until and terms.until < self._order_date:
             sentence = f"{row.part.id} was valid until {terms.until}, and the order date is {self._order_date}"
-            self._findings.set_aside("expired", f"{row_name(self._table, row.at)}: {sentence}")
+            self._tally.set_aside("expired", f"{row_name(self._table, row.at)}: {sentence}")
             return None
         return QuoteLine(
             row.part.id,
@@ -139,7 +137,7 @@ class LineReader:
             row.at,
         )
 
-    def _terms(self, row: Row) -> _Terms:
+    def _terms(self, row: PartRow) -> _Terms:
         """Most lines of a long list share their terms, which are then worked out once."""
         key = tuple(map(row.record.get, self._term_roles))
         if key not in self._known_terms:
@@ -166,7 +164,7 @@ class LineReader:
             raise ValueError(f"{shown(cells.text(cell))} is {'negative' if amount < 0 else 'too large'}")
         return amount
 
-    def _figures(self, row: Row, needed: str) -> Figures | None:
+    def _figures(self, row: PartRow, needed: str) -> Figures | None:
         """A fault in a column that only confirms the ``needed`` one does not stop the line."""
         figures: dict[str, Any] = {}
         for role in (*self._prices, "quantity", "discount"):
@@ -179,11 +177,11 @@ class LineReader:
                     figures[role] = cells.count(self._table, cell) if role == "quantity" else self._amount(cell)
             except ValueError as error:
                 if role == needed or (needed not in NET_PRICES and not cells.is_words(cell)):
-                    self._findings.refuse(self._table.place(row.at, role), error)
+                    self._tally.refuse(self._table.place(row.at, role), error)
                     return None
         return Figures(**figures)
 
-    def _price(self, row: Row) -> NetPrice | None:
+    def _price(self, row: PartRow) -> NetPrice | None:
         role = next((role for role in self._prices if role in row.record), None)
         if role is None or cells.is_words(row.record[role]):
             self._missing(row, f"has no price{f', only {shown(row.record[role])}' if role else ''}")
@@ -194,7 +192,7 @@ class LineReader:
         try:
             price = net_price(figures, discount_unread) or self._list_price(row, figures)
         except UnclearPriceError as error:
-            self._findings.refuse(self._table.place(row.at, error.role), error)
+            self._tally.refuse(self._table.place(row.at, error.role), error)
             return None
         if price is None or not price.amount:
             self._missing(row, "has a price of zero, as an included item has" if price else "has only a list price")
@@ -203,20 +201,20 @@ class LineReader:
             self._note(row, price.working)
         return self._for_its_term(row, price, figures)
 
-    def _missing(self, row: Row, cause: str) -> None:
-        self._findings.set_aside("missing", f"{row_name(self._table, row.at)}: {row.part.id} {cause}")
+    def _missing(self, row: PartRow, cause: str) -> None:
+        self._tally.set_aside("missing", f"{row_name(self._table, row.at)}: {row.part.id} {cause}")
 
-    def _list_price(self, row: Row, figures: Figures) -> NetPrice | None:
+    def _list_price(self, row: PartRow, figures: Figures) -> NetPrice | None:
         """A list price counts only in a table that has no place for a net one."""
         if figures.list is None or any(role in self._headings for role in NET_PRICES):
             return None
         if self._unread:
             column, heading = next(iter(self._unread.items()))
             cause = f"'{heading}' may hold the net price; head it 'Net Unit Price' or 'Discount %', or delete it"
-            self._findings.refuse(self._table.sheet.place(self._table.header_row, column), cause)
+            self._tally.refuse(self._table.sheet.place(self._table.header_row, column), cause)
         return NetPrice(figures.list, "list", "there is no net price or discount, so the list price is taken")
 
-    def _for_its_term(self, row: Row, price: NetPrice, figures: Figures) -> NetPrice:
+    def _for_its_term(self, row: PartRow, price: NetPrice, figures: Figures) -> NetPrice:
         """A licence's price for what the catalog counts: one year, or the whole term."""
         if not isinstance(row.part, Service):
             return price
@@ -236,7 +234,7 @@ class LineReader:
             return cells.months(self._table, stated.value)
         raise ValueError(f"{shown(cells.text(stated.value))} does not say months or years; write it like 36 months")
 
-    def _currency(self, row: Row, role: str) -> str:
+    def _currency(self, row: PartRow, role: str) -> str:
         """The price's own sign comes first, then the line's currency, the heading's, the quote's and the plan's."""
         cell = row.record[role]
         own = self._table.amount(cell)[1]
@@ -245,12 +243,12 @@ class LineReader:
         if not (own or named or heading):
             return self._finance.currency
         code, source = own or heading, (row.at if own else self._table.header_row, self._table.columns[role])
-        written = self._headings[role] if not own else "" if isinstance(cell, Money) else str(cell)
+        written = self._headings[role] if not own else "" if isinstance(cell, CurrencyAmount) else str(cell)
         is_bare_sign = code in _SHARED_SIGNS and not re.search("(?i)us|jpy|yen", written)
         shared = _SHARED_SIGNS[code] if code and is_bare_sign else set()
         # A cell's format is often a template's, which the supplier did not look at.
         if named and own and own != named and named not in shared and ("currency" in row.record or not written):
-            self._findings.refuse(self._table.place(row.at, role), f"is shown in {own}, but the currency is {named}")
+            self._tally.refuse(self._table.place(row.at, role), f"is shown in {own}, but the currency is {named}")
         stated = None
         if named and (not code or named in shared or (not own and "currency" in row.record)):
             code, stated = named, self._stated(row, "currency")
@@ -261,7 +259,7 @@ class LineReader:
             cause = (
                 f"is in {code}; state the worth of 1 {code} in {self._finance.currency} under finance.exchange_rates"
             )
-            self._findings.refuse(stated.place if stated else self._table.sheet.place(*source), cause)
+            self._tally.refuse(stated.place if stated else self._table.sheet.place(*source), cause)
         return code or self._finance.currency
 
     def _charge(self, stated: Stated) -> float | None:
@@ -269,7 +267,7 @@ class LineReader:
         share = cells.share(self._table, stated.value, stated.heading, column)
         if share is None:
             remark = f"'{stated.heading}' is not a share of the price, and is left out; state it under purchasing"
-            self._findings.note(f"row {stated.row + 1}", remark)
+            self._tally.note(f"row {stated.row + 1}", remark)
         return share
 
     def _quote_date(self, stated: Stated) -> str:
@@ -287,7 +285,7 @@ class LineReader:
             return dt.timedelta(round(7 * (cells.weeks(stated.value, stated.heading) or 0)))
         return cells.last_day(self._table, stated.value)
 
-    def _valid_until(self, row: Row, remarks: list[str]) -> dt.date | None:
+    def _valid_until(self, row: PartRow, remarks: list[str]) -> dt.date | None:
         validity = self._read(row, "valid_until", self._validity)
         if not isinstance(validity, dt.timedelta):
             return validity
@@ -297,10 +295,10 @@ class LineReader:
         try:
             return cells.last_day(self._table, dated.value) + validity
         except (ValueError, OverflowError) as error:
-            self._findings.refuse(dated.place, error)
+            self._tally.refuse(dated.place, error)
             return None
 
-    def _availability(self, row: Row, remarks: list[str]) -> dict[str, float | None]:
+    def _availability(self, row: PartRow, remarks: list[str]) -> dict[str, float | None]:
         is_period = "availability" in row.record and cells.names_a_period(row.record["availability"])
         weeks_role = "availability" if is_period and "lead_time" not in row.record else "lead_time"
         stock_role = "availability" if not is_period and "stock" not in row.record else "stock"
@@ -312,7 +310,7 @@ class LineReader:
             remarks.append("none is available, so none can be ordered; clear the cell if more can be had")
         return {"lead_time_weeks": weeks, "stock": stock}
 
-    def _supplier(self, row: Row) -> str:
+    def _supplier(self, row: PartRow) -> str:
         roles = (
             ("vendor", "supplier")
             if "vendor" in row.record and "supplier" not in row.record
@@ -323,7 +321,7 @@ class LineReader:
                 return name
         return self._table.sheet.path.stem
 
-    def _is_compatible(self, row: Row) -> bool:
+    def _is_compatible(self, row: PartRow) -> bool:
         if "compatible" in row.record:
             return not self._read(row, "compatible", lambda stated: cells.makers_own(stated.value, yes_means=False))
         if "makers_own" in row.record:

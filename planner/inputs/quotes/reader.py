@@ -11,8 +11,8 @@ from planner.inputs.quotes.layout import quote_tables
 from planner.inputs.quotes.lines import LineReader, QuoteLine
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.offers import Offer, PriceBreak, Quotes
-from planner.inputs.quotes.report import Findings
 from planner.inputs.quotes.rows import RowSorter, row_name
+from planner.inputs.quotes.tally import Tally
 from planner.inputs.scenario.schema import Finance
 
 _MAX_PROBLEMS = 100
@@ -33,26 +33,26 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
     spellings: dict[str, str] = {}
     reports, problems = [], []
     for path in {path.resolve(): path for path in paths}.values():
-        findings = Findings(path.name)
+        tally = Tally(path.name)
         groups: dict[tuple[str, str, bool], list[QuoteLine]] = {}
         try:
             for quote in quote_tables(path):
-                rows = list(RowSorter(quote.table, parts, findings).matched())
-                for line in LineReader(quote, finance, order_date, findings).lines(rows):
+                rows = list(RowSorter(quote.table, parts, tally).matched())
+                for line in LineReader(quote, finance, order_date, tally).lines(rows):
                     supplier = spellings.setdefault(line.supplier.casefold(), line.supplier)
                     groups.setdefault((line.part, supplier, line.compatible), []).append(line)
-            if not (findings.matched or findings.counts or findings.problems):
-                findings.refuse(str(path), "has no lines under its header")
+            if not (tally.matched or tally.counts or tally.problems):
+                tally.refuse(str(path), "has no lines under its header")
         except InputError as error:
             problems += error.problems
         for key, lines in groups.items():
-            offer = _offer(key[1], lines, findings)
+            offer = _offer(key[1], lines, tally)
             earlier = offers.setdefault(key, offer)
             if earlier is not offer and earlier.model_copy(update={"source": offer.source}) != offer:
                 cause = f"{offer.supplier} quotes {offer.part} on other terms in {earlier.source}"
-                findings.refuse(_place(lines[0]), f"{cause}; keep one, or name each file's supplier")
-        problems += findings.problems
-        reports.append(findings.report(tuple(dict.fromkeys(supplier for _, supplier, _ in groups))))
+                tally.refuse(_place(lines[0]), f"{cause}; keep one, or name each file's supplier")
+        problems += tally.problems
+        reports.append(tally.report(tuple(dict.fromkeys(supplier for _, supplier, _ in groups))))
     if len(problems) > _MAX_PROBLEMS:
         problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS:,} more faults"]
     if problems:
@@ -64,32 +64,32 @@ def _place(line: QuoteLine) -> str:
     return line.table.place(line.at)
 
 
-def _offer(supplier: str, lines: list[QuoteLine], findings: Findings) -> Offer:
+def _offer(supplier: str, lines: list[QuoteLine], tally: Tally) -> Offer:
     first = lines[0]
     return Offer(
         part=first.part,
         supplier=supplier,
         compatible=first.compatible,
-        breaks=_breaks(lines, findings),
-        source=f"{findings.file}, {row_name(first.table, first.at)}",
-        **_terms(lines, findings),
+        breaks=_breaks(lines, tally),
+        source=f"{tally.file}, {row_name(first.table, first.at)}",
+        **_terms(lines, tally),
     )
 
 
-def _breaks(lines: list[QuoteLine], findings: Findings) -> tuple[PriceBreak, ...]:
+def _breaks(lines: list[QuoteLine], tally: Tally) -> tuple[PriceBreak, ...]:
     starts: dict[int, QuoteLine] = {}
     for line in lines:
         earlier = starts.setdefault(line.min_quantity or line.min_order or 1, line)
         if earlier.price != line.price:
             cause = f"{line.part} costs {line.price:.15g} here and {earlier.price:.15g} in {row_name(earlier.table, earlier.at)}"
-            findings.refuse(_place(line), f"{cause}; keep one, or tell them apart by Min Qty, Supplier or Compatible")
+            tally.refuse(_place(line), f"{cause}; keep one, or tell them apart by Min Qty, Supplier or Compatible")
     # A minimum order that is stated apart from the breaks cuts off those below it.
     least = starts[min(starts)].min_order
     prices = {max(start, least): line.price for start, line in sorted(starts.items())}
     return tuple(PriceBreak(*step) for step in prices.items())
 
 
-def _terms(lines: Iterable[QuoteLine], findings: Findings) -> dict[str, Any]:
+def _terms(lines: Iterable[QuoteLine], tally: Tally) -> dict[str, Any]:
     terms: dict[str, Any] = {}
     for line in lines:
         for name, value in line.terms.items():
@@ -98,7 +98,7 @@ def _terms(lines: Iterable[QuoteLine], findings: Findings) -> dict[str, Any]:
             difference = f"the lines for {line.part} differ in {_TERM_NAMES.get(name, name.replace('_', ' '))}"
             if name in _CAUTIOUS:
                 terms[name] = _CAUTIOUS[name](terms[name], value)
-                findings.note(row_name(line.table, line.at), f"{difference}, so the least favourable holds")
+                tally.note(row_name(line.table, line.at), f"{difference}, so the least favourable holds")
             else:
-                findings.refuse(_place(line), f"{difference}; one offer has only one")
+                tally.refuse(_place(line), f"{difference}; one offer has only one")
     return terms

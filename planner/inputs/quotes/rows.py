@@ -8,7 +8,7 @@ from planner.inputs.catalog.parts import Part
 from planner.inputs.quotes import cells
 from planner.inputs.quotes.headings import KEYS, LABELS, PRICES, ROLES, spelling_of
 from planner.inputs.quotes.matching import PartIndex
-from planner.inputs.quotes.report import Findings
+from planner.inputs.quotes.tally import Tally
 from planner.inputs.text.sheets import Cell, Unreadable
 from planner.inputs.text.tables import Table
 from planner.inputs.text.units import shown
@@ -20,7 +20,7 @@ _OFFERED_SAME = frozenset({"same", "as requested", "as specified", "yes"})
 _CARRIED = ("supplier", "vendor", "compatible", "makers_own", "offered", "currency", "date", "valid_until", "months")
 
 
-class Row(NamedTuple):
+class PartRow(NamedTuple):
     at: int
     record: dict[str, Cell]
     part: Part
@@ -31,14 +31,14 @@ def row_name(table: Table, index: int) -> str:
 
 
 class RowSorter:
-    def __init__(self, table: Table, parts: PartIndex, findings: Findings) -> None:
-        self._table, self._parts, self._findings = table, parts, findings
+    def __init__(self, table: Table, parts: PartIndex, tally: Tally) -> None:
+        self._table, self._parts, self._tally = table, parts, tally
         self._keys = [role for role in KEYS if role in table.columns] or ["description"]
         self._prices = [role for role in PRICES if role in table.columns]
         self._carries = not table.columns.keys().isdisjoint(_CARRIED)
 
-    def matched(self) -> Iterator[Row]:
-        """The rows that name one catalog part. The others go to the findings."""
+    def matched(self) -> Iterator[PartRow]:
+        """The rows that name one catalog part. The others go to the tally."""
         above: dict[str, Cell] = {}
         latest: dict[str, dict[str, Cell]] = {}
         for index, record in self._table.records():
@@ -51,9 +51,9 @@ class RowSorter:
                 latest[part.id] = record
                 if self._table.overflows(index):
                     cause = "has more cells than the header; put quotes around text with a comma"
-                    self._findings.refuse(self._table.place(index), cause)
+                    self._tally.refuse(self._table.place(index), cause)
                 elif part := self._offered(index, record, part):
-                    yield Row(index, record, part)
+                    yield PartRow(index, record, part)
 
     def _as_break_of(self, line: dict[str, Cell], record: dict[str, Cell]) -> dict[str, Cell]:
         if not self._continues(record, line):
@@ -82,38 +82,38 @@ class RowSorter:
                 continue
             if isinstance(cell, Unreadable):
                 if not ids and not any(other in record for other in self._keys if other != role):
-                    self._findings.refuse(self._table.place(index, role), cell.cause)
+                    self._tally.refuse(self._table.place(index, role), cell.cause)
                 continue
             names.append(name := cells.text(cell))
             if found := self._parts.find(name):
                 if ids and not ids & found:
                     cause = f"'{name}' and '{known}' are different parts of the catalog; correct one"
-                    self._findings.refuse(self._table.place(index, role), cause)
+                    self._tally.refuse(self._table.place(index, role), cause)
                     return None
                 ids, known = ids & found or found, known or name
         if len(ids) == 1:
             if known != names[0]:
-                self._findings.note(
+                self._tally.note(
                     row_name(self._table, index), f"{shown(names[0])} is unknown, and is taken for '{known}'"
                 )
             return self._parts.parts[min(ids)]
         if ids:
             choice = f"'{known}' is the number of {', '.join(sorted(ids))}; put the right one in its place"
-            self._findings.set_aside("unmatched", f"{row_name(self._table, index)}: {choice}", first=True)
+            self._tally.set_aside("unmatched", f"{row_name(self._table, index)}: {choice}", first=True)
         else:
             self._other_row(index, record, names)
         return None
 
     def _other_row(self, index: int, record: dict[str, Cell], names: list[str]) -> None:
-        table, findings = self._table, self._findings
+        table, tally = self._table, self._tally
         prices = [role for role in self._prices if role in record]
-        if names and prices and not findings.seeks_near_misses and not names[0].replace(" ", "").isalpha():
-            findings.counts["unmatched"] += 1
+        if names and prices and not tally.seeks_near_misses and not names[0].replace(" ", "").isalpha():
+            tally.counts["unmatched"] += 1
             return
         where = row_name(table, index)
         words = [cell for cell in table.sheet.rows[index] if isinstance(cell, str) and cell]
         if index == table.header_row + 1 and prices and not names and cells.is_words(record[prices[0]]):
-            findings.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
+            tally.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
         elif (
             names
             and prices
@@ -124,7 +124,7 @@ class RowSorter:
         ):
             self._unmatched(where, names, record)
         elif any(map(_REBATE.search, words)) and (prices or any("%" in word for word in words)):
-            findings.note(where, "a discount on the whole quote is not applied; state it under finance.discounts")
+            tally.note(where, "a discount on the whole quote is not applied; state it under finance.discounts")
         elif any(map(_SUM.search, words)) or ROLES.get(spelling_of(next(iter(words), "")) or "") in LABELS:
             return
         elif (prices or (names and not cells.is_words(names[0]))) and not (names and table.is_note(index)):
@@ -132,10 +132,10 @@ class RowSorter:
 
     def _unmatched(self, where: str, names: list[str], record: dict[str, Cell]) -> None:
         names = [*names, *([str(record["description"])] if "description" in record else [])]
-        near = self._parts.near_miss(names) if self._findings.seeks_near_misses else None
+        near = self._parts.near_miss(names) if self._tally.seeks_near_misses else None
         what = f"{shown(names[0])} is not in the catalog" if names else "has a price but names no part"
         hint = f"; did you mean '{near}'?" if near else ""
-        self._findings.set_aside("unmatched", f"{where}: {what}{hint}", first=bool(near))
+        self._tally.set_aside("unmatched", f"{where}: {what}{hint}", first=bool(near))
 
     def _offered(self, index: int, record: dict[str, Cell], asked: Part) -> Part | None:
         """The part that the price is for, where the supplier names a substitute."""
@@ -145,20 +145,20 @@ class RowSorter:
         try:
             offered = cells.text(record["offered"])
         except ValueError as error:
-            self._findings.refuse(self._table.place(index, "offered"), error)
+            self._tally.refuse(self._table.place(index, "offered"), error)
             return None
         ids = self._parts.find(offered)
         if asked.id in ids or offered.lower() in _OFFERED_SAME:
             return asked
         if len(ids) == 1:
-            self._findings.set_aside("missing", f"{where}: {asked.id} is not priced; {min(ids)} is offered instead")
+            self._tally.set_aside("missing", f"{where}: {asked.id} is not priced; {min(ids)} is offered instead")
             return self._parts.parts[min(ids)]
         vouched = "compatible" in record or "makers_own" in record
         if not ids and (vouched or not asked.part_number or asked.vendor == "Generic"):
-            self._findings.note(where, f"{shown(offered)} is offered as {asked.id}")
+            self._tally.note(where, f"{shown(offered)} is offered as {asked.id}")
             return asked
         cause = f"{shown(offered)} is offered for {asked.id}; if it is the same or an equivalent, fill in Compatible"
         if ids:
             cause = f"{shown(offered)} is offered for {asked.id}, and is the number of {', '.join(sorted(ids))}"
-        self._findings.set_aside("unmatched", f"{where}: {cause}", first=True)
+        self._tally.set_aside("unmatched", f"{where}: {cause}", first=True)
         return None

@@ -266,7 +266,7 @@ def by_name(value: object) -> object:
     return {name: keys or {} for name, keys in items.items()} if isinstance(items, dict) else value
 
 
-class Hall(Frozen):
+class NamedSite(Frozen):
     """One of several sites. ``power`` is for its nodes and network, times PUE."""
 
     name: Annotated[Text, NotEmpty]
@@ -319,7 +319,7 @@ class Scenario(Frozen):
     prices: Annotated[tuple[Text, ...], BeforeValidator(file_names)] = ()
     purchasing: Purchasing = Purchasing()
     networks: Annotated[dict[Id, Network], BeforeValidator(by_name)] = {}
-    sites: Annotated[tuple[Hall, ...], Field(max_length=MAX_SITES)] = ()
+    sites: Annotated[tuple[NamedSite, ...], Field(max_length=MAX_SITES)] = ()
     scale_across: ScaleAcross = ScaleAcross()
     workload: Annotated[Workload, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = Workload()
     performance: Performance = Performance()

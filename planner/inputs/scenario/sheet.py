@@ -10,7 +10,7 @@ from planner.inputs.fields import dotted_keys, squeezed, suggestion
 from planner.inputs.scenario.file import Draft
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.numbers import parse_number, reads_two_ways
-from planner.inputs.text.sheets import Cell, Money, Unreadable, read_sheets
+from planner.inputs.text.sheets import Cell, CurrencyAmount, Unreadable, read_sheets
 from planner.inputs.text.tables import Table, find_table, names_a_total
 from planner.inputs.text.units import gpu_count
 
@@ -143,7 +143,7 @@ def _value(table: Table, key: str, cell: Cell) -> object:
         raise ValueError(cell.cause)
     if key in _DATES:
         return table.date(cell)
-    if isinstance(cell, Money) and cell.currency != "USD":
+    if isinstance(cell, CurrencyAmount) and cell.currency != "USD":
         return f"{cell:.6f} {cell.currency}"
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, float) else str(cell)

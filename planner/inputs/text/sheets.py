@@ -30,7 +30,7 @@ class Unreadable:
     cause: str
 
 
-class Money(float):
+class CurrencyAmount(float):
     """A number whose cell format shows a currency."""
 
     currency: str
@@ -160,7 +160,7 @@ def _number(value: float, number_format: str) -> Cell:
         # A quoted or escaped sign is only shown: it does not scale the number.
         return f"{value * (1 if re.search(_LITERAL_PERCENT, number_format) else 100):.12g}%"
     if currency := _format_currency(number_format):
-        money = Money(value)
+        money = CurrencyAmount(value)
         money.currency = currency
         return money
     return float(value)

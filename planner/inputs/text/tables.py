@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
 from planner.inputs.text.numbers import DecimalMark, decimal_mark_of, parse_number
-from planner.inputs.text.sheets import Cell, Money, Sheet, Unreadable
+from planner.inputs.text.sheets import Cell, CurrencyAmount, Sheet, Unreadable
 from planner.inputs.text.units import split_currency
 
 _HEADER_DEPTH = 200
@@ -138,7 +138,7 @@ class Table:
     def amount(self, cell: Cell) -> tuple[float, str | None]:
         """A cell's number and the currency that it names, if any."""
         if isinstance(cell, float):
-            return float(cell), cell.currency if isinstance(cell, Money) else None
+            return float(cell), cell.currency if isinstance(cell, CurrencyAmount) else None
         if not isinstance(cell, str):
             raise ValueError(cell.cause if isinstance(cell, Unreadable) else f"holds the date {cell}, not a number")
         if _CLEAR_NUMBER.fullmatch(cell):

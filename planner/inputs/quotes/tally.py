@@ -1,4 +1,4 @@
-"""What a buyer is told about one quote file."""
+"""What became of the lines of one quote file, counted as it is read."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ _SEARCHED = 500
 
 
 @dataclass
-class Findings:
+class Tally:
     file: str
     matched: int = 0
     counts: Counter[Fate] = field(default_factory=Counter)
