@@ -10,9 +10,9 @@ from planner.cli.flags import ScenarioFlags
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
-from planner.inputs.scenario.file import Draft, read_draft, typed_value
+from planner.inputs.scenario.file import Draft, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
-from planner.inputs.scenario.sheet import SHEET_SUFFIXES, read_scenario_sheet
+from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import is_saved_plan
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list["Scenari
                     raise InputError(f"{file}: is a saved plan, which --set and the other scenario flags cannot change")
                 sources.append(_verified(saved))
                 continue
-            for draft in _drafts(file):
+            for draft in read_drafts(file) if file else [Draft("--gpus, or a scenario file")]:
                 with _noting(problems):
                     sources.append(named(_overridden(draft, given).validate(catalog)))
     if problems or catalog is None:
@@ -95,9 +95,3 @@ def _verified(file: Path) -> "Plan":
     from planner.verifier import load_verified
 
     return load_verified(file)
-
-
-def _drafts(file: Path | None) -> list[Draft]:
-    if file is None:
-        return [Draft("--gpus, or a scenario file")]
-    return read_scenario_sheet(file) if file.suffix.lower() in SHEET_SUFFIXES else [read_draft(file)]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from planner.inputs.text import units
-from planner.inputs.text.files import tidy
+from planner.inputs.text.typed import as_text, shown, tidy
 
 Place = tuple[str | int, ...]
 
@@ -46,7 +46,7 @@ def one_of(literal: Any) -> BeforeValidator:
 
     def choose(value: object) -> object:
         if not isinstance(value, str) or squeezed(value) not in words:
-            raise ValueError(f"{units.shown(value)} is not a choice here{suggestion(str(value), words.values())}")
+            raise ValueError(f"{shown(value)} is not a choice here{suggestion(str(value), words.values())}")
         return words[squeezed(value)]
 
     return BeforeValidator(choose)
@@ -61,7 +61,7 @@ def listed(value: object) -> object:
 
 def _text(value: object) -> object:
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
+        return as_text(value)
     return value.strip() if isinstance(value, str) else value
 
 
@@ -76,7 +76,7 @@ def between(parse: Callable[[object], float], low: float, high: float, unit: str
         if not low <= amount <= high:
             side, limit = ("least", low) if amount < low else ("most", high)
             limit_text = f"{limit:.0%}" if unit == "%" else f"{limit:,.15g}{unit}"
-            raise ValueError(f"{units.shown(value)} is out of range: it must be at {side} {limit_text}")
+            raise ValueError(f"{shown(value)} is out of range: it must be at {side} {limit_text}")
         return amount
 
     return BeforeValidator(check)
@@ -128,10 +128,11 @@ def _unknown_key(schema: type[BaseModel], place: Place) -> str:
 def explain(error: ValidationError, schema: type[BaseModel]) -> Iterator[tuple[Place, str]]:
     """Each fault of a failed validation, as its place and its cause."""
     faults = error.errors(include_url=False)
+    parents = {fault["loc"][:-1] for fault in faults}
     for fault in faults:
         place = fault["loc"]
         # A list that is short only because its items were refused is already explained.
-        if any(other["loc"][:-1] == place for other in faults if other is not fault) and fault["type"] == "too_short":
+        if place in parents and fault["type"] == "too_short":
             continue
         if fault["type"] == "extra_forbidden":
             yield place, _unknown_key(schema, place)

@@ -9,9 +9,9 @@ import planner
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import named
-from planner.inputs.scenario.file import Draft, read_draft
+from planner.inputs.scenario.file import Draft
 from planner.inputs.scenario.schema import Scenario
-from planner.inputs.scenario.sheet import SHEET_SUFFIXES, read_scenario_sheet
+from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan, is_saved_plan
 from planner.web.uploads import Upload, bare_name, on_disk
 
@@ -91,7 +91,7 @@ def _drafts(file: Path | None = None) -> list[Draft]:
         return [Draft("GPUs, or a scenario file")]
     if file.suffix.lower() == ".json" and is_saved_plan(file):
         raise InputError(f"{file}: is a saved plan, not a scenario; upload the scenario file that it was made from")
-    drafts = read_scenario_sheet(file) if file.suffix.lower() in SHEET_SUFFIXES else [read_draft(file)]
+    drafts = read_drafts(file)
     if len(drafts) > MOST_SCENARIOS:
         raise InputError(f"{file}: holds {len(drafts):,} scenarios, and the page plans at most {MOST_SCENARIOS}")
     return drafts

@@ -331,6 +331,14 @@ def test_names_the_place_of_what_it_cannot_read(csv, text, cause):
         read(csv(text))
 
 
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#N/A", "#NAME?", "#VALUE!", "#WERT!", "#¡DIV/0!", "Err:502"])
+def test_a_formulas_error_in_a_text_file_is_named_where_it_is_needed(csv, error):
+    assert prices(read(csv(f"Part,Price,Description\nqm9700,5,{error}\nXYZ-1,{error},\n"))) == {"qm9700": 5}
+    with pytest.raises(InputError) as refusal:
+        read(csv(f"Part,Price\nqm9700,{error}\n"))
+    assert str(refusal.value).endswith(f"cell B2 (Price): holds the error {error}")
+
+
 def test_all_faults_of_all_files_come_at_once(csv, tmp_path):
     with pytest.raises(InputError) as refusal:
         read(csv("Part,Price\nqm9700,5x\nqm9790,£5\nXYZ-1,5x\n"), tmp_path / "absent.csv", csv("", "empty.csv"))

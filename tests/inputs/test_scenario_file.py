@@ -72,6 +72,8 @@ def test_reports_every_error_with_its_line_and_key(tmp_path: Path) -> None:
         ("", "holds no scenario"),
         ("cluster:\n  gpus: [1\n", "line 3: is not valid YAML"),
         ('name: "\\UFFFFFFFF"', "is not valid YAML"),
+        (LEAST + "#" * 1_000_000, "is larger than 1 MB"),
+        (LEAST + "limits: {capex: '#DIV/0!'}", "'#DIV/0!' is not a number"),
         ("a: &a [*a]", "too deeply nested"),
         (LEAST + "objectiv:", "did you mean 'objective'?"),
         (LEAST + "objective: capx", "did you mean 'capex'?"),
@@ -81,6 +83,7 @@ def test_reports_every_error_with_its_line_and_key(tmp_path: Path) -> None:
         (LEAST + "limits: {capex: CAD $20M}", "is in CAD"),
         (LEAST + "limits: {capex: US$20M}\nfinance: {currency: CAD, exchange_rates: {USD: 1.4}}", "is in USD"),
     ],
+    ids=lambda text: text[-60:],
 )
 def test_names_the_cause(tmp_path: Path, text: str, cause: str) -> None:
     [problem] = problems(tmp_path, text)

@@ -64,3 +64,9 @@ def test_a_budget_formatted_in_another_currency_is_refused(tmp_path):
     book.save(path := tmp_path / "options.xlsx")
     with pytest.raises(InputError, match=r"cell B2 .* is in EUR"):
         read_scenario_sheet(path)[0].validate()
+
+
+@pytest.mark.parametrize(("rows", "cause"), [(400_000, "larger than 1 MB"), (10_001, "more than 10,000 scenarios")])
+def test_a_huge_sheet_is_refused(read, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read("GPUs\n" + "64\n" * rows)

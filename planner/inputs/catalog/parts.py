@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
 from planner.inputs.fields import Count, Frozen, Id, Listed, Text, YesNo, between, one_of
 from planner.inputs.text import units
+from planner.inputs.text.typed import shown
 
 Status = Literal["current", "legacy", "announced", "retired"]
 Evidence = Literal["quoted", "reported", "converted", "estimate"]
@@ -43,7 +44,7 @@ def _port_mode(value: object, with_lane: bool) -> PortMode:
     match = re.fullmatch(pattern, str(value).lower().replace(" ", ""))
     if not match:
         example = "128x400@100 (ports x Gb/s @ Gb/s per lane)" if with_lane else "2x400 (ports x Gb/s)"
-        raise ValueError(f"{units.shown(value)} is not a port mode; write it like {example}")
+        raise ValueError(f"{shown(value)} is not a port mode; write it like {example}")
     return PortMode(int(match[1]), int(match[2]), int(match[3]) if with_lane else None)
 
 
@@ -63,6 +64,10 @@ class Row(Frozen):
     spec_source: Text = ""
     notes: Text = ""
 
+    @property
+    def name(self) -> str:
+        return self.description or self.id
+
 
 class Technology(Row):
     max_addresses: Annotated[int, between(units.whole, 1, 1e12)] | None = None
@@ -72,10 +77,6 @@ class Technology(Row):
     skills: Text = ""
     isolation: Text = ""
     support_terms: Text = ""
-
-    @property
-    def name(self) -> str:
-        return self.description or self.id
 
     @property
     def link_protocol(self) -> str:
@@ -94,10 +95,6 @@ class NetworkKind(Row):
     technologies: Annotated[Ids, Field(min_length=1)]
     nics: Annotated[Ids, Field(min_length=1)]
     node_route_m: Length
-
-    @property
-    def name(self) -> str:
-        return self.description or self.id
 
 
 class Product(Row):
@@ -122,7 +119,7 @@ class Product(Row):
     @property
     def name(self) -> str:
         maker = "" if self.vendor in ("", "Generic") else f"{self.vendor} "
-        return maker + (self.description or self.id)
+        return maker + super().name
 
 
 class System(Product):

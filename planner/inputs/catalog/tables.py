@@ -1,6 +1,5 @@
 """The catalog: built-in tables, with the user's own laid over them."""
 
-import datetime as dt
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -25,8 +24,8 @@ from planner.inputs.catalog.parts import (
     Technology,
 )
 from planner.inputs.fields import Frozen, explain, nearest, squeezed, suggestion
-from planner.inputs.text.sheets import Cell, Sheet, Unreadable, read_sheets
-from planner.inputs.text.tables import Table, find_table
+from planner.inputs.text.sheets import Cell, Sheet, Unreadable, cell_text, read_sheets
+from planner.inputs.text.tables import OVERFLOW, Table, find_table
 from planner.resources import data_folder
 
 CATALOG_FORMAT = 1
@@ -56,6 +55,7 @@ REFERENCES = {
 }
 # The columns whose free text is compared between rows.
 _MATCHED = ("vendor", "cage_takes", "manager_cage", "form_factor", "connector", "end_a", "end_b", "optic")
+_PROSE = ("description", "notes", "spec_source", "spec_basis", "price_source")
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
 # A cell may repeat the unit that ends its column's name: 747 W under base_w.
 _UNITS = {"w": "w", "kw": "kw", "m": "m", "weeks": "weeks?|wks?", "units": "r?u", "gbps": "g|gb/s|gbps"}
@@ -99,10 +99,10 @@ def load_catalog(*paths: str | PathLike[str]) -> Catalog:
 
 @cache
 def _built_in() -> Catalog:
-    return _overlay(Catalog(), [data_folder("catalogs")])
+    return _overlay(Catalog(), [data_folder("catalogs")], "utf-8")
 
 
-def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
+def _overlay(base: Catalog, paths: list[Path], encoding: str | None = None) -> Catalog:
     tables: dict[str, Any] = {name: dict(base.table(name)) for name in SCHEMAS}
     places: dict[str, str] = {}
     problems: list[str] = []
@@ -110,7 +110,7 @@ def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
         try:
             for file in _files(path):
                 seen: dict[tuple[str, str], str] = {}
-                for names, table in _tables(file):
+                for names, table in _tables(file, encoding):
                     problems += _merge(table, names, tables, places, seen)
         except InputError as error:
             problems += error.problems
@@ -187,9 +187,9 @@ def _check_format(sheet: Sheet) -> None:
             raise InputError(f"{sheet.place(index)}: this release reads catalog format {CATALOG_FORMAT}")
 
 
-def _tables(file: Path) -> list[tuple[list[str], Table]]:
+def _tables(file: Path, encoding: str | None) -> list[tuple[list[str], Table]]:
     tables = []
-    for sheet in read_sheets(file):
+    for sheet in read_sheets(file, encoding=encoding):
         _check_format(sheet)
         if sheet.hidden:
             continue  # often an old copy, which would override what the user sees
@@ -205,12 +205,12 @@ def _tables(file: Path) -> list[tuple[list[str], Table]]:
 
 
 def _value(table: Table, field: str, cell: Cell) -> object:
-    if isinstance(cell, Unreadable):
-        raise ValueError(cell.cause)
+    if field in _PROSE and isinstance(cell, Unreadable) and cell.text:
+        return cell.text
     if field == "price_date":
         return table.date(cell)
     if field not in table.numeric:
-        return cell.isoformat() if isinstance(cell, dt.date) else cell
+        return cell_text(cell)
     if isinstance(cell, str) and (unit := _UNITS.get(field.rpartition("_")[2])) and not cell.endswith(("GB/s", "GBps")):
         cell = re.sub(rf"(?i)(?<=\d) ?({unit})$", "", cell)
     amount, currency = table.amount(cell)
@@ -238,8 +238,10 @@ def _merge(
             continue
         key = str(record.get("id", "")).lower()
         name = next((name for name in names if key in tables[name]), names[0])
-        if table.overflows(index):
-            yield f"{table.place(index)}: has more cells than the header; put quotes around text with a comma"
+        if isinstance(unread := record.get("id"), Unreadable):
+            yield f"{table.place(index, 'id')}: {unread.cause}"
+        elif table.overflows(index):
+            yield f"{table.place(index)}: {OVERFLOW}"
         elif key and (name, key) in seen:
             yield f"{table.place(index, 'id')}: '{key}' is already in {seen[name, key]}"
         elif key and key not in tables[name] and len(names) > 1:

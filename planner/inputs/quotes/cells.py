@@ -1,14 +1,14 @@
-"""The values in a quote's cells: counts, shares, lead times, dates and choices. Each raises ``ValueError``."""
+"""The values in a quote's cells: counts, shares, lead times and choices. Each raises ``ValueError``."""
 
-import calendar
 import datetime as dt
 import re
 
 from planner.inputs.fields import squeezed
 from planner.inputs.text import units
 from planner.inputs.text.numbers import parse_number, reads_two_ways
-from planner.inputs.text.sheets import Cell, Unreadable
+from planner.inputs.text.sheets import Cell, cell_text
 from planner.inputs.text.tables import Table
+from planner.inputs.text.typed import shown
 
 _DIGIT = re.compile(r"\d")
 _COUNT = re.compile(
@@ -29,12 +29,6 @@ _SINGLE = frozenset({"1", "each", "ea", "pc", "pcs", "piece", "pieces", "unit", 
 _SINGLE |= {"licence", "license", "lic", "year", "peryear", "no", "nos", "pce"}
 
 
-def text(cell: Cell) -> str:
-    if isinstance(cell, Unreadable):
-        raise ValueError(cell.cause)
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-
 def is_words(cell: Cell) -> bool:
     """Whether a cell has no figure at all, as ``TBD`` and ``call`` have not."""
     return isinstance(cell, str) and not _DIGIT.search(cell)
@@ -42,12 +36,12 @@ def is_words(cell: Cell) -> bool:
 
 def count(table: Table, cell: Cell) -> int:
     """A whole number. Of a range such as ``100-499`` or ``500+``, the lower end."""
-    written = text(cell)
+    written = cell_text(cell)
     if written.isascii() and written.isdigit() and len(written) < 10:
         return int(written)
     match = None if isinstance(cell, dt.date) else _COUNT.fullmatch(written.lstrip("'"))
     if not match:
-        raise ValueError(f"{units.shown(written)} is not a quantity; write it like 100")
+        raise ValueError(f"{shown(written)} is not a quantity; write it like 100")
     digits = match["count"]
     # Only 1.000 and 1,000 can be whole either way.
     grouped = not digits.endswith("000") or ("," in digits and table.decimal_mark is None)
@@ -55,7 +49,7 @@ def count(table: Table, cell: Cell) -> int:
         digits = re.sub("[.,]", "", digits)
     number = cell if isinstance(cell, float) else table.amount(digits)[0]
     if number != int(number) or number >= 1e9:
-        raise ValueError(f"{units.shown(written)} is not a whole number below a billion")
+        raise ValueError(f"{shown(written)} is not a whole number below a billion")
     return int(number) + bool(match["over"])
 
 
@@ -65,11 +59,11 @@ def stock(table: Table, cell: Cell) -> int | None:
     return count(table, cell)
 
 
-def share(table: Table, cell: Cell, heading: str, column: int | None) -> float | None:
-    """A share of the price, or ``None`` for words and for what may be an amount of money."""
+def share(table: Table, cell: Cell, heading: str, role: str | None) -> float | None:
+    """A share of the price, or ``None`` for words and for what may be an amount of money. A label has no ``role``."""
     if is_words(cell):
         return 0.0 if squeezed(cell) in _FREE else None
-    written = text(cell)
+    written = cell_text(cell)
     if written.endswith("%"):
         percent = parse_number(written[:-1], "," if "," in written else ".")
     else:
@@ -79,10 +73,10 @@ def share(table: Table, cell: Cell, heading: str, column: int | None) -> float |
             return None
         if not in_percent:
             percent *= 100
-        elif 0 < percent < 1 and (column is None or not table.reaches_one(column)):
+        elif 0 < percent < 1 and role not in table.in_percent:
             raise ValueError(f"'{written}' could be {percent:g}% or {percent * 100:g}%; write it with a % sign")
     if not 0 <= percent <= 100:
-        raise ValueError(f"{units.shown(written)} is not between 0% and 100%")
+        raise ValueError(f"{shown(written)} is not between 0% and 100%")
     return round(percent / 100, 12)
 
 
@@ -94,9 +88,9 @@ def weeks(cell: Cell, heading: str) -> float | None:
     """A period in weeks. Of a range, the upper end."""
     if is_words(cell):
         return 0.0 if squeezed(cell) in _AT_ONCE else None
-    written = text(cell)
+    written = cell_text(cell)
     if isinstance(cell, dt.date) or re.search(r"\d{4}|^-|\d/\d|\b(?:q|[ck]w ?|week )\d", written.lower()):
-        raise ValueError(f"{units.shown(written)} is not a period; write it like 6 weeks or 4-6 weeks")
+        raise ValueError(f"{shown(written)} is not a period; write it like 6 weeks or 4-6 weeks")
     named = re.search(rf"(?<![a-z])({_TIME_UNIT})\b", heading.lower())
     # In '4-6 weeks' the unit comes last. In '48 hours' the heading's unit is not the cell's.
     unit = named[1] if named and not re.search(r"[a-z]", written.lower().replace("to", "")) else ""
@@ -105,7 +99,7 @@ def weeks(cell: Cell, heading: str) -> float | None:
         unit = own_unit or unit
         amount = float(number.replace(",", "."))
         if amount and not unit:
-            raise ValueError(f"{units.shown(written)} does not say days or weeks; add either here or in the heading")
+            raise ValueError(f"{shown(written)} does not say days or weeks; add either here or in the heading")
         longest = max(longest, amount and amount * (_WEEKS.get(unit) or _WEEKS[unit[0]]))
     return longest
 
@@ -113,47 +107,26 @@ def weeks(cell: Cell, heading: str) -> float | None:
 def months(table: Table, cell: Cell) -> int | None:
     if is_words(cell):
         return None
-    match = re.fullmatch(r"(?i)(\d+) ?(?:(y|yrs?|years?)|m|mos?|months?)", text(cell))
+    match = re.fullmatch(r"(?i)(\d+) ?(?:(y|yrs?|years?)|m|mos?|months?)", cell_text(cell))
     return int(match[1]) * (12 if match[2] else 1) if match else count(table, cell)
 
 
-def last_day(table: Table, cell: Cell) -> dt.date:
-    """The day that a cell names or, if it names a month, that month's last."""
-    written = table.date(cell)
-    try:
-        if re.fullmatch(r"\d{4}-\d\d", written):
-            year, month = map(int, written.split("-"))
-            return dt.date(year, month, calendar.monthrange(year, month)[1])
-        return dt.date.fromisoformat(written)
-    except ValueError:
-        raise ValueError(f"{units.shown(written)} is not a date; write it like 2027-03-31") from None
-
-
-def currency(cell: Cell) -> str:
-    written = text(cell)
-    if code := units.named_currency(written) or (re.fullmatch("[A-Za-z]{3}", written) and written.upper()):
-        return code
-    raise ValueError(f"{units.shown(written)} is not a currency; write its code, such as USD")
-
-
 def incremental(cell: Cell) -> bool:
-    if (kind := _BREAK_TYPES.get(squeezed(text(cell)))) is None:
-        raise ValueError(f"{units.shown(cell)} is neither all-units nor incremental")
+    if (kind := _BREAK_TYPES.get(squeezed(cell_text(cell)))) is None:
+        raise ValueError(f"{shown(cell)} is neither all-units nor incremental")
     return kind
 
 
 def makers_own(cell: Cell, yes_means: bool) -> bool:
-    word = squeezed(text(cell))
+    word = squeezed(cell_text(cell))
     if word in _MAKERS_OWN:
         return _MAKERS_OWN[word]
     try:
         return (word == "x" or units.yes_no(word)) == yes_means
     except ValueError:
-        raise ValueError(f"{units.shown(cell)} is neither yes nor no") from None
+        raise ValueError(f"{shown(cell)} is neither yes nor no") from None
 
 
 def require_single(cell: Cell) -> None:
-    if squeezed(text(cell)) not in _SINGLE:
-        raise ValueError(
-            f"the price is per {units.shown(text(cell))}; give it for one piece, and any pack as Pack Size"
-        )
+    if squeezed(cell_text(cell)) not in _SINGLE:
+        raise ValueError(f"the price is per {shown(cell_text(cell))}; give it for one piece, and any pack as Pack Size")

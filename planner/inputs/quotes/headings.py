@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from planner.inputs.fields import squeezed
-from planner.inputs.text.units import NAMED_CURRENCY
+from planner.inputs.text.currencies import NAMED_CURRENCY
 
 # Where a table has two columns of one role, the earlier spelling is read.
 _SPELLINGS = {

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.quotes.headings import KEYS, LABELS, PRICES, ROLES, columns_by_role, price_headings, spelling_of
+from planner.inputs.text.currencies import NAMED_CURRENCY
 from planner.inputs.text.sheets import Cell, Sheet, read_sheets
 from planner.inputs.text.tables import Table, is_blank, table_at
-from planner.inputs.text.units import NAMED_CURRENCY
 
 _LABEL_DEPTH = 60
 _NUMERIC = (*PRICES, "discount", "freight", "duty")
@@ -42,15 +42,11 @@ class Stated(NamedTuple):
         return f"{self.sheet.place(self.row, self.column)} ({self.heading})"
 
 
-@dataclass(frozen=True)
-class QuoteTable:
+class QuoteTable(NamedTuple):
     """The table's columns go by role. ``labels`` hold for every line that does not say otherwise."""
 
     table: Table
     labels: dict[str, Stated]
-
-    def heading(self, role: str) -> str:
-        return str(self.table.sheet.rows[self.table.header_row][self.table.columns[role]])
 
 
 def quote_tables(path: Path) -> list[QuoteTable]:

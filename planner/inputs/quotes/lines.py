@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from planner.inputs.catalog.parts import Cable, Module, Service
@@ -12,18 +13,18 @@ from planner.inputs.quotes import cells
 from planner.inputs.quotes.headings import KEYS, NET_PRICES, PRICES
 from planner.inputs.quotes.layout import QuoteTable, Stated
 from planner.inputs.quotes.prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
-from planner.inputs.quotes.rows import PartRow, row_name
+from planner.inputs.quotes.rows import PartRow
 from planner.inputs.quotes.tally import Tally
 from planner.inputs.scenario.schema import Finance
-from planner.inputs.text.sheets import Cell, CurrencyAmount
+from planner.inputs.text.currencies import also_meant_by, currency_code, named_currency
+from planner.inputs.text.dates import last_day
+from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text
 from planner.inputs.text.tables import Table
-from planner.inputs.text.units import named_currency, shown
+from planner.inputs.text.typed import shown
 
 T = TypeVar("T")
 _MAX_PRICE = 1e12
 _OWN_ROLES = (*KEYS, *PRICES, "description", "offered", "quantity", "discount", "min_quantity")
-# The currencies that are also written with the sign of another.
-_SHARED_SIGNS = {"USD": {"CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"}, "JPY": {"CNY"}}
 _LOOKS_LIKE_A_PRICE = re.compile(r"(?i)price|cost|discount|rebate|\bnet\b|^\d[\d,]* ?(\+|-\d)")
 _SAYS_COMPATIBLE = re.compile(r"(?i)(?<!backward )(?<!backwards )\bcompatible\b(?! with)|\b(third|3rd)[- ]party\b")
 
@@ -54,7 +55,7 @@ class LineReader:
     def __init__(self, quote: QuoteTable, finance: Finance, order_date: dt.date, tally: Tally) -> None:
         self._quote, self._table, self._tally = quote, quote.table, tally
         self._finance, self._order_date = finance, order_date
-        self._headings = {role: quote.heading(role) for role in quote.table.columns}
+        self._headings = {role: quote.table.heading(role) for role in quote.table.columns}
         self._prices = [role for role in PRICES if role in self._headings]
         self._heading_currencies = {
             role: named_currency(self._headings[role].replace("_", " ")) for role in self._prices
@@ -66,7 +67,10 @@ class LineReader:
 
     def lines(self, rows: list[PartRow]) -> Iterator[QuoteLine]:
         for heading in self._unread.values():
-            self._tally.note(row_name(self._table, self._table.header_row), f"the column {shown(heading)} is not read")
+            self._note(self._table.header_row, f"the column {shown(heading)} is not read")
+        for role, column in self._table.columns.items():
+            if column in self._table.sheet.hidden_columns:
+                self._note(self._table.header_row, f"the column '{self._headings[role]}' is hidden, but is read")
         names_maker = self._vendor_is_the_maker(rows)
         for row in rows:
             if names_maker:
@@ -85,8 +89,7 @@ class LineReader:
             bool(branded) and all(any(word in named for word in maker) for named, maker in branded)
         )
         meaning = "maker" if is_maker else "supplier"
-        header = row_name(self._table, self._table.header_row)
-        self._tally.note(header, f"the column '{self._headings['vendor']}' is taken to name the {meaning}")
+        self._note(self._table.header_row, f"the column '{self._headings['vendor']}' is taken to name the {meaning}")
         return is_maker
 
     def _stated(self, row: PartRow, role: str) -> Stated | None:
@@ -111,8 +114,8 @@ class LineReader:
     def _count(self, stated: Stated) -> int:
         return cells.count(self._table, stated.value)
 
-    def _note(self, row: PartRow, remark: str) -> None:
-        self._tally.note(row_name(self._table, row.at), remark)
+    def _note(self, at: int, remark: str) -> None:
+        self._tally.note(self._table.sheet.within(at), remark)
 
     def _line(self, row: PartRow) -> QuoteLine | None:
         priced = self._price(row)
@@ -120,10 +123,10 @@ class LineReader:
             return None
         terms = self._terms(row)
         for remark in terms.remarks:
-            self._note(row, remark)
+            self._note(row.at, remark)
         if terms.until and terms.until < self._order_date:
             sentence = f"{row.part.id} was valid until {terms.until}, and the order date is {self._order_date}"
-            self._tally.set_aside("expired", f"{row_name(self._table, row.at)}: {sentence}")
+            self._tally.set_aside("expired", f"{self._table.sheet.within(row.at)}: {sentence}")
             return None
         return QuoteLine(
             row.part.id,
@@ -147,8 +150,8 @@ class LineReader:
             terms = {
                 "incremental": self._read(row, "break_type", lambda stated: cells.incremental(stated.value)),
                 "pack_size": self._read(row, "pack_size", self._count) or None,
-                "freight": self._read(row, "freight", self._charge),
-                "duty": self._read(row, "duty", self._charge),
+                "freight": self._read(row, "freight", partial(self._charge, "freight")),
+                "duty": self._read(row, "duty", partial(self._charge, "duty")),
                 "date": self._read(row, "date", self._quote_date),
                 "valid_until": until and until.isoformat(),
                 **self._availability(row, remarks),
@@ -161,7 +164,7 @@ class LineReader:
     def _amount(self, cell: Cell) -> float:
         amount, _ = self._table.amount(cell)
         if not 0 <= amount < _MAX_PRICE:
-            raise ValueError(f"{shown(cells.text(cell))} is {'negative' if amount < 0 else 'too large'}")
+            raise ValueError(f"{shown(cell_text(cell))} is {'negative' if amount < 0 else 'too large'}")
         return amount
 
     def _figures(self, row: PartRow, needed: str) -> Figures | None:
@@ -172,7 +175,7 @@ class LineReader:
                 continue
             try:
                 if role == "discount":
-                    figures[role] = cells.share(self._table, cell, self._headings[role], self._table.columns[role])
+                    figures[role] = cells.share(self._table, cell, self._headings[role], role)
                 else:
                     figures[role] = cells.count(self._table, cell) if role == "quantity" else self._amount(cell)
             except ValueError as error:
@@ -198,11 +201,11 @@ class LineReader:
             self._missing(row, "has a price of zero, as an included item has" if price else "has only a list price")
             return None
         if price.working:
-            self._note(row, price.working)
+            self._note(row.at, price.working)
         return self._for_its_term(row, price, figures)
 
     def _missing(self, row: PartRow, cause: str) -> None:
-        self._tally.set_aside("missing", f"{row_name(self._table, row.at)}: {row.part.id} {cause}")
+        self._tally.set_aside("missing", f"{self._table.sheet.within(row.at)}: {row.part.id} {cause}")
 
     def _list_price(self, row: PartRow, figures: Figures) -> NetPrice | None:
         """A list price counts only in a table that has no place for a net one."""
@@ -222,30 +225,31 @@ class LineReader:
         is_yearly = row.part.billing == "yearly"
         if not months:
             if is_yearly:
-                self._note(row, "a subscription with no term is taken as priced for one year")
+                self._note(row.at, "a subscription with no term is taken as priced for one year")
             return price
-        self._note(row, f"a licence for {months} months is priced for {'one year' if is_yearly else 'its whole term'}")
+        self._note(
+            row.at, f"a licence for {months} months is priced for {'one year' if is_yearly else 'its whole term'}"
+        )
         return price._replace(
             amount=term_price(price, figures, months, priced_months) * (12 / months if is_yearly else 1)
         )
 
     def _months(self, stated: Stated) -> int | None:
-        if re.search(r"(?i)[a-z]", cells.text(stated.value)) or re.search(r"(?i)month|pricing", stated.heading):
+        if re.search(r"(?i)[a-z]", cell_text(stated.value)) or re.search(r"(?i)month|pricing", stated.heading):
             return cells.months(self._table, stated.value)
-        raise ValueError(f"{shown(cells.text(stated.value))} does not say months or years; write it like 36 months")
+        raise ValueError(f"{shown(cell_text(stated.value))} does not say months or years; write it like 36 months")
 
     def _currency(self, row: PartRow, role: str) -> str:
         """The price's own sign comes first, then the line's currency, the heading's, the quote's and the plan's."""
         cell = row.record[role]
         own = self._table.amount(cell)[1]
-        named = self._read(row, "currency", lambda stated: cells.currency(stated.value))
+        named = self._read(row, "currency", lambda stated: currency_code(cell_text(stated.value)))
         heading = self._heading_currencies[role]
         if not (own or named or heading):
             return self._finance.currency
         code, source = own or heading, (row.at if own else self._table.header_row, self._table.columns[role])
         written = self._headings[role] if not own else "" if isinstance(cell, CurrencyAmount) else str(cell)
-        is_bare_sign = code in _SHARED_SIGNS and not re.search("(?i)us|jpy|yen", written)
-        shared = _SHARED_SIGNS[code] if code and is_bare_sign else set()
+        shared = also_meant_by(written, code)
         # A cell's format is often a template's, which the supplier did not look at.
         if named and own and own != named and named not in shared and ("currency" in row.record or not written):
             self._tally.refuse(self._table.place(row.at, role), f"is shown in {own}, but the currency is {named}")
@@ -253,7 +257,9 @@ class LineReader:
         if named and (not code or named in shared or (not own and "currency" in row.record)):
             code, stated = named, self._stated(row, "currency")
         elif self._finance.currency in shared:
-            self._note(row, f"the currency sign is read as {code}; name the currency if it is {self._finance.currency}")
+            self._note(
+                row.at, f"the currency sign is read as {code}; name the currency if it is {self._finance.currency}"
+            )
         if code and self._finance.rate_of(code) is None and ("rate", str, code) not in self._known:
             self._known["rate", str, code] = None
             cause = (
@@ -262,12 +268,12 @@ class LineReader:
             self._tally.refuse(stated.place if stated else self._table.sheet.place(*source), cause)
         return code or self._finance.currency
 
-    def _charge(self, stated: Stated) -> float | None:
-        column = stated.column if stated not in self._quote.labels.values() else None
-        share = cells.share(self._table, stated.value, stated.heading, column)
+    def _charge(self, role: str, stated: Stated) -> float | None:
+        is_label = stated is self._quote.labels.get(role)
+        share = cells.share(self._table, stated.value, stated.heading, None if is_label else role)
         if share is None:
             remark = f"'{stated.heading}' is not a share of the price, and is left out; state it under purchasing"
-            self._tally.note(f"row {stated.row + 1}", remark)
+            self._tally.note(stated.sheet.within(stated.row), remark)
         return share
 
     def _quote_date(self, stated: Stated) -> str:
@@ -279,11 +285,9 @@ class LineReader:
     def _validity(self, stated: Stated) -> dt.date | dt.timedelta | None:
         if cells.is_words(stated.value):
             return None
-        if cells.names_a_period(stated.value) or (
-            len(cells.text(stated.value)) < 4 and "day" in stated.heading.lower()
-        ):
+        if cells.names_a_period(stated.value) or (len(cell_text(stated.value)) < 4 and "day" in stated.heading.lower()):
             return dt.timedelta(round(7 * (cells.weeks(stated.value, stated.heading) or 0)))
-        return cells.last_day(self._table, stated.value)
+        return last_day(self._table.date(stated.value))
 
     def _valid_until(self, row: PartRow, remarks: list[str]) -> dt.date | None:
         validity = self._read(row, "valid_until", self._validity)
@@ -293,7 +297,7 @@ class LineReader:
             remarks.append(f"the quote holds for {validity.days} days but has no date, so it is taken as valid")
             return None
         try:
-            return cells.last_day(self._table, dated.value) + validity
+            return last_day(self._table.date(dated.value)) + validity
         except (ValueError, OverflowError) as error:
             self._tally.refuse(dated.place, error)
             return None
@@ -311,13 +315,9 @@ class LineReader:
         return {"lead_time_weeks": weeks, "stock": stock}
 
     def _supplier(self, row: PartRow) -> str:
-        roles = (
-            ("vendor", "supplier")
-            if "vendor" in row.record and "supplier" not in row.record
-            else ("supplier", "vendor")
-        )
-        for role in roles:
-            if name := self._read(row, role, lambda stated: " ".join(cells.text(stated.value).split())):
+        # The line's own cell comes before a label.
+        for role in sorted(("supplier", "vendor"), key=lambda role: role not in row.record):
+            if name := self._read(row, role, lambda stated: " ".join(cell_text(stated.value).split())):
                 return name
         return self._table.sheet.path.stem
 
@@ -329,6 +329,6 @@ class LineReader:
         description = str(row.record.get("description", ""))
         is_optic = isinstance(row.part, Module | Cable)
         if is_optic and description != row.part.description and _SAYS_COMPATIBLE.search(description):
-            self._note(row, "the description says compatible, so it is not taken for the maker's own part")
+            self._note(row.at, "the description says compatible, so it is not taken for the maker's own part")
             return True
         return False

@@ -11,7 +11,7 @@ from planner.inputs.quotes.layout import quote_tables
 from planner.inputs.quotes.lines import LineReader, QuoteLine
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.offers import Offer, PriceBreak, Quotes
-from planner.inputs.quotes.rows import RowSorter, row_name
+from planner.inputs.quotes.rows import RowSorter
 from planner.inputs.quotes.tally import Tally
 from planner.inputs.scenario.schema import Finance
 
@@ -42,7 +42,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
                     supplier = spellings.setdefault(line.supplier.casefold(), line.supplier)
                     groups.setdefault((line.part, supplier, line.compatible), []).append(line)
             if not (tally.matched or tally.counts or tally.problems):
-                tally.refuse(str(path), "has no lines under its header")
+                tally.refuse(str(path), "has no lines under its header, or only hidden or struck ones")
         except InputError as error:
             problems += error.problems
         for key, lines in groups.items():
@@ -71,7 +71,7 @@ def _offer(supplier: str, lines: list[QuoteLine], tally: Tally) -> Offer:
         supplier=supplier,
         compatible=first.compatible,
         breaks=_breaks(lines, tally),
-        source=f"{tally.file}, {row_name(first.table, first.at)}",
+        source=f"{tally.file}, {first.table.sheet.within(first.at)}",
         **_terms(lines, tally),
     )
 
@@ -81,7 +81,7 @@ def _breaks(lines: list[QuoteLine], tally: Tally) -> tuple[PriceBreak, ...]:
     for line in lines:
         earlier = starts.setdefault(line.min_quantity or line.min_order or 1, line)
         if earlier.price != line.price:
-            cause = f"{line.part} costs {line.price:.15g} here and {earlier.price:.15g} in {row_name(earlier.table, earlier.at)}"
+            cause = f"{line.part} costs {line.price:.15g} here and {earlier.price:.15g} in {earlier.table.sheet.within(earlier.at)}"
             tally.refuse(_place(line), f"{cause}; keep one, or tell them apart by Min Qty, Supplier or Compatible")
     # A minimum order that is stated apart from the breaks cuts off those below it.
     least = starts[min(starts)].min_order
@@ -98,7 +98,7 @@ def _terms(lines: Iterable[QuoteLine], tally: Tally) -> dict[str, Any]:
             difference = f"the lines for {line.part} differ in {_TERM_NAMES.get(name, name.replace('_', ' '))}"
             if name in _CAUTIOUS:
                 terms[name] = _CAUTIOUS[name](terms[name], value)
-                tally.note(row_name(line.table, line.at), f"{difference}, so the least favourable holds")
+                tally.note(line.table.sheet.within(line.at), f"{difference}, so the least favourable holds")
             else:
                 tally.refuse(_place(line), f"{difference}; one offer has only one")
     return terms

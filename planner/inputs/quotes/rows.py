@@ -9,9 +9,9 @@ from planner.inputs.quotes import cells
 from planner.inputs.quotes.headings import KEYS, LABELS, PRICES, ROLES, spelling_of
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.tally import Tally
-from planner.inputs.text.sheets import Cell, Unreadable
-from planner.inputs.text.tables import Table
-from planner.inputs.text.units import shown
+from planner.inputs.text.sheets import STRUCK, Cell, Unreadable, cell_text
+from planner.inputs.text.tables import OVERFLOW, Table
+from planner.inputs.text.typed import shown
 
 _SUM = re.compile(r"\b((sub-? ?)?totals?|tax|vat|summe|gesamt)\b", re.IGNORECASE)
 _REBATE = re.compile(r"\b(discount|rebate|credit)\b", re.IGNORECASE)
@@ -24,10 +24,6 @@ class PartRow(NamedTuple):
     at: int
     record: dict[str, Cell]
     part: Part
-
-
-def row_name(table: Table, index: int) -> str:
-    return f"sheet '{table.sheet.title}', row {index + 1}" if table.sheet.title else f"row {index + 1}"
 
 
 class RowSorter:
@@ -45,15 +41,26 @@ class RowSorter:
             if "min_quantity" in record and record.keys().isdisjoint(self._keys):
                 record = self._as_break_of(above, record)
             above = record
-            if part := self._part(index, record):
+            if cause := self._withdrawn(index, record):
+                self._tally.note(self._table.sheet.within(index), f"is {cause}, so it is left out")
+            elif part := self._part(index, record):
                 if self._carries and "min_quantity" in record and part.id in latest:
                     above = record = self._as_break_of(latest[part.id], record)
                 latest[part.id] = record
                 if self._table.overflows(index):
-                    cause = "has more cells than the header; put quotes around text with a comma"
-                    self._tally.refuse(self._table.place(index), cause)
+                    self._tally.refuse(self._table.place(index), OVERFLOW)
                 elif part := self._offered(index, record, part):
                     yield PartRow(index, record, part)
+
+    def _withdrawn(self, index: int, record: dict[str, Cell]) -> str | None:
+        """Why a line is no offer. A struck price beside the one that counts only shows what it used to be."""
+        if STRUCK in record.values():
+            for old_price in [role for role in self._prices if role in record][1:]:
+                if record[old_price] is STRUCK:
+                    del record[old_price]
+            if STRUCK in record.values():
+                return "struck through"
+        return "hidden" if index in self._table.sheet.hidden_rows else None
 
     def _as_break_of(self, line: dict[str, Cell], record: dict[str, Cell]) -> dict[str, Cell]:
         if not self._continues(record, line):
@@ -84,7 +91,7 @@ class RowSorter:
                 if not ids and not any(other in record for other in self._keys if other != role):
                     self._tally.refuse(self._table.place(index, role), cell.cause)
                 continue
-            names.append(name := cells.text(cell))
+            names.append(name := cell_text(cell))
             if found := self._parts.find(name):
                 if ids and not ids & found:
                     cause = f"'{name}' and '{known}' are different parts of the catalog; correct one"
@@ -94,12 +101,12 @@ class RowSorter:
         if len(ids) == 1:
             if known != names[0]:
                 self._tally.note(
-                    row_name(self._table, index), f"{shown(names[0])} is unknown, and is taken for '{known}'"
+                    self._table.sheet.within(index), f"{shown(names[0])} is unknown, and is taken for '{known}'"
                 )
             return self._parts.parts[min(ids)]
         if ids:
             choice = f"'{known}' is the number of {', '.join(sorted(ids))}; put the right one in its place"
-            self._tally.set_aside("unmatched", f"{row_name(self._table, index)}: {choice}", first=True)
+            self._tally.set_aside("unmatched", f"{self._table.sheet.within(index)}: {choice}", first=True)
         else:
             self._other_row(index, record, names)
         return None
@@ -110,7 +117,7 @@ class RowSorter:
         if names and prices and not tally.seeks_near_misses and not names[0].replace(" ", "").isalpha():
             tally.counts["unmatched"] += 1
             return
-        where = row_name(table, index)
+        where = table.sheet.within(index)
         words = [cell for cell in table.sheet.rows[index] if isinstance(cell, str) and cell]
         if index == table.header_row + 1 and prices and not names and cells.is_words(record[prices[0]]):
             tally.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
@@ -141,9 +148,9 @@ class RowSorter:
         """The part that the price is for, where the supplier names a substitute."""
         if "offered" not in record:
             return asked
-        where = row_name(self._table, index)
+        where = self._table.sheet.within(index)
         try:
-            offered = cells.text(record["offered"])
+            offered = cell_text(record["offered"])
         except ValueError as error:
             self._tally.refuse(self._table.place(index, "offered"), error)
             return None

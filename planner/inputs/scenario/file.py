@@ -16,9 +16,12 @@ from planner.inputs.catalog.parts import Part
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, explain, listed, squeezed, suggestion
 from planner.inputs.scenario.schema import Scenario, by_name, file_names
-from planner.inputs.text.files import read_text, tidy
-from planner.inputs.text.units import split_currency, without_kwh
+from planner.inputs.text.currencies import also_meant_by, currency_code, split_currency
+from planner.inputs.text.files import read_text
+from planner.inputs.text.typed import tidy
+from planner.inputs.text.units import without_kwh
 
+MAX_SCENARIO_BYTES = 1_000_000
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 10
 _MONEY_KEYS = (
@@ -107,7 +110,7 @@ def draft_of(scenario: Scenario) -> Draft:
 
 
 def read_draft(path: Path) -> Draft:
-    text = read_text(path)
+    text = read_text(path, MAX_SCENARIO_BYTES)
     try:
         # Every scalar stays text until its field reads it, so 2:1 is not 121 and NO is not false.
         root = yaml.compose(_as_yaml(text), Loader=yaml.BaseLoader)
@@ -189,17 +192,16 @@ def _at(values: Any, *place: str) -> Any:
 
 
 def _foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
-    currency = split_currency(str(_at(values, "finance", "currency") or "USD"))[1] or "USD"
+    try:
+        currency = currency_code(_at(values, "finance", "currency") or "USD")
+    except ValueError:
+        return  # the field reports it
     prices = {name: _at(values, "finance", name) for name in ("unit_prices", "staffing")}
     priced = [("finance", name, key) for name, keys in prices.items() if isinstance(keys, dict) for key in keys]
     for place in (*_MONEY_KEYS, *priced):
         text = str(_at(values, *place) or "")
         named = split_currency(without_kwh(text))[1]
-        # A bare $ or ¥ is the sign of several currencies; a code beside it settles which.
-        shared = (named == "USD" and currency.endswith("D") and "US" not in text.upper()) or (
-            named == "JPY" and currency == "CNY" and "JPY" not in text.upper()
-        )
-        if named not in (None, currency) and any(map(str.isdigit, text)) and not shared:
+        if named not in (None, currency) and currency not in also_meant_by(text, named):
             yield place, f"'{text}' is in {named}, but finance.currency is {currency}"
 
 

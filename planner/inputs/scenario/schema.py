@@ -2,7 +2,6 @@
 
 import datetime as dt
 import math
-import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from planner.inputs.catalog.parts import Category, Optics, Ratio, Whole
 from planner.inputs.fields import Count, Frozen, Id, Listed, Share, Text, YesNo, between, listed, one_of, squeezed
-from planner.inputs.text import units
+from planner.inputs.text import dates, units
+from planner.inputs.text.currencies import currency_code
 
 SCENARIO_FORMAT = 1
 MAX_GPUS = 2_000_000
@@ -26,13 +26,6 @@ OpticsPolicy = Literal["any", "makers-own"]
 Placement = Literal["top-of-rack", "middle-of-group", "beside-spines"]
 
 
-def _currency(value: object) -> str:
-    code = units.CURRENCY_SIGNS.get(str(value).strip(), str(value).strip().upper())
-    if not re.fullmatch("[A-Z]{3}", code):
-        raise ValueError(f"{units.shown(value)} is not a three-letter currency code, such as USD")
-    return code
-
-
 def _readable_format(version: int) -> int:
     if version != SCENARIO_FORMAT:
         raise ValueError(f"this release reads scenario format {SCENARIO_FORMAT}; upgrade fabric-planner")
@@ -44,10 +37,10 @@ Kilowatts = Annotated[float, between(units.kilowatts, 0.001, 1e9, " kW")]
 Metres = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
 Money = Annotated[float, between(units.money, 0, 1e15)]
 Tiers = Annotated[int, between(units.whole, 1, 3)]
-Currency = Annotated[str, BeforeValidator(_currency)]
+Currency = Annotated[str, BeforeValidator(currency_code)]
 Years = Annotated[int, between(units.years, 1, 30)]
 Kind = Annotated[Category, one_of(Category)]
-Date = Annotated[dt.date, BeforeValidator(units.date)]
+Date = Annotated[dt.date, BeforeValidator(dates.day)]
 Gpus = Annotated[int, between(units.gpu_count, 1, MAX_GPUS)]
 Efficiency = Annotated[float, between(units.share, 0.01, 1, "%")]
 NotEmpty = Field(min_length=1)

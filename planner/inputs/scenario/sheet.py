@@ -7,14 +7,15 @@ from pathlib import Path
 
 from planner.errors import InputError
 from planner.inputs.fields import dotted_keys, squeezed, suggestion
-from planner.inputs.scenario.file import Draft
+from planner.inputs.scenario.file import MAX_SCENARIO_BYTES, Draft, read_draft
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.numbers import parse_number, reads_two_ways
-from planner.inputs.text.sheets import Cell, CurrencyAmount, Unreadable, read_sheets
-from planner.inputs.text.tables import Table, find_table, names_a_total
+from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text, read_sheets
+from planner.inputs.text.tables import OVERFLOW, Table, find_table, names_a_total
 from planner.inputs.text.units import gpu_count
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
+_MAX_SCENARIOS = 10_000
 _FRIENDLY = {
     "Scenario": "name",
     "Option": "name",
@@ -49,16 +50,16 @@ def _headings() -> dict[str, str]:
     return short | {key: key for key in keys} | _FRIENDLY
 
 
+def read_drafts(path: Path) -> list[Draft]:
+    """The scenarios of a sheet, or the one of a YAML or JSON file."""
+    return read_scenario_sheet(path) if path.suffix.lower() in SHEET_SUFFIXES else [read_draft(path)]
+
+
 def read_scenario_sheet(path: Path) -> list[Draft]:
     headings = _headings()
     numeric = set(headings.values()) - {"name", "prices", *_DATES}
-    for sheet in read_sheets(path):
-        table = (
-            None
-            if sheet.hidden
-            else find_table(sheet, headings, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"])
-        )
-        if table:
+    for sheet in (sheet for sheet in read_sheets(path, MAX_SCENARIO_BYTES) if not sheet.hidden):
+        if table := find_table(sheet, headings, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"]):
             return _drafts(table, _add_other_columns(table, headings))
     raise InputError(f"{path}: found no header row with a 'GPUs' column; 'planner new --excel' writes a template")
 
@@ -78,8 +79,7 @@ def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]
             problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
     if problems:
         raise InputError(problems)
-    header = table.sheet.rows[table.header_row]
-    splits = {key: _WITH_UNIT.fullmatch(str(header[at])) for key, at in table.columns.items() if key in table.numeric}
+    splits = {key: _WITH_UNIT.fullmatch(table.heading(key)) for key in table.columns if key in table.numeric}
     return {key: split[2] or split[3] for key, split in splits.items() if split}
 
 
@@ -117,17 +117,17 @@ def _drafts(table: Table, units: dict[str, str]) -> list[Draft]:
         if _holds_units(table, index, record):
             units = units | {key: str(cell).strip("[]()") for key, cell in record.items()}
             continue
+        if len(drafts) == _MAX_SCENARIOS:
+            raise InputError(
+                f"{table.sheet.path}: holds more than {_MAX_SCENARIOS:,} scenarios, the most that are read"
+            )
         draft = Draft(table.place(index), {"name": f"{table.sheet.path.stem}, row {index + 1}"})
         if table.overflows(index):
-            draft.problems.append(
-                f"{draft.source}: has more cells than the header; put quotes around text with a comma"
-            )
+            draft.problems.append(f"{draft.source}: {OVERFLOW}")
         for key, cell in record.items():
             try:
-                value = _value(table, key, cell)
-                draft.set(
-                    key, value if key in _DATES else _with_unit(value, units.get(key, "")), table.place(index, key)
-                )
+                value = table.date(cell) if key in _DATES else _with_unit(_value(table, key, cell), units.get(key, ""))
+                draft.set(key, value, table.place(index, key))
             except ValueError as error:
                 draft.problems.append(f"{table.place(index, key)}: {error}")
         draft.add_prices(draft.values.pop("prices", []), table.sheet.path.parent)
@@ -139,14 +139,10 @@ def _drafts(table: Table, units: dict[str, str]) -> list[Draft]:
 
 def _value(table: Table, key: str, cell: Cell) -> object:
     """A scenario reads ``1.234`` with a decimal point, so a sheet that writes numbers otherwise is settled here."""
-    if isinstance(cell, Unreadable):
-        raise ValueError(cell.cause)
-    if key in _DATES:
-        return table.date(cell)
     if isinstance(cell, CurrencyAmount) and cell.currency != "USD":
         return f"{cell:.6f} {cell.currency}"
     if not isinstance(cell, str):
-        return float(cell) if isinstance(cell, float) else str(cell)
+        return float(cell) if isinstance(cell, float) else cell_text(cell)
     match = _LEADING_NUMBER.fullmatch(cell)
     if key in ("name", "prices") or not match or not reads_two_ways(match[2]):
         return cell

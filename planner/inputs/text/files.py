@@ -1,23 +1,12 @@
 """Reading a user's file: its size, its encoding, and the errors of both."""
 
-import codecs
+import contextlib
+import re
 from pathlib import Path
 
 from planner.errors import InputError
 
 MAX_FILE_BYTES = 50_000_000
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_LOOK_ALIKES = (
-    {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
-    | dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), " ")
-    | dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"), "")
-    | dict.fromkeys(map(ord, "\u2010\u2011"), "-")
-)
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -35,32 +24,26 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return content
 
 
-def _encodings(content: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return [encoding]
-    if b"\0" not in content:
-        # Excel on Windows writes 1252. Guessing among the other one-byte encodings turns € into other signs.
-        return ["utf-8", "cp1252", "mac-roman"]
-    from charset_normalizer import from_bytes
+def _detected(content: bytes) -> str | None:
+    import chardet
 
-    return [match.encoding for match in from_bytes(content, cp_isolation=["utf_16_le", "utf_16_be"])]
+    # By default only the start of a file is looked at, and DOS and mainframe code pages compete.
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(content, encoding_era=era, max_bytes=MAX_FILE_BYTES, prefer_superset=True)["encoding"]
 
 
-def decode(content: bytes, path: Path) -> str:
-    for encoding in _encodings(content):
-        try:
-            text = content.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path}: is not a text file; save it as UTF-8")
+def _is_text(text: str) -> bool:
+    """Every table and scenario holds some ASCII. UTF-16 that is read in the wrong byte order holds none."""
+    return "\0" not in text and (not text or bool(re.search(r"[\n -~]", text)))
 
 
-def tidy(text: str) -> str:
-    """Text without what pasting and input methods add: invisible marks, odd spaces and full-width forms."""
-    return (text if text.isascii() else text.translate(_LOOK_ALIKES)).strip()
+def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
+    """``encoding`` is for the files that ship with the planner, which need no detector to be loaded."""
+    content = content.removesuffix(b"\x1a")  # the end-of-file mark of DOS
+    with contextlib.suppress(UnicodeError):
+        if (encoding := encoding or _detected(content)) and _is_text(text := content.decode(encoding)):
+            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path}: is not recognised as text; save it as UTF-8 with a byte order mark (Excel's CSV UTF-8)")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

@@ -4,6 +4,8 @@ import math
 import re
 from typing import Literal
 
+from planner.inputs.text.typed import shown
+
 DecimalMark = Literal[".", ","]
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
@@ -28,8 +30,8 @@ def reads_two_ways(text: str) -> bool:
     return bool(_EITHER.fullmatch(text))
 
 
-def parse_number(text: str, mark: DecimalMark | None) -> float:
-    """``mark`` settles only what the text leaves open, such as ``1,234``."""
+def parse_number(text: str, mark: DecimalMark | None, source: object = None) -> float:
+    """``mark`` settles only what the text leaves open, such as ``1,234``. ``source`` is what the text was cut from."""
     text = text.strip().replace("\u2212", "-")
     if _EITHER.fullmatch(text) and mark is None:
         whole, rest = re.split("[.,]", text)
@@ -41,5 +43,5 @@ def parse_number(text: str, mark: DecimalMark | None) -> float:
     elif _WITH_POINT.fullmatch(digits):
         digits = digits.replace(",", "")
     if not _PLAIN.fullmatch(digits) or not math.isfinite(number := float(digits)):
-        raise ValueError(f"'{text}' is not a number")
+        raise ValueError(f"{shown(source or text)} is not a number")
     return number
