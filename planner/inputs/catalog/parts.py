@@ -51,15 +51,16 @@ def _port_mode(value: object, with_lane: bool) -> PortMode:
 HostMode = Annotated[PortMode, BeforeValidator(lambda value: _port_mode(value, True)), PlainSerializer(str)]
 ModuleMode = Annotated[PortMode, BeforeValidator(lambda value: _port_mode(value, False)), PlainSerializer(str)]
 Amount = Annotated[float, between(units.number, 0, 1e9)]
-Length = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
-Ratio = Annotated[float, between(units.ratio, 1, 1000, ":1")]
-Whole = Annotated[int, between(units.whole, 0, 1_000_000)]
-Ids = Annotated[tuple[Id, ...], Listed]
+NotEmpty = Field(min_length=1)
 Texts = Annotated[tuple[Text, ...], Listed]
+Ids = Annotated[tuple[Id, ...], Listed]
+Whole = Annotated[int, between(units.whole, 0, 1_000_000)]
+Metres = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
+Ratio = Annotated[float, between(units.ratio, 1, 1000, ":1")]
 
 
 class Row(Frozen):
-    id: Annotated[Id, Field(min_length=1)]
+    id: Annotated[Id, NotEmpty]
     description: Text = ""
     spec_source: Text = ""
     notes: Text = ""
@@ -92,9 +93,9 @@ class NetworkKind(Row):
     oversubscription: Ratio = 1.0
     core_oversubscription: Ratio = 1.0
     redundancy: Count = 1
-    technologies: Annotated[Ids, Field(min_length=1)]
-    nics: Annotated[Ids, Field(min_length=1)]
-    node_route_m: Length
+    technologies: Annotated[Ids, NotEmpty]
+    nics: Annotated[Ids, NotEmpty]
+    node_route_m: Metres
 
 
 class Product(Row):
@@ -125,7 +126,7 @@ class Product(Row):
 class System(Product):
     gpus_per_node: Count
     nodes_per_rack: Count | None = None
-    nics: Annotated[Ids, Field(min_length=1)]
+    nics: Annotated[Ids, NotEmpty]
     nics_included: YesNo = False
     nics_per_node: Count
     nics_per_cage: Count = 1
@@ -161,21 +162,21 @@ class Switch(Product):
     optics: Annotated[Optics, one_of(Optics)] = "pluggable"
     chips: Count = 1
     cages: Count
-    cage_takes: Annotated[Texts, Field(min_length=1)]
+    cage_takes: Annotated[Texts, NotEmpty]
     cage_max_w: Amount | None = None
-    port_modes: Annotated[tuple[HostMode, ...], Listed, Field(min_length=1)]
+    port_modes: Annotated[tuple[HostMode, ...], Listed, NotEmpty]
     # Cages that serve only as uplinks. With them, the other cages serve only as downlinks.
     uplink_cages: Whole = 0
     uplink_takes: Texts = ()
     uplink_modes: Annotated[tuple[HostMode, ...], Listed] = ()
     min_uplinks: Whole = 0
-    roles: Annotated[tuple[Annotated[Role, one_of(Role)], ...], Listed, Field(min_length=1)] = ("leaf", "spine", "core")
+    roles: Annotated[tuple[Annotated[Role, one_of(Role)], ...], Listed, NotEmpty] = ("leaf", "spine", "core")
     modular: YesNo = False
     routing: Annotated[Routing, one_of(Routing)] = "adaptive"
     in_network_reduction: YesNo = False
     latency_ns: Amount | None = None
     optic: Text = ""
-    optic_reach_m: Length | None = None
+    optic_reach_m: Metres | None = None
     linear_optics: YesNo = False
     subnet_manager: YesNo | None = None
     manager_cage: Text = ""
@@ -207,7 +208,7 @@ class Switch(Product):
 
 class Nic(Product):
     cages: Count = 1
-    cage_takes: Annotated[Texts, Field(min_length=1)]
+    cage_takes: Annotated[Texts, NotEmpty]
     infiniband_modes: Annotated[tuple[HostMode, ...], Listed] = ()
     ethernet_modes: Annotated[tuple[HostMode, ...], Listed] = ()
     linear_optics: YesNo = False
@@ -220,19 +221,19 @@ class Nic(Product):
 
 class Module(Product):
     form_factor: Text
-    port_modes: Annotated[tuple[ModuleMode, ...], Listed, Field(min_length=1)]
+    port_modes: Annotated[tuple[ModuleMode, ...], Listed, NotEmpty]
     host_lane_gbps: Count
     optic: Text
     optical_lane_gbps: Count
     fibre: Annotated[FibreKind, one_of(FibreKind)]
     connector: Text
     connectors: Count = 1
-    reach_m: Length
+    reach_m: Metres
     # Links that share one leased fibre pair, and what each end of that pair needs.
     wavelengths: Count = 1
     line_system: Id = ""
     linear: YesNo = False
-    protocols: Annotated[Ids, Field(min_length=1)]
+    protocols: Annotated[Ids, NotEmpty]
     typical_w: Amount | None = None
     max_w: Amount | None = None
 
@@ -240,7 +241,7 @@ class Module(Product):
 class Cable(Product):
     family: Id
     kind: Annotated[CableKind, one_of(CableKind)]
-    length_m: Length
+    length_m: Metres
     end_a: Text
     end_b: Text
     legs: Count = 1
@@ -248,7 +249,7 @@ class Cable(Product):
     fibre_pairs: Count | None = None
     gbps: Count | None = None
     lane_gbps: Count | None = None
-    protocols: Annotated[Ids, Field(min_length=1)]
+    protocols: Annotated[Ids, NotEmpty]
     end_a_w: Amount | None = None
     end_b_w: Amount | None = None
 
@@ -274,7 +275,7 @@ class Cable(Product):
 class Manager(Product):
     technology: Id
     per_plane: Count
-    adapters: Annotated[Ids, Field(min_length=1)]
+    adapters: Annotated[Ids, NotEmpty]
     rack_units: Count
     typical_w: Amount | None = None
     max_w: Amount | None = None

@@ -15,7 +15,7 @@ from planner.errors import InputError
 from planner.inputs.catalog.parts import Part
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, explain, listed, squeezed, suggestion
-from planner.inputs.scenario.schema import Scenario, by_name, file_names
+from planner.inputs.scenario.schema import SWITCH_KEYS, Scenario, by_name, file_names
 from planner.inputs.text.currencies import also_meant_by, currency_code, split_currency
 from planner.inputs.text.files import read_text
 from planner.inputs.text.typed import tidy
@@ -227,7 +227,7 @@ def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
         ids["networks", network, "technologies"] = "technology", catalog.technologies
         ids["networks", network, "switches"] = "switch", catalog.switches
         ids["networks", network, "nic"] = "NIC", catalog.nics
-    for key in ("switches", "leaf_switch", "spine_switch", "core_switch"):
+    for key in SWITCH_KEYS:
         ids["fabric", key] = "switch", catalog.switches
     for place, (kind, known) in ids.items():
         for name in _names(_at(values, *place)):
@@ -252,7 +252,7 @@ def _unfit_choices(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
     system = catalog.systems.get(str(_at(values, "cluster", "system") or "").strip().lower())
     if system and system.status == "retired":
         yield ("cluster", "system"), f"the catalog has retired '{system.id}'"
-    for key in ("technologies", "switches", "leaf_switch", "spine_switch", "core_switch"):
+    for key in ("technologies", *SWITCH_KEYS):
         for name in map(str.lower, _names(_at(values, "fabric", key))):
             technology = catalog.technologies.get(
                 catalog.switches[name].technology if name in catalog.switches else name

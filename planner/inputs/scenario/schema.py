@@ -1,4 +1,7 @@
-"""The scenario: what the buyer needs, and what they will accept."""
+"""The scenario: what the buyer needs, and what they will accept.
+
+The text in a key's annotation is its description in the JSON Schema.
+"""
 
 import datetime as dt
 import math
@@ -7,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from planner.inputs.catalog.parts import Category, Optics, Ratio, Whole
+from planner.inputs.catalog.parts import Category, Ids, Metres, NotEmpty, Optics, Ratio, Texts, Whole
 from planner.inputs.fields import Count, Frozen, Id, Listed, Share, Text, YesNo, between, listed, one_of, squeezed
 from planner.inputs.text import dates, units
 from planner.inputs.text.currencies import currency_code
@@ -16,6 +19,7 @@ SCENARIO_FORMAT = 1
 MAX_GPUS = 2_000_000
 MAX_PHASES = 6
 MAX_SITES = 8
+SWITCH_KEYS = ("switches", "leaf_switch", "spine_switch", "core_switch")
 
 Objective = Literal["tco", "capex", "power", "switches", "delivered"]
 MediumKind = Literal["dac", "acc", "aec", "aoc", "multimode", "single-mode", "linear", "twisted-pair"]
@@ -33,8 +37,8 @@ def _readable_format(version: int) -> int:
 
 
 Gbps = Annotated[float, between(units.gbps, 1, 1e6, " Gb/s")]
+SpanGbps = Annotated[float, between(units.gbps, 0.001, 1e6, " Gb/s")]
 Kilowatts = Annotated[float, between(units.kilowatts, 0.001, 1e9, " kW")]
-Metres = Annotated[float, between(units.metres, 0.01, 1e6, " m")]
 Money = Annotated[float, between(units.money, 0, 1e15)]
 Tiers = Annotated[int, between(units.whole, 1, 3)]
 Currency = Annotated[str, BeforeValidator(currency_code)]
@@ -42,23 +46,31 @@ Years = Annotated[int, between(units.years, 1, 30)]
 Kind = Annotated[Category, one_of(Category)]
 Date = Annotated[dt.date, BeforeValidator(dates.day)]
 Gpus = Annotated[int, between(units.gpu_count, 1, MAX_GPUS)]
-Efficiency = Annotated[float, between(units.share, 0.01, 1, "%")]
-NotEmpty = Field(min_length=1)
+PositiveShare = Annotated[float, between(units.share, 0.01, 1, "%")]
+Media = Annotated[tuple[Annotated[MediumKind, one_of(MediumKind)], ...], Listed, NotEmpty]
+OpticsKinds = Annotated[tuple[Annotated[Optics, one_of(Optics)], ...], Listed, NotEmpty]
+OptIns = Annotated[tuple[Annotated[OptIn, one_of(OptIn)], ...], Listed]
+Microseconds = Annotated[float, between(units.microseconds, 0.001, 1e6, " us")]
+ShareOrGbps = Annotated[float, between(units.share_or_gbps, 0, 1e6)]
+Weeks = Annotated[float, between(units.weeks, 0, 1000, " weeks")]
+SupplierShare = Annotated[float, between(units.share, 0.05, 1, "%")]
+StepShare = Annotated[float, between(units.share, 0, 0.99, "%")]
+ExchangeRate = Annotated[float, between(units.number, 1e-6, 1e6)]
+PricePerKwh = Annotated[float, between(units.price_per_kwh, 0, 1e5)]
+Factor = Annotated[float, between(units.factor, 0, 1000)]
 
 
 class Phase(Frozen):
-    """``gpus`` counts all that run from this year on, not only those added."""
-
-    gpus: Gpus
-    year: Annotated[int, between(units.years, 0, 29)]
+    gpus: Annotated[Gpus, "All that run from this year on, not only those added"]
+    year: Annotated[int, between(units.years, 0, 29), "Counted from 0"]
 
 
 class Cluster(Frozen):
-    gpus: Gpus
-    system: Id = "hgx-b200"
-    bandwidth_per_gpu: Gbps | None = None
-    phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)] = ()
-    move_cables: YesNo = False
+    gpus: Annotated[Gpus, "Rounded up to whole nodes or racks. By default that of the phases or sites"]
+    system: Annotated[Id, "See 'planner catalog list systems'"] = "hgx-b200"
+    bandwidth_per_gpu: Annotated[Gbps | None, "Gb/s over all planes. By default that of the system's usual NICs"] = None
+    phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES), "Growth, from the first phase to the last"] = ()
+    move_cables: Annotated[YesNo, "Whether growth may move uplinks to spines that come later"] = False
 
     @model_validator(mode="after")
     def _grows(self) -> Self:
@@ -74,39 +86,32 @@ class Cluster(Frozen):
 
 
 class Fabric(Frozen):
-    technologies: Annotated[tuple[Id, ...], Listed, NotEmpty] = ("infiniband", "ethernet")
-    optics: Annotated[tuple[Annotated[Optics, one_of(Optics)], ...], Listed, NotEmpty] = ("pluggable", "co-packaged")
-    media: Annotated[tuple[Annotated[MediumKind, one_of(MediumKind)], ...], Listed, NotEmpty] = (
-        "dac",
-        "acc",
-        "aec",
-        "aoc",
-        "multimode",
-        "single-mode",
-    )
-    include: Annotated[tuple[Annotated[OptIn, one_of(OptIn)], ...], Listed] = ()
-    mix_vendors: YesNo = False
-    vendors: Annotated[tuple[Text, ...], Listed] = ()
-    switches: Annotated[tuple[Id, ...], Listed] = ()
-    rail_optimized: YesNo = True
-    rail_only: YesNo = False
-    max_oversubscription: Ratio = 1.0
-    max_core_oversubscription: Ratio = 1.0
-    min_spines: Count = 2
-    spare_leaf_ports: Annotated[int, between(units.whole, 0, 10_000)] = 0
-    manager: YesNo = True
+    technologies: Annotated[Ids, NotEmpty, "The technologies that compete"] = ("infiniband", "ethernet")
+    optics: Annotated[OpticsKinds, "The kinds of switch optics that compete"] = ("pluggable", "co-packaged")
+    media: Annotated[Media, "The media that compete"] = ("dac", "acc", "aec", "aoc", "multimode", "single-mode")
+    include: Annotated[OptIns, "Parts that compete only on request, or if they are named"] = ()
+    mix_vendors: Annotated[YesNo, "Whether the tiers may come from different makers"] = False
+    vendors: Annotated[Texts, "The switch makers that compete. By default all"] = ()
+    switches: Annotated[Ids, "The ids of the switches that compete. By default all"] = ()
+    rail_optimized: Annotated[YesNo, "One rail on a leaf, unless the cluster is a single group"] = True
+    rail_only: Annotated[YesNo, "No links between rails"] = False
+    max_oversubscription: Annotated[Ratio, "Downlink over uplink bandwidth on a full leaf"] = 1.0
+    max_core_oversubscription: Annotated[Ratio, "Downlink over uplink bandwidth on a full spine"] = 1.0
+    min_spines: Annotated[Count, "In each pod and plane"] = 2
+    spare_leaf_ports: Annotated[int, between(units.whole, 0, 10_000), "Node-facing ports left free on each leaf"] = 0
+    manager: Annotated[YesNo, "Whether InfiniBand's fabric manager is bought"] = True
 
-    tiers: Tiers | None = None
-    planes: Count | None = None
-    nodes_per_group: Count | None = None
-    rails_per_leaf: Count | None = None
-    groups_per_pod: Count | None = None
-    spines_per_pod: Count | None = None
-    leaf_switch: Id | None = None
-    spine_switch: Id | None = None
-    core_switch: Id | None = None
-    leaf_placement: Annotated[Placement, one_of(Placement)] | None = None
-    uplink_speed: Gbps | None = None
+    tiers: Annotated[Tiers | None, "Pins the tiers: 1, 2 or 3"] = None
+    planes: Annotated[Count | None, "Pins the ports of each NIC, and so the separate fabrics"] = None
+    nodes_per_group: Annotated[Count | None, "Pins a group's nodes. May exceed the cluster, to leave room"] = None
+    rails_per_leaf: Annotated[Count | None, "Pins the rails on a leaf: a divisor of the NICs in a node"] = None
+    groups_per_pod: Annotated[Count | None, "Pins the groups in a full pod"] = None
+    spines_per_pod: Annotated[Count | None, "Pins a pod's spines in each plane"] = None
+    leaf_switch: Annotated[Id | None, "Pins the leaves' switch, by its id"] = None
+    spine_switch: Annotated[Id | None, "Pins the spines' switch, by its id"] = None
+    core_switch: Annotated[Id | None, "Pins the cores' switch, by its id"] = None
+    leaf_placement: Annotated[Annotated[Placement, one_of(Placement)] | None, "Pins where the leaves stand"] = None
+    uplink_speed: Annotated[Gbps | None, "Pins the Gb/s of both upper stages"] = None
 
     @property
     def fewest_spines(self) -> int:
@@ -118,32 +123,32 @@ class Fabric(Frozen):
 
 
 class Limits(Frozen):
-    network_power: Kilowatts | None = None
-    site_power: Kilowatts | None = None
-    capex: Money | None = None
-    max_tiers: Tiers = 3
-    latency: Annotated[float, between(units.microseconds, 0.001, 1e6, " us")] | None = None
-    bandwidth_after_spine_failure: Annotated[float, between(units.share_or_gbps, 0, 1e6)] | None = None
-    lead_time: Annotated[float, between(units.weeks, 0, 1000, " weeks")] | None = None
-    supplier_share: Annotated[float, between(units.share, 0.05, 1, "%")] | None = None
-    second_source: Annotated[tuple[Kind, ...], Listed] = ()
+    network_power: Annotated[Kilowatts | None, "kW, typical. This is --power-budget"] = None
+    site_power: Annotated[Kilowatts | None, "kW of nodes and network, times PUE"] = None
+    capex: Annotated[Money | None, "The network's, without the GPU systems"] = None
+    max_tiers: Annotated[Tiers, "The most tiers of switches"] = 3
+    latency: Annotated[Microseconds | None, "Microseconds, worst case, in switches and cables"] = None
+    bandwidth_after_spine_failure: Annotated[ShareOrGbps | None, "Gb/s for each GPU, or a share such as 90%"] = None
+    lead_time: Annotated[Weeks | None, "Weeks. Slower offers do not compete"] = None
+    supplier_share: Annotated[SupplierShare | None, "The most of the order that one supplier may get"] = None
+    second_source: Annotated[tuple[Kind, ...], Listed, "Kinds of part that need two or more suppliers"] = ()
 
 
 class Routes(Frozen):
-    node_leaf: Metres | None = None
-    leaf_spine: Metres | None = None
-    spine_core: Metres | None = None
+    node_leaf: Annotated[Metres | None, "Metres, for every link from a node to a leaf"] = None
+    leaf_spine: Annotated[Metres | None, "Metres, for every link from a leaf to a spine"] = None
+    spine_core: Annotated[Metres | None, "Metres, for every link from a spine to a core"] = None
 
 
 class Site(Frozen):
-    rack_power: Kilowatts | None = None
-    rack_units: Annotated[int, between(units.rack_units, 1, 100)] = 48
-    rack_width: Annotated[float, between(units.metres, 0.1, 5, " m")] = 0.6
-    row_pitch: Annotated[float, between(units.metres, 0.5, 50, " m")] = 3.0
-    tray_height: Annotated[float, between(units.metres, 1, 50, " m")] = 2.5
-    slack: Annotated[float, between(units.metres, 0, 50, " m")] = 1.0
-    liquid_cooling: YesNo | None = None
-    route: Routes = Routes()
+    rack_power: Annotated[Kilowatts | None, "kW. By default 45 for air, 130 for liquid, or one system's need"] = None
+    rack_units: Annotated[int, between(units.rack_units, 1, 100), "The height of a rack"] = 48
+    rack_width: Annotated[float, between(units.metres, 0.1, 5, " m"), "Metres from one rack to the next"] = 0.6
+    row_pitch: Annotated[float, between(units.metres, 0.5, 50, " m"), "Metres from one row to the next"] = 3.0
+    tray_height: Annotated[float, between(units.metres, 1, 50, " m"), "Metres from a rack up to the cable tray"] = 2.5
+    slack: Annotated[float, between(units.metres, 0, 50, " m"), "Metres added to every route through the tray"] = 1.0
+    liquid_cooling: Annotated[YesNo | None, "Liquid-cooled switches need it. By default as the system"] = None
+    route: Annotated[Routes, "Lengths to use in place of those of the floor plan"] = Routes()
 
 
 # Up to a whole 0.01%, so that the MILP can count spares in small whole numbers.
@@ -151,47 +156,43 @@ SparesRate = Annotated[Share, AfterValidator(lambda rate: math.ceil(round(rate *
 
 
 class Spares(Frozen):
-    switch: SparesRate = 0.02
-    transceiver: SparesRate = 0.03
-    cable: SparesRate = 0.03
-    nic: SparesRate = 0.02
+    switch: Annotated[SparesRate, "A share of the switches, rounded to the nearest"] = 0.02
+    transceiver: Annotated[SparesRate, "A share of the modules, rounded up for each part number"] = 0.03
+    cable: Annotated[SparesRate, "A share of the cables, rounded up for each part number"] = 0.03
+    nic: Annotated[SparesRate, "A share of the NICs"] = 0.02
 
 
 class Discount(Frozen):
-    """Off the built-in prices or, if it names a supplier, off that supplier's quotes."""
-
-    rate: Share
-    vendor: Text | None = None
-    category: Kind | None = None
-    supplier: Text | None = None
+    rate: Annotated[Share, "The share that is taken off"]
+    vendor: Annotated[Text | None, "Only for this maker's parts"] = None
+    category: Annotated[Kind | None, "Only for this kind of part. Installation is discounted only by name"] = None
+    supplier: Annotated[Text | None, "Off this supplier's quotes, instead of the built-in prices"] = None
 
 
 class Uncertainty(Frozen):
-    """How far a price may be off, by its evidence. A quoted price is taken as certain."""
-
-    estimate: Share = 0.25
-    reported: Share = 0.10
+    estimate: Annotated[Share, "How far an estimated price may be off"] = 0.25
+    reported: Annotated[Share, "How far a reported price may be off"] = 0.10
 
 
 class Finance(Frozen):
-    currency: Currency = "USD"
-    exchange_rates: dict[Currency, Annotated[float, between(units.number, 1e-6, 1e6)]] = {}
-    years: Years = 5
-    discount_rate: Share = 0.08
-    electricity_price: Annotated[float, between(units.price_per_kwh, 0, 1e5)] | None = None
-    pue: Annotated[float, between(units.number, 1, 5)] = 1.3
-    support_rate: Share = 0.10
-    failure_rate: Share = 0.016
-    rack_space_price: Money = 0.0
-    staffing: dict[Id, Money] = {}
-    spares: Spares = Spares()
-    discounts: tuple[Discount, ...] = ()
-    unit_prices: dict[Id, Money] = {}
-    price_factors: dict[Kind, Annotated[float, between(units.factor, 0, 1000)]] = {}
-    uncertainty: Uncertainty = Uncertainty()
-    depreciation_years: Years = 6
-    grid_carbon: Annotated[float, between(units.number, 0, 2000)] = 369.0
-    utilisation: Annotated[float, between(units.share, 0.01, 1, "%")] = 1.0
+    currency: Annotated[Currency, "The currency of the plan, and of all money in the scenario"] = "USD"
+    exchange_rates: Annotated[dict[Currency, ExchangeRate], "The worth of one unit of another: {USD: 0.92}"] = {}
+    years: Annotated[Years, "The years that the TCO counts"] = 5
+    discount_rate: Annotated[Share, "A year, for the present value of later costs"] = 0.08
+    electricity_price: Annotated[PricePerKwh | None, "Per kWh. By default 0.085 USD"] = None
+    pue: Annotated[float, between(units.number, 1, 5), "The facility's power over that of its IT equipment"] = 1.3
+    support_rate: Annotated[Share, "A year, of the spend on switches and appliances"] = 0.10
+    failure_rate: Annotated[Share, "A year, of the spend on modules and active cables"] = 0.016
+    rack_space_price: Annotated[Money, "Per kW and month"] = 0.0
+    staffing: Annotated[dict[Id, Money], "A year, by the back end's technology: {ethernet: 250k}"] = {}
+    spares: Annotated[Spares, "What is bought beyond what is installed"] = Spares()
+    discounts: Annotated[tuple[Discount, ...], "Rules, of which the most specific wins"] = ()
+    unit_prices: Annotated[dict[Id, Money], "Net prices by part id, which override quotes: {qm9700: 24000}"] = {}
+    price_factors: Annotated[dict[Kind, Factor], "Scales every price of a kind of part: {transceiver: 0.8}"] = {}
+    uncertainty: Annotated[Uncertainty, "By a price's evidence. A quoted price is taken as certain"] = Uncertainty()
+    depreciation_years: Annotated[Years, "Shown in the workbook; not a cash cost"] = 6
+    grid_carbon: Annotated[float, between(units.number, 0, 2000), "Grams of CO2e per kWh"] = 369.0
+    utilisation: Annotated[PositiveShare, "The share of all hours that cost per GPU-hour counts"] = 1.0
 
     @property
     def dollar(self) -> float:
@@ -212,43 +213,39 @@ class Finance(Frozen):
 
 
 class Supplier(Frozen):
-    """Terms that the supplier's quotes do not state themselves."""
-
-    freight: Share | None = None
-    duty: Share | None = None
-    breaks: Annotated[BreakKind, one_of(BreakKind)] = "all-units"
+    freight: Annotated[Share | None, "A share of this supplier's net prices"] = None
+    duty: Annotated[Share | None, "A share of this supplier's net prices"] = None
+    breaks: Annotated[BreakKind, one_of(BreakKind), "The units that a break's price is for"] = "all-units"
 
 
 class Purchasing(Frozen):
-    owned: dict[Id, Annotated[int, between(units.whole, 0, 1e8)]] = {}
-    freight: Share = 0.0
-    duty: Share = 0.0
-    suppliers: dict[Text, Supplier] = {}
-    award_to: Annotated[tuple[Text, ...], Listed] = ()
-    quoted_only: YesNo = False
-    optics: Annotated[OpticsPolicy, one_of(OpticsPolicy)] = "any"
-    makers_own_factor: Annotated[float, between(units.factor, 1, 100)] = 1.4
-    second_source_share: Annotated[float, between(units.share, 0.01, 0.5, "%")] = 0.2
-    order_date: Date | None = None
-    need_by: Date | None = None
+    owned: Annotated[dict[Id, Annotated[int, between(units.whole, 0, 1e8)]], "Units by part id: {qm9700: 12}"] = {}
+    freight: Annotated[Share, "A share of the net price of hardware"] = 0.0
+    duty: Annotated[Share, "A share of the net price of hardware"] = 0.0
+    suppliers: Annotated[dict[Text, Supplier], "Terms that a supplier's quotes leave open, by its name"] = {}
+    award_to: Annotated[Texts, "The suppliers whose quotes may be used. By default all"] = ()
+    quoted_only: Annotated[YesNo, "Whether hardware with no quote is left out"] = False
+    optics: Annotated[OpticsPolicy, one_of(OpticsPolicy), "Whether third-party modules, copper and AOC compete"] = "any"
+    makers_own_factor: Annotated[float, between(units.factor, 1, 100), "Unquoted maker's price over third-party"] = 1.4
+    second_source_share: Annotated[float, between(units.share, 0.01, 0.5, "%"), "The least for other suppliers"] = 0.2
+    order_date: Annotated[Date | None, "Quotes that expire before it are not used. By default today"] = None
+    need_by: Annotated[Date | None, "When the parts must be on site. It gives the latest order date"] = None
 
 
 class Network(Frozen):
-    """What is left open comes from the catalog's ``networks`` table."""
-
-    ports_per_node: Annotated[int, between(units.whole, 1, 32)] | None = None
-    speed: Gbps | None = None
-    oversubscription: Ratio | None = None
-    core_oversubscription: Ratio | None = None
-    redundancy: Annotated[int, between(units.whole, 1, 8)] | None = None
-    technologies: Annotated[tuple[Id, ...], Listed] = ()
-    vendors: Annotated[tuple[Text, ...], Listed] = ()
-    switches: Annotated[tuple[Id, ...], Listed] = ()
-    nic: Id | None = None
-    buy_nics: YesNo = False
-    other_hosts: Whole = 0
-    node_route: Metres | None = None
-    uplink_route: Metres | None = None
+    ports_per_node: Annotated[Annotated[int, between(units.whole, 1, 32)] | None, "Over all planes"] = None
+    speed: Annotated[Gbps | None, "Gb/s of each port"] = None
+    oversubscription: Annotated[Ratio | None, "At the leaf"] = None
+    core_oversubscription: Annotated[Ratio | None, "At the spine"] = None
+    redundancy: Annotated[Annotated[int, between(units.whole, 1, 8)] | None, "Separate planes for the ports"] = None
+    technologies: Annotated[Ids, "The technologies that compete"] = ()
+    vendors: Annotated[Texts, "The switch makers that compete. By default all"] = ()
+    switches: Annotated[Ids, "The ids of the switches that compete. By default all"] = ()
+    nic: Annotated[Id | None, "The id of the node's adapter"] = None
+    buy_nics: Annotated[YesNo, "Whether the adapters are bought, rather than come with the nodes"] = False
+    other_hosts: Annotated[Whole, "Storage and login servers with the same ports, at each site"] = 0
+    node_route: Annotated[Metres | None, "Metres from a node to its leaf"] = None
+    uplink_route: Annotated[Metres | None, "Metres between switches"] = None
 
 
 def by_name(value: object) -> object:
@@ -260,37 +257,33 @@ def by_name(value: object) -> object:
 
 
 class NamedSite(Frozen):
-    """One of several sites. ``power`` is for its nodes and network, times PUE."""
-
-    name: Annotated[Text, NotEmpty]
-    gpus: Gpus | None = None
-    power: Kilowatts | None = None
+    name: Annotated[Text, NotEmpty, "The site's name in the reports"]
+    gpus: Annotated[Gpus | None, "By default a share of the GPUs that the other sites leave"] = None
+    power: Annotated[Kilowatts | None, "The most kW for its nodes and network, times PUE"] = None
 
 
 class ScaleAcross(Frozen):
-    distance: Metres | None = None
-    bandwidth_per_gpu: Annotated[float, between(units.gbps, 0.001, 1e6, " Gb/s")] | None = None
-    leased: YesNo | None = None
-    patch_length: Metres = 50.0
+    distance: Annotated[Metres | None, "Between any two sites"] = None
+    bandwidth_per_gpu: Annotated[SpanGbps | None, "Out of each site"] = None
+    leased: Annotated[YesNo | None, "Whether the span is leased. By default whichever costs less"] = None
+    patch_length: Annotated[Metres, "Metres from a switch to the leased fibre"] = 50.0
 
 
 class Workload(Frozen):
-    kind: Annotated[WorkloadKind, one_of(WorkloadKind)] | None = None
-    communication_share: Annotated[float, between(units.share, 0, 0.99, "%")] | None = None
-    all_reduce_share: Share | None = None
-    all_to_all_share: Share | None = None
-    gpu_hour_price: Money | None = None
+    kind: Annotated[Annotated[WorkloadKind, one_of(WorkloadKind)] | None, "Gives the defaults of the shares"] = None
+    communication_share: Annotated[StepShare | None, "Of step time on a perfect network, not hidden by compute"] = None
+    all_reduce_share: Annotated[Share | None, "Of that communication"] = None
+    all_to_all_share: Annotated[Share | None, "Of that communication"] = None
+    gpu_hour_price: Annotated[Money | None, "What an idle GPU-hour costs you"] = None
 
 
 class Performance(Frozen):
-    """The share of link bandwidth that traffic gets, by routing or for a whole technology."""
-
-    adaptive: Efficiency = 0.95
-    ecmp: Efficiency = 0.60
-    scheduled: Efficiency = 0.95
-    efficiency: dict[Id, Efficiency] = {}
-    reduction_saving: Annotated[float, between(units.share, 0, 0.9, "%")] = 0.0
-    rail_only_slowdown: Share = 0.10
+    adaptive: Annotated[PositiveShare, "The share of link bandwidth that traffic gets under adaptive routing"] = 0.95
+    ecmp: Annotated[PositiveShare, "The share of link bandwidth that traffic gets under static ECMP"] = 0.60
+    scheduled: Annotated[PositiveShare, "The share of link bandwidth that traffic gets in a scheduled fabric"] = 0.95
+    efficiency: Annotated[dict[Id, PositiveShare], "For a whole technology, whatever its routing: {ethernet: 80%}"] = {}
+    reduction_saving: Annotated[float, between(units.share, 0, 0.9, "%"), "Of all-reduce time, in the network"] = 0.0
+    rail_only_slowdown: Annotated[Share, "Of all-to-all time"] = 0.10
 
 
 def file_names(value: object) -> object:
@@ -298,24 +291,29 @@ def file_names(value: object) -> object:
     return [name for name in value.split(";") if name.strip()] if isinstance(value, str) else value
 
 
+def by_kind(value: object) -> object:
+    """``workload: training`` is short for its kind."""
+    return {"kind": value} if isinstance(value, str) else value
+
+
 class Scenario(Frozen):
     """Power is in kW, bandwidth in Gb/s, lengths in metres and money in ``finance.currency``."""
 
-    format: Annotated[Count, AfterValidator(_readable_format)] = SCENARIO_FORMAT
-    name: Text = ""
-    objective: Annotated[Objective, one_of(Objective)] = "tco"
-    cluster: Cluster
-    fabric: Fabric = Fabric()
-    limits: Limits = Limits()
-    site: Site = Site()
-    finance: Finance = Finance()
-    prices: Annotated[tuple[Text, ...], BeforeValidator(file_names)] = ()
-    purchasing: Purchasing = Purchasing()
-    networks: Annotated[dict[Id, Network], BeforeValidator(by_name)] = {}
-    sites: Annotated[tuple[NamedSite, ...], Field(max_length=MAX_SITES)] = ()
-    scale_across: ScaleAcross = ScaleAcross()
-    workload: Annotated[Workload, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = Workload()
-    performance: Performance = Performance()
+    format: Annotated[Count, AfterValidator(_readable_format), "The version of this format"] = SCENARIO_FORMAT
+    name: Annotated[Text, "The title of the reports, and their folder. By default the file's name"] = ""
+    objective: Annotated[Objective, one_of(Objective), "What is minimised. Ties go to TCO, then fewer switches"] = "tco"
+    cluster: Annotated[Cluster, "The GPUs and their systems"]
+    fabric: Annotated[Fabric, "What may compete for the back end, and what is pinned"] = Fabric()
+    limits: Annotated[Limits, "What a plan must stay within"] = Limits()
+    site: Annotated[Site, "The racks and the room"] = Site()
+    finance: Annotated[Finance, "Prices, and how costs add up"] = Finance()
+    prices: Annotated[tuple[Text, ...], BeforeValidator(file_names), "Quote files, relative to the scenario"] = ()
+    purchasing: Annotated[Purchasing, "The terms of the order"] = Purchasing()
+    networks: Annotated[dict[Id, Network], BeforeValidator(by_name), "Other networks, with the catalog's defaults"] = {}
+    sites: Annotated[tuple[NamedSite, ...], Field(max_length=MAX_SITES), "Several halls or buildings"] = ()
+    scale_across: Annotated[ScaleAcross, "The links between sites"] = ScaleAcross()
+    workload: Annotated[Workload, BeforeValidator(by_kind), "Prices the time that GPUs wait"] = Workload()
+    performance: Annotated[Performance, "What a fabric delivers of its bandwidth"] = Performance()
 
     @model_validator(mode="before")
     @classmethod
