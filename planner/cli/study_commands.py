@@ -14,7 +14,7 @@ from planner.errors import InputError, OutOfTimeError
 
 if TYPE_CHECKING:
     from planner.inputs.scenario.schema import Scenario
-    from planner.reporting.content.listing import Study
+    from planner.reporting.content.study import Study
     from planner.results.plan import Plan
     from planner.results.points import Point
     from planner.studies.runner import Runner
@@ -61,8 +61,8 @@ def _conduct(
     """``find`` gives the study or, if there is none to give, perhaps the infeasible plan that it began with."""
     from planner.cli.out_folder import write_run
     from planner.cli.sources import input_files, read_scenario
-    from planner.reporting.content.listing import Study
-    from planner.reporting.study_files import study_files
+    from planner.reporting.content.study import Study
+    from planner.reporting.files import study_files
     from planner.reporting.terminal.plans import show_plan, show_study
     from planner.studies.journal import Journal
 

@@ -1,13 +1,16 @@
-"""The files that a plan and a comparison are written as."""
+"""The files that a plan, a comparison and a study are written as."""
 
 from functools import partial
 from pathlib import Path
 
-from planner.reporting.content.comparison import comparison_page
+import pandas as pd
+
 from planner.reporting.content.fabrics import is_phased
+from planner.reporting.content.study import Study
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.plan_workbook import write_plan_workbook
-from planner.reporting.html.plan_page import plan_page
+from planner.reporting.excel.study_workbook import write_study_workbook
+from planner.reporting.html.reports import comparison_page, plan_page, study_page
 from planner.reporting.output import Writer, folder_name, text_writer, write_csv
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan
@@ -38,3 +41,12 @@ def comparison_files(comparison: Comparison, folder: Path) -> dict[Path, Writer]
         folder / "comparison.xlsx": lambda path: write_comparison_workbook(comparison, path),
         folder / "report.html": text_writer(comparison_page(comparison).html()),
     } | plans
+
+
+def study_files(study: Study, folder: Path) -> dict[Path, Writer]:
+    table = pd.DataFrame(study.listing.rows, columns=study.listing.headings)
+    return {
+        folder / f"{study.stem}.xlsx": partial(write_study_workbook, study),
+        folder / f"{study.stem}.csv": partial(write_csv, table),
+        folder / "report.html": text_writer(study_page(study).html()),
+    }

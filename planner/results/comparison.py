@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from planner.inputs.scenario.schema import Objective
+from planner.results.accounts import Account, account_of
 from planner.results.plan import Plan, gpus_of, solved
 from planner.results.points import BreakEven
 from planner.results.uncertainty import price_swings, spread
@@ -70,6 +71,9 @@ class Comparison:
             return 1.0
         return ours.dollar / theirs.dollar
 
+    def account(self, option: Option) -> Account:
+        return account_of(option.plan, self.exchange_rate(option))
+
     def tco(self, option: Option) -> float:
         return solved(option.plan)[1].tco * self.exchange_rate(option)
 
@@ -91,13 +95,15 @@ class Comparison:
     def winner(self) -> Option:
         return self.ranking[0]
 
-    def uncertainty(self, option: Option) -> float:
-        """Of the gap between this option's cost and the winner's."""
-        one, other = (
-            price_swings(each.plan.lines, each.plan.scenario.finance, self.exchange_rate(each))
-            for each in (self.winner, option)
-        )
-        return spread(one, other)
+    def too_close(self) -> Iterator[tuple[Option, float]]:
+        """The options whose gap to the winner is smaller than its uncertainty, each with that uncertainty."""
+        cost = self.score if self.objective == "delivered" else self.tco
+        swings = [
+            price_swings(each.plan.lines, each.plan.scenario.finance, self.exchange_rate(each)) for each in self.ranking
+        ]
+        for option, own in zip(self.ranking, swings, strict=True):
+            if abs(cost(option) - cost(self.winner)) < (uncertainty := spread(swings[0], own)):
+                yield option, uncertainty
 
     def flags(self) -> Iterator[str]:
         for noun, read in _SCOPE.items():
@@ -110,4 +116,4 @@ class Comparison:
             yield f"The options do not share these assumptions, and each keeps its own: {', '.join(rates)}."
         for option in self.options:
             if option.plan.status != "optimal":
-                yield f"{option.name} is not proven optimal. {option.plan.warnings[0]}"
+                yield f"{option.name} is not proven optimal."

@@ -23,6 +23,18 @@ class Point(Frozen):
     tco: float | None = None
     network_power_w: float | None = None
 
+    @property
+    def kilowatts(self) -> float | None:
+        return None if self.network_power_w is None else self.network_power_w / 1000
+
+    @property
+    def capex_per_gpu(self) -> float | None:
+        return self.capex and self.gpus and self.capex / self.gpus
+
+    def trade_against(self, cheaper: "Point") -> tuple[float, float]:
+        """How much more this one costs, and the kW that it saves."""
+        return (self.objective or 0) - (cheaper.objective or 0), (cheaper.kilowatts or 0) - (self.kilowatts or 0)
+
 
 def point_of(plan: Plan) -> Point:
     design, totals = plan.design, plan.totals

@@ -7,10 +7,9 @@ import streamlit as st
 from rich.console import Console
 
 import planner
-from planner.reporting.content import award as award_view
-from planner.reporting.content.comparison import comparison_page
-from planner.reporting.html.plan_page import plan_page
-from planner.reporting.terminal import plans as terminal
+from planner.reporting.content import award
+from planner.reporting.html.reports import comparison_page, plan_page
+from planner.reporting.terminal.plans import show_comparison, show_plan
 from planner.studies.compare import compare
 from planner.studies.runner import Runner
 from planner.web.answers import Answer
@@ -47,10 +46,10 @@ def show_answers(answers: list[Answer], pinned: list[Answer]) -> None:
         st.space("stretch")
         _pin_form(answer, pinned)
     if answer.plan.status == "infeasible":
-        _show_as_in_terminal(lambda console: terminal.show_plan(answer.plan, console))
+        _show_as_in_terminal(lambda console: show_plan(answer.plan, console))
         return
     if reports := answer.plan.quotes.reports:
-        st.text("\n".join(f"{report.file}: {award_view.quote_summary(report)}" for report in reports))
+        st.text("\n".join(f"{report.file}: {award.quote_summary(report)}" for report in reports))
     _embed(plan_page(answer.plan).html(), "The plan")
 
 
@@ -85,7 +84,7 @@ def show_pinned(pinned: list[Answer]) -> None:
     if comparison.options:
         _embed(comparison_page(comparison).html(), "The comparison")
     else:
-        _show_as_in_terminal(lambda console: terminal.show_comparison(comparison, console))
+        _show_as_in_terminal(lambda console: show_comparison(comparison, console))
 
 
 def _unpin(pinned: list[Answer], answer: Answer) -> None:

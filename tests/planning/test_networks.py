@@ -1,15 +1,22 @@
 """The other networks, and several sites."""
 
+import pandas as pd
 import pytest
 
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
-from planner.reporting.content.tables import by_fabric
+from planner.results.accounts import account_of
 from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
 from planner.results.site_links import added_latency_us
 from planner.verifier import verify
 from tests.support import example, link_table, offer, scenario, solve
+
+
+def by_fabric(plan):
+    accounts = {design.name: account_of(plan).having("fabric", design.name) for design in designs_of(plan)}
+    figures = [(own.capex, own.watts, own.tco) for own in accounts.values()]
+    return pd.DataFrame(figures, index=list(accounts), columns=["capex", "watts", "tco"])
 
 
 @pytest.fixture(scope="module")

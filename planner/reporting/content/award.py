@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.inputs.quotes.offers import QuoteReport
+from planner.reporting.content.blocks import Facts
 from planner.results.award import schedule, spend_by_supplier
 from planner.results.plan import Plan
 
@@ -31,7 +32,7 @@ def timing_sentence(plan: Plan) -> str:
     return f"{longest} Order by {timing.order_by} to have {parts} on {need_by}." if timing.order_by else longest
 
 
-def order_facts(plan: Plan) -> dict[str, str]:
+def order_facts(plan: Plan) -> Facts:
     """Empty for a plan that is not about an order yet."""
     facts = {"Award": award_sentence(plan)} if has_award(plan) else {}
     if owned := sum((Counter({line.id: line.owned}) for line in plan.lines), Counter[str]()):
@@ -39,7 +40,7 @@ def order_facts(plan: Plan) -> dict[str, str]:
     is_timed = has_award(plan) or plan.scenario.purchasing.need_by or plan.scenario.limits.lead_time is not None
     if is_timed and (timing := timing_sentence(plan)):
         facts["Longest lead time"] = timing
-    return facts
+    return Facts(list(facts.items()), "The order")
 
 
 def quote_summary(report: QuoteReport) -> str:
@@ -55,3 +56,8 @@ def quote_details(report: QuoteReport, most: int | None = None) -> Iterator[tupl
         if shown and (rest := getattr(report, kind) - len(shown)) > 0:
             yield kind.capitalize(), f"... and {rest:,} more"
     yield from (("Note", note) for note in report.notes[:most])
+
+
+def quote_facts(plan: Plan) -> list[Facts]:
+    """What became of the lines of each file."""
+    return [Facts([("Lines", quote_summary(each)), *quote_details(each)], each.file) for each in plan.quotes.reports]

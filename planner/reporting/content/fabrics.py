@@ -1,13 +1,16 @@
-"""What the reports say of a plan's other networks, its sites, its phases and what it delivers."""
+"""What the reports say of a plan's fabrics: their switches, their shape, their phases and what they deliver."""
 
 from collections.abc import Iterator
 
 from planner import phrases
-from planner.reporting.content import tables
+from planner.reporting.content.blocks import Facts
 from planner.reporting.content.listing import Column, Entry, Listing
+from planner.reporting.content.narrative import ports, ratio
+from planner.results.accounts import account_of
 from planner.results.design import Design
 from planner.results.plan import Plan, designs_of, solved
 from planner.results.site_links import added_latency_us, joined_sites
+from planner.results.views import FabricView
 
 
 def is_phased(plan: Plan) -> bool:
@@ -19,54 +22,85 @@ def asks_about_delivery(plan: Plan) -> bool:
     return any((plan.scenario.workload.kind, limits.latency, limits.bandwidth_after_spine_failure, plan.scenario.sites))
 
 
+def switches(design: Design) -> Listing:
+    rows: list[list[Entry]] = []
+    for name, tier in design.switches.items():
+        radix = f"{tier.radix} x {phrases.speed(tier.port_gbps)}"
+        rows.append([name, tier.count, tier.name, radix, ports(tier), tier.optics, ratio(tier)])
+    columns = [Column("Tier"), Column("Count", "count"), Column("Switch", "wrap"), Column("Radix")]
+    details = Column("Optics", is_detail=True), Column("Down:up", is_detail=True)
+    return Listing("Switches", [*columns, Column("Ports used on a full switch"), *details], rows)
+
+
+def shape_facts(view: FabricView) -> dict[str, str | int]:
+    design, racks = view.design, view.layout.racks
+    system = view.parts.systems[design.system]
+    facts: dict[str, str | int] = {
+        "Technology": design.technology_name,
+        **({"GPUs": design.gpus, "Nodes": design.nodes} if design.is_back_end else {"Hosts": design.nodes}),
+        "Rails": design.rails,
+        "Planes": design.planes,
+        "Groups": design.groups,
+        "Nodes in a full group": design.nodes_per_group,
+        "Rails on a leaf": design.rails_per_leaf,
+        "Leaves stand": design.leaf_placement.replace("-", " "),
+        "Node to leaf links": design.node_leaf_links,
+    }
+    if design.tiers > 1:
+        facts["Links from each leaf to each spine"] = design.links_per_leaf_and_spine
+        facts["Leaf to spine links"] = design.leaf_spine_links
+    if design.tiers > 2:
+        facts["Pods"] = design.pods
+        facts["Groups in a full pod"] = design.groups_per_pod
+        facts["Spines in a pod, per plane"] = design.spines_per_pod
+        facts["Spines in a set"] = design.spines_per_set
+        facts["Cores for each set"] = design.cores_per_set
+        facts["Links from each spine to each of its cores"] = design.links_per_spine_and_core
+        facts["Spine to core links"] = design.spine_core_links
+    if design.is_back_end:
+        facts["Racks"] = f"{len(racks):,} in {phrases.count(len({rack.row for rack in racks}), 'row')}"
+    if system.scale_up and system.scale_up_gpus:
+        domain = phrases.count(system.scale_up_gpus, "GPU")
+        facts["Scale-up fabric (comes with the system)"] = f"{system.scale_up}, {domain}"
+    if design.manager_seat:
+        facts["Fabric manager's port"] = design.manager_seat.replace("-", " ")
+    return facts
+
+
 def fabrics(plan: Plan) -> Listing:
-    sums = tables.by_fabric(plan).reindex([design.name for design in designs_of(plan)], fill_value=0.0)
-    rows: list[list[Entry]] = [
-        [design.name, capex, tco, watts / 1000, design.sentence]
-        for design, (capex, watts, tco) in zip(designs_of(plan), sums.to_numpy().tolist(), strict=True)
-    ]
-    columns = [
-        Column("Fabric"),
-        Column("Capex", "money"),
-        Column("TCO", "money"),
-        Column("kW", "decimal"),
-        Column("Design", "wrap"),
-    ]
+    rows: list[list[Entry]] = []
+    for design in designs_of(plan):
+        own = account_of(plan).having("fabric", design.name)
+        rows.append([design.name, own.capex, own.tco, own.watts / 1000, design.sentence])
+    figures = Column("Capex", "money"), Column("TCO", "money"), Column("kW", "decimal")
+    columns = [Column("Fabric"), *figures, Column("Design", "wrap")]
     return Listing("Fabrics", columns, rows, plan.scenario.finance.currency)
 
 
 def phases(plan: Plan) -> Listing:
     """Counts are what stands in the back end by then. Capex and moves are the phase's own, over all fabrics."""
-    design, _, layout = solved(plan)
-    sums, rows = tables.by_phase(plan), list[list[Entry]]()
-    movers = {service.id for service in plan.parts.services.values() if "move" in service.installs}
-    figures = zip(
-        plan.scenario.cluster.phases, [*layout.earlier, design], sums["capex"], sums["watts"].cumsum(), strict=True
-    )
-    for number, (phase, built, capex, watts) in enumerate(figures, 1):
-        moves = max(
-            (
-                sum(line.installed for line in plan.lines if (line.id, line.phase) == (mover, number))
-                for mover in movers
-            ),
-            default=0,
-        )
-        rows.append(
-            [str(number), phase.year, built.gpus, built.leaves, built.spines, built.cores, moves, capex, watts / 1000]
-        )
+    (design, _, layout), whole, rows = solved(plan), account_of(plan), list[list[Entry]]()
+    movers = [service.id for service in plan.parts.services.values() if "move" in service.installs]
+    for number, (phase, built) in enumerate(
+        zip(plan.scenario.cluster.phases, [*layout.earlier, design], strict=True), 1
+    ):
+        own, so_far = whole.having("phase", number), whole.having("phase", *range(number + 1))
+        moves = max((sum(line.installed for line in own.having("id", mover).lines) for mover in movers), default=0)
+        standing = built.gpus, built.leaves, built.spines, built.cores
+        rows.append([str(number), phase.year, *standing, moves, own.capex, so_far.watts / 1000])
     counts = (Column(heading, "count") for heading in ("Year", "GPUs", "Leaves", "Spines", "Cores", "Links moved"))
     columns = [Column("Phase"), *counts, Column("Capex", "money"), Column("Network kW", "decimal")]
     return Listing("Phases", columns, rows, plan.scenario.finance.currency)
 
 
 def listings(plan: Plan) -> list[Listing]:
-    return [*([fabrics(plan)] if plan.other_fabrics else []), *([phases(plan)] if is_phased(plan) else [])]
+    return [*([fabrics(plan)] if len(plan.fabrics) > 1 else []), *([phases(plan)] if is_phased(plan) else [])]
 
 
 def growth_facts(plan: Plan) -> Iterator[tuple[str, str]]:
     if not plan.growth:
         return
-    currency, day_one = plan.scenario.finance.currency, sum(line.total_price for line in plan.lines if line.phase == 1)
+    currency, day_one = plan.scenario.finance.currency, account_of(plan).having("phase", 1).capex
     for label, other, noun in (
         ("Day-one saving", plan.growth.all_at_once, "the best plan that buys it all at once"),
         ("Premium for growth", plan.growth.cannot_grow, "the best plan that cannot grow"),
@@ -84,40 +118,36 @@ def site_facts(plan: Plan) -> Iterator[tuple[str, str]]:
     links = sum(sum(own.cages) for _, own in sites) * kind.links_per_cage * first.planes // 2
     optic = plan.parts.modules[kind.module].description if kind.module else plan.parts.cables[kind.cable].description
     way = f"{distance / 1000:g} km" if distance >= 1000 else f"{distance:g} m"
-    yield (
-        "Between sites",
-        f"{links:,} x {phrases.speed(kind.gbps)} over {way} of {'leased' if kind.leased else 'own'} fibre ({optic}).",
-    )
+    fibre = "leased" if kind.leased else "own"
+    yield "Between sites", f"{links:,} x {phrases.speed(kind.gbps)} over {way} of {fibre} fibre ({optic})."
     ups = [design.delivered.latency_up_us for design, _ in sites if design.delivered]
-    worst = (
-        f", for {sum(sorted(filter(None, ups))[-2:]) + added_latency_us(plan):,.1f} us from GPU to GPU"
-        if all(ups)
-        else ""
-    )
+    longest = sum(sorted(filter(None, ups))[-2:]) + added_latency_us(plan)
+    worst = f", for {longest:,.1f} us from GPU to GPU" if all(ups) else ""
     yield "Added latency", f"{added_latency_us(plan):,.1f} us one way{worst}."
 
 
 def delivered_facts(design: Design, currency: str) -> dict[str, str]:
     if not (given := design.delivered):
         return {}
+    latency = "unknown" if given.latency_us is None else f"{given.latency_us:,.2f} us one way, in switches and cables"
     facts = {
-        "Worst-case latency": "unknown"
-        if given.latency_us is None
-        else f"{given.latency_us:,.2f} us one way, in switches and cables",
+        "Worst-case latency": latency,
         "Bisection bandwidth": f"{given.bisection_gbps / 1000:,.1f} Tb/s",
         "Effective bandwidth": f"{given.effective_gbps_per_gpu:,.0f} Gb/s a GPU, at {given.terms}",
     }
     if design.tiers > 1:
-        facts["After a spine fails"] = (
-            f"{given.gbps_per_gpu_after_spine_failure:,.0f} of {design.gbps_per_gpu:,.0f} Gb/s a GPU"
-        )
+        left = given.gbps_per_gpu_after_spine_failure
+        facts["After a spine fails"] = f"{left:,.0f} of {design.gbps_per_gpu:,.0f} Gb/s a GPU"
     if given.idle_share is not None:
         facts["Idle GPU time"] = f"{given.idle_share:.1%}, worth {phrases.money(given.idle_cost or 0, currency)}"
     return facts
 
 
-def delivery_facts(plan: Plan) -> Iterator[tuple[str, str]]:
-    """For each back end, under its site's name if it has one."""
-    for design in designs_of(plan):
-        for label, text in delivered_facts(design, plan.scenario.finance.currency).items():
-            yield f"{design.site}: {label.lower()}" if design.site else label, text
+def delivery_facts(plan: Plan) -> Facts:
+    """For each back end, under its site's name if it has one, and then for the links between them."""
+    rows = [
+        (f"{design.site}: {label.lower()}" if design.site else label, text)
+        for design in designs_of(plan)
+        for label, text in delivered_facts(design, plan.scenario.finance.currency).items()
+    ]
+    return Facts([*rows, *site_facts(plan)], "What it delivers")

@@ -1,6 +1,6 @@
-"""A study's tables and charts, described once for the terminal, the page and the workbook."""
+"""A table, described once for the terminal, the page and the workbook."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from planner import phrases
@@ -19,8 +19,8 @@ class Column(NamedTuple):
 def shown(value: Entry, style: str, currency: str) -> str:
     if value is None or isinstance(value, str):
         return value or ""
-    if "money" in style or "rate" in style:
-        return phrases.money(value, currency) if "money" in style else phrases.unit_money(value, currency, 4)
+    if "money" in style:
+        return phrases.money(value, currency)
     return format(value, {"count": ",.0f", "decimal": ",.1f", "percent": ".1%"}.get(style.partition(" ")[0], ",.10g"))
 
 
@@ -29,7 +29,7 @@ class Listing:
     title: str
     columns: list[Column]
     rows: list[list[Entry]]
-    currency: str
+    currency: str = ""
 
     @property
     def headings(self) -> list[str]:
@@ -50,34 +50,3 @@ class Listing:
             [shown(value, column.style, self.currency) for value, column in zip(row, self.columns, strict=True)]
             for row in self.rows
         ]
-
-
-class Curves(NamedTuple):
-    """One column of the main listing against another, with a line for each named range of rows."""
-
-    title: str
-    x: int
-    y: int
-    series: dict[str, range]
-
-
-class Tornado(NamedTuple):
-    """Columns of the main listing: the label, the low and the high case, and whether each flips the choice."""
-
-    title: str
-    label: int
-    swings: tuple[int, int]
-    flips: list[tuple[bool, bool]]
-
-
-@dataclass(frozen=True)
-class Study:
-    """``stem`` names its files."""
-
-    stem: str
-    title: str
-    lead: str
-    listing: Listing
-    charts: list[Curves | Tornado]
-    findings: list[tuple[str, str]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)

@@ -1,19 +1,29 @@
 """What the reports of a sweep, a frontier and a sensitivity study say."""
 
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from planner import phrases
 from planner.inputs.text.numbers import parse_number
-from planner.reporting.content import narrative
-from planner.reporting.content.listing import Column, Curves, Entry, Listing, Study, Tornado
+from planner.reporting.content import findings, narrative
+from planner.reporting.content.blocks import Curves, Facts, Notice, Tornado
+from planner.reporting.content.listing import Column, Entry, Listing
 from planner.results.plan import solved
-from planner.results.points import Frontier, Point, Sensitivity, Sweep
+from planner.results.points import Frontier, Sensitivity, Sweep
 
 _MOST_LINES = 8
 
 
-def _kilowatts(point: Point) -> float | None:
-    return None if point.network_power_w is None else point.network_power_w / 1000
+class Study(NamedTuple):
+    """``stem`` names its files."""
+
+    stem: str
+    title: str
+    lead: str
+    listing: Listing
+    charts: list[Curves | Tornado]
+    facts: Facts
+    notices: list[Notice]
 
 
 def _numbers(texts: list[str]) -> list[Entry]:
@@ -27,19 +37,10 @@ def _numbers(texts: list[str]) -> list[Entry]:
 def sweep_study(sweep: Sweep) -> Study:
     keys, points = len(sweep.keys), [point for _, point in sweep.points]
     settings = [_numbers([values[index] for values, _ in sweep.points]) for index in range(keys)]
-    rows = [
-        [
-            *values,
-            point.tco,
-            point.capex,
-            point.capex and point.gpus and point.capex / point.gpus,
-            _kilowatts(point),
-            point.switches,
-            point.status,
-            " ".join(filter(None, (point.design, point.note))),
-        ]
-        for *values, point in zip(*settings, points, strict=True)
-    ]
+    rows = []
+    for *values, point in zip(*settings, points, strict=True):
+        figures = point.tco, point.capex, point.capex_per_gpu, point.kilowatts, point.switches
+        rows.append([*values, *figures, point.status, " ".join(filter(None, (point.design, point.note)))])
     currencies = {point.currency for point in points if point.currency} or {sweep.scenario.finance.currency}
     money = "money" if len(currencies) == 1 else "count"
     columns = [
@@ -51,6 +52,7 @@ def sweep_study(sweep: Sweep) -> Study:
         Column("Status", is_detail=True),
         Column("Design, or why there is none", "wrap"),
     ]
+    listing = Listing("Points", columns, rows, min(currencies))
 
     series: dict[str, range] = {}
     for others, members in groupby(enumerate(sweep.points), lambda member: member[1][0][1:]):
@@ -58,37 +60,27 @@ def sweep_study(sweep: Sweep) -> Study:
         if any(points[index].design for index in indices):
             name = ", ".join(f"{key} = {value}" for key, value in zip(sweep.keys[1:], others, strict=True))
             series[name] = range(indices[0], indices[-1] + 1)
-    drawn = dict(list(series.items())[:_MOST_LINES])
+    drawn = list(series.items())[:_MOST_LINES]
+    charts: list[Curves | Tornado] = [
+        Curves(columns[column].heading, listing, {name: (column, own) for name, own in drawn})
+        for column in (keys, keys + 2, keys + 3)
+        if drawn
+    ]
     warnings = [f"The charts show {len(drawn)} of {len(series)} lines."] * (len(series) > len(drawn))
     warnings += ["Each row is in its own currency."] * (len(currencies) > 1)
     if missed := sum(not point.design for point in points):
         warnings.append(f"{missed} of {len(points)} points have no plan. The table says why.")
-    return Study(
-        "sweep",
-        f"{sweep.scenario.name}: sweep",
-        f"The best design at each of {phrases.count(len(points), 'point')} of {phrases.series(sweep.keys)}.",
-        Listing("Points", columns, rows, min(currencies)),
-        [Curves(columns[keys + at].heading, 0, keys + at, drawn) for at in (0, 2, 3) if drawn],
-        warnings=warnings,
-    )
+    lead = f"The best design at each of {phrases.count(len(points), 'point')} of {phrases.series(sweep.keys)}."
+    notices = [Notice("warning", warning) for warning in warnings]
+    return Study("sweep", f"{sweep.scenario.name}: sweep", lead, listing, charts, Facts([]), notices)
 
 
 def frontier_study(frontier: Frontier) -> Study:
     points, scenario = frontier.points, frontier.scenario
     currency, cost = scenario.finance.currency, "Capex" if scenario.objective == "capex" else "TCO"
-    steps = [
-        ((dearer.objective or 0) - (cheaper.objective or 0)) / ((_kilowatts(cheaper) or 0) - (_kilowatts(dearer) or 0))
-        for cheaper, dearer in pairwise(points)
-    ]
+    steps = [extra / saved for extra, saved in (dearer.trade_against(cheaper) for cheaper, dearer in pairwise(points))]
     rows: list[list[Entry]] = [
-        [
-            _kilowatts(point),
-            point.tco,
-            point.capex,
-            (point.objective or 0) - (points[0].objective or 0),
-            step,
-            point.design,
-        ]
+        [point.kilowatts, point.tco, point.capex, point.trade_against(points[0])[0], step, point.design]
         for point, step in zip(points, [None, *steps], strict=True)
     ]
     columns = [
@@ -96,23 +88,22 @@ def frontier_study(frontier: Frontier) -> Study:
         *(Column(heading, "money") for heading in ("TCO", "Capex", f"Extra {cost}", "Per kW saved on the row above")),
         Column("Design", "wrap"),
     ]
-    saved = (points[0].network_power_w or 0) - (points[-1].network_power_w or 0)
-    extra = phrases.money((points[-1].objective or 0) - (points[0].objective or 0), currency)
-    lead = f"From the cheapest plan to the least power, {phrases.power(saved)} is saved for {extra} more {cost}."
-    findings = []
-    if budget := scenario.limits.network_power:
-        within = next((point for point in points if (_kilowatts(point) or 0) <= budget + 1e-5), None)
-        verdict = f"The cheapest plan within it draws {_kilowatts(within):,.1f} kW." if within else "No plan meets it."
-        findings.append((f"Budget of {phrases.power(budget * 1000)}", verdict))
-    return Study(
-        "frontier",
-        f"{scenario.name}: cost against power",
-        lead if len(points) > 1 else "The cheapest plan also draws the least power.",
-        Listing("The cheapest plan at each power", columns, rows, currency),
-        [Curves(f"{cost} against network power", 0, 1 + (cost == "Capex"), {cost: range(len(rows))})],
-        findings,
-        [point.note for point in (*points, *frontier.missed) if point.note],
+    listing = Listing("The cheapest plan at each power", columns, rows, currency)
+    chart = Curves(f"{cost} against network power", listing, {cost: (1 + (cost == "Capex"), range(len(rows)))})
+    extra, saved = points[-1].trade_against(points[0])
+    trade = f"{phrases.power(saved * 1000)} is saved for {phrases.money(extra, currency)} more {cost}"
+    lead = (
+        f"From the cheapest plan to the least power, {trade}."
+        if steps
+        else "The cheapest plan also draws the least power."
     )
+    facts = Facts([])
+    if budget := scenario.limits.network_power:
+        within = next((point for point in points if (point.kilowatts or 0) <= budget + 1e-5), None)
+        verdict = f"The cheapest plan within it draws {within.kilowatts:,.1f} kW." if within else "No plan meets it."
+        facts.rows.append((f"Budget of {phrases.power(budget * 1000)}", verdict))
+    notices = [Notice("warning", point.note) for point in (*points, *frontier.missed) if point.note]
+    return Study("frontier", f"{scenario.name}: cost against power", lead, listing, [chart], facts, notices)
 
 
 def sensitivity_study(found: Sensitivity) -> Study:
@@ -132,11 +123,9 @@ def sensitivity_study(found: Sensitivity) -> Study:
         flips.append(flipped)
     goal = narrative.OBJECTIVE_NAMES[plan.scenario.objective]
     columns = [Column("Assumption"), Column("Low case", "money"), Column("High case", "money")]
-    return Study(
-        "sensitivity",
-        f"{plan.scenario.name}: sensitivity",
-        f"The best design is {design.choice}, at a {goal} of {phrases.money(base, currency)}. Every case is solved again.",
-        Listing(f"Change in {goal}", [*columns, Column("◆ The choice flips", "wrap")], rows, currency),
-        [Tornado(f"Change in {goal} (◆ the choice flips)", 0, (1, 2), flips)],
-        [*((each.label, each.sentence) for each in found.break_evens), *narrative.reasons_why(plan)],
-    )
+    listing = Listing(f"Change in {goal}", [*columns, Column("◆ The choice flips", "wrap")], rows, currency)
+    chart = Tornado(f"Change in {goal} (◆ the choice flips)", listing, flips)
+    lead = f"The best design is {design.choice}, at a {goal} of {phrases.money(base, currency)}. Every case is solved again."
+    facts = Facts([(each.label, each.sentence) for each in found.break_evens] + narrative.reasons_why(plan).rows)
+    title = f"{plan.scenario.name}: sensitivity"
+    return Study("sensitivity", title, lead, listing, [chart], facts, findings.plan_notices(plan))

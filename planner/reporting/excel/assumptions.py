@@ -1,11 +1,12 @@
 """The Assumptions sheet: every rate that a formula uses, as a named cell."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from planner.inputs.scenario.defaults import HOURS_PER_YEAR
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Sheet
+from planner.reporting.excel.book import Book, Sheet
 from planner.reporting.excel.formula import Formula
 from planner.results.plan import Plan
 
@@ -17,112 +18,60 @@ Rates = Mapping[str, Formula]
 
 
 class _Input(NamedTuple):
-    name: str
+    """``key`` is the scenario's. Without its section, it names the cell."""
+
+    key: str
     label: str
     style: str
-    read: Callable[[Plan], float]
     note: str
     least: float = 0
-    most: float = 1e12
+    most: float | None = None
 
 
-def _finance(name: str) -> Callable[[Plan], float]:
-    return lambda plan: float(getattr(plan.scenario.finance, name))
-
-
-def _spares(kind: str, label: str, note: str = "Rounded up for each part number") -> _Input:
-    return _Input(
-        f"spares_{kind}",
-        f"Spares: {label}",
-        "percent",
-        lambda plan: getattr(plan.scenario.finance.spares, kind),
-        note,
-        most=1,
-    )
-
-
+_ROUNDED_UP, _ESTIMATE = "Rounded up for each part number", "An estimate, unless you set it"
 _INPUTS = (
+    _Input("finance.discount_rate", "Discount rate", "percent", "A year. Recurring costs fall at year end"),
+    _Input("finance.electricity_price", "Electricity price", "rate", "Per kWh"),
+    _Input("finance.pue", "PUE", "number", "Site power for each watt of IT load", least=1),
+    _Input("finance.support_rate", "Support", "percent", "A year, of the spend on switches and appliances"),
+    _Input("finance.failure_rate", "Failed parts", "percent", "A year, of the spend on modules and active cables"),
+    _Input("finance.rack_space_price", "Rack space", "price", "Per kW of network power and month"),
     _Input(
-        "discount_rate",
-        "Discount rate",
+        "finance.spares.switch",
+        "Spares: switches",
         "percent",
-        _finance("discount_rate"),
-        "A year. Recurring costs fall at year end",
-        most=1,
+        "Rounded to the nearest, so that one switch does not bring a second",
     ),
-    _Input("electricity_price", "Electricity price", "rate", _finance("electricity_price"), "Per kWh"),
-    _Input("pue", "PUE", "number", _finance("pue"), "Site power for each watt of IT load", least=1),
-    _Input(
-        "support_rate",
-        "Support",
-        "percent",
-        _finance("support_rate"),
-        "A year, of the spend on switches and appliances",
-        most=1,
-    ),
-    _Input(
-        "failure_rate",
-        "Failed parts",
-        "percent",
-        _finance("failure_rate"),
-        "A year, of the spend on modules and active cables",
-        most=1,
-    ),
-    _Input(
-        "rack_space_price", "Rack space", "price", _finance("rack_space_price"), "Per kW of network power and month"
-    ),
-    _spares("switch", "switches", "Rounded to the nearest, so that one switch does not bring a second"),
-    _spares("transceiver", "transceivers"),
-    _spares("cable", "cables"),
-    _spares("nic", "NICs"),
-    _Input(
-        "depreciation_years",
-        "Useful life, years",
-        "number",
-        _finance("depreciation_years"),
-        "For straight-line depreciation",
-        least=1,
-    ),
-    _Input(
-        "utilisation",
-        "GPU utilisation",
-        "percent",
-        _finance("utilisation"),
-        "Share of hours that cost per GPU-hour counts",
-        0.01,
-        1,
-    ),
-    _Input("grid_carbon", "Grid carbon", "number", _finance("grid_carbon"), "Grams of CO2e per kWh"),
+    _Input("finance.spares.transceiver", "Spares: transceivers", "percent", _ROUNDED_UP),
+    _Input("finance.spares.cable", "Spares: cables", "percent", _ROUNDED_UP),
+    _Input("finance.spares.nic", "Spares: NICs", "percent", _ROUNDED_UP),
+    _Input("finance.depreciation_years", "Useful life, years", "number", "For straight-line depreciation", least=1),
+    _Input("finance.utilisation", "GPU utilisation", "percent", "Share of hours that cost per GPU-hour counts", 0.01),
+    _Input("finance.grid_carbon", "Grid carbon", "number", "Grams of CO2e per kWh"),
 )
-
-
-def _of_workload(key: str, label: str, note: str, style: str = "percent", most: float = 1) -> _Input:
-    read = attrgetter(f"scenario.{key}")
-    return _Input(key.partition(".")[2], label, style, lambda plan: float(read(plan) or 0), note, most=most)
-
-
 _WORKLOAD_INPUTS = (
-    _of_workload(
-        "workload.communication_share", "Communication", "Of step time. An estimate, unless you set it", most=0.99
-    ),
-    _of_workload("workload.all_reduce_share", "All-reduce", "Of communication. An estimate, unless you set it"),
-    _of_workload("workload.all_to_all_share", "All-to-all", "Of communication. An estimate, unless you set it"),
-    _of_workload(
+    _Input("workload.communication_share", "Communication", "percent", f"Of step time. {_ESTIMATE}", most=0.99),
+    _Input("workload.all_reduce_share", "All-reduce", "percent", f"Of communication. {_ESTIMATE}"),
+    _Input("workload.all_to_all_share", "All-to-all", "percent", f"Of communication. {_ESTIMATE}"),
+    _Input(
         "performance.reduction_saving",
         "Saving by in-network reduction",
+        "percent",
         "Of all-reduce. 0 by default: no common test shows a lead",
     ),
-    _of_workload("performance.rail_only_slowdown", "Rail-only slowdown", "Of all-to-all. 8 to 11% in arXiv 2307.12169"),
-    _of_workload(
+    _Input(
+        "performance.rail_only_slowdown", "Rail-only slowdown", "percent", "Of all-to-all. 8 to 11% in arXiv 2307.12169"
+    ),
+    _Input(
         "workload.gpu_hour_price",
         "Worth of a GPU-hour",
-        "By default the system's depreciation and energy",
         "price",
-        1e6,
+        "By default the system's depreciation and energy",
+        most=1e6,
     ),
 )
 _CONSTANTS = {
-    "hours_per_year": ("Hours in a year", 8760),
+    "hours_per_year": ("Hours in a year", HOURS_PER_YEAR),
     "months_per_year": ("Months in a year", 12),
     "watts_per_kw": ("Watts in a kW", 1000),
     "grams_per_tonne": ("Grams in a tonne", 1_000_000),
@@ -130,25 +79,25 @@ _CONSTANTS = {
 }
 
 
-def write_assumptions(sheet: Sheet, plans: Sequence[Plan]) -> list[Rates]:
+def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
     """The rates of each plan. One that differs from the first plan's gets a cell of its own."""
+    sheet = book.sheet("Assumptions", [36, 16, 62], landscape=False)
     sheet.title("Assumptions", FIXED_DESIGN)
     sheet.heading("Inputs")
     table = sheet.table({"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning")})
     rates: list[dict[str, Formula]] = [{} for _ in plans]
-    for entry in _INPUTS + _WORKLOAD_INPUTS * any(plan.scenario.workload.kind for plan in plans):
-        cells: dict[float, Formula] = {}
+    has_workload = any(plan.scenario.workload.kind for plan in plans)
+    for key, label, style, note, least, most in _INPUTS + _WORKLOAD_INPUTS * has_workload:
+        name, cells = "_".join(key.split(".")[1:]), dict[float, Formula]()
+        allowed = {"criteria": "between", "minimum": least, "maximum": most or (1 if style == "percent" else 1e12)}
         for number, (plan, own) in enumerate(zip(plans, rates, strict=True), 1):
-            value = entry.read(plan)
+            value = float(attrgetter(key)(plan.scenario) or 0)
             if value not in cells:
-                note = f"Only for {plan.scenario.name}, which differs from the others" if cells else entry.note
-                row = table.add(label=entry.label, note=note)
-                cells[value] = row.set(
-                    "value", value, f"{entry.style} input", f"{entry.name}_{number}" if cells else entry.name
-                )
-                allowed = {"validate": "decimal", "criteria": "between", "minimum": entry.least, "maximum": entry.most}
-                sheet.worksheet.data_validation(row.row, 1, row.row, 1, allowed)
-            own[entry.name] = cells[value]
+                differs = f"Only for {plan.scenario.name}, which differs from the others"
+                row = table.add(label=label, note=differs if cells else note)
+                cells[value] = row.set("value", value, f"{style} input", f"{name}_{number}" if cells else name)
+                sheet.worksheet.data_validation(row.row, 1, row.row, 1, {"validate": "decimal"} | allowed)
+            own[name] = cells[value]
     sheet.heading("Constants")
     constants = {name: sheet.labelled(label, value, "number", name=name) for name, (label, value) in _CONSTANTS.items()}
     return [own | constants for own in rates]
@@ -161,9 +110,7 @@ def write_scenario(sheet: Sheet, plan: Plan) -> None:
     settings = plan.scenario.model_dump(mode="json", exclude_none=True, exclude=left_out)
     settings["finance"] = plan.scenario.finance.model_dump(mode="json", include={"currency", "years"})
     for key, value in _flattened(settings, "").items():
-        sheet.put(sheet.row, 0, key)
-        sheet.put(sheet.row, 1, value, "left")
-        sheet.row += 1
+        sheet.labelled(key, value, "left")
 
 
 def _flattened(section: Mapping[str, Any], prefix: str) -> dict[str, str | float]:

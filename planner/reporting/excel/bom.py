@@ -1,22 +1,21 @@
 """The BOM sheet: from installed quantities and unit prices to what is ordered and paid."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import reduce
 from itertools import groupby
-from operator import attrgetter
 
+from planner.reporting.content.costs import KINDS
 from planner.reporting.content.fabrics import is_phased
 from planner.reporting.content.listing import Column
-from planner.reporting.content.tables import KINDS, OWN_COSTS
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates
-from planner.reporting.excel.book import Book, Sheet, Table, TableRow, Value
-from planner.reporting.excel.formula import MAX, ROUND, ROUNDUP, SUM, SUMIF, Formula
+from planner.reporting.excel.book import Book, LiveRow, LiveTable, Value
+from planner.reporting.excel.formula import MAX, ROUND, ROUNDUP, SUM, Formula, total_of
+from planner.reporting.excel.selection import Selection
+from planner.results.accounts import OWN_COSTS
 from planner.results.award import supplier_of
 from planner.results.plan import Line, Plan
 
 _FIXED_AWARD = " So do the suppliers and their price breaks: a part's first line takes up any change in spares."
-_TOTALLED = "total", "present", "yearly", "power"
 _COLUMNS = {
     "id": (Column("Catalog id", "wrap"), 22),
     "phase": (Column("Phase", "count left"), 8),
@@ -56,13 +55,8 @@ _COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class LiveBom:
+class LiveBom(Selection[Line]):
     """All the lines of a BOM sheet, or some of them."""
-
-    table: Table
-    rows: list[tuple[Line, TableRow]]
-    totals: TableRow | None = None
 
     @property
     def capex(self) -> Formula:
@@ -75,33 +69,12 @@ class LiveBom:
     @property
     def present_key(self) -> str:
         """The column of what lines cost to buy, at present value."""
-        return "present" if "present" in self.table else "total"
-
-    def having(self, attribute: str | Callable[[Line], object], *values: object) -> "LiveBom":
-        read = attrgetter(attribute) if isinstance(attribute, str) else attribute
-        rows = [(line, row) for line, row in self.rows if read(line) in values]
-        return self if len(rows) == len(self.rows) else LiveBom(self.table, rows)
-
-    def _ranges(self, key: str) -> list[Formula]:
-        blocks = groupby(enumerate(row.row for _, row in self.rows), lambda at: at[1] - at[0])
-        spans = ([row for _, row in block] for _, block in blocks)
-        return [self.table.column(key, rows[0], rows[-1]) for rows in spans]
-
-    def sum(self, key: str) -> Formula:
-        if self.totals and key in _TOTALLED:
-            return self.totals[key]
-        return self.rows[0][1][key] if len(self.rows) == 1 else SUM(*self._ranges(key))
-
-    def sum_where(self, key: str, label: str, amount: str = "total") -> Formula:
-        sums = [
-            SUMIF(keys, label, amounts) for keys, amounts in zip(self._ranges(key), self._ranges(amount), strict=True)
-        ]
-        return sums[0] if len(sums) == 1 else SUM(*sums)
+        return "present" if "present" in self.table.columns else "total"
 
     def yearly_costs(self, rates: Rates, kinds: Mapping[str, str]) -> dict[str, Formula]:
         """By the labels of ``kinds``."""
-        kilowatts, base = self.watts / rates["watts_per_kw"], "base" if "base" in self.table else "total"
-        own = {kind: self.sum_where("kind", KINDS[kind], "yearly") for kind in OWN_COSTS if kind in kinds}
+        kilowatts, base = self.watts / rates["watts_per_kw"], "base" if "base" in self.table.columns else "total"
+        own = {cost: self.sum_where("kind", KINDS[kind], "yearly") for kind, cost in OWN_COSTS.items() if cost in kinds}
         costs = own | {
             "energy": kilowatts * rates["pue"] * rates["hours_per_year"] * rates["electricity_price"],
             "support": self.sum_where("upkeep", "support", base) * rates["support_rate"],
@@ -118,7 +91,7 @@ class SharedPrices:
     def __init__(self) -> None:
         self._cells: dict[object, Formula] = {}
 
-    def set(self, row: TableRow, key: str, offer: object, value: float, style: str) -> None:
+    def set(self, row: LiveRow, key: str, offer: object, value: float, style: str) -> None:
         if first := self._cells.get((key, offer, value)):
             row.set(key, first, style)
         else:
@@ -132,7 +105,7 @@ def _columns(plan: Plan) -> dict[str, tuple[Column, int]]:
         return any(getattr(line, field) for line in plan.lines for field in fields)
 
     needed = dict.fromkeys(("phase", "year", "present"), is_phased(plan)) | {
-        "fabric": bool(plan.other_fabrics),
+        "fabric": len(plan.fabrics) > 1,
         "supplier": has("supplier"),
         "least": has("least_order"),
         "freight": has("freight", "duty"),
@@ -144,12 +117,10 @@ def _columns(plan: Plan) -> dict[str, tuple[Column, int]]:
     return {key: column for key, column in _COLUMNS.items() if needed.get(key, True)}
 
 
-def bom_sheet(book: Book, name: str, plan: Plan) -> Sheet:
-    return book.sheet(name, [width for _, width in _columns(plan).values()])
-
-
-def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates, prices: SharedPrices) -> LiveBom:
-    sheet.currency, columns = plan.scenario.finance.currency, _columns(plan)
+def write_bom(book: Book, name: str, title: str, plan: Plan, rates: Rates, prices: SharedPrices) -> LiveBom:
+    columns = _columns(plan)
+    sheet = book.sheet(name, [width for _, width in columns.values()])
+    sheet.currency = plan.scenario.finance.currency
     sheet.title(title, FIXED_DESIGN + (_FIXED_AWARD if "supplier" in columns else ""))
     table = sheet.table({key: column for key, (column, _) in columns.items()})
     rows = [(line, _describe(table, line)) for line in plan.lines]
@@ -157,16 +128,17 @@ def write_bom(sheet: Sheet, title: str, plan: Plan, rates: Rates, prices: Shared
         _count(list(group), rates)
     for line, row in rows:
         _price(table, row, line, prices)
-        if "present" in table:
+        if "present" in table.columns:
             row.set("present", row["total"] / (1 + rates["discount_rate"]) ** row["year"])
-    total = table.total(id="Total", **{key: SUM(table.column(key)) for key in _TOTALLED if key in table})
+    totalled = [key for key in ("total", "present", "yearly", "power") if key in columns]
+    total = table.sum_up(*totalled)
     table.as_list()
     # The order fills a page. Workings and sources are for the screen.
     sheet.worksheet.print_area(0, 0, total.row, list(columns).index("seller"))
-    return LiveBom(table, rows, total)
+    return LiveBom(table, rows, {key: total[key] for key in totalled})
 
 
-def _describe(table: Table, line: Line) -> TableRow:
+def _describe(table: LiveTable, line: Line) -> LiveRow:
     values: dict[str, Value] = {
         "id": line.id,
         "phase": line.phase,
@@ -193,10 +165,10 @@ def _describe(table: Table, line: Line) -> TableRow:
         "until": line.valid_until,
         "source": line.price_source,
     }
-    return table.add("", **{key: value for key, value in values.items() if key in table})
+    return table.add("", **{key: value for key, value in values.items() if key in table.columns})
 
 
-def _count(rows: list[tuple[Line, TableRow]], rates: Rates) -> None:
+def _count(rows: list[tuple[Line, LiveRow]], rates: Rates) -> None:
     """One part's quantities. Its first line follows the spares rate, and the other suppliers keep their orders."""
     (line, row), *others = rows
     for other, its_row in others:
@@ -204,7 +176,7 @@ def _count(rows: list[tuple[Line, TableRow]], rates: Rates) -> None:
         its_row.set("ordered", other.ordered)
     spares: Formula | int = 0
     if rate := rates.get(f"spares_{line.category}"):
-        installed = SUM(*(each["installed"] for _, each in rows)) if others else row["installed"]
+        installed = total_of([each["installed"] for _, each in rows])
         spares = (ROUND if line.category == "switch" else ROUNDUP)(installed * rate, 0)
         spares = MAX(0, spares - SUM(*(each["spares"] for _, each in others))) if others else spares
     needed = row["installed"] + row.set("spares", spares) - row["owned"]
@@ -215,13 +187,13 @@ def _count(rows: list[tuple[Line, TableRow]], rates: Rates) -> None:
         each.set("power", each["installed"] * each["watts"])
 
 
-def _price(table: Table, row: TableRow, line: Line, prices: SharedPrices) -> None:
+def _price(table: LiveTable, row: LiveRow, line: Line, prices: SharedPrices) -> None:
     offer = line.id, line.supplier, table.sheet.currency
     prices.set(row, "list", offer, line.list_price, "price")
     prices.set(row, "discount", offer, line.discount, "percent")
     spend = row["ordered"] * row.set("net", row["list"] * (1 - row["discount"]))
-    landed = spend * (1 + row["freight"] + row["duty"]) if "freight" in table else spend
+    landed = spend * (1 + row["freight"] + row["duty"]) if "freight" in table.columns else spend
     row.set("total", 0 if line.billed_yearly else landed)
     row.set("yearly", spend if line.billed_yearly else None)
-    if "base" in table:
-        row.set("base", spend + row["owned"] * row["owned_value"] if "owned_value" in table else spend)
+    if "base" in table.columns:
+        row.set("base", spend + row["owned"] * row["owned_value"] if "owned_value" in table.columns else spend)

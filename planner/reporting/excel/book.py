@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,15 @@ import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from planner import phrases
+from planner.reporting.content.blocks import Notice
 from planner.reporting.content.listing import Column, Listing
-from planner.reporting.excel.formula import Formula
-from planner.reporting.pictures.scene import GREY, NAVY, Scene
+from planner.reporting.excel.formula import SUM, Formula
+from planner.reporting.pictures.scene import GREY, NAVY, PIXELS_PER_UNIT, Scene
 
 Value = Formula | str | float | dt.date | None
+# Of a column: its name or, in a table made from a list, its number.
+Key = str | int
+ROW_PX = 20
 
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16, "font_color": NAVY},
@@ -26,6 +31,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "header": {"bold": True, "font_color": "white", "bg_color": NAVY, "text_wrap": True, "valign": "vcenter"},
     "note": {"font_color": GREY, "text_wrap": True},
     "warning": {"font_color": "#8A4B00", "bg_color": "#FFF6E0", "text_wrap": True},
+    "error": {"font_color": "#9C0006", "bg_color": "#FDECE9", "text_wrap": True},
     "input": {"font_color": "#0000FF", "bg_color": "#FFF9DB", "locked": False},
     "total": {"bold": True, "top": 1},
     "bold": {"bold": True},
@@ -44,22 +50,24 @@ _MONEY = {"money": "#,##0", "price": "#,##0.00", "rate": "#,##0.000#"}
 _NUMERIC = {"count", "decimal", "number", "factor", "percent", "date", *_MONEY}
 
 
+def money_format(digits: str, currency: str) -> str:
+    sign = phrases.currency_sign(currency)
+    return f'"{sign}"{digits};-"{sign}"{digits}'
+
+
 class Book:
     def __init__(self, workbook: Any, currency: str) -> None:
         self.workbook, self.currency = workbook, currency
+        self.sheets: dict[str, Sheet] = {}
+        self.named: dict[str, Formula] = {}
         self._formats: dict[tuple[str, str], Any] = {}
-
-    def money_format(self, digits: str, currency: str | None = None) -> str:
-        sign = phrases.currency_sign(currency or self.currency)
-        return f'"{sign}"{digits};-"{sign}"{digits}'
 
     def format(self, style: str, currency: str) -> Any:
         if (style, currency) not in self._formats:
             properties: dict[str, Any] = {"valign": "top"}
             for name in style.split():
-                properties |= (
-                    {"num_format": self.money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
-                )
+                is_money = name in _MONEY
+                properties |= {"num_format": money_format(_MONEY[name], currency)} if is_money else _STYLES[name]
             self._formats[style, currency] = self.workbook.add_format(properties)
         return self._formats[style, currency]
 
@@ -77,7 +85,14 @@ class Book:
             worksheet.protect("", {"autofilter": True, "format_columns": True, "format_rows": True, "objects": True})
         for index, width in enumerate(widths):
             worksheet.set_column(index, index, width)
-        return Sheet(self, worksheet, widths)
+        self.sheets[name] = Sheet(self, worksheet, widths)
+        return self.sheets[name]
+
+    def arrange(self, *names: str) -> None:
+        """Sheets are written in the order that their formulas need, and shown in this one."""
+        self.workbook.worksheets().sort(key=lambda worksheet: names.index(worksheet.name))
+        for index, worksheet in enumerate(self.workbook.worksheets()):
+            worksheet.index = index
 
 
 @contextmanager
@@ -107,13 +122,12 @@ class Sheet:
         self._prefix = f"{quote_sheetname(worksheet.name)}!"
         self._values: dict[tuple[int, int], Any] = {}
 
-    @property
-    def width_px(self) -> int:
-        return int(sum(self.widths) * 7)
+    def look(self, style: str) -> Any:
+        return self.book.format(style, self.currency)
 
     def put(self, row: int, column: int, value: Value, style: str = "", name: str | None = None) -> Formula:
         """Writes a cell and returns a reference to it, by ``name`` if it is given one."""
-        look = self.book.format(style, self.currency)
+        look = self.look(style)
         if isinstance(value, Formula):
             value = replace(value, value=0) if value.value is None else value  # as a reference to a blank cell gives
             text = re.sub(rf"(?<![\w']){re.escape(self._prefix)}", "", value.text)
@@ -129,19 +143,16 @@ class Sheet:
         self._values[row, column] = value.value if isinstance(value, Formula) else value
         if name:
             self.book.workbook.define_name(name, f"={self._prefix}{xl_range_abs(row, column, row, column)}")
-        return Formula(name, self._values[row, column]) if name else self.cell(row, column)
+            self.book.named[name] = Formula(name, self._values[row, column])
+        return self.book.named[name] if name else self.cell(row, column)
 
     def cell(self, row: int, column: int) -> Formula:
         return Formula(self._prefix + xl_rowcol_to_cell(row, column), self._values[row, column])
 
     def range(self, first_row: int, first_column: int, last_row: int, last_column: int) -> Formula:
-        cells = [
-            (row, column) for row in range(first_row, last_row + 1) for column in range(first_column, last_column + 1)
-        ]
-        return Formula(
-            self._prefix + xl_range_abs(first_row, first_column, last_row, last_column),
-            [self._values.get(cell) for cell in cells],
-        )
+        cells = product(range(first_row, last_row + 1), range(first_column, last_column + 1))
+        address = xl_range_abs(first_row, first_column, last_row, last_column)
+        return Formula(self._prefix + address, [self._values.get(cell) for cell in cells])
 
     def title(self, text: str, *notes: str) -> None:
         self.put(self.row, 0, text, "title")
@@ -160,19 +171,19 @@ class Sheet:
         while last < len(self.widths) - 1 and sum(self.widths[first_column : last + 1]) < 140:
             last += 1
         if last > first_column:
-            self.worksheet.merge_range(
-                self.row, first_column, self.row, last, "", self.book.format(style, self.currency)
-            )
+            self.worksheet.merge_range(self.row, first_column, self.row, last, "", self.look(style))
         self.put(self.row, first_column, text, style)
         self.worksheet.set_row(self.row, 15 * _lines(text, sum(self.widths[first_column : last + 1])) + 2)
         self.row += 1
 
-    def remarks(self, findings: Iterable[tuple[str, str]], warnings: Iterable[str]) -> None:
-        for label, text in findings:
+    def facts(self, rows: Iterable[tuple[str, str]]) -> None:
+        for label, text in rows:
             self.put(self.row, 0, label, "bold wrap")
             self.paragraph(text, first_column=1)
-        for warning in warnings:
-            self.paragraph(warning, "warning")
+
+    def notices(self, notices: Iterable[Notice]) -> None:
+        for notice in notices:
+            self.paragraph(notice.label + notice.message, notice.severity)
 
     def labelled(self, label: str, value: Value, style: str = "", note: str = "", name: str | None = None) -> Formula:
         """A row with a label, one value and a remark."""
@@ -183,31 +194,44 @@ class Sheet:
         self.row += 1
         return cell
 
-    def table(self, columns: Mapping[str, Column]) -> "Table":
-        return Table(self, columns)
+    def table(self, columns: Mapping[str, Column] | list[Column]) -> "LiveTable":
+        return LiveTable(self, dict(enumerate(columns) if isinstance(columns, list) else columns.items()))
 
-    def listing(self, listing: Listing) -> tuple["Table", list["TableRow"]]:
-        """Its columns' keys are their numbers, as text."""
-        table = self.table({str(index): column for index, column in enumerate(listing.columns)})
-        return table, [table.add("", **{str(index): value for index, value in enumerate(row)}) for row in listing.rows]
+    def listing(self, listing: Listing) -> "LiveTable":
+        table = self.table(listing.columns)
+        for row in listing.rows:
+            table.append(*row)
+        return table
+
+    def side_by_side(
+        self, amounts: Mapping[str, Mapping[str, Value]], style: str, *more: Column, total: str = "Total"
+    ) -> "LiveTable":
+        """Labels, a column with a total for each set of amounts, and ``more`` columns to fill."""
+        table = self.table([Column("", "wrap"), *(Column(heading, style) for heading in amounts), *more])
+        for label in next(iter(amounts.values())):
+            table.append(label, *(own[label] for own in amounts.values()))
+        table.sum_up(*range(1, len(amounts) + 1), label=total)
+        return table
 
     def picture(self, scene: Scene, width_px: int) -> None:
-        scale = width_px / scene.width / 2
+        scale = width_px / scene.width / PIXELS_PER_UNIT
         options = {
-            "image_data": io.BytesIO(scene.png(2)),
+            "image_data": io.BytesIO(scene.png()),
             "x_scale": scale,
             "y_scale": scale,
             "description": scene.title,
         }
         self.worksheet.insert_image(self.row, 0, f"{scene.title}.png", options)
-        self.row += int(scene.height * scale * 2 / 20) + 1
+        self.row += int(scene.height * scale * PIXELS_PER_UNIT / ROW_PX) + 1
 
 
-class Table:
+class LiveTable:
     """A header row and the rows under it. Cells are set by column key, in any order that their formulas allow."""
 
-    def __init__(self, sheet: Sheet, columns: Mapping[str, Column]) -> None:
-        self.sheet, self._columns = sheet, columns
+    totals: "LiveRow"
+
+    def __init__(self, sheet: Sheet, columns: Mapping[Key, Column]) -> None:
+        self.sheet, self.columns, self.rows = sheet, columns, list[LiveRow]()
         self._index = {key: index for index, key in enumerate(columns)}
         self._styles = {}
         lines, after_number = 1, False
@@ -221,39 +245,53 @@ class Table:
         self.header_row, self.last_row = sheet.row, sheet.row
         sheet.row += 1
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._columns
+    def append(self, *values: Value, style: str = "") -> "LiveRow":
+        """A row with these values in its first columns."""
+        self.last_row = self.sheet.row
+        self.rows.append(LiveRow(self, style, dict(zip(self.columns, values, strict=False))))
+        return self.rows[-1]
 
-    def add(self, style: str = "", **values: Value) -> "TableRow":
-        row = TableRow(self, self.sheet.row, style)
-        self.last_row, self.sheet.row = self.sheet.row, self.sheet.row + 1
+    def add(self, style: str = "", **values: Value) -> "LiveRow":
+        row = self.append(style=style)
         for key, value in values.items():
             row.set(key, value)
         return row
 
-    def total(self, **values: Value) -> "TableRow":
+    def total(self, **values: Value) -> "LiveRow":
         """A closing row, which stays out of the column ranges."""
-        last = self.last_row
-        row, self.last_row = self.add("total", **{**dict.fromkeys(self._columns), **values}), last
-        return row
+        self.totals = LiveRow(self, "total", {key: values.get(str(key)) for key in self.columns})
+        return self.totals
 
-    def column(self, key: str, first_row: int | None = None, last_row: int | None = None) -> Formula:
+    def sum_up(self, *keys: Key, label: str = "Total") -> "LiveRow":
+        """A closing row with the sums of these columns."""
+        sums = {str(key): SUM(self.column(key)) for key in keys}
+        return self.total(**{str(next(iter(self.columns))): label}, **sums)
+
+    def column(self, key: Key, first_row: int | None = None, last_row: int | None = None) -> Formula:
         index = self._index[key]
         return self.sheet.range(first_row or self.header_row + 1, index, last_row or self.last_row, index)
+
+    def across(self, count: int, row: "LiveRow | None" = None) -> Formula:
+        """The first cells after the label of a row, or of the header."""
+        number = row.row if row else self.header_row
+        return self.sheet.range(number, 1, number, count)
 
     def as_list(self, frozen_columns: int = 1) -> None:
         """Freezes the header, repeats it on each printed page, and adds filters."""
         worksheet = self.sheet.worksheet
         worksheet.freeze_panes(self.header_row + 1, frozen_columns)
         worksheet.repeat_rows(self.header_row)
-        worksheet.autofilter(self.header_row, 0, self.last_row, len(self._columns) - 1)
+        worksheet.autofilter(self.header_row, 0, self.last_row, len(self.columns) - 1)
 
 
-class TableRow:
-    def __init__(self, table: Table, row: int, style: str) -> None:
-        self._table, self.row, self._style, self._lines = table, row, style, 1
+class LiveRow:
+    def __init__(self, table: LiveTable, style: str, values: Mapping[Key, Value]) -> None:
+        self._table, self.row, self._style, self._lines = table, table.sheet.row, style, 1
+        table.sheet.row += 1
+        for key, value in values.items():
+            self.set(key, value)
 
-    def set(self, key: str, value: Value, style: str | None = None, name: str | None = None) -> Formula:
+    def set(self, key: Key, value: Value, style: str | None = None, name: str | None = None) -> Formula:
         """``style`` replaces the column's."""
         look = self._table._styles[key] if style is None else style
         look = look.replace("input", "") if self._style == "total" else look
@@ -264,5 +302,5 @@ class TableRow:
             sheet.worksheet.set_row(self.row, 15 * lines)
         return sheet.put(self.row, column, value, f"{look} {self._style}", name)
 
-    def __getitem__(self, key: str) -> Formula:
+    def __getitem__(self, key: Key) -> Formula:
         return self._table.sheet.cell(self.row, self._table._index[key])

@@ -1,144 +1,124 @@
-"""The Cost and Power sheets: totals by kind of part and by tier, and the figures that finance asks for."""
+"""The Cost, Power and Networks sheets: the same breakdowns, of the whole plan and of each fabric."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import reduce
 
-from planner.reporting.content.fabrics import is_phased
+from planner.reporting.content.costs import KINDS, TIERS, capex_kinds, recurring_kinds
 from planner.reporting.content.listing import Column
-from planner.reporting.content.tables import KINDS, TIERS
-from planner.reporting.excel.assumptions import Rates
-from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import Sheet, Table
-from planner.reporting.excel.cash_flow import CashFlow
-from planner.reporting.excel.charts import Place, bar_chart, money_axis
-from planner.reporting.excel.formula import SUM, SUMIF, Formula, share
-from planner.results.plan import Plan, gpus_of, solved
+from planner.reporting.excel.book import Book, LiveTable, Sheet
+from planner.reporting.excel.charts import Place, bar_chart
+from planner.reporting.excel.checks import Checks
+from planner.reporting.excel.formula import SUM, Formula, share
+from planner.reporting.excel.live_plan import LivePlan
+from planner.reporting.excel.selection import Selection
+from planner.results.plan import Usage, designs_of, gpus_of, solved
 
-WIDTHS = [40, 18, 11, 3, 62]
+CAPEX, POWER = "Capex by kind of part", "Power by kind of part, kW"
+_CAPEX_BY_TIER, _POWER_BY_TIER = "Capex by tier", "Power by tier, kW"
+_TCO, _EVIDENCE = "TCO by kind of cost, at present value", "Capex by evidence for the price"
+_WIDTHS = [40, 18, 11, 3, 62]
 _TIER_NOTE = "A tier holds its switches and the links that come up to them. Nodes holds the NICs that are bought."
+_LOAD_NOTE = "Typical IT load: switches before their optics, plus every module, active cable end and bought NIC."
 _CHART_ROWS = 11
 
 
-@dataclass(frozen=True)
-class Breakdown:
-    table: Table
-    total: Formula
-    number_format: str
-
-    def chart(self, sheet: Sheet, title: str, place: Place) -> None:
-        bar_chart(
-            sheet, title, self.table.column("label"), {title: self.table.column("amount")}, self.number_format, place
-        )
+def _style(title: str) -> str:
+    return "decimal" if title in (POWER, _POWER_BY_TIER) else "money"
 
 
-def _breakdown(sheet: Sheet, title: str, amounts: Mapping[str, Formula], unit: Column) -> Breakdown:
+def _breakdowns(live: LivePlan, usage: Selection[Usage], fabric: str | None = None) -> dict[str, dict[str, Formula]]:
+    """By title, for one fabric or for all."""
+    bom, running = live.bom, live.cash.present_values
+    tiers = [TIERS[use.tier] for use in live.plan.usage]
+    powered = [KINDS[line.category] for line in live.plan.lines if line.unit_power_w] or [KINDS["switch"]]
+    if fabric:
+        bom, usage, kinds = bom.having("fabric", fabric), usage.having("fabric", fabric), recurring_kinds(live.plan)
+        years = sorted({line.year for line, _ in bom.rows})
+        costs = [
+            (bom.having("year", year).yearly_costs(live.rates, kinds), live.cash.annuity_after(year)) for year in years
+        ]
+        running = {kind: reduce(Formula.__add__, (own[kind] * annuity for own, annuity in costs)) for kind in running}
+    return {
+        CAPEX: {kind: bom.sum_where("kind", kind) for kind in capex_kinds(live.plan).values()},
+        _TCO: {"Capex": bom.sum(bom.present_key)} | running,
+        POWER: {kind: live.kilowatts(bom.sum_where("kind", kind, "power")) for kind in dict.fromkeys(powered)},
+        _CAPEX_BY_TIER: {tier: usage.sum_where("tier", tier, "total") for tier in dict.fromkeys(tiers)},
+        _POWER_BY_TIER: {tier: live.kilowatts(usage.sum_where("tier", tier, "power")) for tier in dict.fromkeys(tiers)},
+    }
+
+
+def _write_shares(sheet: Sheet, title: str, amounts: Mapping[str, Formula]) -> LiveTable:
     sheet.heading(title)
-    table = sheet.table({"label": Column(""), "amount": unit, "share": Column("Share", "percent")})
-    rows = [table.add(label=label, amount=amount) for label, amount in amounts.items()]
-    total = table.total(label="Total", amount=SUM(table.column("amount")))["amount"]
-    for row in rows:
-        row.set("share", share(row["amount"], total))
-    number_format = money_axis(sheet, total.value) if unit.style == "money" else "#,##0.0"
-    breakdown = Breakdown(table, total, number_format)
-    chart_rows = max(_CHART_ROWS, len(rows) + 3)
-    breakdown.chart(sheet, title, Place(table.header_row - 1, 4, rows=chart_rows))
+    style, chart_rows = _style(title), max(_CHART_ROWS, len(amounts) + 3)
+    table = sheet.side_by_side({"Amount" if style == "money" else "kW": amounts}, style, Column("Share", "percent"))
+    for row in table.rows:
+        row.set(2, share(row[1], table.totals[1]))
+    place = Place(table.header_row - 1, 4, rows=chart_rows)
+    bar_chart(sheet, title, table.column(0), {title: table.column(1)}, style, place)
     sheet.row = max(sheet.row, table.header_row + chart_rows - 2)
-    return breakdown
-
-
-def _by_tier(usage: Table, key: str) -> dict[str, Formula]:
-    tiers = usage.column("tier")
-    return {label: SUMIF(tiers, label, usage.column(key)) for label in dict.fromkeys(tiers.value)}
-
-
-def write_usage(sheet: Sheet, plan: Plan, bom: LiveBom) -> Table:
-    """Which tier each installed part is in. A part's spares are shared out as its installed units are."""
-    sheet.heading("Parts by tier")
-    columns = {"id": Column("Part", "wrap"), "tier": Column("Tier"), "installed": Column("Installed", "count")}
-    columns |= {"capex": Column("Capex", "money"), "watts": Column("Watts", "count")}
-    is_split = plan.other_fabrics or is_phased(plan)
-    table = sheet.table(columns | ({"scope": Column("Of")} if is_split else {}))
-    for use in plan.usage:
-        row, lot = table.add(id=use.id, tier=TIERS[use.tier], installed=use.installed), bom.having("lot", use.lot)
-        for key, source in (("capex", "total"), ("watts", "power")):
-            row.set(key, lot.sum(source) * row["installed"] / lot.sum("installed"))
-        if is_split:
-            row.set("scope", use.fabric + f", phase {use.phase}" * is_phased(plan))
     return table
 
 
-@dataclass(frozen=True)
-class Sums:
-    """A sheet's breakdowns and single figures, for the Summary and the Checks."""
-
-    by_kind: Breakdown
-    by_tier: Breakdown
-    figures: dict[str, Formula]
-
-
-def write_cost(sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Table, rates: Rates) -> Sums:
-    (design, totals, _), money = solved(plan), Column("Amount", "money")
-    sheet.title("Cost", _TIER_NOTE)
-    kinds = [KINDS[line.category] for line in plan.lines if not line.billed_yearly]
-    by_kind = _breakdown(sheet, "Capex by kind of part", {kind: bom.sum_where("kind", kind) for kind in kinds}, money)
-    by_tier = _breakdown(sheet, "Capex by tier", _by_tier(usage, "capex"), money)
-    second_page = sheet.row + 1
-    present_values = {"Capex": bom.sum(bom.present_key)} | cash.present_values
-    figures = {"tco_parts": _breakdown(sheet, "TCO by kind of cost, at present value", present_values, money).total}
+def write_cost_and_power(book: Book, live: LivePlan, usage: Selection[Usage], checks: Checks) -> dict[str, LiveTable]:
+    """Gives each breakdown by its title."""
+    cost, power, bom = book.sheet("Cost", _WIDTHS), book.sheet("Power", _WIDTHS), live.bom
+    cost.title("Cost", _TIER_NOTE)
+    power.title("Power", f"{_LOAD_NOTE} {_TIER_NOTE}")
     evidence = {label.capitalize(): bom.sum_where("evidence", label) for label in ("quoted", "reported", "estimate")}
-    by_evidence = _breakdown(sheet, "Capex by evidence for the price", evidence, money)
-    figures |= {"evidence": by_evidence.total, "estimated": sheet.cell(by_evidence.table.last_row, 2)}
+    amounts, tables = _breakdowns(live, usage) | {_EVIDENCE: evidence}, {}
+    for title in (CAPEX, _CAPEX_BY_TIER, _TCO, _EVIDENCE, POWER, _POWER_BY_TIER):
+        tables[title] = _write_shares(cost if _style(title) == "money" else power, title, amounts[title])
+    for title in (CAPEX, _CAPEX_BY_TIER, _EVIDENCE):
+        checks.equal(f"{title} equals the BOM", tables[title].totals[1], bom.capex)
+    checks.equal("TCO by kind of cost equals the present value of the cash flow", tables[_TCO].totals[1], live.cash.tco)
+    for title, by in ((POWER, "kind of part"), (_POWER_BY_TIER, "tier")):
+        checks.equal(f"Watts by {by} equal the BOM", tables[title].totals[1] * live.rates["watts_per_kw"], bom.watts)
+    cost.worksheet.set_h_pagebreaks([tables[_TCO].header_row - 1])
+    power.worksheet.fit_to_pages(1, 1)
+    _write_scale(cost, live)
+    _write_site(power, live)
+    return tables
 
-    sheet.worksheet.set_h_pagebreaks([second_page])
+
+def _write_scale(sheet: Sheet, live: LivePlan) -> None:
+    (design, totals, _), line, capex, tco = solved(live.plan), sheet.labelled, live.bom.capex, live.cash.tco
     sheet.heading("For scale")
-    gpus = sheet.labelled("GPUs", gpus_of(plan), "count", name="gpus")
-    figures["capex_per_gpu"] = sheet.labelled("Capex per GPU", bom.capex / gpus, "money")
-    sheet.labelled("TCO per GPU", cash.tco / gpus, "money")
-    gpu_hours = cash.gpu_years * rates["hours_per_year"] * rates["utilisation"]
-    figures["per_gpu_hour"] = sheet.labelled("TCO per GPU-hour", cash.tco / gpu_hours, "rate")
+    gpus = line("GPUs", gpus_of(live.plan), "count", name="gpus")
+    line("Capex per GPU", capex / gpus, "money", name="capex_per_gpu")
+    line("TCO per GPU", tco / gpus, "money")
+    line("TCO per GPU-hour", tco / live.gpu_hours, "rate", name="tco_per_gpu_hour")
     if totals.systems_price is not None:
-        evidence_of_system = plan.parts.systems[design.system].price_evidence
-        systems = sheet.labelled(
-            f"GPU systems, not in capex ({evidence_of_system})",
-            totals.systems_price,
-            "money input",
-            name="systems_price",
-        )
-        figures["cost_share"] = sheet.labelled(
-            "Network's share of cluster capex", share(bom.capex, bom.capex + systems), "percent"
-        )
-    return Sums(by_kind, by_tier, figures)
+        label = f"GPU systems, not in capex ({live.plan.parts.systems[design.system].price_evidence})"
+        systems = line(label, totals.systems_price, "money input", name="systems_price")
+        line("Network's share of cluster capex", share(capex, capex + systems), "percent", name="share_of_capex")
 
 
-def write_power(sheet: Sheet, plan: Plan, bom: LiveBom, usage: Table, rates: Rates) -> Sums:
-    totals, per_kw, unit = solved(plan)[1], rates["watts_per_kw"], Column("kW", "decimal")
-    sheet.title(
-        "Power",
-        f"Typical IT load: switches before their optics, plus every module, active cable end and bought NIC. {_TIER_NOTE}",
-    )
-    kinds = [KINDS[line.category] for line in plan.lines if line.unit_power_w] or [KINDS["switch"]]
-    by_kind = _breakdown(
-        sheet,
-        "Power by kind of part, kW",
-        {kind: bom.sum_where("kind", kind, "power") / per_kw for kind in kinds},
-        unit,
-    )
-    by_tier = _breakdown(
-        sheet, "Power by tier, kW", {tier: watts / per_kw for tier, watts in _by_tier(usage, "watts").items()}, unit
-    )
-
+def _write_site(sheet: Sheet, live: LivePlan) -> None:
+    totals, line, rates = solved(live.plan)[1], sheet.labelled, live.rates
     sheet.heading("Site, energy and carbon")
-    network = sheet.labelled("Network power, typical, kW", bom.watts / per_kw, "decimal", name="network_power_kw")
-    sheet.labelled("Network power, nameplate, kW", totals.nameplate_power_w / 1000, "decimal")
-    nodes = sheet.labelled("Nodes, kW", totals.node_power_w / 1000, "decimal")
-    figures = {
-        "network": network,
-        "site": sheet.labelled("Site power, kW", (nodes + network) * rates["pue"], "decimal", name="site_power_kw"),
-    }
-    figures["share"] = sheet.labelled("Network's share of IT power", network / (network + nodes), "percent")
-    energy = sheet.labelled("Network energy a year, kWh", network * rates["pue"] * rates["hours_per_year"], "count")
-    figures["carbon"] = sheet.labelled(
-        "Network carbon a year, tonnes CO2e", energy * rates["grid_carbon"] / rates["grams_per_tonne"], "decimal"
-    )
+    network = line("Network power, typical, kW", live.kilowatts(live.bom.watts), "decimal", name="network_power_kw")
+    line("Network power, nameplate, kW", totals.nameplate_power_w / 1000, "decimal")
+    nodes = line("Nodes, kW", totals.node_power_w / 1000, "decimal")
+    line("Site power, kW", (nodes + network) * rates["pue"], "decimal", name="site_power_kw")
+    line("Network's share of IT power", network / (network + nodes), "percent", name="share_of_power")
+    energy = line("Network energy a year, kWh", network * rates["pue"] * rates["hours_per_year"], "count")
+    carbon = energy * rates["grid_carbon"] / rates["grams_per_tonne"]
+    line("Network carbon a year, tonnes CO2e", carbon, "decimal", name="carbon_tonnes")
+
+
+def write_networks(book: Book, live: LivePlan, usage: Selection[Usage], checks: Checks) -> dict[str, LiveTable]:
+    """Gives each breakdown by its title, with a column for each fabric and a last one for all."""
+    fabrics = {design.name: _breakdowns(live, usage, design.name) for design in designs_of(live.plan)}
+    count, tables = len(fabrics), {}
+    sheet = book.sheet("Networks", [24, *[17] * (count + 1)], landscape=count > 5)
+    sheet.title("Networks", "Each fabric has its own spares. The budgets cover them all.")
+    for title in (CAPEX, _TCO, POWER, _CAPEX_BY_TIER, _POWER_BY_TIER):
+        sheet.heading(title)
+        amounts = {name: own[title] for name, own in fabrics.items()}
+        table = tables[title] = sheet.side_by_side(amounts, _style(title), Column("All", _style(title)))
+        for row in (*table.rows, table.totals):
+            row.set(count + 1, SUM(table.across(count, row)))
+    checks.equal("Capex by fabric equals the BOM", tables[CAPEX].totals[count + 1], live.bom.capex)
+    checks.equal("TCO by fabric equals the cash flow", tables[_TCO].totals[count + 1], live.cash.tco)
     sheet.worksheet.fit_to_pages(1, 1)
-    return Sums(by_kind, by_tier, figures)
+    return tables

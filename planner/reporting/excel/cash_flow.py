@@ -7,7 +7,7 @@ from functools import reduce
 from planner.reporting.content.listing import Column
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import Sheet, Table, TableRow
+from planner.reporting.excel.book import LiveRow, LiveTable, Sheet
 from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula
 from planner.results.plan import Plan, gpus_of, solved
 
@@ -15,20 +15,18 @@ TIMING = (
     "Year 0 is day one and is not discounted. Recurring costs fall at the end of each year. Depreciation is straight-line, "
     "and is shown beside the cash cost, not added to it."
 )
-WIDTHS = [8, *[15] * 15]
 
 
 @dataclass(frozen=True)
 class CashFlow:
-    table: Table
-    rows: list[TableRow]
+    table: LiveTable
     # Of each recurring cost.
     present_values: dict[str, Formula]
     tco: Formula
     gpu_years: Formula
 
     def annuity_after(self, year: int) -> Formula:
-        return SUM(self.table.column("factor", self.rows[year + 1].row))
+        return SUM(self.table.column("factor", self.table.rows[year + 1].row))
 
 
 def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str]) -> CashFlow:
@@ -44,29 +42,25 @@ def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan, kinds:
         "book": Column("Book value", "money"),
         "gpus": Column("GPUs running", "count"),
     }
-    table, rows, running = sheet.table(columns), list[TableRow](), _gpus_by_year(plan)
+    table, rows, running = sheet.table(columns), list[LiveRow](), _gpus_by_year(plan)
     for year in range(plan.scenario.finance.years + 1):
         row = table.add(year=year, capex=bom.having("year", year).capex if year in running else None)
         if year:
             # A year's costs are worked out only where something new has been bought.
             standing = bom.having("year", *range(year))
-            costs = (
-                standing.yearly_costs(rates, kinds)
-                if year - 1 in running
-                else {key: rows[-1][key] for key in kinds.values()}
-            )
+            is_new = year - 1 in running
+            costs = standing.yearly_costs(rates, kinds) if is_new else {key: rows[-1][key] for key in kinds.values()}
             for label, cost in costs.items():
                 row.set(label, cost)
             row.set("gpus", running.get(year - 1) or rows[-1]["gpus"])
         _depreciate(row, rows, [rows[start] for start in running if start < year], rates, year in running)
-        cash = row.set("cash", SUM(sheet.range(row.row, 1, row.row, 1 + len(kinds))))
+        cash = row.set("cash", SUM(table.across(1 + len(kinds), row)))
         present = row.set("present", cash * row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"]))
         row.set("cumulative", rows[-1]["cumulative"] + present if rows else present)
         rows.append(row)
-    totalled = "capex", *kinds.values(), "cash", "present", "depreciation", "gpus"
-    total = table.total(year="Total", **{key: SUM(table.column(key)) for key in totalled})
+    total = table.sum_up("capex", *kinds.values(), "cash", "present", "depreciation", "gpus")
     present_values = {label: SUMPRODUCT(table.column(label), table.column("factor")) for label in kinds.values()}
-    return CashFlow(table, rows, present_values, total["present"], total["gpus"])
+    return CashFlow(table, present_values, total["present"], total["gpus"])
 
 
 def _gpus_by_year(plan: Plan) -> dict[int, int]:
@@ -76,7 +70,7 @@ def _gpus_by_year(plan: Plan) -> dict[int, int]:
     return dict(zip([phase.year for phase in phases] or [0], counts, strict=True))
 
 
-def _depreciate(row: TableRow, before: list[TableRow], purchases: list[TableRow], rates: Rates, buys: bool) -> None:
+def _depreciate(row: LiveRow, before: list[LiveRow], purchases: list[LiveRow], rates: Rates, buys: bool) -> None:
     if not before:
         row.set("book", row["capex"])
         return

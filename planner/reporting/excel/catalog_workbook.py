@@ -41,7 +41,7 @@ def _write_guide(book: Book) -> None:
     sheet = book.sheet("About", [18, 110])
     sheet.title("Catalog", "The parts that designs are made of, with a sheet for each kind.")
     sheet.row += 1
-    sheet.remarks(_GUIDE.items(), ())
+    sheet.facts(_GUIDE.items())
     sheet.row += 1
     sheet.put(sheet.row, 0, FORMAT_LABEL, "bold")
     sheet.put(sheet.row, 1, CATALOG_FORMAT, "left")

@@ -1,13 +1,14 @@
 """Native Excel charts over ranges of a workbook."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any, NamedTuple
 
-from planner.reporting.excel.book import Sheet
+from planner.reporting.excel.book import ROW_PX, Key, LiveTable, Sheet, money_format
 from planner.reporting.excel.formula import Formula
 from planner.reporting.pictures.scene import NAVY, SERIES
 
-ROW_PX = 20
+_SMALL = {"size": 9}
 _GRID = {"visible": True, "line": {"color": "#E3E8EF"}}
 
 
@@ -19,18 +20,17 @@ class Place(NamedTuple):
     x_offset: int = 0
 
 
-def money_axis(sheet: Sheet, largest: float) -> str:
+def _number_format(sheet: Sheet, style: str, ranges: Iterable[Formula]) -> str:
+    if style != "money":
+        return "#,##0.0"
+    largest = max(abs(value or 0) for cells in ranges for value in cells.value)
     scales = (1e7, '#,##0.0,,"M"'), (1e6, '0.00,,"M"'), (2e4, '#,##0,"k"')
-    return sheet.book.money_format(next((digits for least, digits in scales if largest >= least), "#,##0"))
+    return money_format(next((digits for least, digits in scales if largest >= least), "#,##0"), sheet.currency)
 
 
-def _series(labels: Formula, values: Formula) -> dict[str, Any]:
-    return {
-        "categories": f"={labels.text}",
-        "values": f"={values.text}",
-        "categories_data": labels.value,
-        "values_data": values.value,
-    }
+def _series(name: str, labels: Formula, values: Formula) -> dict[str, Any]:
+    ranges = {"categories": f"={labels.text}", "values": f"={values.text}"}
+    return ranges | {"name": _name(name), "categories_data": labels.value, "values_data": values.value}
 
 
 def _insert(sheet: Sheet, chart: Any, title: str, place: Place, legend: bool) -> None:
@@ -49,61 +49,41 @@ def _name(text: str) -> str:
 
 
 def bar_chart(
-    sheet: Sheet,
-    title: str,
-    labels: Formula,
-    series: Mapping[str, Formula],
-    number_format: str,
-    place: Place,
-    overlap: bool = False,
+    sheet: Sheet, title: str, labels: Formula, series: Mapping[str, Formula], style: str, place: Place, overlap: int = 0
 ) -> None:
-    chart = sheet.book.workbook.add_chart({"type": "bar"})
-    for index, (name, values) in enumerate(series.items()):
-        options = {
-            "name": _name(name),
-            "fill": {"color": SERIES[index % len(SERIES)]},
-            "gap": 50,
-            "overlap": 100 * overlap,
-        }
+    """``overlap`` is that of the series' bars, in percent."""
+    chart, digits = sheet.book.workbook.add_chart({"type": "bar"}), _number_format(sheet, style, series.values())
+    for (name, values), colour in zip(series.items(), cycle(SERIES)):
+        options = {"fill": {"color": colour}, "gap": 50, "overlap": overlap}
         if len(series) == 1:
-            options["data_labels"] = {"value": True, "num_format": number_format, "font": {"size": 9}}
-        chart.add_series(_series(labels, values) | options)
-    if len(series) == 1:
-        # Leaves room on the right for the longest bar's label.
-        chart.set_plotarea({"layout": {"x": 0.27, "y": 0.17, "width": 0.58, "height": 0.78}})
-    chart.set_y_axis({"reverse": True, "label_position": "low", "num_font": {"size": 9}})
-    axis = {"num_format": number_format, "num_font": {"size": 9}, "major_gridlines": _GRID}
+            options["data_labels"] = {"value": True, "num_format": digits, "font": _SMALL}
+            # Leaves room on the right for the longest bar's label.
+            chart.set_plotarea({"layout": {"x": 0.27, "y": 0.17, "width": 0.58, "height": 0.78}})
+        chart.add_series(_series(name, labels, values) | options)
+    chart.set_y_axis({"reverse": True, "label_position": "low", "num_font": _SMALL})
+    axis = {"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID}
     chart.set_x_axis(axis if len(series) > 1 else {"visible": False, "major_gridlines": {"visible": False}})
     _insert(sheet, chart, title, place, legend=len(series) > 1)
 
 
 def line_chart(
-    sheet: Sheet,
-    title: str,
-    series: Mapping[str, tuple[Formula, Formula]],
-    x_title: str,
-    number_format: str,
-    place: Place,
+    sheet: Sheet, title: str, table: LiveTable, series: Mapping[str, tuple[Key, range]], place: Place
 ) -> None:
-    """Numbers along the bottom are drawn to scale, and words are spaced evenly."""
-    numeric = all(not isinstance(x, str) for xs, _ in series.values() for x in xs.value)
-    chart = sheet.book.workbook.add_chart(
-        {"type": "scatter", "subtype": "straight_with_markers"} if numeric else {"type": "line"}
-    )
-    for index, (name, (xs, ys)) in enumerate(series.items()):
-        colour = {"color": SERIES[index % len(SERIES)]}
+    """Columns of a table against its first. Numbers along the bottom are drawn to scale, and words are spaced evenly."""
+    x, lines = next(iter(table.columns)), []
+    settings = set(table.column(x).value)
+    is_numeric = not any(isinstance(each, str) for each in settings)
+    kind = {"type": "scatter", "subtype": "straight_with_markers"} if is_numeric else {"type": "line"}
+    chart = sheet.book.workbook.add_chart(kind)
+    for (name, (y, rows)), shade in zip(series.items(), cycle(SERIES)):
+        xs, ys = (table.column(key, table.rows[rows[0]].row, table.rows[rows[-1]].row) for key in (x, y))
+        colour = {"color": shade}
         marker = {"type": "circle", "size": 6, "fill": colour, "border": colour}
-        chart.add_series(_series(xs, ys) | {"name": _name(name), "line": colour | {"width": 2}, "marker": marker})
-    all_xs = [x for xs, _ in series.values() for x in xs.value]
-    counted = numeric and sorted(set(all_xs)) == list(range(len(set(all_xs))))
-    chart.set_x_axis(
-        ({"min": 0, "max": max(all_xs), "major_unit": 1} if counted else {})
-        | {
-            "name": _name(x_title),
-            "name_font": {"size": 9, "bold": False},
-            "num_font": {"size": 9},
-            "num_format": "General",
-        }
-    )
-    chart.set_y_axis({"num_format": number_format, "num_font": {"size": 9}, "major_gridlines": _GRID})
+        chart.add_series(_series(name or title, xs, ys) | {"line": colour | {"width": 2}, "marker": marker})
+        lines.append(ys)
+    counted = {"min": 0, "max": len(settings) - 1, "major_unit": 1} if settings == set(range(len(settings))) else {}
+    caption = {"name": _name(table.columns[x].heading), "name_font": _SMALL | {"bold": False}}
+    chart.set_x_axis(counted | caption | {"num_font": _SMALL, "num_format": "General"})
+    digits = _number_format(sheet, table.columns[y].style, lines)
+    chart.set_y_axis({"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID})
     _insert(sheet, chart, title, place, legend=len(series) > 1)

@@ -1,17 +1,17 @@
 """The Checks sheet: figures that must agree, and one overall flag."""
 
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.bom import LiveBom
 from planner.reporting.excel.book import Book, Sheet, Value
-from planner.reporting.excel.formula import ABS, COUNTIF, IF, ROWS, Formula
-from planner.results.plan import Plan
+from planner.reporting.excel.formula import ABS, COUNTIF, IF, ROWS, total_of
+from planner.reporting.excel.live_plan import LivePlan
+from planner.results.plan import solved
+
+_NOTE = (
+    "Each row compares two figures that were worked out apart. They hold whatever the inputs, unless a limit is broken."
+)
 
 
-def checks_sheet(book: Book) -> Sheet:
-    return book.sheet("Checks", [74, 18, 18, 12])
-
-
-def colour_flag(sheet: Sheet, first_row: int, last_row: int, column: int) -> None:
+def _colour_flag(sheet: Sheet, first_row: int, last_row: int, column: int) -> None:
     for criteria, colour in (("==", "#1B7A3D"), ("!=", "#C00000")):
         look = sheet.book.workbook.add_format({"font_color": colour, "bold": True})
         rule = {"type": "cell", "criteria": criteria, "value": '"OK"', "format": look}
@@ -19,53 +19,47 @@ def colour_flag(sheet: Sheet, first_row: int, last_row: int, column: int) -> Non
 
 
 class Checks:
-    def __init__(self, sheet: Sheet, tolerance: Formula) -> None:
-        self._sheet, self._tolerance = sheet, tolerance
-        sheet.title(
-            "Checks",
-            "Each row compares two figures that were worked out apart. They hold whatever the inputs, unless a limit is broken.",
-        )
-        self._flag_row, sheet.row = sheet.row, sheet.row + 2
-        self._table = sheet.table(
-            {
-                "check": Column("Check", "wrap"),
-                "one": Column("This", "count"),
-                "other": Column("Against", "count"),
-                "result": Column("Result"),
-            }
-        )
+    def __init__(self, book: Book) -> None:
+        self._sheet, self._tolerance = book.sheet("Checks", [74, 18, 18, 12]), book.named["check_tolerance"]
+        self._sheet.title("Checks", _NOTE)
+        self._flag_row = self._sheet.row
+        self._sheet.row += 2
+        figures = Column("This", "count"), Column("Against", "count")
+        self._table = self._sheet.table([Column("Check", "wrap"), *figures, Column("Result")])
 
     def equal(self, label: str, one: Value, other: Value) -> None:
-        row = self._table.add(check=label, one=one, other=other)
-        row.set("result", IF(ABS(row["one"] - row["other"]).at_most(self._tolerance), "OK", "FAIL"))
+        row = self._table.append(label, one, other)
+        row.set(3, IF(ABS(row[1] - row[2]).at_most(self._tolerance), "OK", "FAIL"))
 
     def within(self, label: str, used: Value, limit: Value) -> None:
-        row = self._table.add(check=label, one=used, other=limit)
-        row.set("result", IF(row["one"].at_most(row["other"] + self._tolerance), "OK", "FAIL"))
+        row = self._table.append(label, used, limit)
+        row.set(3, IF(row[1].at_most(row[2] + self._tolerance), "OK", "FAIL"))
 
-    def limits(self, prefix: str, plan: Plan, bom: LiveBom) -> None:
-        limits = plan.scenario.limits
-        if limits.network_power is not None:
-            self.within(f"{prefix}Network power is within its limit, W", bom.watts, limits.network_power * 1000)
-        if limits.capex is not None:
-            self.within(f"{prefix}Capex is within its limit", bom.capex, limits.capex)
-
-    def overall(self) -> Formula:
-        sheet, table = self._sheet, self._table
-        passed = COUNTIF(table.column("result"), "OK").equals(ROWS(table.column("result")))
+    def finish(self, lives: list[LivePlan]) -> None:
+        """Adds what every plan is checked for, and the cells ``all_checks`` and ``state_of_inputs``."""
+        for live in lives:
+            whose, limits = f"{live.name}: " * bool(live.name), live.plan.scenario.limits
+            counted = solved(live.plan)[1].network_power_w
+            self.equal(f"{whose}Watts in the BOM equal those that the verifier counted", live.bom.watts, counted)
+            if limits.network_power is not None:
+                self.within(f"{whose}Network power is within its limit, W", live.bom.watts, limits.network_power * 1000)
+            if limits.capex is not None:
+                self.within(f"{whose}Capex is within its limit", live.bom.capex, limits.capex)
+        sheet, results = self._sheet, self._table.column(3)
+        passed = COUNTIF(results, "OK").equals(ROWS(results))
         sheet.put(self._flag_row, 0, "All checks", "heading")
-        colour_flag(sheet, self._flag_row, self._flag_row, 1)
-        colour_flag(sheet, table.header_row + 1, table.last_row, 3)
-        return sheet.put(self._flag_row, 1, IF(passed, "OK", "FAIL"), "right", "all_checks")
+        sheet.put(self._flag_row, 1, IF(passed, "OK", "FAIL"), "right", "all_checks")
+        _colour_flag(sheet, self._flag_row, self._flag_row, 1)
+        _colour_flag(sheet, self._table.header_row + 1, self._table.last_row, 3)
 
-    def unchanged(self, live: Formula, solved: float) -> Formula:
-        """Whether the inputs are still those that the design was chosen for."""
-        sheet = self._sheet
         sheet.heading("Inputs")
-        now, then = (
-            sheet.labelled("TCO in this workbook", live, "money"),
-            sheet.labelled("TCO when it was solved", solved, "money"),
-        )
-        return sheet.labelled(
-            "State of the inputs", IF(ABS(now - then).at_most(self._tolerance), "As solved", "Changed"), "right"
-        )
+        now = sheet.labelled("TCO in this workbook", total_of([live.cash.tco for live in lives]), "money")
+        then = sheet.labelled("TCO when it was solved", sum(solved(live.plan)[1].tco for live in lives), "money")
+        state = IF(ABS(now - then).at_most(self._tolerance), "As solved", "Changed")
+        sheet.labelled("State of the inputs", state, "right", name="state_of_inputs")
+
+
+def show_flags(sheet: Sheet) -> None:
+    sheet.labelled("Inputs", sheet.book.named["state_of_inputs"], "right")
+    sheet.labelled("Checks", sheet.book.named["all_checks"], "right")
+    _colour_flag(sheet, sheet.row - 1, sheet.row - 1, 1)

@@ -3,7 +3,7 @@
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.book import Book, Sheet
 from planner.reporting.excel.cash_flow import CashFlow
-from planner.reporting.excel.formula import SUM, SUMPRODUCT, Formula
+from planner.reporting.excel.formula import SUMPRODUCT, Formula, total_of
 from planner.results.design import Delivered, Design
 from planner.results.plan import Plan, designs_of, gpus_of
 
@@ -13,22 +13,17 @@ _NOTE = (
 )
 
 
-def delivery_sheet(book: Book, *plans: Plan) -> Sheet | None:
-    if not any(plan.scenario.workload.kind for plan in plans):
-        return None
-    sheet = book.sheet("Delivery", [44, 18, 76], landscape=False)
-    sheet.title("What the fabric delivers", _NOTE)
-    return sheet
-
-
-def write_delivery(sheet: Sheet, plan: Plan, cash: CashFlow, rates: Rates, title: str = "") -> Formula:
+def write_delivery(book: Book, name: str, plan: Plan, cash: CashFlow, rates: Rates) -> Formula:
     """Gives the cost of idle time over all sites."""
-    costs = []
+    if not (sheet := book.sheets.get("Delivery")):
+        sheet = book.sheet("Delivery", [44, 18, 76], landscape=False)
+        sheet.title("What the fabric delivers", _NOTE)
+    sheet.currency, costs = plan.scenario.finance.currency, []
     for design in designs_of(plan):
         if design.delivered:
-            sheet.heading(": ".join(filter(None, (title, design.name))))
+            sheet.heading(": ".join(filter(None, (name, design.name))))
             costs.append(_write_fabric(sheet, plan, design, design.delivered, cash, rates))
-    return costs[0] if len(costs) == 1 else SUM(*costs)
+    return total_of(costs)
 
 
 def _efficiency_source(plan: Plan, design: Design) -> str:
@@ -40,22 +35,17 @@ def _efficiency_source(plan: Plan, design: Design) -> str:
 
 
 def _write_fabric(sheet: Sheet, plan: Plan, design: Design, given: Delivered, cash: CashFlow, rates: Rates) -> Formula:
-    line, system = sheet.labelled, plan.parts.systems[design.system]
+    line, usual_gbps = sheet.labelled, plan.parts.systems[design.system].usual_gbps_per_gpu
     links = line("Link bandwidth for each GPU, Gb/s", design.gbps_per_gpu, "count")
     taper = line("Taper", given.taper, "factor", "Node bandwidth over that of the narrowest stage")
     efficiency = line("Efficiency", given.efficiency, "percent input", _efficiency_source(plan, design))
     effective = line("Effective bandwidth for each GPU, Gb/s", links * efficiency / taper, "decimal")
-    usual = line(
-        "The system's usual bandwidth, Gb/s", system.usual_gbps_per_gpu, "count", "The workload's share is at this"
-    )
+    usual = line("The system's usual bandwidth, Gb/s", usual_gbps, "count", "The workload's share is at this")
     reduces = line("In-network reduction (1 or 0)", int(given.in_network_reduction), "count")
     rail_only = line("Rail-only (1 or 0)", int(plan.scenario.fabric.rail_only), "count")
     saved = 1 - rates["all_reduce_share"] * rates["reduction_saving"] * reduces
-    traffic = line(
-        "Traffic, against the usual",
-        saved * (1 + rates["all_to_all_share"] * rates["rail_only_slowdown"] * rail_only),
-        "factor",
-    )
+    slowed = 1 + rates["all_to_all_share"] * rates["rail_only_slowdown"] * rail_only
+    traffic = line("Traffic, against the usual", saved * slowed, "factor")
     share = rates["communication_share"]
     waiting = line("Waiting, in usual steps", share * traffic * usual / effective, "factor")
     idle = line("Idle GPU time", waiting / (1 - share + waiting), "percent bold")

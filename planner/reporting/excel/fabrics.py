@@ -1,109 +1,72 @@
-"""The Networks and Phases sheets: every breakdown by fabric, and what each phase buys."""
+"""The Topology and Phases sheets: what each fabric is made of, and what each phase buys."""
 
-from collections.abc import Callable, Mapping
-from functools import reduce
-
-from planner.reporting.content import fabrics as fabric_view
-from planner.reporting.content import tables
+from planner.reporting.content import fabrics
+from planner.reporting.content.costs import TIERS
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.assumptions import Rates
-from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import Book, Sheet, Table
-from planner.reporting.excel.cash_flow import CashFlow
-from planner.reporting.excel.formula import SUM, Formula
-from planner.results.plan import Plan, designs_of
+from planner.reporting.excel.book import Book, Sheet
+from planner.reporting.excel.checks import Checks
+from planner.reporting.excel.formula import SUM
+from planner.reporting.excel.live_plan import LivePlan
+from planner.reporting.excel.selection import Selection
+from planner.reporting.pictures import drawings
+from planner.results.plan import Usage
+from planner.results.views import fabric_views
+
+_PHASES_NOTE = "Switch counts are what stands in the back end by then. Filter the BOM sheet by phase for each order."
 
 
-def networks_sheet(book: Book, plan: Plan) -> Sheet | None:
-    return (
-        book.sheet("Networks", [24, *[17] * (len(designs_of(plan)) + 1)], len(plan.other_fabrics) > 4)
-        if plan.other_fabrics
-        else None
-    )
+def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usage]:
+    """Gives the parts by tier."""
+    sheet, plan, chassis = book.sheet("Topology", [40, 15, 28, 14, 30, 13, 10], landscape=False), live.plan, 0
+    sheet.title("Topology")
+    for view in fabric_views(plan):
+        design, whose = view.design, ""
+        if len(plan.fabrics) > 1:
+            sheet.heading(design.name)
+            whose = f"{design.name}: "
+        sheet.paragraph(design.sentence, "note")
+        sheet.picture(drawings.topology(view), 860)
+        sheet.heading("Switches")
+        sheet.listing(fabrics.switches(design))
+        sheet.heading("Shape")
+        for label, value in (fabrics.shape_facts(view) | fabrics.delivered_facts(design, sheet.currency)).items():
+            sheet.labelled(label, value, "count left")
+        for name, tier in design.switches.items():
+            switch, chassis = plan.parts.switches[tier.model], chassis + tier.chassis
+            used = -(-tier.downlinks // tier.links_per_down_cage) - (-tier.uplinks // (tier.links_per_up_cage or 1))
+            cages = switch.cages // switch.chips + switch.uplink_cages
+            checks.within(f"{whose}Cages used on a full {name} are within its cages", used, cages)
+    checks.equal("Switches in the BOM equal the design's", live.switches, chassis)
+    sheet.facts(fabrics.site_facts(plan))
+    usage = _write_usage(sheet, live)
+    checks.equal("Units in the BOM equal those placed in the tiers", live.bom.sum("installed"), usage.sum("installed"))
+    return usage
 
 
-def _matrix(
-    sheet: Sheet, title: str, style: str, names: list[str], amounts: Callable[[str], Mapping[str, Formula]]
-) -> Table:
-    """A column for each fabric, and a last one for all. Its last row holds the totals."""
-    sheet.heading(title)
-    columns = {str(index): Column(name, style) for index, name in enumerate(names)}
-    table = sheet.table({"label": Column("")} | columns | {"all": Column("All", style)})
-    own = [amounts(name) for name in names]
-    for label in own[0]:
-        row = table.add("", label=label, **{key: each[label] for key, each in zip(columns, own, strict=True)})
-        row.set("all", SUM(sheet.range(row.row, 1, row.row, len(names))))
-    table.total(label="Total", **{key: SUM(table.column(key)) for key in (*columns, "all")})
-    return table
+def _write_usage(sheet: Sheet, live: LivePlan) -> Selection[Usage]:
+    """A part's spares are shared out as its installed units are."""
+    sheet.heading("Parts by tier")
+    columns = {"id": Column("Part", "wrap"), "tier": Column("Tier"), "installed": Column("Installed", "count")}
+    columns |= {"total": Column("Capex", "money"), "power": Column("Watts", "count")}
+    is_phased = fabrics.is_phased(live.plan)
+    is_split = is_phased or len(live.plan.fabrics) > 1
+    table = sheet.table(columns | ({"scope": Column("Of")} if is_split else {}))
+    for use in live.plan.usage:
+        row, lot = table.append(use.id, TIERS[use.tier], use.installed), live.bom.having("lot", use.lot)
+        for key in ("total", "power"):
+            row.set(key, lot.sum(key) * row["installed"] / lot.sum("installed"))
+        if is_split:
+            row.set("scope", use.fabric + f", phase {use.phase}" * is_phased)
+    return Selection(table, list(zip(live.plan.usage, table.rows, strict=True)))
 
 
-def write_networks(
-    sheet: Sheet, plan: Plan, bom: LiveBom, cash: CashFlow, usage: Table, rates: Rates
-) -> dict[str, Table]:
-    names, per_kw = [design.name for design in designs_of(plan)], rates["watts_per_kw"]
-    kinds, recurring = tables.capex_kinds(plan).values(), tables.recurring_kinds(plan)
-    powered = dict.fromkeys(tables.KINDS[line.category] for line in plan.lines if line.unit_power_w) or [
-        tables.KINDS["switch"]
-    ]
-    sheet.title("Networks", "Each fabric has its own spares. The budgets cover them all.")
-
-    def by_tier(name: str, key: str) -> dict[str, Formula]:
-        cells: dict[str, list[Formula]] = {tables.TIERS[use.tier]: [] for use in plan.usage if use.tier != "staff"}
-        for row, use in enumerate(plan.usage, usage.header_row + 1):
-            if use.fabric == name and use.tier != "staff":
-                cells[tables.TIERS[use.tier]].append(usage.column(key, row, row))
-        return {tier: SUM(*own) for tier, own in cells.items()}
-
-    def tco(name: str) -> dict[str, Formula]:
-        own = bom.having("fabric", name)
-        years = sorted({line.year for line, _ in own.rows})
-        costs = [(own.having("year", year).yearly_costs(rates, recurring), cash.annuity_after(year)) for year in years]
-        running = {
-            label: reduce(Formula.__add__, (each[label] * annuity for each, annuity in costs))
-            for label in recurring.values()
-        }
-        return {"Capex": own.sum(bom.present_key)} | running
-
-    def by_kind(name: str) -> dict[str, Formula]:
-        return {kind: bom.having("fabric", name).sum_where("kind", kind) for kind in kinds}
-
-    def kilowatts(name: str) -> dict[str, Formula]:
-        return {kind: bom.having("fabric", name).sum_where("kind", kind, "power") / per_kw for kind in powered}
-
-    matrices = {
-        "capex": _matrix(sheet, "Capex by kind of part", "money", names, by_kind),
-        "tco": _matrix(sheet, "TCO by kind of cost, at present value", "money", names, tco),
-        "power": _matrix(sheet, "Power by kind of part, kW", "decimal", names, kilowatts),
-    }
-    _matrix(sheet, "Capex by tier", "money", names, lambda name: by_tier(name, "capex"))
-    _matrix(
-        sheet,
-        "Power by tier, kW",
-        "decimal",
-        names,
-        lambda name: {tier: watts / per_kw for tier, watts in by_tier(name, "watts").items()},
-    )
-    sheet.worksheet.fit_to_pages(1, 1)
-    return matrices
-
-
-def phases_sheet(book: Book, plan: Plan) -> Sheet | None:
-    return book.sheet("Phases", [22, *[11] * 6, 16, 13]) if fabric_view.is_phased(plan) else None
-
-
-def write_phases(sheet: Sheet, plan: Plan, bom: LiveBom, rates: Rates) -> Formula:
-    """Gives the capex over all phases."""
-    sheet.title(
-        "Phases", "Switch counts are what stands in the back end by then. Filter the BOM sheet by phase for each order."
-    )
-    listing, capex = fabric_view.phases(plan), []
-    _, rows = sheet.listing(listing)
-    for phase, row in enumerate(rows, 1):
-        capex.append(row.set(str(listing.headings.index("Capex")), bom.having("phase", phase).capex))
-        row.set(
-            str(listing.headings.index("Network kW")),
-            bom.having("phase", *range(phase + 1)).watts / rates["watts_per_kw"],
-        )
+def write_phases(book: Book, live: LivePlan, checks: Checks) -> None:
+    sheet, listing = book.sheet("Phases", [22, *[11] * 6, 16, 13]), fabrics.phases(live.plan)
+    sheet.title(listing.title, _PHASES_NOTE)
+    table, (capex, power) = sheet.listing(listing), map(listing.headings.index, ("Capex", "Network kW"))
+    for phase, row in enumerate(table.rows, 1):
+        row.set(capex, live.bom.having("phase", phase).capex)
+        row.set(power, live.kilowatts(live.bom.having("phase", *range(phase + 1)).watts))
     sheet.row += 1
-    sheet.remarks(fabric_view.growth_facts(plan), ())
-    return SUM(*capex)
+    sheet.facts(fabrics.growth_facts(live.plan))
+    checks.equal("Capex by phase equals the BOM", SUM(table.column(capex)), live.bom.capex)

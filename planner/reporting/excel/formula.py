@@ -9,6 +9,16 @@ from typing import Any
 _COMPARE, _ADD, _MULTIPLY, _POWER, _ATOM = range(5)
 
 
+def _operator(sign: str, binding: int, apply: Callable[[Any, Any], Any]) -> Callable[["Formula", "Term"], "Formula"]:
+    def join(one: "Formula", term: "Term") -> "Formula":
+        other = as_formula(term)
+        left = one.text if one.binding >= binding else f"({one.text})"
+        right = other.text if other.binding > binding else f"({other.text})"
+        return Formula(f"{left}{sign}{right}", apply(one.value, other.value), binding)
+
+    return join
+
+
 @dataclass(frozen=True)
 class Formula:
     """``value`` is a list if the formula is a range."""
@@ -17,41 +27,22 @@ class Formula:
     value: Any
     binding: int = _ATOM
 
-    def _join(self, sign: str, other: "Term", binding: int, apply: Callable[[Any, Any], Any]) -> "Formula":
-        other = as_formula(other)
-        left = self.text if self.binding >= binding else f"({self.text})"
-        right = other.text if other.binding > binding else f"({other.text})"
-        return Formula(f"{left}{sign}{right}", apply(self.value, other.value), binding)
-
-    def __add__(self, other: "Term") -> "Formula":
-        return self._join("+", other, _ADD, operator.add)
+    __add__ = _operator("+", _ADD, operator.add)
+    __sub__ = _operator("-", _ADD, operator.sub)
+    __mul__ = _operator("*", _MULTIPLY, operator.mul)
+    __truediv__ = _operator("/", _MULTIPLY, lambda top, bottom: top / bottom if bottom else math.nan)
+    __pow__ = _operator("^", _POWER, operator.pow)
+    equals = _operator("=", _COMPARE, operator.eq)
+    at_most = _operator("<=", _COMPARE, operator.le)
 
     def __radd__(self, other: float) -> "Formula":
         return as_formula(other) + self
 
-    def __sub__(self, other: "Term") -> "Formula":
-        return self._join("-", other, _ADD, operator.sub)
-
     def __rsub__(self, other: float) -> "Formula":
         return as_formula(other) - self
 
-    def __mul__(self, other: "Term") -> "Formula":
-        return self._join("*", other, _MULTIPLY, operator.mul)
-
-    def __truediv__(self, other: "Term") -> "Formula":
-        return self._join("/", other, _MULTIPLY, lambda top, bottom: top / bottom if bottom else math.nan)
-
     def __rtruediv__(self, other: float) -> "Formula":
         return as_formula(other) / self
-
-    def __pow__(self, other: "Term") -> "Formula":
-        return self._join("^", other, _POWER, operator.pow)
-
-    def equals(self, other: "Term") -> "Formula":
-        return self._join("=", other, _COMPARE, operator.eq)
-
-    def at_most(self, other: "Term") -> "Formula":
-        return self._join("<=", other, _COMPARE, operator.le)
 
 
 Term = Formula | float | str
@@ -66,9 +57,8 @@ def as_formula(term: Term) -> Formula:
 def _function(name: str, apply: Callable[..., Any]) -> Callable[..., Formula]:
     def call(*terms: Term) -> Formula:
         arguments = [as_formula(term) for term in terms or (0,)]
-        return Formula(
-            f"{name}({','.join(each.text for each in arguments)})", apply(*(each.value for each in arguments))
-        )
+        texts, values = (each.text for each in arguments), (each.value for each in arguments)
+        return Formula(f"{name}({','.join(texts)})", apply(*values))
 
     return call
 
@@ -83,9 +73,7 @@ def _sum_if(keys: list[Any], key: Any, amounts: list[Any]) -> float:
 
 
 SUM = _function("SUM", lambda *values: sum(_numbers(*values)))
-SUMPRODUCT = _function(
-    "SUMPRODUCT", lambda one, other: sum((a or 0) * (b or 0) for a, b in zip(one, other, strict=True))
-)
+SUMPRODUCT = _function("SUMPRODUCT", lambda *ranges: sum((a or 0) * (b or 0) for a, b in zip(*ranges, strict=True)))
 MAX = _function("MAX", lambda *values: max(_numbers(*values)))
 MIN = _function("MIN", lambda *values: min(_numbers(*values)))
 ABS = _function("ABS", abs)
@@ -98,6 +86,10 @@ IF = _function("IF", lambda condition, yes, no: yes if condition else no)
 # Spreadsheets ignore the last bits of a float when they round, and they round halves up.
 ROUNDUP = _function("ROUNDUP", lambda value, _: math.ceil(round(value, 9)))
 ROUND = _function("ROUND", lambda value, _: math.floor(round(value, 9) + 0.5))
+
+
+def total_of(terms: list[Formula]) -> Formula:
+    return terms[0] if len(terms) == 1 else SUM(*terms)
 
 
 def share(part: Formula, whole: Formula) -> Formula:

@@ -5,7 +5,7 @@ from pathlib import Path
 from planner.inputs.catalog.parts import Cable, Module, Nic, Part, Service, Switch, category_of
 from planner.inputs.scenario.file import changed
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, Sheet, Table, Value, open_book
+from planner.reporting.excel.book import Book, LiveTable, Sheet, Value, open_book
 from planner.results.plan import Plan, solved, units_to_order
 
 _TITLE = "Request for quotation"
@@ -91,7 +91,7 @@ def _request(book: Book, plan: Plan, has_options: bool) -> None:
     _form(sheet, request)
     sheet.heading("How to reply")
     options = {"Options": "Lines with the scope Option belong to other designs, and may be ordered instead."}
-    sheet.remarks((_INSTRUCTIONS | (options if has_options else {})).items(), [])
+    sheet.facts((_INSTRUCTIONS | (options if has_options else {})).items())
     sheet.heading("For the supplier")
     _form(sheet, dict.fromkeys(("Name and position", "Signature", "Signed on")))
 
@@ -118,7 +118,7 @@ def _lines(book: Book, plan: Plan, scopes: dict[str, dict[str, int]]) -> None:
     details = {"Supplier": None, "Quote date": None, "Valid until": None, "Currency": plan.scenario.finance.currency}
     for label, value in details.items():
         sheet.put(sheet.row, 1, label, "bold")
-        sheet.worksheet.merge_range(sheet.row, 2, sheet.row, 3, "", book.format("input", book.currency))
+        sheet.worksheet.merge_range(sheet.row, 2, sheet.row, 3, "", sheet.look("input"))
         sheet.put(sheet.row, 2, value, "input date left")
         sheet.row += 1
     _rule(sheet, sheet.row - len(details), 2, 3)
@@ -144,14 +144,12 @@ def _lines(book: Book, plan: Plan, scopes: dict[str, dict[str, int]]) -> None:
     _finish(sheet, table, list(columns))
 
 
-def _finish(sheet: Sheet, table: Table, keys: list[str]) -> None:
+def _finish(sheet: Sheet, table: LiveTable, keys: list[str]) -> None:
     worksheet = sheet.worksheet
     _rule(sheet, table.header_row + 1, 0, len(keys) - 1)
     for key, choices in _CHOICES.items():
-        at = keys.index(key)
-        worksheet.data_validation(
-            table.header_row + 1, at, _LAST_CHECKED_ROW, at, {"validate": "list", "source": choices}
-        )
+        at, rule = keys.index(key), {"validate": "list", "source": choices}
+        worksheet.data_validation(table.header_row + 1, at, _LAST_CHECKED_ROW, at, rule)
     worksheet.freeze_panes(table.header_row + 1, 2)
     # On paper, the buyer's columns fill one page and the supplier's the next.
     worksheet.repeat_rows(table.header_row)
@@ -176,9 +174,6 @@ def _specification(part: Part) -> str:
         facts += [f"reach {part.reach_m:g} m", *(["linear"] if part.linear else [])]
     elif isinstance(part, Cable):
         far_end = f"{part.legs} x {part.end_b}" if part.legs > 1 else part.end_b
-        facts = [
-            part.kind if part.is_fibre else part.kind.upper(),
-            f"{part.end_a} to {far_end}",
-            f"{part.length_m:g} m",
-        ]
+        kind = part.kind if part.is_fibre else part.kind.upper()
+        facts = [kind, f"{part.end_a} to {far_end}", f"{part.length_m:g} m"]
     return ", ".join(facts)

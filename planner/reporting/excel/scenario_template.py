@@ -36,7 +36,7 @@ def write_scenario_template(catalog: Catalog, path: Path) -> None:
         )
         table = sheet.table({heading: Column(heading, "left") for heading in _EXAMPLES})
         for values in zip(*_EXAMPLES.values(), strict=True):
-            table.add("", **dict(zip(_EXAMPLES, values, strict=True)))
+            table.append(*values)
         sheet.worksheet.freeze_panes(table.header_row + 1, 1)
 
         lists = book.sheet("Lists", [22, 36], landscape=False)
@@ -44,10 +44,7 @@ def write_scenario_template(catalog: Catalog, path: Path) -> None:
         for column, (heading, names) in enumerate({"Systems": catalog.systems, "Keys": dotted_keys(Scenario)}.items()):
             for row, name in enumerate([heading, *names]):
                 lists.put(row, column, name, "" if row else "header")
-        rule = {
-            "validate": "list",
-            "source": f"={lists.range(1, 0, len(catalog.systems), 0).text}",
-            "error_type": "warning",
-        }
+        systems = lists.range(1, 0, len(catalog.systems), 0)
+        rule = {"validate": "list", "source": f"={systems.text}", "error_type": "warning"}
         column = list(_EXAMPLES).index("System")
         sheet.worksheet.data_validation(table.header_row + 1, column, _LAST_ROW, column, rule)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 
 from rich.console import Console
-from rich.text import Text
 
 from planner import phrases
 from planner.hardware.catalog_check import CatalogCheck, Finding
 from planner.inputs.catalog.parts import Product, Row
 from planner.inputs.catalog.tables import Catalog
-from planner.reporting.terminal.plans import grid, pairs
+from planner.reporting.content.blocks import Facts, Paragraph
+from planner.reporting.content.listing import Column, Entry, Listing
+from planner.reporting.terminal.screen import show
 
 LISTED = {
     "systems": ("gpus_per_node", "usual_nic_gbps", "max_kw", "cooling"),
@@ -42,18 +43,13 @@ def _price(product: Product) -> str:
 
 
 def show_table(catalog: Catalog, name: str, console: Console) -> None:
-    products = [row for row in catalog.table(name).values() if isinstance(row, Product)]
-    rows = (
-        (
-            row.id,
-            row.name + ("" if row.status == "current" else f" ({row.status})"),
-            *(_value(row, field) for field in LISTED[name]),
-            _price(row),
-        )
-        for row in products
-    )
-    console.print(Text(name.capitalize(), style="bold underline"))
-    console.print(grid(("id", "name", *(field.replace("_", " ") for field in LISTED[name]), "price"), rows), "")
+    rows: list[list[Entry]] = []
+    for row in catalog.table(name).values():
+        if isinstance(row, Product):
+            status = "" if row.status == "current" else f" ({row.status})"
+            rows.append([row.id, row.name + status, *(_value(row, field) for field in LISTED[name]), _price(row)])
+    columns = [Column(field.replace("_", " ")) for field in ("id", "name", *LISTED[name], "price")]
+    show(console, Paragraph(name.capitalize(), "heading"), Listing(name, columns, rows))
 
 
 def show_row(row: Row, console: Console) -> None:
@@ -64,15 +60,15 @@ def show_row(row: Row, console: Console) -> None:
     }
     if isinstance(row, Product):
         values["price_usd"] = _price(row)
-    console.print(pairs(values.items()), "")
+    show(console, Facts(list(values.items())))
 
 
 def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> None:
     if has_own_files:
         edits = {"Added": check.added, "Changed": check.changed, "Retired": check.retired}
         made = [(f"{label} {len(ids):,}", _some(ids)) for label, ids in edits.items() if ids]
-        console.print(Text("Your files have no faults" + ("." if made else ", and change nothing."), style="green"))
-        console.print(pairs(made), "")
+        verdict = "Your files have no faults" + ("." if made else ", and change nothing.")
+        show(console, Paragraph(verdict, "good"), Facts(made) if made else Paragraph(""))
         if made:
             _show_findings("Your parts", check.own, console)
         if check.caused:
@@ -85,12 +81,12 @@ def _some(ids: list[str]) -> str:
 
 
 def _show_findings(title: str, findings: list[Finding], console: Console) -> None:
-    console.print(Text(title, style="bold underline"))
+    show(console, Paragraph(title, "heading"))
     if not findings:
-        console.print(Text("Nothing keeps any of them out of a plan."), end="\n\n")
+        show(console, Paragraph("Nothing keeps any of them out of a plan.\n"))
         return
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: bool(finding.port)):
         alike[finding.port, finding.reason].append(finding.id)
-    rows = ((", ".join(ids), port or "whole part", reason) for (port, reason), ids in alike.items())
-    console.print(grid(("Part", "Concerns", "Finding"), rows), "")
+    rows: list[list[Entry]] = [[", ".join(ids), port or "whole part", reason] for (port, reason), ids in alike.items()]
+    show(console, Listing(title, [Column("Part"), Column("Concerns"), Column("Finding")], rows))

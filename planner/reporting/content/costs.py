@@ -1,0 +1,114 @@
+"""What the reports say of cost and power: the names of their kinds, the main figures, the charts and the bill."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+
+from planner import phrases
+from planner.reporting.content.blocks import Bars, Figures
+from planner.reporting.content.listing import Column, Entry, Listing
+from planner.results.accounts import OWN_COSTS, Account, account_of, by_tier
+from planner.results.plan import Line, Plan, designs_of, gpus_of, solved
+
+KINDS = {
+    "switch": "Switches",
+    "transceiver": "Transceivers",
+    "cable": "Cables",
+    "nic": "NICs",
+    "appliance": "Fabric managers",
+    "line-system": "DWDM line systems",
+    "licence": "Licences",
+    "installation": "Installation",
+    "lease": "Leases",
+    "staffing": "Staff",
+}
+TIERS = {
+    "node": "Nodes",
+    "leaf": "Leaf tier",
+    "spine": "Spine tier",
+    "core": "Core tier",
+    "manager": "Fabric manager",
+    "border": "Between sites",
+    "staff": "Staff",
+}
+RECURRING = {
+    "energy": "Energy",
+    "support": "Support",
+    "licences": "Subscriptions",
+    "replacement": "Failed parts",
+    "rack_space": "Rack space",
+    "leases": "Leased fibre",
+    "staffing": "Staffing",
+}
+
+
+def capex_kinds(*plans: Plan) -> dict[str, str]:
+    bought = {line.category for plan in plans for line in plan.lines if not line.billed_yearly}
+    return {kind: label for kind, label in KINDS.items() if kind in bought}
+
+
+def recurring_kinds(*plans: Plan) -> dict[str, str]:
+    present = {line.category for plan in plans for line in plan.lines}
+    absent = {cost for kind, cost in OWN_COSTS.items() if kind not in present}
+    return {cost: label for cost, label in RECURRING.items() if cost not in absent}
+
+
+def tco_by_kind(account: Account) -> dict[str, float]:
+    """Capex by kind of part, then each recurring cost, at present value."""
+    capex = {label: account.having("category", kind).present_capex for kind, label in KINDS.items()}
+    return capex | {label: account.present_cost(cost) for cost, label in RECURRING.items()}
+
+
+def main_figures(plan: Plan) -> Figures:
+    totals, finance = solved(plan)[1], plan.scenario.finance
+    money, power = partial(phrases.money, currency=finance.currency), phrases.power
+    third_party = any(line.price_applies_to == "third-party" and not line.supplier for line in plan.lines)
+    basis = "of capex rests on estimated prices" + "; optics and cables are at third-party prices" * third_party
+    rows = [
+        ("Capex", money(totals.capex), f"({money(totals.capex / gpus_of(plan))} per GPU)"),
+        (f"TCO, {phrases.count(finance.years, 'year')}", money(totals.tco), ""),
+        ("Network power", power(totals.network_power_w), f"typical, {power(totals.nameplate_power_w)} nameplate"),
+        ("Site power", power(totals.site_power_w), f"with the nodes, at PUE {finance.pue:g}"),
+        ("Estimates", f"{totals.estimated_share:.0%}", basis),
+    ]
+    return Figures(rows)
+
+
+def breakdowns(plan: Plan) -> Iterator[Bars]:
+    """Of the whole plan, then of each fabric if there are several."""
+    whole, money = account_of(plan), partial(phrases.short_money, currency=plan.scenario.finance.currency)
+
+    def tiers(figure: str) -> dict[str, float]:
+        return {TIERS[tier]: amount for tier, amount in by_tier(plan, attrgetter(figure)).items()}
+
+    def watts_by_kind(account: Account) -> dict[str, float]:
+        return {label: account.having("category", kind).watts for kind, label in KINDS.items()}
+
+    yield Bars("TCO by kind of cost", tco_by_kind(whole), money)
+    yield Bars("Capex by tier", tiers("capex"), money)
+    yield Bars("Power by kind of part", watts_by_kind(whole), phrases.power)
+    yield Bars("Power by tier", tiers("watts"), phrases.power)
+    for design in designs_of(plan) if len(plan.fabrics) > 1 else ():
+        own = whole.having("fabric", design.name)
+        yield Bars(f"{design.name}: TCO", tco_by_kind(own), money)
+        yield Bars(f"{design.name}: power", watts_by_kind(own), phrases.power)
+
+
+def bills(plan: Plan) -> Iterator[Listing]:
+    """One for each phase and fabric."""
+    currency, is_phased = plan.scenario.finance.currency, len(plan.scenario.cluster.phases) > 1
+    counts = Column("Installed", "count"), Column("Ordered", "count")
+    prices = Column("Unit price", "price"), Column("Total", "money"), Column("Price is")
+    for (phase, fabric), lines in groupby(plan.lines, attrgetter("phase", "fabric")):
+        title = "Bill of materials" + f", {fabric}" * (len(plan.fabrics) > 1) + f", phase {phase}" * is_phased
+        capex = account_of(plan).having("phase", phase).having("fabric", fabric).capex
+        rows = [*(_bill_row(line, currency) for line in lines), ["Capex", None, None, None, None, capex, None]]
+        yield Listing(title, [Column("Part"), Column("Number"), *counts, *prices], rows, currency)
+
+
+def _bill_row(line: Line, currency: str) -> list[Entry]:
+    yearly = f"{phrases.money(line.yearly_price, currency)} a year"
+    price = yearly if line.billed_yearly else phrases.unit_money(line.unit_price, currency)
+    basis = f"{line.price_basis}: {line.supplier}" if line.supplier else line.price_basis
+    return [line.description, line.part_number or line.id, line.installed, line.ordered, price, line.total_price, basis]

@@ -1,0 +1,40 @@
+"""A study as a workbook: a summary with charts, and the table that they draw."""
+
+from pathlib import Path
+
+from planner.reporting.content.blocks import Curves
+from planner.reporting.content.listing import Column
+from planner.reporting.content.study import Study
+from planner.reporting.excel.book import open_book
+from planner.reporting.excel.charts import Place, bar_chart, line_chart
+
+_AS_SOLVED = "These figures are as solved. They are not formulas, because each is a solve of its own."
+
+
+def _width(column: Column, *texts: str) -> int:
+    heading = len(column.heading) // (1 + (" " in column.heading)) + 4
+    return 70 if column.style == "wrap" else min(44, max(15, heading, *(len(text) + 3 for text in texts)))
+
+
+def write_study_workbook(study: Study, path: Path) -> None:
+    listing = study.listing
+    with open_book(path, study.title, listing.currency) as book:
+        summary = book.sheet("Summary", [24, 88], landscape=False)
+        sheet = book.sheet("Table", list(map(_width, listing.columns, *listing.texts())), protected=False)
+        sheet.title(listing.title, _AS_SOLVED)
+        table = sheet.listing(listing)
+        table.as_list()
+
+        summary.title(study.title)
+        summary.paragraph(study.lead, "bold wrap")
+        summary.facts(study.facts.rows)
+        summary.notices(study.notices)
+        summary.row += 1
+        for chart in study.charts:
+            place = Place(summary.row, width=790, rows=17)
+            if isinstance(chart, Curves):
+                line_chart(summary, chart.title, table, chart.series, place)
+            else:
+                cases = {listing.headings[column]: table.column(column) for column in (1, 2)}
+                bar_chart(summary, chart.title, table.column(0), cases, "money", place, overlap=100)
+        summary.worksheet.fit_to_pages(1, 1)

@@ -1,0 +1,57 @@
+"""``report.html`` for a plan, a comparison and a study: which blocks each has, and in what order."""
+
+from dataclasses import replace
+
+from planner.reporting.content import award, comparison, costs, fabrics, findings, narrative
+from planner.reporting.content.blocks import Facts, Paragraph
+from planner.reporting.content.study import Study
+from planner.reporting.html.page import Block, Page
+from planner.reporting.pictures import drawings
+from planner.results.comparison import Comparison
+from planner.results.plan import Plan
+from planner.results.views import fabric_views
+
+
+def plan_page(plan: Plan) -> Page:
+    blocks: list[Block] = [
+        costs.main_figures(plan),
+        Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),
+        *findings.plan_notices(plan),
+        narrative.reasons_why(plan),
+        *fabrics.listings(plan),
+        Facts(list(fabrics.growth_facts(plan))),
+        fabrics.delivery_facts(plan),
+    ]
+    for view in fabric_views(plan):
+        name, site = view.design.name, view.design.site
+        blocks += Paragraph("Topology" + f": {name}" * (len(plan.fabrics) > 1), "heading"), drawings.topology(view)
+        if view.design.is_back_end:
+            blocks += Paragraph(f"Floor plan: {site}" if site else "Floor plan", "heading"), drawings.floor_plan(view)
+    blocks += Paragraph("Cost and power", "heading"), *costs.breakdowns(plan)
+    blocks += award.order_facts(plan), *award.quote_facts(plan), *costs.bills(plan)
+    return Page(plan.scenario.name, narrative.headline(plan), blocks)
+
+
+def comparison_page(compared: Comparison) -> Page:
+    blocks: list[Block] = [
+        comparison.overview(compared),
+        *comparison.notices(compared),
+        comparison.break_evens(compared),
+    ]
+    if beyond := comparison.beyond_cost(compared):
+        blocks.append(beyond)
+    if len(compared.options) > 1:
+        blocks += Paragraph("Where the difference comes from", "heading"), *comparison.bridges(compared)
+    blocks += Paragraph("Year by year", "heading"), comparison.cumulative_cost(compared)
+    blocks.append(comparison.bom_differences(compared))
+    for name, plan in compared.ranking:
+        back_end = fabric_views(plan)[0]
+        blocks += Paragraph(name, "heading"), Paragraph(narrative.headline(plan))
+        blocks += [replace(listing, title="") for listing in fabrics.listings(plan)]
+        blocks.append(Facts(fabrics.delivery_facts(plan).rows + award.order_facts(plan).rows))
+        blocks += drawings.topology(back_end), drawings.floor_plan(back_end)
+    return Page(compared.title, comparison.verdict(compared), blocks)
+
+
+def study_page(study: Study) -> Page:
+    return Page(study.title, study.lead, [*study.notices, study.facts, *study.charts, study.listing])
