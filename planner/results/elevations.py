@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from planner.inputs.catalog.parts import nameplate_watts
 from planner.results.views import FabricView
 from planner.results.wiring import ROLES
 
@@ -36,23 +35,10 @@ def mounts_in(view: FabricView, counts: tuple[int, ...]) -> Iterator[Mount]:
     for role, count in zip(ROLES, counts, strict=True):
         if not count:
             continue
-        model, height, watts, holds = _housing(view, role)
+        model, height, watts, holds = view.housing(role)
         for first in range(0, count, holds):
             if role == "node":
                 unit, floor = floor, floor + height
             else:
                 unit = ceiling = ceiling - height
             yield Mount(role, model, unit, height, watts, min(holds, count - first), holds > 1)
-
-
-def _housing(view: FabricView, role: str) -> tuple[str, int, float, int]:
-    """The model, its height, its nameplate watts and how many devices it holds."""
-    design, parts = view.design, view.parts
-    if role == "node":
-        system = parts.systems[design.system]
-        return system.id, system.rack_units, system.max_kw * 1000, system.nodes_per_unit
-    if role == "manager":
-        manager = parts.managers[design.manager or ""]
-        return manager.id, manager.rack_units, nameplate_watts(manager), 1
-    switch = parts.switches[design.switches[role].model]
-    return switch.id, switch.rack_units, nameplate_watts(switch), switch.chips

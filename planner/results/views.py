@@ -1,13 +1,24 @@
 """One fabric of a plan, as it stands in one phase: what is wired, verified and drawn."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from planner.inputs.catalog.parts import nameplate_watts
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of
 from planner.results.design import Design, Layout, Rack
 from planner.results.plan import Line, Plan, solved
+
+
+class Housing(NamedTuple):
+    """What is bought and racked: a server, a chassis or an appliance. Its ``watts`` are the nameplate's."""
+
+    model: str
+    height: int
+    watts: float
+    devices: int
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,16 @@ class FabricView:
     @property
     def phase(self) -> int:
         return len(self.spec.nodes_by_phase)
+
+    def housing(self, role: str) -> Housing:
+        if role == "node":
+            system = self.parts.systems[self.design.system]
+            return Housing(system.id, system.rack_units, system.max_kw * 1000, system.nodes_per_unit)
+        if role == "manager":
+            manager = self.parts.managers[self.design.manager or ""]
+            return Housing(manager.id, manager.rack_units, nameplate_watts(manager), 1)
+        switch = self.parts.switches[self.design.switches[role].model]
+        return Housing(switch.id, switch.rack_units, nameplate_watts(switch), switch.chips)
 
 
 def fabric_views(plan: Plan) -> list[FabricView]:

@@ -34,6 +34,9 @@ class Wiring:
     racks: pd.DataFrame
     part_ids: list[str]
 
+    def links_of(self, *stages: Stage) -> pd.DataFrame:
+        return self.links[self.links["stage"].isin(map(STAGES.index, stages))]
+
     @cached_property
     def device_names(self) -> NDArray[np.object_]:
         sizes = self.devices.groupby("role", sort=False).size()
@@ -64,7 +67,7 @@ def wire(view: FabricView) -> Wiring:
 
 class _Wirer:
     def __init__(self, view: FabricView) -> None:
-        self.parts, self.room, self.design, self.layout = view.parts, view.spec.room, view.design, view.layout
+        self.view, self.parts, self.design, self.layout = view, view.parts, view.design, view.layout
         self.part_ids = sorted(view.parts.parts)
         self.manager = view.parts.managers.get(self.design.manager or "")
         design = self.design
@@ -86,26 +89,21 @@ class _Wirer:
         stages += [self._spine_links()] if self.design.tiers > 2 else []
         stages += [self._manager_links(self.manager)] if self.manager else []
         columns = {name: np.concatenate([stage[name] for stage in stages]) for name in stages[0]}
-        columns["label"] = pd.factorize(columns["label"])[0]
+        # Cables are numbered in the order of their first links.
+        _, first, cable = np.unique(columns["label"], return_index=True, return_inverse=True)
+        columns["label"] = first.argsort(kind="stable").argsort(kind="stable")[cable]
         rack = devices["rack"].to_numpy()
         columns["route_m"] = self._routes(columns["stage"], racks, rack[columns["a_device"]], rack[columns["b_device"]])
         return Wiring(devices, pd.DataFrame(columns, copy=False), racks, self.part_ids)
 
     def _devices(self, racks: pd.DataFrame) -> pd.DataFrame:
-        design = self.design
-        models = {"node": design.system, "manager": design.manager} | {
-            tier: spec.model for tier, spec in design.switches.items()
-        }
         frames = []
         for role, column in ROLES.items():
-            if racks[column].sum() != self.counts[role]:
-                raise ValueError(
-                    f"the racks hold {racks[column].sum()} {column}, but the design has {self.counts[role]}"
-                )
-            if self.counts[role]:
-                frames.append(
-                    pd.DataFrame({"role": role, "model": models[role], "rack": np.repeat(racks.index, racks[column])})
-                )
+            if (held := racks[column].sum()) != self.counts[role]:
+                raise ValueError(f"the racks hold {held} {column}, but the design has {self.counts[role]}")
+            if held:
+                rack = np.repeat(racks.index, racks[column])
+                frames.append(pd.DataFrame({"role": role, "model": self.view.housing(role).model, "rack": rack}))
         return pd.concat(frames, ignore_index=True)
 
     def _leaf(self, group: Any, plane: Any, index: Any) -> Any:
@@ -214,7 +212,7 @@ class _Wirer:
         return self._links("manager", gbps, plane, np.full(len(plane), self._kits("manager", 1)[0]), appliance, leaf)
 
     def _routes(self, stage: Ints, racks: pd.DataFrame, one: Ints, other: Ints) -> NDArray[np.float64]:
-        site = self.room
+        site = self.view.spec.room
         slots, rows = (
             np.abs(place[one] - place[other]) for place in (racks["slot"].to_numpy(), racks["row"].to_numpy())
         )

@@ -11,7 +11,7 @@ from planner.inputs.scenario.fabrics import staffing_id
 from planner.results.plan import Plan, designs_of, solved
 from planner.results.views import FabricView
 from planner.results.wiring import ROLES, Wiring
-from planner.verifier.ports import Plugs, first_of_each
+from planner.verifier.ports import Plugs, groups_of
 
 
 def services_beside_wiring(plan: Plan, view: FabricView) -> Counter[str]:
@@ -39,14 +39,14 @@ def check_parts(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter[
 def _parts_wired(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[str]:
     design, parts = view.design, view.parts
     modules = plugs.cages["module"].to_numpy()
-    cables = wiring.links["cable"].to_numpy()[first_of_each(wiring.links["label"].to_numpy())]
+    cables = wiring.links["cable"].to_numpy()[groups_of(wiring.links["label"]).first]
     counts = np.bincount(np.concatenate([modules[modules >= 0], cables]), minlength=len(wiring.part_ids))
     wired = Counter(dict(zip(wiring.part_ids, counts.tolist(), strict=True))) + beside
     for role, tier in design.switches.items():
         switch = parts.switches[tier.model]
         chassis = int(np.ceil(wiring.racks[ROLES[role]] / switch.chips).sum())
         wired.update(dict.fromkeys(filter(None, (switch.id, switch.licence)), chassis))
-    adapters = int((wiring.links["stage"] == 0).sum()) // design.nic_ports
+    adapters = len(wiring.links_of("node_leaf")) // design.nic_ports
     if not parts.systems[design.system].nics_included:
         wired[design.nic] += adapters
     if manager := parts.managers.get(design.manager or ""):
@@ -62,10 +62,8 @@ def check_totals(plan: Plan) -> Iterator[str]:
     """The lines have been held against the wiring, so these figures come from them."""
     totals, scenario, designs = solved(plan)[1], plan.scenario, designs_of(plan)
     finance, limits, system = scenario.finance, scenario.limits, plan.parts.systems[scenario.cluster.system]
-    sites, years = (
-        {design.name: design.site for design in designs},
-        [each.year for each in scenario.cluster.phases] or [0],
-    )
+    sites = {design.name: design.site for design in designs}
+    years = [each.year for each in scenario.cluster.phases] or [0]
     per_watt = (finance.pue * 24 * 365 * (finance.electricity_price or 0) + 12 * finance.rack_space_price) / 1000
     at_site, watts, tco = dict.fromkeys(sites.values(), 0.0), 0.0, 0.0
     for line in plan.lines:

@@ -10,10 +10,10 @@ from planner.inputs.catalog.parts import Cable, Module, Nic, Switch
 from planner.results.design import SiteLinks
 from planner.results.views import FabricView
 from planner.results.wiring import MANAGEMENT_CAGE, Wiring
-from planner.verifier.ports import Plugs, first_of_each, group_numbers
+from planner.verifier.ports import Plugs, groups_of
 
-# What a cage is for, if it is not one of the usual ones.
-_MANAGEMENT, _UPLINK_ONLY = 1, 2
+# What a cage is for.
+_USUAL, _MANAGEMENT, _UPLINK_ONLY = range(3)
 
 
 class _Socket(NamedTuple):
@@ -45,7 +45,7 @@ def check_fit(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     links, ends, count = wiring.links, plugs.ends, len(wiring.links)
     model, models = pd.factorize(wiring.devices["model"])
     plug = ends["plug"].to_numpy()
-    cables_in_cage = np.bincount(plug[first_of_each(group_numbers(plug, ends["label"]))])
+    cables_in_cage = np.bincount(plug[groups_of(plug, ends["label"]).first])
     facts = [
         model[ends["device"]],
         ends["module"].to_numpy(),
@@ -60,7 +60,7 @@ def check_fit(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     label = links["label"].to_numpy()
     columns = [links["cable"].to_numpy(), links["gbps"].to_numpy(), np.bincount(label)[label]]
     columns += [*(fact[:count] for fact in facts), *(fact[count:] for fact in facts)]
-    one_of_each = first_of_each(group_numbers(*columns))
+    one_of_each = groups_of(*columns).first
 
     for kind in np.transpose([column[one_of_each] for column in columns]).tolist():
         cable, gbps, links_in_cable = view.parts.cables[wiring.part_ids[kind[0]]], kind[1], kind[2]
@@ -79,7 +79,7 @@ def check_fit(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
 def site_link_fault(view: FabricView, links: SiteLinks, span_m: float) -> str | None:
     """One site's end, against an end like it."""
     top, parts = list(view.design.switches.values())[-1], view.parts
-    sockets = _sockets(view, top.model, links.gbps, links.links_per_cage, 0)
+    sockets = _sockets(view, top.model, links.gbps, links.links_per_cage, _USUAL)
     end = _End(sockets, parts.modules.get(links.module or ""), links.links_per_cage // links.links_per_cable)
     span = parts.cables[links.cable].model_copy(update={"length_m": span_m})
     return _link_fault(view, span, links.gbps, links.links_per_cable, end, end)
@@ -90,22 +90,14 @@ def _sockets(view: FabricView, model: str, gbps: int, load: int, use: int) -> li
     if switch := parts.switches.get(model):
         if switch.technology != design.technology:
             return []
-        if use == _UPLINK_ONLY:
-            ups = [
-                mode for mode in switch.uplink_modes if mode.gbps == gbps and mode.ports >= load * switch.uplink_cages
-            ]
-            return [
-                _Socket(switch, switch.uplink_takes, mode.ports // switch.uplink_cages, mode.lane_gbps) for mode in ups
-            ]
-        if use == _MANAGEMENT:
-            mode = switch.manager_mode
-            fits = mode is not None and mode.gbps == gbps and mode.ports >= load
-            return [_Socket(switch, (switch.manager_cage,), mode.ports, mode.lane_gbps)] if mode and fits else []
-        built_in = switch.optics == "co-packaged"
-        modes = [mode for mode in switch.port_modes if mode.gbps == gbps and mode.ports >= load * switch.cages]
-        return [
-            _Socket(switch, switch.cage_takes, mode.ports // switch.cages, mode.lane_gbps, built_in) for mode in modes
-        ]
+        modes, takes, cages = {
+            _USUAL: (switch.port_modes, switch.cage_takes, switch.cages),
+            _MANAGEMENT: ((switch.manager_mode,) if switch.manager_mode else (), (switch.manager_cage,), 1),
+            _UPLINK_ONLY: (switch.uplink_modes, switch.uplink_takes, switch.uplink_cages),
+        }[use]
+        built_in = use == _USUAL and switch.optics == "co-packaged"
+        fitting = (mode for mode in modes if mode.gbps == gbps and mode.ports >= load * cages)
+        return [_Socket(switch, takes, mode.ports // cages, mode.lane_gbps, built_in) for mode in fitting]
 
     is_node = model in parts.systems
     nics = [parts.nics[name] for name in ([design.nic] if is_node else parts.managers[model].adapters)]

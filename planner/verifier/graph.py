@@ -1,8 +1,7 @@
 """The fabric as a graph: separate planes, whole rails, a regular Clos, and the bandwidth that was asked for."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import networkx as nx
 import numpy as np
@@ -11,7 +10,7 @@ from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.inputs.scenario.schema import Cluster
 from planner.results.views import FabricView
 from planner.results.wiring import STAGES, Wiring
-from planner.verifier.ports import first_of_each, group_numbers
+from planner.verifier.ports import groups_of
 
 
 def switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
@@ -20,21 +19,18 @@ def switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
     A fan has an edge to each switch above, with the Gb/s that one member has to it. This holds what an edge for every
     pair would, in a hundredth of the edges.
     """
-    devices, links = wiring.devices, wiring.links
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    for role in ("leaf", "spine", "core"):
-        graph.add_nodes_from(devices.index[devices["role"] == role].tolist(), role=role)
-    upwards = links["stage"].isin([STAGES.index("leaf_spine"), STAGES.index("spine_core")]).to_numpy()
-    lower, upper, gbps = (links[name].to_numpy()[upwards] for name in ("a_device", "b_device", "gbps"))
-    pairs, pair = np.unique(lower.astype(np.int64) * len(devices) + upper, return_inverse=True)
-    lower, upper = np.divmod(pairs, len(devices))
-    edges = np.stack([upper, np.bincount(pair, gbps).astype(np.int64)], axis=1)
+    devices, links = wiring.devices, wiring.links_of("leaf_spine", "spine_core")
+    by_role = {role: set(devices.index[devices["role"] == role].tolist()) for role in ("leaf", "spine", "core")}
+    graph: nx.DiGraph[int] = nx.DiGraph(by_role=by_role)
+    graph.add_nodes_from(chain(*by_role.values()))
+    first, pair = groups_of(links["a_device"], links["b_device"])
+    lower, upper = (links[name].to_numpy()[first] for name in ("a_device", "b_device"))
+    edges = np.stack([upper, np.bincount(pair, links["gbps"]).astype(np.int64)], axis=1)
     switches, starts = np.unique(lower, return_index=True)
     fans: dict[bytes, int] = {}
     for switch, own in zip(switches.tolist(), np.split(edges, starts[1:]), strict=False):
         if (key := own.tobytes()) not in fans:
             fans[key] = fan = -1 - len(fans)
-            graph.add_node(fan, role="fan")
             graph.add_weighted_edges_from((fan, above, weight) for above, weight in own.tolist())
         graph.add_edge(switch, fans[key])
     return graph
@@ -54,7 +50,7 @@ def check_graph(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator[
     planes = [{node for node in plane if node >= 0} for plane in nx.weakly_connected_components(graph)]
     if len(planes) != design.planes:
         yield f"the switches form {len(planes)} separate fabrics, not {design.planes}"
-    links = wiring.links[wiring.links["stage"].isin([0, STAGES.index("manager")])]
+    links = wiring.links_of("node_leaf", "manager")
     limit = view.parts.technologies[design.technology].max_addresses
     for switches in planes:
         edge = links[links["b_device"].isin(switches)]
@@ -71,10 +67,9 @@ def _check_counts(view: FabricView, wiring: Wiring) -> Iterator[str]:
     for stage, count in zip(STAGES[:3], by_stage, strict=False):
         if count != getattr(design, f"{stage}_links"):
             yield f"the design states {getattr(design, f'{stage}_links')} {stage} links, but {count} are wired"
-    by_role = Counter(wiring.devices["role"].tolist())
     for role, tier in design.switches.items():
-        if by_role[role] != tier.count:
-            yield f"the design states {tier.count} {role} switches, but {by_role[role]} are wired"
+        if (count := (wiring.devices["role"] == role).sum()) != tier.count:
+            yield f"the design states {tier.count} {role} switches, but {count} are wired"
         switch = view.parts.switches[tier.model]
         if role not in switch.roles or 0 < tier.uplinks < switch.min_uplinks * (role == "leaf"):
             yield f"{switch.id} cannot be a {role} with {tier.uplinks} uplinks"
@@ -84,7 +79,7 @@ def _check_counts(view: FabricView, wiring: Wiring) -> Iterator[str]:
 
 def _check_nodes(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator[str]:
     design, spec = view.design, view.spec
-    system, links = view.parts.systems[design.system], wiring.links[wiring.links["stage"] == 0]
+    system, links = view.parts.systems[design.system], wiring.links_of("node_leaf")
     # A back end answers to the scenario's own figures, since the model read the spec. Sites are added up elsewhere.
     gpus, gbps = spec.nodes * system.gpus_per_node, spec.node_gbps
     if spec.is_back_end:
@@ -97,7 +92,7 @@ def _check_nodes(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator
     if injected < gbps - 1e-6:
         yield f"a GPU can inject only {injected:g} Gb/s"
     rail = ((links["a_cage"] - 1) * design.links_per_node_cage + links["a_lane"]) // design.planes
-    leaf_rails = np.bincount(links["b_device"].to_numpy()[first_of_each(group_numbers(links["b_device"], rail))])
+    leaf_rails = np.bincount(links["b_device"].to_numpy()[groups_of(links["b_device"], rail).first])
     if spec.rules.rail_optimized and design.nodes > design.nodes_per_group and leaf_rails.max() > 1:
         yield "a leaf serves several rails, though the cluster has several groups"
 
@@ -135,11 +130,9 @@ def _check_delivery(view: FabricView, wiring: Wiring, graph: "nx.DiGraph[int]", 
 
 def _check_clos(view: FabricView, graph: "nx.DiGraph[int]", switches: set[int]) -> Iterator[str]:
     design = view.design
-    by_role: dict[str, set[int]] = {"leaf": set(), "spine": set(), "core": set()}
-    for switch in switches:
-        by_role[graph.nodes[switch]["role"]].add(switch)
     if design.tiers == 1:
         return
+    by_role = {role: switches & members for role, members in graph.graph["by_role"].items()}
     fans = {role: {fan for switch in by_role[role] for fan in graph[switch]} for role in ("leaf", "spine")}
     pods = {frozenset(graph[fan]) for fan in fans["leaf"]}
     if sum(map(len, pods)) != len(by_role["spine"]) or (len(pods) > 1) != (design.tiers == 3) or not pods:

@@ -1,8 +1,7 @@
 """Ports, cages and cables: nothing is used twice, overfilled or too short."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,32 +10,31 @@ from planner.results.views import FabricView
 from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Ints, Wiring
 
 
-@dataclass(frozen=True)
-class Plugs:
+class Plugs(NamedTuple):
     """``ends`` has a row for each link's end a, then for each end b. ``cages`` has a row for each cage in use."""
 
     ends: pd.DataFrame
     cages: pd.DataFrame
 
 
-def first_of_each(groups: Ints) -> Ints:
-    """The position of one member of each group, for groups numbered from 0 without gaps."""
-    first = np.empty(groups.max(initial=-1) + 1, dtype=np.int64)
-    first[groups] = np.arange(len(groups))
-    return first
+class Groups(NamedTuple):
+    """The ``first`` row of each group of equal rows, and each row's group ``number``."""
+
+    first: Ints
+    number: Ints
 
 
-def group_numbers(*columns: Any) -> Ints:
-    """Numbers the distinct rows of some columns of whole numbers."""
-    key, size = np.zeros(len(columns[0]), dtype=np.int64), 1
+def groups_of(*columns: Any) -> Groups:
+    """Of whole numbers. Links come nearly in order, so sorting them is many times quicker than hashing."""
+    key = np.zeros(len(columns[0]), dtype=np.int64)
     for column in map(np.asarray, columns):
         low = int(column.min(initial=0))
         span = int(column.max(initial=0)) - low + 1
-        if size * span >= 2**62:
-            key, distinct = pd.factorize(key)
-            size = len(distinct)
-        key, size = key * span + (column - low), size * span
-    return pd.factorize(key)[0]
+        if (int(key.max(initial=0)) + 1) * span >= 2**62:
+            key = np.unique(key, return_inverse=True)[1]
+        key *= span
+        key += column - low
+    return Groups(*np.unique(key, return_index=True, return_inverse=True)[1:])
 
 
 def plugs_of(wiring: Wiring) -> Plugs:
@@ -47,9 +45,9 @@ def plugs_of(wiring: Wiring) -> Plugs:
     ends |= {name: np.tile(links[name], 2) for name in ("gbps", "cable", "label")}
     # The manager's links may share a cage with node links.
     ends["stage"] = np.tile(np.where(links["stage"] == STAGES.index("manager"), 0, links["stage"]), 2)
-    ends["plug"] = group_numbers(ends["device"], ends["cage"])
+    first, ends["plug"] = groups_of(ends["device"], ends["cage"])
     frame = pd.DataFrame(ends, copy=False)
-    return Plugs(frame, frame.iloc[first_of_each(ends["plug"])].assign(links=np.bincount(ends["plug"])))
+    return Plugs(frame, frame.iloc[first].assign(links=np.bincount(ends["plug"])))
 
 
 def _where(wiring: Wiring, rows: pd.DataFrame) -> str:
@@ -59,7 +57,7 @@ def _where(wiring: Wiring, rows: pd.DataFrame) -> str:
 
 def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     design, ends, cages = view.design, plugs.ends, plugs.cages
-    ports = group_numbers(ends["plug"], ends["lane"])
+    ports = groups_of(ends["plug"], ends["lane"]).number
     if ports.max() + 1 < len(ends):
         yield f"a port is cabled twice: {_where(wiring, ends[np.bincount(ports)[ports] > 1])}"
     for name in ("stage", "gbps", "module"):
@@ -79,21 +77,18 @@ def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]
 
     spare, leaf = view.spec.rules.spare_leaf_ports, design.switches["leaf"]
     switch = view.parts.switches[leaf.model]
-    if switch.uplink_cages:
-        on_leaves = cages[wiring.devices["role"].to_numpy()[cages["device"]] == "leaf"]
-        if (misused := (on_leaves["cage"] > switch.cages) != (on_leaves["stage"] == 1)).any():
-            yield f"uplinks and downlinks are not in the cages meant for them: {_where(wiring, on_leaves[misused])}"
+    on_leaf, goes_up = (wiring.devices["role"] == "leaf").to_numpy()[cages["device"]], cages["stage"] == 1
+    if switch.uplink_cages and (misused := on_leaf & ((number > switch.cages) != goes_up)).any():
+        yield f"uplinks and downlinks are not in the cages meant for them: {_where(wiring, cages[misused])}"
     if spare:
-        links = wiring.links
-        downlinks = np.bincount(links["b_device"][links["stage"] == 0]).max()
-        on_leaves = cages[(cages["stage"] == 1) & (wiring.devices["role"].to_numpy()[cages["device"]] == "leaf")]
-        uplink_cages = switch.uplink_cages or np.bincount(on_leaves["device"]).max(initial=0)
+        downlinks = np.bincount(wiring.links_of("node_leaf")["b_device"]).max()
+        uplink_cages = switch.uplink_cages or np.bincount(cages["device"][on_leaf & goes_up]).max(initial=0)
         if (capacity[leaf.model] - uplink_cages) * leaf.links_per_down_cage - downlinks < spare:
             yield f"a full leaf has fewer than {spare} spare ports"
 
 
 def check_cables(view: FabricView, wiring: Wiring) -> Iterator[str]:
-    links, label = wiring.links, wiring.links["label"].to_numpy()
+    links, (first, label) = wiring.links, groups_of(wiring.links["label"])
     cables = [view.parts.cables.get(part) for part in wiring.part_ids]
     lengths = np.array([cable.length_m if cable else 0.0 for cable in cables])
     legs = np.array([cable.legs if cable else 0 for cable in cables])
@@ -101,11 +96,10 @@ def check_cables(view: FabricView, wiring: Wiring) -> Iterator[str]:
         link = links[short].iloc[0]
         yield f"{wiring.part_ids[int(link['cable'])]} is too short for a route of {link['route_m']:g} m"
 
-    first = first_of_each(label)
     for name in ("cable", "b_device", "b_cage"):
         column = links[name].to_numpy()
         if (column != column[first][label]).any():
             yield f"the links of one cable differ in {name}"
-    far_ends = np.bincount(label[first_of_each(group_numbers(label, links["a_device"], links["a_cage"]))])
+    far_ends = np.bincount(label[groups_of(label, links["a_device"], links["a_cage"]).first])
     if (forked := far_ends > legs[links["cable"].to_numpy()[first]]).any():
         yield f"{wiring.part_ids[links['cable'].iloc[first[forked][0]]]} goes to more cages than it has legs"
