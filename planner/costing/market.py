@@ -7,10 +7,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from planner.errors import InputError
-from planner.inputs.catalog.parts import NOT_GOODS, Cable, Evidence, Module, Part, PriceBasis, Service, category_of
+from planner.inputs.catalog.parts import (
+    NOT_GOODS,
+    Cable,
+    Evidence,
+    Module,
+    Part,
+    PriceBasis,
+    Service,
+    category_of,
+    vendor_matches,
+)
 from planner.inputs.fields import squeezed, suggestion
 from planner.inputs.quotes.offers import Offer, PriceBreak
-from planner.inputs.scenario.file import vendor_matches
 from planner.inputs.scenario.schema import Scenario, Supplier
 
 

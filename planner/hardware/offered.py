@@ -8,9 +8,8 @@ from functools import cached_property
 from planner.costing.cost_model import CostModel
 from planner.counting import ceil_div
 from planner.hardware.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
-from planner.inputs.catalog.parts import Manager, Nic, Part, Switch, nameplate_watts
+from planner.inputs.catalog.parts import Manager, Nic, Part, Switch, nameplate_watts, vendor_matches
 from planner.inputs.scenario.fabrics import FabricSpec, staffing_id
-from planner.inputs.scenario.file import vendor_matches
 from planner.inputs.scenario.schema import Scenario
 
 

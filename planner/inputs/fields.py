@@ -100,19 +100,22 @@ _PLAIN_WORDS = {
 }
 
 
-def _section_of(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def class_within(annotation: Any, *kinds: type) -> Any:
+    """The first class of these kinds in an annotation, however it is wrapped, or ``None``."""
+    if isinstance(annotation, type) and issubclass(annotation, kinds):
         return annotation
-    return next(filter(None, map(_section_of, get_args(annotation))), None)
+    return next(filter(None, (class_within(inner, *kinds) for inner in get_args(annotation))), None)
 
 
-def dotted_keys(schema: type[BaseModel]) -> Iterator[str]:
-    """Every key that takes a value, with its sections: ``cluster.gpus``."""
+def dotted_keys(schema: type[BaseModel]) -> dict[str, Any]:
+    """Every key that takes a value, with its sections as in ``cluster.gpus``, and the type of that value."""
+    keys: dict[str, Any] = {}
     for name, field in schema.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            yield from (f"{name}.{key}" for key in dotted_keys(field.annotation))
+            keys |= {f"{name}.{key}": kind for key, kind in dotted_keys(field.annotation).items()}
         else:
-            yield name
+            keys[name] = field.annotation
+    return keys
 
 
 def _unknown_key(schema: type[BaseModel], place: Place) -> str:
@@ -121,7 +124,7 @@ def _unknown_key(schema: type[BaseModel], place: Place) -> str:
         return f"unknown key; did you mean '{homes[0]}'?"
     for step in place[:-1]:
         if step in schema.model_fields:
-            schema = _section_of(schema.model_fields[str(step)].annotation) or schema
+            schema = class_within(schema.model_fields[str(step)].annotation, BaseModel) or schema
     return f"unknown key{suggestion(str(place[-1]), schema.model_fields)}"
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from planner.errors import InputError, OutOfTimeError
-from planner.inputs.scenario.file import changed, vendor_matches
+from planner.inputs.catalog.parts import vendor_matches
+from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.results.comparison import Comparison, Excluded, Option
 from planner.results.plan import Plan

@@ -1,11 +1,11 @@
-"""The rows of a catalog: one schema for each table."""
+"""What a catalog holds: one schema for the rows of each table."""
 
 import re
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from planner.inputs.fields import Count, Frozen, Id, Listed, Text, YesNo, between, one_of
+from planner.inputs.fields import Count, Frozen, Id, Listed, Text, YesNo, between, one_of, squeezed
 from planner.inputs.text import units
 from planner.inputs.text.typed import shown
 
@@ -301,6 +301,11 @@ _CATEGORIES: dict[type, Category] = {
 
 def category_of(part: Part) -> Category:
     return part.category if isinstance(part, Service) else _CATEGORIES[type(part)]
+
+
+def vendor_matches(wanted: str, vendor: str) -> bool:
+    """``juniper`` names HPE Juniper."""
+    return squeezed(wanted) in (squeezed(vendor), *map(squeezed, vendor.split()))
 
 
 def typical_watts(part: Part) -> float | None:

@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import ValidationError
-
 from planner.errors import InputError
 from planner.inputs.catalog.parts import (
     Cable,
@@ -23,24 +21,13 @@ from planner.inputs.catalog.parts import (
     System,
     Technology,
 )
-from planner.inputs.fields import Frozen, explain, nearest, squeezed, suggestion
-from planner.inputs.text.sheets import Cell, Sheet, Unreadable, cell_text, read_sheets
+from planner.inputs.catalog.rows import CATALOG_FORMAT, OTHER_FORMAT, numeric_fields, read_row
+from planner.inputs.fields import Frozen, nearest, squeezed, suggestion
+from planner.inputs.text.sheets import Sheet, Unreadable, read_sheets
 from planner.inputs.text.tables import OVERFLOW, Table, find_table
 from planner.resources import data_folder
 
-CATALOG_FORMAT = 1
 FORMAT_LABEL = "Catalog format"
-SCHEMAS: dict[str, type[Row]] = {
-    "technologies": Technology,
-    "systems": System,
-    "switches": Switch,
-    "nics": Nic,
-    "modules": Module,
-    "cables": Cable,
-    "managers": Manager,
-    "services": Service,
-    "networks": NetworkKind,
-}
 # The columns that hold ids, and the table that has those ids.
 REFERENCES = {
     "technology": "technologies",
@@ -55,10 +42,7 @@ REFERENCES = {
 }
 # The columns whose free text is compared between rows.
 _MATCHED = ("vendor", "cage_takes", "manager_cage", "form_factor", "connector", "end_a", "end_b", "optic")
-_PROSE = ("description", "notes", "spec_source", "spec_basis", "price_source")
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
-# A cell may repeat the unit that ends its column's name: 747 W under base_w.
-_UNITS = {"w": "w", "kw": "kw", "m": "m", "weeks": "weeks?|wks?", "units": "r?u", "gbps": "g|gb/s|gbps"}
 
 
 class Catalog(Frozen):
@@ -90,6 +74,9 @@ class Catalog(Frozen):
             name: {key: row for key, row in self.table(name).items() if key in ids} for name in SCHEMAS
         }
         return Catalog(**tables)
+
+
+SCHEMAS: dict[str, type[Row]] = {name: get_args(field.annotation)[1] for name, field in Catalog.model_fields.items()}
 
 
 def load_catalog(*paths: str | PathLike[str]) -> Catalog:
@@ -151,13 +138,6 @@ def _files(path: Path) -> list[Path]:
     return sorted(files)
 
 
-def numeric_fields(schema: type[Row]) -> set[str]:
-    def is_number(annotation: Any) -> bool:
-        return annotation in (int, float) or any(map(is_number, get_args(annotation)))
-
-    return {name for name, field in schema.model_fields.items() if is_number(field.annotation)} | {"format"}
-
-
 def _table_in(sheet: Sheet, name: str) -> Table | None:
     headings = {field: field for field in (*SCHEMAS[name].model_fields, "format")}
     numeric = numeric_fields(SCHEMAS[name])
@@ -184,7 +164,7 @@ def _check_format(sheet: Sheet) -> None:
     for index, row in enumerate(sheet.rows):
         label, stated, *_ = *(cell for cell in row if cell != ""), "", ""
         if squeezed(label) == squeezed(FORMAT_LABEL) and stated not in (CATALOG_FORMAT, str(CATALOG_FORMAT)):
-            raise InputError(f"{sheet.place(index)}: this release reads catalog format {CATALOG_FORMAT}")
+            raise InputError(f"{sheet.place(index)}: {OTHER_FORMAT}")
 
 
 def _tables(file: Path, encoding: str | None) -> list[tuple[list[str], Table]]:
@@ -202,23 +182,6 @@ def _tables(file: Path, encoding: str | None) -> list[tuple[list[str], Table]]:
     if not tables:
         raise InputError(f"{file}: found no header row with 'id' and another catalog column")
     return tables
-
-
-def _value(table: Table, field: str, cell: Cell) -> object:
-    if field in _PROSE and isinstance(cell, Unreadable) and cell.text:
-        return cell.text
-    if field == "price_date":
-        return table.date(cell)
-    if field not in table.numeric:
-        return cell_text(cell)
-    if isinstance(cell, str) and (unit := _UNITS.get(field.rpartition("_")[2])) and not cell.endswith(("GB/s", "GBps")):
-        cell = re.sub(rf"(?i)(?<=\d) ?({unit})$", "", cell)
-    amount, currency = table.amount(cell)
-    if currency and not field.endswith("_usd"):
-        raise ValueError(f"'{cell}' is not a number")
-    if currency not in (None, "USD"):
-        raise ValueError(f"is in {currency}, but catalog prices are in USD")
-    return amount
 
 
 def _merge(
@@ -250,56 +213,11 @@ def _merge(
         else:
             seen[name, key] = f"row {index + 1}" + (f" of sheet '{table.sheet.title}'" if table.sheet.title else "")
             try:
-                row = _row(table, index, record, SCHEMAS[name], tables[name])
+                row = read_row(table, index, record, SCHEMAS[name], tables[name])
             except InputError as error:
                 yield from error.problems
             else:
                 tables[name][row.id], places[row.id] = row, table.place(index)
-
-
-def _row(table: Table, index: int, record: dict[str, Cell], schema: type[Row], rows: dict[str, Row]) -> Row:
-    key = str(record.get("id", "")).lower()
-    old = rows[key].model_dump(mode="json") if key in rows else {}
-    values = {field: value for field, value in old.items() if field not in table.columns}
-    problems: dict[str | None, str] = {}
-    for field, cell in record.items():
-        try:
-            values[field] = _value(table, field, cell)
-        except ValueError as error:
-            problems[field] = str(error)
-    if values.pop("format", CATALOG_FORMAT) != CATALOG_FORMAT:
-        problems["format"] = f"this release reads catalog format {CATALOG_FORMAT}"
-    if old and values.get("price_usd") != old.get("price_usd"):
-        values |= _own_price(values, old, table)
-    try:
-        row = schema.model_validate(values)
-    except ValidationError as error:
-        faults = list(explain(error, schema))
-        lacking = [
-            name for name, field in schema.model_fields.items() if field.is_required() and name not in table.columns
-        ]
-        if lacking and not old:
-            needs = f"a new row needs the columns {', '.join(lacking)}"
-            if key:
-                problems["id"] = f"'{key}' is not in the catalog, and {needs}{suggestion(key, rows)}"
-            faults = [(place, cause) for place, cause in faults if not place or place[0] not in lacking]
-        for place, cause in faults:
-            problems.setdefault(str(place[0]) if place else None, cause)
-    if problems:
-        raise InputError(f"{table.place(index, field)}: {cause}" for field, cause in problems.items())
-    if old.get("estimated_fields") and "estimated_fields" not in table.columns:
-        new = row.model_dump(mode="json")
-        kept = tuple(field for field in old["estimated_fields"] if new.get(field) == old.get(field))
-        return row.model_copy(update={"estimated_fields": kept})
-    return row
-
-
-def _own_price(values: dict[str, Any], old: dict[str, Any], table: Table) -> dict[str, Any]:
-    """A changed price must not keep the source and the range of the price that it replaces."""
-    fresh = {"price_low_usd": None, "price_high_usd": None, "price_date": "", "price_source": table.sheet.path.name}
-    if "price_evidence" not in table.columns or values.get("price_source") in (None, old["price_source"]):
-        fresh["price_evidence"] = "estimate"
-    return {field: value for field, value in fresh.items() if values.get(field) in (None, old[field])}
 
 
 def _broken_references(catalog: Catalog, places: dict[str, str]) -> Iterator[str]:

@@ -104,9 +104,11 @@ def weeks(cell: Cell, heading: str) -> float | None:
     return longest
 
 
-def months(table: Table, cell: Cell) -> int | None:
+def months(table: Table, cell: Cell, heading: str) -> int | None:
     if is_words(cell):
         return None
+    if not re.search(r"(?i)[a-z]", cell_text(cell)) and not re.search(r"(?i)month|pricing", heading):
+        raise ValueError(f"{shown(cell_text(cell))} does not say months or years; write it like 36 months")
     match = re.fullmatch(r"(?i)(\d+) ?(?:(y|yrs?|years?)|m|mos?|months?)", cell_text(cell))
     return int(match[1]) * (12 if match[2] else 1) if match else count(table, cell)
 

@@ -50,7 +50,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
             earlier = offers.setdefault(key, offer)
             if earlier is not offer and earlier.model_copy(update={"source": offer.source}) != offer:
                 cause = f"{offer.supplier} quotes {offer.part} on other terms in {earlier.source}"
-                tally.refuse(_place(lines[0]), f"{cause}; keep one, or name each file's supplier")
+                tally.refuse(lines[0].place, f"{cause}; keep one, or name each file's supplier")
         problems += tally.problems
         reports.append(tally.report(tuple(dict.fromkeys(supplier for _, supplier, _ in groups))))
     if len(problems) > _MAX_PROBLEMS:
@@ -60,10 +60,6 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
     return Quotes(offers=tuple(offers.values()), reports=tuple(reports))
 
 
-def _place(line: QuoteLine) -> str:
-    return line.table.place(line.at)
-
-
 def _offer(supplier: str, lines: list[QuoteLine], tally: Tally) -> Offer:
     first = lines[0]
     return Offer(
@@ -71,7 +67,7 @@ def _offer(supplier: str, lines: list[QuoteLine], tally: Tally) -> Offer:
         supplier=supplier,
         compatible=first.compatible,
         breaks=_breaks(lines, tally),
-        source=f"{tally.file}, {first.table.sheet.within(first.at)}",
+        source=f"{tally.file}, {first.sheet.within(first.at)}",
         **_terms(lines, tally),
     )
 
@@ -81,8 +77,8 @@ def _breaks(lines: list[QuoteLine], tally: Tally) -> tuple[PriceBreak, ...]:
     for line in lines:
         earlier = starts.setdefault(line.min_quantity or line.min_order or 1, line)
         if earlier.price != line.price:
-            cause = f"{line.part} costs {line.price:.15g} here and {earlier.price:.15g} in {earlier.table.sheet.within(earlier.at)}"
-            tally.refuse(_place(line), f"{cause}; keep one, or tell them apart by Min Qty, Supplier or Compatible")
+            cause = f"{line.part} costs {line.price:.15g} here and {earlier.price:.15g} in {earlier.sheet.within(earlier.at)}"
+            tally.refuse(line.place, f"{cause}; keep one, or tell them apart by Min Qty, Supplier or Compatible")
     # A minimum order that is stated apart from the breaks cuts off those below it.
     least = starts[min(starts)].min_order
     prices = {max(start, least): line.price for start, line in sorted(starts.items())}
@@ -98,7 +94,7 @@ def _terms(lines: Iterable[QuoteLine], tally: Tally) -> dict[str, Any]:
             difference = f"the lines for {line.part} differ in {_TERM_NAMES.get(name, name.replace('_', ' '))}"
             if name in _CAUTIOUS:
                 terms[name] = _CAUTIOUS[name](terms[name], value)
-                tally.note(line.table.sheet.within(line.at), f"{difference}, so the least favourable holds")
+                tally.note(line.sheet.within(line.at), f"{difference}, so the least favourable holds")
             else:
-                tally.refuse(_place(line), f"{difference}; one offer has only one")
+                tally.refuse(line.place, f"{difference}; one offer has only one")
     return terms

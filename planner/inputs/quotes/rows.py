@@ -24,6 +24,11 @@ class PartRow(NamedTuple):
     at: int
     record: dict[str, Cell]
     part: Part
+    where: str
+
+
+def _is_part_number(name: str) -> bool:
+    return not (cells.is_words(name) or ":" in name or _REBATE.search(name) or _SUM.search(name))
 
 
 class RowSorter:
@@ -50,7 +55,7 @@ class RowSorter:
                 if self._table.overflows(index):
                     self._tally.refuse(self._table.place(index), OVERFLOW)
                 elif part := self._offered(index, record, part):
-                    yield PartRow(index, record, part)
+                    yield PartRow(index, record, part, self._table.sheet.within(index))
 
     def _withdrawn(self, index: int, record: dict[str, Cell]) -> str | None:
         """Why a line is no offer. A struck price beside the one that counts only shows what it used to be."""
@@ -73,11 +78,10 @@ class RowSorter:
         if any(role in record and record[role] != above.get(role) for role in naming):
             return False
         try:
-            return cells.count(self._table, record["min_quantity"]) > cells.count(
-                self._table, above.get("min_quantity", 1.0)
-            )
+            start, earlier = (cells.count(self._table, line.get("min_quantity", 1.0)) for line in (record, above))
         except ValueError:
             return True  # the quantity is refused when the line is read
+        return start > earlier
 
     def _part(self, index: int, record: dict[str, Cell]) -> Part | None:
         names: list[str] = []
@@ -106,7 +110,7 @@ class RowSorter:
             return self._parts.parts[min(ids)]
         if ids:
             choice = f"'{known}' is the number of {', '.join(sorted(ids))}; put the right one in its place"
-            self._tally.set_aside("unmatched", f"{self._table.sheet.within(index)}: {choice}", first=True)
+            self._tally.set_aside("unmatched", self._table.sheet.within(index), choice, first=True)
         else:
             self._other_row(index, record, names)
         return None
@@ -121,14 +125,7 @@ class RowSorter:
         words = [cell for cell in table.sheet.rows[index] if isinstance(cell, str) and cell]
         if index == table.header_row + 1 and prices and not names and cells.is_words(record[prices[0]]):
             tally.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
-        elif (
-            names
-            and prices
-            and not cells.is_words(names[0])
-            and not _REBATE.search(names[0])
-            and ":" not in names[0]
-            and not _SUM.search(names[0])
-        ):
+        elif names and prices and _is_part_number(names[0]):
             self._unmatched(where, names, record)
         elif any(map(_REBATE.search, words)) and (prices or any("%" in word for word in words)):
             tally.note(where, "a discount on the whole quote is not applied; state it under finance.discounts")
@@ -142,7 +139,7 @@ class RowSorter:
         near = self._parts.near_miss(names) if self._tally.seeks_near_misses else None
         what = f"{shown(names[0])} is not in the catalog" if names else "has a price but names no part"
         hint = f"; did you mean '{near}'?" if near else ""
-        self._tally.set_aside("unmatched", f"{where}: {what}{hint}", first=bool(near))
+        self._tally.set_aside("unmatched", where, f"{what}{hint}", first=bool(near))
 
     def _offered(self, index: int, record: dict[str, Cell], asked: Part) -> Part | None:
         """The part that the price is for, where the supplier names a substitute."""
@@ -158,7 +155,7 @@ class RowSorter:
         if asked.id in ids or offered.lower() in _OFFERED_SAME:
             return asked
         if len(ids) == 1:
-            self._tally.set_aside("missing", f"{where}: {asked.id} is not priced; {min(ids)} is offered instead")
+            self._tally.set_aside("missing", where, f"{asked.id} is not priced; {min(ids)} is offered instead")
             return self._parts.parts[min(ids)]
         vouched = "compatible" in record or "makers_own" in record
         if not ids and (vouched or not asked.part_number or asked.vendor == "Generic"):
@@ -167,5 +164,5 @@ class RowSorter:
         cause = f"{shown(offered)} is offered for {asked.id}; if it is the same or an equivalent, fill in Compatible"
         if ids:
             cause = f"{shown(offered)} is offered for {asked.id}, and is the number of {', '.join(sorted(ids))}"
-        self._tally.set_aside("unmatched", f"{where}: {cause}", first=True)
+        self._tally.set_aside("unmatched", where, cause, first=True)
         return None

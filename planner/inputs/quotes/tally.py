@@ -25,10 +25,10 @@ class Tally:
     def seeks_near_misses(self) -> bool:
         return self.counts["unmatched"] < _SEARCHED
 
-    def set_aside(self, fate: Fate, sentence: str, first: bool = False) -> None:
+    def set_aside(self, fate: Fate, where: str, cause: str, first: bool = False) -> None:
         """Counts a line that gives no offer. One that the buyer can put right is listed ``first``."""
         self.counts[fate] += 1
-        self._lines.append((fate, first, sentence))
+        self._lines.append((fate, first, f"{where}: {cause}"))
 
     def note(self, where: str, remark: str) -> None:
         """A remark that holds for many lines is made once."""

@@ -1,8 +1,8 @@
-"""Reading a scenario from YAML, changing its keys, and checking it against a catalog."""
+"""A scenario as it is written: read from YAML, changed key by key, and validated."""
 
 import copy
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -12,24 +12,17 @@ import yaml
 from pydantic import ValidationError
 
 from planner.errors import InputError
-from planner.inputs.catalog.parts import Part
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.fields import Place, explain, listed, squeezed, suggestion
-from planner.inputs.scenario.schema import SWITCH_KEYS, Scenario, by_name, file_names
-from planner.inputs.text.currencies import also_meant_by, currency_code, split_currency
+from planner.inputs.fields import Place, dotted_keys, explain
+from planner.inputs.scenario.checks import foreign_money, unfit_choices, unknown_names
+from planner.inputs.scenario.schema import Scenario, by_kind, by_name, file_names
 from planner.inputs.text.files import read_text
 from planner.inputs.text.typed import tidy
-from planner.inputs.text.units import without_kwh
 
 MAX_SCENARIO_BYTES = 1_000_000
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 10
-_MONEY_KEYS = (
-    ("limits", "capex"),
-    ("finance", "electricity_price"),
-    ("finance", "rack_space_price"),
-    ("workload", "gpu_hour_price"),
-)
+_PLACES = {tuple(key.split(".")[:depth]) for key in dotted_keys(Scenario) for depth in range(1, _MAX_DEPTH)}
 
 
 @dataclass
@@ -74,9 +67,9 @@ class Draft:
 
     def validate(self, catalog: Catalog | None = None) -> Scenario:
         """The scenario, or all its problems at once. Names are checked if a catalog is given."""
-        faults = list(_foreign_money(self.values))
+        faults = list(foreign_money(self.values))
         if catalog is not None:
-            faults += [*_unknown_names(self.values, catalog), *_unfit_choices(self.values, catalog)]
+            faults += [*unknown_names(self.values, catalog), *unfit_choices(self.values, catalog)]
         try:
             scenario = Scenario.model_validate({"cluster": {}} | self.values)
         except ValidationError as error:
@@ -88,7 +81,7 @@ class Draft:
 
 def _as_section(name: str, value: object) -> object:
     """Keeps what a short form said, when one of its keys is set."""
-    short = by_name(value) if name == "networks" else {"kind": value} if name == "workload" and value else None
+    short = by_name(value) if name == "networks" else by_kind(value) if name == "workload" and value else None
     return short if isinstance(short, dict) else {}
 
 
@@ -173,96 +166,4 @@ def _plain(node: yaml.Node, place: Place, draft: Draft) -> Any:
     if is_list:
         return list(values.values())
     # A key left empty takes its default, but a misspelt one must still be reported.
-    return {key: value for key, value in values.items() if value is not None or not _is_known((*place, key))}
-
-
-def _is_known(place: Place) -> bool:
-    schema: Any = Scenario
-    for step in place:
-        if step not in getattr(schema, "model_fields", {}):
-            return False
-        schema = schema.model_fields[step].annotation
-    return True
-
-
-def _at(values: Any, *place: str) -> Any:
-    for step in place:
-        values = values.get(step) if isinstance(values, dict) else None
-    return values
-
-
-def _foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
-    try:
-        currency = currency_code(_at(values, "finance", "currency") or "USD")
-    except ValueError:
-        return  # the field reports it
-    prices = {name: _at(values, "finance", name) for name in ("unit_prices", "staffing")}
-    priced = [("finance", name, key) for name, keys in prices.items() if isinstance(keys, dict) for key in keys]
-    for place in (*_MONEY_KEYS, *priced):
-        text = str(_at(values, *place) or "")
-        named = split_currency(without_kwh(text))[1]
-        if named not in (None, currency) and currency not in also_meant_by(text, named):
-            yield place, f"'{text}' is in {named}, but finance.currency is {currency}"
-
-
-def vendor_matches(wanted: str, vendor: str) -> bool:
-    """``juniper`` names HPE Juniper."""
-    return squeezed(wanted) in (squeezed(vendor), *map(squeezed, vendor.split()))
-
-
-def _unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
-    ids: dict[tuple[str, ...], tuple[str, Mapping[str, object]]] = {
-        ("cluster", "system"): ("system", catalog.systems),
-        ("fabric", "technologies"): ("technology", catalog.technologies),
-        ("finance", "unit_prices"): ("part", catalog.parts),
-        ("purchasing", "owned"): ("part", catalog.parts),
-        ("finance", "staffing"): ("technology", catalog.technologies),
-        ("performance", "efficiency"): ("technology", catalog.technologies),
-        ("networks",): ("network", catalog.networks),
-    }
-    listed_networks = by_name(values.get("networks"))
-    networks: dict[str, Any] = listed_networks if isinstance(listed_networks, dict) else {}
-    values = values | {"networks": networks}
-    for network in networks:
-        ids["networks", network, "technologies"] = "technology", catalog.technologies
-        ids["networks", network, "switches"] = "switch", catalog.switches
-        ids["networks", network, "nic"] = "NIC", catalog.nics
-    for key in SWITCH_KEYS:
-        ids["fabric", key] = "switch", catalog.switches
-    for place, (kind, known) in ids.items():
-        for name in _names(_at(values, *place)):
-            if name.lower() not in known:
-                yield place, f"the catalog has no {kind} '{name}'{suggestion(name, known)}"
-
-    discounts = _at(values, "finance", "discounts")
-    discounted = [_at(rule, "vendor") for rule in discounts] if isinstance(discounts, list) else []
-    choices: list[tuple[Place, object, Mapping[str, Part]]] = [
-        (("fabric", "vendors"), _at(values, "fabric", "vendors"), catalog.switches),
-        (("finance", "discounts"), discounted, catalog.parts),
-    ]
-    choices += [(("networks", name, "vendors"), _at(networks, name, "vendors"), catalog.switches) for name in networks]
-    for key_place, wanted, parts in choices:
-        vendors = sorted({part.vendor for part in parts.values() if part.vendor})
-        for name in _names(wanted):
-            if not any(vendor_matches(name, vendor) for vendor in vendors):
-                yield key_place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
-
-
-def _unfit_choices(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
-    system = catalog.systems.get(str(_at(values, "cluster", "system") or "").strip().lower())
-    if system and system.status == "retired":
-        yield ("cluster", "system"), f"the catalog has retired '{system.id}'"
-    for key in ("technologies", *SWITCH_KEYS):
-        for name in map(str.lower, _names(_at(values, "fabric", key))):
-            technology = catalog.technologies.get(
-                catalog.switches[name].technology if name in catalog.switches else name
-            )
-            if technology and not technology.rdma:
-                cause = "has no RDMA, so GPUs could not reach each other's memory over it. Use it under 'networks'"
-                yield ("fabric", key), f"'{name}' cannot be the back end: {technology.name} {cause}"
-
-
-def _names(value: object) -> list[str]:
-    value = listed(value)
-    items = value if isinstance(value, list | tuple | dict) else []
-    return [tidy(item) for item in items if isinstance(item, str) and item.strip()]
+    return {key: value for key, value in values.items() if value is not None or (*place, key) not in _PLACES}

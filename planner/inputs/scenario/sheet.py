@@ -1,12 +1,14 @@
 """Scenarios in a spreadsheet: a column for each key, and a row for each scenario."""
 
 import contextlib
+import datetime as dt
 import re
 from collections import Counter
 from pathlib import Path
+from typing import get_origin
 
 from planner.errors import InputError
-from planner.inputs.fields import dotted_keys, squeezed, suggestion
+from planner.inputs.fields import class_within, dotted_keys, squeezed, suggestion
 from planner.inputs.scenario.file import MAX_SCENARIO_BYTES, Draft, read_draft
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.numbers import parse_number, reads_two_ways
@@ -28,26 +30,18 @@ _FRIENDLY = {
     "Capex budget": "limits.capex",
 }
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
-_MAPPINGS = (
-    "finance.unit_prices.",
-    "finance.price_factors.",
-    "finance.exchange_rates.",
-    "purchasing.owned.",
-    "finance.staffing.",
-    "performance.efficiency.",
-    "networks.",
-)
-_DATES = ("purchasing.order_date", "purchasing.need_by")
+_KEYS = dotted_keys(Scenario)
+_MAPPINGS = tuple(f"{key}." for key, kind in _KEYS.items() if get_origin(kind) is dict)
+_DATES = [key for key, kind in _KEYS.items() if class_within(kind, dt.date)]
 _WITH_UNIT = re.compile(r"(.+?) *(?:[(\[](.+)[)\]]|([%$€£¥₹]))")
 _LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
 
 
 def _headings() -> dict[str, str]:
     """A key goes by its whole name, and by its last step where no other key shares that."""
-    keys = list(dotted_keys(Scenario))
-    uses = Counter(key.rpartition(".")[2] for key in keys)
-    short = {last: key for key in keys if uses[last := key.rpartition(".")[2]] == 1}
-    return short | {key: key for key in keys} | _FRIENDLY
+    uses = Counter(key.rpartition(".")[2] for key in _KEYS)
+    short = {last: key for key in _KEYS if uses[last := key.rpartition(".")[2]] == 1}
+    return short | {key: key for key in _KEYS} | _FRIENDLY
 
 
 def read_drafts(path: Path) -> list[Draft]:
@@ -75,7 +69,7 @@ def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]
         elif split and (key := keys.get(squeezed(split[1]))) and key not in table.columns:
             table.columns[key] = column
         elif squeezed(heading) not in _REMARKS:
-            hint = suggestion(heading, dotted_keys(Scenario))
+            hint = suggestion(heading, _KEYS)
             problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
     if problems:
         raise InputError(problems)

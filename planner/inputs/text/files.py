@@ -11,15 +11,14 @@ MAX_FILE_BYTES = 50_000_000
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
-        too_large = path.stat().st_size > limit
         with path.open("rb") as file:
-            content = b"" if too_large else file.read(limit + 1)
+            content = file.read(limit + 1)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
     except OSError as error:
         cause = "is a folder, not a file" if path.is_dir() else f"cannot be read ({error.strerror})"
         raise InputError(f"{path}: {cause}") from None
-    if too_large or len(content) > limit:
+    if len(content) > limit:
         raise InputError(f"{path}: is larger than {limit // 1_000_000} MB, the most that is read")
     return content
 

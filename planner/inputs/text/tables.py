@@ -167,13 +167,10 @@ def find_table(
     ``keys`` are the fields that name a row: a row that fills one is data, however its first cell reads.
     """
     fields = {squeezed(heading): name for heading, name in headings.items()}
-    best: tuple[int, list[str | None]] | None = None
-    for index, row in enumerate(sheet.rows[:_HEADER_DEPTH]):
-        names = [fields.get(squeezed(cell)) if isinstance(cell, str) else None for cell in row]
-        found = set(filter(None, names))
-        if is_header(found) and (best is None or len(found) > len(set(filter(None, best[1])))):
-            best = index, names
-    return table_at(sheet, *best, numeric, keys) if best else None
+    rows = [[fields.get(squeezed(cell)) for cell in row] for row in sheet.rows[:_HEADER_DEPTH]]
+    widths = {index: len(found) for index, names in enumerate(rows) if is_header(found := set(filter(None, names)))}
+    best = max(widths, key=widths.__getitem__, default=None)
+    return None if best is None else table_at(sheet, best, rows[best], numeric, keys)
 
 
 def table_at(

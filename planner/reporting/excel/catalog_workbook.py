@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 from xlsxwriter.utility import xl_range_abs
 
 from planner.inputs.catalog.parts import Product, Row
-from planner.inputs.catalog.tables import CATALOG_FORMAT, FORMAT_LABEL, REFERENCES, SCHEMAS, Catalog, numeric_fields
+from planner.inputs.catalog.rows import CATALOG_FORMAT, numeric_fields
+from planner.inputs.catalog.tables import FORMAT_LABEL, REFERENCES, SCHEMAS, Catalog
 from planner.reporting.excel.book import Book, open_book
 from planner.reporting.pictures.scene import GREY, NAVY
 
