@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import planner
 from planner.cli import common, completion
 from planner.cli.flags import Catalogs
 from planner.errors import InputError
@@ -22,13 +23,12 @@ def list_parts(
     catalogs: Catalogs = None,
 ) -> None:
     """List the catalog, or one of its tables."""
-    from planner.inputs.catalog.tables import load_catalog
     from planner.inputs.fields import suggestion
     from planner.reporting.terminal.catalog import LISTED, show_table
 
     if table is not None and table.lower() not in LISTED:
         raise InputError(f"the catalog has no table '{table}'{suggestion(table, LISTED)}")
-    catalog = load_catalog(*catalogs or ())
+    catalog = planner.load_catalog(*catalogs or ())
     for name in [table.lower()] if table else LISTED:
         show_table(catalog, name, common.console())
 
@@ -41,11 +41,11 @@ def show(
     catalogs: Catalogs = None,
 ) -> None:
     """Show all that is known of one part, with its sources."""
-    from planner.inputs.catalog.tables import SCHEMAS, load_catalog
+    from planner.inputs.catalog.tables import SCHEMAS
     from planner.inputs.fields import suggestion
     from planner.reporting.terminal.catalog import show_row
 
-    catalog = load_catalog(*catalogs or ())
+    catalog = planner.load_catalog(*catalogs or ())
     rows = {key: row for name in SCHEMAS for key, row in catalog.table(name).items()}
     numbered = [row for row in rows.values() if getattr(row, "part_number", "").lower() == part.lower()]
     if not (found := [rows[part.lower()]] if part.lower() in rows else numbered):
@@ -60,7 +60,6 @@ def export(
     catalogs: Catalogs = None,
 ) -> None:
     """Write the catalog as one workbook, to edit and give back with --catalog."""
-    from planner.inputs.catalog.tables import load_catalog
     from planner.reporting.excel.catalog_workbook import write_catalog_workbook
     from planner.reporting.output import write_files
 
@@ -68,9 +67,8 @@ def export(
         raise InputError(f"--out: '{out}' is to be a workbook, so its name must end in .xlsx")
     if out.exists():
         raise InputError(f"{out}: exists already and may hold your edits; give another name with --out")
-    catalog = load_catalog(*catalogs or ())
-    write_files({out: lambda path: write_catalog_workbook(catalog, path)})
-    common.show_written([out])
+    catalog = planner.load_catalog(*catalogs or ())
+    common.show_written(write_files({out: lambda path: write_catalog_workbook(catalog, path)}))
     typer.echo(f"Edit it, then run: planner catalog check {out}")
 
 
@@ -83,8 +81,7 @@ def check(
 ) -> None:
     """Find faults in your catalog files, and the parts that no plan can use."""
     from planner.hardware.catalog_check import check_catalog
-    from planner.inputs.catalog.tables import load_catalog
     from planner.reporting.terminal.catalog import show_check
 
     files = [*(catalogs or ()), *(paths or ())]
-    show_check(check_catalog(load_catalog(*files), load_catalog()), bool(files), common.console())
+    show_check(check_catalog(planner.load_catalog(*files), planner.load_catalog()), bool(files), common.console())

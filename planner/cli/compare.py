@@ -1,8 +1,7 @@
 """``planner compare``."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,13 +10,7 @@ from planner.cli.flags import Out, ScenarioFlags, SolveFlags, WorkerFlags, with_
 from planner.cli.study_commands import conclude
 from planner.errors import InputError
 
-
-class Aspect(StrEnum):
-    technology = "technology"
-    optics = "optics"
-    vendor = "vendor"
-    oversubscription = "oversubscription"
-    supplier = "supplier"
+Aspect = Literal["technology", "optics", "vendor", "oversubscription", "supplier"]
 
 
 @with_shared_flags

@@ -1,5 +1,6 @@
 """Values that the shell can complete."""
 
+import planner
 from planner.resources import data_folder
 
 
@@ -8,15 +9,11 @@ def examples() -> list[str]:
 
 
 def systems() -> list[str]:
-    from planner.inputs.catalog.tables import load_catalog
-
-    return list(load_catalog().systems)
+    return list(planner.load_catalog().systems)
 
 
 def parts() -> list[str]:
-    from planner.inputs.catalog.tables import load_catalog
-
-    return sorted(load_catalog().ids)
+    return sorted(planner.load_catalog().ids)
 
 
 def keys() -> list[str]:

@@ -1,8 +1,7 @@
 """``planner export``."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,14 +9,7 @@ from planner import phrases
 from planner.cli import common
 from planner.errors import InputError
 
-
-class Format(StrEnum):
-    links = "links"
-    netbox = "netbox"
-    slurm = "slurm"
-    dot = "dot"
-    p2p = "p2p"
-    rfq = "rfq"
+Format = Literal["links", "netbox", "slurm", "dot", "p2p", "rfq"]
 
 
 def export(
@@ -32,18 +24,17 @@ def export(
     """Write a saved plan in another form."""
     from planner.reporting.excel.rfq import write_rfq
     from planner.reporting.exports.dot import write_dot
-    from planner.reporting.exports.links import write_links
     from planner.reporting.exports.netbox import write_netbox
     from planner.reporting.exports.p2p import write_p2p
     from planner.reporting.exports.slurm import write_slurm
-    from planner.reporting.output import Writer, write_files
+    from planner.reporting.output import Writer, write_csv_slices, write_files
     from planner.results.inventory import MISSING_CAGE, Inventory
     from planner.results.plan import designs_of
     from planner.verifier import load_verified
 
-    if rivals and export_format != Format.rfq:
+    if rivals and export_format != "rfq":
         raise InputError("--rivals: goes only with --format rfq")
-    if export_format in (Format.p2p, Format.rfq) and out.suffix.lower() != ".xlsx":
+    if export_format in ("p2p", "rfq") and out.suffix.lower() != ".xlsx":
         raise InputError(f"--out: --format {export_format} is a workbook, so end {out} with .xlsx")
     plan = load_verified(plan_file)
     if phase and phase > (phases := max(1, len(plan.scenario.cluster.phases))):
@@ -51,21 +42,20 @@ def export(
     inventory = Inventory(plan, phase)
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
-    if export_format == Format.netbox:
+    if export_format == "netbox":
         files = write_netbox(inventory, out)
         typer.echo(f"Wrote {len(files):,} files into {out}. Import them in the order of their names.")
     else:
         writers: dict[Format, Writer] = {
-            Format.links: lambda path: write_links(inventory, path),
-            Format.slurm: lambda path: write_slurm(inventory, path),
-            Format.dot: lambda path: write_dot(inventory, path),
-            Format.p2p: lambda path: write_p2p(inventory, path),
-            Format.rfq: lambda path: write_rfq(plan, path, rivals, phase or 1),
+            "links": lambda path: write_csv_slices(inventory.links(), path),
+            "slurm": lambda path: write_slurm(inventory, path),
+            "dot": lambda path: write_dot(inventory, path),
+            "p2p": lambda path: write_p2p(inventory, path),
+            "rfq": lambda path: write_rfq(plan, path, rivals, phase or 1),
         }
-        write_files({out: writers[export_format]})
-        common.show_written([out])
+        common.show_written(write_files({out: writers[export_format]}))
     lacks_ports = any(design.manager_seat == "none" for design in designs_of(plan))
-    if lacks_ports and export_format not in (Format.slurm, Format.rfq):
+    if lacks_ports and export_format not in ("slurm", "rfq"):
         typer.echo(
             f"Warning: no leaf has a port free for the fabric manager, so its links end at ports named p{MISSING_CAGE}..., "
             "which do not exist. The plan's warnings give the remedies.",

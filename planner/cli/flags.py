@@ -1,11 +1,11 @@
 """The flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import StrEnum
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -71,23 +71,31 @@ class WorkerFlags(NamedTuple):
     scheduler: Scheduler = None
 
 
-def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
+class StudyFlags(NamedTuple):
+    given: ScenarioFlags
+    solve: SolveFlags
+    where: WorkerFlags
+    scenario_file: ScenarioFile = None
+    out: Out = None
+
+
+_GROUPS = ScenarioFlags, SolveFlags, WorkerFlags, StudyFlags
+
+
+def _flags_of(taker: Callable[..., object]) -> Iterator[inspect.Parameter]:
+    for each in inspect.signature(taker).parameters.values():
+        yield from _flags_of(each.annotation) if each.annotation in _GROUPS else [each.replace(kind=each.KEYWORD_ONLY)]
+
+
+def _hand_to(taker: Callable[..., object], /, **values: object) -> object:
+    wanted = inspect.signature(taker).parameters
+    groups = {name: _hand_to(each.annotation, **values) for name, each in wanted.items() if each.annotation in _GROUPS}
+    return taker(**{name: (values | groups)[name] for name in wanted})
+
+
+def with_shared_flags(command: Callable[..., None]) -> Callable[..., object]:
     """Shows Typer each group of flags in a command's signature as its fields, and hands the command the group."""
-    parameters = inspect.signature(command).parameters.values()
-    groups = {
-        each.name: each.annotation for each in parameters if each.annotation in (ScenarioFlags, SolveFlags, WorkerFlags)
-    }
-
-    @wraps(command)
-    def spread(**values: Any) -> None:
-        grouped = {name: group(*(values.pop(field) for field in group._fields)) for name, group in groups.items()}
-        command(**values, **grouped)
-
-    fields = [
-        field.replace(kind=field.KEYWORD_ONLY)
-        for each in parameters
-        for field in (inspect.signature(each.annotation).parameters.values() if each.name in groups else [each])
-    ]
-    vars(spread)["__signature__"] = inspect.Signature(fields)
-    spread.__annotations__ = {field.name: field.annotation for field in fields}
+    spread, flags = wraps(command)(partial(_hand_to, command)), list(_flags_of(command))
+    vars(spread)["__signature__"] = inspect.Signature(flags)
+    spread.__annotations__ = {flag.name: flag.annotation for flag in flags}
     return spread

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import planner
 from planner.cli import common, completion
 from planner.errors import InputError
 from planner.resources import data_folder
@@ -40,28 +41,24 @@ def new(
         raise InputError(f"{file}: a workbook's name must end in .xlsx")
     if file.exists():
         raise InputError(f"{file}: exists already; give another name")
-    write_files({file: _write_template if is_workbook else text_writer(examples[example])})
-    common.show_written([file])
+    common.show_written(write_files({file: _write_template if is_workbook else text_writer(examples[example])}))
     typer.echo(f"Edit it, then run: planner {'compare' if is_workbook else 'plan'} {file}")
 
 
 def _write_schema(file: Path) -> None:
-    from planner.inputs.catalog.tables import load_catalog
     from planner.inputs.scenario.json_schema import scenario_schema
     from planner.reporting.output import text_writer, write_files
 
-    schema = scenario_schema(load_catalog())
+    schema = scenario_schema(planner.load_catalog())
     if file.suffix.lower() != ".json":
         raise InputError(f"{file}: a schema's name must end in .json")
     if file.is_file() and schema["title"].encode() not in file.read_bytes():
         raise InputError(f"{file}: exists already, and is not an earlier schema; give another name")
-    write_files({file: text_writer(json.dumps(schema, indent=2) + "\n")})
-    common.show_written([file])
+    common.show_written(write_files({file: text_writer(json.dumps(schema, indent=2) + "\n")}))
     typer.echo(f"Start a scenario with the line: # yaml-language-server: $schema={file.as_posix()}")
 
 
 def _write_template(path: Path) -> None:
-    from planner.inputs.catalog.tables import load_catalog
     from planner.reporting.excel.scenario_template import write_scenario_template
 
-    write_scenario_template(load_catalog(), path)
+    write_scenario_template(planner.load_catalog(), path)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from planner.cli.common import assignment
 from planner.cli.flags import ScenarioFlags
@@ -13,10 +12,7 @@ from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
-from planner.results.plan import is_saved_plan
-
-if TYPE_CHECKING:
-    from planner.results.plan import Plan
+from planner.results.plan import Plan, is_saved_plan
 
 
 def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
@@ -45,7 +41,7 @@ def _noting(problems: list[str]) -> Iterator[None]:
         problems += error.problems
 
 
-def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list["Scenario | Plan"], Catalog]:
+def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario | Plan], Catalog]:
     problems: list[str] = []
     sources: list[Scenario | Plan] = []
     catalog = None
@@ -54,10 +50,12 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list["Scenari
     named_files: list[Path | None] = [*files] or [None]
     for file in named_files:
         with _noting(problems):
-            if file and (saved := _saved_plan(file)):
+            if file and (saved := _in_folder(file)).suffix.lower() == ".json" and is_saved_plan(saved):
                 if any(given._replace(catalogs=None)):
                     raise InputError(f"{file}: is a saved plan, which --set and the other scenario flags cannot change")
-                sources.append(_verified(saved))
+                from planner.verifier import load_verified
+
+                sources.append(load_verified(saved))
                 continue
             for draft in read_drafts(file) if file else [Draft("--gpus, or a scenario file")]:
                 with _noting(problems):
@@ -76,22 +74,12 @@ def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Ca
     return first, catalog
 
 
-def input_files(files: Iterable[Path | None], given: ScenarioFlags, sources: Iterable["Scenario | Plan"]) -> list[Path]:
+def input_files(files: Iterable[Path | None], given: ScenarioFlags, sources: Iterable[Scenario | Plan]) -> list[Path]:
     """All that was read for these sources."""
     quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
-    return [
-        *(file / "plan.json" if file.is_dir() else file for file in files if file),
-        *quotes,
-        *(given.catalogs or ()),
-    ]
+    return [*(_in_folder(file) for file in files if file), *quotes, *(given.catalogs or ())]
 
 
-def _saved_plan(path: Path) -> Path | None:
-    file = path / "plan.json" if path.is_dir() and (path / "plan.json").exists() else path
-    return file if file.suffix.lower() == ".json" and is_saved_plan(file) else None
-
-
-def _verified(file: Path) -> "Plan":
-    from planner.verifier import load_verified
-
-    return load_verified(file)
+def _in_folder(path: Path) -> Path:
+    """A folder stands for the plan that was saved in it."""
+    return path / "plan.json" if path.is_dir() and (path / "plan.json").exists() else path

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from planner import phrases
 from planner.cli import common
-from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, WorkerFlags, with_shared_flags
+from planner.cli.flags import StudyFlags, with_shared_flags
 from planner.errors import InputError, OutOfTimeError
 
 if TYPE_CHECKING:
@@ -49,15 +48,7 @@ def conclude(points: "list[Point]", has_plan: bool) -> None:
     raise typer.Exit(common.ExitCode.INFEASIBLE)
 
 
-def _conduct(
-    stem: str,
-    find: "Callable[[Scenario, Runner], Study | Plan | None]",
-    scenario_file: Path | None,
-    given: ScenarioFlags,
-    solve: SolveFlags,
-    where: WorkerFlags,
-    out: Path | None,
-) -> None:
+def _conduct(stem: str, flags: StudyFlags, find: "Callable[[Scenario, Runner], Study | Plan | None]") -> None:
     """``find`` gives the study or, if there is none to give, perhaps the infeasible plan that it began with."""
     from planner.cli.out_folder import write_run
     from planner.cli.sources import input_files, read_scenario
@@ -66,13 +57,13 @@ def _conduct(
     from planner.reporting.terminal.plans import show_plan, show_study
     from planner.studies.journal import Journal
 
-    scenario, catalog = read_scenario(scenario_file, given)
-    folder, files = common.report_folder(out, scenario.name, stem), {}
+    scenario, catalog = read_scenario(flags.scenario_file, flags.given)
+    folder, files = common.report_folder(flags.out, scenario.name, stem), {}
     journal = Journal(folder / f"unfinished-{stem}.txt")
     if journal.points:
         typer.echo(f"Resuming: an earlier run finished {phrases.count(len(journal.points), 'point')}.", err=True)
     try:
-        with common.running(catalog, solve, where, journal) as runner:
+        with common.running(catalog, flags.solve, flags.where, journal) as runner:
             found = find(scenario, runner)
         # Shown first, so that a folder that cannot be written does not lose a long run.
         if isinstance(found, Study):
@@ -82,7 +73,7 @@ def _conduct(
             show_plan(found, common.console())
         elif infeasible := [point for point in runner.tried if point.status == "infeasible"]:
             typer.echo(f"Infeasible: {infeasible[0].note}")
-        write_run(files, folder, input_files([scenario_file], given, [scenario]))
+        write_run(files, folder, input_files([flags.scenario_file], flags.given, [scenario]))
         if files:
             common.show_written(files)
         if not any(point.failure for point in runner.tried):
@@ -99,36 +90,23 @@ def sweep(
         list[str],
         typer.Option(metavar="KEY=A,B,C", help="A scenario key and its values; use ; if they hold commas. Repeatable."),
     ],
-    scenario_file: ScenarioFile = None,
-    *,
-    given: ScenarioFlags,
-    solve: SolveFlags,
-    where: WorkerFlags,
-    out: Out = None,
+    flags: StudyFlags,
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
     from planner.reporting.content.study import sweep_study
     from planner.studies.sweep import sweep
 
-    def find(scenario: "Scenario", runner: "Runner") -> "Study":
-        return sweep_study(sweep(scenario, grid, runner))
-
-    grid = _grid(vary)
-    if "cluster.gpus" in grid and not (given.gpus or scenario_file):
+    grid, given = _grid(vary), flags.given
+    if "cluster.gpus" in grid and not (given.gpus or flags.scenario_file):
         # Every point sets its own count, so the base needs only a name.
         given = given._replace(gpus="1", settings=["name=Cluster sizes", *(given.settings or ())])
-    _conduct("sweep", find, scenario_file, given, solve, where, out)
+    _conduct("sweep", flags._replace(given=given), lambda scenario, runner: sweep_study(sweep(scenario, grid, runner)))
 
 
 @with_shared_flags
 def frontier(
-    scenario_file: ScenarioFile = None,
-    *,
-    given: ScenarioFlags,
+    flags: StudyFlags,
     points: Annotated[int, typer.Option(min=2, max=1000, metavar="N", help="How many power budgets to try.")] = 12,
-    solve: SolveFlags,
-    where: WorkerFlags,
-    out: Out = None,
 ) -> None:
     """Trade cost against network power, from the cheapest plan to the least power."""
     from planner.reporting.content.study import frontier_study
@@ -138,18 +116,11 @@ def frontier(
         found = frontier(scenario, points, runner)
         return frontier_study(found) if found.points else None
 
-    _conduct("frontier", find, scenario_file, given, solve, where, out)
+    _conduct("frontier", flags, find)
 
 
 @with_shared_flags
-def sensitivity(
-    scenario_file: ScenarioFile = None,
-    *,
-    given: ScenarioFlags,
-    solve: SolveFlags,
-    where: WorkerFlags,
-    out: Out = None,
-) -> None:
+def sensitivity(flags: StudyFlags) -> None:
     """Find the break-even prices, and which assumptions flip the choice."""
     from planner.reporting.content.study import sensitivity_study
     from planner.studies.sensitivity import sensitivity
@@ -158,4 +129,4 @@ def sensitivity(
         found = sensitivity(scenario, runner)
         return sensitivity_study(found) if found.swings else found.plan
 
-    _conduct("sensitivity", find, scenario_file, given, solve, where, out)
+    _conduct("sensitivity", flags, find)

@@ -7,12 +7,14 @@ from planner.inputs.fields import Frozen
 from planner.inputs.scenario.schema import Scenario
 from planner.results.plan import Plan, gpus_of
 
+Failure = Literal["bad input", "out of time", "fault"]
+
 
 class Point(Frozen):
     """One solve. Without a design it has only a ``note`` that says why."""
 
     status: Literal["optimal", "feasible", "infeasible", "failed"]
-    failure: Literal["bad input", "out of time", "fault"] | None = None
+    failure: Failure | None = None
     note: str = ""
     design: str = ""
     currency: str = ""

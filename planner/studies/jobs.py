@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import planner
 from planner.errors import InputError, OutOfTimeError
@@ -12,7 +12,9 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.solver import SolverName
 from planner.planning.planning import effort_for, make_plan
-from planner.results.points import Point, point_of
+from planner.results.points import Failure, Point, point_of
+
+_FAILURES: dict[type[Exception], Failure] = {InputError: "bad input", OutOfTimeError: "out of time"}
 
 
 class Job(NamedTuple):
@@ -45,19 +47,12 @@ def solve_job(job: Job) -> Point:
         return failed(f"the worker has fabric-planner {planner.__version__}, not {job.version}")
     scenario, quotes = Scenario.model_validate_json(job.scenario), Quotes.model_validate_json(job.quotes)
     try:
-        return point_of(
-            make_plan(scenario, _unpacked(job.catalog), effort_for(job.solver, job.time_limit), False, quotes).plan
-        )
+        effort = effort_for(job.solver, job.time_limit)
+        return point_of(make_plan(scenario, _unpacked(job.catalog), effort, False, quotes).plan)
     except (InputError, OutOfTimeError, RuntimeError) as error:
         return failed(error)
 
 
 def failed(cause: object) -> Point:
-    failure: Literal["bad input", "out of time", "fault"] = (
-        "bad input"
-        if isinstance(cause, InputError)
-        else "out of time"
-        if isinstance(cause, OutOfTimeError)
-        else "fault"
-    )
+    failure: Failure = next((kind for error, kind in _FAILURES.items() if isinstance(cause, error)), "fault")
     return Point(status="failed", failure=failure, note=" ".join(str(cause).split()))

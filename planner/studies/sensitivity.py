@@ -1,6 +1,8 @@
 """How the best plan moves when each assumption is off, found by solving again."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 
 from planner import phrases
 from planner.inputs.catalog.parts import Category
@@ -26,17 +28,14 @@ def _factors(scenario: Scenario) -> Iterator[tuple[str, list[_Case]]]:
     for kind, label in _PRICES.items():
         swings = -min(finance.uncertainty.estimate, 0.95), finance.uncertainty.estimate
         yield label, [(f"{by:+.0%}", scaled(scenario, {kind: 1 + by})) for by in swings]
-    prices = [(finance.electricity_price or 0.0) * (1 + by) for by in (-_RATE_SWING, _RATE_SWING)]
-    yield (
-        "Electricity price",
-        [
-            (phrases.unit_money(p, finance.currency, 3), changed(scenario, {"finance.electricity_price": p}))
-            for p in prices
-        ],
-    )
-    for key, label in (("discount_rate", "Discount rate"), ("support_rate", "Support rate")):
-        rates = [min(1.0, getattr(finance, key) * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
-        yield label, [(f"{rate:.1%}", changed(scenario, {f"finance.{key}": rate})) for rate in rates]
+    price = partial(phrases.unit_money, currency=finance.currency, places=3)
+    for key, label, most, shown in (
+        ("electricity_price", "Electricity price", math.inf, price),
+        ("discount_rate", "Discount rate", 1.0, "{:.1%}".format),
+        ("support_rate", "Support rate", 1.0, "{:.1%}".format),
+    ):
+        rates = [min(most, getattr(finance, key) * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
+        yield label, [(shown(rate), changed(scenario, {f"finance.{key}": rate})) for rate in rates]
 
 
 def sensitivity(scenario: Scenario, runner: Runner) -> Sensitivity:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from planner.errors import InputError, OutOfTimeError, VerificationError
+from planner.errors import InputError, OutOfTimeError
 from planner.web import sidebar, views
-from planner.web.answers import Answer, Request, answers_to
+from planner.web.request import Request, RequestedPlan, plans_for
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.5rem 2rem 1rem; max-width: 1080px; }
@@ -21,42 +21,41 @@ _TABS = "This plan", "Side by side"
 
 
 @dataclass
-class Outcome:
+class Submission:
     request: Request
-    answers: list[Answer] = field(default_factory=list)
+    plans: list[RequestedPlan] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-def _outcome_of(request: Request) -> Outcome:
+def _submit(request: Request) -> Submission:
     try:
-        return Outcome(request, answers_to(request))
+        return Submission(request, plans_for(request))
     except InputError as error:
-        return Outcome(request, problems=error.problems)
+        return Submission(request, problems=error.problems)
     except OutOfTimeError as error:
-        return Outcome(request, problems=[f"{error}; raise the time limit under More settings"])
-    except VerificationError as error:
-        return Outcome(
-            request, problems=["the plan failed verification, which is a fault in the planner:", *error.faults]
-        )
+        return Submission(request, problems=[f"{error}; raise the time limit under More settings"])
+    except RuntimeError as error:  # the verifier's, or a solver's
+        return Submission(request, problems=["this is a fault in the planner:", *str(error).splitlines()])
 
 
 def _start(request: Request) -> None:
     """In a thread of its own, because any click ends this run of the script and would lose the solve."""
+    st.session_state["submission"] = None  # whatever comes of this one, the last must not pass for it
     worker = ThreadPoolExecutor(max_workers=1)
-    st.session_state["planning"] = worker.submit(_outcome_of, request)
+    st.session_state["planning"] = worker.submit(_submit, request)
     worker.shutdown(wait=False)
 
 
-def _finish(planning: Future[Outcome], pinned: list[Answer]) -> None:
+def _finish(planning: Future[Submission], pinned: list[RequestedPlan]) -> None:
     with st.spinner("Planning", show_time=True):
         wait([planning])
     del st.session_state["planning"]
-    st.session_state["outcome"] = outcome = planning.result()
-    are_options = len(outcome.answers) > 1
+    st.session_state["submission"] = submission = planning.result()
+    are_options = len(submission.plans) > 1
     st.session_state["tab"] = _TABS[are_options]
     if are_options:
-        names = {answer.asked.name for answer in outcome.answers}
-        pinned[:] = [*(each for each in pinned if each.asked.name not in names), *outcome.answers]
+        names = {requested.asked.name for requested in submission.plans}
+        pinned[:] = [*(each for each in pinned if each.asked.name not in names), *submission.plans]
 
 
 def main() -> None:
@@ -65,21 +64,21 @@ def main() -> None:
     with st.sidebar:
         st.title("fabric-planner", anchor=False)
         request, pressed = sidebar.ask()
-    pinned: list[Answer] = st.session_state.setdefault("pinned", [])
+    pinned: list[RequestedPlan] = st.session_state.setdefault("pinned", [])
     with st.container():  # always there, so that the tabs keep their place and their selection
         if pressed:
             _start(request)
         if "planning" in st.session_state:
             _finish(st.session_state["planning"], pinned)
-        outcome: Outcome | None = st.session_state.get("outcome")
-        if outcome and outcome.request != request:
+        submission: Submission | None = st.session_state.get("submission")
+        if submission and submission.request != request:
             st.info("The form has changed since this result. Press **Plan** to bring it up to date.")
-        if outcome and outcome.problems:
-            views.show_problems(outcome.problems)
+        if submission and submission.problems:
+            views.show_problems(submission.problems)
     plan_tab, pinned_tab = st.tabs(_TABS, key="tab", on_change="rerun")
     with plan_tab:
-        if outcome and outcome.answers:
-            views.show_answers(outcome.answers, pinned)
+        if submission and submission.plans:
+            views.show_plans(submission.plans, pinned)
         else:
             views.show_welcome()
     with pinned_tab:

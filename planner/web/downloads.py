@@ -13,7 +13,7 @@ from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.output import Writer, text_writer
 from planner.results.comparison import Comparison
-from planner.web.answers import Answer
+from planner.web.request import RequestedPlan
 
 _SCENARIO_FILE = "scenario.yaml"
 
@@ -30,9 +30,9 @@ class Download(NamedTuple):
             return path.read_bytes()
 
 
-def plan_downloads(answer: Answer) -> list[Download]:
-    plan = answer.plan
-    scenario = Download("Scenario", _SCENARIO_FILE, text_writer(scenario_text(answer)))
+def plan_downloads(requested: RequestedPlan) -> list[Download]:
+    plan = requested.plan
+    scenario = Download("Scenario", _SCENARIO_FILE, text_writer(scenario_text(requested)))
     if plan.status == "infeasible":
         return [scenario]
     workbook, rfq = partial(write_plan_workbook, plan), partial(write_rfq, plan, rivals=True)
@@ -49,13 +49,18 @@ def comparison_download(comparison: Comparison) -> Download:
     return Download("Comparison workbook", "comparison.xlsx", write)
 
 
-def scenario_text(answer: Answer) -> str:
-    values = answer.asked.model_dump(mode="json", exclude_defaults=True)
-    values["cluster"]["system"] = answer.asked.cluster.system
+def scenario_text(requested: RequestedPlan) -> str:
+    values = requested.asked.model_dump(mode="json", exclude_defaults=True)
+    values["cluster"]["system"] = requested.asked.cluster.system
     # Left open, it would be the day of the next run, by when a quote may have expired.
-    if order_date := answer.plan.scenario.purchasing.order_date:
+    if order_date := requested.plan.scenario.purchasing.order_date:
         values.setdefault("purchasing", {})["order_date"] = order_date.isoformat()
     # A scenario has no key for catalogs.
-    command = ["planner", "plan", _SCENARIO_FILE, *(word for name in answer.catalogs for word in ("--catalog", name))]
+    command = [
+        "planner",
+        "plan",
+        _SCENARIO_FILE,
+        *(word for name in requested.catalogs for word in ("--catalog", name)),
+    ]
     heading = f"# In a folder with any files that are named here: {shlex.join(command)}\n"
     return heading + yaml.safe_dump(values, sort_keys=False, allow_unicode=True)

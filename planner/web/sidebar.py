@@ -12,7 +12,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.schema import Cluster, WorkloadKind
 from planner.inputs.scenario.sheet import SHEET_SUFFIXES
 from planner.reporting.content.narrative import OBJECTIVE_NAMES
-from planner.web.answers import USUAL_SECONDS, Request, Setting, catalog_of
+from planner.web.request import USUAL_SECONDS, Request, Setting, catalog_of
 from planner.web.uploads import Upload
 
 _LONGEST_SECONDS = 1800

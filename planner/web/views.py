@@ -12,8 +12,8 @@ from planner.reporting.html.reports import comparison_page, plan_page
 from planner.reporting.terminal.plans import show_comparison, show_plan
 from planner.studies.compare import compare
 from planner.studies.runner import Runner
-from planner.web.answers import Answer
 from planner.web.downloads import Download, comparison_download, plan_downloads
+from planner.web.request import RequestedPlan
 
 _WELCOME = """
 ### Plan the network of a GPU cluster
@@ -36,26 +36,26 @@ def show_problems(problems: list[str]) -> None:
     st.text("\n".join(f"Error: {problem}" for problem in problems))
 
 
-def show_answers(answers: list[Answer], pinned: list[Answer]) -> None:
+def show_plans(plans: list[RequestedPlan], pinned: list[RequestedPlan]) -> None:
     index = 0
-    if len(answers) > 1:
-        index = st.selectbox("Scenario to show", range(len(answers)), format_func=lambda at: answers[at].asked.name)
-    answer = answers[index]
+    if len(plans) > 1:
+        index = st.selectbox("Scenario to show", range(len(plans)), format_func=lambda at: plans[at].asked.name)
+    requested = plans[index]
     with st.container(horizontal=True, vertical_alignment="center"):
-        _offer(plan_downloads(answer))
+        _offer(plan_downloads(requested))
         st.space("stretch")
-        _pin_form(answer, pinned)
-    if answer.plan.status == "infeasible":
-        _show_as_in_terminal(lambda console: show_plan(answer.plan, console))
+        _pin_form(requested, pinned)
+    if requested.plan.status == "infeasible":
+        _show_as_in_terminal(lambda console: show_plan(requested.plan, console))
         return
-    if reports := answer.plan.quotes.reports:
+    if reports := requested.plan.quotes.reports:
         st.text("\n".join(f"{report.file}: {award.quote_summary(report)}" for report in reports))
-    _embed(plan_page(answer.plan).html(), "The plan")
+    _embed(plan_page(requested.plan).html(), "The plan")
 
 
-def _pin_form(answer: Answer, pinned: list[Answer]) -> None:
+def _pin_form(requested: RequestedPlan, pinned: list[RequestedPlan]) -> None:
     def pin() -> None:
-        pinned.append(answer.renamed(st.session_state["option_name"].strip() or answer.asked.name))
+        pinned.append(requested.labelled(name=st.session_state["option_name"].strip() or requested.asked.name))
         st.toast("Pinned. See it under Side by side.")
 
     with st.form("pin", clear_on_submit=True, border=False, width=290), st.container(horizontal=True):
@@ -63,11 +63,11 @@ def _pin_form(answer: Answer, pinned: list[Answer]) -> None:
         st.form_submit_button("Pin", key="pin_option", icon=":material/push_pin:", on_click=pin)
 
 
-def show_pinned(pinned: list[Answer]) -> None:
+def show_pinned(pinned: list[RequestedPlan]) -> None:
     if not pinned:
         st.info("Pin a plan, change something, plan again and pin that too. They will stand side by side here.")
         return
-    comparison = compare([answer.plan for answer in pinned], Runner(planner.load_catalog()))
+    comparison = compare([requested.plan for requested in pinned], Runner(planner.load_catalog()))
     with st.container(horizontal=True, vertical_alignment="center"):
         _offer([comparison_download(comparison)] if comparison.options else [])
         for index, entry in enumerate(comparison.entries):
@@ -87,8 +87,8 @@ def show_pinned(pinned: list[Answer]) -> None:
         _show_as_in_terminal(lambda console: show_comparison(comparison, console))
 
 
-def _unpin(pinned: list[Answer], answer: Answer) -> None:
-    pinned[:] = [each for each in pinned if each is not answer]
+def _unpin(pinned: list[RequestedPlan], requested: RequestedPlan) -> None:
+    pinned[:] = [each for each in pinned if each is not requested]
 
 
 def _offer(downloads: Iterable[Download]) -> None:

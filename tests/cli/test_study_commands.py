@@ -62,7 +62,7 @@ def test_an_infeasible_option_stays_with_its_reason_and_all_infeasible_is_exit_3
     ("aspect", "options"), [("vendor", ["NVIDIA"]), ("oversubscription", ["Up to 3:1", "Up to 2:1", "Up to 1:1"])]
 )
 def test_one_scenario_splits_into_options(cli, aspect, options):
-    assert cli("compare", *SMALL, "--by", aspect, "--out", "done")[0] == 0
+    assert cli("compare", *SMALL, "--by", aspect.upper(), "--out", "done")[0] == 0
     assert [planner.load_plan(file).scenario.name for file in sorted(Path("done").glob("*.json"))] == options
 
 

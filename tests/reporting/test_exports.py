@@ -13,7 +13,6 @@ from planner.reporting.excel import racks
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.exports import netbox, p2p
 from planner.reporting.exports.dot import write_dot
-from planner.reporting.exports.links import write_links
 from planner.reporting.exports.slurm import write_slurm
 from planner.reporting.output import text_writer, write_csv_slices, write_series
 from planner.results import inventory
@@ -89,7 +88,7 @@ def p2p_table(plan, path):
 
 
 def test_the_links_file_has_every_link_that_the_designs_count(plan, tmp_path):
-    write_links(Inventory(plan), tmp_path / "links.csv")
+    write_csv_slices(Inventory(plan).links(), tmp_path / "links.csv")
     read, links = pd.read_csv(tmp_path / "links.csv", keep_default_na=False), link_table(plan)
     assert list(read) == list(links)
     assert rows(read, [*ENDS, "cable_label"]) == rows(links, [*ENDS, "cable_label"])

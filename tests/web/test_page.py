@@ -14,7 +14,7 @@ def plan(page, fields):
         page.text_input(key).set_value(value)
     page.button("plan").click().run()
     assert not page.exception
-    return page.session_state["outcome"]
+    return page.session_state["submission"]
 
 
 def test_a_bad_field_is_named_by_its_label_and_its_text_stays_text(page):
@@ -23,7 +23,7 @@ def test_a_bad_field_is_named_by_its_label_and_its_text_stays_text(page):
     assert not [each for each in (*page.markdown, *page.error) if "lots" in each.value]
 
 
-def test_an_infeasible_answer_reads_as_in_the_terminal_and_can_be_pinned(page, cli):
+def test_an_infeasible_plan_reads_as_in_the_terminal_and_can_be_pinned(page, cli):
     plan(page, {"cluster.gpus": "64", "limits.network_power": "100 W"})
     assert page.code[0].value.strip() == cli("plan", "--gpus", 64, "--power-budget", "100 W")[1].strip()
     page.button("pin_option").click().run()
@@ -42,7 +42,7 @@ def test_every_field_reaches_the_scenario_and_overrides_the_file(page):
         "limits.capex": "20M",
         "fabric.max_oversubscription": "2:1",
     }
-    asked = plan(page, fields).answers[0].asked
+    asked = plan(page, fields).plans[0].asked
     assert (asked.cluster.gpus, asked.cluster.system, asked.cluster.bandwidth_per_gpu) == (32, "dgx-h100", 200)
     assert (asked.objective, asked.workload.kind, list(asked.networks)) == ("capex", "inference", ["management"])
     assert (asked.fabric.technologies, asked.fabric.max_oversubscription) == (("ethernet",), 2)
@@ -56,6 +56,16 @@ def test_the_rows_of_a_sheet_are_pinned_once_and_can_be_unpinned(page):
     assert [each.asked.name for each in page.session_state["pinned"]] == ["Small", "Large"]
     page.button("unpin_0").click().run()
     assert [each.value for each in page.text] == ["Large"]
+
+
+def test_a_solvers_fault_is_reported_in_place_of_the_earlier_plan(page, monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("planted")
+
+    assert plan(page, {"cluster.gpus": "8"}).plans
+    monkeypatch.setattr("planner.plan", fail)
+    submission = plan(page, {})
+    assert (submission.plans, submission.problems[-1]) == ([], "planted")
 
 
 def test_a_bad_catalog_leaves_the_form_usable_and_is_reported(page):

@@ -9,8 +9,8 @@ import pytest
 
 import planner
 from planner.resources import data_folder
-from planner.web.answers import MOST_SCENARIOS, Answer, Request, Setting, answers_to
 from planner.web.downloads import plan_downloads, scenario_text
+from planner.web.request import MOST_SCENARIOS, Request, RequestedPlan, Setting, plans_for
 from planner.web.uploads import Upload
 
 QUOTE = Upload("reseller a.csv", (data_folder("scenarios") / "quotes/reseller-a.csv").read_bytes())
@@ -27,7 +27,7 @@ def temporary(tmp_path, monkeypatch):
 
 def problems_of(request):
     with pytest.raises(planner.InputError) as caught:
-        answers_to(request)
+        plans_for(request)
     return caught.value.problems
 
 
@@ -48,8 +48,8 @@ def scenario_naming(path, suffix):
 
 def test_the_scenario_download_gives_the_same_totals_in_the_terminal(cli, temporary):
     settings = *GPUS, Setting("Technologies", "fabric.technologies", ["infiniband"])
-    (answer,) = answers_to(Request(settings, quotes=(QUOTE,), catalogs=(CATALOG,)))
-    files = {each.file_name: each.content() for each in plan_downloads(answer)}
+    (requested,) = plans_for(Request(settings, quotes=(QUOTE,), catalogs=(CATALOG,)))
+    files = {each.file_name: each.content() for each in plan_downloads(requested)}
     for name, content in (QUOTE, CATALOG, ("scenario.yaml", files["scenario.yaml"])):
         Path(name).write_bytes(content)
     command = files["scenario.yaml"].decode().splitlines()[0].partition(": planner ")[2]
@@ -65,10 +65,12 @@ def test_the_scenario_download_gives_the_same_totals_in_the_terminal(cli, tempor
 
 
 def test_the_scenario_download_keeps_every_example_as_it_is(tmp_path):
-    (answer,) = answers_to(Request(GPUS))
+    (requested,) = plans_for(Request(GPUS))
     for example in data_folder("scenarios").glob("*.yaml"):
         scenario = planner.load_scenario(example)
-        (tmp_path / "again.yaml").write_text(scenario_text(Answer(scenario, answer.plan, ())), encoding="utf-8")
+        (tmp_path / "again.yaml").write_text(
+            scenario_text(RequestedPlan(scenario, requested.plan, ())), encoding="utf-8"
+        )
         assert planner.load_scenario(tmp_path / "again.yaml") == scenario
 
 
@@ -84,14 +86,14 @@ def test_a_scenario_cannot_name_a_file_that_was_not_uploaded(suffix, path, tmp_p
 
 def test_a_path_in_a_scenario_stands_for_the_upload_of_that_name(tmp_path):
     (tmp_path / QUOTE.name).write_bytes(QUOTE.content.replace(b"Reseller A", b"On disk"))
-    (answer,) = answers_to(Request(scenario=scenario_naming(str(tmp_path / QUOTE.name), "yaml"), quotes=(QUOTE,)))
-    assert [report.suppliers for report in answer.plan.quotes.reports] == [("Reseller A",)]
-    assert answer.plan.scenario.prices == (QUOTE.name,)
+    (requested,) = plans_for(Request(scenario=scenario_naming(str(tmp_path / QUOTE.name), "yaml"), quotes=(QUOTE,)))
+    assert [report.suppliers for report in requested.plan.quotes.reports] == [("Reseller A",)]
+    assert requested.plan.scenario.prices == (QUOTE.name,)
 
 
 def test_an_uploads_name_cannot_place_it_elsewhere(temporary):
-    (answer,) = answers_to(Request(GPUS, quotes=(Upload("../up.csv", QUOTE.content),)))
-    assert answer.asked.prices == ("up.csv",)
+    (requested,) = plans_for(Request(GPUS, quotes=(Upload("../up.csv", QUOTE.content),)))
+    assert requested.asked.prices == ("up.csv",)
     assert not list(temporary.iterdir())
 
 
@@ -129,10 +131,10 @@ def test_uploads_that_cannot_be_used_are_refused(request_, cause):
 
 
 def test_a_saved_plan_is_not_taken_for_a_scenario():
-    saved = Upload("plan.json", answers_to(Request(GPUS))[0].plan.to_json().encode())
+    saved = Upload("plan.json", plans_for(Request(GPUS))[0].plan.to_json().encode())
     assert problems_of(Request(scenario=saved))[0].startswith("plan.json: is a saved plan")
 
 
 def test_a_solve_has_a_time_limit():
     with pytest.raises(planner.OutOfTimeError):
-        answers_to(Request(GPUS, time_limit=1e-9))
+        plans_for(Request(GPUS, time_limit=1e-9))

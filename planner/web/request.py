@@ -36,22 +36,17 @@ class Request:
     time_limit: float = USUAL_SECONDS
 
 
-class Answer(NamedTuple):
+class RequestedPlan(NamedTuple):
     """``asked`` is the scenario before its defaults were filled in. Files go by name alone."""
 
     asked: Scenario
     plan: Plan
     catalogs: tuple[str, ...]
 
-    def renamed(self, name: str) -> "Answer":
-        return self._changed({"name": name})
-
-    def with_bare_quote_names(self) -> "Answer":
-        return self._changed({"prices": tuple(map(bare_name, self.asked.prices))})
-
-    def _changed(self, update: Mapping[str, object]) -> "Answer":
-        plan = self.plan.model_copy(update={"scenario": self.plan.scenario.model_copy(update=update)})
-        return self._replace(asked=self.asked.model_copy(update=update), plan=plan)
+    def labelled(self, **labels: object) -> "RequestedPlan":
+        """With other values for keys that do not change the plan."""
+        plan = self.plan.model_copy(update={"scenario": self.plan.scenario.model_copy(update=labels)})
+        return self._replace(asked=self.asked.model_copy(update=labels), plan=plan)
 
 
 def catalog_of(uploads: Iterable[Upload]) -> Catalog:
@@ -59,16 +54,16 @@ def catalog_of(uploads: Iterable[Upload]) -> Catalog:
         return planner.load_catalog(*files.values())
 
 
-def answers_to(request: Request) -> list[Answer]:
+def plans_for(request: Request) -> list[RequestedPlan]:
     """One for each scenario, of which a sheet may hold several."""
-    catalog, catalog_names = catalog_of(request.catalogs), tuple(bare_name(each.name) for each in request.catalogs)
+    catalog, catalogs = catalog_of(request.catalogs), tuple(bare_name(each.name) for each in request.catalogs)
     with on_disk(request.quotes) as quotes:
-        return [
-            Answer(
-                scenario, planner.plan(scenario, catalog, time_limit=request.time_limit), catalog_names
-            ).with_bare_quote_names()
-            for scenario in _scenarios(request, catalog, quotes)
-        ]
+        scenarios = _scenarios(request, catalog, quotes)
+        plans = [planner.plan(scenario, catalog, time_limit=request.time_limit) for scenario in scenarios]
+    return [
+        RequestedPlan(asked, plan, catalogs).labelled(prices=tuple(map(bare_name, asked.prices)))
+        for asked, plan in zip(scenarios, plans, strict=True)
+    ]
 
 
 def _scenarios(request: Request, catalog: Catalog, quotes: Mapping[str, Path]) -> list[Scenario]:
