@@ -17,9 +17,8 @@ def has_award(plan: Plan) -> bool:
 def award_sentence(plan: Plan) -> str:
     spend, currency = spend_by_supplier(plan.lines), plan.scenario.finance.currency
     whole = sum(spend.values()) or 1
-    return "; ".join(
-        f"{name} {phrases.money(amount, currency)} ({amount / whole:.0%})" for name, amount in spend.items()
-    )
+    shares = (f"{name} {phrases.money(amount, currency)} ({amount / whole:.0%})" for name, amount in spend.items())
+    return "; ".join(shares)
 
 
 def timing_sentence(plan: Plan) -> str:

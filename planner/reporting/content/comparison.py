@@ -35,9 +35,8 @@ def verdict(comparison: Comparison) -> str:
 def notices(comparison: Comparison) -> list[Notice]:
     """What makes the comparison itself doubtful, and its options' findings."""
     doubts = list(comparison.flags())
-    if close := [
-        f"{each.name} ({phrases.short_money(by, comparison.currency)})" for each, by in comparison.too_close()
-    ]:
+    close = [f"{each.name} ({phrases.short_money(by, comparison.currency)})" for each, by in comparison.too_close()]
+    if close:
         doubts.append(
             f"Too close to call: the lead of {comparison.winner.name} is smaller than what unquoted prices could move "
             f"against {phrases.series(close)}. Get quotes before you choose."
@@ -88,10 +87,8 @@ def beyond_cost(comparison: Comparison) -> Listing | None:
 def bridges(comparison: Comparison) -> Iterator[Bars]:
     """Each other option's extra cost over the winner, by kind."""
     winner, *others = comparison.ranking
-    least, money = (
-        costs.tco_by_kind(comparison.account(winner)),
-        partial(phrases.short_money, currency=comparison.currency),
-    )
+    least = costs.tco_by_kind(comparison.account(winner))
+    money = partial(phrases.short_money, currency=comparison.currency)
     for option in others:
         extra = {kind: cost - least[kind] for kind, cost in costs.tco_by_kind(comparison.account(option)).items()}
         yield Bars(f"{option.name} less {winner.name}", extra, money)
@@ -102,9 +99,8 @@ def cumulative_cost(comparison: Comparison) -> Curves:
     rows = [[year, *amounts] for year, amounts in enumerate(zip_longest(*spent.values()))]
     columns = [Column("Year", "number left"), *(Column(name, "money") for name in spent)]
     series = {name: (column, range(len(rows))) for column, name in enumerate(spent, 1)}
-    return Curves(
-        "Cumulative cost, at present value", Listing("Cumulative cost", columns, rows, comparison.currency), series
-    )
+    listing = Listing("Cumulative cost", columns, rows, comparison.currency)
+    return Curves("Cumulative cost, at present value", listing, series)
 
 
 def parts_compared(comparison: Comparison) -> dict[str, str]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from planner import phrases
 from planner.reporting.content.blocks import Bars, Figures
+from planner.reporting.content.fabrics import is_phased
 from planner.reporting.content.listing import Column, Entry, Listing
 from planner.results.accounts import OWN_COSTS, Account, account_of, by_tier
 from planner.results.plan import Line, Plan, designs_of, gpus_of, solved
@@ -97,11 +98,11 @@ def breakdowns(plan: Plan) -> Iterator[Bars]:
 
 def bills(plan: Plan) -> Iterator[Listing]:
     """One for each phase and fabric."""
-    currency, is_phased = plan.scenario.finance.currency, len(plan.scenario.cluster.phases) > 1
+    currency = plan.scenario.finance.currency
     counts = Column("Installed", "count"), Column("Ordered", "count")
     prices = Column("Unit price", "price"), Column("Total", "money"), Column("Price is")
     for (phase, fabric), lines in groupby(plan.lines, attrgetter("phase", "fabric")):
-        title = "Bill of materials" + f", {fabric}" * (len(plan.fabrics) > 1) + f", phase {phase}" * is_phased
+        title = "Bill of materials" + f", {fabric}" * (len(plan.fabrics) > 1) + f", phase {phase}" * is_phased(plan)
         capex = account_of(plan).having("phase", phase).having("fabric", fabric).capex
         rows = [*(_bill_row(line, currency) for line in lines), ["Capex", None, None, None, None, capex, None]]
         yield Listing(title, [Column("Part"), Column("Number"), *counts, *prices], rows, currency)

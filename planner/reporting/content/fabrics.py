@@ -81,9 +81,8 @@ def phases(plan: Plan) -> Listing:
     """Counts are what stands in the back end by then. Capex and moves are the phase's own, over all fabrics."""
     (design, _, layout), whole, rows = solved(plan), account_of(plan), list[list[Entry]]()
     movers = [service.id for service in plan.parts.services.values() if "move" in service.installs]
-    for number, (phase, built) in enumerate(
-        zip(plan.scenario.cluster.phases, [*layout.earlier, design], strict=True), 1
-    ):
+    stages = zip(plan.scenario.cluster.phases, [*layout.earlier, design], strict=True)
+    for number, (phase, built) in enumerate(stages, 1):
         own, so_far = whole.having("phase", number), whole.having("phase", *range(number + 1))
         moves = max((sum(line.installed for line in own.having("id", mover).lines) for mover in movers), default=0)
         standing = built.gpus, built.leaves, built.spines, built.cores

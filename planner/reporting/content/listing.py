@@ -41,9 +41,8 @@ class Listing:
 
     def brief(self) -> "Listing":
         kept = [index for index, column in enumerate(self.columns) if not column.is_detail]
-        return replace(
-            self, columns=[self.columns[at] for at in kept], rows=[[row[at] for at in kept] for row in self.rows]
-        )
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return replace(self, columns=[self.columns[at] for at in kept], rows=rows)
 
     def texts(self) -> list[list[str]]:
         return [

@@ -92,11 +92,9 @@ def frontier_study(frontier: Frontier) -> Study:
     chart = Curves(f"{cost} against network power", listing, {cost: (1 + (cost == "Capex"), range(len(rows)))})
     extra, saved = points[-1].trade_against(points[0])
     trade = f"{phrases.power(saved * 1000)} is saved for {phrases.money(extra, currency)} more {cost}"
-    lead = (
-        f"From the cheapest plan to the least power, {trade}."
-        if steps
-        else "The cheapest plan also draws the least power."
-    )
+    lead = f"From the cheapest plan to the least power, {trade}."
+    if not steps:
+        lead = "The cheapest plan also draws the least power."
     facts = Facts([])
     if budget := scenario.limits.network_power:
         within = next((point for point in points if (point.kilowatts or 0) <= budget + 1e-5), None)

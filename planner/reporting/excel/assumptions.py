@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from planner.inputs.scenario.defaults import HOURS_PER_YEAR
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, Sheet
+from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.formula import Formula
 from planner.results.plan import Plan
 
@@ -22,53 +22,38 @@ class _Input(NamedTuple):
 
     key: str
     label: str
-    style: str
     note: str
+    style: str = "percent"
     least: float = 0
     most: float | None = None
 
 
-_ROUNDED_UP, _ESTIMATE = "Rounded up for each part number", "An estimate, unless you set it"
+_ROUNDED = "Rounded to the nearest, so that one switch does not bring a second"
+_ROUNDED_UP = "Rounded up for each part number"
+_NO_LEAD = "0 by default: no common test shows a lead"
+_GPU_HOUR = "By default the system's depreciation and energy"
 _INPUTS = (
-    _Input("finance.discount_rate", "Discount rate", "percent", "A year. Recurring costs fall at year end"),
-    _Input("finance.electricity_price", "Electricity price", "rate", "Per kWh"),
-    _Input("finance.pue", "PUE", "number", "Site power for each watt of IT load", least=1),
-    _Input("finance.support_rate", "Support", "percent", "A year, of the spend on switches and appliances"),
-    _Input("finance.failure_rate", "Failed parts", "percent", "A year, of the spend on modules and active cables"),
-    _Input("finance.rack_space_price", "Rack space", "price", "Per kW of network power and month"),
-    _Input(
-        "finance.spares.switch",
-        "Spares: switches",
-        "percent",
-        "Rounded to the nearest, so that one switch does not bring a second",
-    ),
-    _Input("finance.spares.transceiver", "Spares: transceivers", "percent", _ROUNDED_UP),
-    _Input("finance.spares.cable", "Spares: cables", "percent", _ROUNDED_UP),
-    _Input("finance.spares.nic", "Spares: NICs", "percent", _ROUNDED_UP),
-    _Input("finance.depreciation_years", "Useful life, years", "number", "For straight-line depreciation", least=1),
-    _Input("finance.utilisation", "GPU utilisation", "percent", "Share of hours that cost per GPU-hour counts", 0.01),
-    _Input("finance.grid_carbon", "Grid carbon", "number", "Grams of CO2e per kWh"),
+    _Input("finance.discount_rate", "Discount rate", "A year. Recurring costs fall at year end"),
+    _Input("finance.electricity_price", "Electricity price", "Per kWh", "rate"),
+    _Input("finance.pue", "PUE", "Site power for each watt of IT load", "number", least=1),
+    _Input("finance.support_rate", "Support", "A year, of the spend on switches and appliances"),
+    _Input("finance.failure_rate", "Failed parts", "A year, of the spend on modules and active cables"),
+    _Input("finance.rack_space_price", "Rack space", "Per kW of network power and month", "price"),
+    _Input("finance.spares.switch", "Spares: switches", _ROUNDED),
+    _Input("finance.spares.transceiver", "Spares: transceivers", _ROUNDED_UP),
+    _Input("finance.spares.cable", "Spares: cables", _ROUNDED_UP),
+    _Input("finance.spares.nic", "Spares: NICs", _ROUNDED_UP),
+    _Input("finance.depreciation_years", "Useful life, years", "For straight-line depreciation", "number", least=1),
+    _Input("finance.utilisation", "GPU utilisation", "Share of hours that cost per GPU-hour counts", least=0.01),
+    _Input("finance.grid_carbon", "Grid carbon", "Grams of CO2e per kWh", "number"),
 )
 _WORKLOAD_INPUTS = (
-    _Input("workload.communication_share", "Communication", "percent", f"Of step time. {_ESTIMATE}", most=0.99),
-    _Input("workload.all_reduce_share", "All-reduce", "percent", f"Of communication. {_ESTIMATE}"),
-    _Input("workload.all_to_all_share", "All-to-all", "percent", f"Of communication. {_ESTIMATE}"),
-    _Input(
-        "performance.reduction_saving",
-        "Saving by in-network reduction",
-        "percent",
-        "Of all-reduce. 0 by default: no common test shows a lead",
-    ),
-    _Input(
-        "performance.rail_only_slowdown", "Rail-only slowdown", "percent", "Of all-to-all. 8 to 11% in arXiv 2307.12169"
-    ),
-    _Input(
-        "workload.gpu_hour_price",
-        "Worth of a GPU-hour",
-        "price",
-        "By default the system's depreciation and energy",
-        most=1e6,
-    ),
+    _Input("workload.communication_share", "Communication", "Of step time. An estimate, unless you set it", most=0.99),
+    _Input("workload.all_reduce_share", "All-reduce", "Of communication. An estimate, unless you set it"),
+    _Input("workload.all_to_all_share", "All-to-all", "Of communication. An estimate, unless you set it"),
+    _Input("performance.reduction_saving", "Saving by in-network reduction", f"Of all-reduce. {_NO_LEAD}"),
+    _Input("performance.rail_only_slowdown", "Rail-only slowdown", "Of all-to-all. 8 to 11% in arXiv 2307.12169"),
+    _Input("workload.gpu_hour_price", "Worth of a GPU-hour", _GPU_HOUR, "price", most=1e6),
 )
 _CONSTANTS = {
     "hours_per_year": ("Hours in a year", HOURS_PER_YEAR),
@@ -87,7 +72,7 @@ def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
     table = sheet.table({"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning")})
     rates: list[dict[str, Formula]] = [{} for _ in plans]
     has_workload = any(plan.scenario.workload.kind for plan in plans)
-    for key, label, style, note, least, most in _INPUTS + _WORKLOAD_INPUTS * has_workload:
+    for key, label, note, style, least, most in _INPUTS + _WORKLOAD_INPUTS * has_workload:
         name, cells = "_".join(key.split(".")[1:]), dict[float, Formula]()
         allowed = {"criteria": "between", "minimum": least, "maximum": most or (1 if style == "percent" else 1e12)}
         for number, (plan, own) in enumerate(zip(plans, rates, strict=True), 1):
@@ -103,7 +88,7 @@ def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
     return [own | constants for own in rates]
 
 
-def write_scenario(sheet: Sheet, plan: Plan) -> None:
+def write_scenario(sheet: LiveSheet, plan: Plan) -> None:
     sheet.heading("The scenario that was solved (kW, Gb/s and metres)")
     unused = {"scale_across": not plan.scenario.sites, "performance": not plan.scenario.workload.kind}
     left_out = {"format", "name", "finance", *(section for section, is_unused in unused.items() if is_unused)}

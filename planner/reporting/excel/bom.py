@@ -1,8 +1,9 @@
 """The BOM sheet: from installed quantities and unit prices to what is ordered and paid."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import groupby
+from typing import NamedTuple
 
 from planner.reporting.content.costs import KINDS
 from planner.reporting.content.fabrics import is_phased
@@ -16,42 +17,56 @@ from planner.results.award import supplier_of
 from planner.results.plan import Line, Plan
 
 _FIXED_AWARD = " So do the suppliers and their price breaks: a part's first line takes up any change in spares."
-_COLUMNS = {
-    "id": (Column("Catalog id", "wrap"), 22),
-    "phase": (Column("Phase", "count left"), 8),
-    "fabric": (Column("Fabric", "wrap"), 18),
-    "kind": (Column("Kind"), 15),
-    "vendor": (Column("Vendor", "wrap"), 11),
-    "number": (Column("Part number", "wrap"), 21),
-    "description": (Column("Description", "wrap"), 44),
-    "supplier": (Column("Supplier", "wrap"), 16),
-    "installed": (Column("Installed", "count"), 11),
-    "spares": (Column("Spares", "count"), 9),
-    "owned": (Column("Owned", "count"), 9),
-    "pack": (Column("Pack size", "count"), 7),
-    "least": (Column("Least order", "count"), 9),
-    "ordered": (Column("Ordered", "count"), 11),
-    "surplus": (Column("Surplus", "count"), 10),
-    "list": (Column("List price", "price input"), 14),
-    "discount": (Column("Discount", "percent input"), 11),
-    "net": (Column("Unit price", "price"), 14),
-    "freight": (Column("Freight", "percent input"), 9),
-    "duty": (Column("Duty", "percent input"), 8),
-    "total": (Column("Total price", "money"), 16),
-    "yearly": (Column("Subscription a year", "money"), 14),
-    "evidence": (Column("Price is"), 10),
-    "seller": (Column("Price is for"), 12),
-    "year": (Column("Bought in year", "count"), 9),
-    "present": (Column("Present value of the price", "money"), 16),
-    "watts": (Column("Watts each", "decimal"), 9),
-    "power": (Column("Watts in all", "count"), 12),
-    "upkeep": (Column("Upkeep"), 13),
-    "owned_value": (Column("Value of an owned unit", "price input"), 13),
-    "base": (Column("Value kept up", "money"), 16),
-    "weeks": (Column("Lead time, weeks", "decimal"), 10),
-    "date": (Column("Price date"), 10),
-    "until": (Column("Valid until"), 11),
-    "source": (Column("Price source"), 60),
+
+
+class _Field(NamedTuple):
+    """A column of the sheet. ``read`` is the attribute of a line that it shows, or a function; formulas have none."""
+
+    heading: str
+    style: str
+    width: int
+    read: str | Callable[[Line], Value] | None = None
+
+    def value(self, line: Line) -> Value:
+        return getattr(line, self.read) if isinstance(self.read, str) else self.read and self.read(line)
+
+
+_FIELDS = {
+    "id": _Field("Catalog id", "wrap", 22, "id"),
+    "phase": _Field("Phase", "count left", 8, "phase"),
+    "fabric": _Field("Fabric", "wrap", 18, "fabric"),
+    "kind": _Field("Kind", "", 15, lambda line: KINDS[line.category]),
+    "vendor": _Field("Vendor", "wrap", 11, "vendor"),
+    "number": _Field("Part number", "wrap", 21, "part_number"),
+    "description": _Field("Description", "wrap", 44, "description"),
+    "supplier": _Field("Supplier", "wrap", 16, lambda line: supplier_of(line) if line.ordered else ""),
+    "installed": _Field("Installed", "count", 11, "installed"),
+    "spares": _Field("Spares", "count", 9),
+    "owned": _Field("Owned", "count", 9, "owned"),
+    "pack": _Field("Pack size", "count", 7, "pack_size"),
+    "least": _Field("Least order", "count", 9, "least_order"),
+    "ordered": _Field("Ordered", "count", 11),
+    "surplus": _Field("Surplus", "count", 10),
+    "list": _Field("List price", "price input", 14),
+    "discount": _Field("Discount", "percent input", 11),
+    "net": _Field("Unit price", "price", 14),
+    "freight": _Field("Freight", "percent input", 9, "freight"),
+    "duty": _Field("Duty", "percent input", 8, "duty"),
+    "total": _Field("Total price", "money", 16),
+    "yearly": _Field("Subscription a year", "money", 14),
+    "evidence": _Field("Price is", "", 10, "evidence"),
+    "seller": _Field("Price is for", "", 12, lambda line: "third party" * (line.price_applies_to == "third-party")),
+    "year": _Field("Bought in year", "count", 9, "year"),
+    "present": _Field("Present value of the price", "money", 16),
+    "watts": _Field("Watts each", "decimal", 9, "unit_power_w"),
+    "power": _Field("Watts in all", "count", 12),
+    "upkeep": _Field("Upkeep", "", 13, lambda line: "support" if line.supported else "failures" * line.wears_out),
+    "owned_value": _Field("Value of an owned unit", "price input", 13, "owned_value"),
+    "base": _Field("Value kept up", "money", 16),
+    "weeks": _Field("Lead time, weeks", "decimal", 10, "lead_time_weeks"),
+    "date": _Field("Price date", "", 10, "price_date"),
+    "until": _Field("Valid until", "", 11, "valid_until"),
+    "source": _Field("Price source", "", 60, "price_source"),
 }
 
 
@@ -98,11 +113,11 @@ class SharedPrices:
             self._cells[key, offer, value] = row.set(key, value)
 
 
-def _columns(plan: Plan) -> dict[str, tuple[Column, int]]:
+def _fields(plan: Plan) -> dict[str, _Field]:
     """Without those that no line of this plan needs."""
 
-    def has(*fields: str) -> bool:
-        return any(getattr(line, field) for line in plan.lines for field in fields)
+    def has(*names: str) -> bool:
+        return any(getattr(line, name) for line in plan.lines for name in names)
 
     needed = dict.fromkeys(("phase", "year", "present"), is_phased(plan)) | {
         "fabric": len(plan.fabrics) > 1,
@@ -114,58 +129,28 @@ def _columns(plan: Plan) -> dict[str, tuple[Column, int]]:
         "base": has("freight", "duty", "owned"),
         "until": has("valid_until"),
     }
-    return {key: column for key, column in _COLUMNS.items() if needed.get(key, True)}
+    return {key: field for key, field in _FIELDS.items() if needed.get(key, True)}
 
 
 def write_bom(book: Book, name: str, title: str, plan: Plan, rates: Rates, prices: SharedPrices) -> LiveBom:
-    columns = _columns(plan)
-    sheet = book.sheet(name, [width for _, width in columns.values()])
+    fields = _fields(plan)
+    sheet = book.sheet(name, [field.width for field in fields.values()])
     sheet.currency = plan.scenario.finance.currency
-    sheet.title(title, FIXED_DESIGN + (_FIXED_AWARD if "supplier" in columns else ""))
-    table = sheet.table({key: column for key, (column, _) in columns.items()})
-    rows = [(line, _describe(table, line)) for line in plan.lines]
+    sheet.title(title, FIXED_DESIGN + (_FIXED_AWARD if "supplier" in fields else ""))
+    table = sheet.table({key: Column(field.heading, field.style) for key, field in fields.items()})
+    rows = [(line, table.add(*(field.value(line) for field in fields.values()))) for line in plan.lines]
     for _, group in groupby(rows, lambda pair: pair[0].lot):
         _count(list(group), rates)
     for line, row in rows:
         _price(table, row, line, prices)
         if "present" in table.columns:
             row.set("present", row["total"] / (1 + rates["discount_rate"]) ** row["year"])
-    totalled = [key for key in ("total", "present", "yearly", "power") if key in columns]
+    totalled = [key for key in ("total", "present", "yearly", "power") if key in fields]
     total = table.sum_up(*totalled)
     table.as_list()
     # The order fills a page. Workings and sources are for the screen.
-    sheet.worksheet.print_area(0, 0, total.row, list(columns).index("seller"))
+    sheet.worksheet.print_area(0, 0, total.row, list(fields).index("seller"))
     return LiveBom(table, rows, {key: total[key] for key in totalled})
-
-
-def _describe(table: LiveTable, line: Line) -> LiveRow:
-    values: dict[str, Value] = {
-        "id": line.id,
-        "phase": line.phase,
-        "year": line.year,
-        "fabric": line.fabric,
-        "kind": KINDS[line.category],
-        "vendor": line.vendor,
-        "number": line.part_number,
-        "description": line.description,
-        "supplier": supplier_of(line) if line.ordered else "",
-        "installed": line.installed,
-        "owned": line.owned,
-        "pack": line.pack_size,
-        "least": line.least_order,
-        "freight": line.freight,
-        "duty": line.duty,
-        "watts": line.unit_power_w,
-        "upkeep": "support" if line.supported else "failures" if line.wears_out else "",
-        "owned_value": line.owned_value,
-        "weeks": line.lead_time_weeks,
-        "evidence": line.evidence,
-        "seller": "third party" if line.price_applies_to == "third-party" else "",
-        "date": line.price_date,
-        "until": line.valid_until,
-        "source": line.price_source,
-    }
-    return table.add("", **{key: value for key, value in values.items() if key in table.columns})
 
 
 def _count(rows: list[tuple[Line, LiveRow]], rates: Rates) -> None:

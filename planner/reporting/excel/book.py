@@ -58,7 +58,7 @@ def money_format(digits: str, currency: str) -> str:
 class Book:
     def __init__(self, workbook: Any, currency: str) -> None:
         self.workbook, self.currency = workbook, currency
-        self.sheets: dict[str, Sheet] = {}
+        self.sheets: dict[str, LiveSheet] = {}
         self.named: dict[str, Formula] = {}
         self._formats: dict[tuple[str, str], Any] = {}
 
@@ -66,12 +66,11 @@ class Book:
         if (style, currency) not in self._formats:
             properties: dict[str, Any] = {"valign": "top"}
             for name in style.split():
-                is_money = name in _MONEY
-                properties |= {"num_format": money_format(_MONEY[name], currency)} if is_money else _STYLES[name]
+                properties |= {"num_format": money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
             self._formats[style, currency] = self.workbook.add_format(properties)
         return self._formats[style, currency]
 
-    def sheet(self, name: str, widths: Sequence[float], landscape: bool = True, protected: bool = True) -> "Sheet":
+    def sheet(self, name: str, widths: Sequence[float], landscape: bool = True, protected: bool = True) -> "LiveSheet":
         worksheet = self.workbook.add_worksheet(name)
         worksheet.hide_gridlines(2)
         worksheet.set_paper(9)
@@ -85,7 +84,7 @@ class Book:
             worksheet.protect("", {"autofilter": True, "format_columns": True, "format_rows": True, "objects": True})
         for index, width in enumerate(widths):
             worksheet.set_column(index, index, width)
-        self.sheets[name] = Sheet(self, worksheet, widths)
+        self.sheets[name] = LiveSheet(self, worksheet, widths)
         return self.sheets[name]
 
     def arrange(self, *names: str) -> None:
@@ -113,12 +112,12 @@ def _lines(text: str, width: float) -> int:
     return max(1, len(textwrap.wrap(text, int(width * 1.05))))
 
 
-class Sheet:
+class LiveSheet:
     """Written from the top down; ``row`` is the next free row."""
 
     def __init__(self, book: Book, worksheet: Any, widths: Sequence[float]) -> None:
         self.book, self.worksheet, self.widths = book, worksheet, widths
-        self.row, self.currency = 0, book.currency
+        self.row, self.currency, self.width_px = 0, book.currency, int(sum(widths) * 7)
         self._prefix = f"{quote_sheetname(worksheet.name)}!"
         self._values: dict[tuple[int, int], Any] = {}
 
@@ -200,7 +199,7 @@ class Sheet:
     def listing(self, listing: Listing) -> "LiveTable":
         table = self.table(listing.columns)
         for row in listing.rows:
-            table.append(*row)
+            table.add(*row)
         return table
 
     def side_by_side(
@@ -209,19 +208,14 @@ class Sheet:
         """Labels, a column with a total for each set of amounts, and ``more`` columns to fill."""
         table = self.table([Column("", "wrap"), *(Column(heading, style) for heading in amounts), *more])
         for label in next(iter(amounts.values())):
-            table.append(label, *(own[label] for own in amounts.values()))
+            table.add(label, *(own[label] for own in amounts.values()))
         table.sum_up(*range(1, len(amounts) + 1), label=total)
         return table
 
     def picture(self, scene: Scene, width_px: int) -> None:
         scale = width_px / scene.width / PIXELS_PER_UNIT
-        options = {
-            "image_data": io.BytesIO(scene.png()),
-            "x_scale": scale,
-            "y_scale": scale,
-            "description": scene.title,
-        }
-        self.worksheet.insert_image(self.row, 0, f"{scene.title}.png", options)
+        options = {"x_scale": scale, "y_scale": scale, "description": scene.title}
+        self.worksheet.insert_image(self.row, 0, "picture.png", options | {"image_data": io.BytesIO(scene.png())})
         self.row += int(scene.height * scale * PIXELS_PER_UNIT / ROW_PX) + 1
 
 
@@ -230,7 +224,7 @@ class LiveTable:
 
     totals: "LiveRow"
 
-    def __init__(self, sheet: Sheet, columns: Mapping[Key, Column]) -> None:
+    def __init__(self, sheet: LiveSheet, columns: Mapping[Key, Column]) -> None:
         self.sheet, self.columns, self.rows = sheet, columns, list[LiveRow]()
         self._index = {key: index for index, key in enumerate(columns)}
         self._styles = {}
@@ -245,17 +239,11 @@ class LiveTable:
         self.header_row, self.last_row = sheet.row, sheet.row
         sheet.row += 1
 
-    def append(self, *values: Value, style: str = "") -> "LiveRow":
-        """A row with these values in its first columns."""
+    def add(self, *first: Value, **by_key: Value) -> "LiveRow":
+        """A row with values in its first columns, or in those that are named."""
         self.last_row = self.sheet.row
-        self.rows.append(LiveRow(self, style, dict(zip(self.columns, values, strict=False))))
+        self.rows.append(LiveRow(self, "", dict([*zip(self.columns, first, strict=False), *by_key.items()])))
         return self.rows[-1]
-
-    def add(self, style: str = "", **values: Value) -> "LiveRow":
-        row = self.append(style=style)
-        for key, value in values.items():
-            row.set(key, value)
-        return row
 
     def total(self, **values: Value) -> "LiveRow":
         """A closing row, which stays out of the column ranges."""
@@ -276,10 +264,10 @@ class LiveTable:
         number = row.row if row else self.header_row
         return self.sheet.range(number, 1, number, count)
 
-    def as_list(self, frozen_columns: int = 1) -> None:
+    def as_list(self) -> None:
         """Freezes the header, repeats it on each printed page, and adds filters."""
         worksheet = self.sheet.worksheet
-        worksheet.freeze_panes(self.header_row + 1, frozen_columns)
+        worksheet.freeze_panes(self.header_row + 1, 1)
         worksheet.repeat_rows(self.header_row)
         worksheet.autofilter(self.header_row, 0, self.last_row, len(self.columns) - 1)
 

@@ -5,7 +5,7 @@ from functools import reduce
 
 from planner.reporting.content.costs import KINDS, TIERS, capex_kinds, recurring_kinds
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, LiveTable, Sheet
+from planner.reporting.excel.book import Book, LiveSheet, LiveTable
 from planner.reporting.excel.charts import Place, bar_chart
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM, Formula, share
@@ -47,7 +47,7 @@ def _breakdowns(live: LivePlan, usage: Selection[Usage], fabric: str | None = No
     }
 
 
-def _write_shares(sheet: Sheet, title: str, amounts: Mapping[str, Formula]) -> LiveTable:
+def _write_shares(sheet: LiveSheet, title: str, amounts: Mapping[str, Formula]) -> LiveTable:
     sheet.heading(title)
     style, chart_rows = _style(title), max(_CHART_ROWS, len(amounts) + 3)
     table = sheet.side_by_side({"Amount" if style == "money" else "kW": amounts}, style, Column("Share", "percent"))
@@ -80,7 +80,7 @@ def write_cost_and_power(book: Book, live: LivePlan, usage: Selection[Usage], ch
     return tables
 
 
-def _write_scale(sheet: Sheet, live: LivePlan) -> None:
+def _write_scale(sheet: LiveSheet, live: LivePlan) -> None:
     (design, totals, _), line, capex, tco = solved(live.plan), sheet.labelled, live.bom.capex, live.cash.tco
     sheet.heading("For scale")
     gpus = line("GPUs", gpus_of(live.plan), "count", name="gpus")
@@ -93,7 +93,7 @@ def _write_scale(sheet: Sheet, live: LivePlan) -> None:
         line("Network's share of cluster capex", share(capex, capex + systems), "percent", name="share_of_capex")
 
 
-def _write_site(sheet: Sheet, live: LivePlan) -> None:
+def _write_site(sheet: LiveSheet, live: LivePlan) -> None:
     totals, line, rates = solved(live.plan)[1], sheet.labelled, live.rates
     sheet.heading("Site, energy and carbon")
     network = line("Network power, typical, kW", live.kilowatts(live.bom.watts), "decimal", name="network_power_kw")

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from planner.reporting.content.listing import Column
 from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import Book, Sheet
+from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.formula import SUM
 from planner.results.plan import Plan
 
@@ -21,11 +21,11 @@ _COLUMNS = {
 _SUMMED = "installed", "metres", "ordered"
 
 
-def cables_sheet(book: Book) -> Sheet:
+def cables_sheet(book: Book) -> LiveSheet:
     return book.sheet("Cables", [16, 32, 36, 11, 11, 13, 11])
 
 
-def write_cables(sheet: Sheet, plan: Plan, bom: LiveBom) -> None:
+def write_cables(sheet: LiveSheet, plan: Plan, bom: LiveBom) -> None:
     sheet.title("Cables", "A splitter counts once, at its stock length. Orders follow the BOM, with spares and packs.")
     used = {line.id for line in plan.lines if line.category == "cable"}
     cables = sorted((plan.parts.cables[key] for key in used), key=attrgetter("kind", "length_m", "id"))

@@ -7,7 +7,7 @@ from functools import reduce
 from planner.reporting.content.listing import Column
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.bom import LiveBom
-from planner.reporting.excel.book import LiveRow, LiveTable, Sheet
+from planner.reporting.excel.book import LiveRow, LiveSheet, LiveTable
 from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula
 from planner.results.plan import Plan, gpus_of, solved
 
@@ -29,7 +29,7 @@ class CashFlow:
         return SUM(self.table.column("factor", self.table.rows[year + 1].row))
 
 
-def write_cash_flow(sheet: Sheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str]) -> CashFlow:
+def write_cash_flow(sheet: LiveSheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str]) -> CashFlow:
     """``kinds`` are the recurring costs to show."""
     columns = {"year": Column("Year", "number left"), "capex": Column("Capex", "money")}
     columns |= {label: Column(label, "money") for label in kinds.values()}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from planner.reporting.excel.book import ROW_PX, Key, LiveTable, Sheet, money_format
+from planner.reporting.excel.book import ROW_PX, Key, LiveSheet, LiveTable, money_format
 from planner.reporting.excel.formula import Formula
 from planner.reporting.pictures.scene import NAVY, SERIES
 
@@ -20,7 +20,7 @@ class Place(NamedTuple):
     x_offset: int = 0
 
 
-def _number_format(sheet: Sheet, style: str, ranges: Iterable[Formula]) -> str:
+def _number_format(sheet: LiveSheet, style: str, ranges: Iterable[Formula]) -> str:
     if style != "money":
         return "#,##0.0"
     largest = max(abs(value or 0) for cells in ranges for value in cells.value)
@@ -33,7 +33,7 @@ def _series(name: str, labels: Formula, values: Formula) -> dict[str, Any]:
     return ranges | {"name": _name(name), "categories_data": labels.value, "values_data": values.value}
 
 
-def _insert(sheet: Sheet, chart: Any, title: str, place: Place, legend: bool) -> None:
+def _insert(sheet: LiveSheet, chart: Any, title: str, place: Place, legend: bool) -> None:
     chart.set_title({"name": title, "name_font": {"size": 11, "color": NAVY}})
     chart.set_legend({"position": "bottom"} if legend else {"none": True})
     chart.set_size({"width": place.width, "height": place.rows * ROW_PX - 8})
@@ -49,7 +49,13 @@ def _name(text: str) -> str:
 
 
 def bar_chart(
-    sheet: Sheet, title: str, labels: Formula, series: Mapping[str, Formula], style: str, place: Place, overlap: int = 0
+    sheet: LiveSheet,
+    title: str,
+    labels: Formula,
+    series: Mapping[str, Formula],
+    style: str,
+    place: Place,
+    overlap: int = 0,
 ) -> None:
     """``overlap`` is that of the series' bars, in percent."""
     chart, digits = sheet.book.workbook.add_chart({"type": "bar"}), _number_format(sheet, style, series.values())
@@ -67,7 +73,7 @@ def bar_chart(
 
 
 def line_chart(
-    sheet: Sheet, title: str, table: LiveTable, series: Mapping[str, tuple[Key, range]], place: Place
+    sheet: LiveSheet, title: str, table: LiveTable, series: Mapping[str, tuple[Key, range]], place: Place
 ) -> None:
     """Columns of a table against its first. Numbers along the bottom are drawn to scale, and words are spaced evenly."""
     x, lines = next(iter(table.columns)), []

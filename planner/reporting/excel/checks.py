@@ -1,7 +1,7 @@
 """The Checks sheet: figures that must agree, and one overall flag."""
 
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, Sheet, Value
+from planner.reporting.excel.book import Book, LiveSheet, Value
 from planner.reporting.excel.formula import ABS, COUNTIF, IF, ROWS, total_of
 from planner.reporting.excel.live_plan import LivePlan
 from planner.results.plan import solved
@@ -11,7 +11,7 @@ _NOTE = (
 )
 
 
-def _colour_flag(sheet: Sheet, first_row: int, last_row: int, column: int) -> None:
+def _colour_flag(sheet: LiveSheet, first_row: int, last_row: int, column: int) -> None:
     for criteria, colour in (("==", "#1B7A3D"), ("!=", "#C00000")):
         look = sheet.book.workbook.add_format({"font_color": colour, "bold": True})
         rule = {"type": "cell", "criteria": criteria, "value": '"OK"', "format": look}
@@ -28,11 +28,11 @@ class Checks:
         self._table = self._sheet.table([Column("Check", "wrap"), *figures, Column("Result")])
 
     def equal(self, label: str, one: Value, other: Value) -> None:
-        row = self._table.append(label, one, other)
+        row = self._table.add(label, one, other)
         row.set(3, IF(ABS(row[1] - row[2]).at_most(self._tolerance), "OK", "FAIL"))
 
     def within(self, label: str, used: Value, limit: Value) -> None:
-        row = self._table.append(label, used, limit)
+        row = self._table.add(label, used, limit)
         row.set(3, IF(row[1].at_most(row[2] + self._tolerance), "OK", "FAIL"))
 
     def finish(self, lives: list[LivePlan]) -> None:
@@ -59,7 +59,7 @@ class Checks:
         sheet.labelled("State of the inputs", state, "right", name="state_of_inputs")
 
 
-def show_flags(sheet: Sheet) -> None:
+def show_flags(sheet: LiveSheet) -> None:
     sheet.labelled("Inputs", sheet.book.named["state_of_inputs"], "right")
     sheet.labelled("Checks", sheet.book.named["all_checks"], "right")
     _colour_flag(sheet, sheet.row - 1, sheet.row - 1, 1)

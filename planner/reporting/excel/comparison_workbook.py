@@ -7,7 +7,7 @@ from planner.reporting.content import award, comparison
 from planner.reporting.content.costs import capex_kinds
 from planner.reporting.content.listing import Column
 from planner.reporting.excel.assumptions import FIXED_DESIGN
-from planner.reporting.excel.book import Book, LiveRow, LiveTable, Sheet, Value, open_book
+from planner.reporting.excel.book import Book, LiveRow, LiveSheet, LiveTable, Value, open_book
 from planner.reporting.excel.charts import Place, bar_chart, line_chart
 from planner.reporting.excel.checks import Checks, show_flags
 from planner.reporting.excel.formula import INDEX, MATCH, MIN
@@ -16,6 +16,7 @@ from planner.results.comparison import Comparison
 from planner.results.plan import gpus_of, solved
 
 _FIRST_SHEETS = "Summary", "Bridge", "BOM differences", "Cumulative cost", "Delivery", "Beyond cost", "Cash flow"
+_WHERE_INPUTS_ARE = "They are on the Assumptions and BOM sheets."
 _GENERAL_NOTES = "General notes from the catalog's technologies table. Check them with your suppliers."
 
 
@@ -33,7 +34,9 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
             sheet = book.sheet("Beyond cost", [22, *[48] * (len(beyond.columns) - 1)])
             sheet.title(beyond.title, _GENERAL_NOTES)
             sheet.listing(beyond)
-        _write_summary(book, compared, lives, kinds, _write_cumulative(book, compared, lives))
+        summary = _write_summary(book, compared, lives, kinds)
+        _write_cumulative(book, compared, lives, summary)
+        summary.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")
         book.arrange(*_FIRST_SHEETS, *(f"BOM {live.number}" for live in lives), "Assumptions", "Checks")
 
 
@@ -53,11 +56,10 @@ def _write_bridge(book: Book, lives: list[LivePlan]) -> LiveTable:
         extra = {live.name: start | {row[0].value: row[live.number] - row[1] for row in kinds.rows} for live in others}
         steps = sheet.side_by_side(extra, "money", total="TCO of the option")
         labels, *columns = (steps.column(key, steps.rows[1].row) for key in steps.columns)
-        series, place = (
-            dict(zip(extra, columns, strict=True)),
-            Place(sheet.row + 1, width=780, rows=14 + 3 * len(others)),
+        place = Place(sheet.row + 1, width=780, rows=14 + 3 * len(others))
+        bar_chart(
+            sheet, f"Extra cost over {winner.name}", labels, dict(zip(extra, columns, strict=True)), "money", place
         )
-        bar_chart(sheet, f"Extra cost over {winner.name}", labels, series, "money", place)
     sheet.worksheet.fit_to_pages(1, 1)
     return kinds
 
@@ -72,7 +74,7 @@ def _write_differences(book: Book, compared: Comparison, lives: list[LivePlan]) 
     money |= {f"extra {live.number}": Column(f"Extra capex: {live.name}", "money") for live in others}
     table = sheet.table(columns | money)
     for part, description in comparison.parts_compared(compared).items():
-        row = table.append(part, description)
+        row = table.add(part, description)
         for live in lives:
             own = live.bom.having("id", part)
             row.set(f"ordered {live.number}", own.sum("ordered") if own.rows else 0)
@@ -83,8 +85,8 @@ def _write_differences(book: Book, compared: Comparison, lives: list[LivePlan]) 
     return table.sum_up(*money)
 
 
-def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan]) -> Callable[[Sheet, Place], None]:
-    """Gives what draws its chart."""
+def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan], summary: LiveSheet) -> None:
+    """Its chart goes on the summary too."""
     title, listing, series = comparison.cumulative_cost(compared)
     sheet = book.sheet("Cumulative cost", [8, *[20] * max(len(lives), 5)])
     sheet.title(listing.title, "Present value spent by the end of each year. Year 0 is day one.")
@@ -93,16 +95,10 @@ def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan]) -
         for row, year in zip(table.rows, live.cash.table.rows, strict=False):
             row.set(live.number, live.money(year["cumulative"]))
     line_chart(sheet, title, table, series, Place(sheet.row + 1, width=760, rows=18))
-    return lambda other, place: line_chart(other, title, table, series, place)
+    line_chart(summary, title, table, series, Place(summary.row, width=summary.width_px, rows=14))
 
 
-def _write_summary(
-    book: Book,
-    compared: Comparison,
-    lives: list[LivePlan],
-    kinds: LiveTable,
-    chart_years: Callable[[Sheet, Place], None],
-) -> None:
+def _write_summary(book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable) -> LiveSheet:
     count = len(compared.entries)
     sheet = book.sheet("Summary", [30, *[max(22, 80 / count)] * count], landscape=count > 4)
     sheet.title(compared.title)
@@ -112,22 +108,19 @@ def _write_summary(
     show_flags(sheet)
     sheet.facts(comparison.break_evens(compared).rows)
     sheet.notices(comparison.notices(compared))
-
-    width, series = int(sum(sheet.widths) * 7), {live.name: kinds.column(live.number) for live in lives}
-    place = Place(sheet.row + 1, width=width, rows=14 + 2 * len(lives))
+    series = {live.name: kinds.column(live.number) for live in lives}
+    place = Place(sheet.row + 1, width=sheet.width_px, rows=14 + 2 * len(lives))
     bar_chart(sheet, "TCO by kind of cost", kinds.column(0), series, "money", place)
-    chart_years(sheet, Place(sheet.row, width=width, rows=14))
-    where = "They are on the Assumptions and BOM sheets."
-    sheet.paragraph(f"{FIXED_DESIGN} {where} Amounts are in {sheet.currency}.", "note")
     sheet.worksheet.fit_to_pages(1, 1)
+    return sheet
 
 
-def _write_figures(sheet: Sheet, compared: Comparison, lives: list[LivePlan]) -> None:
+def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]) -> None:
     excluded = (Column(entry.name, "wrap right") for entry in compared.excluded)
     table = sheet.table([Column(""), *(Column(live.name, "money") for live in lives), *excluded])
 
     def add(label: str, style: str, read: Callable[[LivePlan], Value], name: str = "") -> LiveRow:
-        row = table.append(label)
+        row = table.add(label)
         for live in lives:
             row.set(live.number, read(live), style, name and f"{name}_{live.number}")
         return row

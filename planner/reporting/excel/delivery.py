@@ -1,7 +1,7 @@
 """The Delivery sheet: from a fabric's bandwidth to idle GPU time and its cost, as live formulas."""
 
 from planner.reporting.excel.assumptions import Rates
-from planner.reporting.excel.book import Book, Sheet
+from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.cash_flow import CashFlow
 from planner.reporting.excel.formula import SUMPRODUCT, Formula, total_of
 from planner.results.design import Delivered, Design
@@ -34,7 +34,9 @@ def _efficiency_source(plan: Plan, design: Design) -> str:
     return "By routing. Defaults are second-hand: 95% adaptive (a vendor's), 60% static ECMP"
 
 
-def _write_fabric(sheet: Sheet, plan: Plan, design: Design, given: Delivered, cash: CashFlow, rates: Rates) -> Formula:
+def _write_fabric(
+    sheet: LiveSheet, plan: Plan, design: Design, given: Delivered, cash: CashFlow, rates: Rates
+) -> Formula:
     line, usual_gbps = sheet.labelled, plan.parts.systems[design.system].usual_gbps_per_gpu
     links = line("Link bandwidth for each GPU, Gb/s", design.gbps_per_gpu, "count")
     taper = line("Taper", given.taper, "factor", "Node bandwidth over that of the narrowest stage")

@@ -3,7 +3,7 @@
 from planner.reporting.content import fabrics
 from planner.reporting.content.costs import TIERS
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, Sheet
+from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM
 from planner.reporting.excel.live_plan import LivePlan
@@ -43,7 +43,7 @@ def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usag
     return usage
 
 
-def _write_usage(sheet: Sheet, live: LivePlan) -> Selection[Usage]:
+def _write_usage(sheet: LiveSheet, live: LivePlan) -> Selection[Usage]:
     """A part's spares are shared out as its installed units are."""
     sheet.heading("Parts by tier")
     columns = {"id": Column("Part", "wrap"), "tier": Column("Tier"), "installed": Column("Installed", "count")}
@@ -52,7 +52,7 @@ def _write_usage(sheet: Sheet, live: LivePlan) -> Selection[Usage]:
     is_split = is_phased or len(live.plan.fabrics) > 1
     table = sheet.table(columns | ({"scope": Column("Of")} if is_split else {}))
     for use in live.plan.usage:
-        row, lot = table.append(use.id, TIERS[use.tier], use.installed), live.bom.having("lot", use.lot)
+        row, lot = table.add(use.id, TIERS[use.tier], use.installed), live.bom.having("lot", use.lot)
         for key in ("total", "power"):
             row.set(key, lot.sum(key) * row["installed"] / lot.sum("installed"))
         if is_split:

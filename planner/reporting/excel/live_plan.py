@@ -53,10 +53,8 @@ def write_live_plans(book: Book, plans: Mapping[str, Plan], exchange_rates: Mapp
     for number, ((name, plan), rates) in enumerate(zip(plans.items(), all_rates, strict=True), 1):
         flows.currency, exchange = plan.scenario.finance.currency, None
         if flows.currency != book.currency:
-            label, rate = f"1 {flows.currency} in {book.currency}", exchange_rates[name]
-            exchange = book.sheets["Assumptions"].labelled(
-                label, rate, "factor input", f"For {name}", f"exchange_{number}"
-            )
+            sheet, label = book.sheets["Assumptions"], f"1 {flows.currency} in {book.currency}"
+            exchange = sheet.labelled(label, exchange_rates[name], "factor input", f"For {name}", f"exchange_{number}")
         tab, title = (f"BOM {number}", f"Bill of materials: {name}") if name else ("BOM", "Bill of materials")
         bom = write_bom(book, tab, title, plan, rates, prices)
         if name:

@@ -5,10 +5,10 @@ from pathlib import Path
 import planner
 from planner import phrases
 from planner.reporting.content import award, fabrics, findings, narrative
-from planner.reporting.content.listing import Column
+from planner.reporting.content.listing import Column, Listing
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.award import write_award
-from planner.reporting.excel.book import Book, LiveTable, Sheet, open_book
+from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
 from planner.reporting.excel.breakdowns import CAPEX, POWER, write_cost_and_power, write_networks
 from planner.reporting.excel.cables import cables_sheet, write_cables
 from planner.reporting.excel.charts import Place, bar_chart, line_chart
@@ -67,9 +67,7 @@ def _write_why(book: Book, plan: Plan) -> None:
     ):
         if rows:
             sheet.heading(title)
-            table = sheet.table([Column("", "wrap"), Column(heading, "wrap")])
-            for row in rows:
-                table.append(*row)
+            sheet.listing(Listing(title, [Column("", "wrap"), Column(heading, "wrap")], list(map(list, rows))))
 
 
 def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable]) -> None:
@@ -98,7 +96,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.worksheet.fit_to_pages(1, 1)
 
 
-def _write_figures(sheet: Sheet, live: LivePlan) -> None:
+def _write_figures(sheet: LiveSheet, live: LivePlan) -> None:
     named, years = sheet.book.named, phrases.count(live.plan.scenario.finance.years, "year")
     beside = (
         ("Network power, kW", "network_power_kw", "decimal bold"),

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from planner import phrases
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, Sheet, Value
+from planner.reporting.excel.book import Book, LiveSheet, Value
 from planner.results.elevations import Mount, RackLayout
 from planner.results.inventory import Inventory
 from planner.results.plan import Plan
@@ -38,7 +38,7 @@ def _cells(mount: Mount, device: str) -> dict[str, Value]:
     return {"unit": mount.unit, "height": mount.height, "device": device, "model": mount.model, "watts": mount.watts}
 
 
-def _write_layouts(sheet: Sheet, inventory: Inventory, is_listed: bool) -> None:
+def _write_layouts(sheet: LiveSheet, inventory: Inventory, is_listed: bool) -> None:
     names = (
         "The Elevations sheet names the device in each unit."
         if is_listed
@@ -56,22 +56,22 @@ def _write_layouts(sheet: Sheet, inventory: Inventory, is_listed: bool) -> None:
             sheet.paragraph(f"{design.name}: no rack is planned for {phrases.count(others, 'other host')}.", "note")
 
 
-def _write_layout(sheet: Sheet, layout: RackLayout) -> None:
+def _write_layout(sheet: LiveSheet, layout: RackLayout) -> None:
     sheet.paragraph(phrases.first_few(layout.racks, _MOST_NAMED_RACKS), "note")
     table = sheet.table(_MOUNT_COLUMNS)
     for mount in sorted(layout.mounts, key=attrgetter("unit"), reverse=True):
         device = f"enclosure of {mount.devices} x {mount.role}" if mount.is_enclosure else mount.role
-        table.add("", **_cells(mount, device))
+        table.add(**_cells(mount, device))
     height, watts = sum(mount.height for mount in layout.mounts), sum(mount.watts for mount in layout.mounts)
     table.total(device="Each rack", height=height, watts=watts)
 
 
-def _write_elevations(sheet: Sheet, inventory: Inventory) -> None:
+def _write_elevations(sheet: LiveSheet, inventory: Inventory) -> None:
     sheet.title("Elevations", _NAMEPLATE)
     table = sheet.table({"rack": Column("Rack")} | _MOUNT_COLUMNS)
     for fabric in inventory.fabrics:
         for rack, held in groupby(sorted(fabric.mounted(), key=attrgetter("rack")), attrgetter("rack")):
             for _, name, mount, names in sorted(held, key=attrgetter("mount.unit"), reverse=True):
                 inside = f" ({names[0]}" + f" to {names[-1]}" * (len(names) > 1) + ")"
-                table.add("", rack=rack, **_cells(mount, name + inside * mount.is_enclosure))
+                table.add(rack=rack, **_cells(mount, name + inside * mount.is_enclosure))
     table.as_list()

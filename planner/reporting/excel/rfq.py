@@ -5,7 +5,7 @@ from pathlib import Path
 from planner.inputs.catalog.parts import Cable, Module, Nic, Part, Service, Switch, category_of
 from planner.inputs.scenario.file import changed
 from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, LiveTable, Sheet, Value, open_book
+from planner.reporting.excel.book import Book, LiveSheet, LiveTable, Value, open_book
 from planner.results.plan import Plan, solved, units_to_order
 
 _TITLE = "Request for quotation"
@@ -96,14 +96,14 @@ def _request(book: Book, plan: Plan, has_options: bool) -> None:
     _form(sheet, dict.fromkeys(("Name and position", "Signature", "Signed on")))
 
 
-def _form(sheet: Sheet, entries: dict[str, Value]) -> None:
+def _form(sheet: LiveSheet, entries: dict[str, Value]) -> None:
     first = sheet.row
     for label, value in entries.items():
         sheet.labelled(label, value, "input date left" if label.endswith(_DATE_ENDINGS) else "input left")
     _rule(sheet, first, 1, 1)
 
 
-def _rule(sheet: Sheet, first_row: int, first_column: int, last_column: int) -> None:
+def _rule(sheet: LiveSheet, first_row: int, first_column: int, last_column: int) -> None:
     """Borders down to the last written row. As a condition, they reach the rows that a supplier inserts too."""
     border = sheet.book.workbook.add_format({"border": 1, "border_color": "#C9CED6"})
     rule = {"type": "formula", "criteria": "TRUE", "format": border}
@@ -144,7 +144,7 @@ def _lines(book: Book, plan: Plan, scopes: dict[str, dict[str, int]]) -> None:
     _finish(sheet, table, list(columns))
 
 
-def _finish(sheet: Sheet, table: LiveTable, keys: list[str]) -> None:
+def _finish(sheet: LiveSheet, table: LiveTable, keys: list[str]) -> None:
     worksheet = sheet.worksheet
     _rule(sheet, table.header_row + 1, 0, len(keys) - 1)
     for key, choices in _CHOICES.items():

@@ -36,7 +36,7 @@ def write_scenario_template(catalog: Catalog, path: Path) -> None:
         )
         table = sheet.table({heading: Column(heading, "left") for heading in _EXAMPLES})
         for values in zip(*_EXAMPLES.values(), strict=True):
-            table.append(*values)
+            table.add(*values)
         sheet.worksheet.freeze_panes(table.header_row + 1, 1)
 
         lists = book.sheet("Lists", [22, 36], landscape=False)

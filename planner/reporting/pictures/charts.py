@@ -60,23 +60,23 @@ def _curves(chart: Curves) -> Scene:
     xs, ys = sorted(set(places)) if is_counted else _ticks([x for x, _ in points]), _ticks([y for _, y in points])
 
     def place(x: float, y: float) -> tuple[float, float]:
-        return 110 + (x - xs[0]) / ((xs[-1] - xs[0]) or 1) * 690, 275 - (y - ys[0]) / (ys[-1] - ys[0]) * 260
+        return 130 + (x - xs[0]) / ((xs[-1] - xs[0]) or 1) * 670, 275 - (y - ys[0]) / (ys[-1] - ys[0]) * 260
 
     for y in ys:
         height = place(xs[0], y)[1]
-        scene.line([(100, height), (810, height)], PALE)
-        scene.label(92, height, shown(y, style, listing.currency), 12, GREY, "end")
+        scene.line([(120, height), (810, height)], PALE)
+        scene.label(112, height, shown(y, style, listing.currency), 12, GREY, "end")
     for x in xs[:: -(-len(xs) // 10)]:
         scene.label(place(x, ys[0])[0], 292, _clipped(words[int(x)] if words else f"{x:,.6g}", 16), 12, GREY, "middle")
-    scene.label(455, 314, listing.headings[0], anchor="middle")
+    scene.label(465, 314, listing.headings[0], anchor="middle")
     for index, (name, each) in enumerate(series.items()):
         colour, placed = SERIES[index % len(SERIES)], [place(*point) for point in each]
         scene.line(placed, colour, 2)
         for x, y in placed:
             scene.box(x - 4, y - 4, 8, 8, colour, radius=4)
         if len(series) > 1:
-            scene.box(100, 330 + 20 * index, 12, 12, colour)
-            scene.label(120, 336 + 20 * index, _clipped(name, 100))
+            scene.box(120, 330 + 20 * index, 12, 12, colour)
+            scene.label(140, 336 + 20 * index, _clipped(name, 100))
     return scene
 
 

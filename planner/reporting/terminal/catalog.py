@@ -66,7 +66,7 @@ def show_row(row: Row, console: Console) -> None:
 def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> None:
     if has_own_files:
         edits = {"Added": check.added, "Changed": check.changed, "Retired": check.retired}
-        made = [(f"{label} {len(ids):,}", _some(ids)) for label, ids in edits.items() if ids]
+        made = [(f"{label} {len(ids):,}", phrases.first_few(ids, _MOST_IDS)) for label, ids in edits.items() if ids]
         verdict = "Your files have no faults" + ("." if made else ", and change nothing.")
         show(console, Paragraph(verdict, "good"), Facts(made) if made else Paragraph(""))
         if made:
@@ -74,10 +74,6 @@ def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> No
         if check.caused:
             _show_findings("Built-in parts that your changes affect", check.caused, console)
     _show_findings("Built-in parts", check.built_in, console)
-
-
-def _some(ids: list[str]) -> str:
-    return ", ".join(ids[:_MOST_IDS]) + (f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else "")
 
 
 def _show_findings(title: str, findings: list[Finding], console: Console) -> None:
