@@ -1,6 +1,7 @@
 """The errors that callers are meant to handle."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -9,6 +10,15 @@ class InputError(ValueError):
     def __init__(self, problems: str | Iterable[str]) -> None:
         self.problems = [problems] if isinstance(problems, str) else list(problems)
         super().__init__("\n".join(self.problems))
+
+
+@contextmanager
+def noting(problems: list[str]) -> Iterator[None]:
+    """Adds bad input to ``problems`` and goes on, so that all of it is reported at once."""
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
 
 
 class OutOfTimeError(TimeoutError):

@@ -1,7 +1,8 @@
 """Quantities as a buyer reads them."""
 
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
 
@@ -54,3 +55,9 @@ def series(items: Iterable[str], joint: str = "and") -> str:
 def first_few(items: Iterable[str], most: int = 5) -> str:
     names = list(dict.fromkeys(items))
     return series(names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"])
+
+
+def untaken(name: str, is_taken: Callable[[str], bool], numbered: str = "{} {}") -> str:
+    """The name, or else the first of its numbered forms that is free."""
+    forms = itertools.chain([name], (numbered.format(name, number) for number in itertools.count(2)))
+    return next(itertools.filterfalse(is_taken, forms))

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from planner.errors import InputError
+from planner.resources import require_extra
 
 
 def serve(
@@ -12,10 +13,7 @@ def serve(
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
 ) -> None:
     """Serve a local page on which to plan, upload quotes and compare options."""
-    from importlib.util import find_spec
-
-    if find_spec("streamlit") is None:
-        raise InputError("the page needs the 'web' extra; in a clone, install it with: pip install \".[web]\"")
+    require_extra("web", "streamlit", "the page")
     if not host.strip():
         raise InputError("--host: is empty; give an address, such as 127.0.0.1")
 

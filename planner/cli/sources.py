@@ -1,12 +1,11 @@
 """The scenarios, saved plans and catalog that a command is given, with all their problems at once."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from planner.cli.common import assignment
 from planner.cli.flags import ScenarioFlags
-from planner.errors import InputError
+from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft, typed_value
@@ -33,23 +32,15 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     return draft
 
 
-@contextmanager
-def _noting(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        problems += error.problems
-
-
 def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario | Plan], Catalog]:
     problems: list[str] = []
     sources: list[Scenario | Plan] = []
     catalog = None
-    with _noting(problems):
+    with noting(problems):
         catalog = load_catalog(*given.catalogs or ())
     named_files: list[Path | None] = [*files] or [None]
     for file in named_files:
-        with _noting(problems):
+        with noting(problems):
             if file and (saved := _in_folder(file)).suffix.lower() == ".json" and is_saved_plan(saved):
                 if any(given._replace(catalogs=None)):
                     raise InputError(f"{file}: is a saved plan, which --set and the other scenario flags cannot change")
@@ -58,7 +49,7 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario
                 sources.append(load_verified(saved))
                 continue
             for draft in read_drafts(file) if file else [Draft("--gpus, or a scenario file")]:
-                with _noting(problems):
+                with noting(problems):
                     sources.append(named(_overridden(draft, given).validate(catalog)))
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from planner.results.elevations import Mount, RackLayout, mounts_in
 from planner.results.plan import Plan
-from planner.results.site_links import joined_sites, site_link_table, span_m
+from planner.results.site_links import site_link_table, span_m
 from planner.results.views import FabricView, fabric_views, phase_views
 from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Wiring, names_of, wire
 
@@ -130,7 +130,8 @@ class NamedFabric:
 
     @cached_property
     def _columns(self) -> dict[str, Names]:
-        return {name: self.devices[name].to_numpy(dtype=object) for name in ("name", "model", "rack")}
+        keys = {"device": "name", "model": "model", "rack": "rack"}
+        return {key: self.devices[name].to_numpy(dtype=object) for key, name in keys.items()}
 
     def end(
         self, side: str, device: NDArray[np.int64], cage: NDArray[np.int64], lane: NDArray[np.int64]
@@ -141,8 +142,7 @@ class NamedFabric:
         if self.network_prefix:
             on_node = np.where(device < self.design.nodes, self.network_prefix, "").astype(object)
             cages, ports = on_node + cages, on_node + ports
-        columns = {"device": self._columns["name"], "model": self._columns["model"], "rack": self._columns["rack"]}
-        named = {key: column[device] for key, column in columns.items()} | {"cage": cages, "port": ports}
+        named = {key: column[device] for key, column in self._columns.items()} | {"cage": cages, "port": ports}
         return {f"{side}_{key}": column for key, column in named.items()}
 
 
@@ -159,31 +159,19 @@ class Inventory:
             sites = {name: f"site{number}-" for number, name in enumerate(sites, 1)}
         for view in fabric_views(plan):
             design = view.design
-            back_end = (
-                None if design.is_back_end else next(each for each in self.fabrics if each.design.site == design.site)
-            )
-            self.fabrics.append(
-                NamedFabric(
-                    view,
-                    phase,
-                    sites.get(design.site, ""),
-                    "" if design.is_back_end else networks[design.network],
-                    back_end,
-                )
-            )
+            back_end = next((each for each in self.fabrics if each.design.site == design.site), None)
+            prefixes = sites.get(design.site, ""), networks[design.network] if back_end else ""
+            self.fabrics.append(NamedFabric(view, phase, *prefixes, back_end))
 
     @cached_property
     def devices(self) -> pd.DataFrame:
-        """Each device once."""
-        return pd.concat((fabric.devices for fabric in self.fabrics), ignore_index=True).drop_duplicates("name")
-
-    @cached_property
-    def _by_name(self) -> pd.DataFrame:
-        return self.devices.set_index("name")
+        """Each device once, by its name."""
+        devices = pd.concat(fabric.devices for fabric in self.fabrics).drop_duplicates("name")
+        return devices.set_index("name", drop=False).rename_axis(None)
 
     def devices_at(self, links: pd.DataFrame, side: str) -> pd.DataFrame:
         """The device at one end of each of these links."""
-        return self._by_name.loc[links[f"{side}_device"]].set_axis(links.index)
+        return self.devices.loc[links[f"{side}_device"]].set_axis(links.index)
 
     def links(self) -> Iterator[pd.DataFrame]:
         """A row for each link, a slice at a time. End ``a`` is the lower tier, or the earlier site."""
@@ -191,48 +179,31 @@ class Inventory:
         across = site_link_table(self.plan)
         digits = len(str(sum(cables) + len(across)))
         for index, fabric in enumerate(self.fabrics):
-            links = fabric.wiring.links
-            for start in range(0, len(links), _LINKS_AT_A_TIME):
-                yield self._slice(fabric, links.iloc[start : start + _LINKS_AT_A_TIME], sum(cables[:index]), digits)
-        if len(across):
-            yield from self._between_sites(across, sum(cables), digits)
+            for start in range(0, len(fabric.wiring.links), _LINKS_AT_A_TIME):
+                links = fabric.wiring.links.iloc[start : start + _LINKS_AT_A_TIME]
+                yield self._named(links, (fabric, fabric), sum(cables[:index]), digits)
+        for _, links in across.groupby(["a_site", "b_site"]):
+            one, other = (self.fabrics[links[f"{side}_site"].iloc[0]] for side in "ab")
+            named = self._named(links, (one, other), sum(cables), digits)
+            # A leased link's cable is only the patch cable at each of its ends.
+            yield named.assign(length_m=span_m(self.plan))
 
-    def _slice(self, fabric: NamedFabric, links: pd.DataFrame, cables_before: int, digits: int) -> pd.DataFrame:
+    def _named(
+        self, links: pd.DataFrame, ends: tuple[NamedFabric, NamedFabric], cables_before: int, digits: int
+    ) -> pd.DataFrame:
         column = {name: links[name].to_numpy() for name in links}
-        parts = np.array([*fabric.wiring.part_ids, ""], dtype=object)
+        parts = np.array([*ends[0].wiring.part_ids, ""], dtype=object)
         lengths = np.array([cable.length_m if (cable := self.plan.parts.cables.get(part)) else 0.0 for part in parts])
         table = {
             "plane": column["plane"] + 1,
-            "stage": np.array(STAGES, dtype=object)[column["stage"]],
+            "stage": np.array([*STAGES, "site_site"], dtype=object)[column["stage"]],
             "gbps": column["gbps"],
             "cable_label": _texts(column["label"], lambda label: f"C{cables_before + label + 1:0{digits}}"),
             "cable": parts[column["cable"]],
             "route_m": column["route_m"],
             "length_m": lengths[column["cable"]],
         }
-        for side in "ab":
+        for side, fabric in zip("ab", ends, strict=True):
             table |= fabric.end(side, *(column[f"{side}_{name}"] for name in ("device", "cage", "lane")))
             table[f"{side}_module"] = parts[column[f"{side}_module"]]
-        return pd.DataFrame(table | {"network": fabric.design.network})
-
-    def _between_sites(self, across: pd.DataFrame, cables_before: int, digits: int) -> Iterator[pd.DataFrame]:
-        """A leased link's cable is the patch cable at each of its ends."""
-        design, kind = joined_sites(self.plan)[0]
-        for _, links in across.groupby(["a_site", "b_site"]):
-            labels = links.index.to_numpy() // kind.links_per_cable
-            table = {
-                "plane": links["plane"].to_numpy() + 1,
-                "stage": "site_site",
-                "gbps": kind.gbps,
-                "cable_label": _texts(labels, lambda label: f"C{cables_before + label + 1:0{digits}}"),
-                "cable": kind.cable,
-                "route_m": self.plan.scenario.scale_across.distance,
-                "length_m": span_m(self.plan),
-            }
-            for side in "ab":
-                fabric = self.fabrics[links[f"{side}_site"].iloc[0]]
-                table |= fabric.end(
-                    side, *(links[name].to_numpy() for name in (f"{side}_device", f"{side}_cage", "lane"))
-                )
-                table[f"{side}_module"] = kind.module or ""
-            yield pd.DataFrame(table | {"network": design.network})
+        return pd.DataFrame(table | {"network": ends[0].design.network})

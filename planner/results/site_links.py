@@ -9,6 +9,7 @@ import pandas as pd
 from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.results.design import Design, SiteLinks
 from planner.results.plan import Plan, designs_of
+from planner.results.wiring import STAGES
 
 
 def joined_sites(plan: Plan) -> list[tuple[Design, SiteLinks]]:
@@ -27,9 +28,15 @@ def added_latency_us(plan: Plan) -> float:
 
 
 def site_link_table(plan: Plan) -> pd.DataFrame:
-    """``plane``, ``lane``, and for each end its ``site``, its ``device`` in that site's wiring, and its ``cage``."""
-    sites = joined_sites(plan)
-    return pd.concat(_pairs(plan, sites), ignore_index=True) if sites else pd.DataFrame()
+    """With the columns of a wiring's links, and for each end the ``site`` in whose wiring its device is."""
+    if not (sites := joined_sites(plan)):
+        return pd.DataFrame(columns=["a_site", "b_site"])
+    links, kind, parts = pd.concat(_pairs(plan, sites), ignore_index=True), sites[0][1], sorted(plan.parts.parts)
+    module = parts.index(kind.module) if kind.module else -1
+    links = links.assign(stage=len(STAGES), gbps=kind.gbps, route_m=plan.scenario.scale_across.distance)
+    return links.assign(
+        cable=parts.index(kind.cable), label=links.index // kind.links_per_cable, a_module=module, b_module=module
+    )
 
 
 def _pairs(plan: Plan, sites: Sequence[tuple[Design, SiteLinks]]) -> Iterator[pd.DataFrame]:
@@ -38,7 +45,7 @@ def _pairs(plan: Plan, sites: Sequence[tuple[Design, SiteLinks]]) -> Iterator[pd
         plane, cage, lane = (
             axis.ravel() for axis in np.indices((design.planes, links.cages[other], links.links_per_cage))
         )
-        columns = {"plane": plane, "lane": lane}
+        columns = {"plane": plane, "a_lane": lane, "b_lane": lane}
         for end, own, far in (("a", one, other), ("b", other, one)):
             design, links = sites[own]
             *lower, top = design.switches.values()

@@ -1,9 +1,9 @@
 """Plans options, or splits one scenario into options, for a comparison."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from planner import phrases
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog.parts import vendor_matches
 from planner.inputs.scenario.file import changed
@@ -67,12 +67,11 @@ _SPLITS: dict[str, Callable[[Scenario, Runner], _Variants]] = {
 def compare(sources: Sequence[Scenario | Plan], runner: Runner, title: str = "Comparison") -> Comparison:
     """Scenarios are planned, and saved plans are taken as they are."""
     entries: list[Option | Excluded] = []
-    seen: Counter[str] = Counter()
     for number, source in enumerate(sources, 1):
-        name = stem = (source.scenario if isinstance(source, Plan) else source).name or f"Option {number}"
-        while name.casefold() in (entry.name.casefold() for entry in entries):
-            seen[stem] += 1
-            name = f"{stem} ({seen[stem] + 1})"
+        name = (source.scenario if isinstance(source, Plan) else source).name or f"Option {number}"
+        name = phrases.untaken(
+            name, lambda name: name.casefold() in (each.name.casefold() for each in entries), "{} ({})"
+        )
         runner.progress(f"Planning {number} of {len(sources)}: {name}")
         try:
             plan = source if isinstance(source, Plan) else runner.plan(source)

@@ -1,6 +1,7 @@
 """Where jobs run: on this machine's cores or on a Dask cluster, behind one ``concurrent.futures`` interface."""
 
 import gc
+import logging
 import signal
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from planner.errors import InputError
+from planner.resources import require_extra
 from planner.results.points import Point
 from planner.studies.jobs import Job, failed, solve_job
 
@@ -42,17 +44,16 @@ def local_executor(workers: int) -> Iterator[Executor]:
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "--scheduler: needs the 'dask' extra; in a clone, install it with: pip install \".[dask]\""
-        ) from None
+    require_extra("dask", "distributed", "--scheduler")
+    from distributed import Client
+    from distributed.utils import silence_logging_cmgr
+
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler: no Dask scheduler answers at '{address}': {error}") from None
-    with client:
+    # Or a lost scheduler would bring tracebacks from Dask's attempts to reconnect.
+    with silence_logging_cmgr(logging.CRITICAL), client:
         if not client.nthreads():
             raise InputError(f"--scheduler: the Dask cluster at '{address}' has no workers")
         yield client.get_executor(pure=False)

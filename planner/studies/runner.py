@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Self
 
 from planner.errors import InputError
@@ -42,6 +41,7 @@ class Runner:
         effort_for(self.solver, self.time_limit)
         # Every point so far, whatever came of it.
         self.tried: list[Point] = []
+        self._catalog = packed(self.catalog)
         self._quotes: dict[str, Quotes] = {}
         self._executor: Executor | None = None
         self._resources = ExitStack()
@@ -55,10 +55,6 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
         self._executor = None
-
-    @cached_property
-    def _catalog(self) -> bytes:
-        return packed(self.catalog)
 
     def quotes(self, scenario: Scenario) -> Quotes:
         """Read once for all the scenarios that share them."""

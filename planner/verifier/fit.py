@@ -1,6 +1,7 @@
 """Each kind of link in the plan: its cable, its modules and both hosts must fit, by their catalog attributes."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -46,17 +47,11 @@ def check_fit(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
     model, models = pd.factorize(wiring.devices["model"])
     plug = ends["plug"].to_numpy()
     cables_in_cage = np.bincount(plug[groups_of(plug, ends["label"]).first])
-    facts = [
-        model[ends["device"]],
-        ends["module"].to_numpy(),
-        plugs.cages["links"].to_numpy()[plug],
-        cables_in_cage[plug],
-    ]
     cage, switches = ends["cage"].to_numpy(), view.parts.switches
-    last_shared = np.array(
-        [each.cages if (each := switches.get(name)) and each.uplink_cages else 2**30 for name in models]
-    )
-    facts.append((cage == MANAGEMENT_CAGE) * _MANAGEMENT + (cage > last_shared[facts[0]]) * _UPLINK_ONLY)
+    last_usual = [each.cages if (each := switches.get(name)) and each.uplink_cages else 2**30 for name in models]
+    hosts = model[ends["device"]]
+    uses = (cage == MANAGEMENT_CAGE) * _MANAGEMENT + (cage > np.array(last_usual)[hosts]) * _UPLINK_ONLY
+    facts = [hosts, ends["module"].to_numpy(), plugs.cages["links"].to_numpy()[plug], cables_in_cage[plug], uses]
     label = links["label"].to_numpy()
     columns = [links["cable"].to_numpy(), links["gbps"].to_numpy(), np.bincount(label)[label]]
     columns += [*(fact[:count] for fact in facts), *(fact[count:] for fact in facts)]
@@ -127,10 +122,8 @@ def _link_fault(view: FabricView, cable: Cable, gbps: int, links: int, a: _End, 
         return _fibre_fault(cable, links, list(_lights(a, gbps)), list(_lights(b, gbps)))
     if modules or a.cables_in_cage > 1 or b.cables_in_cage > 1:
         return "the cable shares a cage with a module or another cable"
-    pairs = [(low, high) for low in a.sockets for high in b.sockets]
-    if any(
-        _joins(cable, gbps, low, high) or (cable.legs == 1 and _joins(cable, gbps, high, low)) for low, high in pairs
-    ):
+    either_way = chain(product(a.sockets, b.sockets), product(b.sockets, a.sockets) if cable.legs == 1 else ())
+    if any(_joins(cable, gbps, leg, trunk) for leg, trunk in either_way):
         return None
     return "the cable's ends, lanes or rate do not fit both cages"
 

@@ -30,11 +30,10 @@ def check_sites(plan: Plan, table: pd.DataFrame, views: Sequence[FabricView], pl
     ):
         yield "the sites do not hold the GPUs that the scenario asks for"
     for site, (design, links) in enumerate(sites):
-        ends = [
-            table[table[f"{end}_site"] == site][[f"{end}_device", f"{end}_cage"]].to_numpy().tolist() for end in "ab"
-        ]
-        cages = Counter(map(tuple, ends[0] + ends[1]))
-        taken = set(zip(plugs[site].cages["device"].tolist(), plugs[site].cages["cage"].tolist(), strict=True))
+        ends = (table.loc[table[f"{end}_site"] == site, [f"{end}_device", f"{end}_cage"]] for end in "ab")
+        cages = Counter(cage for end in ends for cage in end.itertuples(index=False, name=None))
+        on_top = plugs[site].cages["device"].isin({device for device, _ in cages})
+        taken = set(plugs[site].cages.loc[on_top, ["device", "cage"]].itertuples(index=False, name=None))
         if taken & cages.keys() or min(cage for _, cage in cages) < 1 or max(cages.values()) > links.links_per_cage:
             yield f"{design.name}: the top tier has too few free cages for the links to other sites"
         if cages.total() * links.gbps < design.gpus * (across.bandwidth_per_gpu or 0) - 1e-6:
@@ -59,8 +58,7 @@ def site_parts(plan: Plan, table: pd.DataFrame, design: Design) -> Counter[str]:
         if links.leased:
             pairs = math.ceil(cables * (cable.fibre_pairs or 0) / (module.wavelengths if module else 1))
             lease = next(each.id for each in plan.parts.services.values() if each.category == "lease")
-            parts[lease] += (
-                pairs * math.ceil(round((plan.scenario.scale_across.distance or 0) / 1000, 9)) * (site == one)
-            )
+            kilometres = math.ceil(round((plan.scenario.scale_across.distance or 0) / 1000, 9))
+            parts[lease] += pairs * kilometres * (site == one)
             parts.update({module.line_system: pairs} if module and module.line_system else {})
     return +parts

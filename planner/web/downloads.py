@@ -35,18 +35,16 @@ def plan_downloads(requested: RequestedPlan) -> list[Download]:
     scenario = Download("Scenario", _SCENARIO_FILE, text_writer(scenario_text(requested)))
     if plan.status == "infeasible":
         return [scenario]
-    workbook, rfq = partial(write_plan_workbook, plan), partial(write_rfq, plan, rivals=True)
     return [
-        Download("Workbook", "plan.xlsx", workbook),
-        Download("Request for quotation", "rfq.xlsx", rfq),
+        Download("Workbook", "plan.xlsx", partial(write_plan_workbook, plan)),
+        Download("Request for quotation", "rfq.xlsx", partial(write_rfq, plan, rivals=True)),
         scenario,
         Download("Plan as JSON", "plan.json", lambda path: text_writer(plan.to_json())(path)),
     ]
 
 
 def comparison_download(comparison: Comparison) -> Download:
-    write = partial(write_comparison_workbook, comparison)
-    return Download("Comparison workbook", "comparison.xlsx", write)
+    return Download("Comparison workbook", "comparison.xlsx", partial(write_comparison_workbook, comparison))
 
 
 def scenario_text(requested: RequestedPlan) -> str:

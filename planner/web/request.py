@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import planner
-from planner.errors import InputError
+from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft
@@ -67,15 +67,13 @@ def plans_for(request: Request) -> list[RequestedPlan]:
 
 
 def _scenarios(request: Request, catalog: Catalog, quotes: Mapping[str, Path]) -> list[Scenario]:
-    scenarios, problems = [], []
+    scenarios, problems = [], list[str]()
     with on_disk(filter(None, [request.scenario])) as files:
         for draft in _drafts(*files.values()):
             for label, key, value in request.settings:
                 draft.set(key, value, label)
-            try:
+            with noting(problems):
                 scenarios.append(_on_uploaded_quotes(named(draft.validate(catalog)), draft, quotes))
-            except InputError as error:
-                problems += error.problems
         if problems:
             raise InputError(dict.fromkeys(problems))
     return scenarios

@@ -1,6 +1,6 @@
 """The form. A field that is left blank keeps the uploaded scenario's value, or else the default."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import get_args
 
@@ -86,14 +86,9 @@ def _main_fields(fields: _Fields, catalog: Catalog) -> None:
 def _other_fields(fields: _Fields, catalog: Catalog) -> None:
     technologies = {key: each.name for key, each in catalog.technologies.items() if each.rdma}
     networks = {key: each.name for key, each in catalog.networks.items()}
+    workloads = {key: key.replace("-", " ") for key in get_args(WorkloadKind) if key != "custom"}
     fields.one("Minimise", "objective", OBJECTIVE_NAMES, OBJECTIVE_NAMES["tco"])
     fields.several("Technologies", "fabric.technologies", technologies, "InfiniBand and Ethernet")
     fields.text("Most oversubscription", "fabric.max_oversubscription", "1:1")
     fields.several("Other networks", "networks", networks, "none")
-    fields.one(
-        "Workload", "workload.kind", _in_words(each for each in get_args(WorkloadKind) if each != "custom"), "none"
-    )
-
-
-def _in_words(keys: Iterable[str]) -> dict[str, str]:
-    return {key: key.replace("-", " ") for key in keys}
+    fields.one("Workload", "workload.kind", workloads, "none")

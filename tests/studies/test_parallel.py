@@ -123,6 +123,12 @@ def test_ctrl_c_stops_a_study_and_its_workers(tmp_path):
     assert list(tmp_path.iterdir()) == [journal]
 
 
+def test_without_dask_the_advice_installs_this_project_from_its_clone(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    code, _, errors = cli("sweep", "--vary", "cluster.gpus=8", "--scheduler", "127.0.0.1:0")
+    assert (code, 'pip install ".[dask]"' in errors) == (2, True)
+
+
 def test_a_scheduler_that_does_not_answer_is_bad_input(cli, monkeypatch):
     monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:

@@ -100,6 +100,13 @@ def test_a_back_end_is_held_to_the_scenario_even_if_its_spec_asks_too_little(mon
         verify(planted(plan, ("scenario", "cluster", *path), change))
 
 
+def test_links_between_sites_in_cages_that_are_taken_are_found():
+    plan = solve(example("4096-two-sites"))
+    greedy = planted(plan, ("design", "site_links", "cages", 1), plan.design.spines * 16)
+    with pytest.raises(VerificationError, match="too few free cages"):
+        verify(greedy)
+
+
 def test_the_sites_together_must_hold_the_gpus(monkeypatch):
     plan = solve(example("4096-two-sites"))
     specs = fabrics_of(plan.scenario, plan.parts)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from planner import phrases
 from planner.inputs.catalog.parts import Manager, Switch, System
 from planner.reporting.exports.netbox_types import CABLE_TYPES, ROLE_COLOURS, interface_type
 from planner.reporting.output import Writer, write_csv, write_series
@@ -50,15 +51,11 @@ def _files(tables: "_Tables", folder: Path) -> Iterator[tuple[Path, Writer]]:
 
 def _named(texts: Iterable[str], fallback: str) -> pd.DataFrame:
     """A ``name`` and a ``slug`` by text, each short enough and unlike the others."""
-    rows: dict[str, tuple[str, str]] = {}
+    names: dict[str, str] = {}
     for text in dict.fromkeys(texts):
-        stem = name = " ".join(text.split() or fallback.split())[:_NAME_LENGTH].strip()
-        number = 1
-        while any(_slug(name) == slug for _, slug in rows.values()):
-            number += 1
-            name = f"{stem} {number}"
-        rows[text] = name, _slug(name)
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=["name", "slug"])
+        name = " ".join(text.split() or fallback.split())[:_NAME_LENGTH].strip()
+        names[text] = phrases.untaken(name, lambda name: _slug(name) in map(_slug, names.values()))
+    return pd.DataFrame({"name": names.values(), "slug": map(_slug, names.values())}, index=list(names))
 
 
 def _slug(name: str) -> str:
@@ -96,22 +93,13 @@ class _Tables:
 
     def _enclosures(self) -> pd.DataFrame | None:
         rows = [
-            (
-                name,
-                "enclosure",
-                mount.model,
-                f"{mount.model} enclosure",
-                mount.height,
-                fabric.design.site,
-                rack,
-                mount.unit,
-            )
+            (name, mount.model, f"{mount.model} enclosure", mount.height, fabric.design.site, rack, mount.unit)
             for fabric in self.inventory.fabrics
             for rack, name, mount, _ in fabric.mounted()
             if mount.is_enclosure
         ]
-        columns = ["name", "role", "model", "type", "height", "site", "rack", "unit"]
-        return pd.DataFrame(rows, columns=columns).assign(enclosure="") if rows else None
+        columns = ["name", "model", "type", "height", "site", "rack", "unit"]
+        return pd.DataFrame(rows, columns=columns).assign(role="enclosure", enclosure="") if rows else None
 
     def _cabled_devices(self) -> pd.DataFrame:
         """An enclosure takes the units, so what it holds has no height and no position."""

@@ -1,14 +1,17 @@
 """The point-to-point workbook for NVIDIA's cable validation tool, in the layout of its versions 1.5 and 1.6."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from planner import phrases
+from planner.inputs.scenario.fabrics import BACK_END
 from planner.reporting.excel.book import Book
 from planner.results.inventory import Inventory
 
@@ -51,8 +54,7 @@ def write_p2p(inventory: Inventory, path: Path) -> None:
         rows = (row for _, _, own in slices for row in own)
         for first in rows:
             sheet = _sheet(book, title, _columns(protocol))
-            _write_row(sheet, 1, first)
-            for number, row in enumerate(islice(rows, ROWS_PER_SHEET - 1), 2):
+            for number, row in enumerate(chain([first], islice(rows, ROWS_PER_SHEET - 1)), 1):
                 _write_row(sheet, number, row)
     try:
         workbook.close()
@@ -67,18 +69,14 @@ def _columns(protocol: str) -> dict[str, str]:
 def _slices(inventory: Inventory) -> Iterator[tuple[str, str, Iterator[Row]]]:
     """The fabric, its protocol, and some of its rows."""
     titles = {
-        (fabric.design.site, fabric.design.network): (
-            fabric.site_prefix + (fabric.network_prefix.rstrip("-") or fabric.design.network)
-        )
-        for fabric in inventory.fabrics
+        (each.design.site, each.design.network): each.site_prefix + (each.network_prefix.rstrip("-") or BACK_END)
+        for each in inventory.fabrics
     }
     for links in inventory.links():
         for side in "ab":
             devices = inventory.devices_at(links, side)
             links[f"{side}_unit"] = devices["unit"]
-            links[f"{side}_type"] = (
-                devices["role"].isin(["node", "host", "manager"]).map({True: "Host", False: "Switch"})
-            )
+            links[f"{side}_type"] = np.where(devices["role"].isin(["node", "host", "manager"]), "Host", "Switch")
         # A slice is of one fabric, and its upper ends are that fabric's switches.
         switch = devices.iloc[0]
         title = "between-sites" if links["stage"].iloc[0] == "site_site" else titles[switch["site"], switch["network"]]
@@ -88,12 +86,7 @@ def _slices(inventory: Inventory) -> Iterator[tuple[str, str, Iterator[Row]]]:
 
 def _sheet(book: Book, title: str, columns: dict[str, str]) -> Any:
     taken = {sheet.name for sheet in book.workbook.worksheets()} | {"history"}  # Excel keeps that name for itself
-    stem = name = title[:_TITLE_LENGTH]
-    number = 1
-    while name in taken:
-        number += 1
-        name = f"{stem} {number}"
-    sheet = book.sheet(name, [], protected=False).worksheet
+    sheet = book.sheet(phrases.untaken(title[:_TITLE_LENGTH], taken.__contains__), [], protected=False).worksheet
     for index, (key, heading) in enumerate(columns.items()):
         sheet.set_column(index, index, _WIDTHS[key[2:]], book.format("left", book.currency))
         sheet.write_string(0, index, heading, book.format("header", book.currency))
