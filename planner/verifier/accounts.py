@@ -46,7 +46,7 @@ def _parts_wired(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter
         switch = parts.switches[tier.model]
         chassis = int(np.ceil(wiring.racks[ROLES[role]] / switch.chips).sum())
         wired.update(dict.fromkeys(filter(None, (switch.id, switch.licence)), chassis))
-    adapters = len(wiring.links_of("node_leaf")) // design.nic_ports
+    adapters = int((wiring.links["stage"] == 0).sum()) // design.nic_ports
     if not parts.systems[design.system].nics_included:
         wired[design.nic] += adapters
     if manager := parts.managers.get(design.manager or ""):
