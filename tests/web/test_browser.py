@@ -121,7 +121,7 @@ def test_a_buyer_plans_uploads_a_quote_compares_and_downloads(visit, address, tm
     expect(page.get_by_text("reseller-a.csv: Reseller A")).to_be_attached()
     wait_until_idle(page)
     page.get_by_role("tab", name="This plan").click()
-    expect(report.get_by_role("columnheader", name="reseller-a.csv")).to_be_visible()
+    expect(report.get_by_role("heading", name="reseller-a.csv")).to_be_visible()
     expect(report.get_by_role("cell", name="Award", exact=True)).to_be_visible()
     quoted = capex.inner_text()
     assert quoted != estimated
