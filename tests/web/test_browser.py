@@ -109,7 +109,7 @@ def test_a_buyer_plans_uploads_a_quote_compares_and_downloads(visit, address, tm
     for picture in ("Topology", "Floor plan", "TCO by kind of cost", "Power by tier"):
         expect(report.get_by_role("img", name=picture)).to_be_visible()
     expect(capex).to_be_in_viewport()
-    estimated = capex.inner_text()
+    estimated = capex.inner_text().splitlines()[0]
     # As Markdown or HTML, this name would fetch a picture.
     marked_up = f"![a](http://{address}/injected) <img src=/injected>"
     pin(page, marked_up)
@@ -123,7 +123,7 @@ def test_a_buyer_plans_uploads_a_quote_compares_and_downloads(visit, address, tm
     page.get_by_role("tab", name="This plan").click()
     expect(report.get_by_role("heading", name="reseller-a.csv")).to_be_visible()
     expect(report.get_by_role("cell", name="Award", exact=True)).to_be_visible()
-    quoted = capex.inner_text()
+    quoted = capex.inner_text().splitlines()[0]
     assert quoted != estimated
 
     book = values(download(page, "Workbook", tmp_path))
