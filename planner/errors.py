@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+# The name of a thread in which a solver runs, and may be left running.
+SOLVER_THREAD = "solver"
+
 
 class InputError(ValueError):
     """Bad input. Each of ``problems`` names its place and its cause."""
@@ -23,6 +26,14 @@ def noting(problems: list[str]) -> Iterator[None]:
 
 class OutOfTimeError(TimeoutError):
     """The time limit passed before any plan was found."""
+
+
+class SolverError(RuntimeError):
+    """A solver gave up."""
+
+    def __init__(self, solver: str, cause: str) -> None:
+        other = "scip" if solver == "highs" else "highs"
+        super().__init__(f"the solver {solver} stopped without an answer ({cause}); try --solver {other}")
 
 
 class VerificationError(RuntimeError):

@@ -40,8 +40,8 @@ def stages(*arguments):
         setattr(module, name, call)
 
     for stage, module, names in (
-        ("search", planning, ("question_of", "optimise", "why_infeasible", "_filled")),
-        ("rivals", planning, ("price_limits", "find_rivals")),
+        ("search", planning, ("question_of", "optimise", "why_infeasible", "solved_plan")),
+        ("rivals", planning, ("alternatives",)),
         ("verify", planning, ("verify",)),
         ("reports", files, ("plan_files",)),
         ("reports", output, ("write_files",)),
@@ -59,10 +59,11 @@ def baseline(gpus, switch, seconds):
     import planner
     from planner.costing.metrics import Metric
     from planner.inputs.scenario.defaults import resolve
+    from planner.optimise.best import optimise
     from planner.optimise.milp.formulation import formulate
-    from planner.optimise.milp.solver import Effort, solve
-    from planner.optimise.milp.variables import Column
-    from planner.optimise.proof import optimise
+    from planner.optimise.milp.solver import solve
+    from planner.optimise.milp.variables import Contender, Slate
+    from planner.optimise.question import Effort
     from planner.planning.limits import question_of
     from tests.support import scenario
 
@@ -83,8 +84,8 @@ def baseline(gpus, switch, seconds):
         kept += [candidate] if least <= best * 1.1 else []
         if time.perf_counter() - since > float(seconds):
             return found
-    columns = [Column.whole(candidate) for candidate in kept if candidate.least[Metric.TCO] <= best * 1.1]
-    least = solve(formulate([columns], question).problem, "highs").bound
+    columns = [Contender.whole(candidate) for candidate in kept if candidate.least[Metric.TCO] <= best * 1.1]
+    least = solve(formulate([Slate(columns)], question).problem, "highs").bound
     return found | {"seconds": time.perf_counter() - since, "same": bool(abs(least - tco) < 0.02)}
 
 

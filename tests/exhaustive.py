@@ -1,6 +1,7 @@
 """A plain search of every shape and every way to cable it: no bounds, no solver, and its own arithmetic."""
 
 import os
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -10,8 +11,10 @@ from math import ceil
 import numpy as np
 from hypothesis import reject
 
-from planner.families.clos.runs import options, run_tables
-from planner.families.clos.shape import Shape
+from planner.costing.lots import Lot
+from planner.families.clos.runs import run_tables
+from planner.families.clos.shape import Clos
+from planner.families.runs import cablings
 from planner.families.space import spaces_of
 from planner.inputs.scenario.defaults import resolve
 
@@ -28,21 +31,21 @@ def _pairs(most):
 
 
 def _groups(space):
-    hardware, fabric = space.hardware, space.scenario.fabric
-    nodes, rails = hardware.nodes, hardware.rails
+    hardware, fabric = space.hardware, space.spec.rules
+    nodes, rails = space.spec.nodes, hardware.rails
     placements = "top-of-rack", "middle-of-group", "beside-spines"
     for access, size, per_leaf, placement in product(
         hardware.accesses, range(1, nodes + 1), range(1, rails + 1), placements
     ):
-        shape = Shape(access, nodes, rails, 1, placement, per_leaf, size)
+        shape = Clos(access, nodes, rails, 1, placement, per_leaf, size)
         if rails % per_leaf or (fabric.rail_optimized and per_leaf > 1 and size < nodes):
             continue
-        if placement != "top-of-rack" or space.floor.room_above(size, access.hop.switch) >= shape.leaf_chassis(1):
+        if placement != "top-of-rack" or space.hall.racks.room_above(size, access.hop.switch) >= shape.leaf_chassis(1):
             yield shape
 
 
 def _shapes(space):
-    fabric = space.scenario.fabric
+    fabric = space.spec.rules
     for group in _groups(space):
         leaf, down = group.leaf, group.nodes_per_group * group.rails_per_leaf
         if group.leaves == 1 and group.placement != "beside-spines" and _fits(leaf, down + fabric.spare_leaf_ports):
@@ -62,7 +65,7 @@ def _shapes(space):
 
 
 def _with_cores(pod, space):
-    ratio, down = space.scenario.fabric.max_core_oversubscription, pod.spine_downlinks
+    ratio, down = space.spec.rules.max_core_oversubscription, pod.spine_downlinks
     for core in space.hardware.uplinks(pod.spine, "core"):
         for set_size, links in _pairs(core.radix // pod.pods):
             for cores in takewhile(lambda n: _fits(pod.spine, down, core, n * links), count(1)):  # noqa: B023
@@ -80,7 +83,7 @@ def every_bill(scenario, catalog):
     @cache
     def row(parts):
         parts = space.costs.with_services(dict(parts))
-        return tuple(parts[part] for part in ids)
+        return tuple(parts[Lot(part)] for part in ids)
 
     found = set()
     for shape in _shapes(space):
@@ -93,11 +96,16 @@ def every_bill(scenario, catalog):
             and addresses <= limit
         ):
             menus = [
-                tuple(option.parts for option in options(table.loads[load], route))
-                for table in run_tables(shape, space.floor)
+                tuple(each.lots for each in cablings(table.loads[load], route))
+                for table in run_tables(shape, space.hall)
                 for load, route in zip(table.load_index, table.route_m, strict=True)
             ]
-            found.add((row(tuple(space.builder.fixed_parts(shape).items())), tuple(sorted(menus))))
+            found.add(
+                (
+                    row(tuple(sum(space.families[0].fixed_by_tier(shape).values(), Counter()).items())),
+                    tuple(sorted(menus)),
+                )
+            )
         if len(found) > MOST_PLANS // 100:
             reject()
 

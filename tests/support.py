@@ -9,7 +9,7 @@ import planner
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.quotes.offers import Offer, Quotes
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.milp.solver import Effort
+from planner.optimise.question import Effort
 from planner.planning.planning import make_plan
 from planner.results.inventory import Inventory
 
@@ -23,7 +23,7 @@ def scenario(gpus, system="dgx-h100", bandwidth=None, **keys):
     return Scenario(cluster=cluster, fabric=keys, **sections)
 
 
-def solve(wanted, catalog=None, solver="highs", offers=None):
+def solve(wanted, catalog=None, solver="auto", offers=None):
     """A verified plan, without the time that its rivals take."""
     quotes = None if offers is None else Quotes(offers=offers)
     return make_plan(wanted, catalog or planner.load_catalog(), Effort(solver), with_rivals=False, quotes=quotes).plan

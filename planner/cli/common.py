@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from planner.inputs.catalog.tables import Catalog
-    from planner.optimise.milp.solver import Effort
+    from planner.optimise.question import Effort
     from planner.studies.journal import Journal
     from planner.studies.runner import Runner
 
@@ -67,12 +67,12 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda step: status.update(Text(step))
 
 
-def effort_of(solve: SolveFlags, report: Callable[[str], None]) -> "Effort":
+def effort_of(solve: SolveFlags, report: Callable[[str], None], since: float) -> "Effort":
     from dataclasses import replace
 
     from planner.planning.planning import effort_for
 
-    return replace(effort_for(solve.solver.value, solve.time_limit), progress=report)
+    return replace(effort_for(solve.solver.value, solve.time_limit, since), progress=report)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from planner.cli import completion
 
 
 class Solver(StrEnum):
+    auto = "auto"
     highs = "highs"
     scip = "scip"
 
@@ -40,9 +41,11 @@ Catalogs = Annotated[
 Prices = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="A quote or price list, CSV or XLSX. Repeatable.")
 ]
-SolverChoice = Annotated[Solver, typer.Option(case_sensitive=False, help="The MILP solver.")]
+SolverChoice = Annotated[
+    Solver, typer.Option(case_sensitive=False, help="The MILP solver; auto is SCIP under quotes, else HiGHS.")
+]
 TimeLimit = Annotated[
-    float | None, typer.Option(metavar="S", help="Seconds for a plan, after which the best so far is taken.")
+    float | None, typer.Option(metavar="S", help="Seconds for a plan and its reports. The best by then is taken.")
 ]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=512, metavar="N", help="Processes to solve in. [default: one for each core]")
@@ -62,7 +65,7 @@ class ScenarioFlags(NamedTuple):
 
 
 class SolveFlags(NamedTuple):
-    solver: SolverChoice = Solver.highs
+    solver: SolverChoice = Solver.auto
     time_limit: TimeLimit = None
 
 

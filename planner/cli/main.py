@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ import typer
 import planner
 from planner.cli import catalog, compare, export, new, plan, serve, study_commands
 from planner.cli.common import ExitCode, complain
-from planner.errors import InputError, OutOfTimeError, VerificationError
+from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("plan")(plan.plan)
@@ -49,6 +50,9 @@ def run(arguments: list[str] | None = None) -> None:
     except OutOfTimeError as error:
         complain([f"{error}; raise --time-limit"])
         sys.exit(ExitCode.OUT_OF_TIME)
+    except SolverError as error:
+        complain([str(error)])
+        sys.exit(ExitCode.FAULT)
     except VerificationError as error:
         complain(
             ["the plan failed verification, so nothing was written. This is a fault in the planner:", *error.faults]
@@ -72,5 +76,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a console that lacks a character must not stop the run
     try:
         run()
+    except SystemExit as stop:
+        # HiGHS cannot be stopped, and may crash if the interpreter shuts down under it.
+        if any(thread.name == SOLVER_THREAD for thread in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(int(stop.code or 0))
+        raise
     finally:
         gc.freeze()  # so that the interpreter does not walk them all once more on its way out

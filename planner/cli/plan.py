@@ -1,5 +1,6 @@
 """``planner plan``."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ def plan(
     write_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the MILP as .lp or .mps.")] = None,
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
+    started = time.monotonic()
     from planner.cli.sources import input_files, read_scenario
 
     if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
@@ -33,7 +35,7 @@ def plan(
     from planner.reporting.terminal.plans import show_plan
 
     with common.progress() as report:
-        planned = make_plan(scenario, catalog, common.effort_of(solve, report))
+        planned = make_plan(scenario, catalog, common.effort_of(solve, report, started))
         result, files, folder = planned.plan, {}, common.report_folder(out, planned.plan.scenario.name)
         if result.status != "infeasible":
             report("Writing the reports")

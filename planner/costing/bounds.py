@@ -1,12 +1,14 @@
 """Lower bounds on what parts cost, which the search prunes by. They hold under breaks, stock and parts owned."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 
 from planner.costing.cost_model import CostModel
+from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Metric, Vector, vector
 from planner.costing.supply import Supply
 from planner.costing.terms import Terms
@@ -18,27 +20,29 @@ _MORE_THAN_ANY_ORDER = 1e10
 _UNITS_PER_GPU = {"switch": 1 / 64, "appliance": 0.0}
 
 
-class PriceFloors:
-    """No plan costs less than its parts' ``rate`` times their quantities, less their ``credit``.
+class PriceBounds:
+    """No plan costs less than its lots' ``rate`` times their quantities, less their ``credit``.
 
     ``penalties`` price the cap on a supplier's share, as Lagrange multipliers do: that supplier's parts get dearer and
-    all parts cheaper, which never raises the cost of a plan that keeps to the cap.
+    all parts cheaper, which never raises the cost of a plan that keeps to the cap. ``pooled`` has the parts that
+    several fabrics may order together.
     """
 
-    def __init__(self, costs: CostModel, penalties: Mapping[str, float] | None = None) -> None:
+    def __init__(self, costs: CostModel, pooled: Container[str], penalties: Mapping[str, float] | None) -> None:
         # Scaled so that even the last phase's discounted prices stay above zero.
         scale = (1 + costs.finance.discount_rate) ** -costs.phase_years[-1]
         self.costs, self._penalties = costs, {holder: price * scale for holder, price in (penalties or {}).items()}
+        self._pooled = pooled
         self.terms = cache(self._penalised) if penalties else costs.terms
         self.rate = cache(self._rate)
         self.unit_price = cache(self._unit_price)
         self.supply = cache(self._supply)
         self._credit = cache(self._find_credit)
 
-    def _penalised(self, part_id: str) -> Terms:
-        terms = self.costs.terms(part_id)
+    def _penalised(self, lot: Lot) -> Terms:
+        terms = self.costs.terms(lot)
         relief = sum(self._penalties.values()) * (self.costs.scenario.limits.supplier_share or 1.0)
-        if not self.costs.counts_towards_shares(part_id):
+        if not self.costs.counts_towards_shares(lot):
             return terms
         weights = (
             weight
@@ -47,82 +51,88 @@ class PriceFloors:
         )
         return replace(terms, weights=tuple(weights))
 
-    def _supply(self, part_id: str, metric: Metric, most: float = _MORE_THAN_ANY_ORDER) -> Supply:
+    def _supply(self, lot: Lot, metric: Metric, most: float = _MORE_THAN_ANY_ORDER) -> Supply:
         # Other fabrics may add to the order, and bring a break within reach.
-        is_pooled = self.costs.scenario.networks or self.costs.scenario.sites
-        return self.terms(part_id).supply(metric, most, _MORE_THAN_ANY_ORDER if is_pooled else most)
+        return self.terms(lot).supply(metric, most, _MORE_THAN_ANY_ORDER if lot.part in self._pooled else most)
 
-    def _unit_price(self, part_id: str) -> Vector:
-        if part_id not in self.costs.awarded:
-            return self.terms(part_id).per_ordered
-        usual = self.costs.scenario.cluster.gpus * _UNITS_PER_GPU.get(category_of(self.costs.part(part_id)), 0.5)
-        return vector(*(self.supply(part_id, metric).price_at(usual) for metric in MONEY))
+    def _unit_price(self, lot: Lot) -> Vector:
+        if lot not in self.costs.awarded:
+            return self.terms(lot).per_ordered
+        usual = self.costs.scenario.cluster.gpus * _UNITS_PER_GPU.get(category_of(self.costs.part(lot)), 0.5)
+        return vector(*(self.supply(lot, metric).price_at(usual) for metric in MONEY))
 
-    def _rate(self, part_id: str) -> Vector:
-        """For each installed unit, with its spares and services."""
-        terms = self.terms(part_id)
-        services = sum(map(self.rate, terms.services), NOTHING)
-        return self.unit_price(part_id) * terms.need_per_installed + terms.per_installed + services
+    def own_rate(self, lot: Lot) -> Vector:
+        """For each installed unit, with its spares."""
+        terms = self.terms(lot)
+        return self.unit_price(lot) * terms.need_per_installed + terms.per_installed
 
-    def _find_credit(self, part_id: str) -> Vector:
-        price = self.unit_price(part_id)
-        return vector(*(float(self.supply(part_id, metric).credit(price[metric])) for metric in MONEY))
+    def _rate(self, lot: Lot) -> Vector:
+        """With its services too."""
+        return self.own_rate(lot) + sum(map(self.rate, self.terms(lot).services), NOTHING)
 
-    def credit(self, parts: Iterable[str]) -> Vector:
-        """The most that owned units and cheap stock can save on the rates of these parts."""
-        return sum(map(self._credit, sorted(self.costs.awarded.intersection(parts))), NOTHING)
+    def rates(self, counts: Iterable[tuple[Lot, float]]) -> Vector:
+        return sum((self.rate(lot) * count for lot, count in counts), NOTHING)
 
-    def least(self, part_id: str, count: float) -> Vector:
+    def _find_credit(self, lot: Lot) -> Vector:
+        price = self.unit_price(lot)
+        return vector(*(float(self.supply(lot, metric).credit(price[metric])) for metric in MONEY))
+
+    def credit(self, lots: Iterable[Lot]) -> Vector:
+        """The most that owned units and cheap stock can save on the rates of these lots."""
+        return sum(map(self._credit, sorted(self.costs.awarded.intersection(lots))), NOTHING)
+
+    def least(self, lot: Lot, count: float) -> Vector:
         """The least that ``count`` or more units add, whatever else in the plan uses the same part."""
-        terms = self.terms(part_id)
+        terms = self.terms(lot)
         if count > terms.most_units:
             return UNAFFORDABLE
         spares = float(terms.spares_rate) * count - 0.5 if terms.spares_to_nearest else 0.0
-        cost = self.rate(part_id) * count
-        return cost + self.unit_price(part_id) * spares if spares > 0 else cost
+        cost = self.rate(lot) * count
+        return cost + self.unit_price(lot) * spares if spares > 0 else cost
 
-    def shortfall(self, part_id: str, count: int) -> Vector:
+    def shortfall(self, lot: Lot, count: int) -> Vector:
         """What the part's own rate leaves out when the plan's whole quantity is ``count``. A credit is negative."""
-        terms = self.terms(part_id)
-        needed = count + terms.spares(count)
+        terms = self.terms(lot)
+        needed = terms.needed(count)
         if terms.is_plain:
-            cost = terms.cost(terms.plain_award(needed))
+            cost = terms.cost(terms.plain_award(count))
         else:
-            cost = vector(*(self.supply(part_id, metric, needed).cost(needed) for metric in MONEY))
-        return cost - self.unit_price(part_id) * (count * terms.need_per_installed)
+            cost = vector(*(self.supply(lot, metric, needed).cost(needed) for metric in MONEY))
+        return cost - self.unit_price(lot) * (count * terms.need_per_installed)
 
-    def beats(self, part_id: str, other_id: str) -> bool:
+    def beats(self, lot: Lot, other_lot: Lot) -> bool:
         """Whether a part is no worse than another at any quantity. Between equals, the lower id wins."""
-        one, other = self.terms(part_id), self.terms(other_id)
+        one, other = self.terms(lot), self.terms(other_lot)
         if not (one.is_plain and other.is_plain) or self.costs.scenario.limits.supplier_share is not None:
             return False
         if len({(terms.sources[0].pack_size, terms.spares_rate, terms.services) for terms in (one, other)}) > 1:
             return False
         savings = np.concatenate([other.per_ordered - one.per_ordered, other.per_installed - one.per_installed])
-        return bool(savings.min() >= 0 and (savings.max() > 0 or part_id < other_id))
+        return bool(savings.min() >= 0 and (savings.max() > 0 or lot < other_lot))
 
 
-class PhaseFloors:
-    """The rates of a growing fabric. Each unit costs at least the last phase's, plus a premium for each phase before it.
+class PhaseRates:
+    """Rates by part, for a search that does not know yet in which phase a unit is bought.
 
-    So the last phase's floors bound the whole design, and an earlier phase's add to that for what stands by then.
+    Each unit costs at least the last phase's rate, plus a premium for each phase before it in which it stands. So the
+    last phase's rates bound the whole design, and an earlier phase's add to that for what stands by then.
     """
 
-    def __init__(self, floors: PriceFloors, phase: int) -> None:
-        self.costs, self._floors, self._phase = floors.costs, floors, phase
+    def __init__(self, prices: PriceBounds, phase: int = -1) -> None:
+        self._prices, self._lots, self._phases = prices, prices.costs.lots, len(prices.costs.phase_years)
+        self._phase = phase % self._phases
         self.rate = cache(self._rate)
 
-    def _rate(self, part_id: str) -> Vector:
-        falling = np.minimum.accumulate([self._floors.rate(lot) for lot in self.costs.lots(part_id)])
-        premium: Vector = falling[self._phase] - (falling[self._phase + 1] if self._phase + 1 < len(falling) else 0)
+    def _rate(self, part: str) -> Vector:
+        falling = [*accumulate(map(self._prices.rate, self._lots(part)), np.minimum), NOTHING]
+        premium: Vector = falling[self._phase] - falling[self._phase + 1]
         return premium
 
-    def least(self, part_id: str, count: float) -> Vector:
-        return self.rate(part_id) * count
+    def least(self, part: str, count: float) -> Vector:
+        """Spares round in each phase by itself, so with phases a count tells nothing of them."""
+        return self._prices.least(Lot(part), count) if self._phases == 1 else self.rate(part) * count
 
     def credit(self, parts: Iterable[str]) -> Vector:
-        is_last = self._phase + 1 == len(self.costs.phase_years)
-        return self._floors.credit(lot for part in parts for lot in self.costs.lots(part)) if is_last else NOTHING
-
-
-Floors = PriceFloors | PhaseFloors
+        if not self._prices.costs.awarded or self._phase + 1 < self._phases:
+            return NOTHING
+        return self._prices.credit(lot for part in parts for lot in self._lots(part))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from planner.costing.lots import lot_of, part_of, phase_of
+from planner.costing.lots import Lot
 from planner.costing.market import Market, Source
 from planner.costing.metrics import NOTHING, Vector, vector
 from planner.costing.terms import Award, Terms
@@ -30,60 +30,59 @@ class CostModel:
         self.phase_years = [phase.year for phase in scenario.cluster.phases] or [0]
         self.energy_per_watt_year = finance.pue * HOURS_PER_YEAR * (finance.electricity_price or 0.0) / 1000
         self.space_per_watt_year = finance.rack_space_price * MONTHS_PER_YEAR / 1000
-        self._terms: dict[str, Terms] = {}
+        self._terms: dict[Lot, Terms] = {}
         quoted_or_owned = catalog.parts.keys() & {*self.market.offers, *scenario.purchasing.owned}
-        # The parts whose cost is not simply a price times a quantity.
+        # The lots whose cost is not simply a price times a quantity.
         self.awarded = {
             lot
             for part in quoted_or_owned
-            if self.terms(part).most_units and not self.terms(part).is_plain
+            if self.terms(Lot(part)).most_units and not self.terms(Lot(part)).is_plain
             for lot in self.lots(part)
         }
 
-    def lots(self, part_id: str) -> list[str]:
-        return [lot_of(part_id, phase) for phase in range(len(self.phase_years))]
+    def lots(self, part_id: str) -> list[Lot]:
+        return [Lot(part_id, phase) for phase in range(len(self.phase_years))]
 
-    def part(self, lot: str) -> Part:
-        return self.catalog.parts[part_of(lot)]
+    def part(self, lot: Lot) -> Part:
+        return self.catalog.parts[lot.part]
 
     def why_not(self, part: Part) -> str | None:
         """Why a part cannot be bought and costed, if it cannot."""
-        if not self.terms(part.id).most_units:
+        if not self.terms(Lot(part.id)).most_units:
             return self.market.sources(part)[1]
         if typical_watts(part) is None:
             return "its power is unknown"
-        for service in self.terms(part.id).services:
-            if reason := self.why_not(self.catalog.services[service]):
-                return f"it needs {service}, but {reason}"
+        for service in self.terms(Lot(part.id)).services:
+            if reason := self.why_not(self.part(service)):
+                return f"it needs {service.part}, but {reason}"
         return None
 
-    def terms(self, part_id: str) -> Terms:
-        if part_id not in self._terms:
-            self._terms[part_id] = self._work_out(self.part(part_id), phase_of(part_id))
-        return self._terms[part_id]
+    def terms(self, lot: Lot) -> Terms:
+        if lot not in self._terms:
+            self._terms[lot] = self._work_out(self.part(lot), lot.phase)
+        return self._terms[lot]
 
-    def counts_towards_shares(self, part_id: str) -> bool:
+    def counts_towards_shares(self, lot: Lot) -> bool:
         """Shares are of the net price of what is ordered on day one, without installation."""
-        return category_of(self.part(part_id)) != "installation" and not self.terms(part_id).billed_yearly
+        return category_of(self.part(lot)) != "installation" and not self.terms(lot).billed_yearly
 
-    def with_services(self, installed: Mapping[str, int]) -> Counter[str]:
+    def with_services(self, installed: Mapping[Lot, int]) -> Counter[Lot]:
         """The hardware, and the labour and licences that each unit of it brings."""
-        bill = Counter({part: count for part, count in installed.items() if count})
-        for part, count in list(bill.items()):
-            bill.update(dict.fromkeys(self.terms(part).services, count))
+        bill = Counter({lot: count for lot, count in installed.items() if count})
+        for lot, count in list(bill.items()):
+            for service in self.terms(lot).services:
+                bill[service] += count
         return bill
 
-    def total(self, installed: Mapping[str, int], awards: Mapping[str, Award]) -> Vector:
-        """The exact figures of some hardware with its services, given how each part is got."""
-        running = (self.terms(part).per_installed * count for part, count in self.with_services(installed).items())
-        return sum(running, NOTHING) + sum((self.terms(part).cost(award) for part, award in awards.items()), NOTHING)
+    def total(self, installed: Mapping[Lot, int], awards: Mapping[Lot, Award]) -> Vector:
+        """The exact figures of some hardware with its services, given how each lot is got."""
+        running = (self.terms(lot).per_installed * count for lot, count in self.with_services(installed).items())
+        return sum(running, NOTHING) + sum((self.terms(lot).cost(award) for lot, award in awards.items()), NOTHING)
 
-    def plain_total(self, installed: Mapping[str, int]) -> Vector:
-        """For parts with no award to decide."""
-        bill = ((self.terms(part), part, count) for part, count in self.with_services(installed).items())
-        return self.total(
-            installed, {part: terms.plain_award(count + terms.spares(count)) for terms, part, count in bill}
-        )
+    def plain_total(self, installed: Mapping[Lot, int]) -> Vector:
+        """For lots with no award to decide."""
+        bill = self.with_services(installed).items()
+        return self.total(installed, {lot: self.terms(lot).plain_award(count) for lot, count in bill})
 
     def _services(self, part: Part) -> tuple[str, ...]:
         if isinstance(part, Service):
@@ -128,7 +127,7 @@ class CostModel:
             supported=supported,
             wears_out=wears_out,
             watts=watts,
-            services=tuple(lot_of(service, phase) for service in self._services(part)),
+            services=tuple(Lot(service, phase) for service in self._services(part)),
             per_installed=vector(
                 tco=watts * (self.energy_per_watt_year + self.space_per_watt_year) * annuity,
                 power=watts,

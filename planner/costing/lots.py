@@ -1,17 +1,23 @@
-"""A lot is a part as bought in one phase. The model treats each lot as a part of its own."""
+"""Lots: what is bought, and when."""
 
-# No catalog id holds a tab.
-_MARK = "\t"
-
-
-def lot_of(part: str, phase: int) -> str:
-    """Phases count from 0, whose lots go by the part's own id."""
-    return f"{part}{_MARK}{phase}" if phase else part
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 
-def part_of(lot: str) -> str:
-    return lot.partition(_MARK)[0]
+class Lot(NamedTuple):
+    """A part as bought in one phase, counted from 0. Each fabric buys its own lots."""
+
+    part: str
+    phase: int = 0
 
 
-def phase_of(lot: str) -> int:
-    return int(lot.partition(_MARK)[2] or 0)
+def by_phase(standing: Sequence[Mapping[str, int]]) -> Counter[Lot]:
+    """The lots to buy, given what stands in each phase."""
+    lots = Counter[Lot]()
+    for phase, (before, now) in enumerate(pairwise([{}, *standing])):
+        for part, count in now.items():
+            if count > before.get(part, 0):
+                lots[Lot(part, phase)] = count - before.get(part, 0)
+    return lots

@@ -1,4 +1,4 @@
-"""How one part is bought, and what it costs to keep."""
+"""How one lot is bought, and what it costs to keep."""
 
 import math
 from collections import defaultdict
@@ -8,9 +8,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+from planner.costing.lots import Lot
 from planner.costing.market import Source
 from planner.costing.metrics import NOTHING, Metric, Vector
 from planner.costing.supply import Step, Supply, steps_of, with_second_source
+from planner.counting import ceil_div
 
 
 class Award(NamedTuple):
@@ -43,7 +45,7 @@ class Terms:
     supported: bool
     wears_out: bool
     watts: float
-    services: tuple[str, ...]
+    services: tuple[Lot, ...]
     per_installed: Vector
 
     @cached_property
@@ -69,9 +71,12 @@ class Terms:
         exact = self.spares_rate * installed
         return math.floor(exact + Fraction(1, 2)) if self.spares_to_nearest else math.ceil(exact)
 
-    def plain_award(self, needed: int) -> Award:
+    def needed(self, installed: int) -> int:
+        return installed + self.spares(installed)
+
+    def plain_award(self, installed: int) -> Award:
         pack = self.sources[0].pack_size
-        return Award(0, (-(-needed // pack) * pack,))
+        return Award(0, (ceil_div(self.needed(installed), pack) * pack,))
 
     def cost(self, award: Award) -> Vector:
         orders = zip(self.sources, self.weights, award.orders, strict=True)

@@ -6,24 +6,25 @@ cost. Leaving such twins in would make the solver try every way to split an orde
 
 from itertools import permutations
 
-from planner.costing.bounds import PriceFloors
-from planner.families.clos.runs import Option
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import Lot
+from planner.families.runs import Cabling
 
 _Roles = tuple[str | None, ...]
 
 
-def _roles(option: Option) -> _Roles:
-    medium = option.medium
-    return option.cable, medium.upper_module, medium.lower_module, option.guest_module, str(medium.links_per_cable)
+def _roles(cabling: Cabling) -> _Roles:
+    medium = cabling.medium
+    return cabling.cable, medium.upper_module, medium.lower_module, cabling.guest_module, str(medium.links_per_cable)
 
 
-def needless_parts(menus: list[list[Option]], floors: PriceFloors) -> set[str]:
+def needless_parts(menus: list[list[Cabling]], prices: PriceBounds) -> set[str]:
     jobs: dict[str, list[tuple[_Roles, set[_Roles]]]] = {}
     for menu in menus:
         offered = set(map(_roles, menu))
-        for option in menu:
-            for part in option.part_ids:
-                jobs.setdefault(part, []).append((_roles(option), offered))
+        for cabling in menu:
+            for part in cabling.part_ids:
+                jobs.setdefault(part, []).append((_roles(cabling), offered))
 
     def does_every_job(substitute: str, part: str) -> bool:
         return all(
@@ -33,5 +34,5 @@ def needless_parts(menus: list[list[Option]], floors: PriceFloors) -> set[str]:
     return {
         part
         for substitute, part in permutations(jobs, 2)
-        if does_every_job(substitute, part) and floors.beats(substitute, part)
+        if does_every_job(substitute, part) and prices.beats(Lot(substitute), Lot(part))
     }

@@ -1,36 +1,31 @@
-"""The design space of each fabric: its hardware, its floor and its tree of designs."""
+"""The design space of each fabric: its hardware, its hall, and the trees of its families."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
-from planner.costing.bounds import PriceFloors
+from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
-from planner.families.candidate import CandidateBuilder
-from planner.families.clos.borders import Borders
-from planner.families.clos.delivery import Delivery
-from planner.families.clos.tree import Tree
-from planner.hall.square import Floor
+from planner.costing.metrics import is_possible
+from planner.families.clos.family import ClosFamily
+from planner.families.interface import Family
+from planner.hall.interface import Hall
+from planner.hall.racks import Racks
+from planner.hall.square import SquareHall
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Offer
-from planner.inputs.scenario.fabrics import BACK_END, FabricSpec, fabrics_of, with_own_rows
+from planner.inputs.scenario.fabrics import fabrics_of, with_own_rows
 from planner.inputs.scenario.schema import Scenario
+
+FAMILIES: list[Callable[[Hardware, Hall, PriceBounds], Family]] = [ClosFamily]
 
 
 class DesignSpace:
-    def __init__(self, spec: FabricSpec, prices: PriceFloors) -> None:
-        self.spec, self.scenario = spec, spec.scenario
-        self.prices, self.costs, self.catalog = prices, prices.costs, prices.costs.catalog
-        self.hardware = Hardware(spec, self.costs)
-        self.floor = Floor(spec.scenario.site, self.hardware.system)
-        self.builder = CandidateBuilder(self.hardware, self.floor, prices)
-        self.delivery = Delivery(self.hardware, self.floor, self.costs)
-        self.borders = Borders(self.hardware, prices) if spec.site and spec.network == BACK_END else None
-        self.roots = Tree(self.hardware, self.floor, prices, self.builder, self.delivery, self.borders).roots()
-
-    @property
-    def name(self) -> str:
-        kind = self.catalog.networks.get(self.spec.network) if self.spec.network != BACK_END else None
-        return ": ".join(filter(None, (self.spec.site, kind.name if kind else "Back end")))
+    def __init__(self, hardware: Hardware, prices: PriceBounds) -> None:
+        self.hardware, self.spec, self.prices, self.costs = hardware, hardware.spec, prices, prices.costs
+        self.hall: Hall = SquareHall(self.spec.room, Racks(self.spec.room, self.spec.host))
+        self.families = [family(hardware, self.hall, prices) for family in FAMILIES]
+        self.roots = [root for family in self.families for root in family.roots() if is_possible(root.bound)]
 
 
 def spaces_of(
@@ -40,5 +35,9 @@ def spaces_of(
     share_penalties: Mapping[str, float] | None = None,
 ) -> tuple[DesignSpace, ...]:
     """Of each fabric of a resolved scenario, on one cost model."""
-    prices = PriceFloors(CostModel(scenario, with_own_rows(catalog, scenario), offers), share_penalties)
-    return tuple(DesignSpace(spec, prices) for spec in fabrics_of(scenario, catalog))
+    costs = CostModel(scenario, with_own_rows(catalog, scenario), offers)
+    fabrics = [Hardware(spec, costs) for spec in fabrics_of(scenario, catalog)]
+    users = Counter(part for hardware in fabrics for part in hardware.parts) if costs.awarded else Counter()
+    pooled = costs.catalog.parts if scenario.sites else {part for part, count in users.items() if count > 1}
+    prices = PriceBounds(costs, pooled, share_penalties)
+    return tuple(DesignSpace(hardware, prices) for hardware in fabrics)

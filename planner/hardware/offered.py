@@ -1,16 +1,18 @@
 """The NICs, switches and port modes that may compete in a scenario, and why the others may not."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from planner.costing.cost_model import CostModel
+from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.hardware.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
 from planner.inputs.catalog.parts import Manager, Nic, Part, Switch, nameplate_watts, vendor_matches
 from planner.inputs.scenario.fabrics import FabricSpec, staffing_id
-from planner.inputs.scenario.schema import Scenario
+from planner.inputs.scenario.schema import Site
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,10 @@ class Hop:
         return self.switch.uplink_cages or self.cages - ceil_div(downlinks, self.upper.links)
 
     @cached_property
+    def stock_lengths(self) -> list[float]:
+        return sorted({length for medium in self.media for length, _ in medium.stock})
+
+    @cached_property
     def parts(self) -> set[str]:
         modules = {module for medium in self.media for module in (medium.lower_module, medium.upper_module) if module}
         return {self.switch.id, *modules, *(cable for medium in self.media for _, cable in medium.stock)}
@@ -61,16 +67,15 @@ class Access:
 
 class Hardware:
     def __init__(self, spec: FabricSpec, costs: CostModel) -> None:
-        scenario, catalog = spec.scenario, costs.catalog
-        self.spec, self.scenario, self.catalog, self.costs = spec, scenario, catalog, costs
-        self.system = catalog.systems[scenario.cluster.system]
-        self.nodes = self.system.nodes_for(scenario.cluster.gpus)
+        self.spec, self.rules, self.system = spec, spec.rules, spec.host
+        self.costs, self.catalog = costs, costs.catalog
         # In each plane.
         self.rails = self.system.nics_per_node // spec.planes_per_port
         self.not_offered: dict[str, str] = {}
-        self.media = MediaFinder(catalog, scenario.fabric, self._can_buy)
-        self._switches = [switch for _, switch in sorted(catalog.switches.items()) if self._competes(switch)]
+        self.media = MediaFinder(self.catalog, spec.rules, self._can_buy)
+        self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._competes(switch)]
         self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
+        self.within_reach = cache(self._within_reach)
         self.accesses = [access for leaf in self._for_tier("leaf") for access in self._accesses(leaf)]
 
     def uplinks(self, below: Hop, tier: str) -> list[Hop]:
@@ -83,7 +88,12 @@ class Hardware:
     def least_latency_ns(self, technology: str) -> float:
         return min(switch.latency_ns or 0.0 for switch in self._switches if switch.technology == technology)
 
-    def within_reach(self, access: Access) -> set[str]:
+    @cached_property
+    def parts(self) -> set[str]:
+        """Every part that some design could have, but for its links to other sites."""
+        return set().union(*map(self.within_reach, self.accesses))
+
+    def _within_reach(self, access: Access) -> set[str]:
         """Every part that a design with this access could have."""
         spines = self.uplinks(access.hop, "spine")
         cores = {core for spine in spines for core in self.uplinks(spine, "core")}
@@ -92,10 +102,24 @@ class Hardware:
         parts |= {staffing_id(access.hop.switch.technology)} & self.catalog.services.keys()
         if access.manager:
             parts |= {access.manager.id, access.manager.adapter_licence} - {""}
-        return parts.union(*(self.costs.terms(part).services for part in parts))
+        return parts | {service.part for part in parts for service in self.costs.terms(Lot(part)).services}
+
+    def access_parts(self, access: Access, nodes: int) -> dict[str, Counter[str]]:
+        """By where they go: NICs, fabric managers with their licences, and the staff of the first back end."""
+        spec, adapters, parts = self.spec, nodes * self.system.nics_per_node, defaultdict[str, Counter[str]](Counter)
+        sites, staff = self.costs.scenario.sites, staffing_id(access.hop.switch.technology)
+        if spec.is_back_end and spec.site == (sites[0].name if sites else "") and staff in self.catalog.services:
+            parts["staff"][staff] = 1
+        if not self.system.nics_included:
+            parts["node"][access.nic.id] = adapters
+        if manager := access.manager:
+            parts["manager"][manager.id] = manager.per_plane * access.planes
+            if manager.adapter_licence:
+                parts["manager"][manager.adapter_licence] = adapters
+        return parts
 
     def _find_uplinks(self, below: Hop, tier: str) -> Iterator[Hop]:
-        fabric = self.scenario.fabric
+        fabric = self.rules
         for cage in uplink_cages(below.switch):
             if cage.gbps >= below.gbps and fabric.uplink_speed in (None, cage.gbps):
                 for switch in self._for_tier(tier):
@@ -114,7 +138,7 @@ class Hardware:
         return self.catalog.modules[medium.upper_module].line_system if medium.upper_module else ""
 
     def _for_tier(self, tier: str) -> list[Switch]:
-        fabric = self.scenario.fabric
+        fabric = self.rules
         switches = [switch for switch in self._switches if tier in switch.roles]
         if pinned := getattr(fabric, f"{tier}_switch"):
             if tier not in (roles := self.catalog.switches[pinned].roles):
@@ -135,7 +159,7 @@ class Hardware:
         return not reason
 
     def _competes(self, switch: Switch) -> bool:
-        fabric, site = self.scenario.fabric, self.scenario.site
+        fabric, site = self.rules, self.spec.room
         named = switch.id in fabric.named_switches
         filters = {
             "fabric.technologies leaves it out": switch.technology in fabric.technologies,
@@ -149,21 +173,20 @@ class Hardware:
             "it is retired": switch.status != "retired",
             f"it is {switch.status}; see fabric.include": named or switch.status in ("current", *fabric.include),
             "it is a modular chassis; see fabric.include": named or not switch.modular or "modular" in fabric.include,
-            "its latency is unknown": self.scenario.limits.latency is None or switch.latency_ns is not None,
+            "its latency is unknown": self.spec.limits.latency is None or switch.latency_ns is not None,
             "it needs liquid cooling; see site.liquid_cooling": switch.cooling == "air" or bool(site.liquid_cooling),
-            "it does not fit a rack": _fits_a_rack(switch, 1, self.scenario),
+            "it does not fit a rack": _fits_a_rack(switch, 1, self.spec.room),
         }
         if reason := next((reason for reason, holds in conditions.items() if not holds), None):
             self.not_offered[switch.id] = reason
         return not reason and self._can_buy(switch)
 
     def _nic_cages(self, leaf: Switch) -> Iterator[tuple[Nic, int, Cage]]:
-        system, fabric = self.system, self.scenario.fabric
-        wanted = (self.scenario.cluster.bandwidth_per_gpu or 0.0) * system.gpus_per_node
+        system, fabric = self.system, self.rules
         for nic in (self.catalog.nics[name] for name in system.nics):
             if system.nics_included or (nic.status in ("current", *fabric.include, leaf.status) and self._can_buy(nic)):
                 for mode in nic.modes(self.catalog.technologies[leaf.technology].link_protocol):
-                    is_enough = system.nics_per_node * mode.ports * mode.gbps >= wanted - 1e-9
+                    is_enough = system.nics_per_node * mode.ports * mode.gbps >= self.spec.node_gbps - 1e-9
                     if is_enough and fabric.planes in (None, mode.ports):
                         yield (
                             nic,
@@ -205,17 +228,19 @@ class Hardware:
             for manager in self.catalog.managers.values()
             if manager.technology == leaf.technology and manager.status != "retired"
         ]
-        addresses = (self.catalog.technologies[leaf.technology].max_addresses or math.inf) - self.nodes * self.rails
-        if not (managers and self.scenario.fabric.manager):
+        addresses = (
+            self.catalog.technologies[leaf.technology].max_addresses or math.inf
+        ) - self.spec.nodes * self.rails
+        if not (managers and self.rules.manager):
             return Access(nic, planes, per_cage, hop, None, None, None, addresses)
         offered = filter(self._can_manage, managers)
-        for manager in sorted(offered, key=lambda each: (self.costs.terms(each.id).owned_value, each.id)):
+        for manager in sorted(offered, key=lambda each: (self.costs.terms(Lot(each.id)).owned_value, each.id)):
             port = None
             if mode := leaf.manager_mode:
                 cage = Cage(leaf.technology, (leaf.manager_cage,), mode.ports, mode.gbps, mode.lane_gbps or 0)
                 port = self._manager_hop(manager, leaf, cage._replace(brings=leaf.status))
             through_leaf = self._manager_hop(manager, leaf, hop.upper)
-            if through_leaf and _fits_a_rack(manager, manager.per_plane * planes, self.scenario):
+            if through_leaf and _fits_a_rack(manager, manager.per_plane * planes, self.spec.room):
                 return Access(nic, planes, per_cage, hop, manager, through_leaf, port, addresses - manager.per_plane)
         return None
 
@@ -233,6 +258,5 @@ class Hardware:
         return Hop(cages[0], leaf, upper, tuple(media)) if cages else None
 
 
-def _fits_a_rack(part: Switch | Manager, count: int, scenario: Scenario) -> bool:
-    site = scenario.site
+def _fits_a_rack(part: Switch | Manager, count: int, site: Site) -> bool:
     return count * part.rack_units <= site.rack_units and count * nameplate_watts(part) <= (site.rack_power or 0) * 1000

@@ -14,7 +14,7 @@ _ROUNDS = 3
 
 
 class Relaxation(NamedTuple):
-    """A lower bound on a design's objective, and by class how much each option adds to that bound."""
+    """A lower bound on a design's objective, and by class how much each cabling adds to that bound."""
 
     bound: float
     surcharges: list[Vector]
@@ -22,7 +22,7 @@ class Relaxation(NamedTuple):
 
 class _Costs(NamedTuple):
     fixed: float
-    options: list[Vector]
+    cablings: list[Vector]
 
 
 def relax(candidate: Candidate, objective: Metric, caps: Caps) -> Relaxation:
@@ -35,23 +35,23 @@ def relax(candidate: Candidate, objective: Metric, caps: Caps) -> Relaxation:
 
 
 def _at_own_quantities(candidate: Candidate, objective: Metric, costs: _Costs) -> _Costs:
-    """Reprices each part for what this design can take of it: a break may be out of reach, and stock may run out."""
-    floors, parts, classes = candidate.prices, candidate.awarded, candidate.classes
-    starts = np.cumsum([0, *(len(each) for each in costs.options)])
+    """Reprices each lot for what this design can take of it: a break may be out of reach, and stock may run out."""
+    pricing, lots, classes = candidate.prices, candidate.awarded, candidate.classes
+    starts = np.cumsum([0, *(len(each) for each in costs.cablings)])
     runs = np.array([run.count_of_runs for run in classes])
-    fixed_parts, most = floors.costs.with_services(candidate.fixed_parts), candidate.most_installed()
-    shares = np.array([floors.terms(part).need_per_installed for part in parts])
-    fixed_needs = np.array([fixed_parts[part] for part in parts]) * shares
-    needs = np.zeros((len(parts), starts[-1]))
+    fixed_lots, most = pricing.costs.with_services(candidate.fixed_lots), candidate.most_installed
+    shares = np.array([pricing.terms(lot).need_per_installed for lot in lots])
+    fixed_needs = np.array([fixed_lots[lot] for lot in lots]) * shares
+    needs = np.zeros((len(lots), starts[-1]))
     for run, start in zip(classes, starts, strict=False):
-        for part, units in run.menu.awarded.items():
-            needs[parts.index(part), start : start + len(units)] = units
+        for lot, units in run.menu.awarded.items():
+            needs[lots.index(lot), start : start + len(units)] = units
     needs *= shares[:, None]
 
-    supplies = [floors.supply(part, objective, most[part] * share) for part, share in zip(parts, shares, strict=True)]
-    rates = np.array([floors.unit_price(part)[objective] for part in parts])
+    supplies = [pricing.supply(lot, objective, most[lot] * share) for lot, share in zip(lots, shares, strict=True)]
+    rates = np.array([pricing.unit_price(lot)[objective] for lot in lots])
     prices = np.array([supply.prices[0] for supply in supplies])
-    values = np.concatenate(costs.options) + (prices - rates) @ needs
+    values = np.concatenate(costs.cablings) + (prices - rates) @ needs
     scarce = [at for at, supply in enumerate(supplies) if supply.runs_out or supply.prices[-1] > supply.prices[0]]
     for at in scarce * min(_ROUNDS, len(scarce)):
         supply = supplies[at]
@@ -67,14 +67,14 @@ def _at_own_quantities(candidate: Candidate, objective: Metric, costs: _Costs) -
         prices[at], values = trials[best], moved[best]
 
     credit = sum(float(supply.credit(price)) for supply, price in zip(supplies, prices, strict=True))
-    fixed = costs.fixed + floors.credit(parts)[objective] - credit + (prices - rates) @ fixed_needs
+    fixed = costs.fixed + pricing.credit(lots)[objective] - credit + (prices - rates) @ fixed_needs
     return _Costs(fixed, np.split(values, starts[1:-1]))
 
 
 def _at(candidate: Candidate, costs: _Costs, limited: Metric, cap: float, multiplier: float) -> Relaxation:
     bound = costs.fixed + multiplier * (candidate.fixed_figures[limited] - cap - tolerance(cap))
     surcharges = []
-    for run, own in zip(candidate.classes, costs.options, strict=True):
+    for run, own in zip(candidate.classes, costs.cablings, strict=True):
         values = own + multiplier * run.menu.figures[:, limited]
         bound += run.count_of_runs * values.min()
         surcharges.append(values - values.min())
@@ -84,7 +84,7 @@ def _at(candidate: Candidate, costs: _Costs, limited: Metric, cap: float, multip
 def _priced(candidate: Candidate, costs: _Costs, limited: Metric, cap: float) -> Relaxation:
     """Makes the cheapest swaps until the limit is met; the last swap's price is the multiplier."""
     excess, swaps = candidate.fixed_figures[limited] - cap - tolerance(cap), []
-    for run, own in zip(candidate.classes, costs.options, strict=True):
+    for run, own in zip(candidate.classes, costs.cablings, strict=True):
         hull = _lower_hull(own, run.menu.figures[:, limited])
         excess += run.count_of_runs * hull[0][1]
         for (cost, use), (dearer, less) in pairwise(hull):
@@ -98,7 +98,7 @@ def _priced(candidate: Candidate, costs: _Costs, limited: Metric, cap: float) ->
 
 
 def _lower_hull(costs: Vector, uses: Vector) -> list[tuple[float, float]]:
-    """The options worth swapping to, from the cheapest to the one that uses least."""
+    """The cablings worth swapping to, from the cheapest to the one that uses least."""
     hull: list[tuple[float, float]] = []
     for cost, use in sorted(zip(costs.tolist(), uses.tolist(), strict=True)):
         if hull and use >= hull[-1][1] - 1e-9:

@@ -3,42 +3,32 @@
 import heapq
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from planner.costing.metrics import Caps, Metric, Vector, tolerance
-from planner.families.branch import Branch
+from planner.costing.metrics import Metric, Vector, tolerance
 from planner.families.candidate import Candidate
-from planner.families.clos.shape import Shape
-from planner.families.space import DesignSpace
+from planner.families.interface import Branch
+from planner.optimise.question import Question
 from planner.optimise.relaxation import Relaxation, relax
 
 _STEPS_PER_REPORT = 2000
 
 
-@dataclass(frozen=True)
-class Question:
-    """What to minimise, under which limits. ``admits`` must refuse all that follows from a partial shape it refuses.
-
-    It is asked only of back ends, which come first in ``spaces``. ``site_watts`` caps the network power of each site.
-    """
-
-    spaces: tuple[DesignSpace, ...]
-    objective: Metric = Metric.TCO
-    caps: Caps = field(default_factory=dict)
-    admits: Callable[[Shape], bool] = lambda _: True
-    site_watts: Mapping[str, float] = field(default_factory=dict)
-
-    @property
-    def space(self) -> DesignSpace:
-        return self.spaces[0]
-
-
 class Listed(NamedTuple):
     candidate: Candidate
     relaxation: Relaxation
+
+
+class Open(NamedTuple):
+    """A branch that has not been walked. A whole design gets its ``relaxation`` when it first comes up."""
+
+    bound: float
+    order: int
+    branch: Branch
+    relaxation: Relaxation | None = None
 
 
 class Search:
@@ -52,56 +42,83 @@ class Search:
         self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in question.caps.items()]
         # Among equal bounds the newest goes first, so that the walk dives to a design instead of fanning out.
         self._order = count(0, -1)
-        self._heap: list[tuple[float, int, Branch | Listed]] = []
+        self.open: list[Open] = []
         # Tells, from its least figures, whether a branch is of no use for a reason that only the caller knows.
         self.is_outdone: Callable[[Vector], bool] | None = None
-        self._open(question.space.roots)
+        self.open += self._opened(question.space.roots)
+        heapq.heapify(self.open)
 
     @property
     def bound(self) -> float:
         """No design that has not been handed out can do better than this."""
-        return self._heap[0][0] if self._heap else math.inf
+        return self.open[0].bound if self.open else math.inf
 
     def next_design(self, cutoff: float = math.inf, until: float = math.inf) -> Listed | None:
         """The design with the lowest bound, unless that is above the cutoff, or none is left, or time is up."""
-        while self._heap and self.bound <= cutoff and time.monotonic() < min(until, self._deadline):
-            bound, _, entry = heapq.heappop(self._heap)
+        while self.open and self.bound <= cutoff and time.monotonic() < min(until, self._deadline):
+            entry = heapq.heappop(self.open)
             if next(self._steps) % _STEPS_PER_REPORT == 0:
-                self._progress(bound)
-            if self.is_outdone and self.is_outdone(entry.candidate.least if isinstance(entry, Listed) else entry.bound):
+                self._progress(entry.bound)
+            if self.is_outdone and self.is_outdone(entry.branch.bound):
                 continue
-            if isinstance(entry, Listed):
-                return entry
-            if entry.candidate:
-                relaxation = relax(entry.candidate, self._question.objective, self._question.caps)
-                self._push(max(bound, relaxation.bound), Listed(entry.candidate, relaxation))
-            else:
-                self._open(entry.children)
+            if entry.branch.candidate and entry.relaxation:
+                return Listed(entry.branch.candidate, entry.relaxation)
+            for each in self.step(entry):
+                heapq.heappush(self.open, each)
         return None
 
+    def step(self, entry: Open) -> Iterable[Open]:
+        """What takes the place of an open branch: its children, or for a whole design a better bound."""
+        if not (candidate := entry.branch.candidate):
+            return self._opened(entry.branch.children)
+        relaxation = relax(candidate, self._question.objective, self._question.caps)
+        return [Open(round(max(entry.bound, relaxation.bound), 3), next(self._order), entry.branch, relaxation)]
+
     def dives(self, most_steps: float = math.inf) -> Iterator[Candidate]:
-        """Designs that may meet the limits, found depth first from the most promising branches. They stay listed."""
-        stack = [entry for _, _, entry in sorted(self._heap, reverse=True)]
+        """Designs that may meet the limits, found depth first from the most promising branches. They stay open."""
+        stack = [entry.branch for entry in sorted(self.open, reverse=True)]
         for step in count():
             if not stack or step > most_steps or time.monotonic() >= self._deadline:
                 break
-            entry = stack.pop()
-            if entry.candidate:
-                yield entry.candidate
-            if isinstance(entry, Branch):
-                children = self._within_limits(entry.children)
-                stack += sorted(children, key=lambda child: -child.bound[self._question.objective])
+            if (branch := stack.pop()).candidate:
+                yield branch.candidate
+            children = filter(self._may_serve, branch.children)
+            stack += sorted(children, key=lambda child: -child.bound[self._question.objective])
 
-    def _within_limits(self, branches: Iterable[Branch]) -> Iterator[Branch]:
-        for branch in branches:
-            within = all(branch.bound[metric] <= ceiling for metric, ceiling in self._ceilings)
-            if within and self._question.admits(branch.shape):
-                yield branch
+    def _opened(self, branches: Iterable[Branch]) -> Iterator[Open]:
+        for branch in filter(self._may_serve, branches):
+            # Rounded, so that float noise does not split bounds that are equal.
+            yield Open(round(float(branch.bound[self._question.objective]), 3), next(self._order), branch)
 
-    def _open(self, branches: Iterable[Branch]) -> None:
-        for branch in self._within_limits(branches):
-            self._push(float(branch.bound[self._question.objective]), branch)
+    def is_within_limits(self, least: Vector) -> bool:
+        return all(least[metric] <= ceiling for metric, ceiling in self._ceilings)
 
-    def _push(self, bound: float, entry: Branch | Listed) -> None:
-        # Rounded, so that float noise does not split bounds that are equal.
-        heapq.heappush(self._heap, (round(bound, 3), next(self._order), entry))
+    def _may_serve(self, branch: Branch) -> bool:
+        return self.is_within_limits(branch.bound) and self._question.admits(branch)
+
+
+def by_fabric(question: Question, deadline: float) -> list[Question]:
+    """A question for each fabric alone, with what the limits leave it when all others use their least."""
+    if len(question.spaces) == 1:
+        return [question]
+    alone = [
+        Question((space,), question.objective, admits=question.admits if space.spec.is_back_end else lambda _: True)
+        for space in question.spaces
+    ]
+
+    def least_of(each: Question, metric: Metric) -> float:
+        search = Search(replace(each, objective=metric), deadline)
+        design = search.next_design()
+        return design.relaxation.bound if design else search.bound
+
+    limited = {*question.caps, *([Metric.POWER] if question.site_watts else [])}
+    least = {metric: [least_of(each, metric) for each in alone] for metric in limited}
+    questions = []
+    for index, each in enumerate(alone):
+        others = [at for at in range(len(alone)) if at != index]
+        caps = {metric: cap - sum(least[metric][at] for at in others) for metric, cap in question.caps.items()}
+        if (site := each.space.spec.site) in question.site_watts:
+            neighbours = sum(least[Metric.POWER][at] for at in others if alone[at].space.spec.site == site)
+            caps[Metric.POWER] = min(caps.get(Metric.POWER, math.inf), question.site_watts[site] - neighbours)
+        questions.append(replace(each, caps={metric: max(cap, -1.0) for metric, cap in caps.items()}))
+    return questions

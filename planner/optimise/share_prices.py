@@ -7,9 +7,9 @@ from planner.costing.metrics import Metric
 from planner.families.space import spaces_of
 from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.solver import shadow_prices
-from planner.optimise.milp.variables import Column
-from planner.optimise.search import Question, Search
-from planner.optimise.shortlist import by_fabric
+from planner.optimise.milp.variables import Contender, Slate
+from planner.optimise.question import Question
+from planner.optimise.search import Search, by_fabric
 
 _MOST_ROUNDS = 8
 # Short of 1 / cap, where the other suppliers' parts would be free.
@@ -23,7 +23,7 @@ def with_share_prices(question: Question, deadline: float) -> Question:
         return question
     objective = Metric.CAPEX if question.objective == Metric.CAPEX else Metric.TCO
     # By rank, which is the same for one design in two spaces.
-    columns: list[dict[str, Column]] = [{} for _ in question.spaces]
+    known: list[dict[str, Contender]] = [{} for _ in question.spaces]
     spaces, best, best_bound = question.spaces, question, -math.inf
     for _ in range(_MOST_ROUNDS):
         trial = replace(question, spaces=spaces, objective=objective)
@@ -32,17 +32,17 @@ def with_share_prices(question: Question, deadline: float) -> Question:
             break
         if (bound := sum(design.relaxation.bound for design in designs)) > best_bound:
             best, best_bound = replace(question, spaces=spaces), bound
-        known = sum(map(len, columns))
-        for own, (candidate, _) in zip(columns, designs, strict=True):
-            own.setdefault(repr(candidate.shape.rank), Column.whole(candidate))
-        if sum(map(len, columns)) == known or not (penalties := _duals(columns, trial, cap)):
+        before = sum(map(len, known))
+        for own, (candidate, _) in zip(known, designs, strict=True):
+            own.setdefault(repr(candidate.shape.rank), Contender.whole(candidate))
+        if sum(map(len, known)) == before or not (penalties := _duals(known, trial, cap)):
             break
         spaces = spaces_of(costs.scenario, costs.catalog, costs.offers, penalties)
     return best
 
 
-def _duals(columns: list[dict[str, Column]], question: Question, cap: float) -> dict[str, float]:
-    milp = formulate([list(own.values()) for own in columns], question)
+def _duals(known: list[dict[str, Contender]], question: Question, cap: float) -> dict[str, float]:
+    milp = formulate([Slate(list(own.values())) for own in known], question)
     for number, row in enumerate(milp.share_rows.values()):
         excess = milp.blocks[0].amount(f"excess_{number}")
         milp.problem.get_constraint_by_name(row).addInPlace(-excess)

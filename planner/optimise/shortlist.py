@@ -1,89 +1,170 @@
-"""The designs of each fabric that are put before the MILP."""
+"""The designs of one fabric that are put before the MILP, and a bound on all that are not."""
 
+import heapq
 import math
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from planner.costing.metrics import Metric, Vector, tolerance, vector
 from planner.families.candidate import Candidate
-from planner.families.space import DesignSpace
-from planner.inputs.scenario.fabrics import BACK_END
-from planner.optimise.search import Listed, Question, Search
+from planner.families.sketch import Sketch
+from planner.optimise.milp.variables import Contender, Slate
+from planner.optimise.question import Question
+from planner.optimise.search import Listed, Open, Search
 
-
-def by_fabric(question: Question, deadline: float) -> list[Question]:
-    """A question for each fabric alone, with what the limits leave it when all others use their least."""
-    if len(question.spaces) == 1:
-        return [question]
-    alone = [
-        Question(
-            (space,), question.objective, admits=question.admits if space.spec.network == BACK_END else lambda _: True
-        )
-        for space in question.spaces
-    ]
-
-    def least_of(each: Question, metric: Metric) -> float:
-        search = Search(replace(each, objective=metric), deadline)
-        design = search.next_design()
-        return design.relaxation.bound if design else search.bound
-
-    limited = {*question.caps, *([Metric.POWER] if question.site_watts else [])}
-    least = {metric: [least_of(each, metric) for each in alone] for metric in limited}
-    questions = []
-    for index, each in enumerate(alone):
-        others = [at for at in range(len(alone)) if at != index]
-        caps = {metric: cap - sum(least[metric][at] for at in others) for metric, cap in question.caps.items()}
-        if (site := each.space.spec.site) in question.site_watts:
-            neighbours = sum(least[Metric.POWER][at] for at in others if alone[at].space.spec.site == site)
-            caps[Metric.POWER] = min(caps.get(Metric.POWER, math.inf), question.site_watts[site] - neighbours)
-        questions.append(replace(each, caps={metric: max(cap, -1.0) for metric, cap in caps.items()}))
-    return questions
+# A sketch lacks a design's rounding, so it would beat designs that are this near to the first. They are listed instead.
+_NEAR, _MOST_NEAR = 0.01, 100
 
 
 class Shortlist:
-    """``floor`` bounds every design of the fabric, listed or not."""
+    """``least`` bounds every design of the fabric. A slack or a gap is measured from there."""
 
-    def __init__(
-        self, question: Question, deadline: float, progress: Callable[[float], None], has_company: bool
-    ) -> None:
+    def __init__(self, question: Question, deadline: float, progress: Callable[[float], None]) -> None:
         self.question, self.search = question, Search(question, deadline, progress)
         self.listed: list[Listed] = []
-        self.floor = self.search.bound
-        # The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed.
-        self._metrics = [question.objective, *question.caps]
-        self._attainable = np.zeros((0, len(self._metrics)))
-        if has_company and _is_independent(question.space):
-            self.search.is_outdone = self._is_outdone
+        self.least = self.search.bound
+
+    @property
+    def unlisted_gap(self) -> float:
+        return self.search.bound - self.least
 
     def fill(self, cutoff: float, room: int, until: float = math.inf) -> None:
         while len(self.listed) < room and (design := self.search.next_design(cutoff, until)):
-            self.listed.append(design)
-            if self.search.is_outdone:
-                plans = [_cabled_for(design.candidate, metric)[self._metrics] for metric in self._metrics]
-                self._attainable = np.vstack([self._attainable, *plans])
+            self._list(design)
+
+    def _list(self, design: Listed) -> None:
+        self.listed.append(design)
+
+    def slate(self, slack: float, room: int, until: float) -> tuple[Slate, float]:
+        """What the MILP is to choose from, and the least gap of anything that is left out."""
+        self.fill(self.least + slack, room, until)
+        contenders, gap = self.contenders(self.listed, slack)
+        return Slate(contenders), min(gap, self.unlisted_gap)
+
+    def contenders(self, designs: list[Listed], slack: float) -> tuple[list[Contender], float]:
+        """These designs with their cablings within the slack, and the least gap of the cablings beyond it."""
+        contenders, least_left_out = [], math.inf
+        for candidate, (bound, surcharges) in designs:
+            cablings = []
+            for run, useful, extra in zip(candidate.classes, candidate.useful_cablings, surcharges, strict=True):
+                allowed, above_least = useful.copy(), run.menu.figures - run.menu.figures.min(axis=0)
+                for metric, cap in self.question.caps.items():
+                    allowed &= above_least[:, metric] <= cap + 2 * tolerance(cap) - candidate.least[metric]
+                kept = allowed & (extra <= max(self.least + slack - bound, 0.0) + 1e-6)
+                least_left_out = min(least_left_out, bound + float(extra[allowed & ~kept].min(initial=math.inf)))
+                cablings.append(np.flatnonzero(kept).tolist())
+            contenders.append(Contender(candidate, cablings))
+        return contenders, least_left_out - self.least
+
+    def within(self, slack: float) -> list[Contender]:
+        designs = [each for each in self.listed if each.relaxation.bound <= self.least + slack + 1e-6]
+        return self.contenders(designs, slack)[0]
+
+    def rounding(self) -> float:
+        """About how far whole spares and packs lift the first design above its bound. It is only a first guess."""
+        (candidate, relaxation), objective = self.listed[0], self.question.objective
+        prices, cheapest = candidate.prices, [{int(extra.argmin()): 1} for extra in relaxation.surcharges]
+        lots = {lot for _, cabling, _ in candidate.cabled(cheapest) for lot, _ in cabling.lots}
+        packs = {lot: max((each.pack_size for each in prices.terms(lot).sources), default=1) for lot in lots}
+        return sum(float(prices.unit_price(lot)[objective]) * pack for lot, pack in sorted(packs.items()))
+
+    def look_into(self, sketch: Sketch, margin: float, room: int) -> None:
+        """For a list that offers sketches."""
+
+
+class IndependentList(Shortlist):
+    """For a fabric that only the budgets tie to the others. It drops what one of its plans beats in every figure."""
+
+    def __init__(self, question: Question, deadline: float, progress: Callable[[float], None]) -> None:
+        super().__init__(question, deadline, progress)
+        self._metrics = [question.objective, *question.caps]
+        self._attained = np.zeros((0, len(self._metrics)))
+        self.search.is_outdone = self._is_outdone
+
+    def _list(self, design: Listed) -> None:
+        super()._list(design)
+        plans = [_cabled_for(design.candidate, metric)[self._metrics] for metric in self._metrics]
+        self._attained = np.vstack([self._attained, *plans])
 
     def _is_outdone(self, least: Vector) -> bool:
-        margins = least[self._metrics] - self._attainable
+        margins = least[self._metrics] - self._attained
         return bool(((margins >= 0).all(axis=1) & (margins[:, 0] > 2 * tolerance(least[self._metrics[0]]))).any())
-
-
-def _is_independent(space: DesignSpace) -> bool:
-    """Whether only the budgets tie this fabric's cost to the others'."""
-    costs, hardware = space.costs, space.hardware
-    # The links between sites are not among the parts within reach.
-    shares_orders = costs.awarded and (
-        space.borders or any(costs.awarded & hardware.within_reach(access) for access in hardware.accesses)
-    )
-    return not (shares_orders or costs.scenario.limits.supplier_share)
 
 
 def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:
     """The exact figures of one plan: that with the least of a metric in every run."""
-    installed = Counter(candidate.fixed_parts)
-    for run in candidate.classes:
-        best = np.lexsort((run.menu.figures[:, Metric.TCO], run.menu.figures[:, metric]))[0]
-        installed.update({part: count * run.count_of_runs for part, count in run.menu.options[best].parts})
-    return candidate.prices.costs.plain_total(installed) + vector(tco=candidate.idle_cost)
+    runs = [
+        {int(np.lexsort((run.menu.figures[:, Metric.TCO], run.menu.figures[:, metric]))[0]): run.count_of_runs}
+        for run in candidate.classes
+    ]
+    return candidate.prices.costs.plain_total(candidate.installed(runs)) + vector(tco=candidate.idle_cost)
+
+
+class SketchedList(Shortlist):
+    """For a small fabric that shares its orders. Sketches stand in for its designs until the MILP prefers one."""
+
+    def __init__(self, question: Question, deadline: float, progress: Callable[[float], None]) -> None:
+        super().__init__(question, deadline, progress)
+        self._is_sketching = False
+
+    def slate(self, slack: float, room: int, until: float) -> tuple[Slate, float]:
+        if not self._is_sketching:
+            # The first round only has to find some plan, which sets the slack.
+            self._is_sketching = True
+            return Slate(self.contenders(self.listed[:1], slack)[0]), 0.0
+        self.fill(self.least + min(slack, self.least * _NEAR), _MOST_NEAR, until)
+        contenders, gap = self.contenders(self.listed, slack)
+        within = []
+        for entry in self.search.open:
+            for sketch in entry.branch.sketches if entry.bound <= self.least + slack else [None]:
+                bound = max(entry.bound, self._least_of(sketch)) if sketch else entry.bound
+                if sketch and bound <= self.least + slack:
+                    within.append(sketch)
+                else:
+                    gap = min(gap, bound - self.least)
+        kept: dict[tuple[str, ...], list[Sketch]] = {}
+        for sketch in sorted(within, key=self._least_of):
+            if not any(other.covers(sketch) for other in kept.setdefault(sketch.kind, [])):
+                kept[sketch.kind].append(sketch)
+        return Slate(contenders, [sketch for own in kept.values() for sketch in own]), gap
+
+    def _least_of(self, sketch: Sketch) -> float:
+        return float(sketch.least[self.question.objective]) if self.search.is_within_limits(sketch.least) else math.inf
+
+    def look_into(self, sketch: Sketch, margin: float, room: int) -> None:
+        """Lists up to so many more designs, from the branches with a sketch like this one, or little dearer."""
+        cutoff, near, rest = self._least_of(sketch) + margin, list[tuple[float, Open]](), list[Open]()
+
+        def sort(entry: Open) -> None:
+            alike = (each for each in entry.branch.sketches if each.kind == sketch.kind)
+            least = min(map(self._least_of, alike), default=math.inf)
+            heapq.heappush(near, (least, entry)) if least <= cutoff else rest.append(entry)
+
+        for entry in self.search.open:
+            sort(entry)
+        room += len(self.listed)
+        while near and len(self.listed) < room:
+            _, entry = heapq.heappop(near)
+            if entry.branch.candidate and entry.relaxation:
+                self._list(Listed(entry.branch.candidate, entry.relaxation))
+            else:
+                for each in self.search.step(entry):
+                    sort(each)
+        self.search.open = sorted([*rest, *(entry for _, entry in near)])
+
+
+def shortlists(alone: list[Question], deadline: float, progress: Callable[[float], None]) -> list[Shortlist]:
+    """The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed."""
+
+    def kind_for(question: Question) -> type[Shortlist]:
+        space, costs = question.space, question.space.costs
+        # Under a cap on shares more parts can be better, as they dilute a share.
+        if len(alone) == 1 or costs.scenario.limits.supplier_share:
+            return Shortlist
+        awarded = {lot.part for lot in costs.awarded}
+        if not (awarded and (space.spec.joins_sites or awarded & space.hardware.parts)):
+            return IndependentList
+        return Shortlist if space.spec.is_back_end else SketchedList
+
+    return [kind_for(each)(each, deadline, progress) for each in alone]

@@ -8,22 +8,26 @@ import pulp
 
 from planner.costing.metrics import Metric, tolerance
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.solver import Effort, solve
-from planner.optimise.milp.variables import Block, Column, Expression, Solution
-from planner.optimise.search import Question
+from planner.optimise.milp.solver import solve
+from planner.optimise.milp.variables import Block, Contender, Expression, Slate, Solution
+from planner.optimise.question import Effort, Question
 
 
-def break_ties(best: Solution, ties: list[list[Column]], question: Question, effort: Effort) -> Solution:
+def break_ties(best: Solution, ties: list[list[Contender]], question: Question, effort: Effort) -> Solution:
     """The designs that rank first, cabled with the media and bought from the suppliers that rank first."""
+    if not ties:
+        return best
     tco = float(best.figures[Metric.TCO])
     level = replace(question, objective=Metric.TCO, caps={**question.caps, Metric.TCO: tco})
 
-    def first_among(columns: list[list[Column]], order: Callable[[Block], Expression]) -> Solution | None:
-        if effort.seconds_left <= 0 or not all(columns):
+    def first_among(contenders: list[list[Contender]], order: Callable[[Block], Expression]) -> Solution | None:
+        if effort.seconds_left <= 0 or not all(contenders):
             return None
-        milp = formulate(columns, level)
+        milp = formulate([Slate(own) for own in contenders], level)
         milp.problem.setObjective(pulp.lpSum(map(order, milp.blocks)))
-        found = milp.solution(solve(milp.problem, effort.solver, effort.seconds_left).values)
+        found = milp.solution(
+            solve(milp.problem, question.solver(effort), effort.seconds_left, likely=milp.likely(best)).values
+        )
         is_level = found and all(found.figures[key] <= cap + 2 * tolerance(cap) for key, cap in level.caps.items())
         return found if is_level else None
 
@@ -39,22 +43,28 @@ def break_ties(best: Solution, ties: list[list[Column]], question: Question, eff
     chosen = [
         [tie for tie in own if tie.candidate is build.candidate] for own, build in zip(ties, best.builds, strict=True)
     ]
-    if question.space.costs.awarded or any(len(kept) > 1 for own in chosen for tie in own for kept in tie.options):
+    if question.space.costs.awarded or any(len(kept) > 1 for own in chosen for tie in own for kept in tie.cablings):
         best = first_among(chosen, _media_order) or best
     return best
 
 
 def _design_order(block: Block) -> Expression:
-    return pulp.LpAffineExpression([(build, place + 1) for place, build in enumerate(block.build)])
+    # The TCO is level, and is there only to lead the solver.
+    places = pulp.LpAffineExpression([(build, place + 1) for place, build in enumerate(block.build)])
+    return places + block.total(Metric.TCO)
 
 
 def _media_order(block: Block) -> Expression:
     # Uneven weights, so that moving a medium from one run class to another is never itself a tie.
-    media = [(runs, math.sqrt((index + 2) * (option + 1) + 0.5)) for (_, index, option), runs in block.runs.items()]
+    media = [
+        (runs, math.sqrt((index + 2) * (cabling + 1) + 0.5))
+        for index, of_class in enumerate(block.runs.values())
+        for cabling, runs in of_class.items()
+    ]
     suppliers = (
         math.sqrt((index + 2) * (order.source + 1) + 0.25) * order.units
-        for index, (part, orders) in enumerate(block.orders.items())
+        for index, (lot, orders) in enumerate(block.orders.items())
         for order in orders
-        if part in block.costs.awarded
+        if lot in block.costs.awarded
     )
     return pulp.LpAffineExpression(media) + pulp.lpSum(suppliers) - pulp.lpSum(block.owned.values())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from planner.costing.lots import phase_of
+from planner.costing.lots import Lot
 from planner.costing.market import Bracket, Source
 from planner.costing.terms import Award, Terms
 from planner.families.space import DesignSpace
@@ -27,7 +27,9 @@ _OWNED = Source(
 )
 
 
-class _Lot(NamedTuple):
+class _Heading(NamedTuple):
+    """What the lines of one lot share."""
+
     part: Part
     terms: Terms
     fabric: str
@@ -44,19 +46,20 @@ def bill_of_materials(solution: Solution, spaces: Sequence[DesignSpace]) -> tupl
 def _bill(build: Build, space: DesignSpace) -> Iterator[Line]:
     costs = space.costs
 
-    def order(lot: str) -> tuple[object, ...]:
+    def order(lot: Lot) -> tuple[object, ...]:
         part = costs.part(lot)
         place = (part.family, part.length_m) if isinstance(part, Cable) else (part.id, 0)
         return get_args(Category).index(category_of(part)), place
 
     installed = costs.with_services(build.installed)
-    for name in sorted(installed, key=order):
-        phase = phase_of(name)
-        lot = _Lot(costs.part(name), costs.terms(name), space.name, phase + 1, costs.phase_years[phase])
-        yield from _lines(lot, installed[name], build.awards[name])
+    for lot in sorted(installed, key=order):
+        heading = _Heading(
+            costs.part(lot), costs.terms(lot), space.spec.name, lot.phase + 1, costs.phase_years[lot.phase]
+        )
+        yield from _lines(heading, installed[lot], build.awards[lot])
 
 
-def _lines(lot: _Lot, installed: int, award: Award) -> list[Line]:
+def _lines(lot: _Heading, installed: int, award: Award) -> list[Line]:
     """A line for each supplier. The largest comes first, and holds what is owned and, as far as it can, the spares."""
     orders = [(source, *units) for source, units in zip(lot.terms.sources, award.orders, strict=True) if units[0]]
     orders.sort(key=lambda order: -order[1])
@@ -70,7 +73,7 @@ def _lines(lot: _Lot, installed: int, award: Award) -> list[Line]:
     return lines[::-1]
 
 
-def _line(lot: _Lot, source: Source, installed: int, spares: int, owned: int, ordered: int, pooled: int) -> Line:
+def _line(lot: _Heading, source: Source, installed: int, spares: int, owned: int, ordered: int, pooled: int) -> Line:
     part, terms = lot.part, lot.terms
     bracket, surplus = source.bracket(pooled), owned + ordered - installed - spares
     list_price = source.unit_price(pooled) if ordered else terms.owned_value

@@ -7,9 +7,8 @@ from dataclasses import replace
 from planner import phrases
 from planner.costing.metrics import tolerance
 from planner.errors import OutOfTimeError
-from planner.optimise.milp.solver import Effort
-from planner.optimise.proof import minimise
-from planner.optimise.search import Question
+from planner.optimise.best import minimise
+from planner.optimise.question import Effort, Question
 from planner.planning.limits import Budget, budgets_of, within
 from planner.planning.obstacles import Obstacles, other_network_reasons
 from planner.planning.supply_diagnosis import supply_shortfalls
@@ -29,7 +28,7 @@ def why_infeasible(question: Question, effort: Effort) -> list[str]:
 
 def budget_shortfalls(question: Question, effort: Effort) -> list[str]:
     """The nearest that the admitted designs come to each budget. Empty if there is no design even without budgets."""
-    budgets, currency = budgets_of(question.spaces), question.space.scenario.finance.currency
+    budgets, currency = budgets_of(question.spaces), question.space.costs.scenario.finance.currency
 
     def shortfall(budget: Budget, kept: list[Budget]) -> Iterator[str]:
         outcome = minimise(within(replace(question, objective=budget.metric), kept), effort)
@@ -53,5 +52,5 @@ def budget_shortfalls(question: Question, effort: Effort) -> list[str]:
 def _share_of(site: str, question: Question) -> str:
     if not site or next(each.gpus for each in question.space.costs.scenario.sites if each.name == site):
         return ""
-    gpus = next(space.scenario.cluster.gpus for space in question.spaces if space.spec.site == site)
+    gpus = next(each.spec.nodes * each.spec.host.gpus_per_node for each in question.spaces if each.spec.site == site)
     return f" That is for {gpus:,} GPUs; give the site its own count of gpus to change the split."

@@ -13,7 +13,7 @@ from planner.inputs.quotes.offers import Offer
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.variables import Solution
-from planner.optimise.search import Question
+from planner.optimise.question import Question
 from planner.planning.totals import node_watts
 
 # For delivered, each design's idle time is added to its TCO.

@@ -9,12 +9,10 @@ from planner import phrases
 from planner.costing.metrics import Metric
 from planner.errors import OutOfTimeError
 from planner.families.space import DesignSpace, spaces_of
-from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Fabric, Routes
-from planner.optimise.milp.solver import Effort
-from planner.optimise.search import Question, Search
-from planner.planning.layout import describe
+from planner.optimise.question import Effort, Question
+from planner.optimise.search import Search
 from planner.results.design import Design
 
 _PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
@@ -35,7 +33,7 @@ _STEPS_PER_PROBE = 4000
 
 
 def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
-    technology, adapters = space.catalog.technologies[technology_id], space.hardware.nodes * space.hardware.rails
+    technology, adapters = space.costs.catalog.technologies[technology_id], space.spec.nodes * space.hardware.rails
     if technology.max_addresses is None or adapters < technology.max_addresses:
         return None
     return (
@@ -48,11 +46,11 @@ def _some_design(space: DesignSpace, effort: Effort) -> Design | None:
     found = next(Search(Question((space,), Metric.SWITCHES), effort.deadline).dives(_STEPS_PER_PROBE), None)
     if effort.seconds_left <= 0:
         raise OutOfTimeError
-    return describe(found.shape, space) if found else None
+    return found.family.describe(found.shape) if found else None
 
 
 def _misfits(space: DesignSpace) -> Iterator[str]:
-    hardware, named = space.hardware, space.scenario.fabric.named_switches
+    hardware, named = space.hardware, space.spec.rules.named_switches
     refused = {
         part: why
         for part, why in hardware.not_offered.items()
@@ -69,10 +67,10 @@ def _misfits(space: DesignSpace) -> Iterator[str]:
 
 def other_network_reasons(question: Question, effort: Effort) -> Iterator[str]:
     for space in question.spaces:
-        if space.spec.network != BACK_END and not _some_design(space, effort):
+        if not space.spec.is_back_end and not _some_design(space, effort):
             network = space.costs.scenario.networks[space.spec.network]
             yield (
-                f"networks.{space.spec.network}: no design joins {space.hardware.nodes:,} hosts at "
+                f"networks.{space.spec.network}: no design joins {space.spec.nodes:,} hosts at "
                 f"{phrases.speed(network.speed or 0)} over routes of {network.node_route:g} m and {network.uplink_route:g} m."
             )
             yield from _misfits(space)
@@ -106,7 +104,7 @@ class Obstacles:
 
     def _spaces(self, changes: Mapping[str, object]) -> tuple[DesignSpace, ...]:
         return spaces_of(
-            changed(self.scenario, {**changes, "networks": {}}), self.space.catalog, self.space.costs.offers
+            changed(self.scenario, {**changes, "networks": {}}), self.space.costs.catalog, self.space.costs.offers
         )
 
     def _design(self, changes: Mapping[str, object]) -> Design | None:
@@ -123,7 +121,7 @@ class Obstacles:
             yield f"site.rack_units is {site.rack_units}, but the least that holds one {system.name} is {system.rack_units}."
 
     def _bandwidth_reasons(self) -> Iterator[str]:
-        system, catalog, wanted = self.system, self.space.catalog, self.scenario.cluster.bandwidth_per_gpu or 0
+        system, catalog, wanted = self.system, self.space.costs.catalog, self.scenario.cluster.bandwidth_per_gpu or 0
         modes = [mode for nic in system.nics for name in catalog.technologies for mode in catalog.nics[nic].modes(name)]
         most = max((mode.ports * mode.gbps for mode in modes), default=0) * system.nics_per_node / system.gpus_per_node
         if wanted > most + 1e-9:
@@ -192,7 +190,7 @@ class Obstacles:
         if key == "limits.latency" and design.delivered and (latency := design.delivered.latency_us):
             return f"the least latency found is {nearest(math.floor(current * 100), math.ceil(latency * 100) + 1, 100):g} us"
         if key == "limits.bandwidth_after_spine_failure":
-            return f"the most found is {nearest(self.space.delivery.least_after_failure, 2):g} Gb/s for each GPU"
+            return f"the most found is {nearest(self.space.spec.gbps_after_spine_failure, 2):g} Gb/s for each GPU"
         if key == "scale_across.distance":
             reach = _nearest(lambda metres: self._spaces({key: metres})[0].roots, math.ceil(current), 1)
             return f"the farthest that the allowed optics reach is {reach:,} m"

@@ -8,14 +8,13 @@ from dataclasses import replace
 from operator import attrgetter
 
 from planner import phrases
-from planner.costing.lots import part_of
+from planner.costing.lots import Lot
 from planner.families.space import DesignSpace, spaces_of
 from planner.inputs.quotes.offers import Offer
 from planner.inputs.scenario.file import changed
-from planner.optimise.milp.solver import Effort
+from planner.optimise.best import any_plan
 from planner.optimise.milp.variables import Solution
-from planner.optimise.proof import any_plan
-from planner.optimise.search import Question
+from planner.optimise.question import Effort, Question
 
 _LOOSEST: dict[str, object] = {
     "limits.lead_time": None,
@@ -37,7 +36,7 @@ def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
     def plan(changes: Mapping[str, object], quoted: Sequence[Offer] = offers) -> Solution | None:
         effort.progress("Looking for the purchasing rule that cannot be met")
         probe = replace(effort, deadline=min(effort.deadline, time.monotonic() + _SECONDS_PER_PROBE))
-        return any_plan(Question(spaces_of(changed(scenario, changes), space.catalog, quoted)), probe)
+        return any_plan(Question(spaces_of(changed(scenario, changes), space.costs.catalog, quoted)), probe)
 
     if not (rules or plentiful != list(offers)) or not (free := plan(rules, plentiful)):
         return []
@@ -46,7 +45,7 @@ def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
         if not (found := plan({key: loosest})):
             continue
         if key == "limits.lead_time":
-            rows: list[float | None] = [row.lead_time_weeks for row in space.catalog.parts.values()]
+            rows: list[float | None] = [row.lead_time_weeks for row in space.costs.catalog.parts.values()]
             weeks = sorted(set(filter(None, (*rows, *(offer.lead_time_weeks for offer in offers)))))
             least = weeks[min(len(weeks) - 1, bisect_left(weeks, True, key=lambda each: bool(plan({key: each}))))]
             reasons.append(
@@ -64,10 +63,10 @@ def _lacking(solution: Solution, space: DesignSpace) -> Iterator[str]:
     """What one design that could be built would lack."""
     units: Counter[str] = Counter()
     for lot, count in (item for build in solution.builds for item in build.installed.items()):
-        units[part_of(lot)] += count
+        units[lot.part] += count
     for part, installed in units.items():
-        terms = space.costs.terms(part)
-        if reason := space.costs.why_not(space.catalog.parts[part]):
+        terms = space.costs.terms(Lot(part))
+        if reason := space.costs.why_not(space.costs.catalog.parts[part]):
             yield f"One design needs {part}, but {reason}."
-        elif (needed := installed + terms.spares(installed)) > terms.most_units:
+        elif (needed := terms.needed(installed)) > terms.most_units:
             yield f"One design needs {needed:,} of {part}, but only {terms.most_units:,.0f} can be had."

@@ -10,7 +10,7 @@ from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.milp.solver import SolverName
+from planner.optimise.question import SolverName
 from planner.planning.planning import effort_for, make_plan
 from planner.results.points import Failure, Point, point_of
 

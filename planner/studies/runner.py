@@ -11,7 +11,7 @@ from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.milp.solver import SolverName
+from planner.optimise.question import SolverName
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.plan import Plan
@@ -30,7 +30,7 @@ class Runner:
     """``time_limit`` is for each solve. With ``workers`` of ``None``, every core is used once the work is worth it."""
 
     catalog: Catalog
-    solver: SolverName = "highs"
+    solver: SolverName = "auto"
     time_limit: float | None = None
     progress: Callable[[str], None] = lambda _: None
     workers: int | None = 1

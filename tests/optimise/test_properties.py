@@ -12,8 +12,9 @@ from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.optimise.milp import solver
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Column
-from planner.optimise.search import Question, Search
+from planner.optimise.milp.variables import Contender, Slate
+from planner.optimise.question import Question
+from planner.optimise.search import Search
 from planner.planning.limits import question_of
 from tests.exhaustive import every_plan, on_quotes
 from tests.support import edited, offer, solve
@@ -176,10 +177,12 @@ def test_pruning_equals_one_milp_over_every_design(seed):
     rng, scenario, catalog = toy(seed)
     scenario, offers = _with_extras(rng, scenario, catalog)
     question = question_of(scenario, catalog, offers)
-    columns = [list(map(Column.whole, islice(Search(Question((space,))).dives(), 60))) for space in question.spaces]
+    columns = [list(map(Contender.whole, islice(Search(Question((space,))).dives(), 60))) for space in question.spaces]
     assume(all(columns) and sum(map(len, columns)) < 60)
     for _ in ("with no budget", "with a power budget"):
-        whole = solver.solve(formulate(columns, question_of(scenario, catalog, offers)).problem, "highs")
+        whole = solver.solve(
+            formulate(list(map(Slate, columns)), question_of(scenario, catalog, offers)).problem, "highs"
+        )
         plan, by_scip = (solve(scenario, catalog, name, offers) for name in ("highs", "scip"))
         assert value(plan) == value(by_scip) == pytest.approx(whole.bound, abs=0.02)
         if plan.totals:

@@ -6,7 +6,7 @@ import pytest
 
 import planner
 from planner.inputs.scenario.file import changed
-from planner.optimise.milp.solver import Effort
+from planner.optimise.question import Effort
 from planner.planning.planning import make_plan
 from tests.support import edited, installed, scenario, solve
 

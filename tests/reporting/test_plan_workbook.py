@@ -7,6 +7,7 @@ import pytest
 
 import planner
 from planner.costing.cost_model import CostModel
+from planner.costing.lots import Lot
 from planner.costing.metrics import Metric
 from planner.inputs.scenario.file import changed
 from planner.reporting.excel.plan_workbook import write_plan_workbook
@@ -69,7 +70,7 @@ def costing(plan, changes):
     """The planner's own figures for the same design under other assumptions."""
     costs = CostModel(changed(plan.scenario, changes), plan.parts)
     hardware = {line.id: line.installed for line in plan.lines if line.id not in plan.parts.services}
-    return costs.plain_total(hardware | _licences(plan))
+    return costs.plain_total({Lot(part): count for part, count in (hardware | _licences(plan)).items()})
 
 
 def _licences(plan):

@@ -6,10 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from planner.costing.bounds import PriceFloors
-from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import by_phase
+from planner.costing.metrics import UNAFFORDABLE, Vector
 from planner.counting import at_least, ceil_div
-from planner.families.clos.shape import Border, Shape
+from planner.families.clos.shape import Border, Clos
 from planner.hardware.media import Cage, Medium, switch_cage
 from planner.hardware.offered import Hardware, Hop
 from planner.inputs.scenario.fabrics import site_nodes
@@ -18,7 +19,7 @@ from planner.inputs.scenario.fabrics import site_nodes
 class Borders:
     """Every two sites are joined, plane by plane, in whole cages. The first of the two pays for the span."""
 
-    def __init__(self, hardware: Hardware, prices: PriceFloors) -> None:
+    def __init__(self, hardware: Hardware, prices: PriceBounds) -> None:
         self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
         whole = prices.costs.scenario
         self._across, self._site = whole.scale_across, [site.name for site in whole.sites].index(hardware.spec.site)
@@ -59,7 +60,7 @@ class Borders:
         modules = Counter({module.id: sum(cages) * planes} if module else {})
         if not (self._across.leased or line_system) and (cable := medium.cable_for(distance)):
             parts = modules + Counter({cable: sum(cables[self._site :])})
-            yield Border(cage, medium, cable, False, planes, cages, tuple(parts.items()))
+            yield Border(cage, medium, cable, False, planes, cages, by_phase([parts]))
 
         if self._across.leased is False or not self._lease or not (cable := medium.cable_for(patch)):
             return
@@ -71,25 +72,21 @@ class Borders:
                 {cable: sum(cables), self._lease: sum(pairs[self._site :]) * at_least(distance / 1000)}
             )
             parts += Counter({line_system.id: sum(pairs)} if line_system else {})
-            yield Border(cage, medium, cable, True, planes, cages, tuple(parts.items()))
+            yield Border(cage, medium, cable, True, planes, cages, by_phase([parts]))
 
     def _least_of(self, switch_ids: tuple[str, ...], planes: int) -> Vector:
         prices, figures = self._prices, [UNAFFORDABLE]
         for border in (border for switch in switch_ids for border in self.of_switch(switch, planes)):
-            parts = dict(border.parts)
-            rates = sum((prices.rate(part) * count for part, count in parts.items()), NOTHING)
-            figures.append(rates - prices.credit(prices.costs.with_services(parts)))
+            figures.append(prices.rates(border.lots.items()) - prices.credit(prices.costs.with_services(border.lots)))
         least: Vector = np.minimum.reduce(figures)
         return least
 
-    def least(self, shape: Shape) -> Vector:
+    def least(self, shape: Clos) -> Vector:
         """For any design below a partial shape."""
         return self._least(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
 
-    def kinds(self, shape: Shape) -> frozenset[str]:
+    def kinds(self, shape: Clos) -> frozenset[str]:
         """Those that a design below a partial shape can have."""
-        if shape.border:
-            return frozenset([shape.border.kind])
         return self._kinds(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
 
     def _find_kinds(self, switch_ids: tuple[str, ...], planes: int) -> frozenset[str]:
@@ -102,10 +99,10 @@ class Borders:
         above = self._hardware.uplinks(hop, "spine" if tier == 1 else "core")
         return tuple(sorted({top for each in above for top in self._tops(each, tier + 1, tiers)}))
 
-    def fitting(self, shape: Shape) -> list[Border]:
+    def fitting(self, shape: Clos) -> list[Border]:
         """Those that a whole design's top tier has free cages for."""
         downlinks = {
-            1: shape.nodes_per_group * shape.rails_per_leaf + self._hardware.scenario.fabric.spare_leaf_ports,
+            1: shape.nodes_per_group * shape.rails_per_leaf + self._hardware.rules.spare_leaf_ports,
             2: shape.spine_downlinks,
             3: shape.pods * shape.spines_per_set * shape.links_per_core,
         }[shape.tiers]

@@ -4,20 +4,20 @@ Each bound holds for every metric on its own. They work on counts and routes, ne
 """
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cache
 from math import lcm
 from typing import NamedTuple
 
 import numpy as np
 
-from planner.costing.bounds import Floors
+from planner.costing.bounds import PhaseRates
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.counting import at_least, ceil_div
-from planner.families.candidate import access_parts
-from planner.families.clos.shape import Shape
-from planner.hall.square import IN_RACK_M, NEAR_RACKS, Floor, Hall, Ints, Routes
+from planner.families.clos.shape import Clos
+from planner.hall.interface import IN_RACK_M, NEAR_RACKS, Hall, Ints, Metres, Siting
 from planner.hardware.media import Cage, Medium
-from planner.hardware.offered import Hardware, Hop
+from planner.hardware.offered import Access, Hardware, Hop
 
 ANY_BUNDLE = 0
 
@@ -25,7 +25,7 @@ ANY_BUNDLE = 0
 class LinkRates:
     """The least figures of one link whose route is at least so long."""
 
-    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, prices: Floors) -> None:
+    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, prices: PhaseRates) -> None:
         self._lengths = sorted({length for medium in media for length, _ in medium.stock})
         table = np.tile(UNAFFORDABLE, (len(self._lengths) + 1, 1))
         for medium in media:
@@ -40,7 +40,7 @@ class LinkRates:
         rate: Vector = self._table[bisect_left(self._lengths, route_m)]
         return rate
 
-    def total(self, routes: Routes) -> Vector:
+    def total(self, routes: Metres) -> Vector:
         counts = np.bincount(self._steps.searchsorted(routes), minlength=len(self._table))
         total: Vector = np.dot(counts, self._table)
         return total
@@ -50,7 +50,7 @@ def _cheapest(choices: list[Vector]) -> Vector:
     return np.minimum.reduce(choices) if choices else UNAFFORDABLE
 
 
-def _near_groups(shape: Shape) -> int:
+def _near_groups(shape: Clos) -> int:
     """Leaf racks alternate with node racks, so only one on each side of the spines is near, unless they top them."""
     return 2 * NEAR_RACKS if shape.placement == "top-of-rack" else 2
 
@@ -65,13 +65,12 @@ class _Edge(NamedTuple):
 
 
 class Bounds:
-    def __init__(self, hardware: Hardware, floor: Floor, prices: Floors) -> None:
-        self._hardware, self._floor, self._prices = hardware, floor, prices
-        self._fabric, self._routes = hardware.scenario.fabric, hardware.scenario.site.route
+    def __init__(self, hardware: Hardware, hall: Hall, prices: PhaseRates) -> None:
+        self._hardware, self._hall, self._prices = hardware, hall, prices
+        self._fabric, self._routes = hardware.rules, hardware.spec.room.route
         self._rate_tables: dict[tuple[Cage, Cage, int], LinkRates] = {}
-        self._access_figures: dict[object, Vector] = {}
-        self._hall_totals: dict[tuple[object, ...], Vector] = {}
         # Bound here, so that the memory goes with the search.
+        self._access = cache(self._least_for_access)
         self._rates = cache(self._find_rates)
         self._per_gbps = cache(self._least_per_gbps)
         self._edge = cache(self._least_at_the_edge)
@@ -79,6 +78,10 @@ class Bounds:
         self._core_per_gbps = cache(self._least_core_per_gbps)
         self._node_total = cache(lambda rates, pod: rates.total(pod.node_routes))
         self._leaf_total = cache(lambda rates, pod: rates.total(pod.leaf_routes))
+        # One link from each pod.
+        self._to_cores: Callable[[Siting, LinkRates, int], Vector] = cache(
+            lambda siting, rates, racks: rates.total(siting.spine_routes(racks))
+        )
         self.most_pods = cache(self._most_pods)
 
     def _find_rates(self, hop: Hop, bundle: int) -> LinkRates:
@@ -88,15 +91,11 @@ class Bounds:
             self._rate_tables[key] = LinkRates(media, hop.lower, hop.upper, self._prices)
         return self._rate_tables[key]
 
-    def _access(self, shape: Shape) -> Vector:
-        if shape.access not in self._access_figures:
-            parts = access_parts(shape, self._hardware).items()
-            figures = sum((self._prices.least(*item) for item in parts), NOTHING)
-            # Every bound holds these figures exactly once, so the credit for stock goes with them.
-            if self._prices.costs.awarded:
-                figures = figures - self._prices.credit(self._hardware.within_reach(shape.access))
-            self._access_figures[shape.access] = figures
-        return self._access_figures[shape.access]
+    def _least_for_access(self, access: Access, nodes: int) -> Vector:
+        parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())
+        figures = sum((self._prices.least(*item) for item in parts), NOTHING)
+        # Every bound holds these figures exactly once, so the credit for stock goes with them.
+        return figures - self._prices.credit(self._hardware.within_reach(access))
 
     def _most_pods(self, leaf: Hop) -> int:
         spines = self._hardware.uplinks(leaf, "spine")
@@ -106,7 +105,7 @@ class Bounds:
         return self._prices.rate(hop.switch.id) / (hop.switch.cages * links_per_cage)
 
     def _least_core_per_gbps(self, spine: Hop, with_spine_ports: bool = True) -> Vector:
-        route = self._routes.spine_core or self._floor.overhead_m + self._floor.site.row_pitch
+        route = self._routes.spine_core or self._hall.least_core_m
         ports = [
             (
                 self._rates(core, ANY_BUNDLE).at(route)
@@ -129,38 +128,40 @@ class Bounds:
             ]
         )
 
-    def _least_at_the_edge(self, shape: Shape, smallest: int, largest: int) -> _Edge:
-        floor, nodes, leaf = self._floor, shape.nodes, shape.leaf
+    def _least_at_the_edge(self, shape: Clos, smallest: int, largest: int) -> _Edge:
+        hall, nodes, leaf = self._hall, shape.nodes, shape.leaf
         fewest_groups, most_groups = ceil_div(nodes, largest), ceil_div(nodes, smallest)
         most_pods = min(most_groups, self.most_pods(leaf)) if shape.tiers == 3 else 1
         leaf_blocks = most_pods if shape.placement == "beside-spines" else most_groups
 
         rates, links = self._rates(leaf, shape.node_bundle), shape.rails * shape.planes
-        near_nodes = min(nodes, leaf_blocks * 2 * NEAR_RACKS * floor.nodes_per_rack)
-        near, far = (rates.at(self._routes.node_leaf or route) for route in (IN_RACK_M, floor.least_far_m))
-        bound = self._access(shape) + near * (near_nodes * links) + far * ((nodes - near_nodes) * links)
+        near_nodes = min(nodes, leaf_blocks * 2 * NEAR_RACKS * hall.racks.nodes_per_rack)
+        near, far = (rates.at(self._routes.node_leaf or route) for route in (IN_RACK_M, hall.least_far_m))
+        bound = (
+            self._access(shape.access, shape.nodes) + near * (near_nodes * links) + far * ((nodes - near_nodes) * links)
+        )
         bound = bound + self._prices.least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
         groups_in_a_pod = ceil_div(fewest_groups, most_pods)
         gbps = max(nodes, fewest_groups * smallest) * links * leaf.gbps / self._fabric.max_oversubscription
         if shape.placement == "beside-spines":
-            block = floor.racks_for(leaf.switch, shape.leaf_chassis(groups_in_a_pod))
-            return _Edge(bound, gbps, groups_in_a_pod, {floor.route_along_row(block - 1): 1.0})
+            block = hall.racks.racks_for(leaf.switch, shape.leaf_chassis(groups_in_a_pod))
+            return _Edge(bound, gbps, groups_in_a_pod, {hall.least_across(block): 1.0})
         share = min(1.0, most_pods * _near_groups(shape) / fewest_groups)
-        return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, floor.least_far_m: 1 - share})
+        return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, hall.least_far_m: 1 - share})
 
-    def for_group_sizes(self, shape: Shape, smallest: int, largest: int, spines: list[Hop]) -> Vector:
-        """For any group size in a range, under any of these spines, before the floor is laid out."""
+    def for_group_sizes(self, shape: Clos, smallest: int, largest: int, spines: list[Hop]) -> Vector:
+        """For any group size in a range, under any of these spines, before it is placed in the hall."""
         edge = self._edge(shape, smallest, largest)
         return edge.bound + self._above(edge, shape, spines, shape.tiers) if shape.tiers > 1 else edge.bound
 
-    def _above(self, edge: _Edge, shape: Shape, spines: list[Hop], tiers: int) -> Vector:
+    def _above(self, edge: _Edge, shape: Clos, spines: list[Hop], tiers: int) -> Vector:
         leaves = edge.fewest_groups_in_a_pod * shape.leaves_per_group
         large_enough, bound = tuple(spine for spine in spines if spine.radix >= leaves), NOTHING
         for route, share in edge.leaf_routes.items():
             bound = bound + self._per_gbps(large_enough, tiers, route) * (edge.uplink_gbps * share)
         return bound
 
-    def by_stage(self, shape: Shape, smallest: int, largest: int, spines: list[Hop]) -> tuple[Vector, Vector, Vector]:
+    def by_stage(self, shape: Clos, smallest: int, largest: int, spines: list[Hop]) -> tuple[Vector, Vector, Vector]:
         """Apart: nodes and leaves, spines with no taper, and cores with no taper."""
         edge, ratio = self._edge(shape, smallest, largest), self._fabric.max_oversubscription
         to_spines = self._above(edge, shape, spines, 2) * ratio
@@ -169,21 +170,21 @@ class Bounds:
         per_gbps = _cheapest([self._core_per_gbps(spine) for spine in spines])
         return edge.bound, to_spines, per_gbps * (edge.uplink_gbps * ratio * self._fabric.max_core_oversubscription)
 
-    def untapered_cores(self, shape: Shape) -> Vector:
+    def untapered_cores(self, shape: Clos) -> Vector:
         """Without the spines' own ports."""
         if shape.tiers < 3 or shape.spine is None:
             return NOTHING
         gbps = shape.nodes * shape.rails * shape.planes * shape.leaf.gbps
         return self._core_per_gbps(shape.spine, False) * (gbps * self._fabric.max_core_oversubscription)
 
-    def for_pod_sizes(self, shape: Shape, spine: Hop, uplinks: int, sizes: Ints, spines: Ints) -> Vector:
-        """A row for each size of pod, with at least so many spines and uplinks, before the floor is laid out."""
+    def for_pod_sizes(self, shape: Clos, spine: Hop, uplinks: int, sizes: Ints, spines: Ints) -> Vector:
+        """A row for each size of pod, with at least so many spines and uplinks, before it is placed in the hall."""
         edge, pods = self._edge(shape, shape.nodes_per_group, shape.nodes_per_group), -(-shape.groups // sizes)
         rates, per_group = self._rates(spine, ANY_BUNDLE), shape.leaves_per_group * shape.planes * uplinks
         if shape.placement == "beside-spines":
             near_groups, far_m = np.zeros_like(pods), min(edge.leaf_routes)
         else:
-            near_groups, far_m = np.minimum(shape.groups, pods * _near_groups(shape)), self._floor.least_far_m
+            near_groups, far_m = np.minimum(shape.groups, pods * _near_groups(shape)), self._hall.least_far_m
         near, far = (rates.at(self._routes.leaf_spine or route) * per_group for route in (IN_RACK_M, far_m))
         cores = self._core_per_gbps(spine, False) * (per_group * spine.gbps) if shape.tiers == 3 else NOTHING
         chassis = pods * -(-spines * shape.planes // spine.switch.chips)
@@ -191,28 +192,27 @@ class Bounds:
         bounds: Vector = edge.bound + counts.T @ np.array([near, far, self._prices.rate(spine.switch.id), cores])
         return bounds
 
-    def below_cores(self, shape: Shape, hall: Hall, leaf_uplinks: int) -> Vector:
+    def below_cores(self, shape: Clos, siting: Siting, leaf_uplinks: int) -> Vector:
         """Nodes, leaves and spines, for this many spines and uplinks or more."""
-        chassis, full_pods = shape.chassis, shape.pods - 1
-        rates = self._rates(shape.leaf, shape.node_bundle)
-        links = self._node_total(rates, hall.full_pod) * full_pods + self._node_total(rates, hall.last_pod)
-        bound: Vector = self._access(shape) + links * (shape.rails * shape.planes)
+        chassis, rates = shape.chassis, self._rates(shape.leaf, shape.node_bundle)
+        links = sum(self._node_total(rates, pod) * count for pod, count in siting.pods)
+        bound: Vector = self._access(shape.access, shape.nodes) + links * (shape.rails * shape.planes)
         bound = bound + self._prices.least(shape.leaf.switch.id, chassis["leaf"])
         if shape.spine:
             rates = self._rates(shape.spine, shape.links_per_spine)
-            links = self._leaf_total(rates, hall.full_pod) * full_pods + self._leaf_total(rates, hall.last_pod)
+            links = sum(self._leaf_total(rates, pod) * count for pod, count in siting.pods)
             bound = bound + links * (shape.leaves_per_group * shape.planes * leaf_uplinks)
             bound = bound + self._prices.least(shape.spine.switch.id, chassis["spine"])
         return bound
 
-    def any_cores(self, shape: Shape, hall: Hall, leaf_uplinks: int) -> Vector:
+    def any_cores(self, shape: Clos, siting: Siting, leaf_uplinks: int) -> Vector:
         """The core tier, whichever switch it is made of."""
         if shape.tiers < 3 or shape.spine is None:
             return NOTHING
         pod_gbps = shape.leaves_per_pod * leaf_uplinks * shape.spine.gbps / self._fabric.max_core_oversubscription
         return _cheapest(
             [
-                self._to_cores(hall, rates, racks) * links + switches
+                self._to_cores(siting, rates, racks) * links + switches
                 for rates, links, racks, switches in self._core_table(shape.spine, shape.pods, shape.planes, pod_gbps)
             ]
         )
@@ -226,31 +226,24 @@ class Bounds:
             if core.radix >= pods:
                 links = at_least(pod_gbps / core.gbps)
                 chassis = ceil_div(ceil_div(links, core.radix // pods) * planes, core.switch.chips)
-                need = self._floor.racks_for(core.switch, chassis), self._prices.least(core.switch.id, chassis)
+                need = self._hall.racks.racks_for(core.switch, chassis), self._prices.least(core.switch.id, chassis)
                 kinds.setdefault((self._rates(core, ANY_BUNDLE), links * planes), []).append(need)
         return [
             (*kind, min(racks for racks, _ in needs), _cheapest([figures for _, figures in needs]))
             for kind, needs in kinds.items()
         ]
 
-    def cores(self, shape: Shape, hall: Hall, core: Hop, cores: int, links_per_pod: int, bundle: int) -> Vector:
+    def cores(self, shape: Clos, siting: Siting, core: Hop, cores: int, links_per_pod: int, bundle: int) -> Vector:
         chassis = ceil_div(cores * shape.planes, core.switch.chips)
-        links = self._to_cores(hall, self._rates(core, bundle), self._floor.racks_for(core.switch, chassis))
+        links = self._to_cores(siting, self._rates(core, bundle), self._hall.racks.racks_for(core.switch, chassis))
         return links * (links_per_pod * shape.planes) + self._prices.least(core.switch.id, chassis)
 
-    def cores_in_proportion(self, shape: Shape, hall: Hall) -> Vector:
+    def cores_in_proportion(self, shape: Clos, siting: Siting) -> Vector:
         """For a shape's cores, such that so many times the cores cost at least so many times this."""
         assert shape.core
-        links = self._to_cores(hall, self._rates(shape.core, shape.links_per_core), 1)
+        links = self._to_cores(siting, self._rates(shape.core, shape.links_per_core), 1)
         chassis = shape.cores * shape.planes / shape.core.switch.chips
         return (
             links * (shape.spines_per_pod * shape.spine_uplinks * shape.planes)
             + self._prices.rate(shape.core.switch.id) * chassis
         )
-
-    def _to_cores(self, hall: Hall, rates: LinkRates, racks: int) -> Vector:
-        """One link from each pod."""
-        key = rates, hall.full_pod, hall.last_pod, hall.pods, racks
-        if key not in self._hall_totals:
-            self._hall_totals[key] = rates.total(hall.spine_routes(racks))
-        return self._hall_totals[key]

@@ -7,22 +7,22 @@ import math
 
 import numpy as np
 
-from planner.costing.cost_model import CostModel, discount_factors
+from planner.costing.cost_model import discount_factors
 from planner.costing.metrics import Vector
-from planner.families.clos.shape import Shape
-from planner.hall.square import IN_RACK_M, Floor, Hall
+from planner.families.clos.shape import Clos
+from planner.hall.interface import IN_RACK_M, Hall
 from planner.hardware.offered import Hardware
 from planner.inputs.scenario.defaults import HOURS_PER_YEAR, NS_PER_METRE
 
 
-def leaf_ratio(shape: Shape) -> float:
+def leaf_ratio(shape: Clos) -> float:
     """Downlink over uplink bandwidth on a full leaf. It is 0 while the uplinks may still be any number."""
     uplinks = shape.leaf_uplinks if shape.most_uplinks is None else shape.most_uplinks
     downlinks = min(shape.nodes, shape.nodes_per_group) * shape.rails_per_leaf
     return downlinks * shape.leaf.gbps / (uplinks * shape.spine.gbps) if shape.spine and uplinks else 0.0
 
 
-def taper(shape: Shape) -> float:
+def taper(shape: Clos) -> float:
     """How much narrower than its nodes a whole design is at its narrowest. Below 1, it has room to spare."""
     if not (shape.spine and shape.core):
         return leaf_ratio(shape)
@@ -32,20 +32,13 @@ def taper(shape: Shape) -> float:
 
 
 class Delivery:
-    def __init__(self, hardware: Hardware, floor: Floor, costs: CostModel) -> None:
-        self._hardware, self._floor, self._system = hardware, floor, hardware.system
-        scenario = hardware.scenario
-        self._performance, self._workload, self._limits = scenario.performance, scenario.workload, scenario.limits
-        self._rail_only = scenario.fabric.rail_only
-        self.is_limited = self._limits.latency is not None or self._limits.bandwidth_after_spine_failure is not None
-        floor_gbps = self._limits.bandwidth_after_spine_failure or 0.0
-        self.least_after_failure = (
-            floor_gbps * (scenario.cluster.bandwidth_per_gpu or 0) if floor_gbps <= 1 else floor_gbps
-        )
-        gpus = [
-            self._system.nodes_for(each.gpus) * self._system.gpus_per_node
-            for each in scenario.cluster.phases or [scenario.cluster]
-        ]
+    def __init__(self, hardware: Hardware, hall: Hall) -> None:
+        spec, costs, scenario = hardware.spec, hardware.costs, hardware.costs.scenario
+        self._hardware, self._hall, self._system, self._limits = hardware, hall, spec.host, spec.limits
+        self._performance, self._workload = scenario.performance, scenario.workload
+        self.is_limited = spec.limits.latency is not None or spec.limits.bandwidth_after_spine_failure is not None
+        self.least_after_failure = spec.gbps_after_spine_failure
+        gpus = [nodes * spec.host.gpus_per_node for nodes in spec.nodes_by_phase]
         gpu_years = sum(
             factor * max(count for count, start in zip(gpus, costs.phase_years, strict=True) if start <= year)
             for year, factor in enumerate(discount_factors(scenario.finance))
@@ -54,58 +47,58 @@ class Delivery:
             gpu_years * HOURS_PER_YEAR * scenario.finance.utilisation * (self._workload.gpu_hour_price or 0.0)
         )
 
-    def gbps_per_gpu(self, shape: Shape) -> float:
+    def gbps_per_gpu(self, shape: Clos) -> float:
         return shape.rails * shape.planes * shape.leaf.gbps / self._system.gpus_per_node
 
-    def efficiency(self, shape: Shape) -> float:
+    def efficiency(self, shape: Clos) -> float:
         """One switch has no paths to balance. Otherwise the worst routing of any tier sets it."""
         if shape.tiers == 1:
             return 1.0
         by_routing: float = min(getattr(self._performance, hop.switch.routing) for hop in shape.hops.values())
         return self._performance.efficiency.get(shape.leaf.switch.technology, by_routing)
 
-    def reduces(self, shape: Shape) -> bool:
+    def reduces(self, shape: Clos) -> bool:
         return all(hop.switch.in_network_reduction for hop in shape.hops.values())
 
-    def idle_share(self, shape: Shape, tapers: Vector) -> Vector:
+    def idle_share(self, shape: Clos, tapers: Vector) -> Vector:
         workload, performance = self._workload, self._performance
         traffic = 1 - (workload.all_reduce_share or 0.0) * performance.reduction_saving * self.reduces(shape)
-        traffic *= 1 + (workload.all_to_all_share or 0.0) * performance.rail_only_slowdown * self._rail_only
+        traffic *= (
+            1 + (workload.all_to_all_share or 0.0) * performance.rail_only_slowdown * self._hardware.rules.rail_only
+        )
         effective = self.gbps_per_gpu(shape) * self.efficiency(shape) / np.maximum(1.0, tapers)
         share = workload.communication_share or 0.0
         waiting = share * traffic * self._system.usual_gbps_per_gpu / effective
         return waiting / (1 - share + waiting)
 
-    def idle_costs(self, shape: Shape, tapers: Vector) -> Vector:
+    def idle_costs(self, shape: Clos, tapers: Vector) -> Vector:
         return self.idle_share(shape, tapers) * self._gpu_time
 
-    def idle_cost(self, shape: Shape, narrowing: float) -> float:
+    def idle_cost(self, shape: Clos, narrowing: float) -> float:
         return float(self.idle_costs(shape, np.array(narrowing)))
 
-    def hops_us(self, shape: Shape, hall: Hall | None = None) -> list[float]:
+    def hops_us(self, shape: Clos, is_sited: bool = True) -> list[float]:
         """One way up: the longest cable of each stage, then the switch above it. NaN where a latency is unknown."""
-        site = self._floor.site
-        routes = [
-            site.route.node_leaf or IN_RACK_M,
-            site.route.leaf_spine or IN_RACK_M,
-            site.route.spine_core or IN_RACK_M,
-        ]
-        if hall:
-            routes[:2] = map(max, hall.full_pod.longest_routes, hall.last_pod.longest_routes)
+        stated = self._hardware.spec.room.route
+        routes = [route or IN_RACK_M for route in (stated.node_leaf, stated.leaf_spine, stated.spine_core)]
+        if is_sited:
+            siting = shape.sited(self._hall)
+            routes[0] = max(float(pod.node_routes.max()) for pod, _ in siting.pods)
+            routes[1] = max(float(pod.leaf_routes.max()) for pod, _ in siting.pods)
             if shape.core:
-                routes[2] = hall.spine_routes(self._floor.racks_for(shape.core.switch, shape.chassis["core"])).max()
-        switches = [hop.switch for hop in shape.hops.values()]
+                routes[2] = siting.spine_routes(shape.core_racks(self._hall)).max()
+        switches = shape.switches
         delays = [math.nan if switch.latency_ns is None else switch.latency_ns for switch in switches]
         delays += [self._hardware.least_latency_ns(switches[0].technology)] * (shape.tiers - len(switches))
         return [
             step / 1000 for route, delay in zip(routes, delays, strict=False) for step in (route * NS_PER_METRE, delay)
         ]
 
-    def latency_us(self, shape: Shape, hall: Hall | None = None) -> float:
-        steps = self.hops_us(shape, hall)
+    def latency_us(self, shape: Clos, is_sited: bool = True) -> float:
+        steps = self.hops_us(shape, is_sited)
         return 2 * sum(steps) - steps[-1]
 
-    def after_spine_failure(self, shape: Shape, narrowing: float) -> float:
+    def after_spine_failure(self, shape: Clos, narrowing: float) -> float:
         """Gb/s for each GPU of the pod that loses a spine chassis, whose chips may all be in one plane."""
         whole = self.gbps_per_gpu(shape)
         if shape.spine is None:
@@ -116,14 +109,12 @@ class Delivery:
             share += min(1.0, left / spines / narrowing) / shape.planes
         return whole * share
 
-    def is_quick_enough(self, shape: Shape, hall: Hall | None = None) -> bool:
-        return self._limits.latency is None or self.latency_us(shape, hall) <= self._limits.latency + 1e-9
+    def is_quick_enough(self, shape: Clos, is_sited: bool = True) -> bool:
+        return self._limits.latency is None or self.latency_us(shape, is_sited) <= self._limits.latency + 1e-9
 
-    def survives(self, shape: Shape, narrowing: float) -> bool:
+    def survives(self, shape: Clos, narrowing: float) -> bool:
         return self.after_spine_failure(shape, narrowing) >= self.least_after_failure - 1e-9
 
-    def meets_limits(self, shape: Shape) -> bool:
+    def meets_limits(self, shape: Clos) -> bool:
         """For a whole design, in every phase."""
-        return self.is_quick_enough(shape, self._floor.hall(shape)) and all(
-            self.survives(phase, taper(phase)) for phase in shape.phases
-        )
+        return self.is_quick_enough(shape) and all(self.survives(phase, taper(phase)) for phase in shape.phases)

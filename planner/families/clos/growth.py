@@ -6,24 +6,23 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from planner.costing.bounds import PhaseFloors, PriceFloors
+from planner.costing.bounds import PhaseRates, PriceBounds
 from planner.costing.metrics import NOTHING, Vector, is_possible
 from planner.counting import at_least, ceil_div, divisors
 from planner.families.clos.bounds import Bounds
-from planner.families.clos.shape import Shape
-from planner.hall.square import Floor
+from planner.families.clos.shape import Clos
+from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
 
 
-class Growth:
-    def __init__(self, hardware: Hardware, floor: Floor, prices: PriceFloors) -> None:
-        self._hardware, self._fabric = hardware, hardware.scenario.fabric
-        cluster = hardware.scenario.cluster
-        self.early_nodes = tuple(hardware.system.nodes_for(phase.gpus) for phase in cluster.phases[:-1])
-        self._may_defer = cluster.move_cables
-        self._bounds = [Bounds(hardware, floor, PhaseFloors(prices, phase)) for phase in range(len(self.early_nodes))]
+class Phasing:
+    def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
+        self._hardware, self._fabric = hardware, hardware.rules
+        self.early_nodes = hardware.spec.nodes_by_phase[:-1]
+        self._may_defer = hardware.costs.scenario.cluster.move_cables
+        self._bounds = [Bounds(hardware, hall, PhaseRates(prices, phase)) for phase in range(len(self.early_nodes))]
 
-    def ways_to_defer(self, shape: Shape) -> Iterator[Shape]:
+    def ways_to_defer(self, shape: Clos) -> Iterator[Clos]:
         """Every leaf keeps all its uplinks, spread evenly over fewer spines. Each count divides the next."""
         yield shape
         if not (self._may_defer and shape.tiers == 2 and shape.spine):
@@ -40,7 +39,7 @@ class Growth:
             if spines[0] < shape.spines_per_pod and all(later % first == 0 for first, later in pairwise(spines)):
                 yield replace(shape, early_spines=spines)
 
-    def premium(self, shape: Shape, smallest: int, largest: int) -> Vector:
+    def premium(self, shape: Clos, smallest: int, largest: int) -> Vector:
         """The least that the earlier phases add to a design whose parts are all priced as the last phase's."""
         premiums = (
             self._premium(bounds, replace(shape, nodes=nodes), smallest, largest)
@@ -48,10 +47,10 @@ class Growth:
         )
         return sum(filter(is_possible, premiums), NOTHING)
 
-    def _premium(self, bounds: Bounds, shape: Shape, smallest: int, largest: int) -> Vector:
+    def _premium(self, bounds: Bounds, shape: Clos, smallest: int, largest: int) -> Vector:
         if not (shape.spine and shape.spines_per_pod):
             spines = [shape.spine] if shape.spine else self._hardware.uplinks(shape.leaf, "spine")
-            outline = Shape(shape.access, shape.nodes, shape.rails, shape.tiers, shape.placement, shape.rails_per_leaf)
+            outline = Clos(shape.access, shape.nodes, shape.rails, shape.tiers, shape.placement, shape.rails_per_leaf)
             # Cores are certain once the nodes outgrow the largest pod that any spine can hold.
             most_groups = max((spine.radix for spine in spines), default=0) // shape.leaves_per_group
             tiers = min(shape.tiers, 3 if shape.nodes > most_groups * largest else 2)
@@ -62,7 +61,12 @@ class Growth:
         if self._may_defer and shape.tiers == 2:
             spines_then = max(self._fabric.min_spines, ceil_div(shape.leaves * uplinks, shape.spine.radix))
         tiers = 2 if shape.pods == 1 else 3
-        outline = Shape(shape.access, shape.nodes, shape.rails, tiers, shape.placement, shape.rails_per_leaf, smallest)
+        outline = Clos(shape.access, shape.nodes, shape.rails, tiers, shape.placement, shape.rails_per_leaf, smallest)
         sizes = np.array([min(shape.groups_per_pod, shape.groups)])
         premium: Vector = bounds.for_pod_sizes(outline, shape.spine, uplinks, sizes, np.array([spines_then]))[0]
         return premium
+
+
+def links_moved(before: Clos, after: Clos) -> int:
+    """Of the uplinks that stand, those whose spine end goes to a new spine."""
+    return before.leaves * before.planes * (before.leaf_uplinks - before.spines_per_pod * after.links_per_spine)

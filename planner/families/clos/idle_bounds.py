@@ -5,14 +5,14 @@ import numpy as np
 from planner.costing.metrics import Metric, Vector
 from planner.families.clos.bounds import Bounds
 from planner.families.clos.delivery import Delivery, leaf_ratio, taper
-from planner.families.clos.shape import Shape
+from planner.families.clos.shape import Clos
 from planner.hardware.offered import Hop
 from planner.inputs.scenario.schema import Fabric
 
 _TAPERS_TRIED = 200
 
 
-def _least_taper(shape: Shape) -> float:
+def _least_taper(shape: Clos) -> float:
     return leaf_ratio(shape) if shape.most_uplinks else 0.0
 
 
@@ -20,11 +20,11 @@ class IdleBounds:
     def __init__(self, bounds: Bounds, delivery: Delivery, fabric: Fabric) -> None:
         self._bounds, self._delivery, self._fabric = bounds, delivery, fabric
 
-    def least(self, shape: Shape) -> float:
+    def least(self, shape: Clos) -> float:
         """Of idle time alone."""
         return self._delivery.idle_cost(shape, _least_taper(shape))
 
-    def trading_uplinks(self, outline: Shape, shape: Shape, sizes: range, spines: list[Hop]) -> float:
+    def trading_uplinks(self, outline: Clos, shape: Clos, sizes: range, spines: list[Hop]) -> float:
         """For any of these group sizes and spines. ``outline`` is the shape before either is chosen."""
         if not spines:
             return 0.0
@@ -37,17 +37,17 @@ class IdleBounds:
         upper = self._over_tapers(shape, least_taper, to_spines[Metric.TCO] * fill, to_cores[Metric.TCO])
         return float(edge[Metric.TCO]) + upper
 
-    def trading_cores(self, pod: Shape, below_cores: Vector) -> float:
+    def trading_cores(self, pod: Clos, below_cores: Vector) -> float:
         to_cores = self._bounds.untapered_cores(pod)[Metric.TCO]
         return float(below_cores[Metric.TCO]) + self._over_tapers(pod, _least_taper(pod), 0, to_cores)
 
-    def trading_core_counts(self, one: Shape, below_cores: Vector, each: Vector, counts: range) -> float:
+    def trading_core_counts(self, one: Clos, below_cores: Vector, each: Vector, counts: range) -> float:
         """``one`` has one core for each set, which costs ``each``."""
         numbers = np.array(counts)
         idle = self._delivery.idle_costs(one, np.maximum(leaf_ratio(one), taper(one) / numbers))
         return float((below_cores[Metric.TCO] + each[Metric.TCO] * numbers + idle).min())
 
-    def _over_tapers(self, shape: Shape, least_taper: float, to_spines: float, to_cores: float) -> float:
+    def _over_tapers(self, shape: Clos, least_taper: float, to_spines: float, to_cores: float) -> float:
         """The least that upper tiers and idle time can cost together, given what those tiers cost with no taper."""
         leaf_most = self._fabric.max_oversubscription
         most = leaf_most * (self._fabric.max_core_oversubscription if shape.tiers == 3 else 1)

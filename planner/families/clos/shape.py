@@ -1,11 +1,16 @@
 """A design: hardware for each tier, and the counts of a regular Clos."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
+from planner.costing.lots import Lot
 from planner.counting import ceil_div
+from planner.hall.interface import Blocks, Hall, Siting
 from planner.hardware.media import Cage, Medium
 from planner.hardware.offered import Access, Hop
+from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.schema import Placement
 
 
@@ -19,7 +24,7 @@ class Border:
     leased: bool
     planes: int
     cages: tuple[int, ...]
-    parts: tuple[tuple[str, int], ...]
+    lots: Counter[Lot]
 
     @cached_property
     def kind(self) -> str:
@@ -28,7 +33,7 @@ class Border:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Clos:
     """Counts are per plane. The search fills the fields in order, so later ones may still be lower bounds."""
 
     access: Access
@@ -141,11 +146,35 @@ class Shape:
         return {tier: hop for tier, hop in tiers.items() if hop}
 
     @property
+    def switches(self) -> list[Switch]:
+        return [hop.switch for hop in self.hops.values()]
+
+    def sited(self, hall: Hall) -> Siting:
+        racks, beside = hall.racks, self.placement == "beside-spines"
+        in_group = racks.racks_for(self.leaf.switch, self.leaf_chassis(1)) * (self.placement == "middle-of-group")
+        in_pod = max(self._spine_racks(hall, groups) for groups in {self.groups_per_pod, self.groups_in_last_pod})
+        return hall.place(Blocks(self.nodes, self.nodes_per_group, self.groups_per_pod, in_group, in_pod, beside))
+
+    def _spine_racks(self, hall: Hall, groups: int) -> int:
+        """Racks in the middle of a pod of so many groups: its spines, and its leaves if they stand there."""
+        if self.spine is None:
+            return 0
+        racks, leaf, spine = hall.racks, self.leaf.switch, self.spine.switch
+        spines = ceil_div(self.spines_per_pod * self.planes, spine.chips)
+        if self.placement != "beside-spines":
+            return racks.racks_for(spine, spines)
+        leaves = self.leaf_chassis(groups)
+        return racks.racks_for(leaf, leaves) + racks.racks_for(spine, spines - racks.room_beside(leaf, leaves, spine))
+
+    def core_racks(self, hall: Hall) -> int:
+        return hall.racks.racks_for(self.core.switch, self.chassis["core"]) if self.core else 0
+
+    @property
     def top(self) -> Hop:
         return self.core or self.spine or self.leaf
 
     @property
-    def phases(self) -> list["Shape"]:
+    def phases(self) -> list["Clos"]:
         """What stands in each phase. Cores come with the second pod."""
         shapes = []
         for phase, nodes in enumerate(self.early_nodes):
@@ -164,8 +193,7 @@ class Shape:
         return 0 if self.early_nodes else self.groups - 1
 
     @property
-    def rank(self) -> tuple[object, ...]:
-        """Settles ties: fewer switches, then catalog ids, then the counts, so that no two designs are level."""
+    def rank(self) -> tuple[Any, ...]:
         hops = self.hops.values()
         return (
             sum(self.chassis.values()),

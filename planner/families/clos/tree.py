@@ -8,21 +8,23 @@ from typing import get_args
 
 import numpy as np
 
-from planner.costing.bounds import PhaseFloors, PriceFloors
+from planner.costing.bounds import PhaseRates, PriceBounds
 from planner.costing.metrics import UNAFFORDABLE, Metric, Vector, vector
 from planner.counting import at_least, at_most, ceil_div, divisors
-from planner.families.branch import Branch
-from planner.families.candidate import CandidateBuilder
+from planner.families.candidate import Candidate
 from planner.families.clos.borders import Borders
 from planner.families.clos.bounds import Bounds
 from planner.families.clos.delivery import Delivery, leaf_ratio, taper
-from planner.families.clos.growth import Growth
+from planner.families.clos.growth import Phasing
 from planner.families.clos.idle_bounds import IdleBounds
-from planner.families.clos.shape import Shape
-from planner.hall.square import Floor
+from planner.families.clos.shape import Clos
+from planner.families.clos.sketches import Sketcher
+from planner.families.interface import Branch
+from planner.hall.interface import Hall
 from planner.hardware.offered import Access, Hardware, Hop
-from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement
+
+_FEW = 6
 
 
 def _allowed(pin: int | None, values: range) -> range:
@@ -31,65 +33,63 @@ def _allowed(pin: int | None, values: range) -> range:
     return range(pin, pin + 1) if pin in values else range(0)
 
 
+def _halves(values: range) -> tuple[range, range]:
+    return values[: len(values) // 2], values[len(values) // 2 :]
+
+
 class Tree:
     def __init__(
         self,
         hardware: Hardware,
-        floor: Floor,
-        prices: PriceFloors,
-        builder: CandidateBuilder,
+        hall: Hall,
+        prices: PriceBounds,
         delivery: Delivery,
-        borders: Borders | None,
+        candidate: Callable[[Clos, float], Candidate | None],
     ) -> None:
-        self.hardware, self.floor, self.builder, self.delivery, self.borders = (
-            hardware,
-            floor,
-            builder,
-            delivery,
-            borders,
-        )
-        self._fabric, last_phase = hardware.scenario.fabric, len(prices.costs.phase_years) - 1
-        self._bounds = Bounds(hardware, floor, PhaseFloors(prices, last_phase) if last_phase else prices)
-        self._growth = Growth(hardware, floor, prices) if last_phase else None
-        counts_idle = hardware.spec.network == BACK_END and hardware.scenario.objective == "delivered"
+        self.hardware, self.hall, self.delivery, self._candidate = hardware, hall, delivery, candidate
+        spec, self._fabric = hardware.spec, hardware.rules
+        self.borders = Borders(hardware, prices) if spec.joins_sites else None
+        self._bounds = Bounds(hardware, hall, PhaseRates(prices))
+        self._phasing = Phasing(hardware, hall, prices) if len(spec.nodes_by_phase) > 1 else None
+        counts_idle = spec.is_back_end and hardware.costs.scenario.objective == "delivered"
         self._idle = IdleBounds(self._bounds, delivery, self._fabric) if counts_idle else None
         self._most_downlinks = cache(self._count_downlinks)
-
-    def roots(self) -> list[Branch]:
-        return [branch for branch in self._outlines() if branch.is_possible]
+        self._sketcher = Sketcher(hardware, prices, self._most_downlinks)
 
     def _branch(
         self,
-        shape: Shape,
+        shape: Clos,
         bound: Vector,
         expand: Callable[[], Iterable[Branch]],
         with_idle: Callable[[IdleBounds], float] | None = None,
         sizes: range | None = None,
+        uplinks: int = 0,
     ) -> Branch:
         """Adds what growth, other sites and idle GPUs cost. ``with_idle`` may give a better bound on TCO and idle time."""
         if self._idle:
             plain = bound[Metric.TCO] + self._idle.least(shape)
             bound = bound + vector(tco=max(plain, with_idle(self._idle) if with_idle else plain) - bound[Metric.TCO])
-        if self._growth:
-            smallest, largest = (sizes[0], sizes[-1]) if sizes else (shape.nodes_per_group,) * 2
-            bound = bound + self._growth.premium(shape, smallest, largest)
+        sizes = sizes or range(shape.nodes_per_group, shape.nodes_per_group + 1)
+        if self._phasing:
+            bound = bound + self._phasing.premium(shape, sizes[0], sizes[-1])
         if self.borders:
             bound = bound + self.borders.least(shape)
-        if self.delivery.is_limited:
-            hall = self.floor.hall(shape) if shape.spines_per_pod else None
-            bound = bound if self.delivery.is_quick_enough(shape, hall) else UNAFFORDABLE
-        return Branch(shape, bound, expand)
+        has_addresses = bound[Metric.SWITCHES] / shape.planes <= shape.access.switch_addresses + 1e-6
+        if not (has_addresses and self.delivery.is_quick_enough(shape, is_sited=bool(shape.spines_per_pod))):
+            bound = UNAFFORDABLE
+        site_links = self.borders.kinds(shape) if self.borders else frozenset()
+        return Branch(shape, bound, expand, partial(self._sketcher.sketches, shape, sizes, uplinks), site_links)
 
     def _tier_counts(self) -> range:
         fabric = self._fabric
         fewest = 3 if fabric.core_switch else 2 if fabric.spine_switch or fabric.spines_per_pod else 1
-        most = 1 if 0 < (fabric.spines_per_pod or 0) < fabric.min_spines else self.hardware.scenario.limits.max_tiers
+        most = 1 if 0 < (fabric.spines_per_pod or 0) < fabric.min_spines else self.hardware.spec.limits.max_tiers
         return _allowed(fabric.tiers, range(fewest, most + 1))
 
-    def _outlines(self) -> Iterator[Branch]:
+    def roots(self) -> Iterator[Branch]:
         """Hardware at the edge, tiers, where leaves stand, and rails on a leaf."""
         hardware, fabric = self.hardware, self._fabric
-        if not self.floor.nodes_per_rack:
+        if not self.hall.racks.nodes_per_rack:
             return
         placements: tuple[Placement, ...] = (fabric.leaf_placement,) if fabric.leaf_placement else get_args(Placement)
         rail_counts = [rails for rails in divisors(hardware.rails) if fabric.rails_per_leaf in (None, rails)]
@@ -101,13 +101,13 @@ class Tree:
                 for tiers in self._tier_counts():
                     sizes = self._group_sizes(access, tiers, rails)
                     for placement in placements if sizes else ():
-                        shape = Shape(access, hardware.nodes, hardware.rails, tiers, placement, rails)
+                        shape = Clos(access, hardware.spec.nodes, hardware.rails, tiers, placement, rails)
                         if (tiers > 1 or placement != "beside-spines") and (fitting := self._that_fit(shape, sizes)):
                             yield self._sized(shape, fitting)
 
     def _group_sizes(self, access: Access, tiers: int, rails_per_leaf: int) -> range:
         hardware, fabric, leaf = self.hardware, self._fabric, access.hop
-        nodes, step = hardware.nodes, hardware.system.nodes_per_unit
+        nodes, step = hardware.spec.nodes, hardware.system.nodes_per_unit
         single_group = tiers == 1 or (fabric.rail_optimized and rails_per_leaf > 1)
         if tiers == 1 and rails_per_leaf != hardware.rails:
             return range(0)
@@ -132,26 +132,26 @@ class Tree:
         )
         return max(by_uplink_cages, default=0)
 
-    def _that_fit(self, shape: Shape, sizes: range) -> range:
+    def _that_fit(self, shape: Clos, sizes: range) -> range:
         if shape.placement != "top-of-rack":
             return sizes
         leaves, small = (
             shape.leaf_chassis(1),
-            range(sizes.start, min(sizes.stop, self.floor.nodes_per_rack + 1), sizes.step),
+            range(sizes.start, min(sizes.stop, self.hall.racks.nodes_per_rack + 1), sizes.step),
         )
-        return small[: sum(self.floor.room_above(size, shape.leaf.switch) >= leaves for size in small)]
+        return small[: sum(self.hall.racks.room_above(size, shape.leaf.switch) >= leaves for size in small)]
 
-    def _sized(self, shape: Shape, sizes: range) -> Branch:
+    def _sized(self, shape: Clos, sizes: range) -> Branch:
         spines = self.hardware.uplinks(shape.leaf, "spine") if shape.tiers > 1 else []
         expand: Callable[[], Iterable[Branch]]
         if len(sizes) == 1:
             expand = partial(self._spine_choices, replace(shape, nodes_per_group=sizes[0]), spines)
         else:
-            expand = partial(map, partial(self._sized, shape), (sizes[: len(sizes) // 2], sizes[len(sizes) // 2 :]))
+            expand = partial(map, partial(self._sized, shape), _halves(sizes))
         bound = self._bounds.for_group_sizes(shape, sizes[0], sizes[-1], spines)
         return self._branch(shape, bound, expand, lambda idle: idle.trading_uplinks(shape, shape, sizes, spines), sizes)
 
-    def _spine_choices(self, shape: Shape, spines: list[Hop]) -> Iterator[Branch]:
+    def _spine_choices(self, shape: Clos, spines: list[Hop]) -> Iterator[Branch]:
         if shape.tiers == 1 and self._fabric.groups_per_pod in (None, 1):
             yield from self._complete(shape)
         size = shape.nodes_per_group
@@ -160,7 +160,7 @@ class Tree:
             trade = methodcaller("trading_uplinks", shape, chosen, range(size, size + 1), [spine])
             yield self._branch(chosen, bound, partial(self._uplink_counts, shape, spine), trade)
 
-    def _uplink_counts(self, shape: Shape, spine: Hop) -> Iterator[Branch]:
+    def _uplink_counts(self, shape: Clos, spine: Hop) -> Iterator[Branch]:
         fabric, downlinks = self._fabric, shape.nodes_per_group * shape.rails_per_leaf
         untapered = downlinks * shape.leaf.gbps / spine.gbps
         fewest = max(
@@ -180,7 +180,7 @@ class Tree:
             yield from self._pod_sizes(shape, spine, range(count, count + 1), count)
         yield from self._pod_sizes(shape, spine, uplinks[len(tapered) :], None)
 
-    def _pod_sizes(self, outline: Shape, spine: Hop, uplinks: range, most_uplinks: int | None) -> Iterator[Branch]:
+    def _pod_sizes(self, outline: Clos, spine: Hop, uplinks: range, most_uplinks: int | None) -> Iterator[Branch]:
         fabric, groups, leaves = self._fabric, outline.groups, outline.leaves_per_group
         room = self._most_downlinks(spine, "core" if outline.tiers == 3 else None)
         largest = min(groups if outline.tiers == 2 else groups - 1, room // leaves)
@@ -195,30 +195,39 @@ class Tree:
         bounds = self._bounds.for_pod_sizes(outline, spine, uplinks.start, sizes, spines)
         shape = replace(outline, spine=spine, most_uplinks=most_uplinks)
 
-        # Counts alone rule out most sizes, and laying out a floor is the slowest step of the search.
+        # Counts alone rule out most sizes, and placing a design in the hall is the slowest step of the search.
         def each_size() -> Iterator[Branch]:
             for size, fewest, links, bound in zip(allowed, spines.tolist(), most_links.tolist(), bounds, strict=True):
                 yield self._branch(shape, bound, partial(self._laid_out, shape, size, fewest, links, uplinks))
 
         yield self._branch(shape, bounds.min(axis=0), each_size)
 
-    def _pod_branch(self, pod: Shape, uplinks: int, expand: Callable[[Vector], Iterable[Branch]]) -> Branch:
-        hall = self.floor.hall(pod)
-        below = self._bounds.below_cores(pod, hall, uplinks)
-        bound = below + self._bounds.any_cores(pod, hall, uplinks)
-        return self._branch(pod, bound, partial(expand, below), lambda idle: idle.trading_cores(pod, below))
+    def _pod_branch(self, pod: Clos, uplinks: int, expand: Callable[[Vector], Iterable[Branch]]) -> Branch:
+        siting = pod.sited(self.hall)
+        below = self._bounds.below_cores(pod, siting, uplinks)
+        bound = below + self._bounds.any_cores(pod, siting, uplinks)
+        return self._branch(
+            pod, bound, partial(expand, below), lambda idle: idle.trading_cores(pod, below), uplinks=uplinks
+        )
 
-    def _laid_out(self, shape: Shape, size: int, spines: int, most_links: int, uplinks: range) -> Iterator[Branch]:
+    def _laid_out(self, shape: Clos, size: int, spines: int, most_links: int, uplinks: range) -> Iterator[Branch]:
         pod = replace(shape, groups_per_pod=size, spines_per_pod=spines)
-        yield self._pod_branch(pod, uplinks.start, lambda _: self._link_counts(pod, most_links, uplinks))
+        yield self._pod_branch(pod, uplinks.start, partial(self._link_counts, pod, range(1, most_links + 1), uplinks))
 
-    def _link_counts(self, shape: Shape, most_links: int, uplinks: range) -> Iterator[Branch]:
-        for links in range(1, most_links + 1):
+    def _link_counts(self, shape: Clos, counts: range, uplinks: range, _: Vector) -> Iterator[Branch]:
+        """Links from a leaf to each spine. Few need many spines, and many make more uplinks than are needed."""
+        if len(counts) > _FEW:
+            for half in _halves(counts):
+                pod = replace(shape, spines_per_pod=max(shape.spines_per_pod, ceil_div(uplinks.start, half[-1])))
+                if (fewest := max(uplinks.start, half[0] * pod.spines_per_pod)) in uplinks:
+                    yield self._pod_branch(pod, fewest, partial(self._link_counts, pod, half, uplinks))
+            return
+        for links in counts:
             fewest = max(self._fabric.min_spines, ceil_div(uplinks.start, links))
             spine_counts = _allowed(self._fabric.spines_per_pod, range(fewest, uplinks[-1] // links + 1))
             yield from self._spine_counts(shape, links, spine_counts)
 
-    def _spine_counts(self, shape: Shape, links: int, counts: range) -> Iterator[Branch]:
+    def _spine_counts(self, shape: Clos, links: int, counts: range) -> Iterator[Branch]:
         """The fewest spines and, behind the same bound, every larger count: one more may suit the cores better."""
         for at, count in enumerate(counts):
             pod = replace(shape, links_per_spine=links, spines_per_pod=count)
@@ -227,11 +236,11 @@ class Tree:
                 yield self._pod_branch(pod, pod.leaf_uplinks, partial(self._with_these_spines, pod, counts[at + 1 :]))
                 return
 
-    def _with_these_spines(self, pod: Shape, larger: range, below: Vector) -> Iterator[Branch]:
+    def _with_these_spines(self, pod: Clos, larger: range, below: Vector) -> Iterator[Branch]:
         yield from self._core_choices(pod, below) if pod.tiers == 3 else self._complete(pod)
         yield from self._spine_counts(pod, pod.links_per_spine, larger)
 
-    def _core_choices(self, shape: Shape, below: Vector) -> Iterator[Branch]:
+    def _core_choices(self, shape: Clos, below: Vector) -> Iterator[Branch]:
         assert shape.spine
         free_cages = shape.spine.cages_for_uplinks(shape.spine_downlinks)
         gbps = shape.spine_downlinks * shape.spine.gbps / self._fabric.max_core_oversubscription
@@ -250,12 +259,12 @@ class Tree:
                         yield from self._tapered_cores(cored, below, counts[:tapered])
                         yield from self._core_counts(cored, below, counts[tapered:])
 
-    def _tapered_cores(self, shape: Shape, below: Vector, counts: range) -> Iterator[Branch]:
+    def _tapered_cores(self, shape: Clos, below: Vector, counts: range) -> Iterator[Branch]:
         """Where idle time counts, each tapered number of cores is a branch of its own, priced without its racks."""
         if not counts:
             return
         one = replace(shape, cores_per_set=1)
-        each = self._bounds.cores_in_proportion(one, self.floor.hall(one))
+        each = self._bounds.cores_in_proportion(one, one.sited(self.hall))
 
         def priced(numbers: range, expand: Callable[[], Iterable[Branch]]) -> Branch:
             bound = below + each * numbers.start
@@ -267,28 +276,31 @@ class Tree:
 
         yield priced(counts, singly)
 
-    def _core_counts(self, shape: Shape, below: Vector, counts: range) -> Iterator[Branch]:
+    def _core_counts(self, shape: Clos, below: Vector, counts: range) -> Iterator[Branch]:
         if not counts:
             return
         whole = replace(shape, cores_per_set=counts[0])
         if whole.core:
             links = whole.spines_per_pod * whole.spine_uplinks
             cores = self._bounds.cores(
-                whole, self.floor.hall(whole), whole.core, whole.cores, links, whole.links_per_core
+                whole, whole.sited(self.hall), whole.core, whole.cores, links, whole.links_per_core
             )
             yield self._branch(
                 whole, below + cores, lambda: (*self._complete(whole), *self._core_counts(shape, below, counts[1:]))
             )
 
-    def _complete(self, shape: Shape) -> Iterator[Branch]:
+    def _complete(self, shape: Clos) -> Iterator[Branch]:
         if shape.leaves + shape.spines + shape.cores > shape.access.switch_addresses:
             return
-        shapes: Iterable[Shape] = [shape]
-        if self._growth:
-            shapes = self._growth.ways_to_defer(replace(shape, early_nodes=self._growth.early_nodes))
+        shapes: Iterable[Clos] = [shape]
+        if self._phasing:
+            shapes = self._phasing.ways_to_defer(replace(shape, early_nodes=self._phasing.early_nodes))
         if self.borders:
             shapes = (replace(shape, border=border) for border in self.borders.fitting(shape))
         for each in filter(self.delivery.meets_limits, shapes) if self.delivery.is_limited else shapes:
             idle_cost = self.delivery.idle_cost(each, taper(each)) if self._idle else 0.0
-            if candidate := self.builder.build(each, idle_cost):
-                yield Branch(each, candidate.least, candidate=candidate)
+            if candidate := self._candidate(each, idle_cost):
+                sketch = partial(
+                    self._sketcher.sketches, each, range(each.nodes_per_group, each.nodes_per_group + 1), 0
+                )
+                yield Branch(each, candidate.least, tuple, sketch, frozenset([candidate.site_link]), candidate)

@@ -7,7 +7,7 @@ from typing import Any
 from planner.errors import InputError
 from planner.inputs.catalog.parts import Nic, Service, System
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
-from planner.inputs.scenario.schema import Cluster, Fabric, Limits, Network, Phase, Routes, Scenario, Site
+from planner.inputs.scenario.schema import Fabric, Limits, Network, Routes, Scenario, Site
 
 BACK_END = "back-end"
 # A generous allowance on the power of nodes, for a first split over sites.
@@ -18,6 +18,7 @@ _WITH_NETWORK = 1.15
 class FabricSpec:
     """One network at one site: whom it joins, how fast, and under which rules."""
 
+    name: str
     network: str
     site: str
     # A node as this network sees it: the adapters that it has for it.
@@ -29,11 +30,20 @@ class FabricSpec:
     room: Site
     # How many separate fabrics a node's NICs are shared out over.
     planes_per_port: int
-    scenario: Scenario
 
     @property
     def nodes(self) -> int:
         return self.nodes_by_phase[-1]
+
+    @property
+    def gbps_after_spine_failure(self) -> float:
+        """What each GPU must keep. The limit is a share if it is at most 1."""
+        least = self.limits.bandwidth_after_spine_failure or 0.0
+        return least * self.node_gbps / self.host.gpus_per_node if least <= 1 else least
+
+    @property
+    def joins_sites(self) -> bool:
+        return bool(self.site) and self.is_back_end
 
     @property
     def is_back_end(self) -> bool:
@@ -120,6 +130,7 @@ def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:
     early = [system.nodes_for(phase.gpus) for phase in scenario.cluster.phases[:-1]]
     back_ends = [
         FabricSpec(
+            name=_name(site, "Back end"),
             network=BACK_END,
             site=site,
             host=system,
@@ -129,35 +140,21 @@ def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:
             limits=scenario.limits,
             room=scenario.site,
             planes_per_port=system.nics_per_node if scenario.fabric.rail_only else 1,
-            scenario=_with_gpus(scenario, nodes * system.gpus_per_node) if site else scenario,
         )
         for site, nodes in sites
     ]
     return back_ends + [_beside(each, name, scenario, catalog) for name in scenario.networks for each in back_ends]
 
 
-def _with_gpus(scenario: Scenario, gpus: int) -> Scenario:
-    return scenario.model_copy(update={"cluster": scenario.cluster.model_copy(update={"gpus": gpus}), "sites": ()})
+def _name(site: str, network: str) -> str:
+    return f"{site}: {network}" if site else network
 
 
 def _beside(main: FabricSpec, name: str, scenario: Scenario, catalog: Catalog) -> FabricSpec:
     """Another network, for the nodes of a back end."""
-    site, nodes = main.site, main.nodes
-    network, system, back_end = scenario.networks[name], catalog.systems[scenario.cluster.system], scenario.fabric
+    network, back_end = scenario.networks[name], main.rules
     ports, planes = network.ports_per_node or 1, network.redundancy or 1
     per_nic = nic_ports(network, catalog.nics[network.nic or ""], catalog) or 1
-    phases = (
-        Phase(gpus=system.nodes_for(each.gpus) + network.other_hosts, year=each.year)
-        for each in scenario.cluster.phases
-    )
-    # Phases that round up to the same nodes are no error here, so this skips validation.
-    cluster = Cluster.model_construct(
-        gpus=nodes + network.other_hosts,
-        system=_host_id(name),
-        bandwidth_per_gpu=ports * (network.speed or 0),
-        phases=tuple(phases),
-        move_cables=scenario.cluster.move_cables,
-    )
     # A switch that has RDMA can also do without.
     plain = [row.link_protocol for name in network.technologies if not (row := catalog.technologies[name]).rdma]
     fabric = Fabric(
@@ -178,11 +175,11 @@ def _beside(main: FabricSpec, name: str, scenario: Scenario, catalog: Catalog) -
         leaf_placement="middle-of-group",
     )
     routes = Routes(node_leaf=network.node_route, leaf_spine=network.uplink_route, spine_core=network.uplink_route)
-    own = {"cluster": cluster, "fabric": fabric, "limits": Limits(), "sites": (), "networks": {}}
     site_rules = scenario.site.model_copy(update={"route": routes})
     return FabricSpec(
+        name=_name(main.site, catalog.networks[name].name if name in catalog.networks else name),
         network=name,
-        site=site,
+        site=main.site,
         host=_host(name, network, catalog),
         nodes_by_phase=tuple(each + network.other_hosts for each in main.nodes_by_phase),
         node_gbps=ports * (network.speed or 0),
@@ -190,5 +187,4 @@ def _beside(main: FabricSpec, name: str, scenario: Scenario, catalog: Catalog) -
         limits=Limits(),
         room=site_rules,
         planes_per_port=planes // per_nic,
-        scenario=scenario.model_copy(update=own | {"site": site_rules}),
     )

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 import pulp
 
+from planner.costing.lots import Lot
 from planner.costing.market import Bracket
 from planner.costing.metrics import Metric, tolerance
+from planner.families.candidate import Menu
+from planner.families.sketch import Due, Need
 from planner.optimise.milp.purchasing import (
     cap_supplier_shares,
     hold_spares,
@@ -17,21 +20,25 @@ from planner.optimise.milp.purchasing import (
     use_owned_units_first,
     use_what_is_owned,
 )
-from planner.optimise.milp.variables import Block, Column, Milp, Variable
-from planner.optimise.search import Question
+from planner.optimise.milp.variables import Block, Milp, Slate, Variable, kind_of
+from planner.optimise.question import Question
+
+# Well clear of the solvers' tolerances. Like any discount on a sketch, it only makes the proof look further.
+_SKETCH_BONUS = 1.0
 
 
-def formulate(columns: Sequence[list[Column]], question: Question) -> Milp:
-    """``columns`` has the designs of each of the question's fabrics."""
+def formulate(slates: Sequence[Slate], question: Question, sketches_win_ties: bool = False) -> Milp:
+    """``slates`` has one for each of the question's fabrics."""
     problem = pulp.LpProblem("fabric", pulp.LpMinimize)
-    placed: dict[tuple[str, int, Bracket], Variable] = {}
+    placed: dict[tuple[Lot, int, Bracket], Variable] = {}
     blocks = [
-        Block(problem, f"fabric{index + 1}_" if len(columns) > 1 else "", space, own, placed)
-        for index, (space, own) in enumerate(zip(question.spaces, columns, strict=True))
+        Block(problem, f"fabric{index + 1}_" if len(slates) > 1 else "", space, own, placed)
+        for index, (space, own) in enumerate(zip(question.spaces, slates, strict=True))
     ]
     for block in blocks:
         choose_one_design(block)
         cable_every_run(block)
+        meet_sketched_needs(block)
         count_installed_parts(block)
         hold_spares(block)
         use_what_is_owned(block)
@@ -44,51 +51,72 @@ def formulate(columns: Sequence[list[Column]], question: Question) -> Milp:
     cap_supplier_shares(milp)
     join_sites(milp)
     respect_limits(milp, question)
-    problem.setObjective(milp.total(question.objective))
+    bonus = pulp.lpSum(taken for block in blocks for taken in block.sketch) * (_SKETCH_BONUS * sketches_win_ties)
+    problem.setObjective(milp.total(question.objective) - bonus)
     return milp
 
 
 def choose_one_design(block: Block) -> None:
-    block.build = [block.integer(f"build_{design}", 1) for design in range(len(block.columns))]
-    block.require("one_design", pulp.lpSum(block.build) == 1)
+    block.build = [block.integer(f"build_{number}", 1) for number in range(len(block.slate.contenders))]
+    block.sketch = [block.integer(f"sketch_{number}", 1) for number in range(len(block.slate.sketches))]
+    block.require("one_design", pulp.lpSum([*block.build, *block.sketch]) == 1)
 
 
 def cable_every_run(block: Block) -> None:
-    for design, (candidate, options) in enumerate(block.columns):
-        for index, (run_class, kept) in enumerate(zip(candidate.classes, options, strict=True)):
-            runs = {
-                (design, index, option): block.integer(f"runs_{design}_{index}_{option}", run_class.count_of_runs)
-                for option in kept
-            }
-            block.runs |= runs
-            block.require(
-                f"cabled_{design}_{index}", pulp.lpSum(runs.values()) == run_class.count_of_runs * block.build[design]
-            )
+    counts: dict[tuple[Menu, str, int], dict[Variable, int]] = defaultdict(dict)
+    offered: dict[tuple[Menu, str, int], set[int]] = defaultdict(set)
+    for build, (candidate, cablings) in zip(block.build, block.slate.contenders, strict=True):
+        for run, kept in zip(candidate.classes, cablings, strict=True):
+            counts[kind_of(run)][build] = run.count_of_runs
+            offered[kind_of(run)].update(kept)
+    for number, (kind, by_design) in enumerate(counts.items()):
+        most = max(by_design.values())
+        runs = block.runs[kind] = {at: block.integer(f"runs_{number}_{at}", most) for at in sorted(offered[kind])}
+        block.require(f"cabled_{number}", pulp.lpSum(runs.values()) == pulp.LpAffineExpression(by_design))
+
+
+def meet_sketched_needs(block: Block) -> None:
+    counts: dict[Need, dict[Variable, int]] = defaultdict(dict)
+    for taken, sketch in zip(block.sketch, block.slate.sketches, strict=True):
+        for need, count in sketch.needs.items():
+            counts[need][taken] = count
+    for number, (need, by_sketch) in enumerate(counts.items()):
+        amounts = [block.amount(f"way_{number}_{at}", max(by_sketch.values())) for at in range(len(need.ways))]
+        block.ways += zip(amounts, need.ways, strict=True)
+        block.require(f"need_{number}", pulp.lpSum(amounts) == pulp.LpAffineExpression(by_sketch))
 
 
 def count_installed_parts(block: Block) -> None:
-    uses: dict[str, list[tuple[Variable, int]]] = defaultdict(list)
-    for build, (candidate, _) in zip(block.build, block.columns, strict=True):
-        for part, count in block.costs.with_services(candidate.fixed_parts).items():
-            uses[part].append((build, count))
-    for (design, index, option), runs in block.runs.items():
-        parts = block.columns[design].candidate.classes[index].menu.options[option].parts
-        for part, count in block.costs.with_services(dict(parts)).items():
-            uses[part].append((runs, count))
-    block.installed = dict.fromkeys(sorted(uses))
-    for part in block.installed:
-        block.installed[part] = block.amount(f"installed_{block.label(part)}")
-        block.require(f"count_{block.label(part)}", block.installed[part] == pulp.LpAffineExpression(uses[part]))
+    uses: dict[Lot, dict[Variable, float]] = defaultdict(dict)
+    for build, (candidate, _) in zip(block.build, block.slate.contenders, strict=True):
+        for lot, count in block.costs.with_services(candidate.fixed_lots).items():
+            uses[lot][build] = count
+    for (menu, *_), by_cabling in block.runs.items():
+        for cabling, runs in by_cabling.items():
+            for lot, count in block.costs.with_services(dict(menu.cablings[cabling].lots)).items():
+                uses[lot][runs] = count
+    dues: dict[Due, dict[Variable, float]] = defaultdict(dict)
+    for amount, way in block.ways:
+        for due, units in way.units:
+            (dues[due] if len(due.phases) > 1 else uses[due.lots[0]])[amount] = units
+    for number, (due, units_by_way) in enumerate(dues.items()):
+        bought = [block.amount(f"due_{number}_{phase}") for phase in due.phases]
+        block.require(f"due_{number}", pulp.lpSum(bought) == pulp.LpAffineExpression(units_by_way))
+        for lot, amount in zip(due.lots, bought, strict=True):
+            uses[lot][amount] = 1
+    for lot in sorted(uses):
+        block.installed[lot] = block.amount(f"installed_{block.label(lot)}")
+        block.require(f"count_{block.label(lot)}", block.installed[lot] == pulp.LpAffineExpression(uses[lot]))
 
 
 def join_sites(milp: Milp) -> None:
     """Every site has the same planes, and the same kind of link to the others."""
     sites: list[dict[str, list[Variable]]] = []
     for block in milp.blocks:
-        if block.space.borders:
+        if block.space.spec.joins_sites:
             sites.append(defaultdict(list))
-            for build, (candidate, _) in zip(block.build, block.columns, strict=True):
-                sites[-1][candidate.shape.border.kind if candidate.shape.border else ""].append(build)
+            for build, (candidate, _) in zip(block.build, block.slate.contenders, strict=True):
+                sites[-1][candidate.site_link].append(build)
     for number, kind in enumerate(sorted({kind for site in sites for kind in site})):
         for index, site in enumerate(sites[1:]):
             if site[kind] or sites[0][kind]:

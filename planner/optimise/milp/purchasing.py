@@ -5,48 +5,53 @@ from collections import Counter, defaultdict
 
 import pulp
 
-from planner.costing.lots import part_of
+from planner.costing.lots import Lot
 from planner.optimise.milp.variables import Block, Expression, Milp, Order, Variable
 
 
 def hold_spares(block: Block) -> None:
-    for part, installed in block.installed.items():
-        terms = block.costs.terms(part)
+    for lot, installed in block.installed.items():
+        terms = block.costs.terms(lot)
         if not terms.spares_rate:
             continue
-        spares = block.spares[part] = block.integer(f"spares_{block.label(part)}")
+        spares = block.spares[lot] = block.integer(f"spares_{block.label(lot)}")
         # In whole numbers, so that exactly half a switch rounds up whatever the solver's tolerance.
         share, whole = terms.spares_rate.as_integer_ratio()
         least = share * installed - ((whole - 1) // 2 if terms.spares_to_nearest else 0)
-        block.require(f"spare_{block.label(part)}", whole * spares >= least)
+        block.require(f"spare_{block.label(lot)}", whole * spares >= least)
         if block.costs.scenario.limits.supplier_share is not None:
-            block.require(f"no_more_spare_{block.label(part)}", whole * spares <= least + whole - 1)
+            block.require(f"no_more_spare_{block.label(lot)}", whole * spares <= least + whole - 1)
 
 
 def use_what_is_owned(block: Block) -> None:
-    for part in block.installed:
-        if owned := block.costs.terms(part).owned:
-            block.owned[part] = block.integer(f"owned_{block.label(part)}", owned)
+    for lot in block.installed:
+        if owned := block.costs.terms(lot).owned:
+            block.owned[lot] = block.integer(f"owned_{block.label(lot)}", owned)
 
 
 def order_whole_packs(block: Block) -> None:
-    most: Counter[str] = Counter()
-    for candidate, _ in block.columns if block.costs.awarded else ():
-        most |= candidate.most_installed()
-    for part in block.installed:
-        terms, label = block.costs.terms(part), block.label(part)
+    most: Counter[Lot] = Counter()
+    for candidate, _ in block.slate.contenders if block.costs.awarded else ():
+        most |= candidate.most_installed
+    for sketch in block.slate.sketches:
+        most |= sketch.most_installed
+    for lot in block.installed:
+        terms, label = block.costs.terms(lot), block.label(lot)
         if terms.is_plain:
             size, bracket = terms.sources[0].pack_size, terms.sources[0].brackets[0]
             # Single units come out whole by themselves, and every needless integer slows HiGHS down.
             packs = (block.integer if size > 1 else block.amount)(f"packs_{label}")
-            block.orders[part] = [Order(0, bracket, packs, size * packs, bracket.price * size * packs)]
+            block.orders[lot] = [Order(0, bracket, packs, size * packs, bracket.price * size * packs)]
         else:
-            block.orders[part] = _orders(block, part, most[part] + terms.spares(most[part]))
-        block.require(f"order_{label}", pulp.lpSum(order.units for order in block.orders[part]) >= block.to_buy(part))
+            block.installed[lot].upBound = most[lot]
+            if lot in block.spares:
+                block.spares[lot].upBound = terms.spares(most[lot])
+            block.orders[lot] = _orders(block, lot, terms.needed(most[lot]))
+        block.require(f"order_{label}", pulp.lpSum(order.units for order in block.orders[lot]) >= block.to_buy(lot))
 
 
-def _orders(block: Block, part: str, most_needed: int) -> list[Order]:
-    terms, label, orders = block.costs.terms(part), block.label(part), []
+def _orders(block: Block, lot: Lot, most_needed: int) -> list[Order]:
+    terms, label, orders = block.costs.terms(lot), block.label(lot), []
     for number, source in enumerate(terms.sources):
         size = source.pack_size
         for step, bracket in enumerate(source.brackets):
@@ -55,7 +60,7 @@ def _orders(block: Block, part: str, most_needed: int) -> list[Order]:
             packs = block.integer(f"packs_{name}", most_packs)
             has_breaks = len(source.brackets) > 1 or bracket.least > size or bracket.base
             base = 0
-            if has_breaks and (key := (part, number, bracket)) not in block.placed:
+            if has_breaks and (key := (lot, number, bracket)) not in block.placed:
                 block.placed[key] = block.integer(f"placed_{name}", 1)
                 base = bracket.base * block.placed[key]
             orders.append(Order(number, bracket, packs, size * packs, base + bracket.price * size * packs, base))
@@ -63,11 +68,11 @@ def _orders(block: Block, part: str, most_needed: int) -> list[Order]:
 
 
 def pay_the_right_break(milp: Milp) -> None:
-    by_source: dict[tuple[str, int], list[Variable]] = defaultdict(list)
-    for number, ((part, source, bracket), placed) in enumerate(milp.blocks[0].placed.items()):
-        by_source[part, source].append(placed)
+    by_source: dict[tuple[Lot, int], list[Variable]] = defaultdict(list)
+    for number, ((lot, source, bracket), placed) in enumerate(milp.blocks[0].placed.items()):
+        by_source[lot, source].append(placed)
         orders = [
-            order for block in milp.blocks for order in block.orders.get(part, ()) if order[:2] == (source, bracket)
+            order for block in milp.blocks for order in block.orders.get(lot, ()) if order[:2] == (source, bracket)
         ]
         units = pulp.lpSum(order.units for order in orders)
         milp.require(f"break_from_{number}", units >= bracket.least * placed)
@@ -80,25 +85,25 @@ def pay_the_right_break(milp: Milp) -> None:
 
 
 def keep_a_second_source(block: Block) -> None:
-    for part, orders in block.orders.items():
-        terms = block.costs.terms(part)
+    for lot, orders in block.orders.items():
+        terms = block.costs.terms(lot)
         holders = [source.share_holder for source in terms.sources] if terms.second_source_share else []
         for number, holder in enumerate(dict.fromkeys(holders)):
             others = pulp.lpSum(order.units for order in orders if holders[order.source] != holder)
-            least = terms.second_source_share * block.to_buy(part)
-            block.require(f"second_source_{block.label(part)}_{number}", others >= least)
+            least = terms.second_source_share * block.to_buy(lot)
+            block.require(f"second_source_{block.label(lot)}_{number}", others >= least)
 
 
 def share_stock(milp: Milp) -> None:
     """All fabrics and phases draw on the same stock and the same owned units."""
-    draws: dict[tuple[str, int, float], dict[tuple[str, str], Expression]] = defaultdict(lambda: defaultdict(int))
+    draws: dict[tuple[str, int, float], dict[tuple[str, Lot], Expression]] = defaultdict(lambda: defaultdict(int))
     for block in milp.blocks:
         for lot, owned in block.owned.items():
-            draws[part_of(lot), -1, block.costs.terms(lot).owned][block.prefix, lot] = owned
+            draws[lot.part, -1, block.costs.terms(lot).owned][block.prefix, lot] = owned
         for lot in sorted(block.costs.awarded.intersection(block.orders)):
             for order in block.orders[lot]:
                 stock = block.costs.terms(lot).sources[order.source].brackets[-1].most
-                draws[part_of(lot), order.source, stock][block.prefix, lot] += order.units
+                draws[lot.part, order.source, stock][block.prefix, lot] += order.units
     for number, ((_, _, most), units) in enumerate(draws.items()):
         if len(units) > 1 and most < math.inf:
             milp.require(f"stock_{number}", pulp.lpSum(units.values()) <= most)
@@ -127,9 +132,9 @@ def cap_supplier_shares(milp: Milp) -> None:
     spend: dict[str, list[Expression]] = defaultdict(list)
     whole = []
     for block in milp.blocks:
-        for part in filter(block.costs.counts_towards_shares, block.orders):
-            for order, extra in zip(block.orders[part], _surplus(block, part), strict=True):
-                source = block.costs.terms(part).sources[order.source]
+        for lot in filter(block.costs.counts_towards_shares, block.orders):
+            for order, extra in zip(block.orders[lot], _surplus(block, lot), strict=True):
+                source = block.costs.terms(lot).sources[order.source]
                 spend[source.share_holder].append((1 - source.discount) * order.list_spend)
                 needed = order.bracket.price * (order.units - extra) + (order.base if order.bracket.base < 0 else 0)
                 whole.append((1 - source.discount) * needed)
@@ -138,12 +143,12 @@ def cap_supplier_shares(milp: Milp) -> None:
         milp.require(milp.share_rows[holder], pulp.lpSum(spend[holder]) <= cap * pulp.lpSum(whole))
 
 
-def _surplus(block: Block, part: str) -> list[Variable]:
+def _surplus(block: Block, lot: Lot) -> list[Variable]:
     """The units of each order that are not needed."""
-    label, orders = block.label(part), block.orders[part]
+    label, orders = block.label(lot), block.orders[lot]
     surplus = [block.amount(f"surplus_{label}_{number}") for number in range(len(orders))]
     for number, (order, extra) in enumerate(zip(orders, surplus, strict=True)):
         block.require(f"surplus_within_{label}_{number}", extra <= order.units)
     ordered = pulp.lpSum(order.units for order in orders)
-    block.require(f"surplus_of_{label}", pulp.lpSum(surplus) == ordered - block.to_buy(part))
+    block.require(f"surplus_of_{label}", pulp.lpSum(surplus) == ordered - block.to_buy(lot))
     return surplus

@@ -2,37 +2,53 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pulp
 
 from planner.costing.cost_model import CostModel
+from planner.costing.lots import Lot
 from planner.costing.market import Bracket
 from planner.costing.metrics import NOTHING, Metric, Vector, vector
 from planner.costing.terms import Award
-from planner.families.candidate import Candidate
+from planner.families.candidate import Candidate, Menu, RunClass, RunCounts
+from planner.families.sketch import Sketch, Way
 from planner.families.space import DesignSpace
+from planner.results.design import Design
 
 Variable = Any
 Expression = Any
 
 
-class Column(NamedTuple):
-    """A design in the model, with the options of each run class that could still be part of the best plan."""
+class Contender(NamedTuple):
+    """A design in the model, with the cablings of each run class that could still be part of the best plan."""
 
     candidate: Candidate
-    options: list[list[int]]
+    cablings: list[list[int]]
 
     @classmethod
-    def whole(cls, candidate: Candidate) -> "Column":
-        return cls(candidate, [list(range(len(run.menu.options))) for run in candidate.classes])
+    def whole(cls, candidate: Candidate) -> "Contender":
+        return cls(candidate, [list(range(len(run.menu.cablings))) for run in candidate.classes])
+
+
+class Slate(NamedTuple):
+    """What one fabric may be."""
+
+    contenders: list[Contender]
+    sketches: Sequence[Sketch] = ()
+
+
+def kind_of(run: RunClass) -> tuple[Menu, str, int]:
+    """Designs with runs of one kind share their variables, as only one of them is built."""
+    return run.menu, run.stage, run.key
 
 
 class Order(NamedTuple):
-    """Packs of a part from one source, at the price of one bracket. ``base`` is part of ``list_spend``."""
+    """Packs of a lot from one source, at the price of one bracket. ``base`` is part of ``list_spend``."""
 
     source: int
     bracket: Bracket
@@ -44,13 +60,17 @@ class Order(NamedTuple):
 
 @dataclass(frozen=True)
 class Build:
-    """One fabric of a solution. ``runs`` gives, for each run class, how many runs take each option."""
+    """One fabric of a solution."""
 
     candidate: Candidate
-    runs: list[dict[int, int]]
-    installed: Counter[str]
-    awards: dict[str, Award]
+    runs: RunCounts
+    installed: Counter[Lot]
+    awards: dict[Lot, Award]
     figures: Vector
+
+    @cached_property
+    def design(self) -> Design:
+        return self.candidate.family.describe(self.candidate.shape)
 
 
 @dataclass(frozen=True)
@@ -74,15 +94,18 @@ class Block:
     problem: pulp.LpProblem
     prefix: str
     space: DesignSpace
-    columns: list[Column]
+    slate: Slate
     # Shared by all blocks, since the fabrics of one phase are ordered together.
-    placed: dict[tuple[str, int, Bracket], Variable]
+    placed: dict[tuple[Lot, int, Bracket], Variable]
     build: list[Variable] = field(default_factory=list)
-    runs: dict[tuple[int, int, int], Variable] = field(default_factory=dict)
-    installed: dict[str, Variable] = field(default_factory=dict)
-    spares: dict[str, Variable] = field(default_factory=dict)
-    owned: dict[str, Variable] = field(default_factory=dict)
-    orders: dict[str, list[Order]] = field(default_factory=dict)
+    sketch: list[Variable] = field(default_factory=list)
+    runs: dict[tuple[Menu, str, int], dict[int, Variable]] = field(default_factory=dict)
+    ways: list[tuple[Variable, Way]] = field(default_factory=list)
+    installed: dict[Lot, Variable] = field(default_factory=dict)
+    spares: dict[Lot, Variable] = field(default_factory=dict)
+    owned: dict[Lot, Variable] = field(default_factory=dict)
+    orders: dict[Lot, list[Order]] = field(default_factory=dict)
+    _labels: dict[Lot, str] = field(default_factory=dict)
 
     @property
     def costs(self) -> CostModel:
@@ -97,43 +120,41 @@ class Block:
     def require(self, name: str, condition: pulp.LpConstraint) -> None:
         self.problem.addConstraint(condition, self.prefix + name)
 
-    def label(self, part: str) -> str:
-        """Safe in LP and MPS files. The index keeps ``a-b`` and ``a b`` apart."""
-        return f"{list(self.installed).index(part)}_{re.sub('[^a-z0-9]', '_', part)[:60]}"
+    def label(self, lot: Lot) -> str:
+        """Safe in LP and MPS files. The number keeps ``a-b`` and ``a b`` apart, and a part's phases."""
+        if lot not in self._labels:
+            self._labels[lot] = f"{len(self._labels)}_{re.sub('[^a-z0-9]', '_', lot.part)[:60]}"
+        return self._labels[lot]
 
-    def to_buy(self, part: str) -> Expression:
-        return self.installed[part] + self.spares.get(part, 0) - self.owned.get(part, 0)
+    def to_buy(self, lot: Lot) -> Expression:
+        return self.installed[lot] + self.spares.get(lot, 0) - self.owned.get(lot, 0)
 
     def total(self, metric: Metric) -> Expression:
-        idle = zip(self.build, (candidate.idle_cost for candidate, _ in self.columns), strict=True)
+        idle = zip(self.build, (each.candidate.idle_cost for each in self.slate.contenders), strict=True)
         total = pulp.LpAffineExpression([(build, cost) for build, cost in idle if cost and metric == Metric.TCO])
-        for part, installed in self.installed.items():
-            terms = self.costs.terms(part)
-            total += float(terms.per_installed[metric]) * installed
-            total += float(terms.per_owned[metric]) * self.owned.get(part, 0)
-            for order in self.orders[part]:
-                total += float(terms.weights[order.source][metric]) * order.list_spend
+        total += pulp.LpAffineExpression([(amount, float(way.figures[metric])) for amount, way in self.ways])
+        for lot, installed in self.installed.items():
+            terms = self.costs.terms(lot)
+            total.addterm(installed, float(terms.per_installed[metric]))
+            if lot in self.owned:
+                total.addterm(self.owned[lot], float(terms.per_owned[metric]))
+            for order in self.orders[lot]:
+                for variable, price in order.list_spend.items():
+                    total.addterm(variable, float(terms.weights[order.source][metric]) * price)
         return total
 
-    def chosen(self, values: Mapping[str, int]) -> tuple[Candidate, list[dict[int, int]], Counter[str]]:
-        """The design, how many runs of each class take each option, and the parts that this installs."""
-        design = max(range(len(self.build)), key=lambda index: values[self.build[index].name])
-        candidate, options = self.columns[design]
-        runs = [
-            {option: values[self.runs[design, index, option].name] for option in kept}
-            for index, kept in enumerate(options)
-        ]
-        installed = Counter(candidate.fixed_parts)
-        for run_class, taken in zip(candidate.classes, runs, strict=True):
-            for option, count in taken.items():
-                installed.update({part: count * each for part, each in run_class.menu.options[option].parts})
-        return candidate, runs, +installed
+    def chosen(self, values: Mapping[str, int]) -> tuple[Candidate, RunCounts]:
+        candidate = next(
+            each for build, (each, _) in zip(self.build, self.slate.contenders, strict=True) if values[build.name]
+        )
+        runs = (self.runs[kind_of(run)] for run in candidate.classes)
+        return candidate, [{cabling: values[each.name] for cabling, each in own.items()} for own in runs]
 
-    def ordered(self, part: str, values: Mapping[str, int]) -> list[int]:
+    def ordered(self, lot: Lot, values: Mapping[str, int]) -> list[int]:
         """From each source."""
-        sources = self.costs.terms(part).sources
+        sources = self.costs.terms(lot).sources
         units = [0] * len(sources)
-        for order in self.orders.get(part, ()):
+        for order in self.orders.get(lot, ()):
             units[order.source] += values[order.packs.name] * sources[order.source].pack_size
         return units
 
@@ -154,30 +175,54 @@ class Milp:
     def write(self, path: Path) -> None:
         (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
 
+    def likely(self, known: Solution | None) -> list[Variable]:
+        """For each fabric with a choice, the known plan's design if the slate has it, or else its first."""
+        designs = {build.candidate for build in known.builds} if known else set()
+        return [
+            next(
+                (
+                    build
+                    for build, (each, _) in zip(block.build, block.slate.contenders, strict=True)
+                    if each in designs
+                ),
+                block.build[0],
+            )
+            for block in self.blocks
+            if len(block.build) + len(block.sketch) > 1
+        ]
+
+    def sketched(self, values: Mapping[str, int]) -> dict[int, Sketch]:
+        """By fabric, where the values take a sketch instead of a design."""
+        return {
+            index: sketch
+            for index, block in enumerate(self.blocks)
+            for sketch, taken in zip(block.slate.sketches, block.sketch, strict=True)
+            if values.get(taken.name)
+        }
+
     def solution(self, values: Mapping[str, int]) -> Solution | None:
         """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
-        if not values:
+        if not values or self.sketched(values):
             return None
         costs, chosen = self.blocks[0].costs, [block.chosen(values) for block in self.blocks]
-        bills = [costs.with_services(installed) for _, _, installed in chosen]
-        builds = []
-        for index, (candidate, runs, installed) in enumerate(chosen):
-            awards = {part: self._award(part, index, bills, values) for part in bills[index]}
+        hardware = [candidate.installed(runs) for candidate, runs in chosen]
+        bills, builds = list(map(costs.with_services, hardware)), []
+        for index, ((candidate, runs), installed) in enumerate(zip(chosen, hardware, strict=True)):
+            awards = {lot: self._award(lot, index, bills, values) for lot in bills[index]}
             figures = costs.total(installed, awards) + vector(tco=candidate.idle_cost)
             builds.append(Build(candidate, runs, installed, awards, figures))
         return Solution(builds)
 
-    def _award(self, part: str, index: int, bills: list[Counter[str]], values: Mapping[str, int]) -> Award:
+    def _award(self, lot: Lot, index: int, bills: list[Counter[Lot]], values: Mapping[str, int]) -> Award:
         block = self.blocks[index]
-        terms, installed = block.costs.terms(part), bills[index][part]
-        needed = installed + terms.spares(installed)
+        terms, installed = block.costs.terms(lot), bills[index][lot]
         if terms.is_plain:
-            return terms.plain_award(needed)
-        orders = [each.ordered(part, values) for each in self.blocks]
+            return terms.plain_award(installed)
+        orders = [each.ordered(lot, values) for each in self.blocks]
         totals = zip(terms.sources, map(sum, zip(*orders, strict=True)), strict=True)
         pooled = tuple(units and max(units, source.bracket(units).least) for source, units in totals)
         # What is ordered only to reach a break goes to the first fabric that has the part.
-        first, *others = (at for at, bill in enumerate(bills) if bill[part])
+        first, *others = (at for at, bill in enumerate(bills) if bill[lot])
         rest = [whole - sum(orders[at][source] for at in others) for source, whole in enumerate(pooled)]
-        owned = min(needed, values[block.owned[part].name]) if terms.owned else 0
+        owned = min(terms.needed(installed), values[block.owned[lot].name]) if terms.owned else 0
         return Award(owned, tuple(rest if index == first else orders[index]), pooled)

@@ -1,0 +1,63 @@
+"""The Clos family: its tree, and what it makes of a whole shape."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import pairwise, starmap
+
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import Lot, by_phase
+from planner.families.candidate import Candidate, Menus, RunCounts, kits_and_stretches
+from planner.families.clos.delivery import Delivery
+from planner.families.clos.growth import links_moved
+from planner.families.clos.layout import describe, racks_of
+from planner.families.clos.runs import manager_seat, run_tables
+from planner.families.clos.shape import Clos
+from planner.families.clos.tree import Tree
+from planner.families.interface import Branch
+from planner.hall.interface import Hall
+from planner.hardware.offered import Hardware
+from planner.results.design import Design, Layout
+
+
+class ClosFamily:
+    def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
+        self._hardware, self._hall, self._prices = hardware, hall, prices
+        self._menus, self._delivery = Menus(prices), Delivery(hardware, hall)
+        self._tree = Tree(hardware, hall, prices, self._delivery, self._candidate)
+
+    def roots(self) -> Iterator[Branch]:
+        return self._tree.roots()
+
+    def describe(self, shape: Clos) -> Design:
+        return describe(shape, self._hardware, self._delivery)
+
+    def lay_out(self, candidate: Candidate, runs: RunCounts) -> Layout:
+        shape = candidate.shape
+        assert isinstance(shape, Clos)
+        kits, stretches = kits_and_stretches(candidate, runs, run_tables(shape, self._hall))
+        # The manager's seat is chosen for the full fabric, and an earlier phase's racks are not its own.
+        final = {"manager_seat": manager_seat(shape), "delivered": None}
+        earlier = tuple(self.describe(phase).model_copy(update=final) for phase in shape.phases[:-1])
+        racks = tuple(racks_of(shape, self._hall))
+        return Layout.model_construct(kits=kits, stretches=stretches, racks=racks, earlier=earlier)
+
+    def _candidate(self, shape: Clos, idle_cost: float) -> Candidate | None:
+        if (classes := self._menus.classes(run_tables(shape, self._hall))) is None:
+            return None
+        site_link = shape.border.kind if shape.border else ""
+        return Candidate(self, shape, self.fixed_by_tier(shape), classes, self._prices, idle_cost, site_link)
+
+    def fixed_by_tier(self, shape: Clos) -> dict[str, Counter[Lot]]:
+        phases = shape.phases
+        standing: dict[str, list[Counter[str]]] = defaultdict(list)
+        for index, phase in enumerate(phases):
+            switches = {tier: Counter({phase.hops[tier].switch.id: count}) for tier, count in phase.chassis.items()}
+            for tier, parts in (self._hardware.access_parts(phase.access, phase.nodes) | switches).items():
+                standing[tier] += [Counter()] * (index - len(standing[tier])) + [parts]
+        lots = {tier: by_phase(counts) for tier, counts in standing.items()}
+        if shape.early_spines:
+            services = self._hardware.catalog.services.values()
+            movers = [each.id for each in services if "move" in each.installs and each.status != "retired"]
+            for index, moves in enumerate(starmap(links_moved, pairwise(phases)), 1):
+                lots["spine"] += Counter({Lot(service, index): moves for service in movers})
+        return lots | ({"border": shape.border.lots} if shape.border else {})

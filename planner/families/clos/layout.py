@@ -1,0 +1,157 @@
+"""A Clos and its racks, in the form that a plan stores."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, repeat
+
+import numpy as np
+
+from planner.families.clos.delivery import Delivery, taper
+from planner.families.clos.runs import manager_seat
+from planner.families.clos.shape import Border, Clos
+from planner.hall.interface import Hall, PodSpots, Spot
+from planner.hall.racks import Racks
+from planner.hardware.offered import Hardware, Hop
+from planner.inputs.catalog.parts import Switch
+from planner.results.design import Delivered, Design, Rack, SiteLinks, Tier
+
+
+def describe(shape: Clos, hardware: Hardware, delivery: Delivery) -> Design:
+    spec, planes, system, access = hardware.spec, shape.planes, hardware.system, shape.access
+    technology = shape.leaf.switch.technology
+    tiers = {
+        "leaf": (shape.leaves, shape.nodes_per_group * shape.rails_per_leaf, shape.leaf_uplinks, shape.spine),
+        "spine": (shape.spines, shape.spine_downlinks, shape.spine_uplinks, shape.core),
+        "core": (shape.cores, shape.pods * shape.spines_per_set * shape.links_per_core, 0, None),
+    }
+
+    def tier(name: str, hop: Hop) -> Tier:
+        count, downlinks, uplinks, above = tiers[name]
+        return Tier(
+            model=hop.switch.id,
+            name=hop.switch.name,
+            count=count * planes,
+            chassis=shape.chassis[name],
+            radix=hop.radix,
+            port_gbps=hop.gbps,
+            optics=hop.switch.optics,
+            downlinks=downlinks,
+            uplinks=uplinks,
+            uplink_gbps=above.gbps if above else None,
+            links_per_down_cage=hop.upper.links,
+            links_per_up_cage=above.lower.links if above else None,
+        )
+
+    return Design(
+        name=spec.name,
+        network=spec.network,
+        site=spec.site,
+        technology=technology,
+        technology_name=hardware.catalog.technologies[technology].name,
+        system=system.id,
+        gpus=shape.nodes * system.gpus_per_node,
+        nodes=shape.nodes,
+        nic=access.nic.id,
+        nic_ports=planes // spec.planes_per_port,
+        rails=shape.rails,
+        gbps_per_gpu=shape.rails * planes * shape.leaf.gbps / system.gpus_per_node,
+        tiers=shape.tiers,
+        planes=planes,
+        leaves=shape.leaves * planes,
+        spines=shape.spines * planes,
+        cores=shape.cores * planes,
+        node_leaf_links=shape.nodes * shape.rails * planes,
+        leaf_spine_links=shape.leaves * shape.leaf_uplinks * planes,
+        spine_core_links=shape.spines * shape.spine_uplinks * planes,
+        switches={name: tier(name, hop) for name, hop in shape.hops.items()},
+        groups=shape.groups,
+        nodes_per_group=shape.nodes_per_group,
+        rails_per_leaf=shape.rails_per_leaf,
+        leaf_placement=shape.placement,
+        links_per_node_cage=shape.leaf.lower.links,
+        pods=shape.pods,
+        groups_per_pod=shape.groups_per_pod,
+        spines_per_pod=shape.spines_per_pod,
+        links_per_leaf_and_spine=shape.links_per_spine,
+        spines_per_set=shape.spines_per_set if shape.core else 0,
+        cores_per_set=shape.cores_per_set,
+        links_per_spine_and_core=shape.links_per_core,
+        manager=access.manager.id if access.manager else None,
+        manager_seat=manager_seat(shape),
+        manager_group=shape.manager_group,
+        delivered=_delivered(shape, hardware, delivery) if spec.is_back_end else None,
+        site_links=_site_links(shape.border) if shape.border else None,
+    )
+
+
+def _delivered(shape: Clos, hardware: Hardware, delivery: Delivery) -> Delivered:
+    narrowing = taper(shape)
+    gbps, latency = delivery.gbps_per_gpu(shape) / max(1.0, narrowing), delivery.latency_us(shape)
+    has_workload = hardware.costs.scenario.workload.kind is not None
+    return Delivered(
+        latency_us=None if math.isnan(latency) else round(latency, 6),
+        latency_up_us=None if math.isnan(latency) else round(sum(delivery.hops_us(shape)), 6),
+        bisection_gbps=shape.nodes * hardware.system.gpus_per_node * gbps / 2,
+        taper=max(1.0, narrowing),
+        efficiency=delivery.efficiency(shape),
+        effective_gbps_per_gpu=gbps * delivery.efficiency(shape),
+        gbps_per_gpu_after_spine_failure=delivery.after_spine_failure(shape, narrowing),
+        in_network_reduction=delivery.reduces(shape),
+        idle_share=float(delivery.idle_share(shape, np.array(narrowing))) if has_workload else None,
+        idle_cost=round(delivery.idle_cost(shape, narrowing), 2) if has_workload else None,
+    )
+
+
+def _site_links(border: Border) -> SiteLinks:
+    return SiteLinks(
+        gbps=border.cage.gbps,
+        links_per_cage=border.cage.links,
+        cages=border.cages,
+        module=border.medium.upper_module,
+        cable=border.cable,
+        links_per_cable=border.medium.links_per_cable,
+        leased=border.leased,
+    )
+
+
+def racks_of(shape: Clos, hall: Hall) -> Iterator[Rack]:
+    siting, core_racks = shape.sited(hall), shape.core_racks(hall)
+    pods = chain(*(repeat(_pod_racks(shape, hall.racks, pod.spots()), count) for pod, count in siting.pods))
+    for (row, slot), racks in zip(siting.corners(core_racks), pods, strict=True):
+        yield from (Rack(rack.row + row, rack.slot + slot, *rack[2:]) for rack in racks)
+    if shape.core:
+        shelves = _shelved(shape.cores * shape.planes, shape.core.switch, hall.racks)
+        yield from (
+            Rack(*spot, cores=cores) for spot, cores in zip(siting.core_spots(core_racks), shelves, strict=True)
+        )
+    if manager := shape.access.manager:
+        yield Rack(*siting.manager_spot(bool(shape.early_nodes), core_racks), managers=manager.per_plane * shape.planes)
+
+
+def _shelved(switches: int, switch: Switch, racks: Racks, in_first_rack: int | None = None) -> Iterator[int]:
+    """How many switches go into each rack of a block."""
+    room = racks.room_for(switch) if in_first_rack is None else in_first_rack
+    while switches > 0:
+        yield min(switches, room * switch.chips)
+        switches, room = switches - room * switch.chips, racks.room_for(switch)
+
+
+def _pod_racks(shape: Clos, racks: Racks, spots: PodSpots) -> list[Rack]:
+    held = {spot: {"nodes": nodes} for spot, nodes in Counter(spots.nodes).items()}
+
+    def fill(block: list[Spot], role: str, shelves: Iterator[int]) -> None:
+        for spot, switches in zip(block, shelves, strict=False):
+            held.setdefault(spot, {})[role] = switches
+
+    leaf, per_group, groups = shape.leaf.switch, shape.leaves_per_group * shape.planes, len(spots.leaves)
+    beside = shape.placement == "beside-spines"
+    for block in [spots.spines] if beside else spots.leaves:
+        fill(block, "leaves", _shelved(per_group * (groups if beside else 1), leaf, racks))
+    if shape.spine:
+        spine, first, room = shape.spine.switch, 0, None
+        if beside:
+            chassis = shape.leaf_chassis(groups)
+            first, room = racks.racks_for(leaf, chassis) - 1, racks.room_beside(leaf, chassis, spine)
+        fill(spots.spines[first:], "spines", _shelved(shape.spines_per_pod * shape.planes, spine, racks, room))
+    return [Rack(*spot, **contents) for spot, contents in held.items()]

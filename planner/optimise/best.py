@@ -1,0 +1,110 @@
+"""The best plan for a question: from the first designs, through the proof, to the settling of ties."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain, islice
+
+from planner.costing.metrics import Metric, tolerance
+from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.solver import solve
+from planner.optimise.milp.variables import Contender, Slate, Solution
+from planner.optimise.proof import FIRST_DESIGNS, Proof, enough, prove
+from planner.optimise.question import Effort, Question
+from planner.optimise.search import Search, by_fabric
+from planner.optimise.shortlist import Shortlist, shortlists
+from planner.optimise.ties import break_ties
+
+_MOST_DIVES = 20
+
+
+def optimise(question: Question, effort: Effort) -> Proof:
+    """Ties go to TCO, then to fewer switches, then to catalog ids."""
+    objective = question.objective
+    first = cheapest = minimise(question, effort, with_ties=objective == Metric.TCO)
+    if first.solution and objective != Metric.TCO:
+        least = min(question.caps.get(objective, math.inf), float(first.solution.figures[objective]))
+        question = replace(question, objective=Metric.TCO, caps={**question.caps, objective: least})
+        cheapest = minimise(question, effort, with_ties=True)
+    if cheapest.solution is None:
+        return first
+    return replace(first, solution=break_ties(cheapest.solution, cheapest.ties, question, effort))
+
+
+def minimise(question: Question, effort: Effort, with_ties: bool = False) -> Proof:
+    alone = by_fabric(question, effort.deadline)
+    lists, best = _first_designs(question, alone, effort, [math.inf] * len(alone))
+    if not all(each.listed for each in lists):
+        proof = Proof(best, sum(each.least for each in lists))
+    elif question.space.spec.joins_sites:
+        proof = _link_by_link(question, lists, best, effort, with_ties)
+    else:
+        proof = prove(question, lists, best, effort, with_ties, math.inf)
+    value = float(proof.solution.figures[question.objective]) if proof.solution else math.inf
+    return replace(proof, bound=value) if proof.bound >= value - 2 * tolerance(value) else proof
+
+
+def any_plan(question: Question, effort: Effort) -> Solution | None:
+    """Some plan, not the best. ``None`` proves nothing."""
+    searches = [Search(each, effort.deadline).dives() for each in by_fabric(question, effort.deadline)]
+    slates = [Slate([]) for _ in searches]
+    for _ in range(_MOST_DIVES):
+        for slate, dives in zip(slates, searches, strict=True):
+            slate.contenders.extend(map(Contender.whole, islice(dives, 1)))
+        if not all(slate.contenders for slate in slates):
+            break
+        milp = formulate(slates, question)
+        if found := milp.solution(solve(milp.problem, question.solver(effort), effort.seconds_left).values):
+            return found
+    return None
+
+
+def _first_designs(
+    question: Question, alone: list[Question], effort: Effort, cutoffs: list[float]
+) -> tuple[list[Shortlist], Solution | None]:
+    """Stops at a fabric that has none. Gives some plan too, if time runs short."""
+    step = f"Searching the designs by {question.objective.name.lower()}"
+    effort.progress(step)
+    lists = shortlists(alone, effort.deadline, lambda bound: effort.progress(f"{step}: none is below {bound:,.0f}"))
+    # A proof meets its first whole design near its end. Halfway to a time limit, settle for any plan first.
+    best, halfway = None, effort.halfway
+    for each, cutoff in zip(lists, cutoffs, strict=True):
+        each.fill(cutoff, 1, until=halfway)
+        if not each.listed and each.search.bound < cutoff:
+            best = best or any_plan(question, effort)
+            each.fill(cutoff, 1)
+        each.least = each.listed[0].relaxation.bound if each.listed else each.search.bound
+        if not each.listed:
+            break
+        each.fill(each.least * 1.05, FIRST_DESIGNS)
+    return lists, best
+
+
+def _link_by_link(
+    question: Question, lists: list[Shortlist], best: Solution | None, effort: Effort, with_ties: bool
+) -> Proof:
+    """All sites need the same kind of link between them, so there is a proof for each kind that could win."""
+    first, least, tried = lists[0], sum(each.least for each in lists), set[str]()
+
+    def restricted(each: Question, keeps: Callable[[frozenset[str]], bool]) -> Question:
+        if not each.space.spec.joins_sites:
+            return each
+        return replace(each, admits=lambda branch: each.admits(branch) and keeps(branch.site_links))
+
+    scout = Search(restricted(first.question, lambda kinds: not kinds <= tried), effort.deadline)
+    proofs, ceiling = [Proof(best, math.inf)], enough(best, question, with_ties)
+    while design := scout.next_design(first.least + ceiling - least):
+        if (kind := design.candidate.site_link) in tried:
+            continue
+        tried.add(kind)
+        alone = [restricted(each.question, frozenset([kind]).issubset) for each in lists]
+        own, found = _first_designs(question, alone, effort, [each.least + ceiling - least for each in lists])
+        if all(each.listed for each in own):
+            proofs.append(prove(question, own, found, effort, with_ties, ceiling))
+        else:
+            proofs.append(Proof(found, sum(max(one.least, other.least) for one, other in zip(own, lists, strict=True))))
+        ceiling = min(ceiling, enough(proofs[-1].solution, question, with_ties))
+    winner = min(proofs, key=lambda proof: enough(proof.solution, question, False))
+    level = [each.ties for each in proofs if each.ties and enough(each.solution, question, False) <= ceiling]
+    bound = min(scout.bound - first.least + least, *(each.bound for each in proofs))
+    return replace(winner, bound=bound, ties=[list(chain(*own)) for own in zip(*level, strict=True)])

@@ -1,0 +1,78 @@
+"""A plan, put together once from its parts."""
+
+from collections.abc import Iterable
+
+import planner
+from planner.inputs.quotes.offers import Quotes
+from planner.optimise.milp.variables import Solution
+from planner.optimise.question import Question
+from planner.planning.bill import bill_of_materials
+from planner.planning.rivals import Alternatives
+from planner.planning.totals import totals_of, usage_by_tier
+from planner.results.design import BuiltFabric
+from planner.results.plan import Plan, SolverReport
+from planner.review.checks import Subject, review
+
+OPTIMALITY_GAP = 1e-6
+
+
+def infeasible_plan(question: Question, solver: str, quotes: Quotes, reasons: Iterable[str]) -> Plan:
+    scenario = question.space.costs.scenario
+    return Plan(
+        planner_version=planner.__version__,
+        status="infeasible",
+        solver=SolverReport(name=solver, minimised=scenario.objective),
+        reasons=tuple(reasons),
+        not_offered=question.space.hardware.not_offered,
+        scenario=scenario,
+        quotes=Quotes(reports=quotes.reports),
+    )
+
+
+def solved_plan(
+    question: Question,
+    solver: str,
+    quotes: Quotes,
+    solution: Solution,
+    bound: float,
+    ran_out: bool,
+    others: Alternatives,
+) -> Plan:
+    spaces, scenario, catalog = question.spaces, question.space.costs.scenario, question.space.costs.catalog
+    value = float(solution.figures[question.objective])
+    gap = (value - bound) / value if value else 0.0
+    report = SolverReport(
+        name=solver, minimised=scenario.objective, objective=round(value, 3), bound=round(bound, 3), gap=round(gap, 9)
+    )
+    is_optimal, lines = gap <= OPTIMALITY_GAP, bill_of_materials(solution, spaces)
+    designs = [build.design for build in solution.builds]
+    first, *rest = (
+        BuiltFabric(design=build.design, layout=build.candidate.family.lay_out(build.candidate, build.runs))
+        for build in solution.builds
+    )
+    used = {line.id for line in lines}.union(
+        *((design.technology, design.system, design.nic) for design in designs),
+        *(catalog.managers[design.manager].adapters for design in designs if design.manager),
+        *(network.technologies for network in scenario.networks.values()),
+    )
+    not_offered = [space.hardware.not_offered for space in spaces]
+    subject = Subject(scenario, catalog, quotes, designs, lines, not_offered, 0.0 if is_optimal else gap, ran_out)
+    return Plan(
+        planner_version=planner.__version__,
+        status="optimal" if is_optimal else "feasible",
+        solver=report,
+        design=first.design,
+        layout=first.layout,
+        other_fabrics=tuple(rest),
+        totals=totals_of(solution, lines, spaces),
+        findings=review(subject),
+        lines=lines,
+        usage=tuple(
+            use for build, space in zip(solution.builds, spaces, strict=True) for use in usage_by_tier(build, space)
+        ),
+        not_offered=not_offered[0],
+        scenario=scenario,
+        quotes=Quotes(offers=tuple(offer for offer in quotes.offers if offer.part in used), reports=quotes.reports),
+        parts=catalog.subset(used.union(*(rival.ordered for rival in others.rivals))),
+        **others._asdict(),
+    )
