@@ -17,9 +17,9 @@ from planner.planning.diagnosis import budget_shortfalls
 from planner.planning.limits import budgets_of, varied, within
 from planner.planning.obstacles import address_shortfall
 from planner.planning.totals import idle_cost
+from planner.results.accounts import price_swings, spread
 from planner.results.design import Design
 from planner.results.plan import OUT_OF_TIME, Growth, LimitUse, Rival, units_to_order
-from planner.results.uncertainty import price_swings, spread
 
 
 class Alternatives(NamedTuple):

@@ -18,18 +18,14 @@ from planner.results.plan import Plan
 
 def plan_files(plan: Plan, folder: Path) -> dict[Path, Writer]:
     bom = plan.bom
-    phases: dict[Path, Writer] = {
-        folder / f"bom-phase-{phase}.csv": partial(write_csv, own)
-        for phase, own in bom.groupby("phase")
-        if is_phased(plan)
-    }
-    files: dict[Path, Writer] = {
+    phases = bom.groupby("phase") if is_phased(plan) else ()
+    return {
         folder / "plan.json": text_writer(plan.to_json()),
         folder / "bom.csv": partial(write_csv, bom),
         folder / "plan.xlsx": lambda path: write_plan_workbook(plan, path),
         folder / "report.html": text_writer(plan_page(plan).html()),
+        **{folder / f"bom-phase-{phase}.csv": partial(write_csv, own) for phase, own in phases},
     }
-    return files | phases
 
 
 def comparison_files(comparison: Comparison, folder: Path) -> dict[Path, Writer]:

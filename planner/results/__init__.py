@@ -1,1 +1,1 @@
-"""The plan, its wiring, and the verifier that recounts it."""
+"""The saved plan, with its wiring and its accounts."""

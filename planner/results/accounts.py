@@ -1,12 +1,17 @@
-"""Where a plan's money and power go: by kind, fabric, phase, tier and year."""
+"""Where a plan's money and power go: by kind, fabric, phase, tier, year and supplier, and how sure its prices are."""
 
+import datetime as dt
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from planner.costing.cost_model import discount_factors
+from planner.inputs.scenario.schema import Finance
 from planner.results.plan import Line, Plan, solved
 
+NOT_QUOTED = "No quote"
 # Kinds of part whose subscriptions are a recurring cost of their own.
 OWN_COSTS = {"lease": "leases", "staffing": "staffing"}
 # The plan states each yearly cost as a whole. A line bears it in proportion to this.
@@ -75,3 +80,48 @@ def by_tier(plan: Plan, figure: Callable[[Account], float]) -> dict[str, float]:
         lot = whole.having("lot", use.lot)
         sums[use.tier] += figure(lot) * use.installed / (sum(line.installed for line in lot.lines) or 1)
     return sums
+
+
+class Schedule(NamedTuple):
+    """The line with the longest lead time, and the last day to order if the scenario says when parts are needed."""
+
+    line: Line
+    weeks: float
+    order_by: dt.date | None
+
+
+def supplier_of(line: Line) -> str:
+    return line.supplier or NOT_QUOTED
+
+
+def spend_by_supplier(lines: Iterable[Line]) -> dict[str, float]:
+    """Capex, from the largest supplier down. What nobody quoted comes last."""
+    spend: dict[str, float] = {}
+    for line in lines:
+        if line.ordered:
+            spend[supplier_of(line)] = spend.get(supplier_of(line), 0.0) + line.total_price
+    return dict(sorted(spend.items(), key=lambda item: (item[0] == NOT_QUOTED, -item[1])))
+
+
+def schedule(lines: Iterable[Line], need_by: dt.date | None) -> Schedule | None:
+    """Of the first phase."""
+    known = [line for line in lines if line.ordered and line.phase == 1 and line.lead_time_weeks is not None]
+    if not known:
+        return None
+    slowest = max(known, key=lambda line: (line.lead_time_weeks, line.total_price))
+    weeks = slowest.lead_time_weeks or 0.0
+    days = math.ceil(round(weeks * 7, 6))
+    return Schedule(slowest, weeks, need_by and dt.date.fromordinal(max(1, need_by.toordinal() - days)))
+
+
+def price_swings(lines: Iterable[Line], finance: Finance, exchange_rate: float = 1.0) -> dict[str, float]:
+    """How far the spend on each part may be off."""
+    swings: dict[str, float] = defaultdict(float)
+    for line in lines:
+        swings[line.id] += line.total_price * exchange_rate * getattr(finance.uncertainty, line.evidence, 0.0)
+    return swings
+
+
+def spread(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+    """Parts that both designs buy cancel out. The rest are taken to err independently: the root of the sum of squares."""
+    return math.hypot(*(one.get(part, 0.0) - other.get(part, 0.0) for part in sorted({*one, *other})))

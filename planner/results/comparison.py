@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from planner.inputs.scenario.schema import Objective
-from planner.results.accounts import Account, account_of
+from planner.results.accounts import Account, account_of, price_swings, spread
 from planner.results.plan import Plan, gpus_of, solved
 from planner.results.points import BreakEven
-from planner.results.uncertainty import price_swings, spread
 
 _RATES = ("discount_rate", "electricity_price", "pue", "support_rate", "failure_rate", "rack_space_price", "spares")
 _SCOPE: dict[str, Callable[[Plan], object]] = {
@@ -67,9 +66,7 @@ class Comparison:
     def exchange_rate(self, option: Option) -> float:
         """Every plan states the worth of a dollar, so any two currencies meet there."""
         ours, theirs = (each.plan.scenario.finance for each in (self.options[0], option))
-        if ours.currency == theirs.currency:
-            return 1.0
-        return ours.dollar / theirs.dollar
+        return 1.0 if ours.currency == theirs.currency else ours.dollar / theirs.dollar
 
     def account(self, option: Option) -> Account:
         return account_of(option.plan, self.exchange_rate(option))

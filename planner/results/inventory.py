@@ -1,4 +1,4 @@
-"""Every device and link of a plan by name, over all its fabrics. All exports take their names from here."""
+"""Every device and link of a plan by name and place, over all its fabrics. All exports take their names from here."""
 
 import re
 from collections import defaultdict
@@ -11,11 +11,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from planner.results.elevations import Mount, RackLayout, mounts_in
 from planner.results.plan import Plan
-from planner.results.site_links import site_link_table, span_m
 from planner.results.views import FabricView, fabric_views, phase_views
-from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Wiring, names_of, wire
+from planner.results.wiring import (
+    FIRST_MISSING_CAGE,
+    MANAGEMENT_CAGE,
+    ROLES,
+    STAGES,
+    Wiring,
+    names_of,
+    site_link_table,
+    span_m,
+    wire,
+)
 
 Names = NDArray[np.object_]
 MISSING_CAGE = "none"
@@ -39,6 +47,43 @@ def _cage_name(number: int) -> str:
 def _texts(numbers: NDArray[np.int64], name: Callable[[int], str]) -> Names:
     distinct, index = np.unique(numbers, return_inverse=True)
     return np.array([name(number) for number in distinct.tolist()], dtype=object)[index]
+
+
+class Mount(NamedTuple):
+    """A thing that takes rack units, from ``unit`` upwards.
+
+    An enclosure is a rack-scale system or a chassis of several chips. The plan counts its ``devices`` one by one.
+    """
+
+    role: str
+    model: str
+    unit: int
+    height: int
+    watts: float
+    devices: int
+    is_enclosure: bool
+
+
+class RackLayout(NamedTuple):
+    """The racks that hold the same things in the same units."""
+
+    mounts: tuple[Mount, ...]
+    racks: list[str]
+
+
+def _mounts_in(view: FabricView, counts_by_role: tuple[int, ...]) -> Iterator[Mount]:
+    """A rack's devices, in the order of their numbers. Nodes fill it from the floor, and the network from the top."""
+    floor, ceiling = 1, view.spec.room.rack_units + 1
+    for role, count in zip(ROLES, counts_by_role, strict=True):
+        if not count:
+            continue
+        model, height, watts, holds = view.housing(role)
+        for first in range(0, count, holds):
+            if role == "node":
+                unit, floor = floor, floor + height
+            else:
+                unit = ceiling = ceiling - height
+            yield Mount(role, model, unit, height, watts, min(holds, count - first), holds > 1)
 
 
 class Mounted(NamedTuple):
@@ -86,7 +131,7 @@ class NamedFabric:
         alike = defaultdict(list)
         for name, held in self.racks.items():
             alike[held].append(name)
-        return {held: RackLayout(tuple(mounts_in(self.view, held)), names) for held, names in alike.items()}
+        return {held: RackLayout(tuple(_mounts_in(self.view, held)), names) for held, names in alike.items()}
 
     @cached_property
     def own_names(self) -> dict[str, list[str]]:

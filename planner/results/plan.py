@@ -1,6 +1,7 @@
 """The plan: everything that reports need, and the ``plan.json`` that holds it."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
@@ -17,13 +18,13 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Objective, Scenario
 from planner.inputs.text.files import read_text
 from planner.results.design import BuiltFabric, Design, Layout
-from planner.results.findings import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PLAN_FORMAT = 1
 OUT_OF_TIME = "The time limit passed before this was worked out."
+Severity = Literal["error", "warning", "note"]
 Status = Literal["optimal", "feasible", "infeasible"]
 
 
@@ -178,6 +179,14 @@ class LimitUse(Frozen):
     cost: float | None
 
 
+class Finding(Frozen):
+    """``code`` is stable, for programs. ``message`` says what is so, and what to do about it."""
+
+    code: str
+    severity: Severity
+    message: str
+
+
 class Growth(Frozen):
     """Day-one capex of the best plans without phases: for all the GPUs, and for the first phase's alone."""
 
@@ -238,7 +247,9 @@ class Plan(Frozen):
         return pd.DataFrame([line.model_dump() for line in self.lines], columns=list(Line.model_fields))
 
     def to_json(self) -> str:
-        return _indented(self.model_dump(mode="json"), "") + "\n"
+        """A list of numbers stays on one line: a hall has thousands of racks."""
+        text = json.dumps(self.model_dump(mode="json"), indent=2)
+        return re.sub(r"\[\n([-+\d.e,\s]+)\]", lambda numbers: f"[{' '.join(numbers[1].split())}]", text) + "\n"
 
 
 def solved(plan: Plan) -> tuple[Design, Totals, Layout]:
@@ -254,17 +265,6 @@ def designs_of(plan: Plan) -> list[Design]:
 
 def gpus_of(plan: Plan) -> int:
     return sum(design.gpus for design in designs_of(plan) if design.is_back_end)
-
-
-def _indented(value: Any, margin: str) -> str:
-    """Like ``json.dumps(indent=2)``, but a list of numbers stays on one line: a hall has thousands of racks."""
-    inner = margin + "  "
-    if isinstance(value, dict) and value:
-        items = (f"{inner}{json.dumps(key)}: {_indented(item, inner)}" for key, item in value.items())
-        return "{\n" + ",\n".join(items) + f"\n{margin}}}"
-    if isinstance(value, list) and value and not isinstance(value[0], int | float):
-        return "[\n" + ",\n".join(inner + _indented(item, inner) for item in value) + f"\n{margin}]"
-    return json.dumps(value)
 
 
 def is_saved_plan(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """What studies find: many solves, each boiled down to a point."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from planner.inputs.fields import Frozen
@@ -56,8 +55,7 @@ def point_of(plan: Plan) -> Point:
     )
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Sweep(NamedTuple):
     """The first key varies fastest."""
 
     scenario: Scenario
@@ -65,8 +63,7 @@ class Sweep:
     points: list[tuple[tuple[str, ...], Point]]
 
 
-@dataclass(frozen=True)
-class Frontier:
+class Frontier(NamedTuple):
     """From the cheapest plan to the least power. ``missed`` are the budgets that gave no plan."""
 
     scenario: Scenario
@@ -86,8 +83,7 @@ class Swing(NamedTuple):
     cases: tuple[Point, Point]
 
 
-@dataclass(frozen=True)
-class Sensitivity:
+class Sensitivity(NamedTuple):
     """The widest swing comes first."""
 
     plan: Plan

@@ -1,15 +1,19 @@
-"""Every device and every link of a fabric, from its design and layout alone."""
+"""Every device and every link of a fabric, from its design and layout alone, and every link between sites."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from planner.inputs.catalog.parts import Manager
-from planner.results.design import Stage
+from planner.inputs.catalog.parts import Manager, Switch
+from planner.inputs.scenario.defaults import NS_PER_METRE
+from planner.results.design import Design, SiteLinks, Stage
+from planner.results.plan import Plan, designs_of
 from planner.results.views import FabricView
 
 Ints = NDArray[np.int64]
@@ -29,6 +33,7 @@ class Wiring:
     ``cage``, ``lane`` (its place in the cage) and ``module``. A module of -1 is none.
     """
 
+    view: FabricView
     devices: pd.DataFrame
     links: pd.DataFrame
     racks: pd.DataFrame
@@ -48,7 +53,12 @@ def names_of(role: str, count: int) -> list[str]:
     return [f"{stem}{number:0{digits}}" for number in range(1, count + 1)]
 
 
-class _End(NamedTuple):
+def cages_of(switch: Switch) -> int:
+    """Of one chip, which the plan counts as a switch."""
+    return switch.cages // switch.chips + switch.uplink_cages
+
+
+class _Lanes(NamedTuple):
     """Links counted along a device's cages: ``position`` 0 is the first lane of ``first_cage``."""
 
     device: Any
@@ -69,15 +79,11 @@ class _Wirer:
     def __init__(self, view: FabricView) -> None:
         self.view, self.parts, self.design, self.layout = view, view.parts, view.design, view.layout
         self.part_ids = sorted(view.parts.parts)
-        self.manager = view.parts.managers.get(self.design.manager or "")
-        design = self.design
-        self.counts = {
-            "node": design.nodes,
-            "leaf": design.leaves,
-            "spine": design.spines,
-            "core": design.cores,
-            "manager": self.manager.per_plane * design.planes if self.manager else 0,
-        }
+        design, self.manager = self.design, view.parts.managers.get(self.design.manager or "")
+        managers = self.manager.per_plane * design.planes if self.manager else 0
+        self.counts = dict(
+            zip(ROLES, (design.nodes, design.leaves, design.spines, design.cores, managers), strict=True)
+        )
         self.first = dict(zip(self.counts, np.cumsum([0, *self.counts.values()]).tolist(), strict=False))
         self.leaves_per_group = design.rails // design.rails_per_leaf
 
@@ -94,7 +100,7 @@ class _Wirer:
         columns["label"] = first.argsort(kind="stable").argsort(kind="stable")[cable]
         rack = devices["rack"].to_numpy()
         columns["route_m"] = self._routes(columns["stage"], racks, rack[columns["a_device"]], rack[columns["b_device"]])
-        return Wiring(devices, pd.DataFrame(columns, copy=False), racks, self.part_ids)
+        return Wiring(self.view, devices, pd.DataFrame(columns, copy=False), racks, self.part_ids)
 
     def _devices(self, racks: pd.DataFrame) -> pd.DataFrame:
         frames = []
@@ -112,18 +118,14 @@ class _Wirer:
     def _spine(self, pod: Any, plane: Any, index: Any) -> Any:
         return self.first["spine"] + (pod * self.design.planes + plane) * self.design.spines_per_pod + index
 
-    def _cages(self, tier: str) -> int:
-        switch = self.parts.switches[self.design.switches[tier].model]
-        return switch.cages // switch.chips + switch.uplink_cages
+    def _down(self, tier: str, device: Ints, position: Ints) -> _Lanes:
+        return _Lanes(device, position, self.design.switches[tier].links_per_down_cage)
 
-    def _down(self, tier: str, device: Ints, position: Ints) -> _End:
-        return _End(device, position, self.design.switches[tier].links_per_down_cage)
-
-    def _up(self, tier: str, device: Ints, position: Ints) -> _End:
+    def _up(self, tier: str, device: Ints, position: Ints) -> _Lanes:
         """Uplinks take a switch's last cages."""
         spec = self.design.switches[tier]
-        per_cage = spec.links_per_up_cage or 1
-        return _End(device, position, per_cage, self._cages(tier) + 1 + (-spec.uplinks // per_cage))
+        per_cage, cages = spec.links_per_up_cage or 1, cages_of(self.parts.switches[spec.model])
+        return _Lanes(device, position, per_cage, cages + 1 + (-spec.uplinks // per_cage))
 
     def _kits(self, stage: Stage, units: int) -> Ints:
         kits = np.full(units, -1)
@@ -138,7 +140,7 @@ class _Wirer:
         parts = (getattr(kit, field) for kit in self.layout.kits)
         return np.array([self.part_ids.index(part) if part else -1 for part in parts])
 
-    def _links(self, stage: Stage, gbps: int, plane: Ints, kit: Ints, a: _End, b: _End) -> dict[str, Any]:
+    def _links(self, stage: Stage, gbps: int, plane: Ints, kit: Ints, a: _Lanes, b: _Lanes) -> dict[str, Any]:
         links = {"plane": plane, "stage": np.full(len(kit), STAGES.index(stage)), "gbps": np.full(len(kit), gbps)}
         for side, end, module in (("a", a, "lower_module"), ("b", b, "upper_module")):
             cage, lane = np.divmod(end.position, end.links_per_cage)
@@ -157,7 +159,7 @@ class _Wirer:
         design, per_leaf = self.design, self.design.rails_per_leaf
         node, rail, plane = _grid(design.nodes, design.rails, design.planes)
         group, place = np.divmod(node, design.nodes_per_group)
-        nic = _End(node, rail * design.planes + plane, design.links_per_node_cage)
+        nic = _Lanes(node, rail * design.planes + plane, design.links_per_node_cage)
         leaf = self._down("leaf", self._leaf(group, plane, rail // per_leaf), place * per_leaf + rail % per_leaf)
         kit = self._kits("node_leaf", design.nodes)[node]
         return self._links("node_leaf", design.switches["leaf"].port_gbps, plane, kit, nic, leaf)
@@ -191,7 +193,7 @@ class _Wirer:
         design, spec = self.design, self.design.switches["leaf"]
         plane, number = _grid(design.planes, manager.per_plane)
         turn, index = np.divmod(number, self.leaves_per_group)
-        appliance = _End(self.first["manager"] + plane * manager.per_plane + number, np.zeros_like(number), 1)
+        appliance = _Lanes(self.first["manager"] + plane * manager.per_plane + number, np.zeros_like(number), 1)
         leaf = self._down("leaf", self._leaf(design.manager_group, plane, index), turn)
         nodes = min(design.nodes_per_group, design.nodes - design.manager_group * design.nodes_per_group)
         node_links = nodes * design.rails_per_leaf
@@ -222,3 +224,47 @@ class _Wirer:
             if stated := getattr(site.route, "node_leaf" if name == "manager" else name):
                 routes[stage == index] = stated
         return routes
+
+
+def joined_sites(plan: Plan) -> list[tuple[Design, SiteLinks]]:
+    return [(design, design.site_links) for design in designs_of(plan) if design.site_links]
+
+
+def span_m(plan: Plan) -> float:
+    """The fibre from one site's switch to another's."""
+    links = joined_sites(plan)[0][1]
+    length = plan.parts.cables[links.cable].length_m
+    return (plan.scenario.scale_across.distance or 0.0) + 2 * length if links.leased else length
+
+
+def added_latency_us(plan: Plan) -> float:
+    return span_m(plan) * NS_PER_METRE / 1000
+
+
+def site_link_table(plan: Plan) -> pd.DataFrame:
+    """With the columns of a wiring's links, and for each end the ``site`` in whose wiring its device is."""
+    if not (sites := joined_sites(plan)):
+        return pd.DataFrame(columns=["a_site", "b_site"])
+    links, kind, parts = pd.concat(_pairs(plan, sites), ignore_index=True), sites[0][1], sorted(plan.parts.parts)
+    module = parts.index(kind.module) if kind.module else -1
+    links = links.assign(stage=len(STAGES), gbps=kind.gbps, route_m=plan.scenario.scale_across.distance)
+    return links.assign(
+        cable=parts.index(kind.cable), label=links.index // kind.links_per_cable, a_module=module, b_module=module
+    )
+
+
+def _pairs(plan: Plan, sites: Sequence[tuple[Design, SiteLinks]]) -> Iterator[pd.DataFrame]:
+    """Each link takes a last cage of a top-tier switch, dealt round that tier."""
+    for one, other in combinations(range(len(sites)), 2):
+        design, links = sites[one]
+        plane, cage, lane = _grid(design.planes, links.cages[other], links.links_per_cage)
+        columns = {"plane": plane, "a_lane": lane, "b_lane": lane}
+        for end, own, far in (("a", one, other), ("b", other, one)):
+            design, links = sites[own]
+            *lower, top = design.switches.values()
+            switch, per_plane = plan.parts.switches[top.model], top.count // design.planes
+            turn, index = np.divmod(sum(links.cages[:far]) + cage, per_plane)
+            columns[f"{end}_site"] = np.full(len(plane), own)
+            columns[f"{end}_device"] = design.nodes + sum(tier.count for tier in lower) + plane * per_plane + index
+            columns[f"{end}_cage"] = switch.cages // switch.chips - turn
+        yield pd.DataFrame(columns)

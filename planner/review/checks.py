@@ -9,10 +9,9 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.fabrics import staffing_id
 from planner.inputs.scenario.schema import Scenario
-from planner.results.award import schedule
+from planner.results.accounts import schedule
 from planner.results.design import Design
-from planner.results.findings import Finding, Severity
-from planner.results.plan import Line
+from planner.results.plan import Finding, Line, Severity
 
 
 class Subject(NamedTuple):

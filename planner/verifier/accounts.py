@@ -11,7 +11,7 @@ from planner.inputs.scenario.fabrics import staffing_id
 from planner.results.plan import Plan, designs_of, solved
 from planner.results.views import FabricView
 from planner.results.wiring import ROLES, Wiring
-from planner.verifier.ports import Plugs, groups_of
+from planner.verifier.capacity import Plugs, groups_of
 
 
 def services_beside_wiring(plan: Plan, view: FabricView) -> Counter[str]:
@@ -26,18 +26,18 @@ def services_beside_wiring(plan: Plan, view: FabricView) -> Counter[str]:
     return parts
 
 
-def check_parts(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
-    wired = _parts_wired(view, wiring, plugs, beside)
+def check_parts(wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
+    wired = _parts_wired(wiring, plugs, beside)
     listed: Counter[str] = Counter()
-    for line in view.lines:
+    for line in wiring.view.lines:
         listed[line.id] += line.installed
     for part in sorted(wired.keys() | listed.keys()):
         if wired[part] != listed[part]:
             yield f"the BOM installs {listed[part]} of {part}, but the wiring has {wired[part]}"
 
 
-def _parts_wired(view: FabricView, wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[str]:
-    design, parts = view.design, view.parts
+def _parts_wired(wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[str]:
+    design, parts = wiring.view.design, wiring.view.parts
     modules = plugs.cages["module"].to_numpy()
     cables = wiring.links["cable"].to_numpy()[groups_of(wiring.links["label"]).first]
     counts = np.bincount(np.concatenate([modules[modules >= 0], cables]), minlength=len(wiring.part_ids))

@@ -11,7 +11,7 @@ from planner.inputs.catalog.parts import Cable, Module, Nic, Switch
 from planner.results.design import SiteLinks
 from planner.results.views import FabricView
 from planner.results.wiring import MANAGEMENT_CAGE, Wiring
-from planner.verifier.ports import Plugs, groups_of
+from planner.verifier.capacity import Plugs, groups_of
 
 # What a cage is for.
 _USUAL, _MANAGEMENT, _UPLINK_ONLY = range(3)
@@ -42,8 +42,8 @@ class _Light(NamedTuple):
     has_linear: bool
 
 
-def check_fit(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
-    links, ends, count = wiring.links, plugs.ends, len(wiring.links)
+def check_fit(wiring: Wiring, plugs: Plugs) -> Iterator[str]:
+    view, links, ends, count = wiring.view, wiring.links, plugs.ends, len(wiring.links)
     model, models = pd.factorize(wiring.devices["model"])
     plug = ends["plug"].to_numpy()
     cables_in_cage = np.bincount(plug[groups_of(plug, ends["label"]).first])

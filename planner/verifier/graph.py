@@ -10,10 +10,10 @@ from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.inputs.scenario.schema import Cluster
 from planner.results.views import FabricView
 from planner.results.wiring import STAGES, Wiring
-from planner.verifier.ports import groups_of
+from planner.verifier.capacity import groups_of
 
 
-def switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
+def _switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
     """Switches, each with an edge up to its fan: a node, numbered below zero, for all that are cabled upwards alike.
 
     A fan has an edge to each switch above, with the Gb/s that one member has to it. This holds what an edge for every
@@ -36,33 +36,28 @@ def switch_graph(wiring: Wiring) -> "nx.DiGraph[int]":
     return graph
 
 
-def _uplinks(graph: "nx.DiGraph[int]", switch: int) -> list[int]:
-    """Gb/s to each switch above."""
-    return [edge["weight"] for fan in graph[switch] for edge in graph[fan].values()]
-
-
-def check_graph(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator[str]:
-    design, graph = view.design, switch_graph(wiring)
-    yield from _check_counts(view, wiring)
-    yield from _check_nodes(view, wiring, cluster)
-    yield from _check_oversubscription(view, wiring)
-    yield from _check_delivery(view, wiring, graph, cluster)
+def check_graph(wiring: Wiring, cluster: Cluster) -> Iterator[str]:
+    design, graph = wiring.view.design, _switch_graph(wiring)
+    yield from _check_counts(wiring)
+    yield from _check_nodes(wiring, cluster)
+    yield from _check_oversubscription(wiring)
+    yield from _check_delivery(wiring, graph, cluster)
     planes = [{node for node in plane if node >= 0} for plane in nx.weakly_connected_components(graph)]
     if len(planes) != design.planes:
         yield f"the switches form {len(planes)} separate fabrics, not {design.planes}"
     links = wiring.links_of("node_leaf", "manager")
-    limit = view.parts.technologies[design.technology].max_addresses
+    limit = wiring.view.parts.technologies[design.technology].max_addresses
     for switches in planes:
         edge = links[links["b_device"].isin(switches)]
         if (np.bincount(edge["a_device"], minlength=design.nodes)[: design.nodes] != design.rails).any():
             yield "a plane does not have every rail of every node"
         if limit and len(edge) + len(switches) > limit:
             yield f"a plane has more than the {limit} addresses of a subnet"
-        yield from _check_clos(view, graph, switches)
+        yield from _check_clos(wiring.view, graph, switches)
 
 
-def _check_counts(view: FabricView, wiring: Wiring) -> Iterator[str]:
-    design = view.design
+def _check_counts(wiring: Wiring) -> Iterator[str]:
+    design = wiring.view.design
     by_stage = np.bincount(wiring.links["stage"], minlength=len(STAGES))
     for stage, count in zip(STAGES[:3], by_stage, strict=False):
         if count != getattr(design, f"{stage}_links"):
@@ -70,22 +65,22 @@ def _check_counts(view: FabricView, wiring: Wiring) -> Iterator[str]:
     for role, tier in design.switches.items():
         if (count := (wiring.devices["role"] == role).sum()) != tier.count:
             yield f"the design states {tier.count} {role} switches, but {count} are wired"
-        switch = view.parts.switches[tier.model]
+        switch = wiring.view.parts.switches[tier.model]
         if role not in switch.roles or 0 < tier.uplinks < switch.min_uplinks * (role == "leaf"):
             yield f"{switch.id} cannot be a {role} with {tier.uplinks} uplinks"
-    if design.is_back_end and view.spec.rules.rail_only and design.rails > 1:
+    if design.is_back_end and wiring.view.spec.rules.rail_only and design.rails > 1:
         yield "rails share a plane, though fabric.rail_only is set"
 
 
-def _check_nodes(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator[str]:
-    design, spec = view.design, view.spec
-    system, links = view.parts.systems[design.system], wiring.links_of("node_leaf")
+def _check_nodes(wiring: Wiring, cluster: Cluster) -> Iterator[str]:
+    design, spec = wiring.view.design, wiring.view.spec
+    system, links = wiring.view.parts.systems[design.system], wiring.links_of("node_leaf")
     # A back end answers to the scenario's own figures, since the model read the spec. Sites are added up elsewhere.
     gpus, gbps = spec.nodes * system.gpus_per_node, spec.node_gbps
     if spec.is_back_end:
         gbps = cluster.bandwidth_per_gpu or 0
         if not spec.site:
-            gpus = cluster.phases[view.phase - 1].gpus if cluster.phases else cluster.gpus
+            gpus = cluster.phases[wiring.view.phase - 1].gpus if cluster.phases else cluster.gpus
     if not design.gpus == design.nodes * system.gpus_per_node >= gpus or design.nodes % system.nodes_per_unit:
         yield "the nodes do not add up to the GPUs, in whole systems"
     injected = np.bincount(links["a_device"], links["gbps"], minlength=design.nodes).min() / system.gpus_per_node
@@ -97,8 +92,8 @@ def _check_nodes(view: FabricView, wiring: Wiring, cluster: Cluster) -> Iterator
         yield "a leaf serves several rails, though the cluster has several groups"
 
 
-def _check_oversubscription(view: FabricView, wiring: Wiring) -> Iterator[str]:
-    design, rules, links = view.design, view.spec.rules, wiring.links
+def _check_oversubscription(wiring: Wiring) -> Iterator[str]:
+    design, rules, links = wiring.view.design, wiring.view.spec.rules, wiring.links
     speeds = [links["gbps"][links["stage"] == stage] for stage in range(design.tiers)]
     if any(upper.min() < lower.max() for lower, upper in pairwise(speeds)):
         yield "a link is slower than those below it"
@@ -110,9 +105,9 @@ def _check_oversubscription(view: FabricView, wiring: Wiring) -> Iterator[str]:
             yield f"{wiring.device_names[over.argmax()]} is oversubscribed beyond {ratio:g}:1"
 
 
-def _check_delivery(view: FabricView, wiring: Wiring, graph: "nx.DiGraph[int]", cluster: Cluster) -> Iterator[str]:
-    design, limits, links = view.design, view.spec.limits, wiring.links
-    switches = [view.parts.switches[tier.model] for tier in design.switches.values()]
+def _check_delivery(wiring: Wiring, graph: "nx.DiGraph[int]", cluster: Cluster) -> Iterator[str]:
+    design, limits, links = wiring.view.design, wiring.view.spec.limits, wiring.links
+    switches = [wiring.view.parts.switches[tier.model] for tier in design.switches.values()]
     if limits.latency is not None:
         metres = sum(links["route_m"][links["stage"] == stage].max() for stage in range(design.tiers))
         delays = [switch.latency_ns or 0.0 for switch in switches]
@@ -121,7 +116,7 @@ def _check_delivery(view: FabricView, wiring: Wiring, graph: "nx.DiGraph[int]", 
     if (least := limits.bandwidth_after_spine_failure) and design.tiers > 1:
         leaf = design.nodes
         down = links["gbps"][(links["stage"] == 0) & (links["b_device"] == leaf)].sum()
-        spines = _uplinks(graph, leaf)
+        spines = [edge["weight"] for fan in graph[leaf] for edge in graph[fan].values()]  # Gb/s to each
         lost = np.clip(switches[1].chips - np.arange(design.planes) * len(spines), 0, len(spines))
         left = np.minimum(1, (sum(spines) - lost * spines[0]) / down).mean() * design.gbps_per_gpu
         if left < least * ((cluster.bandwidth_per_gpu or 0) if least <= 1 else 1) - 1e-6:

@@ -8,7 +8,7 @@ from planner.inputs.scenario.file import changed
 from planner.results.accounts import account_of
 from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
-from planner.results.site_links import added_latency_us
+from planner.results.wiring import added_latency_us
 from planner.verifier import verify
 from tests.support import example, link_table, offer, scenario, solve
 

@@ -7,10 +7,11 @@ from rich.console import Console
 
 import planner
 from planner.reporting.content.study import sensitivity_study
+from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.files import comparison_files, plan_files, study_files
 from planner.reporting.terminal.plans import show_comparison, show_plan, show_study
 from planner.results.comparison import Comparison, Option
-from planner.results.findings import Finding
+from planner.results.plan import Finding
 from planner.results.points import Sensitivity, Swing, point_of
 from tests import spreadsheets
 
@@ -73,6 +74,19 @@ def test_a_comparison_names_the_options_of_each_finding_and_says_a_shared_one_on
         "Note: For every option: Mind the note.",
     ]
     assert notices_of_each_report(comparison, show_comparison, comparison_files, tmp_path) == [expected] * 3
+
+
+@pytest.mark.parametrize("count", [0, 30, 60])
+def test_a_summary_with_many_findings_flows_onto_more_pages_and_no_chart_is_cut(saved, tmp_path, count):
+    findings = [NOTE.model_copy(update={"message": f"Mind number {number}."}) for number in range(count)]
+    comparison = Comparison("Two", [Option(name, having(saved, *findings)) for name in "AB"])
+    write_comparison_workbook(comparison, tmp_path / "a.xlsx")
+    summary = spreadsheets.values(tmp_path / "a.xlsx")["Summary"]
+    breaks = [each.id for each in summary.row_breaks.brk]
+    assert (summary.page_setup.fitToHeight, bool(breaks)) == ((0, True) if count else (None, False))
+    assert len(summary._charts) == 2
+    for chart in summary._charts:
+        assert not [row for row in breaks if chart.anchor._from.row < row <= chart.anchor.to.row]
 
 
 def test_a_sensitivity_study_shows_the_findings_of_its_plan(saved, tmp_path):

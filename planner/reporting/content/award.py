@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from planner import phrases
 from planner.inputs.quotes.offers import QuoteReport
 from planner.reporting.content.blocks import Facts
-from planner.results.award import schedule, spend_by_supplier
+from planner.results.accounts import schedule, spend_by_supplier
 from planner.results.plan import Plan
 
 

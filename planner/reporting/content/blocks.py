@@ -1,10 +1,51 @@
-"""What a report is made of, beside listings. The terminal, the page and the workbook each show these in their own way."""
+"""What a report is made of. The terminal, the page and the workbook each show these in their own way."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from planner.reporting.content.listing import Listing
-from planner.results.findings import Severity
+from planner import phrases
+from planner.results.plan import Severity
+
+Entry = str | float | None
+
+
+class Column(NamedTuple):
+    """``style`` is any number of the workbook's style names, with spaces between them. A terminal leaves details out."""
+
+    heading: str
+    style: str = ""
+    is_detail: bool = False
+
+
+def shown(value: Entry, style: str, currency: str) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if "money" in style:
+        return phrases.money(value, currency)
+    return format(value, {"count": ",.0f", "decimal": ",.1f", "percent": ".1%"}.get(style.partition(" ")[0], ",.10g"))
+
+
+class Listing(NamedTuple):
+    """A table."""
+
+    title: str
+    columns: list[Column]
+    rows: list[list[Entry]]
+    currency: str = ""
+
+    @property
+    def headings(self) -> list[str]:
+        return [column.heading for column in self.columns]
+
+    @property
+    def numeric(self) -> list[int]:
+        return [index for index, column in enumerate(self.columns) if column.style not in ("", "wrap")]
+
+    def texts(self) -> list[list[str]]:
+        return [
+            [shown(value, column.style, self.currency) for value, column in zip(row, self.columns, strict=True)]
+            for row in self.rows
+        ]
 
 
 class Paragraph(NamedTuple):
@@ -28,8 +69,8 @@ class Facts(NamedTuple):
     title: str = ""
 
 
-class Figures(NamedTuple):
-    """The few that matter most: each a label, an amount, and words to follow the amount."""
+class Highlights(NamedTuple):
+    """The few figures that matter most: each a label, an amount, and words to follow the amount."""
 
     rows: list[tuple[str, str, str]]
 

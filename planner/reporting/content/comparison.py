@@ -1,15 +1,15 @@
 """What the reports say of a comparison."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import zip_longest
 
 from planner import phrases
-from planner.reporting.content import award, costs, findings, narrative
-from planner.reporting.content.blocks import Bars, Curves, Facts, Notice
-from planner.reporting.content.listing import Column, Entry, Listing
+from planner.reporting.content import award, costs, narrative
+from planner.reporting.content.blocks import Bars, Column, Curves, Entry, Facts, Listing, Notice
 from planner.results.comparison import Comparison
-from planner.results.plan import solved
+from planner.results.plan import Plan, solved
 
 _BEYOND_COST = {
     "lock_in": "Lock-in",
@@ -32,6 +32,18 @@ def verdict(comparison: Comparison) -> str:
     return f"{winner.name} has the least {goal}: {amount} ({lead / comparison.score(others[0]):.1%}) below {others[0].name}."
 
 
+def _option_notices(plans: dict[str, Plan]) -> list[Notice]:
+    """Each finding once, after the names of the options that have it."""
+    holders: dict[Notice, list[str]] = defaultdict(list)
+    for name, plan in plans.items():
+        for notice in dict.fromkeys(narrative.plan_notices(plan)):
+            holders[notice].append(name)
+    return [
+        Notice(severity, f"For {'every option' if 1 < len(names) == len(plans) else phrases.series(names)}: {message}")
+        for (severity, message), names in holders.items()
+    ]
+
+
 def notices(comparison: Comparison) -> list[Notice]:
     """What makes the comparison itself doubtful, and its options' findings."""
     doubts = list(comparison.flags())
@@ -41,8 +53,8 @@ def notices(comparison: Comparison) -> list[Notice]:
             f"Too close to call: the lead of {comparison.winner.name} is smaller than what unquoted prices could move "
             f"against {phrases.series(close)}. Get quotes before you choose."
         )
-    of_options = findings.option_notices(dict(comparison.ranking))
-    return findings.gravest_first([Notice("warning", doubt) for doubt in doubts] + of_options)
+    of_options = _option_notices(dict(comparison.ranking))
+    return narrative.gravest_first([Notice("warning", doubt) for doubt in doubts] + of_options)
 
 
 def awards(comparison: Comparison) -> Facts:

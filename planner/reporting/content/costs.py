@@ -6,9 +6,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from planner import phrases
-from planner.reporting.content.blocks import Bars, Figures
+from planner.reporting.content.blocks import Bars, Column, Entry, Highlights, Listing
 from planner.reporting.content.fabrics import is_phased
-from planner.reporting.content.listing import Column, Entry, Listing
 from planner.results.accounts import OWN_COSTS, Account, account_of, by_tier
 from planner.results.plan import Line, Plan, designs_of, gpus_of, solved
 
@@ -61,7 +60,7 @@ def tco_by_kind(account: Account) -> dict[str, float]:
     return capex | {label: account.present_cost(cost) for cost, label in RECURRING.items()}
 
 
-def main_figures(plan: Plan) -> Figures:
+def main_figures(plan: Plan) -> Highlights:
     totals, finance = solved(plan)[1], plan.scenario.finance
     money, power = partial(phrases.money, currency=finance.currency), phrases.power
     third_party = any(line.price_applies_to == "third-party" and not line.supplier for line in plan.lines)
@@ -73,7 +72,7 @@ def main_figures(plan: Plan) -> Figures:
         ("Site power", power(totals.site_power_w), f"with the nodes, at PUE {finance.pue:g}"),
         ("Estimates", f"{totals.estimated_share:.0%}", basis),
     ]
-    return Figures(rows)
+    return Highlights(rows)
 
 
 def breakdowns(plan: Plan) -> Iterator[Bars]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from planner import phrases
-from planner.reporting.content.blocks import Facts
-from planner.reporting.content.listing import Column, Entry, Listing
+from planner.reporting.content.blocks import Column, Entry, Facts, Listing
 from planner.reporting.content.narrative import ports, ratio
 from planner.results.accounts import account_of
 from planner.results.design import Design
 from planner.results.plan import Plan, designs_of, solved
-from planner.results.site_links import added_latency_us, joined_sites
 from planner.results.views import FabricView
+from planner.results.wiring import added_latency_us, joined_sites
 
 
 def is_phased(plan: Plan) -> bool:

@@ -1,9 +1,12 @@
 """The sentences about a plan that the terminal, the workbook and the page share."""
 
+from typing import get_args
+
 from planner import phrases
-from planner.reporting.content.blocks import Facts
+from planner.inputs.catalog.parts import Cable
+from planner.reporting.content.blocks import Facts, Notice
 from planner.results.design import Tier
-from planner.results.plan import OUT_OF_TIME, LimitUse, Plan, Rival, gpus_of, solved
+from planner.results.plan import OUT_OF_TIME, LimitUse, Plan, Rival, Severity, gpus_of, solved
 
 OBJECTIVE_NAMES = {
     "tco": "total cost of ownership",
@@ -33,6 +36,10 @@ def ports(tier: Tier) -> str:
 
 def ratio(tier: Tier) -> str:
     return "" if tier.oversubscription is None else f"{tier.oversubscription:.3g}:1"
+
+
+def cable_ends(cable: Cable) -> str:
+    return f"{cable.end_a} to " + f"{cable.legs} x " * (cable.legs > 1) + cable.end_b
 
 
 def system_line(plan: Plan) -> str:
@@ -84,6 +91,14 @@ def limit_verdict(plan: Plan, use: LimitUse) -> str:
     if not use.cost:
         return uses + ("The time limit passed before its cost was found." if use.cost is None else "It does not bind.")
     return f"{uses}It binds, and adds {objective_amount(use.cost, objective, currency)} to the {OBJECTIVE_NAMES[objective]}."
+
+
+def gravest_first(notices: list[Notice]) -> list[Notice]:
+    return sorted(notices, key=lambda notice: get_args(Severity).index(notice.severity))
+
+
+def plan_notices(plan: Plan) -> list[Notice]:
+    return gravest_first([Notice(finding.severity, finding.message) for finding in plan.findings])
 
 
 def reasons_why(plan: Plan) -> Facts:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from planner import phrases
 from planner.inputs.text.numbers import parse_number
-from planner.reporting.content import findings, narrative
-from planner.reporting.content.blocks import Curves, Facts, Notice, Tornado
-from planner.reporting.content.listing import Column, Entry, Listing
+from planner.reporting.content import narrative
+from planner.reporting.content.blocks import Column, Curves, Entry, Facts, Listing, Notice, Tornado
 from planner.results.plan import solved
 from planner.results.points import Frontier, Sensitivity, Sweep
 
@@ -126,4 +125,4 @@ def sensitivity_study(found: Sensitivity) -> Study:
     lead = f"The best design is {design.choice}, at a {goal} of {phrases.money(base, currency)}. Every case is solved again."
     facts = Facts([(each.label, each.sentence) for each in found.break_evens] + narrative.reasons_why(plan).rows)
     title = f"{plan.scenario.name}: sensitivity"
-    return Study("sensitivity", title, lead, listing, [chart], facts, findings.plan_notices(plan))
+    return Study("sensitivity", title, lead, listing, [chart], facts, narrative.plan_notices(plan))

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from planner.inputs.scenario.defaults import HOURS_PER_YEAR
-from planner.reporting.content.listing import Column
+from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.formula import Formula
 from planner.results.plan import Plan
@@ -66,8 +66,7 @@ _CONSTANTS = {
 
 def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
     """The rates of each plan. One that differs from the first plan's gets a cell of its own."""
-    sheet = book.sheet("Assumptions", [36, 16, 62], landscape=False)
-    sheet.title("Assumptions", FIXED_DESIGN)
+    sheet = book.sheet("Assumptions", [36, 16, 62], FIXED_DESIGN, landscape=False)
     sheet.heading("Inputs")
     table = sheet.table({"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning")})
     rates: list[dict[str, Formula]] = [{} for _ in plans]
@@ -94,19 +93,15 @@ def write_scenario(sheet: LiveSheet, plan: Plan) -> None:
     left_out = {"format", "name", "finance", *(section for section, is_unused in unused.items() if is_unused)}
     settings = plan.scenario.model_dump(mode="json", exclude_none=True, exclude=left_out)
     settings["finance"] = plan.scenario.finance.model_dump(mode="json", include={"currency", "years"})
-    for key, value in _flattened(settings, "").items():
-        sheet.labelled(key, value, "left")
+    _write_settings(sheet, settings, "")
 
 
-def _flattened(section: Mapping[str, Any], prefix: str) -> dict[str, str | float]:
-    flat: dict[str, str | float] = {}
+def _write_settings(sheet: LiveSheet, section: Mapping[Any, Any], prefix: str) -> None:
     for key, value in section.items():
+        if isinstance(value, list):
+            has_sections = any(isinstance(item, dict) for item in value)
+            value = dict(enumerate(value, 1)) if has_sections or not value else ", ".join(map(str, value))
         if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{key}.")
-        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            flat |= _flattened({str(number): item for number, item in enumerate(value, 1)}, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            flat |= {prefix + key: ", ".join(map(str, value))} if value else {}
+            _write_settings(sheet, value, f"{prefix}{key}.")
         else:
-            flat[prefix + key] = str(value).lower() if isinstance(value, bool) else value
-    return flat
+            sheet.labelled(f"{prefix}{key}", str(value).lower() if isinstance(value, bool) else value, "left")

@@ -1,21 +1,22 @@
 """The BOM sheet: from installed quantities and unit prices to what is ordered and paid."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Generic, NamedTuple, Self, TypeVar
 
+from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import KINDS
 from planner.reporting.content.fabrics import is_phased
-from planner.reporting.content.listing import Column
 from planner.reporting.excel.assumptions import FIXED_DESIGN, Rates
 from planner.reporting.excel.book import Book, LiveRow, LiveTable, Value
-from planner.reporting.excel.formula import MAX, ROUND, ROUNDUP, SUM, Formula, total_of
-from planner.reporting.excel.selection import Selection
-from planner.results.accounts import OWN_COSTS
-from planner.results.award import supplier_of
+from planner.reporting.excel.formula import MAX, ROUND, ROUNDUP, SUM, SUMIF, Formula, total_of
+from planner.results.accounts import OWN_COSTS, supplier_of
 from planner.results.plan import Line, Plan
 
+Item = TypeVar("Item")
 _FIXED_AWARD = " So do the suppliers and their price breaks: a part's first line takes up any change in spares."
 
 
@@ -70,6 +71,33 @@ _FIELDS = {
 }
 
 
+@dataclass(frozen=True)
+class Selection(Generic[Item]):
+    """Some rows of a table, each with the thing that it shows, and formulas that sum them."""
+
+    table: LiveTable
+    rows: list[tuple[Item, LiveRow]]
+    # Cells that already sum these rows, by column.
+    totals: Mapping[str, Formula]
+
+    def having(self, attribute: str | Callable[[Item], object], *values: object) -> Self:
+        read = attrgetter(attribute) if isinstance(attribute, str) else attribute
+        rows = [(item, row) for item, row in self.rows if read(item) in values]
+        return self if len(rows) == len(self.rows) else type(self)(self.table, rows, {})
+
+    def _ranges(self, key: str) -> list[Formula]:
+        blocks = groupby(enumerate(row.row for _, row in self.rows), lambda at: at[1] - at[0])
+        spans = ([row for _, row in block] for _, block in blocks)
+        return [self.table.column(key, rows[0], rows[-1]) for rows in spans]
+
+    def sum(self, key: str) -> Formula:
+        return self.totals.get(key) or (self.rows[0][1][key] if len(self.rows) == 1 else SUM(*self._ranges(key)))
+
+    def sum_where(self, key: str, label: str, amount: str = "total") -> Formula:
+        ranges = zip(self._ranges(key), self._ranges(amount), strict=True)
+        return total_of([SUMIF(keys, label, amounts) for keys, amounts in ranges])
+
+
 class LiveBom(Selection[Line]):
     """All the lines of a BOM sheet, or some of them."""
 
@@ -100,19 +128,6 @@ class LiveBom(Selection[Line]):
         return {label: costs[kind] for kind, label in kinds.items()}
 
 
-class SharedPrices:
-    """A price that several options pay is one input, in the first BOM that has it."""
-
-    def __init__(self) -> None:
-        self._cells: dict[object, Formula] = {}
-
-    def set(self, row: LiveRow, key: str, offer: object, value: float, style: str) -> None:
-        if first := self._cells.get((key, offer, value)):
-            row.set(key, first, style)
-        else:
-            self._cells[key, offer, value] = row.set(key, value)
-
-
 def _fields(plan: Plan) -> dict[str, _Field]:
     """Without those that no line of this plan needs."""
 
@@ -132,11 +147,11 @@ def _fields(plan: Plan) -> dict[str, _Field]:
     return {key: field for key, field in _FIELDS.items() if needed.get(key, True)}
 
 
-def write_bom(book: Book, name: str, title: str, plan: Plan, rates: Rates, prices: SharedPrices) -> LiveBom:
+def write_bom(book: Book, name: str, title: str, plan: Plan, rates: Rates, prices: dict[object, Formula]) -> LiveBom:
     fields = _fields(plan)
-    sheet = book.sheet(name, [field.width for field in fields.values()])
+    note = FIXED_DESIGN + (_FIXED_AWARD if "supplier" in fields else "")
+    sheet = book.sheet(name, [field.width for field in fields.values()], note, title=title)
     sheet.currency = plan.scenario.finance.currency
-    sheet.title(title, FIXED_DESIGN + (_FIXED_AWARD if "supplier" in fields else ""))
     table = sheet.table({key: Column(field.heading, field.style) for key, field in fields.items()})
     rows = [(line, table.add(*(field.value(line) for field in fields.values()))) for line in plan.lines]
     for _, group in groupby(rows, lambda pair: pair[0].lot):
@@ -172,10 +187,11 @@ def _count(rows: list[tuple[Line, LiveRow]], rates: Rates) -> None:
         each.set("power", each["installed"] * each["watts"])
 
 
-def _price(table: LiveTable, row: LiveRow, line: Line, prices: SharedPrices) -> None:
-    offer = line.id, line.supplier, table.sheet.currency
-    prices.set(row, "list", offer, line.list_price, "price")
-    prices.set(row, "discount", offer, line.discount, "percent")
+def _price(table: LiveTable, row: LiveRow, line: Line, prices: dict[object, Formula]) -> None:
+    """A price that several options pay is one input, in the first BOM that has it. ``prices`` holds those cells."""
+    for key, value, style in (("list", line.list_price, "price"), ("discount", line.discount, "percent")):
+        price = key, value, line.id, line.supplier, table.sheet.currency
+        prices.setdefault(price, row.set(key, prices[price], style) if price in prices else row.set(key, value))
     spend = row["ordered"] * row.set("net", row["list"] * (1 - row["discount"]))
     landed = spend * (1 + row["freight"] + row["duty"]) if "freight" in table.columns else spend
     row.set("total", 0 if line.billed_yearly else landed)

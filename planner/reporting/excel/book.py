@@ -7,7 +7,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product
+from functools import cache
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,7 @@ import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 
 from planner import phrases
-from planner.reporting.content.blocks import Notice
-from planner.reporting.content.listing import Column, Listing
+from planner.reporting.content.blocks import Column, Listing, Notice
 from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.pictures.scene import GREY, NAVY, PIXELS_PER_UNIT, Scene
 
@@ -24,6 +24,10 @@ Value = Formula | str | float | dt.date | None
 # Of a column: its name or, in a table made from a list, its number.
 Key = str | int
 ROW_PX = 20
+# A4 within its margins, in pixels.
+_PORTRAIT, _LANDSCAPE = (698, 1007), (1026, 678)
+_SMALLEST_SCALE = 0.8
+_FULLEST_PAGE = 0.95  # programs differ a little in what a page holds
 
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16, "font_color": NAVY},
@@ -60,17 +64,26 @@ class Book:
         self.workbook, self.currency = workbook, currency
         self.sheets: dict[str, LiveSheet] = {}
         self.named: dict[str, Formula] = {}
-        self._formats: dict[tuple[str, str], Any] = {}
+        self.format = cache(self._format)
 
-    def format(self, style: str, currency: str) -> Any:
-        if (style, currency) not in self._formats:
-            properties: dict[str, Any] = {"valign": "top"}
-            for name in style.split():
-                properties |= {"num_format": money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
-            self._formats[style, currency] = self.workbook.add_format(properties)
-        return self._formats[style, currency]
+    def _format(self, style: str, currency: str) -> Any:
+        properties: dict[str, Any] = {"valign": "top"}
+        for name in style.split():
+            properties |= {"num_format": money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
+        return self.workbook.add_format(properties)
 
-    def sheet(self, name: str, widths: Sequence[float], landscape: bool = True, protected: bool = True) -> "LiveSheet":
+    def sheet(self, name: str, widths: Sequence[float], *notes: str, title: str = "", **setup: bool) -> "LiveSheet":
+        """A bare sheet under a title, which is its name by default, and these notes."""
+        sheet = self.bare_sheet(name, widths, **setup)
+        sheet.put(0, 0, title or name, "title")
+        sheet.end_row(24)
+        for note in notes:
+            sheet.paragraph(note, "note")
+        return sheet
+
+    def bare_sheet(
+        self, name: str, widths: Sequence[float], landscape: bool = True, protected: bool = True
+    ) -> "LiveSheet":
         worksheet = self.workbook.add_worksheet(name)
         worksheet.hide_gridlines(2)
         worksheet.set_paper(9)
@@ -120,6 +133,9 @@ class LiveSheet:
         self.row, self.currency, self.width_px = 0, book.currency, int(sum(widths) * 7)
         self._prefix = f"{quote_sheetname(worksheet.name)}!"
         self._values: dict[tuple[int, int], Any] = {}
+        self._heights_px: dict[int, int] = {}
+        # The row after each chart, by its first. No page break may come between them.
+        self.chart_ends: dict[int, int] = {}
 
     def look(self, style: str) -> Any:
         return self.book.format(style, self.currency)
@@ -131,14 +147,10 @@ class LiveSheet:
             value = replace(value, value=0) if value.value is None else value  # as a reference to a blank cell gives
             text = re.sub(rf"(?<![\w']){re.escape(self._prefix)}", "", value.text)
             self.worksheet.write_formula(row, column, f"={text}", look, value.value)
-        elif value is None or value == "":
-            self.worksheet.write_blank(row, column, None, look)
-        elif isinstance(value, str):
+        elif value and isinstance(value, str):  # ``write`` would take {=1} for a formula
             self.worksheet.write_string(row, column, _printable(value), look)
-        elif isinstance(value, dt.date):
-            self.worksheet.write_datetime(row, column, value, look)
         else:
-            self.worksheet.write_number(row, column, value, look)
+            self.worksheet.write(row, column, value, look)
         self._values[row, column] = value.value if isinstance(value, Formula) else value
         if name:
             self.book.workbook.define_name(name, f"={self._prefix}{xl_range_abs(row, column, row, column)}")
@@ -153,12 +165,13 @@ class LiveSheet:
         address = xl_range_abs(first_row, first_column, last_row, last_column)
         return Formula(self._prefix + address, [self._values.get(cell) for cell in cells])
 
-    def title(self, text: str, *notes: str) -> None:
-        self.put(self.row, 0, text, "title")
-        self.worksheet.set_row(self.row, 24)
+    def set_height(self, row: int, points: int) -> None:
+        self.worksheet.set_row(row, points)
+        self._heights_px[row] = points * 4 // 3
+
+    def end_row(self, points: int) -> None:
+        self.set_height(self.row, points)
         self.row += 1
-        for note in notes:
-            self.paragraph(note, "note")
 
     def heading(self, text: str) -> None:
         self.put(self.row + 1, 0, text, "heading")
@@ -172,8 +185,7 @@ class LiveSheet:
         if last > first_column:
             self.worksheet.merge_range(self.row, first_column, self.row, last, "", self.look(style))
         self.put(self.row, first_column, text, style)
-        self.worksheet.set_row(self.row, 15 * _lines(text, sum(self.widths[first_column : last + 1])) + 2)
-        self.row += 1
+        self.end_row(15 * _lines(text, sum(self.widths[first_column : last + 1])) + 2)
 
     def facts(self, rows: Iterable[tuple[str, str]]) -> None:
         for label, text in rows:
@@ -218,6 +230,20 @@ class LiveSheet:
         self.worksheet.insert_image(self.row, 0, "picture.png", options | {"image_data": io.BytesIO(scene.png())})
         self.row += int(scene.height * scale * PIXELS_PER_UNIT / ROW_PX) + 1
 
+    def paginate(self) -> None:
+        """For a finished sheet: on one page if it shrinks little for that, and else on several."""
+        width, height = _PORTRAIT if self.worksheet.orientation else _LANDSCAPE
+        page = height * max(1, self.width_px / width)
+        tops = list(accumulate((self._heights_px.get(row, ROW_PX) for row in range(self.row)), initial=0))
+        if tops[-1] * _SMALLEST_SCALE <= page:
+            self.worksheet.fit_to_pages(1, 1)
+            return
+        starts = [0]
+        for row in range(self.row):
+            if tops[self.chart_ends.get(row, row + 1)] - tops[starts[-1]] > page * _FULLEST_PAGE:
+                starts.append(row)
+        self.worksheet.set_h_pagebreaks(starts[1:])
+
 
 class LiveTable:
     """A header row and the rows under it. Cells are set by column key, in any order that their formulas allow."""
@@ -235,9 +261,8 @@ class LiveTable:
             self._styles[key], after_number = style + inset, is_number
             sheet.put(sheet.row, index, heading, "header right" if is_number or "right" in style else "header" + inset)
             lines = max(lines, _lines(heading, sheet.widths[index] - 1))
-        sheet.worksheet.set_row(sheet.row, 15 * lines + 3)
         self.header_row, self.last_row = sheet.row, sheet.row
-        sheet.row += 1
+        sheet.end_row(15 * lines + 3)
 
     def add(self, *first: Value, **by_key: Value) -> "LiveRow":
         """A row with values in its first columns, or in those that are named."""
@@ -287,7 +312,7 @@ class LiveRow:
         # Not every program makes a row taller for wrapped text when it opens the file.
         if "wrap" in look and isinstance(value, str) and (lines := _lines(value, sheet.widths[column])) > self._lines:
             self._lines = lines
-            sheet.worksheet.set_row(self.row, 15 * lines)
+            sheet.set_height(self.row, 15 * lines)
         return sheet.put(self.row, column, value, f"{look} {self._style}", name)
 
     def __getitem__(self, key: Key) -> Formula:

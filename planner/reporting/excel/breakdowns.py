@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from functools import reduce
 
+from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import KINDS, TIERS, capex_kinds, recurring_kinds
-from planner.reporting.content.listing import Column
+from planner.reporting.excel.bom import Selection
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable
 from planner.reporting.excel.charts import Place, bar_chart
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM, Formula, share
 from planner.reporting.excel.live_plan import LivePlan
-from planner.reporting.excel.selection import Selection
 from planner.results.plan import Usage, designs_of, gpus_of, solved
 
 CAPEX, POWER = "Capex by kind of part", "Power by kind of part, kW"
@@ -19,6 +19,7 @@ _TCO, _EVIDENCE = "TCO by kind of cost, at present value", "Capex by evidence fo
 _WIDTHS = [40, 18, 11, 3, 62]
 _TIER_NOTE = "A tier holds its switches and the links that come up to them. Nodes holds the NICs that are bought."
 _LOAD_NOTE = "Typical IT load: switches before their optics, plus every module, active cable end and bought NIC."
+_NETWORKS_NOTE = "Each fabric has its own spares. The budgets cover them all."
 _CHART_ROWS = 11
 
 
@@ -28,15 +29,14 @@ def _style(title: str) -> str:
 
 def _breakdowns(live: LivePlan, usage: Selection[Usage], fabric: str | None = None) -> dict[str, dict[str, Formula]]:
     """By title, for one fabric or for all."""
-    bom, running = live.bom, live.cash.present_values
+    bom, running = live.bom, live.present_values
     tiers = [TIERS[use.tier] for use in live.plan.usage]
     powered = [KINDS[line.category] for line in live.plan.lines if line.unit_power_w] or [KINDS["switch"]]
     if fabric:
         bom, usage, kinds = bom.having("fabric", fabric), usage.having("fabric", fabric), recurring_kinds(live.plan)
         years = sorted({line.year for line, _ in bom.rows})
-        costs = [
-            (bom.having("year", year).yearly_costs(live.rates, kinds), live.cash.annuity_after(year)) for year in years
-        ]
+        annuities = {year: SUM(live.cash.column("factor", live.cash.rows[year + 1].row)) for year in years}
+        costs = [(bom.having("year", year).yearly_costs(live.rates, kinds), annuities[year]) for year in years]
         running = {kind: reduce(Formula.__add__, (own[kind] * annuity for own, annuity in costs)) for kind in running}
     return {
         CAPEX: {kind: bom.sum_where("kind", kind) for kind in capex_kinds(live.plan).values()},
@@ -53,24 +53,23 @@ def _write_shares(sheet: LiveSheet, title: str, amounts: Mapping[str, Formula]) 
     table = sheet.side_by_side({"Amount" if style == "money" else "kW": amounts}, style, Column("Share", "percent"))
     for row in table.rows:
         row.set(2, share(row[1], table.totals[1]))
-    place = Place(table.header_row - 1, 4, rows=chart_rows)
-    bar_chart(sheet, title, table.column(0), {title: table.column(1)}, style, place)
+    place = Place(sheet, table.header_row - 1, 4, rows=chart_rows)
+    bar_chart(title, table.column(0), {title: table.column(1)}, style, place)
     sheet.row = max(sheet.row, table.header_row + chart_rows - 2)
     return table
 
 
 def write_cost_and_power(book: Book, live: LivePlan, usage: Selection[Usage], checks: Checks) -> dict[str, LiveTable]:
     """Gives each breakdown by its title."""
-    cost, power, bom = book.sheet("Cost", _WIDTHS), book.sheet("Power", _WIDTHS), live.bom
-    cost.title("Cost", _TIER_NOTE)
-    power.title("Power", f"{_LOAD_NOTE} {_TIER_NOTE}")
+    cost, bom = book.sheet("Cost", _WIDTHS, _TIER_NOTE), live.bom
+    power = book.sheet("Power", _WIDTHS, f"{_LOAD_NOTE} {_TIER_NOTE}")
     evidence = {label.capitalize(): bom.sum_where("evidence", label) for label in ("quoted", "reported", "estimate")}
     amounts, tables = _breakdowns(live, usage) | {_EVIDENCE: evidence}, {}
     for title in (CAPEX, _CAPEX_BY_TIER, _TCO, _EVIDENCE, POWER, _POWER_BY_TIER):
         tables[title] = _write_shares(cost if _style(title) == "money" else power, title, amounts[title])
     for title in (CAPEX, _CAPEX_BY_TIER, _EVIDENCE):
         checks.equal(f"{title} equals the BOM", tables[title].totals[1], bom.capex)
-    checks.equal("TCO by kind of cost equals the present value of the cash flow", tables[_TCO].totals[1], live.cash.tco)
+    checks.equal("TCO by kind of cost equals the present value of the cash flow", tables[_TCO].totals[1], live.tco)
     for title, by in ((POWER, "kind of part"), (_POWER_BY_TIER, "tier")):
         checks.equal(f"Watts by {by} equal the BOM", tables[title].totals[1] * live.rates["watts_per_kw"], bom.watts)
     cost.worksheet.set_h_pagebreaks([tables[_TCO].header_row - 1])
@@ -81,7 +80,7 @@ def write_cost_and_power(book: Book, live: LivePlan, usage: Selection[Usage], ch
 
 
 def _write_scale(sheet: LiveSheet, live: LivePlan) -> None:
-    (design, totals, _), line, capex, tco = solved(live.plan), sheet.labelled, live.bom.capex, live.cash.tco
+    (design, totals, _), line, capex, tco = solved(live.plan), sheet.labelled, live.bom.capex, live.tco
     sheet.heading("For scale")
     gpus = line("GPUs", gpus_of(live.plan), "count", name="gpus")
     line("Capex per GPU", capex / gpus, "money", name="capex_per_gpu")
@@ -110,8 +109,7 @@ def write_networks(book: Book, live: LivePlan, usage: Selection[Usage], checks: 
     """Gives each breakdown by its title, with a column for each fabric and a last one for all."""
     fabrics = {design.name: _breakdowns(live, usage, design.name) for design in designs_of(live.plan)}
     count, tables = len(fabrics), {}
-    sheet = book.sheet("Networks", [24, *[17] * (count + 1)], landscape=count > 5)
-    sheet.title("Networks", "Each fabric has its own spares. The budgets cover them all.")
+    sheet = book.sheet("Networks", [24, *[17] * (count + 1)], _NETWORKS_NOTE, landscape=count > 5)
     for title in (CAPEX, _TCO, POWER, _CAPEX_BY_TIER, _POWER_BY_TIER):
         sheet.heading(title)
         amounts = {name: own[title] for name, own in fabrics.items()}
@@ -119,6 +117,6 @@ def write_networks(book: Book, live: LivePlan, usage: Selection[Usage], checks: 
         for row in (*table.rows, table.totals):
             row.set(count + 1, SUM(table.across(count, row)))
     checks.equal("Capex by fabric equals the BOM", tables[CAPEX].totals[count + 1], live.bom.capex)
-    checks.equal("TCO by fabric equals the cash flow", tables[_TCO].totals[count + 1], live.cash.tco)
+    checks.equal("TCO by fabric equals the cash flow", tables[_TCO].totals[count + 1], live.tco)
     sheet.worksheet.fit_to_pages(1, 1)
     return tables

@@ -39,8 +39,9 @@ def write_catalog_workbook(catalog: Catalog, path: Path) -> None:
 
 
 def _write_guide(book: Book) -> None:
-    sheet = book.sheet("About", [18, 110])
-    sheet.title("Catalog", "The parts that designs are made of, with a sheet for each kind.")
+    sheet = book.sheet(
+        "About", [18, 110], "The parts that designs are made of, with a sheet for each kind.", title="Catalog"
+    )
     sheet.row += 1
     sheet.facts(_GUIDE.items())
     sheet.row += 1
@@ -51,7 +52,7 @@ def _write_guide(book: Book) -> None:
 def _write_table(book: Book, catalog: Catalog, name: str) -> None:
     schema, rows = SCHEMAS[name], [row.model_dump(mode="json") for row in catalog.table(name).values()]
     fields, numeric = _column_order(schema), numeric_fields(schema)
-    worksheet = book.sheet(name, [], protected=False).worksheet
+    worksheet = book.bare_sheet(name, [], protected=False).worksheet
     worksheet.hide_gridlines(0)
     for column, field in enumerate(fields):
         cells = [_cell(row[field]) for row in rows]

@@ -13,6 +13,7 @@ _GRID = {"visible": True, "line": {"color": "#E3E8EF"}}
 
 
 class Place(NamedTuple):
+    sheet: LiveSheet
     row: int
     column: int = 0
     width: int = 430
@@ -20,12 +21,12 @@ class Place(NamedTuple):
     x_offset: int = 0
 
 
-def _number_format(sheet: LiveSheet, style: str, ranges: Iterable[Formula]) -> str:
+def _number_format(place: Place, style: str, ranges: Iterable[Formula]) -> str:
     if style != "money":
         return "#,##0.0"
     largest = max(abs(value or 0) for cells in ranges for value in cells.value)
     scales = (1e7, '#,##0.0,,"M"'), (1e6, '0.00,,"M"'), (2e4, '#,##0,"k"')
-    return money_format(next((digits for least, digits in scales if largest >= least), "#,##0"), sheet.currency)
+    return money_format(next((digits for least, digits in scales if largest >= least), "#,##0"), place.sheet.currency)
 
 
 def _series(name: str, labels: Formula, values: Formula) -> dict[str, Any]:
@@ -33,7 +34,8 @@ def _series(name: str, labels: Formula, values: Formula) -> dict[str, Any]:
     return ranges | {"name": _name(name), "categories_data": labels.value, "values_data": values.value}
 
 
-def _insert(sheet: LiveSheet, chart: Any, title: str, place: Place, legend: bool) -> None:
+def _insert(chart: Any, title: str, place: Place, legend: bool) -> None:
+    sheet = place.sheet
     chart.set_title({"name": title, "name_font": {"size": 11, "color": NAVY}})
     chart.set_legend({"position": "bottom"} if legend else {"none": True})
     chart.set_size({"width": place.width, "height": place.rows * ROW_PX - 8})
@@ -41,6 +43,7 @@ def _insert(sheet: LiveSheet, chart: Any, title: str, place: Place, legend: bool
     sheet.worksheet.insert_chart(place.row, place.column, chart, {"x_offset": place.x_offset, "description": title})
     if place.column == 0:
         sheet.row = max(sheet.row, place.row + place.rows)
+        sheet.chart_ends[place.row] = sheet.row
 
 
 def _name(text: str) -> str:
@@ -49,16 +52,10 @@ def _name(text: str) -> str:
 
 
 def bar_chart(
-    sheet: LiveSheet,
-    title: str,
-    labels: Formula,
-    series: Mapping[str, Formula],
-    style: str,
-    place: Place,
-    overlap: int = 0,
+    title: str, labels: Formula, series: Mapping[str, Formula], style: str, place: Place, overlap: int = 0
 ) -> None:
     """``overlap`` is that of the series' bars, in percent."""
-    chart, digits = sheet.book.workbook.add_chart({"type": "bar"}), _number_format(sheet, style, series.values())
+    chart, digits = place.sheet.book.workbook.add_chart({"type": "bar"}), _number_format(place, style, series.values())
     for (name, values), colour in zip(series.items(), cycle(SERIES)):
         options = {"fill": {"color": colour}, "gap": 50, "overlap": overlap}
         if len(series) == 1:
@@ -69,18 +66,16 @@ def bar_chart(
     chart.set_y_axis({"reverse": True, "label_position": "low", "num_font": _SMALL})
     axis = {"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID}
     chart.set_x_axis(axis if len(series) > 1 else {"visible": False, "major_gridlines": {"visible": False}})
-    _insert(sheet, chart, title, place, legend=len(series) > 1)
+    _insert(chart, title, place, legend=len(series) > 1)
 
 
-def line_chart(
-    sheet: LiveSheet, title: str, table: LiveTable, series: Mapping[str, tuple[Key, range]], place: Place
-) -> None:
+def line_chart(title: str, table: LiveTable, series: Mapping[str, tuple[Key, range]], place: Place) -> None:
     """Columns of a table against its first. Numbers along the bottom are drawn to scale, and words are spaced evenly."""
     x, lines = next(iter(table.columns)), []
     settings = set(table.column(x).value)
     is_numeric = not any(isinstance(each, str) for each in settings)
     kind = {"type": "scatter", "subtype": "straight_with_markers"} if is_numeric else {"type": "line"}
-    chart = sheet.book.workbook.add_chart(kind)
+    chart = place.sheet.book.workbook.add_chart(kind)
     for (name, (y, rows)), shade in zip(series.items(), cycle(SERIES)):
         xs, ys = (table.column(key, table.rows[rows[0]].row, table.rows[rows[-1]].row) for key in (x, y))
         colour = {"color": shade}
@@ -90,6 +85,6 @@ def line_chart(
     counted = {"min": 0, "max": len(settings) - 1, "major_unit": 1} if settings == set(range(len(settings))) else {}
     caption = {"name": _name(table.columns[x].heading), "name_font": _SMALL | {"bold": False}}
     chart.set_x_axis(counted | caption | {"num_font": _SMALL, "num_format": "General"})
-    digits = _number_format(sheet, table.columns[y].style, lines)
+    digits = _number_format(place, table.columns[y].style, lines)
     chart.set_y_axis({"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID})
-    _insert(sheet, chart, title, place, legend=len(series) > 1)
+    _insert(chart, title, place, legend=len(series) > 1)

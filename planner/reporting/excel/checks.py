@@ -1,6 +1,6 @@
 """The Checks sheet: figures that must agree, and one overall flag."""
 
-from planner.reporting.content.listing import Column
+from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import Book, LiveSheet, Value
 from planner.reporting.excel.formula import ABS, COUNTIF, IF, ROWS, total_of
 from planner.reporting.excel.live_plan import LivePlan
@@ -20,8 +20,7 @@ def _colour_flag(sheet: LiveSheet, first_row: int, last_row: int, column: int) -
 
 class Checks:
     def __init__(self, book: Book) -> None:
-        self._sheet, self._tolerance = book.sheet("Checks", [74, 18, 18, 12]), book.named["check_tolerance"]
-        self._sheet.title("Checks", _NOTE)
+        self._sheet, self._tolerance = book.sheet("Checks", [74, 18, 18, 12], _NOTE), book.named["check_tolerance"]
         self._flag_row = self._sheet.row
         self._sheet.row += 2
         figures = Column("This", "count"), Column("Against", "count")
@@ -53,7 +52,7 @@ class Checks:
         _colour_flag(sheet, self._table.header_row + 1, self._table.last_row, 3)
 
         sheet.heading("Inputs")
-        now = sheet.labelled("TCO in this workbook", total_of([live.cash.tco for live in lives]), "money")
+        now = sheet.labelled("TCO in this workbook", total_of([live.tco for live in lives]), "money")
         then = sheet.labelled("TCO when it was solved", sum(solved(live.plan)[1].tco for live in lives), "money")
         state = IF(ABS(now - then).at_most(self._tolerance), "As solved", "Changed")
         sheet.labelled("State of the inputs", state, "right", name="state_of_inputs")

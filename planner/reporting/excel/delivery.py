@@ -1,8 +1,7 @@
 """The Delivery sheet: from a fabric's bandwidth to idle GPU time and its cost, as live formulas."""
 
 from planner.reporting.excel.assumptions import Rates
-from planner.reporting.excel.book import Book, LiveSheet
-from planner.reporting.excel.cash_flow import CashFlow
+from planner.reporting.excel.book import Book, LiveSheet, LiveTable
 from planner.reporting.excel.formula import SUMPRODUCT, Formula, total_of
 from planner.results.design import Delivered, Design
 from planner.results.plan import Plan, designs_of, gpus_of
@@ -13,11 +12,10 @@ _NOTE = (
 )
 
 
-def write_delivery(book: Book, name: str, plan: Plan, cash: CashFlow, rates: Rates) -> Formula:
+def write_delivery(book: Book, name: str, plan: Plan, cash: LiveTable, rates: Rates) -> Formula:
     """Gives the cost of idle time over all sites."""
     if not (sheet := book.sheets.get("Delivery")):
-        sheet = book.sheet("Delivery", [44, 18, 76], landscape=False)
-        sheet.title("What the fabric delivers", _NOTE)
+        sheet = book.sheet("Delivery", [44, 18, 76], _NOTE, title="What the fabric delivers", landscape=False)
     sheet.currency, costs = plan.scenario.finance.currency, []
     for design in designs_of(plan):
         if design.delivered:
@@ -35,7 +33,7 @@ def _efficiency_source(plan: Plan, design: Design) -> str:
 
 
 def _write_fabric(
-    sheet: LiveSheet, plan: Plan, design: Design, given: Delivered, cash: CashFlow, rates: Rates
+    sheet: LiveSheet, plan: Plan, design: Design, given: Delivered, cash: LiveTable, rates: Rates
 ) -> Formula:
     line, usual_gbps = sheet.labelled, plan.parts.systems[design.system].usual_gbps_per_gpu
     links = line("Link bandwidth for each GPU, Gb/s", design.gbps_per_gpu, "count")
@@ -52,6 +50,6 @@ def _write_fabric(
     waiting = line("Waiting, in usual steps", share * traffic * usual / effective, "factor")
     idle = line("Idle GPU time", waiting / (1 - share + waiting), "percent bold")
     own = line("Share of the cluster's GPUs", design.gpus / gpus_of(plan), "percent")
-    gpu_years = SUMPRODUCT(cash.table.column("gpus"), cash.table.column("factor"))
+    gpu_years = SUMPRODUCT(cash.column("gpus"), cash.column("factor"))
     hours = line("GPU-hours, discounted", gpu_years * own * rates["hours_per_year"] * rates["utilisation"], "count")
     return line("Cost of idle time, at present value", idle * hours * rates["gpu_hour_price"], "money total")

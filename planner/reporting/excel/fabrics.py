@@ -1,16 +1,17 @@
 """The Topology and Phases sheets: what each fabric is made of, and what each phase buys."""
 
 from planner.reporting.content import fabrics
+from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import TIERS
-from planner.reporting.content.listing import Column
+from planner.reporting.excel.bom import Selection
 from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM
 from planner.reporting.excel.live_plan import LivePlan
-from planner.reporting.excel.selection import Selection
 from planner.reporting.pictures import drawings
 from planner.results.plan import Usage
 from planner.results.views import fabric_views
+from planner.results.wiring import cages_of
 
 _PHASES_NOTE = "Switch counts are what stands in the back end by then. Filter the BOM sheet by phase for each order."
 
@@ -18,7 +19,6 @@ _PHASES_NOTE = "Switch counts are what stands in the back end by then. Filter th
 def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usage]:
     """Gives the parts by tier."""
     sheet, plan, chassis = book.sheet("Topology", [40, 15, 28, 14, 30, 13, 10], landscape=False), live.plan, 0
-    sheet.title("Topology")
     for view in fabric_views(plan):
         design, whose = view.design, ""
         if len(plan.fabrics) > 1:
@@ -34,8 +34,7 @@ def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usag
         for name, tier in design.switches.items():
             switch, chassis = plan.parts.switches[tier.model], chassis + tier.chassis
             used = -(-tier.downlinks // tier.links_per_down_cage) - (-tier.uplinks // (tier.links_per_up_cage or 1))
-            cages = switch.cages // switch.chips + switch.uplink_cages
-            checks.within(f"{whose}Cages used on a full {name} are within its cages", used, cages)
+            checks.within(f"{whose}Cages used on a full {name} are within its cages", used, cages_of(switch))
     checks.equal("Switches in the BOM equal the design's", live.switches, chassis)
     sheet.facts(fabrics.site_facts(plan))
     usage = _write_usage(sheet, live)
@@ -57,12 +56,11 @@ def _write_usage(sheet: LiveSheet, live: LivePlan) -> Selection[Usage]:
             row.set(key, lot.sum(key) * row["installed"] / lot.sum("installed"))
         if is_split:
             row.set("scope", use.fabric + f", phase {use.phase}" * is_phased)
-    return Selection(table, list(zip(live.plan.usage, table.rows, strict=True)))
+    return Selection(table, list(zip(live.plan.usage, table.rows, strict=True)), {})
 
 
 def write_phases(book: Book, live: LivePlan, checks: Checks) -> None:
-    sheet, listing = book.sheet("Phases", [22, *[11] * 6, 16, 13]), fabrics.phases(live.plan)
-    sheet.title(listing.title, _PHASES_NOTE)
+    sheet, listing = book.sheet("Phases", [22, *[11] * 6, 16, 13], _PHASES_NOTE), fabrics.phases(live.plan)
     table, (capex, power) = sheet.listing(listing), map(listing.headings.index, ("Capex", "Network kW"))
     for phase, row in enumerate(table.rows, 1):
         row.set(capex, live.bom.having("phase", phase).capex)

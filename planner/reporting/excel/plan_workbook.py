@@ -4,17 +4,16 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting.content import award, fabrics, findings, narrative
-from planner.reporting.content.listing import Column, Listing
+from planner.reporting.content import award, fabrics, narrative
+from planner.reporting.content.blocks import Column, Listing
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
-from planner.reporting.excel.award import write_award
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
 from planner.reporting.excel.breakdowns import CAPEX, POWER, write_cost_and_power, write_networks
-from planner.reporting.excel.cables import cables_sheet, write_cables
 from planner.reporting.excel.charts import Place, bar_chart, line_chart
 from planner.reporting.excel.checks import Checks, show_flags
 from planner.reporting.excel.fabrics import write_phases, write_topology
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
+from planner.reporting.excel.orders import write_award, write_cables
 from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.pictures import drawings
 from planner.results.plan import Plan, designs_of
@@ -29,7 +28,7 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
     with open_book(path, plan.scenario.name, plan.scenario.finance.currency) as book:
         (live,) = write_live_plans(book, {"": plan}, {})
         write_scenario(book.sheets["Assumptions"], plan)
-        _chart_cash_flow(live.cash.table)
+        _chart_cash_flow(live.cash)
         checks = Checks(book)
         usage = write_topology(book, live, checks)
         breakdowns = write_cost_and_power(book, live, usage, checks)
@@ -44,7 +43,7 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
             checks.within("Site power is within its limit, W", site_watts, limit * 1000)
         checks.finish([live])
         add_rack_sheets(book, plan)
-        write_cables(cables_sheet(book), plan, live.bom)
+        write_cables(book, plan, live.bom)
         _write_why(book, plan)
         _write_summary(book, live, breakdowns)
         book.arrange(*_SHEETS)
@@ -53,13 +52,13 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
 def _chart_cash_flow(table: LiveTable) -> None:
     sheet, title = table.sheet, table.columns["cumulative"].heading
     series = {title: ("cumulative", range(len(table.rows)))}
-    line_chart(sheet, title, table, series, Place(sheet.row + 1, width=700, rows=15))
+    line_chart(title, table, series, Place(sheet, sheet.row + 1, width=700, rows=15))
     sheet.worksheet.freeze_panes(table.header_row + 1, 1)
 
 
 def _write_why(book: Book, plan: Plan) -> None:
-    sheet, why = book.sheet("Why", [26, 110]), narrative.reasons_why(plan)
-    sheet.title(why.title, _AS_SOLVED)
+    why = narrative.reasons_why(plan)
+    sheet = book.sheet("Why", [26, 110], _AS_SOLVED, title=why.title)
     sheet.paragraph(narrative.proof(plan))
     for title, heading, rows in (
         ("Best rivals and limits", "Against the chosen design", why.rows),
@@ -71,8 +70,7 @@ def _write_why(book: Book, plan: Plan) -> None:
 
 
 def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable]) -> None:
-    sheet, plan = book.sheet("Summary", [26, 18, 4, 36, 20], landscape=False), live.plan
-    sheet.title(plan.scenario.name)
+    sheet, plan = book.sheet("Summary", [26, 18, 4, 36, 20], title=live.plan.scenario.name, landscape=False), live.plan
     sheet.paragraph(narrative.headline(plan), "bold wrap")
     sheet.paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}", "note")
     sheet.row += 1
@@ -81,19 +79,19 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.picture(drawings.topology(fabric_views(plan)[0]), 740)
     top, count = sheet.row, len(plan.fabrics)
     for title, offset in ((CAPEX, 0), (POWER, 378)):
-        table, place = breakdowns[title], Place(top, width=370, rows=11, x_offset=offset)
+        table, place = breakdowns[title], Place(sheet, top, width=370, rows=11, x_offset=offset)
         labels, amounts = table.column(0), table.column(1)
         if count > 1:
             title = title.replace("kind of part", "fabric")
             labels, amounts = table.across(count), table.across(count, table.totals)
-        bar_chart(sheet, title, labels, {title: amounts}, table.columns[1].style, place)
+        bar_chart(title, labels, {title: amounts}, table.columns[1].style, place)
     sheet.facts((design.name, design.sentence) for design in designs_of(plan)[1:])
     sheet.facts([*fabrics.growth_facts(plan), *fabrics.site_facts(plan)])
     sheet.facts(award.order_facts(plan).rows + narrative.reasons_why(plan).rows)
-    sheet.notices(findings.plan_notices(plan))
+    sheet.notices(narrative.plan_notices(plan))
     made = f"Made with fabric-planner {planner.__version__}."
     sheet.paragraph(f"{FIXED_DESIGN} Amounts are in {sheet.currency}. {made}", "note")
-    sheet.worksheet.fit_to_pages(1, 1)
+    sheet.paginate()
 
 
 def _write_figures(sheet: LiveSheet, live: LivePlan) -> None:
@@ -109,10 +107,10 @@ def _write_figures(sheet: LiveSheet, live: LivePlan) -> None:
         sheet.put(row, 3, label)
         sheet.put(row, 4, named.get(name, "unknown"), style)
     sheet.labelled("Capex", live.bom.capex, "money bold", name="capex")
-    sheet.labelled(f"TCO over {years} (NPV)", live.cash.tco, "money bold", name="tco")
+    sheet.labelled(f"TCO over {years} (NPV)", live.tco, "money bold", name="tco")
     if live.idle:
         sheet.labelled("Cost of idle GPU time", live.idle, "money", name="idle_cost")
-        sheet.labelled("TCO with idle time", live.cash.tco + live.idle, "money bold", name="delivered_cost")
+        sheet.labelled("TCO with idle time", live.tco + live.idle, "money bold", name="delivered_cost")
     sheet.labelled("Capex per GPU", named["capex_per_gpu"], "money")
     sheet.labelled("TCO per GPU-hour", named["tco_per_gpu_hour"], "rate")
     sheet.labelled("Capex on estimated prices", live.estimated_share, "percent")

@@ -4,10 +4,9 @@ from itertools import groupby
 from operator import attrgetter
 
 from planner import phrases
-from planner.reporting.content.listing import Column
-from planner.reporting.excel.book import Book, LiveSheet, Value
-from planner.results.elevations import Mount, RackLayout
-from planner.results.inventory import Inventory
+from planner.reporting.content.blocks import Column
+from planner.reporting.excel.book import Book, LiveSheet
+from planner.results.inventory import Inventory, RackLayout
 from planner.results.plan import Plan
 
 MOST_LISTED_DEVICES = 1000
@@ -29,22 +28,18 @@ def add_rack_sheets(book: Book, plan: Plan) -> None:
     inventory = Inventory(plan)
     layouts = [layout for fabric in inventory.fabrics for layout in fabric.layouts.values()]
     is_listed = sum(len(layout.mounts) * len(layout.racks) for layout in layouts) <= MOST_LISTED_DEVICES
-    _write_layouts(book.sheet("Racks", _MOUNT_WIDTHS, landscape=False), inventory, is_listed)
+    _write_layouts(book, inventory, is_listed)
     if is_listed:
-        _write_elevations(book.sheet("Elevations", [24, *_MOUNT_WIDTHS], landscape=False), inventory)
+        _write_elevations(book, inventory)
 
 
-def _cells(mount: Mount, device: str) -> dict[str, Value]:
-    return {"unit": mount.unit, "height": mount.height, "device": device, "model": mount.model, "watts": mount.watts}
-
-
-def _write_layouts(sheet: LiveSheet, inventory: Inventory, is_listed: bool) -> None:
+def _write_layouts(book: Book, inventory: Inventory, is_listed: bool) -> None:
     names = (
         "The Elevations sheet names the device in each unit."
         if is_listed
         else f"Above {MOST_LISTED_DEVICES:,} devices, only the netbox and p2p exports name the device in each unit."
     )
-    sheet.title("Racks", f"Each kind of rack, once. {names}", _NAMEPLATE)
+    sheet = book.sheet("Racks", _MOUNT_WIDTHS, f"Each kind of rack, once. {names}", _NAMEPLATE, landscape=False)
     for fabric in inventory.fabrics:
         design = fabric.design
         for layout in fabric.layouts.values():
@@ -61,17 +56,17 @@ def _write_layout(sheet: LiveSheet, layout: RackLayout) -> None:
     table = sheet.table(_MOUNT_COLUMNS)
     for mount in sorted(layout.mounts, key=attrgetter("unit"), reverse=True):
         device = f"enclosure of {mount.devices} x {mount.role}" if mount.is_enclosure else mount.role
-        table.add(**_cells(mount, device))
+        table.add(mount.unit, mount.height, device, mount.model, mount.watts)
     height, watts = sum(mount.height for mount in layout.mounts), sum(mount.watts for mount in layout.mounts)
     table.total(device="Each rack", height=height, watts=watts)
 
 
-def _write_elevations(sheet: LiveSheet, inventory: Inventory) -> None:
-    sheet.title("Elevations", _NAMEPLATE)
+def _write_elevations(book: Book, inventory: Inventory) -> None:
+    sheet = book.sheet("Elevations", [24, *_MOUNT_WIDTHS], _NAMEPLATE, landscape=False)
     table = sheet.table({"rack": Column("Rack")} | _MOUNT_COLUMNS)
     for fabric in inventory.fabrics:
         for rack, held in groupby(sorted(fabric.mounted(), key=attrgetter("rack")), attrgetter("rack")):
             for _, name, mount, names in sorted(held, key=attrgetter("mount.unit"), reverse=True):
                 inside = f" ({names[0]}" + f" to {names[-1]}" * (len(names) > 1) + ")"
-                table.add(rack=rack, **_cells(mount, name + inside * mount.is_enclosure))
+                table.add(rack, mount.unit, mount.height, name + inside * mount.is_enclosure, mount.model, mount.watts)
     table.as_list()

@@ -1,10 +1,11 @@
 """The request for quotation: a workbook that suppliers fill in. It goes outside, so it holds no price or limit."""
 
+from collections import Counter
 from pathlib import Path
 
 from planner.inputs.catalog.parts import Cable, Module, Nic, Part, Service, Switch, category_of
-from planner.inputs.scenario.file import changed
-from planner.reporting.content.listing import Column
+from planner.reporting.content.blocks import Column
+from planner.reporting.content.narrative import cable_ends
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, Value, open_book
 from planner.results.plan import Plan, solved, units_to_order
 
@@ -62,27 +63,23 @@ def write_rfq(plan: Plan, path: Path, rivals: bool = False, phase: int = 1) -> N
     """With ``rivals``, it also asks for the parts of the rival designs, so that quotes can change the design."""
     solved(plan)
     required = units_to_order(line for line in plan.lines if line.phase == phase)
-    optional: dict[str, int] = {}
+    optional: Counter[str] = Counter()
     for rival in plan.rivals if rivals and phase == 1 else ():
-        for key, quantity in rival.ordered.items():
-            if key not in required:
-                optional[key] = max(quantity, optional.get(key, 0))
-    if phase > 1:
-        plan = plan.model_copy(update={"scenario": changed(plan.scenario, {"purchasing.need_by": None})})
+        optional |= Counter({key: units for key, units in rival.ordered.items() if key not in required})
     with open_book(path, _TITLE, plan.scenario.finance.currency) as book:
-        _request(book, plan, bool(optional))
+        _request(book, plan, phase, bool(optional))
         _lines(book, plan, {"Required": required, "Option": optional})
 
 
-def _request(book: Book, plan: Plan, has_options: bool) -> None:
+def _request(book: Book, plan: Plan, phase: int, has_options: bool) -> None:
     purchasing = plan.scenario.purchasing
-    sheet = book.sheet("Request", [24, 72], landscape=False, protected=False)
-    sheet.title(_TITLE, "Network equipment for a GPU cluster. The parts are on the Lines sheet.")
+    note = "Network equipment for a GPU cluster. The parts are on the Lines sheet."
+    sheet = book.sheet("Request", [24, 72], note, title=_TITLE, landscape=False, protected=False)
     sheet.heading("Request, completed by the buyer")
     request: dict[str, Value] = {
         **dict.fromkeys(("Reference", "Issued on", "Reply due by", "Buyer", "Contact", "Delivery site")),
         "Planned order date": purchasing.order_date,
-        "Needed on site by": purchasing.need_by,
+        "Needed on site by": purchasing.need_by if phase == 1 else None,
         "Preferred currency": plan.scenario.finance.currency,
         **dict.fromkeys(("Delivery terms", "Payment terms", "Required validity")),
         "Substitutes": "Only on lines that allow them.",
@@ -113,8 +110,7 @@ def _rule(sheet: LiveSheet, first_row: int, first_column: int, last_column: int)
 def _lines(book: Book, plan: Plan, scopes: dict[str, dict[str, int]]) -> None:
     columns = _ASKED | _ANSWERED
     # Unprotected, because suppliers add rows.
-    sheet = book.sheet("Lines", [width for _, width in columns.values()], protected=False)
-    sheet.title(_TITLE)
+    sheet = book.sheet("Lines", [width for _, width in columns.values()], title=_TITLE, protected=False)
     details = {"Supplier": None, "Quote date": None, "Valid until": None, "Currency": plan.scenario.finance.currency}
     for label, value in details.items():
         sheet.put(sheet.row, 1, label, "bold")
@@ -173,7 +169,6 @@ def _specification(part: Part) -> str:
         facts = [part.form_factor, part.optic, part.fibre, f"{part.connectors} x {part.connector}"]
         facts += [f"reach {part.reach_m:g} m", *(["linear"] if part.linear else [])]
     elif isinstance(part, Cable):
-        far_end = f"{part.legs} x {part.end_b}" if part.legs > 1 else part.end_b
         kind = part.kind if part.is_fibre else part.kind.upper()
-        facts = [kind, f"{part.end_a} to {far_end}", f"{part.length_m:g} m"]
+        facts = [kind, cable_ends(part), f"{part.length_m:g} m"]
     return ", ".join(facts)

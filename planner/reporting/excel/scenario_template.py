@@ -5,7 +5,7 @@ from pathlib import Path
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import dotted_keys
 from planner.inputs.scenario.schema import Scenario
-from planner.reporting.content.listing import Column
+from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import open_book
 
 _EXAMPLES: dict[str, tuple[str | float | None, ...]] = {
@@ -23,23 +23,22 @@ _EXAMPLES: dict[str, tuple[str | float | None, ...]] = {
     "Notes": (None,) * 3,
 }
 _LAST_ROW = 200
+_NOTE = (
+    "One scenario in each row. Only GPUs is required, and a blank cell takes the default. Any key on the Lists "
+    "sheet can head a further column. Then run 'planner compare' on this file."
+)
 
 
 def write_scenario_template(catalog: Catalog, path: Path) -> None:
     with open_book(path, "Scenarios") as book:
-        sheet = book.sheet("Scenarios", [24, *[17] * (len(_EXAMPLES) - 1)], protected=False)
+        sheet = book.sheet("Scenarios", [24, *[17] * (len(_EXAMPLES) - 1)], _NOTE, protected=False)
         sheet.worksheet.hide_gridlines(1)
-        sheet.title(
-            "Scenarios",
-            "One scenario in each row. Only GPUs is required, and a blank cell takes the default. Any key on the Lists "
-            "sheet can head a further column. Then run 'planner compare' on this file.",
-        )
         table = sheet.table({heading: Column(heading, "left") for heading in _EXAMPLES})
         for values in zip(*_EXAMPLES.values(), strict=True):
             table.add(*values)
         sheet.worksheet.freeze_panes(table.header_row + 1, 1)
 
-        lists = book.sheet("Lists", [22, 36], landscape=False)
+        lists = book.bare_sheet("Lists", [22, 36], landscape=False)
         lists.worksheet.fit_to_pages(1, 1)
         for column, (heading, names) in enumerate({"Systems": catalog.systems, "Keys": dotted_keys(Scenario)}.items()):
             for row, name in enumerate([heading, *names]):

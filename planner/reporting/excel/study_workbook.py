@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from planner.reporting.content.blocks import Curves
-from planner.reporting.content.listing import Column
+from planner.reporting.content.blocks import Column, Curves
 from planner.reporting.content.study import Study
 from planner.reporting.excel.book import open_book
 from planner.reporting.excel.charts import Place, bar_chart, line_chart
@@ -19,22 +18,20 @@ def _width(column: Column, *texts: str) -> int:
 def write_study_workbook(study: Study, path: Path) -> None:
     listing = study.listing
     with open_book(path, study.title, listing.currency) as book:
-        summary = book.sheet("Summary", [24, 88], landscape=False)
-        sheet = book.sheet("Table", list(map(_width, listing.columns, *listing.texts())), protected=False)
-        sheet.title(listing.title, _AS_SOLVED)
-        table = sheet.listing(listing)
+        summary = book.sheet("Summary", [24, 88], title=study.title, landscape=False)
+        widths = list(map(_width, listing.columns, *listing.texts()))
+        table = book.sheet("Table", widths, _AS_SOLVED, title=listing.title, protected=False).listing(listing)
         table.as_list()
 
-        summary.title(study.title)
         summary.paragraph(study.lead, "bold wrap")
         summary.facts(study.facts.rows)
         summary.notices(study.notices)
         summary.row += 1
         for chart in study.charts:
-            place = Place(summary.row, width=790, rows=17)
+            place = Place(summary, summary.row, width=790, rows=17)
             if isinstance(chart, Curves):
-                line_chart(summary, chart.title, table, chart.series, place)
+                line_chart(chart.title, table, chart.series, place)
             else:
                 cases = {listing.headings[column]: table.column(column) for column in (1, 2)}
-                bar_chart(summary, chart.title, table.column(0), cases, "money", place, overlap=100)
-        summary.worksheet.fit_to_pages(1, 1)
+                bar_chart(chart.title, table.column(0), cases, "money", place, overlap=100)
+        summary.paginate()

@@ -19,29 +19,19 @@ from planner.results.inventory import Inventory
 ROWS_PER_SHEET = 1_048_575
 # Leaves room for a number within Excel's 31 characters.
 _TITLE_LENGTH = 26
-_ETHERNET = {
-    "a_rack": "A-Rack",
-    "a_unit": "A-U",
-    "a_device": "A-Node Name",
-    "a_type": "A-Type",
-    "a_port": "A-Port",
-    "b_rack": "Z-Rack",
-    "b_unit": "Z-RU",
-    "b_device": "Z-Node Name",
-    "b_type": "Z-Type",
-    "b_port": "Z-Port",
+# Each column's width, and its heading for Ethernet and for InfiniBand, which has no types.
+_COLUMNS = {
+    "a_rack": (22, "A-Rack", "Rack"),
+    "a_unit": (8, "A-U", "U"),
+    "a_device": (28, "A-Node Name", "Name"),
+    "a_type": (10, "A-Type", ""),
+    "a_port": (20, "A-Port", "HCA/Port"),
+    "b_rack": (22, "Z-Rack", "Rack"),
+    "b_unit": (8, "Z-RU", "U"),
+    "b_device": (28, "Z-Node Name", "Name"),
+    "b_type": (10, "Z-Type", ""),
+    "b_port": (20, "Z-Port", "Port"),
 }
-_INFINIBAND = {
-    "a_rack": "Rack",
-    "a_unit": "U",
-    "a_device": "Name",
-    "a_port": "HCA/Port",
-    "b_rack": "Rack",
-    "b_unit": "U",
-    "b_device": "Name",
-    "b_port": "Port",
-}
-_WIDTHS = {"rack": 22, "unit": 8, "device": 28, "type": 10, "port": 20}
 
 Row = tuple[str | int, ...]
 
@@ -55,7 +45,8 @@ def write_p2p(inventory: Inventory, path: Path) -> None:
         for first in rows:
             sheet = _sheet(book, title, _columns(protocol))
             for number, row in enumerate(chain([first], islice(rows, ROWS_PER_SHEET - 1)), 1):
-                _write_row(sheet, number, row)
+                # No name can pass for a formula: the inventory allows only letters, digits and hyphens.
+                sheet.write_row(number, 0, [value or None for value in row])
     try:
         workbook.close()
     except FileCreateError as error:
@@ -63,7 +54,8 @@ def write_p2p(inventory: Inventory, path: Path) -> None:
 
 
 def _columns(protocol: str) -> dict[str, str]:
-    return _INFINIBAND if protocol == "infiniband" else _ETHERNET
+    headings = {key: ib if protocol == "infiniband" else ethernet for key, (_, ethernet, ib) in _COLUMNS.items()}
+    return {key: heading for key, heading in headings.items() if heading}
 
 
 def _slices(inventory: Inventory) -> Iterator[tuple[str, str, Iterator[Row]]]:
@@ -86,17 +78,11 @@ def _slices(inventory: Inventory) -> Iterator[tuple[str, str, Iterator[Row]]]:
 
 def _sheet(book: Book, title: str, columns: dict[str, str]) -> Any:
     taken = {sheet.name for sheet in book.workbook.worksheets()} | {"history"}  # Excel keeps that name for itself
-    sheet = book.sheet(phrases.untaken(title[:_TITLE_LENGTH], taken.__contains__), [], protected=False).worksheet
+    sheet = book.bare_sheet(phrases.untaken(title[:_TITLE_LENGTH], taken.__contains__), [], protected=False).worksheet
     for index, (key, heading) in enumerate(columns.items()):
-        sheet.set_column(index, index, _WIDTHS[key[2:]], book.format("left", book.currency))
+        sheet.set_column(index, index, _COLUMNS[key][0], book.format("left", book.currency))
         sheet.write_string(0, index, heading, book.format("header", book.currency))
     sheet.hide_gridlines(0)
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     return sheet
-
-
-def _write_row(sheet: Any, number: int, row: Row) -> None:
-    for column, value in enumerate(row):
-        if value:
-            (sheet.write_string if isinstance(value, str) else sheet.write_number)(number, column, value)

@@ -1,22 +1,40 @@
 """``report.html`` for a plan, a comparison and a study: which blocks each has, and in what order."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
-from planner.reporting.content import award, comparison, costs, fabrics, findings, narrative
-from planner.reporting.content.blocks import Facts, Paragraph
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+import planner
+from planner.reporting.content import award, comparison, costs, fabrics, narrative
+from planner.reporting.content.blocks import Bars, Curves, Facts, Highlights, Listing, Notice, Paragraph, Tornado
 from planner.reporting.content.study import Study
-from planner.reporting.html.page import Block, Page
-from planner.reporting.pictures import drawings
+from planner.reporting.pictures import charts, drawings
+from planner.reporting.pictures.scene import Scene
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan
 from planner.results.views import fabric_views
+
+Block = Paragraph | Notice | Facts | Highlights | Listing | Bars | Curves | Tornado | Scene
+
+
+class Page(NamedTuple):
+    """Self-contained. All text is escaped."""
+
+    title: str
+    lead: str
+    blocks: list[Block]
+
+    def html(self) -> str:
+        loader = PackageLoader("planner.reporting.html")
+        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        return environment.get_template("page.html").render(page=self, draw=charts.draw, version=planner.__version__)
 
 
 def plan_page(plan: Plan) -> Page:
     blocks: list[Block] = [
         costs.main_figures(plan),
         Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),
-        *findings.plan_notices(plan),
+        *narrative.plan_notices(plan),
         narrative.reasons_why(plan),
         *fabrics.listings(plan),
         Facts(list(fabrics.growth_facts(plan))),
@@ -47,7 +65,7 @@ def comparison_page(compared: Comparison) -> Page:
     for name, plan in compared.ranking:
         back_end = fabric_views(plan)[0]
         blocks += Paragraph(name, "heading"), Paragraph(narrative.headline(plan))
-        blocks += [replace(listing, title="") for listing in fabrics.listings(plan)]
+        blocks += [listing._replace(title="") for listing in fabrics.listings(plan)]
         blocks.append(Facts(fabrics.delivery_facts(plan).rows + award.order_facts(plan).rows))
         blocks += drawings.topology(back_end), drawings.floor_plan(back_end)
     return Page(compared.title, comparison.verdict(compared), blocks)

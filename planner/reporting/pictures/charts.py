@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 
 from planner import phrases
-from planner.reporting.content.blocks import Bars, Curves, Tornado
-from planner.reporting.content.listing import shown
+from planner.reporting.content.blocks import Bars, Curves, Tornado, shown
 from planner.reporting.pictures.scene import AMBER, BLUE, GREY, PALE, SERIES, TEAL, Scene
 
 

@@ -8,8 +8,7 @@ from planner import phrases
 from planner.hardware.catalog_check import CatalogCheck, Finding
 from planner.inputs.catalog.parts import Product, Row
 from planner.inputs.catalog.tables import Catalog
-from planner.reporting.content.blocks import Facts, Paragraph
-from planner.reporting.content.listing import Column, Entry, Listing
+from planner.reporting.content.blocks import Column, Entry, Facts, Listing, Paragraph
 from planner.reporting.terminal.screen import show
 
 LISTED = {

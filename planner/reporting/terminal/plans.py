@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from planner.reporting.content import award, comparison, costs, fabrics, findings, narrative
+from planner.reporting.content import award, comparison, costs, fabrics, narrative
 from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.study import Study
 from planner.reporting.terminal.screen import show
@@ -23,13 +23,13 @@ def show_plan(plan: Plan, console: Console) -> None:
         show(console, _GAP)
     if plan.status == "infeasible":
         console.print(Text("Infeasible: no design meets this scenario.", style="bold red"))
-        show(console, *map(Paragraph, plan.reasons), *findings.plan_notices(plan))
+        show(console, *map(Paragraph, plan.reasons), *narrative.plan_notices(plan))
         return
     delivery = fabrics.delivery_facts(plan).rows if fabrics.asks_about_delivery(plan) else []
     show(console, Paragraph(narrative.headline(plan), "lead"), Paragraph(narrative.system_line(plan)), _GAP)
     show(console, fabrics.switches(solved(plan)[0]), *fabrics.listings(plan))
     show(console, costs.main_figures(plan), award.order_facts(plan), Facts([*fabrics.growth_facts(plan), *delivery]))
-    show(console, narrative.reasons_why(plan), *findings.plan_notices(plan))
+    show(console, narrative.reasons_why(plan), *narrative.plan_notices(plan))
     show(console, Paragraph(narrative.proof(plan), "good" if plan.status == "optimal" else "doubtful"))
 
 

@@ -5,14 +5,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from planner.reporting.content.blocks import Facts, Figures, Notice, Paragraph
-from planner.reporting.content.listing import Listing
+from planner.reporting.content.blocks import Facts, Highlights, Listing, Notice, Paragraph
 
 _TONES = {"plain": "", "lead": "bold", "heading": "bold underline", "good": "green", "doubtful": "yellow"}
 _SEVERITIES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 
-def show(console: Console, *blocks: Paragraph | Notice | Facts | Figures | Listing) -> None:
+def show(console: Console, *blocks: Paragraph | Notice | Facts | Highlights | Listing) -> None:
     """Tables are shown without their titles and details."""
     for block in blocks:
         if isinstance(block, Paragraph):
@@ -20,24 +19,25 @@ def show(console: Console, *blocks: Paragraph | Notice | Facts | Figures | Listi
         elif isinstance(block, Notice):
             console.print(Text.assemble((block.label, _SEVERITIES[block.severity]), block.message), soft_wrap=True)
         elif isinstance(block, Listing):
-            console.print(_ruled(block.brief()), "")
+            console.print(_ruled(block), "")
         elif block.rows:
             console.print(_labelled(block), "")
 
 
 def _ruled(listing: Listing) -> Table:
     table, rows = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), listing.texts()
-    for index, heading in enumerate(listing.headings):
+    kept = {index: column.heading for index, column in enumerate(listing.columns) if not column.is_detail}
+    for index, heading in kept.items():
         is_number = index in listing.numeric
         # A number is never folded, however narrow the screen.
         least = max((len(row[index]) for row in rows), default=0) if is_number else None
         table.add_column(Text(heading), justify="right" if is_number else "left", overflow="fold", min_width=least)
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(row[index]) for index in kept))
     return table
 
 
-def _labelled(block: Facts | Figures) -> Table:
+def _labelled(block: Facts | Highlights) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", overflow="fold")
     table.add_column(overflow="fold")

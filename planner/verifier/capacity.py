@@ -1,4 +1,4 @@
-"""Ports, cages and cables: nothing is used twice, overfilled or too short."""
+"""Ports, cages, cables and racks: nothing is used twice, overfilled or too short."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from planner.results.views import FabricView
-from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Ints, Wiring
+from planner.results.wiring import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, ROLES, STAGES, Ints, Wiring, cages_of
 
 
 class Plugs(NamedTuple):
@@ -55,8 +54,8 @@ def _where(wiring: Wiring, rows: pd.DataFrame) -> str:
     return f"{wiring.device_names[rows['device'].iloc[0]]} cage {rows['cage'].iloc[0]}{others}"
 
 
-def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]:
-    design, ends, cages = view.design, plugs.ends, plugs.cages
+def check_cages(wiring: Wiring, plugs: Plugs) -> Iterator[str]:
+    design, parts, (ends, cages) = wiring.view.design, wiring.view.parts, plugs
     ports = groups_of(ends["plug"], ends["lane"]).number
     if ports.max() + 1 < len(ends):
         yield f"a port is cabled twice: {_where(wiring, ends[np.bincount(ports)[ports] > 1])}"
@@ -65,8 +64,8 @@ def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]
         if mixed.any():
             yield f"a cage serves more than one {name}: {_where(wiring, ends[mixed])}"
 
-    system, nic = view.parts.systems[design.system], view.parts.nics[design.nic]
-    capacity = {model: each.cages // each.chips + each.uplink_cages for model, each in view.parts.switches.items()}
+    system, nic = parts.systems[design.system], parts.nics[design.nic]
+    capacity = {model: cages_of(each) for model, each in parts.switches.items()}
     capacity |= {system.id: system.nics_per_node * nic.cages // system.nics_per_cage, str(design.manager): 1}
     most = wiring.devices["model"].map(capacity).to_numpy()[cages["device"]]
     number = cages["cage"].to_numpy()
@@ -75,8 +74,8 @@ def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]
     if (missing := ((number < 1) | (number > most)) & ~excused).any():
         yield f"a link ends in a cage that the device does not have: {_where(wiring, cages[missing])}"
 
-    spare, leaf = view.spec.rules.spare_leaf_ports, design.switches["leaf"]
-    switch = view.parts.switches[leaf.model]
+    spare, leaf = wiring.view.spec.rules.spare_leaf_ports, design.switches["leaf"]
+    switch = parts.switches[leaf.model]
     on_leaf, goes_up = (wiring.devices["role"] == "leaf").to_numpy()[cages["device"]], cages["stage"] == 1
     if switch.uplink_cages and (misused := on_leaf & ((number > switch.cages) != goes_up)).any():
         yield f"uplinks and downlinks are not in the cages meant for them: {_where(wiring, cages[misused])}"
@@ -87,9 +86,9 @@ def check_cages(view: FabricView, wiring: Wiring, plugs: Plugs) -> Iterator[str]
             yield f"a full leaf has fewer than {spare} spare ports"
 
 
-def check_cables(view: FabricView, wiring: Wiring) -> Iterator[str]:
+def check_cables(wiring: Wiring) -> Iterator[str]:
     links, (first, label) = wiring.links, groups_of(wiring.links["label"])
-    cables = [view.parts.cables.get(part) for part in wiring.part_ids]
+    cables = [wiring.view.parts.cables.get(part) for part in wiring.part_ids]
     lengths = np.array([cable.length_m if cable else 0.0 for cable in cables])
     legs = np.array([cable.legs if cable else 0 for cable in cables])
     if (short := lengths[links["cable"]] < links["route_m"]).any():
@@ -103,3 +102,22 @@ def check_cables(view: FabricView, wiring: Wiring) -> Iterator[str]:
     far_ends = np.bincount(label[groups_of(label, links["a_device"], links["a_cage"]).first])
     if (forked := far_ends > legs[links["cable"].to_numpy()[first]]).any():
         yield f"{wiring.part_ids[links['cable'].iloc[first[forked][0]]]} goes to more cages than it has legs"
+
+
+def check_racks(wiring: Wiring) -> Iterator[str]:
+    view, site, racks = wiring.view, wiring.view.spec.room, wiring.racks
+    if racks.duplicated(["row", "slot"]).any():
+        yield "two racks stand in one place"
+    for tier in view.design.switches.values():
+        if view.parts.switches[tier.model].cooling == "liquid" and not site.liquid_cooling:
+            yield f"{tier.model} needs liquid cooling, which the site lacks"
+    units, watts = np.zeros((2, len(racks)))
+    for role, column in ROLES.items():
+        if racks[column].any():
+            housing = view.housing(role)
+            housings = np.ceil(racks[column].to_numpy() / housing.devices)
+            units, watts = units + housings * housing.height, watts + housings * housing.watts
+    if units.max() > site.rack_units:
+        yield f"rack {view.layout.racks[units.argmax()].name} holds {units.max():g}U"
+    if watts.max() > (site.rack_power or 0) * 1000 + 0.01:
+        yield f"rack {view.layout.racks[watts.argmax()].name} draws {watts.max() / 1000:g} kW"
