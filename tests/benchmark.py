@@ -10,16 +10,29 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
 import planner
+from planner.results.plan import OUT_OF_TIME
 
 FLOOR = "import pulp, pandas, networkx, pydantic, xlsxwriter; from ortools.math_opt.python import mathopt"
 REPEATS = 3
 SIZES = 64, 4096, 32_768, 131_072, 500_000
 BASELINE_SECONDS = 60
+QUOTE_SETS = 1, 2, 3, 4
+NETWORKS = {"networks": ["front-end", "storage", "management"]}
+PHASES = {"phases": [{"gpus": 1024, "year": 0}, {"gpus": 4096, "year": 1}], "move_cables": True}
+# The most that each may take under quotes, as a multiple of the floor, and its scenario.
+PROOFS = {
+    "4,096 GPUs": (2.5, {"cluster": {"gpus": 4096}}),
+    "131,072 GPUs": (6, {"cluster": {"gpus": 131_072}}),
+    "500,000 GPUs": (15, {"cluster": {"gpus": 500_000}}),
+    "4,096 GPUs with the three other networks": (6, {"cluster": {"gpus": 4096}} | NETWORKS),
+    "The same in two phases": (10, {"cluster": PHASES} | NETWORKS),
+}
 STAGES = "start", "search", "rivals", "verify", "reports"
 
 
@@ -53,9 +66,11 @@ def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def write_quotes(plan, folder):
+def write_quotes(plan, folder, seed=1):
     """Three suppliers for every part of a plan and its rivals, with breaks, packs and limited stock. Gives the flags."""
-    rng, needs = random.Random(1), {line.id: line.ordered for line in plan.lines if line.category != "installation"}
+    rng, needs = random.Random(seed), Counter()
+    for line in plan.lines:
+        needs.update({line.id: line.ordered} if line.category != "installation" else {})
     needs = {part: units for rival in plan.rivals for part, units in rival.ordered.items()} | needs
     flags = []
     for supplier in "abc":
@@ -73,6 +88,23 @@ def write_quotes(plan, folder):
         )
         flags += ["--prices", path]
     return flags
+
+
+def proofs(folder):
+    """Each case against a floor that is measured just before it, as the machine's speed drifts."""
+    table("Case", "At most", "No quotes", *(f"Quotes {seed}" for seed in QUOTE_SETS))
+    for name, (most, keys) in PROOFS.items():
+        (folder / "scenario.yaml").write_text(json.dumps(keys))
+        floor, cells = measure("-c", FLOOR, repeats=5)[0], []
+        for seed in (0, *QUOTE_SETS):
+            quotes = write_quotes(planner.load_plan(folder / "0" / "plan.json"), folder, seed) if seed else []
+            seconds, _ = measure(
+                "-m", "planner", "plan", folder / "scenario.yaml", "--out", folder / str(seed), *quotes
+            )
+            plan = planner.load_plan(folder / str(seed) / "plan.json")
+            is_whole = plan.status == "optimal" and OUT_OF_TIME not in (rival.note for rival in plan.rivals)
+            cells.append(f"{seconds / floor:.1f}" + ("" if is_whole else f", {plan.status}, out of time"))
+        row(name, most, *cells)
 
 
 def plans(floor, folder):
@@ -93,8 +125,7 @@ def plans(floor, folder):
         cases = {
             "No budget": [],
             "Least power + 5%": ["--power-budget", f"{least_kw * 1.05:.2f}kW"],
-            "Three quotes": (quotes := write_quotes(planner.load_plan(folder / str(gpus) / "plan.json"), folder)),
-            "Three quotes, SCIP": [*quotes, "--solver", "scip"],
+            "Three quotes": write_quotes(planner.load_plan(folder / str(gpus) / "plan.json"), folder),
             "Least power - 5%": ["--power-budget", f"{least_kw * 0.95:.2f}kW"],
         }
         for name, flags in cases.items():
@@ -176,6 +207,9 @@ def main():
         for command, flags in (("--help", ()), (main_job, ("--out", folder / "out"))):
             seconds, memory = measure("-m", "planner", *command.split(), *flags, repeats=7)
             row(f"`planner {command}`", f"{seconds:.2f}", f"{seconds / floor:.2f}", f"{memory:,.0f}")
+        proofs(folder)
+        if "--proofs" in sys.argv:
+            return
         plans(floor, folder)
         sweeps(floor, folder)
         exports(folder)

@@ -104,7 +104,7 @@ def ending(seed, largest=20_000):
         if rng.random() < chance:
             draft.set(key, value, key)
     quotes = Quotes(offers=_offers(rng, catalog, gpus) if rng.random() < 0.2 else ())
-    solver = rng.choice(["highs", "highs", "highs", "scip"])
+    solver = rng.choice(["auto", "auto", "highs", "scip"])
 
     def plan_of(scenario, with_rivals=False):
         return make_plan(scenario, catalog, effort_for(solver, SECONDS), with_rivals, quotes).plan

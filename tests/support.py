@@ -1,7 +1,10 @@
 """Short ways to make scenarios, catalogs and plans."""
 
 from collections import Counter
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 
@@ -29,10 +32,34 @@ def solve(wanted, catalog=None, solver="auto", offers=None):
     return make_plan(wanted, catalog or planner.load_catalog(), Effort(solver), with_rivals=False, quotes=quotes).plan
 
 
+@contextmanager
+def short_lists():
+    """Batches of two designs, and sketches for all but one, so that even a toy goes round every loop of the proof."""
+    with (
+        mock.patch.multiple("planner.optimise.proof", BATCH=2, FIRST_DESIGNS=1),
+        mock.patch.multiple("planner.optimise.best", FIRST_DESIGNS=1),
+        mock.patch.multiple("planner.optimise.shortlist", _MOST_NEAR=1),
+    ):
+        yield
+
+
 def offer(part, supplier, price, **terms):
     """``price`` is one price, or prices by the quantity from which they hold."""
     breaks = sorted(price.items()) if isinstance(price, dict) else [(1, price)]
     return Offer(part=part, supplier=supplier, breaks=breaks, **{"currency": "USD"} | terms)
+
+
+def three_quotes(catalog, rng, units):
+    """Offers for every part from three suppliers, with packs, and breaks and stock of up to so many units."""
+    offers = []
+    for part, supplier in product(catalog.parts.values(), "XYZ"):
+        price, most = (part.price_usd or 1) * rng.uniform(0.8, 1.1), units // (32 if part.id in catalog.switches else 1)
+        prices = {1: price} | ({rng.randint(2, most + 2): price * 0.9} if rng.random() < 0.6 else {})
+        is_goods = part.id not in catalog.services
+        stock = rng.randint(1, most + 1) if supplier == "X" and is_goods else None
+        pack = rng.choice([1, 10, 24]) if part.id in catalog.modules or part.id in catalog.cables else 1
+        offers.append(offer(part.id, supplier, prices, stock=stock, pack_size=pack))
+    return offers
 
 
 def fewest_switches(gpus, switch, system="dgx-h100", **keys):

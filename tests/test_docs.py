@@ -11,6 +11,7 @@ from planner.inputs.catalog.tables import SCHEMAS
 from planner.inputs.fields import dotted_keys
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp import formulation
+from planner.review.checks import CHECKS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +32,12 @@ def test_every_constraint_family_is_documented():
     families = set(re.findall(r"(?m)^ +(\w+)\((?:milp|block)\b", inspect.getsource(formulation.formulate)))
     assert len(families) >= 6
     assert families <= named_in("formulation.md")
+
+
+def test_every_finding_is_documented_with_its_severity():
+    page = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
+    documented = dict(re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", page))
+    assert documented == {code: severity for code, (severity, _) in CHECKS.items()} | {"saved": "warning"}
 
 
 def test_every_public_name_is_documented():

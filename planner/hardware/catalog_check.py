@@ -33,7 +33,7 @@ _INSTALLABLE = [
 ]
 
 
-class Finding(NamedTuple):
+class Unusable(NamedTuple):
     """``port`` names one port mode of a part that is otherwise of use. It is empty for the whole part."""
 
     id: str
@@ -48,9 +48,9 @@ class CatalogCheck:
     added: list[str]
     changed: list[str]
     retired: list[str]
-    own: list[Finding]
-    caused: list[Finding]
-    built_in: list[Finding]
+    own: list[Unusable]
+    caused: list[Unusable]
+    built_in: list[Unusable]
 
 
 def check_catalog(catalog: Catalog, built_in: Catalog) -> CatalogCheck:
@@ -73,7 +73,7 @@ def check_catalog(catalog: Catalog, built_in: Catalog) -> CatalogCheck:
     )
 
 
-def find_unusable(catalog: Catalog) -> list[Finding]:
+def find_unusable(catalog: Catalog) -> list[Unusable]:
     """A retired part is meant to be of no use, so it has no finding."""
     checker = _Checker(catalog)
     products = [row for name in SCHEMAS for row in catalog.table(name).values() if isinstance(row, Product)]
@@ -122,14 +122,14 @@ class _Checker:
         bought = {name for system in systems if not system.nics_included for name in system.nics}
         return {name for system in systems for name in system.nics} - bought
 
-    def findings(self, product: Product) -> Iterator[Finding]:
+    def findings(self, product: Product) -> Iterator[Unusable]:
         if (unknowns := list(self._unknowns(product))) and product.id not in self._included_nics:
-            yield Finding(product.id, "", f"not offered: {phrases.series(unknowns)}")
+            yield Unusable(product.id, "", f"not offered: {phrases.series(unknowns)}")
         if isinstance(product, Service):
-            yield from (Finding(product.id, "", reason) for reason in self._service_faults(product))
+            yield from (Unusable(product.id, "", reason) for reason in self._service_faults(product))
         elif isinstance(product, Module | Cable):
             if reason := self._unlinked(product):
-                yield Finding(product.id, "", reason)
+                yield Unusable(product.id, "", reason)
         elif isinstance(product, Host):
             yield from self._host_findings(product)
 
@@ -157,7 +157,7 @@ class _Checker:
         misfit = module_misfit(part, self.listed) if isinstance(part, Module) else cable_misfit(part, self.listed)
         return f"connects nothing: {misfit}"
 
-    def _host_findings(self, host: Host) -> Iterator[Finding]:
+    def _host_findings(self, host: Host) -> Iterator[Unusable]:
         ports = self.offered.ports_of(host)
         # A NIC's mode is one port for each technology that shares its protocol, and any of them will do.
         reasons = {port: self._dead_end(port) for port in ports}
@@ -165,13 +165,13 @@ class _Checker:
         ports = list({port.label: port for port in reversed(ports)}.values())[::-1]
         dead = {port: reason for port in ports if port.label not in live and (reason := reasons[port])}
         if not ports:
-            yield Finding(host.id, "", f"cannot be cabled: {_why_no_ports(host)}")
+            yield Unusable(host.id, "", f"cannot be cabled: {_why_no_ports(host)}")
         elif set(dead) == set(ports):
-            yield Finding(host.id, "", f"cannot be cabled: {'; '.join(dict.fromkeys(dead.values()))}")
+            yield Unusable(host.id, "", f"cannot be cabled: {'; '.join(dict.fromkeys(dead.values()))}")
         elif isinstance(host, Switch | Nic):
-            yield from (Finding(host.id, port.label, f"cannot be cabled: {why}") for port, why in dead.items())
+            yield from (Unusable(host.id, port.label, f"cannot be cabled: {why}") for port, why in dead.items())
             if reason := self._left_out(host):
-                yield Finding(host.id, "", f"never offered: {reason}")
+                yield Unusable(host.id, "", f"never offered: {reason}")
 
     def _dead_end(self, port: Port) -> str | None:
         if any(self.offered.links(port)):

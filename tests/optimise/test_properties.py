@@ -1,7 +1,9 @@
 """Seeded properties on small random catalogs. Every plan made here has also passed the verifier."""
 
+import os
 from itertools import islice
 from random import Random
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,16 +12,19 @@ from hypothesis import strategies as st
 
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
+from planner.optimise import proof
 from planner.optimise.milp import solver
 from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.variables import Contender, Slate
 from planner.optimise.question import Question
 from planner.optimise.search import Search
+from planner.optimise.shortlist import SketchedList
 from planner.planning.limits import question_of
 from tests.exhaustive import every_plan, on_quotes
-from tests.support import edited, offer, solve
+from tests.support import edited, offer, short_lists, solve
 from tests.toys import toy_catalog, toy_offers, toy_scenario
 
+SKETCHED_TOYS = int(os.environ.get("SKETCHED_TOYS", 30))
 seeds = st.integers(0, 10**9)
 
 
@@ -30,6 +35,15 @@ def toy(seed):
 
 def value(plan):
     return np.inf if plan.status == "infeasible" else plan.solver.objective
+
+
+def solve_twice(*arguments, **keys):
+    """The length of the proof's lists must not change the plan."""
+    plan = solve(*arguments, **keys)
+    with short_lists():
+        again = solve(*arguments, **keys)
+    assert (again.status, again.fabrics, again.lines) == (plan.status, plan.fabrics, plan.lines)
+    return plan
 
 
 def assert_matches(plan, figures, allowed):
@@ -48,17 +62,17 @@ def assert_matches(plan, figures, allowed):
 def test_the_milp_equals_an_exhaustive_search_with_and_without_budgets(seed):
     rng, scenario, catalog = toy(seed)
     figures = every_plan(scenario, catalog)
-    free = solve(scenario, catalog)
+    free = solve_twice(scenario, catalog)
     assert_matches(free, figures, figures["tco"] >= 0)
     if free.status == "infeasible":
         return
     least, used = figures["power"].min(), free.totals.network_power_w
     for watts in (least - 1, least, round(least + rng.random() * (used - least))):
         tight = changed(scenario, {"limits.network_power": watts / 1000})
-        assert_matches(solve(tight, catalog), figures, figures["power"] <= watts)
+        assert_matches(solve_twice(tight, catalog), figures, figures["power"] <= watts)
     capex = round(figures["capex"].min() * rng.uniform(1, 1.3))
     both = changed(tight, {"limits.capex": capex})
-    assert_matches(solve(both, catalog), figures, (figures["power"] <= watts) & (figures["capex"] <= capex))
+    assert_matches(solve_twice(both, catalog), figures, (figures["power"] <= watts) & (figures["capex"] <= capex))
 
 
 def test_the_toys_reach_every_tier_count_and_a_binding_budget():
@@ -134,15 +148,15 @@ def test_the_award_equals_an_exhaustive_search_of_designs_and_splits(seed):
         offers += [offer(nic, name, rng.randint(50, 300)) for nic in twice for name in "V"]
     figures = every_plan(changed(scenario, {"limits.second_source": []}), catalog, on_quotes(offers, owned, twice))
     can_be_bought = np.isfinite(figures["tco"])
-    free = solve(scenario, catalog, offers=offers)
+    free = solve_twice(scenario, catalog, offers=offers)
     assert_matches(free, figures, can_be_bought)
-    assert solve(scenario, catalog, "scip", offers).lines == free.lines
+    assert solve(scenario, catalog, "highs", offers).lines == free.lines
     if free.totals:
         watts = round(rng.uniform(figures["power"].min(), free.totals.network_power_w))
         capex = round(figures["capex"].min() * rng.uniform(1, 1.3))
         tight = changed(scenario, {"limits.network_power": watts / 1000, "limits.capex": capex})
         within = (figures["power"] <= watts) & (figures["capex"] <= capex)
-        assert_matches(solve(tight, catalog, offers=offers), figures, can_be_bought & within)
+        assert_matches(solve_twice(tight, catalog, offers=offers), figures, can_be_bought & within)
 
 
 def _with_extras(rng, scenario, catalog):
@@ -183,7 +197,36 @@ def test_pruning_equals_one_milp_over_every_design(seed):
         whole = solver.solve(
             formulate(list(map(Slate, columns)), question_of(scenario, catalog, offers)).problem, "highs"
         )
-        plan, by_scip = (solve(scenario, catalog, name, offers) for name in ("highs", "scip"))
+        plan, by_scip = solve(scenario, catalog, "highs", offers), solve_twice(scenario, catalog, "scip", offers)
         assert value(plan) == value(by_scip) == pytest.approx(whole.bound, abs=0.02)
         if plan.totals:
             scenario = changed(scenario, {"limits.network_power": round(plan.totals.network_power_w * 0.92) / 1000})
+
+
+def test_short_lists_set_batches_aside():
+    def first_designs_of_each_batch(seed):
+        with short_lists(), mock.patch.object(proof, "formulate", wraps=formulate) as spy:
+            solve(*toy(seed)[1:])
+        return {call.args[0][0].contenders[0].candidate for call in spy.call_args_list}
+
+    assert max(len(first_designs_of_each_batch(seed)) for seed in range(15)) > 2
+
+
+def test_sketches_give_the_optimum_of_one_milp_over_every_design():
+    compared = 0
+    with mock.patch.object(SketchedList, "look_into", autospec=True, side_effect=SketchedList.look_into) as spy:
+        for seed in range(SKETCHED_TOYS):
+            rng, scenario, catalog = toy(seed)
+            gpus, keys = scenario.cluster.gpus, {"networks": ["side"], "fabric.tiers": rng.choice([1, 2])}
+            if rng.random() < 0.5:
+                phases = [{"gpus": rng.randint(1, gpus - 1), "year": 0}, {"gpus": gpus, "year": rng.randint(0, 2)}]
+                keys |= {"cluster.phases": phases, "cluster.move_cables": True}
+            scenario, offers = resolve(changed(scenario, keys), catalog), toy_offers(rng, catalog)
+            question = question_of(scenario, catalog, offers)
+            designs = [list(islice(Search(Question((space,))).dives(), 150)) for space in question.spaces]
+            if all(0 < len(own) < 150 for own in designs):
+                whole = formulate([Slate(list(map(Contender.whole, own))) for own in designs], question)
+                best, compared = solver.solve(whole.problem, "highs").bound, compared + 1
+                assert value(solve_twice(scenario, catalog, offers=offers)) == pytest.approx(best, abs=0.02), seed
+    assert compared > SKETCHED_TOYS / 4
+    assert spy.call_count > 5

@@ -5,7 +5,7 @@ from collections import defaultdict
 from rich.console import Console
 
 from planner import phrases
-from planner.hardware.catalog_check import CatalogCheck, Finding
+from planner.hardware.catalog_check import CatalogCheck, Unusable
 from planner.inputs.catalog.parts import Product, Row
 from planner.inputs.catalog.tables import Catalog
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing, Paragraph
@@ -75,7 +75,7 @@ def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> No
     _show_findings("Built-in parts", check.built_in, console)
 
 
-def _show_findings(title: str, findings: list[Finding], console: Console) -> None:
+def _show_findings(title: str, findings: list[Unusable], console: Console) -> None:
     show(console, Paragraph(title, "heading"))
     if not findings:
         show(console, Paragraph("Nothing keeps any of them out of a plan.\n"))
@@ -84,4 +84,4 @@ def _show_findings(title: str, findings: list[Finding], console: Console) -> Non
     for finding in sorted(findings, key=lambda finding: bool(finding.port)):
         alike[finding.port, finding.reason].append(finding.id)
     rows: list[list[Entry]] = [[", ".join(ids), port or "whole part", reason] for (port, reason), ids in alike.items()]
-    show(console, Listing(title, [Column("Part"), Column("Concerns"), Column("Finding")], rows))
+    show(console, Listing(title, [Column("Part"), Column("Concerns"), Column("Unusable")], rows))

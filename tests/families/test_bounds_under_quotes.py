@@ -1,0 +1,99 @@
+"""Bounds and sketches against the exact cost of random designs, under quotes, with other networks and phases."""
+
+from random import Random
+from unittest import mock
+
+import pytest
+
+import planner
+from planner.costing.metrics import Metric
+from planner.families.clos.family import ClosFamily
+from planner.inputs.scenario.defaults import resolve
+from planner.optimise import proof
+from planner.optimise.best import minimise
+from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.solver import solve
+from planner.optimise.milp.variables import Contender, Slate
+from planner.optimise.question import Effort, Question
+from planner.optimise.relaxation import relax
+from planner.planning.limits import question_of
+from tests.support import scenario, three_quotes
+
+NETWORKS = ["front-end", "storage", "management"]
+PHASES = {
+    "phases": [{"gpus": 200, "year": 0}, {"gpus": 520, "year": 1}, {"gpus": 1000, "year": 1}],
+    "move_cables": True,
+}
+CASES = {
+    "alone": scenario(1000, "hgx-b200"),
+    "phases": scenario(1000, "hgx-b200", cluster=PHASES),
+    "networks": scenario(1000, "hgx-b200", networks=NETWORKS),
+    "networks in phases": scenario(1000, "hgx-h100", cluster=PHASES, networks={"storage": {"buy_nics": True}}),
+}
+
+
+def asked(wanted, quoted=True):
+    catalog = planner.load_catalog()
+    return question_of(resolve(wanted, catalog), catalog, three_quotes(catalog, Random(1), 1500) if quoted else ())
+
+
+def path_to_a_design(space, rng):
+    while True:
+        path = [rng.choice(space.roots)]
+        while children := path[-1].children:
+            path.append(rng.choice([rng.choice(children), min(children, key=lambda child: child.bound[0])]))
+        if path[-1].candidate:
+            return path
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_no_plan_costs_less_than_the_bounds_of_its_fabrics(case):
+    question, rng = asked(CASES[case]), Random(2)
+    for _ in range(8):
+        ends = [path_to_a_design(space, rng)[-1] for space in question.spaces]
+        milp = formulate([Slate([Contender.whole(end.candidate)]) for end in ends], question)
+        exact = milp.solution(solve(milp.problem, "scip").values).figures
+        # A branch's bound is at least that of each branch above it.
+        assert (sum(end.bound for end in ends) <= exact + 0.01).all()
+        assert sum(relax(end.candidate, Metric.TCO, {}).bound for end in ends) <= exact[Metric.TCO] + 0.01
+
+
+@pytest.mark.parametrize("case", ["networks", "networks in phases"])
+def test_every_design_has_the_parts_of_a_sketch_of_each_branch_above_it(case):
+    question, rng = asked(CASES[case]), Random(3)
+    for space in question.spaces[1:] * 6:
+        *above, end = path = path_to_a_design(space, rng)
+        design = end.candidate
+        runs = [{rng.randrange(len(run.menu.cablings)): run.count_of_runs} for run in design.classes]
+        installed = space.costs.with_services(design.installed(runs))
+        for branch in (rng.choice(above), rng.choice(path[-4:]), end):
+            alike = [each for each in branch.sketches if each.kind == end.sketches[0].kind]
+            milp = formulate([Slate([], alike)], Question((space,), Metric.SWITCHES))
+            for number, (lot, units) in enumerate(milp.blocks[0].installed.items()):
+                milp.require(f"no_more_{number}", units <= installed[lot])
+            assert solve(milp.problem, "scip").values, (branch.shape, design.shape)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "quoted", "most_built", "most_listed"),
+    [
+        (scenario(4096, "hgx-b200"), False, 0, 0),
+        (scenario(32768, "hgx-b200", limits={"network_power": 3000}), False, 0, 0),
+        (scenario(2048, "hgx-b200", objective="delivered", max_oversubscription=2), False, 0, 0),
+        (CASES["alone"], True, 0, 0),
+        (CASES["phases"], True, 0, 0),
+        (CASES["networks"], True, 0, 0),
+    ],
+    ids=["plain", "budget", "delivered", "quotes", "phases", "networks"],
+)
+def test_the_bounds_keep_the_lists_short(wanted, quoted, most_built, most_listed):
+    """The limits are a tenth above the counts. A looser bound fails here; a change of catalog may move them."""
+    with (
+        mock.patch.object(ClosFamily, "_candidate", autospec=True, side_effect=ClosFamily._candidate) as built,
+        mock.patch.object(proof, "formulate", wraps=formulate) as solved,
+    ):
+        assert minimise(asked(wanted, quoted), Effort()).solution
+    listed = {each.candidate for call in solved.call_args_list for slate in call.args[0] for each in slate.contenders}
+    print("COUNT", built.call_count, len(listed))
+    assert built.call_count <= most_built
+    assert len(listed) <= most_listed
