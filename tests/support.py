@@ -13,6 +13,7 @@ from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.quotes.offers import Offer, Quotes
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.question import Effort
+from planner.optimise.relaxation import relax
 from planner.planning.planning import make_plan
 from planner.results.inventory import Inventory
 
@@ -34,11 +35,19 @@ def solve(wanted, catalog=None, solver="auto", offers=None):
 
 @contextmanager
 def short_lists():
-    """Batches of two designs, and sketches for all but one, so that even a toy goes round every loop of the proof."""
+    """Batches of two designs, sketches for all but one, and bounds 5% lower: even a toy goes round every loop of the proof."""
+
+    def lowered(*arguments):
+        relaxation = relax(*arguments)
+        return relaxation._replace(bound=relaxation.bound - 0.05 * abs(relaxation.bound))
+
     with (
         mock.patch.multiple("planner.optimise.proof", BATCH=2, FIRST_DESIGNS=1),
         mock.patch.multiple("planner.optimise.best", FIRST_DESIGNS=1),
         mock.patch.multiple("planner.optimise.shortlist", _MOST_NEAR=1),
+        mock.patch.multiple(
+            "planner.optimise.search", relax=lowered, _levelled=lambda bound: bound - 0.05 * abs(bound)
+        ),
     ):
         yield
 
@@ -49,10 +58,10 @@ def offer(part, supplier, price, **terms):
     return Offer(part=part, supplier=supplier, breaks=breaks, **{"currency": "USD"} | terms)
 
 
-def three_quotes(catalog, rng, units):
-    """Offers for every part from three suppliers, with packs, and breaks and stock of up to so many units."""
+def three_quotes(catalog, rng, units, parts=None):
+    """Offers for some parts, or all, from three suppliers, with packs, and breaks and stock of up to so many units."""
     offers = []
-    for part, supplier in product(catalog.parts.values(), "XYZ"):
+    for part, supplier in product(map(catalog.parts.get, parts or catalog.parts), "XYZ"):
         price, most = (part.price_usd or 1) * rng.uniform(0.8, 1.1), units // (32 if part.id in catalog.switches else 1)
         prices = {1: price} | ({rng.randint(2, most + 2): price * 0.9} if rng.random() < 0.6 else {})
         is_goods = part.id not in catalog.services

@@ -75,8 +75,8 @@ class Sketch:
         return all(count <= other.needs.get(need, 0) for need, count in self.needs.items())
 
 
-def need_of(ways: Iterable[Iterable[tuple[Due, float]]], prices: PriceBounds, keep_all: bool = False) -> Need:
-    """Parts with no award to decide are priced here, without their rounding, unless the MILP is to ``keep_all``."""
+def need_of(ways: Iterable[Iterable[tuple[Due, float]]], prices: PriceBounds, is_device: bool = False) -> Need:
+    """Parts with no award to decide are priced here, without their rounding, but for a device itself."""
     costs, best, least = prices.costs, dict[tuple[tuple[Due, float], ...], Vector](), UNAFFORDABLE
     for way in ways:
         kept, figures, whole = defaultdict[Due, float](float), NOTHING, NOTHING
@@ -85,7 +85,7 @@ def need_of(ways: Iterable[Iterable[tuple[Due, float]]], prices: PriceBounds, ke
             for each in (due, *services):
                 rate = np.minimum.reduce([prices.own_rate(lot) for lot in each.lots]) * units
                 whole = whole + rate
-                if keep_all or each.lots[0] in costs.awarded:
+                if (is_device and each is due) or each.lots[0] in costs.awarded:
                     kept[each] += units
                 else:
                     figures = figures + rate

@@ -75,6 +75,8 @@ class Hardware:
         self.media = MediaFinder(self.catalog, spec.rules, self._can_buy)
         self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._competes(switch)]
         self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
+        services = self.catalog.services.values()
+        self.move_services = [each.id for each in services if "move" in each.installs and each.status != "retired"]
         self.within_reach = cache(self._within_reach)
         self.accesses = [access for leaf in self._for_tier("leaf") for access in self._accesses(leaf)]
 
@@ -98,7 +100,7 @@ class Hardware:
         spines = self.uplinks(access.hop, "spine")
         cores = {core for spine in spines for core in self.uplinks(spine, "core")}
         hops = {access.hop, *spines, *cores, *filter(None, (access.manager_hop, access.management_port))}
-        parts = {access.nic.id}.union(*(hop.parts for hop in hops))
+        parts = {access.nic.id, *self.move_services}.union(*(hop.parts for hop in hops))
         parts |= {staffing_id(access.hop.switch.technology)} & self.catalog.services.keys()
         if access.manager:
             parts |= {access.manager.id, access.manager.adapter_licence} - {""}

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from planner.costing.metrics import Metric, tolerance
+from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.solver import solve
 from planner.optimise.milp.variables import Contender, Slate, Solution
 from planner.optimise.proof import FIRST_DESIGNS, Proof, enough, prove
 from planner.optimise.question import Effort, Question
@@ -53,8 +53,7 @@ def any_plan(question: Question, effort: Effort) -> Solution | None:
             slate.contenders.extend(map(Contender.whole, islice(dives, 1)))
         if not all(slate.contenders for slate in slates):
             break
-        milp = formulate(slates, question)
-        if found := milp.solution(solve(milp.problem, question.solver(effort), effort.seconds_left).values):
+        if found := choose(formulate(slates, question), question, effort).solution:
             return found
     return None
 

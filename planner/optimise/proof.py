@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 
 from planner.costing.metrics import tolerance
+from planner.optimise.milp.choice import Choice, choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.solver import solve
-from planner.optimise.milp.variables import Contender, Milp, Slate, Solution
+from planner.optimise.milp.variables import Contender, Milp, Solution
 from planner.optimise.question import Effort, Question
 from planner.optimise.search import Listed
 from planner.optimise.shortlist import Shortlist
@@ -18,7 +18,7 @@ _GROWTH = 4
 
 @dataclass(frozen=True)
 class Proof:
-    """The best plan found, and a ``bound`` on every plan. It is infinite when no design meets the limits."""
+    """The best plan found, and a ``bound`` on every plan. With no plan, an infinite bound says that there is none."""
 
     solution: Solution | None
     bound: float
@@ -38,54 +38,52 @@ def enough(best: Solution | None, question: Question, with_ties: bool) -> float:
 def prove(
     question: Question, lists: list[Shortlist], best: Solution | None, effort: Effort, with_ties: bool, ceiling: float
 ) -> Proof:
-    """Plans above the ``ceiling`` are of no interest.
+    """Plans above the ``ceiling`` are of no interest. The first fabric leads, and goes a batch of designs at a time.
 
-    Every plan is in one of four places, each with a bound of its own. The least of the four holds for all.
+    Every plan is in one of four places, each with a bound of its own: an earlier batch, this MILP, this batch but off
+    the slates, or a later batch. The least of the four holds for all plans.
     """
     lead, *others = lists
     bound = least = sum(each.least for each in lists)
     slack, room = sum(each.rounding() for each in lists), FIRST_DESIGNS
-    in_earlier_batches, may_tie, model = math.inf, list[Listed](), None
+    in_earlier_batches, may_tie, milp, milp_of_best = math.inf, list[Listed](), None, None
     target = min(ceiling, enough(best, question, with_ties))
     while True:
         effort.progress(f"Solving for {question.objective.name.lower()}: no plan is below {bound:,.0f}")
-        room, until = room * _GROWTH, effort.halfway
 
-        # 1. List what lies within the slack, as far as there is room. The first fabric goes a batch at a time.
+        # 1. List what lies within the slack, as far as there is room and time.
+        room, until = room * _GROWTH, effort.halfway
         lead.fill(lead.least + slack, min(room, BATCH), until)
-        batch, gap = lead.contenders(lead.listed, slack)
-        slates, gaps = zip((Slate(batch), gap), *(each.slate(slack, room, until) for each in others), strict=True)
-        left_off_the_slates, in_later_batches = least + min(gaps), least + lead.unlisted_gap
+        slates = [lead.slate_of(lead.listed, slack), *(each.slate(slack, room, until) for each in others)]
+        off_the_slates = least + min(slate.gap for slate in slates)
+        in_later_batches = least + lead.unlisted_gap
 
         # 2. Solve the MILP over that.
-        found, sketched, in_the_milp = None, {}, math.inf
-        if batch:
+        choice = Choice(None, {}, math.inf)
+        if lead.listed:
             milp = formulate(slates, question, sketches_win_ties=with_ties)
-            values, in_the_milp = solve(
-                milp.problem, question.solver(effort), effort.seconds_left, target, milp.likely(best)
-            )
-            found, sketched = milp.solution(values), milp.sketched(values)
-            if found and (best is None or found.figures[question.objective] <= best.figures[question.objective]):
-                best, model, target = found, milp, min(ceiling, enough(found, question, with_ties))
+            choice = choose(milp, question, effort, best, target)
+        if (found := choice.solution) and enough(found, question, with_ties) <= enough(best, question, with_ties):
+            best, milp_of_best, target = found, milp, min(ceiling, enough(found, question, with_ties))
 
-        # 3. Stop if nothing else could do better.
-        bound = max(bound, min(in_earlier_batches, in_the_milp, left_off_the_slates, in_later_batches))
-        is_batch_done = not sketched and _is_beyond(left_off_the_slates, target)
+        # 3. Compare. A MILP that took no sketch holds nothing better than the best, and neither do earlier batches.
+        bound = max(bound, min(in_earlier_batches, choice.bound, off_the_slates, in_later_batches))
+        is_batch_done = not choice.sketches and _is_beyond(off_the_slates, target)
         if (is_batch_done and _is_beyond(in_later_batches, target)) or effort.seconds_left <= 0:
             lead.listed += may_tie
             ties = [each.within(target - least) for each in lists if best and with_ties and effort.seconds_left > 0]
-            return Proof(best, bound, model, ties)
+            return Proof(best, bound, milp_of_best or milp, ties)
 
-        # Otherwise list more.
+        # Each further round lists more: the next batch, the designs behind a sketch, or what the slack or room kept out.
         if is_batch_done and len(lead.listed) >= BATCH:
             may_tie += lead.listed if found else []
-            lead.listed, in_earlier_batches = [], min(in_earlier_batches, in_the_milp, left_off_the_slates)
-        for index, sketch in sketched.items():
-            lists[index].look_into(sketch, target - in_the_milp, room)
+            lead.listed, in_earlier_batches = [], min(in_earlier_batches, choice.bound, off_the_slates)
+        for index, sketch in choice.sketches.items():
+            lists[index].look_into(sketch, target - choice.bound, room, effort.halfway)
         if target < math.inf:
             slack = target - least
         else:
-            slack = _GROWTH * max(slack, min(left_off_the_slates, in_later_batches) - least) + tolerance(least)
+            slack = _GROWTH * max(slack, min(off_the_slates, in_later_batches) - least) + tolerance(least)
 
 
 def _is_beyond(bound: float, target: float) -> bool:

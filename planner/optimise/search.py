@@ -31,6 +31,11 @@ class Open(NamedTuple):
     relaxation: Relaxation | None = None
 
 
+def _levelled(bound: float) -> float:
+    """Rounded, so that float noise does not split bounds that are equal."""
+    return round(float(bound), 3)
+
+
 class Search:
     """Of a question's first fabric."""
 
@@ -72,7 +77,7 @@ class Search:
         if not (candidate := entry.branch.candidate):
             return self._opened(entry.branch.children)
         relaxation = relax(candidate, self._question.objective, self._question.caps)
-        return [Open(round(max(entry.bound, relaxation.bound), 3), next(self._order), entry.branch, relaxation)]
+        return [Open(max(entry.bound, _levelled(relaxation.bound)), next(self._order), entry.branch, relaxation)]
 
     def dives(self, most_steps: float = math.inf) -> Iterator[Candidate]:
         """Designs that may meet the limits, found depth first from the most promising branches. They stay open."""
@@ -87,8 +92,7 @@ class Search:
 
     def _opened(self, branches: Iterable[Branch]) -> Iterator[Open]:
         for branch in filter(self._may_serve, branches):
-            # Rounded, so that float noise does not split bounds that are equal.
-            yield Open(round(float(branch.bound[self._question.objective]), 3), next(self._order), branch)
+            yield Open(_levelled(branch.bound[self._question.objective]), next(self._order), branch)
 
     def is_within_limits(self, least: Vector) -> bool:
         return all(least[metric] <= ceiling for metric, ceiling in self._ceilings)

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -36,14 +37,14 @@ class Shortlist:
     def _list(self, design: Listed) -> None:
         self.listed.append(design)
 
-    def slate(self, slack: float, room: int, until: float) -> tuple[Slate, float]:
-        """What the MILP is to choose from, and the least gap of anything that is left out."""
+    def slate(self, slack: float, room: int, until: float) -> Slate:
+        """For all the fabric's designs."""
         self.fill(self.least + slack, room, until)
-        contenders, gap = self.contenders(self.listed, slack)
-        return Slate(contenders), min(gap, self.unlisted_gap)
+        slate = self.slate_of(self.listed, slack)
+        return slate._replace(gap=min(slate.gap, self.unlisted_gap))
 
-    def contenders(self, designs: list[Listed], slack: float) -> tuple[list[Contender], float]:
-        """These designs with their cablings within the slack, and the least gap of the cablings beyond it."""
+    def slate_of(self, designs: list[Listed], slack: float) -> Slate:
+        """For these designs alone, with their cablings that lie within the slack."""
         contenders, least_left_out = [], math.inf
         for candidate, (bound, surcharges) in designs:
             cablings = []
@@ -55,11 +56,11 @@ class Shortlist:
                 least_left_out = min(least_left_out, bound + float(extra[allowed & ~kept].min(initial=math.inf)))
                 cablings.append(np.flatnonzero(kept).tolist())
             contenders.append(Contender(candidate, cablings))
-        return contenders, least_left_out - self.least
+        return Slate(contenders, gap=least_left_out - self.least)
 
     def within(self, slack: float) -> list[Contender]:
         designs = [each for each in self.listed if each.relaxation.bound <= self.least + slack + 1e-6]
-        return self.contenders(designs, slack)[0]
+        return self.slate_of(designs, slack).contenders
 
     def rounding(self) -> float:
         """About how far whole spares and packs lift the first design above its bound. It is only a first guess."""
@@ -69,7 +70,7 @@ class Shortlist:
         packs = {lot: max((each.pack_size for each in prices.terms(lot).sources), default=1) for lot in lots}
         return sum(float(prices.unit_price(lot)[objective]) * pack for lot, pack in sorted(packs.items()))
 
-    def look_into(self, sketch: Sketch, margin: float, room: int) -> None:
+    def look_into(self, sketch: Sketch, margin: float, room: int, until: float) -> None:
         """For a list that offers sketches."""
 
 
@@ -108,13 +109,13 @@ class SketchedList(Shortlist):
         super().__init__(question, deadline, progress)
         self._is_sketching = False
 
-    def slate(self, slack: float, room: int, until: float) -> tuple[Slate, float]:
+    def slate(self, slack: float, room: int, until: float) -> Slate:
         if not self._is_sketching:
-            # The first round only has to find some plan, which sets the slack.
+            # The first round only has to find some plan, which sets the slack. No design is below the least.
             self._is_sketching = True
-            return Slate(self.contenders(self.listed[:1], slack)[0]), 0.0
+            return self.slate_of(self.listed[:1], slack)._replace(gap=0.0)
         self.fill(self.least + min(slack, self.least * _NEAR), _MOST_NEAR, until)
-        contenders, gap = self.contenders(self.listed, slack)
+        contenders, _, gap = self.slate_of(self.listed, slack)
         within = []
         for entry in self.search.open:
             for sketch in entry.branch.sketches if entry.bound <= self.least + slack else [None]:
@@ -127,24 +128,27 @@ class SketchedList(Shortlist):
         for sketch in sorted(within, key=self._least_of):
             if not any(other.covers(sketch) for other in kept.setdefault(sketch.kind, [])):
                 kept[sketch.kind].append(sketch)
-        return Slate(contenders, [sketch for own in kept.values() for sketch in own]), gap
+        return Slate(contenders, [sketch for own in kept.values() for sketch in own], gap)
 
     def _least_of(self, sketch: Sketch) -> float:
         return float(sketch.least[self.question.objective]) if self.search.is_within_limits(sketch.least) else math.inf
 
-    def look_into(self, sketch: Sketch, margin: float, room: int) -> None:
+    def look_into(self, sketch: Sketch, margin: float, room: int, until: float) -> None:
         """Lists up to so many more designs, from the branches with a sketch like this one, or little dearer."""
         cutoff, near, rest = self._least_of(sketch) + margin, list[tuple[float, Open]](), list[Open]()
 
         def sort(entry: Open) -> None:
             alike = (each for each in entry.branch.sketches if each.kind == sketch.kind)
             least = min(map(self._least_of, alike), default=math.inf)
-            heapq.heappush(near, (least, entry)) if least <= cutoff else rest.append(entry)
+            if least <= cutoff and least < math.inf:
+                heapq.heappush(near, (least, entry))
+            else:
+                rest.append(entry)
 
         for entry in self.search.open:
             sort(entry)
         room += len(self.listed)
-        while near and len(self.listed) < room:
+        while near and len(self.listed) < room and time.monotonic() < until:
             _, entry = heapq.heappop(near)
             if entry.branch.candidate and entry.relaxation:
                 self._list(Listed(entry.branch.candidate, entry.relaxation))

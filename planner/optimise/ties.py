@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pulp
 
-from planner.costing.metrics import Metric, tolerance
+from planner.costing.metrics import Metric
+from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.solver import solve
 from planner.optimise.milp.variables import Block, Contender, Expression, Slate, Solution
 from planner.optimise.question import Effort, Question
 
@@ -25,11 +25,7 @@ def break_ties(best: Solution, ties: list[list[Contender]], question: Question, 
             return None
         milp = formulate([Slate(own) for own in contenders], level)
         milp.problem.setObjective(pulp.lpSum(map(order, milp.blocks)))
-        found = milp.solution(
-            solve(milp.problem, question.solver(effort), effort.seconds_left, likely=milp.likely(best)).values
-        )
-        is_level = found and all(found.figures[key] <= cap + 2 * tolerance(cap) for key, cap in level.caps.items())
-        return found if is_level else None
+        return choose(milp, level, effort, best).solution
 
     ranked = [
         sorted(

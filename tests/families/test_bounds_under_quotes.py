@@ -17,7 +17,8 @@ from planner.optimise.milp.variables import Contender, Slate
 from planner.optimise.question import Effort, Question
 from planner.optimise.relaxation import relax
 from planner.planning.limits import question_of
-from tests.support import scenario, three_quotes
+from tests.support import edited, offer, scenario, three_quotes
+from tests.support import solve as plan_of
 
 NETWORKS = ["front-end", "storage", "management"]
 PHASES = {
@@ -32,9 +33,11 @@ CASES = {
 }
 
 
-def asked(wanted, quoted=True):
+def asked(wanted, parts=None):
     catalog = planner.load_catalog()
-    return question_of(resolve(wanted, catalog), catalog, three_quotes(catalog, Random(1), 1500) if quoted else ())
+    return question_of(
+        resolve(wanted, catalog), catalog, () if parts == [] else three_quotes(catalog, Random(1), 1500, parts)
+    )
 
 
 def path_to_a_design(space, rng):
@@ -51,11 +54,15 @@ def test_no_plan_costs_less_than_the_bounds_of_its_fabrics(case):
     question, rng = asked(CASES[case]), Random(2)
     for _ in range(8):
         ends = [path_to_a_design(space, rng)[-1] for space in question.spaces]
-        milp = formulate([Slate([Contender.whole(end.candidate)]) for end in ends], question)
+        relaxed = [relax(end.candidate, Metric.TCO, {}) for end in ends]
+        cheapest = ([[int(extra.argmin())] for extra in each.surcharges] for each in relaxed)
+        milp = formulate([Slate([Contender(end.candidate, next(cheapest))]) for end in ends], question)
         exact = milp.solution(solve(milp.problem, "scip").values).figures
+        for end, space in zip(ends, question.spaces, strict=True):
+            assert {lot.part for lot in end.candidate.most_installed} <= space.hardware.parts
         # A branch's bound is at least that of each branch above it.
         assert (sum(end.bound for end in ends) <= exact + 0.01).all()
-        assert sum(relax(end.candidate, Metric.TCO, {}).bound for end in ends) <= exact[Metric.TCO] + 0.01
+        assert sum(each.bound for each in relaxed) <= exact[Metric.TCO] + 0.01
 
 
 @pytest.mark.parametrize("case", ["networks", "networks in phases"])
@@ -74,26 +81,50 @@ def test_every_design_has_the_parts_of_a_sketch_of_each_branch_above_it(case):
             assert solve(milp.problem, "scip").values, (branch.shape, design.shape)
 
 
+def test_a_break_that_two_fabrics_reach_together_on_moving_cables_is_in_the_bounds():
+    phases = {"phases": [{"gpus": 256, "year": 0}, {"gpus": 1024, "year": 3}], "move_cables": True}
+    storage = {"switches": ["qm9700"], "technologies": ["infiniband"], "ports_per_node": 8, "speed": 400}
+    wanted = scenario(
+        1024,
+        cluster=phases,
+        switches=["qm9700"],
+        networks={"storage": storage | {"oversubscription": 1, "redundancy": 1}},
+    )
+    plan = plan_of(wanted, offers=[offer("move-link", "X", {1: 330_081, 2: 0.01}, incremental=True)])
+    assert plan.totals.tco == pytest.approx(8_509_708.10)  # 8,614,436 if each fabric had to reach it alone
+
+
+def test_a_sketch_leaves_shared_labour_unrounded():
+    """Packs of labour that also serve the cables must not be filled by the switches alone."""
+    catalog = edited(**{"install-switch": {"installs": "switch;multimode;single-mode", "pack_size": 1000}})
+    wanted = resolve(scenario(256, "hgx-b200", networks=["storage"]), catalog)
+    space = question_of(wanted, catalog).spaces[1]
+    end, alone = path_to_a_design(space, Random(1))[-1], Question((space,))
+    slates = Slate([], end.sketches), Slate([Contender.whole(end.candidate)])
+    sketch, design = (solve(formulate([slate], alone).problem, "highs").bound for slate in slates)
+    assert sketch <= design
+
+
 @pytest.mark.parametrize(
     ("wanted", "quoted", "most_built", "most_listed"),
     [
-        (scenario(4096, "hgx-b200"), False, 0, 0),
-        (scenario(32768, "hgx-b200", limits={"network_power": 3000}), False, 0, 0),
-        (scenario(2048, "hgx-b200", objective="delivered", max_oversubscription=2), False, 0, 0),
-        (CASES["alone"], True, 0, 0),
-        (CASES["phases"], True, 0, 0),
-        (CASES["networks"], True, 0, 0),
+        (scenario(4096, "hgx-b200"), False, 5, 5),
+        (scenario(32768, "hgx-b200", limits={"network_power": 3000}), False, 14, 9),
+        (scenario(2048, "hgx-b200", objective="delivered", max_oversubscription=2), False, 11, 5),
+        (CASES["alone"], True, 11, 7),
+        (CASES["phases"], True, 11, 9),
+        (CASES["networks"], True, 19, 19),
     ],
     ids=["plain", "budget", "delivered", "quotes", "phases", "networks"],
 )
 def test_the_bounds_keep_the_lists_short(wanted, quoted, most_built, most_listed):
     """The limits are a tenth above the counts. A looser bound fails here; a change of catalog may move them."""
+    parts = sorted({line.id for line in plan_of(wanted).lines}) if quoted else []
     with (
         mock.patch.object(ClosFamily, "_candidate", autospec=True, side_effect=ClosFamily._candidate) as built,
         mock.patch.object(proof, "formulate", wraps=formulate) as solved,
     ):
-        assert minimise(asked(wanted, quoted), Effort()).solution
+        assert minimise(asked(wanted, parts), Effort()).solution
     listed = {each.candidate for call in solved.call_args_list for slate in call.args[0] for each in slate.contenders}
-    print("COUNT", built.call_count, len(listed))
     assert built.call_count <= most_built
     assert len(listed) <= most_listed

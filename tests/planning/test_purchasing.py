@@ -180,3 +180,13 @@ def test_owned_units_are_not_bought_again_to_dilute_a_share(catalog):
     quotes = offer("sn5600", "A", 50_000), offer("sn5600", "B", 90_000), offer(NIC, "C", 2000)
     plan = buy(catalog, 40, *quotes, limits={"supplier_share": "50%"}, purchasing={"owned": {NIC: 99}})
     assert nics(plan, "owned", "ordered") == [(40, 0)]
+
+
+@pytest.mark.parametrize("scale", [1, 300])
+def test_a_budget_one_dollar_short_is_kept_under_quotes(scale):
+    """SCIP's own tolerance is a millionth of the budget."""
+    keys = {"switches": ["qm9700"], "finance": {"price_factors": dict.fromkeys(("switch", "transceiver"), scale)}}
+    offers = [offer("qm9700", "X", {1: 30_000, 20: 28_000})]
+    capex = solve(scenario(1024, **keys), offers=offers).totals.capex
+    plan = solve(scenario(1024, limits={"capex": capex - 1}, **keys), offers=offers)
+    assert plan.status == "infeasible" or plan.totals.capex <= capex - 0.99

@@ -56,8 +56,6 @@ class ClosFamily:
                 standing[tier] += [Counter()] * (index - len(standing[tier])) + [parts]
         lots = {tier: by_phase(counts) for tier, counts in standing.items()}
         if shape.early_spines:
-            services = self._hardware.catalog.services.values()
-            movers = [each.id for each in services if "move" in each.installs and each.status != "retired"]
             for index, moves in enumerate(starmap(links_moved, pairwise(phases)), 1):
-                lots["spine"] += Counter({Lot(service, index): moves for service in movers})
+                lots["spine"] += Counter({Lot(service, index): moves for service in self._hardware.move_services})
         return lots | ({"border": shape.border.lots} if shape.border else {})

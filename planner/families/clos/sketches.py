@@ -31,7 +31,7 @@ class Sketcher:
     ) -> None:
         self._hardware, self._prices, self._most_downlinks = hardware, prices, most_downlinks
         self._nodes, self._routes = hardware.spec.nodes_by_phase, hardware.spec.room.route
-        self._device = cache(lambda part, phases: need_of([[(Due(part, phases), 1.0)]], prices, keep_all=True))
+        self._device = cache(lambda part, phases: need_of([[(Due(part, phases), 1.0)]], prices, is_device=True))
         self._link, self._link_of_media = cache(self._find_link), cache(self._price_link)
         self._credit = cache(lambda access: PhaseRates(prices).credit(hardware.within_reach(access)))
         self._edge = cache(self._find_edge)

@@ -63,7 +63,7 @@ def solve(
 
     stop, reasons = result.termination, mathopt.TerminationReason
     if stop.reason in (reasons.INFEASIBLE, reasons.INFEASIBLE_OR_UNBOUNDED):
-        return Solved({}, ceiling)
+        return Solved(_values(start, copies), -math.inf if start else ceiling)
     if stop.reason not in (reasons.OPTIMAL, reasons.FEASIBLE, reasons.NO_SOLUTION_FOUND):
         raise SolverError(solver, f"{stop.reason.name.lower().replace('_', ' ')} {stop.detail}".strip())
     return Solved(_values(result, copies) or _values(start, copies), stop.objective_bounds.dual_bound)
@@ -92,7 +92,12 @@ def _run(model: Any, solver: SolverName, deadline: float, start: Any = None) -> 
     parameters.time_limit = dt.timedelta(seconds=seconds) if seconds < 1e9 else None
     if solver == "scip":
         parameters.gscip.int_params.update(_SCIP)
-        parameters.gscip.real_params["branching/relpscost/maxreliable"] = 1.0
+        # SCIP's tolerance is relative, and by default lets a plan pass a budget of $10M by $10.
+        largest = max(
+            (abs(row.upper_bound) for row in model.linear_constraints() if row.upper_bound < math.inf), default=0
+        )
+        tolerance = max(1e-9, _ABSOLUTE_GAP / max(largest, 1e3))
+        parameters.gscip.real_params.update({"numerics/feastol": tolerance, "branching/relpscost/maxreliable": 1.0})
         parameters.heuristics = mathopt.Emphasis.OFF if start else mathopt.Emphasis.LOW
     hints = mathopt.ModelSolveParameters(
         solution_hints=[mathopt.SolutionHint(start.variable_values())] if start else []

@@ -1,5 +1,6 @@
 """The MILP's variables, and the plan that their values stand for."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -36,10 +37,11 @@ class Contender(NamedTuple):
 
 
 class Slate(NamedTuple):
-    """What one fabric may be."""
+    """What one fabric may be. All that was left off it is at least ``gap`` above the fabric's least."""
 
     contenders: list[Contender]
     sketches: Sequence[Sketch] = ()
+    gap: float = math.inf
 
 
 def kind_of(run: RunClass) -> tuple[Menu, str, int]:
