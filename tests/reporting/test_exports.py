@@ -63,10 +63,25 @@ def planned(case):
     return plan
 
 
+@cache
+def links_of(case):
+    return link_table(planned(case))
+
+
 @pytest.fixture(params=CASES)
-def plan(request, monkeypatch):
+def case(request, monkeypatch):
     monkeypatch.setattr(inventory, "_LINKS_AT_A_TIME", 700)
-    return planned(request.param)
+    return request.param
+
+
+@pytest.fixture
+def plan(case):
+    return planned(case)
+
+
+@pytest.fixture
+def links(case):
+    return links_of(case)
 
 
 def rows(table, columns):
@@ -81,15 +96,15 @@ def netbox_tables(plan, folder):
 def p2p_table(plan, path):
     p2p.write_p2p(Inventory(plan), path)
     names = [f"{side}_{name}" for side in "ab" for name in ("rack", "unit", "device", "port")]
-    sheets = pd.read_excel(path, None, dtype=str, keep_default_na=False).values()
+    sheets = pd.read_excel(path, None, dtype=str, keep_default_na=False, engine="openpyxl").values()
     return pd.concat(
         sheet.drop(columns=["A-Type", "Z-Type"], errors="ignore").set_axis(names, axis=1) for sheet in sheets
     )
 
 
-def test_the_links_file_has_every_link_that_the_designs_count(plan, tmp_path):
+def test_the_links_file_has_every_link_that_the_designs_count(plan, links, tmp_path):
     write_csv_slices(Inventory(plan).links(), tmp_path / "links.csv")
-    read, links = pd.read_csv(tmp_path / "links.csv", keep_default_na=False), link_table(plan)
+    read = pd.read_csv(tmp_path / "links.csv", keep_default_na=False)
     assert list(read) == list(links)
     assert rows(read, [*ENDS, "cable_label"]) == rows(links, [*ENDS, "cable_label"])
     for stage in ("node_leaf", "leaf_spine", "spine_core"):
@@ -105,14 +120,14 @@ def test_devices_stand_in_the_racks_that_the_wiring_measures_from(plan):
 
 
 @tools.needs_graphviz
-def test_graphviz_reads_exactly_the_links(plan, tmp_path):
+def test_graphviz_reads_exactly_the_links(plan, links, tmp_path):
     write_dot(Inventory(plan), tmp_path / "topology.dot")
-    assert sorted(tools.graphviz_edges(tmp_path / "topology.dot")) == rows(link_table(plan), ENDS)
+    assert sorted(tools.graphviz_edges(tmp_path / "topology.dot")) == rows(links, ENDS)
 
 
-def test_netbox_and_p2p_have_exactly_the_links_and_agree_with_the_workbook_on_units(plan, tmp_path):
+def test_netbox_and_p2p_have_exactly_the_links_and_agree_with_the_workbook_on_units(plan, links, tmp_path):
     tables, sheets = netbox_tables(plan, tmp_path / "netbox"), p2p_table(plan, tmp_path / "p2p.xlsx")
-    links, devices = link_table(plan), tables["devices"].set_index("name")
+    devices = tables["devices"].set_index("name")
     cable_ends = ["side_a_device", "side_a_name", "side_b_device", "side_b_name", "label"]
     assert rows(tables["cables"], cable_ends) == rows(links, [*ENDS, "cable_label"])
     assert rows(sheets, [*ENDS, "a_rack", "b_rack"]) == rows(links, [*ENDS, "a_rack", "b_rack"])
@@ -126,13 +141,14 @@ def test_netbox_and_p2p_have_exactly_the_links_and_agree_with_the_workbook_on_un
             assert (rack, unit) == (device.rack, housing.position)
 
     write_plan_workbook(plan, tmp_path / "plan.xlsx")
-    listed = pd.read_excel(tmp_path / "plan.xlsx", "Elevations", header=2, dtype=str)
+    with pd.ExcelFile(tmp_path / "plan.xlsx", engine="openpyxl") as book:
+        listed = pd.read_excel(book, "Elevations", header=2, dtype=str)
+        cables = pd.read_excel(book, "Cables", header=2).dropna(subset="Catalog id")
     listed["Device"] = listed["Device"].str.split().str[0]
     placed = tables["devices"].query("position != ''")
     assert rows(listed, ["Device", "Rack", "Unit"]) == rows(placed, ["name", "rack", "position"])
     assert listed["Watts"].astype(float).groupby(listed["Rack"]).sum().max() <= plan.scenario.site.rack_power * 1000
 
-    cables = pd.read_excel(tmp_path / "plan.xlsx", "Cables", header=2).dropna(subset="Catalog id")
     # A leased link has a patch cable at each end.
     laid = links.drop_duplicates("cable_label")
     wired = Counter(laid.cable) + Counter(laid.query("stage == 'site_site'").cable)
@@ -187,8 +203,8 @@ def complaints(log):
     return re.findall(r"(?im)^(?=.*\b(?:error|warning|fatal)\b).*(?:topology|switch).*$", log)
 
 
-def test_a_slurm_group_is_the_nodes_that_share_their_leaves(plan, tmp_path):
-    links = link_table(plan).query("stage == 'node_leaf' and network == 'back-end'")
+def test_a_slurm_group_is_the_nodes_that_share_their_leaves(plan, links, tmp_path):
+    links = links.query("stage == 'node_leaf' and network == 'back-end'")
     leaves = links.groupby("a_device").b_device.agg(lambda names: " ".join(sorted(set(names))))
     ranges = re.findall(r"Nodes=(\S+?)\[?(\d+)(?:-(\d+)\])?\n", topology_of(plan, tmp_path)[0])
     groups = [

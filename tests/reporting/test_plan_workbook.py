@@ -1,5 +1,6 @@
 import re
 import zipfile
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -26,6 +27,16 @@ INPUTS = {
     "spares_switch": ("finance.spares.switch", 0.125),
     "support_rate": ("finance.support_rate", 0.04),
     "rack_space_price": ("finance.rack_space_price", 150),
+}
+# The change to the scenario, the cell that means the same, and its new value.
+EDITS = {
+    **{name: ({key: value}, partial(named, name=name), value) for name, (key, value) in INPUTS.items()},
+    "price": ({"finance.unit_prices.qm9700": 19999}, lambda book: under(book["BOM"], "List price", "qm9700"), 19999),
+    "discount": (
+        {"finance.discounts": [{"category": "switch", "rate": 0.35}]},
+        lambda book: under(book["BOM"], "Discount", "qm9700"),
+        0.35,
+    ),
 }
 
 
@@ -78,31 +89,44 @@ def _licences(plan):
     return {line.id: line.installed for line in plan.lines if line.id == licence}
 
 
-@needs_libreoffice
-def test_libreoffice_gets_the_planners_totals_before_and_after_inputs_change(plan, path):
-    edits = {
-        name: ({key: value}, lambda book, name=name: named(book, name), value) for name, (key, value) in INPUTS.items()
-    }
-    edits["price"] = (
-        {"finance.unit_prices.qm9700": 19999},
-        lambda book: under(book["BOM"], "List price", "qm9700"),
-        19999,
-    )
-    discount = {"finance.discounts": [{"category": "switch", "rate": 0.35}]}
-    edits["discount"] = discount, lambda book: under(book["BOM"], "Discount", "qm9700"), 0.35
-    for name, (_, find, value) in edits.items():
-        book = openpyxl.load_workbook(path)
-        assert not find(book).protection.locked
-        find(book).value = value
-        book.save(path.with_stem(name))
+def to_edit(path):
+    """Only the cells of sheets with formulas or inputs, so that it is quick to save and to recalculate."""
+    book = openpyxl.load_workbook(path)
+    for name in {"Racks", "Elevations", "Why"}.intersection(book.sheetnames):
+        del book[name]
+    for sheet in book:
+        sheet._charts, sheet._images = [], []
+    return book
 
-    fresh, *others = recalculated(path, *map(path.with_stem, edits))
+
+@pytest.fixture(scope="module")
+def recalculations(path):
+    """The workbook and its altered copies by name, from one start of LibreOffice."""
+    book = to_edit(path)
+    for name, (_, find, value) in EDITS.items():
+        cell = find(book)
+        assert not cell.protection.locked
+        as_solved, cell.value = cell.value, value
+        book.save(path.with_stem(name))
+        cell.value = as_solved
+    under(book["BOM"], "Installed", "qm9700").value = 1
+    book.save(path.with_stem("broken"))
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(path.with_stem("stale"), "w") as stale:
+        for name in source.namelist():
+            stale.writestr(name, re.sub(rb"</f><v>[\d.]+</v>", b"</f><v>999</v>", source.read(name)))
+    names = ["plan", "stale", "broken", *EDITS]
+    return dict(zip(names, recalculated(*map(path.with_stem, names)), strict=True))
+
+
+@needs_libreoffice
+def test_libreoffice_gets_the_planners_totals_before_and_after_inputs_change(plan, path, recalculations):
+    fresh = recalculations["plan"]
     spreadsheets.assert_stored_results_are_true(path, fresh)
     assert [named(fresh, name).value for name in ("capex", "tco")] == pytest.approx(
         [plan.totals.capex, plan.totals.tco], abs=0.5
     )
-    for book, (changes, _, _) in zip(others, edits.values(), strict=True):
-        figures = costing(plan, changes)
+    for edit, (changes, _, _) in EDITS.items():
+        book, figures = recalculations[edit], costing(plan, changes)
         assert abs(figures[Metric.TCO] - plan.totals.tco) > 1000
         assert [named(book, name).value for name in ("capex", "tco")] == pytest.approx(
             figures[[Metric.CAPEX, Metric.TCO]], abs=0.5
@@ -111,17 +135,10 @@ def test_libreoffice_gets_the_planners_totals_before_and_after_inputs_change(pla
 
 
 @needs_libreoffice
-def test_libreoffice_really_recalculates_and_a_broken_total_fails_the_checks(path, tmp_path):
-    with zipfile.ZipFile(path) as source, zipfile.ZipFile(tmp_path / "stale.xlsx", "w") as stale:
-        for name in source.namelist():
-            stale.writestr(name, re.sub(rb"</f><v>[\d.]+</v>", b"</f><v>999</v>", source.read(name)))
-    book = openpyxl.load_workbook(path)
-    under(book["BOM"], "Installed", "qm9700").value = 1
-    book.save(tmp_path / "broken.xlsx")
-    stale, broken = recalculated(tmp_path / "stale.xlsx", tmp_path / "broken.xlsx")
-    assert named(spreadsheets.values(tmp_path / "stale.xlsx"), "tco").value == 999
-    assert named(stale, "tco").value == pytest.approx(named(spreadsheets.values(path), "tco").value)
-    assert named(broken, "all_checks").value == "FAIL"
+def test_libreoffice_really_recalculates_and_a_broken_total_fails_the_checks(path, recalculations):
+    assert named(spreadsheets.values(path.with_stem("stale")), "tco").value == 999
+    assert named(recalculations["stale"], "tco").value == pytest.approx(named(spreadsheets.values(path), "tco").value)
+    assert named(recalculations["broken"], "all_checks").value == "FAIL"
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+SUM(A1)", "-2+3", "@cmd", '{=1}<script>alert("x")</script>'])
@@ -152,7 +169,7 @@ def test_networks_phases_sites_and_idle_time_recalculate(tmp_path):
     edits = {"discount_rate": "finance", "communication_share": "workload"}
     for plan, path, changed_path in zip(plans, paths, paths[2:], strict=False):
         write_plan_workbook(plan, path)
-        book = openpyxl.load_workbook(path)
+        book = to_edit(path)
         for name in edits:
             named(book, name).value = 0.09
         book.save(changed_path)

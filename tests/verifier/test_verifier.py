@@ -20,7 +20,14 @@ from tests.toys import toy_catalog, toy_scenario
 
 @cache
 def sound():
-    return solve(scenario(248, switches=["qm9700"], media=OPTICAL, tiers=3, nodes_per_group=16))
+    plan = solve(scenario(248, switches=["qm9700"], media=OPTICAL, tiers=3, nodes_per_group=16))
+    verify(plan)
+    return plan
+
+
+@cache
+def planned(name):
+    return solve(example(name))
 
 
 def planted(plan, path, change):
@@ -72,9 +79,9 @@ def one_more(value):
     ids=lambda value: ".".join(map(str, value)) if isinstance(value, tuple) else "",
 )
 def test_a_fault_in_the_plan_is_found(path, change, expected):
-    verify(sound())
+    plan = planted(sound(), path, change)
     with pytest.raises(VerificationError, match=expected):
-        verify(planted(sound(), path, change))
+        verify(plan)
 
 
 def test_oversubscription_beyond_the_scenario_is_found():
@@ -93,7 +100,7 @@ def test_oversubscription_beyond_the_scenario_is_found():
     ],
 )
 def test_a_back_end_is_held_to_the_scenario_even_if_its_spec_asks_too_little(monkeypatch, name, path, change, expected):
-    plan = solve(example(name))
+    plan = planned(name)
     specs = fabrics_of(plan.scenario, plan.parts)
     monkeypatch.setattr("planner.results.views.fabrics_of", lambda *_: specs)
     with pytest.raises(VerificationError, match=expected):
@@ -101,14 +108,14 @@ def test_a_back_end_is_held_to_the_scenario_even_if_its_spec_asks_too_little(mon
 
 
 def test_links_between_sites_in_cages_that_are_taken_are_found():
-    plan = solve(example("4096-two-sites"))
+    plan = planned("4096-two-sites")
     greedy = planted(plan, ("design", "site_links", "cages", 1), plan.design.spines * 16)
     with pytest.raises(VerificationError, match="too few free cages"):
         verify(greedy)
 
 
 def test_the_sites_together_must_hold_the_gpus(monkeypatch):
-    plan = solve(example("4096-two-sites"))
+    plan = planned("4096-two-sites")
     specs = fabrics_of(plan.scenario, plan.parts)
     monkeypatch.setattr("planner.results.views.fabrics_of", lambda *_: specs)
     more = plan.scenario.model_copy(update={"cluster": plan.scenario.cluster.model_copy(update={"gpus": 4097})})
