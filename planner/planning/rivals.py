@@ -76,10 +76,14 @@ def _all_switches(attribute: str, value: str) -> Callable[[Branch], bool]:
     return lambda branch: all(getattr(switch, attribute) == value for switch in branch.shape.switches)
 
 
-def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Question, if_none: str) -> Rival:
-    # Which of two equal awards a rival gets changes nothing that is shown, and settling it is slow.
+def _solved(question: Question, effort: Effort, label: str) -> Solution | None:
+    # Which of two equal awards an alternative gets changes nothing that is shown, and settling it is slow.
     find = minimise if question.space.costs.awarded and question.objective == Metric.TCO else optimise
-    solution = find(question, replace(effort, progress=lambda _: effort.progress(f"Comparing: {label}"))).solution
+    return find(question, replace(effort, progress=lambda _: effort.progress(f"Comparing: {label}"))).solution
+
+
+def _best(winner: Solution, effort: Effort, kind: str, label: str, question: Question, if_none: str) -> Rival:
+    solution = _solved(question, effort, label)
     if effort.seconds_left <= 0:
         return Rival(kind=kind, label=label, note=OUT_OF_TIME)
     if solution is None:
@@ -115,10 +119,8 @@ def _without_phases(question: Question, effort: Effort) -> Growth | None:
         return None
 
     def capex(gpus: int) -> float | None:
-        if effort.seconds_left <= 0:
-            return None
-        effort.progress("Comparing: without phases")
-        found = optimise(varied(question, {"cluster.phases": [], "cluster.gpus": gpus}), effort).solution
+        changes = {"cluster.phases": [], "cluster.gpus": gpus}
+        found = effort.seconds_left > 0 and _solved(varied(question, changes), effort, "without phases")
         return round(found.figures[Metric.CAPEX], 2) if found and effort.seconds_left > 0 else None
 
     return Growth(all_at_once=capex(phases[-1].gpus), cannot_grow=capex(phases[0].gpus))
