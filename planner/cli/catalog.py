@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import common, completion
+from planner.cli import common
 from planner.cli.flags import Catalogs
 from planner.errors import InputError
 
@@ -33,20 +33,20 @@ def list_parts(
         show_table(catalog, name, common.console())
 
 
+def _ids() -> list[str]:
+    return sorted(planner.load_catalog().rows)
+
+
 @app.command("show")
 def show(
-    part: Annotated[
-        str, typer.Argument(metavar="ID", help="A catalog id or part number.", autocompletion=completion.parts)
-    ],
+    part: Annotated[str, typer.Argument(metavar="ID", help="A catalog id or part number.", autocompletion=_ids)],
     catalogs: Catalogs = None,
 ) -> None:
     """Show all that is known of one part, with its sources."""
-    from planner.inputs.catalog.tables import SCHEMAS
     from planner.inputs.fields import suggestion
     from planner.reporting.terminal.catalog import show_row
 
-    catalog = planner.load_catalog(*catalogs or ())
-    rows = {key: row for name in SCHEMAS for key, row in catalog.table(name).items()}
+    rows = planner.load_catalog(*catalogs or ()).rows
     numbered = [row for row in rows.values() if getattr(row, "part_number", "").lower() == part.lower()]
     if not (found := [rows[part.lower()]] if part.lower() in rows else numbered):
         raise InputError(f"the catalog has no part '{part}'{suggestion(part, rows)}")

@@ -1,77 +1,69 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, with the values that the shell completes for them."""
 
 import inspect
 from collections.abc import Callable, Iterator
-from enum import StrEnum
 from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
-from planner.cli import completion
-
-
-class Solver(StrEnum):
-    auto = "auto"
-    highs = "highs"
-    scip = "scip"
-
+import planner
 
 ScenarioFile = Annotated[Path | None, typer.Argument(metavar="[SCENARIO]", help="A scenario file. Flags override it.")]
-Gpus = Annotated[str | None, typer.Option(metavar="N", help="Number of GPUs.")]
-System = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ID", help="GPU system; see 'planner catalog list systems'.", autocompletion=completion.systems
-    ),
-]
-Bandwidth = Annotated[str | None, typer.Option(metavar="400G", help="Least bandwidth for each GPU.")]
-PowerBudget = Annotated[str | None, typer.Option(metavar="300kW", help="Most network power.")]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Any scenario key. Repeatable.", autocompletion=completion.keys),
-]
 Catalogs = Annotated[
     list[Path] | None,
     typer.Option(
         "--catalog", metavar="PATH", help="A workbook, CSV file or folder to lay over the catalog. Repeatable."
     ),
 ]
-Prices = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="A quote or price list, CSV or XLSX. Repeatable.")
-]
-SolverChoice = Annotated[
-    Solver, typer.Option(case_sensitive=False, help="The MILP solver; auto is SCIP under quotes, else HiGHS.")
-]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="S", help="Seconds for a plan and its reports. The best by then is taken.")
-]
-Workers = Annotated[
-    int | None, typer.Option(min=1, max=512, metavar="N", help="Processes to solve in. [default: one for each core]")
-]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster instead.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go. [default: reports/<name>]")]
 
 
+def _systems() -> list[str]:
+    return list(planner.load_catalog().systems)
+
+
+def _keys() -> list[str]:
+    from planner.inputs.scenario.file import KEYS
+
+    return [f"{key}=" for key in KEYS]
+
+
 class ScenarioFlags(NamedTuple):
-    gpus: Gpus = None
-    system: System = None
-    bandwidth: Bandwidth = None
-    power_budget: PowerBudget = None
-    settings: Settings = None
-    prices: Prices = None
+    gpus: Annotated[str | None, typer.Option(metavar="N", help="Number of GPUs.")] = None
+    system: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="GPU system; see 'planner catalog list systems'.", autocompletion=_systems),
+    ] = None
+    bandwidth: Annotated[str | None, typer.Option(metavar="400G", help="Least bandwidth for each GPU.")] = None
+    power_budget: Annotated[str | None, typer.Option(metavar="300kW", help="Most network power.")] = None
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Any scenario key. Repeatable.", autocompletion=_keys),
+    ] = None
+    prices: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A quote or price list, CSV or XLSX. Repeatable.")
+    ] = None
     catalogs: Catalogs = None
 
 
 class SolveFlags(NamedTuple):
-    solver: SolverChoice = Solver.auto
-    time_limit: TimeLimit = None
+    solver: Annotated[
+        Literal["auto", "highs", "scip"],
+        typer.Option(case_sensitive=False, help="The MILP solver; auto is SCIP under quotes, else HiGHS."),
+    ] = "auto"
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="S", help="Seconds for a plan and its reports. The best by then is taken.")
+    ] = None
 
 
 class WorkerFlags(NamedTuple):
-    workers: Workers = None
-    scheduler: Scheduler = None
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, max=512, metavar="N", help="Processes to solve in. [default: one for each core]"),
+    ] = None
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster instead.")] = None
 
 
 class StudyFlags(NamedTuple):

@@ -10,19 +10,13 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import catalog, compare, export, new, plan, serve, study_commands
-from planner.cli.common import ExitCode, complain
+from planner.cli import catalog, export, new, plan, serve, study_commands
+from planner.cli.common import ExitCode, fail
 from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("plan")(plan.plan)
-app.command("compare")(compare.compare)
-app.command("frontier")(study_commands.frontier)
-app.command("sweep")(study_commands.sweep)
-app.command("sensitivity")(study_commands.sensitivity)
-app.command("export")(export.export)
-app.command("new")(new.new)
-app.command("serve")(serve.serve)
+for command in (plan.plan, *study_commands.COMMANDS, export.export, new.new, serve.serve):
+    app.command()(command)
 app.add_typer(catalog.app, name="catalog")
 
 
@@ -45,19 +39,14 @@ def run(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="planner")
     except InputError as error:
-        complain(error.problems)
-        sys.exit(ExitCode.BAD_INPUT)
+        fail(ExitCode.BAD_INPUT, *error.problems)
     except OutOfTimeError as error:
-        complain([f"{error}; raise --time-limit"])
-        sys.exit(ExitCode.OUT_OF_TIME)
+        fail(ExitCode.OUT_OF_TIME, f"{error}; raise --time-limit")
     except SolverError as error:
-        complain([str(error)])
-        sys.exit(ExitCode.FAULT)
+        fail(ExitCode.FAULT, str(error))
     except VerificationError as error:
-        complain(
-            ["the plan failed verification, so nothing was written. This is a fault in the planner:", *error.faults]
-        )
-        sys.exit(ExitCode.FAULT)
+        verdict = "the plan failed verification, so nothing was written. This is a fault in the planner:"
+        fail(ExitCode.FAULT, verdict, *error.faults)
 
 
 def _keep_solvers_off_stdout() -> None:

@@ -1,21 +1,26 @@
 """``planner new``."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import planner
-from planner.cli import common, completion
+from planner.cli import common
 from planner.errors import InputError
 from planner.resources import data_folder
+
+
+def _examples() -> dict[str, str]:
+    return {path.stem: path.read_text(encoding="utf-8") for path in sorted(data_folder("scenarios").glob("*.yaml"))}
 
 
 def new(
     file: Annotated[Path | None, typer.Argument(help="The file to create. [default: scenario.yaml]")] = None,
     example: Annotated[
-        str, typer.Option("--from", metavar="EXAMPLE", help="The example to copy.", autocompletion=completion.examples)
+        str, typer.Option("--from", metavar="EXAMPLE", help="The example to copy.", autocompletion=_examples)
     ] = "4096-b200",
     list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
     excel: Annotated[bool, typer.Option("--excel", help="Write a spreadsheet for scenarios, a row each.")] = False,
@@ -23,15 +28,23 @@ def new(
 ) -> None:
     """Copy an example scenario to start from."""
     from planner.inputs.fields import suggestion
+    from planner.inputs.scenario.json_schema import scenario_schema
+    from planner.reporting.excel.scenario_template import write_scenario_template
     from planner.reporting.output import text_writer, write_files
 
-    examples = {path.stem: path.read_text(encoding="utf-8") for path in sorted(data_folder("scenarios").glob("*.yaml"))}
+    examples = _examples()
     if list_examples:
         for name, text in examples.items():
             typer.echo(f"{name:28}{text.splitlines()[0].removeprefix('# ')}")
         return
     if schema:
-        _write_schema(file or Path("scenario.schema.json"))
+        file, keys = file or Path("scenario.schema.json"), scenario_schema(planner.load_catalog())
+        if file.suffix.lower() != ".json":
+            raise InputError(f"{file}: a schema's name must end in .json")
+        if file.is_file() and keys["title"].encode() not in file.read_bytes():
+            raise InputError(f"{file}: exists already, and is not an earlier schema; give another name")
+        common.show_written(write_files({file: text_writer(json.dumps(keys, indent=2) + "\n")}))
+        typer.echo(f"Start a scenario with the line: # yaml-language-server: $schema={file.as_posix()}")
         return
     if example not in examples:
         raise InputError(f"--from: there is no example '{example}'{suggestion(example, examples)}")
@@ -41,24 +54,6 @@ def new(
         raise InputError(f"{file}: a workbook's name must end in .xlsx")
     if file.exists():
         raise InputError(f"{file}: exists already; give another name")
-    common.show_written(write_files({file: _write_template if is_workbook else text_writer(examples[example])}))
+    write = partial(write_scenario_template, planner.load_catalog()) if is_workbook else text_writer(examples[example])
+    common.show_written(write_files({file: write}))
     typer.echo(f"Edit it, then run: planner {'compare' if is_workbook else 'plan'} {file}")
-
-
-def _write_schema(file: Path) -> None:
-    from planner.inputs.scenario.json_schema import scenario_schema
-    from planner.reporting.output import text_writer, write_files
-
-    schema = scenario_schema(planner.load_catalog())
-    if file.suffix.lower() != ".json":
-        raise InputError(f"{file}: a schema's name must end in .json")
-    if file.is_file() and schema["title"].encode() not in file.read_bytes():
-        raise InputError(f"{file}: exists already, and is not an earlier schema; give another name")
-    common.show_written(write_files({file: text_writer(json.dumps(schema, indent=2) + "\n")}))
-    typer.echo(f"Start a scenario with the line: # yaml-language-server: $schema={file.as_posix()}")
-
-
-def _write_template(path: Path) -> None:
-    from planner.reporting.excel.scenario_template import write_scenario_template
-
-    write_scenario_template(planner.load_catalog(), path)

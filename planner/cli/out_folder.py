@@ -26,6 +26,10 @@ _MARKS = {
 }
 
 
+def report_folder(out: Path | None, *names: str) -> Path:
+    return out or Path("reports") / "-".join(map(folder_name, names))
+
+
 def write_run(files: Mapping[Path, Writer], folder: Path, inputs: Iterable[Path]) -> None:
     """Takes the place of an earlier run, unless there are no ``files``. Says what it removed, and what it left."""
     given, removed = {path.resolve() for path in inputs}, list[Path]()

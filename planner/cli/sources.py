@@ -1,9 +1,8 @@
 """The scenarios, saved plans and catalog that a command is given, with all their problems at once."""
 
-from collections.abc import Iterable
+import re
 from pathlib import Path
 
-from planner.cli.common import assignment
 from planner.cli.flags import ScenarioFlags
 from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog, load_catalog
@@ -12,6 +11,26 @@ from planner.inputs.scenario.file import Draft, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan, is_saved_plan
+
+
+def _assignment(text: str, flag: str) -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not (sign and key.strip()):
+        raise InputError(f"{flag}: '{text}' is not KEY=VALUE, such as cluster.gpus=4096")
+    return key.strip(), value.strip()
+
+
+def grid_of(assignments: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for key, text in (_assignment(each, "--vary") for each in assignments):
+        if key in grid:
+            raise InputError(f"--vary: {key} is given twice")
+        if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
+            raise InputError(
+                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
+            )
+        grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
+    return grid
 
 
 def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
@@ -24,7 +43,7 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     for flag, (key, value) in flags.items():
         if value is not None:
             draft.set(key, value, flag)
-    for key, value in (assignment(text, "--set") for text in given.settings or ()):
+    for key, value in (_assignment(text, "--set") for text in given.settings or ()):
         draft.set(key, typed_value(value, f"--set {key}"), "--set")
     if given.prices:
         draft.values["prices"] = file_names(draft.values.get("prices", []))
@@ -32,45 +51,36 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     return draft
 
 
-def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario | Plan], Catalog]:
+def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario | Plan], Catalog, list[Path]]:
+    """Also gives every file that the run reads. A folder stands for the plan that was saved in it."""
+    files = [file / "plan.json" if file.is_dir() and (file / "plan.json").exists() else file for file in files]
     problems: list[str] = []
     sources: list[Scenario | Plan] = []
     catalog = None
     with noting(problems):
         catalog = load_catalog(*given.catalogs or ())
-    named_files: list[Path | None] = [*files] or [None]
-    for file in named_files:
+    for file in files or (None,):
         with noting(problems):
-            if file and (saved := _in_folder(file)).suffix.lower() == ".json" and is_saved_plan(saved):
+            if file and is_saved_plan(file):
                 if any(given._replace(catalogs=None)):
                     raise InputError(f"{file}: is a saved plan, which --set and the other scenario flags cannot change")
                 from planner.verifier import load_verified
 
-                sources.append(load_verified(saved))
+                sources.append(load_verified(file))
                 continue
             for draft in read_drafts(file) if file else [Draft("--gpus, or a scenario file")]:
                 with noting(problems):
                     sources.append(named(_overridden(draft, given).validate(catalog)))
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))
-    return sources, catalog
+    quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
+    return sources, catalog, [*files, *quotes, *(given.catalogs or ())]
 
 
-def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Catalog]:
-    (first, *others), catalog = read_sources([file] if file else [], given)
+def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Catalog, list[Path]]:
+    (first, *others), catalog, inputs = read_sources([file] if file else [], given)
     if others:
         raise InputError(f"{file}: holds {len(others) + 1} scenarios; 'planner compare' takes them all")
     if not isinstance(first, Scenario):
         raise InputError(f"{file}: is a saved plan, not a scenario; 'planner export' and 'planner compare' read it")
-    return first, catalog
-
-
-def input_files(files: Iterable[Path | None], given: ScenarioFlags, sources: Iterable[Scenario | Plan]) -> list[Path]:
-    """All that was read for these sources."""
-    quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
-    return [*(_in_folder(file) for file in files if file), *quotes, *(given.catalogs or ())]
-
-
-def _in_folder(path: Path) -> Path:
-    """A folder stands for the plan that was saved in it."""
-    return path / "plan.json" if path.is_dir() and (path / "plan.json").exists() else path
+    return first, catalog, inputs

@@ -1,44 +1,30 @@
-"""``planner sweep``, ``planner frontier`` and ``planner sensitivity``."""
+"""``planner compare``, ``planner sweep``, ``planner frontier`` and ``planner sensitivity``."""
 
-import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from planner import phrases
 from planner.cli import common
-from planner.cli.flags import StudyFlags, with_shared_flags
+from planner.cli.flags import Out, ScenarioFlags, SolveFlags, StudyFlags, with_shared_flags
 from planner.errors import InputError, OutOfTimeError
 
 if TYPE_CHECKING:
-    from planner.inputs.scenario.schema import Scenario
     from planner.reporting.content.study import Study
-    from planner.results.plan import Plan
     from planner.results.points import Point
-    from planner.studies.runner import Runner
+
+Aspect = Literal["technology", "optics", "vendor", "oversubscription", "supplier"]
 
 
-def _grid(assignments: list[str]) -> dict[str, list[str]]:
-    grid: dict[str, list[str]] = {}
-    for key, text in (common.assignment(each, "--vary") for each in assignments):
-        if key in grid:
-            raise InputError(f"--vary: {key} is given twice")
-        if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
-            raise InputError(
-                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
-            )
-        grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
-    return grid
-
-
-def conclude(points: "list[Point]", has_plan: bool) -> None:
+def _conclude(points: "list[Point]", has_plan: bool) -> None:
     """Ends with the code that the points call for. A fault counts even beside plans, as the answer is not whole."""
     notes = {point.failure: point.note for point in reversed(points)}
     if "fault" in notes:
-        faults = sum(point.failure == "fault" for point in points)
-        common.complain([f"{faults:,} of {phrases.count(len(points), 'point')} could not be solved: {notes['fault']}"])
-        raise typer.Exit(common.ExitCode.FAULT)
+        faults, tried = sum(point.failure == "fault" for point in points), phrases.count(len(points), "point")
+        common.fail(common.ExitCode.FAULT, f"{faults:,} of {tried} could not be solved: {notes['fault']}")
     if has_plan:
         return
     if "out of time" in notes:
@@ -48,37 +34,81 @@ def conclude(points: "list[Point]", has_plan: bool) -> None:
     raise typer.Exit(common.ExitCode.INFEASIBLE)
 
 
-def _conduct(stem: str, flags: StudyFlags, find: "Callable[[Scenario, Runner], Study | Plan | None]") -> None:
-    """``find`` gives the study or, if there is none to give, perhaps the infeasible plan that it began with."""
-    from planner.cli.out_folder import write_run
-    from planner.cli.sources import input_files, read_scenario
-    from planner.reporting.content.study import Study
+@with_shared_flags
+def compare(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SCENARIO_OR_PLAN]...", help="Scenarios, saved plans, or a spreadsheet of scenarios."),
+    ] = None,
+    by: Annotated[Aspect | None, typer.Option(case_sensitive=False, help="Split one scenario into options.")] = None,
+    *,
+    given: ScenarioFlags,
+    break_even: Annotated[
+        bool, typer.Option(help="With --by technology or optics, find where the choice flips.")
+    ] = True,
+    solve: SolveFlags,
+    out: Out = None,
+) -> None:
+    """Set options side by side, in the terminal, a workbook and a page."""
+    from planner.cli.sources import read_sources
+    from planner.inputs.scenario.schema import Scenario
+
+    sources, catalog, inputs = read_sources(files or [], given)
+    if by and (len(sources) > 1 or not isinstance(sources[0], Scenario)):
+        raise InputError("--by: splits one scenario, so give neither several nor a saved plan")
+    if not by and len(sources) < 2:
+        raise InputError("give two or more scenarios or plans, or one scenario with --by")
+
+    from planner.cli.out_folder import report_folder, write_run
+    from planner.reporting.files import comparison_files
+    from planner.reporting.terminal.plans import show_comparison
+    from planner.studies import compare as studies
+    from planner.studies.runner import Runner
+
+    with common.progress() as report, Runner(catalog, *solve, report, workers=None) as runner:
+        if by and isinstance(sources[0], Scenario):
+            comparison = studies.compare_by(sources[0], by, runner, break_even)
+        else:
+            comparison = studies.compare(sources, runner)
+        folder = report_folder(out, comparison.title)
+        written = comparison_files(comparison, folder) if comparison.options else {}
+        write_run(written, folder, inputs)
+    show_comparison(comparison, common.console())
+    common.show_written(written)
+    _conclude(runner.tried, has_plan=bool(written))
+
+
+def _conduct(stem: str, flags: StudyFlags, find: Callable[..., Any], describe: "Callable[[Any], Study]") -> None:
+    """``find`` takes a scenario and a runner. With nothing to describe, it gives an infeasible plan or ``None``."""
+    from planner.cli.out_folder import report_folder, write_run
+    from planner.cli.sources import read_scenario
     from planner.reporting.files import study_files
     from planner.reporting.terminal.plans import show_plan, show_study
+    from planner.results.plan import Plan
     from planner.studies.journal import Journal
+    from planner.studies.runner import Runner
 
-    scenario, catalog = read_scenario(flags.scenario_file, flags.given)
-    folder, files = common.report_folder(flags.out, scenario.name, stem), {}
+    scenario, catalog, inputs = read_scenario(flags.scenario_file, flags.given)
+    folder, files = report_folder(flags.out, scenario.name, stem), {}
     journal = Journal(folder / f"unfinished-{stem}.txt")
     if journal.points:
         typer.echo(f"Resuming: an earlier run finished {phrases.count(len(journal.points), 'point')}.", err=True)
     try:
-        with common.running(catalog, flags.solve, flags.where, journal) as runner:
-            found = find(scenario, runner)
+        with common.progress() as report, Runner(catalog, *flags.solve, report, *flags.where, journal) as runner:
+            found = find(scenario, runner=runner)
         # Shown first, so that a folder that cannot be written does not lose a long run.
-        if isinstance(found, Study):
-            show_study(found, common.console())
-            files = {} if all(point.failure for point in runner.tried) else study_files(found, folder)
-        elif found:
+        if isinstance(found, Plan):
             show_plan(found, common.console())
+        elif found:
+            show_study(study := describe(found), common.console())
+            files = {} if all(point.failure for point in runner.tried) else study_files(study, folder)
         elif infeasible := [point for point in runner.tried if point.status == "infeasible"]:
             typer.echo(f"Infeasible: {infeasible[0].note}")
-        write_run(files, folder, input_files([flags.scenario_file], flags.given, [scenario]))
-        if files:
-            common.show_written(files)
+        write_run(files, folder, inputs)
+        common.show_written(files)
         if not any(point.failure for point in runner.tried):
             journal.discard()
-        conclude(runner.tried, has_plan=bool(files) and any(point.design for point in runner.tried))
+        _conclude(runner.tried, has_plan=bool(files) and any(point.design for point in runner.tried))
     finally:
         if journal.is_on_disk:
             typer.echo("The finished points are kept. Run the same command again to go on from here.", err=True)
@@ -93,14 +123,15 @@ def sweep(
     flags: StudyFlags,
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
+    from planner.cli.sources import grid_of
     from planner.reporting.content.study import sweep_study
     from planner.studies.sweep import sweep
 
-    grid, given = _grid(vary), flags.given
+    grid, given = grid_of(vary), flags.given
     if "cluster.gpus" in grid and not (given.gpus or flags.scenario_file):
         # Every point sets its own count, so the base needs only a name.
         given = given._replace(gpus="1", settings=["name=Cluster sizes", *(given.settings or ())])
-    _conduct("sweep", flags._replace(given=given), lambda scenario, runner: sweep_study(sweep(scenario, grid, runner)))
+    _conduct("sweep", flags._replace(given=given), partial(sweep, grid=grid), sweep_study)
 
 
 @with_shared_flags
@@ -112,11 +143,7 @@ def frontier(
     from planner.reporting.content.study import frontier_study
     from planner.studies.frontier import frontier
 
-    def find(scenario: "Scenario", runner: "Runner") -> "Study | None":
-        found = frontier(scenario, points, runner)
-        return frontier_study(found) if found.points else None
-
-    _conduct("frontier", flags, find)
+    _conduct("frontier", flags, partial(frontier, steps=points), frontier_study)
 
 
 @with_shared_flags
@@ -125,8 +152,7 @@ def sensitivity(flags: StudyFlags) -> None:
     from planner.reporting.content.study import sensitivity_study
     from planner.studies.sensitivity import sensitivity
 
-    def find(scenario: "Scenario", runner: "Runner") -> "Study | Plan":
-        found = sensitivity(scenario, runner)
-        return sensitivity_study(found) if found.swings else found.plan
+    _conduct("sensitivity", flags, sensitivity, sensitivity_study)
 
-    _conduct("sensitivity", flags, find)
+
+COMMANDS = compare, frontier, sweep, sensitivity

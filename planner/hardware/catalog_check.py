@@ -1,36 +1,25 @@
 """The parts of a catalog that no scenario can use, each with the reason."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from planner import phrases
 from planner.hardware.connections import Connections, Host, Link, Port
-from planner.hardware.misfits import cable_misfit, module_misfit, port_misfit
+from planner.hardware.misfits import cable_misfit, module_misfit, port_misfit, portless_misfit
 from planner.inputs.catalog.parts import (
+    INSTALLABLE,
     Cable,
-    CableKind,
-    Category,
-    Manager,
     Module,
     Nic,
+    Part,
     Product,
     Service,
-    ServiceCategory,
     Switch,
-    System,
     category_of,
     typical_watts,
 )
-from planner.inputs.catalog.tables import SCHEMAS, Catalog
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import suggestion
-
-_INSTALLABLE = [
-    kind
-    for kind in (*get_args(Category), *get_args(CableKind), "move")
-    if kind not in ("cable", *get_args(ServiceCategory))
-]
 
 
 class Unusable(NamedTuple):
@@ -41,8 +30,7 @@ class Unusable(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
-class CatalogCheck:
+class CatalogCheck(NamedTuple):
     """What a user's files changed, and the findings by whose they are."""
 
     added: list[str]
@@ -55,13 +43,12 @@ class CatalogCheck:
 
 def check_catalog(catalog: Catalog, built_in: Catalog) -> CatalogCheck:
     """``caused`` holds the findings on untouched parts that the built-in catalog alone does not have."""
+    before = built_in.rows
+    own = {key: row for key, row in catalog.rows.items() if row != before.get(key)}
     edits: dict[str, list[str]] = {"added": [], "changed": [], "retired": []}
-    for name in SCHEMAS:
-        for key, row in catalog.table(name).items():
-            if row != (old := built_in.table(name).get(key)):
-                retired = getattr(row, "status", "") == "retired" != getattr(old, "status", "")
-                edits["added" if old is None else "retired" if retired else "changed"].append(key)
-    own = {key for keys in edits.values() for key in keys}
+    for key, row in own.items():
+        retired = getattr(row, "status", "") == "retired" != getattr(before.get(key), "status", "")
+        edits["added" if key not in before else "retired" if retired else "changed"].append(key)
     findings = find_unusable(catalog)
     usual = {(each.id, each.port) for each in (find_unusable(built_in) if own else findings)}
     others = [each for each in findings if each.id not in own]
@@ -75,87 +62,67 @@ def check_catalog(catalog: Catalog, built_in: Catalog) -> CatalogCheck:
 
 def find_unusable(catalog: Catalog) -> list[Unusable]:
     """A retired part is meant to be of no use, so it has no finding."""
-    checker = _Checker(catalog)
-    products = [row for name in SCHEMAS for row in catalog.table(name).values() if isinstance(row, Product)]
+    checker, products = _Checker(catalog), [row for row in catalog.rows.values() if isinstance(row, Product)]
     return [finding for product in products if product.status != "retired" for finding in checker.findings(product)]
 
 
 class _Checker:
     def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+        self.catalog, systems = catalog, catalog.systems.values()
+        self._unpriced_services = [service for service in catalog.services.values() if service.price_usd is None]
+        # Those that only come inside a system need no price of their own.
+        bought = {name for system in systems if not system.nics_included for name in system.nics}
+        self._included_nics = {name for system in systems for name in system.nics} - bought
         self.offered = Connections(catalog, lambda part: not self._withheld(part))
         # With the parts that are retired or cannot be costed, to tell a missing part from a withheld one.
         self.listed = Connections(catalog, lambda part: True)
 
     def _withheld(self, product: Product) -> str | None:
-        if product.status == "retired":
-            return "it is retired"
-        return next(self._unknowns(product), None)
+        return "it is retired" if product.status == "retired" else next(self._unknowns(product), None)
 
     def _unknowns(self, product: Product) -> Iterator[str]:
-        if not isinstance(product, Switch | Nic | Module | Cable | Manager | Service):
+        if not isinstance(product, Part):
             return
         if product.price_usd is None:
             yield "its price is unknown"
         if typical_watts(product) is None:
             yield "its power is unknown"
-        kind = (
-            product.kind
-            if isinstance(product, Cable)
-            else None
-            if isinstance(product, Service)
-            else category_of(product)
-        )
+        if isinstance(product, Service):
+            return
+        kind = product.kind if isinstance(product, Cable) else category_of(product)
         licence = getattr(product, "licence", "") or getattr(product, "adapter_licence", "")
         for service in self._unpriced_services:
             if service.id == licence or (kind in service.installs and service.status != "retired"):
                 yield f"the price of {service.id} is unknown"
-
-    @cached_property
-    def _unpriced_services(self) -> list[Service]:
-        return [service for service in self.catalog.services.values() if service.price_usd is None]
-
-    @cached_property
-    def _included_nics(self) -> set[str]:
-        """Those that only come inside a system, and so need no price of their own."""
-        systems = self.catalog.systems.values()
-        bought = {name for system in systems if not system.nics_included for name in system.nics}
-        return {name for system in systems for name in system.nics} - bought
 
     def findings(self, product: Product) -> Iterator[Unusable]:
         if (unknowns := list(self._unknowns(product))) and product.id not in self._included_nics:
             yield Unusable(product.id, "", f"not offered: {phrases.series(unknowns)}")
         if isinstance(product, Service):
             yield from (Unusable(product.id, "", reason) for reason in self._service_faults(product))
-        elif isinstance(product, Module | Cable):
-            if reason := self._unlinked(product):
-                yield Unusable(product.id, "", reason)
+        elif isinstance(product, Module | Cable) and (reason := self._unlinked(product)):
+            yield Unusable(product.id, "", f"connects nothing: {reason}")
         elif isinstance(product, Host):
             yield from self._host_findings(product)
 
     def _service_faults(self, service: Service) -> Iterator[str]:
         for kind in service.installs:
-            if kind not in _INSTALLABLE:
-                yield f"it installs '{kind}', which is no kind of part{suggestion(kind, _INSTALLABLE)}"
+            if kind not in INSTALLABLE:
+                yield f"it installs '{kind}', which is no kind of part{suggestion(kind, INSTALLABLE)}"
         licences = {switch.licence for switch in self.catalog.switches.values()}
         licences |= {manager.adapter_licence for manager in self.catalog.managers.values()}
         licences |= {module.line_system for module in self.catalog.modules.values()}
         if not service.installs and service.id not in licences and service.category != "lease":
             yield "never bought: it installs nothing, and no switch or manager names it as its licence"
 
-    @cached_property
-    def _used(self) -> tuple[set[str], set[str]]:
-        return self.offered.used_media(), self.listed.used_media()
-
     def _unlinked(self, part: Module | Cable) -> str | None:
-        with_offered, with_any = self._used
+        with_offered, with_any = self.offered.used_media, self.listed.used_media
         if part.id in with_offered or (part.id in with_any and self._withheld(part)):
             return None
         if part.id in with_any:
             links = (link for port in self.listed.ports for link in self.listed.links(port))
-            return f"connects nothing: {self._needs(part.id, [link for link in links if part.id in link.media_ids])}"
-        misfit = module_misfit(part, self.listed) if isinstance(part, Module) else cable_misfit(part, self.listed)
-        return f"connects nothing: {misfit}"
+            return self._needs(part.id, [link for link in links if part.id in link.media_ids])
+        return module_misfit(part, self.listed) if isinstance(part, Module) else cable_misfit(part, self.listed)
 
     def _host_findings(self, host: Host) -> Iterator[Unusable]:
         ports = self.offered.ports_of(host)
@@ -165,7 +132,7 @@ class _Checker:
         ports = list({port.label: port for port in reversed(ports)}.values())[::-1]
         dead = {port: reason for port in ports if port.label not in live and (reason := reasons[port])}
         if not ports:
-            yield Unusable(host.id, "", f"cannot be cabled: {_why_no_ports(host)}")
+            yield Unusable(host.id, "", f"cannot be cabled: {portless_misfit(host)}")
         elif set(dead) == set(ports):
             yield Unusable(host.id, "", f"cannot be cabled: {'; '.join(dict.fromkeys(dead.values()))}")
         elif isinstance(host, Switch | Nic):
@@ -194,24 +161,12 @@ class _Checker:
         names = phrases.series(f"{key} ({reason})" for key, reason in fewest.items())
         return "it needs parts that are not offered" + (f", such as {names}" if names else "")
 
-    @cached_property
-    def _reached(self) -> tuple[set[str], set[str]]:
-        return self.offered.reached_switches(), self.listed.reached_switches()
-
     def _left_out(self, host: Switch | Nic) -> str | None:
         if isinstance(host, Switch):
-            if host.id in self._reached[bool(self._withheld(host))]:
+            if host.id in (self.listed if self._withheld(host) else self.offered).reached_switches:
                 return None
             return "it can be cabled to no system's NIC as a leaf, and to no other switch as a spine or core"
         named = {name for system in self.catalog.systems.values() if system.status != "retired" for name in system.nics}
         named |= {name for manager in self.catalog.managers.values() for name in manager.adapters}
         named |= {name for network in self.catalog.networks.values() for name in network.nics}
         return None if host.id in named else "no system names it under 'nics'"
-
-
-def _why_no_ports(host: Host) -> str:
-    if isinstance(host, System):
-        return f"none of its NICs ({', '.join(host.nics)}) is offered and has a port mode"
-    if isinstance(host, Manager):
-        return f"none of its adapters has a mode with one {host.technology} link in a cage"
-    return "it has no port mode"

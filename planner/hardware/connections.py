@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 from planner.hardware.media import Cage, MediaFinder, Medium, nic_cage, switch_cage, uplink_cages
@@ -11,7 +12,6 @@ from planner.inputs.scenario.schema import Fabric, MediumKind, OptIn
 
 Host = Switch | Nic | System | Manager
 Role = Literal["switch", "management", "node", "adapter"]
-Usable = Callable[[Product], bool]
 # Which end is the lower and which the upper.
 _ROLES_THAT_MEET = {("node", "switch"), ("switch", "switch"), ("adapter", "switch"), ("adapter", "management")}
 
@@ -42,11 +42,11 @@ class Link(NamedTuple):
 class Connections:
     """The links among the parts that pass ``usable``, with every kind of medium and every status allowed."""
 
-    def __init__(self, catalog: Catalog, usable: Usable) -> None:
+    def __init__(self, catalog: Catalog, usable: Callable[[Product], bool]) -> None:
         self.catalog, self.usable = catalog, usable
         self.modules = list(filter(usable, catalog.modules.values()))
         self.cables = list(filter(usable, catalog.cables.values()))
-        self._finder = MediaFinder(catalog, Fabric(media=get_args(MediumKind), include=get_args(OptIn)), usable)
+        self.media = MediaFinder(catalog, Fabric(media=get_args(MediumKind), include=get_args(OptIn)), usable).between
         hosts: list[Host] = [*catalog.switches.values(), *catalog.nics.values()]
         hosts += [*catalog.systems.values(), *catalog.managers.values()]
         self.ports = [port for host in hosts if usable(host) for port in self.ports_of(host)]
@@ -62,9 +62,8 @@ class Connections:
         if isinstance(host, System):
             nics = [nic for name in host.nics if self.usable(nic := self.catalog.nics[name]) or host.nics_included]
             return [port for nic in nics for port in self._nic_ports(host.id, nic, "node", host.nics_per_cage)]
-        ports = (
-            port for name in host.adapters for port in self._nic_ports(host.id, self.catalog.nics[name], "adapter")
-        )
+        adapters = (self.catalog.nics[name] for name in host.adapters)
+        ports = (port for nic in adapters for port in self._nic_ports(host.id, nic, "adapter"))
         return [port for port in ports if port.cage.technology == host.technology and port.cage.links == 1]
 
     def _nic_ports(self, host: str, nic: Nic, role: Role, nics_per_cage: int = 1) -> Iterator[Port]:
@@ -82,21 +81,20 @@ class Connections:
                 if (lower.role, upper.role) in _ROLES_THAT_MEET:
                     yield lower, upper
 
-    def media(self, lower: Port, upper: Port) -> tuple[Medium, ...]:
-        return self._finder.between(lower.cage, upper.cage)
-
     def links(self, port: Port) -> Iterator[Link]:
         for lower, upper in self.pairs(port):
-            media = self.media(lower, upper)
+            media = self.media(lower.cage, upper.cage)
             if not lower.fans_out or any(medium.bundle == 1 for medium in media):
                 yield from (Link(lower, upper, medium) for medium in media)
 
+    @cached_property
     def used_media(self) -> set[str]:
         """The ids of the modules and cables that are in some link."""
         unlike = {(port.role, port.cage, port.fans_out): port for port in self.ports}.values()
         links = {link.medium: link for port in unlike for link in self.links(port)}.values()
         return {part for link in links for part in link.media_ids}
 
+    @cached_property
     def reached_switches(self) -> set[str]:
         """The switches that can be the leaf of some system, or a spine or core above such a leaf."""
         reached: set[str] = set()

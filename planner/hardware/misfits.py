@@ -1,22 +1,19 @@
 """Words for why a port, module or cable is in no link. That it is in none is decided in ``media``."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
 from planner import phrases
-from planner.hardware.connections import Connections, Port
+from planner.hardware.connections import Connections, Host, Port
 from planner.hardware.media import Cage
-from planner.inputs.catalog.parts import Cable, Module
+from planner.inputs.catalog.parts import Cable, Manager, Module, System
 from planner.inputs.fields import nearest
 
-Candidate = TypeVar("Candidate")
 
-
-def _first_unmet(candidates: Iterable[Candidate], needs: dict[str, Callable[[Candidate], bool]]) -> str | None:
-    """Narrows the candidates by each need in turn, and gives the words of the need that leaves none."""
+def _first_unmet(candidates: Iterable[dict[str, bool]], if_none: str) -> str | None:
+    """Each candidate has the same needs in the same order. Gives the words of the need that stops the last of them."""
     left = list(candidates)
-    for words, meets in needs.items():
-        if not (left := list(filter(meets, left))):
+    for words in left[0] if left else [if_none]:
+        if not (left := [meets for meets in left if meets[words]]):
             return words
     return None
 
@@ -26,12 +23,15 @@ def _hint(word: str, known: Iterable[str]) -> str:
     return f" (did you mean '{match}'?)" if match else ""
 
 
-def _pluggable_cages(connections: Connections) -> set[Cage]:
-    return {port.cage for port in connections.ports if not port.cage.built_in_optic}
+def _cages_for(form_factor: str, connections: Connections) -> tuple[set[Cage], str]:
+    """The cages that take a form factor, and the words for there being none."""
+    cages = {port.cage for port in connections.ports if not port.cage.built_in_optic}
+    hint = _hint(form_factor, (taken for cage in cages for taken in cage.takes))
+    return {cage for cage in cages if form_factor in cage.takes}, f"no cage takes the form factor '{form_factor}'{hint}"
 
 
-def _no_cage_takes(form_factor: str, cages: set[Cage]) -> str:
-    return f"no cage takes the form factor '{form_factor}'" + _hint(form_factor, (f for c in cages for f in c.takes))
+def _cools(cage: Cage, watts: float | None) -> bool:
+    return cage.max_w is None or (watts or 0) <= cage.max_w
 
 
 def _lacks_fibre(kind: str, connector: str, connections: Connections) -> str | None:
@@ -39,18 +39,25 @@ def _lacks_fibre(kind: str, connector: str, connections: Connections) -> str | N
     return None if connector in ends else f"no {kind} fibre has the connector '{connector}'{_hint(connector, ends)}"
 
 
+def portless_misfit(host: Host) -> str:
+    if isinstance(host, System):
+        return f"none of its NICs ({', '.join(host.nics)}) is offered and has a port mode"
+    if isinstance(host, Manager):
+        return f"none of its adapters has a mode with one {host.technology} link in a cage"
+    return "it has no port mode"
+
+
 def port_misfit(port: Port, connections: Connections) -> str:
     cage, pairs = port.cage, list(connections.pairs(port))
     if not pairs:
         other = "fabric manager" if port.role == "management" else "switch"
         return f"no {other} has {cage.gbps}G {connections.catalog.technologies[cage.technology].name} ports"
-    if any(connections.media(*pair) for pair in pairs):
+    if any(connections.media(lower.cage, upper.cage) for lower, upper in pairs):
         return "no cable or module takes the links of one cage to separate planes"
     if cage.built_in_optic:
         signal = f"{cage.built_in_optic} optics on {cage.lane_gbps}G lanes"
         return _lacks_fibre("single-mode", cage.takes[0], connections) or f"no fibre joins it to other {signal}"
-    far_end = f"what plugs into it leads to no other {cage.gbps}G port"
-    return _nothing_plugs_in(cage, connections) or far_end
+    return _nothing_plugs_in(cage, connections) or f"what plugs into it leads to no other {cage.gbps}G port"
 
 
 def _nothing_plugs_in(cage: Cage, connections: Connections) -> str | None:
@@ -60,48 +67,42 @@ def _nothing_plugs_in(cage: Cage, connections: Connections) -> str | None:
         (each.form_factor, each.host_lane_gbps, mode in each.port_modes, each.protocols, each.max_w or each.typical_w)
         for each in connections.modules
     ]
-    for cable in connections.cables:
-        if not cable.is_fibre:
-            plugs.append((cable.end_a, cable.lane_gbps, cable.gbps == gbps, cable.protocols, cable.end_a_w))
-            plugs.append(
-                (cable.end_b, cable.lane_gbps, cable.gbps == gbps * cable.legs, cable.protocols, cable.end_b_w)
-            )
+    for each in (cable for cable in connections.cables if not cable.is_fibre):
+        plugs.append((each.end_a, each.lane_gbps, each.gbps == gbps, each.protocols, each.end_a_w))
+        plugs.append((each.end_b, each.lane_gbps, each.gbps == gbps * each.legs, each.protocols, each.end_b_w))
     protocol = connections.catalog.technologies[cage.technology].link_protocol
     forms, hint = phrases.series(cage.takes, "or"), _hint(cage.takes[0], (plug[0] for plug in plugs))
     none = f"no {forms} module or cable"
-    return _first_unmet(
-        plugs,
+    needs = (
         {
-            f"no module or cable has the form factor '{forms}'{hint}": lambda plug: plug[0] in cage.takes,
-            f"{none} has {cage.lane_gbps}G lanes": lambda plug: plug[1] == cage.lane_gbps,
-            f"{none} carries {cage.links} x {cage.gbps}G on {cage.lane_gbps}G lanes": lambda plug: plug[2],
-            f"{none} for this mode lists {protocol} in its protocols": lambda plug: protocol in plug[3],
-            f"{none} for this mode is within the {cage.max_w or 0:g} W that a cage can cool": lambda plug: (
-                cage.max_w is None or (plug[4] or 0) <= cage.max_w
-            ),
-        },
+            f"{none} has {cage.lane_gbps}G lanes": lane_gbps == cage.lane_gbps,
+            f"{none} carries {cage.links} x {cage.gbps}G on {cage.lane_gbps}G lanes": carries,
+            f"{none} for this mode lists {protocol} in its protocols": protocol in protocols,
+            f"{none} for this mode is within the {cage.max_w or 0:g} W that a cage can cool": _cools(cage, watts),
+        }
+        for form_factor, lane_gbps, carries, protocols, watts in plugs
+        if form_factor in cage.takes
     )
+    return _first_unmet(needs, f"no module or cable has the form factor '{forms}'{hint}")
 
 
 def module_misfit(module: Module, connections: Connections) -> str:
-    cages, none = _pluggable_cages(connections), f"no {module.form_factor} cage"
-    modes, watts = phrases.series(map(str, module.port_modes), "or"), module.max_w or module.typical_w or 0
-    needs: dict[str, Callable[[Cage], bool]] = {
-        _no_cage_takes(module.form_factor, cages): lambda cage: module.form_factor in cage.takes,
-        f"{none} has {module.host_lane_gbps}G lanes": lambda cage: cage.lane_gbps == module.host_lane_gbps,
-        f"{none} runs {modes} on {module.host_lane_gbps}G lanes": lambda cage: (
-            (cage.links, cage.gbps, None) in module.port_modes
-        ),
-        f"{none} in its mode runs {phrases.series(module.protocols, 'or')}": lambda cage: (
-            connections.catalog.technologies[cage.technology].link_protocol in module.protocols
-        ),
-        f"its links do not spread evenly over {module.connectors} connectors": lambda cage: (
-            cage.links % module.connectors == 0
-        ),
-        f"{none} in its mode can cool {watts:g} W": lambda cage: cage.max_w is None or watts <= cage.max_w,
-        f"{none} in its mode supports linear optics": lambda cage: cage.linear or not module.linear,
-    }
-    if reason := _first_unmet(cages, needs) or _lacks_fibre(module.fibre, module.connector, connections):
+    cages, if_none = _cages_for(module.form_factor, connections)
+    none, lanes, watts = f"no {module.form_factor} cage", module.host_lane_gbps, module.max_w or module.typical_w or 0
+    modes, protocols = (phrases.series(map(str, each), "or") for each in (module.port_modes, module.protocols))
+    speaks = {key for key, each in connections.catalog.technologies.items() if each.link_protocol in module.protocols}
+    needs = (
+        {
+            f"{none} has {lanes}G lanes": cage.lane_gbps == lanes,
+            f"{none} runs {modes} on {lanes}G lanes": (cage.links, cage.gbps, None) in module.port_modes,
+            f"{none} in its mode runs {protocols}": cage.technology in speaks,
+            f"its links do not spread evenly over {module.connectors} connectors": cage.links % module.connectors == 0,
+            f"{none} in its mode can cool {watts:g} W": _cools(cage, watts),
+            f"{none} in its mode supports linear optics": cage.linear or not module.linear,
+        }
+        for cage in cages
+    )
+    if reason := _first_unmet(needs, if_none) or _lacks_fibre(module.fibre, module.connector, connections):
         return reason
     fibres = [c for c in connections.cables if c.kind == module.fibre and module.connector in (c.end_a, c.end_b)]
     if all(fibre.length_m > module.reach_m for fibre in fibres):
@@ -131,21 +132,17 @@ def _fibre_misfit(fibre: Cable, connections: Connections) -> str | None:
 
 
 def _plug_misfit(cable: Cable, connections: Connections) -> str | None:
-    cages, gbps = _pluggable_cages(connections), cable.gbps or 0
-
-    def misfit(end: str, gbps: float, watts: float) -> str | None:
-        return _first_unmet(
-            cages,
+    lanes, whole = cable.lane_gbps, cable.gbps or 0
+    for end, gbps, watts in ((cable.end_a, whole, cable.end_a_w), (cable.end_b, whole / cable.legs, cable.end_b_w)):
+        cages, if_none = _cages_for(end, connections)
+        needs = (
             {
-                _no_cage_takes(end, cages): lambda cage: end in cage.takes,
-                f"no {end} cage has {cable.lane_gbps}G lanes": lambda cage: cage.lane_gbps == cable.lane_gbps,
-                f"no {end} cage runs {gbps:g}G in all on {cable.lane_gbps}G lanes": lambda cage: (
-                    cage.links * cage.gbps == gbps
-                ),
-                f"no {end} cage of its speed can cool {watts:g} W": lambda cage: (
-                    cage.max_w is None or watts <= cage.max_w
-                ),
-            },
+                f"no {end} cage has {lanes}G lanes": cage.lane_gbps == lanes,
+                f"no {end} cage runs {gbps:g}G in all on {lanes}G lanes": cage.links * cage.gbps == gbps,
+                f"no {end} cage of its speed can cool {watts or 0:g} W": _cools(cage, watts),
+            }
+            for cage in cages
         )
-
-    return misfit(cable.end_a, gbps, cable.end_a_w or 0) or misfit(cable.end_b, gbps / cable.legs, cable.end_b_w or 0)
+        if reason := _first_unmet(needs, if_none):
+            return reason
+    return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from planner.inputs.text import units
 from planner.inputs.text.typed import as_text, shown, tidy
@@ -65,11 +65,6 @@ def _text(value: object) -> object:
     return value.strip() if isinstance(value, str) else value
 
 
-def _identifier(value: object) -> object:
-    text = _text(value)
-    return tidy(text).lower() if isinstance(text, str) else text
-
-
 def between(parse: Callable[[object], float], low: float, high: float, unit: str = "") -> BeforeValidator:
     def check(value: object) -> float:
         amount = parse(value)
@@ -84,7 +79,7 @@ def between(parse: Callable[[object], float], low: float, high: float, unit: str
 
 Listed = BeforeValidator(listed)
 Text = Annotated[str, BeforeValidator(_text)]
-Id = Annotated[str, BeforeValidator(_identifier)]
+Id = Annotated[Text, AfterValidator(lambda text: tidy(text).lower())]
 YesNo = Annotated[bool, BeforeValidator(units.yes_no)]
 Count = Annotated[int, between(units.whole, 1, 1_000_000)]
 Share = Annotated[float, between(units.share, 0, 1, "%")]

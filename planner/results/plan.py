@@ -16,7 +16,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Frozen, explain
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Objective, Scenario
-from planner.inputs.text.files import read_text
+from planner.inputs.text.files import read_bytes, read_text
 from planner.results.design import BuiltFabric, Design, Layout
 
 if TYPE_CHECKING:
@@ -268,8 +268,8 @@ def gpus_of(plan: Plan) -> int:
 
 
 def is_saved_plan(path: Path) -> bool:
-    """Whether a JSON file is a plan, even a damaged one, rather than a scenario."""
-    return '"planner_version"' in read_text(path)
+    """Whether a file is a plan, even a damaged one. It is not decoded: without its NULs, UTF-16 reads as ASCII."""
+    return path.suffix.lower() == ".json" and b'"planner_version"' in read_bytes(path).replace(b"\0", b"")
 
 
 def load_plan(path: str | PathLike[str]) -> Plan:

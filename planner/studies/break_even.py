@@ -1,7 +1,7 @@
 """The prices at which two kinds of design cost the same. Both are solved again at every trial price."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from planner import phrases
 from planner.inputs.catalog.parts import NOT_GOODS, Category
@@ -17,22 +17,17 @@ _ELECTRICITY_USD = 0.0, 5.0
 _DEEPEST_DISCOUNT = 0.95
 _LEAST_EFFICIENCY = 0.2
 _MOST_TRIALS = 30
+_OPTICS = "co-packaged", "pluggable"
 
 
 class _NoPlanError(Exception):
-    pass
-
-
-class _Side(NamedTuple):
-    name: str
-    scenario: Scenario
+    """One side has no proven plan."""
 
 
 def by_cost(scenario: Scenario, runner: Runner) -> Scenario:
     """The scenario with its defaults filled in, judged by its whole cost: no price moves a count of watts or switches."""
-    return changed(
-        resolve(scenario, runner.catalog), {"objective": "delivered" if scenario.objective == "delivered" else "tco"}
-    )
+    objective = "delivered" if scenario.objective == "delivered" else "tco"
+    return changed(resolve(scenario, runner.catalog), {"objective": objective})
 
 
 def scaled(scenario: Scenario, factors: Mapping[Category, float]) -> Scenario:
@@ -40,12 +35,13 @@ def scaled(scenario: Scenario, factors: Mapping[Category, float]) -> Scenario:
     return changed(scenario, {f"finance.price_factors.{kind}": own.get(kind, 1.0) * by for kind, by in factors.items()})
 
 
-def _gap(runner: Runner, step: str, one: _Side, other: _Side) -> float:
-    points = runner.points([one.scenario, other.scenario], step)
-    for side, point in zip((one, other), points, strict=True):
+def _gap(runner: Runner, step: str, *sides: Scenario) -> float:
+    """How much more the first side costs than the second. Each goes by its scenario's name."""
+    one, other = points = runner.points(sides, step)
+    for side, point in zip(sides, points, strict=True):
         if point.status != "optimal":
             raise _NoPlanError(f"{side.name} has no proven plan to compare. {point.note}")
-    return (points[0].objective or 0.0) - (points[1].objective or 0.0)
+    return (one.objective or 0.0) - (other.objective or 0.0)
 
 
 def _crossing(gap: Callable[[float], float], today: tuple[float, float], *ends: float) -> float | None:
@@ -76,9 +72,7 @@ def optics_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven
     finance, dollar = scenario.finance, scenario.finance.dollar
 
     def gap(variant: Scenario) -> float:
-        sides = (
-            _Side(f"All {kind}", changed(variant, {"fabric.optics": [kind]})) for kind in ("co-packaged", "pluggable")
-        )
+        sides = (changed(variant, {"name": f"All {kind}", "fabric.optics": kind}) for kind in _OPTICS)
         return _gap(runner, "Break-even of co-packaged optics", *sides)
 
     def find(
@@ -87,9 +81,8 @@ def optics_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven
         value = _crossing(lambda trial: gap(vary(trial)), (today, gap_today), *(ends if gap_today < 0 else ends[::-1]))
         verb = "win" if gap_today < 0 else "lose"
         if value is None:
-            return BreakEven(
-                label, None, f"Co-packaged optics {verb} today, and also at {' and at '.join(map(shown, ends))}."
-            )
+            elsewhere = " and at ".join(map(shown, ends))
+            return BreakEven(label, None, f"Co-packaged optics {verb} today, and also at {elsewhere}.")
         side = "above" if (value < today) == (gap_today < 0) else "below"
         return BreakEven(label, value, f"Co-packaged optics win {side} {shown(value)}. They {verb} today.")
 
@@ -113,17 +106,12 @@ def optics_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven
         yield BreakEven("Co-packaged optics", None, str(error))
 
 
-def _two_technologies(scenario: Scenario, runner: Runner) -> list[_Side]:
-    return [
-        _Side(runner.catalog.technologies[name].name, changed(scenario, {"fabric.technologies": [name]}))
-        for name in scenario.fabric.technologies[:2]
-    ]
-
-
 def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
     """The discount on the whole order of the dearer technology, installation aside, that matches the other."""
     scenario = by_cost(scenario, runner)
-    sides, step = _two_technologies(scenario, runner), "Break-even of the technologies"
+    names = {key: runner.catalog.technologies[key].name for key in scenario.fabric.technologies[:2]}
+    sides = [changed(scenario, {"name": name, "fabric.technologies": [key]}) for key, name in names.items()]
+    step = "Break-even of the technologies"
     if len(sides) < 2:
         return
     try:
@@ -132,7 +120,7 @@ def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[Break
 
         def gap(discount: float) -> float:
             factors = {kind: 1 - discount for kind in get_args(Category) if kind not in NOT_GOODS}
-            return _gap(runner, step, dearer._replace(scenario=scaled(dearer.scenario, factors)), cheaper)
+            return _gap(runner, step, scaled(dearer, factors), cheaper)
 
         value = _crossing(gap, (0.0, abs(gap_today)), _DEEPEST_DISCOUNT)
     except _NoPlanError as error:
@@ -144,32 +132,27 @@ def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[Break
     else:
         sentence = f"{dearer.name} matches {cheaper.name} at a further {value:.1%} off {order}."
     yield BreakEven(f"{dearer.name} discount", value, sentence)
-    yield from _efficiency_break_even(scenario, runner)
+    if scenario.workload.kind:
+        yield _efficiency_break_even([changed(side, {"objective": "delivered"}) for side in sides], runner)
 
 
-def _efficiency_break_even(scenario: Scenario, runner: Runner) -> Iterator[BreakEven]:
+def _efficiency_break_even(sides: list[Scenario], runner: Runner) -> BreakEven:
     """With idle GPU time counted, how well Ethernet must be tuned to match the other technology."""
-    if scenario.workload.kind is None:
-        return
-    sides = _two_technologies(changed(scenario, {"objective": "delivered"}), runner)
-    other, tuned = sorted(sides, key=lambda side: side.scenario.fabric.technologies == ("ethernet",))
-    technology, label = tuned.scenario.fabric.technologies[0], f"{tuned.name} efficiency"
+    other, tuned = sorted(sides, key=lambda side: side.fabric.technologies == ("ethernet",))
+    key, label = f"performance.efficiency.{tuned.fabric.technologies[0]}", f"{tuned.name} efficiency"
 
     def gap(efficiency: float) -> float:
-        trial = changed(tuned.scenario, {f"performance.efficiency.{technology}": efficiency})
-        return _gap(runner, "Break-even of the efficiency", tuned._replace(scenario=trial), other)
+        return _gap(runner, "Break-even of the efficiency", changed(tuned, {key: efficiency}), other)
 
     try:
         at_best = gap(1.0)
         value = _crossing(gap, (1.0, at_best), _LEAST_EFFICIENCY)
     except _NoPlanError as error:
-        yield BreakEven(label, None, str(error))
-        return
-    if value is None and abs(at_best - gap(_LEAST_EFFICIENCY)) < 1:
-        yield BreakEven(label, None, f"The best {tuned.name} design is one switch, which has no paths to tune.")
-        return
-    if value is None:
-        verdict = "loses even at 100%" if at_best > 0 else f"wins even at {_LEAST_EFFICIENCY:.0%}"
-    else:
+        return BreakEven(label, None, str(error))
+    if value is not None:
         verdict = f"wins above {value:.1%}"
-    yield BreakEven(label, value, f"With idle GPU time counted, {tuned.name} {verdict} efficiency.")
+    elif abs(at_best - gap(_LEAST_EFFICIENCY)) < 1:
+        return BreakEven(label, None, f"The best {tuned.name} design is one switch, which has no paths to tune.")
+    else:
+        verdict = "loses even at 100%" if at_best > 0 else f"wins even at {_LEAST_EFFICIENCY:.0%}"
+    return BreakEven(label, value, f"With idle GPU time counted, {tuned.name} {verdict} efficiency.")

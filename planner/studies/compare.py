@@ -1,6 +1,6 @@
 """Plans options, or splits one scenario into options, for a comparison."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from planner import phrases
@@ -14,54 +14,35 @@ from planner.studies.break_even import optics_break_evens, technology_break_even
 from planner.studies.jobs import failed
 from planner.studies.runner import Runner
 
-_Variants = dict[str, dict[str, object]]
 _USUAL_RATIOS = 1.0, 2.0, 3.0
 
 
-def _technologies(scenario: Scenario, runner: Runner) -> _Variants:
-    return {
-        runner.catalog.technologies[name].name: {"fabric.technologies": [name]} for name in scenario.fabric.technologies
-    }
-
-
-def _optics(scenario: Scenario, runner: Runner) -> _Variants:
-    return {kind.capitalize(): {"fabric.optics": [kind]} for kind in scenario.fabric.optics}
-
-
-def _vendors(scenario: Scenario, runner: Runner) -> _Variants:
-    fabric = scenario.fabric
-    vendors = {
-        switch.vendor
-        for switch in runner.catalog.switches.values()
-        if (switch.id in fabric.switches if fabric.switches else switch.status in ("current", *fabric.include))
-        and switch.technology in fabric.technologies
-        and switch.optics in fabric.optics
-        and (not fabric.vendors or any(vendor_matches(wanted, switch.vendor) for wanted in fabric.vendors))
-    }
-    return {vendor: {"fabric.vendors": [vendor]} for vendor in sorted(vendors) if vendor}
-
-
-def _oversubscriptions(scenario: Scenario, runner: Runner) -> _Variants:
-    ratios = sorted({*_USUAL_RATIOS, scenario.fabric.max_oversubscription})
-    return {f"Up to {ratio:.3g}:1": {"fabric.max_oversubscription": ratio} for ratio in ratios}
-
-
-def _suppliers(scenario: Scenario, runner: Runner) -> _Variants:
-    """A sole award is lock-in by choice, so those limits hold only for the split."""
+def _variants(scenario: Scenario, aspect: str, runner: Runner) -> dict[str, dict[str, object]]:
+    """Each option's name, and the keys that it changes."""
+    fabric, catalog = scenario.fabric, runner.catalog
+    if aspect == "technology":
+        return {catalog.technologies[name].name: {"fabric.technologies": [name]} for name in fabric.technologies}
+    if aspect == "optics":
+        return {kind.capitalize(): {"fabric.optics": [kind]} for kind in fabric.optics}
+    if aspect == "oversubscription":
+        ratios = sorted({*_USUAL_RATIOS, fabric.max_oversubscription})
+        return {f"Up to {ratio:.3g}:1": {"fabric.max_oversubscription": ratio} for ratio in ratios}
+    if aspect == "vendor":
+        vendors = {
+            switch.vendor
+            for switch in catalog.switches.values()
+            if (switch.id in fabric.switches if fabric.switches else switch.status in ("current", *fabric.include))
+            and switch.technology in fabric.technologies
+            and switch.optics in fabric.optics
+            and (not fabric.vendors or any(vendor_matches(wanted, switch.vendor) for wanted in fabric.vendors))
+        }
+        return {vendor: {"fabric.vendors": [vendor]} for vendor in sorted(vendors) if vendor}
     suppliers = scenario.purchasing.award_to or sorted({offer.supplier for offer in runner.quotes(scenario).offers})
     if not suppliers:
         raise InputError("--by supplier: needs quotes with a price for some catalog part; give them with --prices")
+    # A sole award is lock-in by choice, so those limits hold only for the split.
     sole: dict[str, object] = {"limits.supplier_share": None, "limits.second_source": []}
     return {"Best split": {}} | {f"Only {name}": sole | {"purchasing.award_to": [name]} for name in suppliers}
-
-
-_SPLITS: dict[str, Callable[[Scenario, Runner], _Variants]] = {
-    "technology": _technologies,
-    "optics": _optics,
-    "vendor": _vendors,
-    "oversubscription": _oversubscriptions,
-    "supplier": _suppliers,
-}
 
 
 def compare(sources: Sequence[Scenario | Plan], runner: Runner, title: str = "Comparison") -> Comparison:
@@ -85,7 +66,7 @@ def compare(sources: Sequence[Scenario | Plan], runner: Runner, title: str = "Co
 
 
 def compare_by(scenario: Scenario, aspect: str, runner: Runner, with_break_evens: bool = True) -> Comparison:
-    variants = _SPLITS[aspect](scenario, runner)
+    variants = _variants(scenario, aspect, runner)
     scenarios = [changed(scenario, {"name": name} | changes) for name, changes in variants.items()]
     comparison = compare(scenarios, runner, f"{scenario.name}, by {aspect}")
     find = {"technology": technology_break_evens, "optics": optics_break_evens}.get(aspect)

@@ -3,10 +3,21 @@
 import gc
 import logging
 import signal
-from collections.abc import Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from collections.abc import Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from itertools import islice
+from multiprocessing import resource_tracker
+
+import loky
 
 from planner.errors import InputError
 from planner.resources import require_extra
@@ -19,13 +30,6 @@ _CONNECT_SECONDS = 10
 _IDLE_SECONDS = 30
 
 
-def cores() -> int:
-    """Those that this process may use."""
-    import loky
-
-    return int(loky.cpu_count())
-
-
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command stops its workers itself
     gc.set_threshold(200_000, 50, 50)
@@ -33,10 +37,14 @@ def _prepare_worker() -> None:
 
 @contextmanager
 def local_executor(workers: int) -> Iterator[Executor]:
-    import loky
-
     executor = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_prepare_worker)
     try:
+        if hasattr(signal, "pthread_sigmask"):
+            # The first job starts the workers. They inherit their starter's deafness to Ctrl+C, from their first import.
+            resource_tracker.ensure_running()  # which would undo that
+            with ThreadPoolExecutor(1) as starter:
+                starter.submit(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGINT])
+                starter.submit(executor.submit, int)
         yield executor
     finally:
         executor.shutdown(kill_workers=True)
@@ -59,18 +67,16 @@ def dask_executor(address: str) -> Iterator[Executor]:
         yield client.get_executor(pure=False)
 
 
-def as_solved(executor: Executor, jobs: Mapping[str, Job]) -> Iterator[tuple[str, Point]]:
-    """Each job's key and point, as they finish. Raises ``BrokenExecutor`` if the executor itself is lost."""
-    waiting = iter(jobs.items())
+def as_solved(executor: Executor, jobs: dict[str, Job]) -> Iterator[tuple[str, Point]]:
+    """Takes jobs out as they finish, and gives key and point. Raises ``BrokenExecutor`` if the executor is lost."""
+    waiting = iter(list(jobs.items()))
     running: dict[Future[Point], str] = {}
-    while True:
+    while jobs:
         for key, job in islice(waiting, _MOST_IN_FLIGHT - len(running)):
             try:
                 running[executor.submit(solve_job, job)] = key
             except Exception as error:  # Dask has no one type for a client that lost its scheduler
                 raise BrokenExecutor from error
-        if not running:
-            return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             try:
                 point = future.result()
@@ -78,4 +84,5 @@ def as_solved(executor: Executor, jobs: Mapping[str, Job]) -> Iterator[tuple[str
                 raise BrokenExecutor from error
             except Exception as error:  # whatever went wrong on a worker, the other points stand
                 point = failed(f"{type(error).__name__}: {error}")
+            del jobs[running[future]]
             yield running.pop(future), point

@@ -9,7 +9,7 @@ from planner.results.points import Frontier, Point
 from planner.studies.runner import Runner
 
 
-def frontier(scenario: Scenario, steps: int, runner: Runner) -> Frontier:
+def frontier(scenario: Scenario, steps: int, runner: Runner) -> Frontier | None:
     """Cost is TCO, or capex if that is the scenario's objective. Its other limits hold at every point."""
     cost = "capex" if scenario.objective == "capex" else "tco"
     check_quotes(scenario, runner.quotes(scenario))
@@ -19,7 +19,7 @@ def frontier(scenario: Scenario, steps: int, runner: Runner) -> Frontier:
 
     cheapest, leanest = runner.points([within(None), changed(within(None), {"objective": "power"})], "Finding the ends")
     if not (cheapest.network_power_w and leanest.network_power_w):
-        return Frontier(scenario, [], [leanest if cheapest.design else cheapest])
+        return None
     budgets = set(np.linspace(leanest.network_power_w, cheapest.network_power_w, steps).tolist())
     own = (scenario.limits.network_power or 0) * 1000
     between = sorted(watts for watts in {*budgets, own} if leanest.network_power_w <= watts < cheapest.network_power_w)

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Self
 
+import loky
+
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -16,13 +18,14 @@ from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.plan import Plan
 from planner.results.points import Point
-from planner.studies.executors import as_solved, cores, dask_executor, local_executor
+from planner.studies.executors import as_solved, dask_executor, local_executor
 from planner.studies.jobs import Job, failed, packed, solve_job
 from planner.studies.journal import Journal
 
 # A worker takes about a second to start, so less work than this is quicker without any.
 _WORTH_WORKERS_SECONDS = 3.0
 _MOST_RESTARTS = 2
+_WORKERS_LOST = "the workers kept stopping, perhaps for want of memory; try --workers 1"
 
 
 @dataclass
@@ -38,6 +41,8 @@ class Runner:
     journal: Journal = field(default_factory=Journal)
 
     def __post_init__(self) -> None:
+        if self.workers and self.scheduler:
+            raise InputError("--workers: is for this machine, so it does not go with --scheduler")
         effort_for(self.solver, self.time_limit)
         # Every point so far, whatever came of it.
         self.tried: list[Point] = []
@@ -69,20 +74,11 @@ class Runner:
         return make_plan(scenario, self.catalog, effort_for(self.solver, self.time_limit), with_rivals, quotes).plan
 
     def points(self, scenarios: Sequence[Scenario], step: str) -> list[Point]:
-        keys, jobs, points = [], {}, {}
-        for scenario in scenarios:
-            try:
-                quotes = self.quotes(scenario).model_dump_json()
-            except InputError as error:
-                keys.append(str(error))
-                points[str(error)] = failed(error)
-                continue
-            job = Job(scenario.model_dump_json(), self._catalog, quotes, self.solver, self.time_limit)
-            keys.append(key := job.key)
-            if key in self.journal.points:
-                points[key] = self.journal.points[key]
-            else:
-                jobs[key] = job
+        inputs = ((scenario.model_dump_json(), self.quotes(scenario).model_dump_json()) for scenario in scenarios)
+        asked = [Job(scenario, self._catalog, quotes, self.solver, self.time_limit) for scenario, quotes in inputs]
+        keys = [job.key for job in asked]
+        points = {key: self.journal.points[key] for key in keys if key in self.journal.points}
+        jobs = {key: job for key, job in zip(keys, asked, strict=True) if key not in points}
         total = len(points) + len(jobs)
         self.progress(f"{step}: {len(points)} of {total}")
         for key, point in self._solved(jobs):
@@ -98,28 +94,18 @@ class Runner:
             point = solve_job(jobs.pop(key))
             self._seconds_alone.append(time.monotonic() - started)
             yield key, point
-        if self.scheduler:
-            yield from self._until_lost(jobs)
-            cause = f"the Dask scheduler at '{self.scheduler}' was lost"
-        else:
-            for _ in range(1 + _MOST_RESTARTS):
-                if jobs and not self._executor:
-                    self._executor = self._resources.enter_context(local_executor(self.workers or cores()))
-                yield from self._until_lost(jobs)
-            cause = "the workers kept stopping, perhaps for want of memory; try --workers 1"
+        for _ in range(1 + _MOST_RESTARTS):
+            if jobs and not (self._executor or self.scheduler):
+                self._executor = self._resources.enter_context(local_executor(self.workers or loky.cpu_count()))
+            try:
+                yield from as_solved(self._executor, jobs) if self._executor else ()
+            except BrokenExecutor:
+                self.__exit__()
+        cause = f"the Dask scheduler at '{self.scheduler}' was lost" if self.scheduler else _WORKERS_LOST
         yield from ((key, failed(cause)) for key in jobs)
-
-    def _until_lost(self, jobs: dict[str, Job]) -> Iterator[tuple[str, Point]]:
-        """Leaves in ``jobs`` those that the executor did not live to finish."""
-        try:
-            for key, point in as_solved(self._executor, dict(jobs)) if self._executor else ():
-                del jobs[key]
-                yield key, point
-        except BrokenExecutor:
-            self.__exit__()
 
     def _is_worth_workers(self, jobs: int) -> bool:
         if self.workers is not None:
             return self.workers > 1
         spent = self._seconds_alone
-        return jobs > 1 and sum(spent) + jobs * sum(spent[-1:]) > _WORTH_WORKERS_SECONDS and cores() > 1
+        return jobs > 1 and sum(spent) + jobs * sum(spent[-1:]) > _WORTH_WORKERS_SECONDS and loky.cpu_count() > 1

@@ -8,6 +8,7 @@ from planner import phrases
 from planner.inputs.catalog.parts import Category
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
+from planner.results.plan import Plan
 from planner.results.points import Sensitivity, Swing
 from planner.studies.break_even import by_cost, optics_break_evens, scaled, technology_break_evens
 from planner.studies.runner import Runner
@@ -38,12 +39,13 @@ def _factors(scenario: Scenario) -> Iterator[tuple[str, list[_Case]]]:
         yield label, [(shown(rate), changed(scenario, {f"finance.{key}": rate})) for rate in rates]
 
 
-def sensitivity(scenario: Scenario, runner: Runner) -> Sensitivity:
+def sensitivity(scenario: Scenario, runner: Runner) -> Sensitivity | Plan:
+    """If the base case is infeasible, there is only its plan to give."""
     scenario = by_cost(scenario, runner)
     runner.progress("Planning the base case")
     plan = runner.plan(scenario, with_rivals=True)
     if plan.status == "infeasible":
-        return Sensitivity(plan, [], [])
+        return plan
     factors = dict(_factors(scenario))
     points = iter(runner.points([case for cases in factors.values() for _, case in cases], "Varying the assumptions"))
     swings = [Swing(label, (low[0], high[0]), (next(points), next(points))) for label, (low, high) in factors.items()]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 from planner.errors import InputError
-from planner.inputs.scenario.file import draft_of
+from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.results.points import Point, Sweep
 from planner.studies.jobs import failed
@@ -22,11 +22,10 @@ def sweep(scenario: Scenario, grid: Mapping[str, Sequence[str]], runner: Runner)
     scenarios: dict[tuple[str, ...], Scenario] = {}
     errors: dict[tuple[str, ...], InputError] = {}
     for values in settings:
-        draft = draft_of(scenario)
-        for key, value in zip(grid, values, strict=True):
-            draft.set(key, value or None, "--vary")
+        changes = {key: value or None for key, value in zip(grid, values, strict=True)}
         try:
-            scenarios[values] = draft.validate(runner.catalog)
+            runner.quotes(varied := changed(scenario, changes, runner.catalog, "--vary"))
+            scenarios[values] = varied
         except InputError as error:
             errors[values] = error
     if not scenarios:

@@ -74,13 +74,14 @@ def main() -> None:
         if submission and submission.request != request:
             st.info("The form has changed since this result. Press **Plan** to bring it up to date.")
         if submission and submission.problems:
-            views.show_problems(submission.problems)
+            st.error("Nothing was planned.")
+            st.text("\n".join(f"Error: {problem}" for problem in submission.problems))
     plan_tab, pinned_tab = st.tabs(_TABS, key="tab", on_change="rerun")
     with plan_tab:
         if submission and submission.plans:
             views.show_plans(submission.plans, pinned)
         else:
-            views.show_welcome()
+            st.markdown(views.WELCOME)
     with pinned_tab:
         views.show_pinned(pinned)
 

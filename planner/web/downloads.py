@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import yaml
 
-from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.output import Writer, text_writer
-from planner.results.comparison import Comparison
 from planner.web.request import RequestedPlan
 
 _SCENARIO_FILE = "scenario.yaml"
@@ -43,10 +41,6 @@ def plan_downloads(requested: RequestedPlan) -> list[Download]:
     ]
 
 
-def comparison_download(comparison: Comparison) -> Download:
-    return Download("Comparison workbook", "comparison.xlsx", partial(write_comparison_workbook, comparison))
-
-
 def scenario_text(requested: RequestedPlan) -> str:
     values = requested.asked.model_dump(mode="json", exclude_defaults=True)
     values["cluster"]["system"] = requested.asked.cluster.system
@@ -54,11 +48,6 @@ def scenario_text(requested: RequestedPlan) -> str:
     if order_date := requested.plan.scenario.purchasing.order_date:
         values.setdefault("purchasing", {})["order_date"] = order_date.isoformat()
     # A scenario has no key for catalogs.
-    command = [
-        "planner",
-        "plan",
-        _SCENARIO_FILE,
-        *(word for name in requested.catalogs for word in ("--catalog", name)),
-    ]
-    heading = f"# In a folder with any files that are named here: {shlex.join(command)}\n"
+    catalogs = "".join(f" --catalog {shlex.quote(name)}" for name in requested.catalogs)
+    heading = f"# In a folder with any files that are named here: planner plan {_SCENARIO_FILE}{catalogs}\n"
     return heading + yaml.safe_dump(values, sort_keys=False, allow_unicode=True)

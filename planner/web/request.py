@@ -1,7 +1,6 @@
 """From what a visitor entered and uploaded to plans."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +26,7 @@ class Setting(NamedTuple):
     value: str | list[str]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     settings: tuple[Setting, ...] = ()
     scenario: Upload | None = None
     quotes: tuple[Upload, ...] = ()
@@ -82,7 +80,7 @@ def _scenarios(request: Request, catalog: Catalog, quotes: Mapping[str, Path]) -
 def _drafts(file: Path | None = None) -> list[Draft]:
     if file is None:
         return [Draft("GPUs, or a scenario file")]
-    if file.suffix.lower() == ".json" and is_saved_plan(file):
+    if is_saved_plan(file):
         raise InputError(f"{file}: is a saved plan, not a scenario; upload the scenario file that it was made from")
     drafts = read_drafts(file)
     if len(drafts) > MOST_SCENARIOS:

@@ -2,7 +2,6 @@
 
 import errno
 import ipaddress
-import os
 import socket
 from pathlib import Path
 
@@ -29,21 +28,20 @@ def address_of(host: str, port: int) -> str:
 
 def check_free(host: str, port: int) -> None:
     try:
-        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
-            # A port that was just closed is free. On Windows this option would also pass one that is in use.
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name != "nt")
-            probe.bind((host, port))
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(f"--port: {port} is taken, perhaps by this page; choose another") from None
-        raise InputError(
-            f"cannot listen on {address_of(host, port)} ({error.strerror}); check --host and --port"
-        ) from None
+        cause = str(error.strerror).partition(" (while attempting")[0]
+        raise InputError(f"cannot listen on {address_of(host, port)} ({cause}); check --host and --port") from None
 
 
-def options(host: str, port: int) -> dict[str, object]:
-    """These override Streamlit's configuration files and environment variables."""
-    return {
+def run(host: str, port: int) -> None:
+    # Streamlit asks outside hosts for this computer's address when another origin connects, and has no option not to.
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, lookup, lambda: None)
+    # These override Streamlit's configuration files and environment variables.
+    settings = {
         "server.address": host,
         "server.port": port,
         "server.baseUrlPath": "",
@@ -66,16 +64,5 @@ def options(host: str, port: int) -> dict[str, object]:
         "theme.base": "light",
         "theme.primaryColor": BLUE,
     }
-
-
-def stop_address_lookups() -> None:
-    """Streamlit asks outside hosts for this computer's address when another origin connects, and has no option not to."""
-    for lookup in ("get_external_ip", "get_internal_ip"):
-        setattr(net_util, lookup, lambda: None)
-
-
-def run(host: str, port: int) -> None:
-    stop_address_lookups()
-    settings = options(host, port)
     bootstrap.load_config_options(settings)
     bootstrap.run(str(APP), False, [], settings)

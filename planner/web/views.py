@@ -1,21 +1,23 @@
 """The results. Streamlit reads most text as Markdown, so users' text goes only into ``st.text`` and escaped pages."""
 
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 from rich.console import Console
 
 import planner
 from planner.reporting.content import award
+from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.html.reports import comparison_page, plan_page
 from planner.reporting.terminal.plans import show_comparison, show_plan
 from planner.studies.compare import compare
 from planner.studies.runner import Runner
-from planner.web.downloads import Download, comparison_download, plan_downloads
+from planner.web.downloads import Download, plan_downloads
 from planner.web.request import RequestedPlan
 
-_WELCOME = """
+WELCOME = """
 ### Plan the network of a GPU cluster
 
 1. Enter the number of **GPUs** and press **Plan**. Every other field may stay blank.
@@ -27,22 +29,13 @@ Built-in prices are planning figures. Your files go only to the computer that se
 """
 
 
-def show_welcome() -> None:
-    st.markdown(_WELCOME)
-
-
-def show_problems(problems: list[str]) -> None:
-    st.error("Nothing was planned.")
-    st.text("\n".join(f"Error: {problem}" for problem in problems))
-
-
 def show_plans(plans: list[RequestedPlan], pinned: list[RequestedPlan]) -> None:
     index = 0
     if len(plans) > 1:
         index = st.selectbox("Scenario to show", range(len(plans)), format_func=lambda at: plans[at].asked.name)
     requested = plans[index]
     with st.container(horizontal=True, vertical_alignment="center"):
-        _offer(plan_downloads(requested))
+        _offer(*plan_downloads(requested))
         st.space("stretch")
         _pin_form(requested, pinned)
     if requested.plan.status == "infeasible":
@@ -69,18 +62,13 @@ def show_pinned(pinned: list[RequestedPlan]) -> None:
         return
     comparison = compare([requested.plan for requested in pinned], Runner(planner.load_catalog()))
     with st.container(horizontal=True, vertical_alignment="center"):
-        _offer([comparison_download(comparison)] if comparison.options else [])
+        if comparison.options:
+            _offer(Download("Comparison workbook", "comparison.xlsx", partial(write_comparison_workbook, comparison)))
         for index, entry in enumerate(comparison.entries):
             with st.container(horizontal=True, vertical_alignment="center", width="content"):
                 st.text(entry.name)
-                st.button(
-                    "Unpin",
-                    f"unpin_{index}",
-                    type="tertiary",
-                    icon=":material/close:",
-                    on_click=_unpin,
-                    args=(pinned, pinned[index]),
-                )
+                unpin = partial(_unpin, pinned, pinned[index])
+                st.button("Unpin", f"unpin_{index}", type="tertiary", icon=":material/close:", on_click=unpin)
     if comparison.options:
         _embed(comparison_page(comparison).html(), "The comparison")
     else:
@@ -91,7 +79,7 @@ def _unpin(pinned: list[RequestedPlan], requested: RequestedPlan) -> None:
     pinned[:] = [each for each in pinned if each is not requested]
 
 
-def _offer(downloads: Iterable[Download]) -> None:
+def _offer(*downloads: Download) -> None:
     for each in downloads:
         st.download_button(each.label, each.content, each.file_name, on_click="ignore", icon=":material/download:")
 

@@ -1,7 +1,7 @@
 """What a catalog holds: one schema for the rows of each table."""
 
 import re
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
@@ -25,6 +25,8 @@ Routing = Literal["adaptive", "ecmp", "scheduled"]
 # What no supplier of hardware discounts or quotes for.
 NOT_GOODS = "installation", "lease", "staffing"
 Billing = Literal["once", "yearly"]
+_KINDS = *get_args(Category), *get_args(CableKind), "move"
+INSTALLABLE = [kind for kind in _KINDS if kind not in ("cable", *get_args(ServiceCategory))]
 
 
 class PortMode(NamedTuple):

@@ -57,17 +57,14 @@ def read_row(table: Table, index: int, record: dict[str, Cell], schema: type[Row
     try:
         row = schema.model_validate(values)
     except ValidationError as error:
-        faults = list(explain(error, schema))
-        lacking = [
-            name for name, field in schema.model_fields.items() if field.is_required() and name not in table.columns
-        ]
-        if lacking and not old:
+        required = (name for name, field in schema.model_fields.items() if field.is_required())
+        lacking = [] if old else [name for name in required if name not in table.columns]
+        if lacking and key:
             needs = f"a new row needs the columns {', '.join(lacking)}"
-            if key:
-                problems["id"] = f"'{key}' is not in the catalog, and {needs}{suggestion(key, rows)}"
-            faults = [(place, cause) for place, cause in faults if not place or place[0] not in lacking]
-        for place, cause in faults:
-            problems.setdefault(str(place[0]) if place else None, cause)
+            problems["id"] = f"'{key}' is not in the catalog, and {needs}{suggestion(key, rows)}"
+        for place, cause in explain(error, schema):
+            if not place or place[0] not in lacking:
+                problems.setdefault(str(place[0]) if place else None, cause)
     if problems:
         raise InputError(f"{table.place(index, field)}: {cause}" for field, cause in problems.items())
     if old.get("estimated_fields") and "estimated_fields" not in table.columns:

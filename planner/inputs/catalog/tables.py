@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
-from planner.errors import InputError
+from planner.errors import InputError, noting
 from planner.inputs.catalog.parts import (
     Cable,
     Manager,
@@ -62,18 +62,17 @@ class Catalog(Frozen):
         return {**self.switches, **self.nics, **self.modules, **self.cables, **self.managers, **self.services}
 
     @property
-    def ids(self) -> set[str]:
-        return {key for name in SCHEMAS for key in self.table(name)}
+    def rows(self) -> dict[str, Row]:
+        """Those of all tables, by id."""
+        return {key: row for name in SCHEMAS for key, row in self.table(name).items()}
 
     def table(self, name: str) -> dict[str, Row]:
         rows: dict[str, Row] = getattr(self, name)
         return rows
 
     def subset(self, ids: set[str]) -> "Catalog":
-        tables: dict[str, Any] = {
-            name: {key: row for key, row in self.table(name).items() if key in ids} for name in SCHEMAS
-        }
-        return Catalog(**tables)
+        kept = {name: {key: row for key, row in self.table(name).items() if key in ids} for name in SCHEMAS}
+        return Catalog.model_validate(kept)
 
 
 SCHEMAS: dict[str, type[Row]] = {name: get_args(field.annotation)[1] for name, field in Catalog.model_fields.items()}
@@ -94,13 +93,11 @@ def _overlay(base: Catalog, paths: list[Path], encoding: str | None = None) -> C
     places: dict[str, str] = {}
     problems: list[str] = []
     for path in paths:
-        try:
+        with noting(problems):
             for file in _files(path):
                 seen: dict[tuple[str, str], str] = {}
                 for names, table in _tables(file, encoding):
                     problems += _merge(table, names, tables, places, seen)
-        except InputError as error:
-            problems += error.problems
     catalog = Catalog(**_spelt_alike(tables, base))
     if problems := problems or list(_broken_references(catalog, places)):
         raise InputError(problems)
@@ -122,9 +119,8 @@ def _spelt_alike(tables: dict[str, dict[str, Row]], base: Catalog) -> dict[str, 
         }
         return row if spelt == typed else row.model_copy(update=spelt)
 
-    for name in SCHEMAS:
-        for row in base.table(name).values():
-            respelt(row)  # the spellings of the base come first
+    for row in base.rows.values():
+        respelt(row)  # the spellings of the base come first
     return {name: {key: respelt(row) for key, row in rows.items()} for name, rows in tables.items()}
 
 

@@ -7,10 +7,9 @@ from planner.inputs.fields import squeezed
 from planner.inputs.text import units
 from planner.inputs.text.numbers import parse_number, reads_two_ways
 from planner.inputs.text.sheets import Cell, cell_text
-from planner.inputs.text.tables import Table
+from planner.inputs.text.tables import Table, is_words
 from planner.inputs.text.typed import shown
 
-_DIGIT = re.compile(r"\d")
 _COUNT = re.compile(
     r"(?:>=|≥|from |min\.? |(?:box|pack) of )?\s*(?P<over>>)?\s*(?P<count>\d[\d.,' ]*?)"
     r"\s*(?:\+|(?:-|\u2013|to)\s*\d[\d.,]*|or more|-?pack)?\s*(?:x|pcs?\.?|pieces|units?|ea\.?|each|in stock|available)?",
@@ -27,11 +26,6 @@ _MAKERS_OWN = dict.fromkeys(("makersown", "maker", "oem", "original", "genuine")
 _MAKERS_OWN |= dict.fromkeys(("compatible", "thirdparty", "3rdparty", "generic"), False)
 _SINGLE = frozenset({"1", "each", "ea", "pc", "pcs", "piece", "pieces", "unit", "units", "item", "st", "stk", "stück"})
 _SINGLE |= {"licence", "license", "lic", "year", "peryear", "no", "nos", "pce"}
-
-
-def is_words(cell: Cell) -> bool:
-    """Whether a cell has no figure at all, as ``TBD`` and ``call`` have not."""
-    return isinstance(cell, str) and not _DIGIT.search(cell)
 
 
 def count(table: Table, cell: Cell) -> int:

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.quotes.headings import KEYS, LABELS, PRICES, ROLES, columns_by_role, price_headings, spelling_of
 from planner.inputs.text.currencies import NAMED_CURRENCY
 from planner.inputs.text.sheets import Cell, Sheet, read_sheets
-from planner.inputs.text.tables import Table, is_blank, table_at
+from planner.inputs.text.tables import Stated, Table, header_columns, is_blank, is_words
 
 _LABEL_DEPTH = 60
 _NUMERIC = (*PRICES, "discount", "freight", "duty")
@@ -28,28 +27,8 @@ _SENTENCES = {
 }
 
 
-class Stated(NamedTuple):
-    """A value, the heading or label that it goes by, and its cell."""
-
-    value: Cell
-    heading: str
-    sheet: Sheet
-    row: int
-    column: int
-
-    @property
-    def place(self) -> str:
-        return f"{self.sheet.place(self.row, self.column)} ({self.heading})"
-
-
-class QuoteTable(NamedTuple):
-    """The table's columns go by role. ``labels`` hold for every line that does not say otherwise."""
-
-    table: Table
-    labels: dict[str, Stated]
-
-
-def quote_tables(path: Path) -> list[QuoteTable]:
+def quote_tables(path: Path) -> list[Table]:
+    """Their columns and labels go by role."""
     tables: list[Table] = []
     cover: dict[str, Stated] = {}
     for sheet in read_sheets(path):
@@ -72,7 +51,7 @@ def quote_tables(path: Path) -> list[QuoteTable]:
         rows = len(table.sheet.rows)
         labels = _labels(table.sheet, _outside(table, range(max(table.header_row + 1, rows - _LABEL_DEPTH), rows)))
         labels |= {role: label for role, label in above.items() if role not in labels or label.sheet is table.sheet}
-        quotes.append(QuoteTable(replace(table, labels=[label.value for label in labels.values()]), labels))
+        quotes.append(replace(table, labels=labels))
     return quotes
 
 
@@ -85,13 +64,9 @@ def _is_header(row: list[Cell]) -> bool:
     return not roles.isdisjoint((*KEYS, "description")) and not roles.isdisjoint(PRICES)
 
 
-def _is_wordy(row: list[Cell]) -> bool:
-    return all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in row)
-
-
 def _joined(upper: list[Cell], lower: list[Cell]) -> list[Cell] | None:
     """Two rows as one header, if the lower one only ends the headings or gives their units."""
-    if not (any(upper) and any(lower) and _is_wordy(lower)) or upper == lower:
+    if not (any(upper) and any(lower) and is_words(*lower)) or upper == lower:
         return None
     pairs = list(zip_longest(upper, lower, fillvalue=""))
     joined: list[Cell] = [top if top == bottom else f"{top} {bottom}".strip() for top, bottom in pairs]
@@ -120,11 +95,8 @@ def _headers(sheet: Sheet) -> Iterator[int]:
 def _tables(sheet: Sheet) -> Iterator[Table]:
     starts = list(_headers(sheet))
     for start, end in zip_longest(starts, starts[1:]):
-        header = sheet.rows[start]
-        table = table_at(sheet, start, _spellings(header))
-        columns = columns_by_role(table.columns)
-        unread = {at: str(cell) for at, cell in enumerate(header) if cell != "" and at not in columns.values()}
-        yield replace(table, columns=columns, other_headings=unread, numeric=_NUMERIC, keys=KEYS, end=end)
+        columns = columns_by_role(header_columns(sheet, start, _spellings(sheet.rows[start])))
+        yield Table(sheet, start, columns, _NUMERIC, KEYS, end)
 
 
 def _outside(table: Table, rows: Iterable[int]) -> Iterator[int]:
@@ -164,8 +136,8 @@ def _labelled(sheet: Sheet, index: int, column: int) -> Stated | None:
     label, _, rest = str(row[column]).partition(":")
     if rest.strip():
         return Stated(rest.strip(), label, sheet, index, column)
-    is_row_of_labels = sum(map(bool, map(_label_role, row))) > 1 and _is_wordy(row)
-    if is_row_of_labels and not _is_wordy(below) and not any(map(_label_role, below)):
+    is_row_of_labels = sum(map(bool, map(_label_role, row))) > 1 and is_words(*row)
+    if is_row_of_labels and not is_words(*below) and not any(map(_label_role, below)):
         filled = column < len(below) and not is_blank(below[column])
         return Stated(below[column], label, sheet, index + 1, column) if filled else None
     at = next((at for at in range(column + 1, len(row)) if row[at] != ""), None)

@@ -9,14 +9,14 @@ from planner.inputs.catalog.parts import Cable, Module, Service
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes import cells
 from planner.inputs.quotes.headings import NET_PRICES, PRICES
-from planner.inputs.quotes.layout import QuoteTable
 from planner.inputs.quotes.prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
 from planner.inputs.quotes.rows import PartRow
 from planner.inputs.quotes.tally import Tally
 from planner.inputs.quotes.terms import TermReader
 from planner.inputs.scenario.schema import Finance
 from planner.inputs.text.currencies import also_meant_by, named_currency
-from planner.inputs.text.sheets import Cell, CurrencyAmount, Sheet, cell_text
+from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text
+from planner.inputs.text.tables import Table, is_words
 from planner.inputs.text.typed import shown
 
 _MAX_PRICE = 1e12
@@ -27,31 +27,23 @@ _SAYS_COMPATIBLE = re.compile(r"(?i)(?<!backward )(?<!backwards )\bcompatible\b(
 class QuoteLine(NamedTuple):
     """``terms`` are fields of ``Offer``, and hold only what the line states."""
 
-    part: str
+    row: PartRow
     supplier: str
     compatible: bool
     min_quantity: int
     min_order: int
     price: float
     terms: dict[str, Any]
-    sheet: Sheet
-    at: int
-
-    @property
-    def place(self) -> str:
-        return self.sheet.place(self.at)
 
 
 class LineReader:
-    def __init__(self, quote: QuoteTable, finance: Finance, order_date: dt.date, tally: Tally) -> None:
-        self._table, self._finance, self._order_date, self._tally = quote.table, finance, order_date, tally
-        self._headings = {role: quote.table.heading(role) for role in quote.table.columns}
+    def __init__(self, table: Table, finance: Finance, order_date: dt.date, tally: Tally) -> None:
+        self._table, self._finance, self._order_date, self._tally = table, finance, order_date, tally
+        self._headings = {role: table.heading(role) for role in table.columns}
         self._prices = [role for role in PRICES if role in self._headings]
-        self._heading_currencies = {
-            role: named_currency(self._headings[role].replace("_", " ")) for role in self._prices
-        }
-        self._unread = {at: name for at, name in quote.table.other_headings.items() if _LOOKS_LIKE_A_PRICE.search(name)}
-        self._terms, self._header = TermReader(quote, tally), quote.table.sheet.within(quote.table.header_row)
+        self._currencies = {role: named_currency(self._headings[role].replace("_", " ")) for role in self._prices}
+        self._unread = {at: name for at, name in table.other_headings.items() if _LOOKS_LIKE_A_PRICE.search(name)}
+        self._terms, self._header = TermReader(table, tally), table.sheet.within(table.header_row)
         self._without_rate: set[str] = set()
 
     def lines(self, rows: list[PartRow]) -> Iterator[QuoteLine]:
@@ -92,17 +84,9 @@ class LineReader:
             sentence = f"{row.part.id} was valid until {terms.until}, and the order date is {self._order_date}"
             self._tally.set_aside("expired", row.where, sentence)
             return None
-        return QuoteLine(
-            row.part.id,
-            terms.supplier,
-            self._is_compatible(row),
-            self._terms.read(row, "min_quantity") or 0,
-            terms.min_order,
-            round(priced.amount, 6),
-            {"currency": self._currency(row, priced.role), **terms.stated},
-            self._table.sheet,
-            row.at,
-        )
+        compatible, start = self._is_compatible(row), self._terms.read(row, "min_quantity") or 0
+        stated = {"currency": self._currency(row, priced.role), **terms.stated}
+        return QuoteLine(row, terms.supplier, compatible, start, terms.min_order, round(priced.amount, 6), stated)
 
     def _amount(self, cell: Cell) -> float:
         amount, _ = self._table.amount(cell)
@@ -122,14 +106,14 @@ class LineReader:
                 else:
                     figures[role] = cells.count(self._table, cell) if role == "quantity" else self._amount(cell)
             except ValueError as error:
-                if role == needed or (needed not in NET_PRICES and not cells.is_words(cell)):
+                if role == needed or (needed not in NET_PRICES and not is_words(cell)):
                     self._tally.refuse(self._table.place(row.at, role), error)
                     return None
         return Figures(**figures)
 
     def _price(self, row: PartRow) -> NetPrice | None:
         role = next((role for role in self._prices if role in row.record), None)
-        if role is None or cells.is_words(row.record[role]):
+        if role is None or is_words(row.record[role]):
             self._missing(row, f"has no price{f', only {shown(row.record[role])}' if role else ''}")
             return None
         if (figures := self._figures(row, role)) is None:
@@ -170,21 +154,18 @@ class LineReader:
             if is_yearly:
                 self._tally.note(row.where, "a subscription with no term is taken as priced for one year")
             return price
-        self._tally.note(
-            row.where, f"a licence for {months} months is priced for {'one year' if is_yearly else 'its whole term'}"
-        )
-        return price._replace(
-            amount=term_price(price, figures, months, priced_months) * (12 / months if is_yearly else 1)
-        )
+        period, share = ("one year", 12 / months) if is_yearly else ("its whole term", 1)
+        self._tally.note(row.where, f"a licence for {months} months is priced for {period}")
+        return price._replace(amount=term_price(price, figures, months, priced_months) * share)
 
     def _currency(self, row: PartRow, role: str) -> str:
         """The price's own sign comes first, then the line's currency, the heading's, the quote's and the plan's."""
-        cell = row.record[role]
+        cell, plan_code = row.record[role], self._finance.currency
         own = self._table.amount(cell)[1]
         named: str | None = self._terms.read(row, "currency")
-        heading = self._heading_currencies[role]
+        heading = self._currencies[role]
         if not (own or named or heading):
-            return self._finance.currency
+            return plan_code
         code, source = own or heading, (row.at if own else self._table.header_row, self._table.columns[role])
         written = self._headings[role] if not own else "" if isinstance(cell, CurrencyAmount) else str(cell)
         shared = also_meant_by(written, code)
@@ -194,17 +175,13 @@ class LineReader:
         stated = None
         if named and (not code or named in shared or (not own and "currency" in row.record)):
             code, stated = named, self._terms.stated(row, "currency")
-        elif self._finance.currency in shared:
-            self._tally.note(
-                row.where, f"the currency sign is read as {code}; name the currency if it is {self._finance.currency}"
-            )
+        elif plan_code in shared:
+            self._tally.note(row.where, f"the currency sign is read as {code}; name the currency if it is {plan_code}")
         if code and self._finance.rate_of(code) is None and code not in self._without_rate:
             self._without_rate.add(code)
-            cause = (
-                f"is in {code}; state the worth of 1 {code} in {self._finance.currency} under finance.exchange_rates"
-            )
+            cause = f"is in {code}; state the worth of 1 {code} in {plan_code} under finance.exchange_rates"
             self._tally.refuse(stated.place if stated else self._table.sheet.place(*source), cause)
-        return code or self._finance.currency
+        return code or plan_code
 
     def _is_compatible(self, row: PartRow) -> bool:
         if role := next((role for role in ("compatible", "makers_own") if role in row.record), None):

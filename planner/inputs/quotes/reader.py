@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from planner.errors import InputError
+from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.layout import quote_tables
 from planner.inputs.quotes.lines import LineReader, QuoteLine
@@ -31,26 +31,26 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
     parts = PartIndex(catalog)
     offers: dict[tuple[str, str, bool], Offer] = {}
     spellings: dict[str, str] = {}
-    reports, problems = [], []
+    reports, problems = [], list[str]()
     for path in {path.resolve(): path for path in paths}.values():
-        tally = Tally(path.name)
+        tally = Tally(path)
         groups: dict[tuple[str, str, bool], list[QuoteLine]] = {}
-        try:
-            for quote in quote_tables(path):
-                rows = list(RowSorter(quote.table, parts, tally).matched())
-                for line in LineReader(quote, finance, order_date, tally).lines(rows):
+        with noting(problems):
+            for table in quote_tables(path):
+                rows = list(RowSorter(table, parts, tally).matched())
+                for line in LineReader(table, finance, order_date, tally).lines(rows):
                     supplier = spellings.setdefault(line.supplier.casefold(), line.supplier)
-                    groups.setdefault((line.part, supplier, line.compatible), []).append(line)
+                    groups.setdefault((line.row.part.id, supplier, line.compatible), []).append(line)
             if not (tally.matched or tally.counts or tally.problems):
                 tally.refuse(str(path), "has no lines under its header, or only hidden or struck ones")
-        except InputError as error:
-            problems += error.problems
-        for key, lines in groups.items():
-            offer = _offer(key[1], lines, tally)
-            earlier = offers.setdefault(key, offer)
+        for (part, supplier, compatible), lines in groups.items():
+            where = lines[0].row.where
+            terms = {"breaks": _breaks(lines, tally), **_terms(lines, tally)}
+            offer = Offer(part=part, supplier=supplier, compatible=compatible, source=f"{path.name}, {where}", **terms)
+            earlier = offers.setdefault((part, supplier, compatible), offer)
             if earlier is not offer and earlier.model_copy(update={"source": offer.source}) != offer:
-                cause = f"{offer.supplier} quotes {offer.part} on other terms in {earlier.source}"
-                tally.refuse(lines[0].place, f"{cause}; keep one, or name each file's supplier")
+                cause = f"{supplier} quotes {part} on other terms in {earlier.source}"
+                tally.refuse(f"{path}, {where}", f"{cause}; keep one, or name each file's supplier")
         problems += tally.problems
         reports.append(tally.report(tuple(dict.fromkeys(supplier for _, supplier, _ in groups))))
     if len(problems) > _MAX_PROBLEMS:
@@ -60,25 +60,14 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, finance: Finance, order
     return Quotes(offers=tuple(offers.values()), reports=tuple(reports))
 
 
-def _offer(supplier: str, lines: list[QuoteLine], tally: Tally) -> Offer:
-    first = lines[0]
-    return Offer(
-        part=first.part,
-        supplier=supplier,
-        compatible=first.compatible,
-        breaks=_breaks(lines, tally),
-        source=f"{tally.file}, {first.sheet.within(first.at)}",
-        **_terms(lines, tally),
-    )
-
-
 def _breaks(lines: list[QuoteLine], tally: Tally) -> tuple[PriceBreak, ...]:
     starts: dict[int, QuoteLine] = {}
     for line in lines:
         earlier = starts.setdefault(line.min_quantity or line.min_order or 1, line)
         if earlier.price != line.price:
-            cause = f"{line.part} costs {line.price:.15g} here and {earlier.price:.15g} in {earlier.sheet.within(earlier.at)}"
-            tally.refuse(line.place, f"{cause}; keep one, or tell them apart by Min Qty, Supplier or Compatible")
+            cause = f"{line.row.part.id} costs {line.price:.15g} here and {earlier.price:.15g} in {earlier.row.where}"
+            advice = "keep one, or tell them apart by Min Qty, Supplier or Compatible"
+            tally.refuse(f"{tally.path}, {line.row.where}", f"{cause}; {advice}")
     # A minimum order that is stated apart from the breaks cuts off those below it.
     least = starts[min(starts)].min_order
     prices = {max(start, least): line.price for start, line in sorted(starts.items())}
@@ -91,10 +80,10 @@ def _terms(lines: Iterable[QuoteLine], tally: Tally) -> dict[str, Any]:
         for name, value in line.terms.items():
             if terms.setdefault(name, value) == value:
                 continue
-            difference = f"the lines for {line.part} differ in {_TERM_NAMES.get(name, name.replace('_', ' '))}"
+            difference = f"the lines for {line.row.part.id} differ in {_TERM_NAMES.get(name, name.replace('_', ' '))}"
             if name in _CAUTIOUS:
                 terms[name] = _CAUTIOUS[name](terms[name], value)
-                tally.note(line.sheet.within(line.at), f"{difference}, so the least favourable holds")
+                tally.note(line.row.where, f"{difference}, so the least favourable holds")
             else:
-                tally.refuse(line.place, f"{difference}; one offer has only one")
+                tally.refuse(f"{tally.path}, {line.row.where}", f"{difference}; one offer has only one")
     return terms

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from planner.inputs.catalog.parts import Part
@@ -10,7 +11,7 @@ from planner.inputs.quotes.headings import KEYS, LABELS, PRICES, ROLES, spelling
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.tally import Tally
 from planner.inputs.text.sheets import STRUCK, Cell, Unreadable, cell_text
-from planner.inputs.text.tables import OVERFLOW, Table
+from planner.inputs.text.tables import OVERFLOW, Table, is_words
 from planner.inputs.text.typed import shown
 
 _SUM = re.compile(r"\b((sub-? ?)?totals?|tax|vat|summe|gesamt)\b", re.IGNORECASE)
@@ -28,7 +29,7 @@ class PartRow(NamedTuple):
 
 
 def _is_part_number(name: str) -> bool:
-    return not (cells.is_words(name) or ":" in name or _REBATE.search(name) or _SUM.search(name))
+    return not (is_words(name) or ":" in name or _REBATE.search(name) or _SUM.search(name))
 
 
 class RowSorter:
@@ -45,17 +46,17 @@ class RowSorter:
         for index, record in self._table.records():
             if "min_quantity" in record and record.keys().isdisjoint(self._keys):
                 record = self._as_break_of(above, record)
-            above = record
+            above, where = record, self._table.sheet.within(index)
             if cause := self._withdrawn(index, record):
-                self._tally.note(self._table.sheet.within(index), f"is {cause}, so it is left out")
-            elif part := self._part(index, record):
+                self._tally.note(where, f"is {cause}, so it is left out")
+            elif part := self._part(index, record, where):
                 if self._carries and "min_quantity" in record and part.id in latest:
                     above = record = self._as_break_of(latest[part.id], record)
                 latest[part.id] = record
                 if self._table.overflows(index):
                     self._tally.refuse(self._table.place(index), OVERFLOW)
-                elif part := self._offered(index, record, part):
-                    yield PartRow(index, record, part, self._table.sheet.within(index))
+                elif part := self._offered(index, record, where, part):
+                    yield PartRow(index, record, part, where)
 
     def _withdrawn(self, index: int, record: dict[str, Cell]) -> str | None:
         """Why a line is no offer. A struck price beside the one that counts only shows what it used to be."""
@@ -68,22 +69,17 @@ class RowSorter:
         return "hidden" if index in self._table.sheet.hidden_rows else None
 
     def _as_break_of(self, line: dict[str, Cell], record: dict[str, Cell]) -> dict[str, Cell]:
-        if not self._continues(record, line):
+        """A row is a further break of an earlier line if it names nothing new, and starts at a larger quantity."""
+        naming = [*self._keys, "description", "supplier", "vendor", "offered"]
+        if any(role in record and record[role] != line.get(role) for role in naming):
             return record
+        with suppress(ValueError):  # the quantity is refused when the line is read
+            start, earlier = (cells.count(self._table, each.get("min_quantity", 1.0)) for each in (record, line))
+            if start <= earlier:
+                return record
         return {role: line[role] for role in (*self._keys, *_CARRIED) if role in line} | record
 
-    def _continues(self, record: dict[str, Cell], above: dict[str, Cell]) -> bool:
-        """Whether a row is a further break of an earlier line: it names nothing new, and starts at a larger quantity."""
-        naming = [*self._keys, "description", "supplier", "vendor", "offered"]
-        if any(role in record and record[role] != above.get(role) for role in naming):
-            return False
-        try:
-            start, earlier = (cells.count(self._table, line.get("min_quantity", 1.0)) for line in (record, above))
-        except ValueError:
-            return True  # the quantity is refused when the line is read
-        return start > earlier
-
-    def _part(self, index: int, record: dict[str, Cell]) -> Part | None:
+    def _part(self, index: int, record: dict[str, Cell], where: str) -> Part | None:
         names: list[str] = []
         ids: frozenset[str] = frozenset()
         known = ""
@@ -104,26 +100,23 @@ class RowSorter:
                 ids, known = ids & found or found, known or name
         if len(ids) == 1:
             if known != names[0]:
-                self._tally.note(
-                    self._table.sheet.within(index), f"{shown(names[0])} is unknown, and is taken for '{known}'"
-                )
+                self._tally.note(where, f"{shown(names[0])} is unknown, and is taken for '{known}'")
             return self._parts.parts[min(ids)]
         if ids:
             choice = f"'{known}' is the number of {', '.join(sorted(ids))}; put the right one in its place"
-            self._tally.set_aside("unmatched", self._table.sheet.within(index), choice, first=True)
+            self._tally.set_aside("unmatched", where, choice, first=True)
         else:
-            self._other_row(index, record, names)
+            self._other_row(index, record, where, names)
         return None
 
-    def _other_row(self, index: int, record: dict[str, Cell], names: list[str]) -> None:
+    def _other_row(self, index: int, record: dict[str, Cell], where: str, names: list[str]) -> None:
         table, tally = self._table, self._tally
         prices = [role for role in self._prices if role in record]
         if names and prices and not tally.seeks_near_misses and not names[0].replace(" ", "").isalpha():
             tally.counts["unmatched"] += 1
             return
-        where = table.sheet.within(index)
         words = [cell for cell in table.sheet.rows[index] if isinstance(cell, str) and cell]
-        if index == table.header_row + 1 and prices and not names and cells.is_words(record[prices[0]]):
+        if index == table.header_row + 1 and prices and not names and is_words(record[prices[0]]):
             tally.refuse(table.place(index, prices[0]), f"{shown(record[prices[0]])} is not a currency or a price")
         elif names and prices and _is_part_number(names[0]):
             self._unmatched(where, names, record)
@@ -131,7 +124,7 @@ class RowSorter:
             tally.note(where, "a discount on the whole quote is not applied; state it under finance.discounts")
         elif any(map(_SUM.search, words)) or ROLES.get(spelling_of(next(iter(words), "")) or "") in LABELS:
             return
-        elif (prices or (names and not cells.is_words(names[0]))) and not (names and table.is_note(index)):
+        elif (prices or (names and not is_words(names[0]))) and not (names and table.is_note(index)):
             self._unmatched(where, names, record)
 
     def _unmatched(self, where: str, names: list[str], record: dict[str, Cell]) -> None:
@@ -141,11 +134,10 @@ class RowSorter:
         hint = f"; did you mean '{near}'?" if near else ""
         self._tally.set_aside("unmatched", where, f"{what}{hint}", first=bool(near))
 
-    def _offered(self, index: int, record: dict[str, Cell], asked: Part) -> Part | None:
+    def _offered(self, index: int, record: dict[str, Cell], where: str, asked: Part) -> Part | None:
         """The part that the price is for, where the supplier names a substitute."""
         if "offered" not in record:
             return asked
-        where = self._table.sheet.within(index)
         try:
             offered = cell_text(record["offered"])
         except ValueError as error:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 from planner.inputs.quotes.offers import QuoteReport
 
@@ -14,7 +15,7 @@ _SEARCHED = 500
 
 @dataclass
 class Tally:
-    file: str
+    path: Path
     matched: int = 0
     counts: Counter[Fate] = field(default_factory=Counter)
     problems: dict[str, None] = field(default_factory=dict)
@@ -39,25 +40,14 @@ class Tally:
 
     def report(self, suppliers: tuple[str, ...]) -> QuoteReport:
         ranked = sorted(self._lines, key=lambda line: not line[1])
-
-        def listed(fate: Fate) -> tuple[str, ...]:
-            return tuple(sentence for own, _, sentence in ranked if own == fate)[:LISTED]
-
+        fates: dict[str, Any] = {}
+        for fate in get_args(Fate):
+            fates[fate] = self.counts[fate]
+            fates[f"{fate}_lines"] = [sentence for own, _, sentence in ranked if own == fate][:LISTED]
         notes = [
             f"{places[0]}{f' and {len(places) - 1:,} more' if len(places) > 1 else ''}: {remark}"
             for remark, places in self._notes.items()
         ]
         if len(notes) > LISTED:
             notes[LISTED:] = [f"and {len(notes) - LISTED:,} more notes"]
-        return QuoteReport(
-            file=self.file,
-            suppliers=suppliers,
-            matched=self.matched,
-            unmatched=self.counts["unmatched"],
-            missing=self.counts["missing"],
-            expired=self.counts["expired"],
-            unmatched_lines=listed("unmatched"),
-            missing_lines=listed("missing"),
-            expired_lines=listed("expired"),
-            notes=tuple(notes),
-        )
+        return QuoteReport(file=self.path.name, suppliers=suppliers, matched=self.matched, notes=tuple(notes), **fates)

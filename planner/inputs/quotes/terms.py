@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from planner.inputs.quotes import cells
 from planner.inputs.quotes.headings import KEYS, PRICES
-from planner.inputs.quotes.layout import QuoteTable, Stated
 from planner.inputs.quotes.rows import PartRow
 from planner.inputs.quotes.tally import Tally
 from planner.inputs.text.currencies import currency_code
 from planner.inputs.text.dates import last_day
 from planner.inputs.text.sheets import Cell, cell_text
+from planner.inputs.text.tables import Stated, Table, is_words
 from planner.inputs.text.typed import shown
 
 _OWN_ROLES = (*KEYS, *PRICES, "description", "offered", "quantity", "discount", "min_quantity")
@@ -27,9 +27,9 @@ class Terms(NamedTuple):
 
 
 class TermReader:
-    def __init__(self, quote: QuoteTable, tally: Tally) -> None:
-        self._table, self._labels, self._tally = quote.table, quote.labels, tally
-        self._roles = [role for role in quote.table.columns if role not in _OWN_ROLES]
+    def __init__(self, table: Table, tally: Tally) -> None:
+        self._table, self._tally = table, tally
+        self._roles = [role for role in table.columns if role not in _OWN_ROLES]
         self._values: dict[tuple[str, str, type, Cell], Any] = {}
         self._known: dict[tuple[Cell | None, ...], Terms] = {}
 
@@ -53,12 +53,12 @@ class TermReader:
 
     def stated(self, row: PartRow, role: str) -> Stated | None:
         if role not in row.record:
-            return self._labels.get(role)
+            return self._table.labels.get(role)
         return Stated(row.record[role], self._table.heading(role), self._table.sheet, row.at, self._table.columns[role])
 
     def read(self, row: PartRow, role: str, kind: str = "") -> Any:
         """A line's value or, failing that, the quote's, parsed only once. ``kind`` reads it as another role's."""
-        if role not in row.record and role not in self._labels:
+        if role not in row.record and role not in self._table.labels:
             return None
         cell = row.record.get(role, "")
         key = role, kind, type(cell), cell
@@ -88,7 +88,7 @@ class TermReader:
         return parsers[role]()
 
     def _charge(self, role: str, stated: Stated) -> float | None:
-        is_label = stated is self._labels.get(role)
+        is_label = stated is self._table.labels.get(role)
         share = cells.share(self._table, stated.value, stated.heading, None if is_label else role)
         if share is None:
             remark = f"'{stated.heading}' is not a share of the price, and is left out; state it under purchasing"
@@ -102,7 +102,7 @@ class TermReader:
         return stated.value if isinstance(stated.value, str) else ""
 
     def _validity(self, stated: Stated) -> dt.date | dt.timedelta | None:
-        if cells.is_words(stated.value):
+        if is_words(stated.value):
             return None
         if cells.names_a_period(stated.value) or (len(cell_text(stated.value)) < 4 and "day" in stated.heading.lower()):
             return dt.timedelta(round(7 * (cells.weeks(stated.value, stated.heading) or 0)))

@@ -1,9 +1,9 @@
 """What a scenario's fields cannot check by themselves: its currencies, and what it names of the catalog."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from planner.inputs.catalog.parts import Part, vendor_matches
+from planner.inputs.catalog.parts import vendor_matches
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, listed, suggestion
 from planner.inputs.scenario.schema import SWITCH_KEYS, by_name
@@ -11,87 +11,64 @@ from planner.inputs.text.currencies import also_meant_by, currency_code, split_c
 from planner.inputs.text.typed import tidy
 from planner.inputs.text.units import without_kwh
 
-_MONEY_KEYS = (
-    ("limits", "capex"),
-    ("finance", "electricity_price"),
-    ("finance", "rack_space_price"),
-    ("workload", "gpu_hour_price"),
-)
+# In these keys, * stands for every key of a section or item of a list.
+_PRICES = "finance.electricity_price", "finance.rack_space_price", "finance.unit_prices.*", "finance.staffing.*"
+_MONEY = "limits.capex", "workload.gpu_hour_price", *_PRICES
+_SWITCHES = [f"fabric.{key}" for key in SWITCH_KEYS]
+_TECHNOLOGIES = ["fabric.technologies", "networks.*.technologies", "finance.staffing", "performance.efficiency"]
 
 
-def _at(values: Any, *place: str) -> Any:
-    for step in place:
-        values = values.get(step) if isinstance(values, dict) else None
-    return values
+def _found(value: object, *keys: str, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """The values that dotted keys lead to, however wrong the rest of the scenario is."""
+    section = dict(enumerate(value)) if isinstance(value, list) else value
+    for step, _, rest in (key.partition(".") for key in keys):
+        for name, inner in section.items() if isinstance(section, dict) else ():
+            if step in ("*", name):
+                yield from _found(inner, rest, place=(*place, name)) if rest else [((*place, name), inner)]
+
+
+def _names(values: dict[str, Any], *keys: str) -> Iterator[tuple[Place, str]]:
+    for place, value in _found(values, *keys):
+        items = [value] if place[-1] == "vendor" else listed(value)
+        if isinstance(items, list | tuple | dict):
+            yield from ((place, tidy(item)) for item in items if isinstance(item, str) and item.strip())
 
 
 def foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
     try:
-        currency = currency_code(_at(values, "finance", "currency") or "USD")
+        currency = currency_code(next((code for _, code in _found(values, "finance.currency") if code), "USD"))
     except ValueError:
         return  # the field reports it
-    prices = {name: _at(values, "finance", name) for name in ("unit_prices", "staffing")}
-    priced = [("finance", name, key) for name, keys in prices.items() if isinstance(keys, dict) for key in keys]
-    for place in (*_MONEY_KEYS, *priced):
-        text = str(_at(values, *place) or "")
-        named = split_currency(without_kwh(text))[1]
-        if named not in (None, currency) and currency not in also_meant_by(text, named):
-            yield place, f"'{text}' is in {named}, but finance.currency is {currency}"
+    for place, value in _found(values, *_MONEY):
+        named = split_currency(without_kwh(str(value)))[1]
+        if named not in (None, currency) and currency not in also_meant_by(str(value), named):
+            yield place, f"'{value}' is in {named}, but finance.currency is {currency}"
 
 
-def unknown_names(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
-    ids: dict[tuple[str, ...], tuple[str, Mapping[str, object]]] = {
-        ("cluster", "system"): ("system", catalog.systems),
-        ("fabric", "technologies"): ("technology", catalog.technologies),
-        ("finance", "unit_prices"): ("part", catalog.parts),
-        ("purchasing", "owned"): ("part", catalog.parts),
-        ("finance", "staffing"): ("technology", catalog.technologies),
-        ("performance", "efficiency"): ("technology", catalog.technologies),
-        ("networks",): ("network", catalog.networks),
-    }
-    listed_networks = by_name(values.get("networks"))
-    networks: dict[str, Any] = listed_networks if isinstance(listed_networks, dict) else {}
-    values = values | {"networks": networks}
-    for network in networks:
-        ids["networks", network, "technologies"] = "technology", catalog.technologies
-        ids["networks", network, "switches"] = "switch", catalog.switches
-        ids["networks", network, "nic"] = "NIC", catalog.nics
-    for key in SWITCH_KEYS:
-        ids["fabric", key] = "switch", catalog.switches
-    for place, (kind, known) in ids.items():
-        for name in _names(_at(values, *place)):
+def catalog_faults(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
+    """The names that the catalog lacks, and those that cannot serve where they stand."""
+    values = values | {"networks": by_name(values.get("networks"))}
+    for kind, known, keys in (
+        ("system", catalog.systems, ["cluster.system"]),
+        ("technology", catalog.technologies, _TECHNOLOGIES),
+        ("part", catalog.parts, ["finance.unit_prices", "purchasing.owned"]),
+        ("network", catalog.networks, ["networks"]),
+        ("switch", catalog.switches, [*_SWITCHES, "networks.*.switches"]),
+        ("NIC", catalog.nics, ["networks.*.nic"]),
+    ):
+        for place, name in _names(values, *keys):
             if name.lower() not in known:
                 yield place, f"the catalog has no {kind} '{name}'{suggestion(name, known)}"
-
-    discounts = _at(values, "finance", "discounts")
-    discounted = [_at(rule, "vendor") for rule in discounts] if isinstance(discounts, list) else []
-    choices: list[tuple[Place, object, Mapping[str, Part]]] = [
-        (("fabric", "vendors"), _at(values, "fabric", "vendors"), catalog.switches),
-        (("finance", "discounts"), discounted, catalog.parts),
-    ]
-    choices += [(("networks", name, "vendors"), _at(networks, name, "vendors"), catalog.switches) for name in networks]
-    for key_place, wanted, parts in choices:
+    for place, name in _names(values, "fabric.vendors", "networks.*.vendors", "finance.discounts.*.vendor"):
+        parts = catalog.parts if place[0] == "finance" else catalog.switches
         vendors = sorted({part.vendor for part in parts.values() if part.vendor})
-        for name in _names(wanted):
-            if not any(vendor_matches(name, vendor) for vendor in vendors):
-                yield key_place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
-
-
-def unfit_choices(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
-    system = catalog.systems.get(str(_at(values, "cluster", "system") or "").strip().lower())
-    if system and system.status == "retired":
-        yield ("cluster", "system"), f"the catalog has retired '{system.id}'"
-    for key in ("technologies", *SWITCH_KEYS):
-        for name in map(str.lower, _names(_at(values, "fabric", key))):
-            technology = catalog.technologies.get(
-                catalog.switches[name].technology if name in catalog.switches else name
-            )
-            if technology and not technology.rdma:
-                cause = "has no RDMA, so GPUs could not reach each other's memory over it. Use it under 'networks'"
-                yield ("fabric", key), f"'{name}' cannot be the back end: {technology.name} {cause}"
-
-
-def _names(value: object) -> list[str]:
-    value = listed(value)
-    items = value if isinstance(value, list | tuple | dict) else []
-    return [tidy(item) for item in items if isinstance(item, str) and item.strip()]
+        if not any(vendor_matches(name, vendor) for vendor in vendors):
+            yield place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
+    for place, name in _names(values, "cluster.system"):
+        if (system := catalog.systems.get(name.lower())) and system.status == "retired":
+            yield place, f"the catalog has retired '{system.id}'"
+    for place, name in _names(values, "fabric.technologies", *_SWITCHES):
+        switch = catalog.switches.get(name := name.lower())
+        if (technology := catalog.technologies.get(switch.technology if switch else name)) and not technology.rdma:
+            cause = "has no RDMA, so GPUs could not reach each other's memory over it. Use it under 'networks'"
+            yield place, f"'{name}' cannot be the back end: {technology.name} {cause}"

@@ -4,6 +4,8 @@ import datetime as dt
 import math
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from operator import getitem
+from typing import Any
 
 from planner import phrases
 from planner.errors import InputError
@@ -56,12 +58,8 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
 
 
 def _filled(scenario: Scenario, defaults: Iterable[tuple[str, object]]) -> Scenario:
-    def current(key: str) -> object:
-        return reduce(
-            lambda at, step: at[step] if isinstance(at, dict) else getattr(at, step), key.split("."), scenario
-        )
-
-    blanks = {key: value for key, value in defaults if current(key) in (None, ())}
+    values: Any = scenario.model_dump()
+    blanks = {key: value for key, value in defaults if reduce(getitem, key.split("."), values) in (None, ())}
     return changed(scenario, blanks) if blanks else scenario
 
 
@@ -121,11 +119,8 @@ def _network_nics(scenario: Scenario, catalog: Catalog) -> _Defaults:
                 f"{place}: {network.ports_per_node} ports do not share out over {network.redundancy} planes"
             )
         if not (nic := next((each for each in nics if nic_ports(network, catalog.nics[each], catalog)), None)):
-            modes = (
-                mode
-                for each in nics
-                for mode in (*catalog.nics[each].ethernet_modes, *catalog.nics[each].infiniband_modes)
-            )
+            adapters = (catalog.nics[each] for each in nics)
+            modes = (mode for adapter in adapters for mode in (*adapter.ethernet_modes, *adapter.infiniband_modes))
             speeds = phrases.series(map(phrases.speed, sorted({mode.gbps for mode in modes})))
             raise InputError(
                 f"{place}: none of {', '.join(nics)} has {phrases.speed(network.speed or 0)} ports that suit its "

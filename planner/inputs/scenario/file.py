@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, dotted_keys, explain
-from planner.inputs.scenario.checks import foreign_money, unfit_choices, unknown_names
+from planner.inputs.scenario.checks import catalog_faults, foreign_money
 from planner.inputs.scenario.schema import Scenario, by_kind, by_name, file_names
 from planner.inputs.text.files import read_text
 from planner.inputs.text.typed import tidy
@@ -22,7 +22,8 @@ from planner.inputs.text.typed import tidy
 MAX_SCENARIO_BYTES = 1_000_000
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 10
-_PLACES = {tuple(key.split(".")[:depth]) for key in dotted_keys(Scenario) for depth in range(1, _MAX_DEPTH)}
+KEYS = dotted_keys(Scenario)
+_PLACES = {tuple(key.split(".")[:depth]) for key in KEYS for depth in range(1, _MAX_DEPTH)}
 
 
 @dataclass
@@ -53,10 +54,8 @@ class Draft:
         names = file_names(files)
         if isinstance(names, list) and all(isinstance(name, str) for name in names):
             # A scenario written on Windows must open elsewhere.
-            names = [
-                *self.values.get("prices", ()),
-                *((folder / name.strip().replace("\\", "/")).as_posix() for name in names),
-            ]
+            paths = ((folder / name.strip().replace("\\", "/")).as_posix() for name in names)
+            names = [*self.values.get("prices", ()), *paths]
         self.values["prices"] = names
         self.places |= {("prices",): place} if place else {}
 
@@ -67,9 +66,7 @@ class Draft:
 
     def validate(self, catalog: Catalog | None = None) -> Scenario:
         """The scenario, or all its problems at once. Names are checked if a catalog is given."""
-        faults = list(foreign_money(self.values))
-        if catalog is not None:
-            faults += [*unknown_names(self.values, catalog), *unfit_choices(self.values, catalog)]
+        faults = [*foreign_money(self.values), *(catalog_faults(self.values, catalog) if catalog else ())]
         try:
             scenario = Scenario.model_validate({"cluster": {}} | self.values)
         except ValidationError as error:
@@ -90,16 +87,12 @@ def load_scenario(path: str | PathLike[str]) -> Scenario:
     return read_draft(Path(path)).validate()
 
 
-def changed(scenario: Scenario, changes: Mapping[str, object], catalog: Catalog | None = None) -> Scenario:
-    """A copy with other values for some dotted keys."""
-    draft = draft_of(scenario)
+def changed(scenario: Scenario, changes: Mapping[str, Any], catalog: Catalog | None = None, by: str = "") -> Scenario:
+    """A copy with other values for some dotted keys. Errors in those name what they were changed ``by``."""
+    draft = Draft(scenario.name or "scenario", scenario.model_dump(mode="json", exclude_none=True))
     for key, value in changes.items():
-        draft.set(key, copy.deepcopy(value), draft.source)
+        draft.set(key, copy.deepcopy(value), by or draft.source)
     return draft.validate(catalog)
-
-
-def draft_of(scenario: Scenario) -> Draft:
-    return Draft(scenario.name or "scenario", scenario.model_dump(mode="json", exclude_none=True))
 
 
 def read_draft(path: Path) -> Draft:

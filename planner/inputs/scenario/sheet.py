@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import get_origin
 
 from planner.errors import InputError
-from planner.inputs.fields import class_within, dotted_keys, squeezed, suggestion
-from planner.inputs.scenario.file import MAX_SCENARIO_BYTES, Draft, read_draft
-from planner.inputs.scenario.schema import Scenario
+from planner.inputs.fields import class_within, squeezed, suggestion
+from planner.inputs.scenario.file import KEYS, MAX_SCENARIO_BYTES, Draft, read_draft
 from planner.inputs.text.numbers import parse_number, reads_two_ways
 from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text, read_sheets
-from planner.inputs.text.tables import OVERFLOW, Table, find_table, names_a_total
+from planner.inputs.text.tables import OVERFLOW, Table, find_table, is_words, names_a_total
 from planner.inputs.text.units import gpu_count
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -30,18 +29,14 @@ _FRIENDLY = {
     "Capex budget": "limits.capex",
 }
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
-_KEYS = dotted_keys(Scenario)
-_MAPPINGS = tuple(f"{key}." for key, kind in _KEYS.items() if get_origin(kind) is dict)
-_DATES = [key for key, kind in _KEYS.items() if class_within(kind, dt.date)]
+_MAPPINGS = tuple(f"{key}." for key, kind in KEYS.items() if get_origin(kind) is dict)
+_DATES = [key for key, kind in KEYS.items() if class_within(kind, dt.date)]
+# A key goes by its whole name, and by its last step where no other key shares that.
+_USES = Counter(key.rpartition(".")[2] for key in KEYS)
+_SHORT = {last: key for key in KEYS if _USES[last := key.rpartition(".")[2]] == 1}
+_HEADINGS = _SHORT | {key: key for key in KEYS} | _FRIENDLY
 _WITH_UNIT = re.compile(r"(.+?) *(?:[(\[](.+)[)\]]|([%$€£¥₹]))")
 _LEADING_NUMBER = re.compile(r"(\D{0,4}?)(\d[\d.,]*)(.*)")
-
-
-def _headings() -> dict[str, str]:
-    """A key goes by its whole name, and by its last step where no other key shares that."""
-    uses = Counter(key.rpartition(".")[2] for key in _KEYS)
-    short = {last: key for key in _KEYS if uses[last := key.rpartition(".")[2]] == 1}
-    return short | {key: key for key in _KEYS} | _FRIENDLY
 
 
 def read_drafts(path: Path) -> list[Draft]:
@@ -50,17 +45,16 @@ def read_drafts(path: Path) -> list[Draft]:
 
 
 def read_scenario_sheet(path: Path) -> list[Draft]:
-    headings = _headings()
-    numeric = set(headings.values()) - {"name", "prices", *_DATES}
+    numeric = set(_HEADINGS.values()) - {"name", "prices", *_DATES}
     for sheet in (sheet for sheet in read_sheets(path, MAX_SCENARIO_BYTES) if not sheet.hidden):
-        if table := find_table(sheet, headings, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"]):
-            return _drafts(table, _add_other_columns(table, headings))
+        if table := find_table(sheet, _HEADINGS, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"]):
+            return _drafts(table, _add_other_columns(table))
     raise InputError(f"{path}: found no header row with a 'GPUs' column; 'planner new --excel' writes a template")
 
 
-def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]:
+def _add_other_columns(table: Table) -> dict[str, str]:
     """Returns the units that headings such as ``Power budget (MW)`` give their keys."""
-    keys = {squeezed(heading): key for heading, key in headings.items()}
+    keys = {squeezed(heading): key for heading, key in _HEADINGS.items()}
     problems = []
     for column, heading in table.other_headings.items():
         split = _WITH_UNIT.fullmatch(heading)
@@ -69,18 +63,12 @@ def _add_other_columns(table: Table, headings: dict[str, str]) -> dict[str, str]
         elif split and (key := keys.get(squeezed(split[1]))) and key not in table.columns:
             table.columns[key] = column
         elif squeezed(heading) not in _REMARKS:
-            hint = suggestion(heading, _KEYS)
+            hint = suggestion(heading, KEYS)
             problems.append(f"{table.sheet.place(table.header_row, column)}: unknown column '{heading}'{hint}")
     if problems:
         raise InputError(problems)
     splits = {key: _WITH_UNIT.fullmatch(table.heading(key)) for key in table.columns if key in table.numeric}
     return {key: split[2] or split[3] for key, split in splits.items() if split}
-
-
-def _holds_units(table: Table, index: int, record: dict[str, Cell]) -> bool:
-    cells = record.values()
-    is_words = all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in cells)
-    return index == table.header_row + 1 and "name" not in record and is_words
 
 
 def _is_total(record: dict[str, Cell], drafts: list[Draft]) -> bool:
@@ -108,7 +96,7 @@ def _drafts(table: Table, units: dict[str, str]) -> list[Draft]:
     for index, record in table.records():
         if not record or table.is_note(index) or _is_total(record, drafts):
             continue
-        if _holds_units(table, index, record):
+        if index == table.header_row + 1 and "name" not in record and is_words(*record.values()):
             units = units | {key: str(cell).strip("[]()") for key, cell in record.items()}
             continue
         if len(drafts) == _MAX_SCENARIOS:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
@@ -32,22 +33,44 @@ def is_blank(cell: Cell) -> bool:
     return cell in _BLANKS
 
 
+def is_words(*cells: Cell) -> bool:
+    """Whether cells are text with no figure at all, as ``TBD`` and ``call`` are."""
+    return all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in cells)
+
+
+class Stated(NamedTuple):
+    """A value, the heading or label that it goes by, and its cell."""
+
+    value: Cell
+    heading: str
+    sheet: Sheet
+    row: int
+    column: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.sheet.place(self.row, self.column)} ({self.heading})"
+
+
 @dataclass(frozen=True)
 class Table:
     sheet: Sheet
     header_row: int
     columns: dict[str, int]
-    other_headings: dict[int, str]
     numeric: Collection[str]
     keys: Collection[str] = ()
     # The row where another table starts.
     end: int | None = None
-    # Values from around the table, which may show the order of day and month.
-    labels: Collection[Cell] = ()
+    # What is stated around the table, and holds for every row that does not say otherwise.
+    labels: Mapping[str, Stated] = field(default_factory=dict)
 
     @property
     def header(self) -> list[Cell]:
         return self.sheet.rows[self.header_row]
+
+    @property
+    def other_headings(self) -> dict[int, str]:
+        return {at: str(cell) for at, cell in enumerate(self.header) if cell != "" and at not in self.columns.values()}
 
     def heading(self, name: str) -> str:
         return str(self.header[self.columns[name]])
@@ -148,7 +171,8 @@ class Table:
 
     @cached_property
     def _day_first(self) -> bool | None:
-        return puts_day_first(cell for cell in self._cells(self.columns).union(self.labels) if isinstance(cell, str))
+        cells = self._cells(self.columns).union(label.value for label in self.labels.values())
+        return puts_day_first(cell for cell in cells if isinstance(cell, str))
 
     def date(self, cell: Cell) -> str:
         """A cell's ``iso_date``, with day and month in the order that the table's other dates show."""
@@ -170,18 +194,15 @@ def find_table(
     rows = [[fields.get(squeezed(cell)) for cell in row] for row in sheet.rows[:_HEADER_DEPTH]]
     widths = {index: len(found) for index, names in enumerate(rows) if is_header(found := set(filter(None, names)))}
     best = max(widths, key=widths.__getitem__, default=None)
-    return None if best is None else table_at(sheet, best, rows[best], numeric, keys)
+    return None if best is None else Table(sheet, best, header_columns(sheet, best, rows[best]), numeric, keys)
 
 
-def table_at(
-    sheet: Sheet, index: int, names: Sequence[str | None], numeric: Collection[str] = (), keys: Collection[str] = ()
-) -> Table:
-    """The table under a header row, given the field that each of its cells names."""
+def header_columns(sheet: Sheet, index: int, names: Sequence[str | None]) -> dict[str, int]:
+    """Each field's column, given the field that each cell of a header row names."""
     columns: dict[str, int] = {}
     for at, name in enumerate(names):
         if name in columns:
             raise InputError(f"{sheet.place(index, at)}: the column '{sheet.rows[index][at]}' is there twice")
         if name:
             columns[name] = at
-    others = {at: str(cell) for at, cell in enumerate(sheet.rows[index]) if cell != "" and not names[at]}
-    return Table(sheet, index, columns, others, numeric, keys)
+    return columns
