@@ -45,7 +45,8 @@ def test_every_public_name_is_documented():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_examples_run(page, cli, tmp_path):
+def test_links_lead_somewhere_and_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # workers take longer to start than these studies to solve
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists()

@@ -88,6 +88,8 @@ def _conduct(stem: str, flags: StudyFlags, find: Callable[..., Any], describe: "
     from planner.studies.journal import Journal
     from planner.studies.runner import Runner
 
+    if flags.where.workers and flags.where.scheduler:
+        raise InputError("--workers: is for this machine, so it does not go with --scheduler")
     scenario, catalog, inputs = read_scenario(flags.scenario_file, flags.given)
     folder, files = report_folder(flags.out, scenario.name, stem), {}
     journal = Journal(folder / f"unfinished-{stem}.txt")

@@ -9,7 +9,6 @@ from typing import Self
 
 import loky
 
-from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
@@ -41,8 +40,6 @@ class Runner:
     journal: Journal = field(default_factory=Journal)
 
     def __post_init__(self) -> None:
-        if self.workers and self.scheduler:
-            raise InputError("--workers: is for this machine, so it does not go with --scheduler")
         effort_for(self.solver, self.time_limit)
         # Every point so far, whatever came of it.
         self.tried: list[Point] = []

@@ -76,7 +76,7 @@ def test_a_users_own_files_stay_whatever_they_are_called(cli):
 def test_a_plan_that_is_compared_in_its_own_folder_stays(cli, saved):
     cli("plan", *SMALL)
     plan = Path("out/plan.json").read_bytes()
-    Path("other.yaml").write_text("cluster: {gpus: 8}")
+    Path("other.yaml").write_text("cluster: {gpus: 8}\nfabric: {switches: qm9700}")
     assert cli("compare", saved, "other.yaml", "--out", "out")[0] == 0
     assert Path("out/plan.json").read_bytes() == plan
     ranked = sorted(Path("out").glob("?-*.json"))
@@ -94,7 +94,7 @@ def test_a_plan_that_is_compared_in_its_own_folder_stays(cli, saved):
 )
 def test_a_run_never_overwrites_its_own_input(cli, file, text, command):
     Path(file).write_text(text)
-    code, _, errors = cli(*command, file, "--out", ".")
+    code, _, errors = cli(*command, file, "--set", "fabric.switches=qm9700", "--out", ".")
     assert (code, Path(file).read_text()) == (2, text)
     assert f"{file}: is an input of this run" in errors
 

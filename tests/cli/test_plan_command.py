@@ -10,6 +10,7 @@ from ortools.linear_solver.python import model_builder
 
 from planner.errors import VerificationError
 
+ONE_SWITCH = "--set", "fabric.switches=qm9700"
 SMALL = "plan", "--gpus", "256", "--system", "dgx-h100", "--set", "fabric.switches=qm9700,sn5600"
 
 
@@ -99,7 +100,7 @@ def test_the_written_model_has_the_plans_optimum(cli):
 
 
 def test_the_links_export_recounts_to_the_bom(cli):
-    cli(*SMALL, "--gpus", "1016", "--set", "fabric.switches=qm9700", "--out", "done")
+    cli(*SMALL, "--gpus", "1016", *ONE_SWITCH, "--out", "done")
     assert cli("export", "done/plan.json", "--format", "links", "--out", "links.csv")[0] == 0
     links, bom = pd.read_csv("links.csv"), pd.read_csv("done/bom.csv").set_index("id")
     ends = pd.concat(links.filter(regex=f"^{end}_").rename(columns=lambda name: name[2:]) for end in "ab")
@@ -141,7 +142,8 @@ def test_the_catalog_calls_an_estimate_an_estimate(cli):
 
 
 def test_set_takes_a_list_or_a_section(cli):
-    printed = cli("plan", "--set", "cluster.phases=[{gpus: 16, year: 0}, {gpus: 32, year: 1}]", "--json")[1]
+    phases = "cluster.phases=[{gpus: 16, year: 0}, {gpus: 32, year: 1}]"
+    printed = cli("plan", "--set", phases, *ONE_SWITCH, "--json")[1]
     assert [phase["gpus"] for phase in json.loads(printed)["scenario"]["cluster"]["phases"]] == [16, 32]
     assert "is not a YAML list or section" in cli("plan", "--gpus", 8, "--set", "sites=[{]")[2]
 
@@ -155,5 +157,5 @@ solve = mathopt.solve
 mathopt.solve = lambda *values, **keys: os.write(1, b"chatter") and solve(*values, **keys)
 main()
 """
-    command = [sys.executable, "-c", program, "plan", "--gpus", "8", "--json", "--out", tmp_path]
+    command = [sys.executable, "-c", program, "plan", "--gpus", "8", *ONE_SWITCH, "--json", "--out", tmp_path]
     assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["status"] == "optimal"

@@ -10,6 +10,7 @@ import planner
 from tests.spreadsheets import assert_stored_results_are_true, named, needs_libreoffice, recalculated, under, values
 
 QUOTES = Path(__file__).parents[2] / "scenarios" / "quotes"
+CLUSTER = "--gpus", 1024, "--set", "fabric.switches=micas-bailly,celestica-ds5000,qm9790"
 
 
 def fill_in_the_rfq(prices):
@@ -33,7 +34,7 @@ def write_an_estimate(rows):
 
 
 def test_the_replies_change_the_design_and_the_award(cli):
-    assert cli("plan", "--gpus", 1024, "--out", "first")[0] == 0
+    assert cli("plan", *CLUSTER, "--out", "first")[0] == 0
     assert cli("export", "first/plan.json", "--format", "rfq", "--rivals", "--out", "rfq.xlsx")[0] == 0
     fill_in_the_rfq({"micas-bailly": 95_000, "qm9790": 21_000, "cx7-400-osfp": 1590})
     write_an_estimate({"MQM9790-NS2F": 15_000, "MMA4Z00-NS": 870})
@@ -42,7 +43,7 @@ def test_the_replies_change_the_design_and_the_award(cli):
     )
     replies = [word for name in ("north.xlsx", "south.xlsx", "west.csv") for word in ("--prices", name)]
 
-    code, printed, _ = cli("plan", "--gpus", 1024, "--out", "second", *replies)
+    code, printed, _ = cli("plan", *CLUSTER, "--out", "second", *replies)
     first, second = (planner.load_plan(f"{name}/plan.json") for name in ("first", "second"))
     assert (code, second.status) == (0, "optimal")
     assert (first.design.technology, second.design.technology) == ("ethernet", "infiniband")
@@ -53,7 +54,7 @@ def test_the_replies_change_the_design_and_the_award(cli):
 
     assert cli("compare", "first", "second", "--out", "both")[0] == 0
     assert named(values("both/comparison.xlsx"), "tco_1").value == pytest.approx(second.totals.tco, abs=0.5)
-    assert cli("compare", "--gpus", 1024, "--by", "supplier", "--out", "awards", *replies)[0] == 0
+    assert cli("compare", *CLUSTER, "--by", "supplier", "--out", "awards", *replies)[0] == 0
     options = {path.stem[2:]: json.loads(path.read_text()) for path in sorted(Path("awards").glob("*.json"))}
     assert set(options) == {"best-split", "only-north", "only-south", "only-west"}
     assert options.pop("best-split")["totals"]["tco"] == second.totals.tco

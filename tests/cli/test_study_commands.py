@@ -14,6 +14,7 @@ from tests import spreadsheets
 from tests.spreadsheets import cells, named, needs_libreoffice, recalculated, under
 
 SMALL = "--gpus", "256", "--system", "hgx-h100", "--set", "fabric.switches=qm9700,sn5600"
+TINY = "--gpus", "8", "--set", "fabric.switches=qm9700,sn5600"
 
 
 def texts(path):
@@ -81,7 +82,8 @@ def test_options_of_other_scope_are_flagged_and_converted(cli):
 
 
 def test_a_lead_within_the_uncertainty_of_estimates_is_too_close_to_call(cli):
-    close = "compare", "--gpus", "1024", "--by", "optics", "--no-break-even"
+    close = "compare", "--gpus", "1024", "--set", "fabric.switches=micas-bailly,celestica-ds5000"
+    close += "--by", "optics", "--no-break-even"
     assert "Too close to call" in cli(*close)[1]
     assert (
         "Too close"
@@ -94,7 +96,7 @@ def test_a_scenario_sheet_gives_the_same_plan_as_yaml_and_names_bad_cells(cli):
     Path("rows.csv").write_text(
         "Options\n\nName;GPUs;Power budget;finance.discount_rate;Notes\none;1.024;1,125 MW;6,5%;x\n"
     )
-    plans = [cli("plan", file, "--json")[1] for file in ("one.yaml", "rows.csv")]
+    plans = [cli("plan", file, "--set", "fabric.switches=qm9700", "--json")[1] for file in ("one.yaml", "rows.csv")]
     assert plans[0] == plans[1]
     Path("bad.csv").write_text("GPUs,System,PUE\n64,dgx-h10,1.2\nmany,,1.3\n")
     code, _, errors = cli("compare", "bad.csv")
@@ -141,12 +143,12 @@ def test_a_study_whose_points_all_fail_exits_with_their_cause(cli, monkeypatch, 
         raise error("planted")
 
     monkeypatch.setattr(jobs, "make_plan", fail)
-    code, _, errors = cli(*command.split(), "--gpus", 8, "--workers", 1, "--out", "done")
+    code, _, errors = cli(*command.split(), *TINY, "--workers", 1, "--out", "done")
     assert (code, "planted" in errors, Path("done").exists()) == (expected, True, False)
 
 
 def test_a_sweep_with_no_feasible_point_keeps_its_reasons_and_is_exit_3(cli):
-    assert cli("sweep", "--gpus", 8, "--vary", "limits.capex=1,2", "--out", "done")[0] == 3
+    assert cli("sweep", *TINY, "--vary", "limits.capex=1,2", "--out", "done")[0] == 3
     assert pd.read_csv("done/sweep.csv").Status.tolist() == ["infeasible"] * 2
 
 
@@ -163,6 +165,7 @@ def test_the_committed_sample_is_what_the_planner_gives_today(cli):
 
 def test_a_workload_brings_the_efficiency_that_flips_the_choice(cli):
     flags = "--gpus", 512, "--set", "workload=mixture-of-experts", "--set", "objective=delivered"
+    flags += "--set", "fabric.switches=qm9790,celestica-ds5000"
     code, printed, _ = cli("compare", *flags, "--by", "technology", "--out", "out")
     flip = float(re.search(r"Ethernet wins above ([\d.]+)% efficiency", " ".join(printed.split()))[1])
     assert code == 0

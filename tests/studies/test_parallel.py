@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import loky
@@ -21,12 +22,14 @@ from planner.studies.sweep import sweep
 from tests.support import scenario
 
 GRID = {"cluster.gpus": ["64", "300", "1024", "2000"], "limits.network_power": ["", "30"], "finance.years": ["3", "5"]}
+ONE_SWITCH = "--set", "fabric.switches=qm9700"
+sends_ctrl_c = pytest.mark.skipif(os.name == "nt", reason="sends a signal to a process group")
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 def swept(**options):
     with Runner(planner.load_catalog(), **options) as each:
-        return sweep(scenario(8, "hgx-b200"), GRID, each).points
+        return sweep(scenario(8, "hgx-b200", switches=["qm9700"]), GRID, each).points
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +37,10 @@ def serial():
     points = swept()
     assert {point.status for _, point in points} == {"optimal", "infeasible"}
     return points
+
+
+def workers_of(process):
+    return [each for each in psutil.Process(process.pid).children() if "LokyProcess" in " ".join(each.cmdline())]
 
 
 def after_two_points(action):
@@ -44,9 +51,7 @@ def test_local_workers_give_the_serial_results_also_when_one_is_killed(serial):
     killed = []
 
     def kill_a_worker():
-        killed.append(
-            next(child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline()))
-        )
+        killed.append(workers_of(psutil.Process())[0])
         killed[0].kill()
 
     assert swept(workers=2, progress=after_two_points(kill_a_worker)) == serial
@@ -90,7 +95,7 @@ with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options)
 )
 def test_a_lost_scheduler_is_a_fault_and_the_study_resumes(cli, monkeypatch, command, is_killed):
     monkeypatch.setattr(executors, "_CONNECT_SECONDS", 2)
-    command, add = (*command, "--gpus", 16, "--set", "fabric.switches=qm9700", "--out", "out"), Journal.add
+    command, add = (*command, "--gpus", 16, *ONE_SWITCH, "--out", "out"), Journal.add
     with subprocess.Popen([sys.executable, "-c", CLUSTER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cluster:
 
         def add_and_lose(journal, key, point):
@@ -107,20 +112,39 @@ def test_a_lost_scheduler_is_a_fault_and_the_study_resumes(cli, monkeypatch, com
     assert not list(Path("out").glob("unfinished-*"))
 
 
-@pytest.mark.skipif(os.name == "nt", reason="sends a signal to a process group")
-def test_ctrl_c_stops_a_study_and_its_workers(tmp_path):
-    sizes, journal = ",".join(map(str, range(1000, 200_000, 1000))), tmp_path / "unfinished-sweep.txt"
+@contextmanager
+def long_sweep(folder):
+    sizes = ",".join(map(str, range(1000, 200_000, 1000)))
     command = [sys.executable, "-m", "planner", "sweep", "--vary", f"cluster.gpus={sizes}", "--workers", "2"]
-    with subprocess.Popen([*command, "--out", tmp_path], stderr=subprocess.PIPE, start_new_session=True) as study:
+    with subprocess.Popen(
+        [*command, *ONE_SWITCH, "--out", folder], stderr=subprocess.PIPE, start_new_session=True
+    ) as study:
+        yield study
+
+
+@sends_ctrl_c
+def test_ctrl_c_stops_a_study_and_its_workers(tmp_path):
+    journal = tmp_path / "unfinished-sweep.txt"
+    with long_sweep(tmp_path) as study:
         while not journal.exists() and study.poll() is None:
             time.sleep(0.05)
-        workers = [each for each in psutil.Process(study.pid).children() if "LokyProcess" in " ".join(each.cmdline())]
+        workers = workers_of(study)
         os.killpg(study.pid, signal.SIGINT)
         assert study.wait() == 130
         assert [worker.is_running() for worker in workers] == [False, False]
         errors = study.stderr.read().decode()
     assert "Run the same command again" in errors and "Traceback" not in errors
     assert list(tmp_path.iterdir()) == [journal]
+
+
+@sends_ctrl_c
+def test_ctrl_c_is_quiet_while_the_workers_are_starting(tmp_path):
+    with long_sweep(tmp_path) as study:
+        # Once a worker has used this much time, it is in the midst of its imports.
+        while not any(worker.cpu_times().user > 0.05 for worker in workers_of(study)) and study.poll() is None:
+            time.sleep(0.01)
+        os.killpg(study.pid, signal.SIGINT)
+        assert (study.communicate()[1], study.returncode) == (b"", 130)
 
 
 def test_without_dask_the_advice_installs_this_project_from_its_clone(cli, monkeypatch):
@@ -149,7 +173,7 @@ def test_an_interrupted_sweep_resumes_without_solving_finished_points_again(cli,
         return solve_job(job)
 
     monkeypatch.setattr(runner, "solve_job", counted)
-    command = "sweep", "--vary", "cluster.gpus=8,16,24,32", "--workers", 1, "--out", "out"
+    command = "sweep", "--vary", "cluster.gpus=8,16,24,32", *ONE_SWITCH, "--workers", 1, "--out", "out"
     code, _, errors = cli(*command)
     assert (code, "Run the same command again" in errors) == (130, True)
     (journal,) = Path("out").iterdir()
@@ -165,6 +189,6 @@ def test_an_interrupted_sweep_resumes_without_solving_finished_points_again(cli,
 def test_a_point_is_solved_again_when_its_inputs_differ(tmp_path):
     def tco(**finance):
         each = Runner(planner.load_catalog(), journal=Journal(tmp_path / "journal"))
-        return each.points([scenario(8, finance=finance)], "")[0].tco
+        return each.points([scenario(8, switches=["qm9700"], finance=finance)], "")[0].tco
 
     assert tco(years=3) < tco(years=5)

@@ -31,7 +31,8 @@ def test_an_infeasible_plan_reads_as_in_the_terminal_and_can_be_pinned(page, cli
 
 
 def test_every_field_reaches_the_scenario_and_overrides_the_file(page):
-    page.file_uploader("Scenario").set_value(("own.yaml", b"cluster: {gpus: 8}\nfinance: {years: 3}", "text/yaml"))
+    own = b"cluster: {gpus: 8}\nfinance: {years: 3}\nfabric: {switches: sn5600}"
+    page.file_uploader("Scenario").set_value(("own.yaml", own, "text/yaml"))
     for key, value in {"cluster.system": "dgx-h100", "objective": "capex", "workload.kind": "inference"}.items():
         page.selectbox(key).set_value(value)
     page.multiselect("fabric.technologies").set_value(["ethernet"])
@@ -50,7 +51,8 @@ def test_every_field_reaches_the_scenario_and_overrides_the_file(page):
 
 
 def test_the_rows_of_a_sheet_are_pinned_once_and_can_be_unpinned(page):
-    page.file_uploader("Scenario").set_value(("options.csv", b"Option,GPUs\nSmall,16\nLarge,32\n", "text/csv"))
+    rows = b"Option,GPUs,fabric.switches\nSmall,16,qm9700\nLarge,32,qm9700\n"
+    page.file_uploader("Scenario").set_value(("options.csv", rows, "text/csv"))
     plan(page, {})
     plan(page, {})
     assert [each.asked.name for each in page.session_state["pinned"]] == ["Small", "Large"]

@@ -15,7 +15,7 @@ from planner.web.uploads import Upload
 
 QUOTE = Upload("reseller a.csv", (data_folder("scenarios") / "quotes/reseller-a.csv").read_bytes())
 CATALOG = Upload("my switches.csv", b"id,price_usd\nqm9700,1000\nqm9790,900\n")
-GPUS = (Setting("GPUs", "cluster.gpus", "64"),)
+GPUS = Setting("GPUs", "cluster.gpus", "64"), Setting("Switches", "fabric.switches", ["qm9700", "qm9790"])
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +86,7 @@ def test_a_scenario_cannot_name_a_file_that_was_not_uploaded(suffix, path, tmp_p
 
 def test_a_path_in_a_scenario_stands_for_the_upload_of_that_name(tmp_path):
     (tmp_path / QUOTE.name).write_bytes(QUOTE.content.replace(b"Reseller A", b"On disk"))
-    (requested,) = plans_for(Request(scenario=scenario_naming(str(tmp_path / QUOTE.name), "yaml"), quotes=(QUOTE,)))
+    (requested,) = plans_for(Request(GPUS, scenario_naming(str(tmp_path / QUOTE.name), "yaml"), quotes=(QUOTE,)))
     assert [report.suppliers for report in requested.plan.quotes.reports] == [("Reseller A",)]
     assert requested.plan.scenario.prices == (QUOTE.name,)
 
@@ -133,6 +133,14 @@ def test_uploads_that_cannot_be_used_are_refused(request_, cause):
 def test_a_saved_plan_is_not_taken_for_a_scenario():
     saved = Upload("plan.json", plans_for(Request(GPUS))[0].plan.to_json().encode())
     assert problems_of(Request(scenario=saved))[0].startswith("plan.json: is a saved plan")
+    wide = saved._replace(content=saved.content.decode().encode("utf-16"))
+    assert problems_of(Request(scenario=wide))[0].startswith("plan.json: is a saved plan")
+
+
+def test_a_scenario_that_is_too_large_is_refused_before_it_is_decoded(monkeypatch):
+    monkeypatch.setattr("chardet.detect", None)
+    (problem,) = problems_of(Request(scenario=Upload("own.json", b" " * 1_000_001)))
+    assert "is larger than 1 MB" in problem
 
 
 def test_a_solve_has_a_time_limit():
