@@ -112,7 +112,7 @@ def _spelt_alike(tables: dict[str, dict[str, Row]], base: Catalog) -> dict[str, 
         return spellings.setdefault((field == "vendor", re.sub(r"[\s_-]", "", text.casefold())), text)
 
     def respelt(row: Row) -> Row:
-        typed = {field: value for field in _MATCHED if (value := getattr(row, field, None))}
+        typed = {field: value for field in _MATCHED if (value := vars(row).get(field))}
         spelt = {
             field: usual(field, value) if isinstance(value, str) else tuple(usual(field, each) for each in value)
             for field, value in typed.items()
@@ -224,7 +224,7 @@ def _broken_references(catalog: Catalog, places: dict[str, str]) -> Iterator[str
             if homes.setdefault(row.id, name) != name:
                 yield f"{place}: the id '{row.id}' is in both {homes[row.id]} and {name}"
             for field, target in REFERENCES.items():
-                value = getattr(row, field, "")
+                value = vars(row).get(field, "")
                 for wanted in [value] if isinstance(value, str) else value:
                     if wanted and wanted not in catalog.table(target):
                         yield f"{place} ({field}): '{wanted}' is not in {target}{suggestion(wanted, catalog.table(target))}"
