@@ -21,6 +21,8 @@ from planner.results.plan import OUT_OF_TIME
 FLOOR = "import pulp, pandas, networkx, pydantic, xlsxwriter; from ortools.math_opt.python import mathopt"
 REPEATS = 3
 SIZES = 64, 4096, 32_768, 131_072, 500_000
+# A command is not repeated once it has taken this long in all.
+LONG_SECONDS = 15
 BASELINE_SECONDS = 60
 QUOTE_SETS = 1, 2, 3, 4
 NETWORKS = {"networks": ["front-end", "storage", "management"]}
@@ -39,7 +41,7 @@ STAGES = "start", "search", "rivals", "verify", "reports"
 def measure(*arguments, allowed=(0,), repeats=REPEATS):
     """Median seconds, and peak memory in MB."""
     times, peak = [], 0
-    for _ in range(repeats):
+    while len(times) < repeats and sum(times) < LONG_SECONDS:
         start = time.perf_counter()
         process = subprocess.Popen(
             [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

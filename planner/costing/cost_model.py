@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 
 from planner.costing.lots import Lot
 from planner.costing.market import Market, Source
@@ -30,7 +31,7 @@ class CostModel:
         self.phase_years = [phase.year for phase in scenario.cluster.phases] or [0]
         self.energy_per_watt_year = finance.pue * HOURS_PER_YEAR * (finance.electricity_price or 0.0) / 1000
         self.space_per_watt_year = finance.rack_space_price * MONTHS_PER_YEAR / 1000
-        self._terms: dict[Lot, Terms] = {}
+        self.terms = cache(self._work_out)
         quoted_or_owned = catalog.parts.keys() & {*self.market.offers, *scenario.purchasing.owned}
         # The lots whose cost is not simply a price times a quantity.
         self.awarded = {
@@ -56,11 +57,6 @@ class CostModel:
             if reason := self.why_not(self.part(service)):
                 return f"it needs {service.part}, but {reason}"
         return None
-
-    def terms(self, lot: Lot) -> Terms:
-        if lot not in self._terms:
-            self._terms[lot] = self._work_out(self.part(lot), lot.phase)
-        return self._terms[lot]
 
     def counts_towards_shares(self, lot: Lot) -> bool:
         """Shares are of the net price of what is ordered on day one, without installation."""
@@ -92,9 +88,10 @@ class CostModel:
         labour = [service.id for service in services if kind in service.installs and service.status != "retired"]
         return (*labour, part.licence) if isinstance(part, Switch) and part.licence else tuple(labour)
 
-    def _work_out(self, part: Part, phase: int) -> Terms:
+    def _work_out(self, lot: Lot) -> Terms:
+        part = self.part(lot)
         finance, limits, category = self.finance, self.scenario.limits, category_of(part)
-        year = self.phase_years[phase]
+        year = self.phase_years[lot.phase]
         paid_then, annuity = (1 + finance.discount_rate) ** -year, sum(discount_factors(finance)[year:])
         watts = typical_watts(part) or 0.0
         yearly = isinstance(part, Service) and part.billing == "yearly"
@@ -127,7 +124,7 @@ class CostModel:
             supported=supported,
             wears_out=wears_out,
             watts=watts,
-            services=tuple(Lot(service, phase) for service in self._services(part)),
+            services=tuple(Lot(service, lot.phase) for service in self._services(part)),
             per_installed=vector(
                 tco=watts * (self.energy_per_watt_year + self.space_per_watt_year) * annuity,
                 power=watts,

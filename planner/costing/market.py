@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from planner.errors import InputError
 from planner.inputs.catalog.parts import (
     NOT_GOODS,
     Cable,
@@ -18,7 +17,7 @@ from planner.inputs.catalog.parts import (
     category_of,
     vendor_matches,
 )
-from planner.inputs.fields import squeezed, suggestion
+from planner.inputs.fields import squeezed
 from planner.inputs.quotes.offers import Offer, PriceBreak
 from planner.inputs.scenario.schema import Scenario, Supplier
 
@@ -39,18 +38,18 @@ class Bracket(NamedTuple):
 class Source:
     """One way to buy a part. Without a quote it has no ``supplier``, but may still count towards its maker's share."""
 
-    supplier: str
-    share_holder: str
     brackets: tuple[Bracket, ...]
-    pack_size: int
-    discount: float
-    freight: float
-    duty: float
-    lead_time_weeks: float | None
-    evidence: Evidence
-    applies_to: PriceBasis
-    date: str
     origin: str
+    supplier: str = ""
+    share_holder: str = ""
+    pack_size: int = 1
+    discount: float = 0.0
+    freight: float = 0.0
+    duty: float = 0.0
+    lead_time_weeks: float | None = None
+    evidence: Evidence = "estimate"
+    applies_to: PriceBasis = "maker"
+    date: str = ""
     valid_until: str = ""
 
     @property
@@ -136,11 +135,8 @@ class Market:
         pack = 1 if isinstance(part, Service) and part.billing == "yearly" else part.pack_size
         factor, dollar = finance.price_factors.get(category_of(part), 1.0), finance.dollar
         listed = Source(
-            supplier="",
-            share_holder="",
             brackets=(),
             pack_size=pack,
-            discount=0.0,
             freight=purchasing.freight * _is_shipped(part),
             duty=purchasing.duty * _is_shipped(part),
             lead_time_weeks=part.lead_time_weeks,
@@ -207,19 +203,3 @@ class Market:
         ]
         rules.sort(key=lambda rule: (rule.vendor is not None, rule.category is not None))
         return rules[-1].rate if rules else 0.0
-
-
-def check_supplier_names(scenario: Scenario, suppliers: Sequence[str]) -> None:
-    named = {
-        "purchasing.award_to": scenario.purchasing.award_to,
-        "purchasing.suppliers": tuple(scenario.purchasing.suppliers),
-        "finance.discounts": tuple(rule.supplier for rule in scenario.finance.discounts if rule.supplier),
-    }
-    known = set(map(squeezed, suppliers))
-    if problems := [
-        f"{scenario.name}: {key}: no quote is from '{name}'{suggestion(name, suppliers)}"
-        for key, names in named.items()
-        for name in names
-        if squeezed(name) not in known
-    ]:
-        raise InputError(problems)

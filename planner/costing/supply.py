@@ -1,7 +1,7 @@
 """A convex curve that lies under what any number of units of a part can cost, whoever supplies them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from planner.costing.market import Source
 from planner.costing.metrics import IMPOSSIBLE, Vector
+
+Corner = tuple[float, float]
 
 
 class Step(NamedTuple):
@@ -46,24 +48,30 @@ class Supply:
 
 def steps_of(source: Source, weight: float, most: float) -> list[Step]:
     """The lower hull of one source's prices. Buying more than is needed, to reach a break, is allowed."""
-    corners = sorted(_corners(source, weight, most))
-    hull = [(0.0, 0.0)]
-    for units, cost in corners:
-        if units == hull[-1][0]:
+    hull = lower_hull([(0.0, 0.0), *_corners(source, weight, most)])
+    return [Step(slope(one, other), other[0] - one[0]) for one, other in pairwise(hull)]
+
+
+def lower_hull(points: Iterable[Corner]) -> list[Corner]:
+    """From left to right."""
+    hull: list[Corner] = []
+    for point in sorted(points):
+        if hull and point[0] - hull[-1][0] <= 1e-9:
+            hull[-1] = hull[-1][0], min(hull[-1][1], point[1])
             continue
-        while len(hull) > 1 and _slope(hull[-2], (units, cost)) <= _slope(hull[-2], hull[-1]):
+        while len(hull) > 1 and slope(hull[-2], point) <= slope(hull[-2], hull[-1]):
             hull.pop()
-        hull.append((units, cost))
-    return [Step(_slope(one, other), other[0] - one[0]) for one, other in pairwise(hull)]
+        hull.append(point)
+    return hull
 
 
-def _corners(source: Source, weight: float, most: float) -> Iterator[tuple[float, float]]:
+def _corners(source: Source, weight: float, most: float) -> Iterator[Corner]:
     for bracket in source.brackets:
         for units in (min(bracket.least, most), min(bracket.most, most)):
             yield units, weight * bracket.spend(max(units, bracket.least))
 
 
-def _slope(one: tuple[float, float], other: tuple[float, float]) -> float:
+def slope(one: Corner, other: Corner) -> float:
     return (other[1] - one[1]) / (other[0] - one[0])
 
 

@@ -42,14 +42,7 @@ class Need:
 
     ways: list[Way]
     least: Vector
-
-    @cached_property
-    def most_units(self) -> dict[Lot, float]:
-        most = defaultdict[Lot, float](float)
-        for way in self.ways:
-            for lot in {lot for due, _ in way.units for lot in due.lots}:
-                most[lot] = max(most[lot], sum(units for due, units in way.units if due.part == lot.part))
-        return most
+    most_units: Mapping[Lot, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +71,7 @@ class Sketch:
 def need_of(ways: Iterable[Iterable[tuple[Due, float]]], prices: PriceBounds, is_device: bool = False) -> Need:
     """Parts with no award to decide are priced here, without their rounding, but for a device itself."""
     costs, best, least = prices.costs, dict[tuple[tuple[Due, float], ...], Vector](), UNAFFORDABLE
+    most: dict[Lot, float] = {}
     for way in ways:
         kept, figures, whole = defaultdict[Due, float](float), NOTHING, NOTHING
         for due, units in way:
@@ -89,6 +83,8 @@ def need_of(ways: Iterable[Iterable[tuple[Due, float]]], prices: PriceBounds, is
                     kept[each] += units
                 else:
                     figures = figures + rate
+        for lot in {lot for due in kept for lot in due.lots}:
+            most[lot] = max(most.get(lot, 0.0), sum(units for due, units in kept.items() if due.part == lot.part))
         key = tuple(kept.items())
         best[key], least = np.minimum(best.get(key, figures), figures), np.minimum(least, whole)
-    return Need([Way(*item) for item in best.items()], least)
+    return Need([Way(*item) for item in best.items()], least, most)

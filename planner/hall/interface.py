@@ -28,9 +28,10 @@ class Blocks(NamedTuple):
     nodes: int
     nodes_per_group: int
     groups_per_pod: int
-    leaf_racks_per_group: int
-    spine_racks_per_pod: int
-    leaves_beside_spines: bool
+    # For each group and each pod. Leaves ``beside_spines`` are in the spines' racks.
+    leaf_racks: int
+    spine_racks: int
+    beside_spines: bool
 
 
 class PodSpots(NamedTuple):

@@ -5,7 +5,7 @@ hall is a near-square grid of pods, with rows of cores across its middle.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,22 +29,13 @@ class _Span(NamedTuple):
 _FIRST_MANAGER = _Span(-1, -1, 0, 0)
 
 
-class _PodKey(NamedTuple):
-    nodes: int
-    nodes_per_group: int
-    groups_per_row: int
-    leaf_racks: int
-    spine_racks: int
-    beside_spines: bool
-
-
 class SquareHall:
     def __init__(self, site: Site, racks: Racks) -> None:
         self.site, self.racks = site, racks
         self._overhead_m = 2 * site.tray_height + site.slack
         self.least_far_m = self._overhead_m + min((NEAR_RACKS + 1) * site.rack_width, site.row_pitch)
         self.least_core_m = self._overhead_m + site.row_pitch
-        self._pod = cache(lambda key: _Pod(self, key))
+        self._pod = cache(partial(_Pod, self))
         self._siting = cache(self._find_siting)
 
     def routes(self, one: _Span, other: _Span, fixed: float | None = None) -> Metres:
@@ -64,12 +55,15 @@ class SquareHall:
         return self._siting(blocks)
 
     def _find_siting(self, blocks: Blocks) -> "_Siting":
-        nodes, size, groups, leaf_racks, spine_racks, beside_spines = blocks
-        group_width = ceil_div(min(nodes, size), self.racks.nodes_per_rack) + leaf_racks
-        pod_nodes = min(nodes, groups * size)
-        pods = ceil_div(nodes, pod_nodes)
-        full = _PodKey(pod_nodes, size, self.squarest(groups, group_width, 1), leaf_racks, spine_racks, beside_spines)
-        return _Siting(self, self._pod(full), self._pod(full._replace(nodes=nodes - (pods - 1) * pod_nodes)), pods)
+        pod_nodes = min(blocks.nodes, blocks.groups_per_pod * blocks.nodes_per_group)
+        pods = ceil_div(blocks.nodes, pod_nodes)
+        racks = ceil_div(min(blocks.nodes, blocks.nodes_per_group), self.racks.nodes_per_rack) + blocks.leaf_racks
+        per_row, sizes = (
+            self.squarest(blocks.groups_per_pod, racks, 1),
+            (pod_nodes, blocks.nodes - (pods - 1) * pod_nodes),
+        )
+        full, last = (self._pod(blocks._replace(nodes=nodes), per_row) for nodes in sizes)
+        return _Siting(self, full, last, pods)
 
     def squarest(self, count: int, slots: int, rows: int, most: int | None = None) -> int:
         """How many of ``count`` equal blocks to put side by side for the least width plus depth."""
@@ -83,62 +77,62 @@ class SquareHall:
 class _Pod:
     """Rack positions within one pod."""
 
-    def __init__(self, hall: SquareHall, key: _PodKey) -> None:
-        self.hall, self.key = hall, key
-        size, per_rack = key.nodes_per_group, hall.racks.nodes_per_rack
-        self.groups = ceil_div(key.nodes, size)
-        self.rows = ceil_div(self.groups, key.groups_per_row)
-        self.group_width = ceil_div(min(size, key.nodes), per_rack) + key.leaf_racks
-        self.bare_width = key.groups_per_row * self.group_width
+    def __init__(self, hall: SquareHall, blocks: Blocks, groups_per_row: int) -> None:
+        self.hall, self.blocks = hall, blocks
+        size, per_rack = blocks.nodes_per_group, hall.racks.nodes_per_rack
+        self.groups = ceil_div(blocks.nodes, size)
+        self.rows = ceil_div(self.groups, groups_per_row)
+        self.group_width = ceil_div(min(size, blocks.nodes), per_rack) + blocks.leaf_racks
+        self.bare_width = groups_per_row * self.group_width
 
         group = np.arange(self.groups)
-        self._node_racks = -(-np.minimum(size, key.nodes - group * size) // per_rack)
+        self._node_racks = -(-np.minimum(size, blocks.nodes - group * size) // per_rack)
         self._left_racks = (self._node_racks + 1) // 2
-        self._group_row = group // key.groups_per_row
-        self._group_start = group % key.groups_per_row * self.group_width
+        self._group_row = group // groups_per_row
+        self._group_start = group % groups_per_row * self.group_width
 
         spine_row = (self.rows - 1) // 2
-        in_row = min(key.groups_per_row, self.groups)
-        middle_group = spine_row * key.groups_per_row + in_row // 2
+        in_row = min(groups_per_row, self.groups)
+        middle_group = spine_row * groups_per_row + in_row // 2
         # With an odd number of groups in the row, the spines part the middle group just after its leaves.
-        gap = int(self._group_start[middle_group]) + (int(self._left_racks[middle_group]) + key.leaf_racks) * (
+        gap = int(self._group_start[middle_group]) + (int(self._left_racks[middle_group]) + blocks.leaf_racks) * (
             in_row % 2
         )
-        self.spines = _Span(gap, gap + key.spine_racks - 1, spine_row, spine_row)
+        self.spines = _Span(gap, gap + blocks.spine_racks - 1, spine_row, spine_row)
 
     def _placed(self, slot: Any, row: Any) -> Any:
         """Makes room for the spines in their row, and centres the other rows on it."""
-        racks = self.key.spine_racks
+        racks = self.blocks.spine_racks
         return slot + np.where(row == self.spines.first_row, (slot >= self.spines.first) * racks, racks // 2)
 
     @cached_property
     def nodes(self) -> _Span:
-        group, index = np.divmod(np.arange(self.key.nodes), self.key.nodes_per_group)
+        group, index = np.divmod(np.arange(self.blocks.nodes), self.blocks.nodes_per_group)
         rack, row = index // self.hall.racks.nodes_per_rack, self._group_row[group]
         slot = self._placed(
-            self._group_start[group] + rack + (rack >= self._left_racks[group]) * self.key.leaf_racks, row
+            self._group_start[group] + rack + (rack >= self._left_racks[group]) * self.blocks.leaf_racks, row
         )
         return _Span(slot, slot, row, row)
 
     @cached_property
     def leaves(self) -> _Span:
         """For each group: its leaf racks, its only rack, or the spines' block."""
-        if self.key.beside_spines:
+        if self.blocks.beside_spines:
             return _Span(*(np.full(self.groups, edge) for edge in self.spines))
-        start = self._group_start + (self._left_racks if self.key.leaf_racks else 0)
+        start = self._group_start + (self._left_racks if self.blocks.leaf_racks else 0)
         first = self._placed(start, self._group_row)
-        return _Span(first, first + max(0, self.key.leaf_racks - 1), self._group_row, self._group_row)
+        return _Span(first, first + max(0, self.blocks.leaf_racks - 1), self._group_row, self._group_row)
 
     @cached_property
     def manager(self) -> _Span:
         """The rack after the last group."""
         row = int(self._group_row[-1])
-        slot = int(self._placed(self._group_start[-1] + self._node_racks[-1] + self.key.leaf_racks, row))
+        slot = int(self._placed(self._group_start[-1] + self._node_racks[-1] + self.blocks.leaf_racks, row))
         return _Span(slot, slot, row, row)
 
     @cached_property
     def node_routes(self) -> Metres:
-        group = np.arange(self.key.nodes) // self.key.nodes_per_group
+        group = np.arange(self.blocks.nodes) // self.blocks.nodes_per_group
         leaves = _Span(*(edge[group] for edge in self.leaves))
         return self.hall.routes(self.nodes, leaves, self.hall.site.route.node_leaf)
 
@@ -179,7 +173,7 @@ class _Siting:
         return ceil_div(self.count, self._pods_across) // 2
 
     def _pod_width(self) -> int:
-        return self.full_pod.bare_width + self.full_pod.key.spine_racks
+        return self.full_pod.bare_width + self.full_pod.blocks.spine_racks
 
     def _cores(self, racks: int) -> _Span:
         width = min(racks, self._core_row_width())
@@ -197,7 +191,7 @@ class _Siting:
         is_last = np.arange(self.count) == self.count - 1
         slot = slot + np.where(is_last, self.last_pod.spines.first, self.full_pod.spines.first)
         row = row + np.where(is_last, self.last_pod.spines.first_row, self.full_pod.spines.first_row)
-        spines = _Span(slot, slot + self.full_pod.key.spine_racks - 1, row, row)
+        spines = _Span(slot, slot + self.full_pod.blocks.spine_racks - 1, row, row)
         return self.hall.routes(spines, self._cores(core_racks), self.hall.site.route.spine_core)
 
     def manager_route(self, at_first_group: bool) -> float:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from planner.inputs.catalog.parts import Cable, Module, Nic, Part, PortMode, Switch
@@ -24,6 +25,9 @@ class Cage(NamedTuple):
     built_in_reach_m: float = 0.0
     # A legacy or announced switch that a scenario names brings the parts of its own status.
     brings: str = "current"
+
+    def can_cool(self, watts: float | None) -> bool:
+        return self.max_w is None or (watts or 0.0) <= self.max_w
 
     def __str__(self) -> str:
         optic = f" {self.built_in_optic}" if self.built_in_optic else ""
@@ -99,17 +103,15 @@ class MediaFinder:
         for cable in sorted(catalog.cables.values(), key=lambda cable: (cable.length_m, cable.id)):
             if can_buy(cable):
                 self._families[cable.family].append(cable)
-        self._found: dict[tuple[Cage, Cage], tuple[Medium, ...]] = {}
+        self.between = cache(self._between)
 
-    def between(self, lower: Cage, upper: Cage) -> tuple[Medium, ...]:
+    def _between(self, lower: Cage, upper: Cage) -> tuple[Medium, ...]:
         if (lower.technology, lower.gbps) != (upper.technology, upper.gbps):
             return ()
-        if (lower, upper) not in self._found:
-            statuses = {"current", *self._fabric.include, lower.brings, upper.brings}
-            media = [*self._direct(lower, upper, statuses), *self._optical(lower, upper, statuses)]
-            media.sort(key=lambda medium: (medium.family, medium.upper_module or "", medium.lower_module or ""))
-            self._found[lower, upper] = tuple(medium for medium in media if medium.kind in self._fabric.media)
-        return self._found[lower, upper]
+        statuses = {"current", *self._fabric.include, lower.brings, upper.brings}
+        media = [*self._direct(lower, upper, statuses), *self._optical(lower, upper, statuses)]
+        media.sort(key=lambda medium: (medium.family, medium.upper_module or "", medium.lower_module or ""))
+        return tuple(medium for medium in media if medium.kind in self._fabric.media)
 
     def _stock(self, family: str, technology: str, statuses: set[str]) -> list[Cable]:
         protocol = self._protocols[technology]
@@ -172,17 +174,13 @@ def _module_fits(module: Module, cage: Cage) -> bool:
         and module.host_lane_gbps == cage.lane_gbps
         and (cage.links, cage.gbps, None) in module.port_modes
         and cage.links % module.connectors == 0
-        and _can_cool(cage, module.max_w or module.typical_w)
+        and cage.can_cool(module.max_w or module.typical_w)
     )
 
 
 def _plugs_in(cable: Cable, lower: Cage, upper: Cage) -> bool:
     def fits(a: Cage, b: Cage) -> bool:
         ends_fit = cable.end_a in a.takes and cable.end_b in b.takes
-        return ends_fit and _can_cool(a, cable.end_a_w) and _can_cool(b, cable.end_b_w)
+        return ends_fit and a.can_cool(cable.end_a_w) and b.can_cool(cable.end_b_w)
 
     return fits(upper, lower) or (cable.legs == 1 and fits(lower, upper))
-
-
-def _can_cool(cage: Cage, watts: float | None) -> bool:
-    return cage.max_w is None or (watts or 0.0) <= cage.max_w

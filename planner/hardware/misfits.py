@@ -30,10 +30,6 @@ def _cages_for(form_factor: str, connections: Connections) -> tuple[set[Cage], s
     return {cage for cage in cages if form_factor in cage.takes}, f"no cage takes the form factor '{form_factor}'{hint}"
 
 
-def _cools(cage: Cage, watts: float | None) -> bool:
-    return cage.max_w is None or (watts or 0) <= cage.max_w
-
-
 def _lacks_fibre(kind: str, connector: str, connections: Connections) -> str | None:
     ends = {end for cable in connections.cables if cable.kind == kind for end in (cable.end_a, cable.end_b)}
     return None if connector in ends else f"no {kind} fibre has the connector '{connector}'{_hint(connector, ends)}"
@@ -78,7 +74,7 @@ def _nothing_plugs_in(cage: Cage, connections: Connections) -> str | None:
             f"{none} has {cage.lane_gbps}G lanes": lane_gbps == cage.lane_gbps,
             f"{none} carries {cage.links} x {cage.gbps}G on {cage.lane_gbps}G lanes": carries,
             f"{none} for this mode lists {protocol} in its protocols": protocol in protocols,
-            f"{none} for this mode is within the {cage.max_w or 0:g} W that a cage can cool": _cools(cage, watts),
+            f"{none} for this mode is within the {cage.max_w or 0:g} W that a cage can cool": cage.can_cool(watts),
         }
         for form_factor, lane_gbps, carries, protocols, watts in plugs
         if form_factor in cage.takes
@@ -97,7 +93,7 @@ def module_misfit(module: Module, connections: Connections) -> str:
             f"{none} runs {modes} on {lanes}G lanes": (cage.links, cage.gbps, None) in module.port_modes,
             f"{none} in its mode runs {protocols}": cage.technology in speaks,
             f"its links do not spread evenly over {module.connectors} connectors": cage.links % module.connectors == 0,
-            f"{none} in its mode can cool {watts:g} W": _cools(cage, watts),
+            f"{none} in its mode can cool {watts:g} W": cage.can_cool(watts),
             f"{none} in its mode supports linear optics": cage.linear or not module.linear,
         }
         for cage in cages
@@ -139,7 +135,7 @@ def _plug_misfit(cable: Cable, connections: Connections) -> str | None:
             {
                 f"no {end} cage has {lanes}G lanes": cage.lane_gbps == lanes,
                 f"no {end} cage runs {gbps:g}G in all on {lanes}G lanes": cage.links * cage.gbps == gbps,
-                f"no {end} cage of its speed can cool {watts or 0:g} W": _cools(cage, watts),
+                f"no {end} cage of its speed can cool {watts or 0:g} W": cage.can_cool(watts),
             }
             for cage in cages
         )

@@ -73,6 +73,7 @@ class Hardware:
         self.rails = self.system.nics_per_node // spec.planes_per_port
         self.not_offered: dict[str, str] = {}
         self.media = MediaFinder(self.catalog, spec.rules, self._can_buy)
+        self._long_haul = {module.id for module in self.catalog.modules.values() if module.line_system}
         self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._competes(switch)]
         self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
         services = self.catalog.services.values()
@@ -132,12 +133,9 @@ class Hardware:
         for mode in switch.port_modes:
             upper = switch_cage(switch, mode)
             # Optics that need a line system are for the way between sites.
-            media = tuple(each for each in self.media.between(lower, upper) if not self.line_system(each))
+            media = tuple(each for each in self.media.between(lower, upper) if each.upper_module not in self._long_haul)
             if media:
                 yield Hop(lower, switch, upper, media)
-
-    def line_system(self, medium: Medium) -> str:
-        return self.catalog.modules[medium.upper_module].line_system if medium.upper_module else ""
 
     def _for_tier(self, tier: str) -> list[Switch]:
         fabric = self.rules

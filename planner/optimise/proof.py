@@ -9,7 +9,7 @@ from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.variables import Contender, Milp, Solution
 from planner.optimise.question import Effort, Question
 from planner.optimise.search import Listed
-from planner.optimise.shortlist import Shortlist
+from planner.optimise.shortlist import Shortlist, SketchedList
 
 FIRST_DESIGNS = 4
 BATCH = 64
@@ -78,8 +78,9 @@ def prove(
         if is_batch_done and len(lead.listed) >= BATCH:
             may_tie += lead.listed if found else []
             lead.listed, in_earlier_batches = [], min(in_earlier_batches, choice.bound, off_the_slates)
-        for index, sketch in choice.sketches.items():
-            lists[index].look_into(sketch, target - choice.bound, room, effort.halfway)
+        for index, each in enumerate(lists):
+            if isinstance(each, SketchedList) and index in choice.sketches:
+                each.look_into(choice.sketches[index], target - choice.bound, room, effort.halfway)
         if target < math.inf:
             slack = target - least
         else:

@@ -7,6 +7,7 @@ import numpy as np
 
 from planner.costing.bounds import MONEY
 from planner.costing.metrics import Caps, Metric, Vector, tolerance
+from planner.costing.supply import lower_hull, slope
 from planner.families.candidate import Candidate
 
 _PRICE_STEPS = np.linspace(0, 1, 17)
@@ -85,28 +86,15 @@ def _priced(candidate: Candidate, costs: _Costs, limited: Metric, cap: float) ->
     """Makes the cheapest swaps until the limit is met; the last swap's price is the multiplier."""
     excess, swaps = candidate.fixed_figures[limited] - cap - tolerance(cap), []
     for run, own in zip(candidate.classes, costs.cablings, strict=True):
-        hull = _lower_hull(own, run.menu.figures[:, limited])
-        excess += run.count_of_runs * hull[0][1]
-        for (cost, use), (dearer, less) in pairwise(hull):
-            swaps.append(((dearer - cost) / (use - less), run.count_of_runs * (use - less)))
+        # The cablings worth swapping to lie between the one that uses least and the cheapest.
+        hull = lower_hull(zip(run.menu.figures[:, limited].tolist(), own.tolist(), strict=True))
+        savings = [(-slope(one, other), run.count_of_runs * (other[0] - one[0])) for one, other in pairwise(hull)]
+        swaps += [swap for swap in savings if swap[0] > 0]
+        excess += run.count_of_runs * hull[0][0]
+    excess += sum(saving for _, saving in swaps)
     multiplier = 0.0
     for price, saving in sorted(swaps):
         if excess <= 0:
             break
         multiplier, excess = price, excess - saving
     return _at(candidate, costs, limited, cap, multiplier)
-
-
-def _lower_hull(costs: Vector, uses: Vector) -> list[tuple[float, float]]:
-    """The cablings worth swapping to, from the cheapest to the one that uses least."""
-    hull: list[tuple[float, float]] = []
-    for cost, use in sorted(zip(costs.tolist(), uses.tolist(), strict=True)):
-        if hull and use >= hull[-1][1] - 1e-9:
-            continue
-        while len(hull) > 1:
-            (cost_0, use_0), (cost_1, use_1) = hull[-2:]
-            if (cost_1 - cost_0) * (use_1 - use) < (cost - cost_1) * (use_0 - use_1):
-                break
-            hull.pop()
-        hull.append((cost, use))
-    return hull

@@ -70,9 +70,6 @@ class Shortlist:
         packs = {lot: max((each.pack_size for each in prices.terms(lot).sources), default=1) for lot in lots}
         return sum(float(prices.unit_price(lot)[objective]) * pack for lot, pack in sorted(packs.items()))
 
-    def look_into(self, sketch: Sketch, margin: float, room: int, until: float) -> None:
-        """For a list that offers sketches."""
-
 
 class IndependentList(Shortlist):
     """For a fabric that only the budgets tie to the others. It drops what one of its plans beats in every figure."""
@@ -105,9 +102,7 @@ def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:
 class SketchedList(Shortlist):
     """For a small fabric that shares its orders. Sketches stand in for its designs until the MILP prefers one."""
 
-    def __init__(self, question: Question, deadline: float, progress: Callable[[float], None]) -> None:
-        super().__init__(question, deadline, progress)
-        self._is_sketching = False
+    _is_sketching = False
 
     def slate(self, slack: float, room: int, until: float) -> Slate:
         if not self._is_sketching:

@@ -1,40 +1,17 @@
 """A solution's bill of materials."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from planner.costing.lots import Lot
 from planner.costing.market import Bracket, Source
-from planner.costing.terms import Award, Terms
+from planner.costing.terms import Award
 from planner.families.space import DesignSpace
-from planner.inputs.catalog.parts import Cable, Category, Part, category_of
+from planner.inputs.catalog.parts import Cable, Category, category_of
 from planner.optimise.milp.variables import Build, Solution
 from planner.results.plan import Line
 
-_OWNED = Source(
-    supplier="",
-    share_holder="",
-    brackets=(Bracket(0, 0, 0.0),),
-    pack_size=1,
-    discount=0.0,
-    freight=0.0,
-    duty=0.0,
-    lead_time_weeks=None,
-    evidence="estimate",
-    applies_to="maker",
-    date="",
-    origin="Already owned; valued at the least price to buy it again",
-)
-
-
-class _Heading(NamedTuple):
-    """What the lines of one lot share."""
-
-    part: Part
-    terms: Terms
-    fabric: str
-    phase: int
-    year: int
+_OWNED = Source((Bracket(0, 0, 0.0),), "Already owned; valued at the least price to buy it again")
 
 
 def bill_of_materials(solution: Solution, spaces: Sequence[DesignSpace]) -> tuple[Line, ...]:
@@ -53,28 +30,28 @@ def _bill(build: Build, space: DesignSpace) -> Iterator[Line]:
 
     installed = costs.with_services(build.installed)
     for lot in sorted(installed, key=order):
-        heading = _Heading(
-            costs.part(lot), costs.terms(lot), space.spec.name, lot.phase + 1, costs.phase_years[lot.phase]
-        )
-        yield from _lines(heading, installed[lot], build.awards[lot])
+        yield from _lines(lot, space, installed[lot], build.awards[lot])
 
 
-def _lines(lot: _Heading, installed: int, award: Award) -> list[Line]:
+def _lines(lot: Lot, space: DesignSpace, installed: int, award: Award) -> list[Line]:
     """A line for each supplier. The largest comes first, and holds what is owned and, as far as it can, the spares."""
-    orders = [(source, *units) for source, units in zip(lot.terms.sources, award.orders, strict=True) if units[0]]
+    terms = space.costs.terms(lot)
+    orders = [(source, *units) for source, units in zip(terms.sources, award.orders, strict=True) if units[0]]
     orders.sort(key=lambda order: -order[1])
-    spares, lines = lot.terms.spares(installed), []
+    spares, lines = terms.spares(installed), []
     for place, (source, ordered, pooled) in reversed(list(enumerate(orders or [(_OWNED, 0, 0)]))):
         owned = 0 if place else award.owned
         own_installed = min(installed, owned + ordered)
         own_spares = min(spares, owned + ordered - own_installed)
         installed, spares = installed - own_installed, spares - own_spares
-        lines.append(_line(lot, source, own_installed, own_spares, owned, ordered, pooled))
+        lines.append(_line(lot, space, source, own_installed, own_spares, owned, ordered, pooled))
     return lines[::-1]
 
 
-def _line(lot: _Heading, source: Source, installed: int, spares: int, owned: int, ordered: int, pooled: int) -> Line:
-    part, terms = lot.part, lot.terms
+def _line(
+    lot: Lot, space: DesignSpace, source: Source, installed: int, spares: int, owned: int, ordered: int, pooled: int
+) -> Line:
+    part, terms = space.costs.part(lot), space.costs.terms(lot)
     bracket, surplus = source.bracket(pooled), owned + ordered - installed - spares
     list_price = source.unit_price(pooled) if ordered else terms.owned_value
     least = bracket.least - (pooled - ordered)
@@ -112,7 +89,7 @@ def _line(lot: _Heading, source: Source, installed: int, spares: int, owned: int
         price_date=source.date,
         price_source=source.origin + ("; the mean over incremental breaks" if bracket.base else ""),
         valid_until=source.valid_until,
-        fabric=lot.fabric,
-        phase=lot.phase,
-        year=lot.year,
+        fabric=space.spec.name,
+        phase=lot.phase + 1,
+        year=space.costs.phase_years[lot.phase],
     )

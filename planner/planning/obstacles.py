@@ -166,10 +166,7 @@ class Obstacles:
             "fabric.manager": False,
             "site.liquid_cooling": True,
         }
-        return {key: value for key, value in loosest.items() if self._current(key) != value}
-
-    def _current(self, key: str) -> object:
-        return attrgetter(key)(self.scenario)
+        return {key: value for key, value in loosest.items() if attrgetter(key)(self.scenario) != value}
 
     def _setting_reasons(self) -> list[str]:
         loosenings = self._loosenings()
@@ -199,7 +196,7 @@ class Obstacles:
         return None
 
     def _advice(self, key: str, loosest: object, design: Design) -> str:
-        current, name = self._current(key), key.rpartition(".")[2]
+        current, name = attrgetter(key)(self.scenario), key.rpartition(".")[2]
         stated = f"{key} is {_shown(current)}{_UNITS.get(name, '')}, but"
         if name == "spines_per_pod" and isinstance(current, int) and current < self.scenario.fabric.min_spines:
             return f"{stated} fabric.min_spines is {self.scenario.fabric.min_spines}."

@@ -2,8 +2,8 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
-from typing import get_args
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog.tables import Catalog, load_catalog
@@ -28,8 +28,7 @@ _RIVAL_SECONDS = 30
 _CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 1.0, 1e-5
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(NamedTuple):
     plan: Plan
     milp: Milp | None
 

@@ -3,8 +3,9 @@
 import datetime as dt
 from pathlib import Path
 
-from planner.costing.market import check_supplier_names
+from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
+from planner.inputs.fields import squeezed, suggestion
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
 
@@ -20,5 +21,18 @@ def quotes_of(scenario: Scenario, catalog: Catalog) -> Quotes:
 
 
 def check_quotes(scenario: Scenario, quotes: Quotes) -> None:
-    suppliers = {name for report in quotes.reports for name in report.suppliers}
-    check_supplier_names(scenario, sorted(suppliers.union(offer.supplier for offer in quotes.offers)))
+    reported = {name for report in quotes.reports for name in report.suppliers}
+    suppliers = sorted(reported.union(offer.supplier for offer in quotes.offers))
+    named = {
+        "purchasing.award_to": scenario.purchasing.award_to,
+        "purchasing.suppliers": tuple(scenario.purchasing.suppliers),
+        "finance.discounts": tuple(rule.supplier for rule in scenario.finance.discounts if rule.supplier),
+    }
+    known = set(map(squeezed, suppliers))
+    if problems := [
+        f"{scenario.name}: {key}: no quote is from '{name}'{suggestion(name, suppliers)}"
+        for key, names in named.items()
+        for name in names
+        if squeezed(name) not in known
+    ]:
+        raise InputError(problems)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from planner.families.clos.shape import Border, Clos
 from planner.hardware.media import Cage, Medium, switch_cage
 from planner.hardware.offered import Hardware, Hop
 from planner.inputs.scenario.fabrics import site_nodes
+from planner.results.design import SiteLinks
 
 
 class Borders:
@@ -58,9 +60,15 @@ class Borders:
         cages = tuple(at_least(gbps / planes / (cage.links * cage.gbps)) for gbps in self._gbps)
         cables = [each * planes * cage.links // medium.links_per_cable for each in cages]
         modules = Counter({module.id: sum(cages) * planes} if module else {})
+
+        def border(cable: str, leased: bool, parts: Counter[str]) -> Border:
+            ends: dict[str, Any] = {"gbps": cage.gbps, "links_per_cage": cage.links, "module": medium.upper_module}
+            links = SiteLinks(cages=cages, cable=cable, links_per_cable=medium.links_per_cable, leased=leased, **ends)
+            return Border(links, repr((cage, medium.upper_module, cable, leased, planes)), by_phase([parts]))
+
         if not (self._across.leased or line_system) and (cable := medium.cable_for(distance)):
             parts = modules + Counter({cable: sum(cables[self._site :])})
-            yield Border(cage, medium, cable, False, planes, cages, by_phase([parts]))
+            yield border(cable, False, parts)
 
         if self._across.leased is False or not self._lease or not (cable := medium.cable_for(patch)):
             return
@@ -72,7 +80,7 @@ class Borders:
                 {cable: sum(cables), self._lease: sum(pairs[self._site :]) * at_least(distance / 1000)}
             )
             parts += Counter({line_system.id: sum(pairs)} if line_system else {})
-            yield Border(cage, medium, cable, True, planes, cages, by_phase([parts]))
+            yield border(cable, True, parts)
 
     def _least_of(self, switch_ids: tuple[str, ...], planes: int) -> Vector:
         prices, figures = self._prices, [UNAFFORDABLE]
@@ -107,4 +115,6 @@ class Borders:
             3: shape.pods * shape.spines_per_set * shape.links_per_core,
         }[shape.tiers]
         free = (shape.top.cages - ceil_div(downlinks, shape.top.upper.links)) * (shape.cores or shape.spines or 1)
-        return [border for border in self.of_switch(shape.top.switch.id, shape.planes) if sum(border.cages) <= free]
+        return [
+            border for border in self.of_switch(shape.top.switch.id, shape.planes) if sum(border.links.cages) <= free
+        ]

@@ -5,8 +5,7 @@ Each bound holds for every metric on its own. They work on counts and routes, ne
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache
-from math import lcm
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ ANY_BUNDLE = 0
 class LinkRates:
     """The least figures of one link whose route is at least so long."""
 
-    def __init__(self, media: list[Medium], lower: Cage, upper: Cage, prices: PhaseRates) -> None:
+    def __init__(self, prices: PhaseRates, media: tuple[Medium, ...], lower: Cage, upper: Cage) -> None:
         self._lengths = sorted({length for medium in media for length, _ in medium.stock})
         table = np.tile(UNAFFORDABLE, (len(self._lengths) + 1, 1))
         for medium in media:
@@ -68,9 +67,9 @@ class Bounds:
     def __init__(self, hardware: Hardware, hall: Hall, prices: PhaseRates) -> None:
         self._hardware, self._hall, self._prices = hardware, hall, prices
         self._fabric, self._routes = hardware.rules, hardware.spec.room.route
-        self._rate_tables: dict[tuple[Cage, Cage, int], LinkRates] = {}
         # Bound here, so that the memory goes with the search.
         self._access = cache(self._least_for_access)
+        self._rate_table = cache(partial(LinkRates, prices))
         self._rates = cache(self._find_rates)
         self._per_gbps = cache(self._least_per_gbps)
         self._edge = cache(self._least_at_the_edge)
@@ -85,11 +84,8 @@ class Bounds:
         self.most_pods = cache(self._most_pods)
 
     def _find_rates(self, hop: Hop, bundle: int) -> LinkRates:
-        media = [medium for medium in hop.media if bundle % medium.bundle == 0]
-        key = hop.lower, hop.upper, lcm(*(medium.bundle for medium in media)) if media else 0
-        if key not in self._rate_tables:
-            self._rate_tables[key] = LinkRates(media, hop.lower, hop.upper, self._prices)
-        return self._rate_tables[key]
+        media = tuple(medium for medium in hop.media if bundle % medium.bundle == 0)
+        return self._rate_table(media, hop.lower, hop.upper)
 
     def _least_for_access(self, access: Access, nodes: int) -> Vector:
         parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())
@@ -233,10 +229,11 @@ class Bounds:
             for kind, needs in kinds.items()
         ]
 
-    def cores(self, shape: Clos, siting: Siting, core: Hop, cores: int, links_per_pod: int, bundle: int) -> Vector:
-        chassis = ceil_div(cores * shape.planes, core.switch.chips)
-        links = self._to_cores(siting, self._rates(core, bundle), self._hall.racks.racks_for(core.switch, chassis))
-        return links * (links_per_pod * shape.planes) + self._prices.least(core.switch.id, chassis)
+    def cores(self, shape: Clos, siting: Siting) -> Vector:
+        assert shape.core
+        links = self._to_cores(siting, self._rates(shape.core, shape.links_per_core), shape.core_racks(self._hall))
+        switches = self._prices.least(shape.core.switch.id, shape.chassis["core"])
+        return links * (shape.spines_per_pod * shape.spine_uplinks * shape.planes) + switches
 
     def cores_in_proportion(self, shape: Clos, siting: Siting) -> Vector:
         """For a shape's cores, such that so many times the cores cost at least so many times this."""

@@ -9,12 +9,12 @@ import numpy as np
 
 from planner.families.clos.delivery import Delivery, taper
 from planner.families.clos.runs import manager_seat
-from planner.families.clos.shape import Border, Clos
+from planner.families.clos.shape import Clos
 from planner.hall.interface import Hall, PodSpots, Spot
 from planner.hall.racks import Racks
 from planner.hardware.offered import Hardware, Hop
 from planner.inputs.catalog.parts import Switch
-from planner.results.design import Delivered, Design, Rack, SiteLinks, Tier
+from planner.results.design import Delivered, Design, Rack, Tier
 
 
 def describe(shape: Clos, hardware: Hardware, delivery: Delivery) -> Design:
@@ -81,7 +81,7 @@ def describe(shape: Clos, hardware: Hardware, delivery: Delivery) -> Design:
         manager_seat=manager_seat(shape),
         manager_group=shape.manager_group,
         delivered=_delivered(shape, hardware, delivery) if spec.is_back_end else None,
-        site_links=_site_links(shape.border) if shape.border else None,
+        site_links=shape.border.links if shape.border else None,
     )
 
 
@@ -100,18 +100,6 @@ def _delivered(shape: Clos, hardware: Hardware, delivery: Delivery) -> Delivered
         in_network_reduction=delivery.reduces(shape),
         idle_share=float(delivery.idle_share(shape, np.array(narrowing))) if has_workload else None,
         idle_cost=round(delivery.idle_cost(shape, narrowing), 2) if has_workload else None,
-    )
-
-
-def _site_links(border: Border) -> SiteLinks:
-    return SiteLinks(
-        gbps=border.cage.gbps,
-        links_per_cage=border.cage.links,
-        cages=border.cages,
-        module=border.medium.upper_module,
-        cable=border.cable,
-        links_per_cable=border.medium.links_per_cable,
-        leased=border.leased,
     )
 
 

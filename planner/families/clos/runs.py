@@ -34,7 +34,7 @@ def manager_seat(shape: Clos) -> Seat | None:
 
 def border_cages(shape: Clos) -> int:
     """On the fullest switch of the top tier. The cages to other sites are dealt round that tier's switches."""
-    return ceil_div(sum(shape.border.cages), shape.cores or shape.spines or 1) if shape.border else 0
+    return ceil_div(sum(shape.border.links.cages), shape.cores or shape.spines or 1) if shape.border else 0
 
 
 def _manager_links(shape: Clos, per_plane: int, others: int) -> tuple[tuple[int, int], ...]:

@@ -2,34 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.hall.interface import Blocks, Hall, Siting
-from planner.hardware.media import Cage, Medium
 from planner.hardware.offered import Access, Hop
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.schema import Placement
+from planner.results.design import SiteLinks
 
 
 @dataclass(frozen=True, eq=False)
 class Border:
-    """A site's end of the links to the other sites. ``cages`` is for each site and plane, and is 0 for its own."""
+    """A site's end of the links to the other sites. Every site must have the same ``kind``."""
 
-    cage: Cage
-    medium: Medium
-    cable: str
-    leased: bool
-    planes: int
-    cages: tuple[int, ...]
+    links: SiteLinks
+    kind: str
     lots: Counter[Lot]
-
-    @cached_property
-    def kind(self) -> str:
-        """What every site must agree on."""
-        return repr((self.cage, self.medium.upper_module, self.cable, self.leased, self.planes))
 
 
 @dataclass(frozen=True)
@@ -76,10 +66,6 @@ class Clos:
     @property
     def pods(self) -> int:
         return ceil_div(self.groups, self.groups_per_pod)
-
-    @property
-    def nodes_in_last_group(self) -> int:
-        return self.nodes - (self.groups - 1) * self.nodes_per_group
 
     @property
     def groups_in_last_pod(self) -> int:

@@ -135,10 +135,8 @@ class Tree:
     def _that_fit(self, shape: Clos, sizes: range) -> range:
         if shape.placement != "top-of-rack":
             return sizes
-        leaves, small = (
-            shape.leaf_chassis(1),
-            range(sizes.start, min(sizes.stop, self.hall.racks.nodes_per_rack + 1), sizes.step),
-        )
+        leaves, most = shape.leaf_chassis(1), self.hall.racks.nodes_per_rack
+        small = range(sizes.start, min(sizes.stop, most + 1), sizes.step)
         return small[: sum(self.hall.racks.room_above(size, shape.leaf.switch) >= leaves for size in small)]
 
     def _sized(self, shape: Clos, sizes: range) -> Branch:
@@ -280,14 +278,8 @@ class Tree:
         if not counts:
             return
         whole = replace(shape, cores_per_set=counts[0])
-        if whole.core:
-            links = whole.spines_per_pod * whole.spine_uplinks
-            cores = self._bounds.cores(
-                whole, whole.sited(self.hall), whole.core, whole.cores, links, whole.links_per_core
-            )
-            yield self._branch(
-                whole, below + cores, lambda: (*self._complete(whole), *self._core_counts(shape, below, counts[1:]))
-            )
+        bound = below + self._bounds.cores(whole, whole.sited(self.hall))
+        yield self._branch(whole, bound, lambda: (*self._complete(whole), *self._core_counts(shape, below, counts[1:])))
 
     def _complete(self, shape: Clos) -> Iterator[Branch]:
         if shape.leaves + shape.spines + shape.cores > shape.access.switch_addresses:

@@ -18,7 +18,7 @@ from planner.inputs.text.typed import shown
 _OWN_ROLES = (*KEYS, *PRICES, "description", "offered", "quantity", "discount", "min_quantity")
 
 
-class Terms(NamedTuple):
+class LineTerms(NamedTuple):
     supplier: str
     min_order: int
     until: dt.date | None
@@ -31,9 +31,9 @@ class TermReader:
         self._table, self._tally = table, tally
         self._roles = [role for role in table.columns if role not in _OWN_ROLES]
         self._values: dict[tuple[str, str, type, Cell], Any] = {}
-        self._known: dict[tuple[Cell | None, ...], Terms] = {}
+        self._known: dict[tuple[Cell | None, ...], LineTerms] = {}
 
-    def of(self, row: PartRow) -> Terms:
+    def of(self, row: PartRow) -> LineTerms:
         """Most lines of a long list share their terms, which are then worked out once."""
         key = tuple(map(row.record.get, self._roles))
         if key not in self._known:
@@ -48,7 +48,7 @@ class TermReader:
                 **self._availability(row, remarks),
             }
             given = {name: value for name, value in terms.items() if value is not None}
-            self._known[key] = Terms(self._supplier(row), self.read(row, "min_order") or 0, until, given, remarks)
+            self._known[key] = LineTerms(self._supplier(row), self.read(row, "min_order") or 0, until, given, remarks)
         return self._known[key]
 
     def stated(self, row: PartRow, role: str) -> Stated | None:

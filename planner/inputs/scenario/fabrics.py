@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from planner.errors import InputError
 from planner.inputs.catalog.parts import Nic, Service, System
@@ -105,8 +104,8 @@ def with_own_rows(catalog: Catalog, scenario: Scenario) -> Catalog:
     """The catalog, with the scenario's staffing as services, and a node as each other network sees it."""
     if not (scenario.networks or scenario.finance.staffing):
         return catalog
-    systems, services = dict(catalog.systems), dict(catalog.services)
-    systems |= {_host_id(name): _host(name, network, catalog) for name, network in scenario.networks.items()}
+    hosts = {_host_id(name): _host(name, network, catalog) for name, network in scenario.networks.items()}
+    services = dict(catalog.services)
     for technology, cost in scenario.finance.staffing.items():
         services[staffing_id(technology)] = Service(
             id=staffing_id(technology),
@@ -116,11 +115,8 @@ def with_own_rows(catalog: Catalog, scenario: Scenario) -> Catalog:
             price_usd=cost / scenario.finance.dollar,
             price_source="The scenario's finance.staffing",
         )
-    tables: dict[str, Any] = {name: catalog.table(name) for name in SCHEMAS} | {
-        "systems": systems,
-        "services": services,
-    }
-    return Catalog(**tables)
+    tables = {name: catalog.table(name) for name in SCHEMAS}
+    return Catalog.model_validate(tables | {"systems": catalog.systems | hosts, "services": services})
 
 
 def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from planner.costing.metrics import tolerance
+from planner.costing.metrics import Metric, tolerance
 from planner.families.sketch import Sketch
 from planner.optimise.milp.solver import solve
 from planner.optimise.milp.variables import Milp, Solution
@@ -21,11 +21,18 @@ class Choice(NamedTuple):
 def choose(
     milp: Milp, question: Question, effort: Effort, known: Solution | None = None, ceiling: float = math.inf
 ) -> Choice:
-    # On a budget of hundreds of millions even SCIP's least tolerance can pass a plan that is a few cents over.
+    # SCIP's tolerance lets a plan pass a limit by a millionth. A tighter one makes its cuts lose optima, so HiGHS decides.
     solvers: list[SolverName] = [question.solver(effort), "highs"]
     for solver in dict.fromkeys(solvers):
         values, bound = solve(milp.problem, solver, effort.seconds_left, ceiling, milp.likely(known))
         found = milp.solution(values)
-        if not found or all(found.figures[metric] <= cap + 2 * tolerance(cap) for metric, cap in question.caps.items()):
+        if not found or _keeps_limits(found, question):
             return Choice(found, milp.sketched(values) if bound <= ceiling else {}, bound)
     return Choice(None, {}, bound)
+
+
+def _keeps_limits(found: Solution, question: Question) -> bool:
+    uses = [(found.figures[metric], cap) for metric, cap in question.caps.items()]
+    for site, cap in question.site_watts.items():
+        uses.append((sum(each.figures[Metric.POWER] for each in found.builds if each.design.site == site), cap))
+    return all(used <= cap + 2 * tolerance(cap) for used, cap in uses)

@@ -32,7 +32,7 @@ def formulate(slates: Sequence[Slate], question: Question, sketches_win_ties: bo
     problem = pulp.LpProblem("fabric", pulp.LpMinimize)
     placed: dict[tuple[Lot, int, Bracket], Variable] = {}
     blocks = [
-        Block(problem, f"fabric{index + 1}_" if len(slates) > 1 else "", space, own, placed)
+        Block(problem, f"fabric{index + 1}_" if len(slates) > 1 else "", space, space.costs, own, placed)
         for index, (space, own) in enumerate(zip(question.spaces, slates, strict=True))
     ]
     for block in blocks:

@@ -92,12 +92,7 @@ def _run(model: Any, solver: SolverName, deadline: float, start: Any = None) -> 
     parameters.time_limit = dt.timedelta(seconds=seconds) if seconds < 1e9 else None
     if solver == "scip":
         parameters.gscip.int_params.update(_SCIP)
-        # SCIP's tolerance is relative, and by default lets a plan pass a budget of $10M by $10.
-        largest = max(
-            (abs(row.upper_bound) for row in model.linear_constraints() if row.upper_bound < math.inf), default=0
-        )
-        tolerance = max(1e-9, _ABSOLUTE_GAP / max(largest, 1e3))
-        parameters.gscip.real_params.update({"numerics/feastol": tolerance, "branching/relpscost/maxreliable": 1.0})
+        parameters.gscip.real_params["branching/relpscost/maxreliable"] = 1.0
         parameters.heuristics = mathopt.Emphasis.OFF if start else mathopt.Emphasis.LOW
     hints = mathopt.ModelSolveParameters(
         solution_hints=[mathopt.SolutionHint(start.variable_values())] if start else []

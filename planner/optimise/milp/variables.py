@@ -96,6 +96,7 @@ class Block:
     problem: pulp.LpProblem
     prefix: str
     space: DesignSpace
+    costs: CostModel
     slate: Slate
     # Shared by all blocks, since the fabrics of one phase are ordered together.
     placed: dict[tuple[Lot, int, Bracket], Variable]
@@ -108,10 +109,6 @@ class Block:
     owned: dict[Lot, Variable] = field(default_factory=dict)
     orders: dict[Lot, list[Order]] = field(default_factory=dict)
     _labels: dict[Lot, str] = field(default_factory=dict)
-
-    @property
-    def costs(self) -> CostModel:
-        return self.space.costs
 
     def integer(self, name: str, most: float | None = None) -> Variable:
         return self.problem.add_variable(self.prefix + name, 0, most, pulp.LpInteger)
