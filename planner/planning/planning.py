@@ -25,7 +25,7 @@ from planner.verifier import verify
 _LONG_SECONDS = 120
 _RIVAL_SECONDS = 30
 # About what it takes to verify a plan and write its reports, which a time limit must leave room for.
-_CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 1.0, 1e-5
+_CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 2.0, 1e-5
 
 
 class Planned(NamedTuple):
