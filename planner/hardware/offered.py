@@ -37,6 +37,10 @@ class Hop:
     def radix(self) -> int:
         return self.cages * self.upper.links
 
+    def media_for(self, bundle: int) -> tuple[Medium, ...]:
+        """Where so many links join the same two devices. A ``bundle`` of 0 is any."""
+        return tuple(medium for medium in self.media if bundle % medium.bundle == 0)
+
     def cages_for_uplinks(self, downlinks: int) -> int:
         return self.switch.uplink_cages or self.cages - ceil_div(downlinks, self.upper.links)
 
@@ -63,6 +67,10 @@ class Access:
     management_port: Hop | None
     # Addresses that one plane has left for switches, where the technology counts them.
     switch_addresses: float
+
+    def bundle(self, rails_per_leaf: int) -> int:
+        """Links of one node cage that land on one leaf. The ports of one NIC go to different planes."""
+        return rails_per_leaf if self.links_per_nic_cage == 1 else 1
 
 
 class Hardware:

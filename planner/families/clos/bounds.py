@@ -84,8 +84,7 @@ class Bounds:
         self.most_pods = cache(self._most_pods)
 
     def _find_rates(self, hop: Hop, bundle: int) -> LinkRates:
-        media = tuple(medium for medium in hop.media if bundle % medium.bundle == 0)
-        return self._rate_table(media, hop.lower, hop.upper)
+        return self._rate_table(hop.media_for(bundle), hop.lower, hop.upper)
 
     def _least_for_access(self, access: Access, nodes: int) -> Vector:
         parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())

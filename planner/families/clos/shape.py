@@ -105,8 +105,7 @@ class Clos:
 
     @property
     def node_bundle(self) -> int:
-        """Links of one node cage that land on one leaf. The ports of one NIC go to different planes."""
-        return self.rails_per_leaf if self.access.links_per_nic_cage == 1 else 1
+        return self.access.bundle(self.rails_per_leaf)
 
     def leaf_chassis(self, groups: int) -> int:
         """Chassis for the leaves of some groups that stand together. Chips of one chassis may serve any plane."""

@@ -50,7 +50,7 @@ class Sketcher:
 
     def _find_edge(self, access: Access, rails_per_leaf: int, sizes: range) -> Counter[Need]:
         hardware, leaf, needs = self._hardware, access.hop, Counter[Need]()
-        links, bundle = hardware.rails * access.planes, rails_per_leaf if access.links_per_nic_cage == 1 else 1
+        links, bundle = hardware.rails * access.planes, access.bundle(rails_per_leaf)
         # The first nodes of a phase may end a run, whose shared cages and splitters an earlier phase has bought.
         run = leaf.upper.links // gcd(leaf.upper.links, rails_per_leaf)
         for (phase, added), before in zip(_added(list(self._nodes)), [0, *self._nodes], strict=False):
@@ -101,10 +101,9 @@ class Sketcher:
     def _find_link(
         self, hop: Hop, bundle: int, route_m: float | None, phase: int, early: bool, top_early: bool
     ) -> Need:
-        """A ``bundle`` of 0 is any. What several links share at the upper switch may come before the link does."""
-        media = tuple(medium for medium in hop.media if bundle % medium.bundle == 0)
+        """What several links share at the upper switch may come before the link does."""
         phases = _phases(phase, early), _phases(phase, early or (top_early and hop.upper.links > 1))
-        return self._link_of_media(media, hop.lower.links, hop.upper.links, route_m, *phases)
+        return self._link_of_media(hop.media_for(bundle), hop.lower.links, hop.upper.links, route_m, *phases)
 
     def _price_link(
         self, media: tuple[Medium, ...], lower: int, upper: int, route_m: float | None, own: range, shared: range
