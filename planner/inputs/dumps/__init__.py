@@ -1,0 +1,1 @@
+"""What a standing fabric reports of itself."""
