@@ -31,3 +31,5 @@ class Structure:
     nodes: list[str]
     # The links that a whole node usually has in one plane.
     rails: int
+    # The switches of which only the chip is known, so that their model is assumed.
+    assumed_models: frozenset[str] = frozenset()

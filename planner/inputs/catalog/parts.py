@@ -198,6 +198,10 @@ class Switch(Product):
     subnet_manager: YesNo | None = None
     manager_cage: Text = ""
     manager_mode: HostMode | None = None
+    # What its chip reports as ``devid``, in hexadecimal.
+    device_ids: Ids = ()
+    # Whether a dump shows it as several chips, each with a lane of every port.
+    planarized: YesNo = False
     rack_units: Count
     cooling: Annotated[Cooling, one_of(Cooling)] = "air"
     base_w: Amount | None = None

@@ -1,6 +1,8 @@
 """A fabric as a file tells it, whatever the format. What a format does not tell is blank."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 
@@ -20,6 +22,8 @@ class Device(NamedTuple):
     # Shared by the chips of one director.
     chassis: str = ""
     rack: str = ""
+    # The device id of a switch's chip, in hexadecimal.
+    chip: str = ""
 
 
 class End(NamedTuple):
@@ -39,6 +43,13 @@ class Link(NamedTuple):
     label: str = ""
 
 
+class Remark(NamedTuple):
+    """What reading a file left out, or took for granted. ``code`` is that of the finding which says so."""
+
+    code: str
+    subject: str
+
+
 @dataclass(frozen=True)
 class Dump:
     """Each link is here once, and a link to an adapter has it as end ``a``."""
@@ -46,3 +57,18 @@ class Dump:
     format: str
     devices: dict[str, Device]
     links: list[Link]
+    remarks: tuple[Remark, ...] = ()
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """By key, to show to people: an adapter with its host, and with its key where the name is not its own."""
+        plain = {key: f"{device.host} {device.name}".strip() for key, device in self.devices.items()}
+        uses = Counter(plain.values())
+        return {key: name if name and uses[name] == 1 else f"{name} {key}".strip() for key, name in plain.items()}
+
+    def describe(self, link: Link) -> str:
+        return " to ".join(map(self._describe_end, (link.a, link.b)))
+
+    def _describe_end(self, end: End) -> str:
+        name = self.names[end.device]
+        return name if self.devices[end.device].kind == "adapter" else f"{name} port {end.port}"

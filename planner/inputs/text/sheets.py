@@ -17,6 +17,7 @@ _DELIMITERS = ",;\t|"
 # What a formula that failed leaves in a CSV file, in any language: #DIV/0!, #NAME?, #N/A, #WERT!, #NV, Err:502.
 _ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]*[!?]|#N/?[ABDV]|Err:\d{3}")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +78,14 @@ def read_sheets(path: Path, limit: int = MAX_FILE_BYTES, encoding: str | None = 
     return sheets_of(read_bytes(path, limit), path, limit, encoding)
 
 
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_OLD_EXCEL, _ZIP))
+
+
 def sheets_of(content: bytes, path: Path, limit: int = MAX_FILE_BYTES, encoding: str | None = None) -> Iterator[Sheet]:
     if content.startswith(_OLD_EXCEL):
         raise InputError(f"{path}: is an old or password-protected Excel file; save it as a plain .xlsx")
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(_ZIP):
         from planner.inputs.text.workbooks import workbook_sheets
 
         return iter(workbook_sheets(content, path, limit))

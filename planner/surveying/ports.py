@@ -1,0 +1,62 @@
+"""Where on a switch a port is, whatever the file calls it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from planner.inputs.catalog.parts import PortMode, Switch
+from planner.inputs.catalog.tables import load_catalog
+from planner.inputs.dumps.dump import Device
+from planner.results.port_names import port_name
+
+Seat = tuple[int, int]
+_OWN = re.compile(r"p(\d{1,4}|mgmt)s([1-9]\d{0,2})")
+_NUMBER = re.compile(r"[1-9]\d{0,3}")
+
+
+def seat_of(port: str, device: Device, switch: Switch, gbps: int) -> Seat | None:
+    """The cage, from 1 or 0 for the management cage, and the link's place among those that it holds at that speed."""
+    if own := _OWN.fullmatch(port):
+        cage = 0 if own[1] == "mgmt" else int(own[1])
+        return (cage, int(own[2]) - 1) if cage <= switch.cages // switch.chips + switch.uplink_cages else None
+    if _NUMBER.fullmatch(port):
+        return _numbered(int(port), device, switch, gbps)
+    return _seats_by_name(switch, gbps).get(port.casefold().removeprefix("ib"))
+
+
+def _numbered(number: int, device: Device, switch: Switch, gbps: int) -> Seat | None:
+    """A switch that is ready to split its ports numbers every half, whether or not that port is split."""
+    cages, sizes = switch.cages // switch.chips, [mode.ports // switch.cages for mode in switch.port_modes]
+    numbers = min((size for size in sizes if size * cages >= (device.ports or number)), default=max(sizes))
+    cage, position = divmod(number - 1, numbers)
+    if cage >= cages:
+        position = number - 1 - cages * numbers
+        return (0, position) if switch.manager_mode and position < switch.manager_mode.ports else None
+    fitting = [
+        size for size, mode in zip(sizes, switch.port_modes, strict=True) if mode.gbps == gbps and size <= numbers
+    ]
+    return cage + 1, position * max(fitting, default=numbers) // numbers
+
+
+def _cages(switch: Switch) -> Iterator[tuple[range, tuple[PortMode, ...], int]]:
+    own = switch.cages // switch.chips
+    yield range(1, own + 1), switch.port_modes, switch.cages
+    if switch.uplink_cages:
+        yield range(own + 1, own + switch.uplink_cages + 1), switch.uplink_modes, switch.uplink_cages
+
+
+@cache
+def _seats_by_name(switch: Switch, gbps: int) -> dict[str, Seat]:
+    """Every name that its systems could give. Those of a cage at this speed come first, and keep their seats."""
+    namings = [row for row in load_catalog().namings.values() if row.covers(switch)]
+    namings += [row.model_copy(update={"slot": ""}) for row in namings if row.slot]
+    seats: dict[str, Seat] = {}
+    for naming in namings:
+        for cages, modes, count in _cages(switch):
+            at_speed = [mode.ports // count for mode in modes if mode.gbps == gbps]
+            for size in dict.fromkeys([*at_speed, *sorted(mode.ports // count for mode in modes), 1]):
+                holds = size if size in at_speed else max(at_speed, default=size)
+                for chip, cage, link in ((c, g, k) for c in range(switch.chips) for g in cages for k in range(size)):
+                    if name := port_name(naming, switch, chip, cage, link, size):
+                        seats.setdefault(name.casefold(), (cage, link * holds // size))
+    return seats

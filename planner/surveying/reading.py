@@ -1,0 +1,112 @@
+"""From a user's files to the structure of the fabric that they describe."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from planner.errors import InputError
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.dumps.cable_lists import NETBOX, CableList, dump_of
+from planner.inputs.dumps.dump import Dump, Remark
+from planner.inputs.dumps.files import JsonFile, read_file
+from planner.inputs.dumps.managers import read_netq, read_ufm
+from planner.results.plan import load_plan
+from planner.surveying.back_end import back_end_of, dump_of_plan
+from planner.surveying.graph import planes_of, switch_graph, switches_by_host
+from planner.surveying.groups import grouping_of
+from planner.surveying.models import models_of
+from planner.surveying.overlay import overlaid
+from planner.surveying.planarized import merged
+from planner.surveying.structure import Structure
+from planner.surveying.tiers import tiers_of
+
+
+def read_standing(paths: Sequence[Path], catalog: Catalog) -> Structure:
+    """The first file gives the wiring. The others are UFM's systems, or inventories of cables."""
+    if not paths:
+        raise InputError("give a dump of the fabric")
+    files = sorted(((path, read_file(path)) for path in paths), key=lambda file: _is_systems(file[1]))
+    (path, first), rest = files[0], files[1:]
+    systems = [file for _, file in rest if isinstance(file, JsonFile) and _is_systems(file)]
+    inventories = [file for _, file in rest if isinstance(file, CableList)]
+    for other, file in rest:
+        if not isinstance(file, CableList) and not (
+            _is_systems(file) and isinstance(first, JsonFile) and first.kind == "ufm-links"
+        ):
+            raise InputError(
+                f"{other}: only the first file gives the wiring. The others may be lists of links or cables, or the "
+                "systems that go with UFM's links"
+            )
+    if isinstance(first, CableList):
+        # NetBox imports a few cables at a time, so the planner writes them in several files.
+        parts = [first, *(each for each in inventories if each.format == first.format == NETBOX)]
+        inventories = [each for each in inventories if not each.format == first.format == NETBOX]
+        remarks = tuple(remark for part in parts for remark in part.remarks)
+        dump = dump_of(back_end_of(CableList(first.format, [row for part in parts for row in part.rows], remarks)))
+    elif isinstance(first, JsonFile):
+        dump = _from_json(path, first, systems)
+    else:
+        dump = first
+    if not dump.devices:
+        raise InputError(f"{path}, line 1: has no link, so there is no fabric to survey")
+    dump = merged(dump, catalog) if dump.format != "plan" else dump
+    for cables in inventories:
+        dump = overlaid(dump, back_end_of(cables), catalog)
+    return structure_of(dump, catalog)
+
+
+def structure_of(dump: Dump, catalog: Catalog) -> Structure:
+    graph, hosts = switch_graph(dump), switches_by_host(dump)
+    planes = planes_of(graph)
+    tiers = tiers_of(graph, planes, hosts)
+    leaves = [key for key, tier in tiers.items() if tier == "leaf"]
+    with_names = {switch for links in hosts.values() for _, switch in links}
+    unnamed = [key for key in leaves if graph.nodes[key]["host_links"] and key not in with_names]
+    known = {
+        device.host: device.model in catalog.systems
+        for device in dump.devices.values()
+        if device.model in catalog.systems or device.model in catalog.managers
+    }
+    models, assumed = models_of(dump, catalog)
+    groups, nodes, rails = grouping_of(leaves, planes, hosts, known, unnamed)
+    return Structure(
+        dump, tiers, planes, {key: models[key] for key in graph if key in models}, groups, nodes, rails, assumed
+    )
+
+
+def _is_systems(file: object) -> bool:
+    return isinstance(file, JsonFile) and file.kind == "ufm-systems"
+
+
+def _from_json(path: Path, file: JsonFile, systems: list[JsonFile]) -> Dump:
+    if file.kind == "plan":
+        return dump_of_plan(load_plan(path))
+    if file.kind == "ufm-systems":
+        raise InputError(
+            f"{path}, line 1: has UFM's systems but no link; give the JSON of /ufmRest/resources/links too"
+        )
+    if file.kind == "netq":
+        with _as_json_of("NetQ", path):
+            return read_netq(file.entries)
+    beside, remarks = path.with_name("systems".join(path.name.rsplit("links", 1))), []
+    if (
+        not systems
+        and beside != path
+        and beside.is_file()
+        and isinstance(found := read_file(beside), JsonFile)
+        and _is_systems(found)
+    ):
+        systems, remarks = [found], [Remark("systems-beside", beside.name)]
+    with _as_json_of("UFM", path):
+        dump = read_ufm(file.entries, [entry for each in systems for entry in each.entries])
+    return replace(dump, remarks=(*remarks, *dump.remarks))
+
+
+@contextmanager
+def _as_json_of(tool: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        cause = f"an entry lacks {error}" if isinstance(error, KeyError) else "an entry is of another form"
+        raise InputError(f"{path}, line 1: is not the JSON that {tool} gives: {cause}") from None
