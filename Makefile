@@ -25,6 +25,7 @@ lint: $(VENV)/.installed-dev
 bench: $(VENV)/.installed
 	$(BIN)/python -m tests.benchmark
 	$(BIN)/python -m tests.benchmark_quotes
+	$(BIN)/python -m tests.benchmark_survey
 
 # The pictures need LibreOffice, poppler and Chromium.
 sample: $(VENV)/.installed

@@ -10,9 +10,20 @@ if TYPE_CHECKING:
     from planner.inputs.scenario.file import load_scenario
     from planner.planning.planning import plan
     from planner.results.plan import Plan, load_plan
+    from planner.surveying.survey import survey
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "OutOfTimeError", "Plan", "audit", "load_catalog", "load_plan", "load_scenario", "plan"]
+__all__ = [
+    "InputError",
+    "OutOfTimeError",
+    "Plan",
+    "audit",
+    "load_catalog",
+    "load_plan",
+    "load_scenario",
+    "plan",
+    "survey",
+]
 
 _HOMES = {
     "InputError": "planner.errors",
@@ -23,6 +34,7 @@ _HOMES = {
     "load_plan": "planner.results.plan",
     "load_scenario": "planner.inputs.scenario.file",
     "plan": "planner.planning.planning",
+    "survey": "planner.surveying.survey",
 }
 
 

@@ -10,12 +10,21 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import audit, catalog, export, new, plan, quotes, serve, study_commands
+from planner.cli import audit, catalog, export, new, plan, quotes, serve, study_commands, survey
 from planner.cli.common import ExitCode, fail
 from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (plan.plan, quotes.quotes, audit.audit, *study_commands.COMMANDS, export.export, new.new, serve.serve):
+for command in (
+    plan.plan,
+    quotes.quotes,
+    audit.audit,
+    survey.survey,
+    *study_commands.COMMANDS,
+    export.export,
+    new.new,
+    serve.serve,
+):
     app.command()(command)
 app.add_typer(catalog.app, name="catalog")
 

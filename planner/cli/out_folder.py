@@ -18,8 +18,9 @@ _RANKED_PLAN = r"[1-9]\d*-([\w-]+)\.json"
 _MARKS = {
     rf"plan\.json|{_RANKED_PLAN}": b'"planner_version"',
     r"audit\.json": b'"verdict"',
+    r"survey\.json": b'"switch_links"',
     r"bom(-phase-\d)?\.csv": b"id,part_number,category,vendor,description,supplier,",
-    r"(plan|audit|comparison|sweep|frontier|sensitivity)\.xlsx": b"</dc:creator><cp:lastModifiedBy>fabric-planner<",
+    r"(plan|audit|survey|comparison|sweep|frontier|sensitivity)\.xlsx": b"</dc:creator><cp:lastModifiedBy>fabric-planner<",
     r"sweep\.csv": b",TCO,Capex,Capex per GPU,Network kW,",
     r"frontier\.csv": b"Network kW,TCO,Capex,Extra ",
     r"sensitivity\.csv": b"Assumption,Low case,High case,",

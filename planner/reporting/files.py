@@ -1,4 +1,4 @@
-"""The files that a plan, a comparison, a study and an audit are written as."""
+"""The files that a plan, a comparison, a study, an audit and a survey are written as."""
 
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,20 @@ from planner.reporting.excel.audit_workbook import write_audit_workbook
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.excel.study_workbook import write_study_workbook
-from planner.reporting.html.reports import audit_page, comparison_page, levelling_page, plan_page, study_page
+from planner.reporting.excel.survey_workbook import write_survey_workbook
+from planner.reporting.html.reports import (
+    audit_page,
+    comparison_page,
+    levelling_page,
+    plan_page,
+    study_page,
+    survey_page,
+)
 from planner.reporting.output import Writer, folder_name, text_writer, write_csv
 from planner.results.audit import Audit, Levelling
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan
+from planner.results.survey import Survey
 
 
 def plan_files(plan: Plan, folder: Path) -> dict[Path, Writer]:
@@ -61,4 +70,12 @@ def audit_files(audits: list[Audit], levelling: Levelling | None, folder: Path) 
         folder / "audit.xlsx": partial(write_audit_workbook, audits, levelling),
         folder / "report.html": text_writer((levelling_page(levelling) if levelling else audit_page(audits[0])).html()),
         **plans,
+    }
+
+
+def survey_files(survey: Survey, folder: Path) -> dict[Path, Writer]:
+    return {
+        folder / "survey.json": text_writer(survey.to_json()),
+        folder / "survey.xlsx": partial(write_survey_workbook, survey),
+        folder / "report.html": text_writer(survey_page(survey).html()),
     }

@@ -57,12 +57,12 @@ def _shows(switch: Switch, ports: int | None) -> bool:
     """A planarized switch shows a few internal ports too."""
     if switch.planarized:
         return (ports or 0) >= ports_of(switch)
-    return ports in (mode.ports // switch.chips for mode in switch.port_modes)
+    return any(ports == mode.ports // switch.chips for mode in switch.port_modes)
 
 
 def _by_name(catalog: Catalog) -> dict[str, str]:
     """A whole id or number wins. A switch reports its number without the suffix for airflow, if that names one model."""
-    whole, stems = {}, dict[str, set[str]]()
+    whole, stems = dict[str, str](), dict[str, set[str]]()
     for key, switch in catalog.switches.items():
         numbers = [switch.part_number, *switch.aliases, *switch.numbers_by_airflow.values()]
         whole |= {squeezed(name): key for name in (switch.description, switch.name, *numbers) if name}

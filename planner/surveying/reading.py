@@ -11,7 +11,7 @@ from planner.inputs.dumps.cable_lists import NETBOX, CableList, dump_of
 from planner.inputs.dumps.dump import Dump, Remark
 from planner.inputs.dumps.files import JsonFile, read_file
 from planner.inputs.dumps.managers import read_netq, read_ufm
-from planner.results.plan import load_plan
+from planner.results.plan import load_plan, solved
 from planner.surveying.back_end import back_end_of, dump_of_plan
 from planner.surveying.graph import planes_of, switch_graph, switches_by_host
 from planner.surveying.groups import grouping_of
@@ -50,7 +50,7 @@ def read_standing(paths: Sequence[Path], catalog: Catalog) -> Structure:
         dump = first
     if not dump.devices:
         raise InputError(f"{path}, line 1: has no link, so there is no fabric to survey")
-    dump = merged(dump, catalog) if dump.format != "plan" else dump
+    dump = merged(dump, catalog)
     for cables in inventories:
         dump = overlaid(dump, back_end_of(cables), catalog)
     return structure_of(dump, catalog)
@@ -81,7 +81,10 @@ def _is_systems(file: object) -> bool:
 
 def _from_json(path: Path, file: JsonFile, systems: list[JsonFile]) -> Dump:
     if file.kind == "plan":
-        return dump_of_plan(load_plan(path))
+        plan = load_plan(path)
+        solved(plan)
+        with _as_json_of("planner plan", path):
+            return dump_of_plan(plan)
     if file.kind == "ufm-systems":
         raise InputError(
             f"{path}, line 1: has UFM's systems but no link; give the JSON of /ufmRest/resources/links too"

@@ -12,7 +12,7 @@ from planner.surveying.structure import Tier
 def tiers_of(
     graph: "nx.Graph[str]", planes: Mapping[str, int], hosts: Mapping[str, Sequence[tuple[str, str]]]
 ) -> dict[str, Tier]:
-    host_links: dict[str, int] = dict(graph.nodes(data="host_links"))
+    host_links: dict[str, int] = {key: graph.nodes[key]["host_links"] for key in graph}
     near = {key: frozenset(graph[key]) for key in graph}
     by_plane = defaultdict(list)
     for key in filter(host_links.get, graph):

@@ -1,6 +1,7 @@
 """Tables with a row for each link: the planner's own, and NetBox's cables."""
 
 import re
+import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -57,6 +58,7 @@ _HEADINGS = (
     | {heading.format(side): f"{side}_{name}" for heading, name in _OF_A_SIDE.items() for side in "ab"}
     | {"label": "cable_label", "length": "length_m"}
 )
+# By the first two letters of a unit or of its name.
 _METRES = {"m": 1.0, "me": 1.0, "km": 1000.0, "ki": 1000.0, "cm": 0.01, "ce": 0.01, "mi": 1609.344, "in": 0.0254}
 _METRES |= {"ft": 0.3048, "fe": 0.3048, "fo": 0.3048}
 _HOST_STAGES = "node_leaf", "manager"
@@ -117,7 +119,7 @@ def _row(table: Table, record: dict[str, Cell]) -> Row:
 
 
 def _length(table: Table, text: str, usual_unit: str) -> float:
-    figure = text.rstrip("abcdefghijklmnopqrstuvwxyzCFIKM ")
+    figure = text.rstrip(string.ascii_letters + " ")
     unit = text[len(figure) :].strip() or usual_unit
     if not figure or unit.lower()[:2] not in _METRES:
         raise ValueError(f"'{text}' is not a length; write it like 3 m")

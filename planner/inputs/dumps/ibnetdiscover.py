@@ -9,7 +9,8 @@ from planner.inputs.dumps.infiniband import Node, cut_short, devices_of, guid_ke
 
 _GUID = r"[0-9a-fA-F]{1,16}"
 RECORD = re.compile(rf'^[ \t]*(Switch|Ca|Hca|Rt)[ \t]*(\d{{1,3}})[ \t]*"[SHR]-({_GUID})"(?:[ \t]*#[ \t]*"(.*)")?', re.M)
-_RECORD_START = re.compile(r"(Switch|Ca|Rt)\s*\d+\s*(\"|$)")
+# A shell's "[1]+ Done" is no link.
+_LINE_START = re.compile(r'(Switch|Ca|Rt)\s*\d+\s*("|$)|\[\d{1,3}(\](?![-+])|$)')
 _LINK = re.compile(rf'\[(\d{{1,3}})\][^"]*"([SHR])-({_GUID})"\s*\[(\d{{1,3}})\][^"]*(?:"(.*)")?(.*)')
 _RATE = re.compile(r"\b(\d{1,2})x([A-Z]DR(?:10)?)")
 _FACT = re.compile(rf"(devid|sysimgguid)=0x0*({_GUID})")
@@ -42,7 +43,7 @@ def read_records(text: str, path: Path) -> Dump:
             description = (found[4] or "").strip()
             chip, facts = facts.get("devid", ""), {}
             nodes[key] = Node(_KINDS[found[1][0]], description, int(found[2]), system and guid_key(system), chip)
-        elif _RECORD_START.match(line) or re.match(r"\[\d{0,3}(\]|$)", line):
+        elif _LINE_START.match(line):
             raise unreadable(path, number, "ibnetdiscover")
     last_ports = {link.a for _, link, _, _ in listed if link.a.device == key}
     for number, link, kind, description in listed:

@@ -7,14 +7,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 import planner
 from planner.reporting.content import audit as audit_content
 from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes
+from planner.reporting.content import survey as survey_content
 from planner.reporting.content.blocks import Bars, Curves, Facts, Highlights, Listing, Notice, Paragraph, Tornado
 from planner.reporting.content.study import Study
 from planner.reporting.pictures import charts, drawings
 from planner.reporting.pictures.floor_plan import floor_plan
 from planner.reporting.pictures.scene import Scene
+from planner.reporting.pictures.standing import standing_fabric
 from planner.results.audit import Audit, Levelling
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan
+from planner.results.survey import Survey
 from planner.results.views import fabric_views
 
 Block = Paragraph | Notice | Facts | Highlights | Listing | Bars | Curves | Tornado | Scene
@@ -103,3 +106,16 @@ def levelling_page(levelling: Levelling) -> Page:
     for audit in levelling.audits:
         blocks += Paragraph(audit.file, "heading"), Paragraph(audit_content.headline(audit)), *_audit_blocks(audit)
     return Page(f"Audit of {len(levelling.audits)} bills of materials", levelling.note, blocks)
+
+
+def survey_page(survey: Survey) -> Page:
+    content = survey_content
+    blocks: list[Block] = [
+        content.main_figures(survey),
+        standing_fabric(survey),
+        content.facts(survey),
+        content.tiers(survey),
+    ]
+    if survey.findings:
+        blocks += Paragraph("Findings", "heading"), *content.notices(survey)
+    return Page(content.title(survey), content.headline(survey), blocks)

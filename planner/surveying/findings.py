@@ -1,0 +1,207 @@
+"""What a survey's findings say."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from planner import phrases
+from planner.inputs.dumps.dump import Remark
+from planner.results.plan import Severity
+from planner.results.survey import SurveyFinding
+
+
+class Wording(NamedTuple):
+    """What is so of one subject and of many, and what to do."""
+
+    severity: Severity
+    one: str
+    many: str
+    advice: str
+
+
+# In the order in which they are said.
+WORDINGS = {
+    "absent-leaf": Wording(
+        "warning",
+        "leaf is absent",
+        "leaves are absent",
+        "Its nodes lack that rail. Check the switch's power and uplinks, and keep its spine ports for it.",
+    ),
+    "missing-links": Wording(
+        "warning",
+        "link between switches is missing",
+        "links between switches are missing",
+        "Switches that are wired alike have them. Check those cables and modules, and do not count their ports as free.",
+    ),
+    "missing-host-links": Wording(
+        "warning",
+        "link of a node is missing",
+        "links of nodes are missing",
+        "The other nodes of the group have them. Check those adapters and cables.",
+    ),
+    "miscabled-rails": Wording(
+        "warning",
+        "adapter is on the wrong leaf",
+        "adapters are on the wrong leaf",
+        "Traffic within a rail then crosses the spines. Move each cable to the leaf of its rail.",
+    ),
+    "stray-links": Wording(
+        "warning",
+        "uplink goes astray",
+        "uplinks go astray",
+        "Switches that are wired alike have no link there. Check the cabling plan, and move the upper end.",
+    ),
+    "slow-links": Wording(
+        "warning",
+        "link is slower than its peers",
+        "links are slower than their peers",
+        "A job runs at the pace of its slowest link. Reseat or replace the cable, unless the device is an older one.",
+    ),
+    "missing-lanes": Wording(
+        "warning",
+        "planarized port lacks a lane",
+        "planarized ports lack lanes",
+        "Clean and reseat the fibre, or replace the module.",
+    ),
+    "could-be-faster": Wording(
+        "warning",
+        "link could be faster, says iblinkinfo",
+        "links could be faster, says iblinkinfo",
+        "Both ends can do more, so check the cable and the ports' settings.",
+    ),
+    "loops": Wording(
+        "warning",
+        "link loops back into its switch",
+        "links loop back into their switches",
+        "A loop carries no traffic. Unplug it to free two ports.",
+    ),
+    "port-used-twice": Wording(
+        "warning",
+        "link is left out, as its port has another",
+        "links are left out, as their ports have others",
+        "The first link of a port counts. Correct the list, or give one dump at a time.",
+    ),
+    "far-end-guessed": Wording(
+        "warning",
+        "link has a far end that is guessed",
+        "links have far ends that are guessed",
+        "Several nodes have the same LID and description. Run ibnetdiscover or iblinkinfo -l, which give GUIDs.",
+    ),
+    "unknown-systems": Wording(
+        "warning",
+        "device is not among UFM's systems",
+        "devices are not among UFM's systems",
+        "What each is was told from its links. Give the JSON of /ufmRest/resources/systems as a second file.",
+    ),
+    "inventory-unmatched": Wording(
+        "warning",
+        "row of the inventory matches no link",
+        "rows of the inventory match no link",
+        "The link is down, is cabled otherwise, or goes by other names. Correct the row or the cable.",
+    ),
+    "rows-left-out": Wording(
+        "warning",
+        "row is left out",
+        "rows are left out",
+        "A link needs a device and an interface at each end. List a path through patch panels as one row.",
+    ),
+    "unnamed-adapters": Wording(
+        "warning",
+        "adapter names no host",
+        "adapters name no host",
+        "Their hosts are not counted, and their rails are not checked. Set the node descriptions (rdma-ndd does), and dump again.",
+    ),
+    "links-within-a-tier": Wording(
+        "note",
+        "link joins two switches of one tier",
+        "links join switches of one tier",
+        "Two joined switches are built so. In a larger fabric, check that the routing uses them.",
+    ),
+    "host-to-host": Wording(
+        "note",
+        "link between two hosts is left out",
+        "links between hosts are left out",
+        "If one end is a switch, give the planner's own columns, with a stage for each link.",
+    ),
+    "half-filled-leaves": Wording(
+        "note",
+        "leaf is at most half filled",
+        "leaves are at most half filled",
+        "A host that is off is not in a dump, so check before you plan on those ports.",
+    ),
+    "service-hosts": Wording(
+        "note",
+        "host is not wired like a GPU node",
+        "hosts are not wired like GPU nodes",
+        "They are taken for storage, management or services. If one is a node, check its links.",
+    ),
+    "hosts-on-spines": Wording(
+        "note",
+        "host link is on a spine",
+        "host links are on spines",
+        "Move them to leaves before you add leaves that need those ports.",
+    ),
+    "other-switches": Wording(
+        "note",
+        "switch is in no tier",
+        "switches are in no tier",
+        "Such switches often serve management or storage. Check what they are for.",
+    ),
+    "directors": Wording(
+        "note",
+        "director is counted by its chips",
+        "directors are counted by their chips",
+        "Internal links have no cable, so plan no move of them.",
+    ),
+    "planarized": Wording(
+        "note",
+        "planarized switch is counted as one",
+        "planarized switches are each counted as one",
+        "The dump shows a chip for each lane of a port, so expect its own counts to be higher.",
+    ),
+    "separate-fabrics": Wording(
+        "note",
+        "fabric stands apart",
+        "fabrics have no link between their switches",
+        "Planes and rail-only designs are built so. Otherwise, look for the links that should join them.",
+    ),
+    "model-assumed": Wording(
+        "note",
+        "switch's model is assumed from its chip",
+        "switches' models are assumed from their chips",
+        "The externally managed model is taken, where there is one. An inventory with models can say better.",
+    ),
+    "model-unknown": Wording(
+        "note",
+        "switch is of no model in the catalog",
+        "switches are of no model in the catalog",
+        "Give their models in an inventory, or add them with --catalog.",
+    ),
+    "other-networks": Wording(
+        "note",
+        "part of the plan is left out",
+        "parts of the plan are left out",
+        "A survey is of the back end at the first site. For another part, give a list of only its links.",
+    ),
+    "systems-beside": Wording(
+        "note",
+        "file of UFM's systems was read from beside the links",
+        "files of UFM's systems were read",
+        "To use another, give it as a second file.",
+    ),
+}
+_NAMED = 3
+
+
+def findings_of(remarks: Iterable[Remark]) -> tuple[SurveyFinding, ...]:
+    subjects = defaultdict[str, Counter[str]](Counter)
+    for code, subject in remarks:
+        subjects[code][subject] += 1
+    return tuple(_finding(code, subjects[code]) for code in WORDINGS if code in subjects)
+
+
+def _finding(code: str, counts: Counter[str]) -> SurveyFinding:
+    severity, one, many, advice = WORDINGS[code]
+    subjects = tuple(subject + f" ({count} links)" * (count > 1) for subject, count in counts.items())
+    message = f"{phrases.count(counts.total(), one, many)}: {phrases.first_few(subjects, _NAMED)}. {advice}"
+    return SurveyFinding(code=code, severity=severity, message=message, subjects=subjects)
