@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from planner.results.inventory import Inventory
     from planner.results.plan import Plan
 
-Format = Literal["links", "netbox", "slurm", "slurm-block", "dot", "p2p", "labels", "pull-list", "rfq"]
-_WITH_PORTS = "links", "netbox", "dot", "p2p", "labels"
-_ENDINGS = {"p2p": ".xlsx", "rfq": ".xlsx", "labels": ".csv", "pull-list": ".csv"}
+Format = Literal["links", "netbox", "slurm", "slurm-block", "dot", "p2p", "labels", "pull-list", "moves", "rfq"]
+_WITH_PORTS = "links", "netbox", "dot", "p2p", "labels", "moves"
+_ENDINGS = {"p2p": ".xlsx", "rfq": ".xlsx", "labels": ".csv", "pull-list": ".csv", "moves": ".csv"}
 
 
 def export(
@@ -27,7 +27,7 @@ def export(
     rivals: Annotated[bool, typer.Option("--rivals", help="In an RFQ, ask for the rival designs' parts too.")] = False,
     whole: Annotated[bool, typer.Option("--whole", help="In an RFQ, ask again for the parts that are quoted.")] = False,
     phase: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="What stands in this phase or, in an RFQ, what it buys.")
+        int | None, typer.Option(min=1, metavar="N", help="What stands in this phase, or what it buys or moves.")
     ] = None,
     port_names: Annotated[
         list[str] | None,
@@ -53,6 +53,7 @@ def export(
     from planner.reporting.exports.slurm import write_slurm, write_slurm_blocks
     from planner.reporting.output import Writer, write_csv, write_csv_slices, write_files
     from planner.results.inventory import Inventory
+    from planner.results.moves import moves_of
     from planner.verifier import load_verified
 
     if (rivals or whole) and export_format != "rfq":
@@ -82,6 +83,7 @@ def export(
             "p2p": lambda path: write_p2p(inventory, path),
             "labels": lambda path: write_csv(label_sheet(inventory), path),
             "pull-list": lambda path: write_csv(pull_list(inventory), path),
+            "moves": lambda path: write_csv(moves_of(inventory, every_phase=not phase), path),
             "rfq": lambda path: write_rfq(plan, path, rivals, phase or 1, whole),
         }
         common.show_written(write_files({out: writers[export_format]}))
@@ -107,7 +109,7 @@ def _house_names(
 
 
 def _warnings(inventory: "Inventory", export_format: Format, has_systems: bool) -> Iterator[str]:
-    from planner.results.inventory import MISSING_CAGE
+    from planner.results.named_fabric import MISSING_CAGE
     from planner.results.plan import designs_of
     from planner.results.port_names import switches_of
 
@@ -117,7 +119,7 @@ def _warnings(inventory: "Inventory", export_format: Format, has_systems: bool) 
         yield f"the ports of {phrases.series(left)} keep the planner's names. Add their system with --port-names."
     if odd := [f"{port} of {model}" for model, port in sorted(inventory.unnamed_ports)]:
         yield f"the system's name is not known for {phrases.first_few(odd)}, so the planner's is written."
-    if export_format in ("links", "netbox") and any(naming.slot[:1].isdigit() for naming in named.values()):
+    if export_format in ("links", "netbox", "moves") and any(naming.slot[:1].isdigit() for naming in named.values()):
         yield "a spreadsheet takes a port such as 1/12/2 for a date. Import the port columns as text."
     if any(design.manager_seat == "none" for design in designs_of(inventory.plan)):
         yield (

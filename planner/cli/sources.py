@@ -75,7 +75,8 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario
         raise InputError(dict.fromkeys(problems))
     quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
     floors = (Path(source.site.floor) for source in sources if isinstance(source, Scenario) and source.site.floor)
-    return sources, catalog, [*files, *quotes, *floors, *(given.catalogs or ())]
+    dumps = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.standing.files)
+    return sources, catalog, [*files, *quotes, *floors, *dumps, *(given.catalogs or ())]
 
 
 def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Catalog, list[Path]]:

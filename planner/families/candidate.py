@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -74,6 +74,16 @@ class Candidate:
     # Of the GPUs' waiting, where the objective counts it. It is part of the TCO in ``fixed_figures``.
     idle_cost: float = 0.0
     site_link: str = ""
+    # By tier, the parts that are there already and stay, and what they go on costing.
+    standing: Mapping[str, Counter[str]] = field(default_factory=dict)
+    carried: Vector = field(default_factory=vector)
+    # The modules in nodes that none of its runs has. A switch's nameplate does not cover them.
+    in_hosts: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def unbought(self) -> Vector:
+        """The figures that no order changes."""
+        return self.carried + vector(tco=self.idle_cost)
 
     @cached_property
     def fixed_lots(self) -> Counter[Lot]:
@@ -88,7 +98,7 @@ class Candidate:
             is_whole = lot in fixed and not isinstance(prices.costs.part(lot), Plug)
             if lot not in self.awarded and (lot in prices.costs.awarded or is_whole):
                 figures = figures + prices.shortfall(lot, count)
-        return figures - prices.credit(self.awarded) + vector(tco=self.idle_cost)
+        return figures - prices.credit(self.awarded) + self.unbought
 
     @cached_property
     def least(self) -> Vector:

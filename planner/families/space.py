@@ -15,19 +15,28 @@ from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Offer
-from planner.inputs.scenario.fabrics import fabrics_of, with_own_rows
+from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of, with_own_rows
 from planner.inputs.scenario.schema import Scenario
 
-FAMILIES: list[Callable[[Hardware, Hall, PriceBounds], Family]] = [ClosFamily, JoinedFamily]
+_MakesFamily = Callable[[Hardware, Hall, PriceBounds], Family]
+FAMILIES: list[_MakesFamily] = [ClosFamily, JoinedFamily]
+
+
+def _families_for(spec: FabricSpec) -> list[_MakesFamily]:
+    if spec.blocks:
+        # With the readers of dumps, it takes a while to import.
+        from planner.families.extension.family import ExtensionFamily
+
+        return [ExtensionFamily]
+    # A scenario that needs no back end asks for no bandwidth.
+    return FAMILIES if spec.node_gbps else [StandaloneFamily]
 
 
 class DesignSpace:
     def __init__(self, hardware: Hardware, prices: PriceBounds) -> None:
         self.hardware, self.spec, self.prices, self.costs = hardware, hardware.spec, prices, prices.costs
         self.hall = hall_of(self.spec, hardware.costs.scenario)
-        # A scenario that needs no back end asks for no bandwidth.
-        families = FAMILIES if self.spec.node_gbps else [StandaloneFamily]
-        self.families: list[Family] = [family(hardware, self.hall, prices) for family in families]
+        self.families = [family(hardware, self.hall, prices) for family in _families_for(self.spec)]
         self.roots = [root for family in self.families for root in family.roots() if is_possible(root.bound)]
 
 

@@ -32,9 +32,9 @@ class Hardware:
         self.references = self.catalog.references_for(self.system.id) if self.rules.support == "reference" else []
         self._reference_of = {switch: each for each in self.references for switch in each.switches}
         self.not_offered: dict[str, str] = {}
-        self.media = MediaFinder(self.catalog, spec.rules, self._can_buy)
-        self._managers, self._hops = Managers(spec, costs, self.media, self._can_buy), cache(self._find_hops)
-        self._fittings = Fittings(spec.room, costs, self._can_buy, spec.rules.include)
+        self.media = MediaFinder(self.catalog, spec.rules, self.can_buy)
+        self._managers, self.hops = Managers(spec, costs, self.media, self.can_buy), cache(self._find_hops)
+        self._fittings = Fittings(spec.room, costs, self.can_buy, spec.rules.include)
         self._with_plant, self._structured = cache(self._find_with_plant), spec.room.cabling.structured
         self.rack_and_pdu = self._fittings.rack_and_pdu() if spec.room.buy_racks else None
         self._long_haul = {module.id for module in self.catalog.modules.values() if module.line_system}
@@ -42,7 +42,7 @@ class Hardware:
         self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
         self.within_reach = cache(self._within_reach)
         # A fabric that asks for no bandwidth is not built.
-        leaves = self._for_tier("leaf") if spec.node_gbps and (self.rack_and_pdu or not spec.room.buy_racks) else []
+        leaves = self.for_tier("leaf") if spec.node_gbps and (self.rack_and_pdu or not spec.room.buy_racks) else []
         self.accesses = [access for leaf in leaves for access in self._accesses(leaf)]
 
     def uplinks(self, below: Hop, tier: str) -> list[Hop]:
@@ -54,8 +54,8 @@ class Hardware:
 
     def ways_across(self, leaf: Hop) -> list[Hop]:
         """To another switch of the same model, with no plant between them."""
-        cages = (cage for cage in self._cages_above(leaf) if leaf.switch in self._for_tier("spine"))
-        return [hop for cage in cages for hop in self._hops(cage, leaf.switch.id) if hop.lower == hop.upper]
+        cages = (cage for cage in self._cages_above(leaf) if leaf.switch in self.for_tier("spine"))
+        return [hop for cage in cages for hop in self.hops(cage, leaf.switch.id) if hop.lower == hop.upper]
 
     def least_latency_ns(self, technology: str) -> float:
         return min(switch.latency_ns or 0.0 for switch in self._switches if switch.technology == technology)
@@ -101,10 +101,10 @@ class Hardware:
 
     def _find_uplinks(self, below: Hop, tier: str) -> Iterator[Hop]:
         is_trunked = {"spine": "leaf_spine", "core": "spine_core"}[tier] in self._structured
-        for cage, switch in product(self._cages_above(below), self._for_tier(tier)):
+        for cage, switch in product(self._cages_above(below), self.for_tier(tier)):
             is_of_its_design = self._reference_of.get(switch.id) is self._reference_of.get(below.switch.id)
             if is_of_its_design and (self.rules.mix_vendors or switch.vendor == below.switch.vendor):
-                for hop in self._hops(cage, switch.id):
+                for hop in self.hops(cage, switch.id):
                     yield from [hop] * (not is_trunked) + self._with_plant(hop, is_trunked)
 
     def _find_with_plant(self, hop: Hop, is_trunked: bool) -> list[Hop]:
@@ -114,7 +114,7 @@ class Hardware:
     def _node_hops(self, cage: Cage, leaf: Switch) -> Iterator[Hop]:
         """Leaves on top of their nodes need no trunk, and only the ports of one NIC are shuffled."""
         is_trunked = "node_leaf" in self._structured
-        for hop in self._hops(cage, leaf.id):
+        for hop in self.hops(cage, leaf.id):
             for each in [hop, *self._with_plant(hop, False), *(self._with_plant(hop, True) if is_trunked else ())]:
                 if cage.links // self.system.nics_per_cage % each.ways == 0:
                     yield each
@@ -129,21 +129,23 @@ class Hardware:
                 hops.append(Hop(lower, switch, upper, tuple(media)))
         return hops
 
-    def _for_tier(self, tier: str) -> list[Switch]:
+    def for_tier(self, tier: str) -> list[Switch]:
         fabric = self.rules
         switches = [switch for switch in self._switches if tier in switch.roles]
         if pinned := getattr(fabric, f"{tier}_switch"):
             if tier not in (roles := self.catalog.switches[pinned].roles):
                 self.not_offered[pinned] = f"as a {tier}: it can only be a {' or '.join(roles)}"
             return [switch for switch in switches if switch.id == pinned]
-        statuses = "current", *fabric.include
         return [
             switch
             for switch in switches
-            if switch.id in fabric.switches or (not fabric.switches and switch.status in statuses)
+            if switch.id in fabric.switches or (not fabric.switches and self._is_on_sale(switch))
         ]
 
-    def _can_buy(self, part: Part) -> bool:
+    def _is_on_sale(self, switch: Switch) -> bool:
+        return switch.status in ("current", *self.rules.include) or switch.id in self.spec.standing_switches
+
+    def can_buy(self, part: Part) -> bool:
         if part.status == "retired":
             return False
         reason = self.costs.why_not(part)
@@ -176,7 +178,7 @@ class Hardware:
             return False
         conditions = filters | {
             "it is retired": switch.status != "retired",
-            f"it is {switch.status} (fabric.include)": named or switch.status in ("current", *fabric.include),
+            f"it is {switch.status} (fabric.include)": named or self._is_on_sale(switch),
             "it is a modular chassis (fabric.include)": named or not switch.modular or "modular" in fabric.include,
             "its latency is unknown": self.spec.limits.latency is None or switch.latency_ns is not None,
             "it needs liquid cooling (site.liquid_cooling)": switch.cooling == "air" or bool(site.liquid_cooling),
@@ -184,12 +186,12 @@ class Hardware:
         }
         if reason := next((reason for reason, holds in conditions.items() if not holds), None):
             self.not_offered[switch.id] = reason
-        return not reason and self._can_buy(switch)
+        return not reason and self.can_buy(switch)
 
     def _nic_counts(self) -> list[int]:
         """Bought NICs may be fewer than a node has slots for, as long as its GPUs share them evenly."""
-        system, pinned = self.system, self.costs.scenario.cluster.nics_per_node
-        if self.spec.is_back_end and pinned:
+        system, pinned = self.system, self.spec.nics_per_node
+        if pinned:
             return [pinned]
         if system.nics_included or not self.spec.is_back_end or self.references:
             return [system.nics_per_node]
@@ -201,7 +203,7 @@ class Hardware:
         pins = {fabric.planes, reference.planes if reference else None} - {None}
         gbps = max(self.spec.node_gbps, system.nics_per_node * system.usual_nic_gbps if reference else 0)
         for nic in (self.catalog.nics[name] for name in system.nics):
-            if system.nics_included or (nic.status in ("current", *fabric.include, leaf.status) and self._can_buy(nic)):
+            if system.nics_included or (nic.status in ("current", *fabric.include, leaf.status) and self.can_buy(nic)):
                 modes = nic.modes(self.catalog.technologies[leaf.technology].link_protocol)
                 for mode, count in product(modes, self._nic_counts()):
                     if count * mode.ports * mode.gbps >= gbps - 1e-9 and pins <= {mode.ports}:

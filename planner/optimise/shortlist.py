@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from planner.costing.metrics import Metric, Vector, tolerance, vector
+from planner.costing.metrics import Metric, Vector, tolerance
 from planner.families.candidate import Candidate
 from planner.families.sketch import Sketch
 from planner.optimise.milp.variables import Contender, Slate
@@ -96,7 +96,7 @@ def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:
         {int(np.lexsort((run.menu.figures[:, Metric.TCO], run.menu.figures[:, metric]))[0]): run.count_of_runs}
         for run in candidate.classes
     ]
-    return candidate.prices.costs.plain_total(candidate.installed(runs)) + vector(tco=candidate.idle_cost)
+    return candidate.prices.costs.plain_total(candidate.installed(runs)) + candidate.unbought
 
 
 class SketchedList(Shortlist):

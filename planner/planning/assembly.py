@@ -59,7 +59,8 @@ def solved_plan(
             (design.technology, design.system, design.nic, design.manager_software or "", design.reference or "")
             for design in designs
         ),
-        *(catalog.managers[design.manager].adapters for design in designs if design.manager),
+        *((block.system, block.nic) for design in designs for block in design.blocks),
+        *(catalog.managers[line.id].adapters for line in lines if line.id in catalog.managers),
         *(network.technologies for network in scenario.networks.values()),
         catalog.budgets if any(fabric.layout.plant for fabric in fabrics) else (),
     )

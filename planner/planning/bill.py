@@ -1,5 +1,6 @@
 """A solution's bill of materials."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
@@ -28,9 +29,16 @@ def _bill(build: Build, space: DesignSpace) -> Iterator[Line]:
         place = (part.family, part.length_m) if isinstance(part, Cable) else (part.id, 0)
         return get_args(Category).index(category_of(part)), place
 
-    installed = costs.with_services(build.installed)
-    for lot in sorted(installed, key=order):
-        yield from _lines(lot, space, installed[lot], build.awards[lot])
+    installed, standing = costs.with_services(build.installed), sum(build.candidate.standing.values(), Counter[str]())
+    for lot in sorted({*installed, *map(Lot, standing)}, key=order):
+        nothing = Award(0, (0,) * len(costs.terms(lot).sources))
+        first, *others = _lines(lot, space, installed[lot], build.awards.get(lot, nothing))
+        yield from (_with_standing(first, standing[lot.part], costs.terms(lot).owned_value), *others)
+
+
+def _with_standing(line: Line, units: int, value: float) -> Line:
+    counts = {"installed": line.installed + units, "owned": line.owned + units, "standing": units}
+    return line.model_copy(update=counts | {"owned_value": value}) if units else line
 
 
 def _lines(lot: Lot, space: DesignSpace, installed: int, award: Award) -> list[Line]:

@@ -37,12 +37,12 @@ class Contest:
     effort: Effort
 
     @cached_property
-    def _bill(self) -> tuple[Line, ...]:
+    def bill(self) -> tuple[Line, ...]:
         return bill_of_materials(self.winner, self.answered.spaces)
 
     @cached_property
     def _findings(self) -> tuple[Finding, ...]:
-        return _reviewed(self.answered, self.winner, self._bill)
+        return _reviewed(self.answered, self.winner, self.bill)
 
     def solve(self, question: Question, label: str, is_rough: bool = False) -> Solution | None:
         """``None`` also if time runs out, as the answer may then not be the best."""
@@ -100,7 +100,7 @@ class Contest:
             tco=round(solution.tco, 2),
             idle_cost=idle_cost(build.design for build in solution.builds),
             network_power_w=round(solution.figures[Metric.POWER], 3),
-            uncertainty=round(spread(price_swings(self._bill, finance), price_swings(lines, finance)), 2),
+            uncertainty=round(spread(price_swings(self.bill, finance), price_swings(lines, finance)), 2),
             ordered=units_to_order(line for line in lines if line.phase == 1),
             note=note,
             findings=tuple(each for each in own if each.severity != "note"),

@@ -22,6 +22,10 @@ def why_infeasible(question: Question, confirmed: Question, effort: Effort) -> l
         if reasons := budget_shortfalls(question, effort):
             stricter = reasons if confirmed is question else budget_shortfalls(confirmed, effort)
             return reasons + [f"Without unconfirmed parts: {each}" for each in stricter if each not in reasons]
+        if question.space.spec.blocks:
+            from planner.planning.extending import why_not_extended
+
+            return supply_shortfalls(question.space, effort) or why_not_extended(question, effort)
         return (
             hall_shortfalls(question.space, effort)
             or supply_shortfalls(question.space, effort)

@@ -124,6 +124,5 @@ def _can_take_long(question: Question) -> bool:
     costs, scenario = question.space.costs, question.space.costs.scenario
     limits = scenario.limits
     counts_delivery = limits.latency or limits.bandwidth_after_spine_failure or scenario.objective == "delivered"
-    return bool(
-        costs.awarded or question.is_coupled or limits.supplier_share or counts_delivery or scenario.site.is_own_hall
-    )
+    is_placed = scenario.site.is_own_hall or scenario.is_registered
+    return bool(costs.awarded or question.is_coupled or limits.supplier_share or counts_delivery or is_placed)

@@ -30,7 +30,11 @@ def alternatives(question: Question, winner: Solution, effort: Effort) -> Altern
     contest = Contest(with_estimates(question), question, winner, effort)
     limits, cheaper = tuple(_price_limits(question, winner, effort)), worth_a_quote(contest)
     others: tuple[Rival, ...] = ()
-    if winner.builds[0].design.tiers:
+    if (design := winner.builds[0].design).blocks:
+        from planner.planning.extending import extension_rivals
+
+        others = *extension_rivals(contest), *(() if design.extension else _other_designs(contest))
+    elif design.tiers:
         others = *_other_designs(contest), *with_freer_positions(contest), *assurances(contest, cheaper)
     rivals = (cheaper, *others) if cheaper else others
     return Alternatives(limits, rivals, _without_phases(contest))
@@ -58,7 +62,7 @@ def _other_designs(contest: Contest) -> Iterator[Rival]:
                 or f"No design of this size has such switches in every tier{or_reach}."
             )
             yield best("optics", f"All {optics}", replace(question, admits=_all_switches("optics", optics)), none)
-    if chosen.tiers > 1 and fabric.tiers is None:
+    if chosen.tiers > 1 + bool(chosen.blocks) and fabric.tiers is None:
         fewer = replace(question, admits=lambda branch: branch.shape.tiers == chosen.tiers - 1)
         yield best("tiers", "One tier fewer", fewer, "No allowed switch has the ports for that.")
     if space.spec.room.cabling.structured:

@@ -15,7 +15,8 @@ from planner.optimise.proof import Proof
 from planner.optimise.question import Effort, Question
 from planner.planning.limits import with_networks
 from planner.results.design import BuiltFabric
-from planner.results.inventory import Inventory, NamedFabric
+from planner.results.inventory import Inventory
+from planner.results.named_fabric import NamedFabric
 from planner.results.plan import Plan, Totals
 from planner.results.rack_loads import rack_loads
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from planner.costing.lots import Lot
 from planner.costing.metrics import Metric
 from planner.families.space import DesignSpace
-from planner.inputs.catalog.parts import nameplate_watts
+from planner.inputs.catalog.parts import System, nameplate_watts
 from planner.optimise.milp.variables import Build, Solution
 from planner.results.design import Design
 from planner.results.plan import Line, Totals, Usage, Yearly
@@ -27,17 +27,25 @@ def usage_by_tier(build: Build, space: DesignSpace) -> Iterator[Usage]:
     for run, cabling, runs in build.candidate.cabled(build.runs):
         tiers[_TIER_OF_STAGE[run.stage]].update({lot: count * runs for lot, count in cabling.lots})
     listed = set[Lot]()
-    for tier, lots in tiers.items():
+    for tier in dict.fromkeys([*tiers, *build.candidate.standing]):
+        lots = +tiers[tier]
+        old = Counter({Lot(part): count for part, count in build.candidate.standing.get(tier, {}).items()})
         # A line of the order counts where its part first comes.
         items, listed = space.costs.line_items(lots.keys() - listed), listed | lots.keys()
-        for lot, count in space.costs.with_services(lots + Counter(dict(sorted(items.items())))).items():
-            yield Usage(id=lot.part, fabric=space.spec.name, phase=lot.phase + 1, tier=tier, installed=count)
+        for lot, count in (space.costs.with_services(lots + Counter(dict(sorted(items.items())))) + old).items():
+            place = {"fabric": space.spec.name, "phase": lot.phase + 1, "tier": tier}
+            yield Usage.model_validate(place | {"id": lot.part, "installed": count, "standing": old[lot]})
 
 
 def _nameplate_watts(build: Build, space: DesignSpace) -> float:
     """A switch's maximum already holds its modules, so only the far ends in nodes and appliances are added."""
-    catalog, fixed = space.costs.catalog, build.candidate.fixed_lots
-    watts = sum(nameplate_watts(space.costs.part(lot)) * fixed[lot] for lot in fixed if lot.part not in catalog.modules)
+    catalog, candidate = space.costs.catalog, build.candidate
+    fixed = sum(candidate.standing.values(), Counter[str]())
+    for lot, count in candidate.fixed_lots.items():
+        fixed[lot.part] += count
+    plugs = catalog.modules.keys() | catalog.cables.keys()
+    watts = sum(nameplate_watts(catalog.parts[part]) * count for part, count in fixed.items() if part not in plugs)
+    watts += sum(nameplate_watts(catalog.modules[part]) * count for part, count in candidate.in_hosts.items())
     for run, cabling, runs in build.candidate.cabled(build.runs):
         if run.stage in ("node_leaf", "manager"):
             load, leg_watts = run.menu.load, catalog.cables[cabling.cable].end_b_w or 0.0
@@ -46,12 +54,22 @@ def _nameplate_watts(build: Build, space: DesignSpace) -> float:
     return watts
 
 
-def _systems(spaces: Iterable[DesignSpace]) -> int:
-    return sum(space.spec.nodes // space.spec.host.nodes_per_unit for space in spaces if space.spec.is_back_end)
+def _systems(spaces: Iterable[DesignSpace]) -> Iterator[tuple[System, int]]:
+    """As they are sold."""
+    specs = (block for space in spaces if space.spec.is_back_end for block in space.spec.blocks or [space.spec])
+    return ((spec.host, spec.nodes // spec.host.nodes_per_unit) for spec in specs)
 
 
 def node_watts(spaces: Sequence[DesignSpace]) -> float:
-    return _systems(spaces) * spaces[0].hardware.system.max_kw * 1000
+    return sum(count * system.max_kw * 1000 for system, count in _systems(spaces))
+
+
+def _systems_price(design: Design, spaces: Sequence[DesignSpace]) -> float | None:
+    """In dollars, of those that do not stand yet."""
+    standing = {block.system: block.standing_nodes for block in design.blocks}
+    new = [(system, count - standing.get(system.id, 0) // system.nodes_per_unit) for system, count in _systems(spaces)]
+    is_known = all(system.price_usd is not None for system, count in new if count)
+    return sum((system.price_usd or 0.0) * count for system, count in new) if is_known else None
 
 
 def idle_cost(designs: Iterable[Design]) -> float | None:
@@ -61,10 +79,9 @@ def idle_cost(designs: Iterable[Design]) -> float | None:
 
 
 def totals_of(solution: Solution, lines: tuple[Line, ...], spaces: Sequence[DesignSpace]) -> Totals:
-    costs, system = spaces[0].costs, spaces[0].hardware.system
+    costs, systems_price = spaces[0].costs, _systems_price(solution.builds[0].design, spaces)
     finance, capex, watts = costs.finance, float(solution.figures[Metric.CAPEX]), float(solution.figures[Metric.POWER])
     estimated = sum(line.total_price for line in lines if line.price_evidence == "estimate")
-    system_price = None if system.price_usd is None else system.price_usd * finance.dollar
 
     def subscriptions(*categories: str) -> float:
         return sum(line.ordered * line.yearly_price for line in lines if line.category in categories)
@@ -86,6 +103,6 @@ def totals_of(solution: Solution, lines: tuple[Line, ...], spaces: Sequence[Desi
             staffing=subscriptions("staffing"),
         ),
         estimated_share=estimated / capex if capex else 0.0,
-        systems_price=system_price and system_price * _systems(spaces),
+        systems_price=systems_price and systems_price * finance.dollar,
         idle_cost=idle_cost(build.design for build in solution.builds),
     )

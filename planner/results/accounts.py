@@ -5,11 +5,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from planner.costing.cost_model import discount_factors
 from planner.inputs.scenario.schema import Finance
-from planner.results.plan import Line, Plan, solved
+from planner.results.plan import Line, Plan, Usage, solved
 
 NOT_QUOTED = "No quote"
 # Kinds of part whose subscriptions are a recurring cost of their own.
@@ -73,12 +73,16 @@ def account_of(plan: Plan, exchange_rate: float = 1.0) -> Account:
     return Account(plan.lines, [1.0, *discount_factors(plan.scenario.finance)], rates, exchange_rate)
 
 
-def by_tier(plan: Plan, figure: Callable[[Account], float]) -> dict[str, float]:
-    """A part's spares are shared out as its installed units are."""
+def by_tier(plan: Plan, figure: Literal["capex", "watts"]) -> dict[str, float]:
+    """A part's spares are shared out as its new units are."""
     whole, sums = account_of(plan), defaultdict[str, float](float)
+
+    def units(each: Line | Usage) -> int:
+        return each.installed - each.standing * (figure == "capex")
+
     for use in plan.usage:
         lot = whole.having("lot", use.lot)
-        sums[use.tier] += figure(lot) * use.installed / (sum(line.installed for line in lot.lines) or 1)
+        sums[use.tier] += getattr(lot, figure) * units(use) / (sum(map(units, lot.lines)) or 1)
     return sums
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from planner.inputs.scenario.fabrics import blocks_of
 from planner.inputs.scenario.schema import Objective
 from planner.results.accounts import Account, account_of, price_swings, spread
 from planner.results.plan import Plan, gpus_of, solved
@@ -13,7 +14,7 @@ from planner.results.points import BreakEven
 _RATES = ("discount_rate", "electricity_price", "pue", "support_rate", "failure_rate", "rack_space_price", "spares")
 _SCOPE: dict[str, Callable[[Plan], object]] = {
     "GPUs": lambda plan: f"{gpus_of(plan):,}",
-    "GPU system": lambda plan: plan.scenario.cluster.system,
+    "GPU system": lambda plan: " + ".join(block.system for block in blocks_of(plan.scenario)),
     "Gb/s asked for each GPU": lambda plan: f"{plan.scenario.cluster.bandwidth_per_gpu or 0:g}",
     "other networks": lambda plan: ", ".join(plan.scenario.networks) or "none",
     "phases": lambda plan: (

@@ -7,8 +7,9 @@ from planner.inputs.catalog.parts import ManagerKind, Optics
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement, Support
+from planner.results.register import BlockDesign, Extension, Register
+from planner.results.register import Stage as Stage
 
-Stage = Literal["node_leaf", "leaf_spine", "spine_core", "manager", "leaf_leaf"]
 Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
 
 
@@ -119,10 +120,21 @@ class Design(Frozen):
     redundant: bool | None = None
     # Between the two leaves of each plane, in a design of two joined switches. They are the leaves' ``uplinks``.
     leaf_leaf_links: int = 0
+    # Set where the layout has a register. Counts for one group, pod or switch are then those of the fullest.
+    blocks: tuple[BlockDesign, ...] = ()
+    extension: Extension | None = None
 
     @property
     def is_back_end(self) -> bool:
         return self.network == BACK_END
+
+    def block_of(self, system: str) -> "BlockDesign | Design":
+        """What states the NICs of a system's nodes."""
+        return next((block for block in self.blocks if block.system == system), self)
+
+    @property
+    def new_gpus(self) -> int:
+        return self.gpus - (self.extension.before.gpus if self.extension else 0)
 
     @property
     def optics(self) -> str:
@@ -154,9 +166,10 @@ class Design(Frozen):
         planes = f" in {self.planes} planes" if self.planes > 1 else ""
         optics = "pluggable and co-packaged" if self.optics == "mixed" else self.optics
         served = phrases.count(self.gpus, "GPU" if self.is_back_end else "host")
+        speeds = sorted({block.gbps_per_gpu for block in self.blocks} or {self.gbps_per_gpu})
         return (
             f"A {('one', 'two', 'three')[self.tiers - 1]}-tier {self.technology_name} fabric of {counts}{planes} "
-            f"({models}, {optics} optics) gives {served} {phrases.speed(self.gbps_per_gpu)} each."
+            f"({models}, {optics} optics) gives {served} {phrases.series(map(phrases.speed, speeds), 'or')} each."
         )
 
 
@@ -233,6 +246,8 @@ class Layout(Frozen):
     # What stands in each phase before the last, in the same racks and with the same kits.
     earlier: tuple[Design, ...] = ()
     plant: tuple[StagePlant, ...] = ()
+    # In place of kits and stretches. The racks are then the new ones.
+    registry: Register | None = None
 
 
 class BuiltFabric(Frozen):

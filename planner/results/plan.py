@@ -26,6 +26,7 @@ PLAN_FORMAT = 1
 OUT_OF_TIME = "The time limit passed before this was worked out."
 NEEDS_UNCONFIRMED = "needs-unconfirmed"
 WORTH_A_QUOTE = "estimates"
+_ROW = re.compile(r"\[\n +(-?\d.*(?:\n +[^\s\[\]{].*)*)\n +\]")
 Severity = Literal["error", "warning", "note"]
 Status = Literal["optimal", "feasible", "infeasible"]
 
@@ -120,6 +121,8 @@ class Line(Frozen):
     lead_time_estimated: bool = False
     # The supplier's exceptions, warranty, origin and support.
     conditions: str = ""
+    # Of the installed and the owned units, those that are in the fabric already. They get no spares.
+    standing: int = 0
 
     @property
     def lot(self) -> tuple[str, int, str]:
@@ -164,6 +167,7 @@ class Usage(Frozen):
     phase: int
     tier: str
     installed: int
+    standing: int = 0
 
     @property
     def lot(self) -> tuple[str, int, str]:
@@ -285,9 +289,9 @@ class Plan(Frozen):
         return pd.DataFrame([line.model_dump() for line in self.lines], columns=list(Line.model_fields))
 
     def to_json(self) -> str:
-        """A list of numbers stays on one line: a hall has thousands of racks."""
+        """A row that starts with a number stays on one line: a hall has thousands of racks, and a register of links."""
         text = json.dumps(self.model_dump(mode="json"), indent=2)
-        return re.sub(r"\[\n([-+\d.e,\s]+)\]", lambda numbers: f"[{' '.join(numbers[1].split())}]", text) + "\n"
+        return _ROW.sub(lambda row: f"[{' '.join(map(str.strip, row[1].splitlines()))}]", text) + "\n"
 
 
 def solved(plan: Plan) -> tuple[Design, Totals, Layout]:
@@ -303,6 +307,11 @@ def designs_of(plan: Plan) -> list[Design]:
 
 def gpus_of(plan: Plan) -> int:
     return sum(design.gpus for design in designs_of(plan) if design.is_back_end)
+
+
+def new_gpus_of(plan: Plan) -> int:
+    """Those that its capex is for."""
+    return sum(design.new_gpus for design in designs_of(plan) if design.is_back_end)
 
 
 def is_saved_plan(path: Path) -> bool:

@@ -14,6 +14,8 @@ from planner.results.plan import Plan, designs_of
 
 def switches_of(plan: Plan) -> list[Switch]:
     models = dict.fromkeys(tier.model for design in designs_of(plan) for tier in design.switches.values())
+    if plan.layout and plan.layout.registry:
+        models = dict.fromkeys(each.model for each in plan.layout.registry.devices if each.model in plan.parts.switches)
     return [plan.parts.switches[model] for model in models]
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from planner.inputs.catalog.parts import COPPER
-from planner.results.wiring import ROLES, Ints, Wiring
+from planner.results.views import housing_of
+from planner.results.wiring import Ints, Wiring
 
 
 def _copper(wiring: Wiring) -> Ints:
@@ -12,12 +13,12 @@ def _copper(wiring: Wiring) -> Ints:
     if wiring.links.empty:
         return np.zeros(len(wiring.racks), dtype=np.int64)
     cables, rack = wiring.view.parts.cables, wiring.devices["rack"].to_numpy()
-    is_copper = np.array([part in cables and cables[part].kind in COPPER for part in wiring.part_ids])
+    is_copper = np.array([part in cables and cables[part].kind in COPPER for part in (*wiring.part_ids, "")])
     links = wiring.links[is_copper[wiring.links["cable"]]]
     legs = links.drop_duplicates(["a_device", "a_cage"])
     lower, upper = rack[legs["a_device"]], rack[legs["b_device"]]
     ends = np.append(rack[links.drop_duplicates("label")["b_device"]], lower[lower != upper])
-    return np.bincount(ends, minlength=len(wiring.racks))
+    return np.bincount(ends[ends >= 0], minlength=len(wiring.racks))
 
 
 def rack_loads(wiring: Wiring) -> pd.DataFrame:
@@ -27,12 +28,13 @@ def rack_loads(wiring: Wiring) -> pd.DataFrame:
     """
     view, racks = wiring.view, wiring.racks
     units, watts, chassis = np.zeros((3, len(racks)))
-    for role, column in ROLES.items():
-        if racks[column].any():
-            housing = view.housing(role)
-            boxes = np.ceil(racks[column].to_numpy() / housing.devices)
-            units, watts = units + boxes * housing.height, watts + boxes * housing.watts
-            chassis += boxes * (role in view.design.switches)
+    for model, held in wiring.devices[wiring.devices["rack"] >= 0].groupby("model")["rack"]:
+        housing = housing_of(view.parts, str(model))
+        # A chassis holds the chips of one tier.
+        by_role = held.groupby(wiring.devices["role"])
+        boxes = sum(np.ceil(np.bincount(own, minlength=len(racks)) / housing.devices) for _, own in by_role)
+        units, watts = units + boxes * housing.height, watts + boxes * housing.watts
+        chassis += boxes * (model in view.parts.switches)
     numbers = (
         {(rack.row, rack.slot): number for number, rack in enumerate(view.layout.racks)} if view.layout.plant else {}
     )

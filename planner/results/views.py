@@ -30,20 +30,24 @@ class FabricView:
     design: Design
     layout: Layout
     lines: tuple[Line, ...]
+    # What stands in each phase after this one.
+    later: tuple[Design, ...] = ()
 
     @property
     def phase(self) -> int:
         return len(self.spec.nodes_by_phase)
 
     def housing(self, role: str) -> Housing:
-        if role == "node":
-            system = self.parts.systems[self.design.system]
-            return Housing(system.id, system.rack_units, system.max_kw * 1000, system.nodes_per_unit)
-        if role == "manager":
-            manager = self.parts.managers[self.design.manager or ""]
-            return Housing(manager.id, manager.rack_units, nameplate_watts(manager), 1)
-        switch = self.parts.switches[self.design.switches[role].model]
-        return Housing(switch.id, switch.rack_units, nameplate_watts(switch), switch.chips)
+        if role in ("node", "manager"):
+            return housing_of(self.parts, self.design.system if role == "node" else self.design.manager or "")
+        return housing_of(self.parts, self.design.switches[role].model)
+
+
+def housing_of(parts: Catalog, model: str) -> Housing:
+    if system := parts.systems.get(model):
+        return Housing(model, system.rack_units, system.max_kw * 1000, system.nodes_per_unit)
+    box = parts.switches.get(model) or parts.managers[model]
+    return Housing(model, box.rack_units, nameplate_watts(box), getattr(box, "chips", 1))
 
 
 def fabric_views(plan: Plan) -> list[FabricView]:
@@ -76,5 +80,7 @@ def phase_views(final: FabricView) -> list[FabricView]:
         )
         spec = replace(final.spec, nodes_by_phase=final.spec.nodes_by_phase[:phase])
         lines = tuple(line for line in final.lines if line.phase <= phase)
-        views.append(FabricView(final.parts, spec, design, layout, lines))
+        views.append(
+            FabricView(final.parts, spec, design, layout, lines, (*final.layout.earlier[phase:], final.design))
+        )
     return [*views, final]

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 
 from planner.inputs.catalog.parts import Manager, Switch
 from planner.inputs.scenario.defaults import NS_PER_METRE
-from planner.results.design import Design, SiteLinks, Stage
+from planner.results.deferred import seats_on_a_spine
+from planner.results.design import Design, Rack, SiteLinks, Stage
 from planner.results.plan import Plan, designs_of
+from planner.results.register import Link, Register, Unit
 from planner.results.ruler import Ruler
 from planner.results.views import FabricView
 
 Ints = NDArray[np.int64]
 
-STAGES: tuple[Stage, ...] = ("node_leaf", "leaf_spine", "spine_core", "manager", "leaf_leaf")
+STAGES: tuple[Stage, ...] = ("node_leaf", "leaf_spine", "spine_core", "manager", "leaf_leaf", "other")
 ROLES = {"node": "nodes", "leaf": "leaves", "spine": "spines", "core": "cores", "manager": "managers"}
 # Cage numbers start at 1. These two stand for what is not a data cage.
 MANAGEMENT_CAGE = 0
@@ -46,6 +48,8 @@ class Wiring:
 
     @cached_property
     def device_names(self) -> NDArray[np.object_]:
+        if registry := self.view.layout.registry:
+            return np.array([each.name for each in registry.devices], dtype=object)
         sizes = self.devices.groupby("role", sort=False).size()
         return np.array([name for role, size in sizes.items() for name in names_of(str(role), size)], dtype=object)
 
@@ -83,7 +87,21 @@ def _in_order(keys: Ints) -> Ints:
 
 
 def wire(view: FabricView) -> Wiring:
-    return _Wirer(view).wiring()
+    return _registered(view, view.layout.registry) if view.layout.registry else _Wirer(view).wiring()
+
+
+def _registered(view: FabricView, registry: Register) -> Wiring:
+    """The links that are kept come first. A cable of -1 is unknown, and a device that stands has a rack of -1."""
+    racks, part_ids = pd.DataFrame(view.layout.racks, columns=list(Rack._fields)), sorted(view.parts.parts)
+    devices = pd.DataFrame(registry.devices, columns=list(Unit._fields))
+    numbers = {rack[:2]: number for number, rack in enumerate(view.layout.racks)}
+    new = [numbers[each.row, each.slot] for each in registry.devices[registry.standing_devices :]]
+    links, parts = pd.DataFrame([*registry.kept, *registry.put_in], columns=list(Link._fields)), {"": -1}
+    parts |= {part: number for number, part in enumerate(part_ids)}
+    columns = {name: [parts[part] for part in links[name].tolist()] for name in ("a_module", "b_module", "cable")}
+    label = pd.factorize(links["label"])[0]
+    links = links.assign(**columns, stage=links["stage"].map(STAGES.index), label=label, b_label=label)
+    return Wiring(view, devices.assign(rack=[-1] * registry.standing_devices + new), links, racks, part_ids)
 
 
 class _Wirer:
@@ -97,6 +115,7 @@ class _Wirer:
         )
         self.first = dict(zip(self.counts, np.cumsum([0, *self.counts.values()]).tolist(), strict=False))
         self.leaves_per_group = design.rails // (design.rails_per_leaf or 1)
+        self.defers_spines = len({each.spines_per_pod for each in (*self.layout.earlier, design, *view.later)}) > 1
 
     def wiring(self) -> Wiring:
         racks = pd.DataFrame(self.layout.racks)
@@ -129,6 +148,9 @@ class _Wirer:
         return self.first["leaf"] + (group * self.design.planes + plane) * self.leaves_per_group + index
 
     def _spine(self, pod: Any, plane: Any, index: Any) -> Any:
+        # The first spines of every plane come first, so that each keeps its number and its plane as others come.
+        if self.defers_spines:
+            return self.first["spine"] + index * self.design.planes + plane
         return self.first["spine"] + (pod * self.design.planes + plane) * self.design.spines_per_pod + index
 
     def _down(self, tier: str, device: Ints, position: Ints) -> _Lanes:
@@ -197,15 +219,18 @@ class _Wirer:
         return self._links("leaf_leaf", spec.uplink_gbps or 0, plane, kit, one, other)
 
     def _leaf_links(self) -> dict[str, Any]:
-        design, each = self.design, self.design.links_per_leaf_and_spine
+        """A leaf's ports go by the spines that they reach in the last phase."""
+        design, phases = self.design, (self.design, *self.view.later)
+        last = phases[-1] if self.defers_spines else design
+        each = last.links_per_leaf_and_spine
         group, plane, index, spine, link = _grid(
-            design.groups, design.planes, self.leaves_per_group, design.spines_per_pod, each
+            design.groups, design.planes, self.leaves_per_group, last.spines_per_pod, each
         )
         pod, place = np.divmod(group, design.groups_per_pod)
         lower = self._up("leaf", self._leaf(group, plane, index), spine * each + link)
-        upper = self._down(
-            "spine", self._spine(pod, plane, spine), (place * self.leaves_per_group + index) * each + link
-        )
+        leaf, (turn, spine) = place * self.leaves_per_group + index, np.divmod(spine, design.spines_per_pod)
+        position = leaf * each + link if last is design else seats_on_a_spine(phases)[leaf, turn, link]
+        upper = self._down("spine", self._spine(pod, plane, spine), position)
         kit = self._kits("leaf_spine", design.groups)[group]
         return self._links("leaf_spine", design.switches["spine"].port_gbps, plane, kit, lower, upper)
 

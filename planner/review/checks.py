@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import get_args
 
 from planner import phrases
-from planner.inputs.scenario.fabrics import staffing_id
+from planner.inputs.scenario.fabrics import blocks_of, staffing_id
 from planner.results.plan import NEEDS_UNCONFIRMED, Finding, Severity
-from planner.review import airflow, hall, networks, operation, orders, parts, small  # noqa: F401  (they list their checks)
+from planner.review import airflow, extension, hall, networks, operation, orders, parts, small  # noqa: F401  (they list their checks)
 from planner.review.subject import CHECKS, Subject, finds
 
 
@@ -34,7 +34,8 @@ def _time_limit(plan: Subject) -> Iterator[str]:
 def _gpus_rounded(plan: Subject) -> Iterator[str]:
     cluster, gpus = plan.scenario.cluster, sum(design.gpus for design in plan.designs if design.is_back_end)
     if gpus != cluster.gpus:
-        unit = "racks" if plan.catalog.systems[cluster.system].nodes_per_rack else "nodes"
+        systems = (plan.catalog.systems[block.system] for block in blocks_of(plan.scenario))
+        unit = "racks" if any(system.nodes_per_rack for system in systems) else "nodes"
         yield f"{cluster.gpus:,} GPUs were rounded up to {gpus:,}, to make whole {unit}."
 
 
@@ -48,7 +49,10 @@ def _staffing_not_counted(plan: Subject) -> Iterator[str]:
 
 @finds("owned-parts-unused", "note")
 def _owned_parts_unused(plan: Subject) -> Iterator[str]:
-    used, statuses = {line.id for line in plan.lines if line.owned}, ("current", *plan.scenario.fabric.include)
+    used, statuses = (
+        {line.id for line in plan.lines if line.owned > line.standing},
+        ("current", *plan.scenario.fabric.include),
+    )
     idle = [part for part, units in plan.scenario.purchasing.owned.items() if units and part not in used]
     if barred := [part for part in idle if plan.catalog.parts[part].status not in statuses]:
         yield f"These owned parts are not current, so they compete only on request (fabric.include): {phrases.first_few(barred)}."

@@ -34,7 +34,7 @@ def _manager_limits(plan: Subject) -> Iterator[str]:
     for design in plan.designs:
         if not (manager := plan.catalog.managers.get(design.manager or design.manager_software or "")):
             continue
-        if (adapters := design.nodes * design.rails) > (manager.untuned_adapters or adapters):
+        if (adapters := design.node_leaf_links // design.planes) > (manager.untuned_adapters or adapters):
             yield (
                 f"{_called(design)} has {adapters:,} adapters in a subnet, and its manager's default settings suit "
                 f"about {manager.untuned_adapters:,}. Allow for tuning it."
@@ -45,7 +45,7 @@ def _manager_limits(plan: Subject) -> Iterator[str]:
 
 @finds("no-subnet-manager", "warning")
 def _no_subnet_manager(plan: Subject) -> Iterator[str]:
-    for design in (each for each in plan.designs if each.tiers and each.manager_kind is None):
+    for design in (each for each in plan.designs if each.tiers and each.manager_kind is None and not each.extension):
         if all(plan.catalog.switches[tier.model].subnet_manager is False for tier in design.switches.values()):
             yield (
                 "These switches have no subnet manager of their own and none is planned (fabric.manager), so one must "

@@ -9,7 +9,7 @@ from planner.review.subject import Subject, finds
 
 
 def _unconfirmed(plan: Subject) -> list[Part]:
-    ids = dict.fromkeys(line.id for line in plan.lines if line.availability == "unconfirmed")
+    ids = dict.fromkeys(line.id for line in plan.new_lines if line.availability == "unconfirmed")
     return [plan.catalog.parts[part] for part in ids]
 
 
@@ -34,7 +34,7 @@ def _part_unconfirmed(plan: Subject) -> Iterator[str]:
 
 @finds("part-not-current", "warning")
 def _part_not_current(plan: Subject) -> Iterator[str]:
-    parts = [plan.catalog.parts[part] for part in dict.fromkeys(line.id for line in plan.lines)]
+    parts = [plan.catalog.parts[part] for part in dict.fromkeys(line.id for line in plan.new_lines)]
     if old := [f"{part.name} ({part.id}, {part.status})" for part in parts if part.status != "current"]:
         yield f"Not every part can be ordered today: {phrases.first_few(old)}."
 

@@ -34,6 +34,10 @@ class Subject(NamedTuple):
         return bool(appliances.difference(*self.not_offered))
 
     @property
+    def new_lines(self) -> list[Line]:
+        return [line for line in self.lines if line.installed > line.standing]
+
+    @property
     def goods(self) -> list[Line]:
         return [line for line in self.lines if line.ordered and line.category not in NOT_GOODS]
 

@@ -20,6 +20,8 @@ from planner.verifier.plant import check_plant, plant_parts
 from planner.verifier.ports import check_ports
 from planner.verifier.racks import check_racks, check_shared_hall, racks_and_pdus
 from planner.verifier.redundancy import check_redundancy
+from planner.verifier.register import check_register
+from planner.verifier.replay import check_moves
 from planner.verifier.sites import check_sites, site_parts
 from planner.verifier.support import check_support
 
@@ -47,16 +49,20 @@ def load_verified(path: Path) -> Plan:
 
 def faults_in(plan: Plan, *wirings: Wiring, is_saved: bool = False) -> list[str]:
     """Takes a wiring for each fabric."""
-    across, plugs, faults = site_link_table(plan), list(map(plugs_of, wirings)), []
+    across, plugs, faults = site_link_table(plan), list(map(plugs_of, wirings)), list[str]()
     for design, wiring, own in zip(designs_of(plan), wirings, plugs, strict=True):
         where = f"{design.name}: " if len(wirings) > 1 else ""
+        if wiring.view.layout.registry:
+            faults += check_register(plan, wiring)
+            continue
         for earlier in map(wire, phase_views(wiring.view)[:-1]):
             found = _fabric_faults(plan, across, earlier, plugs_of(earlier), is_saved)
             faults += [f"{where}phase {earlier.view.phase}: {fault}" for fault in found]
         found = _fabric_faults(plan, across, wiring, own, is_saved)
         faults += [where + fault for fault in (*found, *check_support(plan, wiring))]
     faults += [*check_sites(plan, across, wirings, plugs), *check_ports(plan), *check_orders(plan), *check_totals(plan)]
-    return list(dict.fromkeys([*faults, *check_shared_hall(plan)]))
+    # The work can be put in order only for a wiring that is sound.
+    return list(dict.fromkeys([*faults, *check_shared_hall(plan)])) or list(check_moves(plan))
 
 
 def _fabric_faults(plan: Plan, across: pd.DataFrame, wiring: Wiring, plugs: Plugs, is_saved: bool) -> Iterator[str]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from planner.inputs.catalog.parts import Cable, category_of, typical_watts
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import staffing_id
 from planner.results.plan import Plan, designs_of, solved
 from planner.results.views import FabricView
@@ -19,7 +20,7 @@ def services_beside_wiring(plan: Plan, view: FabricView) -> Counter[str]:
     design, parts = view.design, Counter[str]()
     if design.name == solved(plan)[0].name and design.technology in plan.scenario.finance.staffing:
         parts[staffing_id(design.technology)] = 1
-    items = {line.lot for line in view.lines if line.id not in plan.parts.services}
+    items = {line.lot for line in view.lines if line.id not in plan.parts.services and line.installed > line.standing}
     parts.update({service.id: len(items) for service in plan.parts.services.values() if "line" in service.installs})
     for before, after in pairwise([*view.layout.earlier, design]):
         stay = before.leaves * before.spines_per_pod * after.links_per_leaf_and_spine
@@ -29,9 +30,12 @@ def services_beside_wiring(plan: Plan, view: FabricView) -> Counter[str]:
 
 
 def check_parts(wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
-    wired = _parts_wired(wiring, plugs, beside)
+    return check_listed(wiring.view, _parts_wired(wiring, plugs, beside))
+
+
+def check_listed(view: FabricView, wired: Counter[str]) -> Iterator[str]:
     listed: Counter[str] = Counter()
-    for line in wiring.view.lines:
+    for line in view.lines:
         listed[line.id] += line.installed
     for part in sorted(wired.keys() | listed.keys()):
         if wired[part] != listed[part]:
@@ -55,18 +59,21 @@ def _parts_wired(wiring: Wiring, plugs: Plugs, beside: Counter[str]) -> Counter[
     if manager := parts.managers.get(design.manager or ""):
         wired[manager.id] += int(wiring.racks["managers"].sum())
         wired.update({manager.adapter_licence: adapters} if manager.adapter_licence else {})
-    for part, count in [
-        (parts.parts[name], wired[name]) for name in wired.keys() & parts.parts.keys() - parts.services.keys()
-    ]:
-        kind = part.kind if isinstance(part, Cable) else category_of(part)
-        wired.update({service.id: count for service in parts.services.values() if kind in service.installs})
-    return +wired
+    return wired + labour_for(wired, parts)
+
+
+def labour_for(hardware: Counter[str], parts: Catalog) -> Counter[str]:
+    labour = Counter[str]()
+    for name in hardware.keys() & parts.parts.keys() - parts.services.keys():
+        kind = part.kind if isinstance(part := parts.parts[name], Cable) else category_of(part)
+        labour.update({service.id: hardware[name] for service in parts.services.values() if kind in service.installs})
+    return labour
 
 
 def check_totals(plan: Plan) -> Iterator[str]:
     """The lines have been held against the wiring, so these figures come from them."""
     totals, scenario, designs = solved(plan)[1], plan.scenario, designs_of(plan)
-    finance, limits, system = scenario.finance, scenario.limits, plan.parts.systems[scenario.cluster.system]
+    finance, limits = scenario.finance, scenario.limits
     sites = {design.name: design.site for design in designs}
     years = [each.year for each in scenario.cluster.phases] or [0]
     per_watt = (finance.pue * 24 * 365 * (finance.electricity_price or 0) + 12 * finance.rack_space_price) / 1000
@@ -82,8 +89,10 @@ def check_totals(plan: Plan) -> Iterator[str]:
         watts += drawn
         if line.year != years[line.phase - 1]:
             yield f"{line.id} is not bought in the year of its phase"
-    for design in designs:
-        at_site[design.site] += design.nodes / system.nodes_per_unit * system.max_kw * 1000 * design.is_back_end
+    for design in (each for each in designs if each.is_back_end):
+        for block in design.blocks or [design]:
+            system = plan.parts.systems[block.system]
+            at_site[design.site] += block.nodes / system.nodes_per_unit * system.max_kw * 1000
     site_watts, capex = sum(at_site.values()) * finance.pue, sum(line.total_price for line in plan.lines)
 
     for name, recounted in (("capex", capex), ("tco", tco), ("network_power_w", watts), ("site_power_w", site_watts)):

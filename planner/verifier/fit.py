@@ -95,7 +95,8 @@ def _sockets(view: FabricView, model: str, gbps: int, load: int, use: int) -> li
         return [_Socket(switch, takes, mode.ports // cages, mode.lane_gbps, built_in) for mode in fitting]
 
     is_node = model in parts.systems
-    nics = [parts.nics[name] for name in ([design.nic] if is_node else parts.managers[model].adapters)]
+    own = design.block_of(model)
+    nics = [parts.nics[name] for name in ([own.nic] if is_node else parts.managers[model].adapters)]
     sharing = parts.systems[model].nics_per_cage if is_node else 1
     # A node's cage carries exactly its links, and every port of the NIC's mode is cabled.
     return [
@@ -104,7 +105,7 @@ def _sockets(view: FabricView, model: str, gbps: int, load: int, use: int) -> li
         for mode in nic.modes(parts.technologies[design.technology].link_protocol)
         if mode.gbps == gbps
         and max(1, mode.ports // nic.cages) * sharing == load
-        and (not is_node or mode.ports == design.nic_ports)
+        and (not is_node or mode.ports == own.nic_ports)
     ]
 
 

@@ -75,7 +75,7 @@ def _check_counts(wiring: Wiring) -> Iterator[str]:
     design = wiring.view.design
     by_stage = np.bincount(wiring.links["stage"], minlength=len(STAGES))
     for stage, count in zip(STAGES, by_stage, strict=True):
-        if stage != "manager" and count != getattr(design, f"{stage}_links"):
+        if stage not in ("manager", "other") and count != getattr(design, f"{stage}_links"):
             yield f"the design states {getattr(design, f'{stage}_links')} {stage} links, but {count} are wired"
     for role, tier in design.switches.items():
         if (count := (wiring.devices["role"] == role).sum()) != tier.count:

@@ -33,7 +33,7 @@ def _check_line(plan: Plan, line: Line) -> Iterator[str]:
     net = line.list_price * (1 - line.discount)
     if abs(line.unit_price + line.yearly_price - net) > 0.005 or abs(landed - line.total_price) > 0.5:
         yield f"{line.id}: the prices do not multiply out"
-    if line.unit_power_w != typical_watts(plan.parts.parts[line.id]):
+    if line.unit_power_w != (typical_watts(plan.parts.parts[line.id]) or 0):
         yield f"{line.id}: the power is not the catalog's"
     longest = plan.scenario.limits.lead_time
     if line.ordered and longest is not None and (line.lead_time_weeks or 0) > longest + 1e-6:
@@ -63,7 +63,7 @@ def _is_quoted(plan: Plan, line: Line, units: int, offer: Offer) -> bool:
 def _check_lot(plan: Plan, part: str, lines: list[Line]) -> Iterator[str]:
     scenario, category = plan.scenario, lines[0].category
     installed, spares, owned = (sum(getattr(line, key) for line in lines) for key in ("installed", "spares", "owned"))
-    wanted = getattr(scenario.finance.spares, category, 0.0) * installed
+    wanted = getattr(scenario.finance.spares, category, 0.0) * (installed - sum(line.standing for line in lines))
     least = wanted - 0.5 + 1e-7 if category == "switch" else wanted - 1e-7
     if not least <= spares < least + 1:
         yield f"{part} has {spares} spares for {installed} installed"
@@ -81,7 +81,7 @@ def _check_stock(plan: Plan) -> Iterator[str]:
     owned: Counter[str] = Counter()
     ordered: Counter[tuple[str, str, bool]] = Counter()
     for line in plan.lines:
-        owned[line.id] += abs(line.owned)
+        owned[line.id] += abs(line.owned - line.standing)
         ordered[line.id, line.supplier, line.price_applies_to == "third-party"] += line.ordered
     for part, units in owned.items():
         if units > plan.scenario.purchasing.owned.get(part, 0):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.inputs.scenario.networks import Network
-from planner.results.inventory import Inventory, NamedFabric
+from planner.results.inventory import Inventory
+from planner.results.named_fabric import NamedFabric
 from planner.results.plan import Plan
 from planner.results.views import FabricView
 

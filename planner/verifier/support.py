@@ -31,7 +31,7 @@ def _check_lines(plan: Plan, view: FabricView) -> Iterator[str]:
     may_guess = "unconfirmed" in rules.include or any(each.code == NEEDS_UNCONFIRMED for each in plan.findings)
     known = {*scenario.finance.unit_prices, *scenario.purchasing.owned, *(each.part for each in plan.quotes.offers)}
     makers = scenario.limits.switch_vendors
-    for line in view.lines:
+    for line in (line for line in view.lines if line.installed > line.standing):
         part = plan.parts.parts[line.id]
         if part.availability == "unconfirmed" and line.id not in known:
             if line.availability != "unconfirmed":
@@ -66,7 +66,7 @@ def _is_supported(view: FabricView, part: Module | Cable, host: str, far: str) -
         return True
     if switch := parts.switches.get(host):
         return switch.vendor in listers or (is_merchant and not is_strict)
-    nics = parts.managers[host].adapters if host in parts.managers else [view.design.nic]
+    nics = parts.managers[host].adapters if host in parts.managers else [view.design.block_of(host).nic]
     makers = {parts.nics[nic].vendor for nic in nics}
     makers &= set(part.nic_vendors or makers)
     sellers = {maker for each in parts.modules.values() for maker in (each.vendor, *each.listed_by)} - {"", "Generic"}
@@ -83,9 +83,9 @@ def _check_manager(view: FabricView) -> Iterator[str]:
         return
     if manager.kind != design.manager_kind or wanted not in (True, manager.kind):
         yield f"{manager.id} is not the kind of manager that the plan states and the scenario asks for"
-    if design.nodes * design.rails > (manager.max_adapters or np.inf):
+    if design.node_leaf_links // design.planes > (manager.max_adapters or np.inf):
         yield f"{manager.id} manages at most {manager.max_adapters} adapters"
-    switches = (view.parts.switches[tier.model] for tier in design.switches.values())
+    switches = (view.parts.switches[line.id] for line in view.lines if line.category == "switch")
     if manager.kind == "embedded" and not any(switch.subnet_manager for switch in switches):
         yield "no switch has an embedded subnet manager"
 

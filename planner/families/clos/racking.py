@@ -109,7 +109,8 @@ class Racking:
                 pod * planes + plane,
                 group,
                 place * leaves + index,
-                spots["spine"],
+                # Spines that may come later are numbered across the planes.
+                spots["spine"].reshape(-1, planes).T.ravel() if shape.early_spines else spots["spine"],
                 shape.spines_per_pod,
             )
             return Meeting(stage, shape.spine, shape.links_per_spine, *ends)

@@ -1,10 +1,10 @@
 """What a scenario's fields cannot check by themselves: its currencies, and what it names of the catalog."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from planner import phrases
-from planner.inputs.catalog.parts import vendor_matches
+from planner.inputs.catalog.parts import CableKind, vendor_matches
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, listed, suggestion
 from planner.inputs.scenario.networks import by_name
@@ -16,6 +16,7 @@ from planner.inputs.text.units import without_kwh
 # In these keys, * stands for every key of a section or item of a list.
 _PRICES = "finance.electricity_price", "finance.rack_space_price", "finance.unit_prices.*", "finance.staffing.*"
 _MONEY = "limits.capex", "workload.gpu_hour_price", "purchasing.confirmed_prices.*", *_PRICES
+_SYSTEMS = ["cluster.system", "cluster.blocks.*.system"]
 _SWITCHES = [f"fabric.{key}" for key in SWITCH_KEYS]
 _TECHNOLOGIES = ["fabric.technologies", "networks.*.technologies", "finance.staffing", "performance.efficiency"]
 
@@ -51,11 +52,12 @@ def catalog_faults(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
     """The names that the catalog lacks, and those that cannot serve where they stand."""
     values = values | {"networks": by_name(values.get("networks"))}
     for kind, known, keys in (
-        ("system", catalog.systems, ["cluster.system"]),
+        ("system", catalog.systems, _SYSTEMS),
         ("technology", catalog.technologies, _TECHNOLOGIES),
         ("part", catalog.parts, ["finance.unit_prices", "purchasing.owned", "purchasing.confirmed_prices"]),
         ("network", catalog.networks, ["networks"]),
-        ("switch", catalog.switches, [*_SWITCHES, "networks.*.switches"]),
+        ("switch", catalog.switches, [*_SWITCHES, "networks.*.switches", "standing.switch"]),
+        ("cable or kind of cable", {*catalog.cables, *get_args(CableKind)}, ["standing.cables.*"]),
         ("NIC", catalog.nics, ["networks.*.nic"]),
     ):
         for place, name in _names(values, *keys):
@@ -72,7 +74,7 @@ def catalog_faults(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[P
         vendors = sorted({part.vendor for part in parts.values() if part.vendor})
         if not any(vendor_matches(name, vendor) for vendor in vendors):
             yield place, f"the catalog has no vendor '{name}'{suggestion(name, vendors)}"
-    for place, name in _names(values, "cluster.system"):
+    for place, name in _names(values, *_SYSTEMS):
         if (system := catalog.systems.get(name.lower())) and system.status == "retired":
             yield place, f"the catalog has retired '{system.id}'"
     for place, name in _names(values, "fabric.technologies", *_SWITCHES):

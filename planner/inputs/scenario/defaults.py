@@ -13,10 +13,12 @@ from planner.errors import InputError
 from planner.inputs.catalog.networks import NetworkKind, Ports
 from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.scenario.fabrics import nic_ports, site_nodes
+from planner.inputs.scenario.fabrics import blocks_of, nic_ports, site_nodes, usual_bandwidth
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.networks import Network
+from planner.inputs.scenario.registered import refusals
+from planner.inputs.scenario.room import across_m
 from planner.inputs.scenario.schema import Fabric, Scenario
 from planner.inputs.scenario.standalone import stands_alone
 
@@ -42,15 +44,14 @@ _WORKLOADS = {
     "inference": (0.05, 0.0, 0.2),
     "custom": (None, 0.0, 0.0),
 }
-# A hall's racks for each rack of nodes, with room to spare for those of switches.
-_RACKS_PER_NODE_RACK = 1.5
 _SITE_PROTOCOL = "ethernet"
 
 _Defaults = Iterator[tuple[str, object]]
 
 
 def named(scenario: Scenario) -> Scenario:
-    return scenario.model_copy(update={"name": scenario.name or f"{scenario.cluster.gpus}-{scenario.cluster.system}"})
+    name = "-".join(f"{block.gpus}-{block.system}" for block in blocks_of(scenario))
+    return scenario.model_copy(update={"name": scenario.name or name})
 
 
 def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
@@ -60,10 +61,13 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     uncounted |= {f"networks.{name}.standing_room": None for name in scenario.networks}
     floor = scenario.site.floor and read_floor(Path(scenario.site.floor))
     scenario = changed(named(scenario), uncounted | {"site.positions": floor or None}, catalog)
+    if len(scenario.cluster.blocks) == 1:
+        own = {f"cluster.{key}": value for key, value in scenario.cluster.blocks[0] if value}
+        scenario = changed(scenario, own | {"cluster.blocks": None})
     system = catalog.systems[scenario.cluster.system]
-    if conflicts := list(_conflicts(scenario, system)):
+    if conflicts := [*_conflicts(scenario, catalog), *refusals(scenario)]:
         raise InputError(f"{scenario.name}: {conflict}" for conflict in conflicts)
-    scenario = _filled(scenario, _basics(scenario, system))
+    scenario = _filled(scenario, _basics(scenario, catalog))
     scenario = _filled(scenario, (*_workload(scenario, system), *_networks(scenario, catalog)))
     scenario = _filled(scenario, _network_nics(scenario, catalog))
     scenario = _filled(scenario, (*_borders(scenario, catalog), *_pdus(scenario, catalog)))
@@ -75,15 +79,21 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     return scenario
 
 
-def _conflicts(scenario: Scenario, system: System) -> Iterator[str]:
-    fabric, nics = scenario.fabric, scenario.cluster.nics_per_node or system.nics_per_node
-    if nics != system.nics_per_node and system.nics_included:
-        yield f"cluster.nics_per_node: a node of {system.id} comes with its {system.nics_per_node} NICs; leave this key out"
-    elif nics > system.nics_per_node or nics % system.nics_per_cage:
-        pairs = f", {system.nics_per_cage} to a cage" * (system.nics_per_cage > 1)
-        yield f"cluster.nics_per_node: a node of {system.id} cannot have {nics} NICs; it takes up to {system.nics_per_node}{pairs}"
-    if fabric.rail_only and (system.scale_up_gpus or 1) < system.gpus_per_node:
-        yield f"fabric.rail_only: {system.id} has no scale-up fabric to carry traffic between its rails"
+def _conflicts(scenario: Scenario, catalog: Catalog) -> Iterator[str]:
+    fabric, key = (
+        scenario.fabric,
+        "cluster.blocks.nics_per_node" if scenario.cluster.blocks else "cluster.nics_per_node",
+    )
+    for block in blocks_of(scenario):
+        system = catalog.systems[block.system]
+        nics = block.nics_per_node or system.nics_per_node
+        if nics != system.nics_per_node and system.nics_included:
+            yield f"{key}: a node of {system.id} comes with its {system.nics_per_node} NICs; leave this key out"
+        elif nics > system.nics_per_node or nics % system.nics_per_cage:
+            pairs = f", {system.nics_per_cage} to a cage" * (system.nics_per_cage > 1)
+            yield f"{key}: a node of {system.id} cannot have {nics} NICs; it takes up to {system.nics_per_node}{pairs}"
+        if fabric.rail_only and (system.scale_up_gpus or 1) < system.gpus_per_node:
+            yield f"fabric.rail_only: {system.id} has no scale-up fabric to carry traffic between its rails"
     departs = {
         f"fabric.{key}": getattr(fabric, key) != Fabric.model_fields[key].default
         for key in ("max_oversubscription", "max_core_oversubscription", "rail_optimized", "rail_only")
@@ -98,12 +108,13 @@ def _filled(scenario: Scenario, defaults: Iterable[tuple[str, object]]) -> Scena
     return changed(scenario, blanks) if blanks else scenario
 
 
-def _basics(scenario: Scenario, system: System) -> _Defaults:
-    liquid = system.cooling == "liquid"
-    if not stands_alone(scenario, system):
-        share = (scenario.cluster.nics_per_node or system.nics_per_node) / system.nics_per_node
-        yield "cluster.bandwidth_per_gpu", system.usual_gbps_per_gpu * share
-    yield "site.rack_power", max(LIQUID_COOLED_RACK_KW if liquid else AIR_COOLED_RACK_KW, system.max_kw)
+def _basics(scenario: Scenario, catalog: Catalog) -> _Defaults:
+    systems = [catalog.systems[block.system] for block in blocks_of(scenario)]
+    liquid = any(system.cooling == "liquid" for system in systems)
+    if not (stands_alone(scenario, systems[0]) or scenario.cluster.blocks):
+        yield "cluster.bandwidth_per_gpu", usual_bandwidth(systems[0], scenario.cluster.nics_per_node)
+    usual_kw = LIQUID_COOLED_RACK_KW if liquid else AIR_COOLED_RACK_KW
+    yield "site.rack_power", max(usual_kw, *(system.max_kw for system in systems))
     yield "site.liquid_cooling", liquid
     yield from ((f"site.{key}", usual(scenario.site.rack_units)) for key, usual in RACK_LIMITS.items())
     yield "finance.electricity_price", ELECTRICITY_USD_PER_KWH * scenario.finance.dollar
@@ -129,10 +140,7 @@ def _workload(scenario: Scenario, system: System) -> _Defaults:
 
 def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
     system, site = catalog.systems[scenario.cluster.system], scenario.site
-    per_rack = max(1, min(site.rack_units // system.rack_units, int((site.rack_power or 0) / system.max_kw)))
-    racks = max(site_nodes(scenario, system)) / (system.nodes_per_rack or per_rack) * _RACKS_PER_NODE_RACK
-    # From the middle of a square hall to its corner.
-    across = math.ceil(2 * site.tray_height + site.slack + math.sqrt(racks * site.rack_width * site.row_pitch))
+    across = across_m(site, [(system, max(site_nodes(scenario, system)))])
     for name, network in scenario.networks.items():
         kind = catalog.networks[name]
         technologies = network.technologies or kind.technologies

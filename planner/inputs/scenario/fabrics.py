@@ -1,7 +1,7 @@
 """A resolved scenario as the fabrics that it asks for: each network of each site."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import add
 
@@ -12,7 +12,7 @@ from planner.inputs.catalog.parts import Nic, Service, System
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.scenario.networks import Network
 from planner.inputs.scenario.room import switch_rack_kw
-from planner.inputs.scenario.schema import Cabling, Fabric, Limits, Routes, Scenario, Site
+from planner.inputs.scenario.schema import Block, Cabling, Fabric, Limits, Routes, Scenario, Site
 
 BACK_END = "back-end"
 # A generous allowance on the power of nodes, for a first split over sites.
@@ -37,6 +37,11 @@ class FabricSpec:
     planes_per_port: int
     # By phase, the nodes that stand for the ports of other things than servers, and so need no adapter.
     not_servers: tuple[int, ...] = ()
+    nics_per_node: int | None = None
+    # The models that it has already, which compete even if they are no longer current.
+    standing_switches: frozenset[str] = frozenset()
+    # For a fabric that is planned link by link: each system's share of it, as if that were a fabric.
+    blocks: tuple["FabricSpec", ...] = ()
 
     def servers_among(self, nodes: int) -> int:
         """Of the nodes of one phase."""
@@ -63,6 +68,16 @@ class FabricSpec:
     @property
     def is_back_end(self) -> bool:
         return self.network == BACK_END
+
+
+def blocks_of(scenario: Scenario) -> tuple[Block, ...]:
+    """A cluster of one system is one block."""
+    cluster = scenario.cluster
+    return cluster.blocks or (Block(system=cluster.system, gpus=cluster.gpus, nics_per_node=cluster.nics_per_node),)
+
+
+def usual_bandwidth(system: System, nics: int | None) -> float:
+    return system.usual_gbps_per_gpu * (nics or system.nics_per_node) / system.nics_per_node
 
 
 def site_nodes(scenario: Scenario, system: System) -> list[int]:
@@ -157,10 +172,21 @@ def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:
             limits=scenario.limits,
             room=scenario.site,
             planes_per_port=system.nics_per_node if scenario.fabric.rail_only else 1,
+            nics_per_node=scenario.cluster.nics_per_node,
         )
         for site, nodes in sites
     ]
+    if scenario.is_registered:
+        blocks = tuple(_of_block(back_ends[0], block, scenario, catalog) for block in blocks_of(scenario))
+        return [replace(blocks[0], nodes_by_phase=(sum(block.nodes for block in blocks),), blocks=blocks)]
     return back_ends + [_beside(each, name, scenario, catalog) for name in scenario.networks for each in back_ends]
+
+
+def _of_block(whole: FabricSpec, block: Block, scenario: Scenario, catalog: Catalog) -> FabricSpec:
+    system = catalog.systems[block.system]
+    gbps = block.bandwidth_per_gpu or scenario.cluster.bandwidth_per_gpu or usual_bandwidth(system, block.nics_per_node)
+    nodes, node_gbps = (system.nodes_for(block.gpus),), gbps * system.gpus_per_node
+    return replace(whole, host=system, nodes_by_phase=nodes, node_gbps=node_gbps, nics_per_node=block.nics_per_node)
 
 
 def _name(site: str, network: str) -> str:

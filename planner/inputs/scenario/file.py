@@ -16,14 +16,14 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, dotted_keys, explain
 from planner.inputs.scenario.checks import catalog_faults, foreign_money
 from planner.inputs.scenario.networks import by_name
-from planner.inputs.scenario.schema import Scenario, by_kind, file_names, for_all_stages
+from planner.inputs.scenario.schema import Scenario, by_files, by_kind, file_names, for_all_stages
 from planner.inputs.text.files import read_text
 from planner.inputs.text.typed import tidy
 
 MAX_SCENARIO_BYTES = 1_000_000
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 10
-_SHORT_FORMS = {"networks": by_name, "workload": by_kind, "cabling": for_all_stages}
+_SHORT_FORMS = {"networks": by_name, "workload": by_kind, "cabling": for_all_stages, "standing": by_files}
 KEYS = dotted_keys(Scenario)
 _PLACES = {tuple(key.split(".")[:depth]) for key in KEYS for depth in range(1, _MAX_DEPTH)}
 
@@ -65,6 +65,10 @@ class Draft:
         site = self.values.get("site")
         if isinstance(site, dict) and isinstance(floor := site.get("floor"), str) and floor.strip():
             site["floor"] = _seen_from(folder, floor)
+        standing = by_files(self.values.get("standing"))
+        if isinstance(standing, dict) and isinstance(names := file_names(standing.get("files")), list):
+            seen = [_seen_from(folder, name) if isinstance(name, str) else name for name in names]
+            self.values["standing"] = standing | {"files": seen}
 
     def problem(self, place: Place, cause: str) -> str:
         known = next((place[:size] for size in range(len(place), 0, -1) if place[:size] in self.places), None)

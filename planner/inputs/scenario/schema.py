@@ -22,6 +22,7 @@ SCENARIO_FORMAT = 1
 MAX_GPUS = 2_000_000
 MAX_PHASES = 6
 MAX_SITES = 8
+MAX_BLOCKS = 4
 SWITCH_KEYS = ("switches", "leaf_switch", "spine_switch", "core_switch")
 
 Objective = Literal["tco", "capex", "power", "switches", "delivered"]
@@ -79,13 +80,35 @@ class Phase(Frozen):
     year: Annotated[int, between(units.years, 0, 29), "Counted from 0"]
 
 
+class Block(Frozen):
+    system: Annotated[Id, "See 'planner catalog list systems'"]
+    gpus: Annotated[Gpus, "All of this system, with those that stand"]
+    bandwidth_per_gpu: Annotated[Gbps | None, "By default the cluster's, or else that of the system's usual NICs"] = (
+        None
+    )
+    nics_per_node: Annotated[Count | None, "Pins the NICs in a node, where they are bought"] = None
+
+
 class Cluster(Frozen):
-    gpus: Annotated[Gpus, "Rounded up to whole nodes or racks. By default that of the phases or sites"]
+    gpus: Annotated[Gpus, "Rounded up to whole nodes or racks. By default that of the phases, sites or blocks"]
     system: Annotated[Id, "See 'planner catalog list systems'"] = "hgx-b200"
     bandwidth_per_gpu: Annotated[Gbps | None, "Gb/s over all planes. By default that of the system's usual NICs"] = None
     nics_per_node: Annotated[Count | None, "Pins the back end's NICs in a node, where they are bought"] = None
     phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES), "Growth, from the first phase to the last"] = ()
     move_cables: Annotated[YesNo, "Whether growth may move uplinks to spines that come later"] = False
+    blocks: Annotated[tuple[Block, ...], Field(max_length=MAX_BLOCKS), "Several systems on one fabric"] = ()
+
+    @model_validator(mode="after")
+    def _is_its_blocks(self) -> Self:
+        if not self.blocks:
+            return self
+        if len({block.system for block in self.blocks}) < len(self.blocks):
+            raise ValueError("two of the blocks have the same system; give one block with all its GPUs")
+        if (gpus := sum(block.gpus for block in self.blocks)) != self.gpus:
+            raise ValueError(f"gpus is {self.gpus:,}, but the blocks hold {gpus:,}; leave gpus out")
+        if self.system != self.blocks[0].system or self.nics_per_node:
+            raise ValueError("each of the blocks gives its own system and nics_per_node; leave those keys out here")
+        return self
 
     @model_validator(mode="after")
     def _grows(self) -> Self:
@@ -351,6 +374,35 @@ def by_kind(value: object) -> object:
     return {"kind": value} if isinstance(value, str) else value
 
 
+class StandingCables(Frozen):
+    node_leaf: Annotated[Id | None, "From nodes to leaves: a catalog id, or a kind such as dac or multimode"] = None
+    leaf_spine: Annotated[Id | None, "From leaves to spines"] = None
+    spine_core: Annotated[Id | None, "From spines to cores"] = None
+
+
+class Standing(Frozen):
+    files: Annotated[
+        tuple[Text, ...],
+        BeforeValidator(file_names),
+        "A dump or a saved plan, then inventories, relative to the scenario",
+    ] = ()
+    switch: Annotated[Id | None, "The model of the switches whose model the files do not tell for sure"] = None
+    speed: Annotated[Gbps | None, "Gb/s of the links whose speed the files do not tell"] = None
+    cables: Annotated[StandingCables, "The cables that the files do not tell"] = StandingCables()
+    lengths: Annotated[Routes, "The lengths of the cables that the files do not tell"] = Routes()
+
+    @model_validator(mode="after")
+    def _has_a_file(self) -> Self:
+        if not self.files and any(value != type(self).model_fields[key].default for key, value in self):
+            raise ValueError("needs files: the dump or the saved plan of the fabric that stands")
+        return self
+
+
+def by_files(value: object) -> object:
+    """``standing: fabric.txt`` is short for its files."""
+    return {"files": value} if isinstance(value, str | list | tuple) else value
+
+
 class Scenario(Frozen):
     """Power is in kW, bandwidth in Gb/s, lengths in metres and money in ``finance.currency``."""
 
@@ -371,6 +423,23 @@ class Scenario(Frozen):
     scale_across: Annotated[ScaleAcross, "The links between sites"] = ScaleAcross()
     workload: Annotated[Workload, BeforeValidator(by_kind), "Prices the time that GPUs wait"] = Workload()
     performance: Annotated[Performance, "What a fabric delivers of its bandwidth"] = Performance()
+    standing: Annotated[Standing, BeforeValidator(by_files), "A fabric to extend to the cluster's size"] = Standing()
+
+    @property
+    def is_registered(self) -> bool:
+        """Whether its back end is planned, and stored, link by link."""
+        return bool(self.standing.files or self.cluster.blocks)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gpus_from_blocks(cls, values: Any) -> Any:
+        try:
+            cluster = values["cluster"]
+            first = cluster["blocks"][0]["system"]
+            gpus = sum(units.gpu_count(block["gpus"]) for block in cluster["blocks"])
+        except (LookupError, TypeError, ValueError):
+            return values  # there are none, or the fields report what is wrong
+        return values | {"cluster": {"gpus": gpus, "system": first} | cluster}
 
     @model_validator(mode="before")
     @classmethod

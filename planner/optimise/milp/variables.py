@@ -15,7 +15,7 @@ import pulp
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.market import Bracket
-from planner.costing.metrics import NOTHING, Metric, Vector, vector
+from planner.costing.metrics import NOTHING, Metric, Vector
 from planner.costing.terms import Award
 from planner.families.candidate import Candidate, Menu, RunClass, RunCounts
 from planner.families.sketch import Sketch, Way
@@ -131,8 +131,8 @@ class Block:
         return self.installed[lot] + self.spares.get(lot, 0) - self.owned.get(lot, 0)
 
     def total(self, metric: Metric) -> Expression:
-        idle = zip(self.build, (each.candidate.idle_cost for each in self.slate.contenders), strict=True)
-        total = pulp.LpAffineExpression([(build, cost) for build, cost in idle if cost and metric == Metric.TCO])
+        unbought = ((build, float(each.unbought[metric])) for build, each in self.designs)
+        total = pulp.LpAffineExpression([(build, figure) for build, figure in unbought if figure])
         total += pulp.LpAffineExpression([(amount, float(way.figures[metric])) for amount, way in self.ways])
         for lot, installed in self.installed.items():
             terms = self.costs.terms(lot)
@@ -226,7 +226,7 @@ class Milp:
         bills, builds = list(map(costs.with_services, hardware)), []
         for index, ((candidate, runs), installed) in enumerate(zip(chosen, hardware, strict=True)):
             awards = {lot: self._award(lot, index, bills, values) for lot in bills[index]}
-            figures = costs.total(installed, awards) + vector(tco=candidate.idle_cost)
+            figures = costs.total(installed, awards) + candidate.unbought
             builds.append(Build(candidate, runs, installed, awards, figures))
         return Solution(builds)
 

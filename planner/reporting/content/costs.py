@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
+from typing import Literal
 
 from planner import phrases
 from planner.reporting.content.blocks import Bars, Column, Entry, Highlights, Listing
 from planner.reporting.content.fabrics import is_phased
 from planner.results.accounts import OWN_COSTS, Account, account_of, by_tier
-from planner.results.plan import Line, Plan, designs_of, gpus_of, solved
+from planner.results.plan import Line, Plan, designs_of, new_gpus_of, solved
 
 UNCONFIRMED = "UNCONFIRMED"
 KINDS = {
@@ -67,6 +68,11 @@ def tco_by_kind(account: Account) -> dict[str, float]:
     return capex | {label: account.present_cost(cost) for cost, label in RECURRING.items()}
 
 
+def gpu_noun(plan: Plan) -> str:
+    """What its capex is shared over."""
+    return "new GPU" if plan.scenario.standing.files else "GPU"
+
+
 def main_figures(plan: Plan) -> Highlights:
     totals, finance = solved(plan)[1], plan.scenario.finance
     money, power = partial(phrases.money, currency=finance.currency), phrases.power
@@ -74,7 +80,7 @@ def main_figures(plan: Plan) -> Highlights:
     kinds = phrases.series(name for kind, name in (("transceiver", "optics"), ("cable", "cables")) if kind in listed)
     basis = "of capex rests on estimated prices" + f"; {kinds} are at third-party prices" * bool(kinds)
     rows = [
-        ("Capex", money(totals.capex), f"({money(totals.capex / gpus_of(plan))} per GPU)"),
+        ("Capex", money(totals.capex), f"({money(totals.capex / new_gpus_of(plan))} per {gpu_noun(plan)})"),
         (f"TCO, {phrases.count(finance.years, 'year')}", money(totals.tco), ""),
         ("Network power", power(totals.network_power_w), f"typical, {power(totals.nameplate_power_w)} nameplate"),
         ("Site power", power(totals.site_power_w), f"with the nodes, at PUE {finance.pue:g}"),
@@ -87,8 +93,8 @@ def breakdowns(plan: Plan) -> Iterator[Bars]:
     """Of the whole plan, then of each fabric if there are several."""
     whole, money = account_of(plan), partial(phrases.short_money, currency=plan.scenario.finance.currency)
 
-    def tiers(figure: str) -> dict[str, float]:
-        return {TIERS[tier]: amount for tier, amount in by_tier(plan, attrgetter(figure)).items()}
+    def tiers(figure: Literal["capex", "watts"]) -> dict[str, float]:
+        return {TIERS[tier]: amount for tier, amount in by_tier(plan, figure).items()}
 
     def watts_by_kind(account: Account) -> dict[str, float]:
         return {label: account.having("category", kind).watts for kind, label in KINDS.items()}
@@ -108,7 +114,8 @@ def breakdowns(plan: Plan) -> Iterator[Bars]:
 def bills(plan: Plan) -> Iterator[Listing]:
     """One for each phase and fabric."""
     currency = plan.scenario.finance.currency
-    counts = Column("Installed", "count"), Column("Ordered", "count")
+    reuses = any(line.standing for line in plan.lines)
+    counts = Column("Installed", "count"), *[Column("Reused", "count")] * reuses, Column("Ordered", "count")
     has_charges = any(line.freight or line.duty for line in plan.lines)
     charges = [Column("Freight and duty", "money")] * has_charges
     prices = Column("Unit price", "price"), *charges, Column("Total", "money"), Column("Price is")
@@ -116,7 +123,7 @@ def bills(plan: Plan) -> Iterator[Listing]:
     for (phase, fabric), lines in groupby(plan.lines, attrgetter("phase", "fabric")):
         title = "Bill of materials" + f", {fabric}" * (len(plan.fabrics) > 1) + f", phase {phase}" * is_phased(plan)
         capex = account_of(plan).having("phase", phase).having("fabric", fabric).capex
-        rows = [_bill_row(line, currency, has_charges) for line in lines]
+        rows = [_bill_row(line, currency, has_charges, reuses) for line in lines]
         yield Listing(title, columns, [*rows, ["Capex", *[None] * (len(columns) - 3), capex, None]], currency)
 
 
@@ -124,7 +131,7 @@ def availability(line: Line) -> str:
     return UNCONFIRMED if line.availability == "unconfirmed" else line.availability
 
 
-def _bill_row(line: Line, currency: str, has_charges: bool) -> list[Entry]:
+def _bill_row(line: Line, currency: str, has_charges: bool, reuses: bool) -> list[Entry]:
     yearly = f"{phrases.money(line.yearly_price, currency)} a year"
     price = yearly if line.billed_yearly else phrases.unit_money(line.unit_price, currency)
     basis = f"{line.price_basis}: {line.supplier}" if line.supplier else line.price_basis
@@ -134,6 +141,7 @@ def _bill_row(line: Line, currency: str, has_charges: bool) -> list[Entry]:
         line.part_number or line.id,
         sold,
         line.installed,
+        *[line.standing] * reuses,
         line.ordered,
         price,
         *[line.total_price - line.ordered * line.unit_price] * has_charges,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from planner import phrases
+from planner.reporting.content import extension
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing
 from planner.reporting.content.narrative import ports, ratio
 from planner.results.accounts import account_of
@@ -54,19 +55,24 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
     if design.leaf_leaf_links:
         facts["Links between the joined switches"] = design.leaf_leaf_links
     if design.tiers > 1:
-        facts["Links from each leaf to each spine"] = design.links_per_leaf_and_spine
+        facts["Links from each leaf to each spine" + ", at least" * bool(design.blocks)] = (
+            design.links_per_leaf_and_spine
+        )
         facts["Leaf to spine links"] = design.leaf_spine_links
     if design.tiers > 2:
         facts["Pods"] = design.pods
         facts["Groups in a full pod"] = design.groups_per_pod
         facts["Spines in a pod, per plane"] = design.spines_per_pod
-        facts["Spines in a set"] = design.spines_per_set
-        facts["Cores for each set"] = design.cores_per_set
-        facts["Links from each spine to each of its cores"] = design.links_per_spine_and_core
+        if design.spines_per_set:
+            facts["Spines in a set"] = design.spines_per_set
+            facts["Cores for each set"] = design.cores_per_set
+            facts["Links from each spine to each of its cores"] = design.links_per_spine_and_core
         facts["Spine to core links"] = design.spine_core_links
     if design.is_back_end:
-        facts["Racks"] = f"{len(racks):,} in {phrases.count(len({rack.row for rack in racks}), 'row')}"
-    if system.scale_up and system.scale_up_gpus:
+        facts["New racks" if design.extension else "Racks"] = (
+            f"{len(racks):,} in {phrases.count(len({rack.row for rack in racks}), 'row')}"
+        )
+    if system.scale_up and system.scale_up_gpus and len(design.blocks) < 2:
         domain = phrases.count(system.scale_up_gpus, "GPU")
         facts["Scale-up fabric (comes with the system)"] = f"{system.scale_up}, {domain}"
     facts |= assurance_facts(view)
@@ -83,7 +89,7 @@ def assurance_facts(view: FabricView) -> dict[str, str]:
     manager = design.manager_kind or ("appliance" if design.manager else None)
     nics = design.nics_per_node or parts.systems[design.system].nics_per_node
     facts = {
-        "NICs in a node": f"{nics} x {parts.nics[design.nic].name}",
+        "NICs in a node": f"{nics} x {parts.nics[design.nic].name}" * (len(design.blocks) < 2),
         "Support": design.support and _SUPPORT[design.support],
         "Fabric manager": manager and _MANAGERS[manager],
         "Survives any one switch": None if design.redundant is None else "yes" if design.redundant else "no",
@@ -124,10 +130,12 @@ def phases(plan: Plan) -> Listing:
 
 
 def listings(plan: Plan) -> list[Listing]:
-    return [*([fabrics(plan)] if len(plan.fabrics) > 1 else []), *([phases(plan)] if is_phased(plan) else [])]
+    several = [*([fabrics(plan)] if len(plan.fabrics) > 1 else []), *([phases(plan)] if is_phased(plan) else [])]
+    return [*several, *extension.listings(plan)]
 
 
 def growth_facts(plan: Plan) -> Iterator[tuple[str, str]]:
+    yield from extension.work(plan).rows
     if not plan.growth:
         return
     currency, day_one = plan.scenario.finance.currency, account_of(plan).having("phase", 1).capex

@@ -22,6 +22,7 @@ from planner.results.plan import (
     gpus_of,
     solved,
 )
+from planner.results.register import BlockDesign
 
 OBJECTIVE_NAMES = {
     "tco": "total cost of ownership",
@@ -44,7 +45,8 @@ def proof(plan: Plan) -> str:
     if plan.status == "optimal":
         placed = " Each design was placed in your hall by one rule, and other placements were not searched."
         proven = f"Proven the least {goal} of all designs considered ({solver}), and verified link by link."
-        return proven + placed * plan.scenario.site.is_own_hall
+        kept = " Those keep every host and leaf in place, and move the fewest links that leave the wiring even."
+        return proven + placed * plan.scenario.site.is_own_hall + kept * bool(plan.scenario.standing.files)
     return f"Stopped at the time limit, within {plan.solver.gap or 0:.4%} of the least {goal} ({solver}). Verified link by link."
 
 
@@ -63,6 +65,8 @@ def cable_ends(cable: Cable) -> str:
 
 def system_line(plan: Plan) -> str:
     design = solved(plan)[0]
+    if design.blocks:
+        return " ".join(_block_line(plan, block) for block in design.blocks)
     system = plan.parts.systems[design.system]
     units = gpus_of(plan) // system.gpus_per_node // system.nodes_per_unit
     if not design.tiers:
@@ -70,6 +74,18 @@ def system_line(plan: Plan) -> str:
     source = "included" if system.nics_included else "bought with the network"
     nics = f"{design.nics_per_node or system.nics_per_node} x {plan.parts.nics[design.nic].name}"
     return f"{units:,} x {system.name}; each node has {nics} ({source})."
+
+
+def _block_line(plan: Plan, block: BlockDesign) -> str:
+    system = plan.parts.systems[block.system]
+    units, new = block.nodes // system.nodes_per_unit, (block.nodes - block.standing_nodes) // system.nodes_per_unit
+    if not new:
+        return f"{units:,} x {system.name}, all standing."
+    source, which = "included" if system.nics_included else "bought with the network", "new " * (new < units)
+    nics = f"{block.nics_per_node} x {plan.parts.nics[block.nic].name}"
+    return (
+        f"{units:,} x {system.name}{f', {new:,} of them new' * (new < units)}; each {which}node has {nics} ({source})."
+    )
 
 
 def headline(plan: Plan) -> str:

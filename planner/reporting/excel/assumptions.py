@@ -90,6 +90,7 @@ def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
 def write_scenario(sheet: LiveSheet, plan: Plan) -> None:
     sheet.heading("The scenario that was solved (kW, Gb/s and metres)")
     unused = {"scale_across": not plan.scenario.sites, "performance": not plan.scenario.workload.kind}
+    unused["standing"] = not plan.scenario.standing.files
     left_out = {"format", "name", "finance", *(section for section, is_unused in unused.items() if is_unused)}
     settings = plan.scenario.model_dump(mode="json", exclude_none=True, exclude=left_out)
     settings["finance"] = plan.scenario.finance.model_dump(mode="json", include={"currency", "years"})

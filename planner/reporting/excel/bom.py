@@ -45,6 +45,7 @@ _FIELDS = {
     "example": _Field("Example", "wrap", 22, "example"),
     "supplier": _Field("Supplier", "wrap", 16, lambda line: supplier_of(line) if line.ordered else ""),
     "installed": _Field("Installed", "count", 11, "installed"),
+    "standing": _Field("Of them standing", "count", 10, "standing"),
     "spares": _Field("Spares", "count", 9),
     "owned": _Field("Owned", "count", 9, "owned"),
     "pack": _Field("Pack size", "count", 7, "pack_size"),
@@ -146,6 +147,7 @@ def _fields(plan: Plan) -> dict[str, _Field]:
 
     needed = dict.fromkeys(("phase", "year", "present"), is_phased(plan)) | {
         "fabric": len(plan.fabrics) > 1,
+        "standing": has("standing"),
         "example": has("example"),
         "supplier": has("supplier"),
         "promised": has("supplier"),
@@ -192,6 +194,7 @@ def _count(rows: list[tuple[Line, LiveRow]], rates: Rates) -> None:
     spares: Formula | int = 0
     if rate := rates.get(f"spares_{line.category}"):
         installed = total_of([each["installed"] for _, each in rows])
+        installed = installed - row["standing"] if line.standing else installed
         spares = (ROUND if line.category == "switch" else ROUNDUP)(installed * rate, 0)
         spares = MAX(0, spares - SUM(*(each["spares"] for _, each in others))) if others else spares
     needed = row["installed"] + row.set("spares", spares) - row["owned"]

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 
 from planner.reporting.content.blocks import Column
-from planner.reporting.content.costs import KINDS, TIERS, capex_kinds, recurring_kinds
+from planner.reporting.content.costs import KINDS, TIERS, capex_kinds, gpu_noun, recurring_kinds
 from planner.reporting.excel.bom import Selection
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable
 from planner.reporting.excel.charts import Place, bar_chart
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM, Formula, share, total_of
 from planner.reporting.excel.live_plan import LivePlan
-from planner.results.plan import Usage, designs_of, gpus_of, solved
+from planner.results.plan import Usage, designs_of, gpus_of, new_gpus_of, solved
 
 CAPEX, POWER = "Capex by kind of part", "Power by kind of part, kW"
 _CAPEX_BY_TIER, _POWER_BY_TIER = "Capex by tier", "Power by tier, kW"
@@ -82,7 +82,8 @@ def _write_scale(sheet: LiveSheet, live: LivePlan) -> None:
     (design, totals, _), line, capex, tco = solved(live.plan), sheet.labelled, live.bom.capex, live.tco
     sheet.heading("For scale")
     gpus = line("GPUs", gpus_of(live.plan), "count", name="gpus")
-    line("Capex per GPU", capex / gpus, "money", name="capex_per_gpu")
+    bought = line("Of them new", new_gpus_of(live.plan), "count") if design.extension else gpus
+    line(f"Capex per {gpu_noun(live.plan)}", capex / bought, "money", name="capex_per_gpu")
     line("TCO per GPU", tco / gpus, "money")
     line("TCO per GPU-hour", tco / live.gpu_hours, "rate", name="tco_per_gpu_hour")
     if totals.systems_price is not None:

@@ -1,12 +1,12 @@
 """The Topology and Phases sheets: what each fabric is made of, and what each phase buys."""
 
-from planner.reporting.content import fabrics
+from planner.reporting.content import extension, fabrics
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import TIERS
 from planner.reporting.excel.bom import Selection
 from planner.reporting.excel.book import Book, LiveSheet
 from planner.reporting.excel.checks import Checks
-from planner.reporting.excel.formula import SUM
+from planner.reporting.excel.formula import SUM, share
 from planner.reporting.excel.live_plan import LivePlan
 from planner.reporting.pictures import drawings
 from planner.results.plan import Usage
@@ -38,6 +38,9 @@ def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usag
             checks.within(f"{whose}Cages used on a full {name} are within its cages", used, cages_of(switch))
     checks.equal("Switches in the BOM equal the design's", live.switches, chassis)
     sheet.facts(fabrics.site_facts(plan))
+    for listing in extension.listings(plan):
+        sheet.heading(listing.title)
+        sheet.listing(listing)
     usage = _write_usage(sheet, live)
     checks.equal("Units in the BOM equal those placed in the tiers", live.bom.sum("installed"), usage.sum("installed"))
     return usage
@@ -50,11 +53,17 @@ def _write_usage(sheet: LiveSheet, live: LivePlan) -> Selection[Usage]:
     columns |= {"total": Column("Capex", "money"), "power": Column("Watts", "count")}
     is_phased = fabrics.is_phased(live.plan)
     is_split = is_phased or len(live.plan.fabrics) > 1
-    table = sheet.table(columns | ({"scope": Column("Of")} if is_split else {}))
+    columns |= {"scope": Column("Of")} if is_split else {}
+    table = sheet.table(
+        columns | ({"standing": Column("Standing", "count")} if live.plan.scenario.standing.files else {})
+    )
     for use in live.plan.usage:
         row, lot = table.add(use.id, TIERS[use.tier], use.installed), live.bom.having("lot", use.lot)
-        for key in ("total", "power"):
-            row.set(key, lot.sum(key) * row["installed"] / lot.sum("installed"))
+        row.set("power", lot.sum("power") * row["installed"] / lot.sum("installed"))
+        new, all_new = row["installed"], lot.sum("installed")
+        if any(line.standing for line, _ in lot.rows):
+            new, all_new = new - row.set("standing", use.standing), all_new - lot.sum("standing")
+        row.set("total", lot.sum("total") * share(new, all_new))
         if is_split:
             row.set("scope", use.fabric + f", phase {use.phase}" * is_phased)
     return Selection(table, list(zip(live.plan.usage, table.rows, strict=True)), {})

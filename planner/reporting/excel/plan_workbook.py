@@ -4,7 +4,7 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting.content import award, fabrics, narrative
+from planner.reporting.content import award, costs, fabrics, narrative
 from planner.reporting.content.blocks import Column, Listing
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
@@ -118,7 +118,7 @@ def _write_figures(sheet: LiveSheet, live: LivePlan) -> None:
     if live.idle:
         sheet.labelled("Cost of idle GPU time", live.idle, "money", name="idle_cost")
         sheet.labelled("TCO with idle time", live.tco + live.idle, "money bold", name="delivered_cost")
-    sheet.labelled("Capex per GPU", named["capex_per_gpu"], "money")
+    sheet.labelled(f"Capex per {costs.gpu_noun(live.plan)}", named["capex_per_gpu"], "money")
     sheet.labelled("TCO per GPU-hour", named["tco_per_gpu_hour"], "rate")
     sheet.labelled("Capex on estimated prices", live.estimated_share, "percent")
     show_flags(sheet)

@@ -8,7 +8,8 @@ from operator import attrgetter
 from planner import phrases
 from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import Book, LiveSheet
-from planner.results.inventory import Inventory, Mount, NamedFabric, RackLayout
+from planner.results.inventory import Inventory
+from planner.results.named_fabric import Mount, NamedFabric, RackLayout
 from planner.results.plan import Plan
 from planner.results.wiring import ROLES
 

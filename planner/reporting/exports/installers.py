@@ -56,7 +56,7 @@ def _pieces(link: dict[str, Any], a: tuple[_End, str], b: tuple[_End, str]) -> I
 
 def _cables(inventory: Inventory) -> dict[str, _Cable]:
     cables, parts = dict[str, _Cable](), inventory.plan.parts.parts
-    for links in filter(len, inventory.links()):
+    for links in filter(len, inventory.links(only_new=True)):
         sides = []
         for side in "ab":
             columns = (links[f"{side}_{name}"].tolist() for name in ("device", "cage", "rack"))

@@ -12,7 +12,8 @@ from planner import phrases
 from planner.inputs.catalog.parts import Manager, Switch, System
 from planner.reporting.exports.netbox_types import CABLE_TYPES, ROLE_COLOURS, interface_type
 from planner.reporting.output import Writer, write_csv, write_series
-from planner.results.inventory import MISSING_CAGE, Inventory
+from planner.results.inventory import Inventory
+from planner.results.named_fabric import MISSING_CAGE
 
 # In import order. NetBox takes a file in one web request, and a cable takes it three times as long as an interface.
 ROWS_PER_FILE = {
@@ -124,6 +125,9 @@ class _Tables:
     def _racks(self) -> pd.DataFrame:
         sites = self.sites["name"].to_dict()
         rows = [(sites[fabric.design.site], rack) for fabric in self.inventory.fabrics for rack in fabric.racks]
+        # Those of a fabric that stands are known only from its devices.
+        held = zip(self.devices["site"].map(sites).tolist(), self.devices["rack"].tolist(), strict=True)
+        rows = list(dict.fromkeys([*rows, *(row for row in held if row[1])]))
         height = self.plan.scenario.site.rack_units
         return pd.DataFrame(rows, columns=["site", "name"]).assign(status=_STATUS, width=19, u_height=height)
 
@@ -148,6 +152,8 @@ class _Tables:
             (module, cable, upper, gbps): interface_type(
                 protocol, self._form_factor(module, cable, upper, side), gbps, self._lane_gbps(module, cable, upper)
             )
+            if cable and upper in self.plan.parts.switches
+            else "other"
             for module, cable, upper, gbps in set(plugs)
         }
         is_missing = links[f"{side}_cage"].str.fullmatch(rf"{MISSING_CAGE}\d+")
@@ -185,7 +191,7 @@ class _Tables:
         types = {key: CABLE_TYPES.get(cable.kind, "") for key, cable in self.plan.parts.cables.items()}
         in_metres = links["length_m"] <= _LONGEST_IN_METRES
         return pd.DataFrame(ends).assign(
-            type=links["cable"].map(types),
+            type=links["cable"].map(types | {"": ""}),
             status=_STATUS,
             label=links["cable_label"],
             length=links["length_m"].where(in_metres, links["length_m"] / 1000).round(2),

@@ -12,6 +12,8 @@ CABLE_TYPES = {
 ROLE_COLOURS = {
     "node": "4caf50",
     "host": "009688",
+    "adapter": "8bc34a",
+    "switch": "03a9f4",
     "leaf": "2196f3",
     "spine": "3f51b5",
     "core": "9c27b0",

@@ -13,7 +13,7 @@ from planner.results.inventory import Inventory
 
 # Excel's limit, less the header.
 ROWS_PER_SHEET = 1_048_575
-_SWITCHES = "leaf", "spine", "core", "switch-tray", "border"
+_SWITCHES = "leaf", "spine", "core", "switch", "switch-tray", "border"
 _LINKS = "A-Node A-Port Z-Node Z-Port Protocol A-Module-PN Z-Module-PN Source-Ref"
 _NODES = "FabricId Rack Unit TrayIndex NodeName NodeType NodeOs NodeModel ServerProfile Managed CredentialProfile IP"
 _PROFILES = "ServerProfile PhysicalPort RDMAName CustomNICName NICOSName PCIAddress"

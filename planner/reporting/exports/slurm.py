@@ -6,10 +6,12 @@ for the spines of a pod and one for the cores, over every rail and plane.
 
 import string
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from planner.errors import InputError
-from planner.results.inventory import Inventory, NamedFabric
+from planner.results.inventory import Inventory
+from planner.results.named_fabric import NamedFabric
 
 _HEADER = "# For TopologyPlugin=topology/tree. Each switch stands for the leaves of a group, or for a tier above them."
 _BLOCK_HEADER = "# For TopologyPlugin=topology/block. Each block is the nodes of one scale-up domain."
@@ -27,25 +29,24 @@ def write_slurm(inventory: Inventory, path: Path) -> None:
 
 def _switches(fabric: NamedFabric) -> Iterator[tuple[str, str]]:
     """Each switch and what is under it, with the root last."""
-    design, children = fabric.design, fabric.own_names["node"]
-    levels = [
-        ("group", "Nodes", design.nodes_per_group),
-        ("pod", "Switches", design.groups_per_pod),
-        ("core", "Switches", design.pods),
-    ]
-    for stem, key, size in levels[: design.tiers or 1]:
-        starts = range(0, len(children), size)
-        digits = max(2, len(str(len(starts))))
-        names = [f"{fabric.site_prefix}{stem}{number:0{digits}}" for number in range(1, len(starts) + 1)]
-        for name, start in zip(names, starts, strict=True):
-            yield name, f"{key}={_range(children[start : start + size])}"
-        children = names
+    pods = fabric.node_groups()
+    sizes = [[len(group) for pod in pods for group in pod], list(map(len, pods)), [len(pods)]]
+    children = [node for pod in pods for group in pod for node in group]
+    for stem, own in list(zip(("group", "pod", "core"), sizes, strict=True))[: fabric.design.tiers or 1]:
+        digits, below = max(2, len(str(len(own)))), iter(children)
+        children = [f"{fabric.site_prefix}{stem}{number:0{digits}}" for number in range(1, len(own) + 1)]
+        for name, size in zip(children, own, strict=True):
+            yield name, f"{'Nodes' if stem == 'group' else 'Switches'}={_range(list(islice(below, size)))}"
 
 
 def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
     """A block for each scale-up domain, in the order of the network, as Slurm pairs neighbours up."""
     fabrics = [fabric for fabric in inventory.fabrics if fabric.design.is_back_end]
     system = inventory.plan.parts.systems[fabrics[0].design.system]
+    if fabrics[0].design.blocks:
+        raise InputError(
+            "--format slurm-block: the scale-up domains of blocks, or of a fabric that stands, are not known; use slurm"
+        )
     if (size := (system.scale_up_gpus or 0) // system.gpus_per_node) < 2:
         raise InputError(
             f"--format slurm-block: no {system.name} shares a scale-up domain with another node; use slurm"

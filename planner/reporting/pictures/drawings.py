@@ -31,7 +31,7 @@ def _sample(design: Design) -> tuple[dict[str, list[float]], list[tuple[str, flo
         groups = min(design.groups_per_pod, 2)
         for middle in _spread(groups, centre - half, centre + half):
             left, right, most = middle - half / groups + 5, middle + half / groups - 5, 4 if pods == 1 else 2
-            leaves = _spread(min(design.rails // design.rails_per_leaf, most), left, right)
+            leaves = _spread(min(max(1, design.rails // design.rails_per_leaf), most), left, right)
             nodes = _spread(min(design.nodes_per_group, design.nodes, most), left, right)
             places.setdefault("leaf", []).extend(leaves)
             places.setdefault("node", []).extend(nodes)

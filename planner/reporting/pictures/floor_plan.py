@@ -14,6 +14,7 @@ from planner.results.views import FabricView
 # A name in the legend, and a colour.
 _Kind = tuple[str, str]
 _OTHER_NETWORKS, _TRAY = ("Other networks", "#7A55A3"), ("Tray across an aisle", "#E3B778")
+_STANDING = "Standing", GREY
 _UNUSED = {
     COMPUTE: ("Free, compute", "#F0F2F5"),
     NETWORK: ("Free, network", "#CFEBE7"),
@@ -33,10 +34,10 @@ def _rack_kind(rack: Rack) -> _Kind:
     return next(((name, colour) for holds, name, colour in kinds if holds), ("Nodes", PALE))
 
 
-def _cells(racks: Sequence[Rack], floor: Floor | None, others: Sequence[Rack]) -> dict[Spot, _Kind]:
-    first_slot = 0 if floor else min(rack.slot for rack in racks)
+def _cells(racks: Sequence[Rack], floor: Floor | None, others: Sequence[Rack], of_others: _Kind) -> dict[Spot, _Kind]:
+    first_slot = 0 if floor else min(rack.slot for rack in (*racks, *others))
     cells = {spot: kind for letter, kind in _UNUSED.items() for spot in floor.spots(letter)} if floor else {}
-    cells |= {(rack.row, rack.slot): _OTHER_NETWORKS for rack in others}
+    cells |= {(rack.row, rack.slot - first_slot): of_others for rack in others}
     return cells | {(rack.row, rack.slot - first_slot): _rack_kind(rack) for rack in racks}
 
 
@@ -49,7 +50,9 @@ def floor_plan(view: FabricView, beside: Sequence[FabricView] = ()) -> Scene:
     """``beside`` are the other networks, which have places only in the buyer's own hall."""
     site, floor = view.spec.room, floor_of(view.spec.room)
     others = [rack for each in beside for rack in each.layout.racks if floor and rack.row >= 0]
-    cells = sorted(_cells(view.layout.racks, floor, others).items())
+    stand = registry.devices[: registry.standing_devices] if (registry := view.layout.registry) else ()
+    others += {Rack(each.row, each.slot) for each in stand if each.row >= 0}
+    cells = sorted(_cells(view.layout.racks, floor, others, _STANDING if stand else _OTHER_NETWORKS).items())
     rows, slots = (floor.rows, floor.slots) if floor else (cells[-1][0][0] + 1, max(slot for (_, slot), _ in cells) + 1)
     width_m, depth_m = slots * site.rack_width, rows * site.row_pitch
     names = _last_names(floor) if floor else {}

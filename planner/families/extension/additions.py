@@ -1,0 +1,258 @@
+"""The ways to take in one block's new nodes: on leaves that stand, and in new groups."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import Lot
+from planner.costing.metrics import NOTHING, Vector
+from planner.counting import at_least, ceil_div, divisors
+from planner.families.candidate import Menus, RunClass
+from planner.families.clos.copper import CopperLimit
+from planner.families.clos.fit_out import FitOut
+from planner.families.clos.runs import run_tables
+from planner.families.clos.shape import Clos
+from planner.families.extension.joints import Joint, Joints, cage_at, links_in_cage
+from planner.families.extension.standing import Standing, StandingGroup
+from planner.families.runs import RunTable
+from planner.hall.choice import hall_of
+from planner.hall.interface import row_and_slot
+from planner.hardware.links import Access
+from planner.hardware.offered import Hardware
+from planner.inputs.catalog.parts import Switch
+
+
+@dataclass(frozen=True, eq=False)
+class NewGroup:
+    """Nodes with their leaves in the middle of their racks. Slots count from its first rack."""
+
+    shape: Clos
+    runs: RunTable
+    classes: list[RunClass]
+    node_slots: list[int]
+    leaf_slots: list[int]
+
+    @property
+    def racks(self) -> int:
+        return max(*self.node_slots, *self.leaf_slots) + 1
+
+
+class Leaf(NamedTuple):
+    """``device`` is set if it stands. It has room for ``most`` uplinks, and must have ``least``."""
+
+    device: int | None
+    switch: Switch
+    plane: int
+    # Counts the groups that stand, or the new groups of its block.
+    group: int
+    least: int
+    most: int
+
+
+@dataclass(frozen=True, eq=False)
+class Addition:
+    """``filled`` has the new nodes of each group that stands, and ``leaves`` are those of the new groups."""
+
+    block: "BlockSpace"
+    access: Access
+    filled: dict[int, int]
+    groups: list[NewGroup]
+    leaves: list[Leaf]
+    # Of its block's groups that stand, with those that are bought in place of an absent one.
+    old_leaves: list[Leaf]
+
+    @cached_property
+    def fill_joints(self) -> dict[str, Joint]:
+        """By the model of a leaf that gets new nodes."""
+        models = {leaf.switch.id: leaf.switch for leaf in self.old_leaves if leaf.group in self.filled}
+        return {model: self.block.fill_joint(self.access, switch) for model, switch in models.items()}
+
+    @property
+    def filled_links(self) -> int:
+        return sum(self.filled.values()) * self.access.rails * self.access.planes
+
+    @cached_property
+    def lots(self) -> dict[str, Counter[Lot]]:
+        """Its NICs and leaves."""
+        leaves = Counter(Lot(leaf.switch.id) for leaf in self.old_leaves if leaf.device is None)
+        leaves[Lot(self.access.hop.switch.id)] += sum(group.shape.leaf_chassis(1) for group in self.groups)
+        nics = self.block.new_nodes * self.access.nics * (not self.block.hardware.system.nics_included)
+        return {"node": +Counter({Lot(self.access.nic.id): nics}), "leaf": +leaves}
+
+    @cached_property
+    def least(self) -> Vector:
+        """Without uplinks, and without the links to leaves that stand."""
+        runs = ((run, count) for group, count in Counter(self.groups).items() for run in group.classes)
+        cabling = sum((count * run.count_of_runs * run.menu.figures.min(axis=0) for run, count in runs), NOTHING)
+        return cabling + self.block.prices.rates(item for lots in self.lots.values() for item in lots.items())
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        hop, sizes = self.access.hop, [-group.shape.nodes for group in self.groups]
+        cages = hop.gbps, hop.lower.links, hop.lower.lane_gbps, hop.upper.links, hop.upper.lane_gbps
+        rails = [group.shape.rails_per_leaf for group in self.groups[:1]]
+        return hop.switch.id, self.access.nic.id, self.access.nics, cages, rails, sizes, sorted(self.filled.items())
+
+
+class BlockSpace:
+    def __init__(self, index: int, hardware: Hardware, standing: Standing, joints: Joints, prices: PriceBounds) -> None:
+        self.index, self.hardware, self.joints, self.prices, self._standing = index, hardware, joints, prices, standing
+        self.hall, self._rules = hall_of(hardware.spec, hardware.costs.scenario), hardware.rules
+        self.new_nodes = hardware.spec.nodes - standing.nodes[index]
+        self._own = {number: group for number, group in enumerate(standing.groups) if group.block == index}
+        self._menus, self._copper = Menus(prices), CopperLimit(self.hall.racks.most_copper, counts_hosts=True)
+        self._unit = hardware.system.nodes_per_unit
+        self.additions, self._group = cache(self._find_additions), cache(self._lay_out)
+
+    def fill_joint(self, access: Access, leaf: Switch) -> Joint:
+        upper = cage_at(leaf, access.hop.gbps) or access.hop.upper._replace(gbps=0)
+        return Joint(self.hardware.system.id, leaf.id, access.hop.lower, upper)
+
+    def _find_additions(self, technology: str, uplink_gbps: int | None) -> list[Addition]:
+        """With no ``uplink_gbps``, for a fabric of one tier."""
+        accesses = [
+            access
+            for access in self.hardware.accesses
+            if access.hop.switch.technology == technology
+            and self._standing.planes in (0, access.planes)
+            and not (access.hop.plant or access.hop.switch.uplink_cages)
+        ]
+        if not self.hall.racks.nodes_per_rack:
+            return []
+        # Without a new group, it makes no difference which leaf an access has.
+        by_nic = {(each.nic.id, each.nics, each.hop.lower): each for each in reversed(accesses)}
+        return [
+            addition
+            for access in accesses
+            for addition in self._with(access, uplink_gbps)
+            if addition.groups or access is by_nic[access.nic.id, access.nics, access.hop.lower]
+        ][: None if self.new_nodes else 1]
+
+    def _with(self, access: Access, uplink_gbps: int | None) -> Iterator[Addition]:
+        rooms = {number: self._room(group, access, uplink_gbps) for number, group in self._own.items()}
+        whole = {number: room for number, room in rooms.items() if None not in sum(self._own[number].leaves, ())}
+        seen = set()
+        for rails, room in product(self._rail_counts(access), (whole, rooms)):
+            largest = self._largest_group(access, rails, uplink_gbps)
+            most = min(self.new_nodes, sum(room.values()))
+            # The fewest nodes on leaves that stand which save as many new groups as all that fit there.
+            enough = self.new_nodes - ceil_div(self.new_nodes - most, largest) * largest if largest else most
+            for nodes in sorted({0, max(0, enough), most}):
+                filled = self._dealt(nodes, room)
+                for sizes in self._sizes(self.new_nodes - nodes, largest, rails):
+                    if (key := (rails * bool(sizes), *sizes, *filled.items())) not in seen:
+                        seen.add(key)
+                        yield from self._addition(access, filled, rails, sizes, uplink_gbps)
+
+    def _rail_counts(self, access: Access) -> list[int]:
+        counts = divisors(access.rails) if not (self._rules.rail_optimized and self._own) else [1]
+        return [count for count in counts if self._rules.rails_per_leaf in (None, count)]
+
+    def _sizes(self, nodes: int, largest: int, rails_per_leaf: int) -> Iterator[tuple[int, ...]]:
+        """Of the new groups: as full as can be, as even as can be, or like those that stand."""
+        if not nodes:
+            yield ()
+        elif largest:
+            even = ceil_div(nodes, ceil_div(nodes, largest) * self._unit) * self._unit
+            usual = max((group.nodes for group in self._own.values()), default=largest)
+            for size in [pin] if (pin := self._rules.nodes_per_group) else [largest, even, usual]:
+                is_railed = rails_per_leaf == 1 or size >= nodes or not self._rules.rail_optimized
+                if 0 < size <= largest and size % self._unit == 0 and is_railed:
+                    yield (size,) * (nodes // size) + (nodes % size,) * bool(nodes % size)
+
+    def _uplinks(self, down_gbps: int, uplink_gbps: int | None) -> int:
+        return at_least(down_gbps / uplink_gbps / self._rules.max_oversubscription) if uplink_gbps else 0
+
+    def _new_leaf(self, switch: Switch, downlinks: int, per_cage: int, gbps: int, up: int | None) -> tuple[int, int]:
+        """The least and the most uplinks."""
+        cages = switch.cages // switch.chips - ceil_div(downlinks + self._rules.spare_leaf_ports, per_cage)
+        return self._uplinks(downlinks * gbps, up), cages * links_in_cage(switch, up) if up else min(0, cages)
+
+    def _largest_group(self, access: Access, rails_per_leaf: int, uplink_gbps: int | None) -> int:
+        hop = access.hop
+        # A fabric that stands may leave no choice but uplinks that are slower than the nodes' links.
+        if not uplink_gbps or (uplink_gbps < hop.gbps and not self._standing.gbps("leaf_spine")):
+            return 0
+        for size in range(hop.radix // rails_per_leaf // self._unit * self._unit, 0, -self._unit):
+            least, most = self._new_leaf(hop.switch, size * rails_per_leaf, hop.upper.links, hop.gbps, uplink_gbps)
+            if least <= most:
+                return size
+        return 0
+
+    def _old_leaves(self, number: int, nodes: int, uplink_gbps: int | None) -> Iterator[Leaf]:
+        """Of a group that stands, with so many more nodes. One that gets none keeps what ratio its ports allow."""
+        standing, group, catalog = self._standing, self._own[number], self.hardware.catalog
+        added = nodes * group.rails_per_leaf
+        for plane, device in ((plane, each) for plane, own in enumerate(group.leaves) for each in own):
+            switch = catalog.switches[group.model if device is None else standing.devices[device].model]
+            per_cage = links_in_cage(switch, group.gbps) or 1
+            if device is None:
+                if nodes:
+                    links = added + group.nodes * group.rails_per_leaf
+                    yield Leaf(
+                        None, switch, plane, number, *self._new_leaf(switch, links, per_cage, group.gbps, uplink_gbps)
+                    )
+                continue
+            wanted = added + self._rules.spare_leaf_ports * bool(nodes) - standing.free_lanes(device, per_cage)
+            cages = switch.cages // switch.chips - standing.fixed_cages(device) - ceil_div(max(0, wanted), per_cage)
+            most = cages * links_in_cage(switch, uplink_gbps) if uplink_gbps else min(0, cages)
+            least = self._uplinks((standing.downlinks[device] + added) * group.gbps, uplink_gbps)
+            least = max(len(standing.uplinks[device]), least if nodes else min(least, most))
+            yield Leaf(device, switch, plane, number, least, most)
+
+    def _room(self, group: StandingGroup, access: Access, uplink_gbps: int | None) -> int:
+        """For new nodes on its leaves."""
+        number, nodes = self._standing.groups.index(group), 0
+        if (group.rails, group.gbps) != (access.rails, access.hop.gbps) or group.rails % len(group.leaves[0]):
+            return 0
+        models = {leaf.switch.id: leaf.switch for leaf in self._old_leaves(number, 1, uplink_gbps)}
+        if not all(self.joints.media(self.fill_joint(access, switch)) for switch in models.values()):
+            return 0
+        while nodes < self.new_nodes and all(
+            leaf.least <= leaf.most for leaf in self._old_leaves(number, nodes + self._unit, uplink_gbps)
+        ):
+            nodes += self._unit
+        return nodes
+
+    def _dealt(self, nodes: int, rooms: dict[int, int]) -> dict[int, int]:
+        """Each to the group that has the fewest."""
+        seats = (
+            (self._own[number].nodes + taken, number)
+            for number, room in rooms.items()
+            for taken in range(0, room, self._unit)
+        )
+        units = Counter(number for _, number in heapq.nsmallest(ceil_div(nodes, self._unit), seats))
+        return {number: units[number] * self._unit for number in sorted(units)}
+
+    def _addition(
+        self, access: Access, filled: dict[int, int], rails: int, sizes: tuple[int, ...], uplink_gbps: int | None
+    ) -> Iterator[Addition]:
+        hop, groups = access.hop, [group for size in sizes if (group := self._group(access, rails, size))]
+        ranges = [self._new_leaf(hop.switch, size * rails, hop.upper.links, hop.gbps, uplink_gbps) for size in sizes]
+        leaves = [
+            Leaf(None, hop.switch, plane, number, *uplinks)
+            for number, uplinks in enumerate(ranges)
+            for plane in range(access.planes)
+            for _ in range(access.rails // rails)
+        ]
+        old = [leaf for number in self._own for leaf in self._old_leaves(number, filled.get(number, 0), uplink_gbps)]
+        if len(groups) == len(sizes):
+            yield Addition(self, access, filled, groups, leaves, old)
+
+    def _lay_out(self, access: Access, rails_per_leaf: int, nodes: int) -> NewGroup | None:
+        """As a Clos of one group, without its spines."""
+        shape = Clos(replace(access, manager=None), nodes, access.rails, 1, "middle-of-group", rails_per_leaf, nodes)
+        fitted = FitOut(shape, run_tables(shape, self.hall), self.hardware, self.hall)
+        if (
+            not fitted.is_possible
+            or (classes := self._menus.classes(tables := fitted.run_tables(self._copper))) is None
+        ):
+            return None
+        node_slots, leaf_slots = (row_and_slot(fitted.racking.spots[role])[1] for role in ("node", "leaf"))
+        first = min(node_slots.min(), leaf_slots.min())
+        return NewGroup(shape, tables[0], classes, (node_slots - first).tolist(), (leaf_slots - first).tolist())

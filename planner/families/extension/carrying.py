@@ -1,0 +1,62 @@
+"""What the parts that stand go on costing: their energy, support and failures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from planner.costing.bounds import PriceBounds
+from planner.costing.cost_model import CostModel
+from planner.costing.lots import Lot
+from planner.costing.metrics import NOTHING, Vector
+from planner.families.extension.joints import links_in_cage
+from planner.families.extension.standing import TIER_OF_STAGE, Standing, parts_by_tier
+
+
+def carried(costs: CostModel, *parts: Mapping[str, Counter[str]]) -> Vector:
+    counts = (item for by_tier in parts for own in by_tier.values() for item in own.items())
+    return sum((_each(costs, part) * count for part, count in counts), NOTHING)
+
+
+def _each(costs: CostModel, part: str) -> Vector:
+    terms = costs.terms(Lot(part))
+    return terms.per_installed + terms.per_owned
+
+
+def least_carried(standing: Standing, prices: PriceBounds, least_new_link: Vector) -> Vector:
+    """Less what new links can save: by taking free lanes of its modules, and by replacing links that draw more."""
+    costs, catalog = prices.costs, prices.costs.catalog
+    whole = carried(costs, standing.boxes(catalog), parts_by_tier(standing.links))
+
+    def lanes(device: int, gbps: int) -> int:
+        switch = catalog.switches.get(standing.devices[device].model)
+        return links_in_cage(switch, gbps) if switch else 0
+
+    ends = ((end, link.gbps) for link in standing.links for end in (link.a, link.b) if end.module)
+    in_cages = Counter((end.device, end.cage, end.module, lanes(end.device, gbps)) for end, gbps in ends)
+    free = defaultdict[str, float](float)
+    for (_, _, module, room), links in in_cages.items():
+        free[module] += max(0, room - links) / (room or 1)
+    saved = sum((_dearest(prices, module) * units for module, units in free.items()), NOTHING)
+
+    uplinks = [link for link in standing.links if link.stage in TIER_OF_STAGE]
+    sharing = Counter(link.label for link in uplinks)
+    kinds = Counter(
+        ((link.cable, sharing[link.label]), *((end.module, lanes(end.device, link.gbps)) for end in (link.a, link.b)))
+        for link in uplinks
+    )
+    return (
+        whole
+        - saved
+        - sum((np.maximum(0, _shares(costs, kind) - least_new_link) * count for kind, count in kinds.items()), NOTHING)
+    )
+
+
+def _dearest(prices: PriceBounds, module: str) -> Vector:
+    """A module that stands saves no more than one that is bought."""
+    kept = _each(prices.costs, module)
+    return np.maximum(prices.rate(Lot(module)), kept) if prices.terms(Lot(module)).most_units else kept
+
+
+def _shares(costs: CostModel, parts: Iterable[tuple[str, int]]) -> Vector:
+    return sum((_each(costs, part) / (links or 1) for part, links in parts if part), NOTHING)

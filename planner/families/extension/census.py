@@ -1,0 +1,79 @@
+"""Whose nodes stand where: the groups of a surveyed fabric, each in one of the scenario's blocks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import mode
+
+from planner import phrases
+from planner.errors import InputError
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.dumps.dump import Link
+from planner.inputs.scenario.fabrics import FabricSpec
+from planner.surveying.structure import Structure
+
+
+class Census:
+    """Groups go by their place in their plane, and a group's leaves by their keys in the dump."""
+
+    def __init__(self, structure: Structure, blocks: Sequence[FabricSpec], catalog: Catalog, scenario: str) -> None:
+        dump, self._blocks, self._place = structure.dump, blocks, f"{scenario}: standing"
+        nodes = set(structure.nodes)
+        # Those of named nodes, and of unnamed adapters, which are taken for nodes' too.
+        self.links: list[Link] = [
+            link
+            for link in dump.links
+            if (adapter := dump.devices[link.a.device]).kind == "adapter"
+            and structure.tiers.get(link.b.device) == "leaf"
+            and (adapter.host in nodes or not adapter.host)
+        ]
+        if not self.links:
+            raise InputError(f"{self._place}: no leaf has a host that is wired like a GPU node; see 'planner survey'")
+        self.planes = sorted({structure.planes[link.b.device] for link in self.links})
+        self.leaves = [[group.leaves for group in structure.groups if group.plane == plane] for plane in self.planes]
+        self.group_of = {
+            leaf: number for own in self.leaves for number, group in enumerate(own) for leaf in group if leaf
+        }
+        self.by_host = defaultdict[str, list[Link]](list)
+        for link in self.links:
+            self.by_host[dump.devices[link.a.device].host].append(link)
+        unnamed = Counter(self.group_of[link.b.device] for link in self.by_host.pop("", ()))
+        self.home = {host: mode(self.group_of[link.b.device] for link in own) for host, own in self.by_host.items()}
+        self.members = defaultdict[int, list[str]](list)
+        for host, group in self.home.items():
+            self.members[group].append(host)
+        groups = range(len(self.leaves[0]))
+        # In one plane. A group without a named node is like the others.
+        usual = structure.rails or len(self.leaves[0][0])
+        self.rails = [self._usual_links(self.members[group]) // len(self.planes) or usual for group in groups]
+        self.nodes = [
+            len(self.members[each]) + round(unnamed[each] / self.rails[each] / len(self.planes)) for each in groups
+        ]
+        told = [
+            {dump.devices[self.by_host[host][0].a.device].model for host in self.members[group]} for group in groups
+        ]
+        self.block_of = self._in_blocks([min(own & catalog.systems.keys(), default="") for own in told])
+
+    def _usual_links(self, hosts: Iterable[str]) -> int:
+        counts = Counter(len(self.by_host[host]) for host in hosts)
+        return max(counts, key=lambda links: (counts[links], links), default=0)
+
+    def _in_blocks(self, systems: Sequence[str]) -> list[int]:
+        """Where the files do not tell a group's system, groups fill the blocks in order."""
+        ids, left, blocks = [each.host.id for each in self._blocks], [each.nodes for each in self._blocks], list[int]()
+        for system, nodes in zip(systems, self.nodes, strict=True):
+            if system and system not in ids:
+                raise InputError(
+                    f"{self._place}: has nodes of {system}, which the cluster lacks. Name it as cluster.system, or as "
+                    "the first of cluster.blocks"
+                )
+            fitting = (block for block in range(max(blocks, default=0), len(ids)) if nodes <= left[block])
+            blocks.append(ids.index(system) if system else next(fitting, max(blocks, default=0)))
+            left[blocks[-1]] -= nodes
+        for block, spare in zip(self._blocks, left, strict=True):
+            if spare < 0 or not any(left):
+                gpus = (block.nodes - spare) * block.host.gpus_per_node
+                raise InputError(
+                    f"{self._place}: has {phrases.count(block.nodes - spare, 'node')} already, with {gpus:,} GPUs as "
+                    f"{block.host.id}. The cluster is the size afterwards, so give more than that"
+                )
+        return blocks

@@ -1,0 +1,213 @@
+"""A shape as devices in racks, and the pairs of them that new links must join. No medium is chosen yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.counting import ceil_div
+from planner.families.extension.additions import Addition, NewGroup
+from planner.families.extension.joints import Joint, Joints, links_in_cage
+from planner.families.extension.managing import Managing
+from planner.families.extension.rewiring import Rewiring, rewire
+from planner.families.extension.rows import Bay, bay_of, filled_racks, in_rows
+from planner.families.extension.shape import Grown, Pod
+from planner.hall.interface import Hall, spot_at
+from planner.inputs.catalog.parts import Switch
+from planner.results.register import UNKNOWN, Link, Role, Stage, Unit
+
+
+class Wanted(NamedTuple):
+    """A link to put in. ``port`` counts a node's, and is ``None`` for a switch."""
+
+    joint: Joint
+    plane: int
+    lower: int
+    upper: int
+    port: int | None = None
+    route_m: float = 0.0
+
+
+class PlacedGroup(NamedTuple):
+    group: NewGroup
+    nodes: list[int]
+    # By plane, then by rail.
+    leaves: list[int]
+
+
+class UnwirableError(Exception):
+    """Some switch lacks the ports, or no medium joins two models."""
+
+
+class Frame:
+    """Its ``devices`` start with those that stand. The new ones have no names yet."""
+
+    def __init__(self, shape: Grown, managed: Managing, joints: Joints, hall: Hall, allowance_m: float) -> None:
+        self.shape, self.managed, self._joints, self._hall = shape, managed, joints, hall
+        self._standing, self._allowance_m = shape.ground.standing, allowance_m
+        self.devices = list(self._standing.devices)
+        self.kept = [link for link in self._standing.links if link.stage not in ("leaf_spine", "spine_core")]
+        self.taken_out: list[Link] = []
+        self.wanted: dict[Stage, list[Wanted]] = {"spine_core": [], "leaf_spine": [], "node_leaf": []}
+        self.groups: list[PlacedGroup] = []
+        self.managers: list[int] = []
+        self.manager_leaves: list[int] = []
+        self._leaves = [
+            self._add("leaf", leaf.switch.id, leaf.group) if leaf.device is None else leaf.device
+            for leaf in shape.leaves
+        ]
+        spines = [self._join_spines(pod) for pod in shape.pods]
+        for plane in range(shape.planes if shape.core else 0):
+            self._join_cores(plane, [own for pod, own in zip(shape.pods, spines, strict=True) if pod.plane == plane])
+        self._rack([bay for block in range(len(shape.additions)) for bay in self._bays_of(block)])
+        self.wanted = {stage: self._measured(stage, own) for stage, own in self.wanted.items()}
+
+    def new(self, role: Role) -> list[int]:
+        first = len(self._standing.devices)
+        return [number for number, each in enumerate(self.devices[first:], first) if each.role == role]
+
+    def _add(self, role: Role, model: str, group: int = UNKNOWN, pod: int = 0) -> int:
+        self.devices.append(Unit(group, pod, role, "", model))
+        return len(self.devices) - 1
+
+    def _switch(self, device: int) -> Switch:
+        return self.shape.ground.catalog.switches[self.devices[device].model]
+
+    def _if_it_stands(self, device: int) -> int | None:
+        return device if device < len(self._standing.devices) else None
+
+    def _want(self, stage: Stage, plane: int, gbps: int | None, rewiring: Rewiring) -> None:
+        self.kept += rewiring.kept
+        self.taken_out += rewiring.taken_out
+        for lower, upper in rewiring.pairs:
+            if not (joint := self._joints.between(self._switch(lower), self._switch(upper), gbps or 0)):
+                raise UnwirableError
+            self.wanted[stage].append(Wanted(joint, plane, lower, upper))
+
+    def _join_spines(self, pod: Pod) -> dict[int, int]:
+        """Gives the downlinks of each of its spines."""
+        shape, leaves = self.shape, [self._leaves[index] for index in pod.leaves]
+        spines = [
+            *pod.old_spines,
+            *(self._add("spine", shape.model(None, shape.spine).id) for _ in range(pod.new_spines)),
+        ]
+        for device in (*leaves, *spines):
+            self.devices[device] = self.devices[device]._replace(pod=pod.number)
+        rooms = {spine: shape.most_downlinks(self._if_it_stands(spine)) for spine in spines}
+        old = (link for leaf in leaves for link in self._standing.uplinks.get(leaf, ()))
+        rewiring = rewire([[leaf] for leaf in leaves], dict(zip(leaves, shape.uplinks(pod), strict=True)), rooms, old)
+        if rewiring is None:
+            raise UnwirableError
+        self._want("leaf_spine", pod.plane, shape.uplink_gbps, rewiring)
+        return Counter([*(link.b_device for link in rewiring.kept), *(upper for _, upper in rewiring.pairs)])
+
+    def _join_cores(self, plane: int, pods: Sequence[dict[int, int]]) -> None:
+        """With the fewest cores that have the ports."""
+        shape, cores = self.shape, self._standing.switches("core", plane)
+
+        def room(core: int | None) -> int:
+            return shape.free_cages(core, shape.core) * links_in_cage(
+                shape.model(core, shape.core), shape.core_gbps or 0
+            )
+
+        rooms, senders = {core: room(core) for core in cores}, [sorted(pod) for pod in pods]
+        old = [link for pod in senders for spine in pod for link in self._standing.uplinks.get(spine, ())]
+        least = {spine: shape.least_uplinks(self._if_it_stands(spine), pod[spine]) for pod in pods for spine in pod}
+        for more in count(max(0, ceil_div(sum(least.values()) - sum(rooms.values()), room(None)))):
+            uplinks = {
+                spine: own for pod in pods for spine, own in self._reaching(pod, least, len(cores) + more).items()
+            }
+            numbers = range(len(self.devices), len(self.devices) + more)
+            if rewiring := rewire(senders, uplinks, rooms | dict.fromkeys(numbers, room(None)), old):
+                for _ in numbers:
+                    self._add("core", shape.model(None, shape.core).id)
+                self._want("spine_core", plane, shape.core_gbps, rewiring)
+                return
+
+    def _reaching(self, pod: dict[int, int], least: dict[int, int], cores: int) -> dict[int, int]:
+        """The uplinks of a pod's spines, raised until the pod has one for every core."""
+        uplinks = {spine: least[spine] for spine in sorted(pod)}
+        for _ in range(cores - sum(uplinks.values())):
+            free = [
+                each for each in uplinks if uplinks[each] < self.shape.most_uplinks(self._if_it_stands(each), pod[each])
+            ]
+            if not free:
+                raise UnwirableError
+            uplinks[min(free, key=uplinks.__getitem__)] += 1
+        return uplinks
+
+    def _bays_of(self, block: int) -> Iterator[Bay]:
+        addition, leaves = self.shape.additions[block], defaultdict[int, list[int]](list)
+        for leaf, device in zip(self.shape.leaves, self._leaves, strict=True):
+            leaves[leaf.group].append(device)
+
+        def add_nodes(group: int, nodes: int) -> list[int]:
+            pod = self.devices[leaves[group][0]].pod
+            return [self._add("node", addition.block.hardware.system.id, group, pod) for _ in range(nodes)]
+
+        for number, nodes in addition.filled.items():
+            yield self._filled(addition, add_nodes(number, nodes), leaves[number])
+        for number, group in enumerate(addition.groups, self.shape.first_groups[block]):
+            self.groups.append(placed := PlacedGroup(group, add_nodes(number, group.shape.nodes), leaves[number]))
+            pod = self.devices[placed.leaves[0]].pod
+            bay = bay_of([*placed.nodes, *placed.leaves], [*group.node_slots, *group.leaf_slots], pod)
+            is_last = number + 1 == self.shape.first_groups[block] + len(addition.groups)
+            if is_last and addition is self.managed.host and (manager := self.managed.manager):
+                self.managers = [self._add("manager", manager.id) for _ in range(manager.per_plane * self.shape.planes)]
+                self.manager_leaves = placed.leaves
+                bay.racks.append(self.managers)
+            yield bay
+
+    def _filled(self, addition: Addition, nodes: list[int], leaves: list[int]) -> Bay:
+        rails, planes = addition.access.rails, self.shape.planes
+        width = len(leaves) // planes
+        for node in nodes:
+            for port in range(rails * planes):
+                rail, plane = divmod(port, planes)
+                leaf = leaves[plane * width + rail * width // rails]
+                self.wanted["node_leaf"].append(
+                    Wanted(addition.fill_joints[self.devices[leaf].model], plane, node, leaf, port)
+                )
+        bought = [[leaf] for leaf in leaves if self._if_it_stands(leaf) is None]
+        racks = filled_racks(nodes, addition.block.hall.racks.nodes_per_rack)
+        return Bay([*racks, *bought], self.devices[nodes[0]].pod)
+
+    def _racks_of(self, switches: list[int]) -> list[list[int]]:
+        model = self._switch(switches[0]) if switches else None
+        return filled_racks(switches, self._hall.racks.room_for(model) * model.chips) if model else []
+
+    def _rack(self, groups: list[Bay]) -> None:
+        by_pod = defaultdict(list)
+        for spine in self.new("spine"):
+            by_pod[self.devices[spine].pod].append(spine)
+        spines = [Bay(self._racks_of(own), pod) for pod, own in by_pod.items()] if self.shape.core else []
+        top = self._racks_of(self.new("core" if self.shape.core else "spine"))
+        site = self.shape.additions[0].block.hardware.spec.room
+        for (row, slot), rack in in_rows(groups, spines, top, self._standing.devices, site).items():
+            for device in rack:
+                self.devices[device] = self.devices[device]._replace(row=row, slot=slot)
+
+    def routes(self, stage: Stage, lowers: Sequence[int], uppers: Sequence[int]) -> list[float]:
+        site = self.shape.additions[0].block.hardware.spec.room
+        if stated := getattr(site.route, "node_leaf" if stage == "manager" else stage):
+            return [stated] * len(lowers)
+        rows, slots = np.array([(each.row, each.slot) for each in self.devices]).T
+        one, other = (np.array(ends, dtype=np.int64) for ends in (lowers, uppers))
+        measured = self._hall.between(spot_at(rows[one], slots[one]), spot_at(rows[other], slots[other]))
+        routes: list[float] = np.where(np.minimum(rows[one], rows[other]) < 0, self._allowance_m, measured).tolist()
+        return routes
+
+    def _measured(self, stage: Stage, links: list[Wanted]) -> list[Wanted]:
+        routes = iter(self.routes(stage, [each.lower for each in links], [each.upper for each in links]))
+        return [Wanted(*each[:5], *islice(routes, 1)) for each in links]
+
+    def manager_seats(self) -> list[tuple[int, int, int, int]]:
+        """For each appliance: its plane, itself, its leaf, and how many others come before it on that leaf."""
+        width, each = len(self.manager_leaves) // self.shape.planes, len(self.managers) // self.shape.planes
+        places = (divmod(number, each) for number in range(len(self.managers)))
+        return [
+            (plane, manager, self.manager_leaves[plane * width + number % width], number // width)
+            for manager, (plane, number) in zip(self.managers, places, strict=True)
+        ]

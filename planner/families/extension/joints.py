@@ -1,0 +1,104 @@
+"""The media that may join two devices here: one cable for each link, so that any link can be moved by itself later."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import Lot
+from planner.costing.metrics import UNAFFORDABLE, Vector
+from planner.hardware.media import Cage, Medium, switch_cage
+from planner.hardware.offered import Hardware
+from planner.inputs.catalog.parts import COPPER, Switch
+
+
+class Joint(NamedTuple):
+    """A kind of link: the models at its lower and upper end, and their cages."""
+
+    lower_model: str
+    upper_model: str
+    lower: Cage
+    upper: Cage
+
+
+# A medium for each kind of link of one stage.
+Media = Mapping[Joint, Medium]
+
+
+def cage_at(switch: Switch, gbps: int) -> Cage | None:
+    """In the mode with the most ports of that speed."""
+    modes = [mode for mode in switch.port_modes if mode.gbps == gbps]
+    return switch_cage(switch, max(modes)) if modes else None
+
+
+def links_in_cage(switch: Switch, gbps: int) -> int:
+    return cage.links if (cage := cage_at(switch, gbps)) else 0
+
+
+def is_slowed(switch: Switch, gbps: int) -> bool:
+    """Whether ports that are spread over several chips run at an older generation's speed."""
+    return switch.planarized and gbps < max(mode.gbps for mode in switch.port_modes)
+
+
+class Joints:
+    def __init__(self, hardware: Hardware, prices: PriceBounds) -> None:
+        self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
+        self.media, self.least_rate, self._between = cache(self._media), cache(self._least_rate), cache(self._find)
+
+    def between(self, lower: Switch, upper: Switch, gbps: int) -> Joint | None:
+        return self._between(lower.id, upper.id, gbps)
+
+    def _find(self, lower_id: str, upper_id: str, gbps: int) -> Joint | None:
+        lower, upper, rules = self._catalog.switches[lower_id], self._catalog.switches[upper_id], self._hardware.rules
+        below, above = cage_at(lower, gbps), cage_at(upper, gbps)
+        stand = {lower_id, upper_id} <= self._hardware.spec.standing_switches
+        makers_agree = rules.mix_vendors or lower.vendor == upper.vendor
+        is_known = is_slowed(lower, gbps) == is_slowed(upper, gbps) or "unconfirmed" in rules.include
+        if not (below and above and (stand or (makers_agree and is_known))):
+            return None
+        return joint if self.media(joint := Joint(lower_id, upper_id, below, above)) else None
+
+    def _media(self, joint: Joint) -> list[Medium]:
+        """Between switches, no copper: it reaches too few of them."""
+        modules, from_node = self._catalog.modules, joint.lower.host.is_nic
+        return [
+            medium
+            for medium in self._hardware.media.between(joint.lower, joint.upper)
+            if medium.links_per_cable == 1
+            and (from_node or medium.kind not in COPPER)
+            and not (medium.upper_module and modules[medium.upper_module].line_system)
+        ]
+
+    def rate(self, joint: Joint, medium: Medium) -> Vector:
+        """The least that one link adds."""
+        rate = self._prices.rate
+        cable: Vector = np.min([rate(Lot(cable)) for _, cable in medium.stock], axis=0)
+        ends = (medium.lower_module, joint.lower.links), (medium.upper_module, joint.upper.links)
+        return sum((rate(Lot(module)) / links for module, links in ends if module), cable)
+
+    def _least_rate(self, joint: Joint) -> Vector:
+        return least(self.rate(joint, medium) for medium in self.media(joint))
+
+    def choices(self, longest: Mapping[Joint, float]) -> Iterator[Media]:
+        """The ways to cable a stage, given each kind of link's longest route. Links that share a cage share its module."""
+        chosen: list[dict[Joint, Medium]] = [{}]
+        for joint, route in longest.items():
+            reaching = [medium for medium in self.media(joint) if medium.cable_for(route)]
+            chosen = [own | {joint: each} for own in chosen for each in reaching if _agrees(joint, each, own)]
+        return iter(chosen)
+
+
+def least(figures: Iterable[Vector]) -> Vector:
+    lowest: Vector = np.min([UNAFFORDABLE, *figures], axis=0)
+    return lowest
+
+
+def _agrees(joint: Joint, medium: Medium, others: Media) -> bool:
+    return all(
+        medium.kind == other.kind
+        and (joint.lower_model != its.lower_model or medium.lower_module == other.lower_module)
+        and (joint.upper_model != its.upper_model or medium.upper_module == other.upper_module)
+        for its, other in others.items()
+    )

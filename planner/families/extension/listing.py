@@ -1,0 +1,125 @@
+"""A whole design as the register that a plan stores, with a name for each new device and a label for each new cable."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
+
+import numpy as np
+
+from planner.families.candidate import Menu, Menus, RunClass
+from planner.families.extension.frame import Frame, PlacedGroup
+from planner.families.extension.patching import Patching, node_cages
+from planner.families.runs import Cabling, Load, RunTable
+from planner.inputs.scenario.floor import rack_name
+from planner.results.design import Layout, Rack
+from planner.results.register import Link, Register, Unit
+from planner.results.wiring import MANAGEMENT_CAGE, ROLES, names_of
+
+# What is left of each kind of run's cablings, by its menu and its key.
+_Cablings = dict[tuple[Menu, int], Iterator[Cabling]]
+
+
+def manager_runs(frame: Frame) -> list[RunTable]:
+    """The appliances' links are one run, each in a cage of its own."""
+    if not (frame.managers and frame.managed.hop):
+        return []
+    _, managers, leaves, _ = zip(*frame.manager_seats(), strict=True)
+    load, zero = (
+        Load(frame.managed.hop, 1, ((len(managers), 1),), len(managers), is_crowded=True),
+        np.zeros(1, dtype=np.int64),
+    )
+    return [
+        RunTable("manager", zero, zero + 1, np.array([max(frame.routes("manager", managers, leaves))]), zero, [load])
+    ]
+
+
+def layout_of(
+    frame: Frame, patching: Patching, cabled: Iterable[tuple[RunClass, Cabling, int]], menus: Menus, allowance_m: float
+) -> Layout:
+    chosen = defaultdict[tuple[Menu, int], list[Cabling]](list)
+    for run, cabling, runs in cabled:
+        chosen[run.menu, run.key] += [cabling] * runs
+    cablings = {kind: iter(own) for kind, own in chosen.items()}
+    edge = [link for placed in frame.groups for link in _node_links(frame, placed, cablings)]
+    edge += (
+        link
+        for run in menus.classes(manager_runs(frame)) or ()
+        for link in _manager_links(frame, next(cablings[run.menu, run.key]))
+    )
+    stand, devices = len(frame.shape.ground.standing.devices), _named(frame)
+    registry = Register.model_construct(
+        devices=tuple(devices),
+        standing_devices=stand,
+        kept=tuple(frame.kept),
+        taken_out=tuple(frame.taken_out),
+        put_in=tuple(_labelled(frame, edge, patching.put_in)),
+        allowance_m=allowance_m,
+    )
+    held = Counter((each.row, each.slot, str(each.role)) for each in devices[stand:])
+    spots = sorted({(row, slot) for row, slot, _ in held})
+    racks = tuple(Rack(*spot, *(held[*spot, role] for role in ROLES)) for spot in spots)
+    return Layout.model_construct(kits=(), stretches=(), racks=racks, registry=registry)
+
+
+def _link(frame: Frame, plane: int, gbps: int, lower: Sequence[int], upper: Sequence[int], cabling: Cabling) -> Link:
+    """Until it has a label, that holds the plug at its upper end."""
+    (medium, cable, *_), (device, cage, lane) = cabling, upper
+    ends = lower[0], lower[1], lower[2], medium.lower_module or "", device, cage, lane, medium.upper_module or ""
+    length = frame.shape.ground.catalog.cables[cable].length_m
+    return Link(plane, "node_leaf", gbps, *ends, cable, f"{device} {cage} {lane // medium.links_per_cable}", length)
+
+
+def _node_links(frame: Frame, placed: PlacedGroup, cablings: _Cablings) -> Iterator[Link]:
+    group, shape = placed.group, placed.group.shape
+    hop, menus, links = shape.leaf, {run.key: run.menu for run in group.classes}, []
+    runs = zip(group.runs.first_unit.tolist(), group.runs.units.tolist(), group.runs.class_keys().tolist(), strict=True)
+    for first, nodes, key in runs:
+        cabling = next(cablings[menus[key], key])
+        for place, rail, plane in np.ndindex(nodes, shape.rails, shape.planes):
+            cage, lane = divmod(rail * shape.planes + plane, hop.lower.links)
+            leaf, seat = divmod(rail, shape.rails_per_leaf)
+            upper_cage, upper_lane = divmod((first + place) * shape.rails_per_leaf + seat, hop.upper.links)
+            upper = placed.leaves[plane * shape.leaves_per_group + leaf], upper_cage + 1, upper_lane
+            links.append(_link(frame, plane, hop.gbps, (placed.nodes[first + place], cage + 1, lane), upper, cabling))
+    return iter(links)
+
+
+def _manager_links(frame: Frame, cabling: Cabling) -> Iterator[Link]:
+    _, host, seat, hop = frame.managed
+    assert host and hop
+    for plane, manager, leaf, before in frame.manager_seats():
+        cage = MANAGEMENT_CAGE if seat == "management-port" else node_cages(host.groups[-1].shape) + 1 + before
+        yield _link(frame, plane, hop.gbps, (manager, 1, 0), (leaf, cage, 0), cabling)._replace(stage="manager")
+
+
+def _labelled(frame: Frame, edge: list[Link], others: list[Link]) -> Iterator[Link]:
+    """New labels go on from those that stand."""
+    taken = {link.label for link in (*frame.kept, *frame.taken_out)}
+    digits = len(str(len(taken) + len(edge) + len(others)))
+    free = (label for number in count(len(taken) + 1) if (label := f"C{number:0{digits}}") not in taken)
+    labels = defaultdict[str, str](free.__next__)
+    routes = frame.routes("node_leaf", [link.a_device for link in edge], [link.b_device for link in edge])
+    return chain(
+        (link._replace(label=labels[link.label], route_m=route) for link, route in zip(edge, routes, strict=True)),
+        (link._replace(label=link.label or next(free)) for link in reversed(others)),
+    )
+
+
+def _named(frame: Frame) -> list[Unit]:
+    """New numbers go on from the devices that stand, past any name that is taken."""
+    devices, stand = list(frame.devices), frame.shape.ground.standing.devices
+    taken = {each.name.lower() for each in stand}
+    for role in ROLES:
+        new = [number for number in range(len(stand), len(devices)) if devices[number].role == role]
+        old = sum(each.role == role for each in stand)
+        usual = names_of(role, old + len(new))[old:]
+        names = (
+            name
+            for name in chain(usual, names_of(role, len(devices) + len(taken))[old + len(new) :])
+            if name not in taken
+        )
+        for number, name in zip(new, names, strict=False):
+            devices[number] = devices[number]._replace(
+                name=name, rack=rack_name(devices[number].row, devices[number].slot)
+            )
+    return devices

@@ -1,0 +1,72 @@
+"""The fabric manager of a new fabric of blocks. One that stands has its own."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from planner.costing.lots import Lot
+from planner.counting import ceil_div
+from planner.families.extension.additions import Addition
+from planner.families.extension.joints import links_in_cage
+from planner.families.extension.shape import Grown
+from planner.hardware.links import Hop
+from planner.hardware.managers import Managers
+from planner.inputs.catalog.parts import Manager
+from planner.results.design import Seat
+
+
+class Managing(NamedTuple):
+    """An appliance has a ``seat`` on the leaves of the last group of its ``host``."""
+
+    manager: Manager | None = None
+    host: Addition | None = None
+    seat: Seat | None = None
+    hop: Hop | None = None
+
+
+def _new_adapters(shape: Grown) -> int:
+    return sum(each.block.new_nodes * each.access.nics for each in shape.additions)
+
+
+def managing(shape: Grown) -> Managing | None:
+    """The appliance if some block's last group has ports for it, or else software. ``None`` if neither may serve."""
+    if shape.ground.standing.devices:
+        return Managing()
+    in_a_plane, software = sum(each.block.new_nodes * each.access.rails for each in shape.additions), None
+    for addition, first in reversed(list(zip(shape.additions, shape.first_groups, strict=True))):
+        hardware = addition.block.hardware
+        spec = replace(
+            hardware.spec, rules=shape.ground.rules, nodes_by_phase=(ceil_div(in_a_plane, addition.access.rails),)
+        )
+        for access in Managers(spec, hardware.costs, hardware.media, hardware.can_buy).accesses(addition.access):
+            if not access.manager:
+                is_embedded = access.software and access.software.kind == "embedded"
+                has_a_host = not is_embedded or any(each.subnet_manager for each in shape.switches)
+                software = Managing(access.software) if has_a_host else software
+                continue
+            wanted = ceil_div(access.manager.per_plane, addition.groups[-1].shape.leaves_per_group)
+            if access.management_port and wanted == 1:
+                return Managing(access.manager, addition, "management-port", access.management_port)
+            if wanted <= _free_cages(shape, first + len(addition.groups) - 1):
+                return Managing(access.manager, addition, "free-cage", access.manager_hop)
+    return software
+
+
+def _free_cages(shape: Grown, group: int) -> int:
+    return min(
+        (leaf.most - uplinks) // links_in_cage(leaf.switch, shape.uplink_gbps or 0)
+        for pod in shape.pods
+        for index, uplinks in zip(pod.leaves, shape.uplinks(pod), strict=True)
+        if (leaf := shape.leaves[index]).group == group
+    )
+
+
+def manager_lots(shape: Grown, managed: Managing) -> Counter[Lot]:
+    """The appliances, and licences for the new adapters, also those of an appliance that stands."""
+    standing, catalog, _ = shape.ground
+    old = (catalog.managers[each.model] for each in standing.devices if each.role == "manager")
+    lots, manager = Counter[Lot](), managed.manager if managed.seat else next(old, None)
+    if manager:
+        lots[Lot(manager.id)] = manager.per_plane * shape.planes * bool(managed.seat)
+        lots[Lot(manager.adapter_licence)] = _new_adapters(shape) * bool(manager.adapter_licence)
+    return +lots

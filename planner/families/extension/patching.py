@@ -1,0 +1,168 @@
+"""Gives each new link its ports and its cable, reusing the modules that stand and every cable that still reaches."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from planner.counting import ceil_div
+from planner.families.clos.shape import Clos
+from planner.families.extension.frame import Frame, UnwirableError, Wanted
+from planner.families.extension.joints import Media
+from planner.families.extension.standing import TIER_OF_STAGE, parts_by_tier
+from planner.results.register import End, Link, Stage
+
+Port = tuple[int, int]
+
+
+class _Use(NamedTuple):
+    """Only links of one use share a cage."""
+
+    stage: Stage
+    gbps: int
+    module: str
+
+
+class _Cages:
+    """Of one switch."""
+
+    def __init__(self, count: int) -> None:
+        self.uses: dict[int, _Use | None] = {}
+        self.taken: set[Port] = set()
+        self._unused = deque(range(1, count + 1))
+        self._open: dict[_Use, deque[Port]] = {}
+
+    def occupy(self, cage: int, lane: int, use: _Use | None) -> None:
+        self.uses[cage] = self.uses.get(cage) or use
+        self.taken.add((cage, lane))
+
+    def claim(self, end: End, use: _Use, per_cage: int) -> Port | None:
+        """The port that a link had. All claims come before the first ``take``."""
+        if end.lane >= per_cage or end[1:3] in self.taken or self.uses.get(end.cage, use) != use:
+            return None
+        self.occupy(end.cage, end.lane, use)
+        return end.cage, end.lane
+
+    def take(self, use: _Use, per_cage: int, is_uplink: bool) -> Port:
+        """A free lane of a module, or else a new cage. Uplinks take the last cages."""
+        if use not in self._open:
+            shared = (cage for cage, own in sorted(self.uses.items()) if own == use and use.module and cage > 0)
+            self._open[use] = deque(
+                (cage, lane) for cage in shared for lane in range(per_cage) if (cage, lane) not in self.taken
+            )
+        while not self._open[use]:
+            if not self._unused:
+                raise UnwirableError
+            if (cage := self._unused.pop() if is_uplink else self._unused.popleft()) not in self.uses:
+                self._open[use].extend((cage, lane) for lane in range(per_cage))
+        self.occupy(*(port := self._open[use].popleft()), use)
+        return port
+
+
+class Patching:
+    """``put_in`` leaves out the links of new groups' nodes and of managers. A new cable has no label yet."""
+
+    def __init__(self, frame: Frame, media: Mapping[Stage, Media]) -> None:
+        self._frame, self._media, self._standing = frame, media, frame.shape.ground.standing
+        self._cages: dict[int, _Cages] = {}
+        self._block_used_ports()
+        pairs = [(stage, *pair) for stage, own in frame.wanted.items() for pair in self._with_their_past(stage, own)]
+        claimed = [self._claimed(*each) for each in pairs]
+        self.put_in = [self._link(*each, *ports) for each, ports in zip(pairs, claimed, strict=True)]
+
+    def _of(self, device: int) -> _Cages:
+        if device not in self._cages:
+            switch = self._frame.shape.ground.catalog.switches.get(self._frame.devices[device].model)
+            self._cages[device] = _Cages(switch.cages // switch.chips if switch else 0)
+        return self._cages[device]
+
+    def _block_used_ports(self) -> None:
+        frame = self._frame
+        for link in frame.kept:
+            stage = "node_leaf" if link.stage == "manager" else link.stage
+            for end in (link.b,) if stage == "node_leaf" else (link.a, link.b):
+                self._of(end.device).occupy(end.cage, end.lane, _Use(stage, link.gbps, end.module))
+        for leaf, ports in self._standing.held.items():
+            for port in ports:
+                self._of(leaf).occupy(*port, None)
+        for placed in frame.groups:
+            for leaf in placed.leaves:
+                self._of(leaf).uses |= dict.fromkeys(range(1, node_cages(placed.group.shape) + 1))
+        if frame.managed.seat == "free-cage" and (host := frame.managed.host):
+            for _, _, leaf, before in frame.manager_seats():
+                self._of(leaf).uses[node_cages(host.groups[-1].shape) + 1 + before] = None
+
+    def _with_their_past(self, stage: Stage, wanted: list[Wanted]) -> Iterator[tuple[Wanted, Link | None]]:
+        """Each link that is taken out comes back on its lower port: to the same switch if it can, or to the next."""
+        gone, by_lower = defaultdict[int, list[Link]](list), defaultdict[int, list[Wanted]](list)
+        for link in self._frame.taken_out:
+            gone[link.a_device] += [link] * (link.stage == stage)
+        for each in wanted:
+            by_lower[each.lower].append(each)
+        for lower, own in by_lower.items():
+            old, others = sorted(gone[lower], key=lambda link: link.b_device), []
+            for each in own:
+                if same := next((link for link in old if link.b_device == each.upper), None):
+                    old.remove(same)
+                    yield each, same
+                else:
+                    others.append(each)
+            yield from zip(others, [*old, *[None] * len(others)], strict=False)
+
+    def _uses(self, stage: Stage, wanted: Wanted) -> tuple[_Use, _Use]:
+        medium, gbps = self._media[stage][wanted.joint], wanted.joint.upper.gbps
+        return _Use(stage, gbps, medium.lower_module or ""), _Use(stage, gbps, medium.upper_module or "")
+
+    def _claimed(self, stage: Stage, wanted: Wanted, old: Link | None) -> tuple[Port | None, Port | None]:
+        if old is None:
+            return None, None
+        (below, above), joint = self._uses(stage, wanted), wanted.joint
+        upper = self._of(wanted.upper).claim(old.b, above, joint.upper.links) if old.b_device == wanted.upper else None
+        return self._of(wanted.lower).claim(old.a, below, joint.lower.links), upper
+
+    def _link(self, stage: Stage, wanted: Wanted, old: Link | None, lower: Port | None, upper: Port | None) -> Link:
+        (below, above), joint, cables = self._uses(stage, wanted), wanted.joint, self._frame.shape.ground.catalog.cables
+        medium, stays = self._media[stage][joint], lower is not None
+        if wanted.port is not None:
+            lower = wanted.port // joint.lower.links + 1, wanted.port % joint.lower.links
+        lower = lower or self._of(wanted.lower).take(below, joint.lower.links, is_uplink=True)
+        upper = upper or self._of(wanted.upper).take(above, joint.upper.links, is_uplink=False)
+        cable = medium.cable_for(wanted.route_m) or ""
+        label, length = "", cables[cable].length_m
+        if old and stays and old.cable and cables[old.cable].family == medium.family:
+            # A longer one of its family may be beyond the reach of the optics.
+            fits = (old.a_module, old.b_module) == (below.module, above.module)
+            if fits and wanted.route_m <= old.length_m <= medium.stock[-1][0]:
+                cable, label, length = old.cable, old.label, old.length_m
+        ends = wanted.lower, *lower, below.module, wanted.upper, *upper, above.module
+        return Link(wanted.plane, stage, below.gbps, *ends, cable, label, length, wanted.route_m)
+
+    def parts(self) -> tuple[dict[str, Counter[str]], dict[str, Counter[str]]]:
+        """By tier, the cables and modules that are reused and those that are new.
+
+        A module that comes free is used again, in any cage, if the new links of its own stage take its like.
+        """
+        frame, reused, new = self._frame, parts_by_tier(self._frame.kept), defaultdict[str, Counter[str]](Counter)
+        in_use = (
+            {end[:2] for link in frame.kept for end in (link.a, link.b)} if frame.taken_out or self.put_in else set()
+        )
+        modules = {
+            stage: {module for medium in own.values() for module in (medium.lower_module, medium.upper_module)}
+            for stage, own in self._media.items()
+        }
+        ends = ((link.stage, end) for link in frame.taken_out for end in (link.a, link.b))
+        freed = {end[:2]: end.module for stage, end in ends if end[:2] not in in_use and end.module in modules[stage]}
+        shelf = Counter(freed.values())
+        for link in self.put_in:
+            tier = TIER_OF_STAGE.get(link.stage, "leaf")
+            (reused if link.label else new)[tier][link.cable] += 1
+            for device, cage, _, module in (link.a, link.b):
+                if module and (device, cage) not in in_use:
+                    in_use.add((device, cage))
+                    (reused if shelf[module] > 0 else new)[tier][module] += 1
+                    shelf[module] -= 1
+        return reused, new
+
+
+def node_cages(group: Clos) -> int:
+    """On each leaf of a new group."""
+    return ceil_div(group.nodes * group.rails_per_leaf, group.leaf.upper.links)

@@ -1,0 +1,60 @@
+"""Where new racks stand: in rows of their own, after those of the fabric that stands."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from planner.inputs.scenario.schema import Site
+from planner.results.register import Unit
+
+
+class Bay(NamedTuple):
+    """Racks that stand side by side, each with its devices."""
+
+    racks: list[list[int]]
+    pod: int
+
+
+def bay_of(devices: Iterable[int], slots: Iterable[int], pod: int) -> Bay:
+    racks = defaultdict(list)
+    for device, slot in zip(devices, slots, strict=True):
+        racks[slot].append(device)
+    return Bay([racks[slot] for slot in sorted(racks)], pod)
+
+
+def filled_racks(devices: Sequence[int], per_rack: int) -> list[list[int]]:
+    return [list(devices[start : start + per_rack]) for start in range(0, len(devices), per_rack)]
+
+
+def in_rows(
+    groups: Sequence[Bay], spines: Sequence[Bay], top: list[list[int]], standing: Iterable[Unit], site: Site
+) -> dict[tuple[int, int], list[int]]:
+    """The devices by row and slot. A pod's spines stand among its groups, and the ``top`` tier in the middle of a row.
+
+    That is the first row if some racks stand, so that the cables which move have the least way to go.
+    """
+    old = {(each.row, each.slot) for each in standing if each.row >= 0}
+    bays = []
+    for pod in sorted({bay.pod for bay in (*groups, *spines)}):
+        own = [bay.racks for bay in groups if bay.pod == pod]
+        bays += [*own[: len(own) // 2], *(bay.racks for bay in spines if bay.pod == pod), *own[len(own) // 2 :]]
+    slots = [slot for _, slot in old] or [0]
+    width = max(max(slots) - min(slots) + 1, math.sqrt(sum(map(len, bays)) * site.row_pitch / site.rack_width))
+    rows: list[list[list[list[int]]]] = [[]]
+    for bay in bays:
+        if rows[-1] and sum(map(len, rows[-1])) + len(bay) / 2 > width:
+            rows.append([])
+        rows[-1].append(bay)
+    # Every other row runs backwards, so that a pod which turns a corner stays together.
+    rows = [row[:: -1 if number % 2 else 1] for number, row in enumerate(rows)]
+    central = rows[0 if old else (len(rows) - 1) // 2]
+    central.insert(len(central) // 2, top)
+    lines = [[rack for bay in row for rack in bay] for row in rows]
+    middle = max((min(slots) + max(slots) + 1) // 2, max(map(len, lines)) // 2)
+    first_row = max((row for row, _ in old), default=-1) + 1
+    return {
+        (first_row + row, middle - len(line) // 2 + slot): rack
+        for row, line in enumerate(lines)
+        for slot, rack in enumerate(line)
+    }

@@ -1,0 +1,206 @@
+"""One way to grow a fabric, and the pods and counts that follow from it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from planner.counting import at_least, ceil_div
+from planner.families.extension.additions import Addition, Leaf
+from planner.families.extension.joints import Media, links_in_cage
+from planner.families.extension.standing import Standing
+from planner.inputs.catalog.parts import Switch
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.schema import Fabric
+from planner.results.register import Stage
+
+
+class Ground(NamedTuple):
+    """What every way to grow one fabric starts from."""
+
+    standing: Standing
+    catalog: Catalog
+    rules: Fabric
+
+
+class Pod(NamedTuple):
+    """In one plane. ``leaves`` count those of the shape, and ``old_spines`` are devices that stand."""
+
+    plane: int
+    number: int
+    leaves: list[int]
+    old_spines: list[int]
+    new_spines: int
+
+    @property
+    def spines(self) -> int:
+        return len(self.old_spines) + self.new_spines
+
+
+@dataclass(frozen=True)
+class Grown:
+    """The search fills the fields in order. The switches are the models of the new ones."""
+
+    ground: Ground
+    tiers: int
+    planes: int
+    spine: Switch | None
+    uplink_gbps: int | None
+    additions: tuple[Addition, ...] = ()
+    core: Switch | None = None
+    core_gbps: int | None = None
+    # The most in a pod, in each plane.
+    leaves_per_pod: int = 0
+    # Beyond the fewest that have the ports, in each pod that has a new leaf or spine.
+    extra_spines: int = 0
+    media: tuple[tuple[Stage, Media], ...] = ()
+    # Known once its links are dealt out, and false until then.
+    disturbs_links: bool = False
+
+    @property
+    def switches(self) -> list[Switch]:
+        leaves = [each.access.hop.switch for each in self.additions if each.groups]
+        return [*leaves, *filter(None, (self.spine, self.core))]
+
+    @property
+    def rank(self) -> tuple[Any, ...]:
+        chassis = sum(each.lots["leaf"].total() for each in self.additions) + sum(self.spine_chassis.values())
+        stands = {device.model for device in self.ground.standing.devices}
+        models = [(each.id not in stands, each.price_evidence == "estimate", each.id) for each in self.switches]
+        counts = (
+            self.tiers,
+            self.planes,
+            self.uplink_gbps or 0,
+            self.core_gbps or 0,
+            -self.leaves_per_pod,
+            self.extra_spines,
+        )
+        media = [
+            (each.family, each.upper_module or "", each.lower_module or "")
+            for _, own in self.media
+            for each in own.values()
+        ]
+        return chassis, models, counts, [each.rank for each in self.additions], media
+
+    @cached_property
+    def leaves(self) -> list[Leaf]:
+        """Group by group: those that stand, then each block's new ones, numbered on from those."""
+        leaves = sorted((leaf for each in self.additions for leaf in each.old_leaves), key=lambda leaf: leaf.group)
+        for addition, first in zip(self.additions, self.first_groups, strict=True):
+            leaves += (leaf._replace(group=first + leaf.group) for leaf in addition.leaves)
+        return leaves
+
+    @cached_property
+    def first_groups(self) -> list[int]:
+        """The number of each block's first new group."""
+        counts = [len(each.groups) for each in self.additions]
+        return [len(self.ground.standing.groups) + sum(counts[:block]) for block in range(len(counts))]
+
+    @cached_property
+    def pods(self) -> list[Pod]:
+        """Empty for one tier, and if some leaf cannot reach every spine of its pod."""
+        pods = [pod for plane in range(self.planes) for pod in self._pods_of(plane)] if self.tiers > 1 else []
+        is_whole = all(pods) and (self.tiers == 3) == (len(pods) > self.planes)
+        return list(filter(None, pods)) if is_whole else []
+
+    @cached_property
+    def spine_chassis(self) -> dict[int, int]:
+        """New ones, by pod. The chips of one chassis may serve any plane."""
+        chips = defaultdict[int, int](int)
+        for pod in self.pods:
+            chips[pod.number] += pod.new_spines
+        return {pod: ceil_div(count, self.spine.chips) for pod, count in chips.items() if self.spine and count}
+
+    def uplinks(self, pod: Pod) -> list[int]:
+        return [max(self.leaves[leaf].least, pod.spines) for leaf in pod.leaves]
+
+    def model(self, device: int | None, new: Switch | None) -> Switch:
+        standing, catalog, _ = self.ground
+        switch = new if device is None else catalog.switches[standing.devices[device].model]
+        assert switch
+        return switch
+
+    def free_cages(self, device: int | None, new: Switch | None) -> int:
+        """Of a spine or a core, for links between switches."""
+        switch = self.model(device, new)
+        return switch.cages // switch.chips - (0 if device is None else self.ground.standing.fixed_cages(device))
+
+    def most_uplinks(self, spine: int | None, downlinks: int) -> int:
+        switch = self.model(spine, self.spine)
+        down_cages = ceil_div(downlinks, links_in_cage(switch, self.uplink_gbps or 0) or 1)
+        return (self.free_cages(spine, self.spine) - down_cages) * links_in_cage(switch, self.core_gbps or 0)
+
+    def least_uplinks(self, spine: int | None, downlinks: int) -> int:
+        """A spine that has uplinks and gets no more leaves keeps what ratio its ports allow."""
+        standing, _, rules = self.ground
+        if not (self.core_gbps and self.uplink_gbps):
+            return 0
+        least = at_least(downlinks * self.uplink_gbps / self.core_gbps / rules.max_core_oversubscription)
+        if spine is None or not standing.uplinks[spine]:
+            return least
+        if downlinks <= standing.downlinks[spine]:
+            least = min(least, self.most_uplinks(spine, downlinks))
+        return max(least, len(standing.uplinks[spine]))
+
+    def most_downlinks(self, spine: int | None) -> int:
+        if spine not in self._most_downlinks:
+            links = self.free_cages(spine, self.spine) * links_in_cage(
+                self.model(spine, self.spine), self.uplink_gbps or 0
+            )
+            while self.core and links and self.least_uplinks(spine, links) > self.most_uplinks(spine, links):
+                links -= 1
+            self._most_downlinks[spine] = links
+        return self._most_downlinks[spine]
+
+    @cached_property
+    def _most_downlinks(self) -> dict[int | None, int]:
+        return {}
+
+    def _pods_of(self, plane: int) -> Iterator[Pod | None]:
+        standing = self.ground.standing
+        unplaced = standing.switches("spine", plane)
+        members = self._members([index for index, leaf in enumerate(self.leaves) if leaf.plane == plane])
+        for number, leaves in enumerate(members):
+            own = [each for each in unplaced if standing.tiers < 3 or standing.devices[each].pod == number]
+            # The spines of two tiers are dealt out over the pods, and the last takes all that are left.
+            pod = self._with_spines(Pod(plane, number, leaves, own, 0), standing.tiers == 3 or leaves is members[-1])
+            unplaced = [each for each in unplaced if not pod or each not in pod.old_spines]
+            yield pod
+
+    def _members(self, leaves: Sequence[int]) -> list[list[int]]:
+        """Pods that stand keep their leaves. Whole groups fill the last pod, and then new ones."""
+        standing, pods = self.ground.standing, list[list[int]]()
+        if self.tiers == 2:
+            return [list(leaves)]
+        for number, members in groupby(leaves, lambda index: self.leaves[index].group):
+            own = list(members)
+            if standing.tiers == 3 and number < len(standing.groups):
+                devices = [self.leaves[index].device for index in own]
+                homes = [None if each is None else standing.devices[each].pod for each in devices]
+                usual = next(home for home in homes if home is not None)
+                for index, home in zip(own, (usual if home is None else home for home in homes), strict=True):
+                    pods += [[] for _ in range(len(pods), home + 1)]
+                    pods[home].append(index)
+            elif pods and len(pods[-1]) + len(own) <= self.leaves_per_pod:
+                pods[-1] += own
+            else:
+                pods.append(own)
+        return pods
+
+    def _with_spines(self, pod: Pod, takes_all: bool) -> Pod | None:
+        rules, leaves = self.ground.rules, [self.leaves[index] for index in pod.leaves]
+        stands = all(leaf.device is not None for leaf in leaves) and self.ground.standing.tiers == 3
+        fewest = max(len(pod.old_spines) * takes_all, 1 if stands else rules.fewest_spines)
+        extra = 0 if stands else self.extra_spines
+        for count in range(fewest, min(leaf.most for leaf in leaves) + 1):
+            old = pod.old_spines[:count]
+            rooms = [*map(self.most_downlinks, old), *[self.most_downlinks(None)] * (count - len(old))]
+            uplinks = [max(leaf.least, count) for leaf in leaves]
+            if sum(uplinks) <= sum(rooms) and sum(each // count for each in uplinks) <= min(rooms):
+                if not extra:
+                    is_as_pinned = stands or rules.spines_per_pod in (None, count)
+                    return pod._replace(old_spines=old, new_spines=count - len(old)) if is_as_pinned else None
+                extra -= 1
+        return None

@@ -1,0 +1,126 @@
+"""The fabric that stands, as an extension sees it. For a new fabric of blocks it is empty."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from planner.counting import ceil_div
+from planner.inputs.catalog.tables import Catalog
+from planner.results.register import Link, Stage, Unit
+
+TIER_OF_STAGE: dict[Stage, str] = {"leaf_spine": "spine", "spine_core": "core"}
+
+
+class StandingGroup(NamedTuple):
+    """``leaves`` are by plane and then by rail, and one that is absent is ``None``."""
+
+    block: int
+    nodes: int
+    leaves: tuple[tuple[int | None, ...], ...]
+    # The links of a whole node in one plane, their speed, and the model of most of the leaves.
+    rails: int
+    gbps: int
+    model: str
+
+    @property
+    def rails_per_leaf(self) -> int:
+        return self.rails // len(self.leaves[0])
+
+
+@dataclass(frozen=True)
+class Standing:
+    devices: list[Unit] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    groups: list[StandingGroup] = field(default_factory=list)
+    # Of each leaf, spine and core.
+    plane_of: dict[int, int] = field(default_factory=dict)
+    # By block.
+    nodes: Counter[int] = field(default_factory=Counter)
+    # By leaf, the cages and lanes that are kept for the missing links of its nodes.
+    held: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    assumptions: tuple[str, ...] = ()
+    flaws: tuple[str, ...] = ()
+    # Why it cannot be extended.
+    obstacles: tuple[str, ...] = ()
+
+    @cached_property
+    def planes(self) -> int:
+        return len(set(self.plane_of.values()))
+
+    @cached_property
+    def tiers(self) -> int:
+        return len({self.devices[switch].role for switch in self.plane_of})
+
+    def switches(self, role: str, plane: int) -> list[int]:
+        return [each for each, own in self.plane_of.items() if own == plane and self.devices[each].role == role]
+
+    def gbps(self, stage: Stage) -> int | None:
+        return next((link.gbps for link in self.links if link.stage == stage), None)
+
+    @cached_property
+    def uplinks(self) -> Mapping[int, list[Link]]:
+        """By the leaf or spine that they leave."""
+        links = defaultdict(list)
+        for link in self.links:
+            if link.stage in TIER_OF_STAGE:
+                links[link.a_device].append(link)
+        return links
+
+    @cached_property
+    def downlinks(self) -> Counter[int]:
+        """From the tier below, with those of nodes that are missing."""
+        present = Counter(link.b_device for link in self.links if link.stage in ("node_leaf", *TIER_OF_STAGE))
+        return present + Counter({leaf: len(ports) for leaf, ports in self.held.items()})
+
+    @cached_property
+    def fixed_ports(self) -> Mapping[int, dict[int, set[int]]]:
+        """By device and cage, the lanes of the links that no extension touches."""
+        ports = defaultdict[int, dict[int, set[int]]](lambda: defaultdict(set))
+        for end in (end for link in self.links if link.stage not in TIER_OF_STAGE for end in (link.a, link.b)):
+            ports[end.device][end.cage].add(end.lane)
+        for leaf, own in self.held.items():
+            for cage, lane in own:
+                ports[leaf][cage].add(lane)
+        return ports
+
+    def fixed_cages(self, switch: int) -> int:
+        return sum(cage > 0 for cage in self.fixed_ports[switch])
+
+    def free_lanes(self, leaf: int, per_cage: int) -> int:
+        """In the modules that its nodes' links use."""
+        cages = self._with_modules[leaf]
+        return sum(max(0, per_cage - len(self.fixed_ports[leaf][cage])) for cage in cages)
+
+    @cached_property
+    def _with_modules(self) -> Mapping[int, set[int]]:
+        cages = defaultdict(set)
+        for link in self.links:
+            if link.stage in ("node_leaf", "manager") and link.b_module and link.b_cage > 0:
+                cages[link.b_device].add(link.b_cage)
+        return cages
+
+    def boxes(self, catalog: Catalog) -> dict[str, Counter[str]]:
+        """Its chassis and appliances, by tier."""
+        chips = Counter((each.role, each.model) for each in self.devices if each.model in catalog.parts)
+        boxes = defaultdict[str, Counter[str]](Counter)
+        for (role, model), count in chips.items():
+            if role in ("leaf", "spine", "core", "manager"):
+                boxes[role][model] = ceil_div(count, getattr(catalog.parts[model], "chips", 1))
+        return boxes
+
+
+def parts_by_tier(links: Iterable[Link]) -> dict[str, Counter[str]]:
+    """The cables and modules of some links. A tier has the links that come up to it."""
+    cables, modules = {}, {}
+    for link in links:
+        tier = TIER_OF_STAGE.get(link.stage, "leaf")
+        cables[link.label] = tier, link.cable
+        modules[link.a_device, link.a_cage] = tier, link.a_module
+        modules[link.b_device, link.b_cage] = tier, link.b_module
+    parts = defaultdict[str, Counter[str]](Counter)
+    for (tier, part), count in (Counter(cables.values()) + Counter(modules.values())).items():
+        if part:
+            parts[tier][part] = count
+    return parts

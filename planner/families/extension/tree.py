@@ -1,0 +1,283 @@
+"""All ways to grow a fabric as a tree: its spines' model, each block's addition, its pods, its spines, its media."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from math import gcd
+
+import numpy as np
+
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import Lot
+from planner.costing.metrics import NOTHING, Vector, is_possible
+from planner.counting import at_least, ceil_div
+from planner.families.candidate import Candidate
+from planner.families.extension.additions import Addition, BlockSpace, Leaf
+from planner.families.extension.carrying import least_carried
+from planner.families.extension.frame import Frame, UnwirableError
+from planner.families.extension.joints import Joint, Joints, Media, is_slowed, least, links_in_cage
+from planner.families.extension.managing import Managing, manager_lots, managing
+from planner.families.extension.shape import Ground, Grown
+from planner.families.interface import Branch
+from planner.inputs.catalog.parts import Switch
+from planner.results.register import Stage
+
+
+class Tree:
+    """A bound counts only the links that are added. One that is moved or recabled costs no less than it frees."""
+
+    def __init__(
+        self,
+        ground: Ground,
+        blocks: Sequence[BlockSpace],
+        joints: Joints,
+        prices: PriceBounds,
+        frame: Callable[[Grown, Managing], Frame],
+        candidate: Callable[[Frame, Mapping[Stage, Media]], Candidate],
+    ) -> None:
+        self._ground, self._blocks, self._joints, self._prices = ground, blocks, joints, prices
+        self._frame, self._candidate, self._standing, self._rules = frame, candidate, ground.standing, ground.rules
+        self._hardware = blocks[0].hardware
+        self._old = {
+            role: [
+                ground.catalog.switches[model]
+                for model in sorted({each.model for each in ground.standing.devices if each.role == role})
+            ]
+            for role in ("leaf", "spine", "core")
+        }
+        self._carried = least_carried(ground.standing, prices, self._least_link())
+        self._links_now = Counter(link.stage for link in ground.standing.links)
+
+    def _least_link(self) -> Vector:
+        """Of all that could take the place of one that stands."""
+        speeds, uppers = (
+            {self._standing.gbps("leaf_spine"), self._standing.gbps("spine_core")} - {None},
+            self._hardware.for_tier,
+        )
+        pairs = product(
+            [*self._old["leaf"], *self._old["spine"]],
+            [*self._old["spine"], *self._old["core"], *uppers("spine"), *uppers("core")],
+            speeds,
+        )
+        return least(
+            self._joints.least_rate(joint)
+            for lower, upper, gbps in pairs
+            if (joint := self._joints.between(lower, upper, gbps or 0))
+        )
+
+    def _models(self, tier: str, speed: int | None) -> Iterator[tuple[Switch, int]]:
+        """For new spines or cores, each with a speed of the links that come up to it."""
+        technologies = {each.technology for each in self._old["leaf"]}
+        for switch in (each for each in self._hardware.for_tier(tier) if technologies <= {each.technology}):
+            speeds = sorted({mode.gbps for mode in switch.port_modes})
+            yield from (
+                (switch, gbps) for gbps in speeds if speed in (None, gbps) and self._rules.uplink_speed in (None, gbps)
+            )
+
+    def roots(self) -> Iterator[Branch]:
+        rules, standing = self._rules, self._standing
+        fewest = 3 if rules.core_switch else 2 if rules.spine_switch or rules.spines_per_pod else 1
+        for tiers in range(max(fewest, standing.tiers or 2), self._hardware.spec.limits.max_tiers + 1):
+            tops = [(None, None)] if tiers == 1 else list(self._models("spine", standing.gbps("leaf_spine")))
+            for spine, gbps in tops if rules.tiers in (None, tiers) else ():
+                technology = (spine or self._old["leaf"][0]).technology
+                options = [block.additions(technology, gbps) for block in self._blocks]
+                for planes in sorted({each.access.planes for each in options[0]}):
+                    yield from self._root(Grown(self._ground, tiers, planes, spine, gbps), options)
+
+    def _uplink_joints(self, shape: Grown, leaves: Iterable[Leaf]) -> list[Joint]:
+        """Empty if some leaf cannot be joined to the model of the new spines."""
+        models, spine, gbps = {leaf.switch.id: leaf.switch for leaf in leaves}.values(), shape.spine, shape.uplink_gbps
+        if not (spine and gbps and all(self._joints.between(model, spine, gbps) for model in models)):
+            return []
+        return [
+            joint
+            for pair in product(models, [spine, *self._old["spine"]])
+            if (joint := self._joints.between(*pair, gbps))
+        ]
+
+    def _root(self, shape: Grown, additions: Sequence[Sequence[Addition]]) -> Iterator[Branch]:
+        port, options = self._spine_port(shape), list[list[tuple[Addition, Vector]]]()
+        for own in additions:
+            options.append([])
+            for addition in (each for each in own if each.access.planes == shape.planes):
+                leaves = [*addition.old_leaves, *addition.leaves]
+                if (joints := self._uplink_joints(shape, leaves)) or shape.tiers == 1:
+                    uplinks = sum(leaf.least - self._uplinks_now(leaf) for leaf in leaves)
+                    rate = least(map(self._joints.least_rate, joints)) + port
+                    options[-1].append((addition, self._at_the_edge(addition) + uplinks * rate))
+        if all(options):
+            spines = (
+                each for each, _ in self._standing.plane_of.items() if self._standing.devices[each].role == "spine"
+            )
+            ports = sum(
+                shape.free_cages(each, None) * links_in_cage(shape.model(each, None), shape.uplink_gbps or 0)
+                for each in spines
+            )
+            # Cores and managers may take any part that has a break or is owned.
+            credit = self._prices.credit(self._prices.costs.awarded) + port * (ports - self._links_now["leaf_spine"])
+            yield self._with_blocks(shape, self._carried - credit, options)
+
+    def _uplinks_now(self, leaf: Leaf) -> int:
+        return 0 if leaf.device is None else len(self._standing.uplinks[leaf.device])
+
+    def _spine_port(self, shape: Grown) -> Vector:
+        if not (shape.spine and shape.uplink_gbps):
+            return NOTHING
+        return self._prices.rate(Lot(shape.spine.id)) / (
+            shape.spine.cages * links_in_cage(shape.spine, shape.uplink_gbps)
+        )
+
+    def _at_the_edge(self, addition: Addition) -> Vector:
+        return addition.least + addition.filled_links * least(
+            map(self._joints.least_rate, addition.fill_joints.values())
+        )
+
+    def _with_blocks(
+        self, shape: Grown, chosen: Vector, options: Sequence[Sequence[tuple[Addition, Vector]]]
+    ) -> Branch:
+        if not options:
+            return Branch(shape, chosen, partial(self._pod_sizes, shape))
+
+        def expand() -> Iterator[Branch]:
+            for addition, bound in options[0]:
+                yield self._with_blocks(
+                    replace(shape, additions=(*shape.additions, addition)), chosen + bound, options[1:]
+                )
+
+        return Branch(shape, sum((least(bound for _, bound in own) for own in options), chosen), expand)
+
+    def _mixes_generations(self, shape: Grown) -> bool:
+        """A switch whose ports are spread over several chips is not known to run at two speeds in one fabric."""
+        used = {(each.access.hop.switch, each.access.hop.gbps) for each in shape.additions if each.groups}
+        used |= {(switch, shape.uplink_gbps or 0) for switch in shape.switches if switch is not shape.core}
+        fastest = max(each.access.hop.gbps for each in shape.additions)
+        is_mixed = any(is_slowed(switch, gbps) and gbps < fastest for switch, gbps in used)
+        return is_mixed and "unconfirmed" not in self._rules.include
+
+    def _pod_sizes(self, shape: Grown) -> Iterator[Branch]:
+        if self._mixes_generations(shape):
+            return
+        widths = Counter(leaf.group for leaf in shape.leaves if leaf.plane == 0)
+        if shape.tiers < 3:
+            if (self._rules.groups_per_pod or len(widths)) >= len(widths):
+                yield from self._spine_counts(shape)
+            return
+        for core, gbps in self._models("core", self._standing.gbps("spine_core")):
+            cored = replace(shape, core=core, core_gbps=gbps)
+            if gbps >= (shape.uplink_gbps or 0) and self._joints.between(shape.model(None, shape.spine), core, gbps):
+                widest, pin, seen = max(widths.values()), self._rules.groups_per_pod, []
+                sizes = [pin * widest] if pin else range(widest, cored.most_downlinks(None) + 1, gcd(*widths.values()))
+                for sized in (replace(cored, leaves_per_pod=size) for size in reversed(sizes)):
+                    if sized.pods not in seen:
+                        seen.append(sized.pods)
+                        yield from self._spine_counts(sized)
+
+    def _spine_counts(self, shape: Grown) -> Iterator[Branch]:
+        """This count and, behind the same bound, every larger one."""
+        if shape.tiers > 1 and not shape.pods:
+            return
+
+        def expand() -> Iterator[Branch]:
+            more = replace(shape, extra_spines=shape.extra_spines + 1)
+            if managed := managing(shape):
+                yield Branch(
+                    shape,
+                    bound + self._prices.rates(manager_lots(shape, managed).items()),
+                    partial(self._media, shape, managed),
+                )
+            yield from self._spine_counts(more) if more.pods != shape.pods else ()
+
+        joints = self._uplink_joints(shape, shape.leaves)
+        links = sum(sum(shape.uplinks(pod)) for pod in shape.pods)
+        bound = (
+            self._carried
+            - self._prices.credit(self._prices.costs.awarded)
+            + sum(map(self._at_the_edge, shape.additions))
+        )
+        bound = bound + (links - self._links_now["leaf_spine"]) * least(map(self._joints.least_rate, joints))
+        bound = bound + self._switches(shape.spine, sum(shape.spine_chassis.values())) + self._least_cores(shape, links)
+        if is_possible(bound) and self._has_addresses(shape):
+            yield Branch(shape, bound, expand)
+
+    def _switches(self, model: Switch | None, chassis: int) -> Vector:
+        return self._prices.rate(Lot(model.id)) * chassis if model else NOTHING
+
+    def _least_cores(self, shape: Grown, uplinks_of_leaves: int) -> Vector:
+        if not (shape.core and shape.core_gbps):
+            return NOTHING
+        # A spine that has uplinks may keep a taper of its own.
+        counted = uplinks_of_leaves - sum(
+            shape.most_downlinks(spine)
+            for pod in shape.pods
+            for spine in pod.old_spines
+            if self._standing.uplinks[spine]
+        )
+        added = at_least(
+            max(0, counted) * (shape.uplink_gbps or 0) / shape.core_gbps / self._rules.max_core_oversubscription
+        )
+        pairs = product([shape.model(None, shape.spine), *self._old["spine"]], [shape.core, *self._old["core"]])
+        rate = least(
+            self._joints.least_rate(joint) for pair in pairs if (joint := self._joints.between(*pair, shape.core_gbps))
+        )
+        cores = (each for plane in range(shape.planes) for each in self._standing.switches("core", plane))
+        ports = sum(
+            shape.free_cages(each, None) * links_in_cage(shape.model(each, None), shape.core_gbps) for each in cores
+        )
+        lacking = max(0, added + self._links_now["spine_core"] - ports)
+        return added * rate + self._switches(
+            shape.core, ceil_div(lacking, shape.core.cages * links_in_cage(shape.core, shape.core_gbps))
+        )
+
+    def _has_addresses(self, shape: Grown) -> bool:
+        """Before its cores are counted."""
+        return self._addresses(shape) >= (len(shape.leaves) + sum(pod.spines for pod in shape.pods)) / shape.planes
+
+    def _addresses(self, shape: Grown) -> float:
+        """That a plane has left for switches and appliances."""
+        technology = self._ground.catalog.technologies[shape.leaves[0].switch.technology]
+        adapters = sum(each.block.new_nodes * each.access.rails for each in shape.additions)
+        return (technology.max_addresses or np.inf) - adapters - self._links_now["node_leaf"] / shape.planes
+
+    def _media(self, shape: Grown, managed: Managing) -> Iterator[Branch]:
+        try:
+            frame = self._frame(shape, managed)
+        except UnwirableError:
+            return
+        if sum(each.role not in ("node", "adapter") for each in frame.devices) / shape.planes > self._addresses(shape):
+            return
+        shape = replace(shape, disturbs_links=bool(frame.taken_out))
+        fixed = (
+            self._carried
+            + sum(each.least for each in shape.additions)
+            + self._prices.rates(manager_lots(shape, managed).items())
+        )
+        fixed = fixed + self._switches(shape.spine, sum(shape.spine_chassis.values()))
+        fixed = fixed + self._switches(
+            shape.core, ceil_div(len(frame.new("core")), shape.core.chips if shape.core else 1)
+        )
+        fixed = fixed + self._prices.rates(
+            (Lot(each), len(frame.taken_out)) for each in self._prices.costs.labour["move"]
+        )
+        fixed = fixed - self._prices.credit(self._prices.costs.awarded)
+        for choice in product(*(self._priced_media(frame, stage) for stage in frame.wanted)):
+            media = {stage: own for stage, (own, _) in zip(frame.wanted, choice, strict=True)}
+            yield Branch(shape, sum((bound for _, bound in choice), fixed), partial(self._complete, frame, media))
+
+    def _priced_media(self, frame: Frame, stage: Stage) -> list[tuple[Media, Vector]]:
+        longest: dict[Joint, float] = {}
+        for joint, route in {(each.joint, each.route_m): None for each in frame.wanted[stage]}:
+            longest[joint] = max(route, longest.get(joint, 0.0))
+        added = len(frame.wanted[stage]) - sum(link.stage == stage for link in frame.taken_out)
+        return [
+            (media, added * least(self._joints.rate(*each) for each in media.items()))
+            for media in self._joints.choices(longest)
+        ]
+
+    def _complete(self, frame: Frame, media: Mapping[Stage, Media]) -> Iterator[Branch]:
+        with suppress(UnwirableError):
+            candidate = self._candidate(frame, media)
+            yield Branch(candidate.shape, candidate.least, candidate=candidate)

@@ -1,0 +1,36 @@
+"""What cannot be asked together with a standing fabric or with blocks, and why."""
+
+from collections.abc import Iterator
+
+from planner.inputs.scenario.schema import Scenario, Workload
+
+MAX_REGISTERED_GPUS = 65_536
+_OWN_PLACES = "new racks are placed in rows of their own; give the routes of your hall as site.route"
+_UNEVEN = "it is worked out for a fabric whose leaves and spines are all alike"
+_BY_RULE = "the planner settles this there"
+
+
+def refusals(scenario: Scenario) -> Iterator[str]:
+    if not scenario.is_registered:
+        return
+    cluster, fabric, limits, site = scenario.cluster, scenario.fabric, scenario.limits, scenario.site
+    cause = "standing" if scenario.standing.files else "cluster.blocks"
+    if cluster.gpus > MAX_REGISTERED_GPUS:
+        yield f"{cause}: such a fabric is planned link by link, for at most {MAX_REGISTERED_GPUS:,} GPUs"
+    asked = {
+        "cluster.phases": (cluster.phases or cluster.move_cables, "plan each step with the plan before it as standing"),
+        "sites": (scenario.sites, "plan each site by itself"),
+        "networks": (scenario.networks, "only the back end is planned so; plan those for the new nodes by themselves"),
+        "site.floor" if site.floor else "site.rows": (site.is_own_hall, _OWN_PLACES),
+        "site.cabling": (site.cabling.structured, "links through trunks cannot be moved one by one"),
+        "site.buy_racks": (site.buy_racks, "take the count of new racks from the workbook's Racks sheet"),
+        "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
+        "fabric.redundant": (fabric.redundant, _UNEVEN),
+        "fabric.rail_only": (fabric.rail_only and cluster.blocks, "the rails of different systems need not match"),
+        "fabric.leaf_placement": (fabric.leaf_placement not in (None, "middle-of-group"), _BY_RULE),
+        "limits.latency": (limits.latency, _UNEVEN),
+        "limits.bandwidth_after_spine_failure": (limits.bandwidth_after_spine_failure, _UNEVEN),
+        "workload": (scenario.workload != Workload(), _UNEVEN),
+        "objective": (scenario.objective == "delivered", f"for delivered, {_UNEVEN}"),
+    }
+    yield from (f"{key}: cannot be combined with {cause}: {why}" for key, (is_set, why) in asked.items() if is_set)

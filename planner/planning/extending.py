@@ -1,0 +1,124 @@
+"""The rivals of a fabric that is planned link by link, and why there may be no such fabric."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from planner import phrases
+from planner.costing.metrics import NOTHING, Metric
+from planner.families.extension.carrying import carried
+from planner.families.extension.family import ExtensionFamily
+from planner.families.extension.standing import parts_by_tier
+from planner.key_names import named
+from planner.optimise.best import any_plan, minimise
+from planner.optimise.question import Effort, Question
+from planner.planning.bill import bill_of_materials
+from planner.planning.contest import Contest
+from planner.planning.limits import varied, within
+from planner.results.accounts import price_swings, spread
+from planner.results.plan import OUT_OF_TIME, Line, Rival, units_to_order
+
+_SHAPE_PINS = "tiers", "nodes_per_group", "groups_per_pod", "spines_per_pod", "rails_per_leaf", "uplink_speed"
+_LOOSEST: dict[str, object] = {
+    f"fabric.{key}": None for key in (*_SHAPE_PINS, "planes", "min_spines", "spare_leaf_ports")
+}
+_LOOSEST |= {
+    f"fabric.{key}": None for key in ("switches", "leaf_switch", "spine_switch", "core_switch", "vendors", "media")
+}
+_LOOSEST |= {"fabric.technologies": None, "fabric.optics": None, "fabric.support": None, "fabric.manager": True}
+_LOOSEST |= {"fabric.mix_vendors": True, "limits.max_tiers": None, "limits.switch_vendors": None}
+_LOOSEST |= {"fabric.max_oversubscription": 1000, "fabric.max_core_oversubscription": 1000}
+_APART = (
+    "It gives up one fabric: no job can span {}, and each fabric needs its own management. No live link is touched."
+)
+
+
+def _family(question: Question) -> ExtensionFamily:
+    (family,) = question.space.families
+    assert isinstance(family, ExtensionFamily)
+    return family
+
+
+def extension_rivals(contest: Contest) -> Iterator[Rival]:
+    design = contest.winner.builds[0].design
+    if design.extension and design.extension.links_moved + design.extension.links_recabled:
+        gentle = replace(contest.question, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
+        none = "The spines that stand lack the ports, so some links must go to new ones."
+        yield contest.best("moves", "No link moved", gentle, none)
+    yield _apart(contest.question, contest.effort, contest.bill)
+
+
+def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> Rival:
+    """Each block's new nodes on a fabric of their own, whatever the budgets. What stands goes on costing what it does."""
+    family, costs = _family(question), question.space.costs
+    standing = family.standing
+    label = "A second fabric beside the first" if standing.devices else "A fabric for each system"
+    figures = carried(costs, standing.boxes(costs.catalog), parts_by_tier(standing.links)) + NOTHING
+    lines, designs, owned = list[Line](), list[str](), Counter(costs.scenario.purchasing.owned)
+    for block in (each for each in family.blocks if each.new_nodes):
+        spec = block.hardware.spec
+        cluster = {"system": spec.host.id, "gpus": block.new_nodes * spec.host.gpus_per_node}
+        cluster |= {"bandwidth_per_gpu": spec.node_gbps / spec.host.gpus_per_node, "nics_per_node": spec.nics_per_node}
+        changes = dict.fromkeys(f"fabric.{key}" for key in _SHAPE_PINS) | {"purchasing.owned": dict(+owned)}
+        alone = within(varied(question, changes | {"standing": None, "cluster": cluster}), [])
+        effort.progress(f"Comparing: {label}")
+        found = minimise(alone, effort).solution if effort.seconds_left > 0 else None
+        if not found or effort.seconds_left <= 0:
+            note = (
+                f"No allowed design serves the new {spec.host.id} by themselves."
+                if effort.seconds_left > 0
+                else OUT_OF_TIME
+            )
+            return Rival(kind="apart", label=label, note=note)
+        lines += (own := bill_of_materials(found, alone.spaces))
+        owned.subtract({line.id: line.owned for line in own if line.owned})
+        figures, designs = figures + found.figures, [*designs, found.builds[0].design.label]
+    return Rival(
+        kind="apart",
+        label=label,
+        design="; ".join(dict.fromkeys(designs)),
+        capex=round(figures[Metric.CAPEX], 2),
+        tco=round(figures[Metric.TCO], 2),
+        network_power_w=round(figures[Metric.POWER], 3),
+        uncertainty=round(spread(price_swings(bill, costs.finance), price_swings(lines, costs.finance)), 2),
+        ordered=units_to_order(lines),
+        note=_APART.format("the old nodes and the new" if standing.devices else "two systems"),
+    )
+
+
+def why_not_extended(question: Question, effort: Effort) -> list[str]:
+    family, scenario = _family(question), question.space.costs.scenario
+    reasons = [f"The fabric that stands is too irregular to extend. {each}" for each in family.standing.obstacles]
+    reasons = reasons or list(_pins_in_the_way(question, effort)) or [_no_way(family)]
+    if (apart := _apart(question, effort)).capex is not None:
+        capex = phrases.money(apart.capex, scenario.finance.currency)
+        how = "Plan the new nodes without standing" if family.standing.devices else "Plan each system by itself"
+        reasons.append(f"{apart.label} would have a capex of {capex} ({apart.design}). {how} to get it.")
+    return reasons
+
+
+def _pins_in_the_way(question: Question, effort: Effort) -> Iterator[str]:
+    scenario = question.space.costs.scenario
+    for key, loosest in _LOOSEST.items():
+        section, name = key.split(".")
+        own = getattr(scenario, section)
+        is_set = getattr(own, name) != (type(own).model_fields[name].default if loosest is None else loosest)
+        if is_set and effort.seconds_left > 0 and any_plan(within(varied(question, {key: loosest}), []), effort):
+            yield f"A plan exists with a looser setting of {named(key)}."
+
+
+def _no_way(family: ExtensionFamily) -> str:
+    standing, systems = (
+        family.standing,
+        phrases.series(block.hardware.system.id for block in family.blocks if block.new_nodes),
+    )
+    if not standing.devices:
+        return f"No allowed spine can be joined to leaves for each of {systems}, in as many planes and at one speed."
+    if standing.tiers == 1:
+        return "The switch that stands has too few free ports for the new nodes, or for uplinks to a spine."
+    models = phrases.series(sorted({standing.devices[each].model for each in standing.plane_of}))
+    speed, planes = phrases.speed(standing.gbps("leaf_spine") or 0), phrases.count(standing.planes, "plane")
+    return (
+        f"No allowed leaf for {systems} can be joined to the {models} that stand, in {planes} and with a cable for each "
+        f"{speed} uplink, or the fabric would outgrow three tiers."
+    )

@@ -1,0 +1,81 @@
+"""Carries out a plan's list of moves, step by step, on the fabric that stands."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+import pandas as pd
+
+from planner.results.inventory import Inventory
+from planner.results.moves import moves_of
+from planner.results.plan import Plan, solved
+
+_KEYS = "a_device", "a_port", "b_device", "b_port", "cable_label"
+_Wire = tuple[str, ...]
+
+
+def check_moves(plan: Plan) -> Iterator[str]:
+    """Where a fabric stands, or a later phase brings spines. Other phases only add links."""
+    design, _, layout = solved(plan)
+    if design.extension or any(each.spines_per_pod != design.spines_per_pod for each in layout.earlier):
+        inventory = Inventory(plan)
+        while earlier := inventory.earlier:
+            yield from replay(_table(earlier), moves_of(inventory), _table(inventory))
+            inventory = earlier
+
+
+def _table(inventory: Inventory) -> pd.DataFrame:
+    return pd.concat(inventory.links(), ignore_index=True)
+
+
+def _wires(links: pd.DataFrame, when: str = "") -> dict[_Wire, tuple[str, int]]:
+    rows = zip(*(links[name].tolist() for name in (*(when + key for key in _KEYS), "stage", "gbps")), strict=True)
+    return {row[:-2]: (row[-2], row[-1]) for row in rows if row[0]}
+
+
+def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
+    """Of two lists of links, and the moves between them."""
+    live = _wires(before)
+    leaves = {wire[2] for wire, (stage, _) in live.items() if stage == "node_leaf"}
+    ports, usual = {port for wire in live for port in (wire[:2], wire[2:4])}, _up_gbps(live)
+    apart = _parted(live, leaves)
+    for step, rows in moves.groupby("step", sort=False):
+        for wire, (stage, _) in (unplugged := _wires(rows, "before_")).items():
+            if live.pop(wire, None) is None or stage == "node_leaf":
+                yield f"step {step} of the moves unplugs {' '.join(wire[:2])}, which is a host's or is not cabled so"
+            ports -= {wire[:2], wire[2:4]}
+        now = _up_gbps(live)
+        left = min([1.0, *(now[switch] / gbps for switch, gbps in usual.items())])
+        if unplugged and any(pair not in apart for pair in _parted(live, leaves)):
+            left = 0.0
+        if (abs(rows["bandwidth_left"] - left) > 1e-3).any():
+            yield f"step {step} of the moves leaves {left:.1%} of the bandwidth, which is not what it states"
+        for wire, kind in _wires(rows, "after_").items():
+            if not ports.isdisjoint((wire[:2], wire[2:4])):
+                yield f"step {step} of the moves plugs {' '.join(wire[:4])} into a port that is in use"
+            ports |= {wire[:2], wire[2:4]}
+            live[wire] = kind
+    if live != _wires(after):
+        yield "the moves do not end in the planned fabric"
+
+
+def _up_gbps(live: dict[_Wire, tuple[str, int]]) -> Counter[str]:
+    sums = Counter[str]()
+    for wire, (stage, gbps) in live.items():
+        if stage in ("leaf_spine", "spine_core"):
+            sums[wire[0]] += gbps
+    return sums
+
+
+def _parted(live: dict[_Wire, tuple[str, int]], leaves: set[str]) -> set[frozenset[str]]:
+    """The pairs of leaves with no switch above both."""
+    above = defaultdict[str, set[str]](set)
+    for wire, (stage, _) in live.items():
+        if stage in ("leaf_spine", "spine_core"):
+            above[wire[0]].add(wire[2])
+    alike = defaultdict[frozenset[str], list[str]](list)
+    for leaf in leaves:
+        alike[frozenset(above[leaf] or [leaf])].append(leaf)
+    tops = {spines: spines.union(*(above[spine] for spine in spines)) for spines in alike}
+    pairs = ((alike[one], alike[other]) for one, other in combinations(alike, 2) if tops[one].isdisjoint(tops[other]))
+    return {frozenset((one, other)) for ones, others in pairs for one in ones for other in others}
