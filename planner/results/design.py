@@ -142,11 +142,16 @@ class Design(Frozen):
         return kinds.pop() if len(kinds) == 1 else "mixed"
 
     @property
+    def _models(self) -> list[str]:
+        """A tier of several models has their names joined."""
+        return list(dict.fromkeys(name for tier in self.switches.values() for name in tier.name.split(" + ")))
+
+    @property
     def label(self) -> str:
         """A few words that tell this design from another."""
         if not self.tiers:
             return "No back end"
-        models = " + ".join(dict.fromkeys(tier.name for tier in self.switches.values()))
+        models = " + ".join(self._models)
         return f"{self.tiers}-tier {self.technology_name}, {'two joined ' * bool(self.leaf_leaf_links)}{models}"
 
     @property
@@ -162,7 +167,7 @@ class Design(Frozen):
         if self.tiers == 1:
             nouns["leaf"] = "switch", "joined switches" if self.leaf_leaf_links else "switches"
         counts = phrases.series(phrases.count(tier.count, *nouns[name]) for name, tier in self.switches.items())
-        models = phrases.series(dict.fromkeys(tier.name for tier in self.switches.values()))
+        models = phrases.series(self._models)
         planes = f" in {self.planes} planes" if self.planes > 1 else ""
         optics = "pluggable and co-packaged" if self.optics == "mixed" else self.optics
         served = phrases.count(self.gpus, "GPU" if self.is_back_end else "host")

@@ -60,6 +60,10 @@ class Link(NamedTuple):
     def b(self) -> End:
         return End(*self[7:11])
 
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        return self.cable, self.a_module, self.b_module
+
 
 class Register(Frozen):
     """The first so many devices stand. A cable that is moved is taken out and put in under one label."""

@@ -23,8 +23,10 @@ from planner.families.runs import RunTable
 from planner.hall.choice import hall_of
 from planner.hall.interface import row_and_slot
 from planner.hardware.links import Access
+from planner.hardware.managers import Managers
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
+from planner.inputs.scenario.schema import Fabric
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,13 @@ class BlockSpace:
         self._menus, self._copper = Menus(prices), CopperLimit(self.hall.racks.most_copper, counts_hosts=True)
         self._unit = hardware.system.nodes_per_unit
         self.additions, self._group = cache(self._find_additions), cache(self._lay_out)
+        self.with_managers = cache(self._with_managers)
+
+    def _with_managers(self, access: Access, rules: Fabric, nodes: int) -> list[Access]:
+        """Under the whole fabric's rules, and as if that had so many of these nodes."""
+        hardware = self.hardware
+        spec = replace(hardware.spec, rules=rules, nodes_by_phase=(nodes,))
+        return Managers(spec, hardware.costs, hardware.media, hardware.can_buy).accesses(access)
 
     def fill_joint(self, access: Access, leaf: Switch) -> Joint:
         upper = cage_at(leaf, access.hop.gbps) or access.hop.upper._replace(gbps=0)

@@ -44,7 +44,10 @@ class Census:
         groups = range(len(self.leaves[0]))
         # In one plane. A group without a named node is like the others.
         usual = structure.rails or len(self.leaves[0][0])
-        self.rails = [self._usual_links(self.members[group]) // len(self.planes) or usual for group in groups]
+        present = [sum(own == group for own in self.group_of.values()) for group in groups]
+        self.rails = [
+            self._usual_links(self.members[group]) * len(self.leaves[0][group]) // present[group] or usual for group in groups
+        ]
         self.nodes = [
             len(self.members[each]) + round(unnamed[each] / self.rails[each] / len(self.planes)) for each in groups
         ]

@@ -71,10 +71,10 @@ class Joints:
             and not (medium.upper_module and modules[medium.upper_module].line_system)
         ]
 
-    def rate(self, joint: Joint, medium: Medium) -> Vector:
+    def rate(self, joint: Joint, medium: Medium, route_m: float = 0.0) -> Vector:
         """The least that one link adds."""
         rate = self._prices.rate
-        cable: Vector = np.min([rate(Lot(cable)) for _, cable in medium.stock], axis=0)
+        cable = least(rate(Lot(cable)) for length, cable in medium.stock if length >= route_m)
         ends = (medium.lower_module, joint.lower.links), (medium.upper_module, joint.upper.links)
         return sum((rate(Lot(module)) / links for module, links in ends if module), cable)
 

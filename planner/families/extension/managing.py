@@ -1,7 +1,6 @@
 """The fabric manager of a new fabric of blocks. One that stands has its own."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import NamedTuple
 
 from planner.costing.lots import Lot
@@ -10,7 +9,6 @@ from planner.families.extension.additions import Addition
 from planner.families.extension.joints import links_in_cage
 from planner.families.extension.shape import Grown
 from planner.hardware.links import Hop
-from planner.hardware.managers import Managers
 from planner.inputs.catalog.parts import Manager
 from planner.results.design import Seat
 
@@ -34,11 +32,8 @@ def managing(shape: Grown) -> Managing | None:
         return Managing()
     in_a_plane, software = sum(each.block.new_nodes * each.access.rails for each in shape.additions), None
     for addition, first in reversed(list(zip(shape.additions, shape.first_groups, strict=True))):
-        hardware = addition.block.hardware
-        spec = replace(
-            hardware.spec, rules=shape.ground.rules, nodes_by_phase=(ceil_div(in_a_plane, addition.access.rails),)
-        )
-        for access in Managers(spec, hardware.costs, hardware.media, hardware.can_buy).accesses(addition.access):
+        nodes = ceil_div(in_a_plane, addition.access.rails)
+        for access in addition.block.with_managers(addition.access, shape.ground.rules, nodes):
             if not access.manager:
                 is_embedded = access.software and access.software.kind == "embedded"
                 has_a_host = not is_embedded or any(each.subnet_manager for each in shape.switches)

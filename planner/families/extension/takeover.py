@@ -84,9 +84,9 @@ class Takeover:
         links = [link._replace(plane=plane_of.get(link.b_device, 0)) for link in links]
         standing = Standing(self._with_pods(links, plane_of), links, groups, plane_of, nodes)
         standing = replace(standing, held=self._held_ports(standing))
+        assumptions = (*self._assumptions(standing), *kits.assumptions())
         obstacles = (f"{cause}: {phrases.first_few(own)}." for cause, own in self._irregular.items())
         flaws = (f"{what}: {phrases.first_few(own, 3)}." for what, own in self._amiss.items())
-        assumptions = (*self._assumptions(standing), *kits.assumptions())
         return replace(standing, assumptions=assumptions, flaws=tuple(flaws), obstacles=tuple(obstacles))
 
     def _list_devices(self) -> None:
@@ -147,14 +147,32 @@ class Takeover:
         for stage, link in (each for each in links if each[0] in STAGE_WORDS):
             told[self._speed_key(stage, link)] += [link.gbps] if link.gbps else []
             by_switch[stage, link.a.device].append(link)
-        guess = round(self._scenario.standing.speed or self._blocks[0].host.usual_nic_gbps)
-        self._is_speed_guessed = not (all(told.values()) or self._scenario.standing.speed)
-        speeds = {key: mode(own) if own else guess for key, own in told.items()}
+        speeds = {key: mode(own) if own else self._guessed_speed(key, links) for key, own in told.items()}
+        self._guessed_speeds = sorted(
+            {speeds[key] for key, own in told.items() if not own} - {self._scenario.standing.speed or 0}
+        )
         for (stage, _), own in by_switch.items():
             if stage != "node_leaf" and len(own) > 1 and all(link.gbps not in (None, speeds[stage, 0]) for link in own):
                 cause = f"All uplinks of a switch run at another speed than the usual {phrases.speed(speeds[stage, 0])}"
                 self._irregular[cause] += map(self._dump.describe, own)
         return speeds
+
+    def _guessed_speed(self, key: tuple[Stage, int], links: Sequence[tuple[Stage, dumps.Link]]) -> int:
+        """The highest, up to the usual one, at which the cages hold as many links as their ports' names say."""
+        usual = round(self._scenario.standing.speed or self._blocks[0].host.usual_nic_gbps)
+        ends = [
+            (end, switch)
+            for stage, link in links
+            if (stage, key) == (key[0], self._speed_key(stage, link))
+            for end in link[:2]
+            if (switch := self._switch(end))
+        ]
+        for gbps in sorted({mode.gbps for mode in ends[0][1].port_modes if mode.gbps <= usual}, reverse=True):
+            if len(
+                {(end.device, seat_of(end.port, self._dump.devices[end.device], switch, gbps)) for end, switch in ends}
+            ) == len(ends):
+                return gbps
+        return usual
 
     def _speed_key(self, stage: Stage, link: dumps.Link) -> tuple[Stage, int]:
         return ("node_leaf", self._unit(link.b).group) if stage in ("node_leaf", "manager") else (stage, 0)
@@ -326,8 +344,8 @@ class Takeover:
         if (guessed := self._structure.assumed_models & self._models.keys()) and not self._scenario.standing.switch:
             models = phrases.series(sorted({self._models[key] for key in guessed}))
             yield f"Only the chip of {phrases.count(len(guessed), 'switch', 'switches')} is known, so they are taken to be {models} (standing.switch)."
-        if self._is_speed_guessed:
-            yield f"Links of no known speed are taken to run at {phrases.speed(self._blocks[0].host.usual_nic_gbps)} (standing.speed)."
+        if speeds := phrases.series(map(phrases.speed, self._guessed_speeds)):
+            yield f"Links of no known speed are taken to run at {speeds} (standing.speed)."
         for group in standing.groups:
             block = self._blocks[group.block]
             if (gbps := group.rails * standing.planes * group.gbps) < block.node_gbps:

@@ -169,16 +169,15 @@ class Tree:
         for core, gbps in self._models("core", self._standing.gbps("spine_core")):
             cored = replace(shape, core=core, core_gbps=gbps)
             if gbps >= (shape.uplink_gbps or 0) and self._joints.between(shape.model(None, shape.spine), core, gbps):
-                widest, pin, seen = max(widths.values()), self._rules.groups_per_pod, []
-                sizes = [pin * widest] if pin else range(widest, cored.most_downlinks(None) + 1, gcd(*widths.values()))
-                for sized in (replace(cored, leaves_per_pod=size) for size in reversed(sizes)):
-                    if sized.pods not in seen:
-                        seen.append(sized.pods)
-                        yield from self._spine_counts(sized)
+                widest, pin = max(widths.values()), self._rules.groups_per_pod
+                sizes = [pin * widest] if pin else range(cored.most_downlinks(None), widest - 1, -1)
+                # The largest pods that the spines allow keep the most links where they are.
+                sized = (replace(cored, leaves_per_pod=size) for size in sizes if size % gcd(*widths.values()) == 0)
+                yield from self._spine_counts(next((each for each in sized if each.pods), cored))
 
     def _spine_counts(self, shape: Grown) -> Iterator[Branch]:
         """This count and, behind the same bound, every larger one."""
-        if shape.tiers > 1 and not shape.pods:
+        if shape.tiers > 1 and not (shape.pods and (shape.leaves_per_pod or shape.tiers == 2)):
             return
 
         def expand() -> Iterator[Branch]:
@@ -268,14 +267,22 @@ class Tree:
             yield Branch(shape, sum((bound for _, bound in choice), fixed), partial(self._complete, frame, media))
 
     def _priced_media(self, frame: Frame, stage: Stage) -> list[tuple[Media, Vector]]:
-        longest: dict[Joint, float] = {}
-        for joint, route in {(each.joint, each.route_m): None for each in frame.wanted[stage]}:
-            longest[joint] = max(route, longest.get(joint, 0.0))
-        added = len(frame.wanted[stage]) - sum(link.stage == stage for link in frame.taken_out)
-        return [
-            (media, added * least(self._joints.rate(*each) for each in media.items()))
-            for media in self._joints.choices(longest)
-        ]
+        """Each with a bound: that of as many links as are added, on the shortest routes."""
+        wanted = sorted(frame.wanted[stage], key=lambda each: each.route_m)
+        added = len(wanted) - sum(link.stage == stage for link in frame.taken_out)
+        routes, longest = (
+            Counter(each.route_m for each in wanted[:added]),
+            {each.joint: each.route_m for each in wanted},
+        )
+
+        def bound(media: Media) -> Vector:
+            rates = (
+                count * least(self._joints.rate(*each, route) for each in media.items())
+                for route, count in routes.items()
+            )
+            return sum(rates, NOTHING)
+
+        return [(media, bound(media)) for media in self._joints.choices(longest)]
 
     def _complete(self, frame: Frame, media: Mapping[Stage, Media]) -> Iterator[Branch]:
         with suppress(UnwirableError):

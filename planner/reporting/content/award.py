@@ -37,7 +37,7 @@ def timing_sentence(plan: Plan) -> str:
 def order_facts(plan: Plan) -> Facts:
     """Empty for a plan that is not about an order yet."""
     facts = {"Award": award_sentence(plan)} if has_award(plan) else {}
-    if owned := sum((Counter({line.id: line.owned}) for line in plan.lines), Counter[str]()):
+    if owned := sum((Counter({line.id: line.owned - line.standing}) for line in plan.lines), Counter[str]()):
         facts["Already owned"] = phrases.first_few(f"{units:,} x {part}" for part, units in owned.items())
     is_timed = has_award(plan) or plan.scenario.purchasing.need_by or plan.scenario.limits.lead_time is not None
     if is_timed and (timing := timing_sentence(plan)):
