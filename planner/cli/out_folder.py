@@ -19,6 +19,7 @@ _MARKS = {
     rf"plan\.json|{_RANKED_PLAN}": b'"planner_version"',
     r"audit\.json": b'"verdict"',
     r"survey\.json": b'"switch_links"',
+    r"survey-links\.csv": b"a_device,a_port,b_device,",
     r"bom(-phase-\d)?\.csv": b"id,part_number,category,vendor,description,supplier,",
     r"(plan|audit|survey|comparison|sweep|frontier|sensitivity)\.xlsx": b"</dc:creator><cp:lastModifiedBy>fabric-planner<",
     r"sweep\.csv": b",TCO,Capex,Capex per GPU,Network kW,",

@@ -12,6 +12,7 @@ from planner.reporting.excel.comparison_workbook import write_comparison_workboo
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.excel.study_workbook import write_study_workbook
 from planner.reporting.excel.survey_workbook import write_survey_workbook
+from planner.reporting.exports.standing_links import standing_links
 from planner.reporting.html.reports import (
     audit_page,
     comparison_page,
@@ -77,5 +78,6 @@ def survey_files(survey: Survey, folder: Path) -> dict[Path, Writer]:
     return {
         folder / "survey.json": text_writer(survey.to_json()),
         folder / "survey.xlsx": partial(write_survey_workbook, survey),
+        folder / "survey-links.csv": partial(write_csv, standing_links(survey.dump)),
         folder / "report.html": text_writer(survey_page(survey).html()),
     }

@@ -48,8 +48,8 @@ def read_standing(paths: Sequence[Path], catalog: Catalog) -> Structure:
         dump = _from_json(path, first, systems)
     else:
         dump = first
-    if not dump.devices:
-        raise InputError(f"{path}, line 1: has no link, so there is no fabric to survey")
+    if not dump.links:
+        raise InputError(f"{path}, line 1: has no link to a switch; it is cut short, or there is no fabric to survey")
     dump = merged(dump, catalog)
     for cables in inventories:
         dump = overlaid(dump, back_end_of(cables), catalog)
@@ -81,6 +81,8 @@ def _is_systems(file: object) -> bool:
 
 def _from_json(path: Path, file: JsonFile, systems: list[JsonFile]) -> Dump:
     if file.kind == "plan":
+        if file.is_packed:
+            raise InputError(f"{path}: is a gzipped plan; unpack it first")
         plan = load_plan(path)
         solved(plan)
         with _as_json_of("planner plan", path):

@@ -52,6 +52,7 @@ _OF_A_SIDE = {
     "termination {}": "port",
     "rack {}": "rack",
     "side_{}_type": "type",
+    "side_{}_site": "site",
 }
 _HEADINGS = (
     {name: name for name in (*Row._fields, "type", "description", "length_unit")}
@@ -115,6 +116,8 @@ def _row(table: Table, record: dict[str, Cell]) -> Row:
     # NetBox has no field for a part: its description often holds one, and its type is the medium.
     cable = texts.get("cable") or texts.get("description") or texts.get("type", "")
     values = texts | {"gbps": gbps, "length_m": length, "cable": cable}
+    if texts.get("a_site") != texts.get("b_site"):
+        values["stage"] = "site_site"
     return Row._make(values.get(name, "") for name in Row._fields)
 
 

@@ -29,10 +29,12 @@ _TELLING_KEYS: dict[JsonKind, set[str]] = {
 class JsonFile(NamedTuple):
     kind: JsonKind
     entries: list[dict[str, Any]]
+    is_packed: bool = False
 
 
 def read_file(path: Path) -> Dump | CableList | JsonFile:
-    content, first_line = _unzipped(path), 1
+    stored, first_line = read_bytes(path, MAX_DUMP_BYTES), 1
+    content = _unzipped(stored, path) if (is_packed := stored.startswith(_GZIP)) else stored
     if not is_workbook(content):
         text = decode(content, path)
         if not (start := text.lstrip()[:100]):
@@ -45,7 +47,7 @@ def read_file(path: Path) -> Dump | CableList | JsonFile:
             return ibnetdiscover.read_ports(text, path)
         first_line += text.count("\n", 0, text.index(start))
         if start.lstrip("[ \t\n")[:1] in ("{", "]", ""):
-            return _json_file(text, path, first_line)
+            return _json_file(text, path, first_line)._replace(is_packed=is_packed)
     if cables := find_cable_list(sheets_of(content, path, MAX_DUMP_BYTES)):
         return cables
     raise _no_dump(path, first_line)
@@ -57,10 +59,7 @@ def _no_dump(path: Path, line: int) -> InputError:
     )
 
 
-def _unzipped(path: Path) -> bytes:
-    content = read_bytes(path, MAX_DUMP_BYTES)
-    if not content.startswith(_GZIP):
-        return content
+def _unzipped(content: bytes, path: Path) -> bytes:
     unpacked, lines = io.BytesIO(), 1
     try:
         with gzip.open(io.BytesIO(content)) as file:

@@ -53,14 +53,14 @@ class _Line(NamedTuple):
 def read_link_info(text: str, path: Path) -> Dump:
     nodes, lines = _nodes_and_lines(text, path)
     is_one_a_line = any(line.far_key for line in lines)
-    # With --switches-only, adapters are seen only from their switches.
-    lists_adapters = any(node.kind == "adapter" for node in nodes.values())
+    # With --switches-only, adapters are seen only from their switches. One switch alone may be the start of any dump.
+    needs_adapters = len(nodes) == 1 or any(node.kind == "adapter" for node in nodes.values())
     links, slow, remarks = [], [], []
     for line, far_key, is_sure in _paired(lines):
         if not far_key:
             far = Node("adapter", line.far.description)
             is_switch = int(line.far.port) > _MOST_ADAPTER_PORTS or is_switch_description(far.description)
-            if not is_left_out(far) and (lists_adapters or is_switch):
+            if not is_left_out(far) and (needs_adapters or is_switch):
                 raise cut_short(path, text, line.number, far.description)
             nodes[far_key := line.far_key or f"{line.key}:{line.near.port}"] = far
         links.append(Link(End(line.key, line.near.port), End(far_key, line.far.port), line.gbps))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class Node(NamedTuple):
     chip: str = ""
 
 
+@lru_cache(maxsize=16_384)
 def guid_key(guid: str) -> str:
     return "0x" + guid.strip().lower().removeprefix("0x").zfill(16)
 

@@ -53,6 +53,9 @@ def facts(survey: Survey) -> Facts:
     links = f"{survey.host_links:,} to hosts and {survey.switch_links:,} between switches"
     speeds = phrases.series(f"{count:,} at {phrases.speed(gbps)}" for gbps, count in survey.speeds.items())
     rows = [("Read as", survey.dump_format), ("Links", f"{links}; {speeds or 'the file tells no speeds'}")]
+    if cables := Counter(link.cable for link in survey.dump.links if link.cable):
+        kinds = phrases.first_few((f"{count:,} over {cable}" for cable, count in cables.most_common()), 3)
+        rows.append(("Cables", f"Known for {phrases.count(cables.total(), 'link')}: {kinds}"))
     if survey.nodes:
         planes = f" in each of {survey.planes:,} planes" * (survey.planes > 1)
         rails = f"usually with {phrases.count(survey.rails, 'rail')}{planes}"
@@ -133,14 +136,3 @@ def hosts(survey: Survey) -> Listing:
         for host in survey.host_list
     ]
     return Listing("Hosts", [Column("Host"), Column("Wired like"), Column("Links", "count"), Column("Switches")], rows)
-
-
-def links(survey: Survey) -> Listing:
-    names, has_cables = survey.dump.names, any(link.cable or link.length_m or link.label for link in survey.dump.links)
-    columns = [Column("From"), Column("Port"), Column("To"), Column("Port"), Column("Gb/s", "count")]
-    columns += [Column("Cable"), Column("Length, m", "decimal"), Column("Label")] * has_cables
-    rows: list[list[Entry]] = [
-        [names[a.device], a.port, names[b.device], b.port, *facts[: len(columns) - 4]]
-        for a, b, *facts in survey.dump.links
-    ]
-    return Listing("Links", columns, rows)

@@ -1,4 +1,4 @@
-"""``survey.xlsx``: the summary with its drawing, all that each finding is about, and every switch, host and link."""
+"""``survey.xlsx``: the summary with its drawing, all that each finding is about, and every switch and host."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ _FREE = "A free port has no link, and is not kept for a missing link or an absen
 
 def write_survey_workbook(survey: Survey, path: Path) -> None:
     with open_book(path, content.title(survey)) as book:
-        summary = book.sheet("Summary", [10, 28, *[10] * 7], title=content.title(survey), landscape=False)
+        summary = book.sheet("Summary", [10, 24, *[11] * 7], title=content.title(survey), landscape=False)
         summary.paragraph(content.headline(survey), "bold wrap")
         summary.facts(content.facts(survey).rows)
         summary.row += 1
@@ -24,10 +24,9 @@ def write_survey_workbook(survey: Survey, path: Path) -> None:
             summary.notices(content.notices(survey))
         for listing, widths, *notes in (
             (content.subjects(survey), [22, 11, 110]),
-            (content.switches(survey), [38, 8, 16, *[10] * 11, 12, 22], _FREE),
+            (content.switches(survey), [38, 8, 16, *[11] * 11, 12, 22], _FREE),
             (content.hosts(survey), [30, 12, 9, 110]),
-            (content.links(survey), [44, 12, 44, 12, 9, 22, 11, 12]),
         ):
-            table = book.sheet(listing.title, widths[: len(listing.columns)], *notes).table(listing.columns)
+            table = book.sheet(listing.title, widths, *notes).table(listing.columns)
             table.add_plainly(listing.rows)
             table.as_list()
