@@ -1,13 +1,14 @@
 """Each fault of a fabric is a finding, and leaves the rest of its structure as it was."""
 
 import json
+import random
 from dataclasses import replace
 
 import openpyxl
 import pytest
 
 import planner
-from planner.inputs.dumps.dump import Device, End, Link
+from planner.inputs.dumps.dump import Device, Dump, End, Link
 from tests.dumps import nodes_of, two_tiers, write_ibnetdiscover
 
 REGULAR = two_tiers()
@@ -206,3 +207,23 @@ def test_the_list_of_links_is_read_back_as_an_inventory(cli, tmp_path):
     dump = write_ibnetdiscover(nodes, tmp_path / "fabric.txt")
     assert cli("survey", dump, "--out", "out")[0] == 0
     assert list(found(planner.survey(dump, "out/survey-links.csv"))) == ["model-assumed"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_tangle_is_counted_and_reported(seed, cli, tmp_path):
+    chance = random.Random(seed)
+    devices = [
+        Device(f"s{at}", "switch", f"s{at % 9}", model=chance.choice(["qm9700", "odd"]), ports=64)
+        for at in range(chance.randint(1, 12))
+    ]
+    ports = [End(each.key, str(port)) for each in devices for port in range(1, 65)]
+    chance.shuffle(ports)
+    between, hosts = chance.randint(1, 15), chance.choice([0, 3, 30])
+    links = [Link(ports.pop(), ports.pop(), chance.choice([100, 400])) for _ in range(between)]
+    for at in range(hosts):
+        devices.append(Device(f"a{at}", "adapter", f"mlx5_{at % 4}", chance.choice(["", *"abcdef"])))
+        links.append(Link(End(f"a{at}", "1"), ports.pop()))
+    dump = write_ibnetdiscover(Dump("generated", {each.key: each for each in devices}, links), tmp_path / "dump")
+    survey = json.loads(cli("survey", dump, "--json")[1])
+    assert (survey["host_links"], survey["switch_links"]) == (hosts, between)
+    assert sum(leaf is not None for group in survey["groups"] for leaf in group["leaves"]) == survey["leaves"]

@@ -39,10 +39,10 @@ def read_file(path: Path) -> Dump | CableList | JsonFile:
         text = decode(content, path)
         if not (start := text.lstrip()[:100]):
             raise InputError(f"{path}, line 1: is empty; give {_FORMATS}")
-        if ibnetdiscover.RECORD.search(text):
-            return ibnetdiscover.read_records(text, path)
         if iblinkinfo.MARK.search(text):
             return iblinkinfo.read_link_info(text, path)
+        if ibnetdiscover.RECORD.search(text):
+            return ibnetdiscover.read_records(text, path)
         if ibnetdiscover.PORT_LINE.search(text):
             return ibnetdiscover.read_ports(text, path)
         first_line += text.count("\n", 0, text.index(start))

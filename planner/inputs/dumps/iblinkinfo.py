@@ -20,11 +20,11 @@ from planner.inputs.dumps.infiniband import (
     unreadable,
 )
 
-MARK = re.compile(r"\] *==\(")
+MARK = re.compile(r"\]\s*==\(")
 _GUID = r"0x[0-9a-fA-F]{1,16}"
 _HEADING = re.compile(rf"(Switch|CA|Router|RT):?\s+(?:({_GUID})\s?)?(.*):$")
-_NEAR = re.compile(rf'(?:({_GUID})\s+)?(?:"(.*)"\s+)?(?:(\d+)\s+)?(\d{{1,3}})\[[ \d]*\]\s*$')
-_FAR = re.compile(rf'\s*(?:({_GUID})\s+)?(?:(\d+)\s+(\d{{1,3}}))?\[[ \d]*\]\s*"(.*)"\s*\((.*)\)')
+_NEAR = re.compile(rf'(?:({_GUID})\s+)?(?:"(.*)"\s+)?(?:(\d+)\s+)?(\d{{1,3}})\[[\s\d]*\]\s*$')
+_FAR = re.compile(rf'\s*(?:({_GUID})\s+)?(?:(\d+)\s+(\d{{1,3}}))?\[[\s\d]*\]\s*"(.*)"\s*\((.*)\)')
 _RATE = re.compile(r"\s*(\d{1,2})X\s+(\d{1,3}(?:\.\d+)?)")
 # No adapter or cable of today is twelve lanes wide, so that note says nothing.
 _COULD_BE = re.compile(r"Could be (?!12X)")

@@ -51,7 +51,7 @@ def read_netq(graphs: Sequence[Entry]) -> Dump:
     def end(interface: Entry) -> End:
         node, port = nodes[interface["node"]], str(interface["interface"])
         name = str(node["name"])
-        if node.get("device_type") == "switch" or node.get("tier", -1) > 0:
+        if node.get("device_type") == "switch" or int(node.get("tier") or 0) > 0:
             device = Device(str(node["id"]), "switch", name)
         else:
             device = Device(f"{node['id']} {port}", "adapter", port, name)
