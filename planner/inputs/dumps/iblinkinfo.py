@@ -20,11 +20,11 @@ from planner.inputs.dumps.infiniband import (
     unreadable,
 )
 
-MARK = re.compile(r"\] *==\(")
+MARK = re.compile(r"\]\s*==\(")
 _GUID = r"0x[0-9a-fA-F]{1,16}"
 _HEADING = re.compile(rf"(Switch|CA|Router|RT):?\s+(?:({_GUID})\s?)?(.*):$")
-_NEAR = re.compile(rf'(?:({_GUID})\s+)?(?:"(.*)"\s+)?(?:(\d+)\s+)?(\d{{1,3}})\[[ \d]*\]\s*$')
-_FAR = re.compile(rf'\s*(?:({_GUID})\s+)?(?:(\d+)\s+(\d{{1,3}}))?\[[ \d]*\]\s*"(.*)"\s*\((.*)\)')
+_NEAR = re.compile(rf'(?:({_GUID})\s+)?(?:"(.*)"\s+)?(?:(\d+)\s+)?(\d{{1,3}})\[[\s\d]*\]\s*$')
+_FAR = re.compile(rf'\s*(?:({_GUID})\s+)?(?:(\d+)\s+(\d{{1,3}}))?\[[\s\d]*\]\s*"(.*)"\s*\((.*)\)')
 _RATE = re.compile(r"\s*(\d{1,2})X\s+(\d{1,3}(?:\.\d+)?)")
 # No adapter or cable of today is twelve lanes wide, so that note says nothing.
 _COULD_BE = re.compile(r"Could be (?!12X)")
@@ -53,14 +53,14 @@ class _Line(NamedTuple):
 def read_link_info(text: str, path: Path) -> Dump:
     nodes, lines = _nodes_and_lines(text, path)
     is_one_a_line = any(line.far_key for line in lines)
-    # With --switches-only, adapters are seen only from their switches.
-    lists_adapters = any(node.kind == "adapter" for node in nodes.values())
+    # With --switches-only, adapters are seen only from their switches. One switch alone may be the start of any dump.
+    needs_adapters = len(nodes) == 1 or any(node.kind == "adapter" for node in nodes.values())
     links, slow, remarks = [], [], []
     for line, far_key, is_sure in _paired(lines):
         if not far_key:
             far = Node("adapter", line.far.description)
             is_switch = int(line.far.port) > _MOST_ADAPTER_PORTS or is_switch_description(far.description)
-            if not is_left_out(far) and (lists_adapters or is_switch):
+            if not is_left_out(far) and (needs_adapters or is_switch):
                 raise cut_short(path, text, line.number, far.description)
             nodes[far_key := line.far_key or f"{line.key}:{line.near.port}"] = far
         links.append(Link(End(line.key, line.near.port), End(far_key, line.far.port), line.gbps))
