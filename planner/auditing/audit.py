@@ -52,6 +52,11 @@ def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: 
         raise InputError(
             f"{scenario.name}: cluster.phases: a BOM is one order; audit it for the GPUs that it is to serve"
         )
+    if scenario.is_registered:
+        key = "standing" if scenario.standing.files else "cluster.blocks"
+        raise InputError(
+            f"{scenario.name}: {key}: an audit takes a new fabric of one system; plan with the BOM as a quote (--prices)"
+        )
     quotes = quotes_of(scenario, catalog)
     with_matches = [*paths, *map(Path, quotes.match_files)]
     if not (boms := read_boms(with_matches, scenario, catalog)):

@@ -9,7 +9,7 @@ from planner.optimise.milp.variables import Solution
 from planner.optimise.question import Question
 from planner.planning.bill import bill_of_materials
 from planner.planning.rivals import Alternatives
-from planner.planning.standing import built_fabrics
+from planner.planning.sharing_a_hall import built_fabrics
 from planner.planning.totals import totals_of, usage_by_tier
 from planner.results.plan import Plan, SolverReport
 from planner.results.views import FabricView

@@ -19,7 +19,7 @@ from planner.optimise.share_prices import with_share_prices
 from planner.planning.device_ports import Counts, added, managing_network, ports_for, with_device_ports
 from planner.planning.limits import budgets_of, within
 from planner.planning.managing import with_a_port
-from planner.planning.standing import with_all_standing
+from planner.planning.sharing_a_hall import with_all_standing
 
 # After so many proofs the count may only grow, which ends a search that would go to and fro.
 _FREE_PROOFS = 3

@@ -104,5 +104,6 @@ def totals_of(solution: Solution, lines: tuple[Line, ...], spaces: Sequence[Desi
         ),
         estimated_share=estimated / capex if capex else 0.0,
         systems_price=systems_price and systems_price * finance.dollar,
+        cluster_capex=None if systems_price is None else round(capex + systems_price * finance.dollar, 2),
         idle_cost=idle_cost(build.design for build in solution.builds),
     )

@@ -66,7 +66,10 @@ class Totals(Frozen):
     site_power_w: float
     yearly: Yearly
     estimated_share: float
+    # Of the GPU systems that do not stand yet.
     systems_price: float | None
+    # Those systems and all networks together.
+    cluster_capex: float | None = None
     # At present value. It is not part of the TCO.
     idle_cost: float | None
 

@@ -46,7 +46,8 @@ class Census:
         usual = structure.rails or len(self.leaves[0][0])
         present = [sum(own == group for own in self.group_of.values()) for group in groups]
         self.rails = [
-            self._usual_links(self.members[group]) * len(self.leaves[0][group]) // present[group] or usual for group in groups
+            self._usual_links(self.members[group]) * len(self.leaves[0][group]) // present[group] or usual
+            for group in groups
         ]
         self.nodes = [
             len(self.members[each]) + round(unnamed[each] / self.rails[each] / len(self.planes)) for each in groups
