@@ -18,10 +18,17 @@ from planner.planning.planning import effort_for, make_plan
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
 from planner.verifier import load_verified
-from tests.support import offer
+from tests.dumps import write_ibnetdiscover
+from tests.support import offer, scenario, solve
 from tests.toys import STAGES
 
 SECONDS = 60
+MOST_GPUS_GROWN = 4000
+_NOT_WITH_A_REGISTER = [
+    *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites", "networks", "workload"),
+    *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "cabling", "buy_racks")),
+    *("fabric.redundant", "fabric.leaf_placement", "limits.latency", "limits.bandwidth_after_spine_failure"),
+]
 
 
 def _settings(rng, catalog, gpus):
@@ -125,6 +132,27 @@ def _hall(rng, racks, folder):
     return {"site.floor": str(path)}
 
 
+def _to_grow(rng, catalog, system, gpus, folder):
+    """A plan for fewer GPUs to extend, as it was saved or as a dump, or a second system, or both."""
+    keys, first = {}, max(1, round(gpus * rng.uniform(0.2, 0.9)))
+    if rng.random() < 0.7:
+        media = rng.choice([None, ["multimode", "single-mode"]])
+        asked = changed(scenario(first, system), {"fabric.media": media, "fabric.min_spines": rng.choice([1, 2, 4])})
+        stands, path = (
+            solve(changed(asked, {"fabric.technologies": rng.choice([None, ["infiniband"]])})),
+            Path(folder, "stands"),
+        )
+        if stands.status != "infeasible" and stands.design.technology == "infiniband" and rng.random() < 0.5:
+            write_ibnetdiscover(stands, path)
+        else:
+            path.write_text(stands.to_json())
+        keys["standing"] = str(path)
+    if not keys or rng.random() < 0.4:
+        blocks = [{"system": system, "gpus": first}, {"system": rng.choice(sorted(catalog.systems)), "gpus": gpus}]
+        keys |= {"cluster.gpus": None, "cluster.system": None, "cluster.blocks": blocks}
+    return keys
+
+
 def _offers(rng, catalog, gpus):
     offers = []
     for part in catalog.parts.values():
@@ -136,13 +164,13 @@ def _offers(rng, catalog, gpus):
     return offers
 
 
-def ending(seed, largest=20_000):
+def ending(seed, largest=20_000, grows=0.15):
     """How one random scenario ends. Anything but a verified plan, a true infeasibility or an input error raises."""
     with tempfile.TemporaryDirectory() as folder:
-        return _ending(seed, largest, folder)
+        return _ending(seed, largest, grows, folder)
 
 
-def _ending(seed, largest, folder):
+def _ending(seed, largest, grows, folder):
     rng, catalog = Random(seed), planner.load_catalog()
     gpus = round(largest ** rng.uniform(0.1, 1))
     draft = Draft("stress", {"cluster": {"gpus": gpus, "system": rng.choice(sorted(catalog.systems))}})
@@ -153,6 +181,12 @@ def _ending(seed, largest, folder):
         draft.set(key, value, key)
     quotes = Quotes(offers=_offers(rng, catalog, gpus) if rng.random() < 0.2 else ())
     solver = rng.choice(["auto", "auto", "highs", "scip"])
+    if rng.random() < grows and gpus <= MOST_GPUS_GROWN:
+        # Most of these would only be refused.
+        for key in _NOT_WITH_A_REGISTER if rng.random() < 0.9 else ():
+            draft.set(key, None, key)
+        for key, value in _to_grow(rng, catalog, draft.values["cluster"]["system"], gpus, folder).items():
+            draft.set(key, value, key)
 
     def plan_of(scenario, with_rivals=False):
         return make_plan(scenario, catalog, effort_for(solver, SECONDS), with_rivals, quotes).plan
@@ -173,7 +207,10 @@ def _ending(seed, largest, folder):
 
 
 def _check_its_audit(plan, path):
-    if plan.design.tiers and not (plan.scenario.cluster.phases or plan.quotes.offers or plan.scenario.purchasing.owned):
+    asked = plan.scenario
+    if plan.design.tiers and not (
+        asked.cluster.phases or asked.is_registered or plan.quotes.offers or asked.purchasing.owned
+    ):
         audit = planner.audit(path, plan.scenario, time_limit=SECONDS)
         assert audit.verdict == "buildable", audit.findings[0]
 

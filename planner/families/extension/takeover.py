@@ -167,7 +167,7 @@ class Takeover:
             for end in link[:2]
             if (switch := self._switch(end))
         ]
-        for gbps in sorted({mode.gbps for mode in ends[0][1].port_modes if mode.gbps <= usual}, reverse=True):
+        for gbps in sorted({each.gbps for each in ends[0][1].port_modes if each.gbps <= usual}, reverse=True):
             if len(
                 {(end.device, seat_of(end.port, self._dump.devices[end.device], switch, gbps)) for end, switch in ends}
             ) == len(ends):
@@ -343,7 +343,8 @@ class Takeover:
             yield f"The nodes that stand are taken to be {phrases.series(systems)}{counted}. A dump lacks those that are off."
         if (guessed := self._structure.assumed_models & self._models.keys()) and not self._scenario.standing.switch:
             models = phrases.series(sorted({self._models[key] for key in guessed}))
-            yield f"Only the chip of {phrases.count(len(guessed), 'switch', 'switches')} is known, so they are taken to be {models} (standing.switch)."
+            switches = phrases.count(len(guessed), "switch", "switches")
+            yield f"Only the chip of {switches} is known, so they are taken to be {models} (standing.switch)."
         if speeds := phrases.series(map(phrases.speed, self._guessed_speeds)):
             yield f"Links of no known speed are taken to run at {speeds} (standing.speed)."
         for group in standing.groups:
