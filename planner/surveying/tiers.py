@@ -53,7 +53,14 @@ def _wired_like(leaves: set[str], rest: Iterable[str], near: Mapping[str, frozen
         for other in wiring:
             through[other].append(index)
 
+    pods = nx.utils.UnionFind()
+    for wiring in wirings:
+        pods.union(*wiring)
+
     def is_alike(key: str) -> bool:
+        # The core of a small fabric may share most of its spines with a leaf, but it joins several pods.
+        if len({pods[other] for other in near[key] if other in through}) > 1:
+            return False
         common = Counter(index for other in near[key] for index in through.get(other, ()))
         return any(3 * count > len(near[key]) + len(wirings[index]) for index, count in common.items())
 

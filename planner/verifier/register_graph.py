@@ -62,7 +62,7 @@ def _check_counts(view: FabricView, registry: Register, links: list[Link]) -> It
         yield f"the design states {stated} switches and links by tier, but {wired} are wired"
     old = {link.a[:3]: link for link in registry.taken_out}
     again = [(old[link.a[:3]], link) for link in registry.put_in if link.a[:3] in old]
-    moved = len(old) - sum(was.b_device == link.b_device for was, link in again)
+    moved = len(old) - sum(was.b[:3] == link.b[:3] for was, link in again)
     recabled = len(old) - sum(was.label == link.label for was, link in again)
     if design.extension and (design.extension.links_moved, design.extension.links_recabled) != (moved, recabled):
         yield f"{moved} links are moved and {recabled} recabled, which is not what the design states"

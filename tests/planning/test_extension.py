@@ -107,6 +107,19 @@ def test_2048_to_4096_gpus_adds_a_tier(saved):
     assert not said(plan, "outage-needed")
 
 
+@pytest.mark.slow
+def test_spines_with_two_links_to_each_leaf_get_whole_cages_for_their_uplinks(saved):
+    plan = extended(3072, saved(standing(1024), as_a_dump=True), media=["multimode"])
+    assert (*counts(plan), plan.design.extension.links_moved) == (96, 96, 48, 512 + 256)
+    assert moves_of(Inventory(plan)).bandwidth_left.min() > 0.9
+
+
+@pytest.mark.slow
+def test_modules_that_can_no_longer_be_matched_are_replaced_where_their_lanes_are_needed(saved):
+    plan = extended(2048, saved(standing(1024)), media=["single-mode"])
+    assert (plan.design.extension.links_moved, plan.design.extension.links_recabled) == (512, 1024)
+
+
 def test_free_ports_are_filled_before_anything_is_bought(saved):
     plan = extended(512, saved(standing(400, nodes_per_group=32)))
     assert (plan.design.blocks[0].filled_nodes, bought(plan, "qm9700"), plan.design.extension.links_moved) == (14, 0, 0)
@@ -208,7 +221,7 @@ def test_the_command_shows_before_and_after_and_exports_the_work(cli, tmp_path):
     code, printed, _ = cli("plan", "site/next.yaml", "--out", "next")
     assert code == 0
     assert all(words in printed for words in ("Before", "A second fabric", "No link moved", "per new GPU"))
-    assert ["Leaves", 8, 16, 8] in [row[:4] for row in map(list, values(tmp_path / "next" / "plan.xlsx")["Topology"])]
+    assert ["Leaves", 8, 16, 8] in [list(row[:4]) for row in values(tmp_path / "next" / "plan.xlsx")["Topology"].values]
     for kind in ("moves", "links", "labels", "pull-list", "slurm", "dot", "netbox", "p2p", "rfq"):
         out = kind + {"p2p": ".xlsx", "rfq": ".xlsx"}.get(kind, ".csv")
         assert cli("export", "next/plan.json", "--format", kind, "--out", out)[0] == 0
@@ -257,7 +270,7 @@ def growing(*gpus, system="dgx-h100", **keys):
     "wanted",
     [
         growing(256, 512, 1024, media=["multimode"], **QM9700),
-        growing(64, 300, system="dgx-b300", switches=["sn5610"], networks=["storage", "management"]),
+        growing(256, 1024, system="dgx-b300", switches=["sn5610"], planes=2, networks=["storage", "management"]),
         growing(40, 104, 200, 400, rail_optimized=False, media=OPTICAL, **QM9700),
         changed(
             growing(128, 512, site={"cabling": {"node_leaf": "structured"}}, **QM9700), {"cluster.move_cables": False}

@@ -141,11 +141,11 @@ def _extension(frame: Frame, put_in: Sequence[Link], spec: FabricSpec) -> Extens
         leaf_spine_links=links["leaf_spine"],
         spine_core_links=links["spine_core"],
     )
-    same_switch = sum(link.b_device == old.b_device for link in put_in if (old := gone.get(link.a[:3])))
+    same_port = sum(link.b[:3] == old.b[:3] for link in put_in if (old := gone.get(link.a[:3])))
     of_new_groups = sum(len(each.nodes) * each.group.shape.rails * frame.shape.planes for each in frame.groups)
     return Extension(
         before=before,
-        links_moved=len(gone) - same_switch,
+        links_moved=len(gone) - same_port,
         links_recabled=len(gone) - sum(bool(link.label) for link in put_in),
         links_added=len(put_in) + of_new_groups - len(gone),
         assumptions=standing.assumptions,

@@ -17,7 +17,7 @@ from planner.families.extension.joints import Joints, Media
 from planner.families.extension.kits import Kits
 from planner.families.extension.listing import layout_of, manager_runs
 from planner.families.extension.managing import Managing, manager_lots, managing
-from planner.families.extension.patching import Patching
+from planner.families.extension.patching import Patching, patched
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.standing import Standing
 from planner.families.extension.takeover import Takeover, models_of
@@ -58,8 +58,7 @@ class ExtensionFamily:
 
     def _patched(self, shape: Grown) -> tuple[Frame, Patching]:
         """A design keeps only its decisions, as many are weighed and few are built."""
-        frame = self._frame(shape, managing(shape) or Managing())
-        return frame, Patching(frame, dict(shape.media))
+        return patched(self._frame(shape, managing(shape) or Managing()), dict(shape.media))
 
     def describe(self, shape: Grown) -> Design:
         return describe(*self._patched(shape), self._spec)
@@ -77,11 +76,12 @@ class ExtensionFamily:
         return [run._replace(count_of_runs=count) for run, count in counts.items()]
 
     def _candidate(self, frame: Frame, media: Mapping[Stage, Media]) -> Candidate:
+        frame, patching = patched(frame, media)
         costs, shape = (
             self._prices.costs,
             replace(frame.shape, media=tuple(media.items()), disturbs_links=bool(frame.taken_out)),
         )
-        reused, new = (patching := Patching(frame, media)).parts()
+        reused, new = patching.parts()
         lots = defaultdict[str, Counter[Lot]](Counter)
         for tier, own in (item for addition in shape.additions for item in addition.lots.items()):
             lots[tier] += own

@@ -1,19 +1,22 @@
 """A shape as devices in racks, and the pairs of them that new links must join. No medium is chosen yet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from itertools import count, islice
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition, NewGroup
-from planner.families.extension.joints import Joint, Joints, links_in_cage
+from planner.families.extension.joints import Joint, Joints, Media, links_in_cage
 from planner.families.extension.managing import Managing
 from planner.families.extension.rewiring import Rewiring, rewire
 from planner.families.extension.rows import Bay, bay_of, filled_racks, in_rows
 from planner.families.extension.shape import Grown, Pod
+from planner.families.extension.standing import TIER_OF_STAGE
 from planner.hall.interface import Hall, spot_at
 from planner.inputs.catalog.parts import Switch
 from planner.results.register import UNKNOWN, Link, Role, Stage, Unit
@@ -48,7 +51,7 @@ class Frame:
         self.shape, self.managed, self._joints, self._hall = shape, managed, joints, hall
         self._standing, self._allowance_m = shape.ground.standing, allowance_m
         self.devices = list(self._standing.devices)
-        self.kept = [link for link in self._standing.links if link.stage not in ("leaf_spine", "spine_core")]
+        self.kept = [link for link in self._standing.links if link.stage not in TIER_OF_STAGE]
         self.taken_out: list[Link] = []
         self.wanted: dict[Stage, list[Wanted]] = {"spine_core": [], "leaf_spine": [], "node_leaf": []}
         self.groups: list[PlacedGroup] = []
@@ -100,8 +103,30 @@ class Frame:
         rewiring = rewire([[leaf] for leaf in leaves], dict(zip(leaves, shape.uplinks(pod), strict=True)), rooms, old)
         if rewiring is None:
             raise UnwirableError
+        downlinks = Counter([*(link.b_device for link in rewiring.kept), *(upper for _, upper in rewiring.pairs)])
+        for spine in pod.old_spines if shape.core else ():
+            rewiring = self._with_room_for_uplinks(spine, downlinks[spine], rewiring)
         self._want("leaf_spine", pod.plane, shape.uplink_gbps, rewiring)
-        return Counter([*(link.b_device for link in rewiring.kept), *(upper for _, upper in rewiring.pairs)])
+        return downlinks
+
+    def _with_room_for_uplinks(self, spine: int, downlinks: int, rewiring: Rewiring) -> Rewiring:
+        """Uplinks need whole cages, so links that would leave too many half full are plugged closer together."""
+        shape = self.shape
+        for_uplinks = ceil_div(
+            shape.least_uplinks(spine, downlinks), links_in_cage(self._switch(spine), shape.core_gbps or 0) or 1
+        )
+        cages = Counter(link.b_cage for link in rewiring.kept if link.b_device == spine)
+        vacated = {
+            (spine, cage) for cage, _ in cages.most_common()[max(0, shape.free_cages(spine, None) - for_uplinks) :]
+        }
+        if not vacated:
+            return rewiring
+        going = [link for link in rewiring.kept if link.b[:2] in vacated]
+        kept, pairs = (
+            [link for link in rewiring.kept if link.b[:2] not in vacated],
+            [(link.a_device, spine) for link in going],
+        )
+        return Rewiring(kept, rewiring.taken_out + going, rewiring.pairs + pairs)
 
     def _join_cores(self, plane: int, pods: Sequence[dict[int, int]]) -> None:
         """With the fewest cores that have the ports."""
@@ -202,6 +227,32 @@ class Frame:
     def _measured(self, stage: Stage, links: list[Wanted]) -> list[Wanted]:
         routes = iter(self.routes(stage, [each.lower for each in links], [each.upper for each in links]))
         return [Wanted(*each[:5], *islice(routes, 1)) for each in links]
+
+    def cleared_for(self, media: Mapping[Stage, Media]) -> "Frame":
+        """With the links recabled too that would leave lanes free in modules which the new links cannot use."""
+        usable = {
+            (stage, module)
+            for stage, own in media.items()
+            for each in own.values()
+            for module in (each.lower_module, each.upper_module)
+        }
+        cages: nx.Graph[tuple[int, int]] = nx.Graph()
+        for link in (link for link in self._standing.links if link.stage in TIER_OF_STAGE):
+            if not usable.issuperset((link.stage, module or None) for module in (link.a_module, link.b_module)):
+                cages.add_edge(link.a[:2], link.b[:2])
+        touched = {end[:2] for link in self.taken_out for end in (link.a, link.b)}
+        # A module goes with all its links, and so do those at their far ends.
+        going = {cage for own in nx.connected_components(cages) if own & touched for cage in own}
+        cleared, links = copy(self), [link for link in self.kept if link.a[:2] in going]
+        cleared.kept, cleared.taken_out = (
+            [link for link in self.kept if link.a[:2] not in going],
+            self.taken_out + links,
+        )
+        cleared.wanted = {stage: list(own) for stage, own in self.wanted.items()}
+        for link in links:
+            cleared._want(link.stage, link.plane, link.gbps, Rewiring([], [], [(link.a_device, link.b_device)]))
+        cleared.wanted = {stage: self._measured(stage, own) for stage, own in cleared.wanted.items()}
+        return cleared
 
     def manager_seats(self) -> list[tuple[int, int, int, int]]:
         """For each appliance: its plane, itself, its leaf, and how many others come before it on that leaf."""

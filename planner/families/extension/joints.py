@@ -55,7 +55,7 @@ class Joints:
         below, above = cage_at(lower, gbps), cage_at(upper, gbps)
         stand = {lower_id, upper_id} <= self._hardware.spec.standing_switches
         makers_agree = rules.mix_vendors or lower.vendor == upper.vendor
-        is_known = is_slowed(lower, gbps) == is_slowed(upper, gbps) or "unconfirmed" in rules.include
+        is_known = is_slowed(lower, gbps) == is_slowed(upper, gbps)
         if not (below and above and (stand or (makers_agree and is_known))):
             return None
         return joint if self.media(joint := Joint(lower_id, upper_id, below, above)) else None

@@ -64,6 +64,7 @@ class Patching:
     def __init__(self, frame: Frame, media: Mapping[Stage, Media]) -> None:
         self._frame, self._media, self._standing = frame, media, frame.shape.ground.standing
         self._cages: dict[int, _Cages] = {}
+        self._rising = {each.lower for each in frame.wanted["spine_core"]}
         self._block_used_ports()
         pairs = [(stage, *pair) for stage, own in frame.wanted.items() for pair in self._with_their_past(stage, own)]
         claimed = [self._claimed(*each) for each in pairs]
@@ -109,14 +110,18 @@ class Patching:
             yield from zip(others, [*old, *[None] * len(others)], strict=False)
 
     def _uses(self, stage: Stage, wanted: Wanted) -> tuple[_Use, _Use]:
-        medium, gbps = self._media[stage][wanted.joint], wanted.joint.upper.gbps
+        medium, gbps = self._media[stage].get(wanted.joint), wanted.joint.upper.gbps
+        if not (medium and medium.cable_for(wanted.route_m)):
+            raise UnwirableError
         return _Use(stage, gbps, medium.lower_module or ""), _Use(stage, gbps, medium.upper_module or "")
 
     def _claimed(self, stage: Stage, wanted: Wanted, old: Link | None) -> tuple[Port | None, Port | None]:
         if old is None:
             return None, None
         (below, above), joint = self._uses(stage, wanted), wanted.joint
-        upper = self._of(wanted.upper).claim(old.b, above, joint.upper.links) if old.b_device == wanted.upper else None
+        # A spine that gets uplinks needs whole cages for them.
+        stays = old.b_device == wanted.upper and wanted.upper not in self._rising
+        upper = self._of(wanted.upper).claim(old.b, above, joint.upper.links) if stays else None
         return self._of(wanted.lower).claim(old.a, below, joint.lower.links), upper
 
     def _link(self, stage: Stage, wanted: Wanted, old: Link | None, lower: Port | None, upper: Port | None) -> Link:
@@ -161,6 +166,13 @@ class Patching:
                     (reused if shelf[module] > 0 else new)[tier][module] += 1
                     shelf[module] -= 1
         return reused, new
+
+
+def patched(frame: Frame, media: Mapping[Stage, Media]) -> tuple[Frame, Patching]:
+    try:
+        return frame, Patching(frame, media)
+    except UnwirableError:
+        return (cleared := frame.cleared_for(media)), Patching(cleared, media)
 
 
 def node_cages(group: Clos) -> int:

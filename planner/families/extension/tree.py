@@ -155,8 +155,7 @@ class Tree:
         used = {(each.access.hop.switch, each.access.hop.gbps) for each in shape.additions if each.groups}
         used |= {(switch, shape.uplink_gbps or 0) for switch in shape.switches if switch is not shape.core}
         fastest = max(each.access.hop.gbps for each in shape.additions)
-        is_mixed = any(is_slowed(switch, gbps) and gbps < fastest for switch, gbps in used)
-        return is_mixed and "unconfirmed" not in self._rules.include
+        return any(is_slowed(switch, gbps) and gbps < fastest for switch, gbps in used)
 
     def _pod_sizes(self, shape: Grown) -> Iterator[Branch]:
         if self._mixes_generations(shape):

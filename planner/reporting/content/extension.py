@@ -78,7 +78,7 @@ def work(plan: Plan) -> Facts:
         recabled = (
             f"{extension.links_recabled:,} get a new cable" if extension.links_recabled else "all keep their cables"
         )
-        links = f"{extension.links_added:,} are added, {extension.links_moved:,} that stand move to another switch, and {recabled}."
+        links = f"{extension.links_added:,} are added, {extension.links_moved:,} that stand are moved, and {recabled}."
     order = f"{phrases.count(moves['step'].nunique(), 'step')}. "
     if len(touching):
         order += f"Live links are touched in {touching['step'].nunique():,}, "
