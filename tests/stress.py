@@ -27,7 +27,13 @@ MOST_GPUS_GROWN = 4000
 _NOT_WITH_A_REGISTER = [
     *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites", "networks", "workload"),
     *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "cabling", "buy_racks")),
-    *("fabric.redundant", "fabric.leaf_placement", "limits.latency", "limits.bandwidth_after_spine_failure"),
+    *(
+        "fabric.manager",
+        "fabric.redundant",
+        "fabric.leaf_placement",
+        "limits.latency",
+        "limits.bandwidth_after_spine_failure",
+    ),
 ]
 
 

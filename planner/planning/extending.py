@@ -3,12 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
 
 from planner import phrases
 from planner.costing.metrics import NOTHING, Metric
+from planner.errors import InputError
 from planner.families.extension.carrying import carried
 from planner.families.extension.family import ExtensionFamily
 from planner.families.extension.standing import parts_by_tier
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Routes, Scenario
 from planner.key_names import named
 from planner.optimise.best import any_plan, minimise
 from planner.optimise.question import Effort, Question
@@ -16,7 +21,7 @@ from planner.planning.bill import bill_of_materials
 from planner.planning.contest import Contest
 from planner.planning.limits import varied, within
 from planner.results.accounts import price_swings, spread
-from planner.results.plan import OUT_OF_TIME, Line, Rival, units_to_order
+from planner.results.plan import OUT_OF_TIME, Line, Rival, is_saved_plan, load_plan, units_to_order
 
 _SHAPE_PINS = "tiers", "nodes_per_group", "groups_per_pod", "spines_per_pod", "rails_per_leaf", "uplink_speed"
 _LOOSEST: dict[str, object] = {
@@ -28,6 +33,11 @@ _LOOSEST |= {
 _LOOSEST |= {"fabric.technologies": None, "fabric.optics": None, "fabric.support": None, "fabric.manager": True}
 _LOOSEST |= {"fabric.mix_vendors": True, "limits.max_tiers": None, "limits.switch_vendors": None}
 _LOOSEST |= {"fabric.max_oversubscription": 1000, "fabric.max_core_oversubscription": 1000}
+_OF_THE_HALL = (
+    *(f"site.{key}" for key in ("rack_width", "row_pitch", "tray_height", "slack", "airflow")),
+    *(f"site.route.{stage}" for stage in Routes.model_fields),
+    "fabric.rail_only",
+)
 _APART = (
     "It gives up one fabric: no job can span {}, and each fabric needs its own management. No live link is touched."
 )
@@ -37,6 +47,23 @@ def _family(question: Question) -> ExtensionFamily:
     (family,) = question.space.families
     assert isinstance(family, ExtensionFamily)
     return family
+
+
+def as_it_was_planned(scenario: Scenario) -> Scenario:
+    """A saved plan that stands brings the measures of its hall, and its rails, where the scenario does not say otherwise."""
+    path = Path(scenario.standing.files[0])
+    if not is_saved_plan(path):
+        return scenario
+    saved = load_plan(path)
+    if saved.layout and saved.layout.plant:
+        raise InputError(
+            f"{scenario.name}: standing: {path} has trunks or shuffles, and links through those cannot be moved one by one"
+        )
+    usual, own, before = (
+        attrgetter(*_OF_THE_HALL)(each) for each in (Scenario(cluster=scenario.cluster), scenario, saved.scenario)
+    )
+    brought = zip(_OF_THE_HALL, usual, own, before, strict=True)
+    return changed(scenario, {key: old for key, default, now, old in brought if now == default})
 
 
 def extension_rivals(contest: Contest) -> Iterator[Rival]:
@@ -114,6 +141,11 @@ def _no_way(family: ExtensionFamily) -> str:
     )
     if not standing.devices:
         return f"No allowed spine can be joined to leaves for each of {systems}, in as many planes and at one speed."
+    if all(each.planes != standing.planes for block in family.blocks for each in block.hardware.accesses):
+        return (
+            f"The nodes that stand are on {phrases.count(standing.planes, 'separate fabric')}, and new ones would not be. "
+            "Set fabric.planes and fabric.rail_only as that fabric was built."
+        )
     if standing.tiers == 1:
         return "The switch that stands has too few free ports for the new nodes, or for uplinks to a spine."
     models = phrases.series(sorted({standing.devices[each].model for each in standing.plane_of}))

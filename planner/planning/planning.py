@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.quotes.offers import Quotes
-from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.defaults import named, resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.variables import Milp
@@ -59,6 +59,10 @@ def make_plan(
     scenario: Scenario, catalog: Catalog, effort: Effort, with_rivals: bool = True, quotes: Quotes | None = None
 ) -> Planned:
     """``quotes`` saves reading the scenario's files again."""
+    if scenario.standing.files:
+        from planner.planning.extending import as_it_was_planned
+
+        scenario = as_it_was_planned(named(scenario))
     usual_limits, scenario = usual_rack_limits(scenario), resolve(scenario, catalog)
     quotes = quotes or quotes_of(scenario, catalog)
     check_quotes(scenario, quotes)

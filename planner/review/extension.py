@@ -1,5 +1,6 @@
 """Findings on the extension of a fabric that stands, and on a fabric of several systems."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from planner import phrases
@@ -60,6 +61,18 @@ def _outage_needed(plan: Subject) -> Iterator[str]:
         if len(cut := moves[moves["bandwidth_left"] == 0]):
             switches = phrases.first_few(filter(None, cut["before_a_device"]))
             yield f"Some hosts are cut off while the uplinks of {switches} are changed. Stop their jobs for those steps."
+
+
+@finds("cables-freed", "note")
+def _cables_freed(plan: Subject) -> Iterator[str]:
+    if plan.views and (registry := plan.views[0].layout.registry):
+        moved = {link.label for link in registry.put_in}
+        freed = Counter(
+            {link.label: link.cable for link in registry.taken_out if link.cable and link.label not in moved}.values()
+        )
+        if freed:
+            cables = phrases.first_few(f"{count:,} x {cable}" for cable, count in freed.items())
+            yield f"The work frees {cables}. If they come out whole, list them as owned (purchasing.owned) to lay them again."
 
 
 @finds("wiring-uneven", "note")

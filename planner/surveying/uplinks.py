@@ -36,6 +36,7 @@ def uplinks_of(structure: Structure, graph: "nx.Graph[str]") -> Uplinks:
         if tier in ABOVE
     }
     whole: dict[str, dict[str, int]] = {}
+    siblings = {leaf: list(filter(None, group.leaves)) for group in structure.groups for leaf in group.leaves}
     for peers in _peers(wirings):
         reached = Counter(upper for key in peers for upper in wirings[key])
         uppers = dict.fromkeys(upper for upper, count in reached.items() if 4 * count > len(peers))
@@ -46,7 +47,10 @@ def uplinks_of(structure: Structure, graph: "nx.Graph[str]") -> Uplinks:
         for key in peers:
             whole[key] = even
             found.stray.extend(Gap(key, upper, links) for upper, links in wirings[key].items() if upper not in uppers)
-            found.missing.extend(_gaps(key, wirings[key], even, full - totals[key]))
+            # A whole group whose leaves have the same smaller number was built so.
+            in_group = [totals.get(leaf) for leaf in siblings.get(key, ())]
+            is_meant = len(in_group) > 1 and len(set(in_group)) == 1
+            found.missing.extend(_gaps(key, wirings[key], even, 0 if is_meant else full - totals[key]))
     for group in structure.groups:
         sibling = next((whole[leaf] for leaf in group.leaves if leaf in whole), {})
         found.awaited.update({spine: links * group.leaves.count(None) for spine, links in sibling.items()})

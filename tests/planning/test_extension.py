@@ -120,6 +120,28 @@ def test_modules_that_can_no_longer_be_matched_are_replaced_where_their_lanes_ar
     assert (plan.design.extension.links_moved, plan.design.extension.links_recabled) == (512, 1024)
 
 
+def test_a_saved_plan_brings_its_routes_and_one_with_trunks_is_refused(saved):
+    far = solve(scenario(256, site={"route": {"leaf_spine": 40}}, nodes_per_group=32, **QM9700))
+    assert set(link_table(extended(320, saved(far))).query("stage == 'leaf_spine'").length_m) == {50}
+    trunked = solve(scenario(256, site={"cabling": {"node_leaf": "structured"}}, **QM9700))
+    with pytest.raises(InputError, match="has trunks or shuffles"):
+        extended(320, saved(trunked))
+
+
+def test_a_dump_with_a_whole_inventory_is_extended_as_its_plan_is(saved, tmp_path):
+    link_table(standing(256)).to_csv(tmp_path / "cables.csv", index=False)
+    told = extended(
+        384, {"files": [saved(standing(256), True), str(tmp_path / "cables.csv")], "cables": {"leaf_spine": "acc"}}
+    )
+    assert told.totals == extended(384, saved(standing(256))).totals
+    assert "Nothing comes of standing.cables.leaf_spine" in said(told, "standing-assumed")
+
+
+def test_new_leaves_may_have_as_many_rails_as_those_that_stand(saved):
+    plan = extended(192, saved(standing(128, rails_per_leaf=2, rail_optimized=False)), objective="switches")
+    assert plan.design.leaves == 4 + 4
+
+
 def test_free_ports_are_filled_before_anything_is_bought(saved):
     plan = extended(512, saved(standing(400, nodes_per_group=32)))
     assert (plan.design.blocks[0].filled_nodes, bought(plan, "qm9700"), plan.design.extension.links_moved) == (14, 0, 0)
@@ -194,12 +216,16 @@ def of_blocks(*blocks, **keys):
     )
 
 
-def test_each_block_has_its_own_leaves_under_shared_spines():
+def test_each_block_has_its_own_leaves_under_shared_spines(saved):
     plan = solve(of_blocks(("dgx-h100", 256), ("dgx-b200", 512), **QM9700))
     links = link_table(plan)
     assert counts(plan) == (24, 12, 0)
     assert links[links.stage == "node_leaf"].groupby("b_device").a_model.nunique().max() == 1
     assert set(links[links.stage == "leaf_spine"].groupby("a_device").b_device.nunique()) == {12}
+    assert "missing-links" not in {
+        each.code
+        for each in planner.survey(saved(solve(of_blocks(("dgx-h100", 256), ("dgx-b200", 160), **QM9700)))).findings
+    }
     assert plan.totals.node_power_w == pytest.approx(32 * 10_200 + 64 * 14_300)
     assert solve(of_blocks(("dgx-h100", 256), **QM9700)).totals == solve(scenario(256, **QM9700)).totals
 

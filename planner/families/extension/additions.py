@@ -159,7 +159,11 @@ class BlockSpace:
                         yield from self._addition(access, filled, rails, sizes, uplink_gbps)
 
     def _rail_counts(self, access: Access) -> list[int]:
-        counts = divisors(access.rails) if not (self._rules.rail_optimized and self._own) else [1]
+        """One rail on a leaf is not demanded of a block that has more already."""
+        like_those = sorted(
+            {1, *(group.rails_per_leaf for group in self._own.values())}.intersection(divisors(access.rails))
+        )
+        counts = like_those if self._rules.rail_optimized and self._own else divisors(access.rails)
         return [count for count in counts if self._rules.rails_per_leaf in (None, count)]
 
     def _sizes(self, nodes: int, largest: int, rails_per_leaf: int) -> Iterator[tuple[int, ...]]:
@@ -170,7 +174,7 @@ class BlockSpace:
             even = ceil_div(nodes, ceil_div(nodes, largest) * self._unit) * self._unit
             usual = max((group.nodes for group in self._own.values()), default=largest)
             for size in [pin] if (pin := self._rules.nodes_per_group) else [largest, even, usual]:
-                is_railed = rails_per_leaf == 1 or size >= nodes or not self._rules.rail_optimized
+                is_railed = rails_per_leaf == 1 or size >= nodes or self._own or not self._rules.rail_optimized
                 if 0 < size <= largest and size % self._unit == 0 and is_railed:
                     yield (size,) * (nodes // size) + (nodes % size,) * bool(nodes % size)
 

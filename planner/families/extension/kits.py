@@ -77,8 +77,12 @@ class Kits:
         )
         texts = zip((told.cable, *told[2:]), (cable or kind, *modules), strict=True)
         self._unknown |= dict.fromkeys(text for text, known in texts if text and not known)
-        if cable and (not cable.is_fibre or any(modules)):
-            return Kit(cable.id, cable.length_m, *modules, upper.links if upper and not cable.is_fibre else 1), False
+        is_built_in = bool(lowers and upper and lowers[0].built_in_optic and upper.built_in_optic)
+        if cable and (not cable.is_fibre or any(modules) or is_built_in):
+            module = self._hardware.catalog.modules.get(modules[0])
+            fitting = (each for each in lowers if not module or (each.links, each.gbps, None) in module.port_modes)
+            in_cable = upper.links if upper and not cable.is_fibre else 1
+            return Kit(cable.id, cable.length_m, *modules, in_cable, next((each.links for each in fitting), 1)), False
         said = "" if cable or kind else getattr(self._said.cables, stage, None) or ""
         cable, kind = cable or self._cables.get(said), kind or said * (said not in self._cables)
         length = cable.length_m if cable else told.length_m or getattr(self._said.lengths, stage, None)
@@ -127,5 +131,9 @@ class Kits:
                 continue
             modules = phrases.series(dict.fromkeys(filter(None, (kit.lower_module, kit.upper_module))))
             yield f"{links} are taken to be {kit.cable}, {kit.length_m:g} m long{f', between {modules}' * bool(modules)}.{keys}"
+        for section in ("cables", "lengths"):
+            for stage, said in getattr(self._said, section):
+                if said and not any(own == stage for own, _ in +self._assumed):
+                    yield f"Nothing comes of standing.{section}.{stage}: the files tell every such cable that stands."
         if self._unknown:
             yield f"The files name parts that the catalog lacks, so others stand in for {phrases.first_few(self._unknown)}."

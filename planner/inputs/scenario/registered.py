@@ -25,6 +25,10 @@ def refusals(scenario: Scenario) -> Iterator[str]:
         "site.cabling": (site.cabling.structured, "links through trunks cannot be moved one by one"),
         "site.buy_racks": (site.buy_racks, "take the count of new racks from the workbook's Racks sheet"),
         "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
+        "fabric.manager": (
+            scenario.standing.files and isinstance(fabric.manager, str),
+            "it keeps the manager that it has",
+        ),
         "fabric.redundant": (fabric.redundant, _UNEVEN),
         "fabric.rail_only": (fabric.rail_only and cluster.blocks, "the rails of different systems need not match"),
         "fabric.leaf_placement": (fabric.leaf_placement not in (None, "middle-of-group"), _BY_RULE),
