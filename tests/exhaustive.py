@@ -287,6 +287,18 @@ def every_plan(scenario, catalog, spend=by_the_pack, offers=()):
     ids, bills = every_bill(scenario, catalog, offers)
     finance = scenario.finance
     annuity = sum((1 + finance.discount_rate) ** -year for year in range(1, finance.years + 1))
+    worth, life = (1 + finance.discount_rate) ** -np.arange(31.0), min(finance.depreciation_years, finance.years)
+    shield = (
+        worth[1 : life + 1].sum() / finance.depreciation_years + (1 - life / finance.depreciation_years) * worth[life]
+    )
+    price = 1 - finance.tax_rate * shield
+    if term := finance.lease.years:
+        price = (
+            finance.lease.rate
+            / (1 - (1 + finance.lease.rate) ** -term)
+            * worth[1 : term + 1].sum()
+            * (1 - finance.tax_rate)
+        )
     figures = {name: np.zeros(len(bills)) for name in ("tco", "capex", "power", "switches")}
     tables = {"switch": catalog.switches, "transceiver": catalog.modules, "cable": catalog.cables, "nic": catalog.nics}
     for units, name in zip(bills.T[:-1], ids, strict=True):
@@ -300,7 +312,7 @@ def every_plan(scenario, catalog, spend=by_the_pack, offers=()):
         figures["capex"] += paid
         figures["power"] += watts
         figures["switches"] += units * (kind == "switch")
-        figures["tco"] += paid * (1 + annuity * upkeep) + annuity * (
-            watts * 8.76 * finance.pue * finance.electricity_price
-        )
+        running = annuity * (paid * upkeep + watts * 8.76 * finance.pue * finance.electricity_price)
+        sale = paid * finance.residual_value * (name not in catalog.services) * worth[finance.years]
+        figures["tco"] += paid * price + (running - sale) * (1 - finance.tax_rate)
     return figures | {"software": bills[:, -1]}

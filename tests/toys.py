@@ -1,6 +1,7 @@
 """Small random catalogs and scenarios, tiny enough to search exhaustively."""
 
 from itertools import product
+from random import Random
 
 from planner.inputs.catalog.parts import Fitting, LossBudget, Module, Reference
 from planner.inputs.catalog.tables import Catalog
@@ -138,8 +139,14 @@ def toy_scenario(rng):
         finance={
             "spares": {"switch": rng.choice([0, 0.1]), "transceiver": rng.choice([0.03, 0.2])},
             "electricity_price": 0.3,
-        },
+        }
+        | _terms(Random(sum(rng.getstate()[1]))),
     )
+
+
+def _terms(rng):
+    lease = {"years": rng.choice([3, 7]), "rate": "12%"} if rng.random() < 0.2 else {}
+    return {"tax_rate": rng.choice([0, 0, 0.3]), "residual_value": rng.choice([0, 0, 0.4]), "lease": lease}
 
 
 def with_buyers_choices(rng, scenario, catalog):

@@ -37,8 +37,8 @@ class PriceBounds:
         adapters: int,
         usual: Mapping[str, float] | None = None,
     ) -> None:
-        # Scaled so that even the last phase's discounted prices stay above zero.
-        scale = (1 + costs.finance.discount_rate) ** -costs.phase_years[-1]
+        # Scaled so that even the least of the present prices stays above zero.
+        scale = min(1.0, *(costs.present_price(year, True) for year in costs.phase_years))
         self.costs, self._penalties = costs, {holder: price * scale for holder, price in (penalties or {}).items()}
         self._pooled, self._adapters, self._usual = pooled, adapters, usual or {}
         self.terms = cache(self._penalised) if penalties else costs.terms

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
+from planner.costing.financing import present_price
 from planner.costing.lots import Lot
 from planner.costing.market import Market, Source
 from planner.costing.metrics import NOTHING, Vector, vector
@@ -48,6 +49,7 @@ class CostModel:
         self.phase_years = [phase.year for phase in scenario.cluster.phases] or [0]
         self.energy_per_watt_year = finance.pue * HOURS_PER_YEAR * (finance.electricity_price or 0.0) / 1000
         self.space_per_watt_year = finance.rack_space_price * MONTHS_PER_YEAR / 1000
+        self.present_price = cache(partial(present_price, finance))
         self.terms: Callable[[Lot], Terms] = cache(self._work_out)
         if like and _terms_of_trade(like.scenario) == _terms_of_trade(scenario):
             self.terms = like.terms
@@ -127,7 +129,8 @@ class CostModel:
         part = self.part(lot)
         finance, limits, category = self.finance, self.scenario.limits, category_of(part)
         year = self.phase_years[lot.phase]
-        paid_then, annuity = (1 + finance.discount_rate) ** -year, sum(discount_factors(finance)[year:])
+        paid_then = self.present_price(year, not isinstance(part, Service))
+        annuity = sum(discount_factors(finance)[year:]) * (1 - finance.tax_rate)
         watts = typical_watts(part) or 0.0
         yearly = isinstance(part, Service) and part.billing == "yearly"
         wears_out = category == "transceiver" or (isinstance(part, Cable) and part.kind in ("acc", "aec", "aoc"))

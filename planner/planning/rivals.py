@@ -65,6 +65,8 @@ def _other_designs(contest: Contest) -> Iterator[Rival]:
     if chosen.tiers > 1 + bool(chosen.blocks) and fabric.tiers is None:
         fewer = replace(question, admits=lambda branch: branch.shape.tiers == chosen.tiers - 1)
         yield best("tiers", "One tier fewer", fewer, "No allowed switch has the ports for that.")
+    if space.costs.finance.lease.years:
+        yield best("lease", "Bought, not leased", varied(question, {"finance.lease": None}), "")
     if space.spec.room.cabling.structured:
         direct, note = (
             varied(question, {"site.cabling": None}),

@@ -34,6 +34,14 @@ class Tier(Frozen):
         return self.downlinks * self.port_gbps / (self.uplinks * self.uplink_gbps) if self.uplink_gbps else None
 
 
+class Crossing(NamedTuple):
+    """The shares of one kind of traffic that leave the scale-up domain, the leaf and the pod."""
+
+    domain: float = 1.0
+    leaf: float = 1.0
+    pod: float = 1.0
+
+
 class Delivered(Frozen):
     """What a back end gives its GPUs. ``taper`` is how much narrower than its nodes it is. Idle time needs a workload."""
 
@@ -48,6 +56,10 @@ class Delivered(Frozen):
     in_network_reduction: bool
     idle_share: float | None
     idle_cost: float | None
+    # A plan that was saved without these had all its traffic cross the top tier.
+    leaf_taper: float = 1.0
+    all_to_all: Crossing = Crossing()
+    other_traffic: Crossing = Crossing()
 
     @property
     def terms(self) -> str:

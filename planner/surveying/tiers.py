@@ -53,7 +53,7 @@ def _wired_like(leaves: set[str], rest: Iterable[str], near: Mapping[str, frozen
         for other in wiring:
             through[other].append(index)
 
-    pods = nx.utils.UnionFind()
+    pods: nx.utils.UnionFind[str] = nx.utils.UnionFind()
     for wiring in wirings:
         pods.union(*wiring)
 

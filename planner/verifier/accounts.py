@@ -9,7 +9,8 @@ import numpy as np
 from planner.inputs.catalog.parts import Cable, category_of, typical_watts
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import staffing_id
-from planner.results.plan import Plan, designs_of, solved
+from planner.inputs.scenario.schema import Finance
+from planner.results.plan import Line, Plan, designs_of, solved
 from planner.results.views import FabricView
 from planner.results.wiring import ROLES, Wiring
 from planner.verifier.capacity import Plugs, groups_of
@@ -70,6 +71,24 @@ def labour_for(hardware: Counter[str], parts: Catalog) -> Counter[str]:
     return labour
 
 
+def _present_cost(finance: Finance, line: Line, yearly: float, is_sold: bool) -> float:
+    """Kept as books are: tax falls on what each year's profit loses or gains."""
+    price, owed, booked, present = line.total_price, 0.0, line.total_price, 0.0
+    term, interest = finance.lease.years or 0, finance.lease.rate or 0.0
+    if term:
+        owed, booked = price * (interest / (1 - (1 + interest) ** -term) if interest else 1 / term), 0.0
+    else:
+        present = price / (1 + finance.discount_rate) ** line.year
+    for year in range(line.year + 1, max(finance.years, line.year + term) + 1):
+        is_last = year == finance.years
+        paid = yearly * (year <= finance.years) + owed * (year <= line.year + term)
+        paid -= price * finance.residual_value * is_sold * is_last
+        written_off = booked if is_last else min(booked, price / finance.depreciation_years)
+        booked -= written_off
+        present += (paid - finance.tax_rate * (paid + written_off)) / (1 + finance.discount_rate) ** year
+    return present
+
+
 def check_totals(plan: Plan) -> Iterator[str]:
     """The lines have been held against the wiring, so these figures come from them."""
     totals, scenario, designs = solved(plan)[1], plan.scenario, designs_of(plan)
@@ -83,8 +102,7 @@ def check_totals(plan: Plan) -> Iterator[str]:
         upkeep = finance.support_rate * line.supported + finance.failure_rate * line.wears_out
         yearly = (line.ordered * line.unit_price + line.owned * line.owned_value) * upkeep
         yearly += line.ordered * line.yearly_price + drawn * per_watt
-        flows = {line.year: line.total_price} | dict.fromkeys(range(line.year + 1, finance.years + 1), yearly)
-        tco += sum(amount / (1 + finance.discount_rate) ** year for year, amount in flows.items())
+        tco += _present_cost(finance, line, yearly, is_sold=line.id not in plan.parts.services)
         at_site[sites[line.fabric]] += drawn
         watts += drawn
         if line.year != years[line.phase - 1]:

@@ -21,6 +21,20 @@ from tests.support import scenario
         scenario(700, "pcie-4gpu", 100, include=["legacy"], rail_optimized=False),
         scenario(5000, "hgx-h200", objective="delivered", max_oversubscription=3, max_core_oversubscription=2),
         scenario(
+            2000,
+            objective="delivered",
+            workload={
+                "kind": "mixture-of-experts",
+                "job_gpus": 1024,
+                "expert_parallel_gpus": 128,
+                "pipeline_stages": 2,
+            },
+            finance={"tax_rate": "30%", "residual_value": "20%"},
+            tiers=3,
+            max_oversubscription=2,
+            max_core_oversubscription=4,
+        ),
+        scenario(
             6000,
             "dgx-b200",
             cluster={

@@ -1,6 +1,5 @@
 """The page's figures against the plan's totals, and against the workbook's formulas, which share no code with them."""
 
-from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -30,7 +29,7 @@ def book(plan, tmp_path_factory):
 def test_every_breakdown_adds_up_to_the_plans_totals(plan):
     whole, totals = account_of(plan), plan.totals
     for figure, total in {"capex": totals.capex, "watts": totals.network_power_w}.items():
-        assert sum(by_tier(plan, attrgetter(figure)).values()) == pytest.approx(total, abs=0.01)
+        assert sum(by_tier(plan, figure).values()) == pytest.approx(total, abs=0.01)
     assert sum(costs.tco_by_kind(whole).values()) == pytest.approx(totals.tco, abs=0.01)
     assert account_of(plan, exchange_rate=2).tco == pytest.approx(2 * totals.tco, abs=0.02)
 

@@ -10,9 +10,11 @@ import numpy as np
 from planner.costing.cost_model import discount_factors
 from planner.costing.metrics import Vector
 from planner.families.clos.shape import Clos
+from planner.families.clos.traffic import crossings
 from planner.hall.interface import IN_RACK_M, Hall
 from planner.hardware.offered import Hardware
 from planner.inputs.scenario.defaults import HOURS_PER_YEAR, NS_PER_METRE
+from planner.results.design import Crossing
 
 
 def leaf_ratio(shape: Clos) -> float:
@@ -43,9 +45,8 @@ class Delivery:
             factor * max(count for count, start in zip(gpus, costs.phase_years, strict=True) if start <= year)
             for year, factor in enumerate(discount_factors(scenario.finance))
         )
-        self._gpu_time = (
-            gpu_years * HOURS_PER_YEAR * scenario.finance.utilisation * (self._workload.gpu_hour_price or 0.0)
-        )
+        hourly = (self._workload.gpu_hour_price or 0.0) * (1 - scenario.finance.tax_rate)
+        self._gpu_time = gpu_years * HOURS_PER_YEAR * scenario.finance.utilisation * hourly
 
     def gbps_per_gpu(self, shape: Clos) -> float:
         return shape.rails * shape.planes * shape.leaf.gbps / self._system.gpus_per_node
@@ -66,22 +67,49 @@ class Delivery:
     def reduces(self, shape: Clos) -> bool:
         return shape.access.is_full_featured and all(switch.in_network_reduction for switch in shape.switches)
 
-    def idle_share(self, shape: Clos, tapers: Vector) -> Vector:
-        workload, performance = self._workload, self._performance
-        traffic = 1 - (workload.all_reduce_share or 0.0) * performance.reduction_saving * self.reduces(shape)
-        traffic *= (
-            1 + (workload.all_to_all_share or 0.0) * performance.rail_only_slowdown * self._hardware.rules.rail_only
+    def crossings(self, shape: Clos, largest_group: int = 0) -> tuple[Crossing, Crossing]:
+        """A group or a pod that is still open is taken at its largest. A pod of one group keeps in no more than a leaf."""
+        per_node, size = self._system.gpus_per_node, shape.nodes_per_group or largest_group or shape.nodes
+        is_open = not shape.spines_per_pod
+        pod = (
+            shape.nodes - (shape.tiers == 3)
+            if is_open or shape.tiers < 3
+            else size * shape.groups_per_pod * (shape.groups_per_pod > 1)
         )
-        effective = self.gbps_per_gpu(shape) * self.efficiency(shape) / np.maximum(1.0, tapers)
+        return crossings(
+            self._hardware.costs.scenario, self._system, shape.nodes * per_node, size * per_node, pod * per_node
+        )
+
+    def idle_share(
+        self, shape: Clos, leaf_tapers: Vector | float, tapers: Vector | float, largest_group: int = 0
+    ) -> Vector:
+        """``tapers`` are of the whole fabric, with the leaf's."""
+        workload, performance = self._workload, self._performance
+        all_to_all, at_leaf = workload.all_to_all_share or 0.0, np.maximum(1.0, leaf_tapers)
+        traffic = 1 - (workload.all_reduce_share or 0.0) * performance.reduction_saving * self.reduces(shape)
+        traffic *= 1 + all_to_all * performance.rail_only_slowdown * self._hardware.rules.rail_only
+        kinds = zip((all_to_all, 1 - all_to_all), self.crossings(shape, largest_group), strict=True)
+        beyond = np.maximum(at_leaf, tapers) - at_leaf
+        slowing = sum(share * (own.domain + own.leaf * (at_leaf - 1) + own.pod * beyond) for share, own in kinds)
         share = workload.communication_share or 0.0
-        waiting = share * traffic * self._system.usual_gbps_per_gpu / effective
-        return waiting / (1 - share + waiting)
+        waiting = np.asarray(
+            share
+            * traffic
+            * slowing
+            * self._system.usual_gbps_per_gpu
+            / (self.gbps_per_gpu(shape) * self.efficiency(shape))
+        )
+        idle: Vector = waiting / (1 - share + waiting)
+        return idle
 
-    def idle_costs(self, shape: Clos, tapers: Vector) -> Vector:
-        return self.idle_share(shape, tapers) * self._gpu_time
+    def idle_costs(
+        self, shape: Clos, leaf_tapers: Vector | float, tapers: Vector | float, largest_group: int = 0
+    ) -> Vector:
+        return self.idle_share(shape, leaf_tapers, tapers, largest_group) * self._gpu_time
 
-    def idle_cost(self, shape: Clos, narrowing: float) -> float:
-        return float(self.idle_costs(shape, np.array(narrowing)))
+    def idle_cost(self, shape: Clos) -> float:
+        """Of a whole design."""
+        return float(self.idle_costs(shape, leaf_ratio(shape), taper(shape)))
 
     def hops_us(self, shape: Clos, is_sited: bool = True) -> list[float]:
         """One way up: the longest cable of each stage, then the switch above it. NaN where a latency is unknown."""

@@ -1,5 +1,7 @@
 """Lower bounds on TCO plus idle time. A narrower fabric costs less but idles more, so both cannot be at their least."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from planner.costing.metrics import Metric, Vector
@@ -9,7 +11,7 @@ from planner.families.clos.shape import Clos
 from planner.hardware.links import Hop
 from planner.inputs.scenario.schema import Fabric
 
-_TAPERS_TRIED = 200
+_TAPERS_TRIED = 100
 
 
 def _least_taper(shape: Clos) -> float:
@@ -22,7 +24,7 @@ class IdleBounds:
 
     def least(self, shape: Clos) -> float:
         """Of idle time alone."""
-        return self._delivery.idle_cost(shape, _least_taper(shape))
+        return float(self._delivery.idle_costs(shape, _least_taper(shape), 1.0))
 
     def trading_uplinks(self, outline: Clos, shape: Clos, sizes: range, spines: list[Hop]) -> float:
         """For any of these group sizes and spines. ``outline`` is the shape before either is chosen."""
@@ -34,7 +36,7 @@ class IdleBounds:
         least_taper = min(shape.nodes, sizes[0]) * shape.rails_per_leaf * shape.leaf.gbps / most_gbps
         # A pinned group that is larger than the cluster has more uplinks than its nodes call for.
         fill = min(1.0, shape.nodes / sizes[0])
-        upper = self._over_tapers(shape, least_taper, to_spines[Metric.TCO] * fill, to_cores[Metric.TCO])
+        upper = self._over_tapers(shape, least_taper, to_spines[Metric.TCO] * fill, to_cores[Metric.TCO], sizes[-1])
         return float(edge[Metric.TCO]) + upper
 
     def trading_cores(self, pod: Clos, below_cores: Vector) -> float:
@@ -44,14 +46,19 @@ class IdleBounds:
     def trading_core_counts(self, one: Clos, below_cores: Vector, each: Vector, counts: range) -> float:
         """``one`` has one core for each set, which costs ``each``."""
         numbers = np.array(counts)
-        idle = self._delivery.idle_costs(one, np.maximum(leaf_ratio(one), taper(one) / numbers))
+        idle = self._delivery.idle_costs(one, leaf_ratio(one), taper(one) / numbers)
         return float((below_cores[Metric.TCO] + each[Metric.TCO] * numbers + idle).min())
 
-    def _over_tapers(self, shape: Clos, least_taper: float, to_spines: float, to_cores: float) -> float:
+    def _over_tapers(self, shape: Clos, least_taper: float, to_spines: float, to_cores: float, group: int = 0) -> float:
         """The least that upper tiers and idle time can cost together, given what those tiers cost with no taper."""
         leaf_most = self._fabric.max_oversubscription
-        most = leaf_most * (self._fabric.max_core_oversubscription if shape.tiers == 3 else 1)
-        least = min(most, max(1.0, least_taper))
-        tapers = least * (most / least) ** np.linspace(0, 1, _TAPERS_TRIED if most > least else 2)
-        network = to_spines / np.minimum(tapers[1:], leaf_most) + to_cores / tapers[1:]
-        return float((network + self._delivery.idle_costs(shape, tapers[:-1])).min())
+        at_leaf = _steps(min(leaf_most, max(1.0, least_taper)), leaf_most)[:, None]
+        above = _steps(1.0, self._fabric.max_core_oversubscription if shape.tiers == 3 else 1.0)
+        # Within each step, the network costs no less than at its far end, and idle time no less than at its near end.
+        network = (to_spines + to_cores / above[1:]) / at_leaf[1:]
+        return float((network + self._delivery.idle_costs(shape, at_leaf[:-1], at_leaf[:-1] * above[:-1], group)).min())
+
+
+@lru_cache(maxsize=256)
+def _steps(least: float, most: float) -> Vector:
+    return np.geomspace(least, most, _TAPERS_TRIED if most > least else 2)

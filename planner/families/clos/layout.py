@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from planner.families.clos.delivery import Delivery, taper
+from planner.families.clos.delivery import Delivery, leaf_ratio, taper
 from planner.families.clos.manager import manager_seat
 from planner.families.clos.shape import Clos
 from planner.hardware.links import Hop
@@ -89,6 +87,7 @@ def describe(shape: Clos, hardware: Hardware, delivery: Delivery) -> Design:
 def _delivered(shape: Clos, hardware: Hardware, delivery: Delivery) -> Delivered:
     narrowing = taper(shape)
     gbps, latency = delivery.gbps_per_gpu(shape) / max(1.0, narrowing), delivery.latency_us(shape)
+    all_to_all, other = delivery.crossings(shape)
     has_workload = hardware.costs.scenario.workload.kind is not None
     return Delivered(
         latency_us=None if math.isnan(latency) else round(latency, 6),
@@ -99,6 +98,9 @@ def _delivered(shape: Clos, hardware: Hardware, delivery: Delivery) -> Delivered
         effective_gbps_per_gpu=gbps * delivery.efficiency(shape),
         gbps_per_gpu_after_spine_failure=delivery.after_spine_failure(shape, narrowing),
         in_network_reduction=delivery.reduces(shape),
-        idle_share=float(delivery.idle_share(shape, np.array(narrowing))) if has_workload else None,
-        idle_cost=round(delivery.idle_cost(shape, narrowing), 2) if has_workload else None,
+        idle_share=float(delivery.idle_share(shape, leaf_ratio(shape), narrowing)) if has_workload else None,
+        idle_cost=round(delivery.idle_cost(shape), 2) if has_workload else None,
+        leaf_taper=max(1.0, leaf_ratio(shape)),
+        all_to_all=all_to_all,
+        other_traffic=other,
     )

@@ -12,7 +12,7 @@ from planner.counting import at_least, at_most, ceil_div, divisors
 from planner.families.candidate import Candidate
 from planner.families.clos.borders import Borders
 from planner.families.clos.bounds import Bounds
-from planner.families.clos.delivery import Delivery, leaf_ratio, taper
+from planner.families.clos.delivery import Delivery, leaf_ratio
 from planner.families.clos.growth import Phasing
 from planner.families.clos.idle_bounds import IdleBounds
 from planner.families.clos.manager import has_its_manager, uplinks_for_manager
@@ -313,7 +313,7 @@ class Tree:
         if self._fabric.redundant:
             shapes = (each for each in shapes if all(phase.is_redundant for phase in each.phases))
         for each in filter(self.delivery.meets_limits, shapes) if self.delivery.is_limited else shapes:
-            idle_cost = self.delivery.idle_cost(each, taper(each)) if self._idle else 0.0
+            idle_cost = self.delivery.idle_cost(each) if self._idle else 0.0
             if candidate := self._candidate(each, idle_cost):
                 sketch = partial(
                     self._sketcher.sketches, each, range(each.nodes_per_group, each.nodes_per_group + 1), 0

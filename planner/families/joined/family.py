@@ -13,7 +13,6 @@ from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate, Menus, RunCounts, kits_and_stretches
 from planner.families.clos.bounds import Bounds, LinkRates
 from planner.families.clos.copper import CopperLimit
-from planner.families.clos.delivery import taper
 from planner.families.clos.fit_out import FitOut
 from planner.families.clos.layout import describe
 from planner.families.clos.manager import has_its_manager, uplinks_for_manager
@@ -98,7 +97,7 @@ class JoinedFamily:
     def _idle_cost(self, shape: Joined) -> float:
         """Where the objective counts it. Before the links across are chosen, it is the least that any can give."""
         counts = self._hardware.costs.scenario.objective == "delivered"
-        return self._delivery.idle_cost(shape, taper(shape)) if counts else 0.0
+        return self._delivery.idle_cost(shape) if counts else 0.0
 
     def _complete(self, shape: Joined) -> Iterator[Branch]:
         if not (has_its_manager(shape) and self._delivery.meets_limits(shape)):

@@ -11,6 +11,7 @@ from planner.families.clos.shape import Clos
 from planner.hall.interface import Hall
 from planner.hardware.links import Hop
 from planner.inputs.scenario.defaults import NS_PER_METRE
+from planner.results.design import Crossing
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class JoinedDelivery(Delivery):
         """Flows are spread over the links across as they are over uplinks."""
         tree = Clos(shape.access, shape.nodes, shape.rails, 2, shape.placement, shape.rails_per_leaf, spine=shape.spine)
         return super().efficiency(tree)
+
+    def crossings(self, shape: Clos, largest_group: int = 0) -> tuple[Crossing, Crossing]:
+        """Its one group has two switches, so being within that saves a job nothing."""
+        all_to_all, other = (Crossing(each.domain, each.domain, 0.0) for each in super().crossings(shape))
+        return all_to_all, other
 
     def latency_us(self, shape: Clos, is_sited: bool = True) -> float:
         return 2 * sum(self.hops_us(shape, is_sited)) + route_across(shape, self._hall) * NS_PER_METRE / 1000

@@ -69,6 +69,7 @@ Microseconds = Annotated[float, between(units.microseconds, 0.001, 1e6, " us")]
 ShareOrGbps = Annotated[float, between(units.share_or_gbps, 0, 1e6)]
 Weeks = Annotated[float, between(units.weeks, 0, 1000, " weeks")]
 SupplierShare = Annotated[float, between(units.share, 0.05, 1, "%")]
+MostlyAll = Annotated[float, between(units.share, 0, 0.9, "%")]
 StepShare = Annotated[float, between(units.share, 0, 0.99, "%")]
 ExchangeRate = Annotated[float, between(units.number, 1e-6, 1e6)]
 PricePerKwh = Annotated[float, between(units.price_per_kwh, 0, 1e5)]
@@ -273,6 +274,17 @@ class Uncertainty(Frozen):
     reported: Annotated[Share, "How far a reported price may be off"] = 0.10
 
 
+class Lease(Frozen):
+    years: Annotated[Years | None, "The term. With one, all capex is paid in level sums at the end of each year"] = None
+    rate: Annotated[Share | None, "The lessor's interest, a year"] = None
+
+    @model_validator(mode="after")
+    def _has_both(self) -> Self:
+        if (self.years is None) != (self.rate is None):
+            raise ValueError("needs both its years and its rate, such as {years: 4, rate: 9%}")
+        return self
+
+
 class Finance(Frozen):
     currency: Annotated[Currency, "The currency of the plan, and of all money in the scenario"] = "USD"
     exchange_rates: Annotated[dict[Currency, ExchangeRate], "The worth of one unit of another: {USD: 0.92}"] = {}
@@ -289,7 +301,10 @@ class Finance(Frozen):
     unit_prices: Annotated[dict[Id, Money], "Net prices by part id, which override quotes: {qm9700: 24000}"] = {}
     price_factors: Annotated[dict[Kind, Factor], "Scales every price of a kind of part: {transceiver: 0.8}"] = {}
     uncertainty: Annotated[Uncertainty, "By a price's evidence. A quoted price is taken as certain"] = Uncertainty()
-    depreciation_years: Annotated[Years, "Shown in the workbook; not a cash cost"] = 6
+    depreciation_years: Annotated[Years, "The useful life, over which a purchase lowers tax"] = 6
+    tax_rate: Annotated[MostlyAll, "Of profit. Depreciation, lease payments and running costs lower it"] = 0.0
+    residual_value: Annotated[MostlyAll, "The share of its price that hardware sells for after the last year"] = 0.0
+    lease: Annotated[Lease, "To lease the network instead of buying it"] = Lease()
     grid_carbon: Annotated[float, between(units.number, 0, 2000), "Grams of CO2e per kWh"] = 369.0
     utilisation: Annotated[PositiveShare, "The share of all hours that cost per GPU-hour counts"] = 1.0
 
@@ -297,6 +312,11 @@ class Finance(Frozen):
     def dollar(self) -> float:
         """What one US dollar, the catalog's currency, is worth in the scenario's."""
         return self.rate_of("USD") or 1.0
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether a purchase costs anything else than its price."""
+        return bool(self.tax_rate or self.residual_value or self.lease.years)
 
     def rate_of(self, currency: str) -> float | None:
         """What one unit of another currency is worth in the plan's."""
@@ -353,6 +373,11 @@ class Workload(Frozen):
     all_reduce_share: Annotated[Share | None, "Of that communication"] = None
     all_to_all_share: Annotated[Share | None, "Of that communication"] = None
     gpu_hour_price: Annotated[Money | None, "What an idle GPU-hour costs you"] = None
+    job_gpus: Annotated[Gpus | None, "The GPUs of the usual job. By default it spans the cluster"] = None
+    pipeline_stages: Annotated[Count, "Of that job. A pod that holds a whole stage keeps its heavy traffic inside"] = 16
+    expert_parallel_gpus: Annotated[Gpus | None, "The GPUs that share all-to-all traffic. By default the whole job"] = (
+        None
+    )
 
 
 class Performance(Frozen):
@@ -361,6 +386,7 @@ class Performance(Frozen):
     scheduled: Annotated[PositiveShare, "The share of link bandwidth that traffic gets in a scheduled fabric"] = 0.95
     efficiency: Annotated[dict[Id, PositiveShare], "For a whole technology, whatever its routing: {ethernet: 80%}"] = {}
     reduction_saving: Annotated[float, between(units.share, 0, 0.9, "%"), "Of all-reduce time, in the network"] = 0.0
+    between_pods: Annotated[Share, "Of the traffic but all-to-all, what leaves a pod that holds a stage"] = 0.02
     rail_only_slowdown: Annotated[Share, "Of all-to-all time"] = 0.10
 
 

@@ -50,6 +50,8 @@ RECURRING = {
     "staffing": "Staffing",
 }
 
+ADJUSTMENTS = {"lease": "Lease, against buying", "residual": "Residual value", "tax": "Tax saved"}
+
 
 def capex_kinds(*plans: Plan) -> dict[str, str]:
     bought = {line.category for plan in plans for line in plan.lines if not line.billed_yearly}
@@ -63,9 +65,9 @@ def recurring_kinds(*plans: Plan) -> dict[str, str]:
 
 
 def tco_by_kind(account: Account) -> dict[str, float]:
-    """Capex by kind of part, then each recurring cost, at present value."""
+    """Capex by kind of part, then each recurring cost and each adjustment, at present value."""
     capex = {label: account.having("category", kind).present_capex for kind, label in KINDS.items()}
-    return capex | {label: account.present_cost(cost) for cost, label in RECURRING.items()}
+    return capex | {label: account.present_cost(cost) for cost, label in (RECURRING | ADJUSTMENTS).items()}
 
 
 def gpu_noun(plan: Plan) -> str:

@@ -176,6 +176,8 @@ def delivered_facts(design: Design, currency: str) -> dict[str, str]:
     if design.tiers > 1:
         left = given.gbps_per_gpu_after_spine_failure
         facts["After a spine fails"] = f"{left:,.0f} of {design.gbps_per_gpu:,.0f} Gb/s a GPU"
+    if given.idle_share is not None and given.taper > given.leaf_taper:
+        facts["Traffic between pods"] = f"{given.other_traffic.pod:.0%}, and {given.all_to_all.pod:.0%} of all-to-all"
     if given.idle_share is not None:
         facts["Idle GPU time"] = f"{given.idle_share:.1%}, worth {phrases.money(given.idle_cost or 0, currency)}"
     return facts

@@ -47,6 +47,14 @@ _INPUTS = (
     _Input("finance.utilisation", "GPU utilisation", "Share of hours that cost per GPU-hour counts", least=0.01),
     _Input("finance.grid_carbon", "Grid carbon", "Grams of CO2e per kWh", "number"),
 )
+_ADJUSTMENT_INPUTS = (
+    _Input("finance.tax_rate", "Tax rate", "Depreciation, lease payments and running costs lower tax", most=0.9),
+    _Input("finance.residual_value", "Residual value", "Of the price of hardware, after the last year", most=0.9),
+)
+_LEASE_INPUTS = (
+    _Input("finance.lease.years", "Lease, years", "In whole years, paid at the end of each", "number", most=30),
+    _Input("finance.lease.rate", "Lease rate", "The lessor's interest, a year"),
+)
 _WORKLOAD_INPUTS = (
     _Input("workload.communication_share", "Communication", "Of step time. An estimate, unless you set it", most=0.99),
     _Input("workload.all_reduce_share", "All-reduce", "Of communication. An estimate, unless you set it"),
@@ -58,6 +66,7 @@ _WORKLOAD_INPUTS = (
 _CONSTANTS = {
     "hours_per_year": ("Hours in a year", HOURS_PER_YEAR),
     "months_per_year": ("Months in a year", 12),
+    "quarters_per_year": ("Quarters in a year", 4),
     "watts_per_kw": ("Watts in a kW", 1000),
     "grams_per_tonne": ("Grams in a tonne", 1_000_000),
     "check_tolerance": ("Tolerance of the checks", 0.5),
@@ -71,7 +80,10 @@ def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
     table = sheet.table({"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning")})
     rates: list[dict[str, Formula]] = [{} for _ in plans]
     has_workload = any(plan.scenario.workload.kind for plan in plans)
-    for key, label, note, style, least, most in _INPUTS + _WORKLOAD_INPUTS * has_workload:
+    finances = [plan.scenario.finance for plan in plans]
+    inputs = _INPUTS + _ADJUSTMENT_INPUTS * any(each.is_adjusted for each in finances)
+    inputs += _LEASE_INPUTS * any(each.lease.years for each in finances) + _WORKLOAD_INPUTS * has_workload
+    for key, label, note, style, least, most in inputs:
         name, cells = "_".join(key.split(".")[1:]), dict[float, Formula]()
         allowed = {"criteria": "between", "minimum": least, "maximum": most or (1 if style == "percent" else 1e12)}
         for number, (plan, own) in enumerate(zip(plans, rates, strict=True), 1):

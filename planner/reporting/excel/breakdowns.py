@@ -36,7 +36,8 @@ def _breakdowns(live: LivePlan, usage: Selection[Usage], fabric: str | None = No
         years = sorted({line.year for line, _ in bom.rows})
         annuities = {year: SUM(live.cash.column("factor", live.cash.rows[year + 1].row)) for year in years}
         costs = [(bom.having("year", year).yearly_costs(live.rates, kinds), annuities[year]) for year in years]
-        running = {kind: total_of([own[kind] * annuity for own, annuity in costs]) for kind in running}
+        running = {kind: total_of([own[kind] * annuity for own, annuity in costs]) for kind in kinds.values()}
+        running |= live.financing.present(bom, total_of(list(running.values()))) if live.financing else {}
     return {
         CAPEX: {kind: bom.sum_where("kind", kind) for kind in capex_kinds(live.plan).values()},
         _TCO: {"Capex": bom.sum(bom.present_key)} | running,

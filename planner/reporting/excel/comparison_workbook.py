@@ -37,7 +37,7 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
         _write_cumulative(book, compared, lives, summary)
         summary.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")
         summary.paginate()
-        book.arrange(*_FIRST_SHEETS, *(f"BOM {live.number}" for live in lives), "Assumptions", "Checks")
+        book.arrange(*_FIRST_SHEETS, "Financing", *(f"BOM {live.number}" for live in lives), "Assumptions", "Checks")
 
 
 def _write_bridge(book: Book, lives: list[LivePlan]) -> LiveTable:

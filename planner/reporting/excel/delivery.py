@@ -38,8 +38,21 @@ def _write_fabric(
     line, usual_gbps = sheet.labelled, plan.parts.systems[design.system].usual_gbps_per_gpu
     links = line("Link bandwidth for each GPU, Gb/s", design.gbps_per_gpu, "count")
     taper = line("Taper", given.taper, "factor", "Node bandwidth over that of the narrowest stage")
+    at_leaf = line("Taper at the leaf", given.leaf_taper, "factor")
     efficiency = line("Efficiency", given.efficiency, "percent input", _efficiency_source(plan, design))
-    effective = line("Effective bandwidth for each GPU, Gb/s", links * efficiency / taper, "decimal")
+    line(
+        "Effective bandwidth for each GPU, Gb/s",
+        links * efficiency / taper,
+        "decimal",
+        "If all traffic crossed the top tier",
+    )
+    slowings = []
+    for kind, crossing in (("All-to-all", given.all_to_all), ("Other traffic", given.other_traffic)):
+        places = zip(("scale-up domain", "leaf", "pod"), crossing, strict=True)
+        domain, leaf, pod = (line(f"{kind} that leaves the {place}", part, "percent input") for place, part in places)
+        slowings.append(domain + leaf * (at_leaf - 1) + pod * (taper - at_leaf))
+    slowing = rates["all_to_all_share"] * slowings[0] + (1 - rates["all_to_all_share"]) * slowings[1]
+    slowing = line("Time on the fabric, against one with no taper", slowing, "factor")
     usual = line("The system's usual bandwidth, Gb/s", usual_gbps, "count", "The workload's share is at this")
     reduces = line("In-network reduction (1 or 0)", int(given.in_network_reduction), "count")
     rail_only = line("Rail-only (1 or 0)", int(plan.scenario.fabric.rail_only), "count")
@@ -47,9 +60,10 @@ def _write_fabric(
     slowed = 1 + rates["all_to_all_share"] * rates["rail_only_slowdown"] * rail_only
     traffic = line("Traffic, against the usual", saved * slowed, "factor")
     share = rates["communication_share"]
-    waiting = line("Waiting, in usual steps", share * traffic * usual / effective, "factor")
+    waiting = line("Waiting, in usual steps", share * traffic * slowing * usual / (links * efficiency), "factor")
     idle = line("Idle GPU time", waiting / (1 - share + waiting), "percent bold")
     own = line("Share of the cluster's GPUs", design.gpus / gpus_of(plan), "percent")
     gpu_years = SUMPRODUCT(cash.column("gpus"), cash.column("factor"))
     hours = line("GPU-hours, discounted", gpu_years * own * rates["hours_per_year"] * rates["utilisation"], "count")
-    return line("Cost of idle time, at present value", idle * hours * rates["gpu_hour_price"], "money total")
+    worth = rates["gpu_hour_price"] * (1 - rates["tax_rate"]) if "tax_rate" in rates else rates["gpu_hour_price"]
+    return line("Cost of idle time, at present value", idle * hours * worth, "money total")

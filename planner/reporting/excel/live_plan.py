@@ -10,12 +10,13 @@ from planner.reporting.excel.assumptions import Rates, write_assumptions
 from planner.reporting.excel.bom import LiveBom, write_bom
 from planner.reporting.excel.book import Book, LiveRow, LiveSheet, LiveTable
 from planner.reporting.excel.delivery import write_delivery
-from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula, share
+from planner.reporting.excel.financing import LiveFinancing, is_leased
+from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula, share, total_of
 from planner.results.plan import Plan, gpus_of, solved
 
 _TIMING = (
     "Year 0 is day one and is not discounted. Recurring costs fall at the end of each year. Depreciation is straight-line, "
-    "and is shown beside the cash cost, not added to it."
+    "as if the network were bought, and is shown beside the cash cost, not added to it."
 )
 
 
@@ -28,10 +29,11 @@ class LivePlan(NamedTuple):
     rates: Rates
     bom: LiveBom
     cash: LiveTable
-    # Of each recurring cost.
+    # Of each recurring cost, and of what a lease, a sale and tax add.
     present_values: dict[str, Formula]
     idle: Formula | None
     exchange: Formula | None
+    financing: LiveFinancing | None
 
     def money(self, amount: Formula) -> Formula:
         return amount * self.exchange if self.exchange else amount
@@ -53,12 +55,12 @@ class LivePlan(NamedTuple):
 
     @property
     def gpu_hours(self) -> Formula:
-        return self.cash.totals["gpus"] * self.rates["hours_per_year"] * self.rates["utilisation"]
+        return SUM(self.cash.column("gpus")) * self.rates["hours_per_year"] * self.rates["utilisation"]
 
 
 def write_live_plans(book: Book, plans: Mapping[str, Plan], exchange_rates: Mapping[str, float]) -> list[LivePlan]:
     """By the names of options. A plan that is no option has an empty name."""
-    flows, lives = book.sheet("Cash flow", [8, *[15] * 15], _TIMING), []
+    flows, lives = book.sheet("Cash flow", [8, *[15] * 18], _TIMING), []
     prices, kinds = dict[object, Formula](), recurring_kinds(*plans.values())
     all_rates = write_assumptions(book, list(plans.values()))
     for number, ((name, plan), rates) in enumerate(zip(plans.items(), all_rates, strict=True), 1):
@@ -70,17 +72,25 @@ def write_live_plans(book: Book, plans: Mapping[str, Plan], exchange_rates: Mapp
         bom = write_bom(book, tab, title, plan, rates, prices)
         if name:
             flows.heading(name)
-        cash = _write_cash_flow(flows, bom, rates, plan, kinds)
-        present = {label: SUMPRODUCT(cash.column(label), cash.column("factor")) for label in kinds.values()}
+        is_adjusted = any(each.scenario.finance.is_adjusted for each in plans.values())
+        financing = LiveFinancing(book, name, plan, rates, any(map(is_leased, plans.values()))) if is_adjusted else None
+        cash = _write_cash_flow(flows, bom, rates, plan, kinds, financing)
+        labels = [*kinds.values(), *(financing.labels if financing else ())]
+        present = {label: SUMPRODUCT(cash.column(label), cash.column("factor")) for label in labels}
+        if financing:
+            financing.write_lease_or_buy(bom, total_of([present[label] for label in kinds.values()]))
         idle = write_delivery(book, name, plan, cash, rates) if solved(plan)[1].idle_cost is not None else None
-        lives.append(LivePlan(name, number, plan, rates, bom, cash, present, idle, exchange))
+        lives.append(LivePlan(name, number, plan, rates, bom, cash, present, idle, exchange, financing))
     return lives
 
 
-def _write_cash_flow(sheet: LiveSheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str]) -> LiveTable:
+def _write_cash_flow(
+    sheet: LiveSheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str], financing: LiveFinancing | None
+) -> LiveTable:
     """``kinds`` are the recurring costs to show."""
     columns = {"year": Column("Year", "number left"), "capex": Column("Capex", "money")}
-    columns |= {label: Column(label, "money") for label in kinds.values()}
+    labels = [*kinds.values(), *(financing.labels if financing else ())]
+    columns |= {label: Column(label, "money") for label in labels}
     columns |= {
         "cash": Column("Cash cost", "money"),
         "factor": Column("Discount factor", "factor"),
@@ -102,11 +112,15 @@ def _write_cash_flow(sheet: LiveSheet, bom: LiveBom, rates: Rates, plan: Plan, k
                 row.set(label, cost)
             row.set("gpus", running.get(year - 1) or rows[-1]["gpus"])
         _depreciate(row, rows, [rows[start] for start in running if start < year], rates, year in running)
-        cash = row.set("cash", SUM(table.across(1 + len(kinds), row)))
+        if financing:
+            spent = sheet.range(row.row, 2, row.row, 1 + len(kinds))
+            for label, amount in financing.in_year(year, bom, SUM(spent)).items():
+                row.set(label, amount)
+        cash = row.set("cash", SUM(table.across(1 + len(labels), row)))
         present = row.set("present", cash * row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"]))
         row.set("cumulative", rows[-1]["cumulative"] + present if rows else present)
         rows.append(row)
-    table.sum_up("capex", *kinds.values(), "cash", "present", "depreciation", "gpus")
+    table.sum_up("capex", *labels, "cash", "present", "depreciation")
     return table
 
 

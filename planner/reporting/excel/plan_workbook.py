@@ -14,13 +14,27 @@ from planner.reporting.excel.checks import Checks, show_flags
 from planner.reporting.excel.fabrics import write_phases, write_topology
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
 from planner.reporting.excel.orders import write_award, write_cables
+from planner.reporting.excel.quarters import write_quarters
 from planner.reporting.excel.quotes import write_quotes
 from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.pictures import drawings
 from planner.results.plan import Plan, designs_of
 from planner.results.views import fabric_views
 
-_MONEY_SHEETS = "Summary", "BOM", "Award", "Quotes", "Cost", "Power", "Networks", "Phases", "Delivery", "Cash flow"
+_MONEY_SHEETS = (
+    "Summary",
+    "BOM",
+    "Award",
+    "Quotes",
+    "Cost",
+    "Power",
+    "Networks",
+    "Phases",
+    "Delivery",
+    "Cash flow",
+    "Quarters",
+    "Financing",
+)
 _SHEETS = *_MONEY_SHEETS, "Topology", "Racks", "Elevations", "Cables", "Why", "Assumptions", "Checks"
 _AS_SOLVED = "These figures are as solved. They do not follow the inputs, because each rival is a solve of its own."
 
@@ -44,6 +58,8 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         if (limit := plan.scenario.limits.site_power) is not None:
             site_watts = book.named["site_power_kw"] * live.rates["watts_per_kw"]
             checks.within("Site power is within its limit, W", site_watts, limit * 1000)
+        if plan.lines:
+            write_quarters(book, live, checks)
         checks.finish([live])
         add_rack_sheets(book, plan)
         write_cables(book, plan, live.bom)

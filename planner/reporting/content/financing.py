@@ -1,0 +1,22 @@
+"""What the reports say of leasing against buying."""
+
+from planner.reporting.content.blocks import Column, Entry, Listing
+from planner.reporting.content.costs import ADJUSTMENTS, RECURRING
+from planner.results.accounts import account_of
+from planner.results.plan import Plan
+
+LEASE_OR_BUY = "Lease or buy"
+SAME_DESIGN = "The same design either way, at present value."
+
+
+def lease_or_buy(plan: Plan) -> list[Listing]:
+    """None unless the plan is leased."""
+    if not (plan.scenario.finance.lease.years and plan.lines):
+        return []
+    ways = account_of(plan), account_of(plan).as_if_bought()
+    rows: list[list[Entry]] = [["Price", *(each.present_capex for each in ways)]]
+    rows.append(["Running costs", *(sum(map(each.present_cost, RECURRING)) for each in ways)])
+    rows += ([label, *(each.present_cost(kind) for each in ways)] for kind, label in ADJUSTMENTS.items())
+    rows.append(["TCO", *(each.tco for each in ways)])
+    columns = [Column("At present value"), Column("Lease", "money"), Column("Buy", "money")]
+    return [Listing(LEASE_OR_BUY, columns, rows, plan.scenario.finance.currency)]

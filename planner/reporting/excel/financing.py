@@ -1,0 +1,112 @@
+"""The Financing sheet: what a lease, tax and the final sale make of a price, and leasing beside buying."""
+
+from functools import reduce
+
+from planner.reporting.content.blocks import Column
+from planner.reporting.content.costs import ADJUSTMENTS
+from planner.reporting.content.financing import LEASE_OR_BUY, SAME_DESIGN
+from planner.reporting.excel.assumptions import Rates
+from planner.reporting.excel.bom import LiveBom
+from planner.reporting.excel.book import Book, LiveTable
+from planner.reporting.excel.formula import IF, MAX, MIN, SUM, SUMPRODUCT, Formula, as_formula
+from planner.results.accounts import is_hardware
+from planner.results.plan import Plan
+
+_NOTE = (
+    "Each schedule is for one unit of price. What is left in the books is written off in the last year, and lease payments "
+    "that come later fall due in it at their value then. A saving is negative."
+)
+_COLUMNS = {
+    "year": Column("Year", "number left"),
+    "factor": Column("Discount factor", "factor"),
+    "written_off": Column("Depreciation", "factor"),
+    "payment": Column("Lease payment", "factor"),
+}
+_LEASE, _RESIDUAL, _TAX = ADJUSTMENTS.values()
+
+
+def is_leased(plan: Plan) -> bool:
+    return bool(plan.scenario.finance.lease.years)
+
+
+def _annuity(rate: Formula, years: Formula) -> Formula:
+    return IF(rate.equals(0), years, (1 - 1 / (1 + rate) ** years) / rate)
+
+
+class LiveFinancing:
+    def __init__(self, book: Book, name: str, plan: Plan, rates: Rates, shows_lease: bool) -> None:
+        """``shows_lease`` gives an option that is bought the same rows as one beside it that is leased."""
+        self._sheet = book.sheets.get("Financing") or book.sheet("Financing", [34, 18, 18, 18], _NOTE, landscape=False)
+        self._sheet.currency, self._whose = plan.scenario.finance.currency, f"{name}: " * bool(name)
+        self._rates, self._last, self._is_leased = rates, plan.scenario.finance.years, is_leased(plan)
+        self.labels = [*[_LEASE] * shows_lease, _RESIDUAL, _TAX]
+        years = sorted({phase.year for phase in plan.scenario.cluster.phases} or {0})
+        self._schedules = {year: self._write_schedule(year) for year in years}
+
+    def _write_schedule(self, bought: int) -> LiveTable:
+        rates, sheet = self._rates, self._sheet
+        sheet.heading(f"{self._whose}Ordered in year {bought}")
+        table = sheet.table({key: column for key, column in _COLUMNS.items() if key != "payment" or self._is_leased})
+        for year in range(bought, self._last + 1):
+            row, life = table.add(year), rates["depreciation_years"]
+            row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"])
+            if year == bought:
+                continue
+            age, first = row["year"] - table.rows[0]["year"], table.rows[0].row
+            so_far = SUM(table.column("written_off", first, row.row - 1))
+            row.set("written_off", 1 - so_far if year == self._last else MIN(1 / life, 1 - so_far))
+            if self._is_leased:
+                due = IF(age.at_most(rates["lease_years"]), 1, 0)
+                later = _annuity(rates["discount_rate"], MAX(0, rates["lease_years"] - age))
+                row.set(
+                    "payment",
+                    (due + later if year == self._last else due) / _annuity(rates["lease_rate"], rates["lease_years"]),
+                )
+        return table
+
+    def _with_sale_and_tax(self, paid: Formula, lent: Formula, deducted: Formula, sale: Formula) -> dict[str, Formula]:
+        amounts = {_LEASE: paid - lent, _RESIDUAL: 0 - sale, _TAX: self._rates["tax_rate"] * (sale - deducted)}
+        return {label: amounts[label] for label in self.labels}
+
+    def _sale(self, bom: LiveBom) -> Formula:
+        return self._rates["residual_value"] * bom.having(is_hardware, True).capex
+
+    def in_year(self, year: int, bom: LiveBom, running: Formula) -> dict[str, Formula]:
+        """By label. ``running`` is that year's recurring cost."""
+        key, nothing = "payment" if self._is_leased else "written_off", as_formula(0)
+        rows = (
+            (bom.having("year", bought), table.rows[year - bought])
+            for bought, table in self._schedules.items()
+            if bought < year
+        )
+        charged = _sum([own.capex * row[key] for own, row in rows])
+        lease = (charged, bom.having("year", year).capex) if self._is_leased else (nothing, nothing)
+        return self._with_sale_and_tax(*lease, running + charged, self._sale(bom) if year == self._last else nothing)
+
+    def _present(self, bom: LiveBom, key: str) -> Formula:
+        """Of a schedule's column, or of the price itself."""
+        values = {
+            year: table.rows[0]["factor"] if key == "price" else SUMPRODUCT(table.column(key), table.column("factor"))
+            for year, table in self._schedules.items()
+        }
+        return _sum([bom.having("year", year).capex * value for year, value in values.items()])
+
+    def present(self, bom: LiveBom, running: Formula, as_if_bought: bool = False) -> dict[str, Formula]:
+        """At present value, for some lines and their recurring costs."""
+        is_leased, nothing = self._is_leased and not as_if_bought, as_formula(0)
+        charged = self._present(bom, "payment" if is_leased else "written_off")
+        sale = self._sale(bom) * next(iter(self._schedules.values())).rows[-1]["factor"]
+        lease = (charged, self._present(bom, "price")) if is_leased else (nothing, nothing)
+        return self._with_sale_and_tax(*lease, running + charged, sale)
+
+    def write_lease_or_buy(self, bom: LiveBom, running: Formula) -> None:
+        if self._is_leased:
+            self._sheet.heading(self._whose + LEASE_OR_BUY)
+            self._sheet.paragraph(SAME_DESIGN, "note")
+            alike = {"Price": self._present(bom, "price"), "Running costs": running}
+            ways = {way: alike | self.present(bom, running, way == "Buy") for way in ("Lease", "Buy")}
+            self._sheet.side_by_side(ways, "money", total="TCO")
+
+
+def _sum(terms: list[Formula]) -> Formula:
+    return reduce(Formula.__add__, terms) if terms else as_formula(0)

@@ -1,0 +1,62 @@
+"""The Quarters sheet: the cash flow, with each order paid when it is delivered."""
+
+from planner.reporting.content.blocks import Column
+from planner.reporting.content.costs import ADJUSTMENTS
+from planner.reporting.excel.book import Book
+from planner.reporting.excel.checks import Checks
+from planner.reporting.excel.financing import is_leased
+from planner.reporting.excel.formula import SUM, Formula, as_formula
+from planner.reporting.excel.live_plan import LivePlan
+from planner.results.accounts import payment_quarters
+
+_NOTE = (
+    "Not discounted. Each line is paid in the quarter of its delivery, and one with no lead time with the last delivery of its "
+    "phase. The years of the Cash flow sheet run from the quarter after the first phase is delivered."
+)
+_UNDATED = "Quarters count from the order. Give purchasing.order_date to have their dates."
+_COLUMNS = {
+    "quarter": Column("Quarter"),
+    "capex": Column("Deliveries", "money"),
+    "lent": Column("Paid by the lessor", "money"),
+    "rest": Column("Other costs, less savings", "money"),
+    "cash": Column("Cash cost", "money"),
+    "cumulative": Column("Cumulative", "money"),
+}
+_RESIDUAL = ADJUSTMENTS["residual"]
+
+
+def write_quarters(book: Book, live: LivePlan, checks: Checks) -> None:
+    plan, ordered = live.plan, live.plan.scenario.purchasing.order_date
+    sheet = book.sheet(
+        "Quarters", [14, *[19] * 5], _NOTE, *[_UNDATED] * (not ordered), title="Cash flow by quarter", landscape=False
+    )
+    quarter_of = dict(zip(map(id, plan.lines), payment_quarters(plan), strict=True))
+    running = 1 + max(quarter_of[id(line)] for line in plan.lines if line.phase == 1)
+    last = running + 4 * plan.scenario.finance.years - 1
+    table = sheet.table({key: column for key, column in _COLUMNS.items() if key != "lent" or is_leased(plan)})
+    for quarter in range(max(last, *quarter_of.values()) + 1):
+        year, number = divmod((ordered.year * 4 + (ordered.month - 1) // 3 if ordered else 0) + quarter, 4)
+        row = table.add(f"{year} Q{number + 1}" if ordered else f"Quarter {quarter + 1}")
+        if (due := live.bom.having(lambda line: quarter_of[id(line)], quarter)).rows:
+            row.set("capex", due.capex)
+            if is_leased(plan):
+                row.set("lent", 0 - row["capex"])
+        if running <= quarter <= last:
+            row.set("rest", _other_costs(live, (quarter - running) // 4 + 1, quarter == last))
+        cash = row.set("cash", SUM(table.across(len(table.columns) - 3, row)))
+        row.set("cumulative", table.rows[-2]["cumulative"] + cash if quarter else cash)
+    total = table.sum_up(*list(table.columns)[1:-1])
+    checks.equal("Cash by quarter equals cash by year", total["cash"], live.cash.totals["cash"])
+
+
+def _other_costs(live: LivePlan, year: int, is_last: bool) -> Formula:
+    """A quarter of the year's. Hardware is sold in the very last."""
+    row = live.cash.rows[year]
+    whole = (
+        row["cash"] - row["capex"]
+        if year in {line.year for line in live.plan.lines} and not is_leased(live.plan)
+        else row["cash"]
+    )
+    sale = row[_RESIDUAL] if live.financing else as_formula(0)
+    quarter = (whole - sale if live.financing else whole) / live.rates["quarters_per_year"]
+    return quarter + sale if is_last and live.financing else quarter
