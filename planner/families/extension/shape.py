@@ -1,5 +1,6 @@
 """One way to grow a fabric, and the pods and counts that follow from it."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -149,8 +150,12 @@ class Grown:
             links = self.free_cages(spine, self.spine) * links_in_cage(
                 self.model(spine, self.spine), self.uplink_gbps or 0
             )
-            while self.core and links and self.least_uplinks(spine, links) > self.most_uplinks(spine, links):
-                links -= 1
+            if self.core:
+                links = bisect_left(
+                    range(1, links + 1),
+                    True,
+                    key=lambda down: self.least_uplinks(spine, down) > self.most_uplinks(spine, down),
+                )
             self._most_downlinks[spine] = links
         return self._most_downlinks[spine]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from math import gcd
 
 import numpy as np
@@ -24,6 +24,9 @@ from planner.families.extension.shape import Ground, Grown
 from planner.families.interface import Branch
 from planner.inputs.catalog.parts import Switch
 from planner.results.register import Stage
+
+# One block's additions, each with what it adds to the two bounds of a root.
+_Options = list[tuple[Addition, Vector]]
 
 
 class Tree:
@@ -100,35 +103,76 @@ class Tree:
         ]
 
     def _root(self, shape: Grown, additions: Sequence[Sequence[Addition]]) -> Iterator[Branch]:
-        port, options = self._spine_port(shape), list[list[tuple[Addition, Vector]]]()
+        """Until its pods are known a shape has two bounds: by the ports that its uplinks take, and by its fewest switches."""
+        port, above, options = (
+            self._port(shape.spine, shape.uplink_gbps),
+            self._above_an_uplink(shape),
+            list[_Options](),
+        )
         for own in additions:
             options.append([])
             for addition in (each for each in own if each.access.planes == shape.planes):
                 leaves = [*addition.old_leaves, *addition.leaves]
                 if (joints := self._uplink_joints(shape, leaves)) or shape.tiers == 1:
-                    uplinks = sum(leaf.least - self._uplinks_now(leaf) for leaf in leaves)
-                    rate = least(map(self._joints.least_rate, joints)) + port
-                    options[-1].append((addition, self._at_the_edge(addition) + uplinks * rate))
+                    fewest = [max(leaf.least, self._rules.fewest_spines * (leaf.device is None)) for leaf in leaves]
+                    uplinks = sum(fewest) - sum(map(self._uplinks_now, leaves))
+                    cabled = self._at_the_edge(addition) + uplinks * least(map(self._joints.least_rate, joints))
+                    options[-1].append((addition, np.stack([cabled + uplinks * (port + above), cabled])))
         if all(options):
-            spines = (
-                each for each, _ in self._standing.plane_of.items() if self._standing.devices[each].role == "spine"
-            )
+            spines = [each for plane in range(shape.planes) for each in self._standing.switches("spine", plane)]
             ports = sum(
                 shape.free_cages(each, None) * links_in_cage(shape.model(each, None), shape.uplink_gbps or 0)
                 for each in spines
             )
+            now, is_new = self._links_now["leaf_spine"], self._standing.tiers < shape.tiers
+            lacking = max(0, self._rules.fewest_spines * shape.planes * (shape.tiers - 1) - len(spines)) * is_new
+            switches = self._switches(shape.spine, ceil_div(lacking, shape.spine.chips if shape.spine else 1))
+            switches = switches + least(self._prices.rate(Lot(core.id)) for core, _ in self._cores(shape)) * (
+                is_new and shape.tiers == 3
+            )
             # Cores and managers may take any part that has a break or is owned.
-            credit = self._prices.credit(self._prices.costs.awarded) + port * (ports - self._links_now["leaf_spine"])
-            yield self._with_blocks(shape, self._carried - credit, options)
+            start = self._carried - self._prices.credit(self._prices.costs.awarded)
+            yield self._with_blocks(shape, start + np.stack([now * above - port * (ports - now), switches]), options)
+
+    def _cores(self, shape: Grown) -> list[tuple[Switch, int]]:
+        """The models that new cores may be, each with a speed."""
+        models = self._models("core", self._standing.gbps("spine_core"))
+        spine, slowest = shape.spine, shape.uplink_gbps or 0
+        return [
+            (core, gbps)
+            for core, gbps in models
+            if spine and gbps >= slowest and self._joints.between(spine, core, gbps)
+        ]
+
+    def _above_an_uplink(self, shape: Grown) -> Vector:
+        """Its share of the links and ports above its spine, where a fabric gets its first cores."""
+        if not (self._standing.tiers < shape.tiers == 3 and shape.spine):
+            return NOTHING
+        share, spines = (
+            (shape.uplink_gbps or 0) / self._rules.max_core_oversubscription,
+            [shape.spine, *self._old["spine"]],
+        )
+        return least(
+            (
+                self._joints.least_rate(joint)
+                + self._port(core, gbps)
+                + self._port(shape.spine, gbps) * (not self._old["spine"])
+            )
+            * share
+            / gbps
+            for core, gbps in self._cores(shape)
+            for spine in spines
+            if (joint := self._joints.between(spine, core, gbps))
+        )
 
     def _uplinks_now(self, leaf: Leaf) -> int:
         return 0 if leaf.device is None else len(self._standing.uplinks[leaf.device])
 
-    def _spine_port(self, shape: Grown) -> Vector:
-        if not (shape.spine and shape.uplink_gbps):
-            return NOTHING
-        return self._prices.rate(Lot(shape.spine.id)) / (
-            shape.spine.cages * links_in_cage(shape.spine, shape.uplink_gbps)
+    def _port(self, switch: Switch | None, gbps: int | None) -> Vector:
+        return (
+            self._prices.rate(Lot(switch.id)) / (switch.cages * links_in_cage(switch, gbps))
+            if switch and gbps
+            else NOTHING
         )
 
     def _at_the_edge(self, addition: Addition) -> Vector:
@@ -136,19 +180,15 @@ class Tree:
             map(self._joints.least_rate, addition.fill_joints.values())
         )
 
-    def _with_blocks(
-        self, shape: Grown, chosen: Vector, options: Sequence[Sequence[tuple[Addition, Vector]]]
-    ) -> Branch:
-        if not options:
-            return Branch(shape, chosen, partial(self._pod_sizes, shape))
-
+    def _with_blocks(self, shape: Grown, chosen: Vector, options: Sequence[_Options]) -> Branch:
         def expand() -> Iterator[Branch]:
-            for addition, bound in options[0]:
+            for addition, bounds in options[0]:
                 yield self._with_blocks(
-                    replace(shape, additions=(*shape.additions, addition)), chosen + bound, options[1:]
+                    replace(shape, additions=(*shape.additions, addition)), chosen + bounds, options[1:]
                 )
 
-        return Branch(shape, sum((least(bound for _, bound in own) for own in options), chosen), expand)
+        both = sum((np.min([bounds for _, bounds in own], axis=0) for own in options), chosen)
+        return Branch(shape, both.max(axis=0), expand if options else partial(self._pod_sizes, shape))
 
     def _mixes_generations(self, shape: Grown) -> bool:
         """A switch whose ports are spread over several chips is not known to run at two speeds in one fabric."""
@@ -165,18 +205,19 @@ class Tree:
             if (self._rules.groups_per_pod or len(widths)) >= len(widths):
                 yield from self._spine_counts(shape)
             return
-        for core, gbps in self._models("core", self._standing.gbps("spine_core")):
+        widest, pin, step = max(widths.values()), self._rules.groups_per_pod, gcd(*widths.values())
+        for core, gbps in self._cores(shape):
             cored = replace(shape, core=core, core_gbps=gbps)
-            if gbps >= (shape.uplink_gbps or 0) and self._joints.between(shape.model(None, shape.spine), core, gbps):
-                widest, pin = max(widths.values()), self._rules.groups_per_pod
-                sizes = [pin * widest] if pin else range(cored.most_downlinks(None), widest - 1, -1)
-                # The largest pods that the spines allow keep the most links where they are.
-                sized = (replace(cored, leaves_per_pod=size) for size in sizes if size % gcd(*widths.values()) == 0)
-                yield from self._spine_counts(next((each for each in sized if each.pods), cored))
+            largest = min(cored.most_downlinks(None), widths.total()) // step * step
+            # The largest pods that the spines allow keep the most links where they are.
+            sizes = [pin * widest] if pin else range(largest, widest - 1, -step)
+            sized = (replace(cored, leaves_per_pod=size) for size in sizes)
+            for each in islice((each for each in sized if each.pods), 1):
+                yield from self._spine_counts(each)
 
     def _spine_counts(self, shape: Grown) -> Iterator[Branch]:
         """This count and, behind the same bound, every larger one."""
-        if shape.tiers > 1 and not (shape.pods and (shape.leaves_per_pod or shape.tiers == 2)):
+        if shape.tiers > 1 and not shape.pods:
             return
 
         def expand() -> Iterator[Branch]:
