@@ -18,7 +18,7 @@ def _examples() -> dict[str, str]:
 
 
 def _new_floor(file: Path) -> None:
-    from planner.inputs.scenario.floor import simple_floor
+    from planner.inputs.scenario.floor import example_floor
     from planner.reporting.excel.floor_template import write_floor_template
     from planner.reporting.output import write_files
 
@@ -26,8 +26,7 @@ def _new_floor(file: Path) -> None:
         raise InputError(f"{file}: a workbook's name must end in .xlsx")
     if file.exists():
         raise InputError(f"{file}: exists already; give another name")
-    hall = simple_floor(4, 24, ("R02-012", "R02-013", "R03-012", "R03-013"))
-    common.show_written(write_files({file: partial(write_floor_template, hall)}))
+    common.show_written(write_files({file: partial(write_floor_template, example_floor())}))
     typer.echo(f"Fill it in, then add to your plan command: --set site.floor={file}")
 
 

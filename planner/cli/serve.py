@@ -1,5 +1,6 @@
 """``planner serve``."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,19 +12,22 @@ from planner.resources import require_extra
 def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = 8501,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    workspace: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds a folder for each purchase.")] = Path("~/fabric-planner-projects"),
 ) -> None:
-    """Serve a local page on which to plan, upload quotes and compare options."""
-    require_extra("web", "streamlit", "the page")
+    """Serve a page that keeps each purchase, from its first plan to its award."""
+    for package in ("flask", "waitress", "nh3"):
+        require_extra("web", package, "the page")
     if not host.strip():
         raise InputError("--host: is empty; give an address, such as 127.0.0.1")
 
-    from planner.web import server
+    from planner.web import guards, server
+    from planner.workspace.workspace import Workspace
 
-    server.check_free(host, port)
-    if not server.is_loopback(host):
-        typer.echo(
-            f"Warning: other computers can reach the page on {host}. It has no login, and quotes travel unencrypted.",
-            err=True,
-        )
-    typer.echo(f"Open {server.address_of(host, port)} in your browser. Ctrl+C stops the page.")
-    server.run(host, port)
+    with server.listen(host, port) as listener:
+        kept, address = Workspace(workspace), server.address_of(host, port)
+        if not guards.is_loopback(host):
+            warning = f"Warning: other computers can reach the page on {host}. It asks for its token, but quotes travel unencrypted."
+            typer.echo(warning, err=True)
+            address += f"/?token={kept.token}"
+        typer.echo(f"Open {address} in your browser. Projects are kept in {kept.folder}. Ctrl+C stops the page.")
+        server.run(kept, host, listener)

@@ -7,30 +7,10 @@ from planner.cli.flags import ScenarioFlags
 from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
-from planner.inputs.scenario.file import Draft, typed_value
+from planner.inputs.scenario.file import Draft, assignment, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan, is_saved_plan
-
-
-def _assignment(text: str, flag: str) -> tuple[str, str]:
-    key, sign, value = text.partition("=")
-    if not (sign and key.strip()):
-        raise InputError(f"{flag}: '{text}' is not KEY=VALUE, such as cluster.gpus=4096")
-    return key.strip(), value.strip()
-
-
-def grid_of(assignments: list[str]) -> dict[str, list[str]]:
-    grid: dict[str, list[str]] = {}
-    for key, text in (_assignment(each, "--vary") for each in assignments):
-        if key in grid:
-            raise InputError(f"--vary: {key} is given twice")
-        if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
-            raise InputError(
-                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
-            )
-        grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
-    return grid
 
 
 def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
@@ -43,7 +23,7 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     for flag, (key, value) in flags.items():
         if value is not None:
             draft.set(key, value, flag)
-    for key, value in (_assignment(text, "--set") for text in given.settings or ()):
+    for key, value in (assignment(text, "--set") for text in given.settings or ()):
         draft.set(key, typed_value(value, f"--set {key}"), "--set")
     if files := [*(given.prices or ()), *filter(None, [given.matches])]:
         draft.values["prices"] = file_names(draft.values.get("prices", []))

@@ -125,7 +125,7 @@ def sweep(
     flags: StudyFlags,
 ) -> None:
     """Plan every point of a grid of scenario keys or prices."""
-    from planner.cli.sources import grid_of
+    from planner.inputs.scenario.file import grid_of
     from planner.reporting.content.study import sweep_study
     from planner.studies.sweep import sweep
 

@@ -1,1 +1,1 @@
-"""The local page that ``planner serve`` opens."""
+"""The page: a web application over a workspace."""

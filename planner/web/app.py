@@ -1,90 +1,68 @@
-"""The script that Streamlit runs on each visit and after each change. All state is in the visitor's own session."""
+"""The application: its pages, its guards, and what it shows of an error."""
 
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+import hashlib
+from urllib.parse import urlsplit
 
-import streamlit as st
+from flask import Flask, Response, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException
 
-from planner.errors import InputError, OutOfTimeError
-from planner.web import sidebar, views
-from planner.web.request import Request, RequestedPlan, plans_for
+import planner
+from planner import phrases
+from planner.errors import InputError
+from planner.reporting.html.page import markup, stylesheet
+from planner.web import guards, wording
+from planner.web.pages import catalog, files, home, options, projects, quotes, results
+from planner.web.pages.common import say
+from planner.workspace.storage import NotThereError
+from planner.workspace.workspace import Workspace
 
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 2.5rem 2rem 1rem; max-width: 1080px; }
-[data-testid="stSidebarHeader"] { height: 1.5rem; margin-bottom: 0; }
-[data-testid="stHeader"] { background: none; pointer-events: none; }
-[data-testid="stHeader"] button { pointer-events: auto; }
-[data-testid="stElementContainer"]:has(iframe) { height: auto; flex: none; }
-iframe { height: max(24rem, 100vh - 13.5rem) !important; border: 1px solid #E3E8EF !important; }
-</style>"""
-_TABS = "This plan", "Side by side"
-
-
-@dataclass
-class Submission:
-    request: Request
-    plans: list[RequestedPlan] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-
-
-def _submit(request: Request) -> Submission:
-    try:
-        return Submission(request, plans_for(request))
-    except InputError as error:
-        return Submission(request, problems=error.problems)
-    except OutOfTimeError as error:
-        return Submission(request, problems=[f"{error}; raise the time limit under More settings"])
-    except RuntimeError as error:  # the verifier's, or a solver's
-        return Submission(request, problems=["this is a fault in the planner:", *str(error).splitlines()])
+# For all the files of one upload, and for a project's zip. Each file is held to its reader's limit too.
+MOST_REQUEST_BYTES = 250_000_000
+_EXPLAINED = {
+    404: "Nothing is at this address. If it was deleted, it may still be in the trash.",
+    413: f"That is more than {MOST_REQUEST_BYTES // 10**6} MB, the most that one upload may be.",
+    500: "The planner has a fault here. Your files are unchanged, and the terminal that serves this page has the details.",
+}
 
 
-def _start(request: Request) -> None:
-    """In a thread of its own, because any click ends this run of the script and would lose the solve."""
-    st.session_state["submission"] = None  # whatever comes of this one, the last must not pass for it
-    worker = ThreadPoolExecutor(max_workers=1)
-    st.session_state["planning"] = worker.submit(_submit, request)
-    worker.shutdown(wait=False)
+def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
+    app, digest = Flask(__name__), hashlib.sha256(workspace.token.encode()).hexdigest()
+    # Cookies do not tell ports apart, so each workspace names its own.
+    cookie = f"planner-{digest[:8]}"
+    app.config.update(
+        WORKSPACE=workspace,
+        SECRET_KEY=digest[8:],
+        SESSION_COOKIE_NAME=f"{cookie}-messages",
+        SESSION_COOKIE_SAMESITE="Lax",
+        MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES,
+        MAX_FORM_MEMORY_SIZE=2_000_000,
+        MAX_FORM_PARTS=5000,
+    )
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.globals |= {"phrases": phrases, "version": planner.__version__, "blocks": markup, "in_words": wording.in_words}
+    app.jinja_env.globals["sections"] = wording.SECTIONS
+    app.jinja_env.filters["typed"] = wording.typed
+    app.jinja_env.tests["within"] = lambda key, section: key not in wording.FIRST and f"{key}.".startswith(f"{section}.")
+    guards.guard(app, host, workspace.token, cookie)
+    app.register_blueprint(home.pages)
+    for each in (projects, options, results, quotes, files, catalog):
+        app.register_blueprint(each.pages)
+    app.add_url_rule("/report.css", "report_styles", lambda: Response(stylesheet(), mimetype="text/css"))
+    app.register_error_handler(InputError, _refused)
+    app.register_error_handler(NotThereError, lambda _: _explained(404, ""))
+    app.register_error_handler(HTTPException, lambda error: _explained(error.code, error.description))
+    return app
 
 
-def _finish(planning: Future[Submission], pinned: list[RequestedPlan]) -> None:
-    with st.spinner("Planning", show_time=True):
-        wait([planning])
-    del st.session_state["planning"]
-    st.session_state["submission"] = submission = planning.result()
-    are_options = len(submission.plans) > 1
-    st.session_state["tab"] = _TABS[are_options]
-    if are_options:
-        names = {requested.asked.name for requested in submission.plans}
-        pinned[:] = [*(each for each in pinned if each.asked.name not in names), *submission.plans]
+def _refused(error: InputError) -> ResponseReturnValue:
+    """A form's problems are shown where it was sent from."""
+    if request.method != "POST" or not request.referrer:
+        return render_template("error.html", problems=error.problems), 400
+    say("error", *error.problems)
+    return redirect("/" + urlsplit(request.referrer)._replace(scheme="", netloc="").geturl().lstrip("/\\"), 303)
 
 
-def main() -> None:
-    st.set_page_config("fabric-planner", layout="wide", initial_sidebar_state=380)
-    st.html(_STYLE)
-    with st.sidebar:
-        st.title("fabric-planner", anchor=False)
-        request, pressed = sidebar.ask()
-    pinned: list[RequestedPlan] = st.session_state.setdefault("pinned", [])
-    with st.container():  # always there, so that the tabs keep their place and their selection
-        if pressed:
-            _start(request)
-        if "planning" in st.session_state:
-            _finish(st.session_state["planning"], pinned)
-        submission: Submission | None = st.session_state.get("submission")
-        if submission and submission.request != request:
-            st.info("The form has changed since this result. Press **Plan** to bring it up to date.")
-        if submission and submission.problems:
-            st.error("Nothing was planned.")
-            st.text("\n".join(f"Error: {problem}" for problem in submission.problems))
-    plan_tab, pinned_tab = st.tabs(_TABS, key="tab", on_change="rerun")
-    with plan_tab:
-        if submission and submission.plans:
-            views.show_plans(submission.plans, pinned)
-        else:
-            st.markdown(views.WELCOME)
-    with pinned_tab:
-        views.show_pinned(pinned)
-
-
-if __name__ == "__main__":
-    main()
+def _explained(code: int, description: str) -> ResponseReturnValue:
+    return render_template("error.html", problems=[_EXPLAINED.get(code, description)]), code

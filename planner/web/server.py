@@ -1,34 +1,25 @@
-"""Starting Streamlit so that it tells no other host anything."""
+"""Listening on an address."""
 
 import errno
-import ipaddress
+import logging
 import socket
-from pathlib import Path
 
-from streamlit import net_util
-from streamlit.web import bootstrap
+import waitress
 
 from planner.errors import InputError
-from planner.inputs.text.files import MAX_FILE_BYTES
-from planner.reporting.pictures.scene import BLUE
-
-APP = Path(__file__).with_name("app.py")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+from planner.web.app import MOST_REQUEST_BYTES, create_app
+from planner.workspace.workspace import Workspace
 
 
 def address_of(host: str, port: int) -> str:
+    """One that a browser can open."""
+    host = socket.gethostname() if host in ("0.0.0.0", "::") else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def check_free(host: str, port: int) -> None:
+def listen(host: str, port: int) -> socket.socket:
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(f"--port: {port} is taken, perhaps by this page; choose another") from None
@@ -36,33 +27,7 @@ def check_free(host: str, port: int) -> None:
         raise InputError(f"cannot listen on {address_of(host, port)} ({cause}); check --host and --port") from None
 
 
-def run(host: str, port: int) -> None:
-    # Streamlit asks outside hosts for this computer's address when another origin connects, and has no option not to.
-    for lookup in ("get_external_ip", "get_internal_ip"):
-        setattr(net_util, lookup, lambda: None)
-    # These override Streamlit's configuration files and environment variables.
-    settings = {
-        "server.address": host,
-        "server.port": port,
-        "server.baseUrlPath": "",
-        "server.headless": True,
-        # Otherwise a website could point its own name at this computer, and use the page as its own.
-        "server.allowedHosts": ["localhost", host] if is_loopback(host) else [],
-        "server.enableCORS": True,
-        "server.enableXsrfProtection": True,
-        "server.enableStaticServing": False,
-        "server.enableAgentApi": False,
-        "server.fileWatcherType": "none",
-        "server.maxUploadSize": MAX_FILE_BYTES // 1_000_000,
-        "browser.gatherUsageStats": False,
-        "client.toolbarMode": "minimal",
-        "client.showErrorDetails": "none",
-        "client.showErrorLinks": False,
-        "logger.hideWelcomeMessage": True,
-        "logger.level": "warning",
-        "runner.magicEnabled": False,
-        "theme.base": "light",
-        "theme.primaryColor": BLUE,
-    }
-    bootstrap.load_config_options(settings)
-    bootstrap.run(str(APP), False, [], settings)
+def run(workspace: Workspace, host: str, listener: socket.socket) -> None:
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # The application refuses a request that is too large with a page that says so, up to twice its limit.
+    waitress.serve(create_app(workspace, host), sockets=[listener], threads=8, max_request_body_size=2 * MOST_REQUEST_BYTES)

@@ -98,6 +98,12 @@ def _as_section(name: str, value: object) -> object:
     return short if isinstance(short, dict) else {}
 
 
+def spelt_out(values: dict[str, Any]) -> dict[str, Any]:
+    """With each short form, such as ``workload: training``, as the section that it stands for."""
+    longer = {name: _SHORT_FORMS.get(name, lambda value: value)(value) if value else value for name, value in values.items()}
+    return longer | ({"site": spelt_out(longer["site"])} if isinstance(longer.get("site"), dict) else {})
+
+
 def load_scenario(path: str | PathLike[str]) -> Scenario:
     """Reads a YAML or JSON scenario. Catalog ids in it are checked when it is planned."""
     return read_draft(Path(path)).validate()
@@ -137,6 +143,26 @@ def typed_value(text: str, place: str) -> object:
         return yaml.load(text, Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         raise InputError(f"{place}: '{text}' is not a YAML list or section") from None
+
+
+def assignment(text: str, flag: str) -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not (sign and key.strip()):
+        raise InputError(f"{flag}: '{text}' is not KEY=VALUE, such as cluster.gpus=4096")
+    return key.strip(), value.strip()
+
+
+def grid_of(assignments: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for key, text in (assignment(each, "--vary") for each in assignments):
+        if key in grid:
+            raise InputError(f"--vary: {key} is given twice")
+        if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
+            raise InputError(
+                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
+            )
+        grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
+    return grid
 
 
 def _as_yaml(text: str) -> str:

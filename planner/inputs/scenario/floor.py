@@ -72,3 +72,8 @@ def simple_floor(rows: int, slots: int, network_racks: tuple[str, ...]) -> Floor
     network = {rack_spot(name, rows, slots) for name in network_racks}
     kinds = ("".join(NETWORK if (row, slot) in network else COMPUTE for slot in range(slots)) for row in range(rows))
     return Floor(kinds=tuple(kinds))
+
+
+def example_floor() -> Floor:
+    """For a buyer to start from."""
+    return simple_floor(4, 24, ("R02-012", "R02-013", "R03-012", "R03-013"))

@@ -1,0 +1,79 @@
+"""The catalog as the project sees it: its own files, their check, and each part, which can be edited."""
+
+import re
+from pathlib import Path
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+
+from planner.errors import InputError
+from planner.hardware.catalog_check import check_catalog
+from planner.inputs.catalog.tables import SCHEMAS, load_catalog
+from planner.reporting.content import catalog as content
+from planner.reporting.excel.catalog_workbook import write_catalog_workbook
+from planner.web.pages.common import go, made_for_download, project, project_pages, say
+from planner.workspace import storage, uploads
+from planner.workspace.project import EDITED
+
+pages = project_pages("catalog")
+_TABLE = f"<any({', '.join(SCHEMAS)}):table>"
+
+
+@pages.get("/catalog")
+def show() -> ResponseReturnValue:
+    files, check, problems = project().files("catalogs"), [], []
+    try:
+        catalog = project().catalog()
+        check = content.check_blocks(check_catalog(catalog, load_catalog()), bool(files)) if files or "check" in request.args else []
+    except InputError as error:
+        problems = error.problems
+    return render_template("catalog.html", files=files, check=check, problems=problems, tables=list(SCHEMAS))
+
+
+@pages.get("/catalog.xlsx")
+def workbook() -> ResponseReturnValue:
+    return made_for_download(lambda path: write_catalog_workbook(project().catalog(), path), "catalog.xlsx")
+
+
+@pages.get(f"/catalog/{_TABLE}")
+def rows(table: str) -> ResponseReturnValue:
+    return render_template("catalog_table.html", table=table, listing=content.listing(project().catalog(), table))
+
+
+def _cells(table: str, key: str) -> dict[str, str]:
+    if key not in (catalog := project().catalog()).table(table):
+        raise storage.NotThereError(key)
+    return uploads.cells_of(catalog, table, key)
+
+
+@pages.get(f"/catalog/{_TABLE}/<path:key>")
+def part(table: str, key: str) -> ResponseReturnValue:
+    cells = _cells(table, key)
+    return render_template("part.html", table=table, key=key, cells=cells, opened=cells, errors={})
+
+
+@pages.post(f"/catalog/{_TABLE}/<path:key>")
+def save_part(table: str, key: str) -> ResponseReturnValue:
+    """Only the columns that were changed are written, over any that an earlier edit changed. A new id makes a new part."""
+    with project().lock:
+        now = _cells(table, key)
+        sent, opened = ({column: request.form.get(prefix + column, text).strip() for column, text in now.items()} for prefix in ("", "was:"))
+        own = sent["id"].lower()
+        changed = {column: text for column, text in sent.items() if text != opened[column] or own != key}
+        name = storage.file_name(f"{EDITED}{table} {own.replace('/', '-')}.csv")
+        try:
+            if clashes := [each for each in changed if own == key and now[each].strip() not in (opened[each], sent[each])]:
+                raise InputError(f"({each}): was changed to '{now[each]}' elsewhere. Save again to keep yours" for each in clashes)
+            if own != key and own in project().catalog().rows:
+                raise InputError(f"(id): the catalog has '{own}' already")
+            earlier = uploads.edited_cells(project(), name)
+            if changed:
+                uploads.store(project(), "catalogs", uploads.part_file(name, {"id": own} | earlier | changed))
+        except InputError as error:
+            errors = dict[str, list[str]]()
+            for problem in error.problems:
+                found = re.search(r"\((\w+)\): (.*)", problem)
+                errors.setdefault(found[1] if found and found[1] in now else "", []).append(found[2] if found else problem)
+            return render_template("part.html", table=table, key=key, cells=sent, opened=now, errors=errors), 400
+    say("good", f"Saved as {Path(name).name}, which every option of this project now uses." if changed else "Nothing was changed.")
+    return go(".part", table=table, key=own)

@@ -1,0 +1,92 @@
+"""What all pages need: the workspace, the project of the address, messages, uploads and downloads."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, current_app, flash, g, redirect, request, send_file, url_for
+from werkzeug.wrappers import Response
+
+from planner.errors import InputError
+from planner.reporting.output import Writer
+from planner.workspace.project import Project
+from planner.workspace.runs import Run
+from planner.workspace.uploads import Upload
+from planner.workspace.workspace import Workspace
+
+# Messages wait in a cookie, which holds little.
+_MOST_MESSAGES, _LONGEST_MESSAGE = 6, 450
+
+
+def workspace() -> Workspace:
+    found: Workspace = current_app.config["WORKSPACE"]
+    return found
+
+
+def project() -> Project:
+    found: Project = g.project
+    return found
+
+
+def project_pages(name: str) -> Blueprint:
+    pages = Blueprint(name, __name__, url_prefix="/projects/<project>")
+
+    @pages.url_value_preprocessor
+    def take_name(_: str | None, values: dict[str, Any] | None) -> None:
+        g.project_id = (values or {}).pop("project")
+
+    @pages.before_request
+    def open_project() -> None:
+        opened = workspace().project(g.project_id)
+        opened.check_format(opened.name)
+        g.project = opened
+
+    @pages.url_defaults
+    def keep_name(_: str, values: dict[str, Any]) -> None:
+        if "project" not in values:
+            values["project"] = project().id
+
+    return pages
+
+
+def say(tone: str, *messages: str, undo: str = "") -> None:
+    """``undo`` is the address that takes it back."""
+    shown = [each if len(each) <= _LONGEST_MESSAGE else f"{each[:_LONGEST_MESSAGE]}..." for each in messages[:_MOST_MESSAGES]]
+    for message in shown + [f"And {len(messages) - _MOST_MESSAGES:,} more."] * (len(messages) > _MOST_MESSAGES):
+        flash(message, f"{tone} {undo}")
+
+
+def say_deleted(what: str, key: str) -> None:
+    say("note", f"{what} is in the trash.", undo=url_for("projects.restore", key=key))
+
+
+def go(endpoint: str, **values: Any) -> Response:
+    return redirect(url_for(endpoint, **values), 303)
+
+
+def go_to_run(run: Run) -> Response:
+    return go("results.show", key=run.id)
+
+
+def uploads() -> Iterator[Upload]:
+    if not (files := [file for file in request.files.getlist("files") if file.filename]):
+        raise InputError("Choose a file first.")
+    return (Upload(file.filename or "", file.read()) for file in files)
+
+
+def arguments() -> dict[str, list[str]]:
+    return {name: request.form.getlist(name) for name in request.form}
+
+
+def download(file: Path | bytes, name: str) -> Response:
+    """Never shown in place, whatever it holds."""
+    content = io.BytesIO(file) if isinstance(file, bytes) else file
+    return send_file(content, "application/octet-stream", as_attachment=True, download_name=name, conditional=False)
+
+
+def made_for_download(write: Writer, name: str) -> Response:
+    with tempfile.TemporaryDirectory(prefix=".", dir=workspace().folder) as folder:
+        write(path := Path(folder, f"file{Path(name).suffix}"))
+        return download(path.read_bytes(), name)

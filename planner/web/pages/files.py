@@ -1,0 +1,117 @@
+"""A project's files, shelf by shelf, and the jobs that start from one: an audit, a survey, an extension."""
+
+from pathlib import Path
+
+from flask import render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from planner import phrases
+from planner.errors import InputError, noting
+from planner.inputs.scenario.file import Draft
+from planner.inputs.scenario.sheet import SHEET_SUFFIXES
+from planner.web.pages.common import download, go, go_to_run, project, project_pages, say, say_deleted, uploads
+from planner.workspace import runs, storage
+from planner.workspace import uploads as incoming
+from planner.workspace.options import add_option, option_in, options_of
+from planner.workspace.project import SHELVES, Shelf
+
+pages = project_pages("files")
+_SHELF = f"<any({', '.join(SHELVES)}):shelf>"
+
+
+def to_shelf(shelf: Shelf) -> ResponseReturnValue:
+    own_pages = {"quotes": "quotes.show", "catalogs": "catalog.show"}
+    return go(own_pages[shelf]) if shelf in own_pages else go("files.show", shelf=shelf)
+
+
+@pages.get("/<any(halls, standing, boms):shelf>")
+def show(shelf: Shelf) -> ResponseReturnValue:
+    systems = [each for each in project().catalog().systems.values() if each.status != "retired"] if shelf == "standing" else []
+    return render_template(f"{shelf}.html", files=project().files(shelf), options=options_of(project()), systems=systems)
+
+
+@pages.post(f"/files/{_SHELF}")
+def upload(shelf: Shelf) -> ResponseReturnValue:
+    replaces = f"{shelf}/{project().file(shelf, name).name}" if (name := request.form.get("replaces")) else ""
+    problems: list[str] = []
+    for each in uploads():
+        with noting(problems):
+            if shelf == "quotes" and (matches := incoming.add_matches(project(), each)):
+                say("good", f"{storage.file_name(each.name)} holds {phrases.count(matches, 'match', 'matches')}, which are added to the project's.")
+            else:
+                _say_stored(shelf, incoming.store(project(), shelf, each, replaces))
+    say("error", *problems)
+    return to_shelf(shelf)
+
+
+def _say_stored(shelf: Shelf, stored: incoming.Stored) -> None:
+    name = Path(stored.file).name
+    if stored.replaced:
+        undo = url_for("projects.restore", key=stored.undo)
+        say("good", f"{name} replaces the earlier {Path(stored.replaced).name}. Plans that were solved on that are now stale.", undo=undo)
+    elif shelf == "quotes" and request.form.get("everywhere"):
+        users = phrases.first_few(each.name for each in incoming.use_in_every_option(project(), stored.file))
+        say("good", f"{name} is added" + f", and is used by {users}" * bool(users) + ".")
+    else:
+        say("good", f"{name} is added.")
+
+
+@pages.get(f"/files/{_SHELF}/<name>")
+def file(shelf: Shelf, name: str) -> ResponseReturnValue:
+    return download(project().file(shelf, name), name)
+
+
+@pages.post(f"/files/{_SHELF}/<name>/delete")
+def delete(shelf: Shelf, name: str) -> ResponseReturnValue:
+    with project().lock:
+        say_deleted(name, project().trash.put(project().file(shelf, name), name))
+    if users := phrases.first_few(each.name for each in options_of(project()) if f"{shelf}/{name}" in each.files):
+        say("warning", f"It is still named by {users}. Take it off there to plan without it.")
+    return to_shelf(shelf)
+
+
+def _ticked(shelf: Shelf) -> list[str]:
+    names = [name for name in dict.fromkeys(request.form.getlist("chosen")) if name]
+    if not names:
+        raise InputError("Tick a file first.")
+    return [f"{shelf}/{project().file(shelf, name.partition('/')[2]).name}" for name in names]
+
+
+@pages.post("/audit")
+def audit() -> ResponseReturnValue:
+    files, option = _ticked("boms"), option_in(project(), request.form.get("option", ""))
+    title = f"Audit of {phrases.first_few((Path(name).name for name in files), 3)}"
+    return go_to_run(runs.start(project(), "audit", title, [option], {"files": files}, files))
+
+
+@pages.post("/halls/use")
+def use_hall() -> ResponseReturnValue:
+    (hall, *_), key = _ticked("halls"), request.form.get("option", "")
+    with project().lock:
+        option = option_in(project(), key)
+        (draft := Draft(values=option.values)).set("site.floor", hall, "")
+        option.save(draft.values)
+    say("good", f"{option.name} now stands in {Path(hall).name}.")
+    return go("options.show", key=key)
+
+
+def _dump_first() -> list[str]:
+    return sorted(_ticked("standing"), key=lambda name: Path(name).suffix.lower() in SHEET_SUFFIXES)
+
+
+@pages.post("/survey")
+def survey() -> ResponseReturnValue:
+    files = _dump_first()
+    return go_to_run(runs.start(project(), "survey", f"Survey of {Path(files[0]).name}", arguments={"files": files}, files=files))
+
+
+@pages.post("/extend")
+def extend() -> ResponseReturnValue:
+    files, gpus = _dump_first(), request.form.get("gpus", "").strip()
+    cluster = {name: value for name, value in {"gpus": gpus, "system": request.form.get("system")}.items() if value}
+    values = {"name": f"Extension to {gpus or 'more'} GPUs", "cluster": cluster, "standing": {"files": files}}
+    option = add_option(project(), values | {"prices": project().files("quotes")})
+    if option.problems():
+        return go("options.edit", key=option.id)
+    runs.start(project(), "plan", option.name, [option])
+    return go("options.show", key=option.id)

@@ -1,0 +1,137 @@
+"""One option: its last plan, its form, and the studies that start from it."""
+
+import json
+import shlex
+from contextlib import suppress
+from typing import Any
+
+from flask import render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from planner.errors import InputError
+from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.web.fields import Texts
+from planner.web.form import Form
+from planner.web.pages.common import arguments, download, go, go_to_run, project, project_pages, say, say_deleted
+from planner.web.pages.results import run_view
+from planner.workspace import runs, storage
+from planner.workspace.options import ConflictError, Option, Values, add_option, differing_keys, flattened, option_in, options_of, text_of
+
+pages = project_pages("options")
+STUDIES = {"split": "by {}", "frontier": "cost against power", "sensitivity": "sensitivity", "sweep": "sweep"}
+ASPECTS = "technology", "optics", "vendor", "oversubscription", "supplier"
+
+
+def _catalog() -> Catalog:
+    """A project whose catalogs are faulty can still have its options edited."""
+    with suppress(InputError):
+        return project().catalog()
+    return load_catalog()
+
+
+@pages.get("/options/<key>")
+def show(key: str) -> ResponseReturnValue:
+    option = option_in(project(), key)
+    done, later = runs.plans_of(option, runs.runs_of(project()))
+    form_url, unused = url_for(".edit", key=key), [name for name in project().files("quotes") if name not in option.files]
+    view = run_view(done, form_url) if done else {"run": None}
+    return render_template("option.html", **{"form_url": form_url} | view, option=option, later=later, unused=unused, aspects=ASPECTS)
+
+
+def _form_page(
+    option: Option | None, base: Values, revision: str, sent: Texts | None = None, problems: list[str] | None = None, **more: Any
+) -> str:
+    """``base`` is what the form was opened on. It comes back with the form, as the option may have changed meanwhile."""
+    form = Form(project(), _catalog(), base)
+    errors = form.beside_fields(option.problems() if problems is None and option else problems or [])
+    opened = {"base": json.dumps(base, default=str), "revision": revision, "texts": sent or form.texts()}
+    return render_template("edit.html", **{"conflict": None} | more, **opened, option=option, form=form, errors=errors, is_saved=not sent)
+
+
+@pages.get("/options/new")
+def new() -> ResponseReturnValue:
+    return _form_page(None, {"name": f"Option {len(options_of(project())) + 1}", "prices": project().files("quotes")}, "")
+
+
+@pages.get("/options/<key>/edit")
+def edit(key: str) -> ResponseReturnValue:
+    with project().lock:
+        option = option_in(project(), key)
+        values, revision = option.values, option.revision
+    return _form_page(option, values, revision)
+
+
+def _base() -> Values:
+    with suppress(ValueError, RecursionError):
+        if isinstance(values := json.loads(request.form.get("base", "")), dict):
+            return values
+    raise InputError("The form came back damaged. Open it again.")
+
+
+@pages.post("/options/new", defaults={"key": ""})
+@pages.post("/options/<key>/edit")
+def save(key: str) -> ResponseReturnValue:
+    option = next((each for each in options_of(project()) if each.id == key), None)
+    base, sent, revision, action = _base(), arguments(), request.form.get("revision", ""), request.form.get("action")
+    values, notes, problems = Form(project(), _catalog(), base).read(sent)
+    others = (each.name.casefold() for each in options_of(project()) if each.id != key)
+    if option and action != "copy" and str(values.get("name", "")).casefold() in others:
+        problems.append("name: another option has this name")
+    if problems:
+        return _form_page(option, base, revision, sent, problems), 400
+    try:
+        if option and action != "copy":
+            option.save({"name": option.name} | values, request.form.get("theirs") if action == "overwrite" else revision)
+    except ConflictError:
+        assert option
+        theirs, mine = flattened(option.values), flattened(values)
+        rows = [(each, theirs.get(each), mine.get(each)) for each in differing_keys(option.values, values)]
+        return _form_page(option, base, revision, sent, [], conflict=rows, theirs=option.revision), 409
+    if key and not option:
+        notes.append("The option had been deleted meanwhile, so yours is saved as a new one.")
+    option = option if option and action != "copy" else add_option(project(), values)
+    say("note", *notes)
+    if action == "plan" and not option.problems():
+        return plan(option.id)
+    say("good", "Saved." if not option.problems() else "Saved, but it cannot be planned until the marked settings are corrected.")
+    return go(".edit", key=option.id)
+
+
+@pages.post("/options/<key>/plan")
+def plan(key: str) -> ResponseReturnValue:
+    if (option := option_in(project(), key)).problems():
+        return go(".edit", key=key)
+    runs.start(project(), "plan", option.name, [option], {"time_limit": [request.form.get("time_limit", "")]})
+    return go(".show", key=key)
+
+
+@pages.post("/options/<key>/studies/<kind>")
+def study(key: str, kind: str) -> ResponseReturnValue:
+    option, aspect = option_in(project(), key), request.form.get("by", ASPECTS[0])
+    if kind not in STUDIES or aspect not in ASPECTS:
+        raise storage.NotThereError(kind)
+    given = arguments() | {"by": [aspect], "vary": [line for line in request.form.get("vary", "").splitlines() if line.strip()]}
+    if kind == "sweep" and not given["vary"]:
+        raise InputError("Say what to vary, such as cluster.gpus=1024,2048,4096.")
+    return go_to_run(runs.start(project(), kind, f"{option.name}, {STUDIES[kind].format(aspect)}", [option], given))
+
+
+@pages.post("/options/<key>/copy")
+def copy(key: str) -> ResponseReturnValue:
+    return go(".edit", key=add_option(project(), option_in(project(), key).values).id)
+
+
+@pages.post("/options/<key>/delete")
+def delete(key: str) -> ResponseReturnValue:
+    with project().lock:
+        what = f"The option {(option := option_in(project(), key)).name}"
+        say_deleted(what, project().trash.put(option.path, what))
+    return go("projects.show")
+
+
+@pages.get("/options/<key>/scenario")
+def scenario(key: str) -> ResponseReturnValue:
+    option = option_in(project(), key)
+    catalogs = "".join(f" --catalog {shlex.quote(name)}" for name in project().files("catalogs"))
+    heading = f"# In the project's folder: planner plan {shlex.quote(option.path.name)}{catalogs}"
+    return download(f"{' '.join(heading.split())}\n{text_of(option.values)}".encode(), option.path.name)

@@ -1,0 +1,119 @@
+"""One run: its progress, its report, its files, and what can be made from a plan."""
+
+from typing import Any
+
+from flask import render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from planner.errors import InputError
+from planner.reporting.excel.rfq import write_rfq
+from planner.reporting.exports.formats import FILE_NAMES
+from planner.verifier import load_verified
+from planner.web import report
+from planner.web.pages.common import arguments, download, go, go_to_run, made_for_download, project, project_pages, say_deleted
+from planner.workspace import runs, storage, uploads
+from planner.workspace.options import Option, Values, add_option, options_of, value_at, values_in
+from planner.workspace.runs import INPUTS, Run
+
+pages = project_pages("results")
+_EXPORTS = {
+    "rfq": "Request for quotation",
+    "links": "List of links",
+    "moves": "Moves, in working order",
+    "labels": "Cable labels",
+    "pull-list": "Pull list",
+    "netbox": "NetBox import",
+    "slurm": "Slurm tree topology",
+    "slurm-block": "Slurm block topology",
+    "dot": "Graph for PTM",
+    "p2p": "Cable validation workbook",
+}
+
+
+def _options_of(run: Run) -> list[Option]:
+    return [each for each in options_of(project()) if each.id in run.request.options]
+
+
+def run_view(run: Run, form_url: str) -> dict[str, Any]:
+    body = report.embedded(run.file("report.html"), form_url) if "report.html" in run.outcome.files else ""
+    systems = sorted({row.os for row in project().catalog().namings.values()}) if run.outcome.capex is not None and not run.changes else []
+    exports = {kind: _EXPORTS.get(kind, kind) for kind in FILE_NAMES}
+    return {"run": run, "body": body, "form_url": form_url, "exports": exports, "port_systems": systems}
+
+
+@pages.get("/results/<key>")
+def show(key: str) -> ResponseReturnValue:
+    run = runs.run_in(project(), key)
+    options = _options_of(run)
+    form_url = url_for("options.edit", key=options[0].id) if len(options) == len(run.request.options) == 1 else ""
+    return render_template("run.html", options=options, **run_view(run, form_url))
+
+
+@pages.get("/results/<key>/status")
+def status(key: str) -> ResponseReturnValue:
+    run = runs.run_in(project(), key)
+    return {"state": run.outcome.state, "progress": run.progress if run.outcome.state == "running" else ""}
+
+
+@pages.post("/results/<key>/cancel")
+def cancel(key: str) -> ResponseReturnValue:
+    (run := runs.run_in(project(), key)).cancel()
+    options = _options_of(run)
+    return go("options.show", key=options[0].id) if options and run.request.kind == "plan" else go_to_run(run)
+
+
+@pages.post("/results/<key>/delete")
+def delete(key: str) -> ResponseReturnValue:
+    if (run := runs.run_in(project(), key)).outcome.state == "running":
+        run.cancel()
+    what = f"The result {run.request.title}"
+    say_deleted(what, project().trash.put(run.folder, what))
+    return go("projects.show")
+
+
+@pages.get("/results/<key>/files/<name>")
+def file(key: str, name: str) -> ResponseReturnValue:
+    return download(runs.run_in(project(), key).file(name), name)
+
+
+@pages.get("/results/<key>/rfq.xlsx")
+def rfq(key: str) -> ResponseReturnValue:
+    with project().in_its_own_words():
+        plan = load_verified(runs.run_in(project(), key).file("plan.json"))
+    return made_for_download(lambda path: write_rfq(plan, path, rivals=True), "rfq.xlsx")
+
+
+@pages.post("/results/<key>/export")
+def export(key: str) -> ResponseReturnValue:
+    run = runs.run_in(project(), key)
+    if (kind := request.form.get("format", "")) not in _EXPORTS:
+        raise storage.NotThereError(kind)
+    if (phase := request.form.get("phase", "").strip()) and not (phase.isdecimal() and int(phase)):
+        raise InputError(f"The phase is '{phase}'; give its number, from 1, or leave it blank.")
+    title = f"{_EXPORTS[kind]}, {run.request.title}"
+    return go_to_run(runs.start(project(), "export", title, arguments=arguments() | {"plan": [run.id]}, plans=[run]))
+
+
+def _solved_on(run: Run) -> Values:
+    return values_in(storage.entry(run.folder / INPUTS, f"{run.request.options[0]}.yaml")) if run.request.options else {}
+
+
+@pages.post("/results/<key>/option")
+def as_option(key: str) -> ResponseReturnValue:
+    """With the settings that it was solved on, and for a size the count that it found."""
+    run = runs.run_in(project(), key)
+    values = _solved_on(run)
+    if run.request.kind == "size":
+        limits = {"site_power": run.request.argument("site_power"), "cluster_capex": run.request.argument("budget")}
+        cluster = (value_at(values, "cluster") or {}) | {"gpus": str(run.outcome.gpus), "system": run.outcome.system}
+        limits = (value_at(values, "limits") or {}) | {name: limit for name, limit in limits.items() if limit}
+        values |= {"name": run.request.title, "cluster": cluster, "limits": limits}
+    return go("options.edit", key=add_option(project(), values).id)
+
+
+@pages.post("/results/<key>/extend")
+def extend(key: str) -> ResponseReturnValue:
+    run = runs.run_in(project(), key)
+    # Another plan of the same option must not take this one's place.
+    upload = uploads.Upload(f"{run.request.title.replace('/', '-')[:40]} {run.id[-4:]}.json", run.file("plan.json").read_bytes())
+    return go("files.show", shelf="standing", chosen=uploads.store(project(), "standing", upload).file, system=run.outcome.system)

@@ -1,0 +1,109 @@
+"""A field for every key of the scenario, made from its schema, so that the form cannot fall behind."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.fields import class_within
+from planner.inputs.scenario.networks import Network
+from planner.inputs.scenario.schema import Scenario
+from planner.web.fields import Choice, Field, Lines, Pairs, Rows, Ticks
+from planner.web.wording import label_of, words
+from planner.workspace.options import FILE_KEYS
+from planner.workspace.project import Project
+
+_YES_NO = {"true": "Yes", "false": "No"}
+_VALUE_WORDS = {
+    "tco": "Total cost of ownership",
+    "delivered": "Cost with idle GPU time",
+    "power": "Network power",
+    "switches": "Number of switches",
+} | {each: each.upper() for each in ("dac", "acc", "aec", "aoc", "nic", "pdu")}
+# In place of a description that speaks of the command line, or where the form can say more.
+_HELP = {
+    "name": "Also the title of its reports",
+    "objective": "The plan is proven the least in this",
+    "cluster.gpus": "Rounded up to whole nodes or racks. Leave it blank with phases, blocks or sites that give their own",
+    "cluster.system": "",
+    "cluster.blocks.system": "",
+    "limits.network_power": "Typical draw of the network, such as 300 kW",
+    "fabric.technologies": "For the back end alone. Each of the other networks has its own",
+    "prices": "Only those that are ticked are used. Without any, the plan is on built-in prices",
+    "site.floor": "From the project's halls, in place of the three settings above",
+    "standing.files": "From the project's standing fabrics. The GPUs are then the size afterwards",
+}
+
+
+def _literals(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [word for inner in get_args(annotation) for word in _literals(inner)]
+
+
+class SchemaFields:
+    def __init__(self, project: Project, catalog: Catalog) -> None:
+        self._project, self._catalog = project, catalog
+
+    def of_the_scenario(self) -> Iterator[Field]:
+        return self._of(Scenario, "")
+
+    def of_a_network(self, name: str) -> Iterator[Field]:
+        return self._of(Network, f"networks.{name}.")
+
+    def _of(self, model: type[BaseModel], prefix: str) -> Iterator[Field]:
+        for name, info in model.model_fields.items():
+            if isinstance(info.annotation, type) and issubclass(info.annotation, BaseModel):
+                yield from self._of(info.annotation, f"{prefix}{name}.")
+            elif prefix + name not in ("format", "networks") and not _meaning(info).startswith("Not a setting"):
+                yield self._field(prefix + name, info)
+
+    def _choices(self, key: str, annotation: Any) -> dict[str, str]:
+        catalog, last = self._catalog, key.rpartition(".")[2]
+        if key in FILE_KEYS:
+            return {name: name.partition("/")[2] for name in self._project.files(FILE_KEYS[key])}
+        if last == "technologies":
+            return {name: each.name for name, each in catalog.technologies.items() if each.rdma or key.startswith("networks.")}
+        if last in ("vendors", "switch_vendors"):
+            return {vendor: vendor for vendor in sorted({each.vendor for each in catalog.switches.values()} - {""})}
+        tables = {"system": "systems", "nic": "nics", "switches": "switches"}
+        if class_within(annotation, str) and (table := "switches" if last.endswith("switch") else tables.get(last)):
+            return {name: row.name for name, row in catalog.table(table).items() if getattr(row, "status", "") != "retired"}
+        words_of = {word: _VALUE_WORDS.get(word) or word.replace("-", " ").capitalize() for word in _literals(annotation)}
+        return (_YES_NO if class_within(annotation, bool) else {}) | words_of
+
+    def _field(self, key: str, info: FieldInfo) -> Field:
+        annotation, origin = info.annotation, get_origin(info.annotation)
+        told = key, label_of(key), _HELP.get(key, _meaning(info))
+        if model := class_within(annotation, BaseModel):
+            columns = [self._field(f"{key}.{name}", own) for name, own in model.model_fields.items()]
+            for column, name in zip(columns, model.model_fields, strict=True):
+                column.key, column.label = name, words(name)[0].upper() + words(name)[1:]
+            return Rows(*told, columns=[*[Field("name", "Name")] * (origin is dict), *columns], is_named=origin is dict)
+        if origin is dict:
+            return Pairs(*told)
+        choices = self._choices(key, annotation)
+        kind = (Ticks if choices else Lines) if origin is tuple else Choice if choices else Field
+        return kind(*told, _default(info, choices), choices)
+
+
+def _meaning(info: FieldInfo) -> str:
+    return next(note for note in info.metadata if isinstance(note, str))
+
+
+def _default(info: FieldInfo, choices: dict[str, str]) -> str:
+    values = info.default if isinstance(info.default, tuple) else [info.default]
+    if isinstance(info.default, float) and _is_a_share(info):
+        return f"{info.default * 100:g}%"
+    texts = (str(each).lower() if isinstance(each, bool) else f"{each:g}" if isinstance(each, float) else str(each) for each in values if isinstance(each, str | int | float))
+    return ", ".join(choices.get(text, text) for text in texts)
+
+
+def _is_a_share(info: FieldInfo) -> bool:
+    """Whether its reader takes a percentage."""
+    try:
+        return bool(next(note.func for note in info.metadata if hasattr(note, "func"))("10%") == 0.1)
+    except (ValueError, StopIteration):
+        return False

@@ -1,0 +1,177 @@
+"""A project's options. Each is a scenario file, kept as it was typed, whether or not it is valid yet."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from planner import phrases
+from planner.errors import InputError
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.defaults import named, resolve
+from planner.inputs.scenario.file import Draft, read_draft, spelt_out
+from planner.inputs.scenario.schema import SCENARIO_FORMAT, Scenario
+from planner.workspace import storage
+from planner.workspace.project import MATCHES, Project, Shelf, without_folder
+
+Values = dict[str, Any]
+# The keys that name files, and where a project keeps those.
+FILE_KEYS: dict[str, Shelf] = {"prices": "quotes", "site.floor": "halls", "standing.files": "standing"}
+
+
+class ConflictError(Exception):
+    """The option was saved by someone else since it was opened."""
+
+
+def value_at(values: Mapping[str, Any], key: str) -> Any:
+    found: Any = values
+    for step in key.split("."):
+        found = found.get(step) if isinstance(found, dict) else None
+    return found
+
+
+def files_at(values: Values, key: str) -> list[str]:
+    given = value_at(values, key)
+    return [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
+
+
+def with_files(values: Values, rename: Callable[[Shelf, str], str | None]) -> Values:
+    """With another name for each file, or none."""
+    draft = Draft(values=copy.deepcopy(values))
+    for key, shelf in FILE_KEYS.items():
+        if (given := value_at(values, key)) is not None and files_at(values, key) == (given if isinstance(given, list) else [given]):
+            names = list(dict.fromkeys(filter(None, (rename(shelf, name) for name in files_at(values, key)))))
+            draft.set(key, (names if isinstance(given, list) else "".join(names)) or None, "")
+    return draft.values
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {prefix + key: value}
+    return flat
+
+
+def differing_keys(one: Values, other: Values) -> list[str]:
+    first, second = (flattened({key: value for key, value in each.items() if value != {}}) for each in (one, other))
+    return [key for key in first | second if first.get(key) != second.get(key)]
+
+
+def text_of(values: Values) -> str:
+    return yaml.safe_dump({"format": SCENARIO_FORMAT} | values, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def values_in(path: Path) -> Values:
+    draft = read_draft(path)
+    if draft.problems:
+        raise InputError(draft.problems)
+    values = with_files(draft.values, lambda _, name: without_folder(path.parent, name))
+    return spelt_out({key: value for key, value in values.items() if (key, value) != ("format", str(SCENARIO_FORMAT))})
+
+
+@dataclass
+class Option:
+    project: Project
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.stem
+
+    @property
+    def revision(self) -> str:
+        return storage.fingerprint(self.path)
+
+    @cached_property
+    def values(self) -> Values:
+        """Raises ``InputError`` if the file was damaged outside the page."""
+        with self.project.in_its_own_words():
+            return values_in(self.path)
+
+    @property
+    def name(self) -> str:
+        with suppress(InputError):
+            return str(self.values.get("name") or self.id)
+        return self.id
+
+    @property
+    def files(self) -> list[str]:
+        with suppress(InputError):
+            return [name for key in FILE_KEYS for name in files_at(self.values, key)]
+        return []
+
+    def save(self, values: Values, opened: str | None = None) -> None:
+        """``opened`` is the revision that the values were made from."""
+        with self.project.lock:
+            if opened is not None and opened != self.revision:
+                raise ConflictError
+            quotes = [name for name in files_at(values, "prices") if name != MATCHES]
+            # The buyer's matches go with any quote.
+            has_matches = self.project.holds(MATCHES) or MATCHES in files_at(values, "prices")
+            prices = {"prices": [*quotes, *[MATCHES] * has_matches]} if quotes else {}
+            kept = {key: value for key, value in values.items() if key != "prices" or not isinstance(value, list)}
+            storage.write(self.path, text_of(kept | prices))
+        vars(self).pop("values", None)
+
+    def scenario(self, catalog: Catalog) -> Scenario:
+        """Checked as far as can be without solving. Each problem starts with its key, if it has one."""
+        lacking = [
+            f"{key}: the project has no file '{name.rpartition('/')[2]}'; upload it, or take it off this option"
+            for key in FILE_KEYS
+            for name in files_at(self.values, key)
+            if not self.project.holds(name)
+        ]
+        placed = with_files(self.values, lambda _, name: str(self.project.folder / name) if self.project.holds(name) else None)
+        try:
+            with self.project.in_its_own_words():
+                scenario = named(Draft(_NOWHERE, placed).validate(catalog))
+                resolve(scenario.model_copy(update={"name": _NOWHERE}), catalog)
+        except InputError as error:
+            lacking += (problem.removeprefix(f"{_NOWHERE}: ") for problem in error.problems)
+        if lacking:
+            raise InputError(lacking)
+        return scenario
+
+    def problems(self) -> list[str]:
+        try:
+            self.scenario(self.project.catalog())
+        except InputError as error:
+            return error.problems
+        return []
+
+
+_NOWHERE = "option"
+
+
+def options_of(project: Project) -> list[Option]:
+    found = (Option(project, path) for path in storage.listed(project.folder) if path.suffix == ".yaml")
+    return sorted(found, key=lambda option: option.name.casefold())
+
+
+def option_in(project: Project, key: str) -> Option:
+    return Option(project, storage.entry(project.folder, f"{key}.yaml"))
+
+
+def add_option(project: Project, values: Values) -> Option:
+    """Under a name that no other option has."""
+    with project.lock:
+        taken = {each.name.casefold() for each in options_of(project)}
+        name = phrases.untaken(str(values.get("name") or "Option"), lambda name: name.casefold() in taken, "{} ({})")
+        option = Option(project, project.folder / f"{storage.new_id(name)}.yaml")
+        option.save({"name": name} | {key: value for key, value in values.items() if key != "name"})
+    return option
+
+
+def change_options(project: Project, change: Callable[[Option], Values]) -> Iterator[Option]:
+    """Gives those that are changed."""
+    with project.lock:
+        for option in options_of(project):
+            with suppress(InputError):
+                if (values := change(option)) != option.values:
+                    option.save(values)
+                    yield option

@@ -1,0 +1,88 @@
+"""One purchase: a folder of the same plain files that the commands take."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from filelock import FileLock
+
+from planner.errors import InputError
+from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.workspace import storage
+from planner.workspace.trash import Trash
+
+WORKSPACE_FORMAT = 1
+MANIFEST, MATCHES = "project.json", "matches.csv"
+# How the name of a catalog starts that was made by editing a part in the page.
+EDITED = "edited "
+Shelf = Literal["quotes", "catalogs", "halls", "standing", "boms"]
+SHELVES: tuple[Shelf, ...] = get_args(Shelf)
+
+
+class Project:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.id, self.trash = folder, folder.name, Trash(folder)
+
+    @cached_property
+    def lock(self) -> FileLock:
+        """Held while files are read in order to be changed or copied."""
+        return FileLock(self.folder / ".lock")
+
+    @property
+    def _manifest(self) -> dict[str, Any]:
+        try:
+            stated = json.loads((self.folder / MANIFEST).read_bytes())
+        except (OSError, ValueError, RecursionError):
+            return {}
+        return stated if isinstance(stated, dict) else {}
+
+    @property
+    def name(self) -> str:
+        return str(self._manifest.get("name") or self.id)
+
+    def rename(self, name: str) -> None:
+        manifest = {"format": WORKSPACE_FORMAT} | self._manifest | {"name": name.strip() or "Purchase"}
+        storage.write(self.folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+
+    def check_format(self, called: str) -> None:
+        if (stated := self._manifest.get("format")) is None:
+            raise InputError(f"{called}: its {MANIFEST} is damaged, and does not state its format")
+        if stated != WORKSPACE_FORMAT:
+            raise InputError(f"{called}: has format {stated}, and this release reads {WORKSPACE_FORMAT}; upgrade fabric-planner")
+
+    def files(self, shelf: Shelf) -> list[str]:
+        """As a scenario names them. Catalogs are in the order in which they are laid over each other."""
+        paths = (each for each in storage.listed(self.folder / shelf) if each.is_file())
+        return [f"{shelf}/{each.name}" for each in sorted(paths, key=lambda each: each.name.startswith(EDITED))]
+
+    def file(self, shelf: Shelf, name: str) -> Path:
+        return storage.entry(self.folder / shelf, name)
+
+    def holds(self, named: str) -> bool:
+        shelf = next((each for each in SHELVES if named.startswith(f"{each}/")), None)
+        return named in self.files(shelf) if shelf else named == MATCHES and any(each.name == named for each in storage.listed(self.folder))
+
+    def catalog(self) -> Catalog:
+        paths = [self.folder / name for name in self.files("catalogs")]
+        with self.in_its_own_words():
+            return _catalog(tuple((path, storage.fingerprint(path)) for path in paths))
+
+    @contextmanager
+    def in_its_own_words(self) -> Iterator[None]:
+        """Errors name files as the project does, and not by their place on this computer."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(without_folder(self.folder, problem) for problem in error.problems) from None
+
+
+def without_folder(folder: Path, text: str) -> str:
+    return text.replace(f"{folder.as_posix()}/", "").replace(str(folder / "_")[:-1], "")
+
+
+@lru_cache(maxsize=8)
+def _catalog(files: tuple[tuple[Path, str], ...]) -> Catalog:
+    return load_catalog(*(path for path, _ in files))

@@ -1,0 +1,222 @@
+"""A job that was started: a folder with a copy of its inputs, its progress, and in the end its files."""
+
+import datetime as dt
+import hashlib
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+import planner
+from planner import phrases
+from planner.errors import InputError
+from planner.inputs.text import units
+from planner.resources import data_folder
+from planner.workspace import storage
+from planner.workspace.options import Option, differing_keys, values_in
+from planner.workspace.project import Project
+from planner.workspace.signals import ALIVE, CANCEL, PROGRESS
+
+REQUEST, OUTCOME, INPUTS = "request.json", "outcome.json", "inputs"
+State = Literal["running", "done", "failed", "cancelled", "interrupted"]
+# How long a worker may take to show that it is there.
+_STARTING_SECONDS = 30
+
+
+class Request(BaseModel):
+    kind: str
+    title: str
+    # The ids of the options that it is about.
+    options: list[str] = []
+    arguments: dict[str, list[str]] = {}
+    # A fingerprint of each file that it reads, by its name in the project.
+    inputs: dict[str, str] = {}
+    release: str = ""
+    started: dt.datetime
+
+    def argument(self, name: str) -> str:
+        return "".join(self.arguments.get(name, [])[:1]).strip()
+
+
+class Outcome(BaseModel):
+    state: State = "done"
+    problems: list[str] = []
+    notes: list[str] = []
+    files: list[str] = []
+    headline: str = ""
+    hit_time_limit: bool = False
+    # Of a plan.
+    status: str = ""
+    gpus: int | None = None
+    system: str = ""
+    currency: str = ""
+    capex: float | None = None
+    cluster_capex: float | None = None
+    tco: float | None = None
+    network_power_w: float | None = None
+    # The last day of the first of its quotes to end, unless the order has a date of its own.
+    valid_until: str = ""
+
+
+def seconds(typed: str) -> float | None:
+    try:
+        limit = units.number(typed) if typed.strip() else None
+    except ValueError:
+        limit = 0
+    if limit is not None and not 0 < limit < 1e7:
+        raise InputError(f"The time limit is '{typed}'; give it in seconds, such as 120, or leave it blank")
+    return limit
+
+
+@cache
+def release() -> str:
+    """Of the planner and its built-in catalog."""
+    prints = "".join(map(storage.fingerprint, sorted(data_folder("catalogs").glob("*.csv"))))
+    return f"{planner.__version__} {hashlib.sha256(prints.encode()).hexdigest()[:8]}"
+
+
+@dataclass
+class Run:
+    project: Project
+    folder: Path
+    request: Request
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        # In this order, as a worker writes its outcome before it lets go.
+        is_alive = self._is_alive()
+        with suppress(OSError, ValidationError):
+            return Outcome.model_validate_json((self.folder / OUTCOME).read_bytes())
+        return Outcome(state="running" if is_alive else "cancelled" if (self.folder / CANCEL).exists() else "interrupted")
+
+    def _is_alive(self) -> bool:
+        if (self.folder / OUTCOME).exists() or not (progress := self.folder / PROGRESS).exists():
+            return False
+        try:
+            with FileLock(self.folder / ALIVE, timeout=0):
+                status = progress.stat()
+                is_starting = not status.st_size and time.time() - status.st_mtime < _STARTING_SECONDS
+                return is_starting and not (self.folder / CANCEL).exists()
+        except Timeout:
+            return True
+
+    @property
+    def progress(self) -> str:
+        if (self.folder / CANCEL).exists():
+            return "Stopping"
+        return (self.folder / PROGRESS).read_text(encoding="utf-8") or "Starting"
+
+    def cancel(self) -> None:
+        """Waits a moment for the worker to go."""
+        (self.folder / CANCEL).touch()
+        with suppress(Timeout), FileLock(self.folder / ALIVE, timeout=5):
+            pass
+
+    def file(self, name: str) -> Path:
+        if name not in self.outcome.files:
+            raise storage.NotThereError(name)
+        return storage.entry(self.folder, name)
+
+    def inputs_on(self, shelf: str) -> list[str]:
+        return [name.partition("/")[2] for name in self.request.inputs if name.startswith(f"{shelf}/")]
+
+    @cached_property
+    def changes(self) -> list[str]:
+        """Why it is stale. A setting that changed is named by its key, in brackets."""
+        return list(self._changes()) if self.outcome.state == "done" and self.request.kind != "export" else []
+
+    def _changes(self) -> Iterator[str]:
+        project, inputs = self.project, self.request.inputs
+        options = {path.name: path for path in storage.listed(project.folder) if path.suffix == ".yaml"}
+        for name, then in inputs.items():
+            if name not in options and not project.holds(name):
+                yield "Its option was deleted." if name.endswith(".yaml") else f"{Path(name).name} is no longer in the project."
+            elif storage.fingerprint(project.folder / name) != then:
+                yield from self._changed_settings(options[name]) if name in options else [f"{Path(name).name} has changed."]
+        yield from (f"The catalog {Path(name).name} is new." for name in project.files("catalogs") if name not in inputs)
+        if self.request.release != release():
+            yield "The planner or its built-in catalog has been updated."
+        if "" < self.outcome.valid_until < str(dt.date.today()):
+            yield f"One of its quotes ended on {self.outcome.valid_until}."
+
+    def _changed_settings(self, option: Path) -> list[str]:
+        try:
+            keys = differing_keys(values_in(self.folder / INPUTS / option.name), values_in(option))
+        except InputError:
+            return ["Its option's file has changed."]
+        whose = f" of {Option(self.project, option).name}" * (len(self.request.options) > 1)
+        return [f"Settings{whose} have changed: {phrases.first_few(f'({key})' for key in keys)}."] * bool(keys)
+
+
+def _read(project: Project, folder: Path) -> Run | None:
+    try:
+        return Run(project, folder, Request.model_validate_json((folder / REQUEST).read_bytes()))
+    except (OSError, ValidationError):
+        return None
+
+
+def runs_of(project: Project) -> list[Run]:
+    """The newest first."""
+    runs = filter(None, (_read(project, folder) for folder in storage.listed(project.folder / "results")))
+    return sorted(runs, key=lambda run: run.request.started.timestamp(), reverse=True)
+
+
+def run_in(project: Project, key: str) -> Run:
+    if run := _read(project, storage.entry(project.folder / "results", key)):
+        return run
+    raise storage.NotThereError(key)
+
+
+def plans_of(option: Option, runs: Sequence[Run]) -> tuple[Run | None, Run | None]:
+    """Its last plan that came to an end, and any later try that has not."""
+    own = [run for run in runs if run.request.kind == "plan" and run.request.options == [option.id]]
+    done = next((run for run in own if run.outcome.state == "done"), None)
+    return done, own[0] if own and own[0] is not done else None
+
+
+def start(
+    project: Project,
+    kind: str,
+    title: str,
+    options: Sequence[Option] = (),
+    arguments: dict[str, list[str]] | None = None,
+    files: Sequence[str] = (),
+    plans: Sequence[Run] = (),
+) -> Run:
+    """In a process of its own, which outlives the page and the server. It reads only its own copies of the files."""
+    now = dt.datetime.now().astimezone()
+    seconds("".join((arguments or {}).get("time_limit", [])[:1]))
+    folder = project.folder / "results" / storage.new_id(f"{now:%Y%m%d-%H%M%S} {kind}")
+    with project.lock:
+        fresh, catalog = [Option(project, each.path) for each in options], project.catalog()
+        for option in fresh:
+            option.scenario(catalog)
+        names = [*(name for each in fresh for name in (each.path.name, *each.files)), *project.files("catalogs"), *files]
+        copies = {name: project.folder / name for name in names} | {f"plans/{run.id}.json": run.file("plan.json") for run in plans}
+        (folder / INPUTS).mkdir(parents=True)
+        for name, path in copies.items():
+            (copy := folder / INPUTS / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+        inputs = {name: storage.fingerprint(folder / INPUTS / name) for name in names}
+        request = Request(kind=kind, title=title, options=[each.id for each in options], arguments=arguments or {}, inputs=inputs, release=release(), started=now)
+        storage.write(folder / PROGRESS, "")
+        storage.write(folder / REQUEST, request.model_dump_json(indent=2))
+    # -P keeps the folder, which holds users' files, off the path that modules are imported from.
+    command = [sys.executable, "-P", "-m", "planner.workspace.worker", str(folder)]
+    worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True)
+    threading.Thread(target=worker.wait, daemon=True).start()
+    return Run(project, folder, request)

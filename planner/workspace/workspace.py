@@ -1,0 +1,88 @@
+"""The folder of all purchases, and a purchase as a zip for a colleague."""
+
+import secrets
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from planner.errors import InputError
+from planner.workspace import storage
+from planner.workspace.project import MANIFEST, Project
+from planner.workspace.trash import Trash
+
+MOST_ZIPPED_FILES, MOST_UNZIPPED_BYTES = 20_000, 2_000_000_000
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.trash = Trash(self.folder)
+        try:
+            # It holds confidential quotes.
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.token = self._token()
+        except OSError as error:
+            raise InputError(f"--workspace: cannot keep projects in {folder} ({error.strerror})") from None
+
+    def _token(self) -> str:
+        """It outlives the server, so that a restart signs nobody out."""
+        if not (path := self.folder / ".token").exists():
+            path.touch(mode=0o600)
+        if not path.read_text(encoding="utf-8").strip():
+            path.write_text(secrets.token_urlsafe(24), encoding="utf-8")
+        return path.read_text(encoding="utf-8").strip()
+
+    def projects(self) -> list[Project]:
+        """The one that was changed last comes first."""
+        folders = (each for each in storage.listed(self.folder) if (each / MANIFEST).is_file())
+        return [Project(each) for each in sorted(folders, key=lambda each: -each.stat().st_mtime)]
+
+    def project(self, key: str) -> Project:
+        if not ((folder := storage.entry(self.folder, key)) / MANIFEST).is_file():
+            raise storage.NotThereError(key)
+        return Project(folder)
+
+    def create(self, name: str) -> Project:
+        project = Project(self.folder / storage.new_id(name))
+        project.rename(name)
+        return project
+
+    def unzip(self, file: IO[bytes], name: str) -> Project:
+        """As a project of its own, also beside one that it is a copy of."""
+        with tempfile.TemporaryDirectory(prefix=".", dir=self.folder) as aside:
+            try:
+                with zipfile.ZipFile(file) as archive:
+                    _extract(archive, Path(aside, "project"), name)
+            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError) as error:
+                raise InputError(f"{name}: cannot be unpacked as a zip ({getattr(error, 'strerror', None) or error})") from None
+            unpacked = Project(Path(aside, "project"))
+            unpacked.check_format(name)
+            return Project(unpacked.folder.rename(self.folder / storage.new_id(unpacked.name)))
+
+
+def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
+    members = {PurePosixPath(each.filename.replace("\\", "/")): each for each in archive.infolist() if not each.is_dir()}
+    if len(members) > MOST_ZIPPED_FILES or sum(each.file_size for each in members.values()) > MOST_UNZIPPED_BYTES:
+        raise InputError(f"{name}: holds more than {MOST_ZIPPED_FILES:,} files or {MOST_UNZIPPED_BYTES // 10**9} GB")
+    roots = [path.parent for path in members if path.name == MANIFEST and ".trash" not in path.parts]
+    if len(roots) != 1:
+        raise InputError(f"{name}: holds {len(roots) or 'no'} folders with a {MANIFEST}; zip one project's folder")
+    for path, member in members.items():
+        steps = path.relative_to(roots[0]).parts if path.is_relative_to(roots[0]) else (".",)
+        if ".." in steps:
+            raise InputError(f"{name}: holds {path}, which lies outside the project")
+        if not any(step[0] in ".~" for step in steps):
+            storage.write(folder.joinpath(*map(storage.file_name, steps)), archive.read(member))
+
+
+def write_zip(project: Project, file: IO[bytes]) -> None:
+    """Without its trash."""
+
+    def files(folder: Path) -> list[Path]:
+        return [file for each in storage.listed(folder) for file in (files(each) if each.is_dir() else [each])]
+
+    with project.lock, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in files(project.folder):
+            archive.write(path, path.relative_to(project.folder.parent))
