@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from planner.inputs.catalog.tables import load_catalog
     from planner.inputs.scenario.file import load_scenario
     from planner.planning.planning import plan
+    from planner.planning.sizing.size import size
     from planner.results.plan import Plan, load_plan
     from planner.surveying.survey import survey
 
@@ -22,6 +23,7 @@ __all__ = [
     "load_plan",
     "load_scenario",
     "plan",
+    "size",
     "survey",
 ]
 
@@ -34,6 +36,7 @@ _HOMES = {
     "load_plan": "planner.results.plan",
     "load_scenario": "planner.inputs.scenario.file",
     "plan": "planner.planning.planning",
+    "size": "planner.planning.sizing.size",
     "survey": "planner.surveying.survey",
 }
 

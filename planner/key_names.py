@@ -30,6 +30,7 @@ _NAMES = {
     "limits.network_power": "the power budget",
     "limits.site_power": "the site's power limit",
     "limits.capex": "the capex budget",
+    "limits.cluster_capex": "the cluster's budget",
     "limits.max_tiers": "the limit on tiers",
     "limits.switch_vendors": "the choice of switch makers",
     "limits.latency": "the latency limit",

@@ -183,15 +183,11 @@ def _shortfalls(completer: Completer, compared: Comparison) -> Iterator[AuditFin
             f"no design on these switches keeps to {phrases.series(map(key_named, broken))}",
             "",
         )
-    if totals and asked.limits.capex is not None and totals.capex > asked.limits.capex:
-        yield finding(
-            bom,
-            "breaks-limit",
-            "error",
-            f"the corrected BOM passes {key_named('limits.capex')}",
-            "",
-            amount=totals.capex - asked.limits.capex,
-        )
+    for name in ("capex", "cluster_capex") if totals else ():
+        spent, limit = getattr(totals, name), getattr(asked.limits, name)
+        if None not in (spent, limit) and spent > limit:
+            message = f"the corrected BOM passes {key_named(f'limits.{name}')}"
+            yield finding(bom, "breaks-limit", "error", message, "", amount=spent - limit)
     slow = [
         line.id
         for line in compared.plan.lines

@@ -32,6 +32,7 @@ _WEAKER = 1.1, 1.25, 1.5, 2, 3, 4, 7, 15
 BUDGETS = "limits.network_power", "limits.site_power", "limits.latency", "limits.bandwidth_after_spine_failure"
 _ABOUT_BUYING = {
     "limits.capex": None,
+    "limits.cluster_capex": None,
     "limits.lead_time": None,
     "limits.supplier_share": None,
     "limits.second_source": (),

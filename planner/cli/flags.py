@@ -20,7 +20,7 @@ Catalogs = Annotated[
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go. [default: reports/<name>]")]
 
 
-def _systems() -> list[str]:
+def system_ids() -> list[str]:
     return list(planner.load_catalog().systems)
 
 
@@ -34,7 +34,7 @@ class ScenarioFlags(NamedTuple):
     gpus: Annotated[str | None, typer.Option(metavar="N", help="Number of GPUs.")] = None
     system: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="GPU system; see 'planner catalog list systems'.", autocompletion=_systems),
+        typer.Option(metavar="ID", help="GPU system; see 'planner catalog list systems'.", autocompletion=system_ids),
     ] = None
     bandwidth: Annotated[str | None, typer.Option(metavar="400G", help="Least bandwidth for each GPU.")] = None
     power_budget: Annotated[str | None, typer.Option(metavar="300kW", help="Most network power.")] = None
@@ -90,8 +90,12 @@ def _hand_to(taker: Callable[..., object], /, **values: object) -> object:
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., object]:
-    """Shows Typer each group of flags in a command's signature as its fields, and hands the command the group."""
-    spread, flags = wraps(command)(partial(_hand_to, command)), list(_flags_of(command))
+    """Shows Typer each group of flags in a command's signature as its fields, and hands the command the group.
+
+    A flag that the command declares after a group takes the place of the group's own of that name.
+    """
+    spread = wraps(command)(partial(_hand_to, command))
+    flags = list({flag.name: flag for flag in _flags_of(command)}.values())
     vars(spread)["__signature__"] = inspect.Signature(flags)
     spread.__annotations__ = {flag.name: flag.annotation for flag in flags}
     return spread

@@ -10,13 +10,14 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import audit, catalog, export, new, plan, quotes, serve, study_commands, survey
+from planner.cli import audit, catalog, export, new, plan, quotes, serve, size, study_commands, survey
 from planner.cli.common import ExitCode, fail
 from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     plan.plan,
+    size.size,
     quotes.quotes,
     audit.audit,
     survey.survey,

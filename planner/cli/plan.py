@@ -1,15 +1,21 @@
 """``planner plan``."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from planner.cli import common
 from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, with_shared_flags
 from planner.errors import InputError
+
+if TYPE_CHECKING:
+    from planner.results.plan import Plan
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")]
 
 
 @with_shared_flags
@@ -19,7 +25,7 @@ def plan(
     given: ScenarioFlags,
     solve: SolveFlags,
     out: Out = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")] = False,
+    as_json: AsJson = False,
     write_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the MILP as .lp or .mps.")] = None,
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
@@ -33,7 +39,6 @@ def plan(
     from planner.cli.out_folder import report_folder, write_run
     from planner.planning.planning import effort_for, make_plan
     from planner.reporting.files import plan_files
-    from planner.reporting.terminal.plans import show_plan
 
     with common.progress() as report:
         planned = make_plan(scenario, catalog, replace(effort_for(*solve, started), progress=report))
@@ -44,6 +49,12 @@ def plan(
             if write_model and planned.milp:
                 files[write_model] = planned.milp.write
         write_run(files, folder, inputs)
+    present(result, files, as_json)
+
+
+def present(result: "Plan", files: Collection[Path], as_json: bool) -> None:
+    from planner.reporting.terminal.plans import show_plan
+
     if as_json:
         typer.echo(result.to_json(), nl=False)
     else:

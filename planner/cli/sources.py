@@ -1,6 +1,7 @@
 """The scenarios, saved plans and catalog that a command is given, with all their problems at once."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from planner.cli.flags import ScenarioFlags
@@ -11,6 +12,9 @@ from planner.inputs.scenario.file import Draft, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan, is_saved_plan
+
+# A command's own changes to a scenario, after those of the shared flags.
+Amend = Callable[[Draft], Draft]
 
 
 def _assignment(text: str, flag: str) -> tuple[str, str]:
@@ -51,7 +55,9 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     return draft
 
 
-def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario | Plan], Catalog, list[Path]]:
+def read_sources(
+    files: list[Path], given: ScenarioFlags, amend: Amend = lambda draft: draft
+) -> tuple[list[Scenario | Plan], Catalog, list[Path]]:
     """Also gives every file that the run reads. A folder stands for the plan that was saved in it."""
     files = [file / "plan.json" if file.is_dir() and (file / "plan.json").exists() else file for file in files]
     problems: list[str] = []
@@ -70,7 +76,7 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario
                 continue
             for draft in read_drafts(file) if file else [Draft("--gpus, or a scenario file")]:
                 with noting(problems):
-                    sources.append(named(_overridden(draft, given).validate(catalog)))
+                    sources.append(named(amend(_overridden(draft, given)).validate(catalog)))
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))
     quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
@@ -79,8 +85,10 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario
     return sources, catalog, [*files, *quotes, *floors, *dumps, *(given.catalogs or ())]
 
 
-def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Catalog, list[Path]]:
-    (first, *others), catalog, inputs = read_sources([file] if file else [], given)
+def read_scenario(
+    file: Path | None, given: ScenarioFlags, amend: Amend = lambda draft: draft
+) -> tuple[Scenario, Catalog, list[Path]]:
+    (first, *others), catalog, inputs = read_sources([file] if file else [], given, amend)
     if others:
         raise InputError(f"{file}: holds {len(others) + 1} scenarios; 'planner compare' takes them all")
     if not isinstance(first, Scenario):

@@ -9,9 +9,12 @@ from typing import NamedTuple
 from planner import phrases
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import Metric, tolerance
+from planner.counting import ceil_div
+from planner.errors import InputError
 from planner.families.space import DesignSpace, spaces_of
 from planner.hall.choice import room_of
 from planner.hardware.offered import UNCONFIRMED, Hardware
+from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Offer
 from planner.inputs.scenario.defaults import RACK_LIMITS
@@ -22,6 +25,7 @@ from planner.optimise.milp.variables import Solution
 from planner.optimise.question import Question
 from planner.planning.totals import node_watts
 
+CLUSTER_CAPEX = "limits.cluster_capex"
 # For delivered, each design's idle time is added to its TCO.
 OBJECTIVES = {
     "tco": Metric.TCO,
@@ -76,12 +80,43 @@ def budgets_of(spaces: Sequence[DesignSpace]) -> list[Budget]:
         )
     if limits.capex is not None:
         budgets.append(Budget("limits.capex", "capex", limits.capex, Metric.CAPEX))
+    if limits.cluster_capex is not None:
+        systems = _price_of_new_systems(spaces)
+        budgets.append(Budget(CLUSTER_CAPEX, "cluster capex", limits.cluster_capex, Metric.CAPEX, systems))
     for site in scenario.sites:
         if site.power is not None:
             nodes = node_watts([space for space in spaces if space.spec.site == site.name])
             key = f"The power of {site.name}"
             budgets.append(Budget(key, "power of that site", site.power * 1000, Metric.POWER, nodes, pue, site.name))
     return budgets
+
+
+def _new_nodes(space: DesignSpace) -> list[tuple[System, int]]:
+    if not space.spec.blocks:
+        return [(space.spec.host, space.spec.nodes)]
+    from planner.families.extension.family import ExtensionFamily
+
+    (family,) = space.families
+    assert isinstance(family, ExtensionFamily)
+    return [(spec.host, block.new_nodes) for spec, block in zip(space.spec.blocks, family.blocks, strict=True)]
+
+
+def _price_of_new_systems(spaces: Sequence[DesignSpace]) -> float:
+    scenario = spaces[0].costs.scenario
+    new = (each for space in spaces if space.spec.is_back_end for each in _new_nodes(space))
+    return sum(
+        price_of(system, scenario) * ceil_div(nodes, system.nodes_per_unit) for system, nodes in new if nodes > 0
+    )
+
+
+def price_of(system: System, scenario: Scenario) -> float:
+    """Of one server or rack, where a budget must count it."""
+    if system.price_usd is None:
+        raise InputError(
+            f"{scenario.name or 'scenario'}: {CLUSTER_CAPEX}: counts the GPU systems, but {system.id} has no price; "
+            "give its price_usd in a catalog of your own (--catalog), or limit the networks alone (limits.capex)"
+        )
+    return system.price_usd * scenario.finance.dollar
 
 
 def within(question: Question, budgets: Iterable[Budget]) -> Question:

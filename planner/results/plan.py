@@ -18,6 +18,7 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Objective, Scenario
 from planner.inputs.text.files import read_bytes, read_text
 from planner.results.design import BuiltFabric, Design, Layout
+from planner.results.sizing import Sizing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -253,6 +254,7 @@ class Plan(Frozen):
     layout: Layout | None = None
     other_fabrics: tuple[BuiltFabric, ...] = ()
     growth: Growth | None = None
+    sizing: Sizing | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """Parts, power and money, recounted from the wiring and held against the bill of materials and the limits."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -89,10 +90,14 @@ def check_totals(plan: Plan) -> Iterator[str]:
         watts += drawn
         if line.year != years[line.phase - 1]:
             yield f"{line.id} is not bought in the year of its phase"
+    systems_price = 0.0
     for design in (each for each in designs if each.is_back_end):
         for block in design.blocks or [design]:
             system = plan.parts.systems[block.system]
             at_site[design.site] += block.nodes / system.nodes_per_unit * system.max_kw * 1000
+            if new := block.nodes - getattr(block, "standing_nodes", 0):
+                price = math.inf if system.price_usd is None else system.price_usd * finance.dollar
+                systems_price += math.ceil(new / system.nodes_per_unit) * price
     site_watts, capex = sum(at_site.values()) * finance.pue, sum(line.total_price for line in plan.lines)
 
     for name, recounted in (("capex", capex), ("tco", tco), ("network_power_w", watts), ("site_power_w", site_watts)):
@@ -102,6 +107,7 @@ def check_totals(plan: Plan) -> Iterator[str]:
         ("network_power", watts, 1000),
         ("site_power", site_watts, 1000),
         ("capex", capex, 1),
+        ("cluster_capex", capex + systems_price, 1),
         ("max_tiers", max(design.tiers for design in designs if design.is_back_end), 1),
     ):
         if (limit := getattr(limits, name)) is not None and used > limit * scale + 0.1:

@@ -168,6 +168,7 @@ class Limits(Frozen):
     network_power: Annotated[Kilowatts | None, "kW, typical. This is --power-budget"] = None
     site_power: Annotated[Kilowatts | None, "kW of nodes and network, times PUE"] = None
     capex: Annotated[Money | None, "The network's, without the GPU systems"] = None
+    cluster_capex: Annotated[Money | None, "The GPU systems and all networks together. This is --budget"] = None
     max_tiers: Annotated[Tiers, "The most tiers of switches"] = 3
     switch_vendors: Annotated[Texts, "The switch makers that compete, in every network. By default all"] = ()
     latency: Annotated[Microseconds | None, "Microseconds, worst case, in switches and cables"] = None

@@ -1,0 +1,1 @@
+"""The largest cluster that some limits allow."""

@@ -1,0 +1,92 @@
+"""What the largest cluster leaves of each limit, and what one more unit would need."""
+
+import math
+from dataclasses import replace
+
+from planner import phrases
+from planner.costing.metrics import Metric, tolerance
+from planner.errors import OutOfTimeError
+from planner.inputs.scenario.schema import MAX_GPUS
+from planner.key_names import named
+from planner.optimise.question import Effort, Question
+from planner.planning.diagnosis import why_infeasible
+from planner.planning.hall_diagnosis import hall_shortfalls
+from planner.planning.limits import Budget, within
+from planner.planning.sizing.ladder import Ladder
+from planner.planning.sizing.trial import proved
+from planner.results.plan import Plan, solved
+from planner.results.sizing import Headroom
+
+_OUT_OF_TIME = "The time limit passed before it was worked out what one more would need."
+
+
+def headroom(
+    ladder: Ladder, plan: Plan, units: int, is_proven: bool, effort: Effort
+) -> tuple[list[Headroom], list[str]]:
+    """Also gives the obstacles to one more unit. No limit is said to bind unless the size ``is_proven`` the largest."""
+    totals = solved(plan)[1]
+    figures = {Metric.POWER: totals.network_power_w, Metric.CAPEX: totals.capex}
+    limits = [_of_budget(budget, budget.used(figures[budget.metric])) for budget in ladder.budgets(units)]
+    limits += _of_hall(ladder, plan)
+    if not is_proven:
+        return limits, []
+    if (units + 1) * ladder.gpus_per_unit > MAX_GPUS:
+        return limits, [f"The planner goes up to {MAX_GPUS:,} GPUs."]
+    try:
+        changes, obstacles = _next_unit(ladder, units + 1, effort)
+    except OutOfTimeError:
+        return limits, [_OUT_OF_TIME]
+    return [each.model_copy(update=changes.get(each.key)) for each in limits], obstacles
+
+
+def _of_budget(budget: Budget, used: float) -> Headroom:
+    left = round(max(0.0, budget.limit - used), 2)
+    if budget.metric == Metric.POWER:
+        return Headroom(key=budget.key, unit="watts", limit=budget.limit, used=round(used, 2), left=left)
+    return Headroom(key=budget.key, unit="money", limit=budget.limit, used=round(used, 2), left=left)
+
+
+def _hall_key(ladder: Ladder) -> str:
+    return "site.floor" if ladder.scenario.site.floor else "site.rows"
+
+
+def _of_hall(ladder: Ladder, plan: Plan) -> list[Headroom]:
+    if not ladder.hall:
+        return []
+    positions = len(ladder.hall.compute.spots) + len(ladder.hall.network)
+    used = len({(rack.row, rack.slot) for fabric in plan.fabrics for rack in fabric.layout.racks})
+    return [Headroom(key=_hall_key(ladder), unit="positions", limit=positions, used=used, left=positions - used)]
+
+
+def _least(question: Question, metric: Metric, effort: Effort) -> float:
+    """Infinite if there is no design."""
+    proof = proved(replace(question, objective=metric), effort)
+    if effort.seconds_left <= 0:
+        raise OutOfTimeError
+    return float(proof.solution.figures[metric]) if proof.solution else math.inf
+
+
+def _next_unit(ladder: Ladder, units: int, effort: Effort) -> tuple[dict[str, dict[str, object]], list[str]]:
+    """By limit, what to add to its headroom."""
+    free, budgets = within(ladder.question(units), []), ladder.budgets(units)
+    least = {metric: _least(free, metric, effort) for metric in {budget.metric for budget in budgets}}
+    if not budgets or math.inf in least.values():
+        changes, obstacles = _without_a_design(ladder, free, effort)
+        return changes | {each.key: {"binds": True} for each in budgets if each.cap < 0}, obstacles
+    over = [each for each in budgets if least[each.metric] > each.cap + tolerance(each.cap)]
+    needs: dict[str, dict[str, object]] = {
+        each.key: {"next_needs": round(each.used(least[each.metric]), 2), "binds": each in (over or budgets)}
+        for each in budgets
+    }
+    together = (
+        f"One more keeps to each of {phrases.series(named(each.key) for each in budgets)}, but not to all at once."
+    )
+    return needs, [] if over else [together]
+
+
+def _without_a_design(ladder: Ladder, free: Question, effort: Effort) -> tuple[dict[str, dict[str, object]], list[str]]:
+    if ladder.hall and (lacks := hall_shortfalls(free.space, effort)):
+        return {_hall_key(ladder): {"binds": True}}, lacks
+    if ladder.hall and len(free.spaces) > 1:
+        return {_hall_key(ladder): {"binds": True}}, ["The hall has no room left for the racks of the other networks."]
+    return {}, why_infeasible(free, free, effort)

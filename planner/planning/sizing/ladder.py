@@ -1,0 +1,71 @@
+"""One scenario at every size. A size is a count of units: the servers or racks in which its system is sold."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from planner.costing.cost_model import CostModel
+from planner.counting import at_most
+from planner.families.interface import Branch
+from planner.hall.choice import hall_of
+from planner.hall.own import OwnHall
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.fabrics import fabrics_of, with_own_rows
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import MAX_GPUS, Scenario
+from planner.optimise.question import Question
+from planner.planning.limits import Budget, budgets_of, question_of, usual_rack_limits
+from planner.planning.sizing.outlines import outlines
+
+# Each holds all that was searched in it, which the next kind of network can use again.
+_QUESTIONS_KEPT = 24
+
+
+class Ladder:
+    """``as_last_resort`` lets in what ``plan`` turns to when nothing else serves: unconfirmed parts and crowded racks."""
+
+    def __init__(self, scenario: Scenario, catalog: Catalog, quotes: Quotes, as_last_resort: bool = False) -> None:
+        self.scenario, self.catalog, self.quotes, self.as_last_resort = scenario, catalog, quotes, as_last_resort
+        self.system = catalog.systems[scenario.cluster.system]
+        self.gpus_per_unit = self.system.gpus_per_node * self.system.nodes_per_unit
+        self._costs: CostModel | None = None
+        self.question: Callable[[int], Question] = lru_cache(_QUESTIONS_KEPT)(self._question)
+        self.outlines: Callable[[int], Sequence[Sequence[Branch]]] = cache(self._outlines)
+        first = self.question(1)
+        self._costs, self._budgets = first.space.costs, budgets_of(first.spaces)
+        self.hall = hall if isinstance(hall := hall_of(first.space.spec, self._costs.scenario), OwnHall) else None
+
+    def last_resort(self) -> "Ladder":
+        return Ladder(self.scenario, self.catalog, self.quotes, as_last_resort=True)
+
+    def asked(self, units: int) -> Scenario:
+        return changed(self.scenario, {"cluster.gpus": units * self.gpus_per_unit})
+
+    def budgets(self, units: int) -> list[Budget]:
+        return [budget._replace(base=budget.base * units) for budget in self._budgets]
+
+    @property
+    def ceiling(self) -> int:
+        """The most units that could fit if the networks took nothing."""
+        by_budgets = (at_most((each.limit / each.factor + 0.01) / each.base) for each in self._budgets if each.base)
+        by_hall = sum(self.hall.compute.holds) // self.system.nodes_per_unit if self.hall else math.inf
+        return int(min(MAX_GPUS // self.gpus_per_unit, by_hall, *by_budgets))
+
+    def _resolved(self, units: int) -> Scenario:
+        scenario = resolve(self.asked(units), self.catalog)
+        if not self.as_last_resort:
+            return scenario
+        include = {"fabric.include": list(dict.fromkeys([*scenario.fabric.include, "unconfirmed"]))}
+        return changed(scenario, include | dict.fromkeys(usual_rack_limits(self.scenario)))
+
+    def _question(self, units: int) -> Question:
+        return question_of(self._resolved(units), self.catalog, self.quotes.offers, self._costs)
+
+    def _outlines(self, units: int) -> list[list[Branch]]:
+        """For each fabric. There are none for a cluster that needs no back end, as they would not hold for it."""
+        scenario = self._resolved(units)
+        specs = fabrics_of(scenario, self.catalog)
+        costs = CostModel(scenario, with_own_rows(self.catalog, scenario), self.quotes.offers, self._costs)
+        return [outlines(spec, costs) for spec in specs] if specs[0].node_gbps else []

@@ -1,0 +1,85 @@
+"""The largest size that fits. A size may fail where a larger one fits, so every larger one is ruled out."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from planner.errors import OutOfTimeError
+from planner.optimise.question import Effort
+from planner.planning.sizing.trial import Trial
+
+# After so many guesses from the bound's own slope, the range is halved.
+_GUESSES = 6
+
+
+class Largest(NamedTuple):
+    """In units. ``found`` fits, or is 0, and nothing above ``bound`` does."""
+
+    found: int
+    bound: int
+
+    @property
+    def is_proven(self) -> bool:
+        return self.found == self.bound
+
+
+def share_of(effort: Effort, share: float) -> Effort:
+    """With a share of the time that is left."""
+    return replace(effort, deadline=effort.deadline - min(max(0.0, effort.seconds_left), 1e9) * (1 - share))
+
+
+def largest(trial: Trial, most: int, effort: Effort) -> Largest:
+    """Of the sizes up to ``most``. Halfway to a time limit, it settles for some size first."""
+    bound = _below_ranges(trial, most, effort)
+    first = _one_by_one(trial, Largest(0, bound), share_of(effort, 0.5), set())
+    if first.is_proven:
+        return first
+    failed: set[int] = set()
+    found = _some_size(trial, first.bound, effort, failed)
+    return _one_by_one(trial, Largest(found, first.bound), effort, failed)
+
+
+def _below_ranges(trial: Trial, most: int, effort: Effort) -> int:
+    """The largest size that the outlines leave open. Each size that they rule out takes all above it along."""
+    passed, units, guesses = 0, most, 0
+    while passed < most and effort.seconds_left > 0:
+        effort.progress(f"Ruling out sizes: none fits above {most * trial.ladder.gpus_per_unit:,} GPUs")
+        if (room := trial.room_from(units)) < 1:
+            most = units - 1
+        else:
+            passed = units
+        is_guided, guesses = 0 < room < 1e6 and guesses < _GUESSES, guesses + 1
+        if is_guided and units * room >= most:
+            break
+        units = min(most, max(passed + 1, int(units * room) + 1 if is_guided else (passed + most + 1) // 2))
+    return most
+
+
+def _fits(trial: Trial, units: int, effort: Effort) -> bool | None:
+    if effort.seconds_left <= 0:
+        return None
+    effort.progress(f"Trying {units * trial.ladder.gpus_per_unit:,} GPUs")
+    try:
+        return trial.fits(units, replace(effort, progress=lambda _: None))
+    except OutOfTimeError:
+        return None
+
+
+def _one_by_one(trial: Trial, known: Largest, effort: Effort, failed: set[int]) -> Largest:
+    for units in range(known.bound, known.found, -1):
+        fits = False if units in failed else _fits(trial, units, effort)
+        if fits is not False:
+            return Largest(units if fits else known.found, units)
+    return Largest(known.found, known.found)
+
+
+def _some_size(trial: Trial, most: int, effort: Effort, failed: set[int]) -> int:
+    """Goes down in growing steps, then closes in by halves. That proves nothing about the sizes that it passes over."""
+    found, above, step = 0, most + 1, 1 + most // 200
+    while found + 1 < above and effort.seconds_left > 0:
+        units = (found + above) // 2 if found else max(1, above - step)
+        if fits := _fits(trial, units, share_of(effort, 0.4)):
+            found = units
+            continue
+        above, step = units, step * 2
+        failed.update([units] if fits is False else [])
+    return found

@@ -1,0 +1,66 @@
+"""How many GPUs other networks would give within the same limits."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from planner.costing.metrics import Metric
+from planner.families.interface import Branch
+from planner.optimise.question import Effort
+from planner.planning.sizing.ladder import Ladder
+from planner.planning.sizing.largest import Largest, largest, share_of
+from planner.planning.sizing.trial import Trial
+from planner.results.design import Design
+from planner.results.plan import OUT_OF_TIME
+from planner.results.sizing import NetworkChoice, OtherNetwork
+
+_BEST_BY = {Metric.TCO: "TCO", Metric.CAPEX: "capex", Metric.SWITCHES: "switch-count"}
+
+
+class _Choice(NamedTuple):
+    kind: NetworkChoice
+    label: str
+    trial: Trial
+    # The plan itself is of this kind.
+    is_chosen: bool = False
+    if_none: str = "No size fits."
+
+
+def other_networks(ladder: Ladder, design: Design, size: Largest, effort: Effort) -> Iterator[OtherNetwork]:
+    choices = list(_choices(ladder, design, size.found))
+    for done, choice in enumerate(choices):
+        # All but the last resort choose among the plan's own designs, so none of them can pass its bound.
+        most = ladder.ceiling if choice.kind == "last-resort" else size.bound
+        own = size if choice.is_chosen else largest(choice.trial, most, share_of(effort, 2 / (len(choices) - done + 1)))
+        gpus, more = own.found * ladder.gpus_per_unit, (own.found - size.found) * ladder.gpus_per_unit
+        if choice.kind == "last-resort" and more <= 0 and own.is_proven:
+            continue
+        note = "" if gpus else choice.if_none if own.is_proven else OUT_OF_TIME
+        yield OtherNetwork(
+            kind=choice.kind, label=choice.label, gpus=gpus, more_gpus=more, proven=own.is_proven, note=note
+        )
+
+
+def _choices(ladder: Ladder, design: Design, units: int) -> Iterator[_Choice]:
+    question = ladder.question(units)
+    rules, switches = question.space.spec.rules, ladder.catalog.switches
+    if design.tiers:
+        labels: dict[tuple[str, str], str] = {("optics", optics): f"All {optics}" for optics in rules.optics}
+        labels |= {("technology", each): ladder.catalog.technologies[each].name for each in rules.technologies}
+        for (attribute, value), label in labels.items():
+            is_chosen = all(getattr(switches[tier.model], attribute) == value for tier in design.switches.values())
+            left_out = question.space.hardware.not_offered.items()
+            causes = (why for name, why in left_out if getattr(switches.get(name), attribute, None) == value)
+            none = "No size fits." + next((f" A switch of this kind is left out: {why}." for why in causes), "")
+            trial = Trial(ladder, _all_switches(attribute, value))
+            yield _Choice("optics" if attribute == "optics" else "technology", label, trial, is_chosen, none)
+    if design.tiers and ladder.budgets(units):
+        yield _Choice("least-power", "The least-power network", Trial(ladder, best_by=Metric.POWER))
+        if goal := _BEST_BY.get(question.objective):
+            yield _Choice("unconstrained", f"The least-{goal} network", Trial(ladder, best_by=question.objective))
+    if not ladder.as_last_resort and units < ladder.ceiling:
+        yield _Choice("last-resort", "With unconfirmed parts or crowded racks", Trial(ladder.last_resort()))
+
+
+def _all_switches(attribute: str, value: str) -> Callable[[Branch], bool]:
+    """A cluster without a back end is of no kind."""
+    return lambda branch: {getattr(switch, attribute) for switch in branch.shape.switches} == {value}

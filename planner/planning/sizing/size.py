@@ -1,0 +1,180 @@
+"""From a scenario's limits to a verified plan of the largest cluster within them."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from planner.errors import InputError, OutOfTimeError
+from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.question import Effort, SolverName
+from planner.planning.limits import CLUSTER_CAPEX
+from planner.planning.planning import effort_for, make_plan
+from planner.planning.quoting import check_quotes, quotes_of
+from planner.planning.sizing.headroom import headroom
+from planner.planning.sizing.ladder import Ladder
+from planner.planning.sizing.largest import Largest, largest, share_of
+from planner.planning.sizing.networks import other_networks
+from planner.planning.sizing.trial import Trial
+from planner.results.plan import OUT_OF_TIME, Plan, solved
+from planner.results.sizing import Sizing, SystemSize
+from planner.review.sizing import review_size
+
+# Without a time limit: for the size of one system, and for each of the next unit and the other networks.
+_SIZE_SECONDS, _ASIDE_SECONDS = 120, 30
+# Of a time limit, what is kept for writing the reports.
+_FOR_REPORTS = 0.1
+
+
+class _Sized(NamedTuple):
+    ladder: Ladder
+    size: Largest
+    plan: Plan
+
+
+def size(
+    scenario: Scenario,
+    catalog: Catalog | None = None,
+    *,
+    site_power: float | str | None = None,
+    budget: float | str | None = None,
+    beside: Sequence[str] = (),
+    solver: SolverName = "auto",
+    time_limit: float | None = None,
+) -> Plan:
+    """The plan of the largest cluster within a scenario's limits, whatever its ``cluster.gpus``.
+
+    ``site_power`` (kW, or "10MW") and ``budget`` set ``limits.site_power`` and ``limits.cluster_capex``. ``beside``
+    names other systems to size too. If not even one node fits, the status is ``infeasible``.
+    """
+    limits = {"limits.site_power": site_power, CLUSTER_CAPEX: budget}
+    scenario = changed(scenario, {key: value for key, value in limits.items() if value is not None})
+    return make_sized_plan(scenario, catalog or load_catalog(), effort_for(solver, time_limit), beside)
+
+
+def make_sized_plan(
+    scenario: Scenario,
+    catalog: Catalog,
+    effort: Effort,
+    beside: Sequence[str] = (),
+    *,
+    gave_gpus: bool = True,
+    with_rivals: bool = True,
+    quotes: Quotes | None = None,
+) -> Plan:
+    """Unless the user ``gave_gpus``, the count is a stand-in. ``with_rivals`` covers the other networks' sizes too."""
+    if refusals := list(_refusals(scenario)):
+        raise InputError(f"{scenario.name or 'scenario'}: {refusal}" for refusal in refusals)
+    resolved = resolve(scenario, catalog)
+    quotes = quotes or quotes_of(resolved, catalog)
+    check_quotes(resolved, quotes)
+    scenarios = [scenario, *(changed(scenario, {"cluster.system": each}, catalog, "--system") for each in beside)]
+    first, *others = (Ladder(each, catalog, quotes) for each in {s.cluster.system: s for s in scenarios}.values())
+
+    if effort.deadline < math.inf:
+        effort = share_of(effort, 1 - _FOR_REPORTS)
+    own_time = _part(effort, 3 / (3 + len(others)))
+    sized = _sized(first, own_time, with_rivals)
+    sizing = _sizing(sized, own_time, with_rivals) if sized.size.found else None
+    rows = [_system_size(sized)] if others else []
+    rows += [_beside(ladder, _part(effort, 1 / (len(others) - done))) for done, ladder in enumerate(others)]
+
+    changes: dict[str, object] = {}
+    if sizing is None:
+        changes["reasons"] = (_none_fits(first), *sized.plan.reasons, *map(_in_its_place, rows[1:]))
+    else:
+        changes["sizing"] = sizing = sizing.model_copy(update={"systems": tuple(rows)})
+        changes["status"] = sized.plan.status if sizing.proven else "feasible"
+    findings = (*sized.plan.findings, *review_size(sizing, scenario.cluster.gpus if gave_gpus else None))
+    return sized.plan.model_copy(
+        update=changes | {"findings": findings, "warnings": tuple(f.message for f in findings)}
+    )
+
+
+def _refusals(scenario: Scenario) -> Iterator[str]:
+    cluster, limits = scenario.cluster, scenario.limits
+    fixed = {
+        "cluster.phases": (cluster.phases, "each phase has its own GPU count; size the last one without phases"),
+        "cluster.blocks": (cluster.blocks, "no one mix of systems is the largest; repeat --system to size each"),
+        "sites": (scenario.sites, "the GPUs could be split in many ways; size each site by itself"),
+        "standing": (scenario.standing.files, "no bound rules out the larger extensions; plan them under the limits"),
+    }
+    yield from (f"{key}: cannot be sized: {why}" for key, (is_set, why) in fixed.items() if is_set)
+    amounts = limits.site_power, limits.cluster_capex, limits.network_power, limits.capex, limits.latency
+    has_few_tiers = min(limits.max_tiers, scenario.fabric.tiers or 3) < 3
+    if not (scenario.site.is_own_hall or has_few_tiers or scenario.sites or any(each is not None for each in amounts)):
+        yield (
+            "nothing limits the size; give --site-power (limits.site_power), --budget (limits.cluster_capex), "
+            "your hall (site.rows or site.floor), or a limit on the network's power, capex, tiers or latency"
+        )
+
+
+def _part(effort: Effort, share: float, otherwise_seconds: float = math.inf) -> Effort:
+    """A share of what is left of a time limit or, if there is none, so many seconds."""
+    if effort.deadline == math.inf:
+        return replace(effort, deadline=time.monotonic() + otherwise_seconds)
+    return share_of(effort, share)
+
+
+def _sized(ladder: Ladder, effort: Effort, with_rivals: bool) -> _Sized:
+    """Like a plan, it turns to the last resort only if nothing else fits. With no size, the plan says why one unit fails."""
+    found = largest(Trial(ladder), ladder.ceiling, _part(effort, 0.5, _SIZE_SECONDS))
+    if not found.bound:
+        ladder = ladder.last_resort()
+        found = largest(Trial(ladder), ladder.ceiling, _part(effort, 0.5, _SIZE_SECONDS))
+    if found.bound and not found.found:
+        raise OutOfTimeError("the time limit passed before any size was found to fit")
+    planned = make_plan(ladder.asked(found.found or 1), ladder.catalog, _part(effort, 0.7), with_rivals, ladder.quotes)
+    return _Sized(ladder, found, planned.plan)
+
+
+def _sizing(sized: _Sized, effort: Effort, with_networks: bool) -> Sizing:
+    ladder, found, plan = sized
+    effort.progress("Working out what one more would need")
+    limits, obstacles = headroom(ladder, plan, found.found, found.is_proven, _part(effort, 0.5, _ASIDE_SECONDS))
+    networks = other_networks(ladder, solved(plan)[0], found, _part(effort, 1, _ASIDE_SECONDS)) if with_networks else ()
+    return Sizing(
+        gpus=found.found * ladder.gpus_per_unit,
+        unit="rack" if ladder.system.nodes_per_rack else "node",
+        gpus_per_unit=ladder.gpus_per_unit,
+        ceiling_gpus=ladder.ceiling * ladder.gpus_per_unit,
+        bound_gpus=found.bound * ladder.gpus_per_unit,
+        proven=found.is_proven,
+        limits=tuple(limits),
+        obstacles=tuple(obstacles),
+        networks=tuple(networks),
+    )
+
+
+def _beside(ladder: Ladder, effort: Effort) -> SystemSize:
+    try:
+        return _system_size(_sized(ladder, effort, with_rivals=False))
+    except OutOfTimeError:
+        return SystemSize(system=ladder.system.id, name=ladder.system.name, gpus=0, proven=False, note=OUT_OF_TIME)
+
+
+def _system_size(sized: _Sized) -> SystemSize:
+    ladder, found, plan = sized
+    return SystemSize(
+        system=ladder.system.id,
+        name=ladder.system.name,
+        gpus=found.found * ladder.gpus_per_unit,
+        proven=found.is_proven,
+        site_power_w=plan.totals.site_power_w if plan.totals else None,
+        cluster_capex=plan.totals.cluster_capex if plan.totals else None,
+        note=plan.design.sentence if plan.design else " ".join(plan.reasons),
+    )
+
+
+def _none_fits(ladder: Ladder) -> str:
+    unit = "rack" if ladder.system.nodes_per_rack else "node"
+    return f"Not even one {unit} of {ladder.system.name} fits, and nor does any larger cluster. For one {unit}:"
+
+
+def _in_its_place(other: SystemSize) -> str:
+    return f"Of {other.name}, {other.gpus:,} GPUs fit." if other.gpus else f"{other.name}: {other.note}"

@@ -1,0 +1,114 @@
+"""Whether one size fits: by bounds if they tell, and else by the proof that ``plan`` uses."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from planner.costing.metrics import Metric, tolerance
+from planner.families.interface import Branch
+from planner.optimise.best import any_plan, minimise
+from planner.optimise.milp.variables import Solution
+from planner.optimise.proof import Proof
+from planner.optimise.question import Effort, Question
+from planner.optimise.search import Search
+from planner.optimise.share_prices import with_share_prices
+from planner.planning.device_ports import managing_network
+from planner.planning.limits import Budget, within
+from planner.planning.sizing.ladder import Ladder
+from planner.planning.solving import solve
+
+
+def _breaks(budgets: Iterable[Budget], least: Mapping[Metric, float]) -> bool:
+    return any(least[budget.metric] > budget.cap + tolerance(budget.cap) for budget in budgets)
+
+
+def _is_settled_in_rounds(question: Question) -> bool:
+    """Then its management ports or its room in the hall follow from the plan."""
+    scenario = question.space.costs.scenario
+    return bool(managing_network(scenario) or (scenario.site.is_own_hall and scenario.networks))
+
+
+def proved(question: Question, effort: Effort) -> Proof:
+    """Without the settling of ties, where that can be left out."""
+    if _is_settled_in_rounds(question):
+        return solve(question, effort)[1]
+    return minimise(with_share_prices(question, effort.deadline), effort)
+
+
+def _best_fits(question: Question, budgets: Sequence[Budget], effort: Effort) -> bool | None:
+    """Whether a plan within the budgets is as good as the best without them."""
+    free = within(question, [])
+
+    def is_matched(other: Solution) -> bool:
+        ceiling = (value := float(other.figures[question.objective])) + 2 * tolerance(value)
+        found = proved(replace(question, ceiling=ceiling), effort).solution
+        return found is not None and found.figures[question.objective] <= ceiling
+
+    if _is_settled_in_rounds(question):
+        best = proved(free, effort).solution
+        fits = best is not None and all(each.is_kept_by(best, free.spaces) for each in budgets)
+    elif (some := any_plan(free, effort)) and not is_matched(some):
+        fits = False
+    else:
+        fits = (best := proved(free, effort).solution) is not None and is_matched(best)
+    return fits if effort.seconds_left > 0 else None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Of the back ends that ``admits`` lets in.
+
+    With ``best_by``, a size fits only if the network that is best by that metric, chosen without regard to the budgets,
+    keeps to them.
+    """
+
+    ladder: Ladder
+    admits: Callable[[Branch], bool] = lambda _: True
+    best_by: Metric | None = None
+
+    def room_from(self, units: int) -> float:
+        """The least that any budget is of its bound. Below 1, neither this size nor any larger one fits."""
+        if not (fabrics := self.ladder.outlines(units)):
+            return math.inf
+        fabrics = [list(filter(self.admits, fabrics[0])), *fabrics[1:]]
+        if not all(fabrics):
+            return 0.0
+        room = math.inf
+        for budget in self.ladder.budgets(units):
+            least = sum(min(root.bound[budget.metric] for root in roots) for roots in fabrics)
+            if (used := budget.used(least - 2 * tolerance(budget.cap))) > 0:
+                room = min(room, budget.limit / used)
+        return room
+
+    def fits(self, units: int, effort: Effort) -> bool | None:
+        """``None`` if time ran out first."""
+        question, budgets = replace(self.ladder.question(units), admits=self.admits), self.ladder.budgets(units)
+        least = {metric: self._least(question, units, metric, effort) for metric in {each.metric for each in budgets}}
+        if _breaks(budgets, least):
+            return False
+        if self.best_by is not None:
+            return _best_fits(replace(question, objective=self.best_by), budgets, effort)
+        if not _is_settled_in_rounds(question):
+            if not budgets and any_plan(question, effort):
+                return True
+            # Any plan will do, so the search heads for the scarcest figure and need not close its gap.
+            scarcest = max(budgets, key=lambda each: least[each.metric] / max(each.cap, 1), default=None)
+            question = replace(question, objective=scarcest.metric if scarcest else Metric.SWITCHES, measured_from=0.0)
+        proof = proved(question, effort)
+        return True if proof.solution else False if proof.bound == math.inf else None
+
+    def _least(self, question: Question, units: int, metric: Metric, effort: Effort) -> float:
+        """A bound on all fabrics together, from the first design of each. It gives up once a cap is passed."""
+        managing, cap, total = managing_network(question.space.costs.scenario), question.caps[metric], 0.0
+        for index, space in reversed(list(enumerate(question.spaces))):
+            if space.spec.network == managing:
+                # It will get more ports than it has here, so only a bound for all larger sizes holds.
+                fabrics = self.ladder.outlines(units)
+                total += min((root.bound[metric] for root in fabrics[index]), default=math.inf) if fabrics else 0.0
+                continue
+            search = Search(
+                Question((space,), metric, admits=(lambda _: True) if index else self.admits), effort.deadline
+            )
+            design = search.next_design(cap + 1 - total)
+            total += design.relaxation.bound if design else search.bound
+        return total - 0.001 * len(question.spaces)  # the search rounds its bounds

@@ -1,0 +1,38 @@
+"""What a buyer should know about a size that the planner chose. docs/findings.md lists the codes."""
+
+from collections.abc import Iterator
+
+from planner.results.plan import Finding, Severity
+from planner.results.sizing import Sizing
+
+SEVERITIES: dict[str, Severity] = {
+    "size-not-proven": "warning",
+    "gpus-replaced": "note",
+    "larger-as-last-resort": "note",
+}
+
+
+def review_size(sizing: Sizing | None, given_gpus: int | None) -> list[Finding]:
+    """``sizing`` is ``None`` if no size fits."""
+    return [Finding(code=code, severity=SEVERITIES[code], message=text) for code, text in _messages(sizing, given_gpus)]
+
+
+def _messages(sizing: Sizing | None, given_gpus: int | None) -> Iterator[tuple[str, str]]:
+    if given_gpus is not None:
+        found = f"the largest that fits, {sizing.gpus:,}" if sizing else "the smallest, as none fits"
+        yield "gpus-replaced", f"The scenario's GPU count (cluster.gpus) of {given_gpus:,} was replaced by {found}."
+    if sizing is None:
+        return
+    if not sizing.proven:
+        yield (
+            "size-not-proven",
+            f"The time limit passed before every larger size was ruled out. {sizing.gpus:,} GPUs fit, and more than "
+            f"{sizing.bound_gpus:,} do not. Raise --time-limit to settle the sizes between.",
+        )
+    for other in (each for each in sizing.networks if each.kind == "last-resort" and each.more_gpus > 0):
+        yield (
+            "larger-as-last-resort",
+            f"'planner plan' would also find a plan for {other.gpus:,} GPUs, but only on parts that nobody is known to "
+            "sell (fabric.include) or past the usual limits on racks (site.switches_per_rack, site.copper_per_rack, "
+            "site.cable_management). Set those keys to size on such terms.",
+        )
