@@ -141,6 +141,19 @@ def halls(folder):
         row(name, f"{seconds:.2f}", f"{seconds / floor:.1f}")
 
 
+def sizes(folder):
+    table("The largest cluster", "Seconds", "x floor")
+    floor = measure("-c", FLOOR, repeats=5)[0]
+    seconds = measure("-m", "planner", "size", "--site-power", "10MW", "--out", folder / "size")[0]
+    plan = planner.load_plan(folder / "size" / "plan.json")
+    is_whole = plan.status == "optimal" and all(each.proven for each in plan.sizing.networks)
+    row(
+        "`planner size --site-power 10MW`",
+        f"{seconds:.2f}",
+        f"{seconds / floor:.1f}" + ("" if is_whole else ", out of time"),
+    )
+
+
 def plans(floor, folder):
     table(
         "GPUs",
@@ -232,6 +245,10 @@ def exports(folder):
 def main():
     # As an installation does. The libraries have their bytecode too.
     compileall.compile_dir(Path(planner.__file__).parent, quiet=1)
+    if "--size" in sys.argv:
+        with tempfile.TemporaryDirectory() as name:
+            sizes(Path(name))
+        return
     floor, memory = measure("-c", FLOOR, repeats=7)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     table("Case", "Seconds", "x floor", "Peak MB")
@@ -243,6 +260,7 @@ def main():
             row(f"`planner {command}`", f"{seconds:.2f}", f"{seconds / floor:.2f}", f"{memory:,.0f}")
         audits(folder)
         halls(folder)
+        sizes(folder)
         proofs(folder)
         if "--proofs" in sys.argv:
             return

@@ -107,6 +107,7 @@ def _settings(rng, catalog, gpus):
         "networks.management.redundancy": (0.01, 2),
         "sites": (0.06, sites),
         "scale_across": (1, {"distance": pick([200, 1500, "9 km", "70 km"]), "bandwidth_per_gpu": pick([10, 50])}),
+        "limits.cluster_capex": (0.06, round(gpus * rng.uniform(45_000, 90_000))),
     }
 
 

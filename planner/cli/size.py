@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from planner.inputs.scenario.file import Draft
 
 
+def _sites_count(draft: "Draft") -> bool:
+    sites = draft.values.get("sites")
+    return isinstance(sites, list) and bool(sites) and all(isinstance(site, dict) and "gpus" in site for site in sites)
+
+
 @dataclass
 class _Limits:
     """Puts the flags' limits into a scenario, and lets it go without a GPU count."""
@@ -34,7 +39,7 @@ class _Limits:
             draft.values["name"] = "largest-cluster"
         if isinstance(cluster := draft.values.get("cluster", {}), dict):
             self.gave_gpus = "gpus" in cluster
-            if not (self.gave_gpus or cluster.get("phases") or cluster.get("blocks")):
+            if not (self.gave_gpus or cluster.get("phases") or cluster.get("blocks") or _sites_count(draft)):
                 from planner.inputs.scenario.schema import MAX_GPUS
 
                 draft.set("cluster.gpus", MAX_GPUS, draft.source)

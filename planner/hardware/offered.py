@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
@@ -25,21 +25,23 @@ def _is_among(switch: Switch, vendors: tuple[str, ...]) -> bool:
 
 
 class Hardware:
-    def __init__(self, spec: FabricSpec, costs: CostModel) -> None:
+    def __init__(self, spec: FabricSpec, costs: CostModel, like: "Hardware | None" = None) -> None:
+        """``like`` is the same fabric at another size. It lends the links that it has found."""
         self.spec, self.rules, self.system = spec, spec.rules, spec.host
         self.costs, self.catalog = costs, costs.catalog
         # Set where only the published designs for the system may compete.
         self.references = self.catalog.references_for(self.system.id) if self.rules.support == "reference" else []
         self._reference_of = {switch: each for each in self.references for switch in each.switches}
-        self.not_offered: dict[str, str] = {}
-        self.media = MediaFinder(self.catalog, spec.rules, self.can_buy)
-        self._managers, self.hops = Managers(spec, costs, self.media, self.can_buy), cache(self._find_hops)
+        self.not_offered: dict[str, str] = dict(like.not_offered) if like else {}
+        self.media: MediaFinder = like.media if like else MediaFinder(self.catalog, spec.rules, self.can_buy)
+        self.hops: Callable[[Cage, str], list[Hop]] = like.hops if like else cache(self._find_hops)
+        self._managers = Managers(spec, costs, self.media, self.can_buy)
         self._fittings = Fittings(spec.room, costs, self.can_buy, spec.rules.include)
         self._with_plant, self._structured = cache(self._find_with_plant), spec.room.cabling.structured
         self.rack_and_pdu = self._fittings.rack_and_pdu() if spec.room.buy_racks else None
         self._long_haul = {module.id for module in self.catalog.modules.values() if module.line_system}
         self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._competes(switch)]
-        self._uplinks: dict[tuple[str, int, str], list[Hop]] = {}
+        self._uplinks: dict[tuple[str, int, str], list[Hop]] = like._uplinks if like else {}
         self.within_reach = cache(self._within_reach)
         # A fabric that asks for no bandwidth is not built.
         leaves = self.for_tier("leaf") if spec.node_gbps and (self.rack_and_pdu or not spec.room.buy_racks) else []

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 
+from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.counting import at_most
 from planner.families.interface import Branch
-from planner.hall.choice import hall_of
+from planner.families.space import DesignSpace
 from planner.hall.own import OwnHall
+from planner.hardware.offered import Hardware
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
-from planner.inputs.scenario.fabrics import fabrics_of, with_own_rows
+from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import MAX_GPUS, Scenario
 from planner.optimise.question import Question
-from planner.planning.limits import Budget, budgets_of, question_of, usual_rack_limits
+from planner.planning.limits import Budget, budgets_of, question_of, usual_rack_limits, within
 from planner.planning.sizing.outlines import outlines
 
 # Each holds all that was searched in it, which the next kind of network can use again.
@@ -30,12 +33,11 @@ class Ladder:
         self.scenario, self.catalog, self.quotes, self.as_last_resort = scenario, catalog, quotes, as_last_resort
         self.system = catalog.systems[scenario.cluster.system]
         self.gpus_per_unit = self.system.gpus_per_node * self.system.nodes_per_unit
-        self._costs: CostModel | None = None
         self.question: Callable[[int], Question] = lru_cache(_QUESTIONS_KEPT)(self._question)
         self.outlines: Callable[[int], Sequence[Sequence[Branch]]] = cache(self._outlines)
-        first = self.question(1)
-        self._costs, self._budgets = first.space.costs, budgets_of(first.spaces)
-        self.hall = hall if isinstance(hall := hall_of(first.space.spec, self._costs.scenario), OwnHall) else None
+        self._first = question_of(self._resolved(1), catalog, quotes.offers)
+        self._budgets = budgets_of(self._first.spaces)
+        self.hall = hall if isinstance(hall := self._first.space.hall, OwnHall) else None
 
     def last_resort(self) -> "Ladder":
         return Ladder(self.scenario, self.catalog, self.quotes, as_last_resort=True)
@@ -60,12 +62,24 @@ class Ladder:
         include = {"fabric.include": list(dict.fromkeys([*scenario.fabric.include, "unconfirmed"]))}
         return changed(scenario, include | dict.fromkeys(usual_rack_limits(self.scenario)))
 
+    def _fabrics(self, units: int) -> tuple[CostModel, list[tuple[FabricSpec, Hardware]]]:
+        """Each with its hardware at the first size."""
+        scenario, first = self._resolved(units), self._first
+        costs = CostModel(scenario, first.space.costs.catalog, self.quotes.offers, first.space.costs)
+        return costs, list(
+            zip(fabrics_of(scenario, self.catalog), (each.hardware for each in first.spaces), strict=True)
+        )
+
     def _question(self, units: int) -> Question:
-        return question_of(self._resolved(units), self.catalog, self.quotes.offers, self._costs)
+        costs, fabrics = self._fabrics(units)
+        if costs.awarded:
+            # The bounds on its prices depend on the size, and on what each fabric can order.
+            return question_of(costs.scenario, self.catalog, self.quotes.offers, costs)
+        prices = PriceBounds(costs, (), None, 0)
+        spaces = tuple(DesignSpace(Hardware(spec, costs, like), prices) for spec, like in fabrics)
+        return within(replace(self._first, spaces=spaces), budgets_of(spaces))
 
     def _outlines(self, units: int) -> list[list[Branch]]:
         """For each fabric. There are none for a cluster that needs no back end, as they would not hold for it."""
-        scenario = self._resolved(units)
-        specs = fabrics_of(scenario, self.catalog)
-        costs = CostModel(scenario, with_own_rows(self.catalog, scenario), self.quotes.offers, self._costs)
-        return [outlines(spec, costs) for spec in specs] if specs[0].node_gbps else []
+        costs, fabrics = self._fabrics(units)
+        return [outlines(spec, costs, like) for spec, like in fabrics] if fabrics[0][0].node_gbps else []

@@ -35,9 +35,9 @@ class _OutlineTree(Tree):
         return range(1, largest + 1)
 
 
-def outlines(spec: FabricSpec, costs: CostModel) -> list[Branch]:
+def outlines(spec: FabricSpec, costs: CostModel, like: Hardware) -> list[Branch]:
     """Each design of this fabric, with these nodes or more, has at least the capex and power of one of them."""
-    hardware = Hardware(replace(spec, rules=spec.rules.model_copy(update={"manager": False})), costs)
+    hardware = Hardware(replace(spec, rules=spec.rules.model_copy(update={"manager": False})), costs, like)
     hall = hall_of(spec, costs.scenario)
     prices = PriceBounds(costs, costs.catalog.parts, None, spec.nodes * spec.host.nics_per_node)
     tree = _OutlineTree(hardware, hall, prices, Delivery(hardware, hall), lambda *_: None)

@@ -42,15 +42,16 @@ def _best_fits(question: Question, budgets: Sequence[Budget], effort: Effort) ->
     def is_matched(other: Solution) -> bool:
         ceiling = (value := float(other.figures[question.objective])) + 2 * tolerance(value)
         found = proved(replace(question, ceiling=ceiling), effort).solution
-        return found is not None and found.figures[question.objective] <= ceiling
+        return found is not None and float(found.figures[question.objective]) <= ceiling
 
-    if _is_settled_in_rounds(question):
-        best = proved(free, effort).solution
-        fits = best is not None and all(each.is_kept_by(best, free.spaces) for each in budgets)
-    elif (some := any_plan(free, effort)) and not is_matched(some):
+    is_plain = not _is_settled_in_rounds(question)
+    # Any design without the budgets is quick to find, and often beats all within them.
+    if is_plain and (some := any_plan(free, effort)) and not is_matched(some):
         fits = False
+    elif best := proved(free, effort).solution:
+        fits = all(each.is_kept_by(best, free.spaces) for each in budgets) or (is_plain and is_matched(best))
     else:
-        fits = (best := proved(free, effort).solution) is not None and is_matched(best)
+        fits = False
     return fits if effort.seconds_left > 0 else None
 
 
