@@ -12,6 +12,7 @@ from planner.inputs.fields import dotted_keys
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp import formulation
 from planner.review.checks import CHECKS
+from planner.review.sizing import SEVERITIES as OF_SIZES
 from planner.surveying.findings import WORDINGS
 
 ROOT = Path(__file__).parent.parent
@@ -39,7 +40,10 @@ def test_every_finding_is_documented_with_its_severity():
     page = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
     documented = dict(re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", page))
     of_surveys = {code: wording.severity for code, wording in WORDINGS.items()}
-    assert documented == {code: severity for code, (severity, _) in CHECKS.items()} | {"saved": "warning"} | of_surveys
+    assert (
+        documented
+        == {code: severity for code, (severity, _) in CHECKS.items()} | {"saved": "warning"} | of_surveys | OF_SIZES
+    )
 
 
 def test_every_public_name_is_documented():

@@ -36,7 +36,7 @@ class _Limits:
             if value is not None:
                 draft.set(key, value, flag)
         if "name" not in draft.values:
-            draft.values["name"] = "largest-cluster"
+            draft.values["name"] = "Largest cluster"
         if isinstance(cluster := draft.values.get("cluster", {}), dict):
             self.gave_gpus = "gpus" in cluster
             if not (self.gave_gpus or cluster.get("phases") or cluster.get("blocks") or _sites_count(draft)):

@@ -29,7 +29,7 @@ def _messages(sizing: Sizing | None, given_gpus: int | None) -> Iterator[tuple[s
             f"The time limit passed before every larger size was ruled out. {sizing.gpus:,} GPUs fit, and more than "
             f"{sizing.bound_gpus:,} do not. Raise --time-limit to settle the sizes between.",
         )
-    for other in (each for each in sizing.networks if each.kind == "last-resort" and each.more_gpus > 0):
+    for other in (each for each in sizing.networks if each.kind == "last-resort"):
         yield (
             "larger-as-last-resort",
             f"'planner plan' would also find a plan for {other.gpus:,} GPUs, but only on parts that nobody is known to "

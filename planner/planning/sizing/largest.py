@@ -54,7 +54,7 @@ def _below_ranges(trial: Trial, most: int, effort: Effort) -> int:
     return most
 
 
-def _fits(trial: Trial, units: int, effort: Effort) -> bool | None:
+def fits_in_time(trial: Trial, units: int, effort: Effort) -> bool | None:
     if effort.seconds_left <= 0:
         return None
     effort.progress(f"Trying {units * trial.ladder.gpus_per_unit:,} GPUs")
@@ -66,7 +66,7 @@ def _fits(trial: Trial, units: int, effort: Effort) -> bool | None:
 
 def _one_by_one(trial: Trial, known: Largest, effort: Effort, failed: set[int]) -> Largest:
     for units in range(known.bound, known.found, -1):
-        fits = False if units in failed else _fits(trial, units, effort)
+        fits = False if units in failed else fits_in_time(trial, units, effort)
         if fits is not False:
             return Largest(units if fits else known.found, units)
     return Largest(known.found, known.found)
@@ -77,7 +77,7 @@ def _some_size(trial: Trial, most: int, effort: Effort, failed: set[int]) -> int
     found, above, step = 0, most + 1, 1 + most // 200
     while found + 1 < above and effort.seconds_left > 0:
         units = (found + above) // 2 if found else max(1, above - step)
-        if fits := _fits(trial, units, share_of(effort, 0.4)):
+        if fits := fits_in_time(trial, units, share_of(effort, 0.4)):
             found = units
             continue
         above, step = units, step * 2

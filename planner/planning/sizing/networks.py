@@ -7,7 +7,7 @@ from planner.costing.metrics import Metric
 from planner.families.interface import Branch
 from planner.optimise.question import Effort
 from planner.planning.sizing.ladder import Ladder
-from planner.planning.sizing.largest import Largest, largest, share_of
+from planner.planning.sizing.largest import Largest, fits_in_time, largest, share_of
 from planner.planning.sizing.trial import Trial
 from planner.results.design import Design
 from planner.results.plan import OUT_OF_TIME
@@ -26,18 +26,35 @@ class _Choice(NamedTuple):
 
 
 def other_networks(ladder: Ladder, design: Design, size: Largest, effort: Effort) -> Iterator[OtherNetwork]:
-    choices = list(_choices(ladder, design, size.found))
-    for done, choice in enumerate(choices):
-        # All but the last resort choose among the plan's own designs, so none of them can pass its bound.
-        most = ladder.ceiling if choice.kind == "last-resort" else size.bound
-        own = size if choice.is_chosen else largest(choice.trial, most, share_of(effort, 2 / (len(choices) - done + 1)))
+    def row(choice: _Choice, own: Largest) -> OtherNetwork:
         gpus, more = own.found * ladder.gpus_per_unit, (own.found - size.found) * ladder.gpus_per_unit
-        if choice.kind == "last-resort" and more <= 0 and own.is_proven:
-            continue
         note = "" if gpus else choice.if_none if own.is_proven else OUT_OF_TIME
-        yield OtherNetwork(
+        return OtherNetwork(
             kind=choice.kind, label=choice.label, gpus=gpus, more_gpus=more, proven=own.is_proven, note=note
         )
+
+    last_resort = _as_last_resort(ladder, size, share_of(effort, 0.3))
+    choices = list(_choices(ladder, design, size.found))
+    for done, choice in enumerate(choices):
+        waiting = sum(not each.is_chosen for each in choices[done + 1 :])
+        # Each chooses among the plan's own designs, so none can pass its bound.
+        yield row(
+            choice, size if choice.is_chosen else largest(choice.trial, size.bound, share_of(effort, 2 / (2 + waiting)))
+        )
+    if last_resort:
+        yield row(*last_resort)
+
+
+def _as_last_resort(ladder: Ladder, size: Largest, effort: Effort) -> tuple[_Choice, Largest] | None:
+    """Where ``plan`` would find a plan for one more unit, by turning to its last resort."""
+    if ladder.as_last_resort or not size.is_proven or size.found == ladder.ceiling:
+        return None
+    trial = Trial(ladder.last_resort())
+    if not fits_in_time(trial, size.found + 1, effort):
+        return None
+    own = largest(trial, ladder.ceiling, effort)
+    choice = _Choice("last-resort", "With unconfirmed parts or crowded racks", trial)
+    return choice, own._replace(found=max(own.found, size.found + 1))
 
 
 def _choices(ladder: Ladder, design: Design, units: int) -> Iterator[_Choice]:
@@ -57,8 +74,6 @@ def _choices(ladder: Ladder, design: Design, units: int) -> Iterator[_Choice]:
         yield _Choice("least-power", "The least-power network", Trial(ladder, best_by=Metric.POWER))
         if goal := _BEST_BY.get(question.objective):
             yield _Choice("unconstrained", f"The least-{goal} network", Trial(ladder, best_by=question.objective))
-    if not ladder.as_last_resort and units < ladder.ceiling:
-        yield _Choice("last-resort", "With unconfirmed parts or crowded racks", Trial(ladder.last_resort()))
 
 
 def _all_switches(attribute: str, value: str) -> Callable[[Branch], bool]:

@@ -26,7 +26,7 @@ from planner.results.sizing import Sizing, SystemSize
 from planner.review.sizing import review_size
 
 # Without a time limit: for the size of one system, and for each of the next unit and the other networks.
-_SIZE_SECONDS, _ASIDE_SECONDS = 120, 30
+_SIZE_SECONDS, _ASIDE_SECONDS = 120, 60
 # Of a time limit, what is kept for writing the reports.
 _FOR_REPORTS = 0.1
 
@@ -89,6 +89,9 @@ def make_sized_plan(
         changes["reasons"] = (_none_fits(first), *sized.plan.reasons, *map(_in_its_place, rows[1:]))
     else:
         changes["sizing"] = sizing = sizing.model_copy(update={"systems": tuple(rows)})
+        # A limit may set the size and add nothing to the cost at that size, which would be shown as not binding.
+        binding = {each.key for each in sizing.limits if each.binds}
+        changes["limits"] = tuple(use for use in sized.plan.limits if use.cost != 0 or use.key not in binding)
         changes["status"] = sized.plan.status if sizing.proven else "feasible"
     findings = (*sized.plan.findings, *review_size(sizing, scenario.cluster.gpus if gave_gpus else None))
     return sized.plan.model_copy(

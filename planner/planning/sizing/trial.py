@@ -18,6 +18,10 @@ from planner.planning.sizing.ladder import Ladder
 from planner.planning.solving import solve
 
 
+def _any_design(_: Branch) -> bool:
+    return True
+
+
 def _breaks(budgets: Iterable[Budget], least: Mapping[Metric, float]) -> bool:
     return any(least[budget.metric] > budget.cap + tolerance(budget.cap) for budget in budgets)
 
@@ -35,24 +39,22 @@ def proved(question: Question, effort: Effort) -> Proof:
     return minimise(with_share_prices(question, effort.deadline), effort)
 
 
-def _best_fits(question: Question, budgets: Sequence[Budget], effort: Effort) -> bool | None:
-    """Whether a plan within the budgets is as good as the best without them."""
+def _best_fits(question: Question, budgets: Sequence[Budget], effort: Effort) -> bool:
+    """Whether no plan without the budgets beats the best within them."""
     free = within(question, [])
 
-    def is_matched(other: Solution) -> bool:
-        ceiling = (value := float(other.figures[question.objective])) + 2 * tolerance(value)
-        found = proved(replace(question, ceiling=ceiling), effort).solution
-        return found is not None and float(found.figures[question.objective]) <= ceiling
+    def value(solution: Solution | None) -> float:
+        return float(solution.figures[question.objective]) if solution else math.inf
 
-    is_plain = not _is_settled_in_rounds(question)
-    # Any design without the budgets is quick to find, and often beats all within them.
-    if is_plain and (some := any_plan(free, effort)) and not is_matched(some):
-        fits = False
-    elif best := proved(free, effort).solution:
-        fits = all(each.is_kept_by(best, free.spaces) for each in budgets) or (is_plain and is_matched(best))
-    else:
-        fits = False
-    return fits if effort.seconds_left > 0 else None
+    if _is_settled_in_rounds(question):
+        best = proved(free, effort).solution
+        return best is not None and all(each.is_kept_by(best, free.spaces) for each in budgets)
+    # Any plan without the budgets is quick to find, and often beats all within them.
+    ceiling = value(any_plan(free, effort)) + 1
+    if (kept := value(proved(replace(question, ceiling=ceiling), effort).solution)) >= ceiling:
+        return False
+    to_beat = kept - 4 * tolerance(kept)
+    return value(proved(replace(free, ceiling=to_beat, measured_from=kept), effort).solution) > to_beat
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Trial:
     """
 
     ladder: Ladder
-    admits: Callable[[Branch], bool] = lambda _: True
+    admits: Callable[[Branch], bool] = _any_design
     best_by: Metric | None = None
 
     def room_from(self, units: int) -> float:
@@ -88,10 +90,13 @@ class Trial:
         if _breaks(budgets, least):
             return False
         if self.best_by is not None:
-            return _best_fits(replace(question, objective=self.best_by), budgets, effort)
-        if not _is_settled_in_rounds(question):
-            if not budgets and any_plan(question, effort):
-                return True
+            fits = _best_fits(replace(question, objective=self.best_by), budgets, effort)
+            return fits if effort.seconds_left > 0 else None
+        in_rounds = _is_settled_in_rounds(question)
+        if not (budgets or in_rounds) and any_plan(question, effort):
+            return True
+        # Rounds may end otherwise under another objective, and the plan's own size must be one that ``plan`` can solve.
+        if not in_rounds or self.admits is not _any_design:
             # Any plan will do, so the search heads for the scarcest figure and need not close its gap.
             scarcest = max(budgets, key=lambda each: least[each.metric] / max(each.cap, 1), default=None)
             question = replace(question, objective=scarcest.metric if scarcest else Metric.SWITCHES, measured_from=0.0)
@@ -107,9 +112,7 @@ class Trial:
                 fabrics = self.ladder.outlines(units)
                 total += min((root.bound[metric] for root in fabrics[index]), default=math.inf) if fabrics else 0.0
                 continue
-            search = Search(
-                Question((space,), metric, admits=(lambda _: True) if index else self.admits), effort.deadline
-            )
+            search = Search(Question((space,), metric, admits=_any_design if index else self.admits), effort.deadline)
             design = search.next_design(cap + 1 - total)
             total += design.relaxation.bound if design else search.bound
         return total - 0.001 * len(question.spaces)  # the search rounds its bounds

@@ -28,13 +28,14 @@ def _verdict(sizing: Sizing) -> str:
     if not sizing.proven:
         return f"{size} fit. This is not proven the largest: time ran out, and up to {sizing.bound_gpus:,} may fit."
     binding = phrases.series(_name(each) for each in sizing.limits if each.binds)
-    return f"{size}{f', set by {binding}' if binding else ''}. It is proven that no larger size fits."
+    terms = " on confirmed parts in uncrowded racks" * any(each.kind == "last-resort" for each in sizing.networks)
+    return f"{size}{f', set by {binding}' if binding else ''}. It is proven that no larger size fits{terms}."
 
 
 def _next_unit(sizing: Sizing, currency: str) -> str:
     needs = [
-        f"{_needed(each.next_needs, each, currency)} of {named(each.key).partition(' (')[0]}, "
-        f"which is {_needed(each.next_needs - each.limit, each, currency)} too much"
+        f"{_needed(each.next_needs, each, currency)}, which is {_needed(each.next_needs - each.limit, each, currency)} "
+        f"over {named(each.key).partition(' (')[0]}"
         for each in sizing.limits
         if each.next_needs is not None and each.next_needs > each.limit
     ]
@@ -59,7 +60,7 @@ def facts(plan: Plan) -> Facts:
     left = (f"{_amount(each.left, each, currency)} of {_name(each)}" for each in sizing.limits if not each.binds)
     spare = phrases.series(left)
     rows = {
-        "Largest cluster": _verdict(sizing),
+        "What fits": _verdict(sizing),
         f"One more {sizing.unit}": _next_unit(sizing, currency),
         "Left over": spare and f"{spare}.",
         "Optics": _co_packaged_case(sizing),
@@ -68,19 +69,17 @@ def facts(plan: Plan) -> Facts:
 
 
 def _limits(sizing: Sizing, currency: str) -> Listing:
-    headings = "Allows", "Used", "Left", f"One more {sizing.unit} needs"
+    headings = "Allows", "Used", "Left", f"One more {sizing.unit} needs at least", "Sets the size"
     rows: list[list[Entry]] = [
         [
             _name(each).capitalize() if each.unit == "positions" else opening(each.key),
             *(_amount(amount, each, currency) for amount in (each.limit, each.used, each.left)),
             None if each.next_needs is None else _needed(each.next_needs, each, currency),
-            "Sets the size" if each.binds else "",
+            "yes" if each.binds else "no" if sizing.proven else None,
         ]
         for each in sizing.limits
     ]
-    return Listing(
-        "Limits", [Column("Limit", "wrap"), *(Column(each, "right") for each in headings), Column("", "wrap")], rows
-    )
+    return Listing("Limits", [Column("Limit", "wrap"), *(Column(each, "right") for each in headings)], rows)
 
 
 def _remark(gpus: int, is_proven: bool, note: str) -> str:
