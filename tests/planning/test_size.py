@@ -67,7 +67,7 @@ def binding(plan):
     return [limit.key for limit in plan.sizing.limits if limit.binds]
 
 
-@pytest.mark.slow(but=["0", "1", "2"])
+@pytest.mark.slow(but=["0", "1"])
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_size_equals_a_search_over_every_size(seed):
     asked, catalog, offers = toy(seed)
@@ -113,7 +113,7 @@ def assert_outlines_hold(ladder, sizes):
                 assert design is None or below[index] <= design.candidate.least[metric] + 0.01
 
 
-@pytest.mark.slow(but=["0", "1", "2", "7"])
+@pytest.mark.slow(but=["0", "2"])
 @pytest.mark.parametrize("seed", [seed for seed in range(2 * SEEDS) if seed % 8 != 3])
 def test_outlines_hold_for_every_larger_toy(seed):
     asked, catalog, _ = toy(seed)
@@ -156,6 +156,7 @@ def test_the_hall_binds():
     assert plan.sizing.limits[0].limit == 6 and plan.sizing.gpus < plan.sizing.ceiling_gpus
 
 
+@pytest.mark.slow
 def test_the_limit_on_tiers_binds():
     plan = sized(scenario(8, **ONE_SWITCH | {"limits": {"max_tiers": 1}, "manager": False}))
     assert plan.sizing.gpus == 64 and "limits.max_tiers" in " ".join(plan.sizing.obstacles)
