@@ -4,7 +4,7 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting.content import award, costs, fabrics, narrative
+from planner.reporting.content import award, costs, fabrics, narrative, sizing
 from planner.reporting.content.blocks import Column, Listing
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
@@ -20,7 +20,19 @@ from planner.reporting.pictures import drawings
 from planner.results.plan import Plan, designs_of
 from planner.results.views import fabric_views
 
-_MONEY_SHEETS = "Summary", "BOM", "Award", "Quotes", "Cost", "Power", "Networks", "Phases", "Delivery", "Cash flow"
+_MONEY_SHEETS = (
+    "Summary",
+    "Size",
+    "BOM",
+    "Award",
+    "Quotes",
+    "Cost",
+    "Power",
+    "Networks",
+    "Phases",
+    "Delivery",
+    "Cash flow",
+)
 _SHEETS = *_MONEY_SHEETS, "Topology", "Racks", "Elevations", "Cables", "Why", "Assumptions", "Checks"
 _AS_SOLVED = "These figures are as solved. They do not follow the inputs, because each rival is a solve of its own."
 
@@ -48,6 +60,8 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         add_rack_sheets(book, plan)
         write_cables(book, plan, live.bom)
         _write_why(book, plan)
+        if plan.sizing:
+            _write_size(book, plan)
         _write_summary(book, live, breakdowns)
         book.arrange(*_SHEETS)
 
@@ -72,6 +86,14 @@ def _write_why(book: Book, plan: Plan) -> None:
             sheet.listing(Listing(title, [Column("", "wrap"), Column(heading, "wrap")], list(map(list, rows))))
 
 
+def _write_size(book: Book, plan: Plan) -> None:
+    sheet = book.sheet("Size", [44, 16, 18, 22, 46, 14], "These figures are as solved, and do not follow the inputs.")
+    sheet.facts(sizing.facts(plan).rows)
+    for listing in sizing.listings(plan):
+        sheet.heading(listing.title)
+        sheet.listing(listing)
+
+
 def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable]) -> None:
     sheet, plan = book.sheet("Summary", [26, 18, 4, 36, 20], title=live.plan.scenario.name, landscape=False), live.plan
     leading, notices = narrative.leading_and_rest(narrative.plan_notices(plan))
@@ -80,6 +102,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.paragraph(
         " ".join([narrative.system_line(plan), *fabrics.assurance_line(plan), narrative.proof(plan)]), "note"
     )
+    sheet.facts(sizing.facts(plan).rows)
     sheet.row += 1
     _write_figures(sheet, live)
     sheet.row += 1

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import planner
 from planner.reporting.content import audit as audit_content
-from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes
+from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes, sizing
 from planner.reporting.content import survey as survey_content
 from planner.reporting.content.blocks import Bars, Curves, Facts, Highlights, Listing, Notice, Paragraph, Tornado
 from planner.reporting.content.study import Study
@@ -42,8 +42,10 @@ class Page(NamedTuple):
 def plan_page(plan: Plan) -> Page:
     blocks: list[Block] = [
         costs.main_figures(plan),
+        sizing.facts(plan),
         Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),
         *narrative.plan_notices(plan),
+        *sizing.listings(plan),
         narrative.reasons_why(plan),
         *fabrics.listings(plan),
         Facts(list(fabrics.growth_facts(plan))),

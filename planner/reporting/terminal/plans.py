@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes
+from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes, sizing
 from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.study import Study
 from planner.reporting.terminal.screen import show
@@ -26,6 +26,7 @@ def show_plan(plan: Plan, console: Console) -> None:
         console.print(Text("Infeasible: no design meets this scenario.", style="bold red"))
         show(console, *map(Paragraph, plan.reasons), *notices)
         return
+    show(console, sizing.facts(plan), *sizing.listings(plan))
     delivery = fabrics.delivery_facts(plan).rows if fabrics.asks_about_delivery(plan) else []
     show(console, Paragraph(narrative.headline(plan), "lead"), Paragraph(narrative.system_line(plan)))
     show(console, *map(Paragraph, fabrics.assurance_line(plan)), _GAP)
