@@ -4,7 +4,7 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting.content import award, costs, fabrics, narrative
+from planner.reporting.content import award, costs, fabrics, narrative, sizing
 from planner.reporting.content.blocks import Column, Listing
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
@@ -23,6 +23,7 @@ from planner.results.views import fabric_views
 
 _MONEY_SHEETS = (
     "Summary",
+    "Size",
     "BOM",
     "Award",
     "Quotes",
@@ -64,6 +65,8 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         add_rack_sheets(book, plan)
         write_cables(book, plan, live.bom)
         _write_why(book, plan)
+        if plan.sizing:
+            _write_size(book, plan)
         _write_summary(book, live, breakdowns)
         book.arrange(*_SHEETS)
 
@@ -88,6 +91,14 @@ def _write_why(book: Book, plan: Plan) -> None:
             sheet.listing(Listing(title, [Column("", "wrap"), Column(heading, "wrap")], list(map(list, rows))))
 
 
+def _write_size(book: Book, plan: Plan) -> None:
+    sheet = book.sheet("Size", [44, 16, 18, 22, 46, 14], "These figures are as solved, and do not follow the inputs.")
+    sheet.facts(sizing.facts(plan).rows)
+    for listing in sizing.listings(plan):
+        sheet.heading(listing.title)
+        sheet.listing(listing)
+
+
 def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable]) -> None:
     sheet, plan = book.sheet("Summary", [26, 18, 4, 36, 20], title=live.plan.scenario.name, landscape=False), live.plan
     leading, notices = narrative.leading_and_rest(narrative.plan_notices(plan))
@@ -96,6 +107,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.paragraph(
         " ".join([narrative.system_line(plan), *fabrics.assurance_line(plan), narrative.proof(plan)]), "note"
     )
+    sheet.facts(sizing.facts(plan).rows)
     sheet.row += 1
     _write_figures(sheet, live)
     sheet.row += 1
