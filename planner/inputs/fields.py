@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from planner.inputs.text import units
+from planner.inputs.text.likeness import is_alike
 from planner.inputs.text.typed import as_text, shown, tidy
 
 Place = tuple[str | int, ...]
@@ -23,8 +24,9 @@ def nearest(word: str, known: Iterable[str], cutoff: int = 65) -> str | None:
     names = list(known)
     # A slip of the pen comes before a longer name that merely holds the word.
     for scorer, least in ((fuzz.ratio, max(cutoff, 80)), (fuzz.WRatio, cutoff)):
-        if match := process.extractOne(word, names, scorer=scorer, processor=utils.default_process, score_cutoff=least):
-            return match[0]
+        found = process.extract(word, names, scorer=scorer, processor=utils.default_process, score_cutoff=least, limit=None)
+        if match := next((name for name, _, _ in found if is_alike(word, name)), None):
+            return match
     return None
 
 
