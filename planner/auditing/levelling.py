@@ -29,6 +29,8 @@ def _levelled(audit: Audit, without_manager: bool) -> Levelled:
         "tco": whole.tco - left_out.tco,
         "network_power_w": whole.watts - left_out.watts,
     }
+    if audit.corrected and audit.corrected.systems_price is not None:
+        figures["cluster_capex"] = figures["capex"] + audit.corrected.systems_price
     return row.model_copy(
         update={key: round(value, 2) for key, value in figures.items()} | {"design": audit.design.label}
     )

@@ -24,7 +24,9 @@ def nearest(word: str, known: Iterable[str], cutoff: int = 65) -> str | None:
     names = list(known)
     # A slip of the pen comes before a longer name that merely holds the word.
     for scorer, least in ((fuzz.ratio, max(cutoff, 80)), (fuzz.WRatio, cutoff)):
-        found = process.extract(word, names, scorer=scorer, processor=utils.default_process, score_cutoff=least, limit=None)
+        found = process.extract(
+            word, names, scorer=scorer, processor=utils.default_process, score_cutoff=least, limit=None
+        )
         if match := next((name for name, _, _ in found if is_alike(word, name)), None):
             return match
     return None

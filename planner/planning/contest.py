@@ -19,7 +19,7 @@ from planner.planning.managing import with_a_port
 from planner.planning.totals import idle_cost
 from planner.results.accounts import price_swings, spread
 from planner.results.design import Design
-from planner.results.plan import OUT_OF_TIME, Finding, Line, Rival, units_to_order, unquoted_hardware
+from planner.results.plan import OUT_OF_TIME, Finding, Line, Rival, switches_of, units_to_order, unquoted_hardware
 from planner.review.checks import review
 from planner.review.subject import Subject
 
@@ -100,6 +100,7 @@ class Contest:
             tco=round(solution.tco, 2),
             idle_cost=idle_cost(build.design for build in solution.builds),
             network_power_w=round(solution.figures[Metric.POWER], 3),
+            switches=switches_of(lines),
             uncertainty=round(spread(price_swings(self.bill, finance), price_swings(lines, finance)), 2),
             ordered=units_to_order(line for line in lines if line.phase == 1),
             note=note,

@@ -80,6 +80,7 @@ def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> R
         capex=round(figures[Metric.CAPEX], 2),
         tco=round(figures[Metric.TCO], 2),
         network_power_w=round(figures[Metric.POWER], 3),
+        switches=round(figures[Metric.SWITCHES]),
         uncertainty=round(spread(price_swings(bill, costs.finance), price_swings(lines, costs.finance)), 2),
         ordered=units_to_order(lines),
         note=_APART.format("the old nodes and the new" if standing.devices else "two systems"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from planner.reporting.content.fabrics import is_phased
+from planner.reporting.content.scope import WHOLE_CLUSTER
 from planner.reporting.content.study import Study
 from planner.reporting.excel.audit_workbook import write_audit_workbook
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
@@ -53,6 +54,8 @@ def comparison_files(comparison: Comparison, folder: Path) -> dict[Path, Writer]
 
 def study_files(study: Study, folder: Path) -> dict[Path, Writer]:
     table = pd.DataFrame(study.listing.rows, columns=study.listing.headings)
+    if WHOLE_CLUSTER in table:  # last, for programs that read the other columns by their places
+        table[WHOLE_CLUSTER] = table.pop(WHOLE_CLUSTER)
     return {
         folder / f"{study.stem}.xlsx": partial(write_study_workbook, study),
         folder / f"{study.stem}.csv": partial(write_csv, table),

@@ -93,6 +93,8 @@ class Levelled(Frozen):
     verdict: Verdict
     quoted: float
     capex: float | None = None
+    # With the GPU systems.
+    cluster_capex: float | None = None
     tco: float | None = None
     network_power_w: float | None = None
     design: str = ""

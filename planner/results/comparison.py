@@ -1,30 +1,22 @@
 """Options side by side: which wins, by how much, and where they are not alike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from planner.inputs.scenario.fabrics import blocks_of
 from planner.inputs.scenario.schema import Objective
 from planner.results.accounts import Account, account_of, price_swings, spread
-from planner.results.plan import Plan, gpus_of, solved
+from planner.results.plan import Plan, solved
 from planner.results.points import BreakEven
+from planner.results.unlike import differences
 
-_RATES = ("discount_rate", "electricity_price", "pue", "support_rate", "failure_rate", "rack_space_price", "spares")
-_SCOPE: dict[str, Callable[[Plan], object]] = {
-    "GPUs": lambda plan: f"{gpus_of(plan):,}",
-    "GPU system": lambda plan: " + ".join(block.system for block in blocks_of(plan.scenario)),
-    "Gb/s asked for each GPU": lambda plan: f"{plan.scenario.cluster.bandwidth_per_gpu or 0:g}",
-    "other networks": lambda plan: ", ".join(plan.scenario.networks) or "none",
-    "phases": lambda plan: (
-        ", ".join(f"{each.gpus:,} in year {each.year}" for each in plan.scenario.cluster.phases) or "none"
-    ),
-    "workload": lambda plan: plan.scenario.workload.kind or "none",
-    "years": lambda plan: plan.scenario.finance.years,
-    "currency": lambda plan: plan.scenario.finance.currency,
-    "objective": lambda plan: plan.scenario.objective,
-}
+
+def is_too_close(objective: str, lead: float, lead_in_tco: float, uncertainty: float) -> bool:
+    """Whether prices that are off could turn a lead. They cannot move watts or switches, only the TCO that settles a tie."""
+    if objective in ("power", "switches"):
+        return abs(lead) < 0.005 and abs(lead_in_tco) < uncertainty
+    return abs(lead) < uncertainty
 
 
 class Option(NamedTuple):
@@ -75,6 +67,10 @@ class Comparison:
     def tco(self, option: Option) -> float:
         return solved(option.plan)[1].tco * self.exchange_rate(option)
 
+    def cluster_capex(self, option: Option) -> float | None:
+        whole = solved(option.plan)[1].with_systems
+        return whole and whole * self.exchange_rate(option)
+
     def idle_cost(self, option: Option) -> float | None:
         idle = solved(option.plan)[1].idle_cost
         return idle and idle * self.exchange_rate(option)
@@ -95,23 +91,21 @@ class Comparison:
 
     def too_close(self) -> Iterator[tuple[Option, float]]:
         """The options whose gap to the winner is smaller than its uncertainty, each with that uncertainty."""
-        cost = self.score if self.objective == "delivered" else self.tco
         swings = [
             price_swings(each.plan.lines, each.plan.scenario.finance, self.exchange_rate(each)) for each in self.ranking
         ]
         for option, own in zip(self.ranking, swings, strict=True):
-            if abs(cost(option) - cost(self.winner)) < (uncertainty := spread(swings[0], own)):
+            lead, in_tco = (figure(option) - figure(self.winner) for figure in (self.score, self.tco))
+            if is_too_close(self.objective, lead, in_tco, uncertainty := spread(swings[0], own)):
                 yield option, uncertainty
 
+    @cached_property
+    def differences(self) -> dict[str, list[str]]:
+        return differences(dict(self.options), self.currency) if self.options else {}
+
     def flags(self) -> Iterator[str]:
-        for noun, read in _SCOPE.items():
-            if len({read(option.plan) for option in self.options}) > 1:
-                values = "; ".join(f"{option.name}: {read(option.plan)}" for option in self.options)
-                converted = f" Amounts are converted to {self.currency}." if noun == "currency" else ""
-                yield f"Not like for like: the options differ in {noun} ({values}).{converted}"
-        finances = [option.plan.scenario.finance for option in self.options]
-        if rates := [f"finance.{key}" for key in _RATES if len({getattr(each, key) for each in finances}) > 1]:
-            yield f"The options do not share these assumptions, and each keeps its own: {', '.join(rates)}."
+        for sentences in self.differences.values():
+            yield from sentences
         for option in self.options:
             if option.plan.status != "optimal":
                 yield f"{option.name} is not proven optimal."

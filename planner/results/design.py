@@ -14,7 +14,7 @@ Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
 
 
 class Tier(Frozen):
-    """``count`` is switches, which exceeds ``chassis`` where a chassis holds several. ``radix`` is at ``port_gbps``."""
+    """``count`` is chips, which the wiring joins, and ``chassis`` is what is bought. Ports are a chip's, at ``port_gbps``."""
 
     model: str
     name: str
@@ -28,6 +28,10 @@ class Tier(Frozen):
     uplink_gbps: int | None
     links_per_down_cage: int
     links_per_up_cage: int | None
+
+    @property
+    def shares_chassis(self) -> bool:
+        return self.count > self.chassis
 
     @property
     def oversubscription(self) -> float | None:
@@ -132,6 +136,10 @@ class Design(Frozen):
         """What states the NICs of a system's nodes."""
         return next((block for block in self.blocks if block.system == system), self)
 
+    def chassis(self, role: str) -> int:
+        """The switches of a tier, as they are bought."""
+        return self.switches[role].chassis if role in self.switches else 0
+
     @property
     def new_gpus(self) -> int:
         return self.gpus - (self.extension.before.gpus if self.extension else 0)
@@ -166,7 +174,9 @@ class Design(Frozen):
         nouns = {"leaf": ("leaf", "leaves"), "spine": ("spine", "spines"), "core": ("core", "cores")}
         if self.tiers == 1:
             nouns["leaf"] = "switch", "joined switches" if self.leaf_leaf_links else "switches"
-        counts = phrases.series(phrases.count(tier.count, *nouns[name]) for name, tier in self.switches.items())
+            if self.leaf_leaf_links and self.switches["leaf"].shares_chassis:
+                nouns["leaf"] = "switch of joined chips", "switches of joined chips"
+        counts = phrases.series(phrases.count(tier.chassis, *nouns[name]) for name, tier in self.switches.items())
         models = phrases.series(self._models)
         planes = f" in {self.planes} planes" if self.planes > 1 else ""
         optics = "pluggable and co-packaged" if self.optics == "mixed" else self.optics

@@ -73,6 +73,13 @@ class Totals(Frozen):
     # At present value. It is not part of the TCO.
     idle_cost: float | None
 
+    @property
+    def with_systems(self) -> float | None:
+        """The whole cluster's capex, also of a plan that was saved without it."""
+        if self.cluster_capex is None and self.systems_price is not None:
+            return self.capex + self.systems_price
+        return self.cluster_capex
+
 
 class Line(Frozen):
     """One part from one supplier, for one fabric and phase: owned + ordered = installed + spares + surplus.
@@ -143,8 +150,17 @@ class Line(Frozen):
         return "reported" if self.price_evidence == "converted" else self.price_evidence
 
     @property
+    def is_third_party(self) -> bool:
+        return self.price_applies_to == "third-party"
+
+    @property
     def price_basis(self) -> str:
-        return self.price_evidence + (", third-party" if self.price_applies_to == "third-party" else "")
+        return self.price_evidence + ", third-party" * self.is_third_party
+
+
+def switches_of(lines: Iterable[Line]) -> int:
+    """As they are bought: a chassis of several chips is one."""
+    return sum(line.installed for line in lines if line.category == "switch")
 
 
 def units_to_order(lines: Iterable[Line]) -> dict[str, int]:
@@ -194,6 +210,7 @@ class Rival(Frozen):
     capex: float | None = None
     tco: float | None = None
     network_power_w: float | None = None
+    switches: int | None = None
     idle_cost: float | None = None
     uncertainty: float | None = None
     # Units to order by part in the first phase, without installation, so that suppliers can be asked for these too.

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario.schema import Scenario
-from planner.results.plan import Finding, Plan, gpus_of
+from planner.results.plan import Finding, Plan, gpus_of, switches_of
 
 Failure = Literal["bad input", "out of time", "fault"]
 
@@ -21,6 +21,7 @@ class Point(Frozen):
     switches: int | None = None
     objective: float | None = None
     capex: float | None = None
+    cluster_capex: float | None = None
     tco: float | None = None
     network_power_w: float | None = None
     findings: tuple[Finding, ...] = ()
@@ -50,9 +51,10 @@ def point_of(plan: Plan) -> Point:
         design=design.choice,
         currency=plan.scenario.finance.currency,
         gpus=gpus_of(plan),
-        switches=sum(line.installed for line in plan.lines if line.category == "switch"),
+        switches=switches_of(plan.lines),
         objective=plan.solver.objective,
         capex=totals.capex,
+        cluster_capex=totals.with_systems,
         tco=totals.tco,
         network_power_w=totals.network_power_w,
         findings=plan.findings,

@@ -3,7 +3,9 @@
 from functools import partial
 
 from planner import phrases
+from planner.reporting.content import bill
 from planner.reporting.content.blocks import Column, Entry, Facts, Highlights, Listing, Notice
+from planner.reporting.content.scope import WHOLE_CLUSTER, scope_sentence
 from planner.results.audit import Audit, Levelling
 
 
@@ -23,6 +25,9 @@ def headline(audit: Audit) -> str:
 
 def designs(audit: Audit) -> Facts:
     rows = [("Design", audit.design.sentence)] if audit.design else []
+    if totals := audit.corrected or audit.best:
+        whose = " with the corrected BOM" if audit.corrected else " with the best design"
+        rows.insert(0, ("Scope", scope_sentence([totals.with_systems], audit.currency, whose)))
     if audit.best_design and audit.best:
         share = f" {audit.best.estimated_share:.0%} of its capex rests on estimated prices."
         if audit.design and audit.design.technology != audit.best_design.technology:
@@ -95,7 +100,7 @@ def corrected(audit: Audit) -> Listing:
         *counts,
         Column("Unit price", "amount"),
         Column("Total", "money"),
-        Column("Price is"),
+        Column("Price is", "wrap"),
     ]
     rows: list[list[Entry]] = []
     for key in (
@@ -105,12 +110,14 @@ def corrected(audit: Audit) -> Listing:
     ):
         own, listed = [line for line in planned if line.id == key], [line for line in audit.lines if line.id == key]
         had, ordered = sum(line.quantity or 0 for line in listed), sum(line.ordered for line in own)
-        names = [own[0].description, own[0].part_number or key] if own else [listed[0].description, listed[0].number]
+        names = (
+            [own[0].description, bill.part_number(own[0]) or key] if own else [listed[0].description, listed[0].number]
+        )
         prices: list[Entry] = (
             [
                 own[0].unit_price,
                 sum(line.total_price for line in own),
-                own[0].evidence + ", yearly" * own[0].billed_yearly,
+                own[0].evidence + ", third-party" * own[0].is_third_party + ", yearly" * own[0].billed_yearly,
             ]
             if own
             else [None, 0, ""]
@@ -130,8 +137,13 @@ def questions(audit: Audit) -> Listing:
     )
 
 
+def levelling_lead(levelling: Levelling) -> str:
+    wholes = (each.cluster_capex for each in levelling.ranking if each.capex is not None)
+    return f"{levelling.note} {scope_sentence(wholes, levelling.audits[0].currency)}"
+
+
 def ranking(levelling: Levelling) -> Listing:
-    money = [Column(heading, "money") for heading in ("As quoted", "Levelled capex", "Levelled TCO")]
+    money = [Column(heading, "money") for heading in ("As quoted", "Levelled capex", WHOLE_CLUSTER, "Levelled TCO")]
     columns = [
         Column("BOM", "wrap"),
         Column("Verdict"),
@@ -145,6 +157,7 @@ def ranking(levelling: Levelling) -> Listing:
             each.verdict,
             each.quoted or None,
             each.capex,
+            each.cluster_capex,
             each.tco,
             each.network_power_w and each.network_power_w / 1000,
             each.design,

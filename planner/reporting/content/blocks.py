@@ -1,6 +1,6 @@
 """What a report is made of. The terminal, the page and the workbook each show these in their own way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from planner import phrases
@@ -20,6 +20,8 @@ class Column(NamedTuple):
 def shown(value: Entry, style: str, currency: str) -> str:
     if value is None or isinstance(value, str):
         return value or ""
+    if style == "price":
+        return phrases.unit_money(value, currency)
     if "money" in style:
         return phrases.money(value, currency)
     return format(
@@ -29,12 +31,14 @@ def shown(value: Entry, style: str, currency: str) -> str:
 
 
 class Listing(NamedTuple):
-    """A table."""
+    """A table. ``tones`` sets its rows apart, as sums or headings. Its first so many rows are the ``options``, by rank."""
 
     title: str
     columns: list[Column]
     rows: list[list[Entry]]
     currency: str = ""
+    tones: Sequence[str] = ()
+    options: int = 0
 
     @property
     def headings(self) -> list[str]:
@@ -52,8 +56,11 @@ class Listing(NamedTuple):
 
 
 class Paragraph(NamedTuple):
+    """``option`` is the rank, from 1, of the option that it names."""
+
     text: str
-    tone: Literal["plain", "lead", "heading", "good", "doubtful"] = "plain"
+    tone: Literal["plain", "title", "lead", "heading", "good", "doubtful"] = "plain"
+    option: int = 0
 
 
 class Notice(NamedTuple):
@@ -85,6 +92,17 @@ class Bars(NamedTuple):
     title: str
     values: dict[str, float]
     shown: Callable[[float], str]
+
+
+class Bridge(NamedTuple):
+    """From the winner's amount to that of the option of this ``rank``, by steps that may rise or fall."""
+
+    title: str
+    start: tuple[str, float]
+    steps: dict[str, float]
+    end: tuple[str, float]
+    rank: int
+    currency: str
 
 
 class Curves(NamedTuple):

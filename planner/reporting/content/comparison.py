@@ -1,15 +1,23 @@
 """What the reports say of a comparison."""
 
+from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from itertools import zip_longest
 
 from planner import phrases
 from planner.reporting.content import award, costs, narrative
-from planner.reporting.content.blocks import Bars, Column, Curves, Entry, Facts, Listing, Notice
-from planner.results.comparison import Comparison
-from planner.results.plan import solved
+from planner.reporting.content.blocks import Bridge, Column, Curves, Entry, Facts, Listing, Notice
+from planner.reporting.content.scope import WHOLE_CLUSTER, scope_sentence
+from planner.results.comparison import Comparison, Option
+from planner.results.plan import gpus_of, solved
 
+EXTRAS = {
+    "tco": "Extra TCO",
+    "delivered": "Extra with idle time",
+    "capex": "Extra capex",
+    "power": "Extra kW",
+    "switches": "Extra switches",
+}
 _BEYOND_COST = {
     "lock_in": "Lock-in",
     "skills": "Skills",
@@ -25,10 +33,16 @@ def verdict(comparison: Comparison) -> str:
     if not others:
         return f"{winner.name} is the only option with a plan."
     lead, goal = comparison.score(others[0]) - comparison.score(winner), narrative.OBJECTIVE_NAMES[comparison.objective]
+    but = f" The options differ in {phrases.series(comparison.differences)}." * bool(comparison.differences)
     if lead < 0.005:
-        return f"{winner.name} and {others[0].name} are level on {goal}."
+        return f"{winner.name} and {others[0].name} are level on {goal}.{but}"
     amount = narrative.objective_amount(lead, comparison.objective, comparison.currency)
-    return f"{winner.name} has the least {goal}: {amount} ({lead / comparison.score(others[0]):.1%}) below {others[0].name}."
+    return f"{winner.name} has the least {goal}: {amount} ({lead / comparison.score(others[0]):.1%}) below {others[0].name}.{but}"
+
+
+def scope(comparison: Comparison) -> str:
+    winner = comparison.winner
+    return scope_sentence([comparison.cluster_capex(winner)], comparison.currency, f" with {winner.name}")
 
 
 def notices(comparison: Comparison) -> list[Notice]:
@@ -52,25 +66,42 @@ def break_evens(comparison: Comparison) -> Facts:
     return Facts([(each.label, each.sentence) for each in comparison.break_evens], "Break-even")
 
 
+def _figures(comparison: Comparison, option: Option) -> dict[Column, Entry]:
+    """The objective comes first, and then how far it is above the winner's."""
+    totals, tco, idle = solved(option.plan)[1], comparison.tco(option), comparison.idle_cost(option)
+    goals = {
+        "tco": Column("TCO", "money"),
+        "delivered": Column("With idle time", "money"),
+        "capex": Column("Capex", "money"),
+        "power": Column("Network kW", "decimal"),
+        "switches": Column("Switches", "count"),
+    }
+    figures: dict[Column, Entry] = {goals["tco"]: tco}
+    if any(comparison.idle_cost(each) is not None for each in comparison.options):
+        figures |= {Column("Idle GPU time", "money"): idle, goals["delivered"]: None if idle is None else tco + idle}
+    if "size" in comparison.differences:
+        figures[Column("TCO per GPU", "money")] = tco / gpus_of(option.plan)
+    figures |= {
+        goals["capex"]: comparison.account(option).capex,
+        Column(WHOLE_CLUSTER, "money"): comparison.cluster_capex(option),
+        goals["power"]: totals.network_power_w / 1000,
+        Column("Estimated", "percent"): totals.estimated_share,
+    }
+    goal, unit = goals[comparison.objective], 1000 if comparison.objective == "power" else 1
+    score, least = (comparison.score(each) / unit for each in (option, comparison.winner))
+    return {goal: score, Column(EXTRAS[comparison.objective], goal.style): score - least} | figures
+
+
 def overview(comparison: Comparison) -> Listing:
-    rows: list[list[Entry]] = []
-    with_idle = any(comparison.idle_cost(option) is not None for option in comparison.options)
-    for entry in comparison.ranking:
-        (design, totals, _), tco = solved(entry.plan), comparison.tco(entry)
-        capex, extra = comparison.account(entry).capex, tco - comparison.tco(comparison.winner)
-        idle = comparison.idle_cost(entry)
-        amounts = [tco, extra, *([idle, None if idle is None else tco + idle] if with_idle else []), capex]
-        rows.append([entry.name, *amounts, totals.network_power_w / 1000, totals.estimated_share, design.choice])
-    money = ["TCO", "Extra TCO", *(["Idle GPU time", "With idle time"] if with_idle else []), "Capex"]
-    rows += [[entry.name, *[None] * (len(money) + 2), entry.reason] for entry in comparison.excluded]
-    columns = [
-        Column("Option"),
-        *(Column(heading, "money") for heading in money),
-        Column("Network kW", "decimal"),
-        Column("Estimated", "percent"),
-        Column("Design, or why there is none", "wrap"),
+    figures = [_figures(comparison, option) for option in comparison.ranking]
+    numbers = list(figures[0]) if figures else []
+    rows: list[list[Entry]] = [
+        [name, *own.values(), solved(plan)[0].choice]
+        for (name, plan), own in zip(comparison.ranking, figures, strict=True)
     ]
-    return Listing("Options", columns, rows, comparison.currency if comparison.options else "USD")
+    rows += [[entry.name, *[None] * len(numbers), entry.reason] for entry in comparison.excluded]
+    columns = [Column("Option"), *numbers, Column("Design, or why there is none", "wrap")]
+    return Listing("Options", columns, rows, comparison.currency if figures else "USD", options=len(figures))
 
 
 def beyond_cost(comparison: Comparison) -> Listing | None:
@@ -83,14 +114,19 @@ def beyond_cost(comparison: Comparison) -> Listing | None:
     return Listing("What money does not capture", columns, rows)
 
 
-def bridges(comparison: Comparison) -> Iterator[Bars]:
-    """Each other option's extra cost over the winner, by kind."""
+def bridge_title(winner: str, other: str) -> str:
+    return f"TCO, from {winner} to {other}"
+
+
+def bridges(comparison: Comparison) -> Iterator[Bridge]:
+    """From the winner's TCO to each other option's, by kind of cost."""
     winner, *others = comparison.ranking
-    least = costs.tco_by_kind(comparison.account(winner))
-    money = partial(phrases.short_money, currency=comparison.currency)
-    for option in others:
-        extra = {kind: cost - least[kind] for kind, cost in costs.tco_by_kind(comparison.account(option)).items()}
-        yield Bars(f"{option.name} less {winner.name}", extra, money)
+    least, start = costs.tco_by_kind(comparison.account(winner)), (winner.name, comparison.tco(winner))
+    for rank, option in enumerate(others, 2):
+        own = costs.tco_by_kind(comparison.account(option))
+        steps = {kind: extra for kind in least | own if round(extra := own.get(kind, 0) - least.get(kind, 0))}
+        end = option.name, comparison.tco(option)
+        yield Bridge(bridge_title(winner.name, option.name), start, steps, end, rank, comparison.currency)
 
 
 def cumulative_cost(comparison: Comparison) -> Curves:
@@ -106,7 +142,17 @@ def parts_compared(comparison: Comparison) -> dict[str, str]:
     """Every part that some option buys, with its description, by kind."""
     lines = [line for option in comparison.ranking for line in option.plan.lines]
     lines.sort(key=lambda line: list(costs.KINDS).index(line.category))
-    return {line.id: line.description + " (unconfirmed)" * (line.availability == "unconfirmed") for line in lines}
+    third_party = Counter(line.id for line in lines if line.is_third_party)
+    marks = {
+        part: " (third-party price)"
+        if count == sum(line.id == part for line in lines)
+        else " (some at third-party prices)"
+        for part, count in third_party.items()
+    }
+    return {
+        line.id: line.description + " (unconfirmed)" * (line.availability == "unconfirmed") + marks.get(line.id, "")
+        for line in lines
+    }
 
 
 def bom_differences(comparison: Comparison) -> Listing:

@@ -1,14 +1,11 @@
-"""What the reports say of cost and power: the names of their kinds, the main figures, the charts and the bill."""
+"""What the reports say of cost and power: the names of their kinds, the main figures and the charts."""
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
-from operator import attrgetter
 from typing import Literal
 
 from planner import phrases
-from planner.reporting.content.blocks import Bars, Column, Entry, Highlights, Listing
-from planner.reporting.content.fabrics import is_phased
+from planner.reporting.content.blocks import Bars, Highlights
 from planner.results.accounts import OWN_COSTS, Account, account_of, by_tier
 from planner.results.plan import Line, Plan, designs_of, new_gpus_of, solved
 
@@ -76,12 +73,20 @@ def gpu_noun(plan: Plan) -> str:
 def main_figures(plan: Plan) -> Highlights:
     totals, finance = solved(plan)[1], plan.scenario.finance
     money, power = partial(phrases.money, currency=finance.currency), phrases.power
-    listed = {line.category for line in plan.lines if line.price_applies_to == "third-party" and not line.supplier}
+    listed = {line.category for line in plan.lines if line.is_third_party and not line.supplier}
     kinds = phrases.series(name for kind, name in (("transceiver", "optics"), ("cable", "cables")) if kind in listed)
     basis = "of capex rests on estimated prices" + f"; {kinds} are at third-party prices" * bool(kinds)
+    per_gpu = f"({money(totals.capex / new_gpus_of(plan))} per {gpu_noun(plan)})"
+    whole = "unknown", "without a price for the GPU systems"
+    if totals.with_systems is not None:
+        whole = (
+            money(totals.with_systems),
+            f"capex, with {money(totals.systems_price or 0)} of {gpu_noun(plan)} systems",
+        )
     rows = [
-        ("Capex", money(totals.capex), f"({money(totals.capex / new_gpus_of(plan))} per {gpu_noun(plan)})"),
-        (f"TCO, {phrases.count(finance.years, 'year')}", money(totals.tco), ""),
+        ("Capex", money(totals.capex), f"{per_gpu}; leaves out the GPU systems"),
+        ("Whole cluster", *whole),
+        (f"TCO, {phrases.count(finance.years, 'year')}", money(totals.tco), "of the network, at present value"),
         ("Network power", power(totals.network_power_w), f"typical, {power(totals.nameplate_power_w)} nameplate"),
         ("Site power", power(totals.site_power_w), f"with the nodes, at PUE {finance.pue:g}"),
         ("Estimates", f"{totals.estimated_share:.0%}", basis),
@@ -111,40 +116,5 @@ def breakdowns(plan: Plan) -> Iterator[Bars]:
             yield Bars(f"{design.name}: power", watts_by_kind(own), phrases.power)
 
 
-def bills(plan: Plan) -> Iterator[Listing]:
-    """One for each phase and fabric."""
-    currency = plan.scenario.finance.currency
-    reuses = any(line.standing for line in plan.lines)
-    counts = Column("Installed", "count"), *[Column("Reused", "count")] * reuses, Column("Ordered", "count")
-    has_charges = any(line.freight or line.duty for line in plan.lines)
-    charges = [Column("Freight and duty", "money")] * has_charges
-    prices = Column("Unit price", "price"), *charges, Column("Total", "money"), Column("Price is")
-    columns = [Column("Part"), Column("Number"), Column("Availability"), *counts, *prices]
-    for (phase, fabric), lines in groupby(plan.lines, attrgetter("phase", "fabric")):
-        title = "Bill of materials" + f", {fabric}" * (len(plan.fabrics) > 1) + f", phase {phase}" * is_phased(plan)
-        capex = account_of(plan).having("phase", phase).having("fabric", fabric).capex
-        rows = [_bill_row(line, currency, has_charges, reuses) for line in lines]
-        yield Listing(title, columns, [*rows, ["Capex", *[None] * (len(columns) - 3), capex, None]], currency)
-
-
 def availability(line: Line) -> str:
     return UNCONFIRMED if line.availability == "unconfirmed" else line.availability
-
-
-def _bill_row(line: Line, currency: str, has_charges: bool, reuses: bool) -> list[Entry]:
-    yearly = f"{phrases.money(line.yearly_price, currency)} a year"
-    price = yearly if line.billed_yearly else phrases.unit_money(line.unit_price, currency)
-    basis = f"{line.price_basis}: {line.supplier}" if line.supplier else line.price_basis
-    sold = availability(line) + f", such as {line.example}" * bool(line.example and line.availability == "commodity")
-    return [
-        line.description,
-        line.part_number or line.id,
-        sold,
-        line.installed,
-        *[line.standing] * reuses,
-        line.ordered,
-        price,
-        *[line.total_price - line.ordered * line.unit_price] * has_charges,
-        line.total_price,
-        basis,
-    ]

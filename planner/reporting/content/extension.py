@@ -2,7 +2,6 @@
 
 from planner import phrases
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing
-from planner.results.design import Design
 from planner.results.inventory import Inventory
 from planner.results.moves import moves_of
 from planner.results.plan import Plan, solved
@@ -17,14 +16,24 @@ _COUNTS = {
     "leaf_spine_links": "Leaf to spine links",
     "spine_core_links": "Spine to core links",
 }
+_ROLES = {"leaves": "leaf", "spines": "spine", "cores": "core"}
+
+
+def _before_and_after(plan: Plan) -> dict[str, tuple[int, int]]:
+    """Switches are counted as they are bought, where the design's own counts are of chips."""
+    design = solved(plan)[0]
+    assert design.extension
+    counts = {key: (getattr(design.extension.before, key), getattr(design, key)) for key in _COUNTS}
+    switches = [use for use in plan.usage if use.fabric == design.name and use.id in plan.parts.switches]
+    for key, role in _ROLES.items():
+        counts[key] = sum(use.standing for use in switches if use.tier == role), design.chassis(role)
+    return counts
 
 
 def listings(plan: Plan) -> list[Listing]:
     design, found = solved(plan)[0], []
     if design.extension:
-        counts = (
-            (label, getattr(design.extension.before, key), getattr(design, key)) for key, label in _COUNTS.items()
-        )
+        counts = ((_COUNTS[key], *pair) for key, pair in _before_and_after(plan).items())
         rows: list[list[Entry]] = [[label, before, after, after - before] for label, before, after in counts if after]
         found.append(
             Listing(
@@ -34,9 +43,10 @@ def listings(plan: Plan) -> list[Listing]:
             )
         )
     if len(design.blocks) > 1:
+        leaves = "Leaf chips" if design.switches["leaf"].shares_chassis else "Leaves"
         columns = [
             Column("System"),
-            *(Column(each, "count") for each in ("GPUs", "Nodes", "Of them new", "Groups", "Leaves")),
+            *(Column(each, "count") for each in ("GPUs", "Nodes", "Of them new", "Groups", leaves)),
         ]
         rows = [
             [
@@ -53,19 +63,16 @@ def listings(plan: Plan) -> list[Listing]:
     return found
 
 
-def _ways(design: Design) -> str:
-    assert design.extension
-    before, filled = design.extension.before, sum(block.filled_nodes for block in design.blocks)
-    nouns = {"leaves": "leaf", "spines": "spine", "cores": "core"}
+def _ways(plan: Plan) -> str:
+    design, counts = solved(plan)[0], _before_and_after(plan)
+    filled = sum(block.filled_nodes for block in design.blocks)
     added = [
-        phrases.count(count, one, many)
-        for many, one in nouns.items()
-        if (count := getattr(design, many) - getattr(before, many))
+        phrases.count(count, one, many) for many, one in _ROLES.items() if (count := counts[many][1] - counts[many][0])
     ]
     ways = [f"put {phrases.count(filled, 'node')} on free ports"] * bool(filled) + [
         f"add {phrases.series(added)}"
     ] * bool(added)
-    is_taller = design.tiers > sum(bool(getattr(before, many)) for many in nouns)
+    is_taller = design.tiers > sum(bool(counts[many][0]) for many in _ROLES)
     return ", and ".join(ways).capitalize() + ", which makes one tier more" * is_taller + "."
 
 
@@ -85,7 +92,7 @@ def work(plan: Plan) -> Facts:
         order += f"and every switch keeps at least {moves['bandwidth_left'].min():.0%} of its uplink bandwidth. "
     return Facts(
         [
-            ("The extension", _ways(design)),
+            ("The extension", _ways(plan)),
             ("Links", links),
             ("Order of work", order + "'planner export --format moves' lists them."),
         ]

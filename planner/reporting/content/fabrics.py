@@ -32,16 +32,20 @@ def asks_about_delivery(plan: Plan) -> bool:
 def switches(design: Design) -> Listing:
     rows: list[list[Entry]] = []
     for name, tier in design.switches.items():
-        radix = f"{tier.radix} x {phrases.speed(tier.port_gbps)}"
-        rows.append([name, tier.count, tier.name, radix, ports(tier, design), tier.optics, ratio(tier)])
-    columns = [Column("Tier"), Column("Count", "count"), Column("Switch", "wrap"), Column("Radix")]
+        radix = f"{tier.radix} x {phrases.speed(tier.port_gbps)}" + " a chip" * tier.shares_chassis
+        model = tier.name + f" ({tier.count:,} chips in all)" * tier.shares_chassis
+        rows.append([name, tier.chassis, model, radix, ports(tier, design), tier.optics, ratio(tier)])
+    columns = [Column("Tier"), Column("Count", "count"), Column("Switch", "wrap"), Column("Radix", "wrap")]
     details = Column("Optics", is_detail=True), Column("Down:up", is_detail=True)
-    return Listing("Switches", [*columns, Column("Ports used on a full switch"), *details], rows)
+    return Listing("Switches", [*columns, Column("Ports used on a full switch", "wrap"), *details], rows)
 
 
 def shape_facts(view: FabricView) -> dict[str, str | int]:
     design, racks = view.design, view.layout.racks
     system = view.parts.systems[design.system]
+    # The wiring is between chips.
+    with_chips = {role for role, tier in design.switches.items() if tier.shares_chassis}
+    leaf, spine, core = (role + " chip" * (role in with_chips) for role in ("leaf", "spine", "core"))
     facts: dict[str, str | int] = {"Technology": design.technology_name} if design.tiers else {}
     facts |= {"GPUs": design.gpus, "Nodes": design.nodes} if design.is_back_end else {"Hosts": design.nodes}
     if design.tiers:
@@ -49,24 +53,24 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
         facts["Planes"] = design.planes
         facts["Groups"] = design.groups
         facts["Nodes in a full group"] = design.nodes_per_group
-        facts["Rails on a leaf"] = design.rails_per_leaf
+        facts[f"Rails on a {leaf}"] = design.rails_per_leaf
         facts["Leaves stand"] = design.leaf_placement.replace("-", " ")
         facts["Node to leaf links"] = design.node_leaf_links
     if design.leaf_leaf_links:
-        facts["Links between the joined switches"] = design.leaf_leaf_links
+        facts[f"Links between the joined {'chips' if with_chips else 'switches'}"] = design.leaf_leaf_links
     if design.tiers > 1:
-        facts["Links from each leaf to each spine" + ", at least" * bool(design.blocks)] = (
+        facts[f"Links from each {leaf} to each {spine}" + ", at least" * bool(design.blocks)] = (
             design.links_per_leaf_and_spine
         )
         facts["Leaf to spine links"] = design.leaf_spine_links
     if design.tiers > 2:
         facts["Pods"] = design.pods
         facts["Groups in a full pod"] = design.groups_per_pod
-        facts["Spines in a pod, per plane"] = design.spines_per_pod
+        facts[f"{spine.capitalize()}s in a pod, per plane"] = design.spines_per_pod
         if design.spines_per_set:
-            facts["Spines in a set"] = design.spines_per_set
-            facts["Cores for each set"] = design.cores_per_set
-            facts["Links from each spine to each of its cores"] = design.links_per_spine_and_core
+            facts[f"{spine.capitalize()}s in a set"] = design.spines_per_set
+            facts[f"{core.capitalize()}s for each set"] = design.cores_per_set
+            facts[f"Links from each {spine} to each of its {core}s"] = design.links_per_spine_and_core
         facts["Spine to core links"] = design.spine_core_links
     if design.is_back_end:
         facts["New racks" if design.extension else "Racks"] = (
@@ -122,7 +126,7 @@ def phases(plan: Plan) -> Listing:
     for number, (phase, built) in enumerate(stages, 1):
         own, so_far = whole.having("phase", number), whole.having("phase", *range(number + 1))
         moves = max((sum(line.installed for line in own.having("id", mover).lines) for mover in movers), default=0)
-        standing = built.gpus, built.leaves, built.spines, built.cores
+        standing = built.gpus, *map(built.chassis, ("leaf", "spine", "core"))
         rows.append([str(number), phase.year, *standing, moves, own.capex, so_far.watts / 1000])
     counts = (Column(heading, "count") for heading in ("Year", "GPUs", "Leaves", "Spines", "Cores", "Links moved"))
     columns = [Column("Phase"), *counts, Column("Capex", "money"), Column("Network kW", "decimal")]
@@ -175,7 +179,9 @@ def delivered_facts(design: Design, currency: str) -> dict[str, str]:
     }
     if design.tiers > 1:
         left = given.gbps_per_gpu_after_spine_failure
-        facts["After a spine fails"] = f"{left:,.0f} of {design.gbps_per_gpu:,.0f} Gb/s a GPU"
+        facts[f"After a spine{' chip' * design.switches['spine'].shares_chassis} fails"] = (
+            f"{left:,.0f} of {design.gbps_per_gpu:,.0f} Gb/s a GPU"
+        )
     if given.idle_share is not None:
         facts["Idle GPU time"] = f"{given.idle_share:.1%}, worth {phrases.money(given.idle_cost or 0, currency)}"
     return facts

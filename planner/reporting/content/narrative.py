@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from typing import get_args
 
 from planner import phrases
 from planner.inputs.catalog.parts import Cable
 from planner.key_names import opening
 from planner.reporting.content.blocks import Facts, Notice
+from planner.reporting.content.rivals import rival_figures
 from planner.results.design import Design, Tier
 from planner.results.plan import (
     NEEDS_UNCONFIRMED,
@@ -17,7 +17,6 @@ from planner.results.plan import (
     Finding,
     LimitUse,
     Plan,
-    Rival,
     Severity,
     gpus_of,
     solved,
@@ -52,7 +51,11 @@ def proof(plan: Plan) -> str:
 
 def ports(tier: Tier, design: Design) -> str:
     down, way = f"{tier.downlinks} x {phrases.speed(tier.port_gbps)} down", "across" if design.leaf_leaf_links else "up"
-    return down + (f", {tier.uplinks} x {phrases.speed(tier.uplink_gbps)} {way}" if tier.uplink_gbps else "")
+    return (
+        down
+        + (f", {tier.uplinks} x {phrases.speed(tier.uplink_gbps)} {way}" if tier.uplink_gbps else "")
+        + " on each chip" * tier.shares_chassis
+    )
 
 
 def ratio(tier: Tier) -> str:
@@ -94,32 +97,6 @@ def headline(plan: Plan) -> str:
     return f"{gpus_of(plan):,} GPUs on {sites} sites. At {design.site}: {design.sentence}" if sites else design.sentence
 
 
-def _rival_figures(plan: Plan, rival: Rival, is_brief: bool) -> str:
-    totals, currency = solved(plan)[1], plan.scenario.finance.currency
-    extra, signed = (rival.tco or 0) - totals.tco, partial(phrases.money, currency=currency, signed=True)
-    if rival.kind == "objective" and abs(extra) < 0.5:
-        return "This design also has the least TCO."
-    share, capex = f"{extra / (totals.tco or 1):+.1%}", (rival.capex or 0) - totals.capex
-    rest = f"{signed(capex)} capex, {phrases.power((rival.network_power_w or 0) - totals.network_power_w, signed=True)}"
-    verdict = f"{rival.design}: {signed(extra)} TCO ({share}), {rest}."
-    if rival.kind == "support":
-        costs = f"{rival.label} {'cost' if rival.label.endswith('s') else 'costs'}"
-        if abs(extra) < 0.5:
-            return f"{costs} no more: {rival.design}."
-        gap = f"{phrases.money(abs(extra), currency)} {'more' if extra > 0 else 'less'}"
-        verdict = f"{costs} {gap} in TCO ({share}), {rest}: {rival.design}."
-    if rival.idle_cost is not None and totals.idle_cost is not None:
-        idle = rival.idle_cost - totals.idle_cost
-        if round(idle):
-            verdict += f" Idle GPU time: {signed(idle)}, so {signed(extra + idle)} in all."
-        extra += idle * (plan.scenario.objective == "delivered")
-    if rival.uncertainty and abs(extra) < rival.uncertainty:
-        doubt = phrases.short_money(rival.uncertainty, currency)
-        why = f": unquoted prices could move this gap by {doubt}. Get quotes for both."
-        verdict += " Too close to call" + (f" (unquoted prices could move it by {doubt})." if is_brief else why)
-    return verdict
-
-
 def _rival_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
     """In brief, a finding is one sentence, is spelt out once, and is left out if the plan has its like."""
     first_with, own_codes = dict[Finding, str](), {finding.code for finding in plan.findings}
@@ -130,7 +107,7 @@ def _rival_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
             yield rival.label, rival.note if rival.note == OUT_OF_TIME else f"None. {rival.note}"
             continue
         label = next(support_labels, "") if rival.kind == "support" else rival.label
-        sentences = [_rival_figures(plan, rival, is_brief), rival.note]
+        sentences = [rival_figures(plan, rival, is_brief), rival.note]
         for finding in (each for each in rival.findings if not (is_brief and each.code in own_codes)):
             message = re.split(r"(?<=\.) (?=[A-Z])", finding.message)[0] if is_brief else finding.message
             if is_brief and first_with.setdefault(finding, rival.label) != rival.label:

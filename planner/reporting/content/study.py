@@ -8,6 +8,7 @@ from planner import phrases
 from planner.inputs.text.numbers import parse_number
 from planner.reporting.content import narrative
 from planner.reporting.content.blocks import Column, Curves, Entry, Facts, Listing, Notice, Tornado
+from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER, scope_sentence
 from planner.results.plan import solved
 from planner.results.points import Frontier, Point, Sensitivity, Sweep
 
@@ -24,6 +25,7 @@ class Study(NamedTuple):
     charts: list[Curves | Tornado]
     facts: Facts
     notices: list[Notice]
+    scope: str = NETWORK_ONLY
 
 
 def _numbers(texts: list[str]) -> list[Entry]:
@@ -44,13 +46,14 @@ def sweep_study(sweep: Sweep) -> Study:
     settings = [_numbers([values[index] for values, _ in sweep.points]) for index in range(keys)]
     rows = []
     for *values, point in zip(*settings, points, strict=True):
-        figures = point.tco, point.capex, point.capex_per_gpu, point.kilowatts, point.switches
+        figures = point.tco, point.capex, point.cluster_capex, point.capex_per_gpu, point.kilowatts, point.switches
         rows.append([*values, *figures, point.status, " ".join(filter(None, (point.design, point.note)))])
     currencies = {point.currency for point in points if point.currency} or {sweep.scenario.finance.currency}
     money = "money" if len(currencies) == 1 else "count"
     columns = [
         *(Column(key, "number right") for key in sweep.keys),
         *(Column(heading, money) for heading in ("TCO", "Capex")),
+        Column(WHOLE_CLUSTER, money, is_detail=True),
         Column("Capex per GPU", money, is_detail=True),
         Column("Network kW", "decimal"),
         Column("Switches", "count", is_detail=True),
@@ -68,7 +71,7 @@ def sweep_study(sweep: Sweep) -> Study:
     drawn = list(series.items())[:_MOST_LINES]
     charts: list[Curves | Tornado] = [
         Curves(columns[column].heading, listing, {name: (column, own) for name, own in drawn})
-        for column in (keys, keys + 2, keys + 3)
+        for column in (keys, keys + 3, keys + 4)
         if drawn
     ]
     warnings = [f"The charts show {len(drawn)} of {len(series)} lines."] * (len(series) > len(drawn))
@@ -81,7 +84,9 @@ def sweep_study(sweep: Sweep) -> Study:
         for values, point in sweep.points
     )
     notices = _with_findings([Notice("warning", warning) for warning in warnings], named)
-    return Study("sweep", f"{sweep.scenario.name}: sweep", lead, listing, charts, Facts([]), notices)
+    scope = scope_sentence((point.cluster_capex for point in points if point.design), listing.currency)
+    scope = scope if len(currencies) == 1 else f"{NETWORK_ONLY} The workbook has each point's whole cluster."
+    return Study("sweep", f"{sweep.scenario.name}: sweep", lead, listing, charts, Facts([]), notices, scope)
 
 
 def frontier_study(frontier: Frontier) -> Study:
@@ -89,12 +94,22 @@ def frontier_study(frontier: Frontier) -> Study:
     currency, cost = scenario.finance.currency, "Capex" if scenario.objective == "capex" else "TCO"
     steps = [extra / saved for extra, saved in (dearer.trade_against(cheaper) for cheaper, dearer in pairwise(points))]
     rows: list[list[Entry]] = [
-        [point.kilowatts, point.tco, point.capex, point.trade_against(points[0])[0], step, point.design]
+        [
+            point.kilowatts,
+            point.tco,
+            point.capex,
+            point.cluster_capex,
+            point.trade_against(points[0])[0],
+            step,
+            point.design,
+        ]
         for point, step in zip(points, [None, *steps], strict=True)
     ]
     columns = [
         Column("Network kW", "decimal"),
-        *(Column(heading, "money") for heading in ("TCO", "Capex", f"Extra {cost}", "Per kW saved on the row above")),
+        *(Column(heading, "money") for heading in ("TCO", "Capex")),
+        Column(WHOLE_CLUSTER, "money", is_detail=True),
+        *(Column(heading, "money") for heading in (f"Extra {cost}", "Per kW saved on the row above")),
         Column("Design", "wrap"),
     ]
     listing = Listing("The cheapest plan at each power", columns, rows, currency)
@@ -111,11 +126,12 @@ def frontier_study(frontier: Frontier) -> Study:
         facts.rows.append((f"Budget of {phrases.power(budget * 1000)}", verdict))
     missed = [Notice("warning", point.note) for point in frontier.missed if point.note]
     notices = _with_findings(missed, ((f"{point.kilowatts:,.{places}f} kW", point) for point in points))
-    return Study("frontier", f"{scenario.name}: cost against power", lead, listing, [chart], facts, notices)
+    scope = scope_sentence((point.cluster_capex for point in points), currency)
+    return Study("frontier", f"{scenario.name}: cost against power", lead, listing, [chart], facts, notices, scope)
 
 
 def sensitivity_study(found: Sensitivity) -> Study:
-    plan, (design, _, _) = found.plan, solved(found.plan)
+    plan, (design, totals, _) = found.plan, solved(found.plan)
     base, currency = plan.solver.objective or 0.0, plan.scenario.finance.currency
     rows: list[list[Entry]] = []
     flips, codes, new_findings = [], {finding.code for finding in plan.findings}, {}
@@ -141,4 +157,5 @@ def sensitivity_study(found: Sensitivity) -> Study:
     facts = Facts([(each.label, each.sentence) for each in found.break_evens] + narrative.reasons_why(plan).rows)
     title = f"{plan.scenario.name}: sensitivity"
     notices = narrative.gravest_first(narrative.plan_notices(plan) + narrative.shared_notices(new_findings, "case"))
-    return Study("sensitivity", title, lead, listing, [chart], facts, notices)
+    scope = scope_sentence([totals.with_systems], currency)
+    return Study("sensitivity", title, lead, listing, [chart], facts, notices, scope)

@@ -15,7 +15,8 @@ _TONES = {"short": "error", "unusable": "error", "surplus": "warning", "unmatche
 def write_audit_workbook(audits: Sequence[Audit], levelling: Levelling | None, path: Path) -> None:
     with open_book(path, audits[0].name, audits[0].currency) as book:
         if levelling:
-            book.sheet("Side by side", [28, 12, 16, 16, 16, 12, 50], levelling.note).listing(content.ranking(levelling))
+            sheet = book.sheet("Side by side", [28, 12, 16, 16, 16, 16, 12, 40], content.levelling_lead(levelling))
+            sheet.listing(content.ranking(levelling))
         for number, audit in enumerate(audits, 1):
             _write_audit(book, audit, f" {number}" if levelling else "")
 

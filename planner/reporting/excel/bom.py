@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Generic, NamedTuple, Self, TypeVar
 
 from planner.reporting.content.award import is_promised
+from planner.reporting.content.bill import maker, part_number
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import KINDS, UNCONFIRMED, availability
 from planner.reporting.content.fabrics import is_phased
@@ -19,6 +20,7 @@ from planner.results.plan import Line, Plan
 
 Item = TypeVar("Item")
 _FIXED_AWARD = " So do the suppliers and their price breaks: a part's first line takes up any change in spares."
+_THIRD_PARTY = " A third party's list price is for an equivalent part, and is not the maker's own."
 
 
 class _Field(NamedTuple):
@@ -38,8 +40,8 @@ _FIELDS = {
     "phase": _Field("Phase", "count left", 8, "phase"),
     "fabric": _Field("Fabric", "wrap", 18, "fabric"),
     "kind": _Field("Kind", "", 15, lambda line: KINDS[line.category]),
-    "vendor": _Field("Vendor", "wrap", 11, "vendor"),
-    "number": _Field("Part number", "wrap", 21, "part_number"),
+    "vendor": _Field("Vendor", "wrap", 11, maker),
+    "number": _Field("Part number", "wrap", 21, part_number),
     "description": _Field("Description", "wrap", 44, "description"),
     "availability": _Field("Availability", "", 16, availability),
     "example": _Field("Example", "wrap", 22, "example"),
@@ -60,7 +62,7 @@ _FIELDS = {
     "total": _Field("Total price", "money", 16),
     "yearly": _Field("Subscription a year", "money", 14),
     "evidence": _Field("Price is", "", 10, "evidence"),
-    "seller": _Field("Price is for", "", 12, lambda line: "third party" * (line.price_applies_to == "third-party")),
+    "seller": _Field("Price is for", "", 12, lambda line: "third party" * line.is_third_party),
     "year": _Field("Bought in year", "count", 9, "year"),
     "present": _Field("Present value of the price", "money", 16),
     "watts": _Field("Watts each", "decimal", 9, "unit_power_w"),
@@ -164,7 +166,11 @@ def _fields(plan: Plan) -> dict[str, _Field]:
 
 def write_bom(book: Book, name: str, title: str, plan: Plan, rates: Rates, prices: dict[object, Formula]) -> LiveBom:
     fields = _fields(plan)
-    note = FIXED_DESIGN + (_FIXED_AWARD if "supplier" in fields else "")
+    note = (
+        FIXED_DESIGN
+        + (_FIXED_AWARD if "supplier" in fields else "")
+        + _THIRD_PARTY * any(line.is_third_party for line in plan.lines)
+    )
     sheet = book.sheet(name, [field.width for field in fields.values()], note, title=title)
     sheet.currency = plan.scenario.finance.currency
     table = sheet.table({key: Column(field.heading, field.style) for key, field in fields.items()})
@@ -180,8 +186,8 @@ def write_bom(book: Book, name: str, title: str, plan: Plan, rates: Rates, price
     totalled = [key for key in ("total", "present", "yearly", "power") if key in fields]
     total = table.sum_up(*totalled)
     table.as_list()
-    # The order fills a page. Workings and sources are for the screen.
-    sheet.worksheet.print_area(0, 0, total.row, list(fields).index("seller"))
+    # Workings and sources are for the screen.
+    sheet.print_across(list(fields).index("seller") + 1, total.row)
     return LiveBom(table, rows, {key: total[key] for key in totalled})
 
 

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -38,6 +39,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "error": {"font_color": "#9C0006", "bg_color": "#FDECE9", "text_wrap": True},
     "input": {"font_color": "#0000FF", "bg_color": "#FFF9DB", "locked": False},
     "total": {"bold": True, "top": 1},
+    "band": {"bold": True, "font_color": NAVY, "bg_color": "#E3E8EF"},
     "bold": {"bold": True},
     "wrap": {"text_wrap": True},
     "right": {"align": "right"},
@@ -60,6 +62,11 @@ def money_format(digits: str, currency: str) -> str:
     return f'"{sign}"{digits};-"{sign}"{digits}'
 
 
+def _is_light(colour: str) -> bool:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return 0.3 * red + 0.59 * green + 0.11 * blue > 130
+
+
 class Book:
     def __init__(self, workbook: Any, currency: str) -> None:
         self.workbook, self.currency = workbook, currency
@@ -68,9 +75,15 @@ class Book:
         self.format = cache(self._format)
 
     def _format(self, style: str, currency: str) -> Any:
+        """A colour among the style's names is a fill. ``dashed``, after an amount of money, shows zero as a dash."""
         properties: dict[str, Any] = {"valign": "top"}
         for name in style.split():
-            properties |= {"num_format": money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
+            if name.startswith("#"):
+                properties |= {"bg_color": name, "font_color": "black" if _is_light(name) else "white"}
+            elif name == "dashed":
+                properties["num_format"] += ';"-"'
+            else:
+                properties |= {"num_format": money_format(_MONEY[name], currency)} if name in _MONEY else _STYLES[name]
         return self.workbook.add_format(properties)
 
     def sheet(self, name: str, widths: Sequence[float], *notes: str, title: str = "", **setup: bool) -> "LiveSheet":
@@ -231,7 +244,15 @@ class LiveSheet:
         scale = width_px / scene.width / PIXELS_PER_UNIT
         options = {"x_scale": scale, "y_scale": scale, "description": scene.title}
         self.worksheet.insert_image(self.row, 0, "picture.png", options | {"image_data": io.BytesIO(scene.png())})
-        self.row += int(scene.height * scale * PIXELS_PER_UNIT / ROW_PX) + 1
+        self.chart_ends[self.row] = self.row + int(scene.height * scale * PIXELS_PER_UNIT / ROW_PX) + 1
+        self.row = self.chart_ends[self.row]
+
+    def print_across(self, columns: int, last_row: int) -> None:
+        """Prints the first columns on as many pages across as keep them readable, each with the very first."""
+        first, rest = self.widths[0] * 7, sum(self.widths[1:columns]) * 7
+        self.worksheet.print_area(0, 0, last_row, columns - 1)
+        self.worksheet.repeat_columns(0)
+        self.worksheet.fit_to_pages(math.ceil(rest / (_LANDSCAPE[0] * _FULLEST_PAGE - first)), 0)
 
     def paginate(self) -> None:
         """For a finished sheet: on one page if it shrinks little for that, and else on several."""
@@ -256,13 +277,14 @@ class LiveTable:
     def __init__(self, sheet: LiveSheet, columns: Mapping[Key, Column]) -> None:
         self.sheet, self.columns, self.rows = sheet, columns, list[LiveRow]()
         self._index = {key: index for index, key in enumerate(columns)}
-        self._styles = {}
+        self._styles, self._header_styles = {}, {}
         lines, after_number = 1, False
         for index, (key, (heading, style, _)) in enumerate(columns.items()):
             is_number = not _NUMERIC.isdisjoint(style.split()) and "left" not in style
             inset = " inset" if after_number and not is_number and "right" not in style else ""
             self._styles[key], after_number = style + inset, is_number
-            sheet.put(sheet.row, index, heading, "header right" if is_number or "right" in style else "header" + inset)
+            self._header_styles[key] = "header right" if is_number or "right" in style else "header" + inset
+            sheet.put(sheet.row, index, heading, self._header_styles[key])
             lines = max(lines, _lines(heading, sheet.widths[index] - 1))
         self.header_row, self.last_row = sheet.row, sheet.row
         sheet.end_row(15 * lines + 3)
@@ -272,6 +294,16 @@ class LiveTable:
         self.last_row = self.sheet.row
         self.rows.append(LiveRow(self, "", dict([*zip(self.columns, first, strict=False), *by_key.items()])))
         return self.rows[-1]
+
+    def ruled(self, style: str, **values: Value) -> "LiveRow":
+        """A row in one style from end to end, such as a heading or a subtotal. It stays out of ``rows``."""
+        return LiveRow(self, style, {key: values.get(str(key)) for key in self.columns})
+
+    def paint(self, colour: str, *keys: Key) -> None:
+        """Gives an option's colour to the headings of these columns, or of all."""
+        for key in keys or self.columns:
+            style = f"{self._header_styles[key]} {colour}"
+            self.sheet.put(self.header_row, self._index[key], self.columns[key].heading, style)
 
     def add_plainly(self, rows: Iterable[Sequence[str | float | None]]) -> None:
         """Many rows, each one line high, which no formula refers to."""
@@ -287,7 +319,7 @@ class LiveTable:
 
     def total(self, **values: Value) -> "LiveRow":
         """A closing row, which stays out of the column ranges."""
-        self.totals = LiveRow(self, "total", {key: values.get(str(key)) for key in self.columns})
+        self.totals = self.ruled("total", **values)
         return self.totals
 
     def sum_up(self, *keys: Key, label: str = "Total") -> "LiveRow":

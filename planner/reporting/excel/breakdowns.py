@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import KINDS, TIERS, capex_kinds, gpu_noun, recurring_kinds
+from planner.reporting.content.scope import WHOLE_CLUSTER
 from planner.reporting.excel.bom import Selection
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable
 from planner.reporting.excel.charts import Place, bar_chart
@@ -89,7 +90,8 @@ def _write_scale(sheet: LiveSheet, live: LivePlan) -> None:
     if totals.systems_price is not None:
         label = f"GPU systems, not in capex ({live.plan.parts.systems[design.system].price_evidence})"
         systems = line(label, totals.systems_price, "money input", name="systems_price")
-        line("Network's share of cluster capex", share(capex, capex + systems), "percent", name="share_of_capex")
+        whole = line(WHOLE_CLUSTER, capex + systems, "money", name="cluster_capex")
+        line("Network's share of cluster capex", share(capex, whole), "percent", name="share_of_capex")
 
 
 def _write_site(sheet: LiveSheet, live: LivePlan) -> None:

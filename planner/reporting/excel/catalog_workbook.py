@@ -12,7 +12,7 @@ from planner.inputs.catalog.tables import FORMAT_LABEL, REFERENCES, SCHEMAS, Cat
 from planner.reporting.excel.book import Book, open_book
 from planner.reporting.pictures.scene import GREY, NAVY
 
-_FIRST = ("id", "description", "vendor", "part_number", "status", "availability", "price_usd")
+_FIRST = ("id", "description", "vendor", "part_number", "status", "availability", "price_usd", "price_applies_to")
 _LAST = ("spec_basis", "spec_source", "notes")
 _ROWS_TO_ADD = 1000
 _WIDEST = 44

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from planner.reporting.excel.book import ROW_PX, Key, LiveSheet, LiveTable, money_format
 from planner.reporting.excel.formula import Formula
-from planner.reporting.pictures.scene import NAVY, SERIES
+from planner.reporting.pictures.scene import FALL, NAVY, RISE, SERIES
 
 _SMALL = {"size": 9}
 _GRID = {"visible": True, "line": {"color": "#E3E8EF"}}
@@ -19,6 +19,18 @@ class Place(NamedTuple):
     width: int = 430
     rows: int = 13
     x_offset: int = 0
+
+
+class Waterfall(NamedTuple):
+    """Columns of one table. A step's bar floats on its base. The ``colours`` are those of the first and the last row."""
+
+    title: str
+    labels: Formula
+    bases: Formula
+    ends: Formula
+    rises: Formula
+    falls: Formula
+    colours: tuple[str, str]
 
 
 def _number_format(place: Place, style: str, ranges: Iterable[Formula]) -> str:
@@ -69,6 +81,27 @@ def bar_chart(
     axis = {"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID}
     chart.set_x_axis(axis if len(series) > 1 else {"visible": False, "major_gridlines": {"visible": False}})
     _insert(chart, title, place, legend=len(series) > 1)
+
+
+def waterfall_chart(steps: Waterfall, place: Place) -> None:
+    chart = place.sheet.book.workbook.add_chart({"type": "bar", "subtype": "stacked"})
+    chart.add_series(_series("Base", steps.labels, steps.bases) | {"fill": {"none": True}, "gap": 40})
+    first, last = ({"fill": {"color": colour}} for colour in steps.colours)
+    points = [first, *[None] * (len(steps.labels.value) - 2), last]
+    white = _SMALL | {"color": "white", "bold": True}
+    for name, values, sign, options, font, position in (
+        ("TCO", steps.ends, "", {"points": points}, white, "inside_end"),
+        ("More", steps.rises, "+", {"fill": {"color": RISE}}, _SMALL, "inside_base"),
+        ("Less", steps.falls, "-", {"fill": {"color": FALL}}, _SMALL, "inside_base"),
+    ):
+        # The empty sections of the format hide the labels of zeros.
+        digits = f"{sign}{money_format('#,##0', place.sheet.currency).partition(';')[0]};;"
+        labels = {"value": True, "num_format": digits, "font": font, "position": position}
+        chart.add_series(_series(name, steps.labels, values) | options | {"data_labels": labels})
+    chart.set_y_axis({"reverse": True, "num_font": _SMALL})
+    digits = _number_format(place, "money", [steps.ends])
+    chart.set_x_axis({"min": 0, "num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID})
+    _insert(chart, steps.title, place, legend=False)
 
 
 def line_chart(title: str, table: LiveTable, series: Mapping[str, tuple[Key, range]], place: Place) -> None:

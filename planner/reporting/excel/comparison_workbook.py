@@ -5,13 +5,16 @@ from pathlib import Path
 
 from planner.reporting.content import award, comparison, narrative
 from planner.reporting.content.blocks import Column
-from planner.reporting.content.costs import capex_kinds
+from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN
 from planner.reporting.excel.book import Book, LiveRow, LiveSheet, LiveTable, Value, open_book
-from planner.reporting.excel.charts import Place, bar_chart, line_chart
+from planner.reporting.excel.bridge import write_bridge
+from planner.reporting.excel.charts import Place, Waterfall, bar_chart, line_chart, waterfall_chart
 from planner.reporting.excel.checks import Checks, show_flags
-from planner.reporting.excel.formula import INDEX, MATCH, MIN
+from planner.reporting.excel.formula import INDEX, MATCH, MIN, Formula
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
+from planner.reporting.excel.printed_bill import write_order
+from planner.reporting.pictures.scene import option_colour
 from planner.results.comparison import Comparison
 from planner.results.plan import gpus_of, solved
 
@@ -24,48 +27,35 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
     with open_book(path, compared.title, compared.currency) as book:
         exchange_rates = {option.name: compared.exchange_rate(option) for option in compared.options}
         lives, checks = write_live_plans(book, dict(compared.ranking), exchange_rates), Checks(book)
-        kinds, spend = _write_bridge(book, lives), _write_differences(book, compared, lives)
+        (kinds, bridges), spend = write_bridge(book, lives), _write_differences(book, compared, lives)
         for live in lives:
             tco, capex = live.money(live.tco), live.money(live.bom.capex)
             checks.equal(f"{live.name}: TCO by kind equals the cash flow", kinds.totals[live.number], tco)
             checks.equal(f"{live.name}: Spend by part equals the BOM", spend[f"capex {live.number}"], capex)
+            for table in (live.bom.table, write_order(book, live, checks)):
+                table.paint(option_colour(live.number))
+                table.sheet.worksheet.set_tab_color(option_colour(live.number))
+            live.cash.paint(option_colour(live.number))
         checks.finish(lives)
         if beyond := comparison.beyond_cost(compared):
             widths = [22, *[48] * (len(beyond.columns) - 1)]
             book.sheet("Beyond cost", widths, _GENERAL_NOTES, title=beyond.title).listing(beyond)
-        summary = _write_summary(book, compared, lives, kinds)
+        summary = _write_summary(book, compared, lives, kinds, bridges)
         _write_cumulative(book, compared, lives, summary)
         summary.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")
         summary.paginate()
-        book.arrange(*_FIRST_SHEETS, *(f"BOM {live.number}" for live in lives), "Assumptions", "Checks")
-
-
-def _write_bridge(book: Book, lives: list[LivePlan]) -> LiveTable:
-    """Gives the options' TCO by kind of cost."""
-    note = "Present values by kind of cost, and how the winner's TCO becomes each other option's."
-    sheet, (winner, *others) = book.sheet("Bridge", [30, *[20] * max(len(lives), 4)], note, landscape=False), lives
-    sheet.heading("TCO by kind of cost")
-    amounts, bought = {}, capex_kinds(*(live.plan for live in lives)).values()
-    for live in lives:
-        own = {kind: live.bom.sum_where("kind", kind, live.bom.present_key) for kind in bought}
-        amounts[live.name] = {kind: live.money(cost) for kind, cost in (own | live.present_values).items()}
-    kinds = sheet.side_by_side(amounts, "money", total="TCO")
-    if others:
-        sheet.heading(f"From {winner.name} to each other option")
-        start = {f"TCO of {winner.name}": kinds.totals[1]}
-        extra = {live.name: start | {row[0].value: row[live.number] - row[1] for row in kinds.rows} for live in others}
-        steps = sheet.side_by_side(extra, "money", total="TCO of the option")
-        labels, *columns = (steps.column(key, steps.rows[1].row) for key in steps.columns)
-        place = Place(sheet, sheet.row + 1, width=780, rows=14 + 3 * len(others))
-        bar_chart(f"Extra cost over {winner.name}", labels, dict(zip(extra, columns, strict=True)), "money", place)
-    sheet.worksheet.fit_to_pages(1, 1)
-    return kinds
+        book.arrange(
+            *_FIRST_SHEETS,
+            *(f"{name} {live.number}" for name in ("Order", "BOM") for live in lives),
+            "Assumptions",
+            "Checks",
+        )
 
 
 def _write_differences(book: Book, compared: Comparison, lives: list[LivePlan]) -> LiveRow:
     """Gives the row of totals."""
     note = f"Units ordered and capex for each part. Extra capex is against {lives[0].name}."
-    sheet, (winner, *others) = book.sheet("BOM differences", [24, 50, *[19] * (3 * len(lives))], note), lives
+    sheet, (winner, *others) = book.sheet("BOM differences", [22, 40, *[14] * (3 * len(lives))], note), lives
     columns = {"id": Column("Catalog id", "wrap"), "description": Column("Description", "wrap")}
     columns |= {f"ordered {live.number}": Column(f"Ordered: {live.name}", "count") for live in lives}
     money = {f"capex {live.number}": Column(f"Capex: {live.name}", "money") for live in lives}
@@ -79,8 +69,13 @@ def _write_differences(book: Book, compared: Comparison, lives: list[LivePlan]) 
             capex = row.set(f"capex {live.number}", live.money(own.capex) if own.rows else 0)
             if live is not winner:
                 row.set(f"extra {live.number}", capex - row["capex 1"])
+    for live in lives:
+        table.paint(option_colour(live.number), *(key for key in columns | money if key.endswith(f" {live.number}")))
     table.as_list()
-    return table.sum_up(*money)
+    totals = table.sum_up(*money)
+    if len(lives) > 2:
+        sheet.print_across(len(table.columns), totals.row)
+    return totals
 
 
 def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan], summary: LiveSheet) -> None:
@@ -90,32 +85,55 @@ def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan], s
     sheet = book.sheet("Cumulative cost", [8, *[20] * max(len(lives), 5)], note)
     table = sheet.listing(listing)
     for live in lives:
+        table.paint(option_colour(live.number), live.number)
         for row, year in zip(table.rows, live.cash.rows, strict=False):
             row.set(live.number, live.money(year["cumulative"]))
     line_chart(title, table, series, Place(sheet, sheet.row + 1, width=760, rows=18))
     line_chart(title, table, series, Place(summary, summary.row, width=summary.width_px, rows=14))
 
 
-def _write_summary(book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable) -> LiveSheet:
+def _write_summary(
+    book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable, bridges: list[Waterfall]
+) -> LiveSheet:
     count = len(compared.entries)
     sheet = book.sheet("Summary", [30, *[max(22, 80 / count)] * count], title=compared.title, landscape=count > 4)
     leading, notices = narrative.leading_and_rest(comparison.notices(compared))
     sheet.notices(leading)
     sheet.paragraph(f"As solved: {comparison.verdict(compared)}", "bold wrap")
+    sheet.paragraph(NETWORK_ONLY)
     sheet.row += 1
     _write_figures(sheet, compared, lives)
     show_flags(sheet)
     sheet.facts(comparison.break_evens(compared).rows)
     sheet.notices(notices)
+    for bridge in bridges[:1]:
+        waterfall_chart(bridge, Place(sheet, sheet.row + 1, width=sheet.width_px, rows=len(kinds.rows) + 6))
     series = {live.name: kinds.column(live.number) for live in lives}
     place = Place(sheet, sheet.row + 1, width=sheet.width_px, rows=14 + 2 * len(lives))
     bar_chart("TCO by kind of cost", kinds.column(0), series, "money", place)
     return sheet
 
 
+def _systems_prices(book: Book, lives: list[LivePlan]) -> dict[int, Formula]:
+    """Inputs, in the workbook's currency and by the options' numbers. Options of the same systems share one."""
+    sheet, cells, prices = book.sheets["Assumptions"], dict[tuple[float, str], Formula](), {}
+    for live in lives:
+        if (price := solved(live.plan)[1].systems_price) is None:
+            continue
+        if not cells:
+            sheet.heading("GPU systems, not in capex")
+        if (key := (price, live.plan.scenario.finance.currency)) not in cells:
+            sheet.currency, note = key[1], f"For {live.name}, and options of the same systems"
+            cells[key] = sheet.labelled("Their price", price, "money input", note, f"systems_price_{live.number}")
+        prices[live.number] = live.money(cells[key])
+    return prices
+
+
 def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]) -> None:
     excluded = (Column(entry.name, "wrap right") for entry in compared.excluded)
     table = sheet.table([Column(""), *(Column(live.name, "money") for live in lives), *excluded])
+    for live in lives:
+        table.paint(option_colour(live.number), live.number)
 
     def add(label: str, style: str, read: Callable[[LivePlan], Value], name: str = "") -> LiveRow:
         row = table.add(label)
@@ -130,20 +148,34 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
         add("Award, as solved", "wrap right", lambda live: award.award_sentence(live.plan))
     gpus = add("GPUs", "count", lambda live: gpus_of(live.plan))
     add("Years", "count", lambda live: live.plan.scenario.finance.years)
-    add("Switches", "count", lambda live: live.switches)
-    add("Network power, kW", "decimal", lambda live: live.kilowatts(live.bom.watts))
+    switches = add("Switches", "count", lambda live: live.switches)
+    power = add("Network power, kW", "decimal", lambda live: live.kilowatts(live.bom.watts))
     add("Capex on estimated prices", "percent", lambda live: live.estimated_share)
     capex = add("Capex", "money bold", lambda live: live.money(live.bom.capex), "capex")
+    systems = _systems_prices(sheet.book, lives)
+
+    def with_systems(live: LivePlan) -> Value:
+        return capex[live.number] + systems[live.number] if live.number in systems else "unknown"
+
+    add(WHOLE_CLUSTER, "money right", with_systems, "cluster_capex")
     tco = add("TCO (NPV)", "money bold", lambda live: live.money(live.tco), "tco")
-    add("Extra TCO", "money", lambda live: tco[live.number] - MIN(table.across(len(lives), tco)))
     add("Capex per GPU", "money", lambda live: capex[live.number] / gpus[live.number])
     add("TCO per GPU-hour", "rate", lambda live: tco[live.number] / live.gpu_hours)
-    contests = [("Least TCO at these inputs", tco, "least_tco")]
+    contests = {
+        "tco": ("Least TCO at these inputs", tco, "money"),
+        "capex": ("Least capex at these inputs", capex, "money"),
+        "power": ("Least network power", power, "decimal"),
+        "switches": ("Fewest switches", switches, "count"),
+    }
     if all(live.idle for live in lives):
         idle = add("Cost of idle GPU time", "money", lambda live: live.idle and live.money(live.idle))
         whole = add("TCO with idle time", "money bold", lambda live: tco[live.number] + idle[live.number])
-        contests.append(("Least with idle time", whole, "least_delivered"))
+        contests["delivered"] = "Least with idle time", whole, "money"
+    goals = [goal for goal in dict.fromkeys((compared.objective, "tco", "delivered")) if goal in contests]
+    _, scores, style = contests[goals[0]]
+    add(comparison.EXTRAS[goals[0]], style, lambda live: scores[live.number] - MIN(table.across(len(lives), scores)))
     sheet.row += 1
-    for label, row, name in contests:
+    for goal in goals:
+        label, row, _ = contests[goal]
         names, costs = table.across(len(lives)), table.across(len(lives), row)
-        sheet.labelled(label, INDEX(names, MATCH(MIN(costs), costs, 0)), "bold right", name=name)
+        sheet.labelled(label, INDEX(names, MATCH(MIN(costs), costs, 0)), "bold right", name=f"least_{goal}")

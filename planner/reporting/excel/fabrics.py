@@ -18,7 +18,7 @@ _PHASES_NOTE = "Switch counts are what stands in the back end by then. Filter th
 
 def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usage]:
     """Gives the parts by tier."""
-    sheet, plan, chassis = book.sheet("Topology", [40, 15, 28, 14, 30, 13, 10], landscape=False), live.plan, 0
+    sheet, plan, chassis = book.sheet("Topology", [44, 15, 26, 14, 24, 13, 10]), live.plan, 0
     for view in fabric_views(plan):
         design, whose = view.design, ""
         if len(plan.fabrics) > 1:
@@ -42,6 +42,7 @@ def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usag
         sheet.heading(listing.title)
         sheet.listing(listing)
     usage = _write_usage(sheet, live)
+    sheet.paginate()
     checks.equal("Units in the BOM equal those placed in the tiers", live.bom.sum("installed"), usage.sum("installed"))
     return usage
 

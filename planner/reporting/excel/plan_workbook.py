@@ -6,6 +6,7 @@ import planner
 from planner import phrases
 from planner.reporting.content import award, costs, fabrics, narrative
 from planner.reporting.content.blocks import Column, Listing
+from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
 from planner.reporting.excel.breakdowns import CAPEX, POWER, write_cost_and_power, write_networks
@@ -14,13 +15,26 @@ from planner.reporting.excel.checks import Checks, show_flags
 from planner.reporting.excel.fabrics import write_phases, write_topology
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
 from planner.reporting.excel.orders import write_award, write_cables
+from planner.reporting.excel.printed_bill import write_order
 from planner.reporting.excel.quotes import write_quotes
 from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.pictures import drawings
 from planner.results.plan import Plan, designs_of
 from planner.results.views import fabric_views
 
-_MONEY_SHEETS = "Summary", "BOM", "Award", "Quotes", "Cost", "Power", "Networks", "Phases", "Delivery", "Cash flow"
+_MONEY_SHEETS = (
+    "Summary",
+    "BOM",
+    "Order",
+    "Award",
+    "Quotes",
+    "Cost",
+    "Power",
+    "Networks",
+    "Phases",
+    "Delivery",
+    "Cash flow",
+)
 _SHEETS = *_MONEY_SHEETS, "Topology", "Racks", "Elevations", "Cables", "Why", "Assumptions", "Checks"
 _AS_SOLVED = "These figures are as solved. They do not follow the inputs, because each rival is a solve of its own."
 
@@ -44,6 +58,7 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         if (limit := plan.scenario.limits.site_power) is not None:
             site_watts = book.named["site_power_kw"] * live.rates["watts_per_kw"]
             checks.within("Site power is within its limit, W", site_watts, limit * 1000)
+        write_order(book, live, checks)
         checks.finish([live])
         add_rack_sheets(book, plan)
         write_cables(book, plan, live.bom)
@@ -80,6 +95,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.paragraph(
         " ".join([narrative.system_line(plan), *fabrics.assurance_line(plan), narrative.proof(plan)]), "note"
     )
+    sheet.paragraph(NETWORK_ONLY)
     sheet.row += 1
     _write_figures(sheet, live)
     sheet.row += 1
@@ -114,6 +130,7 @@ def _write_figures(sheet: LiveSheet, live: LivePlan) -> None:
         sheet.put(row, 3, label)
         sheet.put(row, 4, named.get(name, "unknown"), style)
     sheet.labelled("Capex", live.bom.capex, "money bold", name="capex")
+    sheet.labelled(WHOLE_CLUSTER, named.get("cluster_capex", "unknown"), "money bold right")
     sheet.labelled(f"TCO over {years} (NPV)", live.tco, "money bold", name="tco")
     if live.idle:
         sheet.labelled("Cost of idle GPU time", live.idle, "money", name="idle_cost")

@@ -47,7 +47,8 @@ def _with_plant(fabric: NamedFabric) -> Iterator[RackLayout]:
 
 def _what(mount: Mount) -> str:
     if mount.is_enclosure:
-        return f"enclosure of {mount.devices} x {mount.role}"
+        is_switch = mount.role != "node"
+        return f"{mount.role}, with {mount.devices} chips" if is_switch else f"enclosure of {mount.devices} x node"
     return mount.role + ", above the rack" * (not mount.unit)
 
 

@@ -27,6 +27,7 @@ def write_study_workbook(study: Study, path: Path) -> None:
         leading, notices = leading_and_rest(study.notices)
         summary.notices(leading)
         summary.paragraph(study.lead, "bold wrap")
+        summary.paragraph(study.scope)
         summary.facts(study.facts.rows)
         summary.notices(notices)
         summary.row += 1

@@ -1,42 +1,20 @@
 """``report.html`` for a plan, a comparison and a study: which blocks each has, and in what order."""
 
-from typing import NamedTuple
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-import planner
 from planner.reporting.content import audit as audit_content
-from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes
+from planner.reporting.content import award, bill, comparison, costs, fabrics, narrative, quotes
 from planner.reporting.content import survey as survey_content
-from planner.reporting.content.blocks import Bars, Curves, Facts, Highlights, Listing, Notice, Paragraph, Tornado
+from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.study import Study
-from planner.reporting.pictures import charts, drawings
+from planner.reporting.html.page import Block, Page
+from planner.reporting.pictures import drawings
 from planner.reporting.pictures.floor_plan import floor_plan
-from planner.reporting.pictures.scene import Scene
+from planner.reporting.pictures.scene import Drawing
 from planner.reporting.pictures.standing import standing_fabric
 from planner.results.audit import Audit, Levelling
 from planner.results.comparison import Comparison
 from planner.results.plan import Plan
 from planner.results.survey import Survey
 from planner.results.views import fabric_views
-
-Block = Paragraph | Notice | Facts | Highlights | Listing | Bars | Curves | Tornado | Scene
-
-
-class Page(NamedTuple):
-    """Self-contained. All text is escaped."""
-
-    title: str
-    lead: str
-    blocks: list[Block]
-
-    def html(self) -> str:
-        loader = PackageLoader("planner.reporting.html")
-        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        leading = [block for block in self.blocks if isinstance(block, Notice) and block.leads]
-        template = environment.get_template("page.html")
-        values = {"draw": charts.draw, "version": planner.__version__, "unconfirmed": costs.UNCONFIRMED}
-        return template.render(values, page=self, leading=leading)
 
 
 def plan_page(plan: Plan) -> Page:
@@ -51,23 +29,30 @@ def plan_page(plan: Plan) -> Page:
     ]
     for view in (views := fabric_views(plan)):
         name, site = view.design.name, view.design.site
-        blocks += Paragraph("Topology" + f": {name}" * (len(plan.fabrics) > 1), "heading"), drawings.topology(view)
+        blocks += (
+            Paragraph("Topology" + f": {name}" * (len(plan.fabrics) > 1), "heading"),
+            Drawing.of(drawings.topology, view),
+        )
         blocks.append(Facts(list(fabrics.assurance_facts(view).items())))
         if view.design.is_back_end:
-            blocks += Paragraph(f"Floor plan: {site}" if site else "Floor plan", "heading"), floor_plan(view, views[1:])
+            blocks += (
+                Paragraph(f"Floor plan: {site}" if site else "Floor plan", "heading"),
+                Drawing.of(floor_plan, view, views[1:]),
+            )
     if plan.lines:
         blocks += Paragraph("Cost and power", "heading"), *costs.breakdowns(plan)
     blocks += (
         award.order_facts(plan),
         award.conditions(plan),
         *quotes.facts(plan.quotes.reports, most=20),
-        *costs.bills(plan),
+        bill.bill(plan),
     )
     return Page(plan.scenario.name, narrative.headline(plan), blocks)
 
 
 def comparison_page(compared: Comparison) -> Page:
     blocks: list[Block] = [
+        Paragraph(comparison.scope(compared)),
         comparison.overview(compared),
         *comparison.notices(compared),
         comparison.break_evens(compared),
@@ -78,18 +63,20 @@ def comparison_page(compared: Comparison) -> Page:
         blocks += Paragraph("Where the difference comes from", "heading"), *comparison.bridges(compared)
     blocks += Paragraph("Year by year", "heading"), comparison.cumulative_cost(compared)
     blocks.append(comparison.bom_differences(compared))
-    for name, plan in compared.ranking:
+    for rank, (name, plan) in enumerate(compared.ranking, 1):
         back_end, *beside = fabric_views(plan)
-        blocks += Paragraph(name, "heading"), Paragraph(narrative.headline(plan))
+        blocks += Paragraph(name, "heading", rank), Paragraph(narrative.headline(plan))
         blocks += [listing._replace(title="") for listing in fabrics.listings(plan)]
         assurances = list(fabrics.assurance_facts(back_end).items())
         blocks.append(Facts(assurances + fabrics.delivery_facts(plan).rows + award.order_facts(plan).rows))
-        blocks += drawings.topology(back_end), floor_plan(back_end, beside)
+        blocks += Drawing.of(drawings.topology, back_end), Drawing.of(floor_plan, back_end, beside)
     return Page(compared.title, comparison.verdict(compared), blocks)
 
 
 def study_page(study: Study) -> Page:
-    return Page(study.title, study.lead, [*study.notices, study.facts, *study.charts, study.listing])
+    return Page(
+        study.title, study.lead, [Paragraph(study.scope), *study.notices, study.facts, *study.charts, study.listing]
+    )
 
 
 def _audit_blocks(audit: Audit) -> list[Block]:
@@ -105,14 +92,14 @@ def levelling_page(levelling: Levelling) -> Page:
     blocks: list[Block] = [audit_content.ranking(levelling)]
     for audit in levelling.audits:
         blocks += Paragraph(audit.file, "heading"), Paragraph(audit_content.headline(audit)), *_audit_blocks(audit)
-    return Page(f"Audit of {len(levelling.audits)} bills of materials", levelling.note, blocks)
+    return Page(f"Audit of {len(levelling.audits)} bills of materials", audit_content.levelling_lead(levelling), blocks)
 
 
 def survey_page(survey: Survey) -> Page:
     content = survey_content
     blocks: list[Block] = [
         content.main_figures(survey),
-        standing_fabric(survey),
+        Drawing.of(standing_fabric, survey),
         content.facts(survey),
         content.tiers(survey),
     ]

@@ -2,12 +2,12 @@
 
 from planner import phrases
 from planner.reporting.content import narrative
-from planner.reporting.pictures.scene import BLUE, GREY, NAVY, TEAL, Scene
+from planner.reporting.pictures.scene import BLUE, GREY, NARROW, NAVY, TEAL, WIDE, Scene
 from planner.results.design import Design
 from planner.results.views import FabricView
 
 _COLOURS = {"node": GREY, "leaf": BLUE, "spine": TEAL, "core": NAVY}
-_LEFT, _RIGHT, _ROW = 10, 470, 62
+_LEFT, _RIGHT = 10, 450
 
 
 def _spread(count: int, left: float, right: float) -> list[float]:
@@ -40,42 +40,42 @@ def _sample(design: Design) -> tuple[dict[str, list[float]], list[tuple[str, flo
     return places, links
 
 
-def _nodes_alone(design: Design) -> Scene:
-    scene, places = Scene(860, 50, "Topology"), _spread(min(design.nodes, 4), _LEFT, _RIGHT)
-    scene.line([(places[0], 24), (places[-1], 24)])
-    for x in places:
-        scene.box(x - 19, 15, 38, 18, GREY, radius=3)
-    scene.label(
-        _RIGHT + 16, 16, f"{phrases.count(design.nodes, 'node')}, {phrases.count(design.gpus, 'GPU')}", 14, GREY
-    )
-    scene.label(_RIGHT + 16, 34, "No back end", 12, GREY)
-    return scene
+def _captions(design: Design) -> dict[str, tuple[str, str]]:
+    """A heading and details for each level, from the top."""
+    captions = {}
+    for role, tier in reversed(design.switches.items()):
+        chips = f"{tier.count:,} chips" * tier.shares_chassis
+        details = chips, narrative.ports(tier, design), narrative.ratio(tier), tier.optics
+        captions[role] = f"{role.capitalize()}: {tier.chassis:,} x {tier.name}", ", ".join(filter(None, details))
+    nodes = f"{phrases.count(design.nodes, 'node')}, {phrases.count(design.gpus, 'GPU')}"
+    groups = f"{phrases.count(design.groups, 'group')} of up to {design.nodes_per_group}, {phrases.count(design.rails, 'rail')}"
+    heading = nodes if design.is_back_end else phrases.count(design.nodes, "host")
+    return captions | {"node": (heading, groups if design.tiers else "No back end")}
 
 
-def topology(view: FabricView) -> Scene:
-    design = view.design
-    if not design.tiers:
-        return _nodes_alone(design)
-    levels = {role: 24 + _ROW * index for index, role in enumerate([*reversed(design.switches), "node"])}
-    scene = Scene(860, levels["node"] + 46, "Topology")
-    places, links = _sample(design)
+def topology(view: FabricView, width: int = WIDE) -> Scene:
+    """Each level's caption stands beside it or, in a narrow picture, below them all."""
+    design, scene = view.design, Scene(width, 0, "Topology")
+    captions, scale = _captions(design), NARROW / (_LEFT + _RIGHT) if scene.is_narrow else 1
+    levels = {role: 24 + (52 if scene.is_narrow else 72) * index for index, role in enumerate(captions)}
+    places, links = _sample(design) if design.tiers else ({"node": _spread(min(design.nodes, 4), _LEFT, _RIGHT)}, [])
     for lower, from_x, upper, to_x in links:
-        scene.line([(from_x, levels[lower]), (to_x, levels[upper])])
-    if design.leaf_leaf_links:
-        for offset in (-3, 3):
-            scene.line([(x, levels["leaf"] + offset) for x in places["leaf"]], BLUE)
+        scene.line([(from_x * scale, levels[lower]), (to_x * scale, levels[upper])])
+    if not design.tiers:
+        scene.line([(x * scale, levels["node"]) for x in (places["node"][0], places["node"][-1])])
+    for offset in (-3, 3) if design.leaf_leaf_links else ():
+        scene.line([(x * scale, levels["leaf"] + offset) for x in places["leaf"]], BLUE)
+    left, below = (22, levels["node"] + 30.0) if scene.is_narrow else (_RIGHT + 16, 0.0)
     for role, y in levels.items():
         for x in places[role]:
-            scene.box(x - 19, y - 9, 38, 18, _COLOURS[role], radius=3)
-        if tier := design.switches.get(role):
-            heading = f"{role.capitalize()}: {tier.count:,} x {tier.name}"
-            detail = ", ".join(filter(None, (narrative.ports(tier, design), narrative.ratio(tier), tier.optics)))
-        else:
-            nodes = f"{phrases.count(design.nodes, 'node')}, {phrases.count(design.gpus, 'GPU')}"
-            heading = nodes if design.is_back_end else phrases.count(design.nodes, "host")
-            detail = f"{phrases.count(design.groups, 'group')} of up to {design.nodes_per_group}, {phrases.count(design.rails, 'rail')}"
-        scene.label(_RIGHT + 16, y - 8, heading, 14, _COLOURS[role])
-        scene.label(_RIGHT + 16, y + 10, detail, 12, GREY)
-    planes = f", in one of {design.planes} planes" if design.planes > 1 else ""
-    scene.label(_LEFT + 8, scene.height - 14, f"The picture shows a few devices of each tier{planes}.", 11, GREY)
+            scene.box((x - 19) * scale, y - 9, 38 * scale, 18, _COLOURS[role], radius=3)
+        heading, details = captions[role]
+        if scene.is_narrow:
+            scene.box(2, below - 6, 12, 12, _COLOURS[role], radius=2)
+        below = scene.paragraph(left, max(below, y - 8), heading, 14, _COLOURS[role])
+        below = scene.paragraph(left, below, details, 13, GREY) + 4
+    if design.tiers:
+        planes = f", in one of {design.planes} planes" if design.planes > 1 else ""
+        below = scene.paragraph(2, below, f"The picture shows a few devices of each tier{planes}.", 13, GREY)
+    scene.height = round(below)
     return scene

@@ -7,18 +7,18 @@ from itertools import groupby
 from planner import phrases
 from planner.inputs.scenario.floor import BLOCKED, COMPUTE, NETWORK, TAKEN, Floor, Spot
 from planner.inputs.scenario.room import floor_of
-from planner.reporting.pictures.scene import AMBER, BLUE, GREY, NAVY, PALE, RED, TEAL, Scene
+from planner.reporting.pictures.scene import AMBER, BLACK, BLUE, FAINT, GREY, NAVY, PALE, PURPLE, RED, TEAL, WIDE, Scene
 from planner.results.design import Rack
 from planner.results.views import FabricView
 
 # A name in the legend, and a colour.
 _Kind = tuple[str, str]
-_OTHER_NETWORKS, _TRAY = ("Other networks", "#7A55A3"), ("Tray across an aisle", "#E3B778")
+_OTHER_NETWORKS, _TRAY = ("Other networks", PURPLE), ("Tray across an aisle", "#E3B778")
 _STANDING = "Standing", GREY
 _UNUSED = {
-    COMPUTE: ("Free, compute", "#F0F2F5"),
+    COMPUTE: ("Free, compute", FAINT),
     NETWORK: ("Free, network", "#CFEBE7"),
-    BLOCKED: ("Blocked", "#111111"),
+    BLOCKED: ("Blocked", BLACK),
     TAKEN: ("Taken", GREY),
 }
 
@@ -46,7 +46,7 @@ def _last_names(floor: Floor) -> dict[int, str]:
     return {row: floor.name_of(row, slot) for row, slot in sorted(floor.spots(COMPUTE) + floor.spots(NETWORK))}
 
 
-def floor_plan(view: FabricView, beside: Sequence[FabricView] = ()) -> Scene:
+def floor_plan(view: FabricView, beside: Sequence[FabricView] = (), width: int = WIDE) -> Scene:
     """``beside`` are the other networks, which have places only in the buyer's own hall."""
     site, floor = view.spec.room, floor_of(view.spec.room)
     others = [rack for each in beside for rack in each.layout.racks if floor and rack.row >= 0]
@@ -57,10 +57,11 @@ def floor_plan(view: FabricView, beside: Sequence[FabricView] = ()) -> Scene:
     width_m, depth_m = slots * site.rack_width, rows * site.row_pitch
     names = _last_names(floor) if floor else {}
     for_names = 8 * max(map(len, names.values()), default=0)
-    scale = min((620 - for_names) / width_m, 520 / depth_m, 30)
+    scene = Scene(width, 0, "Floor plan")
+    room = width - (24 if scene.is_narrow else 240)
+    scale = min(max(room - for_names, room / 2) / width_m, 520 / depth_m, 30)
     step, pitch = site.rack_width * scale, site.row_pitch * scale
     kinds = dict(sorted({kind for _, kind in cells}) + [_TRAY] * bool(floor and rows > 1))
-    scene = Scene(860, round(max(depth_m * scale, 24 * len(kinds) + 30)) + 20, "Floor plan")
     # Racks too small to tell apart are drawn as one strip, which keeps the page light.
     apart = step >= 5
     depth = pitch * (0.4 if apart else 0.7)
@@ -74,9 +75,11 @@ def floor_plan(view: FabricView, beside: Sequence[FabricView] = ()) -> Scene:
         scene.box(10 + own[0] * step, 10 + row * pitch, len(own) * step - apart, depth, colour)
     for row, name in list(names.items())[:: math.ceil(16 / pitch)]:
         scene.label(18 + width_m * scale, 10 + row * pitch + depth / 2, name)
-    left, racks = 40 + width_m * scale + for_names, len(view.layout.racks) + len(others)
-    scene.label(left, 18, f"{phrases.count(racks, 'rack')}, {width_m:.0f} m x {depth_m:.0f} m")
-    for index, (name, colour) in enumerate(kinds.items()):
-        scene.box(left, 36 + 24 * index, 14, 14, colour)
-        scene.label(left + 22, 43 + 24 * index, name)
+    racks, bottom = len(view.layout.racks) + len(others), depth_m * scale + 20
+    left, top = (10, bottom) if scene.is_narrow else (40 + width_m * scale + for_names, 18)
+    scene.label(left, top, f"{phrases.count(racks, 'rack')}, {width_m:.0f} m x {depth_m:.0f} m")
+    for index, (name, colour) in enumerate(kinds.items(), 1):
+        scene.box(left, top - 7 + 24 * index, 14, 14, colour)
+        scene.label(left + 22, top + 24 * index, name)
+    scene.height = round(max(bottom, top + 24 * len(kinds) + 16))
     return scene

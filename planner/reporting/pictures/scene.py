@@ -1,19 +1,48 @@
 """A drawing of boxes, lines and labels that renders both to SVG, for pages, and to PNG, for workbooks."""
 
 import io
+import textwrap
 from collections.abc import Callable
 from functools import cache
 from html import escape
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw
 
 NAVY, BLUE, TEAL, AMBER, RED, GREY, PALE = "#1F3864", "#2F6DB5", "#1B8A80", "#D98A1F", "#B5402F", "#6B7280", "#C9D1DC"
-SERIES = (BLUE, AMBER, TEAL, RED, "#7A55A3", GREY, NAVY, "#8A9A2B", "#E07AA8", "#7FC4E8", "#6B4423", "#111111")
+INK, WHITE, FAINT, PURPLE, BROWN, BLACK = "#222222", "#FFFFFF", "#F0F2F5", "#7A55A3", "#6B4423", "#111111"
+SERIES = (BLUE, AMBER, TEAL, RED, PURPLE, GREY, NAVY, "#8A9A2B", "#E07AA8", "#7FC4E8", BROWN, BLACK)
+# A bridge's steps belong to no option, so they have no colour of the series.
+RISE, FALL = "#9AA5B4", PALE
+# The classes by which the stylesheet recolours a drawing for a dark page.
+_CLASSES = {INK: "ink", GREY: "grey", NAVY: "navy", PALE: "pale", FAINT: "faint", WHITE: "paper", BLUE: "blue"}
+_CLASSES |= {TEAL: "teal", RED: "red", PURPLE: "purple", BROWN: "brown", BLACK: "black"}
+# The widths of a drawing for a desk or for paper, and for a phone.
+WIDE, NARROW = 860, 350
+LINE_HEIGHT = 17
 Anchor = Literal["start", "middle", "end"]
 PIXELS_PER_UNIT = 2
+
+
+def option_colour(rank: int) -> str:
+    """The same on every sheet and chart. The winner's rank is 1."""
+    return SERIES[(rank - 1) % len(SERIES)]
+
+
+def _paint(colour: str) -> str:
+    return f'color="{colour}"' + (f' class="{_CLASSES[colour]}"' if colour in _CLASSES else "")
+
+
+def option_swatch(rank: int) -> str:
+    square = f'<rect width="1" height="1" fill="currentColor" {_paint(option_colour(rank))}/>'
+    return f'<svg class="swatch" viewBox="0 0 1 1" aria-hidden="true">{square}</svg>'
+
+
+def folded(text: str, width: float, size: int = 13) -> list[str]:
+    """Lines that fit a width, even in a broad font."""
+    return textwrap.wrap(text, max(1, int(width / size / 0.57)))
 
 
 def _pixels(*lengths: float) -> list[float]:
@@ -34,25 +63,35 @@ class Scene:
         self._elements: list[str] = []
         self._painters: list[Callable[[ImageDraw], None]] = []
 
+    @property
+    def is_narrow(self) -> bool:
+        return self.width <= NARROW
+
     def box(self, x: float, y: float, width: float, height: float, colour: str, radius: float = 0) -> None:
         size = f'width="{width:.1f}" height="{height:.1f}" rx="{radius:g}"'
-        self._elements.append(f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="{colour}"/>')
+        self._elements.append(f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="currentColor" {_paint(colour)}/>')
         edges = _pixels(x, y, x + width, y + height)
         self._painters.append(lambda draw: draw.rounded_rectangle(edges, radius * PIXELS_PER_UNIT, colour))
 
     def line(self, points: list[tuple[float, float]], colour: str = PALE, width: int = 1) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-        self._elements.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{width}"/>')
+        stroke = f'stroke="currentColor" stroke-width="{width}" {_paint(colour)}'
+        self._elements.append(f'<polyline points="{path}" fill="none" {stroke}/>')
         self._painters.append(lambda draw: draw.line(_pixels(*chain(*points)), colour, width * PIXELS_PER_UNIT))
 
-    def label(
-        self, x: float, y: float, text: str, size: int = 13, colour: str = "#222222", anchor: Anchor = "start"
-    ) -> None:
+    def label(self, x: float, y: float, text: str, size: int = 13, colour: str = INK, anchor: Anchor = "start") -> None:
         """``y`` is the middle of the text's height."""
-        style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}" dominant-baseline="central"'
+        style = f'font-size="{size}" fill="currentColor" {_paint(colour)} text-anchor="{anchor}" dominant-baseline="central"'
         self._elements.append(f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(text)}</text>')
         place, side = (x * PIXELS_PER_UNIT, y * PIXELS_PER_UNIT), {"start": "lm", "middle": "mm", "end": "rm"}[anchor]
         self._painters.append(lambda draw: draw.text(place, " ".join(text.split()), colour, _font(size), side))
+
+    def paragraph(self, x: float, y: float, text: str, size: int = 13, colour: str = INK) -> float:
+        """Folded at the right edge. Gives the ``y`` of the next line."""
+        for line in folded(text, self.width - x, size):
+            self.label(x, y, line, size, colour)
+            y += LINE_HEIGHT
+        return y
 
     def svg(self) -> str:
         frame = f'viewBox="0 0 {self.width} {self.height}" role="img" aria-label="{escape(self.title)}"'
@@ -67,3 +106,14 @@ class Scene:
             paint(draw)
         image.save(file, "PNG", compress_level=2)
         return file.getvalue()
+
+
+class Drawing(NamedTuple):
+    """One picture in two layouts, of which a page shows the one that fits. Shrinking would make its text too small."""
+
+    wide: Scene
+    narrow: Scene
+
+    @classmethod
+    def of(cls, draw: Callable[..., Scene], *subjects: object) -> "Drawing":
+        return cls(draw(*subjects, width=WIDE), draw(*subjects, width=NARROW))

@@ -17,4 +17,10 @@ def show_audits(audits: Iterable[Audit], levelling: Levelling | None, console: C
         show(console, Paragraph(audit.file, "heading"), Paragraph(content.headline(audit), "lead"), _GAP)
         show(console, content.designs(audit), *content.notices(audit), _GAP, content.bridge(audit))
     if levelling:
-        show(console, Paragraph("Side by side", "heading"), Paragraph(levelling.note), _GAP, content.ranking(levelling))
+        show(
+            console,
+            Paragraph("Side by side", "heading"),
+            Paragraph(content.levelling_lead(levelling)),
+            _GAP,
+            content.ranking(levelling),
+        )

@@ -37,8 +37,10 @@ def show_plan(plan: Plan, console: Console) -> None:
 
 def show_comparison(compared: Comparison, console: Console) -> None:
     leading, notices = narrative.leading_and_rest(comparison.notices(compared))
-    show(console, *leading, Paragraph(compared.title, "heading"), Paragraph(comparison.verdict(compared), "lead"), _GAP)
-    show(console, comparison.overview(compared))
+    show(console, *leading, Paragraph(compared.title, "heading"), Paragraph(comparison.verdict(compared), "lead"))
+    if compared.options:
+        show(console, Paragraph(comparison.scope(compared)))
+    show(console, _GAP, comparison.overview(compared))
     has_workload = any(option.plan.scenario.workload.kind for option in compared.options)
     if has_workload and (beyond := comparison.beyond_cost(compared)):
         show(console, beyond)
@@ -47,5 +49,5 @@ def show_comparison(compared: Comparison, console: Console) -> None:
 
 def show_study(study: Study, console: Console) -> None:
     leading, notices = narrative.leading_and_rest(study.notices)
-    show(console, *leading, Paragraph(study.title, "heading"), Paragraph(study.lead, "lead"), _GAP)
-    show(console, study.listing, study.facts, *notices)
+    show(console, *leading, Paragraph(study.title, "heading"), Paragraph(study.lead, "lead"))
+    show(console, Paragraph(study.scope), _GAP, study.listing, study.facts, *notices)

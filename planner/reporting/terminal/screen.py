@@ -8,7 +8,14 @@ from rich.text import Text
 from planner.reporting.content.blocks import Facts, Highlights, Listing, Notice, Paragraph
 
 _WIDEST_LABEL = 28
-_TONES = {"plain": "", "lead": "bold", "heading": "bold underline", "good": "green", "doubtful": "yellow"}
+_TONES = {
+    "plain": "",
+    "title": "bold",
+    "lead": "bold",
+    "heading": "bold underline",
+    "good": "green",
+    "doubtful": "yellow",
+}
 _SEVERITIES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 
 

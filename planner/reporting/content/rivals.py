@@ -1,0 +1,65 @@
+"""A rival's figures against the plan's, with what the plan minimised first."""
+
+from typing import NamedTuple
+
+from planner import phrases
+from planner.results.comparison import is_too_close
+from planner.results.plan import Plan, Rival, solved, switches_of
+
+_NOUNS = {"tco": "TCO", "capex": "capex", "power": "network power", "delivered": "TCO with idle GPU time"}
+
+
+class _Gap(NamedTuple):
+    """The rival's figure less the plan's ``own``."""
+
+    extra: float
+    own: float
+
+
+def _gaps(plan: Plan, rival: Rival) -> dict[str, _Gap]:
+    """By objective, where both state it."""
+    totals = solved(plan)[1]
+    pairs: dict[str, tuple[float | None, float]] = {
+        "tco": (rival.tco, totals.tco),
+        "capex": (rival.capex, totals.capex),
+        "power": (rival.network_power_w, totals.network_power_w),
+        "switches": (rival.switches, switches_of(plan.lines)),
+    }
+    if rival.idle_cost is not None and totals.idle_cost is not None:
+        pairs["delivered"] = (rival.tco or 0) + rival.idle_cost, totals.tco + totals.idle_cost
+    return {key: _Gap(theirs - own, own) for key, (theirs, own) in pairs.items() if theirs is not None}
+
+
+def _signed(key: str, extra: float, currency: str) -> str:
+    if key == "switches":
+        return f"{extra:+,.0f} {'switch' if abs(extra) == 1 else 'switches'}"
+    if key == "power":
+        return phrases.power(extra, signed=True)
+    return f"{phrases.money(extra, currency, signed=True)} {_NOUNS[key]}"
+
+
+def rival_figures(plan: Plan, rival: Rival, is_brief: bool) -> str:
+    gaps, currency = _gaps(plan, rival), plan.scenario.finance.currency
+    goal = plan.scenario.objective if plan.scenario.objective in gaps else "tco"
+    (extra, own), extra_tco = gaps[goal], gaps["tco"].extra
+    if rival.kind == "objective" and abs(extra_tco) < 0.5:
+        return "This design also has the least TCO."
+    share = f"{extra / (own or 1):+.1%}"
+    rest = ", ".join(_signed(key, gaps[key].extra, currency) for key in ("tco", "capex", "power") if key != goal)
+    verdict = f"{rival.design}: {_signed(goal, extra, currency)} ({share}), {rest}."
+    if rival.kind == "support":
+        costs = f"{rival.label} {'cost' if rival.label.endswith('s') else 'costs'}"
+        if max(abs(extra), abs(extra_tco)) < 0.5:
+            return f"{costs} no more: {rival.design}."
+        gap = f"{phrases.money(abs(extra), currency)} {'more' if extra >= 0 else 'less'}"
+        verdict = f"{costs} {gap} in {_NOUNS.get(goal)} ({share}), {rest}: {rival.design}."
+        if goal in ("power", "switches"):
+            verdict = f"{rival.label}: {_signed(goal, extra, currency)} ({share}), {rest}: {rival.design}."
+    if "delivered" in gaps and round(idle := gaps["delivered"].extra - extra_tco):
+        in_all = f", so {phrases.money(extra_tco + idle, currency, signed=True)} in all" * (goal != "delivered")
+        verdict += f" Idle GPU time: {phrases.money(idle, currency, signed=True)}{in_all}."
+    if goal == plan.scenario.objective and is_too_close(goal, extra, extra_tco, rival.uncertainty or 0):
+        doubt = phrases.short_money(rival.uncertainty or 0, currency)
+        why = f": unquoted prices could move this gap by {doubt}. Get quotes for both."
+        verdict += " Too close to call" + (f" (unquoted prices could move it by {doubt})." if is_brief else why)
+    return verdict

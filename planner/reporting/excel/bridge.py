@@ -1,0 +1,63 @@
+"""The Bridge sheet: how the winner's TCO becomes each other option's."""
+
+from planner.reporting.content.blocks import Column
+from planner.reporting.content.comparison import bridge_title
+from planner.reporting.content.costs import capex_kinds
+from planner.reporting.excel.book import Book, LiveSheet, LiveTable
+from planner.reporting.excel.charts import Place, Waterfall, waterfall_chart
+from planner.reporting.excel.formula import MAX, MIN
+from planner.reporting.excel.live_plan import LivePlan
+from planner.reporting.pictures.scene import option_colour
+
+_NOTE = "Present values by kind of cost, and how the winner's TCO becomes each other option's."
+_WORKINGS = "Running total", "Bar starts at", "TCO", "More", "Less"
+
+
+def write_bridge(book: Book, lives: list[LivePlan]) -> tuple[LiveTable, list[Waterfall]]:
+    """Gives the options' TCO by kind of cost, and a bridge to each option after the winner."""
+    widths, (winner, *others) = [30, *[16] * max(len(lives), len(_WORKINGS))], lives
+    sheet, bridges = book.sheet("Bridge", widths, _NOTE, landscape=len(lives) > 6), []
+    sheet.heading("TCO by kind of cost")
+    amounts, bought = {}, capex_kinds(*(live.plan for live in lives)).values()
+    running = dict.fromkeys(kind for live in lives for kind in live.present_values)
+    for live in lives:
+        own = {kind: live.bom.sum_where("kind", kind, live.bom.present_key) for kind in bought} | live.present_values
+        amounts[live.name] = {kind: live.money(own[kind]) if kind in own else 0 for kind in (*bought, *running)}
+    kinds = sheet.side_by_side(amounts, "money", total="TCO")
+    for live in lives:
+        kinds.paint(option_colour(live.number), live.number)
+    if others:
+        sheet.heading(f"From {winner.name} to each other option")
+        start = {f"TCO of {winner.name}": kinds.totals[1]}
+        extra = {live.name: start | {row[0].value: row[live.number] - row[1] for row in kinds.rows} for live in others}
+        steps, top = sheet.side_by_side(extra, "money", total="TCO of the option"), sheet.row + 1
+        height = len(steps.rows) + 5
+        sheet.row = top + height * len(others)
+        printed = sheet.row
+        for column, live in enumerate(others, 1):
+            steps.paint(option_colour(live.number), column)
+            bridges.append(_write_workings(sheet, steps, column, winner, live))
+            waterfall_chart(bridges[-1], Place(sheet, top + height * (column - 1), width=sheet.width_px, rows=height))
+        sheet.row = printed
+        sheet.worksheet.print_area(0, 0, printed - 1, len(widths) - 1)
+    sheet.paginate()
+    return kinds, bridges
+
+
+def _write_workings(sheet: LiveSheet, steps: LiveTable, column: int, winner: LivePlan, other: LivePlan) -> Waterfall:
+    title = bridge_title(winner.name, other.name)
+    sheet.heading(f"Workings of the chart: {title}")
+    table = sheet.table([Column("", "wrap"), *(Column(heading, "money") for heading in _WORKINGS)])
+    first, *changes = steps.rows
+    before = table.add(winner.name, first[column], None, first[column])[1]
+    for change in changes:
+        row = table.add(change[0].value, before + change[column])
+        row.set(2, MAX(0, MIN(before, row[1])))
+        row.set(4, MAX(0, change[column]))
+        row.set(5, MAX(0, 0 - change[column]))
+        before = row[1]
+    table.add(other.name, before, None, before)
+    colours = option_colour(winner.number), option_colour(other.number)
+    return Waterfall(
+        title, table.column(0), table.column(2), table.column(3), table.column(4), table.column(5), colours
+    )

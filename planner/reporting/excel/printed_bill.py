@@ -1,0 +1,57 @@
+"""The Order sheet: the BOM for paper, with subtotals. Every figure is a formula over the BOM sheet."""
+
+from planner.reporting.content import bill
+from planner.reporting.excel.book import Book, LiveRow, LiveTable
+from planner.reporting.excel.checks import Checks
+from planner.reporting.excel.formula import SUM, Formula
+from planner.reporting.excel.live_plan import LivePlan
+
+_WIDTHS = {"part": 38, "maker": 12, "number": 22, "net": 12, "charges": 11, "total": 14, "yearly": 11, "basis": 17}
+_COUNT_WIDTH = 9
+_NOTE = (
+    "Totals are capex, and leave out the GPU systems. Yearly fees come on top. Orders are rounded up to packs. "
+    "A third-party price is for an equivalent part, and is not the maker's own. Change prices on the {} sheet."
+)
+_STYLES = {"heading": "band", "subtotal": "bold", "total": "total"}
+
+
+def write_order(book: Book, live: LivePlan, checks: Checks) -> LiveTable:
+    columns, whose = bill.bill_columns(live.plan), f"{live.name}: " * bool(live.name)
+    name, title = (f"Order {live.number}", f"{bill.TITLE}: {live.name}") if live.name else ("Order", bill.TITLE)
+    widths = [_WIDTHS.get(key, _COUNT_WIDTH) for key in columns]
+    sheet = book.sheet(name, widths, _NOTE.format(live.bom.table.sheet.worksheet.name), title=title)
+    sheet.currency = live.plan.scenario.finance.currency
+    table, sources = sheet.table(columns), {id(line): row for line, row in live.bom.rows}
+    summed, subtotals = [key for key in ("charges", "total", "yearly") if key in columns], dict[int, LiveRow]()
+    parts: list[LiveRow] = []
+    for each in bill.bill_rows(live.plan):
+        if each.role == "part":
+            (line,) = each.lines
+            parts.append(row := table.add(**bill.bill_texts(each)))
+            for key, figure in _figures(sources[id(line)], line.billed_yearly).items():
+                if key in columns:
+                    row.set(key, figure)
+            if bill.is_doubtful(each):
+                row.set("part", each.label, "warning wrap")
+            continue
+        row = table.ruled(_STYLES[each.role], part=each.label)
+        if parts:
+            subtotals |= {id(line): row for line in each.lines}
+            sums = {key: SUM(table.column(key, parts[0].row, parts[-1].row)) for key in summed}
+        else:
+            rows = dict.fromkeys(subtotals[id(line)] for line in each.lines)
+            sums = {key: SUM(*(own[key] for own in rows)) for key in summed if each.role != "heading"}
+        for key, amount in sums.items():
+            row.set(key, amount, "money dashed")
+        parts = []
+    checks.equal(f"{whose}The order's grand total equals the BOM", row["total"], live.bom.capex)
+    sheet.worksheet.freeze_panes(table.header_row + 1, 1)
+    sheet.worksheet.repeat_rows(table.header_row)
+    return table
+
+
+def _figures(source: LiveRow, is_yearly: bool) -> dict[str, Formula]:
+    figures = {key: source[key] for key in ("installed", "spares", "owned", "ordered", "net")}
+    if is_yearly:
+        return figures | {"yearly": source["yearly"]}
+    return figures | {"total": source["total"], "charges": source["total"] - source["ordered"] * source["net"]}

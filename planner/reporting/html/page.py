@@ -1,0 +1,64 @@
+"""A page of blocks, as a whole file or as markup for a place in another page."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+import planner
+from planner.reporting.content.blocks import (
+    Bars,
+    Bridge,
+    Curves,
+    Facts,
+    Highlights,
+    Listing,
+    Notice,
+    Paragraph,
+    Tornado,
+)
+from planner.reporting.pictures import charts
+from planner.reporting.pictures.scene import Drawing, Scene, option_swatch
+
+Block = Paragraph | Notice | Facts | Highlights | Listing | Bars | Bridge | Curves | Tornado | Drawing | Scene
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("planner.reporting.html")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.globals |= {"draw": charts.draw, "swatch": option_swatch}
+    return environment
+
+
+@cache
+def stylesheet() -> str:
+    """Its rules hold only within an element of the class ``report``."""
+    return (files("planner.reporting.html") / "templates" / "report.css").read_text(encoding="utf-8")
+
+
+def markup(blocks: Iterable[Block]) -> Markup:
+    """Any blocks, in a ``report`` element of their own."""
+    return Markup(vars(_templates().get_template("blocks.html").module)["report"](blocks))
+
+
+class Page(NamedTuple):
+    """All text is escaped."""
+
+    title: str
+    lead: str
+    blocks: list[Block]
+
+    def body(self) -> Markup:
+        """One element, which needs the stylesheet and nothing else."""
+        leading: list[Block] = [block for block in self.blocks if isinstance(block, Notice) and block.leads]
+        rest = [block for block in self.blocks if not (isinstance(block, Notice) and block.leads)]
+        return markup([*leading, Paragraph(self.title, "title"), Paragraph(self.lead, "lead"), *rest])
+
+    def html(self) -> str:
+        """A file that needs no other."""
+        template = _templates().get_template("page.html")
+        return template.render(page=self, stylesheet=Markup(stylesheet()), version=planner.__version__)
