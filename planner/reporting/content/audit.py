@@ -26,7 +26,7 @@ def headline(audit: Audit) -> str:
 def designs(audit: Audit) -> Facts:
     rows = [("Design", audit.design.sentence)] if audit.design else []
     if totals := audit.corrected or audit.best:
-        whose = " with the corrected BOM" if audit.corrected else " with the best design"
+        whose = " for the corrected BOM" if audit.corrected else " for the best design"
         rows.insert(0, ("Scope", scope_sentence([totals.with_systems], audit.currency, whose)))
     if audit.best_design and audit.best:
         share = f" {audit.best.estimated_share:.0%} of its capex rests on estimated prices."

@@ -42,7 +42,7 @@ def verdict(comparison: Comparison) -> str:
 
 def scope(comparison: Comparison) -> str:
     winner = comparison.winner
-    return scope_sentence([comparison.cluster_capex(winner)], comparison.currency, f" with {winner.name}")
+    return scope_sentence([comparison.cluster_capex(winner)], comparison.currency, f" for {winner.name}")
 
 
 def notices(comparison: Comparison) -> list[Notice]:

@@ -13,10 +13,10 @@ _NOTE = "Present values by kind of cost, and how the winner's TCO becomes each o
 _WORKINGS = "Running total", "Bar starts at", "TCO", "More", "Less"
 
 
-def write_bridge(book: Book, lives: list[LivePlan]) -> tuple[LiveTable, list[Waterfall]]:
-    """Gives the options' TCO by kind of cost, and a bridge to each option after the winner."""
+def write_bridge(book: Book, lives: list[LivePlan]) -> LiveTable:
+    """Gives the options' TCO by kind of cost."""
     widths, (winner, *others) = [30, *[16] * max(len(lives), len(_WORKINGS))], lives
-    sheet, bridges = book.sheet("Bridge", widths, _NOTE, landscape=len(lives) > 6), []
+    sheet = book.sheet("Bridge", widths, _NOTE, landscape=len(lives) > 6)
     sheet.heading("TCO by kind of cost")
     amounts, bought = {}, capex_kinds(*(live.plan for live in lives)).values()
     running = dict.fromkeys(kind for live in lives for kind in live.present_values)
@@ -36,12 +36,13 @@ def write_bridge(book: Book, lives: list[LivePlan]) -> tuple[LiveTable, list[Wat
         printed = sheet.row
         for column, live in enumerate(others, 1):
             steps.paint(option_colour(live.number), column)
-            bridges.append(_write_workings(sheet, steps, column, winner, live))
-            waterfall_chart(bridges[-1], Place(sheet, top + height * (column - 1), width=sheet.width_px, rows=height))
+            bridge = _write_workings(sheet, steps, column, winner, live)
+            waterfall_chart(bridge, Place(sheet, top + height * (column - 1), width=sheet.width_px, rows=height))
+        # The workings stay off the paper.
         sheet.row = printed
         sheet.worksheet.print_area(0, 0, printed - 1, len(widths) - 1)
     sheet.paginate()
-    return kinds, bridges
+    return kinds
 
 
 def _write_workings(sheet: LiveSheet, steps: LiveTable, column: int, winner: LivePlan, other: LivePlan) -> Waterfall:

@@ -9,7 +9,7 @@ from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN
 from planner.reporting.excel.book import Book, LiveRow, LiveSheet, LiveTable, Value, open_book
 from planner.reporting.excel.bridge import write_bridge
-from planner.reporting.excel.charts import Place, Waterfall, bar_chart, line_chart, waterfall_chart
+from planner.reporting.excel.charts import Place, bar_chart, line_chart
 from planner.reporting.excel.checks import Checks, show_flags
 from planner.reporting.excel.formula import INDEX, MATCH, MIN, Formula
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
@@ -27,7 +27,7 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
     with open_book(path, compared.title, compared.currency) as book:
         exchange_rates = {option.name: compared.exchange_rate(option) for option in compared.options}
         lives, checks = write_live_plans(book, dict(compared.ranking), exchange_rates), Checks(book)
-        (kinds, bridges), spend = write_bridge(book, lives), _write_differences(book, compared, lives)
+        kinds, spend = write_bridge(book, lives), _write_differences(book, compared, lives)
         for live in lives:
             tco, capex = live.money(live.tco), live.money(live.bom.capex)
             checks.equal(f"{live.name}: TCO by kind equals the cash flow", kinds.totals[live.number], tco)
@@ -40,9 +40,8 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
         if beyond := comparison.beyond_cost(compared):
             widths = [22, *[48] * (len(beyond.columns) - 1)]
             book.sheet("Beyond cost", widths, _GENERAL_NOTES, title=beyond.title).listing(beyond)
-        summary = _write_summary(book, compared, lives, kinds, bridges)
+        summary = _write_summary(book, compared, lives, kinds)
         _write_cumulative(book, compared, lives, summary)
-        summary.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")
         summary.paginate()
         book.arrange(
             *_FIRST_SHEETS,
@@ -55,7 +54,10 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
 def _write_differences(book: Book, compared: Comparison, lives: list[LivePlan]) -> LiveRow:
     """Gives the row of totals."""
     note = f"Units ordered and capex for each part. Extra capex is against {lives[0].name}."
-    sheet, (winner, *others) = book.sheet("BOM differences", [22, 40, *[14] * (3 * len(lives))], note), lives
+    sheet, (winner, *others) = (
+        book.sheet("BOM differences", [22, 44, *[12] * len(lives), *[14] * (2 * len(lives))], note),
+        lives,
+    )
     columns = {"id": Column("Catalog id", "wrap"), "description": Column("Description", "wrap")}
     columns |= {f"ordered {live.number}": Column(f"Ordered: {live.name}", "count") for live in lives}
     money = {f"capex {live.number}": Column(f"Capex: {live.name}", "money") for live in lives}
@@ -73,7 +75,7 @@ def _write_differences(book: Book, compared: Comparison, lives: list[LivePlan]) 
         table.paint(option_colour(live.number), *(key for key in columns | money if key.endswith(f" {live.number}")))
     table.as_list()
     totals = table.sum_up(*money)
-    if len(lives) > 2:
+    if len(lives) > 3:
         sheet.print_across(len(table.columns), totals.row)
     return totals
 
@@ -92,9 +94,7 @@ def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan], s
     line_chart(title, table, series, Place(summary, summary.row, width=summary.width_px, rows=14))
 
 
-def _write_summary(
-    book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable, bridges: list[Waterfall]
-) -> LiveSheet:
+def _write_summary(book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable) -> LiveSheet:
     count = len(compared.entries)
     sheet = book.sheet("Summary", [30, *[max(22, 80 / count)] * count], title=compared.title, landscape=count > 4)
     leading, notices = narrative.leading_and_rest(comparison.notices(compared))
@@ -106,8 +106,7 @@ def _write_summary(
     show_flags(sheet)
     sheet.facts(comparison.break_evens(compared).rows)
     sheet.notices(notices)
-    for bridge in bridges[:1]:
-        waterfall_chart(bridge, Place(sheet, sheet.row + 1, width=sheet.width_px, rows=len(kinds.rows) + 6))
+    sheet.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")
     series = {live.name: kinds.column(live.number) for live in lives}
     place = Place(sheet, sheet.row + 1, width=sheet.width_px, rows=14 + 2 * len(lives))
     bar_chart("TCO by kind of cost", kinds.column(0), series, "money", place)

@@ -6,8 +6,19 @@ from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.excel.live_plan import LivePlan
 
-_WIDTHS = {"part": 38, "maker": 12, "number": 22, "net": 12, "charges": 11, "total": 14, "yearly": 11, "basis": 17}
-_COUNT_WIDTH = 9
+# In characters. A landscape page holds this many at 8 pt, even in a broad font. Text shares what the figures leave.
+_PAGE_WIDTH = 138
+_FIGURE_WIDTHS = {
+    "installed": 9,
+    "spares": 8,
+    "owned": 8,
+    "ordered": 9,
+    "net": 12,
+    "charges": 11,
+    "total": 15,
+    "yearly": 11,
+}
+_TEXT_SHARES = {"part": 0.42, "maker": 0.16, "number": 0.23, "basis": 0.19}
 _NOTE = (
     "Totals are capex, and leave out the GPU systems. Yearly fees come on top. Orders are rounded up to packs. "
     "A third-party price is for an equivalent part, and is not the maker's own. Change prices on the {} sheet."
@@ -18,8 +29,10 @@ _STYLES = {"heading": "band", "subtotal": "bold", "total": "total"}
 def write_order(book: Book, live: LivePlan, checks: Checks) -> LiveTable:
     columns, whose = bill.bill_columns(live.plan), f"{live.name}: " * bool(live.name)
     name, title = (f"Order {live.number}", f"{bill.TITLE}: {live.name}") if live.name else ("Order", bill.TITLE)
-    widths = [_WIDTHS.get(key, _COUNT_WIDTH) for key in columns]
+    for_text = _PAGE_WIDTH - sum(_FIGURE_WIDTHS.get(key, 0) for key in columns)
+    widths = [_FIGURE_WIDTHS.get(key) or for_text * _TEXT_SHARES[key] for key in columns]
     sheet = book.sheet(name, widths, _NOTE.format(live.bom.table.sheet.worksheet.name), title=title)
+    sheet.worksheet.set_margins(0.35, 0.35, 0.5, 0.7)
     sheet.currency = live.plan.scenario.finance.currency
     table, sources = sheet.table(columns), {id(line): row for line, row in live.bom.rows}
     summed, subtotals = [key for key in ("charges", "total", "yearly") if key in columns], dict[int, LiveRow]()
