@@ -6,6 +6,7 @@ import planner
 from planner import phrases
 from planner.reporting.content import award, costs, fabrics, narrative, sizing
 from planner.reporting.content.blocks import Column, Listing
+from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
 from planner.reporting.excel.breakdowns import CAPEX, POWER, write_cost_and_power, write_networks
@@ -14,6 +15,7 @@ from planner.reporting.excel.checks import Checks, show_flags
 from planner.reporting.excel.fabrics import write_phases, write_topology
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
 from planner.reporting.excel.orders import write_award, write_cables
+from planner.reporting.excel.printed_bill import write_order
 from planner.reporting.excel.quarters import write_quarters
 from planner.reporting.excel.quotes import write_quotes
 from planner.reporting.excel.racks import add_rack_sheets
@@ -25,6 +27,7 @@ _MONEY_SHEETS = (
     "Summary",
     "Size",
     "BOM",
+    "Order",
     "Award",
     "Quotes",
     "Cost",
@@ -59,6 +62,7 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
         if (limit := plan.scenario.limits.site_power) is not None:
             site_watts = book.named["site_power_kw"] * live.rates["watts_per_kw"]
             checks.within("Site power is within its limit, W", site_watts, limit * 1000)
+        write_order(book, live, checks)
         if plan.lines:
             write_quarters(book, live, checks)
         checks.finish([live])
@@ -107,6 +111,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.paragraph(
         " ".join([narrative.system_line(plan), *fabrics.assurance_line(plan), narrative.proof(plan)]), "note"
     )
+    sheet.paragraph(NETWORK_ONLY)
     sheet.facts(sizing.facts(plan).rows)
     sheet.row += 1
     _write_figures(sheet, live)
@@ -142,6 +147,7 @@ def _write_figures(sheet: LiveSheet, live: LivePlan) -> None:
         sheet.put(row, 3, label)
         sheet.put(row, 4, named.get(name, "unknown"), style)
     sheet.labelled("Capex", live.bom.capex, "money bold", name="capex")
+    sheet.labelled(WHOLE_CLUSTER, named.get("cluster_capex", "unknown"), "money bold right")
     sheet.labelled(f"TCO over {years} (NPV)", live.tco, "money bold", name="tco")
     if live.idle:
         sheet.labelled("Cost of idle GPU time", live.idle, "money", name="idle_cost")
