@@ -24,13 +24,15 @@ def list_parts(
 ) -> None:
     """List the catalog, or one of its tables."""
     from planner.inputs.fields import suggestion
-    from planner.reporting.terminal.catalog import LISTED, show_table
+    from planner.reporting.content.blocks import Paragraph
+    from planner.reporting.content.catalog import LISTED, listing
+    from planner.reporting.terminal import screen
 
     if table is not None and table.lower() not in LISTED:
         raise InputError(f"the catalog has no table '{table}'{suggestion(table, LISTED)}")
     catalog = planner.load_catalog(*catalogs or ())
     for name in [table.lower()] if table else LISTED:
-        show_table(catalog, name, common.console())
+        screen.show(common.console(), Paragraph(name.capitalize(), "heading"), listing(catalog, name))
 
 
 def _ids() -> list[str]:
@@ -45,7 +47,8 @@ def show(
     """Show all that is known of one part, with its sources."""
     from planner.inputs.fields import suggestion
     from planner.inputs.quotes.matching import PartIndex
-    from planner.reporting.terminal.catalog import show_row
+    from planner.reporting.content.catalog import facts
+    from planner.reporting.terminal import screen
 
     catalog = planner.load_catalog(*catalogs or ())
     rows, index = catalog.rows, PartIndex(catalog)
@@ -54,7 +57,7 @@ def show(
     if not (found := [rows[part.lower()]] if part.lower() in rows else numbered):
         raise InputError(f"the catalog has no part '{part}'{suggestion(part, rows)}")
     for row in found:
-        show_row(row, common.console())
+        screen.show(common.console(), facts(row))
 
 
 @app.command("export")
@@ -84,7 +87,9 @@ def check(
 ) -> None:
     """Find faults in your catalog files, and the parts that no plan can use."""
     from planner.hardware.catalog_check import check_catalog
-    from planner.reporting.terminal.catalog import show_check
+    from planner.reporting.content.catalog import check_blocks
+    from planner.reporting.terminal import screen
 
     files = [*(catalogs or ()), *(paths or ())]
-    show_check(check_catalog(planner.load_catalog(*files), planner.load_catalog()), bool(files), common.console())
+    checked = check_catalog(planner.load_catalog(*files), planner.load_catalog())
+    screen.show(common.console(), *check_blocks(checked, bool(files)))

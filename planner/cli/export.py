@@ -1,12 +1,10 @@
 """``planner export``."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from planner import phrases
 from planner.cli import common
 from planner.errors import InputError
 from planner.reporting.exports.kinds import Format

@@ -12,7 +12,9 @@ from planner.resources import require_extra
 def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = 8501,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
-    workspace: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds a folder for each purchase.")] = Path("~/fabric-planner-projects"),
+    workspace: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder that holds a folder for each purchase.")
+    ] = Path("~/fabric-planner-projects"),
 ) -> None:
     """Serve a page that keeps each purchase, from its first plan to its award."""
     for package in ("flask", "waitress", "nh3"):

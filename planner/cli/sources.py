@@ -1,6 +1,5 @@
 """The scenarios, saved plans and catalog that a command is given, with all their problems at once."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 

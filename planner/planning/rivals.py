@@ -14,7 +14,7 @@ from planner.optimise.question import Effort, Question
 from planner.planning.assurances import assurances
 from planner.planning.contest import Contest
 from planner.planning.freer_hall import with_freer_positions
-from planner.planning.limits import CLUSTER_CAPEX, budgets_of, varied, within
+from planner.planning.limits import budgets_of, varied, within
 from planner.planning.obstacles import address_shortfall
 from planner.planning.quoted_first import with_estimates, worth_a_quote
 from planner.results.plan import Growth, LimitUse, Rival
@@ -117,10 +117,6 @@ def _price_limits(question: Question, solution: Solution, effort: Effort) -> Ite
             yield LimitUse(key=f"limits.{name}", cost=cost_against(partial(varied, question, {f"limits.{name}": None})))
     for budget in budgets:
         cost = cost_against(partial(within, question, [other for other in budgets if other != budget]))
-        if budget.key == CLUSTER_CAPEX:
-            # Reports take the amounts of every limit but limits.capex for watts.
-            yield LimitUse(key=budget.key, cost=cost)
-            continue
         yield LimitUse(
             key=budget.key,
             limit=budget.limit,

@@ -41,10 +41,17 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
         MAX_FORM_PARTS=5000,
     )
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals |= {"phrases": phrases, "version": planner.__version__, "blocks": markup, "in_words": wording.in_words}
+    app.jinja_env.globals |= {
+        "phrases": phrases,
+        "version": planner.__version__,
+        "blocks": markup,
+        "in_words": wording.in_words,
+    }
     app.jinja_env.globals["sections"] = wording.SECTIONS
     app.jinja_env.filters["typed"] = wording.typed
-    app.jinja_env.tests["within"] = lambda key, section: key not in wording.FIRST and f"{key}.".startswith(f"{section}.")
+    app.jinja_env.tests["within"] = lambda key, section: (
+        key not in wording.FIRST and f"{key}.".startswith(f"{section}.")
+    )
     guards.guard(app, host, workspace.token, cookie)
     app.register_blueprint(home.pages)
     for each in (projects, options, results, quotes, files, catalog):

@@ -47,11 +47,17 @@ class Field:
 
     def offered(self, chosen: Sequence[str]) -> dict[str, str]:
         """What a file says is shown, also if it is not among the choices."""
-        return self.choices | {value: f"{value} (not available)" for value in chosen if value and value not in self.choices}
+        return self.choices | {
+            value: f"{value} (not available)" for value in chosen if value and value not in self.choices
+        }
 
     def _spelt(self, value: object) -> str:
         text = _text(value)
-        return text if text in self.choices else next((each for each in self.choices if squeezed(each) == squeezed(text)), text)
+        return (
+            text
+            if text in self.choices
+            else next((each for each in self.choices if squeezed(each) == squeezed(text)), text)
+        )
 
 
 class Choice(Field):
@@ -108,7 +114,9 @@ class Pairs(Field):
 
     def read(self, texts: Texts, name: str) -> object:
         lines = [line for text in texts.get(name, []) for line in text.splitlines() if line.strip()]
-        pairs = [[part.strip() for part in line.replace("=", ":", ":" not in line).partition(":")[::2]] for line in lines]
+        pairs = [
+            [part.strip() for part in line.replace("=", ":", ":" not in line).partition(":")[::2]] for line in lines
+        ]
         return _once_each(self, [(key, value) for key, value in pairs]) or None
 
 
@@ -135,20 +143,30 @@ class Rows(Field):
     def can_show(self, value: object) -> bool:
         columns, rows = {column.key: column for column in self.columns}, self._rows(value)
         return isinstance(rows, list) and all(
-            isinstance(row, dict) and all(key in columns and columns[key].can_show(each) for key, each in row.items()) for row in rows
+            isinstance(row, dict) and all(key in columns and columns[key].can_show(each) for key, each in row.items())
+            for row in rows
         )
 
     def show(self, value: Any, name: str) -> dict[str, list[str]]:
         cells = ((number, row, column) for number, row in enumerate(self._rows(value)) for column in self.columns)
-        return {key: own for number, row, column in cells for key, own in column.show(row.get(column.key), f"{name}.{number}.{column.key}").items()}
+        return {
+            key: own
+            for number, row, column in cells
+            for key, own in column.show(row.get(column.key), f"{name}.{number}.{column.key}").items()
+        }
 
     def numbers(self, texts: Texts, name: str) -> Iterator[int]:
         return takewhile(lambda number: f"{name}.{number}.{self.columns[0].key}" in texts, count())
 
     def read(self, texts: Texts, name: str) -> object:
-        cells = ({each.key: each.read(texts, f"{name}.{number}.{each.key}") for each in self.columns} for number in self.numbers(texts, name))
+        cells = (
+            {each.key: each.read(texts, f"{name}.{number}.{each.key}") for each in self.columns}
+            for number in self.numbers(texts, name)
+        )
         rows = list(filter(None, ({key: value for key, value in row.items() if value} for row in cells)))
-        named = _once_each(self, [(str(row.pop(self.columns[0].key, "")), row) for row in rows]) if self.is_named else rows
+        named = (
+            _once_each(self, [(str(row.pop(self.columns[0].key, "")), row) for row in rows]) if self.is_named else rows
+        )
         return named or None
 
 

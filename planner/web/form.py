@@ -38,9 +38,17 @@ class Form:
         if project.holds(MATCHES) and MATCHES in (prices := files_at(self._values, "prices")):
             self._values["prices"] = [name for name in prices if name != MATCHES]
         known = [self._able(each) for each in schema.of_the_scenario()]
-        self.networks = [Network(key, row.name, list(map(self._able, schema.of_a_network(key)))) for key, row in catalog.networks.items()]
-        self.fields = {each.key: each for each in (*known, *(each for network in self.networks for each in network.fields))}
-        self.others = [Anything(key, key, "Not a setting of the form. Clear it, or correct it") for key in self._left_over(self._values, "")]
+        self.networks = [
+            Network(key, row.name, list(map(self._able, schema.of_a_network(key))))
+            for key, row in catalog.networks.items()
+        ]
+        self.fields = {
+            each.key: each for each in (*known, *(each for network in self.networks for each in network.fields))
+        }
+        self.others = [
+            Anything(key, key, "Not a setting of the form. Clear it, or correct it")
+            for key in self._left_over(self._values, "")
+        ]
         self.fields |= {each.key: each for each in self.others}
         self.first = [self.fields[key] for key in FIRST]
         self.sections: dict[str, list[Field]] = {section: [] for section in SECTIONS}
@@ -48,24 +56,39 @@ class Form:
             self.sections.setdefault(each.key.partition(".")[0], []).append(each)
 
     def _able(self, field: Field) -> Field:
-        return field if field.can_show(value_at(self._values, field.key)) else Anything(field.key, field.label, field.help)
+        return (
+            field if field.can_show(value_at(self._values, field.key)) else Anything(field.key, field.label, field.help)
+        )
 
     def _left_over(self, values: dict[str, Any], prefix: str) -> Iterator[str]:
-        for key, value in ((prefix + name, value) for name, value in values.items() if prefix + name not in self.fields):
+        for key, value in (
+            (prefix + name, value) for name, value in values.items() if prefix + name not in self.fields
+        ):
             if isinstance(value, dict) and any(own.startswith(f"{key}.") for own in self.fields):
                 yield from self._left_over(value, f"{key}.")
             else:
                 yield key
 
     def texts(self) -> dict[str, list[str]]:
-        shown = {NETWORKS: [each.id for each in self.networks if value_at(self._values, f"{NETWORKS}.{each.id}") is not None]}
-        return shown | {name: own for key, each in self.fields.items() for name, own in each.show(value_at(self._values, key), key).items()}
+        shown = {
+            NETWORKS: [each.id for each in self.networks if value_at(self._values, f"{NETWORKS}.{each.id}") is not None]
+        }
+        return shown | {
+            name: own
+            for key, each in self.fields.items()
+            for name, own in each.show(value_at(self._values, key), key).items()
+        }
 
     def count_set(self, fields: Iterable[Field]) -> int:
         return sum(value_at(self._values, each.key) not in (None, [], {}) for each in fields)
 
     def read(self, sent: Texts) -> Read:
-        draft, shown, notes, problems = Draft(values=copy.deepcopy(self._values)), self.texts(), list[str](), list[str]()
+        draft, shown, notes, problems = (
+            Draft(values=copy.deepcopy(self._values)),
+            self.texts(),
+            list[str](),
+            list[str](),
+        )
         for key, each in self.fields.items():
             with noting(problems):
                 if (value := each.read(sent, key)) != each.read(shown, key):
@@ -77,8 +100,14 @@ class Form:
                 _set(draft.values, key, {})
             elif was_wanted and not is_wanted:
                 _set(draft.values, key, None)
-                lost = ", ".join(f"{label_of(f'{key}.{name}')} {value}" for name, value in own.items()) if isinstance(own, dict) else ""
-                notes += [f"The {network.name.lower()} network is off, and so its settings are cleared: {lost}."] * bool(lost)
+                lost = (
+                    ", ".join(f"{label_of(f'{key}.{name}')} {value}" for name, value in own.items())
+                    if isinstance(own, dict)
+                    else ""
+                )
+                notes += [
+                    f"The {network.name.lower()} network is off, and so its settings are cleared: {lost}."
+                ] * bool(lost)
             elif own and not is_wanted:
                 notes.append(f"The {network.name.lower()} network was given settings, and so it is on.")
         return Read(_pruned(draft.values), notes, problems)
@@ -116,5 +145,8 @@ def _set(values: Values, key: str, value: object) -> None:
 
 def _pruned(values: Values, depth: int = 0) -> Values:
     """Without empty sections. A network's is how it is asked for."""
-    inner = {key: _pruned(value, depth + 1) if isinstance(value, dict) and (key, depth) != (NETWORKS, 0) else value for key, value in values.items()}
+    inner = {
+        key: _pruned(value, depth + 1) if isinstance(value, dict) and (key, depth) != (NETWORKS, 0) else value
+        for key, value in values.items()
+    }
     return {key: value for key, value in inner.items() if value not in ({}, [])}

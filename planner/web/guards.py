@@ -52,7 +52,10 @@ def _sign_in(token: str, cookie: str) -> AnyResponse | None:
         response = redirect("/")
         response.set_cookie(cookie, token, max_age=_COOKIE_DAYS * 86400, httponly=True, samesite="Lax")
         return response
-    if not (is_right(request.cookies.get(cookie, "")) or is_right(request.headers.get("Authorization", "").removeprefix("Bearer "))):
+    if not (
+        is_right(request.cookies.get(cookie, ""))
+        or is_right(request.headers.get("Authorization", "").removeprefix("Bearer "))
+    ):
         abort(401, "This page needs its token. Open the whole address that 'planner serve' printed.")
     return None
 
@@ -68,7 +71,11 @@ def guard(app: Flask, listening: str, token: str, cookie: str) -> None:
             abort(400, "This page does not go by that name. Open the address that 'planner serve' printed.")
         if request.method not in ("GET", "HEAD"):
             _check_origin()
-        return None if is_loopback(listening) or request.endpoint in ("static", "report_styles") else _sign_in(token, cookie)
+        return (
+            None
+            if is_loopback(listening) or request.endpoint in ("static", "report_styles")
+            else _sign_in(token, cookie)
+        )
 
     @app.after_request
     def restrict(response: Response) -> Response:

@@ -13,7 +13,20 @@ _TAGS = {
     *("table", "thead", "tbody", "tr", "th", "td", "svg", "rect", "polyline", "text"),
 }
 _ATTRIBUTES = {
-    *("class", "scope", "colspan", "data-label", "role", "aria-label", "aria-hidden", "viewBox", "x", "y", "width", "height"),
+    *(
+        "class",
+        "scope",
+        "colspan",
+        "data-label",
+        "role",
+        "aria-label",
+        "aria-hidden",
+        "viewBox",
+        "x",
+        "y",
+        "width",
+        "height",
+    ),
     *("rx", "points", "fill", "color", "stroke", "stroke-width", "font-size", "text-anchor", "dominant-baseline"),
 }
 # A drawing cannot hold a link.

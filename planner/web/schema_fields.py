@@ -65,13 +65,21 @@ class SchemaFields:
         if key in FILE_KEYS:
             return {name: name.partition("/")[2] for name in self._project.files(FILE_KEYS[key])}
         if last == "technologies":
-            return {name: each.name for name, each in catalog.technologies.items() if each.rdma or key.startswith("networks.")}
+            return {
+                name: each.name
+                for name, each in catalog.technologies.items()
+                if each.rdma or key.startswith("networks.")
+            }
         if last in ("vendors", "switch_vendors"):
             return {vendor: vendor for vendor in sorted({each.vendor for each in catalog.switches.values()} - {""})}
         tables = {"system": "systems", "nic": "nics", "switches": "switches"}
         if class_within(annotation, str) and (table := "switches" if last.endswith("switch") else tables.get(last)):
-            return {name: row.name for name, row in catalog.table(table).items() if getattr(row, "status", "") != "retired"}
-        words_of = {word: _VALUE_WORDS.get(word) or word.replace("-", " ").capitalize() for word in _literals(annotation)}
+            return {
+                name: row.name for name, row in catalog.table(table).items() if getattr(row, "status", "") != "retired"
+            }
+        words_of = {
+            word: _VALUE_WORDS.get(word) or word.replace("-", " ").capitalize() for word in _literals(annotation)
+        }
         return (_YES_NO if class_within(annotation, bool) else {}) | words_of
 
     def _field(self, key: str, info: FieldInfo) -> Field:
@@ -97,7 +105,11 @@ def _default(info: FieldInfo, choices: dict[str, str]) -> str:
     values = info.default if isinstance(info.default, tuple) else [info.default]
     if isinstance(info.default, float) and _is_a_share(info):
         return f"{info.default * 100:g}%"
-    texts = (str(each).lower() if isinstance(each, bool) else f"{each:g}" if isinstance(each, float) else str(each) for each in values if isinstance(each, str | int | float))
+    texts = (
+        str(each).lower() if isinstance(each, bool) else f"{each:g}" if isinstance(each, float) else str(each)
+        for each in values
+        if isinstance(each, str | int | float)
+    )
     return ", ".join(choices.get(text, text) for text in texts)
 
 

@@ -30,4 +30,6 @@ def listen(host: str, port: int) -> socket.socket:
 def run(workspace: Workspace, host: str, listener: socket.socket) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     # The application refuses a request that is too large with a page that says so, up to twice its limit.
-    waitress.serve(create_app(workspace, host), sockets=[listener], threads=8, max_request_body_size=2 * MOST_REQUEST_BYTES)
+    waitress.serve(
+        create_app(workspace, host), sockets=[listener], threads=8, max_request_body_size=2 * MOST_REQUEST_BYTES
+    )

@@ -62,7 +62,13 @@ _LABELS = {
     "workload.kind": "Kind of workload",
 }
 _SPELT = {"gpu": "GPU", "gpus": "GPUs", "nic": "NIC", "nics": "NICs", "pue": "PUE", "pdus": "PDUs", "ecmp": "ECMP"}
-_SPELT |= {"max": "most", "min": "fewest", "node_leaf": "node to leaf", "leaf_spine": "leaf to spine", "spine_core": "spine to core"}
+_SPELT |= {
+    "max": "most",
+    "min": "fewest",
+    "node_leaf": "node to leaf",
+    "leaf_spine": "leaf to spine",
+    "spine_core": "spine to core",
+}
 _DOTTED = r"(?:[a-z_]+(?:\.[a-z][a-z_-]*)+|prices|sites|networks|standing|objective|workload)"
 # In brackets, as messages give a key after its words, or bare where it has a dot.
 _KEY = re.compile(rf"\(({_DOTTED})(: [\w-]+)?\)|(?<![\w./-])([a-z_]+(?:\.[a-z][a-z_-]*)+)(?![\w/])")
@@ -88,7 +94,9 @@ def _settings() -> frozenset[str]:
 
 def is_setting(key: str) -> bool:
     section, *steps = key.split(".")
-    return key in _settings() or (section == "networks" and len(steps) < 3 and {*steps[1:]} <= Network.model_fields.keys())
+    return key in _settings() or (
+        section == "networks" and len(steps) < 3 and {*steps[1:]} <= Network.model_fields.keys()
+    )
 
 
 def linked(text: str, form_url: str) -> str:
@@ -98,7 +106,11 @@ def linked(text: str, form_url: str) -> str:
         if not is_setting(key := found[1] or found[3]):
             return found[0]
         label = html.escape(label_of(key))
-        named = f'<a href="{html.escape(form_url)}?at={quote(key)}#{quote(key)}">{label}</a>' if form_url else f"<i>{label}</i>"
+        named = (
+            f'<a href="{html.escape(form_url)}?at={quote(key)}#{quote(key)}">{label}</a>'
+            if form_url
+            else f"<i>{label}</i>"
+        )
         return f"({named}{found[2] or ''})" if found[1] else named
 
     return _KEY.sub(link, text)

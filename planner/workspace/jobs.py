@@ -10,12 +10,10 @@ from typing import Any
 
 from planner.auditing.audit import audits
 from planner.auditing.levelling import levelled
-from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft, grid_of, read_draft
 from planner.inputs.scenario.schema import MAX_GPUS, Scenario
-from planner.inputs.text import units
 from planner.optimise.question import Effort
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.sizing.size import make_sized_plan
@@ -97,7 +95,11 @@ def _plan(job: _Job) -> Outcome:
 
 def _size(job: _Job) -> Outcome:
     request, (first, *others) = job.request, job.request.arguments.get("systems") or [""]
-    draft = read_draft(Path(f"{request.options[0]}.yaml")) if request.options else Draft("Size", {"cluster": {"gpus": MAX_GPUS}})
+    draft = (
+        read_draft(Path(f"{request.options[0]}.yaml"))
+        if request.options
+        else Draft("Size", {"cluster": {"gpus": MAX_GPUS}})
+    )
     given = {"limits.site_power": request.argument("site_power"), "limits.cluster_capex": request.argument("budget")}
     for key, value in (given | {"cluster.system": first, "name": request.title}).items():
         if value:
@@ -109,16 +111,26 @@ def _size(job: _Job) -> Outcome:
 
 def _compared(job: _Job, compared: Comparison, notes: Iterable[str] = ()) -> Outcome:
     if not compared.options:
-        return Outcome(status="infeasible", headline="No option has a plan.", problems=[each.message for each in comparison.notices(compared)])
+        return Outcome(
+            status="infeasible",
+            headline="No option has a plan.",
+            problems=[each.message for each in comparison.notices(compared)],
+        )
     findings = [finding for option in compared.options for finding in option.plan.findings]
-    return job.written(files.comparison_files(compared, job.folder), findings, headline=comparison.verdict(compared), notes=list(notes))
+    return job.written(
+        files.comparison_files(compared, job.folder), findings, headline=comparison.verdict(compared), notes=list(notes)
+    )
 
 
 def _compare(job: _Job) -> Outcome:
     """An option comes with its plan where that is up to date."""
     saved = job.request.arguments["plans"]
     sources = [load_verified(Path(f"plans/{run}.json")) if run else job.scenario(at) for at, run in enumerate(saved)]
-    notes = (f"{each.name} had no plan that is up to date, so it was planned for this comparison." for each in sources if isinstance(each, Scenario))
+    notes = (
+        f"{each.name} had no plan that is up to date, so it was planned for this comparison."
+        for each in sources
+        if isinstance(each, Scenario)
+    )
     return _compared(job, compare.compare(sources, job.runner, job.request.title), notes)
 
 
@@ -140,7 +152,10 @@ def _study(find: Callable[[_Job], Any], describe: Callable[[Any], study.Study], 
 
 def _audit(job: _Job) -> Outcome:
     results = audits(job.paths(), job.scenario(), job.catalog, job.effort)
-    levelling, findings = levelled(results) if len(results) > 1 else None, [each for own in results for each in own.findings]
+    levelling, findings = (
+        levelled(results) if len(results) > 1 else None,
+        [each for own in results for each in own.findings],
+    )
     headline = levelling.note if levelling else audit.headline(results[0])
     return job.written(files.audit_files(results, levelling, job.folder), findings, headline=headline)
 
@@ -152,7 +167,10 @@ def _survey(job: _Job) -> Outcome:
 
 def _export(job: _Job) -> Outcome:
     request = job.request
-    kind, plan = next(each for each in FILE_NAMES if each == request.argument("format")), load_verified(Path(f"plans/{request.argument('plan')}.json"))
+    kind, plan = (
+        next(each for each in FILE_NAMES if each == request.argument("format")),
+        load_verified(Path(f"plans/{request.argument('plan')}.json")),
+    )
     systems, phase = list(filter(None, request.arguments.get("port_names", []))), request.argument("phase")
     wanted = Export(
         kind,
@@ -171,7 +189,9 @@ def _export(job: _Job) -> Outcome:
             out = Path(shutil.make_archive(str(job.folder / out.name), "zip", out))
             notes.append("Unpack it, and import its files in the order of their names.")
     is_stopped = plan.status == "feasible"
-    return Outcome(files=[out.name], notes=[*notes, *(each[0].upper() + each[1:] for each in warnings)], hit_time_limit=is_stopped)
+    return Outcome(
+        files=[out.name], notes=[*notes, *(each[0].upper() + each[1:] for each in warnings)], hit_time_limit=is_stopped
+    )
 
 
 _JOBS: dict[str, Callable[[_Job], Outcome]] = {
@@ -179,9 +199,17 @@ _JOBS: dict[str, Callable[[_Job], Outcome]] = {
     "size": _size,
     "compare": _compare,
     "split": _split,
-    "frontier": partial(_study, lambda job: frontier.frontier(job.scenario(), _FRONTIER_POINTS, job.runner), study.frontier_study),
-    "sensitivity": partial(_study, lambda job: sensitivity.sensitivity(job.scenario(), job.runner), study.sensitivity_study),
-    "sweep": partial(_study, lambda job: sweep.sweep(job.scenario(), grid_of(job.request.arguments["vary"]), job.runner), study.sweep_study),
+    "frontier": partial(
+        _study, lambda job: frontier.frontier(job.scenario(), _FRONTIER_POINTS, job.runner), study.frontier_study
+    ),
+    "sensitivity": partial(
+        _study, lambda job: sensitivity.sensitivity(job.scenario(), job.runner), study.sensitivity_study
+    ),
+    "sweep": partial(
+        _study,
+        lambda job: sweep.sweep(job.scenario(), grid_of(job.request.arguments["vary"]), job.runner),
+        study.sweep_study,
+    ),
     "audit": _audit,
     "survey": _survey,
     "export": _export,

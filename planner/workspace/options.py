@@ -44,7 +44,9 @@ def with_files(values: Values, rename: Callable[[Shelf, str], str | None]) -> Va
     """With another name for each file, or none."""
     draft = Draft(values=copy.deepcopy(values))
     for key, shelf in FILE_KEYS.items():
-        if (given := value_at(values, key)) is not None and files_at(values, key) == (given if isinstance(given, list) else [given]):
+        if (given := value_at(values, key)) is not None and files_at(values, key) == (
+            given if isinstance(given, list) else [given]
+        ):
             names = list(dict.fromkeys(filter(None, (rename(shelf, name) for name in files_at(values, key)))))
             draft.set(key, (names if isinstance(given, list) else "".join(names)) or None, "")
     return draft.values
@@ -126,7 +128,9 @@ class Option:
             for name in files_at(self.values, key)
             if not self.project.holds(name)
         ]
-        placed = with_files(self.values, lambda _, name: str(self.project.folder / name) if self.project.holds(name) else None)
+        placed = with_files(
+            self.values, lambda _, name: str(self.project.folder / name) if self.project.holds(name) else None
+        )
         try:
             with self.project.in_its_own_words():
                 scenario = named(Draft(_NOWHERE, placed).validate(catalog))

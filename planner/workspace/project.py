@@ -51,7 +51,9 @@ class Project:
         if (stated := self._manifest.get("format")) is None:
             raise InputError(f"{called}: its {MANIFEST} is damaged, and does not state its format")
         if stated != WORKSPACE_FORMAT:
-            raise InputError(f"{called}: has format {stated}, and this release reads {WORKSPACE_FORMAT}; upgrade fabric-planner")
+            raise InputError(
+                f"{called}: has format {stated}, and this release reads {WORKSPACE_FORMAT}; upgrade fabric-planner"
+            )
 
     def files(self, shelf: Shelf) -> list[str]:
         """As a scenario names them. Catalogs are in the order in which they are laid over each other."""
@@ -63,7 +65,11 @@ class Project:
 
     def holds(self, named: str) -> bool:
         shelf = next((each for each in SHELVES if named.startswith(f"{each}/")), None)
-        return named in self.files(shelf) if shelf else named == MATCHES and any(each.name == named for each in storage.listed(self.folder))
+        return (
+            named in self.files(shelf)
+            if shelf
+            else named == MATCHES and any(each.name == named for each in storage.listed(self.folder))
+        )
 
     def catalog(self) -> Catalog:
         paths = [self.folder / name for name in self.files("catalogs")]

@@ -101,7 +101,9 @@ class Run:
         is_alive = self._is_alive()
         with suppress(OSError, ValidationError):
             return Outcome.model_validate_json((self.folder / OUTCOME).read_bytes())
-        return Outcome(state="running" if is_alive else "cancelled" if (self.folder / CANCEL).exists() else "interrupted")
+        return Outcome(
+            state="running" if is_alive else "cancelled" if (self.folder / CANCEL).exists() else "interrupted"
+        )
 
     def _is_alive(self) -> bool:
         if (self.folder / OUTCOME).exists() or not (progress := self.folder / PROGRESS).exists():
@@ -144,10 +146,18 @@ class Run:
         options = {path.name: path for path in storage.listed(project.folder) if path.suffix == ".yaml"}
         for name, then in inputs.items():
             if name not in options and not project.holds(name):
-                yield "Its option was deleted." if name.endswith(".yaml") else f"{Path(name).name} is no longer in the project."
+                yield (
+                    "Its option was deleted."
+                    if name.endswith(".yaml")
+                    else f"{Path(name).name} is no longer in the project."
+                )
             elif storage.fingerprint(project.folder / name) != then:
-                yield from self._changed_settings(options[name]) if name in options else [f"{Path(name).name} has changed."]
-        yield from (f"The catalog {Path(name).name} is new." for name in project.files("catalogs") if name not in inputs)
+                yield from (
+                    self._changed_settings(options[name]) if name in options else [f"{Path(name).name} has changed."]
+                )
+        yield from (
+            f"The catalog {Path(name).name} is new." for name in project.files("catalogs") if name not in inputs
+        )
         if self.request.release != release():
             yield "The planner or its built-in catalog has been updated."
         if "" < self.outcome.valid_until < str(dt.date.today()):
@@ -205,14 +215,28 @@ def start(
         fresh, catalog = [Option(project, each.path) for each in options], project.catalog()
         for option in fresh:
             option.scenario(catalog)
-        names = [*(name for each in fresh for name in (each.path.name, *each.files)), *project.files("catalogs"), *files]
-        copies = {name: project.folder / name for name in names} | {f"plans/{run.id}.json": run.file("plan.json") for run in plans}
+        names = [
+            *(name for each in fresh for name in (each.path.name, *each.files)),
+            *project.files("catalogs"),
+            *files,
+        ]
+        copies = {name: project.folder / name for name in names} | {
+            f"plans/{run.id}.json": run.file("plan.json") for run in plans
+        }
         (folder / INPUTS).mkdir(parents=True)
         for name, path in copies.items():
             (copy := folder / INPUTS / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
         inputs = {name: storage.fingerprint(folder / INPUTS / name) for name in names}
-        request = Request(kind=kind, title=title, options=[each.id for each in options], arguments=arguments or {}, inputs=inputs, release=release(), started=now)
+        request = Request(
+            kind=kind,
+            title=title,
+            options=[each.id for each in options],
+            arguments=arguments or {},
+            inputs=inputs,
+            release=release(),
+            started=now,
+        )
         storage.write(folder / PROGRESS, "")
         storage.write(folder / REQUEST, request.model_dump_json(indent=2))
     # -P keeps the folder, which holds users' files, off the path that modules are imported from.

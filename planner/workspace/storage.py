@@ -37,7 +37,10 @@ def file_name(given: str) -> str:
 def listed(folder: Path) -> list[Path]:
     """Without hidden files, the lock files of Office, and links, which could lead out of the workspace."""
     entries = folder.iterdir() if folder.is_dir() and not folder.is_symlink() else ()
-    return sorted((each for each in entries if each.name[0] not in ".~" and not each.is_symlink()), key=lambda each: each.name.casefold())
+    return sorted(
+        (each for each in entries if each.name[0] not in ".~" and not each.is_symlink()),
+        key=lambda each: each.name.casefold(),
+    )
 
 
 def entry(folder: Path, name: str) -> Path:

@@ -40,7 +40,9 @@ class Trash:
         notes = []
         for folder in (each for each in storage.listed(self._folder) if (each / _KEPT).exists()):
             with suppress(OSError, ValidationError):
-                notes.append(Deleted.model_validate_json((folder / _NOTE).read_bytes()).model_copy(update={"id": folder.name}))
+                notes.append(
+                    Deleted.model_validate_json((folder / _NOTE).read_bytes()).model_copy(update={"id": folder.name})
+                )
         return iter(sorted(notes, key=lambda note: note.when, reverse=True))
 
     def restore(self, key: str) -> Deleted:

@@ -94,16 +94,25 @@ def store(project: Project, shelf: Shelf, upload: Upload, replaces: str = "") ->
             return Stored(namesake)
         _check(project, shelf, path, replaces or namesake)
         if namesake and not replaces:
-            is_revised = shelf != "quotes" or suppliers_in(project, path) == suppliers_in(project, project.folder / namesake)
+            is_revised = shelf != "quotes" or suppliers_in(project, path) == suppliers_in(
+                project, project.folder / namesake
+            )
             replaces = namesake * is_revised
         held.pop(replaces.casefold(), "")
         stem = phrases.untaken(path.stem, lambda stem: f"{shelf}/{stem}{path.suffix}".casefold() in held, "{} ({})")
         file, undo = f"{shelf}/{stem}{path.suffix}", ""
         if replaces:
-            undo = project.trash.put(project.folder / replaces, f"{Path(replaces).name}, before it was replaced", file == replaces)
+            undo = project.trash.put(
+                project.folder / replaces, f"{Path(replaces).name}, before it was replaced", file == replaces
+            )
         storage.write(project.folder / file, upload.content)
         if replaces:
-            list(change_options(project, lambda option: with_files(option.values, lambda _, name: file if name == replaces else name)))
+            list(
+                change_options(
+                    project,
+                    lambda option: with_files(option.values, lambda _, name: file if name == replaces else name),
+                )
+            )
         return Stored(file, replaces, undo)
 
 
@@ -138,7 +147,11 @@ def _csv(rows: list[list[str]]) -> bytes:
 
 def _matches_in(path: Path) -> list[dict[str, str]]:
     table = matches_table(next(read_sheets(path))) if path.suffix.lower() != ".pdf" else None
-    return [{heading: as_text(record.get(heading, "")) for heading in HEADINGS} for _, record in table.records()] if table else []
+    return (
+        [{heading: as_text(record.get(heading, "")) for heading in HEADINGS} for _, record in table.records()]
+        if table
+        else []
+    )
 
 
 def matches_of(project: Project) -> list[dict[str, str]]:
@@ -176,7 +189,15 @@ def cells_of(catalog: Catalog, table: str, key: str) -> dict[str, str]:
     def text(value: object) -> str:
         if isinstance(value, list):
             return "; ".join(map(text, value))
-        return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else f"{value:.15g}" if isinstance(value, float) else str(value)
+        return (
+            ""
+            if value is None
+            else ("no", "yes")[value]
+            if isinstance(value, bool)
+            else f"{value:.15g}"
+            if isinstance(value, float)
+            else str(value)
+        )
 
     return {column: text(value) for column, value in catalog.table(table)[key].model_dump(mode="json").items()}
 

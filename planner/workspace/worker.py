@@ -54,10 +54,14 @@ def main(folder: Path) -> None:
     except InputError as error:
         outcome = runs.Outcome(state="failed", problems=error.problems)
     except OutOfTimeError as error:
-        outcome = runs.Outcome(state="failed", problems=[f"{str(error).capitalize()}. Allow it longer."], hit_time_limit=True)
+        outcome = runs.Outcome(
+            state="failed", problems=[f"{str(error).capitalize()}. Allow it longer."], hit_time_limit=True
+        )
     except Exception as error:
         traceback.print_exc()
-        outcome = runs.Outcome(state="failed", problems=[f"The planner has a fault here, and your files are unchanged: {error!r}"])
+        outcome = runs.Outcome(
+            state="failed", problems=[f"The planner has a fault here, and your files are unchanged: {error!r}"]
+        )
     storage.write(folder / runs.OUTCOME, outcome.model_dump_json(indent=2, exclude_defaults=True))
     turn.release()
     alive.release()

@@ -56,14 +56,18 @@ class Workspace:
                 with zipfile.ZipFile(file) as archive:
                     _extract(archive, Path(aside, "project"), name)
             except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError) as error:
-                raise InputError(f"{name}: cannot be unpacked as a zip ({getattr(error, 'strerror', None) or error})") from None
+                raise InputError(
+                    f"{name}: cannot be unpacked as a zip ({getattr(error, 'strerror', None) or error})"
+                ) from None
             unpacked = Project(Path(aside, "project"))
             unpacked.check_format(name)
             return Project(unpacked.folder.rename(self.folder / storage.new_id(unpacked.name)))
 
 
 def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
-    members = {PurePosixPath(each.filename.replace("\\", "/")): each for each in archive.infolist() if not each.is_dir()}
+    members = {
+        PurePosixPath(each.filename.replace("\\", "/")): each for each in archive.infolist() if not each.is_dir()
+    }
     if len(members) > MOST_ZIPPED_FILES or sum(each.file_size for each in members.values()) > MOST_UNZIPPED_BYTES:
         raise InputError(f"{name}: holds more than {MOST_ZIPPED_FILES:,} files or {MOST_UNZIPPED_BYTES // 10**9} GB")
     roots = [path.parent for path in members if path.name == MANIFEST and ".trash" not in path.parts]

@@ -119,7 +119,7 @@ def _rival_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
 def limit_verdict(plan: Plan, use: LimitUse) -> str:
     currency, objective = plan.scenario.finance.currency, plan.scenario.objective
     amounts = [
-        phrases.money(each, currency) if use.key == "limits.capex" else phrases.power(each)
+        phrases.money(each, currency) if use.key.endswith("capex") else phrases.power(each)
         for each in (use.used, use.limit)
         if each is not None
     ]

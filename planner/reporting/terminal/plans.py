@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from planner.reporting.content import award, comparison, costs, fabrics, narrative, quotes, sizing
+from planner.reporting.content import award, comparison, costs, fabrics, financing, narrative, quotes, sizing
 from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.study import Study
 from planner.reporting.terminal.screen import show
@@ -32,7 +32,7 @@ def show_plan(plan: Plan, console: Console) -> None:
     show(console, *map(Paragraph, fabrics.assurance_line(plan)), _GAP)
     show(console, fabrics.switches(solved(plan)[0]), *fabrics.listings(plan))
     show(console, costs.main_figures(plan), award.order_facts(plan), Facts([*fabrics.growth_facts(plan), *delivery]))
-    show(console, narrative.reasons_why(plan, is_brief=True), *notices)
+    show(console, *financing.lease_or_buy(plan), narrative.reasons_why(plan, is_brief=True), *notices)
     show(console, Paragraph(narrative.proof(plan), "good" if plan.status == "optimal" else "doubtful"))
 
 

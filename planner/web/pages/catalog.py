@@ -24,7 +24,11 @@ def show() -> ResponseReturnValue:
     files, check, problems = project().files("catalogs"), [], []
     try:
         catalog = project().catalog()
-        check = content.check_blocks(check_catalog(catalog, load_catalog()), bool(files)) if files or "check" in request.args else []
+        check = (
+            content.check_blocks(check_catalog(catalog, load_catalog()), bool(files))
+            if files or "check" in request.args
+            else []
+        )
     except InputError as error:
         problems = error.problems
     return render_template("catalog.html", files=files, check=check, problems=problems, tables=list(SCHEMAS))
@@ -57,13 +61,20 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
     """Only the columns that were changed are written, over any that an earlier edit changed. A new id makes a new part."""
     with project().lock:
         now = _cells(table, key)
-        sent, opened = ({column: request.form.get(prefix + column, text).strip() for column, text in now.items()} for prefix in ("", "was:"))
+        sent, opened = (
+            {column: request.form.get(prefix + column, text).strip() for column, text in now.items()}
+            for prefix in ("", "was:")
+        )
         own = sent["id"].lower()
         changed = {column: text for column, text in sent.items() if text != opened[column] or own != key}
         name = storage.file_name(f"{EDITED}{table} {own.replace('/', '-')}.csv")
         try:
-            if clashes := [each for each in changed if own == key and now[each].strip() not in (opened[each], sent[each])]:
-                raise InputError(f"({each}): was changed to '{now[each]}' elsewhere. Save again to keep yours" for each in clashes)
+            if clashes := [
+                each for each in changed if own == key and now[each].strip() not in (opened[each], sent[each])
+            ]:
+                raise InputError(
+                    f"({each}): was changed to '{now[each]}' elsewhere. Save again to keep yours" for each in clashes
+                )
             if own != key and own in project().catalog().rows:
                 raise InputError(f"(id): the catalog has '{own}' already")
             earlier = uploads.edited_cells(project(), name)
@@ -73,7 +84,14 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
             errors = dict[str, list[str]]()
             for problem in error.problems:
                 found = re.search(r"\((\w+)\): (.*)", problem)
-                errors.setdefault(found[1] if found and found[1] in now else "", []).append(found[2] if found else problem)
+                errors.setdefault(found[1] if found and found[1] in now else "", []).append(
+                    found[2] if found else problem
+                )
             return render_template("part.html", table=table, key=key, cells=sent, opened=now, errors=errors), 400
-    say("good", f"Saved as {Path(name).name}, which every option of this project now uses." if changed else "Nothing was changed.")
+    say(
+        "good",
+        f"Saved as {Path(name).name}, which every option of this project now uses."
+        if changed
+        else "Nothing was changed.",
+    )
     return go(".part", table=table, key=own)

@@ -53,7 +53,9 @@ def project_pages(name: str) -> Blueprint:
 
 def say(tone: str, *messages: str, undo: str = "") -> None:
     """``undo`` is the address that takes it back."""
-    shown = [each if len(each) <= _LONGEST_MESSAGE else f"{each[:_LONGEST_MESSAGE]}..." for each in messages[:_MOST_MESSAGES]]
+    shown = [
+        each if len(each) <= _LONGEST_MESSAGE else f"{each[:_LONGEST_MESSAGE]}..." for each in messages[:_MOST_MESSAGES]
+    ]
     for message in shown + [f"And {len(messages) - _MOST_MESSAGES:,} more."] * (len(messages) > _MOST_MESSAGES):
         flash(message, f"{tone} {undo}")
 

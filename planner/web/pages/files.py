@@ -26,8 +26,14 @@ def to_shelf(shelf: Shelf) -> ResponseReturnValue:
 
 @pages.get("/<any(halls, standing, boms):shelf>")
 def show(shelf: Shelf) -> ResponseReturnValue:
-    systems = [each for each in project().catalog().systems.values() if each.status != "retired"] if shelf == "standing" else []
-    return render_template(f"{shelf}.html", files=project().files(shelf), options=options_of(project()), systems=systems)
+    systems = (
+        [each for each in project().catalog().systems.values() if each.status != "retired"]
+        if shelf == "standing"
+        else []
+    )
+    return render_template(
+        f"{shelf}.html", files=project().files(shelf), options=options_of(project()), systems=systems
+    )
 
 
 @pages.post(f"/files/{_SHELF}")
@@ -37,7 +43,10 @@ def upload(shelf: Shelf) -> ResponseReturnValue:
     for each in uploads():
         with noting(problems):
             if shelf == "quotes" and (matches := incoming.add_matches(project(), each)):
-                say("good", f"{storage.file_name(each.name)} holds {phrases.count(matches, 'match', 'matches')}, which are added to the project's.")
+                say(
+                    "good",
+                    f"{storage.file_name(each.name)} holds {phrases.count(matches, 'match', 'matches')}, which are added to the project's.",
+                )
             else:
                 _say_stored(shelf, incoming.store(project(), shelf, each, replaces))
     say("error", *problems)
@@ -48,7 +57,11 @@ def _say_stored(shelf: Shelf, stored: incoming.Stored) -> None:
     name = Path(stored.file).name
     if stored.replaced:
         undo = url_for("projects.restore", key=stored.undo)
-        say("good", f"{name} replaces the earlier {Path(stored.replaced).name}. Plans that were solved on that are now stale.", undo=undo)
+        say(
+            "good",
+            f"{name} replaces the earlier {Path(stored.replaced).name}. Plans that were solved on that are now stale.",
+            undo=undo,
+        )
     elif shelf == "quotes" and request.form.get("everywhere"):
         users = phrases.first_few(each.name for each in incoming.use_in_every_option(project(), stored.file))
         say("good", f"{name} is added" + f", and is used by {users}" * bool(users) + ".")
@@ -102,7 +115,9 @@ def _dump_first() -> list[str]:
 @pages.post("/survey")
 def survey() -> ResponseReturnValue:
     files = _dump_first()
-    return go_to_run(runs.start(project(), "survey", f"Survey of {Path(files[0]).name}", arguments={"files": files}, files=files))
+    return go_to_run(
+        runs.start(project(), "survey", f"Survey of {Path(files[0]).name}", arguments={"files": files}, files=files)
+    )
 
 
 @pages.post("/extend")

@@ -30,7 +30,9 @@ def _examples() -> dict[str, Path]:
 
 
 def _page(problem: str = "") -> str:
-    examples = {key: path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ") for key, path in _examples().items()}
+    examples = {
+        key: path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ") for key, path in _examples().items()
+    }
     system = load_catalog().systems[Cluster.model_fields["system"].default]
     return render_template("home.html", workspace=workspace(), examples=examples, system=system, problem=problem)
 
@@ -107,7 +109,9 @@ def template(name: str) -> ResponseReturnValue:
     writers: dict[str, Writer] = {
         "scenarios.xlsx": lambda path: write_scenario_template(load_catalog(), path),
         "hall.xlsx": lambda path: write_floor_template(example_floor(), path),
-        "scenario.schema.json": lambda path: text_writer(json.dumps(scenario_schema(load_catalog()), indent=2) + "\n")(path),
+        "scenario.schema.json": lambda path: text_writer(json.dumps(scenario_schema(load_catalog()), indent=2) + "\n")(
+            path
+        ),
     }
     if name not in writers:
         raise storage.NotThereError(name)

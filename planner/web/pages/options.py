@@ -15,7 +15,17 @@ from planner.web.form import Form
 from planner.web.pages.common import arguments, download, go, go_to_run, project, project_pages, say, say_deleted
 from planner.web.pages.results import run_view
 from planner.workspace import runs, storage
-from planner.workspace.options import ConflictError, Option, Values, add_option, differing_keys, flattened, option_in, options_of, text_of
+from planner.workspace.options import (
+    ConflictError,
+    Option,
+    Values,
+    add_option,
+    differing_keys,
+    flattened,
+    option_in,
+    options_of,
+    text_of,
+)
 
 pages = project_pages("options")
 STUDIES = {"split": "by {}", "frontier": "cost against power", "sensitivity": "sensitivity", "sweep": "sweep"}
@@ -33,24 +43,38 @@ def _catalog() -> Catalog:
 def show(key: str) -> ResponseReturnValue:
     option = option_in(project(), key)
     done, later = runs.plans_of(option, runs.runs_of(project()))
-    form_url, unused = url_for(".edit", key=key), [name for name in project().files("quotes") if name not in option.files]
+    form_url, unused = (
+        url_for(".edit", key=key),
+        [name for name in project().files("quotes") if name not in option.files],
+    )
     view = run_view(done, form_url) if done else {"run": None}
-    return render_template("option.html", **{"form_url": form_url} | view, option=option, later=later, unused=unused, aspects=ASPECTS)
+    return render_template(
+        "option.html", **{"form_url": form_url} | view, option=option, later=later, unused=unused, aspects=ASPECTS
+    )
 
 
 def _form_page(
-    option: Option | None, base: Values, revision: str, sent: Texts | None = None, problems: list[str] | None = None, **more: Any
+    option: Option | None,
+    base: Values,
+    revision: str,
+    sent: Texts | None = None,
+    problems: list[str] | None = None,
+    **more: Any,
 ) -> str:
     """``base`` is what the form was opened on. It comes back with the form, as the option may have changed meanwhile."""
     form = Form(project(), _catalog(), base)
     errors = form.beside_fields(option.problems() if problems is None and option else problems or [])
     opened = {"base": json.dumps(base, default=str), "revision": revision, "texts": sent or form.texts()}
-    return render_template("edit.html", **{"conflict": None} | more, **opened, option=option, form=form, errors=errors, is_saved=not sent)
+    return render_template(
+        "edit.html", **{"conflict": None} | more, **opened, option=option, form=form, errors=errors, is_saved=not sent
+    )
 
 
 @pages.get("/options/new")
 def new() -> ResponseReturnValue:
-    return _form_page(None, {"name": f"Option {len(options_of(project())) + 1}", "prices": project().files("quotes")}, "")
+    return _form_page(
+        None, {"name": f"Option {len(options_of(project())) + 1}", "prices": project().files("quotes")}, ""
+    )
 
 
 @pages.get("/options/<key>/edit")
@@ -81,7 +105,9 @@ def save(key: str) -> ResponseReturnValue:
         return _form_page(option, base, revision, sent, problems), 400
     try:
         if option and action != "copy":
-            option.save({"name": option.name} | values, request.form.get("theirs") if action == "overwrite" else revision)
+            option.save(
+                {"name": option.name} | values, request.form.get("theirs") if action == "overwrite" else revision
+            )
     except ConflictError:
         assert option
         theirs, mine = flattened(option.values), flattened(values)
@@ -93,7 +119,12 @@ def save(key: str) -> ResponseReturnValue:
     say("note", *notes)
     if action == "plan" and not option.problems():
         return plan(option.id)
-    say("good", "Saved." if not option.problems() else "Saved, but it cannot be planned until the marked settings are corrected.")
+    say(
+        "good",
+        "Saved."
+        if not option.problems()
+        else "Saved, but it cannot be planned until the marked settings are corrected.",
+    )
     return go(".edit", key=option.id)
 
 
@@ -110,7 +141,10 @@ def study(key: str, kind: str) -> ResponseReturnValue:
     option, aspect = option_in(project(), key), request.form.get("by", ASPECTS[0])
     if kind not in STUDIES or aspect not in ASPECTS:
         raise storage.NotThereError(kind)
-    given = arguments() | {"by": [aspect], "vary": [line for line in request.form.get("vary", "").splitlines() if line.strip()]}
+    given = arguments() | {
+        "by": [aspect],
+        "vary": [line for line in request.form.get("vary", "").splitlines() if line.strip()],
+    }
     if kind == "sweep" and not given["vary"]:
         raise InputError("Say what to vary, such as cluster.gpus=1024,2048,4096.")
     return go_to_run(runs.start(project(), kind, f"{option.name}, {STUDIES[kind].format(aspect)}", [option], given))

@@ -34,20 +34,27 @@ def as_zip() -> ResponseReturnValue:
     file = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
     write_zip(project(), file)
     file.seek(0)
-    return send_file(file, as_attachment=True, download_name=storage.file_name(f"{project().name.replace('/', '-')}.zip"))
+    return send_file(
+        file, as_attachment=True, download_name=storage.file_name(f"{project().name.replace('/', '-')}.zip")
+    )
 
 
 @pages.post("/scenarios")
 def upload_scenarios() -> ResponseReturnValue:
     added = [option for upload in uploads() for option in add_scenarios(project(), upload)]
-    say("good", f"Added {phrases.count(len(added), 'option')}, as the file has them: {phrases.first_few(each.name for each in added)}.")
+    say(
+        "good",
+        f"Added {phrases.count(len(added), 'option')}, as the file has them: {phrases.first_few(each.name for each in added)}.",
+    )
     return go("options.edit", key=added[0].id) if len(added) == 1 else go(".show")
 
 
 def _ticked(least: int) -> list[Option]:
     if len(chosen := [option_in(project(), key) for key in dict.fromkeys(request.form.getlist("options"))]) < least:
         raise InputError(f"Tick at least {phrases.count(least, 'option')} first.")
-    if problems := [f"{each.name} has a setting to correct: {problem}" for each in chosen for problem in each.problems()[:1]]:
+    if problems := [
+        f"{each.name} has a setting to correct: {problem}" for each in chosen for problem in each.problems()[:1]
+    ]:
         raise InputError(problems)
     return chosen
 
@@ -64,7 +71,10 @@ def compare() -> ResponseReturnValue:
     chosen, made = _ticked(2), runs.runs_of(project())
     last = (runs.plans_of(option, made)[0] for option in chosen)
     fresh = [run if run and run.outcome.files and not run.changes else None for run in last]
-    title, saved = f"Comparison of {phrases.first_few((each.name for each in chosen), 3)}", [run.id if run else "" for run in fresh]
+    title, saved = (
+        f"Comparison of {phrases.first_few((each.name for each in chosen), 3)}",
+        [run.id if run else "" for run in fresh],
+    )
     return go_to_run(runs.start(project(), "compare", title, chosen, {"plans": saved}, plans=list(filter(None, fresh))))
 
 
@@ -79,7 +89,9 @@ def ask_size() -> ResponseReturnValue:
 def size() -> ResponseReturnValue:
     base = [option_in(project(), key) for key in request.form.getlist("option") if key]
     limits = phrases.series(filter(None, (request.form.get(name, "").strip() for name in ("site_power", "budget"))))
-    return go_to_run(runs.start(project(), "size", f"Largest cluster{f' for {limits}' * bool(limits)}", base, arguments()))
+    return go_to_run(
+        runs.start(project(), "size", f"Largest cluster{f' for {limits}' * bool(limits)}", base, arguments())
+    )
 
 
 @pages.post("/trash/<key>/restore")

@@ -40,7 +40,9 @@ def show() -> ResponseReturnValue:
     quotes = [_read(project().folder / name) for name in project().files("quotes")]
     suppliers = Counter(supplier for quote in quotes for report in quote.reports for supplier in report.suppliers)
     twice = [supplier for supplier, count in suppliers.items() if count > 1]
-    return render_template("quotes.html", quotes=quotes, twice=twice, content=content, matches=uploads.matches_of(project()))
+    return render_template(
+        "quotes.html", quotes=quotes, twice=twice, content=content, matches=uploads.matches_of(project())
+    )
 
 
 @pages.get("/quotes/<name>")
@@ -72,7 +74,10 @@ def match() -> ResponseReturnValue:
         raise InputError("Choose the catalog's part first.")
     own = {"Supplier": form.get("supplier", ""), "Quoted As": quoted, "Description": form.get("description", "")}
     uploads.set_matches(project(), [own | {"Catalog ID": part, "Compatible": "yes" * ("compatible" in form)}])
-    say("good", f"{quoted} is " + {"": "no longer matched by you.", "ignore": "left out."}.get(part, f"matched to {part}."))
+    say(
+        "good",
+        f"{quoted} is " + {"": "no longer matched by you.", "ignore": "left out."}.get(part, f"matched to {part}."),
+    )
     return go(".lines", name=form["quote"]) if form.get("quote") else go(".show")
 
 

@@ -10,7 +10,16 @@ from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.exports.formats import FILE_NAMES
 from planner.verifier import load_verified
 from planner.web import report
-from planner.web.pages.common import arguments, download, go, go_to_run, made_for_download, project, project_pages, say_deleted
+from planner.web.pages.common import (
+    arguments,
+    download,
+    go,
+    go_to_run,
+    made_for_download,
+    project,
+    project_pages,
+    say_deleted,
+)
 from planner.workspace import runs, storage, uploads
 from planner.workspace.options import Option, Values, add_option, options_of, value_at, values_in
 from planner.workspace.runs import INPUTS, Run
@@ -36,7 +45,11 @@ def _options_of(run: Run) -> list[Option]:
 
 def run_view(run: Run, form_url: str) -> dict[str, Any]:
     body = report.embedded(run.file("report.html"), form_url) if "report.html" in run.outcome.files else ""
-    systems = sorted({row.os for row in project().catalog().namings.values()}) if run.outcome.capex is not None and not run.changes else []
+    systems = (
+        sorted({row.os for row in project().catalog().namings.values()})
+        if run.outcome.capex is not None and not run.changes
+        else []
+    )
     exports = {kind: _EXPORTS.get(kind, kind) for kind in FILE_NAMES}
     return {"run": run, "body": body, "form_url": form_url, "exports": exports, "port_systems": systems}
 
@@ -95,7 +108,9 @@ def export(key: str) -> ResponseReturnValue:
 
 
 def _solved_on(run: Run) -> Values:
-    return values_in(storage.entry(run.folder / INPUTS, f"{run.request.options[0]}.yaml")) if run.request.options else {}
+    return (
+        values_in(storage.entry(run.folder / INPUTS, f"{run.request.options[0]}.yaml")) if run.request.options else {}
+    )
 
 
 @pages.post("/results/<key>/option")
@@ -115,5 +130,12 @@ def as_option(key: str) -> ResponseReturnValue:
 def extend(key: str) -> ResponseReturnValue:
     run = runs.run_in(project(), key)
     # Another plan of the same option must not take this one's place.
-    upload = uploads.Upload(f"{run.request.title.replace('/', '-')[:40]} {run.id[-4:]}.json", run.file("plan.json").read_bytes())
-    return go("files.show", shelf="standing", chosen=uploads.store(project(), "standing", upload).file, system=run.outcome.system)
+    upload = uploads.Upload(
+        f"{run.request.title.replace('/', '-')[:40]} {run.id[-4:]}.json", run.file("plan.json").read_bytes()
+    )
+    return go(
+        "files.show",
+        shelf="standing",
+        chosen=uploads.store(project(), "standing", upload).file,
+        system=run.outcome.system,
+    )

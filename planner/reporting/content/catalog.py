@@ -1,15 +1,12 @@
-"""The catalog in the terminal."""
+"""What is told of the catalog: a table, a row, and its check."""
 
 from collections import defaultdict
-
-from rich.console import Console
 
 from planner import phrases
 from planner.hardware.catalog_check import CatalogCheck, Unusable
 from planner.inputs.catalog.parts import Product, Row
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing, Paragraph
-from planner.reporting.terminal.screen import show
 
 LISTED = {
     "systems": ("gpus_per_node", "usual_nic_gbps", "max_kw", "cooling"),
@@ -52,16 +49,15 @@ def _name(row: Row) -> str:
     return f"{row.name} ({unusual})" if unusual else row.name
 
 
-def show_table(catalog: Catalog, name: str, console: Console) -> None:
-    fields = *LISTED[name], *["price"] * issubclass(SCHEMAS[name], Product)
+def listing(catalog: Catalog, table: str) -> Listing:
+    fields = *LISTED.get(table, ()), *["price"] * issubclass(SCHEMAS[table], Product)
     rows: list[list[Entry]] = [
-        [row.id, _name(row), *(_value(row, field) for field in fields)] for row in catalog.table(name).values()
+        [row.id, _name(row), *(_value(row, field) for field in fields)] for row in catalog.table(table).values()
     ]
-    columns = [Column(field.replace("_", " ")) for field in ("id", "name", *fields)]
-    show(console, Paragraph(name.capitalize(), "heading"), Listing(name, columns, rows))
+    return Listing(table, [Column(field.replace("_", " ")) for field in ("id", "name", *fields)], rows)
 
 
-def show_row(row: Row, console: Console) -> None:
+def facts(row: Row) -> Facts:
     last = ("spec_basis", "spec_source", "notes")
     fields = [field for field in type(row).model_fields if field not in (*last, "estimated_fields")]
     values = {
@@ -69,29 +65,28 @@ def show_row(row: Row, console: Console) -> None:
     }
     if isinstance(row, Product):
         values["price_usd"] = _price(row)
-    show(console, Facts(list(values.items())))
+    return Facts(list(values.items()))
 
 
-def show_check(check: CatalogCheck, has_own_files: bool, console: Console) -> None:
+def check_blocks(check: CatalogCheck, has_own_files: bool) -> list[Paragraph | Facts | Listing]:
+    blocks: list[Paragraph | Facts | Listing] = []
     if has_own_files:
         edits = {"Added": check.added, "Changed": check.changed, "Retired": check.retired}
         made = [(f"{label} {len(ids):,}", phrases.first_few(ids, _MOST_IDS)) for label, ids in edits.items() if ids]
         verdict = "Your files have no faults" + ("." if made else ", and change nothing.")
-        show(console, Paragraph(verdict, "good"), Facts(made) if made else Paragraph(""))
+        blocks += Paragraph(verdict, "good"), Facts(made) if made else Paragraph("")
         if made:
-            _show_findings("Your parts", check.own, console)
+            blocks += _findings("Your parts", check.own)
         if check.caused:
-            _show_findings("Built-in parts that your changes affect", check.caused, console)
-    _show_findings("Built-in parts", check.built_in, console)
+            blocks += _findings("Built-in parts that your changes affect", check.caused)
+    return [*blocks, *_findings("Built-in parts", check.built_in)]
 
 
-def _show_findings(title: str, findings: list[Unusable], console: Console) -> None:
-    show(console, Paragraph(title, "heading"))
+def _findings(title: str, findings: list[Unusable]) -> tuple[Paragraph, Paragraph | Listing]:
     if not findings:
-        show(console, Paragraph("Nothing keeps any of them out of a plan.\n"))
-        return
+        return Paragraph(title, "heading"), Paragraph("Nothing keeps any of them out of a plan.\n")
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: bool(finding.port)):
         alike[finding.port, finding.reason].append(finding.id)
     rows: list[list[Entry]] = [[", ".join(ids), port or "whole part", reason] for (port, reason), ids in alike.items()]
-    show(console, Listing(title, [Column("Part"), Column("Concerns"), Column("Finding")], rows))
+    return Paragraph(title, "heading"), Listing("", [Column("Part"), Column("Concerns"), Column("Finding")], rows)
