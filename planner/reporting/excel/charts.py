@@ -52,7 +52,9 @@ def _insert(chart: Any, title: str, place: Place, legend: bool) -> None:
     chart.set_legend({"position": "bottom"} if legend else {"none": True})
     chart.set_size({"width": place.width, "height": place.rows * ROW_PX - 8})
     chart.set_chartarea({"border": {"color": "#C9D1DC"}})
-    sheet.worksheet.insert_chart(place.row, place.column, chart, {"x_offset": place.x_offset, "description": title})
+    # A little below the row's top, or its border would show on the page before a break.
+    offsets = {"x_offset": place.x_offset, "y_offset": 4}
+    sheet.worksheet.insert_chart(place.row, place.column, chart, offsets | {"description": title})
     if place.column == 0:
         sheet.row = max(sheet.row, place.row + place.rows)
         sheet.chart_ends[place.row] = sheet.row

@@ -18,7 +18,7 @@ _PHASES_NOTE = "Switch counts are what stands in the back end by then. Filter th
 
 def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usage]:
     """Gives the parts by tier."""
-    sheet, plan, chassis = book.sheet("Topology", [44, 15, 26, 14, 24, 13, 10]), live.plan, 0
+    sheet, plan, chassis = book.sheet("Topology", [42, 15, 26, 14, 27, 12, 10]), live.plan, 0
     for view in fabric_views(plan):
         design, whose = view.design, ""
         if len(plan.fabrics) > 1:
@@ -42,7 +42,8 @@ def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usag
         sheet.heading(listing.title)
         sheet.listing(listing)
     usage = _write_usage(sheet, live)
-    sheet.paginate()
+    if len(plan.fabrics) > 1:  # only then can a picture fall on a break
+        sheet.paginate()
     checks.equal("Units in the BOM equal those placed in the tiers", live.bom.sum("installed"), usage.sum("installed"))
     return usage
 
