@@ -100,6 +100,11 @@ def _settings(rng, catalog, gpus):
         "finance.discount_rate": (0.1, pick([0, "15%"])),
         "finance.spares.switch": (0.1, pick([0, "10%"])),
         "finance.discounts": (0.1, [{"vendor": "NVIDIA", "rate": rng.random() * 0.6}]),
+        "finance.tax_rate": (0.15, pick(["21%", "90%"])),
+        "finance.residual_value": (0.1, pick(["10%", "90%"])),
+        "finance.lease": (0.1, {"years": pick([1, 4, 12]), "rate": pick([0, "9%"])}),
+        "workload.job_gpus": (0.03, pick([8, 64, 1024])),
+        "workload.expert_parallel_gpus": (0.02, pick([8, 256])),
         "finance.staffing": (0.05, {"ethernet": "200k"}),
         "purchasing.owned": (0.08, {part: rng.randint(1, 40) for part in rng.sample(sorted(catalog.parts), 12)}),
         "purchasing.quoted_only": (0.3, False),
@@ -120,6 +125,7 @@ def _settings(rng, catalog, gpus):
         "networks.management.redundancy": (0.01, 2),
         "sites": (0.06, sites),
         "scale_across": (1, {"distance": pick([200, 1500, "9 km", "70 km"]), "bandwidth_per_gpu": pick([10, 50])}),
+        "limits.cluster_capex": (0.06, round(gpus * rng.uniform(45_000, 90_000))),
     }
 
 

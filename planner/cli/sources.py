@@ -1,36 +1,20 @@
 """The scenarios, saved plans and catalog that a command is given, with all their problems at once."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from planner.cli.flags import ScenarioFlags
 from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
-from planner.inputs.scenario.file import Draft, typed_value
+from planner.inputs.scenario.file import Draft, assignment, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan, is_saved_plan
 
-
-def _assignment(text: str, flag: str) -> tuple[str, str]:
-    key, sign, value = text.partition("=")
-    if not (sign and key.strip()):
-        raise InputError(f"{flag}: '{text}' is not KEY=VALUE, such as cluster.gpus=4096")
-    return key.strip(), value.strip()
-
-
-def grid_of(assignments: list[str]) -> dict[str, list[str]]:
-    grid: dict[str, list[str]] = {}
-    for key, text in (_assignment(each, "--vary") for each in assignments):
-        if key in grid:
-            raise InputError(f"--vary: {key} is given twice")
-        if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
-            raise InputError(
-                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
-            )
-        grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
-    return grid
+# A command's own changes to a scenario, after those of the shared flags.
+Amend = Callable[[Draft], Draft]
 
 
 def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
@@ -43,7 +27,7 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     for flag, (key, value) in flags.items():
         if value is not None:
             draft.set(key, value, flag)
-    for key, value in (_assignment(text, "--set") for text in given.settings or ()):
+    for key, value in (assignment(text, "--set") for text in given.settings or ()):
         draft.set(key, typed_value(value, f"--set {key}"), "--set")
     if files := [*(given.prices or ()), *filter(None, [given.matches])]:
         draft.values["prices"] = file_names(draft.values.get("prices", []))
@@ -51,7 +35,9 @@ def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     return draft
 
 
-def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario | Plan], Catalog, list[Path]]:
+def read_sources(
+    files: list[Path], given: ScenarioFlags, amend: Amend = lambda draft: draft
+) -> tuple[list[Scenario | Plan], Catalog, list[Path]]:
     """Also gives every file that the run reads. A folder stands for the plan that was saved in it."""
     files = [file / "plan.json" if file.is_dir() and (file / "plan.json").exists() else file for file in files]
     problems: list[str] = []
@@ -70,7 +56,7 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario
                 continue
             for draft in read_drafts(file) if file else [Draft("--gpus, or a scenario file")]:
                 with noting(problems):
-                    sources.append(named(_overridden(draft, given).validate(catalog)))
+                    sources.append(named(amend(_overridden(draft, given)).validate(catalog)))
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))
     quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
@@ -79,8 +65,10 @@ def read_sources(files: list[Path], given: ScenarioFlags) -> tuple[list[Scenario
     return sources, catalog, [*files, *quotes, *floors, *dumps, *(given.catalogs or ())]
 
 
-def read_scenario(file: Path | None, given: ScenarioFlags) -> tuple[Scenario, Catalog, list[Path]]:
-    (first, *others), catalog, inputs = read_sources([file] if file else [], given)
+def read_scenario(
+    file: Path | None, given: ScenarioFlags, amend: Amend = lambda draft: draft
+) -> tuple[Scenario, Catalog, list[Path]]:
+    (first, *others), catalog, inputs = read_sources([file] if file else [], given, amend)
     if others:
         raise InputError(f"{file}: holds {len(others) + 1} scenarios; 'planner compare' takes them all")
     if not isinstance(first, Scenario):

@@ -14,7 +14,7 @@ from planner.optimise.question import Effort, Question
 from planner.planning.assurances import assurances
 from planner.planning.contest import Contest
 from planner.planning.freer_hall import with_freer_positions
-from planner.planning.limits import budgets_of, varied, within
+from planner.planning.limits import CLUSTER_CAPEX, budgets_of, varied, within
 from planner.planning.obstacles import address_shortfall
 from planner.planning.quoted_first import with_estimates, worth_a_quote
 from planner.results.plan import Growth, LimitUse, Rival
@@ -65,6 +65,8 @@ def _other_designs(contest: Contest) -> Iterator[Rival]:
     if chosen.tiers > 1 + bool(chosen.blocks) and fabric.tiers is None:
         fewer = replace(question, admits=lambda branch: branch.shape.tiers == chosen.tiers - 1)
         yield best("tiers", "One tier fewer", fewer, "No allowed switch has the ports for that.")
+    if space.costs.finance.lease.years:
+        yield best("lease", "Bought, not leased", varied(question, {"finance.lease": None}), "")
     if space.spec.room.cabling.structured:
         direct, note = (
             varied(question, {"site.cabling": None}),
@@ -115,6 +117,10 @@ def _price_limits(question: Question, solution: Solution, effort: Effort) -> Ite
             yield LimitUse(key=f"limits.{name}", cost=cost_against(partial(varied, question, {f"limits.{name}": None})))
     for budget in budgets:
         cost = cost_against(partial(within, question, [other for other in budgets if other != budget]))
+        if budget.key == CLUSTER_CAPEX:
+            # Reports take the amounts of every limit but limits.capex for watts.
+            yield LimitUse(key=budget.key, cost=cost)
+            continue
         yield LimitUse(
             key=budget.key,
             limit=budget.limit,

@@ -1,5 +1,6 @@
 """Parts, power and money, recounted from the wiring and held against the bill of materials and the limits."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,7 +10,8 @@ import numpy as np
 from planner.inputs.catalog.parts import Cable, category_of, typical_watts
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import staffing_id
-from planner.results.plan import Plan, designs_of, solved
+from planner.inputs.scenario.schema import Finance
+from planner.results.plan import Line, Plan, designs_of, solved
 from planner.results.views import FabricView
 from planner.results.wiring import ROLES, Wiring
 from planner.verifier.capacity import Plugs, groups_of
@@ -70,6 +72,24 @@ def labour_for(hardware: Counter[str], parts: Catalog) -> Counter[str]:
     return labour
 
 
+def _present_cost(finance: Finance, line: Line, yearly: float, is_sold: bool) -> float:
+    """Kept as books are: tax falls on what each year's profit loses or gains."""
+    price, owed, booked, present = line.total_price, 0.0, line.total_price, 0.0
+    term, interest = finance.lease.years or 0, finance.lease.rate or 0.0
+    if term:
+        owed, booked = price * (interest / (1 - (1 + interest) ** -term) if interest else 1 / term), 0.0
+    else:
+        present = price / (1 + finance.discount_rate) ** line.year
+    for year in range(line.year + 1, max(finance.years, line.year + term) + 1):
+        is_last = year == finance.years
+        paid = yearly * (year <= finance.years) + owed * (year <= line.year + term)
+        paid -= price * finance.residual_value * is_sold * is_last
+        written_off = booked if is_last else min(booked, price / finance.depreciation_years)
+        booked -= written_off
+        present += (paid - finance.tax_rate * (paid + written_off)) / (1 + finance.discount_rate) ** year
+    return present
+
+
 def check_totals(plan: Plan) -> Iterator[str]:
     """The lines have been held against the wiring, so these figures come from them."""
     totals, scenario, designs = solved(plan)[1], plan.scenario, designs_of(plan)
@@ -83,16 +103,19 @@ def check_totals(plan: Plan) -> Iterator[str]:
         upkeep = finance.support_rate * line.supported + finance.failure_rate * line.wears_out
         yearly = (line.ordered * line.unit_price + line.owned * line.owned_value) * upkeep
         yearly += line.ordered * line.yearly_price + drawn * per_watt
-        flows = {line.year: line.total_price} | dict.fromkeys(range(line.year + 1, finance.years + 1), yearly)
-        tco += sum(amount / (1 + finance.discount_rate) ** year for year, amount in flows.items())
+        tco += _present_cost(finance, line, yearly, is_sold=line.id not in plan.parts.services)
         at_site[sites[line.fabric]] += drawn
         watts += drawn
         if line.year != years[line.phase - 1]:
             yield f"{line.id} is not bought in the year of its phase"
+    systems_price = 0.0
     for design in (each for each in designs if each.is_back_end):
         for block in design.blocks or [design]:
             system = plan.parts.systems[block.system]
             at_site[design.site] += block.nodes / system.nodes_per_unit * system.max_kw * 1000
+            if new := block.nodes - getattr(block, "standing_nodes", 0):
+                price = math.inf if system.price_usd is None else system.price_usd * finance.dollar
+                systems_price += math.ceil(new / system.nodes_per_unit) * price
     site_watts, capex = sum(at_site.values()) * finance.pue, sum(line.total_price for line in plan.lines)
 
     for name, recounted in (("capex", capex), ("tco", tco), ("network_power_w", watts), ("site_power_w", site_watts)):
@@ -102,6 +125,7 @@ def check_totals(plan: Plan) -> Iterator[str]:
         ("network_power", watts, 1000),
         ("site_power", site_watts, 1000),
         ("capex", capex, 1),
+        ("cluster_capex", capex + systems_price, 1),
         ("max_tiers", max(design.tiers for design in designs if design.is_back_end), 1),
     ):
         if (limit := getattr(limits, name)) is not None and used > limit * scale + 0.1:

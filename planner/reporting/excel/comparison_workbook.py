@@ -45,6 +45,7 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
         summary.paginate()
         book.arrange(
             *_FIRST_SHEETS,
+            "Financing",
             *(f"{name} {live.number}" for name in ("Order", "BOM") for live in lives),
             "Assumptions",
             "Checks",

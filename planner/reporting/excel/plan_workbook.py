@@ -4,7 +4,7 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting.content import award, costs, fabrics, narrative
+from planner.reporting.content import award, costs, fabrics, narrative, sizing
 from planner.reporting.content.blocks import Column, Listing
 from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
@@ -16,6 +16,7 @@ from planner.reporting.excel.fabrics import write_phases, write_topology
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
 from planner.reporting.excel.orders import write_award, write_cables
 from planner.reporting.excel.printed_bill import write_order
+from planner.reporting.excel.quarters import write_quarters
 from planner.reporting.excel.quotes import write_quotes
 from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.pictures import drawings
@@ -24,6 +25,7 @@ from planner.results.views import fabric_views
 
 _MONEY_SHEETS = (
     "Summary",
+    "Size",
     "BOM",
     "Order",
     "Award",
@@ -34,6 +36,8 @@ _MONEY_SHEETS = (
     "Phases",
     "Delivery",
     "Cash flow",
+    "Quarters",
+    "Financing",
 )
 _SHEETS = *_MONEY_SHEETS, "Topology", "Racks", "Elevations", "Cables", "Why", "Assumptions", "Checks"
 _AS_SOLVED = "These figures are as solved. They do not follow the inputs, because each rival is a solve of its own."
@@ -59,10 +63,14 @@ def write_plan_workbook(plan: Plan, path: Path) -> None:
             site_watts = book.named["site_power_kw"] * live.rates["watts_per_kw"]
             checks.within("Site power is within its limit, W", site_watts, limit * 1000)
         write_order(book, live, checks)
+        if plan.lines:
+            write_quarters(book, live, checks)
         checks.finish([live])
         add_rack_sheets(book, plan)
         write_cables(book, plan, live.bom)
         _write_why(book, plan)
+        if plan.sizing:
+            _write_size(book, plan)
         _write_summary(book, live, breakdowns)
         book.arrange(*_SHEETS)
 
@@ -87,6 +95,14 @@ def _write_why(book: Book, plan: Plan) -> None:
             sheet.listing(Listing(title, [Column("", "wrap"), Column(heading, "wrap")], list(map(list, rows))))
 
 
+def _write_size(book: Book, plan: Plan) -> None:
+    sheet = book.sheet("Size", [44, 16, 18, 22, 46, 14], "These figures are as solved, and do not follow the inputs.")
+    sheet.facts(sizing.facts(plan).rows)
+    for listing in sizing.listings(plan):
+        sheet.heading(listing.title)
+        sheet.listing(listing)
+
+
 def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable]) -> None:
     sheet, plan = book.sheet("Summary", [26, 18, 4, 36, 20], title=live.plan.scenario.name, landscape=False), live.plan
     leading, notices = narrative.leading_and_rest(narrative.plan_notices(plan))
@@ -96,6 +112,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
         " ".join([narrative.system_line(plan), *fabrics.assurance_line(plan), narrative.proof(plan)]), "note"
     )
     sheet.paragraph(NETWORK_ONLY)
+    sheet.facts(sizing.facts(plan).rows)
     sheet.row += 1
     _write_figures(sheet, live)
     sheet.row += 1

@@ -1,7 +1,7 @@
 """``report.html`` for a plan, a comparison and a study: which blocks each has, and in what order."""
 
 from planner.reporting.content import audit as audit_content
-from planner.reporting.content import award, bill, comparison, costs, fabrics, narrative, quotes
+from planner.reporting.content import award, bill, comparison, costs, fabrics, narrative, quotes, sizing
 from planner.reporting.content import survey as survey_content
 from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.study import Study
@@ -20,8 +20,10 @@ from planner.results.views import fabric_views
 def plan_page(plan: Plan) -> Page:
     blocks: list[Block] = [
         costs.main_figures(plan),
+        sizing.facts(plan),
         Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),
         *narrative.plan_notices(plan),
+        *sizing.listings(plan),
         narrative.reasons_why(plan),
         *fabrics.listings(plan),
         Facts(list(fabrics.growth_facts(plan))),
