@@ -72,6 +72,22 @@ _SPELT |= {
 _DOTTED = r"(?:[a-z_]+(?:\.[a-z][a-z_-]*)+|prices|sites|networks|standing|objective|workload)"
 # In brackets, as messages give a key after its words, or bare where it has a dot.
 _KEY = re.compile(rf"\(({_DOTTED})(: [\w-]+)?\)|(?<![\w./-])([a-z_]+(?:\.[a-z][a-z_-]*)+)(?![\w/])")
+# What messages say of the command line, and what that is in the page.
+_IN_THE_PAGE = {
+    r"--[a-z-]+ \((limits\.\w+)\)": r"\1",
+    r"\. This is --[a-z-]+": "",
+    r"with --catalog, not --prices": "under Catalog",
+    r"with --catalog|\(--catalog\)": "under Catalog",
+    r"with --prices|\(--prices\)": "under Quotes",
+    r"\(--matches\)": "under Quotes",
+    r"--time-limit": "the time limit",
+    r"repeat --system": "tick several systems",
+    r"with --port-names": "under Name ports as",
+    r"--whole": "Ticking what is quoted already",
+    r"--rivals": "The rival designs",
+    r"--by supplier": "By supplier",
+    r"--format rfq": "a request for quotation",
+}
 
 
 def words(step: str) -> str:
@@ -113,6 +129,8 @@ def linked(text: str, form_url: str) -> str:
         )
         return f"({named}{found[2] or ''})" if found[1] else named
 
+    for flag, in_the_page in _IN_THE_PAGE.items() if "--" in text else ():
+        text = re.sub(flag, in_the_page, text)
     return _KEY.sub(link, text)
 
 

@@ -239,8 +239,12 @@ def start(
         )
         storage.write(folder / PROGRESS, "")
         storage.write(folder / REQUEST, request.model_dump_json(indent=2))
+    launch(folder)
+    return Run(project, folder, request)
+
+
+def launch(folder: Path) -> None:
     # -P keeps the folder, which holds users' files, off the path that modules are imported from.
     command = [sys.executable, "-P", "-m", "planner.workspace.worker", str(folder)]
     worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True)
     threading.Thread(target=worker.wait, daemon=True).start()
-    return Run(project, folder, request)

@@ -22,18 +22,20 @@ class Deleted(BaseModel):
     place: str
     name: str
     when: dt.datetime
+    # The name of the file that took its place.
+    successor: str = ""
 
 
 class Trash:
     def __init__(self, owner: Path) -> None:
         self._owner, self._folder = owner, owner / ".trash"
 
-    def put(self, path: Path, what: str, keeps_it: bool = False) -> str:
-        """``keeps_it`` is for a file that is about to be written over."""
+    def put(self, path: Path, what: str, successor: str = "") -> str:
+        """A file with a successor of its own name stays until it is written over."""
         folder, place = self._folder / storage.new_id(path.stem), "" if path.parent == self._owner else path.parent.name
-        note = Deleted(what=what, place=place, name=path.name, when=dt.datetime.now().astimezone())
+        note = Deleted(what=what, place=place, name=path.name, successor=successor, when=dt.datetime.now().astimezone())
         storage.write(folder / _NOTE, note.model_dump_json(exclude={"id"}))
-        (shutil.copyfile if keeps_it else Path.replace)(path, folder / _KEPT)
+        (shutil.copyfile if successor == path.name else Path.replace)(path, folder / _KEPT)
         return folder.name
 
     def __iter__(self) -> Iterator[Deleted]:
@@ -52,10 +54,12 @@ class Trash:
         if target.is_dir():
             raise InputError(f"{note.what}: something else is called {target.name} now")
         if target.exists():
-            self.put(target, f"{target.name}, as it was before an earlier one came back", keeps_it=True)
+            self.put(target, f"{target.name}, as it was before an earlier one came back", target.name)
         target.parent.mkdir(exist_ok=True)
         kept.replace(target)
         shutil.rmtree(kept.parent)
+        for successor in (each for each in storage.listed(target.parent) if target.name != each.name == note.successor):
+            self.put(successor, successor.name, target.name)
         return note
 
     def erase(self, key: str) -> Deleted:

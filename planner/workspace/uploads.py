@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from planner import phrases
 from planner.errors import InputError
-from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.catalog.tables import load_catalog
 from planner.inputs.dumps.files import read_file
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.quotes.own_matches import HEADINGS, line_key, matches_table
@@ -26,6 +26,7 @@ from planner.results.plan import is_saved_plan
 from planner.workspace import storage
 from planner.workspace.options import Option, Values, add_option, change_options, files_at, options_of, with_files
 from planner.workspace.project import MATCHES, Project, Shelf, without_folder
+from planner.workspace.trash import Deleted
 
 MOST_SCENARIOS = 50
 
@@ -103,17 +104,28 @@ def store(project: Project, shelf: Shelf, upload: Upload, replaces: str = "") ->
         file, undo = f"{shelf}/{stem}{path.suffix}", ""
         if replaces:
             undo = project.trash.put(
-                project.folder / replaces, f"{Path(replaces).name}, before it was replaced", file == replaces
+                project.folder / replaces, f"{Path(replaces).name}, before it was replaced", successor=Path(file).name
             )
         storage.write(project.folder / file, upload.content)
         if replaces:
-            list(
-                change_options(
-                    project,
-                    lambda option: with_files(option.values, lambda _, name: file if name == replaces else name),
-                )
-            )
+            _rename_in_options(project, replaces, file)
         return Stored(file, replaces, undo)
+
+
+def _rename_in_options(project: Project, old: str, new: str) -> None:
+    def renamed(option: Option) -> Values:
+        return with_files(option.values, lambda _, name: new if name == old else name)
+
+    list(change_options(project, renamed))
+
+
+def restore(project: Project, key: str) -> Deleted:
+    """A file that was replaced is used again wherever its successor is."""
+    with project.lock:
+        note = project.trash.restore(key)
+        if note.successor:
+            _rename_in_options(project, f"{note.place}/{note.successor}", f"{note.place}/{note.name}")
+    return note
 
 
 def use_in_every_option(project: Project, quote: str) -> list[Option]:
@@ -181,34 +193,3 @@ def set_matches(project: Project, matches: Sequence[Mapping[str, str]]) -> None:
         for option in options_of(project):
             if MATCHES not in option.files and any(name.startswith("quotes/") for name in option.files):
                 option.save(option.values)
-
-
-def cells_of(catalog: Catalog, table: str, key: str) -> dict[str, str]:
-    """One row, as a catalog file would have it."""
-
-    def text(value: object) -> str:
-        if isinstance(value, list):
-            return "; ".join(map(text, value))
-        return (
-            ""
-            if value is None
-            else ("no", "yes")[value]
-            if isinstance(value, bool)
-            else f"{value:.15g}"
-            if isinstance(value, float)
-            else str(value)
-        )
-
-    return {column: text(value) for column, value in catalog.table(table)[key].model_dump(mode="json").items()}
-
-
-def part_file(name: str, cells: Mapping[str, str]) -> Upload:
-    return Upload(name, _csv([list(cells), list(cells.values())]))
-
-
-def edited_cells(project: Project, name: str) -> dict[str, str]:
-    """Of a file that ``part_file`` made, if the project has it."""
-    if not project.holds(f"catalogs/{name}"):
-        return {}
-    with (project.folder / "catalogs" / name).open(encoding="utf-8-sig", newline="") as file:
-        return next(csv.DictReader(file), {})

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 import traceback
-from contextlib import suppress
+from contextlib import chdir, suppress
 from itertools import cycle
 from pathlib import Path
 
@@ -32,14 +32,7 @@ def _a_turn(workspace: Path) -> FileLock:
     return turn
 
 
-def main(folder: Path) -> None:
-    # Before the slow imports, so that the page sees it at once and can cancel it.
-    (alive := FileLock(folder / ALIVE)).acquire()
-    (folder / PROGRESS).write_text("Waiting for its turn", encoding="utf-8")
-    threading.Thread(target=_stop_when_cancelled, args=[folder], daemon=True).start()
-    turn = _a_turn(folder.parents[2])
-    (folder / PROGRESS).write_text("Starting", encoding="utf-8")
-
+def work(folder: Path) -> None:
     from planner.errors import InputError, OutOfTimeError
     from planner.workspace import runs, storage
     from planner.workspace.jobs import carry_out
@@ -48,9 +41,9 @@ def main(folder: Path) -> None:
         with suppress(OSError):
             (folder / PROGRESS).write_text(step, encoding="utf-8")
 
-    os.chdir(folder / runs.INPUTS)
     try:
-        outcome = carry_out(runs.Request.model_validate_json((folder / runs.REQUEST).read_bytes()), folder, report)
+        with chdir(folder / runs.INPUTS):
+            outcome = carry_out(runs.Request.model_validate_json((folder / runs.REQUEST).read_bytes()), folder, report)
     except InputError as error:
         outcome = runs.Outcome(state="failed", problems=error.problems)
     except OutOfTimeError as error:
@@ -63,6 +56,16 @@ def main(folder: Path) -> None:
             state="failed", problems=[f"The planner has a fault here, and your files are unchanged: {error!r}"]
         )
     storage.write(folder / runs.OUTCOME, outcome.model_dump_json(indent=2, exclude_defaults=True))
+
+
+def main(folder: Path) -> None:
+    # Before the slow imports, so that the page sees it at once and can cancel it.
+    (alive := FileLock(folder / ALIVE)).acquire()
+    (folder / PROGRESS).write_text("Waiting for its turn", encoding="utf-8")
+    threading.Thread(target=_stop_when_cancelled, args=[folder], daemon=True).start()
+    turn = _a_turn(folder.parents[2])
+    (folder / PROGRESS).write_text("Starting", encoding="utf-8")
+    work(folder)
     turn.release()
     alive.release()
     # A solver that ran out of time may still be at work.

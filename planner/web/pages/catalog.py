@@ -1,7 +1,6 @@
 """The catalog as the project sees it: its own files, their check, and each part, which can be edited."""
 
 import re
-from pathlib import Path
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
@@ -12,8 +11,7 @@ from planner.inputs.catalog.tables import SCHEMAS, load_catalog
 from planner.reporting.content import catalog as content
 from planner.reporting.excel.catalog_workbook import write_catalog_workbook
 from planner.web.pages.common import go, made_for_download, project, project_pages, say
-from planner.workspace import storage, uploads
-from planner.workspace.project import EDITED
+from planner.workspace import part_edits, storage
 
 pages = project_pages("catalog")
 _TABLE = f"<any({', '.join(SCHEMAS)}):table>"
@@ -47,7 +45,7 @@ def rows(table: str) -> ResponseReturnValue:
 def _cells(table: str, key: str) -> dict[str, str]:
     if key not in (catalog := project().catalog()).table(table):
         raise storage.NotThereError(key)
-    return uploads.cells_of(catalog, table, key)
+    return part_edits.cells_of(catalog, table, key)
 
 
 @pages.get(f"/catalog/{_TABLE}/<path:key>")
@@ -67,7 +65,6 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
         )
         own = sent["id"].lower()
         changed = {column: text for column, text in sent.items() if text != opened[column] or own != key}
-        name = storage.file_name(f"{EDITED}{table} {own.replace('/', '-')}.csv")
         try:
             if clashes := [
                 each for each in changed if own == key and now[each].strip() not in (opened[each], sent[each])
@@ -77,9 +74,7 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
                 )
             if own != key and own in project().catalog().rows:
                 raise InputError(f"(id): the catalog has '{own}' already")
-            earlier = uploads.edited_cells(project(), name)
-            if changed:
-                uploads.store(project(), "catalogs", uploads.part_file(name, {"id": own} | earlier | changed))
+            name = part_edits.save(project(), table, own, changed) if changed else ""
         except InputError as error:
             errors = dict[str, list[str]]()
             for problem in error.problems:
@@ -90,8 +85,6 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
             return render_template("part.html", table=table, key=key, cells=sent, opened=now, errors=errors), 400
     say(
         "good",
-        f"Saved as {Path(name).name}, which every option of this project now uses."
-        if changed
-        else "Nothing was changed.",
+        f"Saved as {name}, which every option of this project now uses." if changed else "Nothing was changed.",
     )
     return go(".part", table=table, key=own)

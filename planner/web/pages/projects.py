@@ -9,8 +9,8 @@ from planner import phrases
 from planner.errors import InputError
 from planner.web.pages.common import arguments, go, go_to_run, project, project_pages, say, uploads
 from planner.workspace import runs, storage
+from planner.workspace import uploads as incoming
 from planner.workspace.options import Option, option_in, options_of
-from planner.workspace.uploads import add_scenarios
 from planner.workspace.workspace import write_zip
 
 pages = project_pages("projects")
@@ -41,7 +41,7 @@ def as_zip() -> ResponseReturnValue:
 
 @pages.post("/scenarios")
 def upload_scenarios() -> ResponseReturnValue:
-    added = [option for upload in uploads() for option in add_scenarios(project(), upload)]
+    added = [option for upload in uploads() for option in incoming.add_scenarios(project(), upload)]
     say(
         "good",
         f"Added {phrases.count(len(added), 'option')}, as the file has them: {phrases.first_few(each.name for each in added)}.",
@@ -96,8 +96,7 @@ def size() -> ResponseReturnValue:
 
 @pages.post("/trash/<key>/restore")
 def restore(key: str) -> ResponseReturnValue:
-    with project().lock:
-        note = project().trash.restore(key)
+    note = incoming.restore(project(), key)
     named = f"{note.place}/{note.name}"
     is_idle = note.place == "quotes" and not any(named in option.files for option in options_of(project()))
     say("good", f"{note.what} is back." + " No option uses it until you tick it there." * is_idle)

@@ -1,0 +1,132 @@
+"""What the form shows is what is saved and solved."""
+
+import pytest
+import yaml
+
+import planner
+from planner.inputs.scenario.file import KEYS
+from planner.web.form import Form
+from planner.web.wording import in_words
+from planner.workspace.options import flattened, options_of
+from tests.buyer import SCENARIOS, SMALL, form_of, messages, said
+
+EXAMPLES = sorted(SCENARIOS.glob("*.yaml"))
+
+
+def faults(page):
+    return {each.parent["id"].removesuffix("-about"): each.get_text() for each in page.html.select(".fault")}
+
+
+def test_every_key_of_a_scenario_has_a_field(buyer):
+    page = buyer.get("options/new")
+    places = {each["id"] for each in page.html.select("[id]")}
+    assert len(KEYS) > 100
+    assert [key for key in KEYS if key not in places] == ["format"]
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_a_file_fills_the_form_and_the_form_gives_the_file_again(path, buyer):
+    """Also when read from the fields alone, without the values that the form was opened on."""
+    buyer.upload("files/halls", SCENARIOS / "halls" / "hall-b.csv")
+    form = form_of(buyer.upload("scenarios", path))
+    (before,) = options_of(buyer.project)
+    values, catalog = before.values, planner.load_catalog()
+    assert not faults(buyer.save(form))
+    assert options_of(buyer.project)[0].values == values
+
+    sent = {}
+    for name, text in form.submit_fields():
+        sent.setdefault(name, []).append(text)
+    before.save(Form(buyer.project, catalog, {}).read(sent).values)
+    typed, filed = (
+        each.model_dump(exclude={"site": {"floor"}}) for each in (before.scenario(catalog), planner.load_scenario(path))
+    )
+    assert typed == filed
+
+
+def test_each_row_of_a_sheet_keeps_its_own_values(buyer):
+    buyer.save(buyer.form(), {"cluster.gpus": "1024", "fabric.technologies": ["ethernet"]})
+    buyer.upload(
+        "scenarios",
+        ("options.csv", "name,cluster.gpus,fabric.technologies\nInfiniBand,1024,infiniband\nLarge 2048,2048,\n"),
+    )
+    first, second = (buyer.option(name).scenario(planner.load_catalog()) for name in ("InfiniBand", "Large 2048"))
+    assert (first.cluster.gpus, first.fabric.technologies) == (1024, ("infiniband",))
+    assert second.cluster.gpus == 2048
+    assert second.fabric.technologies != ("ethernet",)
+
+
+def test_ticking_a_network_keeps_the_settings_of_the_others_and_unticking_says_what_goes(buyer):
+    text = "name: A\ncluster: {gpus: 64}\nnetworks: {storage: {other_hosts: 12}}"
+    buyer.save(form_of(buyer.upload("scenarios", ("a.yaml", text))), {"networks": ["storage", "front-end"]})
+    assert buyer.option("A").values["networks"] == {"storage": {"other_hosts": "12"}, "front-end": {}}
+    page = buyer.save(buyer.form("A"), {"networks": ["front-end"]})
+    assert "Other hosts 12" in messages(page, "note")[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "key", "words"),
+    [
+        ({"cluster.gpus": "lots"}, "cluster.gpus", "lots"),
+        ({"limits.network_power": "300 kg"}, "limits.network_power", "kg"),
+        ({"finance.tax_rate": "120%"}, "finance.tax_rate", ""),
+        ({"finance.exchange_rates": "EUR: many"}, "finance.exchange_rates", "many"),
+        ({"networks.storage.other_hosts": "-1"}, "networks.storage.other_hosts", ""),
+        ({"cluster.phases.0.gpus": "x"}, "cluster.phases", "x"),
+    ],
+)
+def test_an_error_stands_beside_its_field_and_what_was_typed_is_kept(fields, key, words, buyer):
+    page = buyer.save(buyer.form(), SMALL | fields, "plan")
+    assert words in faults(page)[key]
+    assert {name: form_of(page)[name].value for name in fields} == fields
+    assert all(each.has_attr("open") for each in page.html.find(id=key).find_parents("details"))
+    assert not list((buyer.project.folder / "results").glob("*"))
+
+
+def test_a_key_that_the_planner_does_not_know_is_shown_until_it_is_cleared(buyer):
+    page = buyer.upload("scenarios", ("a.yaml", "name: A\ncluster: {gpus: 64, colour: [red, blue]}"))
+    assert "cluster.colour" in faults(buyer.save(form_of(page)))
+    assert not faults(buyer.save(buyer.form("A"), {"cluster.colour": ""}))
+    assert flattened(buyer.option("A").values) == {"name": "A", "cluster.gpus": "64"}
+
+
+def test_a_scenario_says_which_catalog_and_which_quote_it_lacks(buyer):
+    page = buyer.upload("scenarios", ("a.yaml", "cluster: {gpus: 64, system: our-own}\nprices: [../../secret/q.csv]"))
+    assert "catalog of your own" in faults(page)["cluster.system"]
+    assert "no file 'q.csv'" in faults(page)["prices"]
+    assert form_of(page)["cluster.system"].value == "our-own"
+
+
+def test_two_tabs_get_a_conflict_and_neither_loses(buyer):
+    buyer.save(buyer.form(), SMALL | {"name": "A"})
+    one, other = buyer.form("A"), buyer.form("A")
+    buyer.save(one, {"cluster.gpus": "128"})
+    conflict = buyer.save(other, {"cluster.gpus": "256"}, status=409)
+    assert "GPUs 128 256" in said(conflict)
+    assert buyer.option("A").values["cluster"]["gpus"] == "128"
+
+    buyer.save(form_of(conflict), action="copy")
+    assert {each.name: each.values["cluster"]["gpus"] for each in options_of(buyer.project)} == {
+        "A": "128",
+        "A (2)": "256",
+    }
+    buyer.save(buyer.form("A"), {"cluster.gpus": "512"})
+    again = buyer.save(form_of(conflict), action="overwrite", status=409)
+    buyer.save(form_of(again), action="overwrite")
+    assert buyer.option("A").values["cluster"]["gpus"] == "256"
+
+
+def test_an_option_that_was_deleted_meanwhile_is_saved_anew(buyer):
+    buyer.save(buyer.form(), SMALL | {"name": "A"})
+    form = buyer.form("A")
+    buyer.post(f"options/{buyer.option('A').id}/delete")
+    assert "had been deleted" in said(buyer.save(form, {"cluster.gpus": "128"}))
+    assert yaml.safe_load(buyer.option("A").path.read_text())["cluster"]["gpus"] == "128"
+
+
+def test_advice_links_to_its_setting_in_the_forms_words():
+    told = in_words("Allow fewer makers (limits.switch_vendors), or see <plan.json>.", "/edit")
+    assert (
+        told
+        == 'Allow fewer makers (<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Switch makers</a>), or see &lt;plan.json&gt;.'
+    )
