@@ -10,7 +10,7 @@ from planner.workspace.runs import runs_of
 
 SCENARIOS = Path(__file__).parents[1] / "scenarios"
 RESELLER, OPTICS = (SCENARIOS / "quotes" / name for name in ("reseller-a.csv", "optics-b.csv"))
-SMALL = {"cluster.gpus": "64", "cluster.system": "dgx-h100", "fabric.technologies": ["infiniband"]}
+SMALL = {"cluster.gpus": "64", "cluster.system": "dgx-h100", "fabric.switches": ["qm9700"]}
 
 
 def said(page):

@@ -1,10 +1,12 @@
 import datetime as dt
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from planner.errors import InputError
-from planner.inputs.scenario.sheet import read_scenario_sheet
+from planner.inputs.fields import squeezed
+from planner.inputs.scenario.sheet import _HEADINGS, read_scenario_sheet
 
 
 @pytest.fixture
@@ -70,3 +72,9 @@ def test_a_budget_formatted_in_another_currency_is_refused(tmp_path):
 def test_a_huge_sheet_is_refused(read, rows, cause):
     with pytest.raises(InputError, match=cause):
         read("GPUs\n" + "64\n" * rows)
+
+
+def test_a_key_that_a_release_knew_by_its_last_step_keeps_that_heading():
+    keys = (Path(__file__).parents[1] / "data" / "short_headings.txt").read_text().split()
+    known = {squeezed(heading): key for heading, key in _HEADINGS.items()}
+    assert [known.get(squeezed(key.rpartition(".")[2])) for key in keys] == keys

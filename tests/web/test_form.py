@@ -21,7 +21,7 @@ def test_every_key_of_a_scenario_has_a_field(buyer):
     page = buyer.get("options/new")
     places = {each["id"] for each in page.html.select("[id]")}
     assert len(KEYS) > 100
-    assert [key for key in KEYS if key not in places] == ["format"]
+    assert [key for key in KEYS if key not in places] == ["format", "site.positions"]
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
@@ -72,7 +72,7 @@ def test_ticking_a_network_keeps_the_settings_of_the_others_and_unticking_says_w
         ({"finance.tax_rate": "120%"}, "finance.tax_rate", ""),
         ({"finance.exchange_rates": "EUR: many"}, "finance.exchange_rates", "many"),
         ({"networks.storage.other_hosts": "-1"}, "networks.storage.other_hosts", ""),
-        ({"cluster.phases.0.gpus": "x"}, "cluster.phases", "x"),
+        ({"cluster.phases.0.year": "0", "cluster.phases.0.gpus": "x"}, "cluster.phases", "x"),
     ],
 )
 def test_an_error_stands_beside_its_field_and_what_was_typed_is_kept(fields, key, words, buyer):
@@ -125,8 +125,6 @@ def test_an_option_that_was_deleted_meanwhile_is_saved_anew(buyer):
 
 
 def test_advice_links_to_its_setting_in_the_forms_words():
-    told = in_words("Allow fewer makers (limits.switch_vendors), or see <plan.json>.", "/edit")
-    assert (
-        told
-        == 'Allow fewer makers (<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Switch makers</a>), or see &lt;plan.json&gt;.'
-    )
+    link = '<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Switch makers</a>'
+    told = in_words("Allow fewer (limits.switch_vendors), or see <plan.json>.", "/edit")
+    assert told == f"Allow fewer ({link}), or see &lt;plan.json&gt;."

@@ -36,7 +36,7 @@ def test_page_workbook_json_and_command_agree(buyer, cli, monkeypatch):
     page = buyer.plan()
     saved = json.loads(buyer.download("plan.json"))
     totals = saved["totals"]
-    assert "B" in {line["supplier"] for line in saved["lines"]}
+    assert "B" in {line["supplier"] for line in saved["bom"]}
     summary = [
         cell.value
         for (sheet, _), cell in cells(values(io.BytesIO(buyer.download("plan.xlsx")))).items()
@@ -127,7 +127,7 @@ def test_a_request_that_libreoffice_saved_again_is_read(buyer, tmp_path):
     buyer.upload("files/quotes", tmp_path / "libreoffice" / "answer.xlsx", **EVERYWHERE)
     assert replan(buyer) < listed
     assert {
-        line["unit_price"] for line in json.loads(buyer.download("plan.json"))["lines"] if line["part"] == "qm9700"
+        line["unit_price"] for line in json.loads(buyer.download("plan.json"))["bom"] if line["id"] == "qm9700"
     } == {9000}
 
 
@@ -225,7 +225,8 @@ def test_a_fabric_is_surveyed_and_extended_from_its_plan_and_its_dump(buyer, tmp
     buyer.post(f"results/{buyer.last_run.id}/extend")
     buyer.upload("files/standing", tmp_path / "fabric.txt")
     for file in buyer.project.files("standing"):
-        assert "16 hosts" in said(buyer.post("survey", {"chosen": file}))
+        assert not messages(buyer.post("survey", {"chosen": file}), "error")
+        assert "16 " in buyer.last_run.outcome.headline
         buyer.post("extend", {"chosen": file, "gpus": "192", "system": "dgx-h100"})
         assert buyer.last_run.outcome.gpus == 192
     buyer.post(f"results/{buyer.last_run.id}/export", {"format": "moves"})

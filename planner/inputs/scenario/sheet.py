@@ -27,6 +27,9 @@ _FRIENDLY = {
     "Oversubscription": "fabric.max_oversubscription",
     "Power budget": "limits.network_power",
     "Capex budget": "limits.capex",
+    # These went by their last step before another key shared it.
+    "Years": "finance.years",
+    "Switch": "finance.spares.switch",
     "Cabling": "site.cabling",
     "site.cabling": "site.cabling",
     "node_leaf": "site.route.node_leaf",

@@ -1,0 +1,198 @@
+"""The page as a buyer uses it: served by ``planner serve``, in headless Chromium."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from planner import phrases
+from tests.buyer import OPTICS
+
+ROOT = Path(__file__).parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE_SECONDS = 120
+
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+class Server:
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.folder, self.address = folder, f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        command = [sys.executable, "-m", "planner", "serve", "--port", str(self.port), "--workspace", self.folder]
+        self.process = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)})
+        wait_until(self._is_listening)
+
+    def _is_listening(self):
+        assert self.process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def workers(self):
+        running = psutil.process_iter(["cmdline"])
+        return [
+            each
+            for each in running
+            if f"planner.workspace.worker {self.folder}" in " ".join(each.info["cmdline"] or ())
+        ]
+
+
+@pytest.fixture
+def server(tmp_path):
+    (started := Server(tmp_path / "workspace")).start()
+    yield started
+    started.kill()
+    for worker in started.workers():
+        worker.kill()
+
+
+@pytest.fixture
+def page(server):
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+        context, requests, errors = browser.new_context(viewport={"width": 1280, "height": 900}), [], []
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        context.on("request", lambda request: requests.append(request.url))
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("console", lambda told: errors.append(told.text) if "Content Security Policy" in told.text else None)
+        (opened := context.new_page()).goto(server.address)
+        yield opened
+        browser.close()
+    assert not errors
+    assert all(url.startswith(f"{server.address}/") for url in requests)
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def download(page, name):
+    with page.expect_download() as event:
+        page.get_by_role("link", name=name, exact=True).click()
+    return event.value.path().read_bytes()
+
+
+def planned(page):
+    """Its totals, once the page shows them."""
+    expect(page.locator("[data-watch]")).to_have_count(0)
+    expect(page.get_by_text("Proven optimal", exact=True)).to_be_visible()
+    totals = json.loads(download(page, "Plan as JSON"))["totals"]
+    expect(page.locator(".figures")).to_contain_text(phrases.money(totals["tco"], "USD"))
+    return totals
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.set_viewport_size({"width": 1280, "height": 900})
+
+
+def test_a_whole_purchase_outlasts_a_restart_and_a_lost_connection(page, server):
+    assert_fits_a_phone(page)
+    page.keyboard.type("64\n")
+    page.wait_for_url("**/options/*")
+    listed, option = planned(page), page.url
+    assert download(page, "Request for quotation").startswith(b"PK")
+
+    follow(page, "Quotes")
+    text = b"Supplier,Part Number,Description,Unit Price\nReseller A,OUR-SWITCH,Quantum-2 QM9700 switch,2000\n"
+    files = [(OPTICS.name, OPTICS.read_bytes()), ("a.csv", text)]
+    page.get_by_label("Quotes as Excel").set_input_files(
+        [{"name": name, "mimeType": "text/csv", "buffer": each} for name, each in files]
+    )
+    press(page, "Upload")
+    follow(page, "a.csv")
+    assert_fits_a_phone(page)
+    press(page, "It is NVIDIA Quantum-2 QM9700 (qm9700)")
+    page.goto(option)
+    expect(page.get_by_text("Stale", exact=True)).to_be_visible()
+    press(page, "Plan again")
+    server.kill()
+    expect(page.locator("#offline")).to_be_visible()
+    server.start()
+    quoted = planned(page)
+    assert quoted["tco"] < listed["tco"]
+    assert_fits_a_phone(page)
+
+    press(page, "Copy")
+    assert_fits_a_phone(page)
+    page.get_by_label("Name of the option").fill("After the outage")
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Save and plan").click()
+    expect(page.locator("#offline")).to_be_visible()
+    server.kill()
+    server.start()
+    page.context.set_offline(False)
+    press(page, "Save and plan")
+    expect(page.locator("h1").first).to_have_text("After the outage")
+    assert planned(page) == quoted
+
+    follow(page, "Options")
+    assert_fits_a_phone(page)
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    press(page, "Compare")
+    assert download(page, "Workbook").startswith(b"PK")
+    expect(page.locator(".report")).to_contain_text(phrases.money(quoted["tco"], "USD"))
+
+
+def test_a_long_job_outlives_its_tab_and_cancel_ends_its_process(page, server):
+    with page.expect_navigation():
+        page.get_by_role("button", name="131072-frontier").click()
+    page.get_by_text("Study this option").click()
+    page.get_by_label("Vary a key").fill(f"cluster.gpus={','.join(str(60_000 + 999 * step) for step in range(200))}")
+    press(page, "Sweep")
+    address, other = page.url, page.context.new_page()
+    page.close()
+    other.goto(address)
+    expect(other.locator("[data-progress]")).to_contain_text("200")
+    press(other, "Cancel")
+    expect(other.get_by_text("The last run was cancelled.")).to_be_visible()
+    wait_until(
+        lambda: not [each for each in server.workers() if address.rpartition("/")[2] in each.info["cmdline"][-1]]
+    )
+
+
+def test_a_setting_is_found_by_a_word_and_a_row_is_added(page):
+    page.get_by_label("An empty project").fill("Hall B")
+    press(page, "Create")
+    follow(page, "New option")
+    page.get_by_label("Find a setting").fill("phases")
+    page.get_by_role("button", name="Add a row").first.click()
+    for number, gpus in enumerate(("64", "128")):
+        page.locator(f"[name='cluster.phases.{number}.year']").fill(str(number))
+        page.locator(f"[name='cluster.phases.{number}.gpus']").fill(gpus)
+    press(page, "Save")
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    page.goto(f"{page.url}?at=finance.tax_rate#finance.tax_rate")
+    expect(page.get_by_label("Tax rate")).to_be_focused()
+    expect(page.locator("[name='cluster.phases.1.gpus']")).to_have_value("128")
