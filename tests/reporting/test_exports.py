@@ -16,7 +16,7 @@ from planner.reporting.exports import netbox, p2p
 from planner.reporting.exports.dot import write_dot
 from planner.reporting.exports.slurm import write_slurm
 from planner.reporting.output import text_writer, write_csv_slices, write_series
-from planner.results import inventory
+from planner.results import inventory, named_fabric
 from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
 from planner.verifier import load_verified
@@ -180,7 +180,7 @@ def test_a_large_plan_lists_each_kind_of_rack_once_and_wires_nothing(tmp_path, m
     plan = planned("networks")
     names = set(Inventory(plan).devices.rack) - {""}
     monkeypatch.setattr(racks, "MOST_LISTED_DEVICES", 10)
-    monkeypatch.setattr(inventory, "wire", None)
+    monkeypatch.setattr(named_fabric, "wire", None)
     write_plan_workbook(plan, tmp_path / "plan.xlsx")
     book = spreadsheets.values(tmp_path / "plan.xlsx")
     text = "\n".join(str(cell.value) for cell in book["Racks"]["A"])

@@ -124,7 +124,7 @@ def test_a_whole_purchase_outlasts_a_restart_and_a_lost_connection(page, server)
     assert download(page, "Request for quotation").startswith(b"PK")
 
     follow(page, "Quotes")
-    text = b"Supplier,Part Number,Description,Unit Price\nReseller A,OUR-SWITCH,Quantum-2 QM9700 switch,2000\n"
+    text = b"Supplier,Part Number,Description,Unit Price\nReseller A,OUR-SWITCH,Quantum-2 QM9700 switch,200\n"
     files = [(OPTICS.name, OPTICS.read_bytes()), ("a.csv", text)]
     page.get_by_label("Quotes as Excel").set_input_files(
         [{"name": name, "mimeType": "text/csv", "buffer": each} for name, each in files]
