@@ -1,7 +1,7 @@
 """One way to grow a fabric, and the pods and counts that follow from it."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,7 +57,7 @@ class Grown:
     # Beyond the fewest that have the ports, in each pod that has a new leaf or spine.
     extra_spines: int = 0
     media: tuple[tuple[Stage, Media], ...] = ()
-    # Known once its links are dealt out, and false until then.
+    # False until it is known.
     disturbs_links: bool = False
 
     @property
@@ -116,6 +116,22 @@ class Grown:
 
     def uplinks(self, pod: Pod) -> list[int]:
         return [max(self.leaves[leaf].least, pod.spines) for leaf in pod.leaves]
+
+    def _links_by_spine(self, pod: Pod) -> Iterator[tuple[Counter[int], int]]:
+        """For each of its leaves that stands, with the most that it may have to one spine."""
+        for leaf, uplinks in zip((self.leaves[index] for index in pod.leaves), self.uplinks(pod), strict=True):
+            if leaf.device is not None:
+                links = self.ground.standing.uplinks[leaf.device]
+                yield Counter(link.b_device for link in links), ceil_div(uplinks, pod.spines)
+
+    @property
+    def thins_bundles(self) -> bool:
+        """Whether a leaf has more links to some spine than it can keep. More spines only make that worse."""
+        return any(max(own.values(), default=0) > most for pod in self.pods for own, most in self._links_by_spine(pod))
+
+    @property
+    def parts_leaves_from_spines(self) -> bool:
+        return any(own.keys() - pod.old_spines for pod in self.pods for own, _ in self._links_by_spine(pod))
 
     def model(self, device: int | None, new: Switch | None) -> Switch:
         standing, catalog, _ = self.ground

@@ -224,7 +224,9 @@ class Tree:
             more = replace(shape, extra_spines=shape.extra_spines + 1)
             if managed := managing(shape):
                 yield Branch(
-                    shape,
+                    replace(shape, disturbs_links=True)
+                    if shape.thins_bundles or shape.parts_leaves_from_spines
+                    else shape,
                     bound + self._prices.rates(manager_lots(shape, managed).items()),
                     partial(self._media, shape, managed),
                 )
@@ -240,7 +242,7 @@ class Tree:
         bound = bound + (links - self._links_now["leaf_spine"]) * least(map(self._joints.least_rate, joints))
         bound = bound + self._switches(shape.spine, sum(shape.spine_chassis.values())) + self._least_cores(shape, links)
         if is_possible(bound) and self._has_addresses(shape):
-            yield Branch(shape, bound, expand)
+            yield Branch(replace(shape, disturbs_links=True) if shape.thins_bundles else shape, bound, expand)
 
     def _switches(self, model: Switch | None, chassis: int) -> Vector:
         return self._prices.rate(Lot(model.id)) * chassis if model else NOTHING

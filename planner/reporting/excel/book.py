@@ -264,7 +264,7 @@ class LiveSheet:
             return
         starts = [0]
         for row in range(self.row):
-            if tops[min(self.chart_ends.get(row, row + 1), self.row)] - tops[starts[-1]] > page * _FULLEST_PAGE:
+            if tops[self.chart_ends.get(row, row + 1)] - tops[starts[-1]] > page * _FULLEST_PAGE:
                 starts.append(row)
         self.worksheet.set_h_pagebreaks(starts[1:])
 

@@ -57,7 +57,7 @@ def _insert(chart: Any, title: str, place: Place, legend: bool) -> None:
     sheet.worksheet.insert_chart(place.row, place.column, chart, offsets | {"description": title})
     if place.column == 0:
         sheet.row = max(sheet.row, place.row + place.rows)
-        sheet.chart_ends[place.row] = sheet.row
+        sheet.chart_ends[place.row] = place.row + place.rows
 
 
 def _name(text: str) -> str:
