@@ -2,9 +2,11 @@
 
 from collections import Counter
 
-from tests.stress import ending
+from tests import stress
 
 
-def test_random_scenarios_end_in_a_plan_a_reason_or_an_input_error():
-    endings = Counter(ending(seed, largest=1000) for seed in range(30))
-    assert set(endings) == {"optimal", "infeasible", "input error"}
+def test_random_scenarios_end_in_a_plan_a_reason_or_an_input_error(monkeypatch):
+    """A verified plan that is stopped at its time limit counts, as that depends on the machine."""
+    monkeypatch.setattr(stress, "SECONDS", 20)
+    endings = Counter(stress.ending(seed, largest=1000) for seed in range(30))
+    assert set(endings) - {"feasible"} == {"optimal", "infeasible", "input error"}

@@ -77,9 +77,7 @@ class SchemaFields:
             return {
                 name: row.name for name, row in catalog.table(table).items() if getattr(row, "status", "") != "retired"
             }
-        words_of = {
-            word: _VALUE_WORDS.get(word) or word.replace("-", " ").capitalize() for word in _literals(annotation)
-        }
+        words_of = {word: _VALUE_WORDS.get(word) or word.capitalize() for word in _literals(annotation)}
         return (_YES_NO if class_within(annotation, bool) else {}) | words_of
 
     def _field(self, key: str, info: FieldInfo) -> Field:

@@ -3,6 +3,7 @@
 import io
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from flask import Blueprint, current_app, flash, g, redirect, request, send_file
 from werkzeug.wrappers import Response
 
 from planner.errors import InputError
+from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.reporting.output import Writer
 from planner.workspace.project import Project
 from planner.workspace.runs import Run
@@ -28,6 +30,13 @@ def workspace() -> Workspace:
 def project() -> Project:
     found: Project = g.project
     return found
+
+
+def any_catalog() -> Catalog:
+    """A project whose catalogs are faulty can still have its options edited and its results read."""
+    with suppress(InputError):
+        return project().catalog()
+    return load_catalog()
 
 
 def project_pages(name: str) -> Blueprint:

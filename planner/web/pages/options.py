@@ -9,10 +9,19 @@ from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from planner.errors import InputError
-from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.web.fields import Texts
 from planner.web.form import Form
-from planner.web.pages.common import arguments, download, go, go_to_run, project, project_pages, say, say_deleted
+from planner.web.pages.common import (
+    any_catalog,
+    arguments,
+    download,
+    go,
+    go_to_run,
+    project,
+    project_pages,
+    say,
+    say_deleted,
+)
 from planner.web.pages.results import run_view
 from planner.workspace import runs, storage
 from planner.workspace.options import (
@@ -30,13 +39,6 @@ from planner.workspace.options import (
 pages = project_pages("options")
 STUDIES = {"split": "by {}", "frontier": "cost against power", "sensitivity": "sensitivity", "sweep": "sweep"}
 ASPECTS = "technology", "optics", "vendor", "oversubscription", "supplier"
-
-
-def _catalog() -> Catalog:
-    """A project whose catalogs are faulty can still have its options edited."""
-    with suppress(InputError):
-        return project().catalog()
-    return load_catalog()
 
 
 @pages.get("/options/<key>")
@@ -62,7 +64,7 @@ def _form_page(
     **more: Any,
 ) -> str:
     """``base`` is what the form was opened on. It comes back with the form, as the option may have changed meanwhile."""
-    form = Form(project(), _catalog(), base)
+    form = Form(project(), any_catalog(), base)
     errors = form.beside_fields(option.problems() if problems is None and option else problems or [])
     opened = {"base": json.dumps(base, default=str), "revision": revision, "texts": sent or form.texts()}
     return render_template(
@@ -97,7 +99,7 @@ def _base() -> Values:
 def save(key: str) -> ResponseReturnValue:
     option = next((each for each in options_of(project()) if each.id == key), None)
     base, sent, revision, action = _base(), arguments(), request.form.get("revision", ""), request.form.get("action")
-    values, notes, problems = Form(project(), _catalog(), base).read(sent)
+    values, notes, problems = Form(project(), any_catalog(), base).read(sent)
     others = (each.name.casefold() for each in options_of(project()) if each.id != key)
     if option and action != "copy" and str(values.get("name", "")).casefold() in others:
         problems.append("name: another option has this name")

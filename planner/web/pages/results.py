@@ -11,6 +11,7 @@ from planner.reporting.exports.formats import FILE_NAMES
 from planner.verifier import load_verified
 from planner.web import report
 from planner.web.pages.common import (
+    any_catalog,
     arguments,
     download,
     go,
@@ -45,11 +46,7 @@ def _options_of(run: Run) -> list[Option]:
 
 def run_view(run: Run, form_url: str) -> dict[str, Any]:
     body = report.embedded(run.file("report.html"), form_url) if "report.html" in run.outcome.files else ""
-    systems = (
-        sorted({row.os for row in project().catalog().namings.values()})
-        if run.outcome.capex is not None and not run.changes
-        else []
-    )
+    systems = sorted({row.os for row in any_catalog().namings.values()})
     exports = {kind: _EXPORTS.get(kind, kind) for kind in FILE_NAMES}
     return {"run": run, "body": body, "form_url": form_url, "exports": exports, "port_systems": systems}
 
