@@ -293,12 +293,10 @@ def every_plan(scenario, catalog, spend=by_the_pack, offers=()):
     )
     price = 1 - finance.tax_rate * shield
     if term := finance.lease.years:
-        price = (
-            finance.lease.rate
-            / (1 - (1 + finance.lease.rate) ** -term)
-            * worth[1 : term + 1].sum()
-            * (1 - finance.tax_rate)
-        )
+        growth, ages = 1 + finance.lease.rate, np.arange(finance.years + 1)
+        owed = np.clip((growth**term - growth**ages) / (growth**term - 1), 0, None) * (ages < finance.years)
+        paid = owed[:-1] - owed[1:] + owed[:-1] * finance.lease.rate * (1 - finance.tax_rate)
+        price += paid @ worth[1 : finance.years + 1] - 1
     figures = {name: np.zeros(len(bills)) for name in ("tco", "capex", "power", "switches")}
     tables = {"switch": catalog.switches, "transceiver": catalog.modules, "cable": catalog.cables, "nic": catalog.nics}
     for units, name in zip(bills.T[:-1], ids, strict=True):

@@ -101,7 +101,15 @@ class Contest:
             idle_cost=idle_cost(build.design for build in solution.builds),
             network_power_w=round(solution.figures[Metric.POWER], 3),
             switches=switches_of(lines),
-            uncertainty=round(spread(price_swings(self.bill, finance), price_swings(lines, finance)), 2),
+            uncertainty=round(
+                spread(
+                    *(
+                        price_swings(each, finance, self.question.space.costs.scenario.objective)
+                        for each in (self.bill, lines)
+                    )
+                ),
+                2,
+            ),
             ordered=units_to_order(line for line in lines if line.phase == 1),
             note=note,
             findings=tuple(each for each in own if each.severity != "note"),

@@ -108,7 +108,9 @@ def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> R
         tco=round(figures[Metric.TCO], 2),
         network_power_w=round(figures[Metric.POWER], 3),
         switches=round(figures[Metric.SWITCHES]),
-        uncertainty=round(spread(price_swings(bill, costs.finance), price_swings(lines, costs.finance)), 2),
+        uncertainty=round(
+            spread(*(price_swings(each, costs.finance, costs.scenario.objective) for each in (bill, lines))), 2
+        ),
         ordered=units_to_order(lines),
         note=_APART.format("the old nodes and the new" if standing.devices else "two systems"),
     )

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from planner.costing.cost_model import discount_factors
-from planner.costing.financing import Adjustment, adjustments
+from planner.costing.financing import Adjustment, adjustments, present_price
 from planner.inputs.catalog.parts import ServiceCategory
 from planner.inputs.scenario.schema import Finance, Lease
 from planner.results.plan import Line, Plan, Usage, solved
@@ -174,11 +174,14 @@ def payment_quarters(plan: Plan) -> list[int]:
     return list(map(quarter, plan.lines))
 
 
-def price_swings(lines: Iterable[Line], finance: Finance, exchange_rate: float = 1.0) -> dict[str, float]:
-    """How far the spend on each part may be off."""
+def price_swings(
+    lines: Iterable[Line], finance: Finance, objective: str, exchange_rate: float = 1.0
+) -> dict[str, float]:
+    """How far the spend on each part may be off: in capex if that is the objective, and else at present value."""
     swings: dict[str, float] = defaultdict(float)
     for line in lines:
-        swings[line.id] += line.total_price * exchange_rate * getattr(finance.uncertainty, line.evidence, 0.0)
+        worth = 1.0 if objective == "capex" else present_price(finance, line.year, is_hardware(line))
+        swings[line.id] += line.total_price * worth * exchange_rate * getattr(finance.uncertainty, line.evidence, 0.0)
     return swings
 
 

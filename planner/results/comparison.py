@@ -92,7 +92,8 @@ class Comparison:
     def too_close(self) -> Iterator[tuple[Option, float]]:
         """The options whose gap to the winner is smaller than its uncertainty, each with that uncertainty."""
         swings = [
-            price_swings(each.plan.lines, each.plan.scenario.finance, self.exchange_rate(each)) for each in self.ranking
+            price_swings(each.plan.lines, each.plan.scenario.finance, self.objective, self.exchange_rate(each))
+            for each in self.ranking
         ]
         for option, own in zip(self.ranking, swings, strict=True):
             lead, in_tco = (figure(option) - figure(self.winner) for figure in (self.score, self.tco))

@@ -1,6 +1,7 @@
 """Where the options of a comparison are not alike: in size, in scope, in prices and in finance terms."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from operator import attrgetter
 
 from planner import phrases
@@ -84,9 +85,15 @@ def _prices(plans: Plans) -> Iterator[str]:
         yield f"The options rest on different prices. {' '.join(causes)}"
 
 
+def _term(key: str, plan: Plan) -> object:
+    """A price is in dollars, as the plans' currencies may differ."""
+    value = attrgetter(f"scenario.{key}")(plan)
+    return round(value / plan.scenario.finance.dollar, 6) if key.endswith("_price") and value else value
+
+
 def _terms(plans: Plans) -> Iterator[str]:
     keys = (f"finance.{key}" for key in Finance.model_fields if key not in _NO_TERMS)
-    if terms := [key for key in keys if key not in _PRICE_KEYS and _differ(plans, attrgetter(f"scenario.{key}"))]:
+    if terms := [key for key in keys if key not in _PRICE_KEYS and _differ(plans, partial(_term, key))]:
         yield f"The options do not share these assumptions, and each keeps its own: {', '.join(terms)}."
 
 

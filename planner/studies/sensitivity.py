@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from operator import attrgetter
 
 from planner import phrases
 from planner.inputs.catalog.parts import Category
@@ -19,7 +20,8 @@ _PRICES: dict[Category, str] = {
     "cable": "Cable prices",
     "nic": "NIC prices",
 }
-_RATE_SWING = 0.5
+_RATE_SWING, _MOST_SHARE = 0.5, 0.9
+_IF_SET = {"tax_rate": "Tax rate", "residual_value": "Residual value", "lease.rate": "Lease rate"}
 
 _Case = tuple[str, Scenario]
 
@@ -34,8 +36,10 @@ def _factors(scenario: Scenario) -> Iterator[tuple[str, list[_Case]]]:
         ("electricity_price", "Electricity price", math.inf, price),
         ("discount_rate", "Discount rate", 1.0, "{:.1%}".format),
         ("support_rate", "Support rate", 1.0, "{:.1%}".format),
+        *((key, label, _MOST_SHARE, "{:.1%}".format) for key, label in _IF_SET.items() if attrgetter(key)(finance)),
     ):
-        rates = [min(most, getattr(finance, key) * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
+        now = attrgetter(key)(finance)
+        rates = [min(max(most, now), now * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
         yield label, [(shown(rate), changed(scenario, {f"finance.{key}": rate})) for rate in rates]
 
 

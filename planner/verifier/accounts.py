@@ -74,19 +74,17 @@ def labour_for(hardware: Counter[str], parts: Catalog) -> Counter[str]:
 
 def _present_cost(finance: Finance, line: Line, yearly: float, is_sold: bool) -> float:
     """Kept as books are: tax falls on what each year's profit loses or gains."""
-    price, owed, booked, present = line.total_price, 0.0, line.total_price, 0.0
-    term, interest = finance.lease.years or 0, finance.lease.rate or 0.0
-    if term:
-        owed, booked = price * (interest / (1 - (1 + interest) ** -term) if interest else 1 / term), 0.0
-    else:
-        present = price / (1 + finance.discount_rate) ** line.year
-    for year in range(line.year + 1, max(finance.years, line.year + term) + 1):
-        is_last = year == finance.years
-        paid = yearly * (year <= finance.years) + owed * (year <= line.year + term)
-        paid -= price * finance.residual_value * is_sold * is_last
+    price, term, rate = line.total_price, finance.lease.years or 0, finance.lease.rate or 0.0
+    debt, booked = price * bool(term), price
+    instalment = debt * (rate / (1 - (1 + rate) ** -term) if rate and term else 1 / max(term, 1))
+    present = (price - debt) / (1 + finance.discount_rate) ** line.year
+    for year in range(line.year + 1, finance.years + 1):
+        is_last, interest = year == finance.years, debt * rate
+        repaid = debt if is_last or year >= line.year + term else instalment - interest
         written_off = booked if is_last else min(booked, price / finance.depreciation_years)
-        booked -= written_off
-        present += (paid - finance.tax_rate * (paid + written_off)) / (1 + finance.discount_rate) ** year
+        debt, booked = debt - repaid, booked - written_off
+        spent = yearly + interest - price * finance.residual_value * is_sold * is_last
+        present += (repaid + spent - finance.tax_rate * (spent + written_off)) / (1 + finance.discount_rate) ** year
     return present
 
 

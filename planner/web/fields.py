@@ -93,7 +93,7 @@ class Ticks(Lines):
         return {name: list(map(self._spelt, items))}
 
     def read(self, texts: Texts, name: str) -> object:
-        return list(texts.get(name, [])) or None
+        return list(filter(None, texts.get(name, []))) or None
 
     def offered(self, chosen: Sequence[str]) -> dict[str, str]:
         """Those that are ticked keep their order, which matters among files."""

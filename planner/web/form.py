@@ -118,8 +118,11 @@ class Form:
         for problem in problems:
             key, rest = "", problem
             # A fault of a whole section may go on to name one of its keys.
-            while (found := re.match(r"([\w.-]+): (.*)", rest, re.DOTALL)) and self._home(found[1]):
+            while (found := re.match(r"([\w-]+(?:\.[^:]+)?): (.*)", rest, re.DOTALL)) and self._home(found[1]):
                 key, rest = found[1], found[2]
+            # It may also end by naming the key to set.
+            if (advised := re.search(r"\(([\w.]+)\)$", rest)) and key not in self.fields and advised[1] in self.fields:
+                key = advised[1]
             home = self._home(key)
             inner = key.removeprefix(home).strip(".")
             placed[home].append(f"{inner}: {rest}" if inner else rest[0].upper() + rest[1:])

@@ -91,7 +91,8 @@ class SchemaFields:
         if origin is dict:
             return Pairs(*told)
         choices = self._choices(key, annotation)
-        kind = (Ticks if choices else Lines) if origin is tuple else Choice if choices else Field
+        is_chosen = choices or key in FILE_KEYS
+        kind = (Ticks if is_chosen else Lines) if origin is tuple else Choice if is_chosen else Field
         return kind(*told, _default(info, choices), choices)
 
 

@@ -3,6 +3,7 @@
 import html
 import re
 from functools import cache
+from typing import get_origin
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
@@ -71,7 +72,11 @@ _SPELT |= {
 }
 _DOTTED = r"(?:[a-z_]+(?:\.[a-z][a-z_-]*)+|prices|sites|networks|standing|objective|workload)"
 # In brackets, as messages give a key after its words, or bare where it has a dot.
-_KEY = re.compile(rf"\(({_DOTTED})(: [\w-]+)?\)|(?<![\w./-])([a-z_]+(?:\.[a-z][a-z_-]*)+)(?![\w/])")
+_KEY = re.compile(rf"\(({_DOTTED})(: [\w-]+)?\)|(?<![\w./-])([a-z_]+(?:\.[a-z][a-z_-]*)+)(?![\w/=.]\w|[\w/=])")
+
+
+# An entry of a setting that holds one for each part or supplier.
+_ENTRY = re.compile(r"\(([a-z_]+\.[a-z_]+)\.([\w.-]+: [^()]+)\)")
 # What messages say of the command line, and what that is in the page.
 _IN_THE_PAGE = {
     r"--[a-z-]+ \((limits\.\w+)\)": r"\1",
@@ -87,6 +92,12 @@ _IN_THE_PAGE = {
     r"--rivals": "The rival designs",
     r"--by supplier": "By supplier",
     r"--format rfq": "a request for quotation",
+    r"(?<![\w-])--(?:vary|names?|phase|port-names): ": "",
+    r"--format (\S+): ": r"The \1 export: ",
+    r"\S+planner new --floor\S+ writes one": "this page has one to download",
+    r"\S+planner new --excel\S+ writes a template": "this page has a template",
+    r"\S+planner export --format moves\S+": "The export Moves",
+    r"\S+planner quotes\S+ with --matches helps to match them": "upload it under Quotes to match its lines",
 }
 
 
@@ -115,6 +126,10 @@ def is_setting(key: str) -> bool:
     )
 
 
+def _holds_entries(key: str) -> bool:
+    return get_origin(KEYS.get(key)) is dict
+
+
 def linked(text: str, form_url: str) -> str:
     """Of escaped text. Each key becomes its field's label, with a link to it."""
 
@@ -131,7 +146,9 @@ def linked(text: str, form_url: str) -> str:
 
     for flag, in_the_page in _IN_THE_PAGE.items() if "--" in text else ():
         text = re.sub(flag, in_the_page, text)
-    return _KEY.sub(link, text)
+    return _KEY.sub(
+        link, _ENTRY.sub(lambda found: f"({found[1]}, {found[2]})" if _holds_entries(found[1]) else found[0], text)
+    )
 
 
 def in_words(message: str, form_url: str = "") -> Markup:

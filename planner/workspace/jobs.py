@@ -10,12 +10,14 @@ from typing import Any
 
 from planner.auditing.audit import audits
 from planner.auditing.levelling import levelled
+from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft, grid_of, read_draft
 from planner.inputs.scenario.schema import MAX_GPUS, Scenario
 from planner.optimise.question import Effort
 from planner.planning.planning import effort_for, make_plan
+from planner.planning.quoting import quotes_of
 from planner.planning.sizing.size import make_sized_plan
 from planner.reporting import files
 from planner.reporting.content import audit, comparison, narrative, study, survey
@@ -27,6 +29,7 @@ from planner.studies import compare, frontier, sensitivity, sweep
 from planner.studies.runner import Runner
 from planner.surveying import survey as surveying
 from planner.verifier import load_verified
+from planner.workspace.options import FILE_KEYS
 from planner.workspace.runs import Outcome, Request, seconds
 
 _FRONTIER_POINTS = 12
@@ -150,6 +153,16 @@ def _study(find: Callable[[_Job], Any], describe: Callable[[Any], study.Study], 
     return outcome
 
 
+def _grid(job: _Job) -> dict[str, list[str]]:
+    grid = grid_of(job.request.arguments["vary"])
+    for key in grid:
+        if any(f"{own}.".startswith(f"{key}.") or key.startswith(f"{own}.") for own in FILE_KEYS):
+            raise InputError(
+                f"'{key}' may name files, which a sweep in the page does not vary. Make an option for each, and compare them"
+            )
+    return grid
+
+
 def _audit(job: _Job) -> Outcome:
     results = audits(job.paths(), job.scenario(), job.catalog, job.effort)
     levelling, findings = (
@@ -207,7 +220,7 @@ _JOBS: dict[str, Callable[[_Job], Outcome]] = {
     ),
     "sweep": partial(
         _study,
-        lambda job: sweep.sweep(job.scenario(), grid_of(job.request.arguments["vary"]), job.runner),
+        lambda job: sweep.sweep(job.scenario(), _grid(job), job.runner),
         study.sweep_study,
     ),
     "audit": _audit,
@@ -216,5 +229,16 @@ _JOBS: dict[str, Callable[[_Job], Outcome]] = {
 }
 
 
+def _first_end_of_a_quote(job: _Job) -> str:
+    scenarios = (job.scenario(at) for at in range(len(job.request.options)))
+    offers = (
+        offer for each in scenarios if not each.purchasing.order_date for offer in quotes_of(each, job.catalog).offers
+    )
+    return min((offer.valid_until for offer in offers if offer.valid_until), default="")
+
+
 def carry_out(request: Request, folder: Path, progress: Callable[[str], None]) -> Outcome:
-    return _JOBS[request.kind](_Job(request, folder, progress))
+    outcome = _JOBS[request.kind](job := _Job(request, folder, progress))
+    if outcome.files and outcome.capex is None:
+        outcome.valid_until = _first_end_of_a_quote(job)
+    return outcome

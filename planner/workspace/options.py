@@ -134,6 +134,7 @@ class Option:
         try:
             with self.project.in_its_own_words():
                 scenario = named(Draft(_NOWHERE, placed).validate(catalog))
+                _refuse_other_files(scenario, self.project.folder)
                 resolve(scenario.model_copy(update={"name": _NOWHERE}), catalog)
         except InputError as error:
             lacking += (problem.removeprefix(f"{_NOWHERE}: ") for problem in error.problems)
@@ -150,6 +151,15 @@ class Option:
 
 
 _NOWHERE = "option"
+
+
+def _refuse_other_files(scenario: Scenario, folder: Path) -> None:
+    """However a file spelt its keys."""
+    values = scenario.model_dump(mode="json")
+    if keys := [
+        key for key in FILE_KEYS if not all(Path(name).is_relative_to(folder) for name in files_at(values, key) if name)
+    ]:
+        raise InputError(f"{key}: names a file outside the project" for key in keys)
 
 
 def options_of(project: Project) -> list[Option]:

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 
 import xlsxwriter
 
+from planner import phrases
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.text.sheets import read_sheets
 from planner.inputs.text.typed import as_text
 from planner.workspace import storage, uploads
-from planner.workspace.project import EDITED, Project
+from planner.workspace.project import Project
+
+_EDITED = "edited "
 
 
 def _text(value: object) -> str:
@@ -35,7 +38,16 @@ def _earlier(project: Project, name: str) -> dict[str, str]:
 
 def save(project: Project, table: str, key: str, changed: Mapping[str, str]) -> str:
     """Over the columns of any earlier edit. Gives the file's name."""
-    name = storage.file_name(f"{EDITED}{table} {key.replace('/', '-')}.xlsx")
+    laid = [each.partition("/")[2] for each in project.files("catalogs")]
+
+    def file_of(stem: str) -> str:
+        return storage.file_name(f"{stem}.xlsx")
+
+    def is_covered(stem: str) -> bool:
+        """By an upload, which this edit must be laid over."""
+        return file_of(stem) in laid and not all(each.startswith(_EDITED) for each in laid[laid.index(file_of(stem)) :])
+
+    name = file_of(phrases.untaken(f"{_EDITED}{table} {key.replace('/', '-')}", is_covered, "{} ({})"))
     with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet(table)
         for column, (heading, text) in enumerate({"id": key, **_earlier(project, name), **changed}.items()):

@@ -16,9 +16,9 @@ from planner.workspace.trash import Trash
 
 WORKSPACE_FORMAT = 1
 MANIFEST, MATCHES = "project.json", "matches.csv"
-# How the name of a catalog starts that was made by editing a part in the page.
-EDITED = "edited "
 Shelf = Literal["quotes", "catalogs", "halls", "standing", "boms"]
+# Lists of file names in the manifest: catalogs as they are laid, and the uploads that went into the matches.
+Noted = Literal["catalogs", "matches"]
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
 
 
@@ -43,9 +43,22 @@ class Project:
     def name(self) -> str:
         return str(self._manifest.get("name") or self.id)
 
-    def rename(self, name: str) -> None:
-        manifest = {"format": WORKSPACE_FORMAT} | self._manifest | {"name": name.strip() or "Purchase"}
+    def _state(self, **keys: object) -> None:
+        manifest = {"format": WORKSPACE_FORMAT} | self._manifest | keys
         storage.write(self.folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+
+    def rename(self, name: str) -> None:
+        self._state(name=name.strip() or "Purchase")
+
+    def noted(self, key: Noted) -> list[str]:
+        return list(map(str, names)) if isinstance(names := self._manifest.get(key), list) else []
+
+    def note(self, key: Noted, name: str, after: str = "") -> None:
+        """Last, unless it is to follow another name."""
+        names = [each for each in self.noted(key) if each != name or name == after]
+        if name not in names:
+            names.insert(names.index(after) + 1 if after in names else len(names), name)
+        self._state(**{key: names})
 
     def check_format(self, called: str) -> None:
         if (stated := self._manifest.get("format")) is None:
@@ -57,8 +70,9 @@ class Project:
 
     def files(self, shelf: Shelf) -> list[str]:
         """As a scenario names them. Catalogs are in the order in which they are laid over each other."""
-        paths = (each for each in storage.listed(self.folder / shelf) if each.is_file())
-        return [f"{shelf}/{each.name}" for each in sorted(paths, key=lambda each: each.name.startswith(EDITED))]
+        order = {name: at for at, name in enumerate(self.noted("catalogs"))}
+        names = (f"{shelf}/{each.name}" for each in storage.listed(self.folder / shelf) if each.is_file())
+        return sorted(names, key=lambda name: order.get(name, len(order)))
 
     def file(self, shelf: Shelf, name: str) -> Path:
         return storage.entry(self.folder / shelf, name)

@@ -139,7 +139,16 @@ class Run:
     @cached_property
     def changes(self) -> list[str]:
         """Why it is stale. A setting that changed is named by its key, in brackets."""
-        return list(self._changes()) if self.outcome.state == "done" and self.request.kind != "export" else []
+        if self.outcome.state != "done":
+            return []
+        try:
+            return (
+                run_in(self.project, self.request.argument("plan")).changes
+                if self.request.kind == "export"
+                else list(self._changes())
+            )
+        except storage.NotThereError:
+            return ["The plan that it was made from was deleted."]
 
     def _changes(self) -> Iterator[str]:
         project, inputs = self.project, self.request.inputs
@@ -158,6 +167,9 @@ class Run:
         yield from (
             f"The catalog {Path(name).name} is new." for name in project.files("catalogs") if name not in inputs
         )
+        laid = [name for name in inputs if name.startswith("catalogs/")]
+        if laid != project.files("catalogs") and sorted(laid) == sorted(project.files("catalogs")):
+            yield "The catalogs are laid in another order."
         if self.request.release != release():
             yield "The planner or its built-in catalog has been updated."
         if "" < self.outcome.valid_until < str(dt.date.today()):
@@ -169,7 +181,7 @@ class Run:
         except InputError:
             return ["Its option's file has changed."]
         whose = f" of {Option(self.project, option).name}" * (len(self.request.options) > 1)
-        return [f"Settings{whose} have changed: {phrases.first_few(f'({key})' for key in keys)}."] * bool(keys)
+        return [f"Settings{whose} have changed {phrases.first_few(f'({key})' for key in keys)}."] * bool(keys)
 
 
 def _read(project: Project, folder: Path) -> Run | None:

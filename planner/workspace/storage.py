@@ -28,7 +28,10 @@ def file_name(given: str) -> str:
     """The last step of a path from any system, with only such signs as every system takes."""
     name = PureWindowsPath(unicodedata.normalize("NFC", given)).name
     stem, dot, ending = re.sub(r"[^\w .,()&+-]", "_", name).strip(" .").rpartition(".")
-    name = f"{stem[:_LONGEST_STEM]}{dot}{ending[: 8 if dot else _LONGEST_STEM]}".strip(" .")
+    if len(stem) > _LONGEST_STEM:
+        # Long names tend to differ at their ends.
+        stem = f"{stem[:34]}-{hashlib.sha256(stem.encode()).hexdigest()[:4]}-{stem[-20:]}"
+    name = f"{stem}{dot}{ending[: 8 if dot else _LONGEST_STEM]}".strip(" .")
     if not name:
         raise InputError(f"'{given}' is not a file's name")
     return f"_{name}" if _RESERVED.fullmatch(name) else name

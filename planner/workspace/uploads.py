@@ -1,9 +1,7 @@
 """Files that come into a project. Each is read first, and one that cannot be read is refused."""
 
-import csv
-import io
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,16 +10,12 @@ from planner import phrases
 from planner.errors import InputError
 from planner.inputs.catalog.tables import load_catalog
 from planner.inputs.dumps.files import read_file
-from planner.inputs.quotes.offers import Quotes
-from planner.inputs.quotes.own_matches import HEADINGS, line_key, matches_table
+from planner.inputs.quotes.offers import QuoteReport, Quotes
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.scenario.sheet import read_drafts
 from planner.inputs.text.files import read_bytes
-from planner.inputs.text.sheets import read_sheets
-from planner.inputs.text.typed import as_text
 from planner.planning.quoting import quotes_of
-from planner.reporting.output import defused
 from planner.results.plan import is_saved_plan
 from planner.workspace import storage
 from planner.workspace.options import Option, Values, add_option, change_options, files_at, options_of, with_files
@@ -42,10 +36,11 @@ class Stored(NamedTuple):
     file: str
     replaced: str = ""
     undo: str = ""
+    remark: str = ""
 
 
 @contextmanager
-def _aside(project: Project, upload: Upload) -> Iterator[Path]:
+def aside(project: Project, upload: Upload) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".", dir=project.folder) as folder:
         (path := Path(folder, storage.file_name(upload.name))).write_bytes(upload.content)
         try:
@@ -69,50 +64,106 @@ def read_quotes(project: Project, *paths: Path) -> Quotes:
         return quotes_of(buyer.model_copy(update={"prices": tuple(map(str, files))}), catalog, only_looks=True)
 
 
+def suppliers_of(report: QuoteReport) -> set[str]:
+    """Also of lines that give no price yet."""
+    return {*report.suppliers, *(line.supplier for line in report.lines)} - {""}
+
+
 def suppliers_in(project: Project, path: Path) -> set[str]:
     with suppress(InputError):
-        return {supplier for report in read_quotes(project, path).reports for supplier in report.suppliers}
+        return set().union(*map(suppliers_of, read_quotes(project, path).reports))
     return set()
 
 
+def _names_no_supplier(project: Project, path: Path) -> bool:
+    """Then its supplier goes by the file's name."""
+    with aside(project, Upload(f"unnamed{path.suffix}", path.read_bytes())) as copy:
+        return suppliers_in(project, copy) == {"unnamed"}
+
+
 def _check(project: Project, shelf: Shelf, path: Path, replaces: str) -> None:
-    others = [project.folder / name for name in project.files("catalogs") if name != replaces]
+    laid = [path if name == replaces else project.folder / name for name in project.files("catalogs")]
     readers: dict[Shelf, Callable[[], object]] = {
         "quotes": lambda: read_quotes(project, path),
-        "catalogs": lambda: load_catalog(*sorted([*others, path], key=lambda each: each.name.casefold())),
+        "catalogs": lambda: load_catalog(*dict.fromkeys([*laid, path])),
         "halls": lambda: read_floor(path),
         "standing": lambda: read_file(path),
+        "boms": lambda: read_quotes(project, path),
     }
-    readers.get(shelf, tuple)()
+    readers[shelf]()
+
+
+class _Place(NamedTuple):
+    stem: str
+    replaces: str = ""
+    remark: str = ""
+
+
+def _place_of_a_quote(project: Project, path: Path, earlier: str, is_revision: bool) -> _Place:
+    old = project.folder / earlier
+    now, then = (phrases.series(sorted(suppliers_in(project, each))) or "no supplier" for each in (path, old))
+    if _names_no_supplier(project, path) and _names_no_supplier(project, old):
+        if not is_revision:
+            raise InputError(
+                f"{path}: the project has a quote of this name, and neither names its supplier. "
+                "If this is its revision, use Replace there. If not, call the file after its supplier"
+            )
+        return _Place(
+            old.stem, earlier, f"It names no supplier, so it is kept as {old.stem}'s." * (old.stem != path.stem)
+        )
+    if now == then:
+        return _Place(path.stem, earlier)
+    if is_revision:
+        return _Place(
+            path.stem, earlier, f"It is from {now}: matches and terms that you gave for {then} do not hold for it."
+        )
+    return _Place(
+        path.stem,
+        "",
+        f"It is from {now}, and {old.name} from {then}, so both are kept. If it is a revision, delete that.",
+    )
+
+
+def _among_catalogs(project: Project, file: str) -> str:
+    names = [Path(each).name for each in project.files("catalogs")]
+    at = names.index(Path(file).name)
+    under, over = phrases.first_few(names[:at]), phrases.first_few(names[at + 1 :])
+    return " ".join(
+        [f"Where they differ, it wins over {under}."] * bool(under) + [f"It gives way to {over}."] * bool(over)
+    )
 
 
 def store(project: Project, shelf: Shelf, upload: Upload, replaces: str = "") -> Stored:
-    """A file of the same name is replaced, unless both are quotes and their suppliers differ."""
-    with project.lock, _aside(project, upload) as path:
+    """A file of the same name is replaced, unless it may be another supplier's."""
+    with project.lock, aside(project, upload) as path:
         held = {name.casefold(): name for name in project.files(shelf)}
         namesake = held.get(f"{shelf}/{path.name}".casefold(), "")
         if namesake and not replaces and storage.fingerprint(project.folder / namesake) == storage.fingerprint(path):
             return Stored(namesake)
-        _check(project, shelf, path, replaces or namesake)
-        if namesake and not replaces:
-            is_revised = shelf != "quotes" or suppliers_in(project, path) == suppliers_in(
-                project, project.folder / namesake
-            )
-            replaces = namesake * is_revised
+        _check(project, shelf, path, earlier := replaces or namesake * (shelf != "boms"))
+        is_quote = shelf == "quotes" and earlier
+        stem, replaces, remark = (
+            _place_of_a_quote(project, path, earlier, bool(replaces)) if is_quote else _Place(path.stem, earlier)
+        )
         held.pop(replaces.casefold(), "")
-        stem = phrases.untaken(path.stem, lambda stem: f"{shelf}/{stem}{path.suffix}".casefold() in held, "{} ({})")
+        stem = phrases.untaken(stem, lambda stem: f"{shelf}/{stem}{path.suffix}".casefold() in held, "{} ({})")
         file, undo = f"{shelf}/{stem}{path.suffix}", ""
         if replaces:
             undo = project.trash.put(
-                project.folder / replaces, f"{Path(replaces).name}, before it was replaced", successor=Path(file).name
+                project.folder / replaces, f"{Path(replaces).name}, before it was replaced", Path(file).name
             )
+        if shelf == "catalogs":
+            # Those that were put in the folder by hand keep their places too.
+            for name in held.values():
+                project.note("catalogs", name, after=name)
+            project.note("catalogs", file, after=replaces)
         storage.write(project.folder / file, upload.content)
         if replaces:
-            _rename_in_options(project, replaces, file)
-        return Stored(file, replaces, undo)
+            rename_in_options(project, replaces, file)
+        return Stored(file, replaces, undo, _among_catalogs(project, file) if shelf == "catalogs" else remark)
 
 
-def _rename_in_options(project: Project, old: str, new: str) -> None:
+def rename_in_options(project: Project, old: str, new: str) -> None:
     def renamed(option: Option) -> Values:
         return with_files(option.values, lambda _, name: new if name == old else name)
 
@@ -124,7 +175,7 @@ def restore(project: Project, key: str) -> Deleted:
     with project.lock:
         note = project.trash.restore(key)
         if note.successor:
-            _rename_in_options(project, f"{note.place}/{note.successor}", f"{note.place}/{note.name}")
+            rename_in_options(project, f"{note.place}/{note.successor}", f"{note.place}/{note.name}")
     return note
 
 
@@ -138,7 +189,7 @@ def use_in_every_option(project: Project, quote: str) -> list[Option]:
 
 def add_scenarios(project: Project, upload: Upload) -> list[Option]:
     """An option for each, as the file has it. A file that it names stands for the project's file of that name."""
-    with _aside(project, upload) as path:
+    with aside(project, upload) as path:
         if is_saved_plan(path):
             raise InputError(f"{path}: is a saved plan, not a scenario. To extend it, upload it as a standing fabric")
         if len(drafts := read_drafts(path)) > MOST_SCENARIOS:
@@ -147,49 +198,8 @@ def add_scenarios(project: Project, upload: Upload) -> list[Option]:
             raise InputError(problems)
 
     def own(shelf: Shelf, name: str) -> str:
-        return MATCHES if (name := storage.file_name(name)) == MATCHES else f"{shelf}/{name}"
+        return (
+            MATCHES if (name := storage.file_name(name)) in (MATCHES, *project.noted("matches")) else f"{shelf}/{name}"
+        )
 
     return [add_option(project, with_files(draft.values, own)) for draft in drafts]
-
-
-def _csv(rows: list[list[str]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(map(defused, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _matches_in(path: Path) -> list[dict[str, str]]:
-    table = matches_table(next(read_sheets(path))) if path.suffix.lower() != ".pdf" else None
-    return (
-        [{heading: as_text(record.get(heading, "")) for heading in HEADINGS} for _, record in table.records()]
-        if table
-        else []
-    )
-
-
-def matches_of(project: Project) -> list[dict[str, str]]:
-    with project.in_its_own_words():
-        return _matches_in(project.folder / MATCHES) if project.holds(MATCHES) else []
-
-
-def add_matches(project: Project, upload: Upload) -> int:
-    """How many it holds. A quote holds none."""
-    with _aside(project, upload) as path:
-        matches = [row for row in _matches_in(path) if row["Catalog ID"]]
-    if matches:
-        set_matches(project, matches)
-    return len(matches)
-
-
-def set_matches(project: Project, matches: Sequence[Mapping[str, str]]) -> None:
-    """By the headings of the file. Without a catalog id, a line's match is forgotten."""
-    with project.lock:
-        rows = {line_key(row["Supplier"], row["Quoted As"]): row for row in (*matches_of(project), *matches)}
-        cells = ([row.get(heading, "") for heading in HEADINGS] for row in rows.values() if row["Catalog ID"])
-        content = _csv([list(HEADINGS), *cells])
-        with _aside(project, Upload(MATCHES, content)) as path:
-            buyer = Scenario.model_validate({"cluster": {"gpus": 1}, "prices": [str(path)]})
-            quotes_of(buyer, project.catalog(), only_looks=True)
-        storage.write(project.folder / MATCHES, content)
-        for option in options_of(project):
-            if MATCHES not in option.files and any(name.startswith("quotes/") for name in option.files):
-                option.save(option.values)

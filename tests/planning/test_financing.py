@@ -7,7 +7,7 @@ from planner.inputs.scenario.file import changed
 from planner.reporting.content.financing import lease_or_buy
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
-from planner.results.accounts import account_of
+from planner.results.accounts import account_of, price_swings
 from planner.verifier import verify
 from tests.spreadsheets import assert_stored_results_are_true, named, needs_libreoffice, recalculated, under, values
 from tests.support import edited, scenario, solve
@@ -34,10 +34,10 @@ def test_buying_by_hand():
 
 
 def test_leasing_by_hand():
-    # 720 a year repays 1,100 in two years at 20%.
+    # 720 a year repays 1,100 in two years at 20%. Of that, 220 and then 120 are interest, which saves 55 and 30 more in tax.
     plan = one_switch(**TERMS | LEASE)
     assert plan.totals.capex == 1100
-    assert plan.totals.tco == pytest.approx(0.75 * (820 / 1.1 + (820 - 200) / 1.21), abs=0.01)
+    assert plan.totals.tco == pytest.approx((820 - 93.75 - 55) / 1.1 + (820 - 200 - 181.25 - 30) / 1.21, abs=0.01)
     assert lease_or_buy(plan)[0].rows[-1] == [
         "TCO",
         pytest.approx(plan.totals.tco, abs=0.01),
@@ -50,6 +50,34 @@ def test_leasing_by_hand():
 @pytest.mark.parametrize("years", [1, 2, 9])
 def test_a_lease_at_the_discount_rate_costs_what_buying_does(years):
     assert one_switch(lease={"years": years, "rate": "10%"}).totals.tco == one_switch().totals.tco
+
+
+@pytest.mark.parametrize("years", [1, 2, 9])
+def test_after_tax_a_lease_wins_only_below_the_discount_rate_after_tax(years):
+    cheap, dear = (
+        one_switch(tax_rate="50%", lease={"years": years, "rate": rate}).totals.tco for rate in ("19%", "21%")
+    )
+    assert cheap < one_switch(tax_rate="50%").totals.tco < dear
+
+
+def test_terms_on_which_hardware_earns_money_are_refused():
+    with pytest.raises(InputError, match="would earn money"):
+        one_switch(years=10, discount_rate="30%", tax_rate="60%", depreciation_years=1, lease={"years": 12, "rate": 0})
+
+
+def test_a_price_is_as_uncertain_as_what_it_costs_after_tax():
+    plan = one_switch(tax_rate="50%", discount_rate=0)
+    before, after = (
+        price_swings(plan.lines, plan.scenario.finance, objective)["qm9700"] for objective in ("capex", "tco")
+    )
+    assert after == pytest.approx(before / 2) != 0
+
+
+def test_a_lease_and_tax_are_paid_at_the_end_of_each_year_and_the_books_end_empty(tmp_path):
+    book = values(written(one_switch(**TERMS | LEASE), tmp_path))
+    paid = [cell.value for cell in book["Quarters"][under(book["Quarters"], "Lease payments", "Total").column_letter]]
+    assert paid[-9:] == [*[None] * 3, pytest.approx(720), *[None] * 3, pytest.approx(720), pytest.approx(1440)]
+    assert under(book["Cash flow"], "Depreciation", "Total").value == pytest.approx(1100)
 
 
 def test_a_residual_value_can_change_the_design():

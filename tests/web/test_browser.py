@@ -124,7 +124,7 @@ def test_a_whole_purchase_outlasts_a_restart_and_a_lost_connection(page, server)
     assert download(page, "Request for quotation").startswith(b"PK")
 
     follow(page, "Quotes")
-    text = b"Supplier,Part Number,Description,Unit Price\nReseller A,OUR-SWITCH,Quantum-2 QM9700 switch,200\n"
+    text = b"Supplier,Part Number,Unit Price\nReseller A,MCX71505AS-WEAT,1200\n"
     files = [(OPTICS.name, OPTICS.read_bytes()), ("a.csv", text)]
     page.get_by_label("Quotes as Excel").set_input_files(
         [{"name": name, "mimeType": "text/csv", "buffer": each} for name, each in files]
@@ -132,7 +132,7 @@ def test_a_whole_purchase_outlasts_a_restart_and_a_lost_connection(page, server)
     press(page, "Upload")
     follow(page, "a.csv")
     assert_fits_a_phone(page)
-    press(page, "It is NVIDIA Quantum-2 QM9700 (qm9700)")
+    press(page, "It is NVIDIA ConnectX-7 400G QSFP112 (cx7-400-qsfp112)")
     page.goto(option)
     expect(page.get_by_text("Stale", exact=True)).to_be_visible()
     press(page, "Plan again")

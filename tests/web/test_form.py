@@ -71,6 +71,8 @@ def test_ticking_a_network_keeps_the_settings_of_the_others_and_unticking_says_w
         ({"limits.network_power": "300 kg"}, "limits.network_power", "kg"),
         ({"finance.tax_rate": "120%"}, "finance.tax_rate", ""),
         ({"finance.exchange_rates": "EUR: many"}, "finance.exchange_rates", "many"),
+        ({"finance.exchange_rates": "EUR 1.1"}, "finance.exchange_rates", "EUR 1.1"),
+        ({"finance.currency": "EUR"}, "finance.exchange_rates", "1 USD"),
         ({"networks.storage.other_hosts": "-1"}, "networks.storage.other_hosts", ""),
         ({"cluster.phases.0.year": "0", "cluster.phases.0.gpus": "x"}, "cluster.phases", "x"),
     ],
@@ -78,7 +80,7 @@ def test_ticking_a_network_keeps_the_settings_of_the_others_and_unticking_says_w
 def test_an_error_stands_beside_its_field_and_what_was_typed_is_kept(fields, key, words, buyer):
     page = buyer.save(buyer.form(), SMALL | fields, "plan")
     assert words in faults(page)[key]
-    assert {name: form_of(page)[name].value for name in fields} == fields
+    assert {name: form_of(page)[name].value.rstrip(": ") for name in fields} == fields
     assert all(each.has_attr("open") for each in page.html.find(id=key).find_parents("details"))
     assert not list((buyer.project.folder / "results").glob("*"))
 
@@ -128,3 +130,8 @@ def test_advice_links_to_its_setting_in_the_forms_words():
     link = '<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Switch makers</a>'
     told = in_words("Allow fewer (limits.switch_vendors), or see <plan.json>.", "/edit")
     assert told == f"Allow fewer ({link}), or see &lt;plan.json&gt;."
+    assert (
+        in_words("Confirm it (purchasing.confirmed_prices.qm9700: 9.00)")
+        == "Confirm it (<i>Confirmed prices</i>, qm9700: 9.00)"
+    )
+    assert in_words("Such as cluster.gpus=64.") == "Such as cluster.gpus=64."

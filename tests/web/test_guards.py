@@ -12,7 +12,7 @@ from planner.inputs.text import files as text_files
 from planner.web import server
 from planner.web.app import create_app
 from planner.workspace import storage
-from tests.buyer import messages, said
+from tests.buyer import RESELLER, messages, said
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -108,6 +108,15 @@ def test_names_stay_text_and_stay_in_the_project(buyer, workspace):
 )
 def test_an_address_is_never_a_path(path, buyer):
     buyer.get(path, status=404)
+
+
+@pytest.mark.parametrize(
+    "vary", ["prices={}", "site.floor={}", "site={{floor: {}}}", "standing={}", "standing.files={}"]
+)
+def test_a_sweep_opens_no_file(vary, buyer):
+    buyer.save(buyer.form(), {"name": "A", "cluster.gpus": "64"})
+    page = buyer.post(f"options/{buyer.option('A').id}/studies/sweep", {"vary": vary.format(RESELLER)})
+    assert "may name files" in messages(page, "error")[0]
 
 
 def test_a_report_from_a_zip_cannot_bring_a_script(buyer):

@@ -1,11 +1,13 @@
 """Options, quotes and results, from the first plan to the award."""
 
+import datetime as dt
 import io
 import json
 import shlex
 import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
@@ -13,6 +15,7 @@ import pytest
 import planner
 from planner import phrases
 from planner.reporting.exports.formats import FILE_NAMES
+from planner.workspace import worker
 from planner.workspace.options import options_of
 from planner.workspace.runs import runs_of
 from tests import dumps
@@ -137,7 +140,7 @@ def test_a_changed_setting_is_named_and_a_comparison_tells_of_other_prices(buyer
     buyer.plan("Quoted")
     buyer.save(buyer.form("Quoted"), {"purchasing.quoted_only": "false"})
     assert (
-        "Settings have changed: (Quoted parts only)"
+        "Settings have changed (Quoted parts only)"
         in messages(buyer.get(f"options/{buyer.option('Quoted').id}"), "warning")[0]
     )
     page = buyer.post("compare", {"options": [each.id for each in options_of(buyer.project)]})
@@ -167,6 +170,11 @@ def test_a_stop_at_the_time_limit_is_told_wherever_the_result_shows(buyer, monke
     pages.append(buyer.post("compare", {"options": [each.id for each in options_of(buyer.project)]}))
     assert all("Stopped at its time limit" in said(page) for page in pages)
     assert "Proven optimal" not in said(pages[0])
+    monkeypatch.undo()
+    monkeypatch.setattr("planner.workspace.runs.launch", worker.work)
+    for page in (pages[0], pages[-1]):
+        again = buyer.post(page.html.select_one("form[action$=again]")["action"], {"time_limit": "600"})
+        assert "Stopped" not in said(again) and buyer.last_run.outcome.files
 
 
 def test_every_export_is_made(buyer):
@@ -174,11 +182,14 @@ def test_every_export_is_made(buyer):
     plan = buyer.last_run
     for kind in FILE_NAMES:
         page = buyer.post(f"results/{plan.id}/export", {"format": kind})
-        if kind in ("moves", "slurm-block"):
+        if kind in ("moves", "slurm-block") and messages(page, "error"):
+            assert "--" not in messages(page, "error")[0]
             continue
         assert not messages(page, "error"), kind
         assert buyer.download(*buyer.last_run.outcome.files)
     assert "phase" in messages(buyer.post(f"results/{plan.id}/export", {"format": "links", "phase": "3"}), "error")[0]
+    buyer.save(buyer.form("Small"), {"cluster.gpus": "128"})
+    assert all(run.changes for run in runs_of(buyer.project) if run.outcome.files)
 
 
 @pytest.mark.slow(but=["split"])
@@ -299,3 +310,25 @@ def test_a_project_of_a_later_format_is_refused_and_left_alone(buyer):
         archive.write(buyer.project.folder / "project.json", "project.json")
     assert buyer.browser.post("/unzip", upload_files=[("files", "p.zip", zipped.getvalue())], status=400)
     assert "New" in said(buyer.get("/"))
+
+
+def test_a_comparison_is_stale_once_a_quote_ends(buyer, monkeypatch):
+    buyer.upload(
+        "files/quotes",
+        ("a.csv", f"Part Number,Unit Price,Valid Until\nMQM9700-NS2F,9000,{dt.date.today() + dt.timedelta(9)}\n"),
+    )
+    buyer.save(buyer.form(), SMALL | {"name": "A"})
+    assert "Stale" not in said(buyer.post(f"options/{buyer.option('A').id}/studies/sweep", {"vary": "cluster.gpus=64"}))
+    later = SimpleNamespace(date=SimpleNamespace(today=lambda: dt.date.today() + dt.timedelta(10)))
+    monkeypatch.setattr("planner.workspace.runs.dt", later)
+    assert "One of its quotes ended" in buyer.last_run.changes[0]
+
+
+def test_an_extension_keeps_the_settings_of_its_option(buyer):
+    euros = {"finance.currency": "EUR", "finance.exchange_rates": "USD: 0.9"}
+    buyer.plan(**euros, **{"cluster.gpus": "32"})
+    chosen = buyer.post(f"results/{buyer.last_run.id}/extend").html.select_one("[name=option] [selected]")["value"]
+    buyer.post(
+        "extend", {"chosen": buyer.project.files("standing"), "gpus": "40", "system": "dgx-h100", "option": chosen}
+    )
+    assert (buyer.last_run.outcome.gpus, buyer.last_run.outcome.currency) == (40, "EUR")

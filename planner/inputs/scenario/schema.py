@@ -239,7 +239,9 @@ class Site(Frozen):
     def _one_hall(self) -> Self:
         simple = self.rows, self.racks_per_row, self.network_racks
         if self.floor and any(simple):
-            raise ValueError("floor takes the place of rows, racks_per_row and network_racks; give one or the other")
+            raise ValueError(
+                "a floor sheet takes the place of site.rows, site.racks_per_row and site.network_racks; give one or the other"
+            )
         if any(simple) and not (self.rows and self.racks_per_row):
             raise ValueError("a hall needs both rows and racks_per_row")
         if (self.rows or 0) * (self.racks_per_row or 0) > MAX_POSITIONS:
@@ -303,7 +305,7 @@ class Finance(Frozen):
     price_factors: Annotated[dict[Kind, Factor], "Scales every price of a kind of part: {transceiver: 0.8}"] = {}
     uncertainty: Annotated[Uncertainty, "By a price's evidence. A quoted price is taken as certain"] = Uncertainty()
     depreciation_years: Annotated[Years, "The useful life, over which a purchase lowers tax"] = 6
-    tax_rate: Annotated[MostlyAll, "Of profit. Depreciation, lease payments and running costs lower it"] = 0.0
+    tax_rate: Annotated[MostlyAll, "Of profit. Depreciation, a lease's interest and running costs lower it"] = 0.0
     residual_value: Annotated[MostlyAll, "The share of its price that hardware sells for after the last year"] = 0.0
     lease: Annotated[Lease, "To lease the network instead of buying it"] = Lease()
     grid_carbon: Annotated[float, between(units.number, 0, 2000), "Grams of CO2e per kWh"] = 369.0
@@ -327,7 +329,7 @@ class Finance(Frozen):
     def _converts_the_catalog(self) -> Self:
         if self.rate_of("USD") is None:
             raise ValueError(
-                f"catalog prices are in USD, so give the worth of 1 USD in {self.currency} as exchange_rates: {{USD: ...}}"
+                f"catalog prices are in USD, so give the worth of 1 USD in {self.currency} as USD: ... (finance.exchange_rates)"
             )
         return self
 

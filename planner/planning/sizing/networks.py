@@ -73,6 +73,7 @@ def _choices(ladder: Ladder, design: Design, units: int) -> Iterator[_Choice]:
     if design.tiers and ladder.budgets(units):
         yield _Choice("least-power", "The least-power network", Trial(ladder, best_by=Metric.POWER))
         if goal := _BEST_BY.get(question.objective):
+            goal = "delivered-cost" if question.space.costs.scenario.objective == "delivered" else goal
             yield _Choice("unconstrained", f"The least-{goal} network", Trial(ladder, best_by=question.objective))
 
 

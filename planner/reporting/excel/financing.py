@@ -13,15 +13,17 @@ from planner.results.accounts import is_hardware
 from planner.results.plan import Plan
 
 _NOTE = (
-    "Each schedule is for one unit of price. What is left in the books is written off in the last year, and lease payments "
-    "that come later fall due in it at their value then. A saving is negative."
+    "Each schedule is for one unit of price. What is left in the books is written off in the last year, and what is "
+    "still owed on a lease is paid off. Depreciation and interest lower tax. A saving is negative."
 )
 _COLUMNS = {
     "year": Column("Year", "number left"),
     "factor": Column("Discount factor", "factor"),
     "written_off": Column("Depreciation", "factor"),
     "payment": Column("Lease payment", "factor"),
+    "interest": Column("Of it, interest", "factor"),
 }
+_OF_A_LEASE = "payment", "interest"
 _LEASE, _RESIDUAL, _TAX = ADJUSTMENTS.values()
 
 
@@ -36,7 +38,9 @@ def _annuity(rate: Formula, years: Formula) -> Formula:
 class LiveFinancing:
     def __init__(self, book: Book, name: str, plan: Plan, rates: Rates, shows_lease: bool) -> None:
         """``shows_lease`` gives an option that is bought the same rows as one beside it that is leased."""
-        self._sheet = book.sheets.get("Financing") or book.sheet("Financing", [34, 18, 18, 18], _NOTE, landscape=False)
+        self._sheet = book.sheets.get("Financing") or book.sheet(
+            "Financing", [34, 18, 18, 18, 18], _NOTE, landscape=False
+        )
         self._sheet.currency, self._whose = plan.scenario.finance.currency, f"{name}: " * bool(name)
         self._rates, self._last, self._is_leased = rates, plan.scenario.finance.years, is_leased(plan)
         self.labels = [*[_LEASE] * shows_lease, _RESIDUAL, _TAX]
@@ -46,7 +50,9 @@ class LiveFinancing:
     def _write_schedule(self, bought: int) -> LiveTable:
         rates, sheet = self._rates, self._sheet
         sheet.heading(f"{self._whose}Ordered in year {bought}")
-        table = sheet.table({key: column for key, column in _COLUMNS.items() if key != "payment" or self._is_leased})
+        table = sheet.table(
+            {key: column for key, column in _COLUMNS.items() if key not in _OF_A_LEASE or self._is_leased}
+        )
         for year in range(bought, self._last + 1):
             row, life = table.add(year), rates["depreciation_years"]
             row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"])
@@ -56,12 +62,10 @@ class LiveFinancing:
             so_far = SUM(table.column("written_off", first, row.row - 1))
             row.set("written_off", 1 - so_far if year == self._last else MIN(1 / life, 1 - so_far))
             if self._is_leased:
-                due = IF(age.at_most(rates["lease_years"]), 1, 0)
-                later = _annuity(rates["discount_rate"], MAX(0, rates["lease_years"] - age))
-                row.set(
-                    "payment",
-                    (due + later if year == self._last else due) / _annuity(rates["lease_rate"], rates["lease_years"]),
-                )
+                rate, term = rates["lease_rate"], rates["lease_years"]
+                due, owed = IF(age.at_most(term), 1, 0), _annuity(rate, MAX(0, term - age))
+                row.set("payment", (due + owed if year == self._last else due) / _annuity(rate, term))
+                row.set("interest", rate * _annuity(rate, MAX(0, term - age + 1)) / _annuity(rate, term))
         return table
 
     def _with_sale_and_tax(self, paid: Formula, lent: Formula, deducted: Formula, sale: Formula) -> dict[str, Formula]:
@@ -73,15 +77,19 @@ class LiveFinancing:
 
     def in_year(self, year: int, bom: LiveBom, running: Formula) -> dict[str, Formula]:
         """By label. ``running`` is that year's recurring cost."""
-        key, nothing = "payment" if self._is_leased else "written_off", as_formula(0)
-        rows = (
-            (bom.having("year", bought), table.rows[year - bought])
-            for bought, table in self._schedules.items()
-            if bought < year
+        nothing, earlier = (
+            as_formula(0),
+            [(bought, table) for bought, table in self._schedules.items() if bought < year],
         )
-        charged = _sum([own.capex * row[key] for own, row in rows])
-        lease = (charged, bom.having("year", year).capex) if self._is_leased else (nothing, nothing)
-        return self._with_sale_and_tax(*lease, running + charged, self._sale(bom) if year == self._last else nothing)
+
+        def charged(key: str) -> Formula:
+            return _sum(
+                [bom.having("year", bought).capex * table.rows[year - bought][key] for bought, table in earlier]
+            )
+
+        lease = (charged("payment"), bom.having("year", year).capex) if self._is_leased else (nothing, nothing)
+        deducted = _sum([running, *map(charged, ("written_off", *["interest"] * self._is_leased))])
+        return self._with_sale_and_tax(*lease, deducted, self._sale(bom) if year == self._last else nothing)
 
     def _present(self, bom: LiveBom, key: str) -> Formula:
         """Of a schedule's column, or of the price itself."""
@@ -94,9 +102,9 @@ class LiveFinancing:
     def present(self, bom: LiveBom, running: Formula, as_if_bought: bool = False) -> dict[str, Formula]:
         """At present value, for some lines and their recurring costs."""
         is_leased, nothing = self._is_leased and not as_if_bought, as_formula(0)
-        charged = self._present(bom, "payment" if is_leased else "written_off")
+        charged = _sum([self._present(bom, key) for key in ("written_off", *["interest"] * is_leased)])
         sale = self._sale(bom) * next(iter(self._schedules.values())).rows[-1]["factor"]
-        lease = (charged, self._present(bom, "price")) if is_leased else (nothing, nothing)
+        lease = (self._present(bom, "payment"), self._present(bom, "price")) if is_leased else (nothing, nothing)
         return self._with_sale_and_tax(*lease, running + charged, sale)
 
     def write_lease_or_buy(self, bom: LiveBom, running: Formula) -> None:

@@ -111,7 +111,10 @@ def _write_cash_flow(
             for label, cost in costs.items():
                 row.set(label, cost)
             row.set("gpus", running.get(year - 1) or rows[-1]["gpus"])
-        _depreciate(row, rows, [rows[start] for start in running if start < year], rates, year in running)
+        if financing and year == plan.scenario.finance.years:
+            row.set("book", rows[-1]["book"] - row.set("depreciation", rows[-1]["book"]))
+        else:
+            _depreciate(row, rows, [rows[start] for start in running if start < year], rates, year in running)
         if financing:
             spent = sheet.range(row.row, 2, row.row, 1 + len(kinds))
             for label, amount in financing.in_year(year, bom, SUM(spent)).items():

@@ -1,39 +1,45 @@
 """The Quarters sheet: the cash flow, with each order paid when it is delivered."""
 
+from functools import reduce
+
 from planner.reporting.content.blocks import Column
-from planner.reporting.content.costs import ADJUSTMENTS
+from planner.reporting.content.costs import ADJUSTMENTS, RECURRING
 from planner.reporting.excel.book import Book
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.financing import is_leased
-from planner.reporting.excel.formula import SUM, Formula, as_formula
+from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.excel.live_plan import LivePlan
 from planner.results.accounts import payment_quarters
 
 _NOTE = (
     "Not discounted. Each line is paid in the quarter of its delivery, and one with no lead time with the last delivery of its "
-    "phase. The years of the Cash flow sheet run from the quarter after the first phase is delivered."
+    "phase. The years of the Cash flow sheet run from the quarter after the first phase is delivered. Lease payments, tax and "
+    "the sale fall at the end of their year."
 )
 _UNDATED = "Quarters count from the order. Give purchasing.order_date to have their dates."
 _COLUMNS = {
     "quarter": Column("Quarter"),
     "capex": Column("Deliveries", "money"),
     "lent": Column("Paid by the lessor", "money"),
-    "rest": Column("Other costs, less savings", "money"),
+    "running": Column("Running costs", "money"),
+    "repaid": Column("Lease payments", "money"),
+    "settled": Column("Tax and sale", "money"),
     "cash": Column("Cash cost", "money"),
     "cumulative": Column("Cumulative", "money"),
 }
-_RESIDUAL = ADJUSTMENTS["residual"]
+_LEASE, _RESIDUAL, _TAX = ADJUSTMENTS.values()
 
 
 def write_quarters(book: Book, live: LivePlan, checks: Checks) -> None:
     plan, ordered = live.plan, live.plan.scenario.purchasing.order_date
     sheet = book.sheet(
-        "Quarters", [14, *[19] * 5], _NOTE, *[_UNDATED] * (not ordered), title="Cash flow by quarter", landscape=False
+        "Quarters", [14, *[16] * 7], _NOTE, *[_UNDATED] * (not ordered), title="Cash flow by quarter", landscape=False
     )
     quarter_of = dict(zip(map(id, plan.lines), payment_quarters(plan), strict=True))
     running = 1 + max(quarter_of[id(line)] for line in plan.lines if line.phase == 1)
     last = running + 4 * plan.scenario.finance.years - 1
-    table = sheet.table({key: column for key, column in _COLUMNS.items() if key != "lent" or is_leased(plan)})
+    unused = [*("lent", "repaid") * (not is_leased(plan)), *["settled"] * (not live.financing)]
+    table = sheet.table({key: column for key, column in _COLUMNS.items() if key not in unused})
     for quarter in range(max(last, *quarter_of.values()) + 1):
         year, number = divmod((ordered.year * 4 + (ordered.month - 1) // 3 if ordered else 0) + quarter, 4)
         row = table.add(f"{year} Q{number + 1}" if ordered else f"Quarter {quarter + 1}")
@@ -42,21 +48,21 @@ def write_quarters(book: Book, live: LivePlan, checks: Checks) -> None:
             if is_leased(plan):
                 row.set("lent", 0 - row["capex"])
         if running <= quarter <= last:
-            row.set("rest", _other_costs(live, (quarter - running) // 4 + 1, quarter == last))
+            years_run, within = divmod(quarter - running, 4)
+            for key, amount in _costs(live, years_run + 1, within == 3).items():
+                row.set(key, amount)
         cash = row.set("cash", SUM(table.across(len(table.columns) - 3, row)))
         row.set("cumulative", table.rows[-2]["cumulative"] + cash if quarter else cash)
     total = table.sum_up(*list(table.columns)[1:-1])
     checks.equal("Cash by quarter equals cash by year", total["cash"], live.cash.totals["cash"])
 
 
-def _other_costs(live: LivePlan, year: int, is_last: bool) -> Formula:
-    """A quarter of the year's. Hardware is sold in the very last."""
-    row = live.cash.rows[year]
-    whole = (
-        row["cash"] - row["capex"]
-        if year in {line.year for line in live.plan.lines} and not is_leased(live.plan)
-        else row["cash"]
-    )
-    sale = row[_RESIDUAL] if live.financing else as_formula(0)
-    quarter = (whole - sale if live.financing else whole) / live.rates["quarters_per_year"]
-    return quarter + sale if is_last and live.financing else quarter
+def _costs(live: LivePlan, year: int, is_its_end: bool) -> dict[str, Formula]:
+    """Of one quarter of that year."""
+    row, bought = live.cash.rows[year], live.bom.having("year", year).capex
+    recurring = reduce(Formula.__add__, (row[label] for label in RECURRING.values() if label in live.cash.columns))
+    costs = {"running": recurring / live.rates["quarters_per_year"]}
+    if is_its_end and live.financing:
+        costs["settled"] = row[_RESIDUAL] + row[_TAX]
+        costs |= {"repaid": row[_LEASE] + bought} if is_leased(live.plan) else {}
+    return costs

@@ -10,12 +10,15 @@ from planner.errors import InputError, noting
 from planner.inputs.scenario.file import Draft
 from planner.inputs.scenario.sheet import SHEET_SUFFIXES
 from planner.web.pages.common import download, go, go_to_run, project, project_pages, say, say_deleted, uploads
+from planner.web.wording import typed
 from planner.workspace import runs, storage
 from planner.workspace import uploads as incoming
-from planner.workspace.options import add_option, option_in, options_of
+from planner.workspace.matches import add_matches
+from planner.workspace.options import Values, add_option, option_in, options_of, value_at
 from planner.workspace.project import SHELVES, Shelf
 
 pages = project_pages("files")
+_PLAIN_HALL = "site.rows", "site.racks_per_row", "site.network_racks"
 _SHELF = f"<any({', '.join(SHELVES)}):shelf>"
 
 
@@ -42,7 +45,7 @@ def upload(shelf: Shelf) -> ResponseReturnValue:
     problems: list[str] = []
     for each in uploads():
         with noting(problems):
-            if shelf == "quotes" and (matches := incoming.add_matches(project(), each)):
+            if shelf == "quotes" and (matches := add_matches(project(), each)):
                 say(
                     "good",
                     f"{storage.file_name(each.name)} holds {phrases.count(matches, 'match', 'matches')}, which are added to the project's.",
@@ -55,18 +58,19 @@ def upload(shelf: Shelf) -> ResponseReturnValue:
 
 def _say_stored(shelf: Shelf, stored: incoming.Stored) -> None:
     name = Path(stored.file).name
+    is_wanted = shelf == "quotes" and request.form.get("everywhere")
+    users = (
+        phrases.first_few(each.name for each in incoming.use_in_every_option(project(), stored.file))
+        if is_wanted
+        else ""
+    )
     if stored.replaced:
-        undo = url_for("projects.restore", key=stored.undo)
-        say(
-            "good",
-            f"{name} replaces the earlier {Path(stored.replaced).name}. Plans that were solved on that are now stale.",
-            undo=undo,
-        )
-    elif shelf == "quotes" and request.form.get("everywhere"):
-        users = phrases.first_few(each.name for each in incoming.use_in_every_option(project(), stored.file))
-        say("good", f"{name} is added" + f", and is used by {users}" * bool(users) + ".")
+        told = f"The new {name} replaces the earlier {Path(stored.replaced).name}. Plans that were solved on that are now stale."
+        say("good", told, undo=url_for("projects.restore", key=stored.undo))
     else:
         say("good", f"{name} is added.")
+    say("good", *[f"It is now used by {users}."] * bool(users))
+    say("warning", *[stored.remark] * bool(stored.remark))
 
 
 @pages.get(f"/files/{_SHELF}/<name>")
@@ -103,7 +107,11 @@ def use_hall() -> ResponseReturnValue:
     with project().lock:
         option = option_in(project(), key)
         (draft := Draft(values=option.values)).set("site.floor", hall, "")
+        plain = {each: value for each in _PLAIN_HALL if (value := value_at(draft.values, each))}
+        for each in plain:
+            draft.set(each, None, "")
         option.save(draft.values)
+    say("note", *(f"The sheet takes the place of {each}, which was {typed(value)}." for each, value in plain.items()))
     say("good", f"{option.name} now stands in {Path(hall).name}.")
     return go("options.show", key=key)
 
@@ -124,8 +132,16 @@ def survey() -> ResponseReturnValue:
 def extend() -> ResponseReturnValue:
     files, gpus = _dump_first(), request.form.get("gpus", "").strip()
     cluster = {name: value for name, value in {"gpus": gpus, "system": request.form.get("system")}.items() if value}
-    values = {"name": f"Extension to {gpus or 'more'} GPUs", "cluster": cluster, "standing": {"files": files}}
-    option = add_option(project(), values | {"prices": project().files("quotes")})
+    base: Values = {"prices": project().files("quotes")}
+    if key := request.form.get("option"):
+        base = option_in(project(), key).values
+    # The size is the form's, and all else the option's.
+    kept = {name: value for name, value in base.get("cluster", {}).items() if name not in ("phases", "blocks")}
+    standing = base.get("standing", {}) | {"files": files}
+    option = add_option(
+        project(),
+        base | {"name": f"Extension to {gpus or 'more'} GPUs", "cluster": kept | cluster, "standing": standing},
+    )
     if option.problems():
         return go("options.edit", key=option.id)
     runs.start(project(), "plan", option.name, [option])

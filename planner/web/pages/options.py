@@ -8,7 +8,7 @@ from typing import Any
 from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from planner.errors import InputError
+from planner.errors import InputError, noting
 from planner.web.fields import Texts
 from planner.web.form import Form
 from planner.web.pages.common import (
@@ -103,6 +103,8 @@ def save(key: str) -> ResponseReturnValue:
     others = (each.name.casefold() for each in options_of(project()) if each.id != key)
     if option and action != "copy" and str(values.get("name", "")).casefold() in others:
         problems.append("name: another option has this name")
+    with noting(problems):
+        runs.seconds(request.form.get("time_limit", ""))
     if problems:
         return _form_page(option, base, revision, sent, problems), 400
     try:

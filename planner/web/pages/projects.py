@@ -6,7 +6,7 @@ from flask import render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from planner import phrases
-from planner.errors import InputError
+from planner.errors import InputError, noting
 from planner.web.pages.common import arguments, go, go_to_run, project, project_pages, say, uploads
 from planner.workspace import runs, storage
 from planner.workspace import uploads as incoming
@@ -41,11 +41,16 @@ def as_zip() -> ResponseReturnValue:
 
 @pages.post("/scenarios")
 def upload_scenarios() -> ResponseReturnValue:
-    added = [option for upload in uploads() for option in incoming.add_scenarios(project(), upload)]
-    say(
-        "good",
-        f"Added {phrases.count(len(added), 'option')}, as the file has them: {phrases.first_few(each.name for each in added)}.",
-    )
+    added, problems = list[Option](), list[str]()
+    for upload in uploads():
+        with noting(problems):
+            added += incoming.add_scenarios(project(), upload)
+    say("error", *problems)
+    if added:
+        say(
+            "good",
+            f"Added {phrases.count(len(added), 'option')}, as the file has them: {phrases.first_few(each.name for each in added)}.",
+        )
     return go("options.edit", key=added[0].id) if len(added) == 1 else go(".show")
 
 

@@ -13,6 +13,7 @@ from planner.reporting.content import quotes as content
 from planner.reporting.excel.quotes import write_quotes_workbook
 from planner.web.pages.common import download, go, made_for_download, project, project_pages, say
 from planner.workspace import storage, uploads
+from planner.workspace.matches import matches_of, set_matches
 from planner.workspace.options import Option, options_of
 from planner.workspace.project import MATCHES
 
@@ -38,11 +39,11 @@ def _read(path: Path) -> Quote:
 @pages.get("/quotes")
 def show() -> ResponseReturnValue:
     quotes = [_read(project().folder / name) for name in project().files("quotes")]
-    suppliers = Counter(supplier for quote in quotes for report in quote.reports for supplier in report.suppliers)
-    twice = [supplier for supplier, count in suppliers.items() if count > 1]
-    return render_template(
-        "quotes.html", quotes=quotes, twice=twice, content=content, matches=uploads.matches_of(project())
+    suppliers = Counter(
+        supplier for quote in quotes for report in quote.reports for supplier in uploads.suppliers_of(report)
     )
+    twice = [supplier for supplier, count in suppliers.items() if count > 1]
+    return render_template("quotes.html", quotes=quotes, twice=twice, content=content, matches=matches_of(project()))
 
 
 @pages.get("/quotes/<name>")
@@ -73,7 +74,7 @@ def match() -> ResponseReturnValue:
     if not (part or "forget" in form):
         raise InputError("Choose the catalog's part first.")
     own = {"Supplier": form.get("supplier", ""), "Quoted As": quoted, "Description": form.get("description", "")}
-    uploads.set_matches(project(), [own | {"Catalog ID": part, "Compatible": "yes" * ("compatible" in form)}])
+    set_matches(project(), [own | {"Catalog ID": part, "Compatible": "yes" * ("compatible" in form)}])
     say(
         "good",
         f"{quoted} is " + {"": "no longer matched by you.", "ignore": "left out."}.get(part, f"matched to {part}."),

@@ -22,7 +22,7 @@ from planner.web.pages.common import (
     say_deleted,
 )
 from planner.workspace import runs, storage, uploads
-from planner.workspace.options import Option, Values, add_option, options_of, value_at, values_in
+from planner.workspace.options import Option, Values, add_option, option_in, options_of, value_at, values_in
 from planner.workspace.runs import INPUTS, Run
 
 pages = project_pages("results")
@@ -70,6 +70,18 @@ def cancel(key: str) -> ResponseReturnValue:
     (run := runs.run_in(project(), key)).cancel()
     options = _options_of(run)
     return go("options.show", key=options[0].id) if options and run.request.kind == "plan" else go_to_run(run)
+
+
+@pages.post("/results/<key>/again")
+def again(key: str) -> ResponseReturnValue:
+    """With another time limit, on the inputs as they are now."""
+    asked = runs.run_in(project(), key).request
+    options, files = [option_in(project(), each) for each in asked.options], asked.arguments.get("files", [])
+    if asked.kind == "export" or not all(map(project().holds, files)):
+        raise storage.NotThereError(key)
+    given = asked.arguments | {"time_limit": [request.form.get("time_limit", "")], "plans": [""] * len(options)}
+    run = runs.start(project(), asked.kind, asked.title, options, given, files)
+    return go("options.show", key=options[0].id) if asked.kind == "plan" else go_to_run(run)
 
 
 @pages.post("/results/<key>/delete")
@@ -135,4 +147,5 @@ def extend(key: str) -> ResponseReturnValue:
         shelf="standing",
         chosen=uploads.store(project(), "standing", upload).file,
         system=run.outcome.system,
+        option="".join(run.request.options[:1]),
     )
