@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from jinja2 import MemcachedBytecodeCache
 from webtest import TestApp
 
 from planner.web.app import create_app
@@ -11,6 +12,13 @@ from planner.workspace.runs import runs_of
 SCENARIOS = Path(__file__).parents[1] / "scenarios"
 RESELLER, OPTICS = (SCENARIOS / "quotes" / name for name in ("reseller-a.csv", "optics-b.csv"))
 SMALL = {"cluster.gpus": "64", "cluster.system": "dgx-h100", "fabric.switches": ["qm9700"]}
+
+
+class _InMemory(dict):
+    set = dict.__setitem__
+
+
+_COMPILED = MemcachedBytecodeCache(_InMemory())
 
 
 def said(page):
@@ -43,7 +51,7 @@ def fill(form, fields):
 class Buyer:
     def __init__(self, workspace, project=None):
         app = create_app(workspace)
-        app.testing = True
+        app.testing, app.jinja_env.bytecode_cache = True, _COMPILED
         self.browser, self.project = TestApp(app), project or workspace.create("Purchase")
 
     def address(self, path):

@@ -57,7 +57,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-@pytest.mark.slow(but=["README.md", "hall.md"])
+@pytest.mark.slow(but=["README.md"])
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # workers take longer to start than these studies to solve
     text = page.read_text(encoding="utf-8")

@@ -92,6 +92,9 @@ class Contest:
         design = solution.builds[0].design
         reference = question.space.costs.catalog.references.get(design.reference or "")
         own = (each for each in _reviewed(question, solution, lines) if each not in self._findings)
+        swings = (
+            price_swings(each, finance, self.question.space.costs.scenario.objective) for each in (self.bill, lines)
+        )
         return Rival(
             kind=kind,
             label=reference.name if reference and kind == "support" else label,
@@ -101,15 +104,7 @@ class Contest:
             idle_cost=idle_cost(build.design for build in solution.builds),
             network_power_w=round(solution.figures[Metric.POWER], 3),
             switches=switches_of(lines),
-            uncertainty=round(
-                spread(
-                    *(
-                        price_swings(each, finance, self.question.space.costs.scenario.objective)
-                        for each in (self.bill, lines)
-                    )
-                ),
-                2,
-            ),
+            uncertainty=round(spread(*swings), 2),
             ordered=units_to_order(line for line in lines if line.phase == 1),
             note=note,
             findings=tuple(each for each in own if each.severity != "note"),

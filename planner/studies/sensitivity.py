@@ -1,7 +1,7 @@
 """How the best plan moves when each assumption is off, found by solving again."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from operator import attrgetter
 
@@ -32,13 +32,15 @@ def _factors(scenario: Scenario) -> Iterator[tuple[str, list[_Case]]]:
         swings = -min(finance.uncertainty.estimate, 0.95), finance.uncertainty.estimate
         yield label, [(f"{by:+.0%}", scaled(scenario, {kind: 1 + by})) for by in swings]
     price = partial(phrases.unit_money, currency=finance.currency, places=3)
-    for key, label, most, shown in (
-        ("electricity_price", "Electricity price", math.inf, price),
-        ("discount_rate", "Discount rate", 1.0, "{:.1%}".format),
-        ("support_rate", "Support rate", 1.0, "{:.1%}".format),
-        *((key, label, _MOST_SHARE, "{:.1%}".format) for key, label in _IF_SET.items() if attrgetter(key)(finance)),
-    ):
+    always = (
+        ("electricity_price", "Electricity price", math.inf),
+        ("discount_rate", "Discount rate", 1.0),
+        ("support_rate", "Support rate", 1.0),
+    )
+    if_set = ((key, label, _MOST_SHARE) for key, label in _IF_SET.items() if attrgetter(key)(finance))
+    for key, label, most in (*always, *if_set):
         now = attrgetter(key)(finance)
+        shown: Callable[[float], str] = price if key.endswith("price") else "{:.1%}".format
         rates = [min(max(most, now), now * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
         yield label, [(shown(rate), changed(scenario, {f"finance.{key}": rate})) for rate in rates]
 

@@ -101,6 +101,7 @@ def test_every_fault_has_its_line_quantity_and_money(tmp_path):
     assert (corrected.tco, best.tco) == pytest.approx((result.corrected.tco, result.best.tco), abs=0.1)
 
 
+@pytest.mark.slow
 def test_too_few_spines_are_a_weaker_fabric(audit):
     result = audit({"MQM9700-NS2F": 16, "MMA4Z00-NS": 520, "MMA4Z00-NS-FLT": 256, "MFP7E10-N030": 776})
     assert (result.verdict, counted(result.missing)["qm9700"]) == ("incomplete", 8)
@@ -194,6 +195,7 @@ def test_parts_at_the_end_of_their_life_and_a_single_switch(audit):
     assert "MQM8700-HS2F" in said(result, "end-of-life") and said(result, "single-point-of-failure")
 
 
+@pytest.mark.slow
 def test_optics_that_the_hosts_maker_does_not_support(audit):
     units = SOUND | {"MMA4Z00-NS": 0, "MMA4Z00-NS-compatible": 768}
     assert "may refuse support" in said(audit(units), "not-supported")
@@ -203,6 +205,7 @@ def test_optics_that_the_hosts_maker_does_not_support(audit):
     assert foreign.verdict == "incomplete" and "(MMA4Z00-NS) cannot be used" in said(foreign, "not-supported")
 
 
+@pytest.mark.slow
 def test_a_budget_that_the_boms_switches_cannot_keep_is_an_error(audit):
     result = audit(SOUND, scenario(512, limits={"network_power": 20, "capex": "1M"}))
     assert result.verdict == "buildable"
@@ -233,7 +236,7 @@ def test_sites_are_audited_together_and_phases_are_refused(audit):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("AUDITS", 4))))
-@pytest.mark.slow(but=["0", "1"])
+@pytest.mark.slow(but=["0"])
 def test_a_plans_own_bom_is_buildable_and_any_change_to_it_is_named(audit, seed):
     rng = Random(seed)
     keys = {"technologies": [rng.choice(["infiniband", "ethernet"])]} if rng.random() < 0.5 else {}
@@ -308,6 +311,7 @@ def test_the_command_writes_an_audit_whose_plan_every_export_takes(cli):
     assert "1+1<b>" not in Path("out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_plans_bom_csv_is_audited_as_it_is(cli):
     cli("plan", "--gpus", "64", "--out", "planned")
     result = json.loads(cli("audit", "planned/bom.csv", "--gpus", "64", "--json")[1])

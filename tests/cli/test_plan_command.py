@@ -128,6 +128,7 @@ def test_a_damaged_plan_is_not_exported(cli, edit, told):
     assert told in errors
 
 
+@pytest.mark.slow
 def test_new_copies_an_example_and_never_overwrites(cli):
     assert cli("new", "mine.yaml", "--from", "32-lab")[0] == 0
     assert cli("plan", "mine.yaml")[0] == 0
@@ -148,6 +149,7 @@ def test_set_takes_a_list_or_a_section(cli):
     assert "is not a YAML list or section" in cli("plan", "--gpus", 8, "--set", "sites=[{]")[2]
 
 
+@pytest.mark.slow
 def test_a_line_that_a_solver_prints_stays_out_of_the_json(tmp_path):
     program = """
 import os

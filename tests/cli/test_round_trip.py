@@ -64,6 +64,7 @@ def test_the_replies_change_the_design_and_the_award(cli):
 
 
 @needs_libreoffice
+@pytest.mark.slow
 def test_a_split_award_recalculates_to_the_plans_totals(cli):
     Path("award.yaml").write_text(
         f"""

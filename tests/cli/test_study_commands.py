@@ -92,6 +92,7 @@ def test_a_lead_within_the_uncertainty_of_estimates_is_too_close_to_call(cli):
     )
 
 
+@pytest.mark.slow
 def test_a_scenario_sheet_gives_the_same_plan_as_yaml_and_names_bad_cells(cli):
     Path("one.yaml").write_text("cluster: {gpus: 1024}\nlimits: {network_power: 1125}\nfinance: {discount_rate: 6.5%}")
     Path("rows.csv").write_text(

@@ -59,7 +59,7 @@ def every_design(branch, bounds=()):
 
 
 @pytest.mark.parametrize("seed", range(30))
-@pytest.mark.slow(but=["0", "1", "2"])
+@pytest.mark.slow(but=["0", "1"])
 def test_the_plan_is_the_best_of_every_design_of_a_toy(seed, tmp_path):
     rng, small = Random(seed), {"cages": 6, "port_modes": "12x400@100"}
     kept = "qm9700", "qm9790", "mma4z00-ns", "mma4z00-ns-flt", "mma4z00-ns400", "mms4x00-ns", "mms4x00-ns400"

@@ -101,6 +101,7 @@ def test_an_export_loads_back_as_it_was(exported):
 
 
 @needs_libreoffice
+@pytest.mark.slow
 def test_an_export_loads_back_after_libreoffice_has_saved_it(exported):
     path, catalog = exported
     recalculated(path)

@@ -242,6 +242,7 @@ def _with_extras(rng, scenario, catalog):
 @given(seeds)
 @example(726)  # SCIP's default cuts lose this optimum
 @example(853)
+@pytest.mark.slow
 def test_pruning_equals_one_milp_over_every_design(seed):
     rng, scenario, catalog = toy(seed)
     scenario, offers = _with_extras(rng, scenario, catalog)

@@ -40,6 +40,7 @@ def test_in_network_reduction_saves_only_what_the_scenario_says():
     assert plain.design.delivered.idle_share == pytest.approx(0.15 / 0.95 / (0.85 + 0.15 / 0.95))
 
 
+@pytest.mark.slow
 def test_delivered_and_tco_choose_different_fabrics_and_say_why():
     plan = planner.plan(example("2048-delivered"))
     cheapest = solve(changed(plan.scenario, {"objective": "tco"}))
@@ -56,6 +57,7 @@ def test_staffing_can_change_the_technology():
     assert solve(changed(wanted, {"finance.staffing": {"ethernet": "500k"}})).design.technology == "infiniband"
 
 
+@pytest.mark.slow
 def test_the_limits_change_the_design_and_the_verifier_holds_them():
     wanted = scenario(512, "hgx-b200")
     free = solve(wanted)

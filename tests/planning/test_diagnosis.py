@@ -23,6 +23,7 @@ def test_the_nearest_budget_works_and_one_step_less_does_not(key, limit, step):
     assert solve(scenario(512, "hgx-b200", limits={key: nearest - step})).status == "infeasible"
 
 
+@pytest.mark.slow
 def test_budgets_that_fail_only_together_are_named_together():
     told = reasons(scenario(4096, "hgx-b200", limits={"network_power": 200, "capex": "20M"}))
     assert "(limits.capex) the least network power is" in told

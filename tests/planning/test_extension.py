@@ -79,6 +79,7 @@ def test_doubling_1024_gpus_adds_48_switches_and_moves_512_links(saved, as_a_dum
     assert ("20 m long" in said(plan, "standing-assumed")) == as_a_dump
 
 
+@pytest.mark.slow
 def test_twin_cables_must_all_go_when_each_leaf_must_reach_twice_the_spines(saved):
     dump = saved(standing(256), as_a_dump=True)
     few = extended(512, {"files": dump, "cables": {"leaf_spine": "acc"}})
@@ -230,6 +231,7 @@ def test_each_block_has_its_own_leaves_under_shared_spines(saved):
     assert solve(of_blocks(("dgx-h100", 256), **QM9700)).totals == solve(scenario(256, **QM9700)).totals
 
 
+@pytest.mark.slow
 def test_xdr_nodes_join_ndr_spines_only_through_a_switch_that_is_known_to(saved):
     both = of_blocks(("dgx-h100", 256), ("dgx-b300", 96), standing=saved(standing(256)))
     plan = solve(both)

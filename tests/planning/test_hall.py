@@ -160,6 +160,7 @@ def test_too_few_network_positions_are_priced():
     assert free.totals.tco < plan.totals.tco
 
 
+@pytest.mark.slow
 def test_the_bom_of_a_plan_in_a_hall_passes_its_audit_with_nothing_left_over(cli):
     path = Path(__file__).parents[2] / "scenarios" / "1024-own-hall.yaml"
     assert cli("plan", path, "--set", "fabric.switches=sn5610", "--out", "own")[0] == 0

@@ -190,6 +190,7 @@ def test_the_verifier_finds_a_device_that_the_cable_list_lacks(racks):
         verify(racks)
 
 
+@pytest.mark.slow
 def test_management_grows_in_place_and_is_counted_anew_for_other_gpus():
     phases = [{"gpus": 64, "year": 0}, {"gpus": 512, "year": 1}]
     keys = {"switches": ["qm9700"], "leaf_placement": "beside-spines", "networks": ["management"]}
@@ -247,6 +248,7 @@ def test_border_uplinks_are_cabled_and_bought_but_need_no_adapter():
     assert "has no uplink" in found(closed, "border-assumed")
 
 
+@pytest.mark.slow
 def test_only_the_limit_on_makers_holds_for_every_network():
     def makers(plan):
         return {line.vendor for line in plan.lines if line.category == "switch"}
@@ -340,10 +342,12 @@ def test_each_site_keeps_to_its_own_power():
     assert with_power(425).reasons[0].startswith("The power of A is 425.0 kW, but the least power of that site is")
 
 
+@pytest.mark.slow
 def test_sites_too_far_apart_name_the_reach():
     assert "the farthest that the allowed optics reach is 119,900 m" in solve(on_sites("200 km")).reasons[0]
 
 
+@pytest.mark.slow
 def test_sites_without_a_count_share_the_gpus_by_power():
     assert [design.gpus for design in designs_of(solve(example("4096-two-sites")))] == [2560, 1536]
 

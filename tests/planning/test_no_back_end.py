@@ -80,6 +80,7 @@ def test_every_command_takes_a_plan_with_nothing_to_buy(cli, tmp_path):
 
 
 @spreadsheets.needs_libreoffice
+@pytest.mark.slow
 def test_the_workbook_of_an_empty_bill_recalculates(tmp_path):
     write_plan_workbook(solve(scenario(8, workload="training")), path := tmp_path / "plan.xlsx")
     (fresh,) = spreadsheets.recalculated(path)

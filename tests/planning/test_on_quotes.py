@@ -66,6 +66,7 @@ def asked_for(path):
     return {row[1] for row in rows if isinstance(row[0], int)}
 
 
+@pytest.mark.slow
 def test_a_cheaper_design_on_estimates_is_a_rival_and_the_second_round_asks_for_just_its_parts(cli):
     wanted = scenario(256, "hgx-b200", technologies=["ethernet"])
     offers = dearer(solve(wanted), "North", 1.15)

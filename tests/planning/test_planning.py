@@ -35,6 +35,7 @@ def test_co_packaged_optics_win_their_example():
     assert solve(planner.load_scenario(SCENARIOS / "4608-gb300-cpo.yaml")).design.optics == "co-packaged"
 
 
+@pytest.mark.slow
 def test_one_stage_mixes_media_to_meet_a_power_budget():
     plan = solve(planner.load_scenario(SCENARIOS / "4096-linear-optics.yaml"))
     assert {"linear", "single-mode"} <= {kit.medium for kit in plan.layout.kits if kit.stage == "node_leaf"}

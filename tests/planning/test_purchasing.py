@@ -176,6 +176,7 @@ def test_a_volume_break_makes_a_far_dearer_design_win_and_an_exhaustive_search_a
     assert plan.totals.tco == pytest.approx(np.min(every_plan(wanted, toys, on_quotes(quotes))["tco"]), abs=0.01)
 
 
+@pytest.mark.slow
 def test_owned_units_are_not_bought_again_to_dilute_a_share(catalog):
     quotes = offer("sn5600", "A", 50_000), offer("sn5600", "B", 90_000), offer(NIC, "C", 2000)
     plan = buy(catalog, 40, *quotes, limits={"supplier_share": "50%"}, purchasing={"owned": {NIC: 99}})

@@ -125,6 +125,7 @@ def test_spectrum_x_routes_adaptively_only_with_its_own_nics():
     assert ["routing-not-adaptive" in codes(plan) for plan in (whole, mixed)] == [False, True]
 
 
+@pytest.mark.slow
 def test_full_leaves_get_a_manager_that_needs_no_port_and_the_remedies_are_priced():
     plan = planner.plan(scenario(**FULL))
     assert (counts(plan), plan.design.manager, plan.design.manager_kind) == ((16, 8, 0), None, "host")
@@ -157,6 +158,7 @@ def test_one_switch_is_a_finding_with_the_redundant_design_as_a_rival():
     assert [rival.tco for rival in rivals(plan, "redundant")] == [redundant.totals.tco]
 
 
+@pytest.mark.slow
 def test_a_node_has_no_more_bought_nics_than_its_bandwidth_needs():
     def nics(bandwidth, **cluster):
         plan = solve(scenario(128, "hgx-h100", bandwidth, cluster=cluster))

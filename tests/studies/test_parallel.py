@@ -145,6 +145,7 @@ def test_ctrl_c_stops_a_study_and_its_workers(tmp_path):
 
 
 @sends_ctrl_c
+@pytest.mark.slow
 def test_ctrl_c_is_quiet_while_the_workers_are_starting(tmp_path):
     with long_sweep(tmp_path) as study:
         # Once a worker has used this much time, it is in the midst of its imports.

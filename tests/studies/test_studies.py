@@ -29,6 +29,7 @@ def test_the_winner_flips_at_the_break_even_of_co_packaged_optics(base, index, k
     assert "win above" in found.sentence
 
 
+@pytest.mark.slow
 def test_the_infiniband_discount_matches_ethernet_when_both_are_solved_again():
     wanted = scenario(512, switches=["qm9700", "sn5610"])
     (found,) = technology_break_evens(wanted, RUNNER)

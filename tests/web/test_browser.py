@@ -182,6 +182,7 @@ def test_a_long_job_outlives_its_tab_and_cancel_ends_its_process(page, server):
     )
 
 
+@pytest.mark.slow
 def test_a_setting_is_found_by_a_word_and_a_row_is_added(page):
     page.get_by_label("An empty project").fill("Hall B")
     press(page, "Create")

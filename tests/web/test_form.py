@@ -25,6 +25,7 @@ def test_every_key_of_a_scenario_has_a_field(buyer):
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.slow(but=["1024-own-hall", "1536-two-systems", "4096-two-sites"])
 def test_a_file_fills_the_form_and_the_form_gives_the_file_again(path, buyer):
     """Also when read from the fields alone, without the values that the form was opened on."""
     buyer.upload("files/halls", SCENARIOS / "halls" / "hall-b.csv")

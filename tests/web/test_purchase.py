@@ -205,6 +205,7 @@ def test_a_study_of_an_option(kind, fields, buyer):
     assert any(name.endswith(".xlsx") for name in buyer.last_run.outcome.files)
 
 
+@pytest.mark.slow
 def test_the_size_that_fits_becomes_an_option_with_the_same_plan(buyer):
     assert "give Site power, Budget" in messages(buyer.post("size"), "error")[0]
     page = buyer.post("size", {"site_power": "200 kW", "systems": ["dgx-h100"]})
@@ -260,6 +261,7 @@ def test_a_part_is_edited_checked_and_planned_with(buyer):
 
 
 @pytest.mark.parametrize("table", planner.load_catalog().__class__.model_fields)
+@pytest.mark.slow(but=["systems", "switches", "cables"])
 def test_a_row_of_every_table_can_be_copied_whole(table, buyer):
     rows = planner.load_catalog().table(table)
     key = next(iter(rows))
@@ -302,6 +304,22 @@ def test_deleting_can_be_undone(buyer):
         assert said(buyer.get()) == before
 
 
+def test_a_project_that_was_saved_in_format_1_opens_whole(workspace):
+    shutil.copytree(Path(__file__).parents[1] / "data" / "workspace-1", workspace.folder, dirs_exist_ok=True)
+    buyer = Buyer(workspace, *workspace.projects())
+    option, run = buyer.option("Small"), buyer.last_run
+    assert (buyer.project.name, option.problems()) == ("Purchase", [])
+    assert option.files == ["quotes/a.csv", "matches.csv"]
+    assert buyer.project.catalog().switches["qm9790"].price_usd == 21000
+    assert "Matched: qm9700" in said(buyer.get("quotes/a.csv"))
+    assert [each.name for each in buyer.project.trash] == ["a.csv"]
+    assert set(run.changes) <= {"The planner or its built-in catalog has been updated."}
+    assert phrases.money(planner.load_plan(run.file("plan.json")).totals.tco, "USD") in said(
+        buyer.get(f"options/{option.id}")
+    )
+    assert all(map(buyer.download, run.outcome.files))
+
+
 def test_a_project_of_a_later_format_is_refused_and_left_alone(buyer):
     (buyer.project.folder / "project.json").write_text('{"format": 2, "name": "New"}')
     assert "upgrade fabric-planner" in said(buyer.get(status=400))
@@ -324,6 +342,7 @@ def test_a_comparison_is_stale_once_a_quote_ends(buyer, monkeypatch):
     assert "One of its quotes ended" in buyer.last_run.changes[0]
 
 
+@pytest.mark.slow
 def test_an_extension_keeps_the_settings_of_its_option(buyer):
     euros = {"finance.currency": "EUR", "finance.exchange_rates": "USD: 0.9"}
     buyer.plan(**euros, **{"cluster.gpus": "32"})
