@@ -20,8 +20,14 @@ _PRICES: dict[Category, str] = {
     "cable": "Cable prices",
     "nic": "NIC prices",
 }
-_RATE_SWING, _MOST_SHARE = 0.5, 0.9
-_IF_SET = {"tax_rate": "Tax rate", "residual_value": "Residual value", "lease.rate": "Lease rate"}
+_RATE_SWING = 0.5
+# With the most that each is raised to.
+_RATES = {
+    "electricity_price": ("Electricity price", math.inf),
+    "discount_rate": ("Discount rate", 1.0),
+    "support_rate": ("Support rate", 1.0),
+}
+_IF_SET = {"tax_rate": ("Tax rate", 0.9), "residual_value": ("Residual value", 0.9), "lease.rate": ("Lease rate", 0.9)}
 
 _Case = tuple[str, Scenario]
 
@@ -32,13 +38,9 @@ def _factors(scenario: Scenario) -> Iterator[tuple[str, list[_Case]]]:
         swings = -min(finance.uncertainty.estimate, 0.95), finance.uncertainty.estimate
         yield label, [(f"{by:+.0%}", scaled(scenario, {kind: 1 + by})) for by in swings]
     price = partial(phrases.unit_money, currency=finance.currency, places=3)
-    always = (
-        ("electricity_price", "Electricity price", math.inf),
-        ("discount_rate", "Discount rate", 1.0),
-        ("support_rate", "Support rate", 1.0),
-    )
-    if_set = ((key, label, _MOST_SHARE) for key, label in _IF_SET.items() if attrgetter(key)(finance))
-    for key, label, most in (*always, *if_set):
+    for key, (label, most) in (
+        _RATES | {key: each for key, each in _IF_SET.items() if attrgetter(key)(finance)}
+    ).items():
         now = attrgetter(key)(finance)
         shown: Callable[[float], str] = price if key.endswith("price") else "{:.1%}".format
         rates = [min(max(most, now), now * (1 + by)) for by in (-_RATE_SWING, _RATE_SWING)]
