@@ -1,9 +1,10 @@
 """Lower bounds on what parts cost, which the search prunes by. They hold under breaks, stock and parts owned."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from planner.costing.supply import Supply
 from planner.costing.terms import Terms
 from planner.inputs.catalog.parts import category_of
 
+_Table = TypeVar("_Table")
 MONEY = Metric.TCO, Metric.CAPEX
 _MORE_THAN_ANY_ORDER = 1e10
 # Half of what a design usually takes. It only picks which of several true bounds is used.
@@ -42,6 +44,8 @@ class PriceBounds:
         self.costs, self._penalties = costs, {holder: price * scale for holder, price in (penalties or {}).items()}
         self._pooled, self._adapters, self._usual = pooled, adapters, usual or {}
         self.terms = cache(self._penalised) if penalties else costs.terms
+        # Plain rates are the same at any size, and for any fabric.
+        self.tables = {} if penalties or costs.awarded else costs.tables
         self.rate = cache(self._rate)
         self.unit_price = cache(self._unit_price)
         self.supply = cache(self._supply)
@@ -131,6 +135,11 @@ class PhaseRates:
         self._prices, self._lots, self._phases = prices, prices.costs.lots, len(prices.costs.phase_years)
         self._phase = phase % self._phases
         self.rate = cache(self._rate)
+
+    def tabulated(self, table: Callable[..., _Table]) -> Callable[..., _Table]:
+        """``table`` takes these rates first. Each is made once, for all searches on the same rates."""
+        made: Callable[..., _Table] = self._prices.tables.setdefault((table, self._phase), cache(partial(table, self)))
+        return made
 
     def _rate(self, part: str) -> Vector:
         falling = [*accumulate(map(self._prices.rate, self._lots(part)), np.minimum), NOTHING]

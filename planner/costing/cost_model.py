@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, partial
+from typing import Any
 
 from planner.costing.financing import present_price
 from planner.costing.lots import Lot
@@ -51,8 +52,10 @@ class CostModel:
         self.space_per_watt_year = finance.rack_space_price * MONTHS_PER_YEAR / 1000
         self.present_price = cache(partial(present_price, finance))
         self.terms: Callable[[Lot], Terms] = cache(self._work_out)
+        # What searches have made of its plain rates.
+        self.tables: dict[object, Any] = {}
         if like and _terms_of_trade(like.scenario) == _terms_of_trade(scenario):
-            self.terms = like.terms
+            self.terms, self.tables = like.terms, like.tables
         services = [each for each in catalog.services.values() if each.status != "retired"]
         # The services that come with each kind of part, with a moved link, and with a line of the order.
         self.labour = {kind: [each.id for each in services if kind in each.installs] for kind in INSTALLABLE}

@@ -5,7 +5,7 @@ Each bound holds for every metric on its own. They work on counts and routes, ne
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -85,9 +85,12 @@ class Bounds:
         self.racks = RackCounts(hardware, hall)
         # Bound here, so that the memory goes with the search.
         self._access = cache(self._least_for_access)
-        self._rate_table = cache(partial(LinkRates, prices))
+        self._rate_table = prices.tabulated(LinkRates)
         self._rates = cache(self._find_rates)
         self._per_gbps = cache(self._least_per_gbps)
+        self._node_links = cache(self._least_for_nodes)
+        self._least = cache(prices.least)
+        self._near_groups = cache(lambda placement: int(hall.near_groups(placement, np.array(1))))
         self._edge = cache(self._least_at_the_edge)
         self._core_table = cache(self._tabulate_cores)
         self._core_per_gbps = cache(self._least_core_per_gbps)
@@ -109,7 +112,11 @@ class Bounds:
         parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())
         figures = sum((self._prices.least(*item) for item in parts), NOTHING)
         # Every bound holds these figures exactly once, so the credit for stock goes with them.
-        return figures - self._prices.credit(self._hardware.within_reach(access))
+        return (
+            figures - self._prices.credit(self._hardware.within_reach(access))
+            if self._hardware.costs.awarded
+            else figures
+        )
 
     def _most_pods(self, leaf: Hop) -> int:
         spines = self._hardware.uplinks(leaf, "spine")
@@ -142,25 +149,26 @@ class Bounds:
             ]
         )
 
+    def _least_for_nodes(self, access: Access, nodes: int, near_nodes: int, links: int, rates: LinkRates) -> Vector:
+        near, far = (rates.at(self._routes.node_leaf or route) for route in (IN_RACK_M, self._hall.least_far_m))
+        return self._access(access, nodes) + near * (near_nodes * links) + far * ((nodes - near_nodes) * links)
+
     def _least_at_the_edge(self, shape: Clos, smallest: int, largest: int) -> _Edge:
         hall, nodes, leaf = self._hall, shape.nodes, shape.leaf
         fewest_groups, most_groups = ceil_div(nodes, largest), ceil_div(nodes, smallest)
         most_pods = min(most_groups, self.most_pods(leaf)) if shape.tiers == 3 else 1
         leaf_blocks = most_pods if shape.placement == "beside-spines" else most_groups
 
-        rates, links = self._rates(leaf, shape.node_bundle), shape.rails * shape.planes
+        links = shape.rails * shape.planes
         near_nodes = min(nodes, leaf_blocks * 2 * NEAR_RACKS * hall.racks.nodes_per_rack)
-        near, far = (rates.at(self._routes.node_leaf or route) for route in (IN_RACK_M, hall.least_far_m))
-        bound = (
-            self._access(shape.access, shape.nodes) + near * (near_nodes * links) + far * ((nodes - near_nodes) * links)
-        )
-        bound = bound + self._prices.least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
+        bound = self._node_links(shape.access, nodes, near_nodes, links, self._rates(leaf, shape.node_bundle))
+        bound = bound + self._least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
         groups_in_a_pod = ceil_div(fewest_groups, most_pods)
         gbps = max(nodes, fewest_groups * smallest) * links * leaf.gbps / self._fabric.max_oversubscription
         if shape.placement == "beside-spines":
             block = hall.racks.racks_for(leaf.switch, shape.leaf_chassis(groups_in_a_pod))
             return _Edge(bound, gbps, groups_in_a_pod, {hall.least_across(block): 1.0})
-        share = min(1.0, most_pods * int(hall.near_groups(shape.placement, np.array(1))) / fewest_groups)
+        share = min(1.0, most_pods * self._near_groups(shape.placement) / fewest_groups)
         return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, hall.least_far_m: 1 - share})
 
     def for_group_sizes(self, shape: Clos, smallest: int, largest: int, spines: list[Hop]) -> Vector:
