@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from planner.errors import InputError
 from planner.inputs.quotes.own_matches import HEADINGS, line_key, matches_table
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.sheets import read_sheets
@@ -23,24 +24,26 @@ def _csv(matches: Iterable[Mapping[str, str]]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _matches_in(path: Path) -> list[dict[str, str]]:
-    table = matches_table(next(read_sheets(path))) if path.suffix.lower() != ".pdf" else None
-    return (
-        [{heading: as_text(record.get(heading, "")) for heading in HEADINGS} for _, record in table.records()]
-        if table
-        else []
-    )
+def _matches_in(path: Path) -> list[dict[str, str]] | None:
+    if path.suffix.lower() == ".pdf" or not (table := matches_table(next(read_sheets(path)))):
+        return None
+    return [{heading: as_text(record.get(heading, "")) for heading in HEADINGS} for _, record in table.records()]
 
 
 def matches_of(project: Project) -> list[dict[str, str]]:
     with project.in_its_own_words():
-        return _matches_in(project.folder / MATCHES) if project.holds(MATCHES) else []
+        matches = _matches_in(project.folder / MATCHES) if project.holds(MATCHES) else []
+    if matches is None:
+        raise InputError(
+            f"{MATCHES}: has lost its heading 'Quoted As' or 'Catalog ID'; mend or remove it in the project's folder"
+        )
+    return matches
 
 
 def add_matches(project: Project, upload: Upload) -> int:
     """How many it holds. A quote holds none."""
     with aside(project, upload) as path:
-        matches = [row for row in _matches_in(path) if row["Catalog ID"]]
+        matches = [row for row in _matches_in(path) or () if row["Catalog ID"]]
     if matches:
         with project.lock:
             set_matches(project, matches)

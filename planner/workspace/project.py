@@ -63,7 +63,7 @@ class Project:
     def check_format(self, called: str) -> None:
         if (stated := self._manifest.get("format")) is None:
             raise InputError(f"{called}: its {MANIFEST} is damaged, and does not state its format")
-        if stated != WORKSPACE_FORMAT:
+        if str(stated) != str(WORKSPACE_FORMAT):
             raise InputError(
                 f"{called}: has format {stated}, and this release reads {WORKSPACE_FORMAT}; upgrade fabric-planner"
             )

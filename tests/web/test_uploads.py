@@ -121,3 +121,9 @@ def test_a_floor_sheet_says_what_it_takes_the_place_of(buyer):
     page = buyer.post("halls/use", {"chosen": "halls/ours.xlsx", "option": buyer.option("A").id})
     assert "Racks per row, which was 20" in messages(page, "note")[1]
     assert not buyer.option("A").problems()
+
+
+def test_matches_that_cannot_be_read_are_not_written_over(buyer):
+    (path := buyer.project.folder / "matches.csv").write_text(text := "Supplier,Theirs,Ours\nacme,ZZ-9,qm9700\n")
+    assert "lost its heading" in messages(match(buyer, part="qm9700"), "error")[0]
+    assert path.read_text() == text

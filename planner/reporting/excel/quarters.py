@@ -33,7 +33,12 @@ _LEASE, _RESIDUAL, _TAX = ADJUSTMENTS.values()
 def write_quarters(book: Book, live: LivePlan, checks: Checks) -> None:
     plan, ordered = live.plan, live.plan.scenario.purchasing.order_date
     sheet = book.sheet(
-        "Quarters", [14, *[16] * 7], _NOTE, *[_UNDATED] * (not ordered), title="Cash flow by quarter", landscape=False
+        "Quarters",
+        [14, *[19] * 7],
+        _NOTE,
+        *[_UNDATED] * (not ordered),
+        title="Cash flow by quarter",
+        landscape=is_leased(plan),
     )
     quarter_of = dict(zip(map(id, plan.lines), payment_quarters(plan), strict=True))
     running = 1 + max(quarter_of[id(line)] for line in plan.lines if line.phase == 1)
