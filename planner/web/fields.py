@@ -11,6 +11,7 @@ from planner.errors import InputError
 from planner.inputs.fields import listed, squeezed
 from planner.inputs.scenario.file import typed_value
 from planner.inputs.text import units
+from planner.inputs.text.typed import as_text
 
 # By the names of inputs, as a browser sends them.
 Texts = Mapping[str, list[str]]
@@ -21,7 +22,7 @@ def _is_plain(value: object) -> bool:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    return "" if value is None else as_text(value)
 
 
 @dataclass

@@ -20,7 +20,7 @@ def _text(value: object) -> str:
         return "; ".join(map(_text, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    return "" if value is None else as_text(value)
 
 
 def cells_of(catalog: Catalog, table: str, key: str) -> dict[str, str]:

@@ -124,7 +124,7 @@ class Grown:
                 links = self.ground.standing.uplinks[leaf.device]
                 yield Counter(link.b_device for link in links), ceil_div(uplinks, pod.spines)
 
-    @property
+    @cached_property
     def thins_bundles(self) -> bool:
         """Whether a leaf has more links to some spine than it can keep. More spines only make that worse."""
         return any(max(own.values(), default=0) > most for pod in self.pods for own, most in self._links_by_spine(pod))

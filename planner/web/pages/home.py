@@ -63,7 +63,8 @@ def start() -> ResponseReturnValue:
 def open_example(key: str) -> ResponseReturnValue:
     if not (path := _examples().get(key)):
         raise storage.NotThereError(key)
-    project, values = workspace().create(str(values_in(path)["name"])), values_in(path)
+    values = values_in(path)
+    project = workspace().create(str(values["name"]))
     for setting, shelf in FILE_KEYS.items():
         for name in files_at(values, setting):
             uploads.store(project, shelf, uploads.Upload(name, (path.parent / name).read_bytes()))

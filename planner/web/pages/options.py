@@ -121,13 +121,12 @@ def save(key: str) -> ResponseReturnValue:
         notes.append("The option had been deleted meanwhile, so yours is saved as a new one.")
     option = option if option and action != "copy" else add_option(project(), values)
     say("note", *notes)
-    if action == "plan" and not option.problems():
+    is_valid = not option.problems()
+    if action == "plan" and is_valid:
         return plan(option.id)
     say(
         "good",
-        "Saved."
-        if not option.problems()
-        else "Saved, but it cannot be planned until the marked settings are corrected.",
+        "Saved." if is_valid else "Saved, but it cannot be planned until the marked settings are corrected.",
     )
     return go(".edit", key=option.id)
 
