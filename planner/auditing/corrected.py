@@ -48,16 +48,14 @@ def corrected_plan(bom: Bom, found: Completion, barred: Collection[str]) -> tupl
         fabric = scenario.fabric.model_copy(update={"include": (*scenario.fabric.include, "unconfirmed")})
         scenario = scenario.model_copy(update={"fabric": fabric})
     quotes = Quotes(offers=tuple(offer for offer in bom.offers if offer.part not in barred))
-    question = question_of(scenario, bom.catalog, quotes)
+    question = question_of(scenario, bom.catalog, quotes, reservations=found.question.space.costs.reservations)
     solution = _repriced(found.solution, question.space.costs)
     plan = solved_plan(
         question, "highs", quotes, Proof(solution, 0.0, is_finished=False), False, Alternatives(), scenario
     )
     findings = tuple(each for each in plan.findings if each.code not in _NOT_OF_THE_BOM)
     unproven = {"status": "feasible", "solver": plan.solver.model_copy(update={"bound": None, "gap": None})}
-    plan = plan.model_copy(
-        update=unproven | {"findings": findings, "warnings": tuple(each.message for each in findings)}
-    )
+    plan = plan.model_copy(update=unproven | {"findings": findings})
     verify(plan)
     return plan, question.space.costs
 

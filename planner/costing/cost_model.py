@@ -25,6 +25,7 @@ from planner.inputs.catalog.parts import (
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import HOURS_PER_YEAR
+from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Finance, Scenario
 
 MONTHS_PER_YEAR = 12
@@ -61,12 +62,14 @@ class CostModel:
         quotes: Quotes | None = None,
         like: "CostModel | None" = None,
         without: frozenset[str] = frozenset(),
+        reservations: Reservations | None = None,
     ) -> None:
         """``like`` is on the same catalog and quotes. It lends what it has worked out, if it buys on the same terms.
 
-        The suppliers ``without`` are known to get no order.
+        The suppliers ``without`` are known to get no order. The ``reservations`` are by default those of ``like``.
         """
         self.scenario = scenario
+        self.reservations: Reservations = reservations or (like.reservations if like else {})
         self.catalog = catalog
         self.quotes = quotes or Quotes()
         self.finance = finance = scenario.finance

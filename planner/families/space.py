@@ -17,6 +17,7 @@ from planner.hardware.offered import Hardware
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of, with_own_rows
+from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
 
 _MakesFamily = Callable[[Hardware, Hall, PriceBounds], Family]
@@ -58,16 +59,18 @@ def spaces_of(
     share_penalties: Mapping[str, float] | None = None,
     like: CostModel | None = None,
     usual: Mapping[str, float] | None = None,
+    reservations: Reservations | None = None,
 ) -> tuple[DesignSpace, ...]:
-    """Of each fabric of a resolved scenario, on one cost model."""
-    return spaces_on(CostModel(scenario, with_own_rows(catalog, scenario), quotes, like), share_penalties, usual)
+    """The design space of each fabric of a resolved scenario, on one cost model."""
+    costs = CostModel(scenario, with_own_rows(catalog, scenario), quotes, like, reservations=reservations)
+    return spaces_on(costs, share_penalties, usual)
 
 
 def spaces_on(
     costs: CostModel, share_penalties: Mapping[str, float] | None = None, usual: Mapping[str, float] | None = None
 ) -> tuple[DesignSpace, ...]:
     scenario = costs.scenario
-    fabrics = [Hardware(spec, costs) for spec in fabrics_of(scenario, costs.catalog)]
+    fabrics = [Hardware(spec, costs) for spec in fabrics_of(scenario, costs.catalog, costs.reservations)]
     users = Counter(part for hardware in fabrics for part in hardware.parts) if costs.awarded else Counter()
     pooled = costs.catalog.parts if scenario.sites else {part for part, count in users.items() if count > 1}
     return tuple(

@@ -10,17 +10,8 @@ from planner.hall.racks import Racks
 from planner.hall.square import SquareHall
 from planner.inputs.catalog.parts import System
 from planner.inputs.scenario.fabrics import FabricSpec
-from planner.inputs.scenario.networks import StandingRoom
 from planner.inputs.scenario.room import floor_of, usual_switch_rack_kw
 from planner.inputs.scenario.schema import Scenario, Site
-
-
-def room_of(spec: FabricSpec, scenario: Scenario) -> Kept | StandingRoom:
-    """What the back end must leave for the other networks, or what was measured for one of those."""
-    rooms = {name: each.standing_room or StandingRoom() for name, each in scenario.networks.items()}
-    if spec.is_back_end:
-        return Kept(sum(room.racks for room in rooms.values()), sum(room.spine_racks for room in rooms.values()))
-    return rooms[spec.network]
 
 
 @lru_cache(maxsize=2)
@@ -32,10 +23,11 @@ def _own_hall(site: Site, system: System, nodes: int, kept: Kept) -> OwnHall:
 
 
 def hall_of(spec: FabricSpec, scenario: Scenario) -> Hall:
-    racks, room = Racks(spec.room, spec.host), room_of(spec, scenario)
+    racks = Racks(spec.room, spec.host)
+    room = spec.standing_room
     if not spec.room.is_own_hall:
         return SquareHall(spec.room, racks)
-    if isinstance(room, Kept):
-        return _own_hall(spec.room, spec.host, spec.nodes, room)
+    if spec.is_back_end:
+        return _own_hall(spec.room, spec.host, spec.nodes, Kept(room.racks, room.spine_racks))
     fill = Racks(spec.room, spec.host, usual_switch_rack_kw(spec.room))
     return MeasuredHall(room, spec.room, racks, fill, scenario.networks[spec.network].node_route or 0.0)

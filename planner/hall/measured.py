@@ -14,7 +14,7 @@ import numpy as np
 from planner.counting import ceil_div
 from planner.hall.interface import IN_RACK_M, Blocks, Ints, Metres, Places, spot_at
 from planner.hall.racks import Racks
-from planner.inputs.scenario.networks import StandingRoom
+from planner.inputs.scenario.reservations import StandingRoom
 from planner.inputs.scenario.schema import Placement, Site
 
 _HOSTS, _LEAVES, _SPINES, _CORES, _MANAGERS = range(-1, -6, -1)

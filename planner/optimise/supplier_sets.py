@@ -22,5 +22,11 @@ def by_supplier_set(question: Question) -> Iterator[Question]:
         for chosen in map(frozenset, combinations(gated, size)):
             # A supplier without fees costs nothing to allow, so only sets with no room for another one are needed.
             if size == most or free <= chosen:
-                own = CostModel(costs.scenario, costs.catalog, costs.quotes, without=frozenset(gated) - chosen)
+                own = CostModel(
+                    costs.scenario,
+                    costs.catalog,
+                    costs.quotes,
+                    without=frozenset(gated) - chosen,
+                    reservations=costs.reservations,
+                )
                 yield replace(question, spaces=spaces_on(own), suppliers=chosen)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from planner.families.candidate import Candidate
 from planner.hall.own import OwnHall
-from planner.inputs.scenario.networks import StandingRoom
+from planner.inputs.scenario.reservations import Reservation, StandingRoom, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.question import Question
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
-from planner.planning.limits import with_networks
+from planner.planning.limits import with_reservations
 from planner.planning.sharing_a_hall import Rooms, at_least, rooms_needed
 
 
@@ -36,15 +36,19 @@ def first_allowances(question: Question) -> Allowances:
     scenario = question.space.costs.scenario
     ports = ports_for(question.space, None) if managing_network(scenario) else ()
     networks = scenario.networks if scenario.site.is_own_hall else {}
-    return Allowances(ports, {name: network.standing_room or StandingRoom() for name, network in networks.items()})
+    reserved = question.space.costs.reservations
+    return Allowances(
+        ports, {name: reservation_of(reserved, name).standing_room or StandingRoom() for name in networks}
+    )
 
 
 def with_allowances(question: Question, given: Allowances, used_ports: Counts = ()) -> Question:
     scenario = question.space.costs.scenario
-    changes: dict[str, dict[str, object]] = {name: {"standing_room": room} for name, room in given.rooms.items()}
+    reservations = {name: Reservation(standing_room=room) for name, room in given.rooms.items()}
     if name := managing_network(scenario):
-        changes.setdefault(name, {})["device_ports"] = device_ports(scenario, given.ports, used_ports or given.ports)
-    return with_networks(question, changes) if changes else question
+        ports = device_ports(scenario, given.ports, used_ports or given.ports)
+        reservations[name] = Reservation(device_ports=ports, standing_room=given.rooms.get(name))
+    return with_reservations(question, reservations) if reservations else question
 
 
 def ports_needed(question: Question, designs: Sequence[Candidate]) -> Counts:

@@ -79,6 +79,7 @@ def solved_plan(
         catalog.budgets if any(fabric.layout.plant for fabric in fabrics) else (),
     )
     not_offered = [space.hardware.not_offered for space in spaces]
+    reservations = dict(question.space.costs.reservations)
     unproven = 0.0 if is_optimal else gap
     views = [
         FabricView(catalog, space.spec, own.design, own.layout, ()) for space, own in zip(spaces, fabrics, strict=True)
@@ -109,7 +110,8 @@ def solved_plan(
         layout=first.layout,
         other_fabrics=tuple(rest),
         totals=totals,
-        findings=review(subject._replace(switch_classes=classes)),
+        findings=review(subject._replace(switch_classes=classes, reservations=reservations)),
+        reservations=reservations,
         failures=failures_of(lines, designs, scenario),
         switch_classes=classes,
         substitute_parts=catalog.subset({part for each in classes for part in each.part_ids} - used),

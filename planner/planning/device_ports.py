@@ -9,7 +9,7 @@ from planner.counting import ceil_div
 from planner.families.candidate import Candidate
 from planner.families.space import DesignSpace
 from planner.inputs.scenario.fabrics import gpus_by_phase
-from planner.inputs.scenario.networks import DevicePorts
+from planner.inputs.scenario.reservations import DevicePorts
 from planner.inputs.scenario.schema import Scenario
 from planner.results.network import ROLES
 from planner.results.views import FabricView, housing_of, phase_views

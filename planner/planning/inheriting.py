@@ -106,7 +106,7 @@ def _networks(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
     networks = {}
     for name, old in before.networks.items():
         if name not in left_out:
-            settings = old.model_dump(mode="json", exclude={"device_ports", "standing_room"}, exclude_none=True)
+            settings = old.model_dump(mode="json", exclude_none=True)
             # An allowance that followed from the size of the hall is worked out anew.
             settings = {
                 key: value for key, value in settings.items() if not (key.endswith("_route") and value == across)

@@ -12,13 +12,13 @@ from planner.costing.metrics import Metric, tolerance
 from planner.counting import ceil_div
 from planner.errors import InputError
 from planner.families.space import DesignSpace, spaces_of
-from planner.hall.choice import room_of
 from planner.hardware.offered import UNCONFIRMED, Hardware
 from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.fabrics import fabrics_of
 from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.question import Question
 from planner.optimise.solution import Solution
@@ -130,10 +130,14 @@ def within(question: Question, budgets: Iterable[Budget]) -> Question:
 
 
 def question_of(
-    scenario: Scenario, catalog: Catalog, quotes: Quotes | None = None, like: CostModel | None = None
+    scenario: Scenario,
+    catalog: Catalog,
+    quotes: Quotes | None = None,
+    like: CostModel | None = None,
+    reservations: Reservations | None = None,
 ) -> Question:
     """For a resolved scenario."""
-    spaces = spaces_of(scenario, catalog, quotes, like=like)
+    spaces = spaces_of(scenario, catalog, quotes, like=like, reservations=reservations)
     return within(Question(spaces, OBJECTIVES[scenario.objective]), budgets_of(spaces))
 
 
@@ -142,16 +146,13 @@ def varied(question: Question, changes: Mapping[str, object]) -> Question:
     return question_of(changed(costs.scenario, changes), costs.catalog, costs.quotes, costs)
 
 
-def with_networks(question: Question, changes: Mapping[str, Mapping[str, object]]) -> Question:
-    """With other counts or measures for some networks. A fabric that stays as it is keeps all that was searched in it."""
+def with_reservations(question: Question, reservations: Reservations) -> Question:
+    """The question on other reservations. A fabric that stays as it is keeps all that was searched in it."""
     costs = copy(question.space.costs)
-    networks = {name: each.model_copy(update=changes.get(name)) for name, each in costs.scenario.networks.items()}
-    before, costs.scenario = costs.scenario, costs.scenario.model_copy(update={"networks": networks})
+    costs.reservations = reservations
     spaces = []
-    for space, spec in zip(question.spaces, fabrics_of(costs.scenario, costs.catalog), strict=True):
-        is_same = spec.nodes_by_phase == space.spec.nodes_by_phase and room_of(spec, before) == room_of(
-            spec, costs.scenario
-        )
+    for space, spec in zip(question.spaces, fabrics_of(costs.scenario, costs.catalog, reservations), strict=True):
+        is_same = spec.nodes_by_phase == space.spec.nodes_by_phase and spec.standing_room == space.spec.standing_room
         spaces.append(copy(space) if is_same else DesignSpace(Hardware(spec, costs), space.prices))
         spaces[-1].costs = costs
     return replace(question, spaces=tuple(spaces))

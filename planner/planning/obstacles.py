@@ -12,7 +12,6 @@ from planner.families.space import DesignSpace, spaces_of
 from planner.hardware.offered import UNCONFIRMED
 from planner.inputs.scenario.defaults import RACK_LIMITS
 from planner.inputs.scenario.file import changed
-from planner.inputs.scenario.networks import StandingRoom
 from planner.inputs.scenario.room import node_rack_kw
 from planner.inputs.scenario.schema import Cabling, Fabric, Routes, Site
 from planner.key_names import named, opening
@@ -81,7 +80,7 @@ def other_network_reasons(question: Question, effort: Effort) -> Iterator[str]:
     for space in question.spaces:
         if not space.spec.is_back_end and not some_design(space, effort):
             network = space.costs.scenario.networks[space.spec.network]
-            room = network.standing_room or StandingRoom()
+            room = space.spec.standing_room
             to_hosts = max((metres for metres, _ in room.host_routes), default=network.node_route)
             yield (
                 f"{space.spec.name} (networks.{space.spec.network}): no design joins {space.spec.nodes:,} hosts at "

@@ -8,7 +8,7 @@ import numpy as np
 from planner.families.candidate import Candidate
 from planner.hall.interface import Ints, Metres, row_and_slot, spot_at
 from planner.hall.own import OwnHall
-from planner.inputs.scenario.networks import StandingRoom
+from planner.inputs.scenario.reservations import StandingRoom
 from planner.inputs.scenario.room import floor_of, kw_at
 from planner.optimise.question import Question
 from planner.optimise.solution import Solution
@@ -45,6 +45,7 @@ def _named(question: Question, fabrics: Sequence[BuiltFabric]) -> list[NamedFabr
         "design": first.design,
         "layout": first.layout,
         "other_fabrics": tuple(rest),
+        "reservations": dict(costs.reservations),
         "totals": Totals.model_construct(None),
     }
     return Inventory(Plan.model_construct(None, scenario=costs.scenario, parts=costs.catalog, **draft)).fabrics

@@ -43,7 +43,10 @@ def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
         effort.progress("Looking for the purchasing rule that cannot be met")
         probe = replace(effort, deadline=min(effort.deadline, time.monotonic() + _SECONDS_PER_PROBE))
         offered = quotes.model_copy(update={"offers": tuple(quoted)})
-        return any_plan(Question(spaces_of(changed(scenario, changes), space.costs.catalog, offered)), probe)
+        spaces = spaces_of(
+            changed(scenario, changes), space.costs.catalog, offered, reservations=space.costs.reservations
+        )
+        return any_plan(Question(spaces), probe)
 
     def least_weeks(key: str, setting: Callable[[float], object]) -> float:
         rows: list[float | None] = [row.lead_time_weeks for row in space.costs.catalog.parts.values()]

@@ -108,7 +108,7 @@ class Comparison:
         return solved(option.plan)[1].tco * self.exchange_rate(option)
 
     def cluster_capex(self, option: Option) -> float | None:
-        whole = solved(option.plan)[1].with_systems
+        whole = solved(option.plan)[1].cluster_capex
         return whole and whole * self.exchange_rate(option)
 
     def idle_cost(self, option: Option) -> float | None:

@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from planner.errors import InputError
 from planner.inputs.catalog.parts import NOT_GOODS, Availability, Category, Evidence, PriceBasis, ServiceCategory
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Frozen
 from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.reservations import Reservation
 from planner.inputs.scenario.schema import Objective, Scenario
 from planner.results.design import BuiltFabric, Design, Layout
 from planner.results.failures import Failures
 from planner.results.order import Order, Reconciliation
+from planner.results.plan_keys import as_fields, as_stored
 from planner.results.sizing import Sizing
 from planner.results.switch_class import SwitchClass
 
@@ -84,13 +86,6 @@ class Totals(Frozen):
     # In an extension, the shares of ``tco`` and ``network_power_w`` that are of the parts which were there already.
     existing_tco: float | None = None
     existing_power_w: float | None = None
-
-    @property
-    def with_systems(self) -> float | None:
-        """The whole cluster's capex, also of a plan that was saved without it."""
-        if self.cluster_capex is None and self.systems_price is not None:
-            return self.capex + self.systems_price
-        return self.cluster_capex
 
 
 class Line(Frozen):
@@ -289,8 +284,6 @@ class Plan(Frozen):
     design: Design | None = None
     totals: Totals | None = None
     findings: tuple[Finding, ...] = ()
-    # The findings' messages.
-    warnings: tuple[str, ...] = ()
     reasons: tuple[str, ...] = ()
     lines: tuple[Line, ...] = Field(default=(), validation_alias="bom", serialization_alias="bom")
     orders: tuple[Order, ...] = ()
@@ -308,19 +301,24 @@ class Plan(Frozen):
     parts: Catalog = Catalog()
     layout: Layout | None = None
     other_fabrics: tuple[BuiltFabric, ...] = ()
+    # By network, what it was sized for beyond the scenario's settings.
+    reservations: dict[str, Reservation] = {}
     growth: Growth | None = None
     sizing: Sizing | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _findings_and_warnings_agree(cls, values: Any) -> Any:
-        """A plan that was saved before there were findings has only their messages."""
-        if not isinstance(values, dict) or ("findings" in values) == ("warnings" in values):
-            return values
-        if "findings" in values:
-            return values | {"warnings": [Finding.model_validate(each).message for each in values["findings"]]}
-        messages = values["warnings"] if isinstance(values["warnings"], list | tuple) else ()
-        return values | {"findings": [{"code": "saved", "severity": "warning", "message": each} for each in messages]}
+    def _from_stored_keys(cls, values: Any) -> Any:
+        return as_fields(values) if isinstance(values, dict) else values
+
+    @model_serializer(mode="wrap")
+    def _to_stored_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return as_stored(dump(self))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The findings' messages."""
+        return tuple(finding.message for finding in self.findings)
 
     @property
     def fabrics(self) -> tuple[BuiltFabric, ...]:

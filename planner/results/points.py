@@ -64,7 +64,7 @@ def point_of(plan: Plan) -> Point:
         switches=switches_of(plan.lines),
         objective=plan.solver.objective,
         capex=totals.capex,
-        cluster_capex=totals.with_systems,
+        cluster_capex=totals.cluster_capex,
         tco=totals.tco,
         network_power_w=totals.network_power_w,
         findings=plan.findings,

@@ -54,7 +54,7 @@ def fabric_views(plan: Plan) -> list[FabricView]:
     """Each fabric in its last phase. An infeasible plan is refused."""
     solved(plan)
     views = []
-    for fabric, spec in zip(plan.fabrics, fabrics_of(plan.scenario, plan.parts), strict=True):
+    for fabric, spec in zip(plan.fabrics, fabrics_of(plan.scenario, plan.parts, plan.reservations), strict=True):
         lines = tuple(line for line in plan.lines if line.is_part and line.fabric == fabric.design.name)
         views.append(FabricView(plan.parts, spec, fabric.design, fabric.layout, lines))
     return views

@@ -7,6 +7,7 @@ from planner import phrases
 from planner.inputs.catalog.networks import Ports
 from planner.inputs.catalog.parts import System, vendor_matches
 from planner.inputs.scenario.networks import NetworkSettings
+from planner.inputs.scenario.reservations import reservation_of
 from planner.key_names import opening
 from planner.results.design import Design
 from planner.review.subject import Subject, finds
@@ -127,9 +128,9 @@ def _devices_not_managed(plan: Subject) -> Iterator[str]:
 @finds("managed-devices", "note")
 def _managed_devices(plan: Subject) -> Iterator[str]:
     for name, network, own in _networks(plan):
-        if not network.device_ports:
+        if not (counts := reservation_of(plan.reservations, name).device_ports):
             continue
-        last = {count.site: count for count in network.device_ports}.values()
+        last = {count.site: count for count in counts}.values()
         used, designs = sum(count.ports - count.unused for count in last), _designs(plan, name)
         hosts = sum(design.nodes + network.other_hosts for design in plan.designs if design.is_back_end)
         hosts *= network.ports_per_node or 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from planner.inputs.catalog.parts import NOT_GOODS, Part
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
 from planner.results.design import Design
 from planner.results.order import Reconciliation
@@ -31,6 +32,7 @@ class Subject(NamedTuple):
     rivals: Sequence[Rival] = ()
     totals: Totals | None = None
     switch_classes: Sequence[SwitchClass] = ()
+    reservations: Reservations = {}
 
     @property
     def new_lines(self) -> list[Line]:

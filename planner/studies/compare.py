@@ -171,7 +171,6 @@ def _as_split(sole_award: Plan, split: Plan) -> Plan:
     return sole_award.model_copy(
         update={
             "findings": tuple(findings),
-            "warnings": tuple(finding.message for finding in findings),
             "status": split.status,
             "solver": sole_award.solver.model_copy(update={"bound": bound, "gap": gap}),
             "scenario": sole_award.scenario.model_copy(update={"name": split.scenario.name, "purchasing": purchasing}),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.inputs.scenario.networks import NetworkSettings
+from planner.inputs.scenario.reservations import reservation_of
 from planner.results.inventory import Inventory
 from planner.results.named_fabric import NamedFabric
 from planner.results.plan import Plan
@@ -37,7 +38,8 @@ def _faults(plan: Plan, fabric: NamedFabric, network: NetworkSettings, site: lis
     for role in sorted((needed | cabled).keys() - {"border"}):
         if cabled[role] != needed[role]:
             yield f"the racks need {phrases.count(needed[role], f'{role} port')}, but {cabled[role]:,} are cabled"
-    counts = [count for count in network.device_ports if count.site == fabric.design.site]
+    reserved = reservation_of(plan.reservations, fabric.design.network)
+    counts = [count for count in reserved.device_ports if count.site == fabric.design.site]
     unused = counts[fabric.view.phase - 1].unused if counts else 0
     if (idle := links - cabled.total() - unused) >= fabric.design.planes:
         yield f"{idle:,} ports are bought for no device"

@@ -7,7 +7,7 @@ import pytest
 import planner
 from planner.families.space import spaces_of
 from planner.inputs.scenario.defaults import resolve
-from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.reservations import Reservation
 from planner.optimise.question import Question
 from planner.optimise.search import Search
 from tests.support import scenario
@@ -111,7 +111,7 @@ def front_end_in_a_hall(gpus, room, phases):
     catalog = planner.load_catalog()
     site = {"rows": 8, "racks_per_row": 28, "buy_racks": True}
     wanted = scenario(gpus, "dgx-b200", cluster={"phases": phases}, site=site, networks=["front-end"])
-    return spaces_of(changed(resolve(wanted, catalog), {"networks.front-end.standing_room": room}), catalog)[1]
+    return spaces_of(resolve(wanted, catalog), catalog, reservations={"front-end": Reservation(standing_room=room)})[1]
 
 
 def check_bounds(space):

@@ -10,7 +10,7 @@ from planner.costing.metrics import Metric
 from planner.families.clos.family import ClosFamily
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
-from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.reservations import Reservation
 from planner.optimise import proof
 from planner.optimise.best import minimise
 from planner.optimise.milp.formulation import formulate
@@ -51,11 +51,12 @@ CASES = {
 def asked(wanted, parts=None):
     catalog = planner.load_catalog()
     resolved = resolve(wanted, catalog)
+    reservations = {}
     if wanted.site.is_own_hall:
         measured = {"host_routes": [(3, 9), (30, 41), (15, 60)], "uplink_route": 10}
-        resolved = changed(resolved, {"networks.storage.standing_room": measured})
+        reservations["storage"] = Reservation(standing_room=measured)
     offers = () if parts == [] else three_quotes(catalog, Random(1), 1500, parts)
-    return question_of(resolved, catalog, Quotes(offers=offers))
+    return question_of(resolved, catalog, Quotes(offers=offers), reservations=reservations)
 
 
 def path_to_a_design(space, rng):

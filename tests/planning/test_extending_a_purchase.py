@@ -197,7 +197,7 @@ def test_no_design_in_the_hall_is_below_the_bounds_above_it(extend):
     before = solve(scenario(64, "hgx-b200", site=HALL, networks=networks, tiers=2, **QM9700))
     plan = extend(before, 128, system="hgx-b200")
     assert plan.status == "optimal", plan.reasons
-    for space in question_of(plan.scenario, planner.load_catalog()).spaces:
+    for space in question_of(plan.scenario, planner.load_catalog(), reservations=plan.reservations).spaces:
         designs = list(islice((design for root in space.roots for design in every_design(root)), 60))
         assert designs
         for candidate, bounds in designs:

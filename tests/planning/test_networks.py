@@ -204,7 +204,7 @@ def test_management_grows_in_place_and_is_counted_anew_for_other_gpus():
     assert len(first) < len(last) and first.equals(last.loc[first.index])
     again = solve(changed(grown.scenario, {"cluster.phases": [], "cluster.gpus": 32}))
     fresh = solve(scenario(32, **keys))
-    assert again.scenario.networks["management"].device_ports == fresh.scenario.networks["management"].device_ports
+    assert again.reservations["management"].device_ports == fresh.reservations["management"].device_ports != ()
 
 
 def test_each_site_manages_its_own_devices_over_its_planes():
@@ -286,13 +286,13 @@ def test_a_managed_toy_is_the_best_of_every_design_for_its_own_count():
         side = {"technologies": ["ethernet"], "switches": ["switch-b"], "border_uplinks": seed % 2}
         keys = {"objective": "tco", "cluster.gpus": rng.choice([4, 6]), "fabric.tiers": None, "limits.max_tiers": 2}
         plan = solve(changed(toy_scenario(rng), keys | {"networks": {"side": side}}), catalog)
-        question = question_of(plan.scenario, catalog)
+        question = question_of(plan.scenario, catalog, reservations=plan.reservations)
         alone = (Question((space,), admits=lambda branch: branch.shape.tiers < 3) for space in question.spaces)
         designs = [list(islice(Search(each).dives(), 100)) for each in alone]
         if max(map(len, designs)) < 100 and max((design.tiers for design in designs_of(plan)), default=3) < 3:
             whole = formulate([Slate(list(map(Contender.whole, own))) for own in designs], question)
             assert plan.solver.objective == pytest.approx(solver.solve(whole.problem, "highs").bound, abs=0.02), seed
-            assert plan.scenario.networks["side"].device_ports[0].ports
+            assert plan.reservations["side"].device_ports[0].ports
             tiers.append(designs_of(plan)[1].tiers)
     assert len(tiers) >= 3 and 2 in tiers
 

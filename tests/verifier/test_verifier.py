@@ -245,7 +245,7 @@ def test_oversubscription_beyond_the_scenario_is_found():
 )
 def test_a_back_end_is_held_to_the_scenario_even_if_its_spec_asks_too_little(monkeypatch, name, path, change, expected):
     plan = planned(name)
-    specs = fabrics_of(plan.scenario, plan.parts)
+    specs = fabrics_of(plan.scenario, plan.parts, plan.reservations)
     monkeypatch.setattr("planner.results.views.fabrics_of", lambda *_: specs)
     with pytest.raises(VerificationError, match=expected):
         verify(planted(plan, ("scenario", "cluster", *path), change))
@@ -261,7 +261,7 @@ def test_links_between_sites_in_cages_that_are_taken_are_found():
 @pytest.mark.slow
 def test_the_sites_together_must_hold_the_gpus(monkeypatch):
     plan = planned("4096-two-sites")
-    specs = fabrics_of(plan.scenario, plan.parts)
+    specs = fabrics_of(plan.scenario, plan.parts, plan.reservations)
     monkeypatch.setattr("planner.results.views.fabrics_of", lambda *_: specs)
     more = plan.scenario.model_copy(update={"cluster": plan.scenario.cluster.model_copy(update={"gpus": 4097})})
     with pytest.raises(VerificationError, match="the sites do not hold the GPUs"):

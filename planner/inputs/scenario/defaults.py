@@ -56,12 +56,9 @@ def named(scenario: Scenario) -> Scenario:
 
 def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     """The scenario, checked against the catalog and with every default filled in."""
-    # A saved plan's scenario has the counts of that plan.
-    uncounted = {f"networks.{name}.device_ports": None for name in scenario.networks}
-    uncounted |= {f"networks.{name}.standing_room": None for name in scenario.networks}
     inherited = scenario.site.positions if scenario.standing.files else None
     floor = inherited or (scenario.site.floor and read_floor(Path(scenario.site.floor)))
-    scenario = changed(named(scenario), uncounted | {"site.positions": floor or None}, catalog)
+    scenario = changed(named(scenario), {"site.positions": floor or None}, catalog)
     if len(scenario.cluster.blocks) == 1:
         own = {f"cluster.{key}": value for key, value in scenario.cluster.blocks[0] if value}
         scenario = changed(scenario, own | {"cluster.blocks": None})

@@ -1,7 +1,7 @@
 """A resolved scenario as the fabrics that it asks for: each network of each site."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import add
 
@@ -11,6 +11,7 @@ from planner.inputs.catalog.networks import host_id
 from planner.inputs.catalog.parts import Nic, Service, System
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.scenario.networks import NetworkSettings
+from planner.inputs.scenario.reservations import Reservation, Reservations, StandingRoom, reservation_of
 from planner.inputs.scenario.room import switch_rack_kw
 from planner.inputs.scenario.schema import Block, Cabling, Fabric, Limits, Routes, Scenario, Site
 
@@ -44,6 +45,8 @@ class FabricSpec:
     standing_speeds: frozenset[tuple[str, int]] = frozenset()
     # For a fabric that is planned link by link: each system's share of it, as if that were a fabric.
     blocks: tuple["FabricSpec", ...] = ()
+    # In the buyer's own hall: what another network takes of it or, for a back end, the racks that all those take.
+    standing_room: StandingRoom = field(default_factory=StandingRoom)
 
     def servers_among(self, nodes: int) -> int:
         """Of the nodes of one phase."""
@@ -157,8 +160,13 @@ def with_own_rows(catalog: Catalog, scenario: Scenario) -> Catalog:
     return Catalog.model_validate(tables | {"systems": catalog.systems | hosts, "services": services})
 
 
-def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:
-    """The back ends come first."""
+def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations | None = None) -> list[FabricSpec]:
+    """The back ends come first. Without ``reservations``, the other networks have no ports for managed devices."""
+    reserved = {name: reservation_of(reservations or {}, name) for name in scenario.networks}
+    rooms = [reservation.standing_room or StandingRoom() for reservation in reserved.values()]
+    left_free = StandingRoom(
+        racks=sum(room.racks for room in rooms), spine_racks=sum(room.spine_racks for room in rooms)
+    )
     system = catalog.systems[scenario.cluster.system]
     sites = list(zip([site.name for site in scenario.sites] or [""], site_nodes(scenario, system), strict=True))
     early = [system.nodes_for(phase.gpus) for phase in scenario.cluster.phases[:-1]]
@@ -175,10 +183,13 @@ def fabrics_of(scenario: Scenario, catalog: Catalog) -> list[FabricSpec]:
             room=scenario.site,
             planes_per_port=system.nics_per_node if scenario.fabric.rail_only else 1,
             nics_per_node=scenario.cluster.nics_per_node,
+            standing_room=left_free,
         )
         for site, nodes in sites
     ]
-    others = [_beside(each, name, scenario, catalog) for name in scenario.networks for each in back_ends]
+    others = [
+        _beside(each, name, reserved[name], scenario, catalog) for name in scenario.networks for each in back_ends
+    ]
     if scenario.is_registered:
         blocks = tuple(_of_block(back_ends[0], block, scenario, catalog) for block in blocks_of(scenario))
         whole = replace(blocks[0], nodes_by_phase=(sum(block.nodes for block in blocks),), blocks=blocks)
@@ -197,13 +208,13 @@ def _name(site: str, network: str) -> str:
     return f"{site}: {network}" if site else network
 
 
-def _beside(main: FabricSpec, name: str, scenario: Scenario, catalog: Catalog) -> FabricSpec:
+def _beside(main: FabricSpec, name: str, reserved: Reservation, scenario: Scenario, catalog: Catalog) -> FabricSpec:
     """Another network, for the nodes of a back end."""
     network, back_end = scenario.networks[name], main.rules
     ports, planes = _ports_per_host(network), network.redundancy or 1
     servers = [(nodes + network.other_hosts) * (network.ports_per_node or 1) // ports for nodes in main.nodes_by_phase]
     others = [
-        ceil_div(network.border_links + network.device_ports_at(main.site, gpus), ports)
+        ceil_div(network.border_links + reserved.device_ports_at(main.site, gpus), ports)
         for gpus in gpus_by_phase(scenario)
     ]
     per_nic = nic_ports(network, catalog.nics[network.nic or ""], catalog) or 1
@@ -245,4 +256,5 @@ def _beside(main: FabricSpec, name: str, scenario: Scenario, catalog: Catalog) -
         room=site_rules,
         planes_per_port=planes // per_nic,
         not_servers=tuple(others),
+        standing_room=reserved.standing_room or StandingRoom(),
     )

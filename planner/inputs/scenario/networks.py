@@ -1,28 +1,15 @@
 """What a scenario asks of a network beside the back end."""
 
-from typing import Annotated
+from typing import Annotated, Any
+
+from pydantic import model_validator
 
 from planner.counting import ceil_div
 from planner.inputs.catalog.networks import PerRack
 from planner.inputs.catalog.parts import Ids, Metres, Ratio, Texts, Whole
-from planner.inputs.fields import Frozen, Gbps, Id, Text, YesNo, between, listed
+from planner.inputs.fields import Frozen, Gbps, Id, YesNo, between, listed
+from planner.inputs.scenario.reservations import Reservation
 from planner.inputs.text import units
-
-
-class DevicePorts(Frozen):
-    site: Annotated[Text, "The site's name, if there are several"] = ""
-    gpus: Annotated[Annotated[int, between(units.whole, 1, 1e9)], "The cluster's, in this phase"]
-    ports: Annotated[Whole, "For all that is neither a node nor another host"]
-    unused: Annotated[Whole, "Those of them that no device takes"] = 0
-
-
-class StandingRoom(Frozen):
-    """What a network's racks take of the buyer's own hall, and how far its cables then run."""
-
-    racks: Annotated[Whole, "Of switches and appliances"] = 1
-    spine_racks: Annotated[Whole, "Those of them with switches above the leaves"] = 0
-    host_routes: Annotated[tuple[tuple[float, int], ...], "Metres to the leaves, for so many hosts in a row"] = ()
-    uplink_route: Annotated[float, "Metres, the longest between switches"] = 0.0
 
 
 class NetworkSettings(Frozen):
@@ -42,8 +29,14 @@ class NetworkSettings(Frozen):
     border_uplinks: Annotated[Whole | None, "Links to the site's own network, over all planes, at each site"] = None
     pdus_per_rack: Annotated[PerRack | None, "PDUs with a management port, in a rack of switches"] = None
     pdus_per_node_rack: Annotated[PerRack | None, "PDUs with a management port, in a rack of nodes"] = None
-    device_ports: Annotated[tuple[DevicePorts, ...], "Not a setting: every plan counts these anew"] = ()
-    standing_room: Annotated[StandingRoom | None, "Not a setting: every plan measures this anew"] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_reservation(cls, values: Any) -> Any:
+        """``plan.json`` stores a network's reservation among these keys. Every new plan works that out anew."""
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if key not in Reservation.model_fields}
 
     @property
     def manages_devices(self) -> bool:
@@ -54,11 +47,6 @@ class NetworkSettings(Frozen):
         """The site's network takes the place of whole hosts."""
         ports = self.ports_per_node or 1
         return ceil_div(self.border_uplinks or 0, ports) * ports
-
-    def device_ports_at(self, site: str, gpus: int) -> int:
-        """A variant of the scenario, such as one without its phases, takes the nearest count that is large enough."""
-        own = [each for each in self.device_ports if each.site == site]
-        return next((each for each in own if each.gpus >= gpus), own[-1]).ports if own else 0
 
 
 def by_name(value: object) -> object:

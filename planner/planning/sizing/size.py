@@ -98,9 +98,7 @@ def make_sized_plan(
         changes["limits"] = tuple(use for use in sized.plan.limits if use.cost != 0 or use.key not in binding)
         changes["status"] = sized.plan.status if sizing.proven else "feasible"
     findings = (*sized.plan.findings, *review_size(sizing, scenario.cluster.gpus if gave_gpus else None))
-    return sized.plan.model_copy(
-        update=changes | {"findings": findings, "warnings": tuple(f.message for f in findings)}
-    )
+    return sized.plan.model_copy(update=changes | {"findings": findings})
 
 
 def _refusals(scenario: Scenario) -> Iterator[str]:

@@ -32,7 +32,7 @@ def designs(audit: Audit) -> Facts:
     rows = [("Design", audit.design.sentence)] if audit.design else []
     if totals := audit.corrected or audit.best:
         whose = " for the corrected BOM" if audit.corrected else " for the best design"
-        rows.insert(0, ("Scope", scope_sentence([totals.with_systems], audit.currency, whose)))
+        rows.insert(0, ("Scope", scope_sentence([totals.cluster_capex], audit.currency, whose)))
     if audit.best_design and audit.best:
         share = f" {audit.best.estimated_share:.0%} of its capex rests on estimated prices."
         if audit.design and audit.design.technology != audit.best_design.technology:

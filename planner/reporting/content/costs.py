@@ -101,9 +101,9 @@ def main_figures(plan: Plan) -> Highlights:
     basis = f"of capex; {_unquoted_shares(plan)}" + f"; {kinds} are at third-party prices" * bool(kinds)
     per_gpu = f"({money(totals.capex / new_gpus_of(plan))} per {gpu_noun(plan)})"
     whole = "unknown", "without a price for the GPU systems"
-    if totals.with_systems is not None:
+    if totals.cluster_capex is not None:
         whole = (
-            money(totals.with_systems),
+            money(totals.cluster_capex),
             f"capex, with an estimated {money(totals.systems_price or 0)} of {gpu_noun(plan)} systems",
         )
     of_tco = "of the network, at present value"

@@ -157,5 +157,5 @@ def sensitivity_study(found: Sensitivity) -> Study:
     facts = Facts([(each.label, each.sentence) for each in found.break_evens] + narrative.reasons_why(plan).rows)
     title = f"{plan.scenario.name}: sensitivity"
     notices = narrative.gravest_first(narrative.plan_notices(plan) + narrative.shared_notices(new_findings, "case"))
-    scope = scope_sentence([totals.with_systems], currency)
+    scope = scope_sentence([totals.cluster_capex], currency)
     return Study("sensitivity", title, lead, listing, [chart], facts, notices, scope)

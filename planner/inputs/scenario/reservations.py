@@ -1,0 +1,44 @@
+"""What another network is sized for beyond its settings. It follows from the designs, so each plan works it out."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from planner.inputs.catalog.parts import Whole
+from planner.inputs.fields import Frozen, Text, between
+from planner.inputs.text import units
+
+
+class DevicePorts(Frozen):
+    site: Annotated[Text, "The site's name, if there are several"] = ""
+    gpus: Annotated[Annotated[int, between(units.whole, 1, 1e9)], "The cluster's, in this phase"]
+    ports: Annotated[Whole, "For all that is neither a node nor another host"]
+    unused: Annotated[Whole, "Those of them that no device takes"] = 0
+
+
+class StandingRoom(Frozen):
+    """What a network's racks take of the buyer's own hall, and how far its cables then run."""
+
+    racks: Annotated[Whole, "Of switches and appliances"] = 1
+    spine_racks: Annotated[Whole, "Those of them with switches above the leaves"] = 0
+    host_routes: Annotated[tuple[tuple[float, int], ...], "Metres to the leaves, for so many hosts in a row"] = ()
+    uplink_route: Annotated[float, "Metres, the longest between switches"] = 0.0
+
+
+class Reservation(Frozen):
+    """One network's ports for the devices that it manages, and its racks and routes in the buyer's own hall."""
+
+    device_ports: tuple[DevicePorts, ...] = ()
+    standing_room: StandingRoom | None = None
+
+    def device_ports_at(self, site: str, gpus: int) -> int:
+        """A variant of the scenario, such as one without its phases, takes the nearest count that is large enough."""
+        own = [each for each in self.device_ports if each.site == site]
+        return next((each for each in own if each.gpus >= gpus), own[-1]).ports if own else 0
+
+
+# By the name of the network.
+Reservations = Mapping[str, Reservation]
+
+
+def reservation_of(reservations: Reservations, network: str) -> Reservation:
+    return reservations.get(network) or Reservation()
