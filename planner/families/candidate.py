@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,7 @@ from planner.costing.metrics import NOTHING, Vector, vector
 from planner.families.dominance import needless_parts
 from planner.families.runs import Cabling, Load, RunTable, cablings
 from planner.inputs.catalog.parts import Plug, Switch
-from planner.results.design import Kit, Layout, Stage, Stretch
-
-if TYPE_CHECKING:
-    from planner.families.interface import Family
+from planner.results.design import Design, Kit, Layout, Stage, Stretch
 
 # For each class of a design's runs, how many take each cabling of its menu.
 RunCounts = list[dict[int, int]]
@@ -63,9 +60,17 @@ class RunClass(NamedTuple):
     key: int
 
 
+class Builder(Protocol):
+    """The part of a family that turns a whole design into what a plan stores. It is handed only shapes of its own."""
+
+    def describe(self, shape: Any) -> Design: ...
+
+    def lay_out(self, candidate: "Candidate", runs: RunCounts) -> Layout: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    family: "Family"
+    family: Builder
     shape: Shape
     # The lots that it has however its runs are cabled.
     fixed_by_tier: Mapping[str, Counter[Lot]]

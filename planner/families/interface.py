@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from planner.costing.metrics import Vector, is_possible
-from planner.families.candidate import Candidate, RunCounts, Shape
+from planner.families.candidate import Builder, Candidate, Shape
 from planner.families.sketch import Sketch
-from planner.results.design import Design, Layout
 
 
 @dataclass(eq=False)
@@ -39,11 +38,7 @@ class Branch:
         return list(self.sketch())
 
 
-class Family(Protocol):
-    """The designs of one kind that could serve one fabric. It is handed back only shapes of its own."""
+class Family(Builder, Protocol):
+    """The designs of one kind that could serve one fabric."""
 
     def roots(self) -> Iterable[Branch]: ...
-
-    def describe(self, shape: Any) -> Design: ...
-
-    def lay_out(self, candidate: Candidate, runs: RunCounts) -> Layout: ...

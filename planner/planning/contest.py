@@ -13,7 +13,7 @@ from planner.optimise.best import minimise, optimise
 from planner.optimise.question import Effort, Question
 from planner.optimise.solution import Solution
 from planner.planning.bill import bill_of_materials
-from planner.planning.diagnosis import budget_shortfalls
+from planner.planning.budget_diagnosis import budget_shortfalls
 from planner.planning.held_networks import holding, with_runs_of
 from planner.planning.limits import budgets_of, with_unconfirmed, within
 from planner.planning.totals import idle_cost

@@ -8,7 +8,7 @@ from pathlib import Path
 from planner.errors import InputError
 from planner.inputs.quotes.own_matches import HEADINGS, line_key, matches_table
 from planner.inputs.scenario.schema import Scenario
-from planner.inputs.text.sheets import read_sheets
+from planner.inputs.text.sheet_files import read_sheets
 from planner.inputs.text.typed import as_text
 from planner.planning.quoting import quotes_of
 from planner.reporting.output import defused

@@ -7,7 +7,7 @@ import xlsxwriter
 
 from planner import phrases
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.text.sheets import read_sheets
+from planner.inputs.text.sheet_files import read_sheets
 from planner.inputs.text.typed import as_text
 from planner.workspace import storage, uploads
 from planner.workspace.project import Project

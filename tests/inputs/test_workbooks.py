@@ -16,7 +16,7 @@ from planner.inputs.quotes.lines import Buyer
 from planner.inputs.quotes.reader import read_quotes
 from planner.inputs.scenario.schema import Finance
 from planner.inputs.scenario.sheet import read_scenario_sheet
-from planner.inputs.text.sheets import read_sheets
+from planner.inputs.text.sheet_files import read_sheets
 from tests.support import UNPRICED
 
 QUOTE = [["Part", "List Price", "Net Price"], ["qm9700", 100, 90], ["qm9790", 100, 80], ["sn5600", 100, 70]]

@@ -27,7 +27,8 @@ from planner.inputs.catalog.parts import (
 )
 from planner.inputs.catalog.rows import CATALOG_FORMAT, OTHER_FORMAT, numeric_fields, read_row
 from planner.inputs.fields import Frozen, nearest, squeezed, suggestion
-from planner.inputs.text.sheets import Sheet, Unreadable, read_sheets
+from planner.inputs.text.sheet_files import read_sheets
+from planner.inputs.text.sheets import Sheet, Unreadable
 from planner.inputs.text.tables import OVERFLOW, Table, find_table
 from planner.resources import data_folder
 

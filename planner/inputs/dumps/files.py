@@ -12,7 +12,7 @@ from planner.inputs.dumps import iblinkinfo, ibnetdiscover
 from planner.inputs.dumps.cable_lists import CableList, find_cable_list, may_be_cable_list
 from planner.inputs.dumps.dump import Dump
 from planner.inputs.text.files import decode, read_bytes
-from planner.inputs.text.sheets import is_workbook, sheets_of
+from planner.inputs.text.sheet_files import is_workbook, sheets_of
 
 MAX_DUMP_BYTES = 200_000_000
 _GZIP = b"\x1f\x8b"

@@ -24,7 +24,8 @@ from planner.inputs.quotes.suggestions import Suggester
 from planner.inputs.quotes.table import QuoteTable
 from planner.inputs.quotes.tally import UNKNOWN, Tally
 from planner.inputs.text.files import read_bytes
-from planner.inputs.text.sheets import Sheet, sheets_of
+from planner.inputs.text.sheet_files import sheets_of
+from planner.inputs.text.sheets import Sheet
 
 _MAX_PROBLEMS = 100
 # Where the lines of one offer differ in these, the buyer can count on this much.

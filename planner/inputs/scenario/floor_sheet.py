@@ -10,7 +10,8 @@ from planner.errors import InputError
 from planner.inputs.fields import nearest, squeezed
 from planner.inputs.scenario.floor import BLOCKED, COMPUTE, MAX_POSITIONS, MAX_SIDE, NETWORK, NO_POSITION, TAKEN, Floor
 from planner.inputs.text import units
-from planner.inputs.text.sheets import Cell, Sheet, Unreadable, read_sheets
+from planner.inputs.text.sheet_files import read_sheets
+from planner.inputs.text.sheets import Cell, Sheet, Unreadable
 from planner.inputs.text.typed import as_text, shown, tidy
 
 CORNER, TRAY = "Row", "tray"

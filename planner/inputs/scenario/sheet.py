@@ -11,7 +11,8 @@ from planner.errors import InputError
 from planner.inputs.fields import class_within, squeezed, suggestion
 from planner.inputs.scenario.file import KEYS, MAX_SCENARIO_BYTES, Draft, read_draft
 from planner.inputs.text.numbers import parse_number, reads_two_ways
-from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text, read_sheets
+from planner.inputs.text.sheet_files import read_sheets
+from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text
 from planner.inputs.text.tables import OVERFLOW, Table, find_table, is_words, names_a_total
 from planner.inputs.text.units import gpu_count
 

@@ -8,7 +8,7 @@ from planner.errors import InputError
 from planner.inputs.quotes.offers import QuoteReport, ReadLine
 from planner.inputs.quotes.own_matches import HEADINGS, line_key, matches_table
 from planner.inputs.quotes.tally import UNKNOWN
-from planner.inputs.text.sheets import read_sheets
+from planner.inputs.text.sheet_files import read_sheets
 from planner.inputs.text.typed import as_text
 from planner.reporting.content.quotes import ranked
 from planner.reporting.output import defused
