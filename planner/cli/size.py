@@ -68,7 +68,10 @@ def size(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the largest cluster that a site's power, a budget or a hall allows, and write its plan."""
+    """Find the largest cluster that a site's power, a budget or a hall allows, and write its plan.
+
+    With --set standing=FILE, find how many more GPUs an existing fabric can take.
+    """
     started = time.monotonic()
     from planner.cli.sources import read_scenario
 

@@ -9,7 +9,7 @@ from planner.errors import InputError, OutOfTimeError
 from planner.gaps import DEFAULT_GAP
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.quotes.offers import Quotes
-from planner.inputs.scenario.defaults import named, resolve
+from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.variables import Milp
 from planner.optimise.proof import Proof
@@ -17,6 +17,7 @@ from planner.optimise.question import Effort, Question, SolverName
 from planner.planning.assembly import infeasible_plan, solved_plan
 from planner.planning.cores import usable_cores
 from planner.planning.diagnosis import why_infeasible
+from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import question_of
 from planner.planning.quoted_first import answer
 from planner.planning.quoting import check_quotes, quotes_of
@@ -78,12 +79,7 @@ def make_plan(
     answered: tuple[Question, Proof] | None = None,
 ) -> Planned:
     """``quotes`` saves reading the scenario's files again, and ``answered`` saves proving it again."""
-    if scenario.standing.files:
-        from planner.planning.inheriting import as_it_was_planned
-        from planner.planning.last_prices import with_last_prices
-
-        scenario = as_it_was_planned(named(scenario))
-        catalog = with_last_prices(catalog, scenario)
+    scenario, catalog = with_earlier_purchase(scenario, catalog)
     scenario = resolve(scenario, catalog)
     quotes = quotes or quotes_of(scenario, catalog)
     check_quotes(scenario, quotes)

@@ -47,7 +47,9 @@ class SystemSize(Frozen):
 
 
 class Sizing(Frozen):
+    # The whole cluster afterwards, and those of its GPUs that exist already.
     gpus: int
+    existing_gpus: int = 0
     # What is sold, and its GPUs.
     unit: Literal["node", "rack"]
     gpus_per_unit: int
@@ -56,6 +58,8 @@ class Sizing(Frozen):
     # Every larger size is ruled out. It equals ``gpus`` if that is ``proven`` the largest.
     bound_gpus: int
     proven: bool
+    # Where that is not proven: the sizes above ``gpus`` are ruled out up to this one.
+    ruled_out_gpus: int | None = None
     limits: tuple[Headroom, ...] = ()
     # Why one more unit does not fit, where the figures of ``limits`` do not tell.
     obstacles: tuple[str, ...] = ()

@@ -22,7 +22,13 @@ def _messages(sizing: Sizing | None, given_gpus: int | None) -> Iterator[tuple[s
         yield "gpus-replaced", f"The scenario's GPU count (cluster.gpus) of {given_gpus:,} was replaced by {found}."
     if sizing is None:
         return
-    if not sizing.proven:
+    if sizing.ruled_out_gpus:
+        yield (
+            "size-not-proven",
+            f"{sizing.gpus:,} GPUs fit, and no larger size up to {sizing.ruled_out_gpus:,} does. The sizes from there to "
+            f"{sizing.bound_gpus:,} were not tried, as each needs a search of its own. A long --time-limit tries them.",
+        )
+    elif not sizing.proven:
         yield (
             "size-not-proven",
             f"The time limit passed before every larger size was ruled out. {sizing.gpus:,} GPUs fit, and more than "

@@ -104,6 +104,9 @@ def _size(job: _Job) -> Outcome:
         else Draft("Size", {"cluster": {"gpus": MAX_GPUS}})
     )
     given = {"limits.site_power": request.argument("site_power"), "limits.cluster_capex": request.argument("budget")}
+    if request.arguments.get("files"):
+        draft.set("standing.files", [path.as_posix() for path in job.paths()], "Size")
+        draft.set("cluster.phases", None, "Size")
     for key, value in (given | {"cluster.system": first, "name": request.title}).items():
         if value:
             draft.set(key, value, "Size")

@@ -41,7 +41,7 @@ def test_not_even_one_node_fits(cli, tmp_path):
         (("--site-power", "plenty"), "--site-power: limits.site_power"),
         (("--budget", "EUR 4M"), "finance.currency"),
         (("--budget", "4M", "--system", "dgx-h100", "--system", "dgx-h1000"), "no system 'dgx-h1000'"),
-        (("--budget", "4M", "--set", "standing=fabric.txt"), "standing: cannot be sized"),
+        (("--budget", "4M", "--set", "standing=fabric.txt"), "fabric.txt"),
         (
             ("--budget", "4M", "--set", "cluster.blocks=[{system: dgx-h100, gpus: 8}]"),
             "cluster.blocks: cannot be sized",

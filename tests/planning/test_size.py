@@ -12,7 +12,7 @@ from planner.inputs.scenario.file import changed
 from planner.optimise.question import Effort
 from planner.optimise.search import Search
 from planner.planning.sizing.ladder import Ladder
-from planner.planning.sizing.largest import largest
+from planner.planning.sizing.largest import Largest, largest
 from planner.planning.sizing.size import make_sized_plan
 from planner.planning.sizing.trial import Trial
 from planner.verifier import verify
@@ -189,7 +189,7 @@ def test_a_size_that_time_left_open_is_not_called_optimal():
 def test_no_time_proves_nothing():
     asked = changed(scenario(8, **ONE_SWITCH), {"limits.site_power": 300})
     ladder = Ladder(asked, planner.load_catalog(), Quotes())
-    assert largest(Trial(ladder), 20, Effort(deadline=0)) == (0, 20)
+    assert largest(Trial(ladder), 20, Effort(deadline=0)) == Largest(0, 20)
     with pytest.raises(OutOfTimeError):
         planner.size(asked, time_limit=1e-6)
 

@@ -245,6 +245,18 @@ def test_a_fabric_is_surveyed_and_extended_from_its_plan_and_its_dump(buyer, tmp
     assert b"add" in buyer.download(*buyer.last_run.outcome.files)
 
 
+def test_an_existing_fabric_is_sized_and_that_size_becomes_an_option(buyer):
+    buyer.plan(**{"cluster.gpus": "128"})
+    buyer.post(f"results/{buyer.last_run.id}/extend")
+    files = buyer.project.files("standing")
+    buyer.post("standing/size", {"chosen": files, "system": "dgx-h100", "site_power": "330 kW", "gpus": ""})
+    run = buyer.last_run
+    assert planner.load_plan(run.file("plan.json")).sizing.existing_gpus == 128 < run.outcome.gpus
+    buyer.post(f"results/{run.id}/option")
+    asked = buyer.option(run.request.title).scenario(buyer.project.catalog())
+    assert (asked.cluster.gpus, len(asked.standing.files)) == (run.outcome.gpus, 1)
+
+
 def test_a_part_is_edited_checked_and_planned_with(buyer):
     buyer.plan()
     listed, address = buyer.last_run.outcome.capex, "catalog/switches/qm9700"

@@ -6,12 +6,14 @@ from dataclasses import replace
 from planner import phrases
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
-from planner.inputs.scenario.schema import MAX_GPUS
+from planner.hall.interface import spot_at
+from planner.inputs.scenario.room import NO_HALL
 from planner.key_names import named
+from planner.optimise.best import any_plan
 from planner.optimise.question import Effort, Question
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.hall_diagnosis import hall_shortfalls
-from planner.planning.limits import Budget, within
+from planner.planning.limits import Budget, varied, within
 from planner.planning.proving import proved
 from planner.planning.sizing.ladder import Ladder
 from planner.results.plan import Plan, solved
@@ -21,17 +23,17 @@ _OUT_OF_TIME = "The time limit passed before it was worked out what one more wou
 
 
 def headroom(
-    ladder: Ladder, plan: Plan, units: int, is_proven: bool, effort: Effort
+    ladder: Ladder, plan: Plan, units: int, is_next_out: bool, effort: Effort
 ) -> tuple[list[Headroom], list[str]]:
-    """Also gives the obstacles to one more unit. No limit is said to bind unless the size ``is_proven`` the largest."""
+    """Also gives the obstacles to one more unit. No limit is said to bind unless that unit is ruled out."""
     totals = solved(plan)[1]
     figures = {Metric.POWER: totals.network_power_w, Metric.CAPEX: totals.capex}
     limits = [_of_budget(budget, budget.used(figures[budget.metric])) for budget in ladder.budgets(units)]
     limits += _of_hall(ladder, plan)
-    if not is_proven:
+    if not is_next_out:
         return limits, []
-    if (units + 1) * ladder.gpus_per_unit > MAX_GPUS:
-        return limits, [f"The planner goes up to {MAX_GPUS:,} GPUs."]
+    if ladder.gpus(units + 1) > ladder.most_gpus:
+        return limits, [f"The planner goes up to {ladder.most_gpus:,} GPUs."]
     try:
         changes, obstacles = _next_unit(ladder, units + 1, effort)
     except OutOfTimeError:
@@ -47,14 +49,17 @@ def _of_budget(budget: Budget, used: float) -> Headroom:
 
 
 def _hall_key(ladder: Ladder) -> str:
-    return "site.floor" if ladder.scenario.site.floor else "site.rows"
+    site = ladder.scenario.site
+    return "site.floor" if site.floor else "site.rows" if site.rows else "standing"
 
 
 def _of_hall(ladder: Ladder, plan: Plan) -> list[Headroom]:
     if not ladder.hall:
         return []
-    positions = len(ladder.hall.compute.spots) + len(ladder.hall.network)
-    used = len({(rack.row, rack.slot) for fabric in plan.fabrics for rack in fabric.layout.racks})
+    free = {*ladder.hall.compute.spots.tolist(), *ladder.hall.network.tolist()}
+    racks = (rack for fabric in plan.fabrics for rack in fabric.layout.racks if rack.row >= 0)
+    positions = len(free)
+    used = len(free.intersection(int(spot_at(rack.row, rack.slot)) for rack in racks))
     return [Headroom(key=_hall_key(ladder), unit="positions", limit=positions, used=used, left=positions - used)]
 
 
@@ -85,6 +90,9 @@ def _next_unit(ladder: Ladder, units: int, effort: Effort) -> tuple[dict[str, di
 
 
 def _without_a_design(ladder: Ladder, free: Question, effort: Effort) -> tuple[dict[str, dict[str, object]], list[str]]:
+    if ladder.existing_gpus:
+        is_the_hall = ladder.hall and any_plan(within(varied(free, NO_HALL), []), effort)
+        return {_hall_key(ladder): {"binds": True}} if is_the_hall else {}, why_infeasible(free, effort)
     if ladder.hall and (lacks := hall_shortfalls(free.space, effort)):
         return {_hall_key(ladder): {"binds": True}}, lacks
     if ladder.hall and len(free.spaces) > 1:

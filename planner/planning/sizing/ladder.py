@@ -15,7 +15,7 @@ from planner.hardware.offered import Hardware
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
-from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of
+from planner.inputs.scenario.fabrics import FabricSpec, blocks_of, fabrics_of
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import MAX_GPUS, Scenario
 from planner.optimise.proof import Proof
@@ -28,11 +28,14 @@ _QUESTIONS_KEPT = 24
 
 
 class Ladder:
+    most_gpus = MAX_GPUS
+    existing_gpus = 0
+
     def __init__(self, scenario: Scenario, catalog: Catalog, quotes: Quotes) -> None:
         self.scenario = scenario
         self.catalog = catalog
         self.quotes = quotes
-        self.system = catalog.systems[scenario.cluster.system]
+        self.system = catalog.systems[blocks_of(scenario)[-1].system]
         self.gpus_per_unit = self.system.gpus_per_node * self.system.nodes_per_unit
         self.question: Callable[[int], Question] = lru_cache(_QUESTIONS_KEPT)(self._question)
         self.outlines: Callable[[int], Sequence[Sequence[Branch]]] = cache(self._outlines)
@@ -42,18 +45,38 @@ class Ladder:
         self._budgets = budgets_of(self._first.spaces)
         self.hall = hall if isinstance(hall := self._first.space.hall, OwnHall) else None
 
+    def gpus(self, units: int) -> int:
+        """The GPUs of the whole cluster at this size."""
+        return units * self.gpus_per_unit
+
     def asked(self, units: int) -> Scenario:
-        return changed(self.scenario, {"cluster.gpus": units * self.gpus_per_unit})
+        return changed(self.scenario, {"cluster.gpus": self.gpus(units)})
 
     def budgets(self, units: int) -> list[Budget]:
-        return [budget._replace(base=budget.base * units) for budget in self._budgets]
+        return [each._replace(base=each.base + (units - 1) * self._for_one_unit(each)) for each in self._budgets]
 
     @property
     def ceiling(self) -> int:
         """The most units that could fit if the networks took nothing."""
-        by_budgets = (at_most((each.limit / each.factor + 0.01) / each.base) for each in self._budgets if each.base)
+        by_budgets = (self._units_within(budget, 0.0) for budget in self._budgets if budget.base)
         by_hall = sum(self.hall.compute.holds) // self.system.nodes_per_unit if self.hall else math.inf
-        return int(min(MAX_GPUS // self.gpus_per_unit, by_hall, *by_budgets))
+        return max(0, int(min((self.most_gpus - self.gpus(0)) // self.gpus_per_unit, by_hall, *by_budgets)))
+
+    @property
+    def most(self) -> int:
+        """The size from which the search starts. No larger one fits."""
+        return self.ceiling
+
+    def _for_one_unit(self, budget: Budget) -> float:
+        """What one more server or rack takes of a budget, without its network."""
+        return budget.base
+
+    def _units_within(self, budget: Budget, network: float) -> float:
+        """The most units that a budget allows if the networks take this much of it."""
+        left = budget.cap + 0.01 - network
+        if each := self._for_one_unit(budget):
+            return 1 + at_most(left / each)
+        return math.inf if left >= 0 else 0
 
     def _resolved(self, units: int) -> Scenario:
         return resolve(self.asked(units), self.catalog)
@@ -75,7 +98,7 @@ class Ladder:
         spaces = tuple(DesignSpace(Hardware(spec, costs, like), prices) for spec, like in fabrics)
         return within(replace(self._first, spaces=spaces), budgets_of(spaces))
 
-    def _outlines(self, units: int) -> list[list[Branch]]:
+    def _outlines(self, units: int) -> Sequence[Sequence[Branch]]:
         """For each fabric. There are none for a cluster that needs no back end, as they would not hold for it."""
         costs, fabrics = self._fabrics(units)
         return [outlines(spec, costs, like) for spec, like in fabrics] if fabrics[0][0].node_gbps else []

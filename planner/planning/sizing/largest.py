@@ -9,6 +9,8 @@ from planner.planning.sizing.trial import Trial
 
 # After so many guesses from the bound's own slope, the range is halved.
 _GUESSES = 6
+# Without a time limit, so many larger extensions are all tried. Of more, only the nearest few are.
+_ALL_TRIED, _NEAREST_TRIED = 256, 16
 
 
 class Largest(NamedTuple):
@@ -16,6 +18,8 @@ class Largest(NamedTuple):
 
     found: int
     bound: int
+    # So many sizes right above ``found`` are ruled out too.
+    ruled_out: int = 0
 
     @property
     def is_proven(self) -> bool:
@@ -38,11 +42,34 @@ def largest(trial: Trial, most: int, effort: Effort) -> Largest:
     return _one_by_one(trial, Largest(found, first.bound), effort, failed)
 
 
+def largest_extension(trial: Trial, most: int, effort: Effort, tries_all: bool) -> Largest:
+    """Closes in on a size by halves, and then tries those above it one by one, as no bound rules out a range."""
+    found, above, failed = 0, most + 1, set[int]()
+    while found + 1 < above and effort.seconds_left > 0:
+        # Small extensions are quick to plan, so the sizes grow only as fast as they fit.
+        units = min((found + above) // 2, 4 * found + 16)
+        fits = fits_in_time(trial, units, share_of(effort, 0.4))
+        if fits:
+            found = units
+        else:
+            above = units
+        if fits is False:
+            failed.add(units)
+    for units in range(found + 1, most + 1):
+        is_far = not tries_all and most - found > _ALL_TRIED and units - found > _NEAREST_TRIED
+        fits = False if units in failed else None if is_far else fits_in_time(trial, units, effort)
+        if fits is None:
+            return Largest(found, most, ruled_out=units - 1 - found)
+        if fits:
+            found = units
+    return Largest(found, found)
+
+
 def _below_ranges(trial: Trial, most: int, effort: Effort) -> int:
     """The largest size that the outlines leave open. Each size that they rule out takes all above it along."""
     passed, units, guesses = 0, most, 0
     while passed < most and effort.seconds_left > 0:
-        effort.progress(f"Ruling out sizes: none fits above {most * trial.ladder.gpus_per_unit:,} GPUs")
+        effort.progress(f"Ruling out sizes: none fits above {trial.ladder.gpus(most):,} GPUs")
         if (room := trial.room_from(units)) < 1:
             most = units - 1
         else:
@@ -57,7 +84,7 @@ def _below_ranges(trial: Trial, most: int, effort: Effort) -> int:
 def fits_in_time(trial: Trial, units: int, effort: Effort) -> bool | None:
     if effort.seconds_left <= 0:
         return None
-    effort.progress(f"Trying {units * trial.ladder.gpus_per_unit:,} GPUs")
+    effort.progress(f"Trying {trial.ladder.gpus(units):,} GPUs")
     try:
         return trial.fits(units, replace(effort, progress=lambda _: None))
     except OutOfTimeError:

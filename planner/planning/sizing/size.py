@@ -16,12 +16,13 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.question import Effort, SolverName
 from planner.planning.cores import for_sharing, side_by_side
+from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import CLUSTER_CAPEX
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.sizing.headroom import headroom
 from planner.planning.sizing.ladder import Ladder
-from planner.planning.sizing.largest import Largest, largest, share_of
+from planner.planning.sizing.largest import Largest, largest, largest_extension, share_of
 from planner.planning.sizing.networks import other_networks
 from planner.planning.sizing.trial import Trial
 from planner.results.plan import OUT_OF_TIME, Plan, solved
@@ -54,7 +55,8 @@ def size(
     """The plan of the largest cluster within a scenario's limits, whatever its ``cluster.gpus``.
 
     ``site_power`` (kW, or "10MW") and ``budget`` set ``limits.site_power`` and ``limits.cluster_capex``. ``beside``
-    names other systems to size too. If not even one node fits, the status is ``infeasible``.
+    names other systems to size too. If not even one node fits, the status is ``infeasible``. With ``standing``, the
+    plan is the largest extension of that fabric.
     """
     limits = {"limits.site_power": site_power, CLUSTER_CAPEX: budget}
     scenario = changed(scenario, {key: value for key, value in limits.items() if value is not None})
@@ -72,50 +74,72 @@ def make_sized_plan(
     quotes: Quotes | None = None,
 ) -> Plan:
     """Unless the user ``gave_gpus``, the count is a stand-in. ``with_rivals`` covers the other networks' sizes too."""
-    if refusals := list(_refusals(scenario)):
+    if refusals := list(_refusals(scenario, catalog, beside)):
         raise InputError(f"{scenario.name or 'scenario'}: {refusal}" for refusal in refusals)
-    resolved = resolve(scenario, catalog)
-    quotes = quotes or quotes_of(resolved, catalog)
-    check_quotes(resolved, quotes)
-    scenarios = [scenario, *(changed(scenario, {"cluster.system": each}, catalog, "--system") for each in beside)]
-    first, *others = (Ladder(each, catalog, quotes) for each in {s.cluster.system: s for s in scenarios}.values())
+    first, *others = _ladders(scenario, catalog, beside, quotes)
 
     if effort.deadline < math.inf:
         effort = share_of(effort, 1 - _FOR_REPORTS)
     own_time = _part(effort, 3 / (3 + len(others)))
     sized = _sized(first, own_time, with_rivals)
-    sizing = _sizing(sized, own_time, with_rivals) if sized.size.found else None
+    sizing = _sizing(sized, own_time, with_rivals and not first.existing_gpus) if sized.size.found else None
     rows = [_system_size(sized)] if others else []
     rows += [_beside(ladder, _part(effort, 1 / (len(others) - done))) for done, ladder in enumerate(others)]
 
     changes: dict[str, object] = {}
     if sizing is None:
-        changes["reasons"] = (_none_fits(first), *sized.plan.reasons, *map(_in_its_place, rows[1:]))
+        changes["reasons"] = (_none_fits(first, sized.size), *sized.plan.reasons, *map(_in_its_place, rows[1:]))
     else:
         changes["sizing"] = sizing = sizing.model_copy(update={"systems": tuple(rows)})
         # A limit may set the size and add nothing to the cost at that size, which would be shown as not binding.
         binding = {each.key for each in sizing.limits if each.binds}
         changes["limits"] = tuple(use for use in sized.plan.limits if use.cost != 0 or use.key not in binding)
         changes["status"] = sized.plan.status if sizing.proven else "feasible"
-    findings = (*sized.plan.findings, *review_size(sizing, scenario.cluster.gpus if gave_gpus else None))
+    given = scenario.cluster.gpus if gave_gpus or scenario.cluster.blocks else None
+    findings = (*sized.plan.findings, *review_size(sizing, given))
     return sized.plan.model_copy(update=changes | {"findings": findings})
 
 
-def _refusals(scenario: Scenario) -> Iterator[str]:
+def _ladders(scenario: Scenario, catalog: Catalog, beside: Sequence[str], quotes: Quotes | None) -> list[Ladder]:
+    """One for each system. The scenario's own comes first."""
+    if scenario.standing.files:
+        from planner.planning.sizing.extensions import ExtensionLadder, at_the_most
+
+        return [ExtensionLadder(scenario, catalog, _checked_quotes(at_the_most(scenario), catalog, quotes))]
+    quotes = _checked_quotes(scenario, catalog, quotes)
+    scenarios = [scenario, *(changed(scenario, {"cluster.system": each}, catalog, "--system") for each in beside)]
+    return [Ladder(each, catalog, quotes) for each in {each.cluster.system: each for each in scenarios}.values()]
+
+
+def _checked_quotes(scenario: Scenario, catalog: Catalog, quotes: Quotes | None) -> Quotes:
+    resolved = resolve(scenario, catalog)
+    quotes = quotes or quotes_of(resolved, catalog)
+    check_quotes(resolved, quotes)
+    return quotes
+
+
+def _refusals(scenario: Scenario, catalog: Catalog, beside: Sequence[str]) -> Iterator[str]:
     cluster, limits = scenario.cluster, scenario.limits
+    is_extension = bool(scenario.standing.files)
     fixed = {
         "cluster.phases": (cluster.phases, "each phase has its own GPU count; size the last one without phases"),
-        "cluster.blocks": (cluster.blocks, "no one mix of systems is the largest; repeat --system to size each"),
+        "cluster.blocks": (
+            cluster.blocks and not is_extension,
+            "no one mix of systems is the largest; repeat --system to size each",
+        ),
         "sites": (scenario.sites, "the GPUs could be split in many ways; size each site by itself"),
-        "standing": (scenario.standing.files, "no bound rules out the larger extensions; plan them under the limits"),
     }
     yield from (f"{key}: cannot be sized: {why}" for key, (is_set, why) in fixed.items() if is_set)
+    if is_extension and beside:
+        yield "standing: the existing nodes are of one system; to add another, list it last in cluster.blocks"
+    has_a_hall = with_earlier_purchase(scenario, catalog)[0].site.is_own_hall
     amounts = limits.site_power, limits.cluster_capex, limits.network_power, limits.capex, limits.latency
     has_few_tiers = min(limits.max_tiers, scenario.fabric.tiers or 3) < 3
-    if not (scenario.site.is_own_hall or has_few_tiers or scenario.sites or any(each is not None for each in amounts)):
+    if not (has_a_hall or has_few_tiers or scenario.sites or any(each is not None for each in amounts)):
         yield (
             "nothing limits the size; give --site-power (limits.site_power), --budget (limits.cluster_capex), "
-            "your hall (site.rows or site.floor), or a limit on the network's power, capex, tiers or latency"
+            "your hall (site.rows or site.floor), or a limit on the network's power, capex, latency or tiers "
+            "(limits.max_tiers: 2 asks what two tiers have ports for)"
         )
 
 
@@ -128,8 +152,12 @@ def _part(effort: Effort, share: float, otherwise_seconds: float = math.inf) -> 
 
 def _sized(ladder: Ladder, effort: Effort, with_rivals: bool) -> _Sized:
     """If no size fits, the plan says why one unit fails."""
-    found = largest(Trial(ladder), ladder.ceiling, _part(effort, 0.5, _SIZE_SECONDS))
-    if found.bound and not found.found:
+    for_the_size = _part(effort, 0.5, _SIZE_SECONDS)
+    if ladder.existing_gpus:
+        found = largest_extension(Trial(ladder), ladder.most, for_the_size, tries_all=effort.deadline < math.inf)
+    else:
+        found = largest(Trial(ladder), ladder.most, for_the_size)
+    if found.bound and not (found.found or found.ruled_out):
         raise OutOfTimeError("the time limit passed before any size was found to fit")
     asked, answered = ladder.asked(found.found or 1), ladder.answers.get(found.found)
     planned = make_plan(asked, ladder.catalog, _part(effort, 0.7), with_rivals, ladder.quotes, answered)
@@ -140,18 +168,21 @@ def _sizing(sized: _Sized, effort: Effort, with_networks: bool) -> Sizing:
     ladder, found, plan = sized
     effort.progress("Working out what one more would need")
     effort = for_sharing(effort)
+    is_next_out = found.is_proven or found.ruled_out > 0
     searches: list[Callable[[], Any]] = [
-        partial(headroom, ladder, plan, found.found, found.is_proven, _part(effort, 0.5, _ASIDE_SECONDS))
+        partial(headroom, ladder, plan, found.found, is_next_out, _part(effort, 0.5, _ASIDE_SECONDS))
     ]
     if with_networks:
         searches += other_networks(ladder, solved(plan)[0], found, _part(effort, 1, 2 * _ASIDE_SECONDS))
     (limits, obstacles), *networks = side_by_side(searches, effort.cores)
     return Sizing(
-        gpus=found.found * ladder.gpus_per_unit,
+        gpus=ladder.gpus(found.found),
+        existing_gpus=ladder.existing_gpus,
         unit="rack" if ladder.system.nodes_per_rack else "node",
         gpus_per_unit=ladder.gpus_per_unit,
-        ceiling_gpus=ladder.ceiling * ladder.gpus_per_unit,
-        bound_gpus=found.bound * ladder.gpus_per_unit,
+        ceiling_gpus=ladder.gpus(ladder.ceiling),
+        bound_gpus=ladder.gpus(found.bound),
+        ruled_out_gpus=ladder.gpus(found.found + found.ruled_out) if found.ruled_out else None,
         proven=found.is_proven,
         limits=tuple(limits),
         obstacles=tuple(obstacles),
@@ -171,7 +202,7 @@ def _system_size(sized: _Sized) -> SystemSize:
     return SystemSize(
         system=ladder.system.id,
         name=ladder.system.name,
-        gpus=found.found * ladder.gpus_per_unit,
+        gpus=ladder.gpus(found.found),
         proven=found.is_proven,
         site_power_w=plan.totals.site_power_w if plan.totals else None,
         cluster_capex=plan.totals.cluster_capex if plan.totals else None,
@@ -179,8 +210,16 @@ def _system_size(sized: _Sized) -> SystemSize:
     )
 
 
-def _none_fits(ladder: Ladder) -> str:
+def _none_fits(ladder: Ladder, size: Largest) -> str:
     unit = "rack" if ladder.system.nodes_per_rack else "node"
+    if ladder.existing_gpus:
+        larger = "any larger extension"
+        if not size.is_proven:
+            larger = f"any size up to {ladder.gpus(size.ruled_out):,} GPUs. Larger ones were not tried"
+        return (
+            f"Not even one more {unit} of {ladder.system.name} fits beside the {ladder.existing_gpus:,} existing GPUs, "
+            f"and nor does {larger}. For one more {unit}:"
+        )
     return f"Not even one {unit} of {ladder.system.name} fits, and nor does any larger cluster. For one {unit}:"
 
 

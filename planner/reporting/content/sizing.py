@@ -25,10 +25,22 @@ def _name(limit: Headroom) -> str:
 
 def _verdict(sizing: Sizing) -> str:
     size = f"{sizing.gpus:,} GPUs in {phrases.count(sizing.gpus // sizing.gpus_per_unit, sizing.unit)}"
-    if not sizing.proven:
+    if sizing.existing_gpus:
+        more = sizing.gpus - sizing.existing_gpus
+        size = f"{more:,} more GPUs beside the {sizing.existing_gpus:,} that exist ({sizing.gpus:,} in all)"
+    if not (sizing.proven or sizing.ruled_out_gpus):
         return f"{size} fit. This is not proven the largest: time ran out, and up to {sizing.bound_gpus:,} may fit."
     binding = phrases.series(_name(each) for each in sizing.limits if each.binds)
-    return f"{size}{f', set by {binding}' if binding else ''}. It is proven that no larger size fits."
+    if binding:
+        size += f", set by {binding}"
+    if not sizing.proven:
+        return (
+            f"{size}. No larger size up to {sizing.ruled_out_gpus:,} fits. This is not proven the largest: "
+            f"the sizes from there to {sizing.bound_gpus:,} were not tried."
+        )
+    if sizing.existing_gpus:
+        return f"{size}. It is proven that no larger extension fits, of those that keep every host and leaf in place."
+    return f"{size}. It is proven that no larger size fits."
 
 
 def _next_unit(sizing: Sizing, currency: str) -> str:
@@ -74,7 +86,7 @@ def _limits(sizing: Sizing, currency: str) -> Listing:
             _name(each).capitalize() if each.unit == "positions" else opening(each.key),
             *(_amount(amount, each, currency) for amount in (each.limit, each.used, each.left)),
             None if each.next_needs is None else _needed(each.next_needs, each, currency),
-            "yes" if each.binds else "no" if sizing.proven else None,
+            "yes" if each.binds else "no" if sizing.proven or sizing.ruled_out_gpus else None,
         ]
         for each in sizing.limits
     ]

@@ -9,7 +9,17 @@ from planner import phrases
 from planner.errors import InputError, noting
 from planner.inputs.scenario.file import Draft
 from planner.inputs.scenario.sheet import SHEET_SUFFIXES
-from planner.web.pages.common import download, go, go_to_run, project, project_pages, say, say_deleted, uploads
+from planner.web.pages.common import (
+    arguments,
+    download,
+    go,
+    go_to_run,
+    project,
+    project_pages,
+    say,
+    say_deleted,
+    uploads,
+)
 from planner.web.wording import typed
 from planner.workspace import runs, storage
 from planner.workspace import uploads as incoming
@@ -126,6 +136,15 @@ def survey() -> ResponseReturnValue:
     return go_to_run(
         runs.start(project(), "survey", f"Survey of {Path(files[0]).name}", arguments={"files": files}, files=files)
     )
+
+
+@pages.post("/standing/size")
+def size() -> ResponseReturnValue:
+    files = _dump_first()
+    base = [option_in(project(), key) for key in request.form.getlist("option") if key]
+    given = arguments() | {"files": files, "systems": request.form.getlist("system")}
+    title = f"Largest extension of {Path(files[0]).name}"
+    return go_to_run(runs.start(project(), "size", title, base, given, files))
 
 
 @pages.post("/extend")

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from planner.errors import InputError
 from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.exports.formats import FILE_NAMES
+from planner.results.saved import load_plan
 from planner.verifier import load_verified
 from planner.web import report
 from planner.web.pages.common import (
@@ -129,9 +130,18 @@ def as_option(key: str) -> ResponseReturnValue:
     values = _solved_on(run)
     if run.request.kind == "size":
         limits = {"site_power": run.request.argument("site_power"), "cluster_capex": run.request.argument("budget")}
-        cluster = (value_at(values, "cluster") or {}) | {"gpus": str(run.outcome.gpus), "system": run.outcome.system}
+        cluster: Values = (value_at(values, "cluster") or {}) | {
+            "gpus": str(run.outcome.gpus),
+            "system": run.outcome.system,
+        }
         limits = (value_at(values, "limits") or {}) | {name: limit for name, limit in limits.items() if limit}
         values |= {"name": run.request.title, "cluster": cluster, "limits": limits}
+        if files := run.request.arguments.get("files"):
+            values["standing"] = (value_at(values, "standing") or {}) | {"files": files}
+        if blocks := cluster.get("blocks"):
+            # Only the last block was sized.
+            blocks[-1]["gpus"] = str(load_plan(run.file("plan.json")).scenario.cluster.blocks[-1].gpus)
+            del cluster["gpus"], cluster["system"]
     return go("options.edit", key=add_option(project(), values).id)
 
 

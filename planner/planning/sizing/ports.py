@@ -1,0 +1,77 @@
+"""The most nodes that an existing fabric could have ports for, while it stays below three tiers."""
+
+import math
+from collections.abc import Iterator
+
+from planner.counting import at_least, ceil_div
+from planner.families.extension.family import ExtensionFamily
+from planner.families.extension.joints import links_in_cage, uplink_room
+from planner.hardware.offered import Hardware
+from planner.inputs.catalog.parts import Switch
+from planner.results.network import cages_of
+
+
+def most_nodes(family: ExtensionFamily) -> float:
+    """An upper bound on the nodes of the last block, with those that exist. It is infinite if cores may be added."""
+    existing, block = family.standing, family.blocks[-1]
+    hardware = block.hardware
+    nodes = existing.nodes[block.index]
+    if existing.obstacles:
+        return nodes
+    leaves = {leaf: _model(family, leaf) for leaf in existing.switches("leaf", 0)}
+    tiers = hardware.rules.tiers or hardware.spec.limits.max_tiers
+    if any(existing.fixed_cages(leaf) >= cages_of(switch) for leaf, switch in leaves.items()):
+        tiers = 1  # that leaf has no cage for an uplink
+    if tiers == 3:
+        return math.inf
+    technologies = {switch.technology for switch in leaves.values()}
+    accesses = [
+        access
+        for access in hardware.accesses
+        if access.hop.switch.technology in technologies and access.planes == existing.planes
+    ]
+    tops = list(_tops(family, technologies)) if tiers == 2 else []
+    most = 0
+    for access in accesses:
+        gbps = access.hop.gbps
+        for uplink_gbps, most_leaves in [*tops, *([(None, 0)] if existing.tiers == 1 else [])]:
+            free_ports = sum(
+                max(0, _most_downlinks(hardware, switch, gbps, uplink_gbps) - existing.downlinks[leaf])
+                for leaf, switch in leaves.items()
+            )
+            new_leaves = max(0, most_leaves - len(leaves))
+            ports = free_ports + new_leaves * _most_downlinks(hardware, access.hop.switch, gbps, uplink_gbps)
+            most = max(most, ports // access.rails)
+    return nodes + most
+
+
+def _model(family: ExtensionFamily, device: int) -> Switch:
+    return family.blocks[-1].hardware.catalog.switches[family.standing.devices[device].model]
+
+
+def _tops(family: ExtensionFamily, technologies: set[str]) -> Iterator[tuple[int, int]]:
+    """Each speed that uplinks may have, with the most leaves of a plane. Every leaf takes a port of every spine."""
+    existing, hardware = family.standing, family.blocks[-1].hardware
+    if (spines := existing.switches("spine", 0)) and (gbps := existing.uplink_gbps):
+        yield gbps, min(_ports(_model(family, spine), gbps) for spine in spines)
+        return
+    for spine in hardware.for_tier("spine"):
+        for mode in spine.port_modes if spine.technology in technologies else ():
+            if existing.uplink_gbps in (None, mode.gbps):
+                yield mode.gbps, _ports(spine, mode.gbps)
+
+
+def _ports(switch: Switch, gbps: int) -> int:
+    return cages_of(switch) * links_in_cage(switch, gbps)
+
+
+def _most_downlinks(hardware: Hardware, leaf: Switch, gbps: int, uplink_gbps: int | None) -> int:
+    """The most links to nodes that leave a leaf room for the uplinks which they call for."""
+    for downlinks in range(_ports(leaf, gbps), 0, -1):
+        if not uplink_gbps:
+            return downlinks
+        free_cages = cages_of(leaf) - ceil_div(downlinks, links_in_cage(leaf, gbps))
+        uplinks = at_least(downlinks * gbps / uplink_gbps / hardware.rules.max_oversubscription)
+        if uplinks <= uplink_room(leaf, free_cages, uplink_gbps):
+            return downlinks
+    return 0
