@@ -96,6 +96,22 @@ def extensions(bench):
         row(name, *(bench.timed("plan", "--gpus", round(gpus * factor), "--set", standing[gpus]) for gpus in sizes))
 
 
+def existing_fabrics(bench):
+    """Sizes an existing fabric with half as much power again, and audits the order that doubles it."""
+    sizes = 512, 2048
+    bench.start_table("Existing fabric of", *in_gpus(sizes))
+    sized, audited = [], []
+    for gpus in sizes:
+        standing = f"standing={bench.plan(gpus)}"
+        watts = json.loads(bench.plan(gpus).read_text(encoding="utf-8"))["totals"]["site_power_w"]
+        sized.append(bench.timed("size", "--site-power", f"{watts * 1.5:.0f} W", "--set", standing))
+        order = bench.folder / f"doubled-{gpus}"
+        measure("-m", "planner", "plan", "--gpus", 2 * gpus, "--set", standing, "--out", order, repeats=1)
+        audited.append(bench.timed("audit", order / "bom.csv", "--gpus", 2 * gpus, "--set", standing))
+    row("`size`, with half as much power again", *sized)
+    row("`audit` of the order that doubles it", *audited)
+
+
 def whole_extension(bench):
     """Doubles a purchase that has its own hall and three other networks. The target is 12 times the floor."""
     network_racks = [rack_name(row, slot) for row in range(10) for slot in range(10, 14)]
@@ -188,6 +204,7 @@ GROUPS = {
     "compare": comparisons,
     "audit": audits,
     "extension": extensions,
+    "existing": existing_fabrics,
     "whole-extension": whole_extension,
     "refusals": refusals,
     "studies": studies,

@@ -255,16 +255,24 @@ def _ending(seed, largest, grows, folder):
         write_files(plan_files(plan, Path(folder)))
         assert load_verified(Path(folder, "plan.json")).totals == plan.totals
         _check_its_audit(plan, Path(folder, "bom.csv"))
+    if plan.design and plan.design.extension and seed % 3 == 0 and not offers:
+        _check_its_size(plan)
     return plan.status
 
 
 def _check_its_audit(plan, path):
     asked = plan.scenario
-    if plan.design.tiers and not (
-        asked.cluster.phases or asked.is_registered or plan.quotes.offers or asked.purchasing.owned
-    ):
+    # The BOM of a plan in phases holds all its orders.
+    if plan.design.tiers and not (asked.cluster.phases or plan.quotes.offers or asked.purchasing.owned):
         audit = planner.audit(path, plan.scenario, time_limit=SECONDS)
         assert audit.verdict == "buildable", audit.findings[0]
+
+
+def _check_its_size(plan):
+    """Within the power that an extension draws, at least its own GPUs fit."""
+    sized = planner.size(plan.scenario, site_power=plan.totals.site_power_w / 1000 + 0.01, time_limit=SECONDS)
+    assert sized.sizing, sized.reasons
+    assert sized.sizing.bound_gpus >= plan.design.gpus
 
 
 def _check_the_least(plan, plan_of):

@@ -1,7 +1,7 @@
 """From bills of materials to their audits."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -12,6 +12,7 @@ from planner.auditing.completion import BUDGETS, Completer, Completion
 from planner.auditing.corrected import bridge, corrected_plan
 from planner.auditing.design_findings import Comparison
 from planner.auditing.line_findings import called, finding, line_findings
+from planner.auditing.scope import existing_parts, for_one_order
 from planner.auditing.suspects import possible_switches
 from planner.errors import InputError
 from planner.gaps import DEFAULT_GAP
@@ -22,6 +23,7 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.key_names import named as key_named
 from planner.optimise.question import Effort, SolverName
+from planner.planning.existing import with_earlier_purchase
 from planner.planning.planning import effort_for, make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.audit import Audit, AuditedLine, AuditFinding, LineVerdict, Quantity
@@ -50,16 +52,8 @@ def audit(
 
 def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: Effort) -> list[Audit]:
     """The scenario's own quotes, and the other BOMs, are what each one's prices are held against."""
-    scenario = named(scenario)
-    if scenario.cluster.phases:
-        raise InputError(
-            f"{scenario.name}: cluster.phases: a BOM is one order; audit it for the GPUs that it is to serve"
-        )
-    if scenario.is_registered:
-        key = "standing" if scenario.standing.files else "cluster.blocks"
-        raise InputError(
-            f"{scenario.name}: {key}: an audit takes a new fabric of one system; plan with the BOM as a quote (--prices)"
-        )
+    scenario, catalog = with_earlier_purchase(for_one_order(named(scenario)), catalog)
+    existing = existing_parts(scenario, catalog)
     quotes = quotes_of(scenario, catalog)
     with_matches = [*paths, *map(Path, quotes.match_files)]
     if not (boms := read_boms(with_matches, scenario, catalog)):
@@ -68,6 +62,7 @@ def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: 
         _audit(
             bom,
             scenario,
+            existing,
             effort,
             [*quotes.offers, *(offer for other in boms if other is not bom for offer in other.offers)],
         )
@@ -75,9 +70,11 @@ def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: 
     ]
 
 
-def _audit(bom: Bom, asked: Scenario, effort: Effort, others: Sequence[Offer]) -> Audit:
+def _audit(
+    bom: Bom, asked: Scenario, existing: Mapping[str, Counter[str]], effort: Effort, others: Sequence[Offer]
+) -> Audit:
     effort.progress(f"Completing {bom.report.file}")
-    completer = Completer(bom, asked, effort)
+    completer = Completer(bom, asked, effort, existing)
     # The switches set the technology. If they may be on a line that was not read, any design would be a guess.
     switches = possible_switches(bom, or_nameless=completer.lacks_a_back_end)
     unread = [*(line.where for line in switches), *bom.report.unread_pages]
@@ -118,7 +115,7 @@ def _best(bom: Bom, asked: Scenario, effort: Effort, completer: Completer) -> Pl
     """At the supplier's prices, and at built-in ones for what it does not offer."""
     kept = ("prices", "purchasing.suppliers", "finance.discounts", "finance.unit_prices", "purchasing.quoted_only")
     wanted = changed(asked, _ABOUT_AN_AWARD | {key: completer.rules[key] for key in kept})
-    quotes = Quotes(offers=tuple(offer for offer in bom.offers if offer.part not in completer.barred))
+    quotes = bom.as_quotes(completer.barred)
     return make_plan(wanted, bom.catalog, effort, with_rivals=False, quotes=quotes).plan
 
 
@@ -132,6 +129,13 @@ def _about_the_scenario(bom: Bom, asked: Scenario, best: Plan) -> Iterator[Audit
             f"an audit is of one supplier, so it leaves out {phrases.series(map(key_named, idle))}",
             "",
         )
+    if phases := asked.cluster.phases:
+        message = (
+            f"the BOM is taken for the first phase's order, for {phases[0].gpus:,} GPUs of a fabric that grows to "
+            f"{phases[-1].gpus:,}. The corrected and the best design are for all phases. To audit a later order, give "
+            "the saved plan (standing) and the last phase that was built (standing.phase)."
+        )
+        yield finding(bom, "first-phase", "note", message, "")
     if both := [key for key in asked.finance.unit_prices if key in bom.prices]:
         message = (
             f"the BOM's own prices are used for {phrases.first_few(both)}, and not the scenario's (finance.unit_prices)"
@@ -305,6 +309,8 @@ def _verdict(bom: Bom, line: ReadLine, compared: Comparison | None, codes: list[
         return "optional"
     if line in bom.uncounted:
         return "undecided"
+    if line in bom.charged:
+        return "charged"
     if line.doubt or not line.part:
         return "unmatched" if line in bom.unmatched else "set aside"
     if compared is None or (line.part in compared.surplus and "surplus" not in codes and not compared.used(line.part)):

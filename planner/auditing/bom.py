@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,7 +13,7 @@ from planner.errors import InputError
 from planner.inputs.catalog.parts import Cable, Module, Part, Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.lines import Buyer
-from planner.inputs.quotes.offers import Offer, PriceBreak, QuoteReport, ReadLine, SupportTerm
+from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine, SupportTerm
 from planner.inputs.quotes.reader import read_quotes
 from planner.inputs.quotes.words import NOT_THE_PART, kind_of
 from planner.inputs.scenario.schema import Finance, Scenario
@@ -82,11 +82,30 @@ class Bom:
         others = (
             line for line in self.lines if line.fate not in ("freight", "discount") and (line.doubt or not line.part)
         )
-        return [line for line in others if not _is_something_else(line)]
+        return [line for line in others if not _is_something_else(line) and line.where not in self.report.charged]
+
+    @cached_property
+    def charged(self) -> list[ReadLine]:
+        """The lines of fees, freight and support."""
+        return [line for line in self.lines if line.where in self.report.charged]
+
+    @cached_property
+    def fees(self) -> tuple[Charge, ...]:
+        """What is paid once with the order, in the scenario's currency and less the discount."""
+        fees = []
+        for fee in self.report.fees:
+            kept = 1.0 if fee.kind in ("freight", "duty") else 1 - self.discount
+            amount = round(fee.amount * kept * (self.finance.rate_of(fee.currency) or 1.0), 2)
+            fees.append(fee.model_copy(update={"amount": amount, "currency": self.finance.currency, "valid_until": ""}))
+        return tuple(fees)
+
+    def as_quotes(self, without: Collection[str]) -> Quotes:
+        """Its prices, but for those of some parts, and its fees."""
+        return Quotes(offers=tuple(offer for offer in self.offers if offer.part not in without), charges=self.fees)
 
     @cached_property
     def set_aside(self) -> list[ReadLine]:
-        taken = {line.where for line in (*self.parts, *self.unmatched, *self.discounts)}
+        taken = {line.where for line in (*self.parts, *self.unmatched, *self.discounts, *self.charged)}
         return [line for line in self.lines if line.where not in taken]
 
     @cached_property
@@ -145,7 +164,7 @@ class Bom:
         if not (term := self.report.support.get(line.part)):
             return None
         rate = self.finance.rate_of(line.currency or self.finance.currency) or 1.0
-        return term.model_copy(update={"price": term.price * rate})
+        return term.model_copy(update={"price": term.price * rate * (1 - self.discount if term.source else 1.0)})
 
     def price_of(self, part: str) -> float:
         """The supplier's, or else the built-in one."""

@@ -14,6 +14,7 @@ from planner.auditing.stocktake import Stocktake
 from planner.errors import OutOfTimeError
 from planner.inputs.catalog.parts import Cable, Module, is_branded
 from planner.inputs.scenario.defaults import RACK_LIMITS, resolve
+from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.scenario.standalone import stands_alone
@@ -59,6 +60,8 @@ class Completer:
     bom: Bom
     asked: Scenario
     effort: Effort
+    # By network, the parts that are there before this order.
+    existing: Mapping[str, Counter[str]]
     # False where the BOM's fabric manager appliance has no port.
     seats_appliance: bool = True
 
@@ -98,7 +101,11 @@ class Completer:
 
     @property
     def lacks_a_back_end(self) -> bool:
-        return self._needs_back_end and not self.switches
+        """An extension may need no switch, as its nodes may go on free ports."""
+        return self._needs_back_end and not (self.switches or self.existing)
+
+    def _existing_switches(self, network: str) -> list[str]:
+        return [key for key in self.existing.get(network, ()) if key in self.bom.catalog.switches]
 
     @property
     def has_switches(self) -> bool:
@@ -111,6 +118,10 @@ class Completer:
         parts = [catalog.parts[key] for key in self.stock]
         statuses = {part.status for part in parts} & {"legacy", "announced"}
         has_appliance = self.seats_appliance and not catalog.managers.keys().isdisjoint(self.stock)
+        switches = list(dict.fromkeys([*self.switches, *self._existing_switches(BACK_END)]))
+        manager = "appliance" if has_appliance else "host"
+        # An existing fabric keeps the manager that it has.
+        keeps_manager = self.existing or fabric.manager in (False, "embedded")
         rules: dict[str, object] = _ABOUT_BUYING | {
             "objective": "tco",
             "prices": (),
@@ -123,14 +134,9 @@ class Completer:
             "finance.discounts": [rule.model_dump() for rule in self.asked.finance.discounts if not rule.supplier],
             "fabric.include": sorted({*fabric.include, *statuses}),
             "fabric.media": sorted({*fabric.media, *("linear" for each in self._parts(Module) if each.linear)}),
-            "fabric.switches": self.switches or fabric.switches,
-            "fabric.mix_vendors": fabric.mix_vendors
-            or len({catalog.switches[key].vendor for key in self.switches}) > 1,
-            "fabric.manager": fabric.manager
-            if fabric.manager in (False, "embedded")
-            else "appliance"
-            if has_appliance
-            else "host",
+            "fabric.switches": switches or fabric.switches,
+            "fabric.mix_vendors": fabric.mix_vendors or len({catalog.switches[key].vendor for key in switches}) > 1,
+            "fabric.manager": fabric.manager if keeps_manager else manager,
         }
         if (
             any(catalog.switches[key].cooling == "liquid" for key in self.switches)
@@ -143,7 +149,9 @@ class Completer:
                 *(catalog.technologies[each].link_protocol for each in network.technologies),
             }
             own = [key for key in self.stock if key in catalog.switches and catalog.switches[key].technology in speaks]
-            rules[f"networks.{name}.switches"] = network.switches or own
+            rules[f"networks.{name}.switches"] = network.switches or list(
+                dict.fromkeys([*own, *self._existing_switches(name)])
+            )
         return rules
 
     def complete(self) -> Completion | None:
@@ -187,7 +195,7 @@ class Completer:
     def without_its_appliance(self, found: Completion) -> "tuple[Completer, Completion] | None":
         """If switches are missing only so that the appliance has a port."""
         switches = self.bom.catalog.switches.keys()
-        if not (found.design.manager and switches & found.stocktake.missing.keys()):
+        if self.existing or not (found.design.manager and switches & found.stocktake.missing.keys()):
             return None
         other = replace(self, seats_appliance=False)
         bare = other.complete()
@@ -197,6 +205,9 @@ class Completer:
         yield {}
         yield (freer := {f"networks.{name}.switches": each.switches for name, each in self.asked.networks.items()})
         yield freer | dict.fromkeys(BUDGETS) | {"fabric.manager": False}
+        if self.existing and not self.switches:
+            # The BOM has no switch, and the existing models cannot grow this far.
+            yield freer | {"fabric.switches": self.asked.fabric.switches}
 
     def _own_media(self) -> list[str]:
         hinted = (self.bom.catalog.cables.get(key) for line in self.bom.unmatched for key in line.suggestions[:1])
@@ -207,6 +218,7 @@ class Completer:
         """A second switch is meant for redundancy, if the BOM may hold the cables that join the two."""
         if (
             found.design.redundant is not False
+            or self.asked.is_registered
             or sum(self.stock[key] for key in self.switches) < 2
             or found.design.tiers > 1
         ):
@@ -222,7 +234,8 @@ class Completer:
         if self.asked.site.is_own_hall or not is_cabling:
             return False
         limited = (catalog.cables[key] for key in left if key in catalog.cables)
-        if not any(not cable.is_fibre or cable.kind == "multimode" for cable in limited):
+        is_recabled = found.design.extension and found.design.extension.links_recabled
+        if not (is_recabled or any(not cable.is_fibre or cable.kind == "multimode" for cable in limited)):
             return False
         nearby = dict.fromkeys(("site.route.node_leaf", "site.route.leaf_spine", "site.route.spine_core"), 0.1)
         return bool(
@@ -278,7 +291,7 @@ class Completer:
 
     @cached_property
     def _pricing(self) -> Pricing:
-        return Pricing(self.bom, self.stock)
+        return Pricing(self.bom, self.stock, sum(self.existing.values(), Counter()))
 
     def _solved(self, scenario: Scenario, question: Question, effort: Effort) -> Completion | None:
         question, proof = solve(question, effort)

@@ -10,11 +10,11 @@ from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Metric, Vector, vector
 from planner.costing.purchase import purchase_of
-from planner.costing.terms import Award
+from planner.costing.terms import Award, Terms
+from planner.counting import ceil_div
 from planner.inputs.catalog.parts import Category
-from planner.inputs.quotes.offers import Quotes
 from planner.optimise.proof import Proof
-from planner.optimise.solution import Solution
+from planner.optimise.solution import Build, Solution
 from planner.planning.assembly import solved_plan
 from planner.planning.limits import question_of
 from planner.planning.rivals import Alternatives
@@ -25,6 +25,8 @@ from planner.verifier import verify
 
 # Of a plan's findings, these speak of a search or of quotes, and the audit has its own words for both.
 _NOT_OF_THE_BOM = "time-limit", "not-quoted", "part-not-current", "quote-unused", "manager-limits"
+# In place of a part, for the sums that belong to the whole order.
+_FEES = "fees"
 _STEPS: dict[str, tuple[Category | OrderCategory, ...]] = {
     "Other switches": ("switch",),
     "Other optics": ("transceiver", "line-system"),
@@ -47,7 +49,7 @@ def corrected_plan(bom: Bom, found: Completion, barred: Collection[str]) -> tupl
     ):
         fabric = scenario.fabric.model_copy(update={"include": (*scenario.fabric.include, "unconfirmed")})
         scenario = scenario.model_copy(update={"fabric": fabric})
-    quotes = Quotes(offers=tuple(offer for offer in bom.offers if offer.part not in barred))
+    quotes = bom.as_quotes(barred)
     question = question_of(scenario, bom.catalog, quotes, reservations=found.question.space.costs.reservations)
     solution = _repriced(found.solution, question.space.costs)
     plan = solved_plan(
@@ -56,7 +58,7 @@ def corrected_plan(bom: Bom, found: Completion, barred: Collection[str]) -> tupl
     findings = tuple(each for each in plan.findings if each.code not in _NOT_OF_THE_BOM)
     unproven = {"status": "feasible", "solver": plan.solver.model_copy(update={"bound": None, "gap": None})}
     plan = plan.model_copy(update=unproven | {"findings": findings})
-    verify(plan)
+    verify(plan, catalog=bom.catalog)
     return plan, question.space.costs
 
 
@@ -66,12 +68,32 @@ def _repriced(found: Solution, costs: CostModel) -> Solution:
     for build in found.builds:
         needed.update({lot: costs.terms(lot).needed(n) for lot, n in costs.with_services(build.installed).items()})
     awards = {}
-    for lot, units in needed.items():
-        terms = costs.terms(lot)
-        owned = min(terms.owned, units)
-        awards[lot] = terms.plain_award(units - owned)._replace(owned=owned)
-    builds = [replace(build, running=costs.running(build.installed)) for build in found.builds]
+    stock = Counter(costs.scenario.purchasing.owned)
+    for lot in sorted(needed, key=lambda lot: lot.phase):
+        owned = min(stock[lot.part], needed[lot])
+        stock[lot.part] -= owned
+        awards[lot] = _cheapest_award(costs.terms(lot), needed[lot] - owned)._replace(owned=owned)
+    builds = [
+        replace(build, running=costs.running(build.installed) + sum(_upkeep(costs, build).values(), NOTHING))
+        for build in found.builds
+    ]
     return Solution(builds, purchase_of(costs, awards))
+
+
+def _cheapest_award(terms: Terms, units: int) -> Award:
+    """All from one source. Labour has two where a fee includes it."""
+    awards = []
+    for chosen in terms.sources:
+        packs = ceil_div(units, chosen.pack_size) * chosen.pack_size
+        awards.append(Award(0, tuple(packs if source is chosen else 0 for source in terms.sources)))
+    return min(awards, key=lambda award: terms.cost(award)[Metric.TCO])
+
+
+def _upkeep(costs: CostModel, build: Build) -> dict[str, Vector]:
+    """What each existing part that stays in a fabric goes on costing."""
+    existing = sum(build.candidate.standing.values(), Counter[str]())
+    terms = {key: costs.terms(Lot(key)) for key in existing}
+    return {key: (terms[key].per_installed + terms[key].per_owned) * units for key, units in existing.items()}
 
 
 def bridge(
@@ -80,6 +102,11 @@ def bridge(
     """Each step is the difference between two accounts of the same parts, so the steps add up."""
     whole, stocktake = account_of(corrected), found.stocktake
     quoted = {key: _as_quoted(costs, key, units, units - stocktake.left[key]) for key, units in bom.units.items()}
+    for build in found.solution.builds:
+        for key, upkeep in _upkeep(costs, build).items():
+            quoted[key] = quoted.get(key, NOTHING) + upkeep
+    quoted[_FEES] = costs.fee_figures(0) * sum(fee.amount for fee in bom.fees)
+    order = whole.having("phase", 1)
     unread = sum(line.amount or 0.0 for line in bom.unmatched)
     yield _figures("BOM as quoted", sum(quoted.values(), vector(unread, unread)), is_sum=True)
 
@@ -94,7 +121,8 @@ def bridge(
             if key in stocktake.missing
             else label
         )
-        steps[label] = steps.get(label, NOTHING) + _sum(whole.having("part_id", key)) - quoted.get(key, NOTHING)
+        steps[label] = steps.get(label, NOTHING) + _sum(order.having("part_id", key)) - quoted.get(key, NOTHING)
+    steps["Later phases"] = _sum(whole) - _sum(order)
     yield from (_figures(label, step) for label, step in steps.items() if abs(step).max() >= 0.005)
     yield _figures("BOM corrected", _sum(whole), is_sum=True)
     if best:
@@ -109,7 +137,13 @@ def bridge(
 
 def _as_quoted(costs: CostModel, key: str, units: int, used: int) -> Vector:
     terms = costs.terms(Lot(key))
-    return (terms.cost(Award(0, (units,))) if terms.sources else NOTHING) + terms.per_installed * max(0, used)
+    return (terms.cost(_all_from_the_first(terms, units)) if terms.sources else NOTHING) + terms.per_installed * max(
+        0, used
+    )
+
+
+def _all_from_the_first(terms: Terms, units: int) -> Award:
+    return Award(0, (units,) + (0,) * (len(terms.sources) - 1))
 
 
 def _sum(account: Account) -> Vector:

@@ -16,7 +16,7 @@ from planner.inputs.catalog.parts import Cable, Module, Nic, Switch, is_branded
 from planner.inputs.quotes.offers import ReadLine
 from planner.inputs.scenario.schema import Support
 from planner.results.audit import AuditFinding, Verdict
-from planner.results.plan import Plan, Severity, designs_of
+from planner.results.plan import Line, Plan, Severity, designs_of
 
 _NODES, _SWITCHES = "the nodes", "the switches"
 # Spares of up to this share of a part pass without a word, however few the scenario asks for.
@@ -35,15 +35,20 @@ class Comparison:
     missing: Counter[str]
     barred: Counter[str]
 
+    @cached_property
+    def _lines(self) -> list[Line]:
+        """The corrected design's lines of this order."""
+        return [line for line in self.plan.lines if line.phase == 1]
+
     def used(self, key: str) -> int:
         """Of the BOM's units."""
         if key in self.bom.catalog.services:
-            return min(self.bom.units[key], sum(line.installed for line in self.plan.lines if line.id == key))
+            return min(self.bom.units[key], sum(line.installed for line in self._lines if line.id == key))
         return max(0, self.bom.units[key] - self.barred[key] - self.found.stocktake.left[key])
 
     def _sensible_spares(self, key: str, share: float) -> int:
         """Each network has its own."""
-        planned = sum(line.spares + line.surplus for line in self.plan.lines if line.id == key)
+        planned = sum(line.spares + line.surplus for line in self._lines if line.id == key)
         return max(planned, math.ceil(self.used(key) * share)) if self.used(key) else 0
 
     @cached_property
@@ -113,7 +118,7 @@ class Comparison:
         designs = [
             each
             for each in designs_of(self.plan)
-            if any(line.id == key and line.fabric == each.name for line in self.plan.lines)
+            if any(line.id == key and line.fabric == each.name for line in self._lines)
         ]
         verb = "is" if units == 1 else "are"
         if key in self.undecided:
@@ -129,6 +134,9 @@ class Comparison:
             counts = phrases.series(
                 phrases.count(count, role, "leaves" if role == "leaf" else None) for role, count in tiers
             )
+            if self.plan.scenario.is_registered or self.plan.scenario.cluster.phases:
+                # A tier's count may be of several models, or of other orders too.
+                counts = f"{self.found.stocktake.installed[key]:,} from this order"
             message += f". The design needs {counts}, and the BOM has {phrases.count(bom.units[key], 'switch', 'switches')} of that model."
         elif isinstance(part, Cable):
             links = (
@@ -166,7 +174,8 @@ class Comparison:
 
     def _place_of(self, module: str) -> str:
         kits = [kit for fabric in self.plan.fabrics for kit in fabric.layout.kits]
-        if any(kit.stage == "node_leaf" and kit.lower_module == module for kit in kits):
+        in_hosts = self.found.solution.builds[0].candidate.in_hosts
+        if module in in_hosts or any(kit.stage == "node_leaf" and kit.lower_module == module for kit in kits):
             return _NODES
         is_managers = any(module in (kit.manager_module, kit.stage == "manager" and kit.lower_module) for kit in kits)
         return "the fabric manager appliances" if is_managers else _SWITCHES
@@ -345,6 +354,17 @@ class Comparison:
                     if key in bom.catalog.cables and units > _SENSIBLE_SPARES * self.used(key)
                 }
             )
+        extension = self.found.design.extension
+        if stocktake.missing and not self.missing and extension and extension.links_recabled:
+            message = (
+                f"in the hall that the planner assumes, {extension.links_recabled:,} existing cables cannot be kept for "
+                f"their new links, and the corrected BOM adds {phrases.first_few(called(bom, key) for key in stocktake.missing)}. "
+                "Check their lengths against your own floor plan."
+            )
+            question = "Which existing cables are to be moved, and do they reach?"
+            yield finding(
+                bom, "cables-too-short", "warning", message, question, (), stocktake.missing.total(), stocktake.cost
+            )
         if short:
             instead = dict.fromkeys([*(key for _, key in stocktake.too_short), *(stocktake.missing - self.missing)])
             message = (
@@ -368,7 +388,7 @@ class Comparison:
         spared = {pool_of(parts[key]) for key in self.found.stocktake.left}
         wanted = {
             line.id: line.spares
-            for line in self.plan.lines
+            for line in self._lines
             if line.spares and line.id in bom.hardware and line.id not in self.missing
         }
         if bare := {key: units for key, units in wanted.items() if pool_of(parts[key]) not in spared}:
@@ -398,8 +418,8 @@ class Comparison:
                 )
                 yield finding(bom, "no-manager", "warning", message, "How is the fabric to be managed?")
                 break
-        for line in (line for line in self.plan.lines if line.category in ("licence", "appliance")):
-            if (short := line.installed - bom.units[line.id]) > 0:
+        for line in (line for line in self._lines if line.category in ("licence", "appliance")):
+            if (short := line.installed - line.standing - bom.units[line.id]) > 0:
                 cost = (
                     f". They cost {phrases.money(short * line.yearly_price, currency)} a year."
                     if line.billed_yearly

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planner import phrases
 from planner.auditing.bom import Bom
-from planner.inputs.catalog.parts import Switch
+from planner.inputs.catalog.parts import LAST_PAID, Switch
 from planner.inputs.quotes.doubts import times_usual
 from planner.inputs.quotes.matching import key_of
 from planner.inputs.quotes.offers import Offer, ReadLine
@@ -81,6 +81,9 @@ def line_findings(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
     if lines := bom.set_aside:
         message = f"{phrases.count(len(lines), 'line is', 'lines are')} set aside, being no part of the network itself"
         yield finding(bom, "lines-set-aside", "note", message, "", lines, None, sum(line.amount or 0 for line in lines))
+    if lines := bom.charged:
+        message = f"{phrases.count(len(lines), 'line is', 'lines are')} for fees, freight or support, and counted in the totals"
+        yield finding(bom, "lines-charged", "note", message, "", lines, None, sum(line.amount or 0 for line in lines))
     if bom.discount:
         message = f"the discount of {bom.discount:.1%} on the whole quote is taken off each price"
         yield finding(
@@ -163,7 +166,10 @@ def _prices(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
             if reached and price > _ABOVE_OTHERS * (theirs := reached[-1] * (finance.rate_of(offer.currency) or 1.0)):
                 yardsticks[f"{offer.supplier} asks"] = theirs
         if not _BELOW_CATALOG <= times_usual(part, price, finance.dollar) <= _ABOVE_CATALOG:
-            yardsticks["the built-in price is"] = (part.price_usd or 0.0) * finance.dollar
+            usual_price = (
+                "the price last paid is" if part.price_source.startswith(LAST_PAID) else "the built-in price is"
+            )
+            yardsticks[usual_price] = (part.price_usd or 0.0) * finance.dollar
         if yardsticks:
             whose = min(yardsticks, key=yardsticks.__getitem__)
             asked, usual = (phrases.unit_money(each, finance.currency) for each in (price, yardsticks[whose]))

@@ -7,10 +7,14 @@ from typing import Literal
 
 from planner.auditing.bom import Bom, pool_of
 from planner.auditing.stocktake import Stocktake
-from planner.costing.metrics import Metric
-from planner.families.space import spaces_of
+from planner.costing.cost_model import CostModel
+from planner.costing.metrics import Metric, Vector
+from planner.costing.sources import Source
+from planner.costing.terms import Weight
+from planner.families.space import spaces_on
 from planner.inputs.catalog.parts import Cable, Manager, Module, Part, Service
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
+from planner.inputs.scenario.fabrics import with_own_rows
 from planner.inputs.scenario.schema import Finance, Purchasing, Scenario, Spares
 from planner.optimise.question import Question
 from planner.optimise.solution import Solution
@@ -22,10 +26,20 @@ Buys = Literal["nothing", "own makers", "anything"]
 _PREFERRED = 0.02
 # A lot is scarce if it serves fewer of the nodes' links than this.
 _SCARCE = 1 / 8
+# What the parts of later phases cost, as a share of their price.
+_LATER = 1e-5
+
+
+class _FirstOrderCosts(CostModel):
+    """Later phases are other orders, so what they buy only settles ties."""
+
+    def _weight(self, source: Source, phase: int, per_money: Vector, invoiced: float, paid_years: float) -> Weight:
+        return super()._weight(source, phase, per_money * (_LATER if phase else 1.0), invoiced, paid_years)
 
 
 class Pricing:
-    def __init__(self, bom: Bom, stock: Counter[str]) -> None:
+    def __init__(self, bom: Bom, stock: Counter[str], existing: Counter[str]) -> None:
+        self._existing = existing
         self._bom, self._stock, parts = bom, stock, [bom.catalog.parts[key] for key in stock]
         fibres = sorted(
             (each for each in parts if isinstance(each, Cable) and each.is_fibre), key=lambda each: each.length_m
@@ -36,7 +50,7 @@ class Pricing:
         self._counted = {each.id: stock[each.id] for each in parts if each not in fibres}
 
     def guess(self, scenario: Scenario, buys: Buys) -> Question:
-        return self._question(scenario, self._catalog(buys, _PREFERRED), {}, {})
+        return self._question(CostModel, scenario, self._catalog(buys, _PREFERRED), {}, {})
 
     def count(self, scenario: Scenario, buys: Buys, guess: Solution, stocktake: Stocktake, most: float) -> Question:
         """With the BOM's parts as owned, for a design that lacks less than ``most`` and needs no more switches."""
@@ -47,14 +61,24 @@ class Pricing:
             key: units + 1 if installed[key] > units or (units < few and key not in catalog.switches) else 0
             for key, units in self._counted.items()
         }
-        question = self._question(scenario, self._catalog(buys, 1.0), self._counted, usual)
-        switches = max(sum(self._stock[key] for key in catalog.switches), float(guess.figures[Metric.SWITCHES]))
+        question = self._question(_FirstOrderCosts, scenario, self._catalog(buys, 1.0), self._counted, usual)
+        at_hand = sum(self._stock[key] + self._existing[key] for key in catalog.switches)
+        switches = max(at_hand, float(guess.figures[Metric.SWITCHES]))
         fibre = sum(self._bom.price_of(key) * units for key, units in installed.items() if key in catalog.cables)
-        ceiling = most + 2 * _PREFERRED * fibre + 10
+        lots = (item for build in guess.builds for item in build.installed.items())
+        later = sum(
+            self._bom.price_of(lot.part) * units for lot, units in lots if lot.phase and lot.part in catalog.parts
+        )
+        ceiling = most + 2 * _PREFERRED * fibre + 2 * _LATER * later + 10
         return replace(question, caps={**question.caps, Metric.SWITCHES: switches}, measured_from=0.0, ceiling=ceiling)
 
     def _question(
-        self, scenario: Scenario, catalog: Catalog, owned: Mapping[str, int], usual: Mapping[str, float]
+        self,
+        costs: type[CostModel],
+        scenario: Scenario,
+        catalog: Catalog,
+        owned: Mapping[str, int],
+        usual: Mapping[str, float],
     ) -> Question:
         """Only what must be bought counts. A trace of energy settles which of the owned parts are used."""
         own = scenario.finance
@@ -67,7 +91,7 @@ class Pricing:
             **{key: getattr(own, key) for key in ("years", "discount_rate", "pue", "utilisation")},
         )
         bare = scenario.model_copy(update={"finance": finance, "purchasing": Purchasing(owned=dict(owned))})
-        spaces = spaces_of(bare, catalog, usual=usual)
+        spaces = spaces_on(costs(bare, with_own_rows(catalog, bare)), usual=usual)
         return within(Question(spaces), budgets_of(spaces))
 
     def _catalog(self, buys: Buys, share: float) -> Catalog:
@@ -98,5 +122,7 @@ class Pricing:
             return _PREFERRED if part.id in self._stock or part.length_m > longest else None
         if part.id in self._stock:
             return share
+        if part.id in self._existing:
+            return 1.0
         is_foreign = isinstance(part, Module) and bool(self._makers) and part.vendor not in self._makers
         return None if buys == "nothing" or (is_foreign and buys == "own makers") else 1.0

@@ -21,7 +21,9 @@ class Stocktake:
         catalog = bom.catalog
         self.installed: Counter[str] = Counter()
         for lot, units in (item for build in solution.builds for item in build.installed.items()):
-            self.installed[lot.part] += units * (lot.part in catalog.parts and lot.part not in catalog.services)
+            # Later phases are other orders.
+            if lot.phase == 0 and lot.part in catalog.parts and lot.part not in catalog.services:
+                self.installed[lot.part] += units
         self.installed = +self.installed
         # What the design leaves of the stock, and what it lacks.
         self.left, lacking = stock - self.installed, self.installed - stock

@@ -11,7 +11,9 @@ from planner.results.plan import Finding, Plan, Totals
 
 AUDIT_FORMAT = 1
 Verdict = Literal["buildable", "incomplete", "undecided", "unusable"]
-LineVerdict = Literal["needed", "short", "surplus", "unusable", "unmatched", "set aside", "optional", "undecided"]
+LineVerdict = Literal[
+    "needed", "short", "surplus", "unusable", "unmatched", "charged", "set aside", "optional", "undecided"
+]
 
 
 class AuditFinding(Finding):

@@ -89,15 +89,16 @@ def test_every_fault_has_its_line_quantity_and_money(tmp_path):
     assert found["mixed-airflow"] == (("row 2", "row 3"), 7, 210_000)
     assert found["line-does-not-multiply"] == (("row 5",), 700, 10_000)
     assert found["price-far-off"][:2] == (("row 6",), 40)
-    assert (result.set_aside, [line.number for line in result.unmatched]) == (20_000, ["=EVIL()"])
-    assert [line.verdict for line in result.lines] == [*["surplus"] * 3, "short", "unusable", "set aside", "unmatched"]
+    assert (result.set_aside, [line.number for line in result.unmatched]) == (0, ["=EVIL()"])
+    assert found["lines-charged"] == (("row 7",), None, 20_000)
+    assert [line.verdict for line in result.lines] == [*["surplus"] * 3, "short", "unusable", "charged", "unmatched"]
     running = None
     for step in result.bridge:
         figures = step.capex, step.tco, step.network_power_w
         assert not (step.is_sum and running) or figures == pytest.approx(running, abs=0.1)
         running = figures if step.is_sum else tuple(map(sum, zip(running, figures, strict=True)))
     quoted, corrected, best = result.sums
-    assert quoted.capex == 660_000 + 210_000 + 1_024_000 + 700 * 200 + 116_000 + 500
+    assert quoted.capex == 660_000 + 210_000 + 1_024_000 + 700 * 200 + 116_000 + 20_000 + 500
     assert (corrected.tco, best.tco) == pytest.approx((result.corrected.tco, result.best.tco), abs=0.1)
 
 
@@ -225,14 +226,12 @@ def test_lines_of_other_networks_are_told_apart(audit):
 
 
 @pytest.mark.slow
-def test_sites_are_audited_together_and_phases_are_refused(audit):
+def test_sites_are_audited_together(audit):
     wanted = scenario(
         256, sites=[{"name": "A"}, {"name": "B"}], scale_across={"distance": 1500, "bandwidth_per_gpu": 25}
     )
     units = {key: count for key, count in ordered(solve(wanted)).items() if key not in CATALOG.services}
     assert audit(units, wanted).verdict == "buildable"
-    with pytest.raises(planner.InputError, match=r"cluster\.phases: a BOM is one order"):
-        audit(SOUND, scenario(512, cluster={"phases": [{"gpus": 64, "year": 0}, {"gpus": 512, "year": 1}]}))
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("AUDITS", 4))))

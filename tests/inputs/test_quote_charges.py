@@ -418,12 +418,14 @@ def test_the_freight_on_a_line_is_its_suppliers_and_as_optional_as_the_line(quot
 FULL = f"{QUOTE}S-1,3 years of support,10,6000,60000\n,Deployment,1,9000,9000\n,Freight,,,900\n"
 
 
-def test_an_audit_sets_support_and_fees_aside(tmp_path):
+def test_an_audit_reads_support_and_fees_as_a_quote_does(tmp_path):
     path = tmp_path / "bom.csv"
     path.write_text(FULL)
     (bom,) = read_boms([path], Scenario.model_validate({"cluster": {"gpus": 64}}), planner.load_catalog())
     assert (bom.units, bom.prices) == ({"qm9790": 10}, {"qm9790": 25000})
-    assert [line.amount for line in bom.set_aside] == [60000, 9000, 900]
+    assert ([line.amount for line in bom.charged], bom.set_aside) == ([60000, 9000, 900], [])
+    assert [fee.amount for fee in bom.fees] == [9000, 900]
+    assert (bom.offers[0].support.price, bom.offers[0].support.years) == (6000, 3)
 
 
 def test_a_sheet_of_options_and_a_percentage_in_a_workbook(tmp_path):

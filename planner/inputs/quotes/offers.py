@@ -172,8 +172,11 @@ class QuoteReport(Frozen):
     totals: tuple[StatedTotal, ...] = ()
     # Every row. A price list is too long to be saved with each plan.
     lines: tuple[ReadLine, ...] = Field(default=(), exclude=True, repr=False)
-    # By part, the support that its own line makes mandatory. An audit has no offers to take it from.
+    # By part, the support that is bought with each unit. An audit has no offers to take it from.
     support: dict[str, SupportTerm] = Field(default={}, exclude=True, repr=False)
+    # For a bill of materials: its fees, and the places of the lines that those and its support are on.
+    fees: tuple[Charge, ...] = Field(default=(), exclude=True, repr=False)
+    charged: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
     # The places of the lines whose part is named among other words.
     read_from_words: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
     # The pages of a PDF that gave no text. The notes say why.

@@ -1,5 +1,6 @@
 """Suppliers' quotes and price lists, as offers for catalog parts."""
 
+import datetime as dt
 import gc
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ from planner.inputs.quotes.identity import Identifier
 from planner.inputs.quotes.layout import quote_tables
 from planner.inputs.quotes.lines import Buyer, LineReader, QuoteLine, Spellings
 from planner.inputs.quotes.matching import PartIndex
-from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, Quotes, ReadLine
+from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
 from planner.inputs.quotes.own_matches import OwnMatches, matches_table
 from planner.inputs.quotes.quote_rows import Section, quote_rows
 from planner.inputs.quotes.rows import RowSorter
@@ -50,7 +51,7 @@ class _ReadFile(NamedTuple):
 
     tally: Tally
     sections: list[Section]
-    offers: list[OfferKey]
+    offers: dict[OfferKey, list[QuoteLine]]
     is_a_copy: bool
 
 
@@ -96,10 +97,11 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
     for file, own_rows in zip(read, rows, strict=True):
         own_charges = charge_reader.charges_of(own_rows)
         charges += _not_yet_charged(own_charges, charges, file.tally) if file.is_a_copy else own_charges
-        problems += file.tally.problems
         suppliers = [*(supplier for _, supplier, _ in file.offers), *(charge.supplier for charge in own_charges)]
         suppliers += [row.line.supplier for row in own_rows if row.line.fate == "support"]
-        reports.append(file.tally.report(tuple(dict.fromkeys(suppliers)), suggest))
+        report = file.tally.report(tuple(dict.fromkeys(suppliers)), suggest)
+        reports.append(_with_fees(report, file, identifier, buyer) if buyer.counts else report)
+        problems += file.tally.problems
     if len(problems) > _MAX_PROBLEMS:
         problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS:,} more faults"]
     if problems:
@@ -141,7 +143,32 @@ def _read_offers(
         if earlier is not offer and earlier.model_copy(update={"source": offer.source}) != offer:
             cause = f"{supplier} quotes {part} on other terms in {earlier.source}"
             tally.refuse(f"{tally.path}, {where}", f"{cause}; keep one, or name each file's supplier")
-    return _ReadFile(tally, sections, list(groups), is_a_copy)
+    return _ReadFile(tally, sections, groups, is_a_copy)
+
+
+def _with_fees(report: QuoteReport, file: _ReadFile, identifier: Identifier, buyer: Buyer) -> QuoteReport:
+    """Reads the fees and support of a bill of materials as a quote's are read. Its lines stay as they are printed."""
+    offers = {
+        (part, supplier, compatible): Offer(
+            part=part,
+            supplier=supplier,
+            breaks=(PriceBreak(1, first.price),),
+            currency=first.terms["currency"],
+            support=first.terms.get("support"),
+        )
+        for (part, supplier, compatible), (first, *_) in file.offers.items()
+    }
+    rows = quote_rows(file.sections)
+    # An audit uses prices that have expired, and so it uses such fees too.
+    charges = ChargeReader([rows], offers, identifier, buyer._replace(order_date=dt.date.min)).charges_of(rows)
+    options = {f"{report.file}, {line.where}" for line in report.lines if line.is_optional}
+    fees = tuple(fee for fee in charges if fee.kind != "discount" and not fee.optional and fee.source not in options)
+    sources = {fee.source for fee in fees}
+    ordered = (row for row in rows if row.source not in options and not row.is_optional)
+    charged = frozenset(row.line.where for row in ordered if row.source in sources or row.line.fate == "support")
+    support = {offer.part: offer.support for offer in offers.values() if offer.support}
+    support = {part: term for part, term in support.items() if term.source not in options}
+    return report.model_copy(update={"fees": fees, "charged": charged, "support": report.support | support})
 
 
 def _not_yet_charged(charges: list[Charge], earlier: list[Charge], tally: Tally) -> list[Charge]:

@@ -30,6 +30,14 @@ def headline(audit: Audit) -> str:
 
 def designs(audit: Audit) -> Facts:
     rows = [("Design", audit.design.sentence)] if audit.design else []
+    if audit.design and (extension := audit.design.extension):
+        rows.append(
+            (
+                "Existing",
+                f"{extension.before.gpus:,} GPUs. The BOM is held against what is added to their fabric. Each TCO and "
+                "power includes the parts that exist.",
+            )
+        )
     if totals := audit.corrected or audit.best:
         whose = " for the corrected BOM" if audit.corrected else " for the best design"
         rows.insert(0, ("Scope", scope_sentence([totals.cluster_capex], audit.currency, whose)))
@@ -97,7 +105,7 @@ def lines(audit: Audit) -> Listing:
 
 def corrected(audit: Audit) -> Listing:
     """Each part that the supplier listed or the design needs."""
-    planned = audit.plan.lines if audit.plan else ()
+    planned = [line for line in audit.plan.lines if line.phase == 1] if audit.plan else []
     ordered_lines = [line for line in audit.lines if line.verdict != "optional"]
     counts = [Column(heading, "count") for heading in ("On the BOM", "Installed", "To order", "Change")]
     columns = [
@@ -109,11 +117,10 @@ def corrected(audit: Audit) -> Listing:
         Column("Price is", "wrap"),
     ]
     rows: list[list[Entry]] = []
-    for key in (
-        dict.fromkeys([*(line.id for line in planned), *(line.id for line in ordered_lines if line.id)])
-        if planned
-        else ()
-    ):
+    # A part that only exists already is no part of the order.
+    needed = [line.id for line in planned if line.ordered or line.installed > line.standing]
+    on_the_bom = [line.id for line in ordered_lines if line.id]
+    for key in dict.fromkeys([*needed, *on_the_bom]) if planned else ():
         own, listed = [line for line in planned if line.id == key], [line for line in ordered_lines if line.id == key]
         had, ordered = sum(line.quantity or 0 for line in listed), sum(line.ordered for line in own)
         names = (
@@ -128,7 +135,7 @@ def corrected(audit: Audit) -> Listing:
             if own
             else [None, 0, ""]
         )
-        rows.append([*names, had, sum(line.installed for line in own), ordered, ordered - had, *prices])
+        rows.append([*names, had, sum(line.installed - line.standing for line in own), ordered, ordered - had, *prices])
     return Listing("The corrected BOM", columns, rows, audit.currency)
 
 
