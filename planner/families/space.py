@@ -14,6 +14,7 @@ from planner.families.standalone import StandaloneFamily
 from planner.hall.choice import hall_of
 from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
+from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of, with_own_rows
@@ -50,6 +51,17 @@ class DesignSpace:
     @cached_property
     def roots(self) -> list[Branch]:
         return [root for family in self.families for root in family.roots() if is_possible(root.bound)]
+
+    @property
+    def new_nodes(self) -> list[tuple[System, int]]:
+        """Each system, with its nodes that do not exist yet."""
+        if not self.spec.blocks:
+            return [(self.spec.host, self.spec.nodes)]
+        from planner.families.extension.family import ExtensionFamily
+
+        (family,) = self.families
+        assert isinstance(family, ExtensionFamily)
+        return [(spec.host, block.new_nodes) for spec, block in zip(self.spec.blocks, family.blocks, strict=True)]
 
 
 def spaces_of(

@@ -1,6 +1,7 @@
 """A plan, put together once from its parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import planner
 from planner.costing.metrics import Metric
@@ -9,16 +10,19 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.proof import Proof
 from planner.optimise.question import Question
+from planner.optimise.solution import Solution
 from planner.planning.bill import bill_of_materials
 from planner.planning.reconciling import reconciliations
 from planner.planning.rivals import Alternatives
 from planner.planning.sharing_a_hall import built_fabrics
 from planner.planning.switch_classes import switch_classes
 from planner.planning.totals import totals_of, usage_beside_parts, usage_by_tier
+from planner.results.design import BuiltFabric
 from planner.results.ordering import orders_of
 from planner.results.outages import with_outages
 from planner.results.plan import Plan, SolverReport
 from planner.results.views import FabricView
+from planner.results.wiring import wire
 from planner.review.checks import review
 from planner.review.failure_rates import failures_of
 from planner.review.subject import Subject
@@ -36,6 +40,13 @@ def infeasible_plan(
         scenario=scenario,
         quotes=Quotes(reports=quotes.reports),
     )
+
+
+def _views(question: Question, solution: Solution) -> Iterator[FabricView]:
+    """Each fabric as it is built, with its worst outages."""
+    for space, fabric in zip(question.spaces, built_fabrics(question, solution), strict=True):
+        view = FabricView(space.costs.catalog, space.spec, fabric.design, fabric.layout, ())
+        yield replace(view, design=with_outages(wire(view)))
 
 
 def solved_plan(
@@ -65,15 +76,16 @@ def solved_plan(
     )
     is_optimal, lines = proof.is_finished or gap <= OPTIMALITY_GAP, bill_of_materials(solution, spaces)
     designs = [build.design for build in solution.builds]
-    first, *rest = fabrics = with_outages(built_fabrics(question, solution), catalog)
+    views = list(_views(question, solution))
+    first, *rest = fabrics = [BuiltFabric(design=view.design, layout=view.layout) for view in views]
     classes = switch_classes(spaces, fabrics, lines)
     used = {line.id for line in lines if line.is_part}.union(
         *(
             (design.technology, design.system, design.nic, design.manager_software or "", design.reference or "")
             for design in designs
         ),
-        *(link.parts for fabric in fabrics if fabric.layout.registry for link in fabric.layout.registry.taken_out),
-        *((block.system, block.nic) for design in designs for block in design.blocks),
+        *(fabric.layout.parts_taken_out for fabric in fabrics),
+        *((nodes.system, nodes.nic) for design in designs for nodes in design.node_sets),
         *(catalog.managers[line.id].adapters for line in lines if line.id in catalog.managers),
         *(network.technologies for network in scenario.networks.values()),
         catalog.budgets if any(fabric.layout.plant for fabric in fabrics) else (),
@@ -81,9 +93,6 @@ def solved_plan(
     not_offered = [space.hardware.not_offered for space in spaces]
     reservations = dict(question.space.costs.reservations)
     unproven = 0.0 if is_optimal else gap
-    views = [
-        FabricView(catalog, space.spec, own.design, own.layout, ()) for space, own in zip(spaces, fabrics, strict=True)
-    ]
     orders, reconciled = orders_of(lines, scenario), reconciliations(lines, quotes, scenario.finance)
     totals = totals_of(solution, lines, orders, spaces)
     subject = Subject(
@@ -120,6 +129,7 @@ def solved_plan(
         reconciliations=reconciled,
         usage=(*by_tier, *usage_beside_parts(lines)),
         not_offered=not_offered[0],
+        switch_makers=tuple(sorted({switch.vendor for switch in catalog.switches.values()})),
         scenario=scenario,
         quotes=Quotes(offers=offers, charges=quotes.charges, reports=quotes.reports),
         parts=catalog.subset(used.union(*(rival.ordered for rival in others.rivals))),

@@ -11,7 +11,8 @@ from planner.families.space import DesignSpace
 from planner.inputs.scenario.fabrics import gpus_by_phase
 from planner.inputs.scenario.reservations import DevicePorts
 from planner.inputs.scenario.schema import Scenario
-from planner.results.network import ROLES
+from planner.results.device_table import device_table
+from planner.results.network import ROLES, is_new
 from planner.results.views import FabricView, housing_of, phase_views
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
 
@@ -45,12 +46,14 @@ def _existing_ports(space: DesignSpace, purchase: EarlierPurchase) -> int:
 
 def _new_ports(space: DesignSpace, candidate: Candidate) -> int:
     """Those of an extension's new racks, in which switches may be of several models."""
-    register = candidate.any_layout.registry
-    assert register
-    new = register.devices[register.standing_devices :]
-    chips = Counter((unit.row, unit.slot, unit.role, unit.model) for unit in new if unit.role != "node")
+    view = FabricView(
+        space.costs.catalog, space.spec, candidate.family.describe(candidate.shape), candidate.any_layout, ()
+    )
+    devices = device_table(view)
+    new = devices.loc[is_new(devices), ["row", "slot", "role", "model"]].to_numpy().tolist()
+    chips = Counter((row, slot, role, model) for row, slot, role, model in new if role != "node")
     boxes = sum(ceil_div(count, housing_of(space.costs.catalog, model).devices) for (*_, model), count in chips.items())
-    of_nodes = {(unit.row, unit.slot) for unit in new if unit.role == "node" and space.spec.is_back_end}
+    of_nodes = {(row, slot) for row, slot, role, _ in new if role == "node" and space.spec.is_back_end}
     of_switches = {(row, slot) for row, slot, *_ in chips} - of_nodes
     beside_nodes, beside_switches = _ports_in_a_rack(space)
     return boxes + len(of_nodes) * beside_nodes + len(of_switches) * beside_switches

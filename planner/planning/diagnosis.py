@@ -13,7 +13,7 @@ def why_infeasible(question: Question, effort: Effort) -> list[str]:
     try:
         if reasons := budget_shortfalls(question, effort, proved):
             return reasons
-        if question.space.spec.blocks:
+        if question.space.costs.scenario.is_registered:
             from planner.planning.extending import why_not_extended
 
             return supply_shortfalls(question.space, effort) or why_not_extended(question, effort)

@@ -89,19 +89,9 @@ def budgets_of(spaces: Sequence[DesignSpace]) -> list[Budget]:
     return budgets
 
 
-def _new_nodes(space: DesignSpace) -> list[tuple[System, int]]:
-    if not space.spec.blocks:
-        return [(space.spec.host, space.spec.nodes)]
-    from planner.families.extension.family import ExtensionFamily
-
-    (family,) = space.families
-    assert isinstance(family, ExtensionFamily)
-    return [(spec.host, block.new_nodes) for spec, block in zip(space.spec.blocks, family.blocks, strict=True)]
-
-
 def _price_of_new_systems(spaces: Sequence[DesignSpace]) -> float:
     scenario = spaces[0].costs.scenario
-    new = (each for space in spaces if space.spec.is_back_end for each in _new_nodes(space))
+    new = (each for space in spaces if space.spec.is_back_end for each in space.new_nodes)
     return sum(
         price_of(system, scenario) * ceil_div(nodes, system.nodes_per_unit) for system, nodes in new if nodes > 0
     )

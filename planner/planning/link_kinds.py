@@ -1,36 +1,14 @@
-"""The kinds of link in a built fabric, and how each would be made between other switches."""
+"""How each kind of link in a built fabric would be made between other switches."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import product
 from typing import NamedTuple
 
 from planner.costing.lots import Lot
 from planner.hardware.media import Cage, Medium, nic_cage, switch_cage, uplink_cages
 from planner.hardware.offered import Hardware
-from planner.results.design import BuiltFabric, Design, Layout, Stage
-
-_ENDS: dict[Stage, tuple[str, str]] = {
-    "node_leaf": ("node", "leaf"),
-    "leaf_leaf": ("leaf", "leaf"),
-    "leaf_spine": ("leaf", "spine"),
-    "spine_core": ("spine", "core"),
-}
-
-
-class LinkKind(NamedTuple):
-    """Links that are made alike. ``lower`` is the id of a switch or, below a leaf, of a system."""
-
-    lower: str
-    upper: str
-    lower_role: str
-    upper_role: str
-    gbps: int
-    cable: str
-    lower_module: str | None
-    upper_module: str | None
-    # Set where a trunk, a shuffle or a span to another site allows no other kind of fibre.
-    keeps_its_fibre: bool = False
+from planner.results.design import Design
+from planner.results.link_counts import LinkKind
 
 
 class Use(NamedTuple):
@@ -46,52 +24,6 @@ class Assembly(NamedTuple):
     cable: Use
     lower: Use
     upper: Use
-
-
-def link_kinds(fabric: BuiltFabric) -> Counter[LinkKind]:
-    """The links of each kind, without those of a fabric manager. A link that leaves the fabric counts as a half."""
-    design = fabric.design
-    kinds = Counter[LinkKind]()
-    if registry := fabric.layout.registry:
-        for link in registry.put_in:
-            if link.stage in _ENDS:
-                models = registry.devices[link.a_device].model, registry.devices[link.b_device].model
-                modules = link.a_module or None, link.b_module or None
-                roles = _ENDS[link.stage]
-                kinds[LinkKind(*models, *roles, link.gbps, link.cable, *modules)] += 1
-        return kinds
-    for kind, links in _kinds_of_kits(design, fabric.layout):
-        kinds[kind] += links
-    if border := design.site_links:
-        role, top = list(design.switches.items())[-1]
-        kind = LinkKind(top.model, top.model, role, role, border.gbps, border.cable, border.module, border.module, True)
-        kinds[kind] += -(-sum(border.cages) * border.links_per_cage * design.planes // 2)
-    return kinds
-
-
-def _kinds_of_kits(design: Design, layout: Layout) -> Iterator[tuple[LinkKind, int]]:
-    models = {"node": design.system} | {role: tier.model for role, tier in design.switches.items()}
-    with_plant = {plant.stage for plant in layout.plant}
-    # A stretch counts nodes, groups or pods.
-    links_per_unit = {
-        "node_leaf": design.node_leaf_links // design.nodes,
-        "leaf_leaf": design.leaf_leaf_links,
-        "leaf_spine": design.leaf_spine_links // design.groups,
-        "spine_core": design.spine_core_links // max(1, design.pods),
-    }
-    units = Counter[int]()
-    for stretch in layout.stretches:
-        units[stretch.kit] += stretch.units
-    for number, count in units.items():
-        kit = layout.kits[number]
-        if kit.stage in _ENDS:
-            lower, upper = _ENDS[kit.stage]
-            gbps = design.switches[upper].port_gbps
-            if kit.stage == "leaf_leaf":
-                gbps = design.switches[upper].uplink_gbps or gbps
-            parts = kit.cable, kit.lower_module, kit.upper_module
-            kind = LinkKind(models[lower], models[upper], lower, upper, gbps, *parts, kit.stage in with_plant)
-            yield kind, count * links_per_unit[kit.stage]
 
 
 class LinkMaker:

@@ -15,7 +15,7 @@ _UNQUOTED, _UNCONFIRMED = "Worth a quote", "With unconfirmed parts"
 def on_other_parts(contest: Contest) -> Iterator[Rival]:
     """One search lets both kinds in. A second is needed only if its answer has unconfirmed parts."""
     design, objective = contest.winner.builds[0].design, contest.question.objective
-    wider = contest.wider if design.tiers and not design.blocks else None
+    wider = contest.wider if design.tiers and design.is_uniform else None
     is_on_quotes = contest.question is not contest.answered
     if not (wider or is_on_quotes):
         return

@@ -59,18 +59,19 @@ def _searches(contest: Contest) -> Iterator[Iterator[_Answer]]:
     yield from _price_limits(contest)
     yield price_of_rack_defaults(contest)
     yield _delivered_late(contest)
-    if design.blocks:
+    if not design.is_uniform:
         from planner.planning.extending import extension_rivals
 
         yield extension_rivals(contest)
-        if not design.extension:
-            yield from other_designs(contest)
-    elif design.tiers:
+    # An existing fabric has chosen the technology and the tiers.
+    may_differ = design.tiers and not design.extension
+    if may_differ:
         yield from other_designs(contest)
+    if design.tiers and design.is_uniform:
         yield with_freer_positions(contest)
         yield from assurances(contest)
         yield _less_idle(contest)
-    if design.tiers and not design.extension:
+    if may_differ:
         yield with_room_to_grow(contest)
     yield _bought(contest)
 

@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 import numpy as np
+import pandas as pd
 
 from planner.families.candidate import Candidate
+from planner.families.layouts import in_racks, with_new_labels
 from planner.hall.interface import Ints, Metres, row_and_slot, spot_at
 from planner.hall.own import OwnHall
 from planner.inputs.scenario.reservations import StandingRoom
 from planner.inputs.scenario.room import floor_of, kw_at
 from planner.optimise.question import Question
 from planner.optimise.solution import Solution
-from planner.planning.extended_layouts import in_racks, with_new_labels
 from planner.results.design import BuiltFabric
 from planner.results.inventory import Inventory
 from planner.results.named_fabric import NamedFabric
+from planner.results.network import STAGES, Network, is_new, is_of, spots_of
 from planner.results.plan import Plan, Totals
 from planner.results.rack_loads import rack_loads
 from planner.surveying.purchase import earlier_purchase
@@ -118,19 +120,42 @@ def _with_routes(room: StandingRoom, routes: Sequence[float], uplink_route: floa
     return room.model_copy(update={"host_routes": stretches, "uplink_route": uplink_route})
 
 
-def _measured(fabric: NamedFabric, room: StandingRoom) -> StandingRoom:
-    """Up to the next length in which any cable is made. Spare ports take the allowance."""
+def _host_routes(fabric: NamedFabric, hall: OwnHall) -> Metres:
+    """The longest route of each host. Spare ports, and hosts that have no place, take the allowance."""
+    floor = floor_of(hall.site)
+    assert floor
+    by_name = {name: spot_at(*spot) for name, spot in floor.spots_by_name().items()}
+    spots = np.array([by_name.get(rack, -1) for rack in fabric.devices["rack"].tolist()], dtype=np.int64)
+    wired = fabric.network.links_of("node_leaf")
+    cabled = fabric.links[is_of(fabric.links, "node_leaf")]
+    placed = cabled[(spots[cabled["a_device"]] >= 0) & is_new(cabled)]
+    measured = pd.Series(hall.between(spots[placed["a_device"]], spots[placed["b_device"]]), index=placed.index)
+    by_link = measured.reindex(wired.index, fill_value=fabric.allowance_m or 0.0)
+    return np.asarray(by_link.groupby(wired["a_device"]).max(), dtype=np.float64)
+
+
+def _longest_between_switches(network: Network, hall: OwnHall) -> float:
+    """A route that the scenario states comes first."""
+    spots = np.asarray(spot_at(*spots_of(network.devices)))
+    new = network.with_new_links_only()
+    longest = 0.0
+    for stage in STAGES[1:]:
+        if len(links := new.links_of(stage)):
+            stated = getattr(network.view.spec.room.route, stage, None)
+            longest = max(longest, stated or hall.between(spots[links["a_device"]], spots[links["b_device"]]).max())
+    return longest
+
+
+def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> StandingRoom:
+    """Up to the next length in which any cable is made."""
     lengths = np.unique([cable.length_m for cable in fabric.view.parts.cables.values()])
 
     def rounded(routes: Metres) -> list[float]:
         return list(np.maximum(routes, lengths[np.minimum(lengths.searchsorted(routes), len(lengths) - 1)]).tolist())
 
-    design, links, wired = fabric.design, fabric.links, fabric.network.links
-    of_hosts = wired[wired["stage"] == 0]
-    by_link = links["route_m"].reindex(of_hosts.index, fill_value=fabric.allowance_m or 0.0)
     # An extension's allowances are for its new hosts.
-    by_host = by_link.groupby(of_hosts["a_device"]).max().to_numpy()[design.gpus - design.new_gpus :]
-    among_switches = links["route_m"][links["stage"] > 0].to_numpy().max(initial=0.0, keepdims=True)
+    by_host = _host_routes(fabric, hall)[fabric.design.gpus - fabric.design.new_gpus :]
+    among_switches = np.array([_longest_between_switches(fabric.network, hall)])
     return _with_routes(room, rounded(by_host), rounded(among_switches)[0])
 
 
@@ -140,7 +165,8 @@ def rooms_needed(question: Question, hall: OwnHall, designs: Sequence[Candidate]
     mover = _Mover(question, hall, unplaced)
     if fabrics := mover.moved_in():
         return {
-            each.design.network: _measured(each, given[each.design.network]) for each in _named(question, fabrics)[1:]
+            each.design.network: _measured(each, hall, given[each.design.network])
+            for each in _named(question, fabrics)[1:]
         }
     needed = {}
     for index, (name, room) in enumerate(given.items(), 1):

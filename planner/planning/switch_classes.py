@@ -13,8 +13,9 @@ from planner.families.space import DesignSpace
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
-from planner.planning.link_kinds import Assembly, LinkKind, LinkMaker, assembly, link_kinds
+from planner.planning.link_kinds import Assembly, LinkMaker, assembly
 from planner.results.design import BuiltFabric
+from planner.results.link_counts import LinkKind, link_kinds
 from planner.results.plan import Line
 from planner.results.switch_class import Substitute, SwitchClass
 
@@ -106,7 +107,7 @@ class _ClassFinder:
         """Some switches route adaptively only with certain NICs and speeds."""
         design = self._fabric.design
         in_use = set().union(*speeds.values())
-        nics = {block.nic for block in design.blocks} or {design.nic}
+        nics = {nodes.nic for nodes in design.node_sets}
 
         def routes_well(switches: list[Switch]) -> bool:
             return all(

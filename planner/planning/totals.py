@@ -59,7 +59,7 @@ def _nameplate_watts(build: Build, space: DesignSpace) -> float:
 
 def _systems(spaces: Iterable[DesignSpace]) -> Iterator[tuple[System, int]]:
     """As they are sold."""
-    specs = (block for space in spaces if space.spec.is_back_end for block in space.spec.blocks or [space.spec])
+    specs = (block for space in spaces if space.spec.is_back_end for block in space.spec.node_sets)
     return ((spec.host, spec.nodes // spec.host.nodes_per_unit) for spec in specs)
 
 
@@ -69,7 +69,7 @@ def node_watts(spaces: Sequence[DesignSpace]) -> float:
 
 def _systems_price(design: Design, spaces: Sequence[DesignSpace]) -> float | None:
     """In dollars, of those that do not stand yet."""
-    standing = {block.system: block.standing_nodes for block in design.blocks}
+    standing = {block.system: block.standing_nodes for block in design.node_sets}
     new = [(system, count - standing.get(system.id, 0) // system.nodes_per_unit) for system, count in _systems(spaces)]
     is_known = all(system.price_usd is not None for system, count in new if count)
     return sum((system.price_usd or 0.0) * count for system, count in new) if is_known else None

@@ -7,7 +7,7 @@ from planner.inputs.catalog.parts import ManagerKind, Optics
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement, Support
-from planner.results.register import BlockDesign, Extension, Register
+from planner.results.register import BlockDesign, Extension, HostPort, Register
 from planner.results.register import Stage as Stage
 
 Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
@@ -188,6 +188,11 @@ class Design(Frozen):
         )
         return (nodes,)
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether all its nodes are new and of one system, so that its counts hold for every group and switch."""
+        return not self.blocks
+
     def block_of(self, system: str) -> BlockDesign:
         """What states the NICs of a system's nodes."""
         return next((nodes for nodes in self.node_sets if nodes.system == system), self.node_sets[0])
@@ -319,6 +324,15 @@ class Layout(Frozen):
     plant: tuple[StagePlant, ...] = ()
     # In place of kits and stretches. The racks are then the new ones.
     registry: Register | None = None
+
+    @property
+    def parts_taken_out(self) -> set[str]:
+        """The parts of the existing links that the plan unplugs."""
+        return {part for link in self.registry.taken_out for part in link.parts} if self.registry else set()
+
+    @property
+    def existing_host_ports(self) -> tuple[HostPort, ...]:
+        return self.registry.host_ports if self.registry else ()
 
 
 class BuiltFabric(Frozen):

@@ -74,14 +74,12 @@ class Inventory:
     def _roster(self, index: int) -> list[Port]:
         """What an earlier phase cabled keeps its place in the list, also if it has moved down its rack."""
         fabric = self.fabrics[index]
-        if register := fabric.view.layout.registry:
-            before = [
-                Port(Device(port.device, port.role, port.model, port.rack), port.number) for port in register.host_ports
-            ]
-            if not register.put_in:
-                return before
-        else:
-            before = self.earlier._roster(index) if self.earlier else []
+        existing = fabric.view.layout.existing_host_ports
+        before = [Port(Device(port.device, port.role, port.model, port.rack), port.number) for port in existing]
+        if not is_new(fabric.network.links).any():
+            return before
+        if fabric.view.phase > 1 and self.earlier:
+            before = self.earlier._roster(index)
         ports = chain(before, self._ports(fabric))
         return list({(port.device.name, port.number): port for port in ports}.values())
 

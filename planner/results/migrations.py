@@ -3,6 +3,7 @@
 from typing import Any
 
 from planner.inputs.catalog.parts import Availability
+from planner.inputs.catalog.tables import load_catalog
 from planner.results.ordering import orders_of, quoted_share
 from planner.results.plan import Plan
 
@@ -16,6 +17,8 @@ def with_missing_figures(plan: Plan) -> Plan:
     """The steps that work figures out from the validated plan."""
     if "orders" not in plan.model_fields_set:
         plan = _with_orders(plan)
+    if plan.design and not plan.switch_makers:
+        plan = _with_switch_makers(plan)
     return _with_borrowing_rate(_with_cluster_capex(plan))
 
 
@@ -58,6 +61,11 @@ def _with_borrowing_rate(plan: Plan) -> Plan:
         return plan
     finance = finance.model_copy(update={"borrowing_rate": round(finance.discount_rate / (1 - finance.tax_rate), 12)})
     return plan.model_copy(update={"scenario": plan.scenario.model_copy(update={"finance": finance})})
+
+
+def _with_switch_makers(plan: Plan) -> Plan:
+    switches = load_catalog().switches | plan.parts.switches
+    return plan.model_copy(update={"switch_makers": tuple(sorted({switch.vendor for switch in switches.values()}))})
 
 
 def _with_cluster_capex(plan: Plan) -> Plan:

@@ -299,6 +299,8 @@ class Plan(Frozen):
     scenario: Scenario
     quotes: Quotes = Quotes()
     parts: Catalog = Catalog()
+    # The manufacturers of all switches in the catalog, whose optics work only in switches that list them.
+    switch_makers: tuple[str, ...] = ()
     layout: Layout | None = None
     other_fabrics: tuple[BuiltFabric, ...] = ()
     # By network, what it was sized for beyond the scenario's settings.

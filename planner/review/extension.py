@@ -118,7 +118,7 @@ def _cables_freed(plan: Subject) -> Iterator[str]:
 def _wiring_uneven(plan: Subject) -> Iterator[str]:
     design = plan.designs[0]
     pairs = design.leaves * design.spines_per_pod * design.links_per_leaf_and_spine
-    if design.blocks and design.tiers == 2 and design.leaf_spine_links != pairs:
+    if not design.is_uniform and design.tiers == 2 and design.leaf_spine_links != pairs:
         yield (
             "Leaves do not all have the same number of links to every spine. Routing that expects that, such as OpenSM's "
             "ftree without a file of roots, needs another engine, or a count of spines that divides the uplinks (fabric.spines_per_pod)."
@@ -128,7 +128,7 @@ def _wiring_uneven(plan: Subject) -> Iterator[str]:
 @finds("uplinks-slower", "warning")
 def _uplinks_slower(plan: Subject) -> Iterator[str]:
     design = plan.designs[0]
-    for block in design.blocks if design.tiers > 1 else ():
+    for block in design.node_sets if design.tiers > 1 and not design.is_uniform else ():
         system, up = plan.catalog.systems[block.system], design.switches["spine"].port_gbps
         if (gbps := block.gbps_per_gpu * system.gpus_per_node / block.nics_per_node / block.nic_ports) > up:
             yield (

@@ -1,6 +1,7 @@
 """What the switches deliver: link speeds, oversubscription, latency, and bandwidth after a failure."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,20 +9,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from planner.inputs.scenario.defaults import NS_PER_METRE
-from planner.inputs.scenario.schema import Cluster
+from planner.inputs.scenario.schema import Scenario
 from planner.results.design import Stage
-from planner.results.network import TIERS, Network, is_new, is_of
+from planner.results.network import TIERS, Ints, Network, is_new, is_of
+from planner.verifier.nodes import asked_for
 
 # For each device.
 _Gbps = NDArray[np.float64]
 
 
-def check_bandwidth(network: Network, cluster: Cluster) -> Iterator[str]:
+def check_bandwidth(network: Network, scenario: Scenario) -> Iterator[str]:
     down, up = _down_and_up(network, network.links)
     yield from _check_speeds(network)
     yield from _check_oversubscription(network, down, up)
     yield from _check_latency(network)
-    yield from _check_after_failure(network, cluster, down, up)
+    yield from _check_after_failure(network, scenario, down, up)
 
 
 def _down_and_up(network: Network, links: pd.DataFrame) -> tuple[_Gbps, _Gbps]:
@@ -96,73 +98,60 @@ def _check_latency(network: Network) -> Iterator[str]:
         yield "the plan breaks limits.latency"
 
 
-def _check_after_failure(network: Network, cluster: Cluster, down: _Gbps, up: _Gbps) -> Iterator[str]:
+def _check_after_failure(network: Network, scenario: Scenario, down: _Gbps, up: _Gbps) -> Iterator[str]:
     view = network.view
     if not (least := view.spec.limits.bandwidth_after_spine_failure):
         return
-    if view.design.blocks:
-        left = _node_gbps_after_failure(network, down, up)
-        is_broken = any(
-            left[block.host.id] < least * (block.node_gbps if least <= 1 else block.host.gpus_per_node) - 1e-6
-            for block in view.spec.blocks or (view.spec,)
-            if block.host.id in left
-        )
-    else:
-        gbps = least * (cluster.bandwidth_per_gpu or 0) if least <= 1 else least
-        is_broken = _gpu_gbps_after_failure(network, down, up) < gbps - 1e-6
-    if is_broken:
-        yield "the plan breaks limits.bandwidth_after_spine_failure"
-
-
-def _gpu_gbps_after_failure(network: Network, down: _Gbps, up: _Gbps) -> float:
-    """In a fabric whose leaves are all alike, and whose spines are."""
-    design = network.view.design
-    leaves = np.flatnonzero(network.has_role("leaf"))
-    if design.leaf_leaf_links:
-        share_left = min(1.0, (up[leaves] / down[leaves]).min())
-    elif design.tiers > 1:
-        # The first leaf serves a full group. One chassis may hold spines of several planes.
-        uplinks = network.links_of("leaf_spine")
-        spines = uplinks["b_device"][uplinks["a_device"] == leaves[0]].nunique()
-        chips = network.view.parts.switches[design.switches["spine"].model].chips
-        lost = np.clip(chips - np.arange(design.planes) * spines, 0, spines)
-        share_left = np.minimum(1, up[leaves[0]] * (1 - lost / spines) / down[leaves[0]]).mean()
-    else:
-        return math.inf
-    return float(share_left * design.gbps_per_gpu)
+    left = _node_gbps_after_failure(network, down, up)
+    for index, spec in enumerate(view.spec.node_sets):
+        _, whole = asked_for(scenario, spec, index, view.phase)
+        needed = least * whole if least <= 1 else least
+        if left.get(spec.host.id, math.inf) / spec.host.gpus_per_node < needed - 1e-6:
+            yield "the plan breaks limits.bandwidth_after_spine_failure"
 
 
 def _node_gbps_after_failure(network: Network, down: _Gbps, up: _Gbps) -> dict[str, float]:
     """By system, the least that one of its nodes keeps. A node that lacks links counts as its whole neighbours do."""
-    devices = network.devices
     is_spine = network.has_role("spine")
     with np.errstate(divide="ignore", invalid="ignore"):
         core_taper = np.nanmax(down[is_spine] / up[is_spine], initial=1) if network.view.design.tiers == 3 else 1.0
-    to_leaves = network.links_of("node_leaf")
-    node, leaf, gbps = (to_leaves[column].to_numpy() for column in ("a_device", "b_device", "gbps"))
-    is_node = network.has_role("node") & (np.bincount(node, minlength=len(devices)) > 0)
-    nodes = devices[is_node]
-    group = nodes.groupby(["model", "group"]).ngroup().to_numpy()
 
-    least = np.full(group.max(initial=-1) + 1, np.inf)
-    for lost in _uplink_gbps_lost(network):
-        shares = np.where(up[leaf] > 0, np.minimum(1, (up - lost)[leaf] / down[leaf] / core_taper), 1.0)
-        by_group = np.zeros(len(least))
-        np.maximum.at(by_group, group, np.bincount(node, gbps * shares, len(devices))[is_node])
-        least = np.minimum(least, by_group)
-    return {
-        str(system): left for system, left in nodes.assign(left=least[group]).groupby("model")["left"].min().items()
-    }
+    def share_left(leaves: Ints, lost: _Gbps) -> _Gbps:
+        return np.where(up[leaves] > 0, np.minimum(1, (up[leaves] - lost) / down[leaves] / core_taper), 1.0)
+
+    links = _links_of_unlike_nodes(network)
+    losses = _uplink_gbps_lost(network)
+    # Each group meets the failure of each chassis that one of its leaves has links to, and no failure.
+    failures = links[["group", "leaf"]].drop_duplicates().merge(losses)[["group", "chassis"]]
+    failures = pd.concat([failures, links[["group"]].assign(chassis=-1)]).drop_duplicates()
+    cases = links.merge(failures).merge(losses, how="left")
+    cases["left"] = cases["gbps"] * share_left(cases["leaf"].to_numpy(), cases["lost"].fillna(0).to_numpy())
+    by_node = cases.groupby(["system", "group", "chassis", "node"])["left"].sum()
+    by_system = by_node.groupby(["system", "group", "chassis"]).max().groupby("system").min()
+    return {str(system): left for system, left in by_system.items()}
 
 
-def _uplink_gbps_lost(network: Network) -> Iterator[_Gbps]:
-    """With no failure, and then with that of each spine chassis. The chips of a rack fill its chassis in order."""
-    devices, uplinks = network.devices, network.links_of("leaf_spine")
-    yield np.zeros(len(devices))
-    for (model, *_), racked in devices[network.has_role("spine")].groupby(
-        ["model", "rack", "rack_name", "row", "slot"]
-    ):
-        chips = network.view.parts.switches[str(model)].chips
-        for first in range(0, len(racked), chips):
-            failed = uplinks[uplinks["b_device"].isin(racked.index[first : first + chips])]
-            yield np.bincount(failed["a_device"], failed["gbps"], len(devices)).astype(np.float64)
+def _links_of_unlike_nodes(network: Network) -> pd.DataFrame:
+    """The Gb/s from a node to each leaf. Of a group's nodes that are wired alike, only one is listed."""
+    devices = network.devices
+    links = network.links_of("node_leaf").rename(columns={"a_device": "node", "b_device": "leaf"})
+    links = links[network.has_role("node")[links["node"]]].groupby(["node", "leaf"])[["gbps"]].sum().reset_index()
+    links["system"] = devices["model"].to_numpy()[links["node"]]
+    links["group"] = devices.groupby(["model", "group"]).ngroup().to_numpy()[links["node"]]
+    wirings = defaultdict[int, list[int]](list)
+    for node, *link in links[["node", "group", "leaf", "gbps"]].to_numpy().tolist():
+        wirings[node] += link
+    one_of_each = {tuple(wiring): node for node, wiring in wirings.items()}
+    return links[links["node"].isin(one_of_each.values())]
+
+
+def _uplink_gbps_lost(network: Network) -> pd.DataFrame:
+    """What each leaf loses with each spine chassis. The chips of a rack fill its chassis in order."""
+    spines = network.devices[network.has_role("spine")]
+    racked = spines.groupby(["model", "rack", "rack_name", "row", "slot"])
+    chips = [network.view.parts.switches[model].chips for model in spines["model"].tolist()]
+    chassis = np.full(len(network.devices), -1)
+    chassis[spines.index] = racked.ngroup() * len(spines) + racked.cumcount() // np.array(chips, dtype=np.int64)
+    uplinks = network.links_of("leaf_spine")
+    lost = pd.DataFrame({"leaf": uplinks["a_device"], "chassis": chassis[uplinks["b_device"]], "lost": uplinks["gbps"]})
+    return lost[lost["chassis"] >= 0].groupby(["leaf", "chassis"]).sum().reset_index()

@@ -9,6 +9,7 @@ from planner import phrases
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.results.inventory import Inventory
 from planner.results.named_fabric import NamedFabric
+from planner.results.network import is_new
 from planner.results.plan import Plan
 
 
@@ -25,8 +26,7 @@ def check_extended_networks(plan: Plan) -> Iterator[str]:
 
 
 def _port_faults(inventory: Inventory, fabric: NamedFabric, network: NetworkSettings) -> Iterator[str]:
-    register = fabric.view.layout.registry
-    if not (register and register.standing_devices):
+    if is_new(fabric.network.devices).all():
         yield "has no existing part, though the plan is an extension"
         return
     of_hosts = fabric.links[fabric.links["stage"] == 0]

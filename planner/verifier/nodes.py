@@ -35,10 +35,9 @@ def check_nodes(network: Network, scenario: Scenario) -> Iterator[str]:
     view = network.view
     links = network.links.loc[is_of(network.links, "node_leaf"), ["a_device", "a_cage", "a_lane", "b_device", "gbps"]]
     injected = np.bincount(links["a_device"], links["gbps"], minlength=len(network.devices))
-    specs = view.spec.blocks or (view.spec,)
-    for index, (spec, nodes) in enumerate(zip(specs, view.design.node_sets, strict=True)):
+    for index, (spec, nodes) in enumerate(zip(view.spec.node_sets, view.design.node_sets, strict=True)):
         system = view.parts.systems[nodes.system]
-        gpus, gbps = _asked_for(scenario, spec, index, view.phase)
+        gpus, gbps = asked_for(scenario, spec, index, view.phase)
         is_added = new_nodes(network, system.id)
         count = nodes.standing_nodes + int(is_added.sum())
         is_whole = count == nodes.nodes and count % system.nodes_per_unit == 0
@@ -51,7 +50,7 @@ def check_nodes(network: Network, scenario: Scenario) -> Iterator[str]:
         yield "the GPUs of the systems do not add up to those of the design"
 
 
-def _asked_for(scenario: Scenario, spec: FabricSpec, index: int, phase: int) -> tuple[int, float]:
+def asked_for(scenario: Scenario, spec: FabricSpec, index: int, phase: int) -> tuple[int, float]:
     """The GPUs of one system, and the Gb/s for each.
 
     A back end answers to the scenario's own figures too, since the model read the spec. Sites are added up elsewhere.

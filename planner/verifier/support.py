@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from planner.inputs.catalog.parts import Cable, Module, Switch, is_branded, vendor_matches
-from planner.inputs.catalog.tables import load_catalog
 from planner.results.network import MANAGEMENT_CAGE, Network, is_new
 from planner.results.plan import NEEDS_UNCONFIRMED, Plan
 from planner.results.views import FabricView
@@ -22,7 +21,7 @@ def check_support(plan: Plan, network: Network) -> Iterator[str]:
         yield f"the design is {view.design.support}, but the scenario asks for {view.spec.rules.support}"
     yield from _check_lines(plan, view)
     yield from _check_modes(plan, network)
-    yield from _check_hosts(network.with_new_links_only())
+    yield from _check_hosts(plan, network.with_new_links_only())
     yield from _check_manager(network)
     yield from _check_reference(view)
 
@@ -88,7 +87,8 @@ def _plugs_in(network: Network, switch: Switch) -> Iterator[tuple[int, Module | 
         yield across.gbps, plugs[across.module or across.cable]
 
 
-def _check_hosts(network: Network) -> Iterator[str]:
+def _check_hosts(plan: Plan, network: Network) -> Iterator[str]:
+    switch_makers = {*plan.switch_makers, *(switch.vendor for switch in plan.parts.switches.values())}
     view, links, parts = network.view, network.links, network.view.parts
     model, models = pd.factorize(network.devices["model"])
     columns = [model[links["a_device"]], model[links["b_device"]]]
@@ -98,15 +98,17 @@ def _check_hosts(network: Network) -> Iterator[str]:
     for a, b, a_module, b_module, cable in kinds:
         for host, far, plugs in ((a, b, (a_module, cable)), (b, a, (b_module, cable))):
             for part in (parts.parts[network.part_ids[plug]] for plug in plugs if plug >= 0):
-                if isinstance(part, Module | Cable) and not _is_supported(view, part, models[host], models[far]):
+                if isinstance(part, Module | Cable) and not _is_supported(
+                    view, part, models[host], models[far], switch_makers
+                ):
                     yield f"{part.id} is not supported in {models[host]}"
 
 
-def _is_supported(view: FabricView, part: Module | Cable, host: str, far: str) -> bool:
-    # The plan holds only the parts that it uses, so who else makes switches and optics comes from the built-in catalog.
-    parts, world, is_strict = view.parts, load_catalog(), view.design.support != "orderable"
+def _is_supported(view: FabricView, part: Module | Cable, host: str, far: str, switch_makers: set[str]) -> bool:
+    parts = view.parts
+    is_strict = view.design.support != "orderable"
     listers = {part.vendor, *part.listed_by} - {"", "Generic"}
-    is_merchant = all(each.vendor not in listers & {part.vendor} for each in (world.switches | parts.switches).values())
+    is_merchant = part.vendor not in listers & switch_makers
     if not is_branded(part):
         return True
     if switch := parts.switches.get(host):

@@ -48,6 +48,11 @@ class FabricSpec:
     # In the buyer's own hall: what another network takes of it or, for a back end, the racks that all those take.
     standing_room: StandingRoom = field(default_factory=StandingRoom)
 
+    @property
+    def node_sets(self) -> tuple["FabricSpec", ...]:
+        """Each system's share of the fabric. With one system, that is all of it."""
+        return self.blocks or (self,)
+
     def servers_among(self, nodes: int) -> int:
         """Of the nodes of one phase."""
         return nodes - dict(zip(self.nodes_by_phase, self.not_servers, strict=False)).get(nodes, 0)

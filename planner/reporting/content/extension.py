@@ -42,7 +42,7 @@ def listings(plan: Plan) -> list[Listing]:
                 rows,
             )
         )
-    if len(design.blocks) > 1:
+    if len(design.node_sets) > 1:
         leaves = "Leaf chips" if design.switches["leaf"].shares_chassis else "Leaves"
         columns = [
             Column("System"),
@@ -57,7 +57,7 @@ def listings(plan: Plan) -> list[Listing]:
                     f"{plan.parts.switches[block.leaf].name}, {phrases.speed(block.gbps_per_gpu)} a GPU",
                 ),
             ]
-            for block in design.blocks
+            for block in design.node_sets
         ]
         found.append(Listing("Blocks", [*columns, Column("Leaf", "wrap")], rows))
     return found
@@ -65,7 +65,7 @@ def listings(plan: Plan) -> list[Listing]:
 
 def _ways(plan: Plan) -> str:
     design, counts = solved(plan)[0], _before_and_after(plan)
-    filled = sum(block.filled_nodes for block in design.blocks)
+    filled = sum(block.filled_nodes for block in design.node_sets)
     added = [
         phrases.count(count, one, many) for many, one in _ROLES.items() if (count := counts[many][1] - counts[many][0])
     ]

@@ -59,7 +59,7 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
     if design.leaf_leaf_links:
         facts[f"Links between the joined {'chips' if with_chips else 'switches'}"] = design.leaf_leaf_links
     if design.tiers > 1:
-        facts[f"Links from each {leaf} to each {spine}" + ", at least" * bool(design.blocks)] = (
+        facts[f"Links from each {leaf} to each {spine}" + ("" if design.is_uniform else ", at least")] = (
             design.links_per_leaf_and_spine
         )
         facts["Leaf to spine links"] = design.leaf_spine_links
@@ -76,7 +76,7 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
         facts["New racks" if design.extension else "Racks"] = (
             f"{len(racks):,} in {phrases.count(len({rack.row for rack in racks}), 'row')}"
         )
-    if system.scale_up and system.scale_up_gpus and len(design.blocks) < 2:
+    if system.scale_up and system.scale_up_gpus and len(design.node_sets) < 2:
         domain = phrases.count(system.scale_up_gpus, "GPU")
         facts["Scale-up fabric (comes with the system)"] = f"{system.scale_up}, {domain}"
     facts |= assurance_facts(view)
@@ -98,7 +98,7 @@ def assurance_facts(view: FabricView) -> dict[str, str]:
     if design.support == "orderable" and (has_unconfirmed_parts or "unconfirmed" in view.spec.rules.include):
         support = "orderable (the parts fit; unconfirmed parts and port modes are allowed)"
     facts = {
-        "NICs in a node": f"{nics} x {parts.nics[design.nic].name}" * (len(design.blocks) < 2),
+        "NICs in a node": f"{nics} x {parts.nics[design.nic].name}" * (len(design.node_sets) < 2),
         "Support": support,
         "Fabric manager": software.name if software and software.adapter_licence else manager and _MANAGERS[manager],
         "Survives any one switch": None if design.redundant is None else "yes" if design.redundant else "no",

@@ -72,8 +72,8 @@ def cable_ends(cable: Cable) -> str:
 
 def system_line(plan: Plan) -> str:
     design = solved(plan)[0]
-    if design.blocks:
-        return " ".join(_block_line(plan, block) for block in design.blocks)
+    if not design.is_uniform:
+        return " ".join(_block_line(plan, block) for block in design.node_sets)
     system = plan.parts.systems[design.system]
     units = gpus_of(plan) // system.gpus_per_node // system.nodes_per_unit
     if not design.tiers:

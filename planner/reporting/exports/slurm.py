@@ -47,7 +47,7 @@ def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
     """A block for each scale-up domain, in the order of the network, as Slurm pairs neighbours up."""
     fabrics = [fabric for fabric in inventory.fabrics if fabric.design.is_back_end]
     system = inventory.plan.parts.systems[fabrics[0].design.system]
-    if fabrics[0].design.blocks:
+    if not fabrics[0].design.is_uniform:
         path.write_text("".join(f"{line}\n" for line in _blocks_by_group(inventory)), encoding="utf-8", newline="\n")
         return
     if (size := (system.scale_up_gpus or 0) // system.gpus_per_node) < 2:
@@ -74,7 +74,7 @@ def _blocks_by_group(inventory: Inventory) -> list[str]:
     """For a fabric that stands, or one of several systems. Nodes whose domain is one node are in no block."""
     fabric, systems = inventory.fabrics[0], inventory.plan.parts.systems
     sizes = {}
-    for block in fabric.design.blocks:
+    for block in fabric.design.node_sets:
         if (size := (systems[block.system].scale_up_gpus or 0) // systems[block.system].gpus_per_node) > 1:
             sizes[block.system] = size
     if not sizes:

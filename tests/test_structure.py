@@ -1,0 +1,34 @@
+"""Rules of the architecture that no import contract can state."""
+
+import ast
+from pathlib import Path
+
+import planner
+
+ROOT = Path(planner.__file__).parent
+MODULES = {path.relative_to(ROOT).as_posix(): ast.parse(path.read_text("utf-8")) for path in ROOT.rglob("*.py")}
+# These choose the form in which a fabric is stored, write it or decode it.
+KNOW_THE_STORED_FORM = (
+    "families/",
+    "inputs/scenario/fabrics.py",
+    "planning/extending.py",
+    "results/design.py",
+    "results/device_table.py",
+    "results/link_counts.py",
+    "results/views.py",
+    "results/wiring.py",
+)
+
+
+def asks_for_the_stored_form(node):
+    if isinstance(node, ast.Name):
+        return node.id == "ExtensionFamily"
+    if not isinstance(node, ast.Attribute):
+        return False
+    return node.attr == "registry" or (node.attr == "blocks" and ast.unparse(node.value).endswith(("design", "spec")))
+
+
+def test_only_the_families_and_the_storage_ask_how_a_fabric_is_stored():
+    asking = {name for name, tree in MODULES.items() if any(map(asks_for_the_stored_form, ast.walk(tree)))}
+    assert "results/design.py" in asking
+    assert {name for name in asking if not name.startswith(KNOW_THE_STORED_FORM)} == set()
