@@ -11,18 +11,19 @@ MODULES = {path.relative_to(ROOT).as_posix(): ast.parse(path.read_text("utf-8"))
 KNOW_THE_STORED_FORM = (
     "families/",
     "inputs/scenario/fabrics.py",
-    "planning/extending.py",
     "results/design.py",
     "results/device_table.py",
     "results/link_counts.py",
     "results/views.py",
     "results/wiring.py",
 )
+# These put their questions to the extension family alone.
+SERVE_ONLY_EXTENSIONS = "auditing/scope.py", "planning/extending.py", "planning/sizing/extensions.py"
 
 
 def asks_for_the_stored_form(node):
     if isinstance(node, ast.Name):
-        return node.id == "ExtensionFamily"
+        return node.id in ("ExtensionFamily", "extension_family")
     if not isinstance(node, ast.Attribute):
         return False
     return node.attr == "registry" or (node.attr == "blocks" and ast.unparse(node.value).endswith(("design", "spec")))
@@ -31,4 +32,4 @@ def asks_for_the_stored_form(node):
 def test_only_the_families_and_the_storage_ask_how_a_fabric_is_stored():
     asking = {name for name, tree in MODULES.items() if any(map(asks_for_the_stored_form, ast.walk(tree)))}
     assert "results/design.py" in asking
-    assert {name for name in asking if not name.startswith(KNOW_THE_STORED_FORM)} == set()
+    assert {name for name in asking if not name.startswith(KNOW_THE_STORED_FORM)} <= set(SERVE_ONLY_EXTENSIONS)

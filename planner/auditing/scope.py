@@ -4,11 +4,11 @@ from collections import Counter
 
 from planner import phrases
 from planner.errors import InputError
+from planner.families.space import extension_family
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.planning.existing import extension_family
 from planner.planning.limits import question_of
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
@@ -20,6 +21,9 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of, with_own_rows
 from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
+
+if TYPE_CHECKING:
+    from planner.families.extension.family import ExtensionFamily
 
 _MakesFamily = Callable[[Hardware, Hall, PriceBounds], Family]
 FAMILIES: list[_MakesFamily] = [ClosFamily, JoinedFamily]
@@ -57,11 +61,17 @@ class DesignSpace:
         """Each system, with its nodes that do not exist yet."""
         if not self.spec.blocks:
             return [(self.spec.host, self.spec.nodes)]
-        from planner.families.extension.family import ExtensionFamily
-
-        (family,) = self.families
-        assert isinstance(family, ExtensionFamily)
+        family = extension_family(self)
         return [(spec.host, block.new_nodes) for spec, block in zip(self.spec.blocks, family.blocks, strict=True)]
+
+
+def extension_family(space: DesignSpace) -> "ExtensionFamily":
+    """The one family of a fabric that is planned link by link. It holds what exists."""
+    from planner.families.extension.family import ExtensionFamily
+
+    (family,) = space.families
+    assert isinstance(family, ExtensionFamily)
+    return family
 
 
 def spaces_of(

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from planner.costing.metrics import Metric
 from planner.families.extension.carrying import carried
+from planner.families.extension.most_nodes import most_nodes
 from planner.families.interface import Branch
+from planner.families.space import extension_family
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -15,10 +17,9 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.registered import MAX_REGISTERED_GPUS
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.question import Question
-from planner.planning.existing import extension_family, with_earlier_purchase
+from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import CLUSTER_CAPEX, Budget, price_of, question_of
 from planner.planning.sizing.ladder import Ladder
-from planner.planning.sizing.ports import most_nodes
 
 
 def with_gpus(scenario: Scenario, gpus: int) -> Scenario:
