@@ -34,7 +34,7 @@ def check_shared_hall(plan: Plan) -> Iterator[str]:
 
 
 def _check_host_cables(plan: Plan, fabric: NamedFabric, spots: dict[str, Spot]) -> Iterator[str]:
-    """The cables were sized by the routes of the cable list, so only its ends are taken from there."""
+    """Only the ends are taken from the cable list, whose routes are checked as well."""
     links = fabric.links[is_of(fabric.links, "node_leaf") & is_new(fabric.links)]
     places = np.array([spots.get(rack, _NO_PLACE) for rack in fabric.devices["rack"].tolist()]).T
     hosts, leaves = places[:, links["a_device"]], places[:, links["b_device"]]

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 
 from planner.errors import VerificationError
+from planner.planning import sharing_a_hall
 from planner.results.named_fabric import NamedFabric
 from planner.verifier import verify
 from tests.support import example, scenario, solve
@@ -73,7 +74,15 @@ def test_two_networks_in_one_position_are_found():
 
 
 def test_cables_that_were_sized_by_a_wrong_measure_are_found(monkeypatch):
-    measured = NamedFabric.links.func
-    monkeypatch.setattr(NamedFabric, "links", property(lambda fabric: measured(fabric).assign(route_m=1.0)))
+    measure = sharing_a_hall._host_routes
+    monkeypatch.setattr(sharing_a_hall, "_host_routes", lambda *arguments: measure(*arguments).clip(max=1.0))
     with pytest.raises(VerificationError, match=r"Storage: .* too short"):
         solve(WANTED["networks"])
+
+
+def test_a_cable_list_with_wrong_routes_is_found(monkeypatch):
+    plan = sound("networks")
+    measured = NamedFabric.links.func
+    monkeypatch.setattr(NamedFabric, "links", property(lambda fabric: measured(fabric).assign(route_m=1.0)))
+    with pytest.raises(VerificationError, match="Storage: the cable list has a route that is not the one"):
+        verify(plan)
