@@ -129,6 +129,27 @@ def whole_extension(bench):
     row("In its hall, with three other networks", bench.timed("plan", *flags))
 
 
+def site_halls(bench):
+    """Plans two sites, each in its own hall and with three other networks."""
+    sizes = 512, 2048
+    bench.start_table("Two sites, each of", *in_gpus(sizes))
+    cells = []
+    for gpus in sizes:
+        rows = 2 + gpus // 512
+        network_racks = [rack_name(row, slot) for row in range(rows) for slot in range(12, 17)]
+        hall = {"gpus": gpus, "rows": rows, "racks_per_row": 28, "network_racks": network_racks}
+        values = {
+            "cluster": {"system": "dgx-h100"},
+            "networks": ["front-end", "storage", "management"],
+            "sites": [{"name": name} | hall for name in ("North", "South")],
+            "scale_across": {"distance": 400, "bandwidth_per_gpu": 25},
+        }
+        scenario = bench.folder / f"site-halls-{gpus}.yaml"
+        scenario.write_text(json.dumps(values))
+        cells.append(bench.timed("plan", scenario))
+    row("In their own halls, with three other networks", *cells)
+
+
 def write_gzipped_log(path):
     """Writes 190 MB of text, which is just under the most that is read."""
     line = "Jan  2 11:24:07 node017 kernel: [8123.412] mlx5_core 0000:3b:00.0: port module event, cable plugged\n"
@@ -206,6 +227,7 @@ GROUPS = {
     "extension": extensions,
     "existing": existing_fabrics,
     "whole-extension": whole_extension,
+    "site-halls": site_halls,
     "refusals": refusals,
     "studies": studies,
     "exports": exports,

@@ -158,7 +158,7 @@ def _with_order_terms(rng, draft, offers, gpus):
     return Quotes(offers=offers, charges=charges)
 
 
-def _hall(rng, racks, folder):
+def _hall(rng, racks, folder, name="hall"):
     """About so many positions, by three keys or in a sheet with gaps, weak racks and trays."""
     slots = min(200, rng.choice([8, 25, 60]) + racks // 100)
     rows = min(100, 1 + round(racks * rng.uniform(0.8, 3) / slots))
@@ -169,8 +169,18 @@ def _hall(rng, racks, folder):
     cells = {"compute": 1, "network": network, "blocked": 0.03, "taken": 0.05, "": 0.02, "compute 25 kW": 0.05}
     lines = [["Row", *range(1, slots + 1)], ["Trays", "tray", *rng.choices(["tray", ""], [1, 9], k=slots - 1)]]
     lines += [[f"H{row}", *rng.choices(list(cells), list(cells.values()), k=slots)] for row in range(rows)]
-    (path := Path(folder, "hall.csv")).write_text("\n".join(",".join(map(str, line)) for line in lines))
+    (path := Path(folder, f"{name}.csv")).write_text("\n".join(",".join(map(str, line)) for line in lines))
     return {"site.floor": str(path)}
+
+
+def _with_site_halls(rng, draft, gpus, folder):
+    """Sites cannot share a hall, so most of them get their own."""
+    for key in ("rows", "racks_per_row", "network_racks", "floor"):
+        draft.set(f"site.{key}", None, key)
+    for site in draft.values["sites"]:
+        if rng.random() < 0.7:
+            hall = _hall(rng, gpus // 50 + 4, folder, site["name"])
+            site.update({key.removeprefix("site."): value for key, value in hall.items()})
 
 
 def _to_grow(rng, catalog, system, gpus, folder):
@@ -228,6 +238,8 @@ def _ending(seed, largest, grows, folder):
             draft.set(key, value, key)
     for key, value in _hall(rng, gpus // 28 + 4, folder).items() if rng.random() < 0.3 else ():
         draft.set(key, value, key)
+    if draft.values.get("sites") and (halls := Random(f"halls {seed}")).random() < 0.6:
+        _with_site_halls(halls, draft, gpus, folder)
     offers = _offers(rng, catalog, gpus) if rng.random() < 0.2 else ()
     quotes = _with_order_terms(Random(f"terms {seed}"), draft, offers, gpus)
     solver = rng.choice(["auto", "auto", "highs", "scip"])

@@ -231,7 +231,7 @@ class Completer:
         """Whether the BOM would do as it is, if every cable reached."""
         catalog, left = self.bom.catalog, found.stocktake.left
         is_cabling = all(key in catalog.cables or key in catalog.modules for key in found.stocktake.missing)
-        if self.asked.site.is_own_hall or not is_cabling:
+        if self.asked.has_own_hall or not is_cabling:
             return False
         limited = (catalog.cables[key] for key in left if key in catalog.cables)
         is_recabled = found.design.extension and found.design.extension.links_recabled

@@ -37,7 +37,7 @@ class Stocktake:
         equals: dict[Hashable, list[str]] = defaultdict(list)
         for key in sorted(self.left, key=length):
             equals[pool_of(catalog.parts[key])] += [key] * (key in self.usable or key in catalog.cables)
-        for must_reach in (True,) if question.space.spec.room.is_own_hall else (True, False):
+        for must_reach in (True,) if question.space.costs.scenario.has_own_hall else (True, False):
             for key in sorted(lacking, key=length, reverse=True):
                 for other in equals[pool_of(catalog.parts[key])][:: 1 if must_reach else -1]:
                     if (length(other) >= length(key)) == must_reach and (units := min(lacking[key], self.left[other])):

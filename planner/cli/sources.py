@@ -60,7 +60,8 @@ def read_sources(
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))
     quotes = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.prices)
-    floors = (Path(source.site.floor) for source in sources if isinstance(source, Scenario) and source.site.floor)
+    rooms = (room for source in sources if isinstance(source, Scenario) for room in source.rooms.values())
+    floors = (Path(room.floor) for room in rooms if room.floor)
     dumps = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.standing.files)
     return sources, catalog, [*files, *quotes, *floors, *dumps, *(given.catalogs or ())]
 

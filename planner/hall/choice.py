@@ -11,10 +11,10 @@ from planner.hall.square import SquareHall
 from planner.inputs.catalog.parts import System
 from planner.inputs.scenario.fabrics import FabricSpec
 from planner.inputs.scenario.room import floor_of, usual_switch_rack_kw
-from planner.inputs.scenario.schema import Scenario, Site
+from planner.inputs.scenario.schema import MAX_SITES, Scenario, Site
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=MAX_SITES)
 def _own_hall(site: Site, system: System, nodes: int, kept: Kept) -> OwnHall:
     """Placing takes most of a search's time here, and a plan's rivals ask for the same places."""
     floor = floor_of(site)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
-from planner.hall.own import OwnHall
-from planner.inputs.scenario.reservations import Reservation, StandingRoom, reservation_of
+from planner.inputs.scenario.reservations import Reservation
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.question import Question
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
@@ -16,7 +15,7 @@ from planner.planning.sharing_a_hall import Rooms, at_least, rooms_needed
 class Allowances(NamedTuple):
     # For the switches and PDUs of all fabrics, at each site and in each phase.
     ports: Counts
-    # By network, its racks in the buyer's hall and the routes that were measured to them.
+    # By site and network, its racks in the buyer's hall and the routes that were measured to them.
     rooms: Rooms
 
     def at_least(self, needed: "Allowances") -> "Allowances":
@@ -28,26 +27,29 @@ class Allowances(NamedTuple):
 
 
 def has_allowances(scenario: Scenario) -> bool:
-    return bool(managing_network(scenario) or (scenario.site.is_own_hall and scenario.networks))
+    return bool(managing_network(scenario) or (scenario.has_own_hall and scenario.networks))
 
 
 def first_allowances(question: Question) -> Allowances:
     """No ports yet, and the catalog's usual routes."""
     scenario = question.space.costs.scenario
     ports = ports_for(question.space, None) if managing_network(scenario) else ()
-    networks = scenario.networks if scenario.site.is_own_hall else {}
-    reserved = question.space.costs.reservations
-    return Allowances(
-        ports, {name: reservation_of(reserved, name).standing_room or StandingRoom() for name in networks}
-    )
+    placed = (space.spec for space in question.spaces if space.spec.room.is_own_hall and not space.spec.is_back_end)
+    return Allowances(ports, {(spec.site, spec.network): spec.standing_room for spec in placed})
 
 
 def with_allowances(question: Question, given: Allowances, used_ports: Counts = ()) -> Question:
     scenario = question.space.costs.scenario
-    reservations = {name: Reservation(standing_room=room) for name, room in given.rooms.items()}
-    if name := managing_network(scenario):
-        ports = device_ports(scenario, given.ports, used_ports or given.ports)
-        reservations[name] = Reservation(device_ports=ports, standing_room=given.rooms.get(name))
+    reservations = {}
+    for name in scenario.networks:
+        rooms = {site: room for (site, network), room in given.rooms.items() if network == name}
+        is_managing = name == managing_network(scenario)
+        if rooms or is_managing:
+            reservations[name] = Reservation(
+                device_ports=device_ports(scenario, given.ports, used_ports or given.ports) if is_managing else (),
+                standing_room=rooms.get(""),
+                site_rooms=rooms if scenario.sites else {},
+            )
     return with_reservations(question, reservations) if reservations else question
 
 
@@ -58,6 +60,5 @@ def ports_needed(question: Question, designs: Sequence[Candidate]) -> Counts:
 
 
 def needs_of(question: Question, designs: Sequence[Candidate], given: Allowances) -> Allowances:
-    hall = question.space.hall
-    rooms = rooms_needed(question, hall, designs, given.rooms) if given.rooms and isinstance(hall, OwnHall) else None
-    return Allowances(ports_needed(question, designs), rooms or given.rooms)
+    rooms = rooms_needed(question, designs, given.rooms) if given.rooms else {}
+    return Allowances(ports_needed(question, designs), rooms)

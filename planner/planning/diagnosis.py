@@ -18,7 +18,7 @@ def why_infeasible(question: Question, effort: Effort) -> list[str]:
 
             return supply_shortfalls(question.space, effort) or why_not_extended(question, effort)
         return (
-            hall_shortfalls(question.space, effort)
+            [reason for space in question.spaces for reason in hall_shortfalls(space, effort)]
             or supply_shortfalls(question.space, effort)
             or list(other_network_reasons(question, effort))
             or list(Obstacles(question.space, effort).reasons())

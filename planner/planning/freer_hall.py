@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from planner.inputs.scenario.fabrics import FabricSpec
 from planner.inputs.scenario.floor import COMPUTE, NETWORK
-from planner.inputs.scenario.room import NO_HALL, floor_of, kw_at
+from planner.inputs.scenario.room import floor_of, kw_at, with_hall
+from planner.optimise.solution import Build
 from planner.planning.contest import Contest
 from planner.planning.limits import varied
 from planner.results.plan import Rival
@@ -13,7 +15,12 @@ _FEW = 4
 
 
 def with_freer_positions(contest: Contest) -> Iterator[Rival]:
-    spec, build = contest.question.space.spec, contest.winner.builds[0]
+    for space, build in zip(contest.question.spaces, contest.winner.builds, strict=True):
+        if space.spec.is_back_end:
+            yield from _in_one_hall(contest, space.spec, build)
+
+
+def _in_one_hall(contest: Contest, spec: FabricSpec, build: Build) -> Iterator[Rival]:
     floor = floor_of(spec.room)
     if not (floor and (network := floor.spots(NETWORK))) or spec.rules.leaf_placement == "network-racks":
         return
@@ -22,7 +29,8 @@ def with_freer_positions(contest: Contest) -> Iterator[Rival]:
     if len(network) - used > max(_FEW, used // 2) and len({kw_at(spec.room, spot) for spot in network}) == 1:
         return
     unmarked = floor.model_copy(update={"kinds": tuple(row.replace(NETWORK, COMPUTE) for row in floor.kinds)})
-    question, label = varied(contest.question, NO_HALL | {"site.positions": unmarked}), "Spines in any position"
+    question = varied(contest.question, with_hall(contest.question.space.costs.scenario, spec.site, unmarked))
+    label = f"Spines in any position at {spec.site}" if spec.site else "Spines in any position"
     if solution := contest.better(question, label):
         note = "Mark more network positions, or stronger ones, to allow it."
         yield contest.rival("hall", label, question, solution, note)

@@ -8,7 +8,7 @@ from planner.families.space import DesignSpace, spaces_of
 from planner.hall.own import OwnHall
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, NO_POSITION, Floor
-from planner.inputs.scenario.room import NO_HALL, floor_of, kw_at, usual_switch_rack_kw
+from planner.inputs.scenario.room import floor_of, kw_at, usual_switch_rack_kw, with_hall
 from planner.optimise.question import Effort
 from planner.planning.obstacles import nearest_that, some_design
 
@@ -19,6 +19,8 @@ def hall_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
     if not (isinstance(hall, OwnHall) and floor and hall.racks.nodes_per_rack) or some_design(space, effort):
         return []
     keys = "site.floor" if space.spec.room.floor else "site.rows, site.racks_per_row"
+    if space.spec.site:
+        keys = f"that of {space.spec.site}, under sites"
     if hall.left_by_nodes < 0:
         return list(_for_nodes(space, hall, keys))
     return list(_for_switches(space, hall, floor, keys, effort))
@@ -32,6 +34,8 @@ def _for_nodes(space: DesignSpace, hall: OwnHall, keys: str) -> Iterator[str]:
         f"The hall ({keys}) has {phrases.count(positions, 'compute position')}, which hold {held:,} of the {nodes:,} nodes. "
         f"It lacks {lacking} and {phrases.power_limit(racks.watts_of(nodes - held))} for nodes alone, before any switch."
     )
+    if any(site.name == space.spec.site and not site.gpus for site in space.costs.scenario.sites):
+        yield f"The GPUs are not split by the halls' sizes. Give {space.spec.site} its own GPU count (sites) to change that."
     each = positions and ceil_div(nodes // system.nodes_per_unit, positions) * system.nodes_per_unit
     if each and racks.nodes_within(racks.watts_of(each)) >= each:
         yield f"Its compute positions would hold all nodes if each had {phrases.power_limit(racks.watts_of(each))}."
@@ -51,18 +55,21 @@ def _for_switches(space: DesignSpace, hall: OwnHall, floor: Floor, keys: str, ef
     kw = usual_switch_rack_kw(space.spec.room)
     kind = NETWORK if len(hall.network) else COMPUTE
 
-    def fits(changes: Mapping[str, object]) -> bool:
+    def fits(other: Floor | None, changes: Mapping[str, object]) -> bool:
         effort.progress("Looking for the racks that the hall lacks")
-        scenario = changed(costs.scenario, NO_HALL | dict(changes))
-        back_end = spaces_of(scenario, costs.catalog, costs.quotes, like=costs)[0]
+        scenario = changed(costs.scenario, with_hall(costs.scenario, space.spec.site, other) | dict(changes))
+        spaces = spaces_of(scenario, costs.catalog, costs.quotes, like=costs)
+        back_end = next(each for each in spaces if each.spec.site == space.spec.site)
         return some_design(back_end, effort) is not None
 
     def fits_with(added: str, positions: int) -> bool:
         power = kw if added == NETWORK else max(hall.compute.watts) / 1000
-        return fits({"site.positions": _widened(floor, added, positions, power)})
+        return fits(_widened(floor, added, positions, power), {})
 
     is_pinned = costs.scenario.fabric.leaf_placement == "network-racks"
-    if not fits({"networks": {}} | {"fabric.leaf_placement": "middle-of-group"} if is_pinned else {"networks": {}}):
+    if not fits(
+        None, {"networks": {}} | {"fabric.leaf_placement": "middle-of-group"} if is_pinned else {"networks": {}}
+    ):
         return
     weak = [floor.name_of(*spot) for spot in floor.spots(NETWORK) if kw_at(space.spec.room, spot) < kw]
     has = (

@@ -81,10 +81,11 @@ def other_network_reasons(question: Question, effort: Effort) -> Iterator[str]:
         if not space.spec.is_back_end and not some_design(space, effort):
             network = space.costs.scenario.networks[space.spec.network]
             room = space.spec.standing_room
+            between_switches = space.spec.room.route.leaf_spine or room.uplink_route
             to_hosts = max((metres for metres, _ in room.host_routes), default=network.node_route)
             yield (
                 f"{space.spec.name} (networks.{space.spec.network}): no design joins {space.spec.nodes:,} hosts at "
-                f"{phrases.speed(network.speed or 0)} over routes of {to_hosts:g} m and {network.uplink_route or room.uplink_route:g} m."
+                f"{phrases.speed(network.speed or 0)} over routes of {to_hosts:g} m and {between_switches:g} m."
                 + " Those are measured in the hall: leave positions free nearer to the nodes."
                 * bool(room.host_routes)
             )

@@ -22,7 +22,8 @@ from planner.results.plan import Plan, Totals
 from planner.results.rack_loads import rack_loads
 from planner.surveying.purchase import earlier_purchase
 
-Rooms = dict[str, StandingRoom]
+# By site and network.
+Rooms = dict[tuple[str, str], StandingRoom]
 
 
 def _as_solved(solution: Solution) -> list[BuiltFabric]:
@@ -34,9 +35,9 @@ def _as_solved(solution: Solution) -> list[BuiltFabric]:
 
 
 def built_fabrics(question: Question, solution: Solution) -> list[BuiltFabric]:
-    fabrics, hall = _as_solved(solution), question.space.hall
-    if isinstance(hall, OwnHall) and fabrics[1:]:
-        fabrics = _Mover(question, hall, fabrics).moved_in() or fabrics
+    fabrics = _as_solved(solution)
+    for mover in _movers(question, fabrics):
+        fabrics = mover.moved_in(fabrics) or fabrics
     purchase = earlier_purchase(question.space.costs.scenario)
     return with_new_labels(fabrics, purchase) if purchase and purchase.plan.other_fabrics else fabrics
 
@@ -53,12 +54,24 @@ def _named(question: Question, fabrics: Sequence[BuiltFabric]) -> list[NamedFabr
     return Inventory(Plan.model_construct(None, scenario=costs.scenario, parts=costs.catalog, **draft)).fabrics
 
 
+def _movers(question: Question, fabrics: Sequence[BuiltFabric]) -> list["_Mover"]:
+    """One for each of the buyer's own halls that has other networks."""
+    halls = {space.spec.site: space.hall for space in question.spaces if isinstance(space.hall, OwnHall)}
+    if not (halls and question.space.costs.scenario.networks):
+        return []
+    named = _named(question, fabrics)
+    return [_Mover(site, hall, named) for site, hall in halls.items()]
+
+
 class _Mover:
     """Racks that need a network position go first. Each takes the free one from which its farthest host is least far."""
 
-    def __init__(self, question: Question, hall: OwnHall, fabrics: list[BuiltFabric]) -> None:
-        self._hall, self._fabrics, self._named = hall, fabrics, _named(question, fabrics)
-        names, racks = self._named[0].rack_names, fabrics[0].layout.racks
+    def __init__(self, site: str, hall: OwnHall, named: Sequence[NamedFabric]) -> None:
+        self.hall = hall
+        back_end, *others = (index for index, fabric in enumerate(named) if fabric.design.site == site)
+        # The site's other networks, by their places among all fabrics.
+        self.networks = {index: named[index] for index in others}
+        names, racks = named[back_end].rack_names, named[back_end].view.layout.racks
         self._spots = {name: int(spot_at(*rack[:2])) for name, rack in zip(names, racks, strict=True)}
         floor = floor_of(hall.site)
         assert floor
@@ -70,8 +83,8 @@ class _Mover:
 
     def _to_move(self) -> Iterator[tuple[bool, int, int, float]]:
         """For each rack: whether any position would do, its fabric, its number in the layout and its watts."""
-        weakest = min(self._hall.compute.watts, default=0.0)
-        for index, fabric in enumerate(self._named[1:], 1):
+        weakest = min(self.hall.compute.watts, default=0.0)
+        for index, fabric in self.networks.items():
             loads = rack_loads(fabric.network)
             is_free = (loads["spines"] + loads["cores"] == 0) & (loads["watts"] <= weakest)
             yield from zip(
@@ -85,30 +98,26 @@ class _Mover:
         spots = sorted(map(self._spots.__getitem__, linked or set(lower) & self._spots.keys()))
         return np.array(spots, dtype=np.int64)
 
-    def moved_in(self) -> list[BuiltFabric] | None:
-        """``None`` if the back end has left too little."""
-        layouts = [list(fabric.layout.racks) for fabric in self._fabrics]
+    def moved_in(self, fabrics: Sequence[BuiltFabric]) -> list[BuiltFabric] | None:
+        """All fabrics, with this site's in their places. ``None`` if the back end has left too little."""
+        layouts = {index: list(fabrics[index].layout.racks) for index in self.networks}
         for _, index, number, watts in self.racks:
-            fabric, rack = self._named[index], layouts[index][number]
+            fabric, rack = self.networks[index], layouts[index][number]
             is_allowed = ~self._is_taken & (self._watts >= watts - 1e-6)
-            if (rack.spines or rack.cores) and self._hall.has_network_racks:
+            if (rack.spines or rack.cores) and self.hall.has_network_racks:
                 is_allowed &= self._is_network
             if not len(choices := np.flatnonzero(is_allowed)):
                 return None
-            routes = self._hall.between(self._free[choices, None], self._far_ends(fabric, fabric.rack_names[number]))
+            routes = self.hall.between(self._free[choices, None], self._far_ends(fabric, fabric.rack_names[number]))
             taken = choices[routes.max(axis=1, initial=0.0).argmin()]
             self._is_taken[taken], self._spots[fabric.rack_names[number]] = True, int(self._free[taken])
             row, slot = row_and_slot(int(self._free[taken]))
             layouts[index][number] = rack._replace(row=row, slot=slot)
-        return [
-            self._fabrics[0],
-            *(
-                BuiltFabric(
-                    design=fabric.design, layout=in_racks(fabric.layout, racks, self._hall, named.view.spec.room)
-                )
-                for fabric, racks, named in zip(self._fabrics[1:], layouts[1:], self._named[1:], strict=True)
-            ),
-        ]
+        moved = list(fabrics)
+        for index, racks in layouts.items():
+            layout = in_racks(fabrics[index].layout, racks, self.hall, self.networks[index].view.spec.room)
+            moved[index] = BuiltFabric(design=fabrics[index].design, layout=layout)
+        return moved
 
 
 def _routes(room: StandingRoom) -> list[float]:
@@ -124,7 +133,7 @@ def _host_routes(fabric: NamedFabric, hall: OwnHall) -> Metres:
     """The longest route of each host. Spare ports, and hosts that have no place, take the allowance."""
     floor = floor_of(hall.site)
     assert floor
-    by_name = {name: spot_at(*spot) for name, spot in floor.spots_by_name().items()}
+    by_name = {fabric.site_prefix + name: spot_at(*spot) for name, spot in floor.spots_by_name().items()}
     spots = np.array([by_name.get(rack, -1) for rack in fabric.devices["rack"].tolist()], dtype=np.int64)
     wired = fabric.network.links_of("node_leaf")
     cabled = fabric.links[is_of(fabric.links, "node_leaf")]
@@ -159,23 +168,40 @@ def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> Standin
     return _with_routes(room, rounded(by_host), rounded(among_switches)[0])
 
 
-def rooms_needed(question: Question, hall: OwnHall, designs: Sequence[Candidate], given: Rooms) -> Rooms:
-    """More positions if the racks do not fit, and else the routes as they are."""
-    unplaced = [BuiltFabric(design=each.family.describe(each.shape), layout=each.any_layout) for each in designs]
-    mover = _Mover(question, hall, unplaced)
-    if fabrics := mover.moved_in():
-        return {
-            each.design.network: _measured(each, hall, given[each.design.network])
-            for each in _named(question, fabrics)[1:]
-        }
+def rooms_needed(question: Question, designs: Sequence[Candidate], given: Rooms) -> Rooms:
+    """More positions in a hall where the racks do not fit, and else the routes as they are."""
+    fabrics = [BuiltFabric(design=each.family.describe(each.shape), layout=each.any_layout) for each in designs]
+    movers = _movers(question, fabrics)
+    needed: Rooms = {}
+    for mover in movers:
+        if moved := mover.moved_in(fabrics):
+            fabrics = moved
+        else:
+            needed |= _more_positions(mover, given)
+    if len(needed) == len(given):
+        return needed
+    placed = {_place(fabric): fabric for fabric in _named(question, fabrics)}
+    for mover in movers:
+        for place in map(_place, mover.networks.values()):
+            if place not in needed:
+                needed[place] = _measured(placed[place], mover.hall, given[place])
+    return needed
+
+
+def _place(fabric: NamedFabric) -> tuple[str, str]:
+    return fabric.design.site, fabric.design.network
+
+
+def _more_positions(mover: _Mover, given: Rooms) -> Rooms:
     needed = {}
-    for index, (name, room) in enumerate(given.items(), 1):
-        own = [is_free for is_free, fabric, *_ in mover.racks if fabric == index]
+    for index, fabric in mover.networks.items():
+        room = given[_place(fabric)]
+        own = [is_free for is_free, number, *_ in mover.racks if number == index]
         counts = {"racks": max(room.racks, len(own)), "spine_racks": max(room.spine_racks, own.count(False))}
-        needed[name] = room.model_copy(update=counts)
-    if needed == given:  # there are enough positions, but too weak ones
-        name, room = next(iter(given.items()))
-        needed[name] = room.model_copy(update={"racks": room.racks + 1, "spine_racks": room.spine_racks + 1})
+        needed[_place(fabric)] = room.model_copy(update=counts)
+    if all(room == given[place] for place, room in needed.items()):  # there are enough positions, but too weak ones
+        place, room = next(iter(needed.items()))
+        needed[place] = room.model_copy(update={"racks": room.racks + 1, "spine_racks": room.spine_racks + 1})
     return needed
 
 

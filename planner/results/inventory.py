@@ -50,7 +50,7 @@ class Inventory:
             network = plan.scenario.networks.get(fabric.design.network)
             if network and (network.manages_devices or network.border_links or fabric.design.extension):
                 fabric.roster = cache(partial(self._roster, index))
-            if network and plan.scenario.site.is_own_hall:
+            if network and fabric.view.spec.room.is_own_hall:
                 fabric.allowance_m = network.node_route
         if self.names.patterns:
             check_apart(self._all_names())

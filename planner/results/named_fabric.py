@@ -320,7 +320,8 @@ class NamedFabric:
         links = self._cabled_links()
         if self.allowance_m is None:
             return links
-        spots = np.array([self.ruler.spots_by_name.get(rack, (-1, -1)) for rack in self.devices["rack"]]).T
+        by_name = {self.site_prefix + name: spot for name, spot in self.ruler.spots_by_name.items()}
+        spots = np.array([by_name.get(rack, (-1, -1)) for rack in self.devices["rack"]]).T
         measured = self.ruler.between(spots[:, links["a_device"]], spots[:, links["b_device"]])
         of_hosts = np.where(spots[0, links["a_device"]] < 0, self.allowance_m, measured)
         # Only a link that the plan lays has a route.

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from planner import phrases
-from planner.inputs.scenario.floor import NETWORK
+from planner.inputs.scenario.floor import NETWORK, Floor
 from planner.inputs.scenario.room import floor_of, kw_at
 from planner.results.channels import channels_of
+from planner.results.views import FabricView
 from planner.results.wiring import wire
 from planner.review.subject import Subject, finds
 
@@ -29,7 +30,8 @@ def _racks_wider(plan: Subject) -> Iterator[str]:
 
 @finds("trays-assumed", "note")
 def _trays_assumed(plan: Subject) -> Iterator[str]:
-    if (floor := floor_of(plan.scenario.site)) and floor.rows > 1 and not floor.crossings:
+    floors = map(floor_of, plan.scenario.rooms.values())
+    if any(floor and floor.rows > 1 and not floor.crossings for floor in floors):
         yield (
             "Trays are taken to cross the aisles only at the ends of the rows. "
             "Draw others in a floor sheet (site.floor) for shorter cables."
@@ -41,7 +43,7 @@ def _routes_stated(plan: Subject) -> Iterator[str]:
     site, networks = plan.scenario.site, plan.scenario.networks
     keys = [f"site.route.{stage}" for stage, metres in site.route if metres]
     keys += [f"networks.{name}.uplink_route" for name, network in networks.items() if network.uplink_route]
-    if site.is_own_hall and keys:
+    if plan.scenario.has_own_hall and keys:
         yield (
             f"The lengths in {phrases.series(keys)} take the place of those measured in your hall. "
             "Leave them out to have these cables measured."
@@ -50,20 +52,22 @@ def _routes_stated(plan: Subject) -> Iterator[str]:
 
 @finds("network-racks-derated", "warning")
 def _network_racks_derated(plan: Subject) -> Iterator[str]:
-    site = plan.scenario.site
-    floor = site.positions
-    if not (floor and plan.views):
-        return
+    for view in plan.views:
+        if view.design.is_back_end and (floor := view.spec.room.positions):
+            yield from _derated_in(view, floor)
+
+
+def _derated_in(view: FabricView, floor: Floor) -> Iterator[str]:
+    site = view.spec.room
     network = set(floor.spots(NETWORK))
-    of_switches = [
-        (rack.row, rack.slot) for rack in plan.views[0].layout.racks if rack.leaves or rack.spines or rack.cores
-    ]
+    of_switches = [(rack.row, rack.slot) for rack in view.layout.racks if rack.leaves or rack.spines or rack.cores]
     powers = {floor.name_of(*spot): kw_at(site, spot) for spot in of_switches if spot in network}
     if len(set(powers.values())) > 1:
         kw = min(powers.values())
+        where = f" at {view.design.site}" if view.design.site else ""
         weakest = phrases.first_few(name for name, power in powers.items() if power == kw)
         yield (
-            f"The back end's racks of switches are filled to at most {kw:g} kW, so that {weakest} can take one. "
+            f"The back end's racks of switches{where} are filled to at most {kw:g} kW, so that {weakest} can take one. "
             "With more power there, they could be filled further."
         )
 

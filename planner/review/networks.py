@@ -208,12 +208,15 @@ def _back_end_only(plan: Subject) -> Iterator[str]:
 
 @finds("routes-are-allowances", "warning")
 def _routes_are_allowances(plan: Subject) -> Iterator[str]:
-    if not plan.scenario.site.is_own_hall:
-        if plan.scenario.networks:
-            yield (
-                "Cables of the other networks are sized to allowances, not to the floor plan. Survey their routes before "
-                "you order, or give your own hall (site.rows or site.floor)."
-            )
+    unplaced = [site for site, room in plan.scenario.rooms.items() if not room.is_own_hall]
+    if unplaced and plan.scenario.networks:
+        where = f" at {phrases.series(unplaced)}" if plan.scenario.has_own_hall else ""
+        keys = "each site's rows or floor, under sites" if plan.scenario.sites else "site.rows or site.floor"
+        yield (
+            f"Cables of the other networks{where} are sized to allowances, not to the floor plan. Survey their routes "
+            f"before you order, or give your own hall ({keys})."
+        )
+    if not plan.scenario.has_own_hall:
         return
     for name, network, _ in _networks(plan):
         if network.other_hosts or network.border_links:

@@ -16,12 +16,20 @@ _NO_PLACE = -1, -1
 
 
 def check_shared_hall(plan: Plan) -> Iterator[str]:
-    if not (plan.scenario.site.is_own_hall and plan.scenario.networks):
+    if not (plan.scenario.has_own_hall and plan.scenario.networks):
         return
-    taken = Counter((rack.row, rack.slot) for fabric in plan.fabrics for rack in fabric.layout.racks if rack.row >= 0)
-    if max(taken.values()) > 1:
-        yield "the racks of two networks stand in one place"
     fabrics = Inventory(plan).fabrics
+    for site, room in plan.scenario.rooms.items():
+        if room.is_own_hall:
+            yield from _check_one_hall(plan, [fabric for fabric in fabrics if fabric.design.site == site])
+
+
+def _check_one_hall(plan: Plan, fabrics: list[NamedFabric]) -> Iterator[str]:
+    """The site's back end comes first."""
+    taken = Counter((rack.row, rack.slot) for fabric in fabrics for rack in fabric.view.layout.racks if rack.row >= 0)
+    if max(taken.values()) > 1:
+        site = fabrics[0].design.site
+        yield f"{site + ': ' if site else ''}the racks of two networks stand in one place"
     spots: dict[str, Spot] = {}
     for fabric in fabrics:
         existing = fabric.network.devices.loc[list(fabric.existing_devices), ["rack_name", "row", "slot"]]
@@ -38,7 +46,7 @@ def _check_host_cables(plan: Plan, fabric: NamedFabric, spots: dict[str, Spot]) 
     links = fabric.links[is_of(fabric.links, "node_leaf") & is_new(fabric.links)]
     places = np.array([spots.get(rack, _NO_PLACE) for rack in fabric.devices["rack"].tolist()]).T
     hosts, leaves = places[:, links["a_device"]], places[:, links["b_device"]]
-    routes = Ruler(plan.scenario.site).between(hosts, leaves)
+    routes = Ruler(plan.scenario.rooms[fabric.design.site]).between(hosts, leaves)
     routes[hosts[0] < 0] = plan.scenario.networks[fabric.design.network].node_route
     cables = links["cable"].to_numpy()
     for number in np.unique(cables).tolist():

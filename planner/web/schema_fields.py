@@ -57,7 +57,7 @@ class SchemaFields:
         for name, info in model.model_fields.items():
             if isinstance(info.annotation, type) and issubclass(info.annotation, BaseModel):
                 yield from self._of(info.annotation, f"{prefix}{name}.")
-            elif prefix + name not in ("format", "networks") and not _meaning(info).startswith("Not a setting"):
+            elif prefix + name not in ("format", "networks") and _is_a_setting(info):
                 yield self._field(prefix + name, info)
 
     def _choices(self, key: str, annotation: Any) -> dict[str, str]:
@@ -87,8 +87,9 @@ class SchemaFields:
             # A section inside a row, such as a supplier's discount, is typed as its keys and values.
             return Pairs(*told, default="\n".join(f"{name}: ..." for name in annotation.model_fields))
         if model := class_within(annotation, BaseModel):
-            columns = [self._field(f"{key}.{name}", own) for name, own in model.model_fields.items()]
-            for column, name in zip(columns, model.model_fields, strict=True):
+            settings = {name: own for name, own in model.model_fields.items() if _is_a_setting(own)}
+            columns = [self._field(f"{key}.{name}", own) for name, own in settings.items()]
+            for column, name in zip(columns, settings, strict=True):
                 column.key, column.label = name, words(name)[0].upper() + words(name)[1:]
             return Rows(*told, columns=[*[Field("name", "Name")] * (origin is dict), *columns], is_named=origin is dict)
         if origin is dict:
@@ -101,6 +102,10 @@ class SchemaFields:
 
 def _meaning(info: FieldInfo) -> str:
     return next(note for note in info.metadata if isinstance(note, str))
+
+
+def _is_a_setting(info: FieldInfo) -> bool:
+    return not _meaning(info).startswith("Not a setting")
 
 
 def _default(info: FieldInfo, choices: dict[str, str]) -> str:

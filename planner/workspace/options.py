@@ -21,7 +21,13 @@ from planner.workspace.project import MATCHES, Project, Shelf, without_folder
 
 Values = dict[str, Any]
 # The keys that name files, and where a project keeps those.
-FILE_KEYS: dict[str, Shelf] = {"prices": "quotes", "site.floor": "halls", "standing.files": "standing"}
+_SITE_FLOORS = "sites.floor"
+FILE_KEYS: dict[str, Shelf] = {
+    "prices": "quotes",
+    "site.floor": "halls",
+    _SITE_FLOORS: "halls",
+    "standing.files": "standing",
+}
 
 
 class ConflictError(Exception):
@@ -35,7 +41,15 @@ def value_at(values: Mapping[str, Any], key: str) -> Any:
     return found
 
 
+def _sites_with_a_floor(values: Values) -> list[Values]:
+    sites = values.get("sites")
+    listed = sites if isinstance(sites, list) else []
+    return [site for site in listed if isinstance(site, dict) and isinstance(site.get("floor"), str)]
+
+
 def files_at(values: Values, key: str) -> list[str]:
+    if key == _SITE_FLOORS:
+        return [site["floor"] for site in _sites_with_a_floor(values)]
     given = value_at(values, key)
     return [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
 
@@ -49,6 +63,9 @@ def with_files(values: Values, rename: Callable[[Shelf, str], str | None]) -> Va
         ):
             names = list(dict.fromkeys(filter(None, (rename(shelf, name) for name in files_at(values, key)))))
             draft.set(key, (names if isinstance(given, list) else "".join(names)) or None, "")
+    for site in _sites_with_a_floor(draft.values):
+        if name := rename(FILE_KEYS[_SITE_FLOORS], site.pop("floor")):
+            site["floor"] = name
     return draft.values
 
 

@@ -15,8 +15,8 @@ import pytest
 import planner
 from planner import phrases
 from planner.reporting.exports.formats import FILE_NAMES
-from planner.workspace import worker
-from planner.workspace.options import options_of
+from planner.workspace import runs, worker
+from planner.workspace.options import add_option, options_of
 from planner.workspace.runs import runs_of
 from tests import dumps
 from tests.buyer import SCENARIOS, SMALL, Buyer, fill, form_of, messages, said
@@ -229,6 +229,24 @@ def test_the_halls_template_is_taken_back_and_planned_on(buyer):
     buyer.post("halls/use", {"chosen": "halls/ours.xlsx", "option": buyer.option("Small").id})
     assert replan(buyer)
     assert "hall: ours.xlsx" in said(buyer.get(f"results/{buyer.last_run.id}"))
+
+
+def test_a_site_takes_its_hall_from_the_project_and_from_nowhere_else(buyer, tmp_path):
+    sheet = "Row," + ",".join(map(str, range(1, 9))) + "\nA" + ",compute" * 8 + "\n"
+    buyer.upload("files/halls", ("north.csv", sheet.encode()))
+    (tmp_path / "outside.csv").write_text(sheet)
+
+    def option(floor):
+        sites = [{"name": "North", "gpus": "64", "floor": floor}, {"name": "South", "gpus": "64"}]
+        across = {"distance": "400", "bandwidth_per_gpu": "25"}
+        return add_option(buyer.project, {"cluster": {"system": "dgx-h100"}, "sites": sites, "scale_across": across})
+
+    assert "sites.floor: the project has no file" in option(str(tmp_path / "outside.csv")).problems()[0]
+    inside = option("halls/north.csv")
+    assert (inside.problems(), inside.files) == ([], ["halls/north.csv"])
+    assert form_of(buyer.get(f"options/{inside.id}/edit"))["sites.0.floor"].value == "halls/north.csv"
+    run = runs.start(buyer.project, "plan", inside.name, [inside])
+    assert planner.load_plan(run.file("plan.json")).scenario.sites[0].positions.slots == 8
 
 
 def test_a_fabric_is_surveyed_and_extended_from_its_plan_and_its_dump(buyer, tmp_path):

@@ -58,7 +58,11 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     """The scenario, checked against the catalog and with every default filled in."""
     inherited = scenario.site.positions if scenario.standing.files else None
     floor = inherited or (scenario.site.floor and read_floor(Path(scenario.site.floor)))
-    scenario = changed(named(scenario), {"site.positions": floor or None}, catalog)
+    sites = [
+        site.model_copy(update={"positions": read_floor(Path(site.floor)) if site.floor else None})
+        for site in scenario.sites
+    ]
+    scenario = changed(named(scenario), {"site.positions": floor or None, "sites": sites}, catalog)
     if len(scenario.cluster.blocks) == 1:
         own = {f"cluster.{key}": value for key, value in scenario.cluster.blocks[0] if value}
         scenario = changed(scenario, own | {"cluster.blocks": None})
@@ -149,7 +153,7 @@ def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
             "core_oversubscription": kind.core_oversubscription,
             "technologies": technologies,
             "node_route": min(kind.node_route_m, across),
-            "uplink_route": None if site.is_own_hall else across,
+            "uplink_route": None if scenario.has_own_hall else across,
         }
         yield from ((f"networks.{name}.{key}", value) for key, value in settings.items())
 

@@ -12,7 +12,7 @@ from planner.inputs.catalog.parts import Nic, Service, System
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.reservations import Reservation, Reservations, StandingRoom, reservation_of
-from planner.inputs.scenario.room import switch_rack_kw
+from planner.inputs.scenario.room import across_m, switch_rack_kw
 from planner.inputs.scenario.schema import Block, Cabling, Fabric, Limits, Routes, Scenario, Site
 
 BACK_END = "back-end"
@@ -168,10 +168,6 @@ def with_own_rows(catalog: Catalog, scenario: Scenario) -> Catalog:
 def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations | None = None) -> list[FabricSpec]:
     """The back ends come first. Without ``reservations``, the other networks have no ports for managed devices."""
     reserved = {name: reservation_of(reservations or {}, name) for name in scenario.networks}
-    rooms = [reservation.standing_room or StandingRoom() for reservation in reserved.values()]
-    left_free = StandingRoom(
-        racks=sum(room.racks for room in rooms), spine_racks=sum(room.spine_racks for room in rooms)
-    )
     system = catalog.systems[scenario.cluster.system]
     sites = list(zip([site.name for site in scenario.sites] or [""], site_nodes(scenario, system), strict=True))
     early = [system.nodes_for(phase.gpus) for phase in scenario.cluster.phases[:-1]]
@@ -185,10 +181,10 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
             node_gbps=(scenario.cluster.bandwidth_per_gpu or 0.0) * system.gpus_per_node,
             rules=scenario.fabric,
             limits=scenario.limits,
-            room=scenario.site,
+            room=scenario.rooms[site],
             planes_per_port=system.nics_per_node if scenario.fabric.rail_only else 1,
             nics_per_node=scenario.cluster.nics_per_node,
-            standing_room=left_free,
+            standing_room=_left_free(reserved, site),
         )
         for site, nodes in sites
     ]
@@ -200,6 +196,12 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
         whole = replace(blocks[0], nodes_by_phase=(sum(block.nodes for block in blocks),), blocks=blocks)
         return [whole, *(replace(spec, blocks=(spec,)) for spec in others)]
     return back_ends + others
+
+
+def _left_free(reserved: Reservations, site: str) -> StandingRoom:
+    """The racks that a site's back end must leave for the other networks."""
+    rooms = [reservation.room_at(site) for reservation in reserved.values()]
+    return StandingRoom(racks=sum(room.racks for room in rooms), spine_racks=sum(room.spine_racks for room in rooms))
 
 
 def _of_block(whole: FabricSpec, block: Block, scenario: Scenario, catalog: Catalog) -> FabricSpec:
@@ -242,10 +244,13 @@ def _beside(main: FabricSpec, name: str, reserved: Reservation, scenario: Scenar
         spare_leaf_ports=back_end.spare_leaf_ports,
         planes=per_nic,
         rails_per_leaf=ports // planes,
-        leaf_placement=None if scenario.site.is_own_hall else "middle-of-group",
+        leaf_placement=None if main.room.is_own_hall else "middle-of-group",
     )
-    routes = Routes(node_leaf=network.node_route, leaf_spine=network.uplink_route, spine_core=network.uplink_route)
-    site = scenario.site
+    site, uplink_route = main.room, network.uplink_route
+    if not (uplink_route or site.is_own_hall):
+        # Another site has its own hall, so the scenario has no allowance for all.
+        uplink_route = across_m(site, [(main.host, main.nodes)])
+    routes = Routes(node_leaf=network.node_route, leaf_spine=uplink_route, spine_core=uplink_route)
     if site.is_own_hall:
         routes = routes.model_copy(update={"node_leaf": None})
     site_rules = site.model_copy(update={"route": routes, "cabling": Cabling()})
@@ -261,5 +266,5 @@ def _beside(main: FabricSpec, name: str, reserved: Reservation, scenario: Scenar
         room=site_rules,
         planes_per_port=planes // per_nic,
         not_servers=tuple(others),
-        standing_room=reserved.standing_room or StandingRoom(),
+        standing_room=reserved.room_at(main.site),
     )

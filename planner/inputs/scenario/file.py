@@ -74,9 +74,10 @@ class Draft:
     def find_files(self, folder: Path) -> None:
         """The files that a scenario names are relative to its own folder."""
         self.add_prices(self.values.pop("prices", []), folder)
-        site = self.values.get("site")
-        if isinstance(site, dict) and isinstance(floor := site.get("floor"), str) and floor.strip():
-            site["floor"] = _seen_from(folder, floor)
+        sites = self.values.get("sites")
+        for site in (self.values.get("site"), *(sites if isinstance(sites, list) else ())):
+            if isinstance(site, dict) and isinstance(floor := site.get("floor"), str) and floor.strip():
+                site["floor"] = _seen_from(folder, floor)
         standing = by_files(self.values.get("standing"))
         if isinstance(standing, dict) and isinstance(names := file_names(standing.get("files")), list):
             seen = [_seen_from(folder, name) if isinstance(name, str) else name for name in names]

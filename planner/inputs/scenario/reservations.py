@@ -29,6 +29,11 @@ class Reservation(Frozen):
 
     device_ports: tuple[DevicePorts, ...] = ()
     standing_room: StandingRoom | None = None
+    # With several sites, that of each one that has its own hall.
+    site_rooms: dict[str, StandingRoom] = {}
+
+    def room_at(self, site: str) -> StandingRoom:
+        return (self.site_rooms.get(site) if site else self.standing_room) or StandingRoom()
 
     def device_ports_at(self, site: str, gpus: int) -> int:
         """A variant of the scenario, such as one without its phases, takes the nearest count that is large enough."""

@@ -8,9 +8,9 @@ from itertools import accumulate
 
 from planner.inputs.catalog.parts import System
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, Floor, Spot, simple_floor
-from planner.inputs.scenario.schema import Site
+from planner.inputs.scenario.schema import HALL_KEYS, Scenario, Site
 
-NO_HALL = dict.fromkeys(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "positions"))
+NO_HALL = dict.fromkeys(f"site.{key}" for key in HALL_KEYS)
 # A hall's racks for each rack of nodes, with room to spare for those of switches.
 _RACKS_PER_NODE_RACK = 1.5
 _simple_floor = lru_cache(maxsize=16)(simple_floor)
@@ -21,6 +21,17 @@ def floor_of(site: Site) -> Floor | None:
     if site.rows and site.racks_per_row and not site.positions:
         return _simple_floor(site.rows, site.racks_per_row, site.network_racks)
     return site.positions
+
+
+def with_hall(scenario: Scenario, site: str, floor: Floor | None) -> dict[str, object]:
+    """The changes that give one site another hall, or one that is made to fit."""
+    if not scenario.sites:
+        return NO_HALL | {"site.positions": floor}
+    sites = [
+        each.model_dump(exclude=set(HALL_KEYS)) | {"positions": floor} if each.name == site else each
+        for each in scenario.sites
+    ]
+    return {"sites": sites}
 
 
 def kw_at(site: Site, spot: Spot) -> float:

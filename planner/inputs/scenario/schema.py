@@ -209,6 +209,25 @@ def for_all_stages(value: object) -> object:
     return dict.fromkeys(Cabling.model_fields, value) if isinstance(value, str) else value
 
 
+HALL_KEYS = "rows", "racks_per_row", "network_racks", "floor", "positions"
+
+
+def _check_hall(hall: "Site | NamedSite", section: str) -> None:
+    simple = hall.rows, hall.racks_per_row, hall.network_racks
+    if hall.floor and any(simple):
+        raise ValueError(
+            f"a floor sheet takes the place of {section}rows, {section}racks_per_row and {section}network_racks; "
+            "give one or the other"
+        )
+    if any(simple) and not (hall.rows and hall.racks_per_row):
+        raise ValueError("a hall needs both rows and racks_per_row")
+    if (hall.rows or 0) * (hall.racks_per_row or 0) > MAX_POSITIONS:
+        raise ValueError(f"rows times racks_per_row is more than {MAX_POSITIONS:,}, the most that a hall may have")
+    spots = [rack_spot(name, hall.rows or 0, hall.racks_per_row or 0) for name in hall.network_racks]
+    if twice := [name for at, name in enumerate(hall.network_racks) if spots.index(spots[at]) < at]:
+        raise ValueError(f"network_racks has {shown(twice[0])} twice")
+
+
 class Site(Frozen):
     rack_power: Annotated[Kilowatts | None, "kW. By default 45 for air, 130 for liquid, or one system's need"] = None
     rack_units: Annotated[int, between(units.rack_units, 1, 100), "The height of a rack"] = 48
@@ -240,18 +259,7 @@ class Site(Frozen):
 
     @model_validator(mode="after")
     def _one_hall(self) -> Self:
-        simple = self.rows, self.racks_per_row, self.network_racks
-        if self.floor and any(simple):
-            raise ValueError(
-                "a floor sheet takes the place of site.rows, site.racks_per_row and site.network_racks; give one or the other"
-            )
-        if any(simple) and not (self.rows and self.racks_per_row):
-            raise ValueError("a hall needs both rows and racks_per_row")
-        if (self.rows or 0) * (self.racks_per_row or 0) > MAX_POSITIONS:
-            raise ValueError(f"rows times racks_per_row is more than {MAX_POSITIONS:,}, the most that a hall may have")
-        spots = [rack_spot(name, self.rows or 0, self.racks_per_row or 0) for name in self.network_racks]
-        if twice := [name for at, name in enumerate(self.network_racks) if spots.index(spots[at]) < at]:
-            raise ValueError(f"network_racks has {shown(twice[0])} twice")
+        _check_hall(self, "site.")
         if (self.cable_management or 0) >= self.rack_units:
             raise ValueError(f"cable_management leaves nothing of the {self.rack_units} rack_units")
         return self
@@ -424,6 +432,16 @@ class NamedSite(Frozen):
     name: Annotated[Text, NotEmpty, "The site's name in the reports"]
     gpus: Annotated[Gpus | None, "By default a share of the GPUs that the other sites leave"] = None
     power: Annotated[Kilowatts | None, "The most kW for its nodes and network, times PUE"] = None
+    rows: Annotated[Side | None, "The rows of this site's own hall"] = None
+    racks_per_row: Annotated[Side | None, "The rack positions in each of its rows"] = None
+    network_racks: Annotated[Texts, "Where its switches above the leaves stand: [R02-012, R02-013]"] = ()
+    floor: Annotated[Text | None, "A sheet with a cell for each of its rack positions, relative to the scenario"] = None
+    positions: Annotated[Floor | None, "Not a setting: every plan reads these anew from the floor sheet"] = None
+
+    @model_validator(mode="after")
+    def _one_hall(self) -> Self:
+        _check_hall(self, "its ")
+        return self
 
 
 class ScaleAcross(Frozen):
@@ -526,6 +544,17 @@ class Scenario(Frozen):
         """Whether its back end is planned, and stored, link by link."""
         return bool(self.standing.files or self.cluster.blocks)
 
+    @property
+    def rooms(self) -> dict[str, Site]:
+        """The racks and the room of each site, by its name. Without ``sites`` there is one, whose name is empty."""
+        halls = {site.name: {key: getattr(site, key) for key in HALL_KEYS} for site in self.sites}
+        return {name: self.site.model_copy(update=hall) for name, hall in halls.items()} or {"": self.site}
+
+    @property
+    def has_own_hall(self) -> bool:
+        """Whether the buyer gives the hall of any site."""
+        return any(room.is_own_hall for room in self.rooms.values())
+
     @model_validator(mode="before")
     @classmethod
     def _gpus_from_blocks(cls, values: Any) -> Any:
@@ -563,12 +592,15 @@ class Scenario(Frozen):
             raise ValueError(
                 "cluster.move_cables: uplinks that run through trunks (site.cabling) cannot move to other racks; leave one out"
             )
-        if self.fabric.leaf_placement == "network-racks" and not self.site.is_own_hall:
-            raise ValueError("fabric.leaf_placement: network-racks needs your own hall (site.rows or site.floor)")
+        if self.fabric.leaf_placement == "network-racks" and not all(room.is_own_hall for room in self.rooms.values()):
+            keys = "rows or floor, for each of the sites" if self.sites else "site.rows or site.floor"
+            raise ValueError(f"fabric.leaf_placement: network-racks needs your own hall ({keys})")
         if not self.sites:
             return self
         if self.site.is_own_hall:
-            raise ValueError("sites: cannot share one hall (site.rows, site.floor); plan each site's hall by itself")
+            raise ValueError(
+                "sites: cannot share one hall (site.rows, site.floor); give each of them its own rows or floor"
+            )
         given = [site.gpus for site in self.sites if site.gpus]
         if len({squeezed(site.name) for site in self.sites}) < max(2, len(self.sites)):
             raise ValueError("sites: needs two or more, each with a name of its own")

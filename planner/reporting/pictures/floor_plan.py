@@ -51,6 +51,7 @@ def _last_names(floor: Floor) -> dict[int, str]:
 def floor_plan(view: FabricView, beside: Sequence[FabricView] = (), width: int = WIDE) -> Scene:
     """``beside`` are the other networks, which have places only in the buyer's own hall."""
     site, floor = view.spec.room, floor_of(view.spec.room)
+    beside = [each for each in beside if each.design.site == view.design.site and not each.design.is_back_end]
     others = [rack for each in beside for rack in each.layout.racks if floor and rack.row >= 0]
     devices = device_table(view)
     existing = devices.loc[~is_new(devices), ["row", "slot"]].to_numpy().tolist()
