@@ -62,6 +62,11 @@ def small_purchase(rng):
         "networks": [*beside, "management"],
         "site": _hall(rng, 4 + third / _SYSTEMS[system]) | {"buy_racks": rng.random() < 0.4},
     }
+    if rng.random() < 0.5:
+        keys["site"]["cabling"] = rng.choice(["structured", {"leaf_spine": "structured"}, {"node_leaf": "structured"}])
+    if system in ("hgx-b300", "gb300-nvl72") and keys["fabric"]["technologies"] == ["ethernet"]:
+        # Four planes pass shuffles.
+        keys["fabric"]["planes"] = rng.choice([2, 4, 4])
     return keys, (second, third)
 
 

@@ -26,7 +26,7 @@ SECONDS = 60
 MOST_GPUS_GROWN = 4000
 _NOT_WITH_A_REGISTER = [
     *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites", "networks"),
-    *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "cabling", "buy_racks")),
+    *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "buy_racks")),
     *("fabric.manager", "fabric.leaf_placement"),
 ]
 
@@ -189,6 +189,10 @@ def _to_grow(rng, catalog, system, gpus, folder):
     if rng.random() < 0.7:
         media = rng.choice([None, ["multimode", "single-mode"]])
         asked = changed(scenario(first, system), {"fabric.media": media, "fabric.min_spines": rng.choice([1, 2, 4])})
+        # A generator of its own leaves the other draws as they are.
+        plant = Random(f"plant {system} {gpus}")
+        cabling = plant.choice([None, None, "structured", *({stage: "structured"} for stage in STAGES[:2])])
+        asked = changed(asked, {"site.cabling": cabling, "fabric.planes": plant.choice([None, None, None, 4])})
         stands, path = (
             solve(changed(asked, {"fabric.technologies": rng.choice([None, ["infiniband"]])})),
             Path(folder, "stands"),

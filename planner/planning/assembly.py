@@ -88,7 +88,7 @@ def solved_plan(
         *((nodes.system, nodes.nic) for design in designs for nodes in design.node_sets),
         *(catalog.managers[line.id].adapters for line in lines if line.id in catalog.managers),
         *(network.technologies for network in scenario.networks.values()),
-        catalog.budgets if any(fabric.layout.plant for fabric in fabrics) else (),
+        catalog.budgets if any(fabric.layout.has_plant for fabric in fabrics) else (),
     )
     not_offered = [space.hardware.not_offered for space in spaces]
     reservations = dict(question.space.costs.reservations)

@@ -58,6 +58,8 @@ def extension_rivals(contest: Contest) -> Iterator[Rival]:
     if design.extension and design.extension.links_moved + design.extension.links_recabled:
         gentle = replace(contest.question, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
         none = "The spines that stand lack the ports, so some links must go to new ones."
+        if _family(contest.question).standing.displaced:
+            none = "The switch that stands is full, so some of its nodes must go to a new leaf."
         yield contest.best("moves", "No link moved", gentle, none)
     yield from _fewer_leaves(contest)
     yield _apart(contest.question, contest.effort, contest.bill)
@@ -93,7 +95,8 @@ def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> R
     family, costs = _family(question), question.space.costs
     standing = family.standing
     label = "A second fabric beside the first" if standing.devices else "A fabric for each system"
-    figures = carried(costs, standing.boxes(costs.catalog), parts_by_tier(standing.links)) + NOTHING
+    cabling = parts_by_tier([*standing.links, *standing.displaced])
+    figures = carried(costs, standing.boxes(costs.catalog), standing.plant_parts, cabling) + NOTHING
     lines, designs, owned = list[Line](), list[str](), Counter(costs.scenario.purchasing.owned)
     # The other networks are extended as in the plan.
     lines += (line for line in bill if line.fabric in {space.spec.name for space in question.spaces[1:]})

@@ -11,12 +11,15 @@ from planner.inputs.scenario.floor import COMPUTE, NETWORK, TAKEN, Floor
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.room import across_m, floor_of
-from planner.inputs.scenario.schema import Routes, Scenario
+from planner.inputs.scenario.schema import Cabling, Routes, Scenario
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
 
 _MEASURES = (
     *(f"site.{key}" for key in ("rack_width", "row_pitch", "tray_height", "slack", "airflow", "buy_racks")),
     *(f"site.route.{stage}" for stage in Routes.model_fields),
+    *(f"site.cabling.{stage}" for stage in Cabling.model_fields),
+    "site.trunk_fibres",
+    "site.spare_fibres",
     "fabric.rail_only",
 )
 # In a hall that the planner made up, these follow the GPU system, which may be another one now.
@@ -58,8 +61,6 @@ def _back_end_faults(scenario: Scenario, purchase: EarlierPurchase) -> Iterator[
     path, back_end = scenario.standing.files[0], purchase.inventory.fabrics[0].view
     if not back_end.design.tiers:
         yield f"standing: {path} has no back end to extend; plan the whole cluster anew"
-    if back_end.layout.plant:
-        yield f"standing: {path} has trunks or shuffles, and links through those cannot be moved one by one"
 
 
 def _network_faults(scenario: Scenario, purchase: EarlierPurchase) -> Iterator[str]:

@@ -162,8 +162,10 @@ def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> Standin
     def rounded(routes: Metres) -> list[float]:
         return list(np.maximum(routes, lengths[np.minimum(lengths.searchsorted(routes), len(lengths) - 1)]).tolist())
 
-    # An extension's allowances are for its new hosts.
-    by_host = _host_routes(fabric, hall)[fabric.design.gpus - fabric.design.new_gpus :]
+    # An extension's allowances are for the hosts that it cables.
+    of_hosts = fabric.network.links_of("node_leaf")
+    is_cabled = np.isin(np.unique(of_hosts["a_device"]), of_hosts["a_device"][is_new(of_hosts)])
+    by_host = _host_routes(fabric, hall)[is_cabled]
     among_switches = np.array([_longest_between_switches(fabric.network, hall)])
     return _with_routes(room, rounded(by_host), rounded(among_switches)[0])
 

@@ -14,6 +14,7 @@ COLUMNS = [
     *("shuffle_label", "shuffle", "shuffle_input", "shuffle_output"),
     *("patch_label", "patch", "channel_m", "loss_db"),
 ]
+_DIGITS = 5
 
 
 class _Fabric(Protocol):
@@ -21,7 +22,11 @@ class _Fabric(Protocol):
     def network(self) -> Network: ...
 
     @property
-    def rack_names(self) -> list[str]: ...
+    def devices(self) -> pd.DataFrame: ...
+
+
+def label_of(letter: str, number: int) -> str:
+    return f"{letter}{number:0{_DIGITS}}"
 
 
 class ChannelNames:
@@ -34,20 +39,26 @@ class ChannelNames:
         """``made`` counts those too that no link passes."""
         first = self._used[letter] + 1
         self._used[letter] += int(numbers.max()) + 1 if made is None else made
-        return (letter + (numbers + first).astype(str).str.zfill(5)).where(numbers != NONE, "")
+        return (letter + (numbers + first).astype(str).str.zfill(_DIGITS)).where(numbers != NONE, "")
 
     def _tables(self, fabric: _Fabric) -> list[pd.DataFrame]:
-        parts, racks, tables = np.array([*fabric.network.part_ids, ""]), np.array(fabric.rack_names), []
+        parts = np.array([*fabric.network.part_ids, ""])
+        tables = []
         for plant, links in channels_of(fabric.network):
             leg, into, out_of = (
                 (links[name] + 1).astype(object).where(links[name] != NONE, "") for name in ("leg", "input", "output")
             )
-            patches = pd.Series(pd.factorize(links["b_label"])[0], links.index)
+            if "patch_label" not in links:
+                links = links.assign(
+                    trunk_label=self._labels("T", links["trunk"], sum(each.count_of for each in plant.trunks)),
+                    shuffle_label=self._labels("S", links["cassette"]),
+                    patch_label=self._labels("P", pd.Series(pd.factorize(links["b_label"])[0], links.index)),
+                )
+            via_racks = fabric.devices["rack"].to_numpy()[links["via_device"]]
             columns = (
-                self._labels("T", links["trunk"], sum(each.count_of for each in plant.trunks)),
-                *(parts[links["trunk_part"]], leg, racks[links["via_rack"]]),
-                *(self._labels("S", links["cassette"]), plant.cassette or "", into, out_of),
-                *(self._labels("P", patches), parts[links["patch"]], links["channel_m"], links["loss_db"].round(2)),
+                *(links["trunk_label"], parts[links["trunk_part"]], leg, via_racks),
+                *(links["shuffle_label"], plant.cassette or "", into, out_of),
+                *(links["patch_label"], parts[links["patch"]], links["channel_m"], links["loss_db"].round(2)),
             )
             tables.append(pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)), links.index))
         return tables

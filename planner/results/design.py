@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from planner import phrases
 from planner.inputs.catalog.parts import ManagerKind, Optics
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement, Support
@@ -324,6 +325,20 @@ class Layout(Frozen):
     plant: tuple[StagePlant, ...] = ()
     # In place of kits and stretches. The racks are then the new ones.
     registry: Register | None = None
+
+    @property
+    def has_plant(self) -> bool:
+        return bool(self.plant or (self.registry and (self.registry.plant.trunks or self.registry.plant.cassettes)))
+
+    def housings(self, parts: Catalog) -> list[Housed]:
+        """The enclosures and shuffle boxes that the plan adds, to its own racks or to existing ones."""
+        housings = [housed for plant in self.plant for housed in plant.housings]
+        if self.registry:
+            for fitting in self.registry.plant.fittings:
+                if fitting.is_new and parts.fittings[fitting.part].slots:
+                    device, inside = self.registry.devices[fitting.rack], fitting.count_of - fitting.above
+                    housings.append(Housed(device.row, device.slot, fitting.part, inside, fitting.above, phase=1))
+        return housings
 
     @property
     def parts_taken_out(self) -> set[str]:

@@ -21,6 +21,11 @@ def listed_network(view: FabricView, register: Register) -> Network:
         links[column] = [numbers[part] for part in links[column].tolist()]
     label, labels = pd.factorize(links["label"])
     links["label"] = links["b_label"] = label
+    if passing := [(row, passage.patch_label) for row, passage in enumerate(links["passage"]) if passage]:
+        rows, patch_labels = zip(*passing, strict=True)
+        links.loc[list(rows), "b_label"] = len(labels) + pd.factorize(np.array(patch_labels))[0]
+    else:
+        del links["passage"]
     links["stage"] = [STAGES.index(stage) for stage in links["stage"].tolist()]
     sizes = len(register.kept), len(register.put_in), len(register.taken_out)
     links["added_in"] = np.repeat([EXISTING, 1, EXISTING], sizes)

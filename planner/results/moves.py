@@ -1,4 +1,4 @@
-"""The work that takes one wiring to the next, in steps that keep every host connected.
+"""The work that takes one wiring to the next, in steps that keep every host connected if that can be done.
 
 In a step, all its links are unplugged first and then plugged in. A switch has one cable down at a time.
 """
@@ -16,6 +16,9 @@ from planner.results.inventory import Inventory
 _UPLINKS = "leaf_spine", "spine_core", "leaf_leaf"
 _ENDS = [f"{side}_{name}" for side in "ab" for name in ("device", "port", "rack", "module")]
 _CABLE = ["cable_label", "cable"]
+# Only the moves of a plan with plant have these, before and after.
+_OF_PLANT = "trunk_label", "trunk_leg", "shuffle_label", "shuffle_input", "shuffle_output", "patch_label", "patch"
+_PLANT_COLUMNS = [f"{when}_{name}" for when in ("before", "after") for name in _OF_PLANT]
 COLUMNS = [
     *("step", "action", "stage", "network", "gbps"),
     *(f"{when}_{name}" for when in ("before", "after") for name in (*_ENDS, *_CABLE)),
@@ -23,6 +26,7 @@ COLUMNS = [
 ]
 _kind_of = attrgetter("stage", "network", "gbps")
 _listed_ends = attrgetter(*_ENDS, *_CABLE)
+_passage_of = attrgetter(*_OF_PLANT)
 
 
 class _Link(NamedTuple):
@@ -41,6 +45,13 @@ class _Link(NamedTuple):
     cable: str
     a_cage: str
     b_cage: str
+    trunk_label: str = ""
+    trunk_leg: int | str = ""
+    shuffle_label: str = ""
+    shuffle_input: int | str = ""
+    shuffle_output: int | str = ""
+    patch_label: str = ""
+    patch: str = ""
 
     @property
     def ends(self) -> list[tuple[tuple[str, str], str, str]]:
@@ -64,23 +75,33 @@ def moves_of(inventory: Inventory, every_phase: bool = False) -> pd.DataFrame:
     done = moves_of(earlier, True) if every_phase and earlier and earlier.earlier else pd.DataFrame(columns=COLUMNS)
     first = int(done["step"].to_numpy().max(initial=0)) + 1
     nothing = [""] * len((*_ENDS, *_CABLE))
+    has_plant = any(fabric.layout.has_plant for fabric in inventory.plan.fabrics)
+    no_passage = [""] * len(_OF_PLANT)
     phase = inventory.fabrics[0].view.phase
     for step, (changes, left) in enumerate(_Work(_links(earlier) if earlier else {}, _links(inventory)).steps(), first):
         for before, after in changes:
             action = "move" if before and after else "add" if after else "remove"
             old = _listed_ends(before) if before else nothing
             new = _listed_ends(after) if after else nothing
-            rows.append((step, action, *_kind_of(after or before), *old, *new, left, phase))
-    return pd.DataFrame([*done.itertuples(index=False), *rows], columns=COLUMNS)
+            row = (step, action, *_kind_of(after or before), *old, *new, left, phase)
+            if has_plant:
+                row += (
+                    *(_passage_of(before) if before else no_passage),
+                    *(_passage_of(after) if after else no_passage),
+                )
+            rows.append(row)
+    return pd.DataFrame(
+        [*done.itertuples(index=False), *rows], columns=COLUMNS + _PLANT_COLUMNS if has_plant else COLUMNS
+    )
 
 
 def _links(inventory: Inventory) -> dict[tuple[str, str], _Link]:
-    rows = (zip(*(links[name].tolist() for name in _Link._fields), strict=True) for links in inventory.links())
-    return {(link.a_device, link.a_port): link for own in rows for link in map(_Link._make, own)}
+    columns = ([links[name].tolist() for name in _Link._fields if name in links] for links in inventory.links())
+    return {(link.a_device, link.a_port): link for own in columns for link in map(_Link, *own)}
 
 
 # What must stay the same for the link on a lower port to be left alone.
-_cabling_of = attrgetter("a_module", "b_device", "b_port", "b_module", "cable_label", "cable")
+_cabling_of = attrgetter("a_module", "b_device", "b_port", "b_module", "cable_label", "cable", *_OF_PLANT)
 
 
 def _is_alike(one: _Link, other: _Link | None) -> bool:
@@ -88,13 +109,24 @@ def _is_alike(one: _Link, other: _Link | None) -> bool:
     return other is not None and _cabling_of(one) == _cabling_of(other)
 
 
+def _patch_label(change: tuple[_Link, _Link | None]) -> str:
+    return change[0].patch_label
+
+
 class _Work:
     def __init__(self, before: dict[tuple[str, str], _Link], after: dict[tuple[str, str], _Link]) -> None:
         self._additions = [link for port, link in after.items() if port not in before]
+        changed = [(link, after.get(port)) for port, link in before.items() if not _is_alike(link, after.get(port))]
+        self._of_nodes = [_Change(old, new) for old, new in changed if old.stage == "node_leaf"]
+        # The cords of one shuffle share its patch cords, and so are changed together.
+        shuffles = {
+            old.cable_label: old.patch_label for old, _ in sorted(changed, key=_patch_label) if old.shuffle_label
+        }
         cables = defaultdict[tuple[str, str], list[_Change]](list)
-        for port, link in before.items():
-            if not _is_alike(link, after.get(port)):
-                cables[link.a_device, link.cable_label].append(_Change(link, after.get(port)))
+        for old, new in changed:
+            if old.stage != "node_leaf":
+                key = ("", shuffles[old.cable_label]) if old.shuffle_label else (old.a_device, old.cable_label)
+                cables[key].append(_Change(old, new))
         # One upper switch is drained at a time, which leaves the others to join every two leaves.
         self._cables = sorted(cables.values(), key=lambda own: own[0].before[7:8] if own[0].before else ())
         self._blocking = defaultdict[tuple[str, str], set[_Link]](set)
@@ -112,6 +144,8 @@ class _Work:
 
     def steps(self) -> Iterator[tuple[list[_Change], float]]:
         """Each with the least share of its uplink bandwidth that a switch has meanwhile, or 0 if hosts are cut off."""
+        if self._of_nodes:
+            yield from self._move_nodes()
         while self._cables:
             # These give the fabric that stands more ways round what is unplugged next.
             helping = [each for each in self._additions if each.stage == "spine_core" or each.a_device in self._old]
@@ -121,6 +155,16 @@ class _Work:
         for stages in (("spine_core",), ("leaf_spine", "leaf_leaf", "site_site"), ("manager", "node_leaf", "other")):
             if links := [each for each in self._additions if each.stage in stages]:
                 yield self._add(links)
+
+    def _move_nodes(self) -> Iterator[tuple[list[_Change], float]]:
+        """Nodes leave a full switch in one outage. The new switches are joined first, and the old one as part of it."""
+        networks = {change.before.network for change in self._of_nodes if change.before}
+        uplinks = [link for link in self._additions if link.stage in _UPLINKS and link.network in networks]
+        full = {change.before.b_device for change in self._of_nodes if change.before}
+        if among_new := [link for link in uplinks if link.a_device not in full]:
+            yield self._add(among_new)
+        changes, _ = self._add([link for link in uplinks if link.a_device in full])
+        yield [*self._of_nodes, *changes], 0.0
 
     def _add(self, links: list[_Link]) -> tuple[list[_Change], float]:
         left, added = self._left(set()), set(links)

@@ -212,7 +212,8 @@ class NamedFabric:
     def housings(self) -> dict[str, tuple[Mount, ...]]:
         """By rack. They stand under its switches, and one above the rack has a unit of 0."""
         mounts, fittings = defaultdict[str, list[Mount]](list), self.view.parts.fittings
-        for housed in (each for plant in self.view.layout.plant for each in plant.housings):
+        own = {rack[:2] for rack in self.view.layout.racks}
+        for housed in (housed for housed in self.view.layout.housings(self.view.parts) if housed[:2] in own):
             rack, housing = self.site_prefix + self.ruler.name_of(housed.row, housed.slot), fittings[housed.part]
             above = (
                 each.unit for each in (*self.layouts[self.racks[rack]].mounts, *mounts[rack]) if each.role != "node"

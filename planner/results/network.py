@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from planner.inputs.catalog.parts import Switch
 from planner.results.design import Stage, Tier
+from planner.results.listed_plant import ListedPlant
 from planner.results.views import FabricView
 
 Ints = NDArray[np.int64]
@@ -50,6 +51,12 @@ class Network:
     labels: tuple[str, ...] = ()
     # The route of a link that has an end with no place, and the length of an existing cable that is not known.
     allowance_m: float = 0.0
+
+    @property
+    def plant(self) -> ListedPlant:
+        """What the ``passage`` of a link refers to. It is empty where the layout counts its plant, stage by stage."""
+        register = self.view.layout.registry
+        return register.plant if register else ListedPlant()
 
     def links_of(self, *stages: Stage) -> pd.DataFrame:
         return self.links[is_of(self.links, *stages)]

@@ -35,10 +35,9 @@ def rack_loads(network: Network) -> pd.DataFrame:
         boxes = sum(np.ceil(np.bincount(own, minlength=len(racks)) / housing.devices) for _, own in by_role)
         units, watts = units + boxes * housing.height, watts + boxes * housing.watts
         chassis += boxes * (model in view.parts.switches)
-    numbers = (
-        {(rack.row, rack.slot): number for number, rack in enumerate(view.layout.racks)} if view.layout.plant else {}
-    )
-    for housed in (each for plant in view.layout.plant for each in plant.housings):
+    housings = view.layout.housings(view.parts)
+    numbers = {(rack.row, rack.slot): number for number, rack in enumerate(view.layout.racks)} if housings else {}
+    for housed in (housed for housed in housings if housed[:2] in numbers):
         units[numbers[housed.row, housed.slot]] += housed.inside * view.parts.fittings[housed.part].rack_units
     loads = racks.assign(units=units, watts=watts, chassis=chassis, copper=_copper(network))
     return loads if view.design.is_back_end else loads[loads["chassis"] + loads["managers"] > 0]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from planner.inputs.fields import Frozen
+from planner.results.listed_plant import ListedPlant, Passage
+from planner.results.listed_plant import Stage as Stage
 
-# ``other`` is what an extension leaves alone: a host on a spine, a switch of no tier, a loop.
-Stage = Literal["node_leaf", "leaf_spine", "spine_core", "manager", "leaf_leaf", "other"]
 # An ``adapter`` is of a node that has no name. A ``host`` has no GPUs, and a ``switch`` is of no tier.
 Role = Literal["node", "leaf", "spine", "core", "manager", "adapter", "host", "switch"]
 UNKNOWN = -1
@@ -35,7 +35,10 @@ class End(NamedTuple):
 
 
 class Link(NamedTuple):
-    """End ``a`` is the lower tier. A blank cable is unknown. Only a link that is put in has a route."""
+    """End ``a`` is the lower tier. A blank cable is unknown. Only a link that is put in has a route.
+
+    With a ``passage``, its cable ends at a panel or a shuffle.
+    """
 
     plane: int
     stage: Stage
@@ -52,6 +55,7 @@ class Link(NamedTuple):
     label: str = ""
     length_m: float = 0.0
     route_m: float = 0.0
+    passage: Passage | None = None
 
     @property
     def a(self) -> End:
@@ -62,8 +66,9 @@ class Link(NamedTuple):
         return End(*self[7:11])
 
     @property
-    def parts(self) -> tuple[str, str, str]:
-        return self.cable, self.a_module, self.b_module
+    def parts(self) -> tuple[str, ...]:
+        patch = (self.passage.patch,) if self.passage else ()
+        return self.cable, self.a_module, self.b_module, *patch
 
 
 def speeds_in_use(devices: Sequence[Unit], links: Iterable[Link]) -> frozenset[tuple[str, int]]:
@@ -95,9 +100,10 @@ class Register(Frozen):
     allowance_m: float
     # In another network, whose nodes only stand for ports: those ports, in the order of its existing nodes.
     host_ports: tuple[HostPort, ...] = ()
+    plant: ListedPlant = ListedPlant()
 
     def as_it_stands(self) -> "Register":
-        before = {"kept": self.kept + self.taken_out, "taken_out": (), "put_in": ()}
+        before = {"kept": self.kept + self.taken_out, "taken_out": (), "put_in": (), "plant": self.plant.existing()}
         return self.model_copy(update=before | {"devices": self.devices[: self.standing_devices]})
 
 

@@ -98,7 +98,15 @@ def _outage_needed(plan: Subject) -> Iterator[str]:
         draft = {"design": first.design, "layout": first.layout, "other_fabrics": tuple(others)}
         draft |= {"totals": Totals.model_construct(None)}
         moves = moves_of(Inventory(Plan.model_construct(None, scenario=plan.scenario, parts=plan.catalog, **draft)))
-        if len(cut := moves[moves["bandwidth_left"] == 0]):
+        cut = moves[(moves["bandwidth_left"] == 0) & (moves["action"] != "add")]
+        for network, links in cut[cut["stage"] == "node_leaf"].groupby("network"):
+            hosts = list(dict.fromkeys(links["before_a_device"]))
+            yield (
+                f"The {network} network is one full switch in each plane, so {phrases.count(len(hosts), 'host')} must "
+                f"move to new leaves to free ports for uplinks: {phrases.first_few(hosts, 3)}. They are off that "
+                f"network during step {links['step'].iloc[0]} of the moves."
+            )
+        if len(cut := cut[cut["stage"] != "node_leaf"]):
             switches = phrases.first_few(filter(None, cut["before_a_device"]))
             yield f"Some hosts are cut off while the uplinks of {switches} are changed. Stop their jobs for those steps."
 

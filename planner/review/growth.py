@@ -1,4 +1,4 @@
-"""The finding that a fabric, once built, cannot be extended."""
+"""The findings that a fabric, once built, cannot be extended, or only with an outage."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.registered import MAX_REGISTERED_GPUS
 from planner.inputs.scenario.schema import Fabric
 from planner.results.design import Design
+from planner.results.network import cage_step
 from planner.review.subject import Subject, finds
 
 
@@ -33,32 +34,41 @@ def _obstacle(plan: Subject) -> str:
     design, layout = plan.designs[0], plan.views[0].layout
     if design.gpus >= MAX_REGISTERED_GPUS:
         return f"an extended fabric has at most {MAX_REGISTERED_GPUS:,} GPUs"
-    if is_full_switch(design, plan.catalog, plan.scenario.fabric):
-        return "no switch has the ports for another node, or for uplinks to a spine"
-    if any(stage.cassette for stage in layout.plant):
-        return "its links pass shuffles, and an extension adds none"
+    leaf = design.switches["leaf"]
+    if layout.has_plant and cage_step(plan.catalog.switches[leaf.model], leaf) > 1:
+        return "its leaves keep every other cage empty, and an extension adds no shuffle to such a leaf"
     if _has_uplink_cages(design, plan.catalog):
         return "its leaves have fabric ports of their own, and an extension adds no such leaf"
     return ""
 
 
+def _may_grow_later(plan: Subject) -> bool:
+    """A purchase in phases has its growth planned already."""
+    return bool(plan.views and plan.designs[0].tiers) and not (plan.scenario.cluster.phases or plan.scenario.sites)
+
+
+def _advice(plan: Subject, is_back_end: bool) -> str:
+    remedies = [] if plan.scenario.is_registered else ["plan that now (cluster.phases)"]
+    if is_back_end:
+        rivals = (rival for rival in plan.rivals if rival.kind == "growth" and rival.design)
+        remedies += (f"see the alternative '{rival.label}'" for rival in rivals)
+    return f" If the cluster may grow, {' or '.join(remedies)}." if remedies else ""
+
+
 @finds("cannot-grow", "warning")
 def _cannot_grow(plan: Subject) -> Iterator[str]:
-    # A purchase in phases has its growth planned already.
-    if not (plan.views and plan.designs[0].tiers) or plan.scenario.cluster.phases or plan.scenario.sites:
-        return
-    if obstacle := _obstacle(plan):
-        remedies = [] if plan.scenario.is_registered else ["plan that now (cluster.phases)"]
-        if any(rival.kind == "growth" and rival.design for rival in plan.rivals):
-            remedies.append("see the alternative 'Can be extended'")
-        advice = f" If the cluster may grow, {' or '.join(remedies)}." if remedies else ""
-        yield f"No extension of this fabric can be planned: {obstacle}.{advice}"
-    in_phases = "" if plan.scenario.is_registered else " If the cluster may grow, plan that now (cluster.phases)."
-    for view in plan.views[1:]:
+    if _may_grow_later(plan) and (obstacle := _obstacle(plan)):
+        yield f"No extension of this fabric can be planned: {obstacle}.{_advice(plan, is_back_end=True)}"
+
+
+@finds("grows-with-outage", "warning")
+def _grows_with_outage(plan: Subject) -> Iterator[str]:
+    for view in plan.views if _may_grow_later(plan) else ():
         design = view.design
         # Cages that serve only uplinks stay free on a single switch.
         if is_full_switch(design, plan.catalog, view.spec.rules) and not _has_uplink_cages(design, plan.catalog):
             yield (
-                f"The {view.spec.name.lower()} network cannot be extended: no switch has the ports for another node, "
-                f"or for uplinks to a spine. An extension must leave it out (standing.leave_out).{in_phases}"
+                f"The {view.spec.name.lower()} network can grow only with an outage: no switch has the ports for "
+                "another node or for uplinks, so an extension moves some hosts to new leaves."
+                + _advice(plan, design.is_back_end)
             )

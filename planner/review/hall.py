@@ -75,7 +75,7 @@ def _derated_in(view: FabricView, floor: Floor) -> Iterator[str]:
 @finds("panels-above-racks", "warning")
 def _panels_above_racks(plan: Subject) -> Iterator[str]:
     for view in plan.views:
-        if above := [each for plant in view.layout.plant for each in plant.housings if each.above]:
+        if above := [housed for housed in view.layout.housings(view.parts) if housed.above]:
             housings, racks = sum(each.above for each in above), len({each[:2] for each in above})
             yield (
                 f"{view.design.name}: {phrases.count(racks, 'rack has', 'racks have')} no units left for "
@@ -84,9 +84,21 @@ def _panels_above_racks(plan: Subject) -> Iterator[str]:
             )
 
 
+@finds("panels-in-existing-racks", "note")
+def _panels_in_existing_racks(plan: Subject) -> Iterator[str]:
+    for view in plan.views:
+        new_racks = {rack[:2] for rack in view.layout.racks} if view.design.extension else None
+        housings = view.layout.housings(view.parts)
+        if new_racks and (count := sum(housed.inside for housed in housings if housed[:2] not in new_racks)):
+            yield (
+                f"Existing racks get {phrases.count(count, 'housing')} of panels or shuffles. The plan knows only this "
+                "fabric's devices in them, so check that they have the units."
+            )
+
+
 @finds("channel-loss", "warning")
 def _channel_loss(plan: Subject) -> Iterator[str]:
-    for view in (view for view in plan.views if view.layout.plant):
+    for view in (view for view in plan.views if view.layout.has_plant):
         for plant, links in channels_of(wire(view)):
             where = f"{view.design.name}: links {_STAGE_NAMES[plant.stage]}"
             if plant.panel and plant.cassette:
@@ -104,7 +116,8 @@ def _structured_back_end_only(plan: Subject) -> Iterator[str]:
         return
     if plan.scenario.networks:
         yield "Structured cabling (site.cabling) holds for the back end alone. The other networks are cabled point to point."
-    if plan.views and not any(plant.panel for view in plan.views for plant in view.layout.plant):
+    fittings = plan.catalog.fittings
+    if plan.views and not any(line.id in fittings and fittings[line.id].kind == "trunk" for line in plan.lines):
         yield (
             f"No links {phrases.series(map(_STAGE_NAMES.__getitem__, stages), 'or')} leave their rack, "
             "so no trunk is bought (site.cabling)."

@@ -48,10 +48,12 @@ def verify(plan: Plan, is_saved: bool = False, catalog: Catalog | None = None) -
     except (ValueError, LookupError, ArithmeticError) as error:
         raise VerificationError([f"the plan cannot be wired: {error}"]) from error
     if catalog and plan.scenario.standing.files:
-        from planner.verifier.dump import check_against_files  # it brings networkx, which is slow to import
+        # It brings networkx, which is slow to import.
+        from planner.verifier.dump import check_against_files, check_plant_against_files
 
         # The files are read for the back end, which comes first.
         faults += check_against_files(networks[0], plan.scenario.standing.files, catalog, plan.scenario.standing.phase)
+        faults += check_plant_against_files(networks[0], plan.scenario)
     if faults:
         raise VerificationError(faults)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.inputs.scenario.schema import Scenario
+from planner.results.channels import channels_of
 from planner.results.design import Stage
 from planner.results.network import TIERS, Ints, Network, is_new, is_of
 from planner.verifier.nodes import asked_for
@@ -83,6 +84,9 @@ def _check_latency(network: Network) -> Iterator[str]:
     metres = links["route_m"].to_numpy()
     if not (is_added := is_new(links)).all():
         metres = np.where(is_added, metres, links["length_m"].replace(0, network.allowance_m))
+        for _, passing in channels_of(network):
+            kept = passing[~is_new(passing)]
+            metres[kept.index] = kept["channel_m"]
 
     def cable_ns(stage: Stage) -> float:
         return float(metres[is_of(links, stage)].max(initial=0)) * NS_PER_METRE

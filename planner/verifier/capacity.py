@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from planner.inputs.catalog.parts import Switch
+from planner.results.channels import passes_plant
 from planner.results.network import (
     FIRST_MISSING_CAGE,
     MANAGEMENT_CAGE,
@@ -195,8 +196,8 @@ def _check_odd_cages(network: Network, cages: pd.DataFrame) -> Iterator[str]:
 
 def check_cables(network: Network) -> Iterator[str]:
     """Those that go from cage to cage. Links that pass plant are checked with it."""
-    passing = [STAGES.index(each.stage) for each in network.view.layout.plant]
-    links = network.links[~network.links["stage"].isin(passing)] if passing else network.links
+    passing = passes_plant(network)
+    links = network.links[~passing] if passing.any() else network.links
     first, label = groups_of(links["label"])
     cables = [network.view.parts.cables.get(part) for part in network.part_ids]
     lengths = np.array([cable.length_m if cable else 0.0 for cable in cables])

@@ -12,9 +12,12 @@ from typing import NamedTuple
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.dumps.dump import Dump, Link
+from planner.inputs.scenario.schema import Scenario
 from planner.results.network import Network, is_new
 from planner.surveying.ports import seat_of
+from planner.surveying.purchase import earlier_purchase
 from planner.surveying.reading import read_dump
+from planner.verifier.listed_plant import check_against_saved_plant
 
 _Pair = tuple[str, ...]
 
@@ -57,6 +60,17 @@ def check_against_files(
     speeds = {link.gbps for link in dump.links}
     if all(speeds) and (unknown := {link.gbps for links in planned.values() for link in links} - speeds):
         yield f"no link in the files runs at {min(unknown)} Gb/s, as one that exists does in the plan"
+
+
+def check_plant_against_files(network: Network, scenario: Scenario) -> Iterator[str]:
+    """Only a saved plan tells of trunks and shuffles."""
+    if not (purchase := earlier_purchase(scenario)):
+        return
+    view = purchase.inventory.fabrics[0].view
+    fittings = view.parts.fittings
+    trunks = sum(line.installed for line in view.lines if line.id in fittings and fittings[line.id].kind == "trunk")
+    links = purchase.links_of(view.design.network)
+    yield from check_against_saved_plant(network, links[links["b_device"].isin(network.devices["name"])], trunks)
 
 
 class _Names:

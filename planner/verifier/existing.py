@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from planner.results.channels import passes_plant
 from planner.results.network import STAGES, Network, is_new, is_of
 from planner.results.routes import routes_of
 
@@ -22,11 +23,21 @@ def check_existing(network: Network) -> Iterator[str]:
     yield from _check_routes(network)
     if is_new(network.devices).all() and not network.view.design.extension:
         return
-    if not is_of(network.unplugged, "leaf_spine", "spine_core", "leaf_leaf").all():
-        yield "a host that stands is unplugged"
     new = network.links[is_new(network.links)]
+    yield from _check_hosts(network, new)
     yield from _check_labels(network, new)
     yield from _check_stated(network, new)
+
+
+def _check_hosts(network: Network, new: pd.DataFrame) -> Iterator[str]:
+    """Only nodes on a single switch may go to another leaf, and each of their links is plugged in again."""
+    unplugged = network.unplugged[~is_of(network.unplugged, "leaf_spine", "spine_core", "leaf_leaf")]
+    if unplugged.empty:
+        return
+    had_uplinks = is_of(network.existing_links(), "leaf_spine", "leaf_leaf").any()
+    again = unplugged[is_of(unplugged, "node_leaf")].merge(new, on=[*_LOWER_PORT, "stage", "plane", "gbps"])
+    if had_uplinks or len(again) != len(unplugged):
+        yield "a host that stands is unplugged"
 
 
 def _check_nodes(network: Network) -> Iterator[str]:
@@ -54,6 +65,8 @@ def _check_labels(network: Network, new: pd.DataFrame) -> Iterator[str]:
     """A new link has the label of an existing cable only if it is that cable, moved."""
     kept = network.links[~is_new(network.links)]
     moved = new[new["label"].isin(network.unplugged["label"])]
+    # A cord that ends at a panel or a shuffle is measured with that.
+    moved = moved.assign(route_m=moved["route_m"].mask(passes_plant(network)[moved.index], 0.0))
     was = network.unplugged.drop_duplicates(["label", *_OF_A_MOVED_CABLE])
     moved = moved.merge(was, "left", on=["label", *_OF_A_MOVED_CABLE], suffixes=("", "_before"))
     is_another = moved["length_m_before"].isna()

@@ -14,6 +14,7 @@ from planner.results.network import Ints, Network, is_new
 from planner.results.plan import Plan, solved
 from planner.results.views import FabricView
 from planner.verifier.capacity import Plugs, groups_of
+from planner.verifier.listed_plant import existing_plant_parts
 
 
 def services_beside_wiring(plan: Plan, network: Network) -> Counter[str]:
@@ -63,7 +64,7 @@ def _check_reuse(network: Network, reused: Counter[str], chassis: Counter[str]) 
     is_added = is_new(links)
     kept = links[~is_added]
     moved = unplugged[unplugged["label"].isin(links["label"][is_added])] if len(unplugged) else unplugged
-    least = _count(network, _modules(kept), _cables(kept), _cables(moved)) + chassis
+    least = _count(network, _modules(kept), _cables(kept), _cables(moved)) + chassis + existing_plant_parts(network)
     most = least | _count(network, _modules(network.existing_links()))
     for part in sorted(reused.keys() | least.keys()):
         if not least[part] <= reused[part] <= most[part]:

@@ -10,21 +10,31 @@ from planner.inputs.catalog.parts import Fitting
 from planner.inputs.scenario.floor import Spot
 from planner.results.channels import NONE, Channels
 from planner.results.design import StagePlant
-from planner.results.network import STAGES, Network
+from planner.results.network import STAGES, Network, is_new, is_of
+from planner.verifier.listed_plant import check_listed_plant
 
 
 def check_plant(network: Network, traced: Sequence[Channels]) -> Iterator[str]:
     view, rack = network.view, network.devices["rack"].to_numpy()
-    structured, trunked = view.spec.room.cabling.structured, {each.stage for each in view.layout.plant if each.panel}
-    for stage in (stage for stage in STAGES if stage in structured and stage not in trunked):
-        links = network.links_of(stage)
+    for stage in (stage for stage in STAGES if stage in view.spec.room.cabling.structured):
+        is_untrunked = is_of(network.links, stage) & is_new(network.links)
+        for plant, links in traced:
+            if plant.panel:
+                is_untrunked &= ~network.links.index.isin(links.index)
+        links = network.links[is_untrunked]
         if (rack[links["a_device"]] != rack[links["b_device"]]).any():
             yield f"{stage} links leave their rack without a trunk, though site.cabling is structured"
     for plant, links in traced:
-        faults = [*_check_cords(network, plant, links), *_check_light(links), *_check_housings(network, plant, links)]
-        faults += _check_trunks(network, plant, links) if plant.panel else ()
+        # What exists is taken to work, so only new links must mate and reach.
+        new = links[is_new(links)]
+        faults = [*_check_cords(network, plant, new), *_check_light(new)]
+        if plant in view.layout.plant:
+            faults += _check_housings(network, plant, links)
+            faults += _check_trunks(network, plant, links) if plant.panel else ()
         faults += _check_shuffles(view.parts.fittings[plant.cassette], links) if plant.cassette else ()
         yield from (f"{plant.stage}: {fault}" for fault in faults)
+    if not view.layout.plant and view.layout.has_plant:
+        yield from check_listed_plant(network, traced)
 
 
 def _too_short(network: Network, parts: "pd.Series[int]", routes: "pd.Series[float]") -> Iterator[str]:
@@ -38,6 +48,7 @@ def _check_cords(network: Network, plant: StagePlant, links: pd.DataFrame) -> It
     parts = network.view.parts
     cords = [parts.cables[network.part_ids[cord]] for cord in np.unique(links[["cable", "patch"]])]
     passed = {*filter(None, (plant.panel, plant.cassette)), *(each.part for each in plant.trunks)}
+    passed.update(network.part_ids[trunk] for trunk in links["trunk_part"].unique() if trunk != NONE)
     for cord in cords:
         if not cord.is_fibre or cord.legs > 1:
             yield f"{cord.id} cannot pass a panel or a shuffle"
@@ -87,7 +98,8 @@ def _check_shuffles(cassette: Fitting, links: pd.DataFrame) -> Iterator[str]:
         if plugged.duplicated(label).any() or plugged.duplicated(["cassette", port]).any():
             yield f"the cords and the {port}s of {cassette.id} do not go one to one"
     sides = links[["input", "output"]].to_numpy() // cassette.ways
-    if links.duplicated(["label", "b_label"]).any() or (sides[:, 0] != sides[:, 1]).any():
+    is_beyond = ((sides < 0) | (sides >= cassette.ports // cassette.ways)).any()
+    if links.duplicated(["label", "b_label"]).any() or (sides[:, 0] != sides[:, 1]).any() or is_beyond:
         yield f"{cassette.id} does not join its inputs and outputs as the links need"
 
 
@@ -121,8 +133,12 @@ def _check_housings(network: Network, plant: StagePlant, links: pd.DataFrame) ->
 def plant_parts(network: Network, traced: Sequence[Channels]) -> Counter[str]:
     """All but the cords at the lower ends, which are counted as every link's cable is."""
     parts = Counter[str]()
+    for _, part, count in network.plant.counts():
+        parts[part] += count
     for plant, links in traced:
         parts.update(network.part_ids[cord] for cord in links.drop_duplicates("b_label")["patch"].tolist())
+        if plant not in network.view.layout.plant:
+            continue
         parts.update({fitting.id: counts.total() for fitting, _, counts in _in_racks(network, plant, links)})
         for trunks in plant.trunks:
             parts[trunks.part] += trunks.count_of

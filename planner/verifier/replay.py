@@ -11,6 +11,7 @@ from planner.results.moves import moves_of
 from planner.results.plan import Plan, solved
 
 _KEYS = "a_device", "a_port", "b_device", "b_port", "cable_label"
+_OF_PLANT = "trunk_label", "trunk_leg", "shuffle_label", "shuffle_input", "shuffle_output", "patch_label"
 _Wire = tuple[str, ...]
 
 
@@ -29,7 +30,9 @@ def _table(inventory: Inventory) -> pd.DataFrame:
 
 
 def _wires(links: pd.DataFrame, when: str = "") -> dict[_Wire, tuple[str, int]]:
-    rows = zip(*(links[name].tolist() for name in (*(when + key for key in _KEYS), "stage", "gbps")), strict=True)
+    blank = [""] * len(links)
+    names = (*(when + key for key in (*_KEYS, *_OF_PLANT)), "stage", "gbps")
+    rows = zip(*(links[name].tolist() if name in links else blank for name in names), strict=True)
     return {row[:-2]: (row[-2], row[-1]) for row in rows if row[0]}
 
 
@@ -39,14 +42,18 @@ def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> It
     leaves = {wire[2] for wire, (stage, _) in live.items() if stage == "node_leaf"}
     ports, usual = {port for wire in live for port in (wire[:2], wire[2:4])}, _up_gbps(live)
     apart = _parted(live, leaves)
+    # Only a node on a single switch may be unplugged, to make room for uplinks.
+    with_uplinks = {wire[0] for wire, (stage, _) in live.items() if stage == "leaf_spine"}
+    with_uplinks.update(*((wire[0], wire[2]) for wire, (stage, _) in live.items() if stage == "leaf_leaf"))
     for step, rows in moves.groupby("step", sort=False):
         for wire, (stage, _) in (unplugged := _wires(rows, "before_")).items():
-            if live.pop(wire, None) is None or stage == "node_leaf":
+            if live.pop(wire, None) is None or (stage == "node_leaf" and wire[2] in with_uplinks):
                 yield f"step {step} of the moves unplugs {' '.join(wire[:2])}, which is a host's or is not cabled so"
             ports -= {wire[:2], wire[2:4]}
         now = _up_gbps(live)
         left = min([1.0, *(now[switch] / gbps for switch, gbps in usual.items())])
-        if unplugged and any(pair not in apart for pair in _parted(live, leaves)):
+        has_hosts_down = any(stage == "node_leaf" for stage, _ in unplugged.values())
+        if has_hosts_down or (unplugged and any(pair not in apart for pair in _parted(live, leaves))):
             left = 0.0
         if (abs(rows["bandwidth_left"] - left) > 1e-3).any():
             yield f"step {step} of the moves leaves {left:.1%} of the bandwidth, which is not what it states"

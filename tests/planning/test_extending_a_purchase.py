@@ -204,12 +204,12 @@ def test_no_design_in_the_hall_is_below_the_bounds_above_it(extend):
             assert all((bound <= candidate.least + 1e-3).all() for bound in bounds)
 
 
-def test_a_network_on_one_full_switch_is_named_as_the_cause(extend):
+def test_a_network_on_one_full_switch_grows_by_moving_hosts(extend):
     storage = {"switches": ["qm9700"], "speed": 400, "other_hosts": 32}
     before = solve(scenario(256, networks={"storage": storage}, **QM9700))
-    (reason,) = extend(before, 512).reasons
-    assert "storage network cannot be extended" in reason
-    assert "standing.leave_out" in reason
+    plan = extend(before, 512)
+    assert plan.other_fabrics[0].design.tiers == 2
+    assert "The storage network is one full switch" in said(plan, "outage-needed")
 
 
 def test_a_network_that_is_left_out_keeps_its_racks_and_is_named_in_every_later_plan(extend):
@@ -301,9 +301,9 @@ def test_a_redundant_back_end_grows_in_its_hall_with_the_other_networks(extend, 
     assert set(filter(None, now.values())) <= simple_floor(4, 8, ()).spots_by_name().keys()
 
 
-def test_the_first_plan_names_another_network_that_cannot_grow(extend):
+def test_the_first_plan_names_another_network_that_grows_only_with_an_outage(extend):
     storage = {"switches": ["qm9700"], "speed": 400, "ports_per_node": 2, "redundancy": 1}
     built = solve(scenario(256, networks={"storage": storage}, **QM9700))
-    assert "storage network cannot be extended" in said(built, "cannot-grow")
-    assert "storage network cannot be extended" in extend(built, 264).reasons[0]
-    assert not said(first("management"), "cannot-grow")
+    assert "storage network can grow only with an outage" in said(built, "grows-with-outage")
+    assert "storage network is one full switch" in said(extend(built, 264), "outage-needed")
+    assert not said(first("management"), "grows-with-outage")

@@ -16,7 +16,7 @@ from tests.purchases import small_purchase
 from tests.support import link_table, solve
 
 
-@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "3"))))
 def test_no_device_leaves_the_hall_and_no_network_is_dropped(seed, tmp_path):
     keys, later_sizes = small_purchase(Random(seed))
     before = solve(Scenario(**keys))
@@ -27,12 +27,7 @@ def test_no_device_leaves_the_hall_and_no_network_is_dropped(seed, tmp_path):
         path.write_text(before.to_json())
         assert load_verified(path).totals == before.totals
         plan = solve(Scenario(cluster=keys["cluster"] | {"gpus": gpus}, fabric=keys["fabric"], standing=str(path)))
-        if plan.status == "infeasible":
-            # Only a network that is one switch in each plane may be unable to grow, and the plan must name it.
-            single = [fabric.design.network for fabric in before.other_fabrics if fabric.design.tiers == 1]
-            assert all(any(f"leave_out to [{name}]" in reason for name in single) for reason in plan.reasons)
-            assert plan.reasons
-            return
+        assert plan.status != "infeasible", plan.reasons
 
         links, inventory = link_table(plan), Inventory(plan)
         assert replayed(link_table(before), moves_of(inventory)) == ends(links)
@@ -44,4 +39,9 @@ def test_no_device_leaves_the_hall_and_no_network_is_dropped(seed, tmp_path):
         assert {kinds[rack] for rack in devices["rack"][devices["role"] == "spine"]} <= {NETWORK}
         for network in ("back-end", *keys["networks"]):
             assert set(nodes.index) <= set(links["a_device"][links["network"] == network])
+        for column in ("trunk_label", "shuffle_label") if before.layout.has_plant else ():
+            old, new = (
+                dict(zip(table[column], table["via_rack"], strict=True)) for table in (link_table(before), links)
+            )
+            assert all(new.get(label, rack) == rack for label, rack in old.items() if label)
         before = plan

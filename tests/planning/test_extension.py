@@ -7,7 +7,6 @@ import pytest
 
 import planner
 from planner.errors import InputError
-from planner.families.extension.additions import BlockSpace
 from planner.inputs.dumps.dump import End, Link
 from planner.inputs.scenario.file import changed
 from planner.results.inventory import Inventory
@@ -122,12 +121,9 @@ def test_modules_that_can_no_longer_be_matched_are_replaced_where_their_lanes_ar
     assert (plan.design.extension.links_moved, plan.design.extension.links_recabled) == (512, 1024)
 
 
-def test_a_saved_plan_brings_its_routes_and_one_with_trunks_is_refused(saved):
+def test_a_saved_plan_brings_its_routes(saved):
     far = solve(scenario(256, site={"route": {"leaf_spine": 40}}, nodes_per_group=32, **QM9700))
     assert set(link_table(extended(320, saved(far))).query("stage == 'leaf_spine'").length_m) == {50}
-    trunked = solve(scenario(256, site={"cabling": {"node_leaf": "structured"}}, **QM9700))
-    with pytest.raises(InputError, match="has trunks or shuffles"):
-        extended(320, saved(trunked))
 
 
 def test_a_dump_with_a_whole_inventory_is_extended_as_its_plan_is(saved, tmp_path):
@@ -193,7 +189,6 @@ def test_a_pin_that_stands_in_the_way_is_named(saved):
         ({"cluster.gpus": 256}, "has 32 nodes already, with 256 GPUs as dgx-h100"),
         ({"cluster.system": "dgx-b200"}, "has nodes of dgx-h100, which the cluster lacks"),
         ({"networks": ["storage"]}, "networks.storage: the saved plan lacks this network"),
-        ({"site.cabling": "structured"}, "site.cabling: cannot be combined with standing"),
         ({"cluster.gpus": 70_000}, "at most 65,536 GPUs"),
         ({"standing.cables.leaf_spine": "fibre"}, "standing.cables.leaf_spine: the catalog has no cable"),
         ({"standing.files": None, "standing.switch": "qm9700"}, "needs files"),
@@ -320,10 +315,10 @@ def test_ports_and_labels_stay_from_phase_to_phase_unless_they_are_moved(wanted)
     assert bought(plan, "move-link") or not wanted.cluster.move_cables
 
 
-def test_a_full_switch_is_refused_without_a_search_for_its_spines(saved, monkeypatch):
+@pytest.mark.parametrize("as_a_dump", [False, True])
+def test_a_full_switch_gives_half_its_nodes_to_a_new_leaf(saved, as_a_dump):
     full = standing(64)
     assert counts(full) == (1, 0, 0)
-    monkeypatch.setattr(BlockSpace, "_addition", lambda *_: pytest.fail("new leaves were laid out"))
-    plan = extended(72, saved(full))
-    assert plan.status == "infeasible"
-    assert "too few free ports" in plan.reasons[0]
+    plan = extended(72, saved(full, as_a_dump))
+    assert (*counts(plan), plan.design.extension.links_moved, plan.design.delivered.taper) == (3, 2, 0, 32, 1)
+    assert "4 hosts must move" in said(plan, "outage-needed")

@@ -62,9 +62,9 @@ def test_a_single_switch_takes_nodes_until_its_ports_are_used(tmp_path):
     assert "limits.max_tiers" in " ".join(plan.sizing.obstacles)
 
 
-def test_a_full_switch_takes_none(tmp_path):
+def test_a_full_switch_takes_none_without_a_second_tier(tmp_path):
     path = saved(tmp_path, scenario(64, manager=False, **QM9700))
-    plan = planner.size(scenario(8, standing=path, manager=False, **QM9700), site_power="5MW")
+    plan = planner.size(scenario(8, standing=path, limits={"max_tiers": 1}, manager=False, **QM9700), site_power="5MW")
     assert plan.status == "infeasible" and "nor does any larger extension" in plan.reasons[0]
 
 

@@ -65,18 +65,18 @@ def test_too_few_links_across_an_extended_pair_are_found(tmp_path):
 def test_a_default_plan_can_be_extended_unless_it_says_otherwise(tmp_path, system, gpus):
     first = solve(scenario(gpus, system))
     second = solve(scenario(gpus + 1, system, standing=saved(first, tmp_path)))
-    assert bool(said(first, "cannot-grow")) == (second.status == "infeasible")
+    assert second.status == "optimal" and not said(first, "cannot-grow")
+    assert bool(said(first, "grows-with-outage")) == ("must move to new leaves" in said(second, "outage-needed"))
 
 
-@pytest.mark.parametrize(("gpus", "cause"), [(256, "no switch has the ports"), (200, "pass shuffles")])
-def test_four_planes_say_that_they_cannot_grow(gpus, cause):
-    assert cause in said(solve(scenario(gpus, "hgx-b300", planes=4)), "cannot-grow")
+def test_a_scheduled_fabric_says_that_it_cannot_grow():
+    assert "fabric ports" in said(solve(scenario(256, technologies=["ethernet-scheduled"])), "cannot-grow")
 
 
 def test_the_best_design_that_can_grow_is_priced(tmp_path):
     plan = planner.plan(scenario(64, **QM9700))
     (rival,) = (rival for rival in plan.rivals if rival.kind == "growth")
-    assert "'Can be extended'" in said(plan, "cannot-grow")
+    assert "'Room to grow'" in said(plan, "grows-with-outage")
     assert (plan.design.leaves, rival.tco) == (1, pytest.approx(pair(64).totals.tco))
     assert "growth" not in {rival.kind for rival in planner.plan(scenario(56, **QM9700)).rivals}
 

@@ -20,7 +20,14 @@ from planner.families.clos.copper import CopperLimit
 from planner.families.clos.fit_out import FitOut
 from planner.families.clos.runs import run_tables
 from planner.families.clos.shape import Clos
-from planner.families.extension.joints import Joint, Joints, links_in_cage, uplink_only_cage, uplink_room
+from planner.families.extension.joints import (
+    Joint,
+    Joints,
+    least_plant_rate,
+    links_in_cage,
+    uplink_only_cage,
+    uplink_room,
+)
 from planner.families.extension.positions import spots_of
 from planner.families.extension.standing import Standing, StandingGroup
 from planner.families.runs import RunTable
@@ -85,7 +92,8 @@ class Addition:
     def fill_joints(self) -> dict[str, Joint]:
         """By the model of a leaf that gets new nodes."""
         leaves = self.shared_leaves or self.old_leaves
-        models = {leaf.switch.id: leaf.switch for leaf in leaves if leaf.group in self.filled}
+        groups = {*self.filled, *self.block.displaced_groups}
+        models = {leaf.switch.id: leaf.switch for leaf in leaves if leaf.group in groups}
         return {model: self.block.fill_joint(self.access, switch) for model, switch in models.items()}
 
     @property
@@ -105,12 +113,15 @@ class Addition:
         """Without uplinks, and without the links to leaves that stand."""
         runs = ((run, count) for group, count in Counter(self.groups).items() for run in group.classes)
         cabling = sum((count * run.count_of_runs * run.menu.figures.min(axis=0) for run, count in runs), NOTHING)
+        links = sum(group.shape.nodes for group in self.groups) * self.access.rails * self.access.planes
+        if links and self.access.hop.plant:
+            cabling = cabling + links * least_plant_rate(self.block.prices, self.access.hop.plant, is_all_new=True)
         return cabling + self.block.prices.rates(item for lots in self.lots.values() for item in lots.items())
 
     @property
     def rank(self) -> tuple[object, ...]:
         hop, sizes = self.access.hop, [-group.shape.nodes for group in self.groups]
-        cages = hop.gbps, hop.lower.links, hop.lower.lane_gbps, hop.upper.links, hop.upper.lane_gbps
+        cages = hop.gbps, hop.lower.links, hop.lower.lane_gbps, hop.upper.links, hop.upper.lane_gbps, hop.ways
         rails = [group.shape.rails_per_leaf for group in self.groups[:1]]
         return hop.switch.id, self.access.nic.id, self.access.nics, cages, rails, sizes, sorted(self.filled.items())
 
@@ -119,8 +130,10 @@ class BlockSpace:
     def __init__(self, index: int, hardware: Hardware, standing: Standing, joints: Joints, prices: PriceBounds) -> None:
         self.index, self.hardware, self.joints, self.prices, self._standing = index, hardware, joints, prices, standing
         self.hall, self._rules = hall_of(hardware.spec, hardware.costs.scenario), hardware.rules
-        self.new_nodes = hardware.spec.nodes - standing.nodes[index]
+        # Until its ports for devices are counted, a management network may ask for fewer than it has.
+        self.new_nodes = max(0, hardware.spec.nodes - standing.nodes[index])
         self._own = {number: group for number, group in enumerate(standing.groups) if group.block == index}
+        self.displaced_groups = sorted(standing.displaced_groups & self._own.keys())
         self._menus, self._copper = Menus(prices), CopperLimit(self.hall.racks.most_copper, counts_hosts=True)
         if isinstance(self.hall, MeasuredHall):
             # Its switches share racks later, which a limit for each group would not allow for.
@@ -137,7 +150,7 @@ class BlockSpace:
 
     def fill_joint(self, access: Access, leaf: Switch) -> Joint:
         upper = self.joints.allowed_cage(leaf, access.hop.gbps) or access.hop.upper._replace(gbps=0)
-        return Joint(self.hardware.system.id, leaf.id, access.hop.lower, upper)
+        return Joint(self.hardware.system.id, leaf.id, access.hop.lower, upper, "node_leaf")
 
     def _find_additions(self, technology: str, uplink_gbps: int | None) -> list[Addition]:
         """With no ``uplink_gbps``, for a single switch in each plane."""
@@ -146,7 +159,9 @@ class BlockSpace:
             for access in self.hardware.accesses
             if access.hop.switch.technology == technology
             and self._standing.planes in (0, access.planes)
-            and not access.hop.plant
+            and access.hop.is_trunked == ("node_leaf" in self.hardware.spec.room.cabling.structured)
+            and not (access.hop.plant and access.hop.upper.step > 1)
+            and all(self._takes_displaced(self._own[number], access) for number in self.displaced_groups)
             and (
                 not (access.hop.switch.uplink_cages and uplink_gbps) or uplink_only_cage(access.hop.switch, uplink_gbps)
             )
@@ -161,6 +176,21 @@ class BlockSpace:
             for addition in self._with(access, uplink_gbps)
             if addition.groups or access is by_nic[access.nic.id, access.nics, access.hop.lower]
         ][: None if self.new_nodes else 1]
+
+    def _takes_displaced(self, group: StandingGroup, access: Access) -> bool:
+        """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones."""
+        catalog, link = self.hardware.catalog, self._standing.displaced[0]
+        plugs = set(access.hop.lower.takes)
+        if module := catalog.modules.get(link.a_module):
+            plugs = {module.form_factor}
+        elif cable := catalog.cables.get(link.cable):
+            plugs = {cable.end_a, cable.end_b}
+        lanes = max(each.a_lane for each in self._standing.displaced) + 1
+        return (
+            (group.rails, group.gbps, lanes) == (access.rails, access.hop.gbps, access.hop.lower.links)
+            and not plugs.isdisjoint(access.hop.lower.takes)
+            and bool(self.joints.media(self.fill_joint(access, catalog.switches[group.model])))
+        )
 
     def _with(self, access: Access, uplink_gbps: int | None) -> Iterator[Addition]:
         rooms = {number: self._room(group, access, uplink_gbps) for number, group in self._own.items()}
@@ -231,11 +261,11 @@ class BlockSpace:
             switch = catalog.switches[group.model if device is None else standing.devices[device].model]
             per_cage = links_in_cage(switch, group.gbps) or 1
             if device is None:
-                if nodes:
+                is_displaced = number in self.displaced_groups
+                if nodes or is_displaced:
                     links = added + group.nodes * group.rails_per_leaf
-                    yield Leaf(
-                        None, switch, plane, number, *self._new_leaf(switch, links, per_cage, group.gbps, uplink_gbps)
-                    )
+                    least, most = self._new_leaf(switch, links, per_cage, group.gbps, uplink_gbps)
+                    yield Leaf(None, switch, plane, number, least, most, links * group.gbps if is_displaced else 0)
                 continue
             wanted = added + self._rules.spare_leaf_ports * bool(nodes) - standing.free_lanes(device, per_cage)
             cages = switch.cages // switch.chips - standing.fixed_cages(device) - ceil_div(max(0, wanted), per_cage)
@@ -299,7 +329,7 @@ class BlockSpace:
         """As many as can be built. In the buyer's own hall, each takes positions that those before it have left."""
         hall = self.hall
         taken = self._existing_spots
-        first = self.new_nodes - sum(sizes)
+        first = len(self._standing.displaced_nodes) + self.new_nodes - sum(sizes)
         for size in sizes:
             if isinstance(self.hall, MeasuredHall):
                 hall = self.hall.from_host(first)

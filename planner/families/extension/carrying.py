@@ -26,7 +26,7 @@ def _each(costs: CostModel, part: str) -> Vector:
 def least_carried(standing: Standing, prices: PriceBounds, least_new_link: Vector) -> Vector:
     """Less what new links can save: by taking free lanes of its modules, and by replacing links that draw more."""
     costs, catalog = prices.costs, prices.costs.catalog
-    whole = carried(costs, standing.boxes(catalog), parts_by_tier(standing.links))
+    whole = carried(costs, standing.boxes(catalog), standing.plant_parts, parts_by_tier(standing.links))
 
     def lanes(device: int, gbps: int) -> int:
         switch = catalog.switches.get(standing.devices[device].model)
@@ -42,7 +42,11 @@ def least_carried(standing: Standing, prices: PriceBounds, least_new_link: Vecto
     uplinks = [link for link in standing.links if link.stage in TIER_OF_STAGE]
     sharing = Counter(link.label for link in uplinks)
     kinds = Counter(
-        ((link.cable, sharing[link.label]), *((end.module, lanes(end.device, link.gbps)) for end in (link.a, link.b)))
+        (
+            (link.cable, sharing[link.label]),
+            (link.passage.patch if link.passage else "", 1),
+            *((end.module, lanes(end.device, link.gbps)) for end in (link.a, link.b)),
+        )
         for link in uplinks
     )
     return (

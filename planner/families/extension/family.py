@@ -10,21 +10,23 @@ from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.errors import InputError
 from planner.families.candidate import Candidate, Menus, RunClass, RunCounts
-from planner.families.extension.additions import BlockSpace
+from planner.families.extension.additions import Addition, BlockSpace
 from planner.families.extension.carrying import carried
 from planner.families.extension.delivery import delivered
 from planner.families.extension.demands import Demands
 from planner.families.extension.description import describe
 from planner.families.extension.frame import Frame, UnwirableError
+from planner.families.extension.full_switch import with_room_for_uplinks
 from planner.families.extension.joints import Joints, Media
 from planner.families.extension.kits import Kits
-from planner.families.extension.listing import layout_of, manager_runs
+from planner.families.extension.listing import layout_of, manager_runs, plant_of_groups
 from planner.families.extension.managing import Managing, licensed_software_of, manager_lots, managing
 from planner.families.extension.patching import Patching, patched
 from planner.families.extension.paths import Paths
 from planner.families.extension.positions import racks_and_pdus
 from planner.families.extension.rewiring import Rewirer
 from planner.families.extension.saved_network import saved_network
+from planner.families.extension.saved_plant import with_saved_plant
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.standing import Standing
 from planner.families.extension.takeover import Takeover, models_of
@@ -60,12 +62,16 @@ class ExtensionFamily:
         if structure:
             kits = Kits(own[0], prices, self._allowance_m)
             self.standing = Takeover(structure, scenario, spec.blocks, catalog).standing(kits)
+            if purchase := earlier_purchase(scenario):
+                self.standing = with_saved_plant(self.standing, purchase, catalog)
             if spec.rules.manager:
                 self.standing = replace(self.standing, licensed_software=licensed_software_of(files[0], catalog))
         if any(catalog.switches[model].unconfirmed_modes for model in models):
             speeds = speeds_in_use(self.standing.devices, self.standing.links)
             own = [Hardware(replace(block.spec, standing_speeds=speeds), costs) for block in own]
-        self._joints = Joints(own[0], prices)
+        self.standing = with_room_for_uplinks(self.standing, spec, catalog)
+        existing_speeds = frozenset((link.stage, link.gbps) for link in self.standing.links)
+        self._joints = Joints(own[0], prices, existing_speeds=existing_speeds)
         self._has_twins = False
         if not spec.is_back_end and (paired := as_pairs(self.standing)) and not self._has_cables_for_one_uplink():
             self.standing, self._has_twins = paired, True
@@ -78,6 +84,8 @@ class ExtensionFamily:
                 "extend by one, and then extend that plan by the next"
             )
         self._last_built: tuple[Grown, tuple[Frame, Patching]] | None = None
+        # The plant within new groups is the same whatever is built above them.
+        self._plant_of_groups: dict[tuple[Addition, ...], Counter[str]] = {}
         self._rewirer = Rewirer(self.standing.uplinks)
         self._ground = Ground(self.standing, catalog, spec.rules)
         self._demands = Demands(spec, self._ground, self._allowance_m)
@@ -137,6 +145,10 @@ class ExtensionFamily:
             replace(frame.shape, media=tuple(media.items()), disturbs_links=bool(frame.taken_out)),
         )
         reused, new = patching.parts()
+        if any(addition.access.hop.plant for addition in shape.additions):
+            if shape.additions not in self._plant_of_groups:
+                self._plant_of_groups[shape.additions] = plant_of_groups(frame)
+            new["leaf"] += self._plant_of_groups[shape.additions]
         lots = defaultdict[str, Counter[Lot]](Counter)
         for tier, own in (item for addition in shape.additions for item in addition.lots.items()):
             lots[tier] += own

@@ -20,11 +20,12 @@ from planner.families.extension.rewiring import Rewirer, Rewiring
 from planner.families.extension.rows import Bay, bay_of, filled_racks, in_rows
 from planner.families.extension.shape import Grown, Pod
 from planner.families.extension.standing import TIER_OF_STAGE, parts_by_tier
-from planner.hall.interface import Hall, spot_at
+from planner.hall.interface import IN_RACK_M, Hall, spot_at
 from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.parts import Switch
-from planner.results.register import UNKNOWN, Link, Role, Stage, Unit
+from planner.results.listed_plant import NONE
+from planner.results.register import UNKNOWN, Role, Stage, Unit
 
 
 class Wanted(NamedTuple):
@@ -49,6 +50,17 @@ class UnwirableError(Exception):
     """Some switch lacks the ports, or no medium joins two models."""
 
 
+def _with_whole_cords(rewiring: Rewiring) -> Rewiring:
+    """The links of a cord into a shuffle reach different switches, but are unplugged together."""
+    cords = {link.label for link in rewiring.taken_out if link.passage and link.passage.cassette != NONE}
+    if not cords:
+        return rewiring
+    going = [link for link in rewiring.kept if link.label in cords]
+    kept = [link for link in rewiring.kept if link.label not in cords]
+    pairs = sorted([*rewiring.pairs, *((link.a_device, link.b_device) for link in going)])
+    return Rewiring(kept, rewiring.taken_out + going, pairs)
+
+
 class Frame:
     """Its ``devices`` start with those that stand. The new ones have no names yet."""
 
@@ -60,7 +72,7 @@ class Frame:
         self._standing, self._allowance_m = shape.ground.standing, allowance_m
         self.devices = list(self._standing.devices)
         self.kept = [link for link in self._standing.links if link.stage not in TIER_OF_STAGE]
-        self.taken_out: list[Link] = []
+        self.taken_out = list(self._standing.displaced)
         # By the modules that stand and that new links can use. Many choices of media agree in those.
         self._cleared: dict[frozenset[tuple[Stage, str | None]], Frame] = {}
         self.wanted: dict[Stage, list[Wanted]] = {"spine_core": [], "leaf_spine": [], "node_leaf": []}
@@ -89,6 +101,18 @@ class Frame:
         """By tier, the cables and modules of the links that stay."""
         return parts_by_tier(self.kept)
 
+    @cached_property
+    def rack_of(self) -> list[int]:
+        """For each device, the first one in its rack. One whose rack is not known stands by itself."""
+        first: dict[object, int] = {}
+        return [
+            first.setdefault((device.row, device.slot) if device.row >= 0 else device.rack or number, number)
+            for number, device in enumerate(self.devices)
+        ]
+
+    def lanes_of(self, switch: int, gbps: int) -> int:
+        return links_in_cage(self._switch(switch), gbps)
+
     def new(self, role: Role) -> list[int]:
         first = len(self._standing.devices)
         return [number for number, each in enumerate(self.devices[first:], first) if each.role == role]
@@ -104,10 +128,11 @@ class Frame:
         return device if device < len(self._standing.devices) else None
 
     def _want(self, stage: Stage, plane: int, gbps: int | None, rewiring: Rewiring) -> None:
+        rewiring = _with_whole_cords(rewiring)
         self.kept += rewiring.kept
         self.taken_out += rewiring.taken_out
         for lower, upper in rewiring.pairs:
-            if not (joint := self._joints.between(self._switch(lower), self._switch(upper), gbps or 0)):
+            if not (joint := self._joints.between(self._switch(lower), self._switch(upper), gbps or 0, stage)):
                 raise UnwirableError
             self.wanted[stage].append(Wanted(joint, plane, lower, upper))
 
@@ -201,8 +226,9 @@ class Frame:
             pod = self.devices[leaves[group][0]].pod
             return [self._add("node", addition.block.hardware.system.id, group, pod) for _ in range(nodes)]
 
-        for number, nodes in addition.filled.items():
-            yield self._filled(addition, add_nodes(number, nodes), leaves[number])
+        for number in sorted({*addition.filled, *addition.block.displaced_groups}):
+            displaced = [node for node in self._standing.displaced_nodes if self.devices[node].group == number]
+            yield self._filled(addition, displaced, add_nodes(number, addition.filled.get(number, 0)), leaves[number])
         for number, group in enumerate(addition.groups, self.shape.first_groups[block]):
             self.groups.append(placed := PlacedGroup(group, add_nodes(number, group.shape.nodes), leaves[number]))
             pod = self.devices[placed.leaves[0]].pod
@@ -214,10 +240,10 @@ class Frame:
                 bay.racks.append(self.managers)
             yield bay
 
-    def _filled(self, addition: Addition, nodes: list[int], leaves: list[int]) -> Bay:
+    def _filled(self, addition: Addition, displaced: list[int], nodes: list[int], leaves: list[int]) -> Bay:
         rails, planes = addition.access.rails, self.shape.planes
         width = len(leaves) // planes
-        for node in nodes:
+        for node in (*displaced, *nodes):
             for port in range(rails * planes):
                 rail, plane = divmod(port, planes)
                 leaf = leaves[plane * width + rail * width // rails]
@@ -226,8 +252,10 @@ class Frame:
                 )
         # A switch that blocks share stands beside the racks of the block that buys it.
         bought = [[leaf] for leaf in leaves if self._if_it_stands(leaf) is None and addition.old_leaves]
+        if displaced and self._switch(leaves[0]).chips == 1:
+            bought = self._racks_of(leaves)
         racks = filled_racks(nodes, addition.block.hall.racks.nodes_per_rack)
-        return Bay([*racks, *bought], self.devices[nodes[0]].pod)
+        return Bay([*racks, *bought], self.devices[leaves[0]].pod)
 
     def _racks_of(self, switches: list[int]) -> list[list[int]]:
         model = self._switch(switches[0]) if switches else None
@@ -262,9 +290,17 @@ class Frame:
         if isinstance(self._hall, MeasuredHall):
             if stage != "node_leaf":
                 return [self._hall.uplink_m] * len(lowers)
-            hosts = self.new("node")
+            hosts = [*self._standing.displaced_nodes, *self.new("node")]
             by_host = dict(zip(hosts, self._hall.node_routes(len(hosts)).tolist(), strict=True))
             return [by_host[host] for host in lowers]
+        return self._through_trays(lowers, uppers)
+
+    def between(self, ones: Sequence[int], others: Sequence[int]) -> list[float]:
+        """The routes of patch cords between the racks of these devices. No stated route holds for those."""
+        routes = zip(ones, others, self._through_trays(ones, others), strict=True)
+        return [IN_RACK_M if self.rack_of[one] == self.rack_of[other] else route for one, other, route in routes]
+
+    def _through_trays(self, lowers: Sequence[int], uppers: Sequence[int]) -> list[float]:
         rows, slots = np.array([(each.row, each.slot) for each in self.devices]).T
         one, other = (np.array(ends, dtype=np.int64) for ends in (lowers, uppers))
         # The buyer's own hall has no route to a rack whose place is unknown.

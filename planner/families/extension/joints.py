@@ -1,7 +1,7 @@
-"""The media that may join two devices here: one cable for each link, so that any link can be moved by itself later."""
+"""The media that may join two devices here. If it can, each link has a cable of its own, so that it can be moved later."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ import numpy as np
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
-from planner.costing.metrics import UNAFFORDABLE, Vector
+from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.hardware.media import Cage, Medium, switch_cage, uplink_cages
 from planner.hardware.offered import Hardware
+from planner.hardware.plant import Fittings, Plant
 from planner.inputs.catalog.parts import COPPER, PortMode, Switch
+from planner.results.register import Stage
 
 
 class Joint(NamedTuple):
@@ -22,6 +24,41 @@ class Joint(NamedTuple):
     upper_model: str
     lower: Cage
     upper: Cage
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class PlantMedium(Medium):
+    """A medium that passes trunks or shuffles. A cord whose links all go to one switch needs no shuffle."""
+
+    plant: Plant | None = None
+    # What such a cord passes instead.
+    unshuffled: Plant | None = None
+
+
+def plant_of(medium: Medium) -> Plant | None:
+    return medium.plant if isinstance(medium, PlantMedium) else None
+
+
+def least_plant_rate(prices: PriceBounds, plant: Plant | None, route_m: float = 0.0, *, is_all_new: bool) -> Vector:
+    """The least that plant adds to a link from a new rack. Unless ``is_all_new``, its upper rack may have room to spare."""
+    if not plant:
+        return NOTHING
+
+    def rate(part: str) -> Vector:
+        return prices.rate(Lot(part))
+
+    of_cord = NOTHING
+    if is_all_new or not plant.shuffling:
+        of_cord = least(rate(cord) for _, cord in plant.cords)
+    if trunking := plant.trunking:
+        trunk = least(rate(part) for length, part in trunking.stock if length >= route_m) / trunking.legs
+        port = (rate(trunking.panel.id) + rate(trunking.enclosure.id) / trunking.enclosure.slots) / trunking.panel.ports
+        of_cord = of_cord + (1 + trunking.spare) * (trunk + port * (plant.panels if is_all_new else 1))
+    if plant.shuffling and is_all_new:
+        cassette, box = plant.shuffling
+        of_cord = of_cord + (rate(cassette.id) + rate(box.id) / box.slots) / cassette.ports
+    return of_cord / plant.links_per_cord
 
 
 # A medium for each kind of link of one stage.
@@ -64,15 +101,27 @@ def is_slowed(switch: Switch, gbps: int) -> bool:
 
 
 class Joints:
-    """Between switches, a link of ``pair_gbps`` stands for two of half that speed on one cable."""
+    """Between switches, a link of ``pair_gbps`` stands for two of half that speed on one cable.
 
-    def __init__(self, hardware: Hardware, prices: PriceBounds, pair_gbps: int | None = None) -> None:
+    ``existing_speeds`` are the stages that have links already, each with their speed.
+    """
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        prices: PriceBounds,
+        pair_gbps: int | None = None,
+        existing_speeds: frozenset[tuple[Stage, int]] = frozenset(),
+    ) -> None:
         self._pair_gbps = pair_gbps
+        self._existing_speeds = existing_speeds
+        self._fittings = Fittings(hardware.spec.room, hardware.costs, hardware.can_buy, hardware.rules.include)
+        self.least_plant_rate = cache(self._least_plant_rate)
         self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
         self.media, self.least_rate, self._between = cache(self._media), cache(self._least_rate), cache(self._find)
 
-    def between(self, lower: Switch, upper: Switch, gbps: int) -> Joint | None:
-        return self._between(lower.id, upper.id, gbps)
+    def between(self, lower: Switch, upper: Switch, gbps: int, stage: Stage = "leaf_spine") -> Joint | None:
+        return self._between(lower.id, upper.id, gbps, stage)
 
     def allowed_cage(self, switch: Switch, gbps: int) -> Cage | None:
         """The cage for new links of that speed, unless its port mode is left out."""
@@ -86,7 +135,7 @@ class Joints:
             return None
         return cage._replace(links=cage.links // 2, gbps=gbps)
 
-    def _find(self, lower_id: str, upper_id: str, gbps: int) -> Joint | None:
+    def _find(self, lower_id: str, upper_id: str, gbps: int, stage: Stage) -> Joint | None:
         lower, upper, rules = self._catalog.switches[lower_id], self._catalog.switches[upper_id], self._hardware.rules
         below = uplink_only_cage(lower, gbps) or self.allowed_cage(lower, gbps)
         above = self.allowed_cage(upper, gbps)
@@ -97,7 +146,7 @@ class Joints:
         is_known = is_slowed(lower, gbps) == is_slowed(upper, gbps)
         if not (below and above and (stand or (makers_agree and is_known))):
             return None
-        return joint if self.media(joint := Joint(lower_id, upper_id, below, above)) else None
+        return joint if self.media(joint := Joint(lower_id, upper_id, below, above, stage)) else None
 
     def _media(self, joint: Joint) -> list[Medium]:
         """Between switches, no copper: it reaches too few of them."""
@@ -110,13 +159,36 @@ class Joints:
             media = list(self._hardware.media.between(joint.lower, joint.upper))
         # The slower ports of another network's hosts often reach a leaf only through a splitter, and they never move.
         may_split = from_node and joint.lower.links == 1 and not self._hardware.spec.is_back_end
-        return [
+        media = [
             medium
             for medium in media
-            if (medium.links_per_cable == 1 or may_split)
-            and (from_node or medium.kind not in COPPER)
+            if (from_node or medium.kind not in COPPER)
             and not (medium.upper_module and modules[medium.upper_module].line_system)
         ]
+        direct = [medium for medium in media if medium.links_per_cable == 1 or may_split]
+        if not self._hardware.spec.is_back_end:
+            return direct
+        is_trunked = joint.stage in self._hardware.spec.room.cabling.structured
+        passing = list(self._through_plant(joint, media, is_trunked, may_shuffle=from_node or not direct))
+        return passing if is_trunked else [*direct, *passing]
+
+    def _through_plant(
+        self, joint: Joint, media: list[Medium], is_trunked: bool, may_shuffle: bool
+    ) -> Iterator[Medium]:
+        """Only the ports of one NIC are shuffled. Uplinks are if their existing speed puts several on a connector."""
+        if system := self._catalog.systems.get(joint.lower_model):
+            ports = joint.lower.links // system.nics_per_cage
+        else:
+            ports = joint.lower.links
+            may_shuffle = may_shuffle and (joint.stage, joint.upper.gbps) in self._existing_speeds
+        may_shuffle = may_shuffle and joint.lower.step == joint.upper.step == 1
+        plants = list(self._fittings.plants(media, is_trunked))
+        unshuffled = {(plant.cords[0], plant.links_per_cord): plant for plant, _ in plants if not plant.shuffling}
+        for plant, passing in plants:
+            ways = plant.links_per_cord
+            if ways == 1 or (plant.shuffling and may_shuffle and ports % ways == 0):
+                for medium in passing:
+                    yield PlantMedium(**vars(medium), plant=plant, unshuffled=unshuffled.get((plant.cords[0], ways)))
 
     def rate(self, joint: Joint, medium: Medium, route_m: float = 0.0) -> Vector:
         """The least that one link adds."""
@@ -127,6 +199,10 @@ class Joints:
 
     def _least_rate(self, joint: Joint) -> Vector:
         return least(self.rate(joint, medium) for medium in self.media(joint))
+
+    def _least_plant_rate(self, joint: Joint) -> Vector:
+        """What plant adds to a link from a new rack, beyond ``least_rate``."""
+        return least(least_plant_rate(self._prices, plant_of(medium), is_all_new=False) for medium in self.media(joint))
 
     def choices(self, longest: Mapping[Joint, float]) -> Iterator[Media]:
         """The ways to cable a stage, given each kind of link's longest route. Links that share a cage share its module."""

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count
+from itertools import chain, count, product
 
 import numpy as np
 
 from planner.families.candidate import Menu, Menus, RunClass
 from planner.families.extension.frame import Frame, PlacedGroup
+from planner.families.extension.laying import Entering, PlantLayer
 from planner.families.extension.patching import Patching, node_cages
 from planner.families.runs import Cabling, Load, RunTable
 from planner.results.design import Layout, Rack
@@ -17,6 +18,8 @@ from planner.results.ruler import Ruler
 
 # What is left of each kind of run's cablings, by its menu and its key.
 _Cablings = dict[tuple[Menu, int], Iterator[Cabling]]
+# A device, a cage and a lane.
+_Port = tuple[int, int, int]
 
 
 def manager_runs(frame: Frame) -> list[RunTable]:
@@ -33,6 +36,18 @@ def manager_runs(frame: Frame) -> list[RunTable]:
     ]
 
 
+def plant_of_groups(frame: Frame) -> Counter[str]:
+    """The trunks, shuffles, panels and patch cords between the nodes and the leaves of new groups."""
+    layer = PlantLayer(frame)
+    for placed in frame.groups:
+        hop = placed.group.shape.leaf
+        if hop.plant:
+            ends = _node_ends(placed, 0, len(placed.nodes))
+            links = (Link(plane, "node_leaf", hop.gbps, *lower, "", *upper, "") for plane, lower, upper in ends)
+            layer.lay(Entering(link, hop.plant) for link in links)
+    return layer.new["leaf"]
+
+
 def layout_of(
     frame: Frame, patching: Patching, cabled: Iterable[tuple[RunClass, Cabling, int]], menus: Menus, allowance_m: float
 ) -> Layout:
@@ -40,7 +55,13 @@ def layout_of(
     for run, cabling, runs in cabled:
         chosen[run.menu, run.key] += [cabling] * runs
     cablings = {kind: iter(own) for kind, own in chosen.items()}
-    edge = [link for placed in frame.groups for link in _node_links(frame, placed, cablings)]
+    edge: list[Link] = []
+    layer = patching.layer()
+    for placed in frame.groups:
+        links = list(_node_links(frame, placed, cablings))
+        if plant := placed.group.shape.leaf.plant:
+            links = list(layer.lay(Entering(link, plant) for link in links).values())
+        edge += links
     edge += (
         link
         for run in menus.classes(manager_runs(frame)) or ()
@@ -55,6 +76,7 @@ def layout_of(
         put_in=tuple(_labelled(frame, edge, patching)),
         allowance_m=allowance_m,
         host_ports=frame.shape.ground.standing.host_ports,
+        plant=layer.listed(),
     )
     held = Counter((each.row, each.slot, str(each.role)) for each in devices[stand:])
     spots = sorted({(row, slot) for row, slot, _ in held})
@@ -72,17 +94,25 @@ def _link(frame: Frame, plane: int, gbps: int, lower: Sequence[int], upper: Sequ
 
 def _node_links(frame: Frame, placed: PlacedGroup, cablings: _Cablings) -> Iterator[Link]:
     group, shape = placed.group, placed.group.shape
-    hop, menus, links = shape.leaf, {run.key: run.menu for run in group.classes}, []
+    hop, menus = shape.leaf, {run.key: run.menu for run in group.classes}
     runs = zip(group.runs.first_unit.tolist(), group.runs.units.tolist(), group.runs.class_keys().tolist(), strict=True)
     for first, nodes, key in runs:
         cabling = next(cablings[menus[key], key])
-        for place, rail, plane in np.ndindex(nodes, shape.rails, shape.planes):
-            cage, lane = divmod(rail * shape.planes + plane, hop.lower.links)
-            leaf, seat = divmod(rail, shape.rails_per_leaf)
-            upper_cage, upper_lane = divmod((first + place) * shape.rails_per_leaf + seat, hop.upper.links)
-            upper = placed.leaves[plane * shape.leaves_per_group + leaf], upper_cage + 1, upper_lane
-            links.append(_link(frame, plane, hop.gbps, (placed.nodes[first + place], cage + 1, lane), upper, cabling))
-    return iter(links)
+        for plane, lower, upper in _node_ends(placed, first, nodes):
+            link = _link(frame, plane, hop.gbps, lower, upper, cabling)
+            # A cord into a shuffle has one plug at its lower end.
+            yield link._replace(label=f"{lower[0]} {lower[1]} {lower[2] // hop.ways}") if hop.ways > 1 else link
+
+
+def _node_ends(placed: PlacedGroup, first: int, nodes: int) -> Iterator[tuple[int, _Port, _Port]]:
+    """The plane and both ports of each link of some of a group's nodes."""
+    shape, hop = placed.group.shape, placed.group.shape.leaf
+    for place, rail, plane in product(range(first, first + nodes), range(shape.rails), range(shape.planes)):
+        cage, lane = divmod(rail * shape.planes + plane, hop.lower.links)
+        leaf, seat = divmod(rail, shape.rails_per_leaf)
+        upper_cage, upper_lane = divmod(place * shape.rails_per_leaf + seat, hop.upper.links)
+        upper = placed.leaves[plane * shape.leaves_per_group + leaf], upper_cage + 1, upper_lane
+        yield plane, (placed.nodes[place], cage + 1, lane), upper
 
 
 def _manager_links(frame: Frame, cabling: Cabling) -> Iterator[Link]:

@@ -20,7 +20,9 @@ def most_nodes(family: ExtensionFamily) -> float:
         return nodes
     leaves = {leaf: _model(family, leaf) for leaf in existing.switches("leaf", 0)}
     tiers = hardware.rules.tiers or hardware.spec.limits.max_tiers
-    if any(existing.fixed_cages(leaf) >= cages_of(switch) for leaf, switch in leaves.items()):
+    # Only a single switch can give up some of its nodes to free its cages.
+    is_single = len(leaves) == existing.tiers == 1
+    if not is_single and any(existing.fixed_cages(leaf) >= cages_of(switch) for leaf, switch in leaves.items()):
         tiers = 1  # that leaf has no cage for an uplink
     if tiers == 3:
         return math.inf

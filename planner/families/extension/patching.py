@@ -1,16 +1,22 @@
 """Gives each new link its ports and its cable, reusing the modules that stand and every cable that still reaches."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from planner.counting import ceil_div
 from planner.families.clos.shape import Clos
 from planner.families.extension.cages import Port, Use
 from planner.families.extension.frame import Frame, UnwirableError, Wanted
-from planner.families.extension.joints import Media
+from planner.families.extension.joints import Media, PlantMedium, plant_of
+from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
 from planner.families.extension.standing import TIER_OF_STAGE, stage_after
+from planner.results.listed_plant import NONE
 from planner.results.network import cages_of
 from planner.results.register import End, Link, Stage
+
+# A link to put in, and the one that is taken out of its lower port.
+_Pair = tuple[Stage, Wanted, Link | None]
 
 
 class _Cages:
@@ -48,6 +54,16 @@ class _Cages:
         self.occupy(*(port := self._open[use].popleft()), use)
         return port
 
+    def take_connector(self, use: Use, per_cage: int, lanes: int) -> Port:
+        """The first port of a connector whose ``lanes`` are all free. All of them are taken."""
+        while True:
+            cage, lane = self.take(use, per_cage, is_uplink=False)
+            others = [(cage, other) for other in range(lane + 1, lane + lanes)]
+            if lane % lanes == 0 and self.taken.isdisjoint(others):
+                for _ in others:
+                    self.take(use, per_cage, is_uplink=False)
+                return cage, lane
+
 
 class Patching:
     """``put_in`` leaves out the links of new groups' nodes and of managers. A new cable has no label yet."""
@@ -60,8 +76,94 @@ class Patching:
         pairs = [(stage, *pair) for stage, own in frame.wanted.items() for pair in self._with_their_past(stage, own)]
         claimed = [self._claimed(*each) for each in pairs]
         self._plugs: dict[tuple[int, int, int], tuple[int, int, int]] = {}
-        self.put_in = [self._link(*each, *ports) for each, ports in zip(pairs, claimed, strict=True)]
+        lowers = [
+            lower or self._lower_port(stage, wanted)
+            for (stage, wanted, _), (lower, _) in zip(pairs, claimed, strict=True)
+        ]
+        of_cords = self._ports_of_cords(pairs, lowers)
+        self.put_in = [
+            self._link(*pair, lowers[number], of_cords.get(number, upper))
+            for number, (pair, (_, upper)) in enumerate(zip(pairs, claimed, strict=True))
+        ]
         self._share_splitters([wanted for _, wanted, _ in pairs])
+        self._entering = list(self._into_plant(pairs))
+        self._layer = PlantLayer(frame)
+        if laid := self._layer.lay(self._entering):
+            self.put_in = [laid.get(link.b, link) for link in self.put_in]
+
+    def layer(self) -> PlantLayer:
+        """The plant with these links in it, to lay more links in."""
+        layer = PlantLayer(self._frame)
+        layer.lay(self._entering)
+        return layer
+
+    def _links_per_cord(self, stage: Stage, wanted: Wanted) -> int:
+        plant = plant_of(self._media[stage][wanted.joint])
+        return plant.links_per_cord if plant else 1
+
+    def _ports_of_cords(self, pairs: Sequence[_Pair], lowers: Sequence[Port]) -> dict[int, Port]:
+        """By their numbers, the upper ports of links that share their lower connector.
+
+        A cord takes a spare input of a shuffle to its switches. Or else it starts one, with a connector on each of them.
+        """
+        cords = defaultdict[tuple[Connector, int], list[int]](list)
+        for number, ((stage, wanted, _), port) in enumerate(zip(pairs, lowers, strict=True)):
+            if (ways := self._links_per_cord(stage, wanted)) > 1:
+                cords[connector_of(End(wanted.lower, *port), ways), ways].append(number)
+        spare = self._spare_inputs() if cords else {}
+        ports: dict[int, Port] = {}
+        for (connector, ways), numbers in cords.items():
+            if len(numbers) != ways:
+                raise UnwirableError
+            numbers.sort(key=lowers.__getitem__)
+            links = [pairs[number][:2] for number in numbers]
+            outputs = tuple((wanted.upper, self._uses(stage, wanted)[1]) for stage, wanted in links)
+            connectors = (
+                self._of(upper).take_connector(use, wanted.joint.upper.links, ways)
+                for (upper, use), (_, wanted) in zip(outputs, links, strict=True)
+            )
+            if len(set(outputs)) == 1:
+                cage, first = next(connectors)
+                taken = [(cage, lane) for lane in range(first, first + ways)]
+            else:
+                if not spare.get(outputs):
+                    firsts = list(connectors)
+                    spare[outputs] = [[(cage, first + lane) for cage, first in firsts] for lane in range(ways)]
+                taken = spare[outputs].pop(0)
+            ports.update(zip(numbers, taken, strict=True))
+            self._plugs |= {(upper, *port): connector for (upper, _), port in zip(outputs, taken, strict=True)}
+        return ports
+
+    def _spare_inputs(self) -> dict[tuple[tuple[int, Use], ...], list[list[Port]]]:
+        """By the switches of a shuffle that stays in use, the ports that each of its free inputs leads to."""
+        cassettes, fittings = self._standing.plant.cassettes, self._frame.shape.ground.catalog.fittings
+        shuffles = defaultdict[tuple[int, int, int], dict[int, Link]](dict)
+        for link in self._frame.kept:
+            if (passage := link.passage) and passage.cassette != NONE:
+                ways = fittings[cassettes[passage.cassette].part].ways
+                shuffles[passage.cassette, passage.input // ways, ways][passage.output] = link
+        spare = defaultdict(list)
+        for (*_, ways), by_output in shuffles.items():
+            links = [by_output[output] for output in sorted(by_output)]
+            outputs = tuple((link.b_device, Use(link.stage, link.gbps, link.b_module)) for link in links)
+            for lane in range(ways):
+                ports = [(link.b_cage, link.b_lane // ways * ways + lane) for link in links]
+                if ports[0] not in self._of(links[0].b_device).taken:
+                    spare[outputs].append(ports)
+                    for (upper, use), port in zip(outputs, ports, strict=True):
+                        self._of(upper).occupy(*port, use)
+        return spare
+
+    def _into_plant(self, pairs: Sequence[_Pair]) -> Iterator[Entering]:
+        media = [self._media[stage][wanted.joint] for stage, wanted, _ in pairs]
+        passing = [each for each in zip(self.put_in, media, pairs, strict=True) if plant_of(each[1])]
+        uppers = defaultdict[Connector, set[int]](set)
+        for link, _, _ in passing:
+            uppers[self.plug_of(link)].add(link.b_device)
+        for link, medium, (_, _, old) in passing:
+            assert isinstance(medium, PlantMedium)
+            if plant := medium.plant if len(uppers[self.plug_of(link)]) > 1 else medium.unshuffled:
+                yield Entering(link, plant, medium, old)
 
     def plug_of(self, link: Link) -> tuple[int, int, int]:
         """What the new links on one cable have in common."""
@@ -72,7 +174,8 @@ class Patching:
         """The links on one splitter all take the length that the farthest of them needs."""
         by_plug = defaultdict[tuple[int, int, int], list[int]](list)
         for number, (link, asked) in enumerate(zip(self.put_in, wanted, strict=True)):
-            if link.stage == "node_leaf" and (legs := self._media[link.stage][asked.joint].links_per_cable) > 1:
+            medium = self._media[link.stage][asked.joint]
+            if link.stage == "node_leaf" and (legs := medium.links_per_cable) > 1 and not plant_of(medium):
                 plug = link.b_device, link.b_cage, link.b_lane // legs * legs
                 self._plugs[link.b[:3]] = plug
                 by_plug[plug].append(number)
@@ -110,6 +213,11 @@ class Patching:
         for each in wanted:
             by_lower[each.lower].append(each)
         for lower, own in by_lower.items():
+            if stage == "node_leaf":
+                # A node's ports are wanted in their order.
+                in_order = sorted(gone[lower], key=lambda link: link.a)
+                yield from zip_longest(own, in_order)
+                continue
             old, others = sorted(gone[lower], key=lambda link: link.b_device), []
             for each in own:
                 if same := next((link for link in old if link.b_device == each.upper), None):
@@ -126,24 +234,30 @@ class Patching:
         return Use(stage, gbps, medium.lower_module or ""), Use(stage, gbps, medium.upper_module or "")
 
     def _claimed(self, stage: Stage, wanted: Wanted, old: Link | None) -> tuple[Port | None, Port | None]:
-        if old is None:
-            return None, None
         (below, above), joint = self._uses(stage, wanted), wanted.joint
+        if old is None or wanted.port is not None:
+            return None, None
         # A spine that gets uplinks needs whole cages for them.
         stays = old.b_device == wanted.upper and wanted.upper not in self._rising
+        stays = stays and self._links_per_cord(stage, wanted) == 1
         upper = self._of(wanted.upper).claim(old.b, above, joint.upper.links) if stays else None
         return self._of(wanted.lower).claim(old.a, below, joint.lower.links), upper
 
-    def _link(self, stage: Stage, wanted: Wanted, old: Link | None, lower: Port | None, upper: Port | None) -> Link:
-        (below, above), joint, cables = self._uses(stage, wanted), wanted.joint, self._frame.shape.ground.catalog.cables
-        medium, stays = self._media[stage][joint], lower is not None
+    def _lower_port(self, stage: Stage, wanted: Wanted) -> Port:
+        per_cage = wanted.joint.lower.links
         if wanted.port is not None:
-            lower = wanted.port // joint.lower.links + 1, wanted.port % joint.lower.links
-        lower = lower or self._of(wanted.lower).take(below, joint.lower.links, is_uplink=True)
+            return wanted.port // per_cage + 1, wanted.port % per_cage
+        return self._of(wanted.lower).take(self._uses(stage, wanted)[0], per_cage, is_uplink=True)
+
+    def _link(self, stage: Stage, wanted: Wanted, old: Link | None, lower: Port, upper: Port | None) -> Link:
+        (below, above), joint, cables = self._uses(stage, wanted), wanted.joint, self._frame.shape.ground.catalog.cables
+        medium = self._media[stage][joint]
         upper = upper or self._of(wanted.upper).take(above, joint.upper.links, is_uplink=stage == "leaf_leaf")
         cable = medium.cable_for(wanted.route_m) or ""
         label, length = "", cables[cable].length_m
-        if old and stays and old.cable and cables[old.cable].family == medium.family:
+        # A splitter's legs would have to go to the same ports again.
+        may_keep = medium.links_per_cable == 1 or plant_of(medium)
+        if old and may_keep and old.a[1:3] == lower and old.cable and cables[old.cable].family == medium.family:
             # A longer one of its family may be beyond the reach of the optics.
             fits = (old.a_module, old.b_module) == (below.module, above.module)
             if fits and wanted.route_m <= old.length_m <= medium.stock[-1][0]:
@@ -176,6 +290,10 @@ class Patching:
                     in_use.add((device, cage))
                     (reused if shelf[module] > 0 else new)[tier][module] += 1
                     shelf[module] -= 1
+        for tier, parts in self._layer.new.items():
+            new[tier] += parts
+        for tier, parts in (*self._layer.moved.items(), *self._standing.plant_parts.items()):
+            reused[tier] += parts
         return reused, new
 
 

@@ -11,8 +11,9 @@ from planner.families.extension.frame import Frame
 from planner.families.extension.shape import Grown
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.defaults import NS_PER_METRE
+from planner.results.listed_plant import NONE
 from planner.results.outages import chassis_by_device
-from planner.results.register import Stage
+from planner.results.register import Link, Stage
 
 _STAGES: tuple[Stage, ...] = "node_leaf", "leaf_spine", "spine_core"
 _TIERS = "leaf", "spine", "core"
@@ -73,9 +74,8 @@ class Paths:
         frame = self._frame
         for link in frame.kept:
             if link.stage in (*_STAGES, "leaf_leaf"):
-                yield Span(
-                    link.stage, link.plane, link.a_device, link.b_device, link.gbps, link.length_m or allowance_m
-                )
+                metres = (link.length_m or allowance_m) + self._beyond_its_cable_m(link)
+                yield Span(link.stage, link.plane, link.a_device, link.b_device, link.gbps, metres)
         for stage, links in frame.wanted.items():
             for wanted in links:
                 yield Span(stage, wanted.plane, wanted.lower, wanted.upper, wanted.joint.upper.gbps, wanted.route_m)
@@ -87,6 +87,14 @@ class Paths:
         routes = frame.routes("node_leaf", [pair[1] for pair in pairs], [pair[2] for pair in pairs])
         for pair, route in zip(pairs, routes, strict=True):
             yield Span("node_leaf", *pair, route)
+
+    def _beyond_its_cable_m(self, link: Link) -> float:
+        """The length of an existing link's trunk and patch cord."""
+        if not (passage := link.passage):
+            return 0.0
+        standing, catalog, _ = self._shape.ground
+        trunk_m = 0.0 if passage.trunk == NONE else catalog.fittings[standing.plant.trunks[passage.trunk].part].length_m
+        return trunk_m + catalog.cables[passage.patch].length_m
 
     def models(self, role: str) -> list[Switch]:
         names = {device.model for device in self._frame.devices if device.role == role}

@@ -11,6 +11,7 @@ import networkx as nx
 from planner.counting import ceil_div
 from planner.inputs.catalog.parts import Manager
 from planner.inputs.catalog.tables import Catalog
+from planner.results.listed_plant import ListedPlant
 from planner.results.register import HostPort, Link, Stage, Unit
 
 # The stages whose links an extension may move, each with the tier that its parts are billed to.
@@ -53,6 +54,26 @@ class Standing:
     licensed_software: Manager | None = None
     # In another network, the ports that its nodes stand for.
     host_ports: tuple[HostPort, ...] = ()
+    plant: ListedPlant = field(default_factory=ListedPlant)
+    # The links of the nodes that must leave a full switch. They are not among the ``links``.
+    displaced: list[Link] = field(default_factory=list)
+
+    @cached_property
+    def displaced_nodes(self) -> list[int]:
+        return sorted({link.a_device for link in self.displaced})
+
+    @cached_property
+    def displaced_groups(self) -> set[int]:
+        """The groups of those nodes. All their leaves are absent."""
+        return {self.devices[node].group for node in self.displaced_nodes}
+
+    @cached_property
+    def plant_parts(self) -> dict[str, Counter[str]]:
+        """Its trunks, shuffles and panels, by tier."""
+        parts = defaultdict[str, Counter[str]](Counter)
+        for stage, part, count in self.plant.counts():
+            parts[TIER_OF_STAGE.get(stage, "leaf")][part] += count
+        return parts
 
     @cached_property
     def planes(self) -> int:
@@ -151,6 +172,8 @@ def parts_by_tier(links: Iterable[Link]) -> dict[str, Counter[str]]:
     for link in links:
         tier = TIER_OF_STAGE.get(link.stage, "leaf")
         cables[link.label] = tier, link.cable
+        if link.passage:
+            cables[link.passage.patch_label] = tier, link.passage.patch
         modules[link.a_device, link.a_cage] = tier, link.a_module
         modules[link.b_device, link.b_cage] = tier, link.b_module
     parts = defaultdict[str, Counter[str]](Counter)

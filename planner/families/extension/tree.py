@@ -19,7 +19,16 @@ from planner.families.extension.additions import Addition, BlockSpace, Leaf
 from planner.families.extension.carrying import least_carried
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
-from planner.families.extension.joints import Joint, Joints, Media, is_slowed, least, links_in_cage
+from planner.families.extension.joints import (
+    Joint,
+    Joints,
+    Media,
+    is_slowed,
+    least,
+    least_plant_rate,
+    links_in_cage,
+    plant_of,
+)
 from planner.families.extension.managing import Managing, manager_lots, managing
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.shared_switch import on_one_switch
@@ -31,6 +40,7 @@ from planner.results.register import Stage
 
 # One block's additions, each with what it adds to the two bounds of a root.
 _Options = list[tuple[Addition, Vector]]
+_ABOVE_LEAVES: tuple[Stage, ...] = "leaf_spine", "spine_core"
 
 
 class Tree:
@@ -71,11 +81,12 @@ class Tree:
             [*self._old["leaf"], *self._old["spine"]],
             [*self._old["spine"], *self._old["core"], *uppers("spine"), *uppers("core")],
             speeds,
+            _ABOVE_LEAVES,
         )
         return least(
             self._joints.least_rate(joint)
-            for lower, upper, gbps in pairs
-            if (joint := self._joints.between(lower, upper, gbps or 0))
+            for lower, upper, gbps, stage in pairs
+            if (joint := self._joints.between(lower, upper, gbps or 0, stage))
         )
 
     def _models(self, tier: str, speed: int | None) -> Iterator[tuple[Switch, int]]:
@@ -90,6 +101,8 @@ class Tree:
     def roots(self) -> Iterator[Branch]:
         rules, standing = self._rules, self._standing
         fewest = 3 if rules.core_switch else 2 if rules.spine_switch or rules.spines_per_pod else 1
+        if standing.displaced:
+            fewest = max(fewest, 2)
         most = 1 if self._has_full_leaf() else self._hardware.spec.limits.max_tiers
         if len(self._blocks) > 1 and not standing.devices and fewest == 1 and rules.tiers in (None, 1):
             for additions in on_one_switch(self._blocks):
@@ -142,6 +155,8 @@ class Tree:
                     fewest = [max(leaf.least, self._rules.fewest_spines * (leaf.device is None)) for leaf in leaves]
                     uplinks = sum(fewest) - sum(map(self._uplinks_now, leaves))
                     cabled = self._at_the_edge(addition) + uplinks * least(map(self._joints.least_rate, joints))
+                    from_new = sum(count for count, leaf in zip(fewest, leaves, strict=True) if leaf.device is None)
+                    cabled = cabled + self._least_plant(from_new, joints)
                     options[-1].append((addition, np.stack([cabled + uplinks * (port + above), cabled])))
         if all(options):
             spines = [each for plane in range(shape.planes) for each in self._standing.switches("spine", plane)]
@@ -159,6 +174,10 @@ class Tree:
             start = self._carried - self._prices.credit(self._prices.costs.awarded)
             yield self._with_blocks(shape, start + np.stack([now * above - port * (ports - now), switches]), options)
 
+    def _least_plant(self, links: int, joints: Sequence[Joint]) -> Vector:
+        """For so many uplinks of new leaves. No existing trunk starts in their racks."""
+        return links * least(map(self._joints.least_plant_rate, joints)) if links else NOTHING
+
     def _cores(self, shape: Grown) -> list[tuple[Switch, int]]:
         """The models that new cores may be, each with a speed."""
         models = self._models("core", self._standing.gbps("spine_core"))
@@ -166,7 +185,7 @@ class Tree:
         return [
             (core, gbps)
             for core, gbps in models
-            if spine and gbps >= slowest and self._joints.between(spine, core, gbps)
+            if spine and gbps >= slowest and self._joints.between(spine, core, gbps, "spine_core")
         ]
 
     def _above_an_uplink(self, shape: Grown) -> Vector:
@@ -187,7 +206,7 @@ class Tree:
             / gbps
             for core, gbps in self._cores(shape)
             for spine in spines
-            if (joint := self._joints.between(spine, core, gbps))
+            if (joint := self._joints.between(spine, core, gbps, "spine_core"))
         )
 
     def _uplinks_now(self, leaf: Leaf) -> int:
@@ -266,6 +285,9 @@ class Tree:
         )
         if shape.tiers > 1:
             bound = bound + (links - self._leaf_uplinks_now) * least(map(self._joints.least_rate, joints))
+            uplinks = (pair for pod in shape.pods for pair in zip(pod.leaves, shape.uplinks(pod), strict=True))
+            from_new = sum(count for leaf, count in uplinks if shape.leaves[leaf].device is None)
+            bound = bound + self._least_plant(from_new, joints)
         bound = bound + self._switches(shape.spine, sum(shape.spine_chassis.values())) + self._least_cores(shape, links)
         if is_possible(bound) and self._has_addresses(shape):
             yield Branch(replace(shape, disturbs_links=True) if shape.thins_bundles else shape, bound, expand)
@@ -288,7 +310,9 @@ class Tree:
         )
         pairs = product([shape.model(None, shape.spine), *self._old["spine"]], [shape.core, *self._old["core"]])
         rate = least(
-            self._joints.least_rate(joint) for pair in pairs if (joint := self._joints.between(*pair, shape.core_gbps))
+            self._joints.least_rate(joint)
+            for pair in pairs
+            if (joint := self._joints.between(*pair, shape.core_gbps, "spine_core"))
         )
         cores = (each for plane in range(shape.planes) for each in self._standing.switches("core", plane))
         ports = sum(
@@ -345,12 +369,19 @@ class Tree:
             {each.joint: each.route_m for each in wanted},
         )
 
+        first_new = len(self._standing.devices)
+        from_new_racks = Counter(link.joint for link in wanted if link.lower >= first_new)
+
         def bound(media: Media) -> Vector:
+            of_plant = (
+                count * least_plant_rate(self._prices, plant_of(media[joint]), is_all_new=False)
+                for joint, count in from_new_racks.items()
+            )
             rates = (
                 count * least(self._joints.rate(*each, route) for each in media.items())
                 for route, count in routes.items()
             )
-            return sum(rates, NOTHING)
+            return sum((*rates, *of_plant), NOTHING)
 
         return [(media, bound(media)) for media in self._joints.choices(longest)]
 

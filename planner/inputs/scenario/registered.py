@@ -21,7 +21,6 @@ def refusals(scenario: Scenario) -> Iterator[str]:
         "sites": (scenario.sites, "plan each site by itself"),
         "networks": (scenario.networks and cluster.blocks, "the other networks are sized by the ports of one system"),
         "site.floor" if site.floor else "site.rows": (site.is_own_hall and not scenario.standing.files, _OWN_PLACES),
-        "site.cabling": (site.cabling.structured, "links through trunks cannot be moved one by one"),
         "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
         "fabric.manager": (
             scenario.standing.files and isinstance(fabric.manager, str),

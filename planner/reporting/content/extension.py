@@ -87,10 +87,16 @@ def work(plan: Plan) -> Facts:
     if len(touching := moves[moves["action"] != "add"]):
         recabled = f"{new_cables:,} get a new cable" if new_cables else "all keep their cables"
         links = f"{added:,} are added, {moved:,} that stand are moved, and {recabled}."
+        if "after_patch_label" in touching:
+            patches = set(touching["after_patch_label"]) - {"", *touching["before_patch_label"]}
+            links += f" Trunks and shuffles stay in place, and moved links get {phrases.count(len(patches), 'new patch cord')}."
     order = f"{phrases.count(moves['step'].nunique(), 'step')}. "
     if len(touching):
         order += f"Live links are touched in {touching['step'].nunique():,}, "
-        order += f"and every switch keeps at least {moves['bandwidth_left'].min():.0%} of its uplink bandwidth. "
+        if least := moves["bandwidth_left"].min():
+            order += f"and every switch keeps at least {least:.0%} of its uplink bandwidth. "
+        else:
+            order += f"and hosts are cut off in {moves['step'][moves['bandwidth_left'] == 0].nunique():,}. "
     return Facts(
         [
             ("The back end" if plan.other_fabrics else "The extension", _ways(plan)),

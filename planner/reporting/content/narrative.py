@@ -48,7 +48,7 @@ def proof(plan: Plan) -> str:
         gap = plan.solver.gap or 0.0
         how_near = f"within {gap:.4%} of the" if gap > OPTIMALITY_GAP else "the"
         proven = f"Proven {how_near} least {goal} of all designs considered ({solver}), and verified link by link."
-        kept = " Those keep every host and leaf in place, and move the fewest links that leave the wiring even."
+        kept = " Those keep every device in place, and move the fewest links that leave the wiring even."
         return proven + placed * plan.scenario.has_own_hall + kept * bool(plan.scenario.standing.files)
     return f"Stopped at the time limit, within {plan.solver.gap or 0:.4%} of the least {goal} ({solver}). Verified link by link."
 

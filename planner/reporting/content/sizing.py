@@ -39,7 +39,7 @@ def _verdict(sizing: Sizing) -> str:
             f"the sizes from there to {sizing.bound_gpus:,} were not tried."
         )
     if sizing.existing_gpus:
-        return f"{size}. It is proven that no larger extension fits, of those that keep every host and leaf in place."
+        return f"{size}. It is proven that no larger extension fits, of those that keep every device in place."
     return f"{size}. It is proven that no larger size fits."
 
 

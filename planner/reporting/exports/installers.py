@@ -59,7 +59,7 @@ def _place(rack: str, unit: int, device: str) -> str:
     return " ".join(filter(None, (rack, f"U{unit}" if unit else "", device)))
 
 
-def _links(inventory: Inventory) -> Iterator[_Link]:
+def _links(inventory: Inventory, only_new: bool = True) -> Iterator[_Link]:
     units = inventory.devices["unit"].to_dict()
     place = cache(lambda rack, device: _place(rack, units[device], device))
 
@@ -68,7 +68,7 @@ def _links(inventory: Inventory) -> Iterator[_Link]:
         # All links are held at once, and few names of cages and ports differ.
         return map(_End, map(place, rack, device), rack, map(sys.intern, cage), map(sys.intern, port))
 
-    for links in inventory.links(only_new=True):
+    for links in inventory.links(only_new):
         facts = (links[name].tolist() if name in links else repeat("") for name in _Link._fields[2:])
         yield from map(_Link, ends(links, "a"), ends(links, "b"), *facts)
 
@@ -107,7 +107,19 @@ def _cables(inventory: Inventory) -> Iterator[list[_Piece]]:
     parts = inventory.plan.parts.parts
     label = attrgetter("label")
     pieces = sorted((piece for link in _links(inventory) for piece in _pieces(link, parts)), key=label)
+    back_end = inventory.fabrics[0]
+    if back_end.design.extension and back_end.view.layout.has_plant and inventory.earlier:
+        # A new or moved link may pass a trunk, or a cord, that lies there already.
+        old = (piece for link in _links(inventory.earlier, only_new=False) for piece in _pieces(link, parts))
+        cords = set(map(_where, old))
+        trunks = {trunk.label for trunk in back_end.network.plant.existing().trunks}
+        pieces = [piece for piece in pieces if piece.label not in trunks and _where(piece) not in cords]
     return (list(cable) for _, cable in groupby(pieces, label))
+
+
+def _where(piece: _Piece) -> tuple[str, ...]:
+    """A cord and where its plugs are: in a cage, or at a port of a panel or a shuffle."""
+    return piece.label, piece.a.place, piece.a.cage or piece.a.port, piece.b.place, piece.b.cage or piece.b.port
 
 
 def _plugs(ends: list[_End]) -> list[str]:
