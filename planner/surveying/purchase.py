@@ -70,6 +70,11 @@ def _read(path: Path, phase: int | None, version: tuple[int, int]) -> EarlierPur
         return None
     plan = load_plan(path)
     solved(plan)
+    if plan.scenario.sites and plan.scenario.has_own_hall:
+        raise InputError(
+            f"standing: {path} has several sites in their own halls, and does not say which of them grows. "
+            "Give one site's dump as standing, and its floor sheet with the existing racks marked as taken"
+        )
     phases = len(plan.scenario.cluster.phases) or 1
     if phase and phase > phases:
         raise InputError(f"standing.phase: is {phase}, but {path} has {phrases.count(phases, 'phase')}")

@@ -49,6 +49,12 @@ def test_the_plan_is_saved_with_its_halls(whole, tmp_path):
     assert saved.reservations == whole.reservations and link_table(saved).equals(link_table(whole))
 
 
+def test_an_extension_never_drops_the_halls_of_the_sites(whole, tmp_path):
+    (path := tmp_path / "plan.json").write_text(whole.to_json())
+    with pytest.raises(InputError, match="several sites in their own halls"):
+        solve(scenario(512, standing=str(path)))
+
+
 def test_a_floor_plan_shows_only_the_racks_of_its_site(whole):
     north, *others = fabric_views(whole)
     own = [view for view in others if view.design.site == "North"]

@@ -1,7 +1,7 @@
 """An existing fabric at every larger size. A size is the count of servers or racks that are added."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from planner.costing.metrics import Metric
 from planner.families.extension.carrying import carried
@@ -66,7 +66,14 @@ class ExtensionLadder(Ladder):
         by_power = (self._units_within(budget, watts) for budget in self._budgets if budget.metric == Metric.POWER)
         nodes = most_nodes(self._family)
         by_ports = nodes // self.system.nodes_per_unit - self._existing_units if nodes < math.inf else math.inf
-        return max(0, int(min(self.ceiling, by_ports, *by_power)))
+        return max(0, int(min(self.ceiling, by_ports, *by_power, *self._by_single_switches())))
+
+    def _by_single_switches(self) -> Iterator[float]:
+        """The most units that each other network of one tier has ports for. Its hosts are the nodes, unless it manages devices."""
+        for space in self._first.spaces[1:]:
+            family = extension_family(space)
+            if family.standing.tiers == 1 and not self._inherited.networks[space.spec.network].manages_devices:
+                yield (most_nodes(family) - family.standing.nodes[0]) / self.system.nodes_per_unit
 
     def _for_one_unit(self, budget: Budget) -> float:
         if budget.key == CLUSTER_CAPEX:
