@@ -1,7 +1,7 @@
 """From bills of materials to their audits."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -12,7 +12,7 @@ from planner.auditing.completion import BUDGETS, Completer, Completion
 from planner.auditing.corrected import bridge, corrected_plan
 from planner.auditing.design_findings import Comparison
 from planner.auditing.line_findings import called, finding, line_findings
-from planner.auditing.scope import existing_parts, for_one_order
+from planner.auditing.scope import existing_parts, for_one_order, is_a_later_phase
 from planner.auditing.suspects import possible_switches
 from planner.errors import InputError
 from planner.gaps import DEFAULT_GAP
@@ -52,29 +52,27 @@ def audit(
 
 def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: Effort) -> list[Audit]:
     """The scenario's own quotes, and the other BOMs, are what each one's prices are held against."""
+    is_later = is_a_later_phase(scenario)
     scenario, catalog = with_earlier_purchase(for_one_order(named(scenario)), catalog)
     existing = existing_parts(scenario, catalog)
+    # The saved plan may put a later phase's racks elsewhere than an extension does.
+    knows_routes = scenario.has_own_hall and not is_later
     quotes = quotes_of(scenario, catalog)
     with_matches = [*paths, *map(Path, quotes.match_files)]
     if not (boms := read_boms(with_matches, scenario, catalog)):
         raise InputError(f"{paths[0]}: holds matches, and no bill of materials")
     return [
         _audit(
-            bom,
-            scenario,
-            existing,
-            effort,
+            Completer(bom, scenario, effort, existing, knows_routes),
             [*quotes.offers, *(offer for other in boms if other is not bom for offer in other.offers)],
         )
         for bom in boms
     ]
 
 
-def _audit(
-    bom: Bom, asked: Scenario, existing: Mapping[str, Counter[str]], effort: Effort, others: Sequence[Offer]
-) -> Audit:
+def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
+    bom, asked, effort = completer.bom, completer.asked, completer.effort
     effort.progress(f"Completing {bom.report.file}")
-    completer = Completer(bom, asked, effort, existing)
     # The switches set the technology. If they may be on a line that was not read, any design would be a guess.
     switches = possible_switches(bom, or_nameless=completer.lacks_a_back_end)
     unread = [*(line.where for line in switches), *bom.report.unread_pages]

@@ -62,6 +62,8 @@ class Completer:
     effort: Effort
     # By network, the parts that are there before this order.
     existing: Mapping[str, Counter[str]]
+    # Whether a cable that does not reach is a missing one, and not just a warning.
+    knows_routes: bool
     # False where the BOM's fabric manager appliance has no port.
     seats_appliance: bool = True
 
@@ -231,7 +233,7 @@ class Completer:
         """Whether the BOM would do as it is, if every cable reached."""
         catalog, left = self.bom.catalog, found.stocktake.left
         is_cabling = all(key in catalog.cables or key in catalog.modules for key in found.stocktake.missing)
-        if self.asked.has_own_hall or not is_cabling:
+        if self.knows_routes or not is_cabling:
             return False
         limited = (catalog.cables[key] for key in left if key in catalog.cables)
         is_recabled = found.design.extension and found.design.extension.links_recabled
@@ -299,5 +301,5 @@ class Completer:
             if effort.seconds_left <= 0:
                 raise OutOfTimeError("the time limit passed before a design for the BOM was found")
             return None
-        stocktake = Stocktake(self.bom, self.stock, question, proof.solution)
+        stocktake = Stocktake(self.bom, self.stock, question, proof.solution, self.knows_routes)
         return Completion(scenario, question, proof.solution, stocktake, effort.seconds_left > 0)

@@ -354,10 +354,13 @@ class Comparison:
                     if key in bom.catalog.cables and units > _SENSIBLE_SPARES * self.used(key)
                 }
             )
+        where = "in the hall that the planner assumes"
+        if self.plan.scenario.has_own_hall:
+            where = "with the new racks where an extension puts them, which may not be where your plan has them"
         extension = self.found.design.extension
         if stocktake.missing and not self.missing and extension and extension.links_recabled:
             message = (
-                f"in the hall that the planner assumes, {extension.links_recabled:,} existing cables cannot be kept for "
+                f"{where}, {extension.links_recabled:,} existing cables cannot be kept for "
                 f"their new links, and the corrected BOM adds {phrases.first_few(called(bom, key) for key in stocktake.missing)}. "
                 "Check their lengths against your own floor plan."
             )
@@ -368,7 +371,7 @@ class Comparison:
         if short:
             instead = dict.fromkeys([*(key for _, key in stocktake.too_short), *(stocktake.missing - self.missing)])
             message = (
-                f"in the hall that the planner assumes, {short.total():,} cables do not reach. The corrected BOM takes "
+                f"{where}, {short.total():,} cables do not reach. The corrected BOM takes "
                 f"{phrases.first_few(called(bom, key) for key in instead)} there. Check the lengths against your own floor plan."
             )
             amount = sum(units * bom.price_of(key) for key, units in short.items())

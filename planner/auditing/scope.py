@@ -15,7 +15,7 @@ from planner.planning.limits import question_of
 def for_one_order(scenario: Scenario) -> Scenario:
     """A later phase is audited as the extension of what was built before it."""
     phases, built = scenario.cluster.phases, scenario.standing.phase
-    if not (phases and scenario.standing.files):
+    if not is_a_later_phase(scenario):
         return scenario
     if not built:
         raise InputError(
@@ -26,6 +26,10 @@ def for_one_order(scenario: Scenario) -> Scenario:
             f"{scenario.name}: standing.phase: is {built}, so none of the {phrases.count(len(phases), 'phase')} is left to order"
         )
     return changed(scenario, {"cluster.phases": None, "cluster.move_cables": None, "cluster.gpus": phases[built].gpus})
+
+
+def is_a_later_phase(scenario: Scenario) -> bool:
+    return bool(scenario.cluster.phases and scenario.standing.files)
 
 
 def existing_parts(scenario: Scenario, catalog: Catalog) -> dict[str, Counter[str]]:

@@ -14,10 +14,12 @@ _NEEDED_TO_BUILD = "switch", "transceiver", "cable", "nic", "trunk", "panel", "s
 class Stocktake:
     """A part that is short is made up from its equals, and a cable from those of another length.
 
-    In the buyer's own hall the routes are known, so a shorter cable does not do.
+    Where the routes are known, a shorter cable does not do.
     """
 
-    def __init__(self, bom: Bom, stock: Counter[str], question: Question, solution: Solution) -> None:
+    def __init__(
+        self, bom: Bom, stock: Counter[str], question: Question, solution: Solution, knows_routes: bool
+    ) -> None:
         catalog = bom.catalog
         self.installed: Counter[str] = Counter()
         for lot, units in (item for build in solution.builds for item in build.installed.items()):
@@ -37,7 +39,7 @@ class Stocktake:
         equals: dict[Hashable, list[str]] = defaultdict(list)
         for key in sorted(self.left, key=length):
             equals[pool_of(catalog.parts[key])] += [key] * (key in self.usable or key in catalog.cables)
-        for must_reach in (True,) if question.space.costs.scenario.has_own_hall else (True, False):
+        for must_reach in (True,) if knows_routes else (True, False):
             for key in sorted(lacking, key=length, reverse=True):
                 for other in equals[pool_of(catalog.parts[key])][:: 1 if must_reach else -1]:
                     if (length(other) >= length(key)) == must_reach and (units := min(lacking[key], self.left[other])):

@@ -104,9 +104,15 @@ def _size(job: _Job) -> Outcome:
         else Draft("Size", {"cluster": {"gpus": MAX_GPUS}})
     )
     given = {"limits.site_power": request.argument("site_power"), "limits.cluster_capex": request.argument("budget")}
-    if request.arguments.get("files"):
-        draft.set("standing.files", [path.as_posix() for path in job.paths()], "Size")
+    # A form's fields may name anything, so only the run's own copies are read.
+    existing, prices = (
+        [name for name in request.arguments.get(key, ()) if name in request.inputs] for key in ("files", "prices")
+    )
+    if existing:
+        draft.set("standing.files", existing, "Size")
         draft.set("cluster.phases", None, "Size")
+    if prices:
+        draft.set("prices", prices, "Size")
     for key, value in (given | {"cluster.system": first, "name": request.title}).items():
         if value:
             draft.set(key, value, "Size")

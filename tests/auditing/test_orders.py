@@ -120,6 +120,16 @@ def test_each_phase_is_audited_as_its_own_order(audit, tmp_path, move_cables):
         assert (result.design.extension.before.gpus, result.design.gpus) == (256 * built, 512 * built)
 
 
+@pytest.mark.slow
+def test_a_later_phase_lacks_no_cable_for_racks_that_its_plan_puts_elsewhere(audit, tmp_path):
+    hall = {"rows": 8, "racks_per_row": 8, "network_racks": ["R01-001", "R01-002", "R01-003", "R01-004"]}
+    wanted = scenario(1024, cluster={"phases": [PHASES[0], PHASES[2]]}, site=hall, **QM9700)
+    plan = solve(wanted)
+    later = changed(wanted, {"standing": {"files": [saved(plan, tmp_path)], "phase": 1}})
+    result = audit(hardware(plan, 2), later)
+    assert result.verdict == "buildable" and "where an extension puts them" in said(result, "cables-too-short")
+
+
 def test_a_first_phase_needs_the_spines_of_the_last(audit):
     result = audit(hardware(solve(scenario(256, **QM9700))), scenario(1024, cluster={"phases": PHASES}, **QM9700))
     assert result.verdict == "incomplete" and counted(result.missing)["qm9700"] == 16 - 4

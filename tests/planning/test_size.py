@@ -11,6 +11,7 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.file import changed
 from planner.optimise.question import Effort
 from planner.optimise.search import Search
+from planner.planning.sizing.extensions import ExtensionLadder
 from planner.planning.sizing.ladder import Ladder
 from planner.planning.sizing.largest import Largest, largest
 from planner.planning.sizing.size import make_sized_plan
@@ -212,6 +213,15 @@ def test_the_budget_of_an_extension_counts_only_new_systems(tmp_path):
     capex = solve(asked).totals.cluster_capex
     statuses = [solve(changed(asked, {"limits.cluster_capex": capex + more})).status for more in (1, -1)]
     assert statuses == ["optimal", "infeasible"]
+
+
+def test_another_network_on_a_full_switch_rules_out_every_extension_at_once(tmp_path):
+    storage = {"switches": ["qm9700"], "technologies": ["infiniband"], "speed": 400, "redundancy": 1, "other_hosts": 16}
+    first = solve(scenario(128, networks={"storage": storage}, manager=False, **ONE_SWITCH))
+    (path := tmp_path / "plan.json").write_text(first.to_json())
+    asked = changed(scenario(8, standing=str(path), manager=False, **ONE_SWITCH), {"limits.site_power": 5000})
+    assert ExtensionLadder(asked, planner.load_catalog(), Quotes()).most == 0
+    assert [solve(changed(asked, {"cluster.gpus": gpus})).status for gpus in (136, 256)] == ["infeasible"] * 2
 
 
 def test_a_budget_needs_the_systems_price():

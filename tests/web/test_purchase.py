@@ -267,12 +267,19 @@ def test_an_existing_fabric_is_sized_and_that_size_becomes_an_option(buyer):
     buyer.plan(**{"cluster.gpus": "128"})
     buyer.post(f"results/{buyer.last_run.id}/extend")
     files = buyer.project.files("standing")
+    buyer.upload("files/quotes", ("ours.csv", b"Part Number,Unit Price\nMQM9700-NS2F,30000\n"))
     buyer.post("standing/size", {"chosen": files, "system": "dgx-h100", "site_power": "330 kW", "gpus": ""})
     run = buyer.last_run
     assert planner.load_plan(run.file("plan.json")).sizing.existing_gpus == 128 < run.outcome.gpus
     buyer.post(f"results/{run.id}/option")
     asked = buyer.option(run.request.title).scenario(buyer.project.catalog())
-    assert (asked.cluster.gpus, len(asked.standing.files)) == (run.outcome.gpus, 1)
+    assert (asked.cluster.gpus, len(asked.standing.files), len(asked.prices)) == (run.outcome.gpus, 1, 1)
+    assert [report.file for report in planner.load_plan(run.file("plan.json")).quotes.reports] == ["ours.csv"]
+
+
+def test_a_size_reads_no_file_that_its_run_has_no_copy_of(buyer, tmp_path):
+    buyer.post("size", {"site_power": "50 kW", "systems": "dgx-h100", "files": str(tmp_path / "elsewhere.json")})
+    assert not planner.load_plan(buyer.last_run.file("plan.json")).scenario.standing.files
 
 
 def test_a_part_is_edited_checked_and_planned_with(buyer):

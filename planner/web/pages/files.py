@@ -25,7 +25,7 @@ from planner.workspace import runs, storage
 from planner.workspace import uploads as incoming
 from planner.workspace.matches import add_matches
 from planner.workspace.options import Values, add_option, option_in, options_of, value_at
-from planner.workspace.project import SHELVES, Shelf
+from planner.workspace.project import MATCHES, SHELVES, Shelf
 
 pages = project_pages("files")
 _PLAIN_HALL = "site.rows", "site.racks_per_row", "site.network_racks"
@@ -142,9 +142,12 @@ def survey() -> ResponseReturnValue:
 def size() -> ResponseReturnValue:
     files = _dump_first()
     base = [option_in(project(), key) for key in request.form.getlist("option") if key]
-    given = arguments() | {"files": files, "systems": request.form.getlist("system")}
+    prices = [] if base else project().files("quotes")
+    if prices and project().holds(MATCHES):
+        prices = list(dict.fromkeys([*prices, MATCHES]))
+    given = arguments() | {"files": files, "prices": prices, "systems": request.form.getlist("system")}
     title = f"Largest extension of {Path(files[0]).name}"
-    return go_to_run(runs.start(project(), "size", title, base, given, files))
+    return go_to_run(runs.start(project(), "size", title, base, given, [*files, *prices]))
 
 
 @pages.post("/extend")

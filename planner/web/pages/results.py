@@ -138,6 +138,8 @@ def as_option(key: str) -> ResponseReturnValue:
         values |= {"name": run.request.title, "cluster": cluster, "limits": limits}
         if files := run.request.arguments.get("files"):
             values["standing"] = (value_at(values, "standing") or {}) | {"files": files}
+        if prices := run.request.arguments.get("prices"):
+            values["prices"] = prices
         if blocks := cluster.get("blocks"):
             # Only the last block was sized.
             blocks[-1]["gpus"] = str(load_plan(run.file("plan.json")).scenario.cluster.blocks[-1].gpus)
