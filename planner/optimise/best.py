@@ -75,7 +75,7 @@ def _supplier_by_supplier(question: Question, effort: Effort, so_far: Proof) -> 
         if proof.solution:
             designs = [build.candidate for build in proof.solution.builds]
             # Its award is in terms of fewer sources, so it is priced again in those of the whole question.
-            found = priced(replace(question, gap=0.0, measured_from=None), designs, replace(effort, gap=0.0))
+            found = priced(replace(question, gap=0.0, measured_from=None), designs, effort)
             best = min(filter(None, (best, found)), key=lambda each: each.figures[question.objective], default=None)
         bound, is_finished = min(bound, proof.bound), is_finished and proof.is_finished
         if effort.seconds_left <= 0:
@@ -116,11 +116,12 @@ def _with_switches_of(design: Candidate, question: Question) -> Question:
 
 
 def priced(question: Question, designs: Sequence[Candidate], effort: Effort) -> Solution | None:
-    """The cabling and award for one design of each fabric, to within half of the gap."""
+    """The best cabling and award for one design of each fabric."""
     milp = formulate([Slate([Contender.useful(design)]) for design in designs], question)
-    least = sum(float(design.least[question.objective]) for design in designs)
-    leeway = max(question.leeway(least), effort.gap * least) / 2
-    return choose(milp, question, effort, ceiling=question.ceiling, leeway=leeway).solution
+    leeway = question.leeway(sum(float(design.least[question.objective]) for design in designs)) / 2
+    found = choose(milp, question, effort, ceiling=question.ceiling, leeway=leeway).solution
+    is_exact = question.objective == Metric.TCO and not leeway and effort.seconds_left > 0
+    return replace(found, has_exact_award=is_exact) if found else None
 
 
 def any_plan(question: Question, effort: Effort) -> Solution | None:

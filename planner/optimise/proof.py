@@ -8,7 +8,7 @@ from planner.costing.bounds import MONEY
 from planner.costing.metrics import tolerance
 from planner.optimise.milp.choice import Choice, choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Contender, Milp
+from planner.optimise.milp.variables import Contender, Milp, Slate
 from planner.optimise.question import Effort, Question
 from planner.optimise.search import Listed
 from planner.optimise.shortlist import Shortlist, SketchedList
@@ -19,11 +19,12 @@ BATCH = 64
 _GROWTH = 4
 # A sketch that beats the best plan by some amount brings in those that are so many times as far behind it.
 _LOOK_AHEAD = 4
-# The early rounds have only to find a good plan or a sketch, which they may miss by this share.
+# The early rounds have only to find a good plan, which they may miss by this share.
 _EARLY_LEEWAY = 0.001
-_EARLY_ROUNDS = 2
 # Under a ceiling that is further than this above the bound, it pays to find a plan before listing all below it.
 _NEAR_CEILING = 0.02
+# Under quotes the bound takes every break and discount as reached, so it lies this much further below any plan.
+_BELOW_QUOTED_PLANS = 0.08
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def prove(
     slack, room = sum(each.rounding() for each in lists), FIRST_DESIGNS
     in_earlier_batches, may_tie, milp, milp_of_best = math.inf, list[Listed](), None, None
     target = min(ceiling, enough(best, question, with_ties))
-    is_far = best is None and target > least * (1 + _NEAR_CEILING) + slack
+    near = _NEAR_CEILING + (_BELOW_QUOTED_PLANS if question.is_slow_to_close else 0.0)
+    is_far = best is None and target > least * (1 + near) + slack
     if not is_far:
         slack = target - least
     rounds = batches = 0
@@ -92,14 +94,15 @@ def prove(
             milp = formulate(slates, question, sketches_win_ties=with_ties)
             # The optimum lies between the bound and the target, and so is at least as far off as the nearer of them.
             leeway = question.leeway(min(max(bound, question.measured_from or 0.0), target))
-            # A sketch that wins only shows where to look, so its exact figure is not worth waiting for.
-            is_early = is_first or (rounds <= _EARLY_ROUNDS and any(slate.sketches for slate in slates))
-            if is_early and question.is_slow_to_close and leeway < _EARLY_LEEWAY * bound:
+            if best is None and is_far and question.is_slow_to_close and leeway < _EARLY_LEEWAY * bound:
                 leeway, is_close = _EARLY_LEEWAY * bound, False
             allowed = effort if best else effort.for_a_first_plan
             choice = choose(milp, question, allowed, best, target, leeway)
             is_close = is_close and allowed.seconds_left > 0
-        if (found := choice.solution) and enough(found, question, with_ties) <= enough(best, question, with_ties):
+        found = choice.solution
+        if choice.sketches and best is None:
+            found = _any_of(slates, question, effort.for_a_first_plan, ceiling, _EARLY_LEEWAY * bound)
+        if found and enough(found, question, with_ties) <= enough(best, question, with_ties):
             best, milp_of_best, target = found, milp, min(ceiling, enough(found, question, with_ties))
 
         # 3. Compare. A MILP that took no sketch holds nothing better than the best, and neither do earlier batches.
@@ -129,6 +132,12 @@ def prove(
             slack = target - least
         else:
             slack = _GROWTH * max(slack, min(off_the_slates, in_later_batches) - least) + tolerance(least)
+
+
+def _any_of(slates: list[Slate], question: Question, effort: Effort, ceiling: float, leeway: float) -> Solution | None:
+    """A good plan from the listed designs, as sketches can go on winning for many rounds."""
+    milp = formulate([Slate(slate.contenders) for slate in slates], question)
+    return choose(milp, question, effort, ceiling=ceiling, leeway=leeway).solution
 
 
 def _is_beyond(bound: float, target: float) -> bool:

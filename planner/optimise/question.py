@@ -10,6 +10,7 @@ from planner.costing.bounds import MONEY
 from planner.costing.metrics import Caps, Metric
 from planner.families.interface import Branch
 from planner.families.space import DesignSpace
+from planner.optimise.solution import Solution
 
 SolverName = Literal["auto", "highs", "scip"]
 LEEWAY = 0.03
@@ -88,6 +89,8 @@ class Effort:
     # The alternatives are shared out over so many processes, while the first one starts on what it does ``meanwhile``.
     cores: int = 1
     meanwhile: Callable[[], object] = lambda: None
+    # Told of each whole plan whose proof is about to start.
+    before_proving: Callable[["Question", Solution], None] = lambda question, plan: None
 
     @property
     def first_solver(self) -> SolverName:

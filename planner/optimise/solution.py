@@ -29,6 +29,8 @@ class Build:
 class Solution:
     builds: list[Build]
     purchase: Purchase
+    # Whether no other cabling or award of the same designs is better.
+    has_exact_award: bool = False
 
     @cached_property
     def figures(self) -> Vector:

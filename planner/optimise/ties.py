@@ -48,6 +48,8 @@ def break_ties(best: Solution, ties: list[list[Contender]], question: Question, 
 
 def with_exact_award(best: Solution, question: Question, effort: Effort) -> Solution:
     """The same designs with their very best cabling and award, where the search over designs stopped at a gap."""
+    if best.has_exact_award:
+        return best
     milp = formulate([Slate([Contender.useful(build.candidate)]) for build in best.builds], question)
     found = choose(milp, question, effort, best).solution if effort.seconds_left > 0 else None
     return found if found and found.figures[question.objective] < best.figures[question.objective] else best

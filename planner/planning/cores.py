@@ -5,9 +5,10 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from planner.optimise.question import Effort
 
@@ -37,48 +38,78 @@ def for_sharing(effort: Effort) -> Effort:
     return replace(effort, progress=progress)
 
 
+class SharedSearches(Generic[T]):
+    """Other processes start on the searches at once, and this one joins in when it asks for the ``answers``."""
+
+    def __init__(self, searches: Sequence[Callable[[], T]], cores: int) -> None:
+        self._cleanup = ExitStack()
+        self._receivers: list[Connection] = []
+        # Whoever is free reads the number of the next search from this pipe.
+        self._waiting, writer = os.pipe()
+        self._cleanup.callback(os.close, self._waiting)
+        os.write(writer, bytes(range(len(searches))))
+        os.close(writer)
+        for _ in range(min(cores, len(searches)) - 1 if can_fork(cores) else 0):
+            self._receivers.append(self._cleanup.enter_context(forked(partial(self._take_turns, searches))))
+
+    def _take_turns(self, searches: Sequence[Callable[[], T]]) -> dict[int, T]:
+        answers = {}
+        while number := os.read(self._waiting, 1):
+            answers[number[0]] = searches[number[0]]()
+        return answers
+
+    def answers(self, searches: Sequence[Callable[[], T]], meanwhile: Callable[[], object] = lambda: None) -> list[T]:
+        """Gives them in order. The ``searches`` are the same ones, perhaps with more time."""
+        with closing(self):
+            if self._receivers:
+                meanwhile()
+            answers = self._take_turns(searches)
+            for receiver in self._receivers:
+                with suppress(EOFError):
+                    answers |= receiver.recv()
+        return [answers[number] if number in answers else search() for number, search in enumerate(searches)]
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
 def side_by_side(
     searches: Sequence[Callable[[], T]], cores: int, meanwhile: Callable[[], object] = lambda: None
 ) -> list[T]:
     """Gives the answers in order. This process joins in once it has done what is to do ``meanwhile``."""
-    if cores == 1 or len(searches) < 2:
-        return [search() for search in searches]
+    return SharedSearches(searches, cores).answers(searches, meanwhile)
+
+
+def can_fork(cores: int) -> bool:
+    if cores == 1:
+        return False
+    import multiprocessing
+
+    return not multiprocessing.current_process().daemon
+
+
+@contextmanager
+def forked(work: Callable[[], object]) -> Iterator["Connection"]:
+    """Does the work in another process, and gives the pipe on which its answer arrives."""
     import multiprocessing
 
     forking = multiprocessing.get_context("fork")
-    if forking.current_process().daemon:
-        return [search() for search in searches]
-    # Whoever is free reads the number of the next search from this pipe.
-    waiting, writer = os.pipe()
-    os.write(writer, bytes(range(len(searches))))
-    os.close(writer)
+    receiver, sender = forking.Pipe(duplex=False)
 
-    def take_turns() -> Iterator[tuple[int, T]]:
-        while number := os.read(waiting, 1):
-            yield number[0], searches[number[0]]()
-
-    def help_out(sender: "Connection") -> None:
+    def help_out() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         try:
-            sender.send(dict(take_turns()))
+            sender.send(work())
         finally:
-            # Without a word: an error comes up again when the first process repeats the search.
+            # Without a word: an error comes up again when the first process repeats the work.
             os._exit(0)
 
-    with ExitStack() as cleanup:
-        cleanup.callback(os.close, waiting)
-        receivers = []
-        for _ in range(min(cores, len(searches)) - 1):
-            receiver, sender = forking.Pipe(duplex=False)
-            helper = forking.Process(target=help_out, args=(sender,), daemon=True)
-            helper.start()
-            sender.close()
-            cleanup.callback(helper.join)
-            cleanup.callback(helper.kill)
-            receivers.append(cleanup.enter_context(receiver))
-        meanwhile()
-        answers = dict(take_turns())
-        for receiver in receivers:
-            with suppress(EOFError):
-                answers |= receiver.recv()
-    return [answers[number] if number in answers else search() for number, search in enumerate(searches)]
+    helper = forking.Process(target=help_out, daemon=True)
+    helper.start()
+    sender.close()
+    try:
+        with receiver:
+            yield receiver
+    finally:
+        helper.kill()
+        helper.join()

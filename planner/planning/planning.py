@@ -1,5 +1,6 @@
 """From a scenario to a verified plan."""
 
+import contextlib
 import math
 import time
 from dataclasses import replace
@@ -14,6 +15,8 @@ from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.variables import Milp
 from planner.optimise.proof import Proof
 from planner.optimise.question import Effort, Question, SolverName
+from planner.optimise.solution import Solution
+from planner.planning.alternative_search import AlternativeSearch
 from planner.planning.assembly import infeasible_plan, solved_plan
 from planner.planning.cores import usable_cores
 from planner.planning.diagnosis import why_infeasible
@@ -22,7 +25,7 @@ from planner.planning.limits import question_of
 from planner.planning.quoted_first import answer
 from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.remedies import remedies
-from planner.planning.rivals import Alternatives, alternatives
+from planner.planning.rivals import Alternatives
 from planner.results.plan import Plan
 from planner.verifier import verify
 
@@ -91,27 +94,36 @@ def make_plan(
     closing = min(_CLOSING_SECONDS + adapters * _CLOSING_SECONDS_PER_ADAPTER, effort.seconds_left / 2)
     effort = replace(effort, deadline=effort.deadline - closing)
 
-    question, proof = answered or answer(asked, effort)
-    if proof.solution is None:
-        if proof.bound < math.inf:
-            hard = (
-                " that keeps to the cap on one supplier's share (limits.supplier_share)"
-                if scenario.limits.supplier_share
-                else ""
-            )
-            raise OutOfTimeError(f"the time limit passed before any plan{hard} was found")
-        reasons = [*why_infeasible(question, effort), *remedies(asked, effort, answer)]
-        return Planned(infeasible_plan(scenario, question, effort.first_solver, quotes, reasons), None)
+    def for_alternatives() -> Effort:
+        return replace(effort, deadline=time.monotonic() + _RIVAL_SECONDS) if is_open_ended else effort
 
-    ran_out = effort.seconds_left <= 0
-    if is_open_ended:
-        effort = replace(effort, deadline=time.monotonic() + _RIVAL_SECONDS)
-    others = alternatives(question, proof.solution, effort) if with_rivals else Alternatives()
-    solver = effort.first_solver
-    result = solved_plan(question, solver, quotes, proof, ran_out, others, scenario)
+    with contextlib.closing(AlternativeSearch()) as alternatives:
+
+        def start_early(question: Question, first_plan: Solution) -> None:
+            if with_rivals and effort.cores > 1:
+                alternatives.start(question, first_plan, for_alternatives())
+
+        question, proof = answered or answer(asked, replace(effort, before_proving=start_early))
+        if proof.solution is None:
+            alternatives.close()
+            reasons = _why_no_plan(asked, question, proof, effort)
+            return Planned(infeasible_plan(scenario, question, effort.first_solver, quotes, reasons), None)
+        ran_out = effort.seconds_left <= 0
+        others = alternatives.finish(question, proof.solution, for_alternatives()) if with_rivals else Alternatives()
+
+    result = solved_plan(question, effort.first_solver, quotes, proof, ran_out, others, scenario)
     effort.progress("Verifying every link")
     verify(result, catalog=catalog)
     return Planned(result, proof.milp)
+
+
+def _why_no_plan(asked: Question, answered: Question, proof: Proof, effort: Effort) -> list[str]:
+    """Raises ``OutOfTimeError`` unless it is proven that there is none."""
+    if proof.bound < math.inf:
+        is_capped = asked.space.costs.scenario.limits.supplier_share
+        hard = " that keeps to the cap on one supplier's share (limits.supplier_share)" if is_capped else ""
+        raise OutOfTimeError(f"the time limit passed before any plan{hard} was found")
+    return [*why_infeasible(answered, effort), *remedies(asked, effort, answer)]
 
 
 def _can_take_long(question: Question) -> bool:

@@ -3,23 +3,17 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from planner.costing.metrics import Metric
 from planner.key_names import named
-from planner.optimise.question import Effort, Question
-from planner.optimise.solution import Solution
 from planner.planning.assurances import assurances
 from planner.planning.bill import bill_of_materials
 from planner.planning.contest import Contest
-from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.freer_hall import with_freer_positions
 from planner.planning.limits import Budget, budgets_of, varied, within
 from planner.planning.other_designs import other_designs
 from planner.planning.other_parts import on_other_parts
-from planner.planning.quoted_first import with_estimates
 from planner.planning.rack_limits import price_of_rack_defaults
 from planner.planning.room_to_grow import with_room_to_grow
 from planner.planning.totals import idle_cost
@@ -29,9 +23,7 @@ from planner.results.plan import OUT_OF_TIME, Growth, LimitUse, Rival
 # The least share of the plan's TCO that another design must save, idle time included, to be shown for that.
 _IDLE_WORTH_SAVING = 0.05
 _IDLE_SECONDS = 30
-# These kinds are listed after the other designs.
-_LAST = "unconfirmed", "idle", "lease"
-_Answer = Rival | LimitUse | Growth
+Answer = Rival | LimitUse | Growth
 
 
 class Alternatives(NamedTuple):
@@ -40,18 +32,7 @@ class Alternatives(NamedTuple):
     growth: Growth | None = None
 
 
-def alternatives(question: Question, winner: Solution, effort: Effort) -> Alternatives:
-    contest = Contest(with_estimates(question), question, winner, for_sharing(effort))
-    searches = [partial(list[_Answer], search) for search in _searches(contest)]
-    found = list(chain(*side_by_side(searches, effort.cores, effort.meanwhile)))
-    return Alternatives(
-        limits=tuple(each for each in found if isinstance(each, LimitUse)),
-        rivals=tuple(sorted((each for each in found if isinstance(each, Rival)), key=lambda each: each.kind in _LAST)),
-        growth=next((each for each in found if isinstance(each, Growth)), None),
-    )
-
-
-def _searches(contest: Contest) -> Iterator[Iterator[_Answer]]:
+def searches_of(contest: Contest) -> Iterator[Iterator[Answer]]:
     """Each is a generator that has not started, and needs none of the others."""
     design = contest.winner.builds[0].design
     yield on_other_parts(contest)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from planner.errors import InputError
 from planner.families.candidate import Candidate
 from planner.families.interface import Branch
-from planner.optimise.best import first_designs, optimise, priced
+from planner.optimise.best import first_designs, minimise, optimise, priced
 from planner.optimise.proof import Proof
 from planner.optimise.question import Effort, Question
 from planner.optimise.share_prices import with_share_prices
@@ -36,6 +36,8 @@ _FREE_FITS = 8
 _MOST_FITS = 60
 # After this share of the time that is left, any designs and any allowances that cover them will do.
 _SHARE_FOR_FITTING = 0.2
+# A plan within this gap is good enough to show which allowances the best one needs.
+_ROUGH_GAP = 0.01
 # Ports that have grown to so many times their first count are feeding on themselves.
 _RUNAWAY = 5
 
@@ -47,6 +49,11 @@ class _Fit(NamedTuple):
     given: Allowances
     designs: list[Candidate] | None
     needed: Allowances
+
+    @property
+    def as_answered(self) -> Question:
+        """The question with the ports that its designs use, which a plan is built from."""
+        return with_allowances(self.question, self.given, self.needed.ports)
 
 
 class _Answer(NamedTuple):
@@ -71,8 +78,7 @@ def solve(question: Question, effort: Effort) -> tuple[Question, Proof]:
     answer = _settled(question, first_allowances(question), None, effort)
     if answer.proof.is_infeasible:
         answer = _frugal(question, effort) or answer
-    fit = answer.fit
-    return with_allowances(fit.question, fit.given, fit.needed.ports), answer.proof
+    return answer.fit.as_answered, answer.proof
 
 
 def _settled(question: Question, start: Allowances, like: list[Candidate] | None, effort: Effort) -> _Answer:
@@ -82,9 +88,7 @@ def _settled(question: Question, start: Allowances, like: list[Candidate] | None
     fit = _fitted(question, start, like, effort, may_shrink=True)
     while True:
         tried.append(fit.given)
-        # Half of the time is kept for the proof, whose bound gives the gap.
-        known = priced(fit.question, fit.designs, replace(effort, deadline=effort.halfway)) if fit.designs else None
-        proof = optimise(with_share_prices(fit.question, effort.deadline), effort, known)
+        fit, known, proof = _round(fit, effort)
         if proof.is_infeasible and answers and not answers[-1].proof.is_finished and len(tried) < _MOST_FITS:
             # The better designs need what cannot be had, such as a length of cable that nobody quotes.
             fit = answers[-1].fit._replace(question=_without(designs[0], answers[-1].fit.question))
@@ -115,6 +119,27 @@ def _settled(question: Question, start: Allowances, like: list[Candidate] | None
         if len(tried) >= _MOST_FITS and not answers:
             raise _outgrown(question)
     return min(answers, key=lambda answer: answer.rank)
+
+
+def _round(fit: _Fit, effort: Effort) -> tuple[_Fit, Solution | None, Proof]:
+    """Gives a first plan that the allowances cover, with its fit, and the best plan for the same allowances."""
+    # Half of the time is kept for the proof, whose bound gives the gap.
+    known = priced(fit.question, fit.designs, replace(effort, deadline=effort.halfway)) if fit.designs else None
+    question = with_share_prices(fit.question, effort.deadline)
+    if known is None and question.is_slow_to_close:
+        # The first designs break a limit. A close proof would be wasted if its plan needed other allowances.
+        rough = minimise(question, replace(effort, gap=max(effort.gap, _ROUGH_GAP)))
+        if rough.solution is None:
+            return fit, None, rough
+        designs = [build.candidate for build in rough.solution.builds]
+        needed = needs_of(fit.question, designs, fit.given)
+        if not fit.given.cover(needed):
+            return fit, None, replace(rough, is_finished=False)
+        fit = fit._replace(designs=designs, needed=needed)
+        known = rough.solution
+    if known and known.has_exact_award:
+        effort.before_proving(fit.as_answered, known)
+    return fit, known, optimise(question, effort, known)
 
 
 def _without(back_end: Candidate, question: Question) -> Question:

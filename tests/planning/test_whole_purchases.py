@@ -13,6 +13,7 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp import choice
 from planner.optimise.question import Effort
+from planner.planning import solving
 from planner.planning.cores import side_by_side
 from planner.planning.planning import make_plan
 from planner.reporting.content.narrative import proof
@@ -120,3 +121,17 @@ def test_a_first_plan_that_is_made_in_a_hurry_is_whole_and_the_proof_goes_on_fro
     hurried = planned(purchase)
     assert hurried.status == "optimal"
     assert hurried.totals.tco == pytest.approx(unhurried.totals.tco, rel=0.002)
+
+
+@pytest.mark.slow
+def test_where_the_first_designs_break_a_limit_a_whole_plan_comes_before_the_close_proof(purchase):
+    free = make_plan(purchase, planner.load_catalog(), Effort(gap=0.01), with_rivals=False).plan
+    tight = changed(purchase, {"limits.network_power": free.totals.network_power_w * 0.97 / 1000})
+    with (
+        mock.patch.object(solving, "minimise", wraps=solving.minimise) as rough,
+        mock.patch.object(solving, "optimise", wraps=solving.optimise) as close,
+    ):
+        plan = make_plan(tight, planner.load_catalog(), Effort(gap=0.002), with_rivals=False).plan
+    assert plan.status == "optimal"
+    assert rough.called
+    assert all(known for _, _, known in (call.args for call in close.call_args_list))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from planner.costing.metrics import tolerance
 from planner.families.sketch import Sketch
-from planner.optimise.milp.solver import solve
+from planner.optimise.milp.solver import Hints, solve
 from planner.optimise.milp.variables import Milp
 from planner.optimise.question import Effort, Question, SolverName
 from planner.optimise.solution import Solution
@@ -27,12 +27,17 @@ def choose(
     ceiling: float = math.inf,
     leeway: float = 0.0,
 ) -> Choice:
+    hints = Hints(
+        # A cutoff below the known plan prunes as well as a start does, and saves a solve.
+        likely=milp.likely(known) if known and known.figures[question.objective] <= ceiling else [],
+        decisive=milp.decisive,
+        # A sketch that wins only shows where to look, so its exact figure is not worth waiting for.
+        sufficient=milp.sketches,
+    )
     # SCIP's tolerance lets a plan pass a limit by a millionth. A tighter one makes its cuts lose optima, so HiGHS decides.
-    # A cutoff below the known plan prunes as well as a start does, and saves a solve.
-    likely = milp.likely(known) if known and known.figures[question.objective] <= ceiling else []
     solvers: list[SolverName] = [effort.first_solver, "highs"]
     for solver in dict.fromkeys(solvers):
-        values, bound = solve(milp.problem, solver, effort.seconds_left, ceiling, likely, leeway, milp.decisive)
+        values, bound = solve(milp.problem, solver, effort.seconds_left, ceiling, leeway, hints)
         found = milp.solution(values)
         if not found or (_keeps_limits(found, question) and milp.has_earned_its_discounts(found, values)):
             return Choice(found, milp.sketched(values) if bound <= ceiling else {}, bound)

@@ -45,16 +45,16 @@ def formulate(slates: Sequence[Slate], question: Question, sketches_win_ties: bo
     use_what_is_owned(milp)
     order_whole_packs(milp)
     keep_a_second_source(milp)
+    charge_fees_once(milp)
     pay_the_right_break(milp)
     share_stock(milp)
     use_owned_units_first(milp)
     cap_supplier_shares(milp)
-    charge_fees_once(milp)
     limit_suppliers(milp, question.suppliers)
     earn_order_discounts(milp)
     join_sites(milp)
     respect_limits(milp, question)
-    bonus = pulp.lpSum(taken for block in blocks for taken in block.sketch) * (_SKETCH_BONUS * sketches_win_ties)
+    bonus = pulp.lpSum(milp.sketches) * (_SKETCH_BONUS * sketches_win_ties)
     problem.setObjective(milp.total(question.objective) - bonus)
     return milp
 

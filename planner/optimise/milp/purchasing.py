@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from itertools import groupby
 
 import pulp
 
@@ -20,6 +21,10 @@ def hold_spares(block: Block) -> None:
         share, whole = terms.spares_rate.as_integer_ratio()
         least = share * installed - ((whole - 1) // 2 if terms.spares_to_nearest else 0)
         block.require(f"spare_{block.label(lot)}", whole * spares >= least)
+        # The LP would pay for a fraction of a spare, though each design's own count is known.
+        by_design = [(build, terms.spares(design.fixed_lots[lot])) for build, design in block.designs]
+        if any(count for _, count in by_design):
+            block.require(f"design_spare_{block.label(lot)}", spares >= pulp.LpAffineExpression(by_design))
         most = least + whole - 1
         first_at = terms.first_spare_at
         if first_at and not terms.spares_by_rate(first_at):
@@ -112,23 +117,30 @@ def _order_lines(milp: Milp, lot: Lot, most_needed: int) -> list[OrderLine]:
                 discount, weight.net_value(bracket.price, 1)
             )
             packs = milp.integer(f"packs_{name}", min(bracket.most / size, -(-most_units // size)))
-            has_breaks = len(source.brackets) > 1 or bracket.least > size or bracket.base
-            placed = milp.integer(f"placed_{name}", 1) if has_breaks else None
+            # The price that holds from the first pack needs no binary: it applies unless a break is taken.
+            is_break = bracket.least > size or bracket.base
+            placed = milp.integer(f"placed_{name}", 1) if is_break else None
             lines.append(OrderLine(number, bracket, packs, size, placed))
     return lines
 
 
 def pay_the_right_break(milp: Milp) -> None:
+    """A source delivers at one of its prices, and only while its supplier is open to orders."""
     for lot, lines in milp.orders.items():
-        by_source: dict[int, list[Variable]] = defaultdict(list)
-        for step, line in enumerate(lines):
-            if line.placed is not None:
-                name = f"{milp.label(lot)}_{step}"
-                by_source[line.source].append(line.placed)
-                milp.require(f"break_from_{name}", line.units >= line.bracket.least * line.placed)
-                milp.require(f"break_taken_{name}", line.packs <= line.packs.upBound * line.placed)
-        for source, breaks in by_source.items():
-            milp.require(f"one_break_{milp.label(lot)}_{source}", pulp.lpSum(breaks) <= 1)
+        for source, grouped in groupby(lines, lambda line: line.source):
+            name, own = f"{milp.label(lot)}_{source}", list(grouped)
+            is_open = milp.is_open(lot, source)
+            breaks = [(line, line.placed) for line in own if line.placed is not None]
+            if is_open is None and not breaks:
+                continue
+            no_break_taken = (1 if is_open is None else is_open) - pulp.lpSum(placed for _, placed in breaks)
+            for step, (line, placed) in enumerate(breaks):
+                milp.require(f"break_from_{name}_{step}", line.units >= line.bracket.least * placed)
+                milp.require(f"break_taken_{name}_{step}", line.packs <= line.packs.upBound * placed)
+            if own[0].placed is None:
+                milp.require(f"no_break_{name}", own[0].packs <= own[0].packs.upBound * no_break_taken)
+            if own[0].placed is not None or not own[0].packs.upBound:
+                milp.require(f"one_break_{name}", no_break_taken >= 0)
 
 
 def keep_a_second_source(milp: Milp) -> None:

@@ -24,7 +24,7 @@ _ABSOLUTE_GAP = 1e-3
 # How long past its time limit a solver may take to hand over what it has.
 _GRACE_SECONDS = 0.25
 _SCIP = {
-    # With its mixed-integer rounding cuts, SCIP cuts off the optimum of some models.
+    # Its mixed-integer rounding cuts make proofs look quick, but they cut off the optimum of ordinary purchases.
     "separating/aggregation/freq": -1,
     "separating/cmir/freq": -1,
     # On these models, each of the following costs more time than it saves.
@@ -47,6 +47,20 @@ class Solved(NamedTuple):
     bound: float
 
 
+class Hints(NamedTuple):
+    """What the formulation knows that saves the solver time."""
+
+    # Values that a good solution has.
+    likely: Sequence[tuple[pulp.LpVariable, int]] = ()
+    # The variables to branch on before all others.
+    decisive: Sequence[pulp.LpVariable] = ()
+    # A solution below the ceiling in which one of these is 1 need not be improved on.
+    sufficient: Sequence[pulp.LpVariable] = ()
+
+
+_NO_HINTS = Hints()
+
+
 class _Goal(NamedTuple):
     solver: SolverName
     deadline: float
@@ -61,29 +75,34 @@ def solve(
     solver: SolverName,
     seconds: float = math.inf,
     ceiling: float = math.inf,
-    likely: Sequence[tuple[pulp.LpVariable, int]] = (),
     leeway: float = 0.0,
-    decisive: Iterable[pulp.LpVariable] = (),
+    hints: Hints = _NO_HINTS,
 ) -> Solved:
-    """Solutions above the ``ceiling`` need not be looked for. ``likely`` are values that a good solution has."""
+    """Solutions above the ``ceiling`` need not be looked for, nor a saving within the ``leeway``."""
     deadline = time.monotonic() + seconds
     model, names = _copy(problem)
-    goal = _Goal(solver, deadline, leeway, ceiling, sorted(names[variable.name] for variable in decisive))
-    start = None
+    goal = _Goal(solver, deadline, leeway, ceiling, sorted(names[variable.name] for variable in hints.decisive))
+    likely = hints.likely
+    start, least = None, -math.inf
     # SCIP spends most of its time on the rounding of poor designs, unless it starts from a good one.
     values = {names[variable.name]: value for variable, value in likely}
     if solver == "scip" and not likely:
-        # SCIP's own heuristics take long to find a good plan.
-        values = _binaries_of_the_relaxation(model, goal)
+        values, least = _binaries_of_the_relaxation(model, goal._replace(leeway=leeway / 2))
+        if least >= ceiling:
+            return Solved({}, ceiling)
     if solver == "scip" and values:
-        start = _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf)))
+        start = _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf, leeway=leeway / 4)))
         start = start if likely or (start and start.objective_value < ceiling) else None
+    if start and not likely:
+        found = _values(start, names)
+        if start.objective_value - least <= leeway or any(found[variable.name] for variable in hints.sufficient):
+            return Solved(found, least)
     result = _run(model, goal._replace(ceiling=math.inf), start) if start else _run_below_the_ceiling(model, goal)
     if result is None:
-        return Solved(_values(start, names), -math.inf)
+        return Solved(_values(start, names), least)
 
     stop = result.termination
-    if stop.reason in _NONE_EXISTS or stop.limit == result_pb2.LIMIT_CUTOFF:
+    if _has_no_solution(result):
         return Solved(_values(start, names), -math.inf if start else ceiling)
     if stop.reason not in _ANSWERED:
         reason = result_pb2.TerminationReasonProto.Name(stop.reason).removeprefix("TERMINATION_REASON_")
@@ -118,16 +137,24 @@ def _fixed(model: Any, values: Mapping[int, int]) -> Any:
     return fixed
 
 
-def _binaries_of_the_relaxation(model: Any, goal: _Goal) -> dict[int, int]:
-    """The best values of the binary variables if quantities need not be whole. Finding those takes few nodes."""
+def _binaries_of_the_relaxation(model: Any, goal: _Goal) -> tuple[dict[int, int], float]:
+    """The best values of the binary variables if quantities need not be whole, and the lower bound that this gives."""
     relaxed = deepcopy(model)
     variables = relaxed.variables
     binary = [at for at, most in enumerate(variables.upper_bounds) if most == 1 and variables.integers[at]]
     variables.integers[:] = [False] * len(variables.integers)
     for column in binary:
         variables.integers[column] = True
-    found = _primal(_run_below_the_ceiling(relaxed, goal))
-    return {column: round(found.variable_values.values[column]) for column in binary} if found else {}
+    result = _run_below_the_ceiling(relaxed, goal)
+    if found := _primal(result):
+        values = {column: round(found.variable_values.values[column]) for column in binary}
+        return values, min(goal.ceiling, result.termination.objective_bounds.dual_bound)
+    return {}, goal.ceiling if result and _has_no_solution(result) else -math.inf
+
+
+def _has_no_solution(result: Any) -> bool:
+    """Whether the solver has shown that there is none, or none below its cutoff."""
+    return result.termination.reason in _NONE_EXISTS or result.termination.limit == result_pb2.LIMIT_CUTOFF
 
 
 def _parameters(goal: _Goal, seconds: float, has_start: bool) -> Any:

@@ -24,7 +24,7 @@ def _lines_of(milp: Milp, supplier: str) -> Iterator[tuple[Lot, OrderLine]]:
 
 
 def charge_fees_once(milp: Milp) -> None:
-    """A supplier delivers only from the phase of its first order, which pays its fees."""
+    """A supplier's first order pays its fees."""
     costs = milp.costs
     for number, supplier in enumerate(sorted(costs.market.gated)):
         firsts = [milp.integer(f"first_order_{number}_{phase}", 1) for phase in range(len(costs.phase_years))]
@@ -32,12 +32,6 @@ def charge_fees_once(milp: Milp) -> None:
         milp.require(f"one_first_order_{number}", pulp.lpSum(firsts) <= 1)
         for phase, first in enumerate(firsts):
             milp.order_sums.append((first, costs.fee_figures(phase) * costs.market.order_terms[supplier].fee_total))
-        for lot, line in _lines_of(milp, supplier):
-            is_in_fee = costs.terms(lot).sources[line.source].is_in_fee
-            is_open = firsts[lot.phase] if is_in_fee else pulp.lpSum(firsts[: lot.phase + 1])
-            milp.require(f"open_{line.packs.name}", line.packs <= line.packs.upBound * is_open)
-            if line.placed is not None:
-                milp.require(f"open_{line.placed.name}", line.placed <= is_open)
 
 
 def limit_suppliers(milp: Milp, settled: frozenset[str] | None) -> None:
@@ -59,7 +53,7 @@ def earn_order_discounts(milp: Milp) -> None:
 def _earn(milp: Milp, name: str, supplier: str, phase: int, discount: OrderDiscount) -> None:
     """An order's net value is either all discounted, and then at least the threshold, or else all below it."""
     costs = milp.costs
-    sketched = pulp.lpSum(taken for block in milp.blocks for taken in block.sketch)
+    sketched = pulp.lpSum(milp.sketches)
     net_value: Expression = pulp.LpAffineExpression()
     for lot, line in _lines_of(milp, supplier):
         if lot.phase == phase:

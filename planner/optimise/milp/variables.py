@@ -171,6 +171,17 @@ class Milp(_Scope):
         """Whether each supplier gets an order and earns its discount. Until those are settled, the LP says little."""
         return [*chain(*self.first_orders.values()), *self.earned.values()]
 
+    @property
+    def sketches(self) -> list[Variable]:
+        return [taken for block in self.blocks for taken in block.sketch]
+
+    def is_open(self, lot: Lot, source_number: int) -> Expression | None:
+        """1 if a source's supplier has had its first order by the lot's phase. ``None`` if it needs none."""
+        source = self.costs.terms(lot).sources[source_number]
+        if not (firsts := self.first_orders.get(source.supplier)):
+            return None
+        return firsts[lot.phase] if source.is_in_fee else pulp.lpSum(firsts[: lot.phase + 1])
+
     def installed(self, lot: Lot) -> Expression:
         return pulp.lpSum(block.installed[lot] for block in self.blocks if lot in block.installed)
 
