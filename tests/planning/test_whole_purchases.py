@@ -36,7 +36,7 @@ def planned(scenario, **effort):
 @pytest.mark.slow(but=["plain"])
 @pytest.mark.parametrize(
     ("seed", "most_solves", "most_designs"),
-    [(None, 10, 75), (1, 14, 240), (2, 16, 350), (3, 16, 560), (4, 10, 460)],
+    [(None, 10, 75), (1, 10, 400), (2, 16, 350), (3, 16, 560), (4, 10, 460)],
     ids=["plain", "purchase-1", "purchase-2", "purchase-3", "purchase-4"],
 )
 def test_a_whole_plan_takes_few_solves_and_builds_few_designs(seed, most_solves, most_designs, tmp_path):

@@ -1,5 +1,6 @@
 """The catalog: built-in tables, with the user's own laid over them."""
 
+import csv
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -121,10 +122,16 @@ def load_catalog(*paths: str | PathLike[str]) -> Catalog:
 
 @cache
 def _built_in() -> Catalog:
-    return _overlay(Catalog(), [data_folder("catalogs")], "utf-8")
+    """These tables are known to be clean, and the tolerant reader would take a twentieth of a plan's time."""
+    tables = {}
+    for name, schema in SCHEMAS.items():
+        with (data_folder("catalogs") / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
+            records = ({field: cell for field, cell in record.items() if cell} for record in csv.DictReader(file))
+            tables[name] = {row.id: row for row in map(schema.model_validate, records)}
+    return Catalog(**tables)
 
 
-def _overlay(base: Catalog, paths: list[Path], encoding: str | None = None) -> Catalog:
+def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
     tables: dict[str, Any] = {name: dict(base.table(name)) for name in SCHEMAS}
     places: dict[str, str] = {}
     problems: list[str] = []
@@ -132,7 +139,7 @@ def _overlay(base: Catalog, paths: list[Path], encoding: str | None = None) -> C
         with noting(problems):
             for file in _files(path):
                 seen: dict[tuple[str, str], str] = {}
-                for names, table in _tables(file, encoding):
+                for names, table in _tables(file):
                     problems += _merge(table, names, tables, places, seen)
     catalog = Catalog(**_spelt_alike(tables, base))
     if problems := problems or list(_broken_references(catalog, places)):
@@ -199,9 +206,9 @@ def _check_format(sheet: Sheet) -> None:
             raise InputError(f"{sheet.place(index)}: {OTHER_FORMAT}")
 
 
-def _tables(file: Path, encoding: str | None) -> list[tuple[list[str], Table]]:
+def _tables(file: Path) -> list[tuple[list[str], Table]]:
     tables = []
-    for sheet in read_sheets(file, encoding=encoding):
+    for sheet in read_sheets(file):
         _check_format(sheet)
         if sheet.hidden:
             continue  # often an old copy, which would override what the user sees

@@ -30,11 +30,10 @@ def _detected(content: bytes) -> str | None:
     return chardet.detect(content, encoding_era=era, max_bytes=MAX_FILE_BYTES, prefer_superset=True)["encoding"]
 
 
-def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
-    """``encoding`` is for the files that ship with the planner, which need no detector to be loaded."""
+def decode(content: bytes, path: Path) -> str:
     content = content.removesuffix(b"\x1a")  # the end-of-file mark of DOS
     with contextlib.suppress(UnicodeError):
-        if encoding := encoding or _detected(content):
+        if encoding := _detected(content):
             return content.decode(encoding).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     raise InputError(f"{path}: is not recognised as text; save it as UTF-8 with a byte order mark (Excel's CSV UTF-8)")
 

@@ -19,23 +19,23 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ZIP = b"PK\x03\x04"
 
 
-def read_sheets(path: Path, limit: int = MAX_FILE_BYTES, encoding: str | None = None) -> Iterator[Sheet]:
+def read_sheets(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[Sheet]:
     """The sheets of a workbook or, for a text file, one reading for each delimiter that it may use."""
-    return sheets_of(read_bytes(path, limit), path, limit, encoding)
+    return sheets_of(read_bytes(path, limit), path, limit)
 
 
 def is_workbook(content: bytes) -> bool:
     return content.startswith((_OLD_EXCEL, _ZIP))
 
 
-def sheets_of(content: bytes, path: Path, limit: int = MAX_FILE_BYTES, encoding: str | None = None) -> Iterator[Sheet]:
+def sheets_of(content: bytes, path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[Sheet]:
     if content.startswith(_OLD_EXCEL):
         raise InputError(f"{path}: is an old or password-protected Excel file; save it as a plain .xlsx")
     if content.startswith(_ZIP):
         from planner.inputs.text.workbooks import workbook_sheets
 
         return iter(workbook_sheets(content, path, limit))
-    return _text_readings(decode(content, path, encoding), path)
+    return _text_readings(decode(content, path), path)
 
 
 def _text_readings(text: str, path: Path) -> Iterator[Sheet]:
