@@ -128,7 +128,7 @@ def _built_in() -> Catalog:
         with (data_folder("catalogs") / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
             records = ({field: cell for field, cell in record.items() if cell} for record in csv.DictReader(file))
             tables[name] = {row.id: row for row in map(schema.model_validate, records)}
-    return Catalog(**tables)
+    return Catalog.model_validate(tables)
 
 
 def _overlay(base: Catalog, paths: list[Path]) -> Catalog:
