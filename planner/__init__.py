@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from planner.planning.planning import plan
     from planner.planning.sizing.size import size
     from planner.results.plan import Plan
-    from planner.results.saved import load_plan
+    from planner.storage.plans import load_plan
     from planner.surveying.survey import survey
 
 __version__ = "0.1.0"
@@ -37,7 +37,7 @@ _HOMES = {
     "audit": "planner.auditing.audit",
     "compare": "planner.comparing",
     "load_catalog": "planner.inputs.catalog.tables",
-    "load_plan": "planner.results.saved",
+    "load_plan": "planner.storage.plans",
     "load_scenario": "planner.inputs.scenario.file",
     "plan": "planner.planning.planning",
     "size": "planner.planning.sizing.size",

@@ -10,11 +10,11 @@ from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import load_scenario
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import SolverName
+from planner.optimise.problem import SolverName
 from planner.reporting.content.comparison import result_of
 from planner.results.comparison_result import ComparisonResult
 from planner.results.plan import Plan
-from planner.results.saved import is_saved_plan
+from planner.storage.plans import is_saved_plan
 from planner.studies import compare as studies
 from planner.studies.runner import Runner
 from planner.verifier import load_verified

@@ -48,9 +48,9 @@ def count(number: float, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def series(items: Iterable[str], joint: str = "and") -> str:
+def series(items: Iterable[str], connection: str = "and") -> str:
     *rest, last = list(items) or [""]
-    return f"{', '.join(rest)} {joint} {last}" if rest else last
+    return f"{', '.join(rest)} {connection} {last}" if rest else last
 
 
 def first_few(items: Iterable[str], most: int = 5) -> str:

@@ -73,11 +73,11 @@ def row(*cells):
 
 
 def write_quotes(plan, folder, seed=1):
-    """Three suppliers for every part of a plan and its rivals, with breaks, packs and limited stock. Gives the flags."""
+    """Three suppliers for every part of a plan and its alternatives, with breaks, packs and limited stock. Gives the flags."""
     rng, needs = random.Random(seed), Counter()
     for line in plan.lines:
         needs.update({line.id: line.ordered} if line.is_part and line.category != "installation" else {})
-    needs = {part: units for rival in plan.rivals for part, units in rival.ordered.items()} | needs
+    needs = {part: units for alternative in plan.rivals for part, units in alternative.ordered.items()} | needs
     flags = []
     for supplier in "abc":
         rows = []
@@ -113,7 +113,7 @@ def proofs(folder):
 
 
 def multiple(seconds, floor, plan):
-    is_whole = plan.status == "optimal" and OUT_OF_TIME not in (rival.note for rival in plan.rivals)
+    is_whole = plan.status == "optimal" and OUT_OF_TIME not in (alternative.note for alternative in plan.rivals)
     return f"{seconds / floor:.1f}" + ("" if is_whole else f", {plan.status}, out of time")
 
 

@@ -40,7 +40,7 @@ def stages(*arguments):
         setattr(module, name, call)
 
     for stage, module, names in (
-        ("search", planning, ("question_of", "answer", "why_infeasible", "solved_plan")),
+        ("search", planning, ("problem_of", "answer", "why_infeasible", "solved_plan")),
         ("rivals", planning, ("alternatives",)),
         ("verify", planning, ("verify",)),
         ("reports", files, ("plan_files",)),
@@ -62,9 +62,9 @@ def baseline(gpus, switch, seconds):
     from planner.optimise.best import optimise
     from planner.optimise.milp.formulation import formulate
     from planner.optimise.milp.solver import solve
-    from planner.optimise.milp.variables import Contender, Slate
-    from planner.optimise.question import Effort
-    from planner.planning.limits import question_of
+    from planner.optimise.milp.variables import CandidateSet, Contender
+    from planner.optimise.problem import SolveOptions
+    from planner.planning.limits import problem_of
     from tests.support import scenario
 
     def designs(branches):
@@ -75,17 +75,17 @@ def baseline(gpus, switch, seconds):
     catalog = planner.load_catalog()
     wanted = resolve(scenario(int(gpus), "hgx-b200", switches=switch), catalog)
     since = time.perf_counter()
-    tco = optimise(question_of(wanted, catalog), Effort()).solution.figures[Metric.TCO]
+    tco = optimise(problem_of(wanted, catalog), SolveOptions()).solution.figures[Metric.TCO]
     found, since = {"pruned": time.perf_counter() - since, "designs": 0, "same": None}, time.perf_counter()
-    question, kept, best = question_of(wanted, catalog), [], math.inf
-    for candidate in designs(question.space.roots):
+    problem, kept, best = problem_of(wanted, catalog), [], math.inf
+    for candidate in designs(problem.space.roots):
         found["designs"] += 1
         best = min(best, least := candidate.least[Metric.TCO])
         kept += [candidate] if least <= best * 1.1 else []
         if time.perf_counter() - since > float(seconds):
             return found
     columns = [Contender.whole(candidate) for candidate in kept if candidate.least[Metric.TCO] <= best * 1.1]
-    least = solve(formulate([Slate(columns)], question).problem, "highs").bound
+    least = solve(formulate([CandidateSet(columns)], problem).problem, "highs").bound
     return found | {"seconds": time.perf_counter() - since, "same": bool(abs(least - tco) < 0.02)}
 
 

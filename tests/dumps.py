@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 import planner
-from planner.inputs.dumps.dump import Device, Dump, End, Link
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink
 from planner.inputs.dumps.infiniband import LANE_GBPS
 from planner.surveying.back_end import dump_of_plan
 from planner.surveying.order import natural
@@ -272,16 +272,16 @@ def two_tiers(rails=(4, 4, 4), nodes=6, spines=3, links=2, model="qm9700"):
     """A regular fabric with a group for each of ``rails``: leaf2-3 has rail 3 of the hosts gpu2-1 and up."""
     devices, wires = {}, []
     for spine in range(1, spines + 1):
-        devices[f"spine{spine}"] = Device(f"spine{spine}", "switch", f"spine{spine}", model=model, ports=64)
+        devices[f"spine{spine}"] = DumpDevice(f"spine{spine}", "switch", f"spine{spine}", model=model, ports=64)
     leaves = [(group, rail) for group, width in enumerate(rails, 1) for rail in range(1, width + 1)]
     for index, (group, rail) in enumerate(leaves):
         leaf = f"leaf{group}-{rail}"
-        devices[leaf] = Device(leaf, "switch", leaf, model=model, ports=64)
+        devices[leaf] = DumpDevice(leaf, "switch", leaf, model=model, ports=64)
         for node in range(1, nodes + 1):
             key = f"gpu{group}-{node} mlx5_{rail - 1}"
-            devices[key] = Device(key, "adapter", f"mlx5_{rail - 1}", f"gpu{group}-{node}")
-            wires.append(Link(End(key, "1"), End(leaf, str(node)), 400))
+            devices[key] = DumpDevice(key, "adapter", f"mlx5_{rail - 1}", f"gpu{group}-{node}")
+            wires.append(DumpLink(DumpEnd(key, "1"), DumpEnd(leaf, str(node)), 400))
         for up in range(spines * links):
-            upper = End(f"spine{up // links + 1}", str(index * links + up % links + 1))
-            wires.append(Link(End(leaf, str(33 + up)), upper, 400))
+            upper = DumpEnd(f"spine{up // links + 1}", str(index * links + up % links + 1))
+            wires.append(DumpLink(DumpEnd(leaf, str(33 + up)), upper, 400))
     return Dump("generated", devices, wires)

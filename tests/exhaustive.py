@@ -32,8 +32,10 @@ from tests.support import edited
 MOST_PLANS = int(os.environ.get("EXHAUSTIVE_MOST_PLANS", 25_000))
 
 
-def _fits(hop, downlinks, above=None, uplinks=0):
-    return ceil(downlinks / hop.upper.links) + (ceil(uplinks / above.lower.links) if above else 0) <= hop.cages
+def _fits(link_type, downlinks, above=None, uplinks=0):
+    return (
+        ceil(downlinks / link_type.upper.links) + (ceil(uplinks / above.lower.links) if above else 0) <= link_type.cages
+    )
 
 
 def _pairs(most):
@@ -69,7 +71,9 @@ def _groups(space):
             continue
         if rails % per_leaf or (fabric.rail_optimized and per_leaf > 1 and size < nodes):
             continue
-        if placement != "top-of-rack" or space.hall.racks.room_above(size, access.hop.switch) >= shape.leaf_chassis(1):
+        if placement != "top-of-rack" or space.hall.racks.room_above(
+            size, access.link_type.switch
+        ) >= shape.leaf_chassis(1):
             yield shape
 
 
@@ -107,7 +111,7 @@ def _filled(shapes, space):
 
 
 def _sorted_routes(shape, hall):
-    return [route for tier in shape.hops for route in sorted(routes_to(shape, hall, tier))]
+    return [route for tier in shape.link_types for route in sorted(routes_to(shape, hall, tier))]
 
 
 def _may_crowd(shape, space):
@@ -121,7 +125,7 @@ def _emptier(shapes, space):
     """Each Clos with every smaller number of chassis in a rack, but those that shorten a route of the one before."""
     for shape in shapes:
         yield shape
-        has_trunks = any(hop.is_trunked for hop in shape.hops.values())
+        has_trunks = any(link_type.is_trunked for link_type in shape.link_types.values())
         # Emptier racks are in the design space only for the sake of trunks, PDUs and copper.
         if isinstance(shape, Joined) or not (has_trunks or space.spec.room.buy_racks or _may_crowd(shape, space)):
             continue
@@ -187,9 +191,9 @@ def _is_wanted(shape, scenario, catalog):
     return _is_managed(shape) and (not fabric.redundant or _survives_a_switch(shape))
 
 
-def _is_supported(cabling, hop, stage, scenario, catalog):
+def _is_supported(cabling, link_type, stage, scenario, catalog):
     level, medium, cable = scenario.fabric.support, cabling.medium, catalog.cables[cabling.cable]
-    top, below = hop.switch.vendor, hop.lower.host
+    top, below = link_type.switch.vendor, link_type.lower.host
     if level == "reference" and stage != "manager":
         (design,) = catalog.references.values()
         is_listed = {medium.lower_module, medium.upper_module} <= {None, *design.modules}
@@ -227,7 +231,7 @@ def every_bill(scenario, catalog, offers):
     @cache
     def menu_of(load, stage, route):
         ways = cablings(load, route, space.costs)
-        return tuple(each.lots for each in ways if _is_supported(each, load.hop, stage, scenario, catalog))
+        return tuple(each.lots for each in ways if _is_supported(each, load.link_type, stage, scenario, catalog))
 
     def is_allowed(shape):
         limit = catalog.technologies[shape.leaf.switch.technology].max_addresses or np.inf

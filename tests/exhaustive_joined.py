@@ -7,14 +7,14 @@ import numpy as np
 
 from planner.families.clos.runs import run_tables
 from planner.families.joined.shape import Joined, route_across
-from planner.families.runs import Load, RunTable
+from planner.families.runs import RunLoad, RunTable
 
 
 def joined_shapes(space, fabric):
     """No published design is of this kind."""
     hardware, nodes = space.hardware, space.spec.nodes
     for access, placement in product(hardware.accesses, set(space.hall.placements(1)) - {"beside-spines"}):
-        leaf, half = access.hop, access.rails // 2
+        leaf, half = access.link_type, access.rails // 2
         chassis = ceil(2 * access.planes / leaf.switch.chips)
         if access.rails != 2 * half or fabric.support == "reference" or fabric.leaf_placement not in (None, placement):
             continue
@@ -36,6 +36,6 @@ def with_links_across(shape, hall):
     if not isinstance(shape, Joined):
         return tables
     links, one = shape.links_per_spine, np.ones(1, dtype=int)
-    load = Load(shape.spine, links, ((shape.planes, links),), shape.planes * ceil(links / shape.spine.lower.links))
+    load = RunLoad(shape.spine, links, ((shape.planes, links),), shape.planes * ceil(links / shape.spine.lower.links))
     across = RunTable("leaf_leaf", one - 1, one, one * route_across(shape, hall), one - 1, [load])
     return [table for table in tables if table.stage != "leaf_spine"] + [across]

@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis.errors import UnsatisfiedAssumption
 
 from planner.costing.lots import Lot
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.search import Search
 from tests.exhaustive import figures_of, paid_for, spares_for, upkeep_of
 
@@ -29,7 +29,7 @@ class Market(NamedTuple):
 def bills_from_the_tree(space, ids):
     """Every design of another network with every way to cable it, as rows like those of ``every_bill``."""
     bills = set()
-    for number, design in enumerate(Search(Question((space,))).dives()):
+    for number, design in enumerate(Search(Problem((space,))).dives()):
         runs = [range(len(run.menu.cablings)) for run in design.classes for _ in range(run.count_of_runs)]
         classes = [at for at, run in enumerate(design.classes) for _ in range(run.count_of_runs)]
         if number > _MOST_DESIGNS or len(bills) + np.prod([float(len(each)) for each in runs]) > _MOST_BILLS:

@@ -40,8 +40,8 @@ def _housed(fitting, housing, by_rack):
 
 def _stage(shape, hall, tier, routes):
     """Its parts and its longest patch cord. A part of ``None`` is one that is not made."""
-    hop, spots = shape.hops[tier], racking_of(shape, hall).spots
-    plant, ways, below = hop.plant, hop.ways, {"leaf": "node", "spine": "leaf", "core": "spine"}[tier]
+    link_type, spots = shape.link_types[tier], racking_of(shape, hall).spots
+    plant, ways, below = link_type.plant, link_type.ways, {"leaf": "node", "spine": "leaf", "core": "spine"}[tier]
     each = {"leaf": shape.rails_per_leaf, "spine": shape.links_per_spine, "core": shape.links_per_core}[tier]
     inputs, parts, cords, shuffles, longest = defaultdict(list), Counter(), defaultdict(list), Counter(), 0
     for lower, unit, uppers in _ways_up(shape, tier):
@@ -85,9 +85,9 @@ def routes_to(shape, hall, tier):
 
 def _racks_and_pdus(shape, hall, catalog):
     spots, watts = racking_of(shape, hall).spots, Counter()
-    for tier, hop in shape.hops.items():
+    for tier, link_type in shape.link_types.items():
         for rack, chips in Counter(spots[tier].tolist()).items():
-            watts[rack] += ceil(chips / hop.switch.chips) * hop.switch.max_w
+            watts[rack] += ceil(chips / link_type.switch.chips) * link_type.switch.max_w
     for rack in spots["manager"].tolist():
         watts[rack] += shape.access.manager.typical_w
     own = [each for rack, each in watts.items() if rack not in spots["node"]]
@@ -101,7 +101,7 @@ def with_plant(shape, tables, space):
     if shape.leaf.is_trunked != needs_trunks or any(np.isinf(table.route_m).any() for table in tables.values()):
         return None
     for tier, stage in (("leaf", "node_leaf"), ("spine", "leaf_spine"), ("core", "spine_core")):
-        if stage in tables and shape.hops[tier].plant:
+        if stage in tables and shape.link_types[tier].plant:
             own, patch = _stage(shape, space.hall, tier, routes_to(shape, space.hall, tier))
             parts += own
             tables[stage] = tables[stage]._replace(loads=[load._replace(patch_m=patch) for load in tables[stage].loads])

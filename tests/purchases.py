@@ -76,7 +76,7 @@ def write_quotes(rng, plan, folder):
     for line in plan.lines:
         if line.is_part and line.category != "installation":
             needs[line.id] += line.ordered
-    needs = {part: units for rival in plan.rivals for part, units in rival.ordered.items()} | needs
+    needs = {part: units for alternative in plan.rivals for part, units in alternative.ordered.items()} | needs
     for supplier, coverage in _SUPPLIERS.items():
         rows = [["Supplier", "Catalog ID", "Min Qty", "Unit Price", "Pack Size", "Stock"]]
         for part, units in needs.items():

@@ -14,7 +14,7 @@ import planner
 from planner.inputs.quotes.offers import Charge, Quotes, SupportTerm
 from planner.inputs.scenario.file import Draft, changed
 from planner.inputs.scenario.floor import rack_name
-from planner.planning.planning import effort_for, make_plan
+from planner.planning.planning import make_plan, solve_options_for
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
 from planner.verifier import load_verified
@@ -24,7 +24,7 @@ from tests.toys import STAGES
 
 SECONDS = 60
 MOST_GPUS_GROWN = 4000
-_NOT_WITH_A_REGISTER = [
+_NOT_LINK_BY_LINK = [
     *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites", "networks"),
     *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "buy_racks")),
     *("fabric.manager", "fabric.leaf_placement"),
@@ -249,18 +249,18 @@ def _ending(seed, largest, grows, folder):
     solver = rng.choice(["auto", "auto", "highs", "scip"])
     if rng.random() < grows and gpus <= MOST_GPUS_GROWN:
         # Most of these would only be refused.
-        for key in _NOT_WITH_A_REGISTER if rng.random() < 0.9 else ():
+        for key in _NOT_LINK_BY_LINK if rng.random() < 0.9 else ():
             draft.set(key, None, key)
         for key, value in _to_grow(rng, catalog, draft.values["cluster"]["system"], gpus, folder).items():
             draft.set(key, value, key)
         if draft.values.get("workload") and draft.values["cluster"].get("blocks"):
             draft.set("workload", {"kind": "training", "gpu_hour_price": 2}, "workload")
 
-    def plan_of(scenario, with_rivals=False):
-        return make_plan(scenario, catalog, effort_for(solver, SECONDS), with_rivals, quotes).plan
+    def plan_of(scenario, with_alternatives=False):
+        return make_plan(scenario, catalog, solve_options_for(solver, SECONDS), with_alternatives, quotes).plan
 
     try:
-        plan = plan_of(draft.validate(catalog), with_rivals=seed % 5 == 0)
+        plan = plan_of(draft.validate(catalog), with_alternatives=seed % 5 == 0)
     except planner.InputError as error:
         assert all(re.match(r"[^:]+: .{10}", problem) for problem in error.problems), error.problems
         return "input error"

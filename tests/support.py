@@ -12,10 +12,10 @@ import planner
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.quotes.offers import Offer, Quotes
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import Effort
+from planner.optimise.problem import SolveOptions
 from planner.optimise.relaxation import relax
 from planner.planning.planning import make_plan
-from planner.results.inventory import Inventory
+from planner.wiring.inventory import Inventory
 
 OPTICAL = ["multimode", "single-mode"]
 
@@ -28,14 +28,16 @@ def scenario(gpus, system="dgx-h100", bandwidth=None, **keys):
 
 
 def solve(wanted, catalog=None, solver="auto", offers=None, charges=()):
-    """A verified plan, without the time that its rivals take."""
+    """A verified plan, without the time that its alternatives take."""
     quotes = None if offers is None else Quotes(offers=offers, charges=charges)
-    return make_plan(wanted, catalog or planner.load_catalog(), Effort(solver), with_rivals=False, quotes=quotes).plan
+    return make_plan(
+        wanted, catalog or planner.load_catalog(), SolveOptions(solver), with_alternatives=False, quotes=quotes
+    ).plan
 
 
 @contextmanager
 def short_lists():
-    """Batches of two designs, sketches for all but one, and bounds 5% lower: even a toy goes round every loop of the proof."""
+    """Batches of two designs, relaxations for all but one, and bounds 5% lower: even a toy goes round every loop of the proof."""
 
     def lowered(*arguments):
         relaxation = relax(*arguments)

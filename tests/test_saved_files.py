@@ -9,8 +9,8 @@ import pytest
 
 import planner
 from planner import phrases
+from planner.accounting.accounts import account_of
 from planner.inputs.scenario.file import changed
-from planner.results.accounts import account_of
 from planner.verifier import load_verified
 from planner.workspace.runs import runs_of
 from planner.workspace.workspace import Workspace

@@ -192,14 +192,14 @@ def with_buyers_choices(rng, scenario, catalog):
 
 
 def _fittings(rng):
-    joint = {"connector": "MPO", "loss_db": 0.35}
+    connection = {"connector": "MPO", "loss_db": 0.35}
     for fibre, length in product(("single-mode", "multimode"), (8, 12, 30)):
         trunk = {"kind": "trunk", "fibre": fibre, "connector": "MPO", "ports": 3, "fibres": 24, "length_m": length}
         yield f"trunk-{fibre}-{length}m", trunk
-    yield "panel", joint | {"kind": "panel", "ports": rng.choice([2, 4])}
+    yield "panel", connection | {"kind": "panel", "ports": rng.choice([2, 4])}
     yield "enclosure", {"kind": "enclosure", "slots": 2, "rack_units": 1}
     for ways in (2, 4):
-        yield f"shuffle-{ways}", joint | {"kind": "shuffle", "fibre": "single-mode", "ports": 4, "ways": ways}
+        yield f"shuffle-{ways}", connection | {"kind": "shuffle", "fibre": "single-mode", "ports": 4, "ways": ways}
     yield "box", {"kind": "shuffle-box", "slots": 3, "rack_units": 1}
     yield "rack", {"kind": "rack", "rack_units": 48, "width_m": 0.6}
     yield "pdu", {"kind": "pdu", "ports": 8, "kva": rng.choice([1, 30])}

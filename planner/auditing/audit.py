@@ -10,7 +10,7 @@ from planner import phrases
 from planner.auditing.bom import Bom, read_boms
 from planner.auditing.completion import BUDGETS, Completer, Completion
 from planner.auditing.corrected import bridge, corrected_plan
-from planner.auditing.design_findings import Comparison
+from planner.auditing.design_findings import BomComparison
 from planner.auditing.line_findings import called, finding, line_findings
 from planner.auditing.scope import existing_parts, for_one_order, is_a_later_phase
 from planner.auditing.suspects import possible_switches
@@ -22,9 +22,9 @@ from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.key_names import named as key_named
-from planner.optimise.question import Effort, SolverName
+from planner.optimise.problem import SolveOptions, SolverName
 from planner.planning.existing import with_earlier_purchase
-from planner.planning.planning import effort_for, make_plan
+from planner.planning.planning import make_plan, solve_options_for
 from planner.planning.quoting import quotes_of
 from planner.results.audit import Audit, AuditedLine, AuditFinding, LineVerdict, Quantity
 from planner.results.plan import Plan, Severity
@@ -47,10 +47,10 @@ def audit(
     gap: float = DEFAULT_GAP,
 ) -> Audit:
     """Whether a supplier's bill of materials can be built for a scenario, what it lacks, and what the best design costs."""
-    return audits([Path(bom)], scenario, catalog or load_catalog(), effort_for(solver, time_limit, gap))[0]
+    return audits([Path(bom)], scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap))[0]
 
 
-def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: Effort) -> list[Audit]:
+def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, solve_options: SolveOptions) -> list[Audit]:
     """The scenario's own quotes, and the other BOMs, are what each one's prices are held against."""
     is_later = is_a_later_phase(scenario)
     scenario, catalog = with_earlier_purchase(for_one_order(named(scenario)), catalog)
@@ -63,7 +63,7 @@ def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: 
         raise InputError(f"{paths[0]}: holds matches, and no bill of materials")
     return [
         _audit(
-            Completer(bom, scenario, effort, existing, knows_routes),
+            Completer(bom, scenario, solve_options, existing, knows_routes),
             [*quotes.offers, *(offer for other in boms if other is not bom for offer in other.offers)],
         )
         for bom in boms
@@ -71,13 +71,13 @@ def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, effort: 
 
 
 def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
-    bom, asked, effort = completer.bom, completer.asked, completer.effort
-    effort.progress(f"Completing {bom.report.file}")
+    bom, asked, solve_options = completer.bom, completer.asked, completer.solve_options
+    solve_options.progress(f"Completing {bom.report.file}")
     # The switches set the technology. If they may be on a line that was not read, any design would be a guess.
     switches = possible_switches(bom, or_nameless=completer.lacks_a_back_end)
     unread = [*(line.where for line in switches), *bom.report.unread_pages]
     found = None if unread and completer.lacks_a_back_end else completer.complete()
-    best = _best(bom, asked, effort, completer)
+    best = _best(bom, asked, solve_options, completer)
     findings = [*line_findings(bom, others), *_about_the_scenario(bom, asked, best)]
     results: dict[str, Any] = {"verdict": "unusable", "best": best.totals, "best_design": best.design}
     if found is None and unread:
@@ -94,7 +94,7 @@ def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
     completer, found = completer.without_its_appliance(found) or (completer, found)
     plan, costs = corrected_plan(bom, found, completer.barred)
     only_lengths = bool(found.stocktake.missing) and completer.ignoring_lengths(found)
-    compared = Comparison(bom, found, plan, Counter() if only_lengths else found.stocktake.missing, completer.barred)
+    compared = BomComparison(bom, found, plan, Counter() if only_lengths else found.stocktake.missing, completer.barred)
     results |= {
         "verdict": compared.verdict,
         "undecided_on": compared.undecided_on,
@@ -109,12 +109,12 @@ def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
     return _assembled(bom, asked, compared, findings, results)
 
 
-def _best(bom: Bom, asked: Scenario, effort: Effort, completer: Completer) -> Plan:
+def _best(bom: Bom, asked: Scenario, solve_options: SolveOptions, completer: Completer) -> Plan:
     """At the supplier's prices, and at built-in ones for what it does not offer."""
     kept = ("prices", "purchasing.suppliers", "finance.discounts", "finance.unit_prices", "purchasing.quoted_only")
     wanted = changed(asked, _ABOUT_AN_AWARD | {key: completer.rules[key] for key in kept})
     quotes = bom.as_quotes(completer.barred)
-    return make_plan(wanted, bom.catalog, effort, with_rivals=False, quotes=quotes).plan
+    return make_plan(wanted, bom.catalog, solve_options, with_alternatives=False, quotes=quotes).plan
 
 
 def _about_the_scenario(bom: Bom, asked: Scenario, best: Plan) -> Iterator[AuditFinding]:
@@ -157,7 +157,9 @@ def _unusable(completer: Completer) -> AuditFinding:
     if completer.switches:
         scenario = changed(completer.asked, completer.rules)
         why = " ".join(
-            make_plan(scenario, bom.catalog, completer.effort, with_rivals=False, quotes=Quotes()).plan.reasons
+            make_plan(
+                scenario, bom.catalog, completer.solve_options, with_alternatives=False, quotes=Quotes()
+            ).plan.reasons
         )
     else:
         why = "They have no RDMA, or are not among the scenario's switches (fabric.switches)." if own else ""
@@ -176,7 +178,7 @@ def _unusable(completer: Completer) -> AuditFinding:
     )
 
 
-def _shortfalls(completer: Completer, compared: Comparison) -> Iterator[AuditFinding]:
+def _shortfalls(completer: Completer, compared: BomComparison) -> Iterator[AuditFinding]:
     """Where the BOM is for less than the scenario asks."""
     bom, asked, found, totals = completer.bom, completer.asked, compared.found, compared.plan.totals
     if (
@@ -185,13 +187,13 @@ def _shortfalls(completer: Completer, compared: Comparison) -> Iterator[AuditFin
         and (weaker := completer.weaker(found))
         and (words := _weaker_words(weaker, found))
     ):
-        question = "We asked for a stronger fabric than this builds. Please quote that."
+        problem = "We asked for a stronger fabric than this builds. Please quote that."
         yield finding(
             bom,
             "weaker-fabric",
             "error",
             f"as it stands, the BOM builds a weaker fabric than was asked for: {words}",
-            question,
+            problem,
         )
     broken = [
         key
@@ -253,7 +255,7 @@ def _quantities(bom: Bom, units: Counter[str]) -> tuple[Quantity, ...]:
 
 
 def _assembled(
-    bom: Bom, asked: Scenario, compared: Comparison | None, findings: list[AuditFinding], results: dict[str, Any]
+    bom: Bom, asked: Scenario, compared: BomComparison | None, findings: list[AuditFinding], results: dict[str, Any]
 ) -> Audit:
     findings.sort(
         key=lambda each: (get_args(Severity).index(each.severity), each.code != "weaker-fabric", -abs(each.amount or 0))
@@ -273,7 +275,7 @@ def _assembled(
 
 
 def _audited(
-    bom: Bom, line: ReadLine, compared: Comparison | None, findings: list[AuditFinding], is_undecided: bool
+    bom: Bom, line: ReadLine, compared: BomComparison | None, findings: list[AuditFinding], is_undecided: bool
 ) -> AuditedLine:
     codes = list(dict.fromkeys(each.code for each in findings if line.where in each.lines and each.severity != "note"))
     key, verdict = line.part * (not line.doubt), _verdict(bom, line, compared, codes)
@@ -302,7 +304,7 @@ def _audited(
     )
 
 
-def _verdict(bom: Bom, line: ReadLine, compared: Comparison | None, codes: list[str]) -> LineVerdict:
+def _verdict(bom: Bom, line: ReadLine, compared: BomComparison | None, codes: list[str]) -> LineVerdict:
     if line.is_optional:
         return "optional"
     if line in bom.uncounted:

@@ -18,7 +18,7 @@ from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.scenario.standalone import stands_alone
-from planner.optimise.question import LEEWAY, Effort, Question
+from planner.optimise.problem import ALLOWED_GAP_SHARE, Problem, SolveOptions
 from planner.optimise.solution import Solution
 from planner.planning.solving import solve
 from planner.results.design import Design
@@ -45,7 +45,7 @@ class Completion(NamedTuple):
     """``scenario`` has the rules that the design was found under, at the buyer's own prices."""
 
     scenario: Scenario
-    question: Question
+    problem: Problem
     solution: Solution
     stocktake: Stocktake
     is_proven: bool
@@ -59,7 +59,7 @@ class Completion(NamedTuple):
 class Completer:
     bom: Bom
     asked: Scenario
-    effort: Effort
+    solve_options: SolveOptions
     # By network, the parts that are there before this order.
     existing: Mapping[str, Counter[str]]
     # Whether a cable that does not reach is a missing one, and not just a warning.
@@ -220,7 +220,7 @@ class Completer:
         """A second switch is meant for redundancy, if the BOM may hold the cables that join the two."""
         if (
             found.design.redundant is not False
-            or self.asked.is_registered
+            or self.asked.is_link_by_link
             or sum(self.stock[key] for key in self.switches) < 2
             or found.design.tiers > 1
         ):
@@ -269,37 +269,39 @@ class Completer:
     ) -> Completion | None:
         """First guesses with the BOM's parts nearly free. Only if the guess needs more does the MILP count the stock."""
         scenario, pricing = resolve(changed(self.asked, self.rules | dict(changes)), self.bom.catalog), self._pricing
-        guess = self._solved(scenario, pricing.guess(scenario, buys), self.effort)
+        guess = self._solved(scenario, pricing.guess(scenario, buys), self.solve_options)
         # The usual limits on racks are findings in a supplier's design, not reasons to buy other parts.
         usual = [f"site.{key}" for key in RACK_LIMITS if getattr(self.asked.site, key) is None]
         if usual and (guess is None or guess.stocktake.missing):
             freer = changed(scenario, dict.fromkeys(usual))
-            other = self._solved(freer, pricing.guess(freer, buys), self.effort)
+            other = self._solved(freer, pricing.guess(freer, buys), self.solve_options)
             if other and (guess is None or other.stocktake.cost < guess.stocktake.cost):
                 scenario, guess = freer, other
         if guess is None or not guess.stocktake.missing:
             return guess
         seconds = _SECONDS_TO_RULE_OUT if buys == "nothing" else _SECONDS_TO_IMPROVE
-        effort = replace(self.effort, deadline=min(self.effort.deadline, time.monotonic() + seconds))
+        solve_options = replace(
+            self.solve_options, deadline=min(self.solve_options.deadline, time.monotonic() + seconds)
+        )
         most = 0.0 if buys == "nothing" else min(guess.stocktake.cost, most)
         try:
             better = self._solved(
-                scenario, pricing.count(scenario, buys, guess.solution, guess.stocktake, most), effort
+                scenario, pricing.count(scenario, buys, guess.solution, guess.stocktake, most), solve_options
             )
         except OutOfTimeError:
             return guess._replace(is_proven=False)
-        is_better = better and better.stocktake.cost <= (1 - LEEWAY) * guess.stocktake.cost
+        is_better = better and better.stocktake.cost <= (1 - ALLOWED_GAP_SHARE) * guess.stocktake.cost
         return better if is_better else guess._replace(is_proven=not better or better.is_proven)
 
     @cached_property
     def _pricing(self) -> Pricing:
         return Pricing(self.bom, self.stock, sum(self.existing.values(), Counter()))
 
-    def _solved(self, scenario: Scenario, question: Question, effort: Effort) -> Completion | None:
-        question, proof = solve(question, effort)
+    def _solved(self, scenario: Scenario, problem: Problem, solve_options: SolveOptions) -> Completion | None:
+        problem, proof = solve(problem, solve_options)
         if proof.solution is None:
-            if effort.seconds_left <= 0:
+            if solve_options.seconds_left <= 0:
                 raise OutOfTimeError("the time limit passed before a design for the BOM was found")
             return None
-        stocktake = Stocktake(self.bom, self.stock, question, proof.solution, self.knows_routes)
-        return Completion(scenario, question, proof.solution, stocktake, effort.seconds_left > 0)
+        stocktake = Stocktake(self.bom, self.stock, problem, proof.solution, self.knows_routes)
+        return Completion(scenario, problem, proof.solution, stocktake, solve_options.seconds_left > 0)

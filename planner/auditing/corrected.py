@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from planner.accounting.accounts import Account, account_of
 from planner.auditing.bom import Bom
 from planner.auditing.completion import Completion
 from planner.costing.cost_model import CostModel
@@ -15,10 +16,9 @@ from planner.counting import ceil_div
 from planner.inputs.catalog.parts import Category
 from planner.optimise.proof import Proof
 from planner.optimise.solution import Build, Solution
+from planner.planning.alternatives import Alternatives
 from planner.planning.assembly import solved_plan
-from planner.planning.limits import question_of
-from planner.planning.rivals import Alternatives
-from planner.results.accounts import Account, account_of
+from planner.planning.limits import problem_of
 from planner.results.audit import Figures
 from planner.results.plan import OrderCategory, Plan
 from planner.verifier import verify
@@ -41,7 +41,7 @@ _STEPS: dict[str, tuple[Category | OrderCategory, ...]] = {
 def corrected_plan(bom: Bom, found: Completion, barred: Collection[str]) -> tuple[Plan, CostModel]:
     """With the scenario's spares and services. It claims no optimum, so it has no bound."""
     scenario = found.scenario.model_copy(
-        update={"networks": found.question.space.costs.scenario.networks, "name": f"{bom.report.file}, corrected"}
+        update={"networks": found.problem.space.costs.scenario.networks, "name": f"{bom.report.file}, corrected"}
     )
     if any(
         bom.catalog.parts[key].availability == "unconfirmed" and key not in bom.prices
@@ -50,16 +50,16 @@ def corrected_plan(bom: Bom, found: Completion, barred: Collection[str]) -> tupl
         fabric = scenario.fabric.model_copy(update={"include": (*scenario.fabric.include, "unconfirmed")})
         scenario = scenario.model_copy(update={"fabric": fabric})
     quotes = bom.as_quotes(barred)
-    question = question_of(scenario, bom.catalog, quotes, reservations=found.question.space.costs.reservations)
-    solution = _repriced(found.solution, question.space.costs)
+    problem = problem_of(scenario, bom.catalog, quotes, reservations=found.problem.space.costs.reservations)
+    solution = _repriced(found.solution, problem.space.costs)
     plan = solved_plan(
-        question, "highs", quotes, Proof(solution, 0.0, is_finished=False), False, Alternatives(), scenario
+        problem, "highs", quotes, Proof(solution, 0.0, is_finished=False), False, Alternatives(), scenario
     )
     findings = tuple(each for each in plan.findings if each.code not in _NOT_OF_THE_BOM)
     unproven = {"status": "feasible", "solver": plan.solver.model_copy(update={"bound": None, "gap": None})}
     plan = plan.model_copy(update=unproven | {"findings": findings})
     verify(plan, catalog=bom.catalog)
-    return plan, question.space.costs
+    return plan, problem.space.costs
 
 
 def _repriced(found: Solution, costs: CostModel) -> Solution:

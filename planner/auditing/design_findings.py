@@ -26,7 +26,7 @@ _POOLED_SPARES = 0.04
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BomComparison:
     """``missing`` is empty where the BOM would do if its cables reached. ``barred`` are units that the scenario rules out."""
 
     bom: Bom
@@ -134,7 +134,7 @@ class Comparison:
             counts = phrases.series(
                 phrases.count(count, role, "leaves" if role == "leaf" else None) for role, count in tiers
             )
-            if self.plan.scenario.is_registered or self.plan.scenario.cluster.phases:
+            if self.plan.scenario.is_link_by_link or self.plan.scenario.cluster.phases:
                 # A tier's count may be of several models, or of other orders too.
                 counts = f"{self.found.stocktake.installed[key]:,} from this order"
             message += f". The design needs {counts}, and the BOM has {phrases.count(bom.units[key], 'switch', 'switches')} of that model."
@@ -157,7 +157,7 @@ class Comparison:
             message += (
                 f"{'' if message.endswith('.') else '.'} It is for: {phrases.series(each.name for each in designs)}."
             )
-        question = f"The design needs {units:,} more of {called(bom, key)}. Where are they, and what do they cost?"
+        problem = f"The design needs {units:,} more of {called(bom, key)}. Where are they, and what do they cost?"
         severity: Severity = "error"
         if key in self.undecided:
             suspects = self.suspects[key] or self.unread_cables
@@ -165,9 +165,9 @@ class Comparison:
             names += bom.report.unread_pages
             message = message.rstrip(".") + f". But {phrases.first_few(names, 3)} may be this part: "
             message += "check that before you ask the supplier."
-            question = ""
+            problem = ""
             severity = "warning"
-        return finding(bom, "missing", severity, message, question, bom.lines_of(key), units, units * bom.price_of(key))
+        return finding(bom, "missing", severity, message, problem, bom.lines_of(key), units, units * bom.price_of(key))
 
     def _kits(self, key: str) -> bool:
         return any(kit.cable == key for fabric in self.plan.fabrics for kit in fabric.layout.kits)
@@ -196,13 +196,13 @@ class Comparison:
         start, lines, amount = f"{units:,} x {called(bom, key)}", bom.lines_of(key), units * bom.price_of(key)
         if misfit := self._misfit(key):
             code, cause = misfit
-            question = f"What are {start} meant for? Please replace or remove them."
+            problem = f"What are {start} meant for? Please replace or remove them."
             return finding(
                 bom,
                 code,
                 "error" if self.verdict == "incomplete" else "warning",
                 f"{start} cannot be used. {cause}",
-                question,
+                problem,
                 lines,
                 units,
                 amount,
@@ -214,13 +214,13 @@ class Comparison:
         )
         if key in bom.catalog.managers and not used and any(each.manager_software for each in designs_of(self.plan)):
             cause = "Every leaf is full. Give up a node, add switches, or run the subnet manager on hosts, as the corrected design does."
-            question = "Which ports are the fabric manager appliances meant for?"
+            problem = "Which ports are the fabric manager appliances meant for?"
             return finding(
                 bom,
                 "manager-without-port",
                 "error",
                 f"{start} cannot be plugged in. {cause}",
-                question,
+                problem,
                 lines,
                 units,
                 amount,
@@ -364,9 +364,9 @@ class Comparison:
                 f"their new links, and the corrected BOM adds {phrases.first_few(called(bom, key) for key in stocktake.missing)}. "
                 "Check their lengths against your own floor plan."
             )
-            question = "Which existing cables are to be moved, and do they reach?"
+            problem = "Which existing cables are to be moved, and do they reach?"
             yield finding(
-                bom, "cables-too-short", "warning", message, question, (), stocktake.missing.total(), stocktake.cost
+                bom, "cables-too-short", "warning", message, problem, (), stocktake.missing.total(), stocktake.cost
             )
         if short:
             instead = dict.fromkeys([*(key for _, key in stocktake.too_short), *(stocktake.missing - self.missing)])
@@ -429,8 +429,8 @@ class Comparison:
                     else ""
                 )
                 message = f"the BOM lacks {short:,} x {called(bom, line.id)}{cost}"
-                question = f"Is {called(bom, line.id)} included, and what does it cost otherwise?"
+                problem = f"Is {called(bom, line.id)} included, and what does it cost otherwise?"
                 code = "no-licence" if line.category == "licence" else "no-manager"
                 yield finding(
-                    bom, code, "warning", message, question, bom.lines_of(line.id), short, short * line.unit_price
+                    bom, code, "warning", message, problem, bom.lines_of(line.id), short, short * line.unit_price
                 )

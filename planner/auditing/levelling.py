@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from planner.results.accounts import account_of
+from planner.accounting.accounts import account_of
 from planner.results.audit import Audit, Levelled, Levelling
 from planner.results.plan import designs_of
 

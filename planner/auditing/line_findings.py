@@ -11,7 +11,7 @@ from planner.inputs.quotes.offers import Offer, ReadLine
 from planner.results.audit import AuditFinding
 from planner.results.plan import Severity
 
-# A price is worth a question from these multiples of the built-in one, and of another supplier's.
+# A price is worth a problem from these multiples of the built-in one, and of another supplier's.
 _ABOVE_CATALOG, _BELOW_CATALOG, _ABOVE_OTHERS = 1.5, 0.5, 1.1
 
 
@@ -20,7 +20,7 @@ def finding(
     code: str,
     severity: Severity,
     message: str,
-    question: str,
+    problem: str,
     lines: Iterable[ReadLine] = (),
     quantity: int | None = None,
     amount: float | None = None,
@@ -35,7 +35,7 @@ def finding(
         code=code,
         severity=severity,
         message=text[0].upper() + text[1:],
-        question=question,
+        problem=problem,
         lines=places,
         quantity=quantity,
         amount=amount and round(amount, 2),
@@ -56,13 +56,13 @@ def line_findings(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
         if (status := bom.catalog.parts[key].status) != "current":
             state = "is not yet sold" if status == "announced" else "is at the end of its life"
             units = bom.units[key]
-            question = f"Until when can {called(bom, key)} be ordered, and for how long is it supported?"
+            problem = f"Until when can {called(bom, key)} be ordered, and for how long is it supported?"
             yield finding(
                 bom,
                 "end-of-life",
                 "warning",
                 f"{called(bom, key)} {state}",
-                question,
+                problem,
                 bom.lines_of(key),
                 units,
                 units * bom.price_of(key),
@@ -72,11 +72,11 @@ def line_findings(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
             f"{phrases.count(len(lines), 'line')} could not be matched to the catalog, so the audit counts none of it. "
             f"Match any network part among them (--matches), and audit again."
         )
-        question = (
+        problem = (
             f"What are the maker's numbers of {phrases.first_few(line.number or line.description for line in lines)}?"
         )
         yield finding(
-            bom, "lines-unmatched", "warning", message, question, lines, None, sum(line.amount or 0 for line in lines)
+            bom, "lines-unmatched", "warning", message, problem, lines, None, sum(line.amount or 0 for line in lines)
         )
     if lines := bom.set_aside:
         message = f"{phrases.count(len(lines), 'line is', 'lines are')} set aside, being no part of the network itself"
@@ -175,9 +175,9 @@ def _prices(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
             asked, usual = (phrases.unit_money(each, finance.currency) for each in (price, yardsticks[whose]))
             held = ". It is too far off to be used, so the built-in price stands in." * (line.fate == "held")
             message = f"{called(bom, part.id)} costs {asked}, and {whose} {usual}{held}"
-            question = f"Is {asked} for {called(bom, part.id)} right, and is it your best price?"
+            problem = f"Is {asked} for {called(bom, part.id)} right, and is it your best price?"
             yield finding(
-                bom, "price-far-off", "warning", message, question, [line], units, (price - yardsticks[whose]) * units
+                bom, "price-far-off", "warning", message, problem, [line], units, (price - yardsticks[whose]) * units
             )
 
 
@@ -194,13 +194,13 @@ def _airflow(bom: Bom) -> Iterator[AuditFinding]:
         )
         fewer = min(by_way.values(), key=lambda lines: sum(line.quantity or 0 for line in lines))
         amount = sum((line.quantity or 0) * bom.price_of(line.part) for line in fewer)
-        question = "Which racks is each airflow meant for?"
+        problem = "Which racks is each airflow meant for?"
         yield finding(
             bom,
             "mixed-airflow",
             "warning",
             message,
-            question,
+            problem,
             [*by_way["exhaust"], *by_way["intake"]],
             min(exhaust, intake),
             amount,

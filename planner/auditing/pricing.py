@@ -16,7 +16,7 @@ from planner.inputs.catalog.parts import Cable, Manager, Module, Part, Service
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.scenario.fabrics import with_own_rows
 from planner.inputs.scenario.schema import Finance, Purchasing, Scenario, Spares
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
 from planner.planning.limits import budgets_of, within
 
@@ -49,10 +49,10 @@ class Pricing:
         # A run has one length of cable, and a BOM need not. So its fibre is nearly free, and is counted afterwards.
         self._counted = {each.id: stock[each.id] for each in parts if each not in fibres}
 
-    def guess(self, scenario: Scenario, buys: Buys) -> Question:
-        return self._question(CostModel, scenario, self._catalog(buys, _PREFERRED), {}, {})
+    def guess(self, scenario: Scenario, buys: Buys) -> Problem:
+        return self._problem(CostModel, scenario, self._catalog(buys, _PREFERRED), {}, {})
 
-    def count(self, scenario: Scenario, buys: Buys, guess: Solution, stocktake: Stocktake, most: float) -> Question:
+    def count(self, scenario: Scenario, buys: Buys, guess: Solution, stocktake: Stocktake, most: float) -> Problem:
         """With the BOM's parts as owned, for a design that lacks less than ``most`` and needs no more switches."""
         installed, catalog = stocktake.installed, self._bom.catalog
         few = _SCARCE * guess.builds[0].design.node_leaf_links
@@ -61,7 +61,7 @@ class Pricing:
             key: units + 1 if installed[key] > units or (units < few and key not in catalog.switches) else 0
             for key, units in self._counted.items()
         }
-        question = self._question(_FirstOrderCosts, scenario, self._catalog(buys, 1.0), self._counted, usual)
+        problem = self._problem(_FirstOrderCosts, scenario, self._catalog(buys, 1.0), self._counted, usual)
         at_hand = sum(self._stock[key] + self._existing[key] for key in catalog.switches)
         switches = max(at_hand, float(guess.figures[Metric.SWITCHES]))
         fibre = sum(self._bom.price_of(key) * units for key, units in installed.items() if key in catalog.cables)
@@ -70,16 +70,16 @@ class Pricing:
             self._bom.price_of(lot.part) * units for lot, units in lots if lot.phase and lot.part in catalog.parts
         )
         ceiling = most + 2 * _PREFERRED * fibre + 2 * _LATER * later + 10
-        return replace(question, caps={**question.caps, Metric.SWITCHES: switches}, measured_from=0.0, ceiling=ceiling)
+        return replace(problem, caps={**problem.caps, Metric.SWITCHES: switches}, measured_from=0.0, ceiling=ceiling)
 
-    def _question(
+    def _problem(
         self,
         costs: type[CostModel],
         scenario: Scenario,
         catalog: Catalog,
         owned: Mapping[str, int],
         usual: Mapping[str, float],
-    ) -> Question:
+    ) -> Problem:
         """Only what must be bought counts. A trace of energy settles which of the owned parts are used."""
         own = scenario.finance
         finance = Finance(
@@ -92,7 +92,7 @@ class Pricing:
         )
         bare = scenario.model_copy(update={"finance": finance, "purchasing": Purchasing(owned=dict(owned))})
         spaces = spaces_on(costs(bare, with_own_rows(catalog, bare)), usual=usual)
-        return within(Question(spaces), budgets_of(spaces))
+        return within(Problem(spaces), budgets_of(spaces))
 
     def _catalog(self, buys: Buys, share: float) -> Catalog:
         """At the supplier's prices, of which the BOM's own parts cost a ``share``."""

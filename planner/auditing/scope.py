@@ -9,7 +9,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.planning.limits import question_of
+from planner.planning.limits import problem_of
 
 
 def for_one_order(scenario: Scenario) -> Scenario:
@@ -39,7 +39,7 @@ def existing_parts(scenario: Scenario, catalog: Catalog) -> dict[str, Counter[st
     from planner.families.extension.standing import parts_by_tier
 
     parts = {}
-    for space in question_of(resolve(scenario, catalog), catalog).spaces:
+    for space in problem_of(resolve(scenario, catalog), catalog).spaces:
         existing = extension_family(space).standing
         by_tier = *existing.boxes(catalog).values(), *parts_by_tier(existing.links).values()
         parts[space.spec.network] = sum(by_tier, Counter[str]())

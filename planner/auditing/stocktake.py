@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from planner.auditing.bom import Bom, pool_of
 from planner.inputs.catalog.parts import Cable, category_of
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
 
 _NEEDED_TO_BUILD = "switch", "transceiver", "cable", "nic", "trunk", "panel", "shuffle"
@@ -17,9 +17,7 @@ class Stocktake:
     Where the routes are known, a shorter cable does not do.
     """
 
-    def __init__(
-        self, bom: Bom, stock: Counter[str], question: Question, solution: Solution, knows_routes: bool
-    ) -> None:
+    def __init__(self, bom: Bom, stock: Counter[str], problem: Problem, solution: Solution, knows_routes: bool) -> None:
         catalog = bom.catalog
         self.installed: Counter[str] = Counter()
         for lot, units in (item for build in solution.builds for item in build.installed.items()):
@@ -31,7 +29,7 @@ class Stocktake:
         self.left, lacking = stock - self.installed, self.installed - stock
         # Cables that stand in for longer ones.
         self.too_short: Counter[tuple[str, str]] = Counter()
-        self.usable = set().union(*(space.hardware.parts for space in question.spaces))
+        self.usable = set().union(*(space.hardware.parts for space in problem.spaces))
 
         def length(key: str) -> float:
             return part.length_m if isinstance(part := catalog.parts[key], Cable) else 0.0

@@ -40,12 +40,12 @@ def audit(
     from planner.auditing.audit import audits
     from planner.auditing.levelling import levelled
     from planner.cli.out_folder import report_folder, write_run
-    from planner.planning.planning import effort_for
+    from planner.planning.planning import solve_options_for
     from planner.reporting.files import audit_files
     from planner.reporting.terminal.audits import show_audits
 
     with common.progress() as report:
-        results = audits(boms, scenario, catalog, replace(effort_for(*solve, since=started), progress=report))
+        results = audits(boms, scenario, catalog, replace(solve_options_for(*solve, since=started), progress=report))
         levelling, folder = levelled(results) if len(results) > 1 else None, report_folder(out, "audit", scenario.name)
         written = audit_files(results, levelling, folder)
         write_run("audit", written, folder, [*boms, *inputs])

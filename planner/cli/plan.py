@@ -39,12 +39,14 @@ def plan(
     scenario, catalog, inputs = read_scenario(scenario_file, given)
 
     from planner.cli.out_folder import report_folder, write_run
-    from planner.planning.planning import effort_for, make_plan
+    from planner.planning.planning import make_plan, solve_options_for
 
     # Importing the reports takes a while, which a second core spends on the alternatives.
-    effort = replace(effort_for(*solve, since=started), meanwhile=partial(import_module, "planner.reporting.files"))
+    solve_options = replace(
+        solve_options_for(*solve, since=started), meanwhile=partial(import_module, "planner.reporting.files")
+    )
     with common.progress() as report:
-        planned = make_plan(scenario, catalog, replace(effort, progress=report))
+        planned = make_plan(scenario, catalog, replace(solve_options, progress=report))
         result, files, folder = planned.plan, {}, report_folder(out, planned.plan.scenario.name)
         if result.status != "infeasible":
             report("Writing the reports")

@@ -80,14 +80,14 @@ def size(
     scenario, catalog, inputs = read_scenario(scenario_file, first, limits)
 
     from planner.cli.out_folder import report_folder, write_run
-    from planner.planning.planning import effort_for
+    from planner.planning.planning import solve_options_for
     from planner.planning.sizing.size import make_sized_plan
     from planner.reporting.files import plan_files
 
-    effort = effort_for(*solve, since=started)
+    solve_options = solve_options_for(*solve, since=started)
     with common.progress() as report:
-        effort = replace(effort, progress=report)
-        result = make_sized_plan(scenario, catalog, effort, systems[1:], gave_gpus=limits.gave_gpus)
+        solve_options = replace(solve_options, progress=report)
+        result = make_sized_plan(scenario, catalog, solve_options, systems[1:], gave_gpus=limits.gave_gpus)
         folder = report_folder(out, result.scenario.name)
         report("Writing the reports")
         files = {} if result.status == "infeasible" else plan_files(result, folder)

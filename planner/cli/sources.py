@@ -11,7 +11,7 @@ from planner.inputs.scenario.file import Draft, assignment, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan
-from planner.results.saved import is_saved_plan
+from planner.storage.plans import is_saved_plan
 
 # A command's own changes to a scenario, after those of the shared flags.
 Amend = Callable[[Draft], Draft]

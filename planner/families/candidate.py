@@ -13,9 +13,10 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector, vector
 from planner.families.dominance import needless_parts
-from planner.families.runs import Cabling, Load, RunTable, cablings
+from planner.families.runs import RunCabling, RunLoad, RunTable, cablings
 from planner.inputs.catalog.parts import Plug, Switch
-from planner.results.design import Design, Kit, Layout, Stage, Stretch
+from planner.results.design import CableAssembly, Design, Layout, Stretch
+from planner.results.link_inventory import Stage
 
 # For each class of a design's runs, how many take each cabling of its menu.
 RunCounts = list[dict[int, int]]
@@ -40,8 +41,8 @@ class Shape(Protocol):
 class Menu:
     """The ways to cable one run, with a row of least figures for each."""
 
-    load: Load
-    cablings: list[Cabling]
+    load: RunLoad
+    cablings: list[RunCabling]
     figures: Vector
     # For each lot with an award to decide, how many units each cabling installs.
     awarded: dict[Lot, Vector]
@@ -137,7 +138,7 @@ class Candidate:
         """With the first cabling of every run. The racks are the same however the runs are cabled."""
         return self.family.lay_out(self, [{0: run.count_of_runs} for run in self.classes])
 
-    def cabled(self, runs: RunCounts) -> list[tuple[RunClass, Cabling, int]]:
+    def cabled(self, runs: RunCounts) -> list[tuple[RunClass, RunCabling, int]]:
         pairs = zip(self.classes, runs, strict=True)
         return [(run, run.menu.cablings[at], count) for run, taken in pairs for at, count in taken.items() if count]
 
@@ -171,8 +172,8 @@ class Menus:
                 classes.append(RunClass(int(counts[key]), menu, table.stage, key))
         return classes
 
-    def _find_menu(self, load: Load, step: int) -> Menu:
-        costs, lengths = self._prices.costs, load.hop.stock_lengths
+    def _find_menu(self, load: RunLoad, step: int) -> Menu:
+        costs, lengths = self._prices.costs, load.link_type.stock_lengths
         found = list(cablings(load, lengths[step], costs)) if step < len(lengths) else []
         bills = [costs.with_services(dict(each.lots)) for each in found] if costs.awarded else []
         awarded = {
@@ -184,12 +185,12 @@ class Menus:
 
 def kits_and_stretches(
     candidate: Candidate, runs: RunCounts, tables: Iterable[RunTable]
-) -> tuple[tuple[Kit, ...], tuple[Stretch, ...]]:
+) -> tuple[tuple[CableAssembly, ...], tuple[Stretch, ...]]:
     """The cabling in the form that a plan stores."""
-    kits: dict[Kit, int] = {}
+    kits: dict[CableAssembly, int] = {}
     numbers: dict[tuple[Stage, int], list[int]] = {}
     for run, (medium, cable, guest_module, _), count in candidate.cabled(runs):
-        kit = Kit(
+        kit = CableAssembly(
             stage=run.stage,
             medium=medium.kind,
             cable=cable,

@@ -7,17 +7,17 @@ cost. Leaving such twins in would make the solver try every way to split an orde
 from itertools import permutations
 
 from planner.costing.bounds import PriceBounds
-from planner.families.runs import Cabling
+from planner.families.runs import RunCabling
 
 _Roles = tuple[str | None, ...]
 
 
-def _roles(cabling: Cabling) -> _Roles:
+def _roles(cabling: RunCabling) -> _Roles:
     medium = cabling.medium
     return cabling.cable, medium.upper_module, medium.lower_module, cabling.guest_module, str(medium.links_per_cable)
 
 
-def needless_parts(menus: list[list[Cabling]], prices: PriceBounds) -> set[str]:
+def needless_parts(menus: list[list[RunCabling]], prices: PriceBounds) -> set[str]:
     jobs: dict[str, list[tuple[_Roles, set[_Roles]]]] = {}
     for menu in menus:
         offered = set(map(_roles, menu))

@@ -9,7 +9,7 @@ import numpy as np
 
 from planner.costing.metrics import Vector, is_possible
 from planner.families.candidate import Builder, Candidate, Shape
-from planner.families.sketch import Sketch
+from planner.families.relaxation import SubtreeRelaxation
 
 
 @dataclass(eq=False)
@@ -19,8 +19,8 @@ class Branch:
     shape: Shape
     bound: Vector
     expand: Callable[[], Iterable["Branch"]] = tuple
-    # Each design below has at least the parts of one of these sketches.
-    sketch: Callable[[], Iterable[Sketch]] = lambda: [Sketch()]
+    # Each design below has at least the parts of one of these relaxations.
+    relaxation: Callable[[], Iterable[SubtreeRelaxation]] = lambda: [SubtreeRelaxation()]
     # The kinds of link to other sites that a design below may have.
     site_links: frozenset[str] = frozenset()
     # Set where the branch is one whole design.
@@ -34,8 +34,8 @@ class Branch:
         return children
 
     @cached_property
-    def sketches(self) -> list[Sketch]:
-        return list(self.sketch())
+    def relaxations(self) -> list[SubtreeRelaxation]:
+        return list(self.relaxation())
 
 
 class Family(Builder, Protocol):

@@ -10,7 +10,7 @@ from planner.hall.interface import spot_at
 from planner.hall.own import OwnHall
 from planner.inputs.scenario.schema import Site
 from planner.results.design import BuiltFabric, Layout, Rack
-from planner.results.register import Link
+from planner.results.link_inventory import Link
 from planner.surveying.purchase import EarlierPurchase
 
 _LABEL = re.compile(r"C(\d+)")
@@ -18,11 +18,11 @@ _LABEL = re.compile(r"C(\d+)")
 
 def in_racks(layout: Layout, racks: Sequence[Rack], hall: OwnHall, site: Site) -> Layout:
     """Another network with its racks at these positions of the hall, and its new links between switches measured."""
-    if not (register := layout.registry):
+    if not (link_inventory := layout.registry):
         return layout.model_copy(update={"racks": tuple(racks)})
     moved = {(old.row, old.slot): new for old, new in zip(layout.racks, racks, strict=True)}
-    devices = list(register.devices)
-    for number in range(register.standing_devices, len(devices)):
+    devices = list(link_inventory.devices)
+    for number in range(link_inventory.standing_devices, len(devices)):
         rack = moved[devices[number].row, devices[number].slot]
         devices[number] = devices[number]._replace(row=rack.row, slot=rack.slot)
 
@@ -35,8 +35,8 @@ def in_racks(layout: Layout, racks: Sequence[Rack], hall: OwnHall, site: Site) -
         )
         return link._replace(route_m=getattr(site.route, link.stage) or float(hall.between(one, other)[0]))
 
-    changes = {"devices": tuple(devices), "put_in": tuple(map(measured, register.put_in)), "allowance_m": 0.0}
-    return layout.model_copy(update={"racks": tuple(racks), "registry": register.model_copy(update=changes)})
+    changes = {"devices": tuple(devices), "put_in": tuple(map(measured, link_inventory.put_in)), "allowance_m": 0.0}
+    return layout.model_copy(update={"racks": tuple(racks), "registry": link_inventory.model_copy(update=changes)})
 
 
 def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase) -> list[BuiltFabric]:
@@ -46,13 +46,13 @@ def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase) -
     free = (f"C{number:0{digits}}" for number in count(max(map(int, numbers), default=0) + 1))
     labelled = []
     for fabric in fabrics:
-        register = fabric.layout.registry
-        assert register
-        labels = {link.label: link.label for link in register.taken_out}
-        for link in register.put_in:
+        link_inventory = fabric.layout.registry
+        assert link_inventory
+        labels = {link.label: link.label for link in link_inventory.taken_out}
+        for link in link_inventory.put_in:
             if link.label not in labels:
                 labels[link.label] = next(free)
-        put_in = tuple(link._replace(label=labels[link.label]) for link in register.put_in)
-        layout = fabric.layout.model_copy(update={"registry": register.model_copy(update={"put_in": put_in})})
+        put_in = tuple(link._replace(label=labels[link.label]) for link in link_inventory.put_in)
+        layout = fabric.layout.model_copy(update={"registry": link_inventory.model_copy(update={"put_in": put_in})})
         labelled.append(BuiltFabric(design=fabric.design, layout=layout))
     return labelled

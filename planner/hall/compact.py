@@ -3,8 +3,8 @@
 import numpy as np
 
 from planner.counting import ceil_div
-from planner.hall.berths import ComputePositions
 from planner.hall.interface import Ints, spot_at
+from planner.hall.rack_spans import ComputePositions
 from planner.hall.trays import Trays
 from planner.inputs.scenario.floor import Floor
 

@@ -34,7 +34,7 @@ class MeasuredHall:
 
     def _start_placing(self) -> None:
         self.from_host = cache(self._from_host)
-        self._siting = cache(lambda blocks: _Siting(self, blocks))
+        self._siting = cache(lambda blocks: _MeasuredSiting(self, blocks))
         self._counted_routes = cache(self._count_routes)
 
     def _from_host(self, first: int) -> "MeasuredHall":
@@ -74,7 +74,7 @@ class MeasuredHall:
     def may_hold(self, among_nodes: int, in_network_racks: int) -> bool:
         return True
 
-    def place(self, blocks: Blocks) -> "_Siting":
+    def place(self, blocks: Blocks) -> "_MeasuredSiting":
         return self._siting(blocks)
 
     def between(self, one: Ints, other: Ints) -> Metres:
@@ -82,12 +82,12 @@ class MeasuredHall:
 
 
 @dataclass(frozen=True, eq=False)
-class _Siting:
+class _MeasuredSiting:
     hall: MeasuredHall
     blocks: Blocks
 
     @property
-    def pods(self) -> list[tuple["_Siting", int]]:
+    def pods(self) -> list[tuple["_MeasuredSiting", int]]:
         return [(self, 1)]
 
     @property

@@ -6,9 +6,9 @@ from typing import get_args
 
 import numpy as np
 
-from planner.hall.berths import compute_positions
 from planner.hall.interface import IN_RACK_M, NEAR_RACKS, Blocks, Ints, Metres, Siting, near_and_far, spot_at
-from planner.hall.placing import Kept, Placer
+from planner.hall.placing import Placer, ReservedPositions
+from planner.hall.rack_spans import compute_positions
 from planner.hall.racks import Racks
 from planner.hall.trays import Trays
 from planner.inputs.catalog.parts import System
@@ -24,7 +24,7 @@ class OwnHall:
 
     has_walls = True
 
-    def __init__(self, floor: Floor, site: Site, system: System, nodes: int, kept: Kept) -> None:
+    def __init__(self, floor: Floor, site: Site, system: System, nodes: int, kept: ReservedPositions) -> None:
         self.site = site
         self.system = system
         self.kept = kept

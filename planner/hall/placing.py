@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.counting import ceil_div
-from planner.hall.berths import Berthed, ComputePositions
 from planner.hall.compact import CompactBlocks, possible_centres
 from planner.hall.interface import IN_RACK_M, NEAR_RACKS, Blocks, Ints, Metres, Siting, spot_at
+from planner.hall.rack_spans import ComputePositions, GroupSpots
 from planner.hall.sitings import Edge, Inside, Outside, Vacancies
 from planner.hall.trays import Trays
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, Floor, Spot
@@ -27,7 +27,7 @@ _NODES_PER_SPINE_RACK = 64
 _AMPLE = 4
 
 
-class Kept(NamedTuple):
+class ReservedPositions(NamedTuple):
     """Positions that are left for the other networks: in all, and those of them that must take spines."""
 
     racks: int = 0
@@ -54,7 +54,7 @@ class _Positions(NamedTuple):
 class _Rows(NamedTuple):
     """The nodes and the leaves among them, and the compute positions that they leave."""
 
-    berthed: Berthed
+    group_spots: GroupSpots
     left: _Positions
 
 
@@ -66,13 +66,13 @@ class _Block(NamedTuple):
     centre: int
 
 
-class _Reach(NamedTuple):
+class _CableReach(NamedTuple):
     """For each stage, the links that end in the next rack and those that stay below the tray, and the length of all."""
 
     short_links: Ints
     metres: float
 
-    def is_better_than(self, other: "_Reach") -> bool:
+    def is_better_than(self, other: "_CableReach") -> bool:
         """A link that copper can make saves far more than some metres of fibre, so none is given up for those."""
         if (self.short_links < other.short_links).any():
             return False
@@ -89,7 +89,7 @@ class Placer:
         trays: Trays,
         compute: ComputePositions,
         switch_watts: float,
-        kept: Kept,
+        kept: ReservedPositions,
         least_far_m: float,
     ) -> None:
         self._floor = floor
@@ -142,13 +142,13 @@ class Placer:
         """The layout with the shortest cables, of those that leave most room for the switches."""
         layouts = []
         for positions, from_hub in self._by_strength:
-            if berthed := positions.berthed(blocks, from_hub):
-                layouts.append(_Rows(berthed, self._all_compute.without(berthed.taken)))
+            if group_spots := positions.group_spots(blocks, from_hub):
+                layouts.append(_Rows(group_spots, self._all_compute.without(group_spots.taken)))
         if not layouts:
             return None
         size = len(self._compute.spots) - len(layouts[-1].left.spots)
-        if berthed := self._compactly(blocks, has_manager, size):
-            layouts.append(_Rows(berthed, self._all_compute.without(berthed.taken)))
+        if group_spots := self._compactly(blocks, has_manager, size):
+            layouts.append(_Rows(group_spots, self._all_compute.without(group_spots.taken)))
         rooms = [self._room(blocks, rows) for rows in layouts]
         best, *others = (rows for rows, room in zip(layouts, rooms, strict=True) if room == max(rooms))
         for rows in others:
@@ -161,7 +161,7 @@ class Placer:
         ample = self._kept.racks + _AMPLE * (1 + ceil_div(blocks.nodes, _NODES_PER_SPINE_RACK))
         return min(ample, len(self._for_spines(rows.left))), min(ample, len(rows.left.spots))
 
-    def _compactly(self, blocks: Blocks, has_manager: bool, size: int) -> Berthed | None:
+    def _compactly(self, blocks: Blocks, has_manager: bool, size: int) -> GroupSpots | None:
         """In so many positions round a centre. Groups with leaves in their middle stay whole, if there is room."""
         left_free = 0
         if blocks.spine_racks and not self._has_network:
@@ -169,20 +169,20 @@ class Placer:
         block = self._block(size, left_free)
         whole = None
         if blocks.placement == "middle-of-group" and blocks.nodes > blocks.nodes_per_group:
-            whole = self._compute.berthed_nearest_first(blocks, self._from_centre(block.centre))
-        return whole or block.positions.berthed(blocks, block.from_centre)
+            whole = self._compute.group_spots_nearest_first(blocks, self._from_centre(block.centre))
+        return whole or block.positions.group_spots(blocks, block.from_centre)
 
     def _for_spines(self, compute: _Positions) -> Ints:
         """Where no position is marked for them, spines take any that has the power."""
         positions = self._network if self._has_network else compute
         return positions.spots[positions.can_carry(self._switch_watts)]
 
-    def _reach(self, blocks: Blocks, rows: _Rows) -> _Reach:
+    def _reach(self, blocks: Blocks, rows: _Rows) -> _CableReach:
         """Follows one link from each node, through its leaves to the best place for a first rack of spines."""
-        below = rows.berthed.nodes
+        below = rows.group_spots.nodes
         routes = np.zeros((2, blocks.nodes))
-        if rows.berthed.leaves.size:
-            leaves = rows.berthed.leaves[np.arange(blocks.nodes) // blocks.nodes_per_group]
+        if rows.group_spots.leaves.size:
+            leaves = rows.group_spots.leaves[np.arange(blocks.nodes) // blocks.nodes_per_group]
             routes[0] = self._trays.between(below[:, None], leaves).max(axis=1)
             below = leaves[:, leaves.shape[1] // 2]
         free = self._for_spines(rows.left)
@@ -194,7 +194,7 @@ class Placer:
         if blocks.placement == "beside-spines" and blocks.nodes > _NODES_PER_SPINE_RACK:
             # Their leaves take several racks, and no node is beside them all.
             short_links[:] = 0
-        return _Reach(short_links, float(routes.sum()))
+        return _CableReach(short_links, float(routes.sum()))
 
     def _find_edge(self, blocks: Blocks) -> Edge | None:
         of_groups = Blocks(blocks.nodes, blocks.nodes_per_group, 1, "beside-spines", 0, 1)
@@ -204,7 +204,7 @@ class Placer:
         rows = self._rows(of_groups, blocks.manager_group is not None and not self._has_network)
         if rows is None:
             return None
-        nodes, leaves = rows.berthed
+        nodes, leaves = rows.group_spots
         compute = rows.left
         network = self._network
         firsts = np.arange(0, blocks.nodes, blocks.nodes_per_group)

@@ -89,11 +89,11 @@ class SquareHall:
         near, far = (_Span(slot, slot, row, row) for row, slot in map(row_and_slot, (one, other)))
         return self.routes(near, far)
 
-    def place(self, blocks: Blocks) -> "_Siting":
+    def place(self, blocks: Blocks) -> "_SquareSiting":
         # Every position has all the power that a rack may need, and the managers find one at the edge.
         return self._siting(Blocks(*blocks[:6]))
 
-    def _find_siting(self, blocks: Blocks) -> "_Siting":
+    def _find_siting(self, blocks: Blocks) -> "_SquareSiting":
         pod_nodes = min(blocks.nodes, blocks.groups_per_pod * blocks.nodes_per_group)
         pods = ceil_div(blocks.nodes, pod_nodes)
         racks = ceil_div(min(blocks.nodes, blocks.nodes_per_group), self.racks.nodes_per_rack) + blocks.leaf_racks
@@ -102,7 +102,7 @@ class SquareHall:
             (pod_nodes, blocks.nodes - (pods - 1) * pod_nodes),
         )
         full, last = (self._pod(blocks._replace(nodes=nodes), per_row) for nodes in sizes)
-        return _Siting(self, full, last, pods)
+        return _SquareSiting(self, full, last, pods)
 
     def squarest(self, count: int, slots: int, rows: int, most: int | None = None) -> int:
         """How many of ``count`` equal blocks to put side by side for the least width plus depth."""
@@ -194,7 +194,7 @@ class _Pod:
 
 
 @dataclass(frozen=True)
-class _Siting:
+class _SquareSiting:
     hall: SquareHall
     full_pod: _Pod
     last_pod: _Pod

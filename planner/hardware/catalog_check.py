@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from planner import phrases
-from planner.hardware.connections import Connections, Host, Link, Port
+from planner.hardware.connections import Connections, Host, HostCage, PossibleLink
 from planner.hardware.misfits import cable_misfit, module_misfit, port_misfit, portless_misfit
 from planner.inputs.catalog.parts import (
     INSTALLABLE,
@@ -162,17 +162,17 @@ class _Checker:
             if reason := self._left_out(host):
                 yield Unusable(host.id, "", f"never offered: {reason}")
 
-    def _dead_end(self, port: Port) -> str | None:
+    def _dead_end(self, port: HostCage) -> str | None:
         if any(self.offered.links(port)):
             return None
         links = list(self.listed.links(port))
         return self._needs(port.host, links) if links else port_misfit(port, self.listed)
 
-    def _needs(self, part_id: str, links: list[Link]) -> str:
+    def _needs(self, part_id: str, links: list[PossibleLink]) -> str:
         """The parts that are withheld from the link that lacks fewest."""
         products: dict[str, Product] = {**self.catalog.parts, **self.catalog.systems}
 
-        def withheld(link: Link) -> dict[str, str]:
+        def withheld(link: PossibleLink) -> dict[str, str]:
             modules = link.medium.lower_module, link.medium.upper_module
             cables = [cable for _, cable in link.medium.stock]
             cable = part_id if part_id in cables else min(cables, key=lambda key: bool(self._withheld(products[key])))

@@ -17,7 +17,7 @@ Role = Literal["switch", "management", "node", "adapter"]
 _ROLES_THAT_MEET = {("node", "switch"), ("switch", "switch"), ("adapter", "switch"), ("adapter", "management")}
 
 
-class Port(NamedTuple):
+class HostCage(NamedTuple):
     """A cage of a host in one port mode."""
 
     host: str
@@ -28,9 +28,9 @@ class Port(NamedTuple):
     fans_out: bool = False
 
 
-class Link(NamedTuple):
-    lower: Port
-    upper: Port
+class PossibleLink(NamedTuple):
+    lower: HostCage
+    upper: HostCage
     medium: Medium
 
     @property
@@ -53,7 +53,7 @@ class Connections:
         hosts: list[Host] = [*catalog.switches.values(), *catalog.nics.values()]
         hosts += [*catalog.systems.values(), *catalog.managers.values()]
         self.ports = [port for host in hosts if usable(host) for port in self.ports_of(host)]
-        self._alike: dict[tuple[str, int], list[Port]] = defaultdict(list)
+        self._alike: dict[tuple[str, int], list[HostCage]] = defaultdict(list)
         for port in self.ports:
             self._alike[port.cage.technology, port.cage.gbps].append(port)
 
@@ -61,7 +61,7 @@ class Connections:
         """Whether the cage's host takes a part of this maker, with the maker's own switch at the far end."""
         return self._support.takes(cage.host, part, cage.host._replace(vendor=part.vendor, is_nic=False))
 
-    def ports_of(self, host: Host) -> list[Port]:
+    def ports_of(self, host: Host) -> list[HostCage]:
         if isinstance(host, Switch):
             return list(_switch_ports(host))
         if isinstance(host, Nic):
@@ -73,14 +73,14 @@ class Connections:
         ports = (port for nic in adapters for port in self._nic_ports(host.id, nic, "adapter"))
         return [port for port in ports if port.cage.technology == host.technology and port.cage.links == 1]
 
-    def _nic_ports(self, host: str, nic: Nic, role: Role, nics_per_cage: int = 1) -> Iterator[Port]:
+    def _nic_ports(self, host: str, nic: Nic, role: Role, nics_per_cage: int = 1) -> Iterator[HostCage]:
         for technology in self.catalog.technologies.values():
             for mode in nic.modes(technology.link_protocol):
                 cage = nic_cage(nic, technology.id, mode, nics_per_cage)
                 protocol = self.catalog.technologies[technology.link_protocol]
-                yield Port(host, f"{protocol.name} mode {mode}", role, cage, cage.links > nics_per_cage)
+                yield HostCage(host, f"{protocol.name} mode {mode}", role, cage, cage.links > nics_per_cage)
 
-    def pairs(self, port: Port) -> Iterator[tuple[Port, Port]]:
+    def pairs(self, port: HostCage) -> Iterator[tuple[HostCage, HostCage]]:
         """The lower and upper ends of each link that a port would make, given a cable for it."""
         # A switch can always meet another of its own model.
         for other in dict.fromkeys([*self._alike[port.cage.technology, port.cage.gbps], port]):
@@ -88,23 +88,23 @@ class Connections:
                 if (lower.role, upper.role) in _ROLES_THAT_MEET:
                     yield lower, upper
 
-    def links(self, port: Port) -> Iterator[Link]:
+    def links(self, port: HostCage) -> Iterator[PossibleLink]:
         for lower, upper in self.pairs(port):
             media = self.media(lower.cage, upper.cage)
             if not lower.fans_out or any(medium.bundle == 1 or self._has_a_shuffle(medium) for medium in media):
-                yield from (Link(lower, upper, medium) for medium in media)
+                yield from (PossibleLink(lower, upper, medium) for medium in media)
 
     def _has_a_shuffle(self, medium: Medium) -> bool:
         wanted = medium.light and (medium.light.fibre, medium.light.connector, medium.links_per_cable)
         return any((each.fibre, each.connector, each.ways) == wanted for each in self._shuffles)
 
-    def links_with(self, part_id: str) -> list[Link]:
+    def links_with(self, part_id: str) -> list[PossibleLink]:
         """Those that have a module or cable."""
         return [link for links in self._by_medium.values() if part_id in links[0].media_ids for link in links]
 
     @cached_property
-    def _by_medium(self) -> dict[Medium, list[Link]]:
-        found: dict[Medium, list[Link]] = defaultdict(list)
+    def _by_medium(self) -> dict[Medium, list[PossibleLink]]:
+        found: dict[Medium, list[PossibleLink]] = defaultdict(list)
         for link in (link for port in self.ports for link in self.links(port)):
             found[link.medium].append(link)
         return found
@@ -128,10 +128,10 @@ class Connections:
         return reached
 
 
-def _switch_ports(switch: Switch) -> Iterator[Port]:
+def _switch_ports(switch: Switch) -> Iterator[HostCage]:
     for mode in switch.port_modes:
-        yield Port(switch.id, f"mode {mode}", "switch", switch_cage(switch, mode))
+        yield HostCage(switch.id, f"mode {mode}", "switch", switch_cage(switch, mode))
     for mode, cage in zip(switch.uplink_modes, uplink_cages(switch), strict=False):
-        yield Port(switch.id, f"uplink mode {mode}", "switch", cage)
+        yield HostCage(switch.id, f"uplink mode {mode}", "switch", cage)
     if own := management_cage(switch):
-        yield Port(switch.id, f"management port {switch.manager_mode}", "management", own)
+        yield HostCage(switch.id, f"management port {switch.manager_mode}", "management", own)

@@ -10,7 +10,7 @@ from planner.inputs.catalog.parts import Manager, Nic, Reference, Switch
 
 
 @dataclass(frozen=True, eq=False)
-class Hop:
+class LinkType:
     """One stage's hardware: a cage of the tier below, and a switch of the tier above in one port mode."""
 
     lower: Cage
@@ -72,14 +72,14 @@ class Access:
     nic_ports: int
     planes: int
     links_per_nic_cage: int
-    hop: Hop
+    link_type: LinkType
     # Addresses that one plane has left for switches, where the technology counts them.
     switch_addresses: float
     reference: Reference | None
     # An appliance, and its two ways to a leaf.
     manager: Manager | None = None
-    manager_hop: Hop | None = None
-    management_port: Hop | None = None
+    manager_link_type: LinkType | None = None
+    management_port: LinkType | None = None
     # A manager that needs no port.
     software: Manager | None = None
 

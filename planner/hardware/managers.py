@@ -7,7 +7,7 @@ from itertools import islice
 
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
-from planner.hardware.links import Access, Hop
+from planner.hardware.links import Access, LinkType
 from planner.hardware.media import Cage, MediaFinder, management_cage, nic_cage
 from planner.inputs.catalog.parts import Manager, Part, Switch, nameplate_watts
 from planner.inputs.scenario.fabrics import FabricSpec
@@ -25,7 +25,7 @@ class Managers:
 
     def accesses(self, bare: Access) -> list[Access]:
         """Gives one for each fit manager that could be the cheapest. The search chooses among them."""
-        leaf = bare.hop.switch
+        leaf = bare.link_type.switch
         own = [manager for manager in self._managers if manager.technology == leaf.technology]
         if not (own and self._wanted):
             return [bare]
@@ -43,7 +43,7 @@ class Managers:
 
     def _is_fit(self, manager: Manager, bare: Access) -> bool:
         """Whether it suits a fabric of this size and routing. Asking for its kind by name gives up the routing."""
-        leaf = bare.hop.switch
+        leaf = bare.link_type.switch
         adapters = self._spec.nodes * bare.rails
         if adapters > min(manager.max_adapters or adapters, manager.untuned_adapters or adapters):
             return False
@@ -53,16 +53,16 @@ class Managers:
         return manager.manages(leaf)
 
     def _with_appliance(self, bare: Access, appliances: list[Manager]) -> Iterator[Access]:
-        leaf = bare.hop.switch
+        leaf = bare.link_type.switch
         offered = [manager for manager in appliances if self._can_buy(manager) and self._has_licences(manager)]
         for manager in sorted(offered, key=self._preference):
             own_cage = management_cage(leaf)
-            port = self._hop(manager, leaf, own_cage) if own_cage else None
-            through_leaf = self._hop(manager, leaf, bare.hop.upper)
+            port = self._link_type(manager, leaf, own_cage) if own_cage else None
+            through_leaf = self._link_type(manager, leaf, bare.link_type.upper)
             if through_leaf and fits_a_rack(manager, manager.per_plane * bare.planes, self._spec):
                 left = bare.switch_addresses - manager.per_plane
                 yield replace(
-                    bare, manager=manager, manager_hop=through_leaf, management_port=port, switch_addresses=left
+                    bare, manager=manager, manager_link_type=through_leaf, management_port=port, switch_addresses=left
                 )
 
     def _preference(self, manager: Manager) -> tuple[float, float]:
@@ -73,14 +73,14 @@ class Managers:
         licence = self._catalog.services.get(manager.adapter_licence)
         return licence is None or self._can_buy(licence)
 
-    def _hop(self, manager: Manager, leaf: Switch, upper: Cage) -> Hop | None:
+    def _link_type(self, manager: Manager, leaf: Switch, upper: Cage) -> LinkType | None:
         """The appliance is ordered with whichever of its adapters suits the medium."""
         adapters = (self._catalog.nics[name] for name in manager.adapters)
         protocol = self._catalog.technologies[leaf.technology].link_protocol
         cages = [nic_cage(nic, leaf.technology, mode) for nic in adapters for mode in nic.modes(protocol)]
         cages = [cage for cage in cages if cage.links == 1 and self._media.between(cage, upper)]
         media = dict.fromkeys(medium for cage in cages for medium in self._media.between(cage, upper))
-        return Hop(cages[0], leaf, upper, tuple(media)) if cages else None
+        return LinkType(cages[0], leaf, upper, tuple(media)) if cages else None
 
 
 def _is_outdone(manager: Manager, software: list[Manager]) -> bool:

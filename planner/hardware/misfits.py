@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from planner import phrases
-from planner.hardware.connections import Connections, Host, Port
+from planner.hardware.connections import Connections, Host, HostCage
 from planner.hardware.media import Cage
 from planner.inputs.catalog.parts import Cable, Manager, Module, System
 from planner.inputs.fields import nearest
@@ -43,7 +43,7 @@ def portless_misfit(host: Host) -> str:
     return "it has no port mode"
 
 
-def port_misfit(port: Port, connections: Connections) -> str:
+def port_misfit(port: HostCage, connections: Connections) -> str:
     cage, pairs = port.cage, list(connections.pairs(port))
     if not pairs:
         other = "fabric manager" if port.role == "management" else "switch"

@@ -10,7 +10,7 @@ from itertools import product
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.counting import divisors
-from planner.hardware.links import Access, Hop
+from planner.hardware.links import Access, LinkType
 from planner.hardware.managers import Managers, fits_a_rack
 from planner.hardware.media import Cage, MediaFinder, nic_cage, switch_cage, uplink_cages
 from planner.hardware.plant import Fittings
@@ -34,7 +34,9 @@ class Hardware:
         self._reference_of = {switch: each for each in self.references for switch in each.switches}
         self.not_offered: dict[str, str] = dict(like.not_offered) if like else {}
         self.media: MediaFinder = like.media if like else MediaFinder(self.catalog, spec.rules, self.can_buy)
-        self.hops: Callable[[Cage, str], list[Hop]] = like.hops if like else cache(self._find_hops)
+        self.link_types: Callable[[Cage, str], list[LinkType]] = (
+            like.link_types if like else cache(self._find_link_types)
+        )
         self._managers = Managers(spec, costs, self.media, self.can_buy)
         self._fittings = Fittings(spec.room, costs, self.can_buy, spec.rules.include)
         self._with_plant, self._structured = cache(self._find_with_plant), spec.room.cabling.structured
@@ -42,23 +44,28 @@ class Hardware:
         self._long_haul = {module.id for module in self.catalog.modules.values() if module.line_system}
         self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._competes(switch)]
         self._note_modes_left_out()
-        self._uplinks: dict[tuple[str, int, int, str], list[Hop]] = like._uplinks if like else {}
+        self._uplinks: dict[tuple[str, int, int, str], list[LinkType]] = like._uplinks if like else {}
         self.within_reach = cache(self._within_reach)
         # A fabric that asks for no bandwidth is not built.
         leaves = self.for_tier("leaf") if spec.node_gbps and (self.rack_and_pdu or not spec.room.buy_racks) else []
         self.accesses = [access for leaf in leaves for access in self._accesses(leaf)]
 
-    def uplinks(self, below: Hop, tier: str) -> list[Hop]:
+    def uplinks(self, below: LinkType, tier: str) -> list[LinkType]:
         """The ways up from a switch to a spine or a core. No link is slower than those below it."""
         key = below.switch.id, below.gbps, below.upper.step, tier
         if key not in self._uplinks:
             self._uplinks[key] = list(self._find_uplinks(below, tier))
         return self._uplinks[key]
 
-    def ways_across(self, leaf: Hop) -> list[Hop]:
+    def ways_across(self, leaf: LinkType) -> list[LinkType]:
         """To another switch of the same model, with no plant between them."""
         cages = (cage for cage in self._cages_above(leaf) if leaf.switch in self.for_tier("spine"))
-        return [hop for cage in cages for hop in self.hops(cage, leaf.switch.id) if hop.lower == hop.upper]
+        return [
+            link_type
+            for cage in cages
+            for link_type in self.link_types(cage, leaf.switch.id)
+            if link_type.lower == link_type.upper
+        ]
 
     def least_latency_ns(self, technology: str) -> float:
         return min(switch.latency_ns or 0.0 for switch in self._switches if switch.technology == technology)
@@ -70,15 +77,20 @@ class Hardware:
 
     def _within_reach(self, access: Access) -> set[str]:
         """Every part that a design with this access could have."""
-        spines = self.uplinks(access.hop, "spine")
+        spines = self.uplinks(access.link_type, "spine")
         cores = {core for spine in spines for core in self.uplinks(spine, "core")}
-        hops = {access.hop, *spines, *cores, *filter(None, (access.manager_hop, access.management_port))}
-        hops.update(self.ways_across(access.hop) if self._structured else ())
+        link_types = {
+            access.link_type,
+            *spines,
+            *cores,
+            *filter(None, (access.manager_link_type, access.management_port)),
+        }
+        link_types.update(self.ways_across(access.link_type) if self._structured else ())
         parts = {access.nic.id, *self.costs.labour["move"], *self.costs.labour["line"]}.union(
-            *(hop.parts for hop in hops)
+            *(link_type.parts for link_type in link_types)
         )
         parts |= {each.id for each in self.rack_and_pdu or ()}
-        parts |= {staffing_id(access.hop.switch.technology)} & self.catalog.services.keys()
+        parts |= {staffing_id(access.link_type.switch.technology)} & self.catalog.services.keys()
         if access.manager:
             parts.add(access.manager.id)
         if access.adapter_licence:
@@ -89,7 +101,7 @@ class Hardware:
         """By where they go: NICs, fabric managers with their licences, and the staff of the first back end."""
         spec, parts = self.spec, defaultdict[str, Counter[str]](Counter)
         adapters = spec.servers_among(nodes) * access.nics
-        sites, staff = self.costs.scenario.sites, staffing_id(access.hop.switch.technology)
+        sites, staff = self.costs.scenario.sites, staffing_id(access.link_type.switch.technology)
         if spec.is_back_end and spec.site == (sites[0].name if sites else "") and staff in self.catalog.services:
             parts["staff"][staff] = 1
         if not self.system.nics_included:
@@ -120,42 +132,46 @@ class Hardware:
                 if not self.may_run(switch, mode):
                     self.not_offered[f"{switch.id} in port mode {mode}"] = UNCONFIRMED
 
-    def _cages_above(self, below: Hop) -> list[Cage]:
+    def _cages_above(self, below: LinkType) -> list[Cage]:
         switch = below.switch
         modes = switch.uplink_modes or switch.port_modes
         cages = [cage for mode, cage in zip(modes, uplink_cages(switch), strict=True) if self.may_run(switch, mode)]
         cages = [cage for cage in cages if cage.step <= below.upper.step]
         return [cage for cage in cages if cage.gbps >= below.gbps and self.rules.uplink_speed in (None, cage.gbps)]
 
-    def _find_uplinks(self, below: Hop, tier: str) -> Iterator[Hop]:
+    def _find_uplinks(self, below: LinkType, tier: str) -> Iterator[LinkType]:
         is_trunked = {"spine": "leaf_spine", "core": "spine_core"}[tier] in self._structured
         for cage, switch in product(self._cages_above(below), self.for_tier(tier)):
             is_of_its_design = self._reference_of.get(switch.id) is self._reference_of.get(below.switch.id)
             if is_of_its_design and (self.rules.mix_vendors or switch.vendor == below.switch.vendor):
-                for hop in self.hops(cage, switch.id):
-                    yield from [hop] * (not is_trunked) + self._with_plant(hop, is_trunked)
+                for link_type in self.link_types(cage, switch.id):
+                    yield from [link_type] * (not is_trunked) + self._with_plant(link_type, is_trunked)
 
-    def _find_with_plant(self, hop: Hop, is_trunked: bool) -> list[Hop]:
-        plants = self._fittings.plants(hop.media, is_trunked) if self.spec.is_back_end else ()
-        return [replace(hop, media=media, plant=plant) for plant, media in plants]
+    def _find_with_plant(self, link_type: LinkType, is_trunked: bool) -> list[LinkType]:
+        plants = self._fittings.plants(link_type.media, is_trunked) if self.spec.is_back_end else ()
+        return [replace(link_type, media=media, plant=plant) for plant, media in plants]
 
-    def _node_hops(self, cage: Cage, leaf: Switch) -> Iterator[Hop]:
+    def _node_link_types(self, cage: Cage, leaf: Switch) -> Iterator[LinkType]:
         """Leaves on top of their nodes need no trunk, and only the ports of one NIC are shuffled."""
         is_trunked = "node_leaf" in self._structured
-        for hop in self.hops(cage, leaf.id):
-            for each in [hop, *self._with_plant(hop, False), *(self._with_plant(hop, True) if is_trunked else ())]:
+        for link_type in self.link_types(cage, leaf.id):
+            for each in [
+                link_type,
+                *self._with_plant(link_type, False),
+                *(self._with_plant(link_type, True) if is_trunked else ()),
+            ]:
                 if cage.links // self.system.nics_per_cage % each.ways == 0:
                     yield each
 
-    def _find_hops(self, lower: Cage, switch_id: str) -> list[Hop]:
-        switch, reference, hops = self.catalog.switches[switch_id], self._reference_of.get(switch_id), []
+    def _find_link_types(self, lower: Cage, switch_id: str) -> list[LinkType]:
+        switch, reference, link_types = self.catalog.switches[switch_id], self._reference_of.get(switch_id), []
         for mode in self.modes(switch):
             upper = switch_cage(switch, mode)
             # Optics that need a line system are for the way between sites.
             media = [each for each in self.media.between(lower, upper) if each.upper_module not in self._long_haul]
             if media := [each for each in media if reference is None or each.is_in(reference)]:
-                hops.append(Hop(lower, switch, upper, tuple(media)))
-        return hops
+                link_types.append(LinkType(lower, switch, upper, tuple(media)))
+        return link_types
 
     def for_tier(self, tier: str) -> list[Switch]:
         fabric = self.rules
@@ -240,12 +256,12 @@ class Hardware:
     def _accesses(self, leaf: Switch) -> list[Access]:
         cages = list(self._nic_cages(leaf))
         bare = [
-            self._access(nic, count, ports, hop)
+            self._access(nic, count, ports, link_type)
             for nic, count, ports, cage in cages
-            for hop in self._node_hops(cage, leaf)
+            for link_type in self._node_link_types(cage, leaf)
         ]
         # The ports of one NIC go to different planes, so they cannot share a plug at the leaf.
-        apart = [each for each in bare if each.links_per_nic_cage == 1 or each.hop.media_for(1)]
+        apart = [each for each in bare if each.links_per_nic_cage == 1 or each.link_type.media_for(1)]
         accesses = [access for each in apart for access in self._managers.accesses(each)]
         technology = self.catalog.technologies[leaf.technology].name
         if not cages:
@@ -268,8 +284,8 @@ class Hardware:
             self.not_offered[leaf.id] = f"as a leaf: {reason}"
         return accesses
 
-    def _access(self, nic: Nic, count: int, ports: int, hop: Hop) -> Access:
-        spec, leaf = self.spec, hop.switch
+    def _access(self, nic: Nic, count: int, ports: int, link_type: LinkType) -> Access:
+        spec, leaf = self.spec, link_type.switch
         planes_per_port = count if self.rules.rail_only else spec.planes_per_port
         addresses = self.catalog.technologies[leaf.technology].max_addresses or math.inf
         return Access(
@@ -277,8 +293,8 @@ class Hardware:
             nics=count,
             nic_ports=ports,
             planes=ports * planes_per_port,
-            links_per_nic_cage=hop.lower.links // self.system.nics_per_cage,
-            hop=hop,
+            links_per_nic_cage=link_type.lower.links // self.system.nics_per_cage,
+            link_type=link_type,
             switch_addresses=addresses - spec.nodes * (count // planes_per_port),
             reference=self._reference_of.get(leaf.id),
         )

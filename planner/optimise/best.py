@@ -1,4 +1,4 @@
-"""The best plan for a question: from the first designs, through the proof, to the settling of ties."""
+"""The best plan for a problem: from the first designs, through the proof, to the settling of ties."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,9 +10,9 @@ from planner.families.candidate import Candidate
 from planner.families.interface import Branch
 from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Contender, Slate
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import FIRST_DESIGNS, Proof, enough, prove
-from planner.optimise.question import Effort, Question
 from planner.optimise.search import Search, by_fabric
 from planner.optimise.shortlist import Shortlist, shortlists
 from planner.optimise.solution import Solution
@@ -23,134 +23,138 @@ _MOST_DIVES = 20
 BATCHES_BEFORE_SPLITTING = 2
 
 
-def optimise(question: Question, effort: Effort, known: Solution | None = None) -> Proof:
+def optimise(problem: Problem, solve_options: SolveOptions, known: Solution | None = None) -> Proof:
     """Ties go to TCO, then to fewer switches, then to catalog ids. ``known`` is a plan to start from."""
-    objective = question.objective
-    if question.is_slow_to_close:
-        question = replace(question, gap=max(question.gap, effort.gap))
-    first = cheapest = minimise(question, effort, objective == Metric.TCO and not question.gap, known)
+    objective = problem.objective
+    if problem.is_slow_to_close:
+        problem = replace(problem, gap=max(problem.gap, solve_options.gap))
+    first = cheapest = minimise(problem, solve_options, objective == Metric.TCO and not problem.gap, known)
     if first.solution and objective != Metric.TCO:
-        least = min(question.caps.get(objective, math.inf), float(first.solution.figures[objective]))
-        question = replace(question, objective=Metric.TCO, caps={**question.caps, objective: least}, ceiling=math.inf)
-        question = replace(question, gap=effort.gap if question.is_slow_to_close else 0.0)
-        cheapest = minimise(question, effort, not question.gap, first.solution)
+        least = min(problem.caps.get(objective, math.inf), float(first.solution.figures[objective]))
+        problem = replace(problem, objective=Metric.TCO, caps={**problem.caps, objective: least}, ceiling=math.inf)
+        problem = replace(problem, gap=solve_options.gap if problem.is_slow_to_close else 0.0)
+        cheapest = minimise(problem, solve_options, not problem.gap, first.solution)
     if cheapest.solution is None:
         return first
-    if question.gap:
-        return replace(first, solution=with_exact_award(cheapest.solution, question, effort))
-    return replace(first, solution=break_ties(cheapest.solution, cheapest.ties, question, effort))
+    if problem.gap:
+        return replace(first, solution=with_exact_award(cheapest.solution, problem, solve_options))
+    return replace(first, solution=break_ties(cheapest.solution, cheapest.ties, problem, solve_options))
 
 
-def minimise(question: Question, effort: Effort, with_ties: bool = False, known: Solution | None = None) -> Proof:
-    if question.is_slow_to_close:
-        question = replace(question, gap=max(question.gap, effort.gap))
-    may_split = 0 < len(question.space.costs.market.gated) <= MOST_SUPPLIERS
-    proof = _searched(question, effort, with_ties, known, BATCHES_BEFORE_SPLITTING if may_split else math.inf)
-    if may_split and not proof.is_finished and effort.seconds_left > 0:
-        proof = _supplier_by_supplier(question, effort, proof)
-    value = float(proof.solution.figures[question.objective]) if proof.solution else math.inf
+def minimise(
+    problem: Problem, solve_options: SolveOptions, with_ties: bool = False, known: Solution | None = None
+) -> Proof:
+    if problem.is_slow_to_close:
+        problem = replace(problem, gap=max(problem.gap, solve_options.gap))
+    may_split = 0 < len(problem.space.costs.market.gated) <= MOST_SUPPLIERS
+    proof = _searched(problem, solve_options, with_ties, known, BATCHES_BEFORE_SPLITTING if may_split else math.inf)
+    if may_split and not proof.is_finished and solve_options.seconds_left > 0:
+        proof = _supplier_by_supplier(problem, solve_options, proof)
+    value = float(proof.solution.figures[problem.objective]) if proof.solution else math.inf
     return replace(proof, bound=value) if proof.bound >= value - 2 * tolerance(value) else proof
 
 
 def _searched(
-    question: Question, effort: Effort, with_ties: bool, known: Solution | None, most_batches: float
+    problem: Problem, solve_options: SolveOptions, with_ties: bool, known: Solution | None, most_batches: float
 ) -> Proof:
-    alone = by_fabric(question, effort.deadline)
-    cutoff = question.ceiling - question.least_fees
-    lists, best = _first_lists(question, alone, effort, [cutoff] * len(alone), known)
+    alone = by_fabric(problem, solve_options.deadline)
+    cutoff = problem.ceiling - problem.least_fees
+    lists, best = _first_lists(problem, alone, solve_options, [cutoff] * len(alone), known)
     if not all(each.listed for each in lists):
-        bound = sum(each.least for each in lists) + question.least_fees
-        return Proof(best, bound, is_finished=bound >= question.ceiling)
-    if question.space.spec.joins_sites:
-        return _link_by_link(question, lists, best, effort, with_ties)
-    return prove(question, lists, best, effort, with_ties, question.ceiling, most_batches)
+        bound = sum(each.least for each in lists) + problem.least_fees
+        return Proof(best, bound, is_finished=bound >= problem.ceiling)
+    if problem.space.spec.joins_sites:
+        return _link_by_link(problem, lists, best, solve_options, with_ties)
+    return prove(problem, lists, best, solve_options, with_ties, problem.ceiling, most_batches)
 
 
-def _supplier_by_supplier(question: Question, effort: Effort, so_far: Proof) -> Proof:
+def _supplier_by_supplier(problem: Problem, solve_options: SolveOptions, so_far: Proof) -> Proof:
     """Each set of suppliers has only to beat the best plan of those before it."""
     best, bound, is_finished = so_far.solution, math.inf, True
-    for case in by_supplier_set(question):
-        ceiling = min(question.ceiling, enough(best, question, with_ties=False))
-        proof = _searched(replace(case, ceiling=ceiling), effort, False, None, math.inf)
+    for case in by_supplier_set(problem):
+        ceiling = min(problem.ceiling, enough(best, problem, with_ties=False))
+        proof = _searched(replace(case, ceiling=ceiling), solve_options, False, None, math.inf)
         if proof.solution:
             designs = [build.candidate for build in proof.solution.builds]
-            # Its award is in terms of fewer sources, so it is priced again in those of the whole question.
-            found = priced(replace(question, gap=0.0, measured_from=None), designs, effort)
-            best = min(filter(None, (best, found)), key=lambda each: each.figures[question.objective], default=None)
+            # Its award is in terms of fewer sources, so it is priced again in those of the whole problem.
+            found = priced(replace(problem, gap=0.0, measured_from=None), designs, solve_options)
+            best = min(filter(None, (best, found)), key=lambda each: each.figures[problem.objective], default=None)
         bound, is_finished = min(bound, proof.bound), is_finished and proof.is_finished
-        if effort.seconds_left <= 0:
+        if solve_options.seconds_left <= 0:
             return Proof(best, so_far.bound, so_far.milp, is_finished=False)
     return Proof(best, max(bound, so_far.bound), so_far.milp, is_finished=is_finished)
 
 
 def first_designs(
-    question: Question, effort: Effort, like: Sequence[Candidate] | None, until: float = math.inf
+    problem: Problem, solve_options: SolveOptions, like: Sequence[Candidate] | None, until: float = math.inf
 ) -> list[Candidate] | None:
     """For each fabric the design with the least bound or, after ``until``, any. It keeps the switches of ``like``."""
     designs = []
-    for index, alone in enumerate(by_fabric(question, effort.deadline)):
+    for index, alone in enumerate(by_fabric(problem, solve_options.deadline)):
         design = like[index] if like else None
         if not (design and design.family in alone.space.families):
-            alike = design and _first_design(_with_switches_of(design, alone), effort, until)
-            design = alike or _first_design(alone, effort, until)
+            alike = design and _first_design(_with_switches_of(design, alone), solve_options, until)
+            design = alike or _first_design(alone, solve_options, until)
         if design is None:
             return None
         designs.append(design)
     return designs
 
 
-def _first_design(question: Question, effort: Effort, until: float) -> Candidate | None:
-    search = Search(question, effort.deadline)
-    found = search.next_design(until=min(until, effort.halfway))
+def _first_design(problem: Problem, solve_options: SolveOptions, until: float) -> Candidate | None:
+    search = Search(problem, solve_options.deadline)
+    found = search.next_design(until=min(until, solve_options.halfway))
     return found.candidate if found else next(search.dives(), None) if search.open else None
 
 
-def _with_switches_of(design: Candidate, question: Question) -> Question:
+def _with_switches_of(design: Candidate, problem: Problem) -> Problem:
     tiers, switches = design.shape.tiers, design.shape.switches
 
     def admits(branch: Branch) -> bool:
         is_alike = all(one is other for one, other in zip(branch.shape.switches, switches, strict=False))
-        return is_alike and branch.shape.tiers == tiers and question.admits(branch)
+        return is_alike and branch.shape.tiers == tiers and problem.admits(branch)
 
-    return replace(question, admits=admits)
+    return replace(problem, admits=admits)
 
 
-def priced(question: Question, designs: Sequence[Candidate], effort: Effort) -> Solution | None:
+def priced(problem: Problem, designs: Sequence[Candidate], solve_options: SolveOptions) -> Solution | None:
     """The best cabling and award for one design of each fabric."""
-    milp = formulate([Slate([Contender.useful(design)]) for design in designs], question)
-    leeway = question.leeway(sum(float(design.least[question.objective]) for design in designs)) / 2
-    found = choose(milp, question, effort, ceiling=question.ceiling, leeway=leeway).solution
-    is_exact = question.objective == Metric.TCO and not leeway and effort.seconds_left > 0
+    milp = formulate([CandidateSet([Contender.useful(design)]) for design in designs], problem)
+    allowed_gap = problem.allowed_gap(sum(float(design.least[problem.objective]) for design in designs)) / 2
+    found = choose(milp, problem, solve_options, ceiling=problem.ceiling, allowed_gap=allowed_gap).solution
+    is_exact = problem.objective == Metric.TCO and not allowed_gap and solve_options.seconds_left > 0
     return replace(found, has_exact_award=is_exact) if found else None
 
 
-def any_plan(question: Question, effort: Effort) -> Solution | None:
+def any_plan(problem: Problem, solve_options: SolveOptions) -> Solution | None:
     """Some plan, not the best. ``None`` proves nothing."""
-    searches = [Search(each, effort.deadline).dives() for each in by_fabric(question, effort.deadline)]
-    slates = [Slate([]) for _ in searches]
+    searches = [Search(each, solve_options.deadline).dives() for each in by_fabric(problem, solve_options.deadline)]
+    candidate_sets = [CandidateSet([]) for _ in searches]
     for _ in range(_MOST_DIVES):
-        for slate, dives in zip(slates, searches, strict=True):
-            slate.contenders.extend(map(Contender.whole, islice(dives, 1)))
-        if not all(slate.contenders for slate in slates):
+        for candidate_set, dives in zip(candidate_sets, searches, strict=True):
+            candidate_set.contenders.extend(map(Contender.whole, islice(dives, 1)))
+        if not all(candidate_set.contenders for candidate_set in candidate_sets):
             break
-        if found := choose(formulate(slates, question), question, effort).solution:
+        if found := choose(formulate(candidate_sets, problem), problem, solve_options).solution:
             return found
     return None
 
 
 def _first_lists(
-    question: Question, alone: list[Question], effort: Effort, cutoffs: list[float], best: Solution | None
+    problem: Problem, alone: list[Problem], solve_options: SolveOptions, cutoffs: list[float], best: Solution | None
 ) -> tuple[list[Shortlist], Solution | None]:
     """Stops at a fabric that has none. Gives some plan too, if time runs short."""
-    step = f"Searching the designs by {question.objective.name.lower()}"
-    effort.progress(step)
-    lists = shortlists(alone, effort.deadline, lambda bound: effort.progress(f"{step}: none is below {bound:,.0f}"))
+    step = f"Searching the designs by {problem.objective.name.lower()}"
+    solve_options.progress(step)
+    lists = shortlists(
+        alone, solve_options.deadline, lambda bound: solve_options.progress(f"{step}: none is below {bound:,.0f}")
+    )
     # A proof meets its first whole design near its end. Halfway to a time limit, settle for any plan first.
-    halfway = effort.halfway
+    halfway = solve_options.halfway
     for each, cutoff in zip(lists, cutoffs, strict=True):
         each.fill(cutoff, 1, until=halfway)
         if not each.listed and each.search.bound < cutoff:
-            best = best or any_plan(question, effort)
+            best = best or any_plan(problem, solve_options)
             each.fill(cutoff, 1)
         each.least = each.listed[0].relaxation.bound if each.listed else each.search.bound
         if not each.listed:
@@ -160,31 +164,31 @@ def _first_lists(
 
 
 def _link_by_link(
-    question: Question, lists: list[Shortlist], best: Solution | None, effort: Effort, with_ties: bool
+    problem: Problem, lists: list[Shortlist], best: Solution | None, solve_options: SolveOptions, with_ties: bool
 ) -> Proof:
     """All sites need the same kind of link between them, so there is a proof for each kind that could win."""
     first, least, tried = lists[0], sum(each.least for each in lists), set[str]()
 
-    def restricted(each: Question, keeps: Callable[[frozenset[str]], bool]) -> Question:
+    def restricted(each: Problem, keeps: Callable[[frozenset[str]], bool]) -> Problem:
         if not each.space.spec.joins_sites:
             return each
         return replace(each, admits=lambda branch: each.admits(branch) and keeps(branch.site_links))
 
-    scout = Search(restricted(first.question, lambda kinds: not kinds <= tried), effort.deadline)
-    proofs, ceiling = [Proof(best, math.inf)], min(question.ceiling, enough(best, question, with_ties))
+    scout = Search(restricted(first.problem, lambda kinds: not kinds <= tried), solve_options.deadline)
+    proofs, ceiling = [Proof(best, math.inf)], min(problem.ceiling, enough(best, problem, with_ties))
     while design := scout.next_design(first.least + ceiling - least):
         if (kind := design.candidate.site_link) in tried:
             continue
         tried.add(kind)
-        alone = [restricted(each.question, frozenset([kind]).issubset) for each in lists]
-        own, found = _first_lists(question, alone, effort, [each.least + ceiling - least for each in lists], None)
+        alone = [restricted(each.problem, frozenset([kind]).issubset) for each in lists]
+        own, found = _first_lists(problem, alone, solve_options, [each.least + ceiling - least for each in lists], None)
         if all(each.listed for each in own):
-            proofs.append(prove(question, own, found, effort, with_ties, ceiling))
+            proofs.append(prove(problem, own, found, solve_options, with_ties, ceiling))
         else:
             proofs.append(Proof(found, sum(max(one.least, other.least) for one, other in zip(own, lists, strict=True))))
-        ceiling = min(ceiling, enough(proofs[-1].solution, question, with_ties))
-    winner = min(proofs, key=lambda proof: enough(proof.solution, question, False))
-    level = [each.ties for each in proofs if each.ties and enough(each.solution, question, False) <= ceiling]
+        ceiling = min(ceiling, enough(proofs[-1].solution, problem, with_ties))
+    winner = min(proofs, key=lambda proof: enough(proof.solution, problem, False))
+    level = [each.ties for each in proofs if each.ties and enough(each.solution, problem, False) <= ceiling]
     bound = min(scout.bound - first.least + least, *(each.bound for each in proofs))
     ties = [list(chain(*own)) for own in zip(*level, strict=True)]
-    return replace(winner, bound=bound, ties=ties, is_finished=effort.seconds_left > 0)
+    return replace(winner, bound=bound, ties=ties, is_finished=solve_options.seconds_left > 0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from planner.costing.metrics import Metric, Vector, tolerance
 from planner.families.candidate import Candidate
 from planner.families.interface import Branch
-from planner.optimise.question import Question, any_design
+from planner.optimise.problem import Problem, any_design
 from planner.optimise.relaxation import Relaxation, relax
 
 _STEPS_PER_REPORT = 2000
@@ -37,20 +37,20 @@ def _levelled(bound: float) -> float:
 
 
 class Search:
-    """Of a question's first fabric."""
+    """Of a problem's first fabric."""
 
     def __init__(
-        self, question: Question, deadline: float = math.inf, progress: Callable[[float], None] = lambda _: None
+        self, problem: Problem, deadline: float = math.inf, progress: Callable[[float], None] = lambda _: None
     ) -> None:
-        self._question, self._deadline, self._progress = question, deadline, progress
+        self._problem, self._deadline, self._progress = problem, deadline, progress
         self._steps = count(1)
-        self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in question.caps.items()]
+        self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in problem.caps.items()]
         # Among equal bounds the newest goes first, so that the walk dives to a design instead of fanning out.
         self._order = count(0, -1)
         self.open: list[Open] = []
         # Tells, from its least figures, whether a branch is of no use for a reason that only the caller knows.
         self.is_outdone: Callable[[Vector], bool] | None = None
-        self.open += self._opened(question.space.roots)
+        self.open += self._opened(problem.space.roots)
         heapq.heapify(self.open)
 
     @property
@@ -76,7 +76,7 @@ class Search:
         """What takes the place of an open branch: its children, or for a whole design a better bound."""
         if not (candidate := entry.branch.candidate):
             return self._opened(entry.branch.children)
-        relaxation = relax(candidate, self._question.objective, self._question.caps)
+        relaxation = relax(candidate, self._problem.objective, self._problem.caps)
         return [Open(max(entry.bound, _levelled(relaxation.bound)), next(self._order), entry.branch, relaxation)]
 
     def dives(self, most_steps: float = math.inf) -> Iterator[Candidate]:
@@ -88,47 +88,47 @@ class Search:
             if (branch := stack.pop()).candidate:
                 yield branch.candidate
             children = filter(self._may_serve, branch.children)
-            stack += sorted(children, key=lambda child: -child.bound[self._question.objective])
+            stack += sorted(children, key=lambda child: -child.bound[self._problem.objective])
 
     def _opened(self, branches: Iterable[Branch]) -> Iterator[Open]:
         for branch in filter(self._may_serve, branches):
-            yield Open(_levelled(branch.bound[self._question.objective]), next(self._order), branch)
+            yield Open(_levelled(branch.bound[self._problem.objective]), next(self._order), branch)
 
     def is_within_limits(self, least: Vector) -> bool:
         return all(least[metric] <= ceiling for metric, ceiling in self._ceilings)
 
     def _may_serve(self, branch: Branch) -> bool:
-        return self.is_within_limits(branch.bound) and self._question.admits(branch)
+        return self.is_within_limits(branch.bound) and self._problem.admits(branch)
 
 
-def least_of(question: Question, deadline: float) -> float:
+def least_of(problem: Problem, deadline: float) -> float:
     """A bound on one fabric under no limit. It is asked for again in every round and alternative, so it is kept."""
-    known, key = question.space.known_bounds, (question.objective, question.admits)
+    known, key = problem.space.known_bounds, (problem.objective, problem.admits)
     if key not in known:
-        search = Search(question, deadline)
+        search = Search(problem, deadline)
         if not (design := search.next_design()):
             return search.bound
         known[key] = design.relaxation.bound
     return known[key]
 
 
-def by_fabric(question: Question, deadline: float) -> list[Question]:
-    """A question for each fabric alone, with what the limits leave it when all others use their least."""
-    if len(question.spaces) == 1:
-        return [question]
+def by_fabric(problem: Problem, deadline: float) -> list[Problem]:
+    """A problem for each fabric alone, with what the limits leave it when all others use their least."""
+    if len(problem.spaces) == 1:
+        return [problem]
     alone = [
-        Question((space,), question.objective, admits=question.admits if space.spec.is_back_end else any_design)
-        for space in question.spaces
+        Problem((space,), problem.objective, admits=problem.admits if space.spec.is_back_end else any_design)
+        for space in problem.spaces
     ]
 
-    limited = {*question.caps, *([Metric.POWER] if question.site_watts else [])}
+    limited = {*problem.caps, *([Metric.POWER] if problem.site_watts else [])}
     least = {metric: [least_of(replace(each, objective=metric), deadline) for each in alone] for metric in limited}
-    questions = []
+    problems = []
     for index, each in enumerate(alone):
         others = [at for at in range(len(alone)) if at != index]
-        caps = {metric: cap - sum(least[metric][at] for at in others) for metric, cap in question.caps.items()}
-        if (site := each.space.spec.site) in question.site_watts:
+        caps = {metric: cap - sum(least[metric][at] for at in others) for metric, cap in problem.caps.items()}
+        if (site := each.space.spec.site) in problem.site_watts:
             neighbours = sum(least[Metric.POWER][at] for at in others if alone[at].space.spec.site == site)
-            caps[Metric.POWER] = min(caps.get(Metric.POWER, math.inf), question.site_watts[site] - neighbours)
-        questions.append(replace(each, caps={metric: max(cap, -1.0) for metric, cap in caps.items()}))
-    return questions
+            caps[Metric.POWER] = min(caps.get(Metric.POWER, math.inf), problem.site_watts[site] - neighbours)
+        problems.append(replace(each, caps={metric: max(cap, -1.0) for metric, cap in caps.items()}))
+    return problems

@@ -7,8 +7,8 @@ from planner.costing.metrics import Metric
 from planner.families.space import spaces_of
 from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.solver import shadow_prices
-from planner.optimise.milp.variables import Contender, Slate
-from planner.optimise.question import Question
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import Problem
 from planner.optimise.search import Search, by_fabric
 
 _MOST_ROUNDS = 8
@@ -16,22 +16,22 @@ _MOST_ROUNDS = 8
 _MOST_RELIEF = 0.9
 
 
-def with_share_prices(question: Question, deadline: float) -> Question:
-    """The same question on spaces with tighter bounds. The prices are LP duals, found by column generation."""
-    costs = question.space.costs
+def with_share_prices(problem: Problem, deadline: float) -> Problem:
+    """The same problem on spaces with tighter bounds. The prices are LP duals, found by column generation."""
+    costs = problem.space.costs
     if (cap := costs.scenario.limits.supplier_share) is None:
-        return question
-    objective = Metric.CAPEX if question.objective == Metric.CAPEX else Metric.TCO
+        return problem
+    objective = Metric.CAPEX if problem.objective == Metric.CAPEX else Metric.TCO
     # By rank, which is the same for one design in two spaces.
-    known: list[dict[str, Contender]] = [{} for _ in question.spaces]
-    spaces, best, best_bound = question.spaces, question, -math.inf
+    known: list[dict[str, Contender]] = [{} for _ in problem.spaces]
+    spaces, best, best_bound = problem.spaces, problem, -math.inf
     for _ in range(_MOST_ROUNDS):
-        trial = replace(question, spaces=spaces, objective=objective)
+        trial = replace(problem, spaces=spaces, objective=objective)
         designs = [design for each in by_fabric(trial, deadline) if (design := Search(each, deadline).next_design())]
         if len(designs) < len(spaces):
             break
         if (bound := sum(design.relaxation.bound for design in designs)) > best_bound:
-            best, best_bound = replace(question, spaces=spaces), bound
+            best, best_bound = replace(problem, spaces=spaces), bound
         before = sum(map(len, known))
         for own, (candidate, _) in zip(known, designs, strict=True):
             own.setdefault(repr(candidate.shape.rank), Contender.whole(candidate))
@@ -41,8 +41,8 @@ def with_share_prices(question: Question, deadline: float) -> Question:
     return best
 
 
-def _duals(known: list[dict[str, Contender]], question: Question, cap: float) -> dict[str, float]:
-    milp = formulate([Slate(list(own.values())) for own in known], question)
+def _duals(known: list[dict[str, Contender]], problem: Problem, cap: float) -> dict[str, float]:
+    milp = formulate([CandidateSet(list(own.values())) for own in known], problem)
     for number, row in enumerate(milp.share_rows.values()):
         excess = milp.amount(f"excess_{number}")
         milp.problem.get_constraint_by_name(row).addInPlace(-excess)

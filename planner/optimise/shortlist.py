@@ -9,20 +9,20 @@ import numpy as np
 
 from planner.costing.metrics import Metric, Vector, tolerance
 from planner.families.candidate import Candidate
-from planner.families.sketch import Sketch
-from planner.optimise.milp.variables import Contender, Slate
-from planner.optimise.question import Question
+from planner.families.relaxation import SubtreeRelaxation
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import Problem
 from planner.optimise.search import Listed, Open, Search
 
-# A sketch lacks a design's rounding, so it would beat designs that are this near to the first. They are listed instead.
+# A relaxation lacks a design's rounding, so it would beat designs that are this near to the first. They are listed instead.
 _NEAR, _MOST_NEAR = 0.01, 100
 
 
 class Shortlist:
     """``least`` bounds every design of the fabric. A slack or a gap is measured from there."""
 
-    def __init__(self, question: Question, deadline: float, progress: Callable[[float], None]) -> None:
-        self.question, self.search = question, Search(question, deadline, progress)
+    def __init__(self, problem: Problem, deadline: float, progress: Callable[[float], None]) -> None:
+        self.problem, self.search = problem, Search(problem, deadline, progress)
         self.listed: list[Listed] = []
         self.least = self.search.bound
 
@@ -37,34 +37,34 @@ class Shortlist:
     def _list(self, design: Listed) -> None:
         self.listed.append(design)
 
-    def slate(self, slack: float, room: int, until: float, is_first: bool) -> Slate:
+    def candidate_set(self, slack: float, room: int, until: float, is_first: bool) -> CandidateSet:
         """For all the fabric's designs. The first round has only to find some plan, which sets the slack."""
         self.fill(self.least + slack, room, until)
-        slate = self.slate_of(self.listed, slack)
-        return slate._replace(gap=min(slate.gap, self.unlisted_gap))
+        candidate_set = self.candidate_set_of(self.listed, slack)
+        return candidate_set._replace(gap=min(candidate_set.gap, self.unlisted_gap))
 
-    def slate_of(self, designs: list[Listed], slack: float) -> Slate:
+    def candidate_set_of(self, designs: list[Listed], slack: float) -> CandidateSet:
         """For these designs alone, with their cablings that lie within the slack."""
         contenders, least_left_out = [], math.inf
         for candidate, (bound, surcharges) in designs:
             cablings = []
             for run, useful, extra in zip(candidate.classes, candidate.useful_cablings, surcharges, strict=True):
                 allowed, above_least = useful.copy(), run.menu.figures - run.menu.figures.min(axis=0)
-                for metric, cap in self.question.caps.items():
+                for metric, cap in self.problem.caps.items():
                     allowed &= above_least[:, metric] <= cap + 2 * tolerance(cap) - candidate.least[metric]
                 kept = allowed & (extra <= max(self.least + slack - bound, 0.0) + 1e-6)
                 least_left_out = min(least_left_out, bound + float(extra[allowed & ~kept].min(initial=math.inf)))
                 cablings.append(np.flatnonzero(kept).tolist())
             contenders.append(Contender(candidate, cablings))
-        return Slate(contenders, gap=least_left_out - self.least)
+        return CandidateSet(contenders, gap=least_left_out - self.least)
 
     def within(self, slack: float) -> list[Contender]:
         designs = [each for each in self.listed if each.relaxation.bound <= self.least + slack + 1e-6]
-        return self.slate_of(designs, slack).contenders
+        return self.candidate_set_of(designs, slack).contenders
 
     def rounding(self) -> float:
         """About how far whole spares and packs lift the first design above its bound. It is only a first guess."""
-        (candidate, relaxation), objective = self.listed[0], self.question.objective
+        (candidate, relaxation), objective = self.listed[0], self.problem.objective
         prices, cheapest = candidate.prices, [{int(extra.argmin()): 1} for extra in relaxation.surcharges]
         lots = {lot for _, cabling, _ in candidate.cabled(cheapest) for lot, _ in cabling.lots}
         packs = {lot: max((each.pack_size for each in prices.terms(lot).sources), default=1) for lot in lots}
@@ -74,9 +74,9 @@ class Shortlist:
 class IndependentList(Shortlist):
     """For a fabric that only the budgets tie to the others. It drops what one of its plans beats in every figure."""
 
-    def __init__(self, question: Question, deadline: float, progress: Callable[[float], None]) -> None:
-        super().__init__(question, deadline, progress)
-        self._metrics = [question.objective, *question.caps]
+    def __init__(self, problem: Problem, deadline: float, progress: Callable[[float], None]) -> None:
+        super().__init__(problem, deadline, progress)
+        self._metrics = [problem.objective, *problem.caps]
         self._attained = np.zeros((0, len(self._metrics)))
         self.search.is_outdone = self._is_outdone
 
@@ -99,41 +99,45 @@ def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:
     return candidate.prices.costs.plain_total(candidate.installed(runs)) + candidate.unbought
 
 
-class SketchedList(Shortlist):
-    """For a small fabric that shares its orders. Sketches stand in for its designs until the MILP prefers one."""
+class RelaxedList(Shortlist):
+    """For a small fabric that shares its orders. Relaxations stand in for its designs until the MILP prefers one."""
 
-    def slate(self, slack: float, room: int, until: float, is_first: bool) -> Slate:
-        if all(root.candidate for root in self.question.space.roots):
-            # It has whole designs only, so there is nothing to sketch.
-            return super().slate(slack, room, until, is_first)
+    def candidate_set(self, slack: float, room: int, until: float, is_first: bool) -> CandidateSet:
+        if all(root.candidate for root in self.problem.space.roots):
+            # It has whole designs only, so there is nothing to relaxation.
+            return super().candidate_set(slack, room, until, is_first)
         if is_first:
             # No design is below the least, so a gap of zero holds for all that is left out.
-            return self.slate_of(self.listed[:1], slack)._replace(gap=0.0)
+            return self.candidate_set_of(self.listed[:1], slack)._replace(gap=0.0)
         self.fill(self.least + min(slack, self.least * _NEAR), _MOST_NEAR, until)
-        contenders, _, gap = self.slate_of(self.listed, slack)
+        contenders, _, gap = self.candidate_set_of(self.listed, slack)
         within = []
         for entry in self.search.open:
-            for sketch in entry.branch.sketches if entry.bound <= self.least + slack else [None]:
-                bound = max(entry.bound, self._least_of(sketch)) if sketch else entry.bound
-                if sketch and bound <= self.least + slack:
-                    within.append(sketch)
+            for relaxation in entry.branch.relaxations if entry.bound <= self.least + slack else [None]:
+                bound = max(entry.bound, self._least_of(relaxation)) if relaxation else entry.bound
+                if relaxation and bound <= self.least + slack:
+                    within.append(relaxation)
                 else:
                     gap = min(gap, bound - self.least)
-        kept: dict[tuple[str, ...], list[Sketch]] = {}
-        for sketch in sorted(within, key=self._least_of):
-            if not any(other.covers(sketch) for other in kept.setdefault(sketch.kind, [])):
-                kept[sketch.kind].append(sketch)
-        return Slate(contenders, [sketch for own in kept.values() for sketch in own], gap)
+        kept: dict[tuple[str, ...], list[SubtreeRelaxation]] = {}
+        for relaxation in sorted(within, key=self._least_of):
+            if not any(other.covers(relaxation) for other in kept.setdefault(relaxation.kind, [])):
+                kept[relaxation.kind].append(relaxation)
+        return CandidateSet(contenders, [relaxation for own in kept.values() for relaxation in own], gap)
 
-    def _least_of(self, sketch: Sketch) -> float:
-        return float(sketch.least[self.question.objective]) if self.search.is_within_limits(sketch.least) else math.inf
+    def _least_of(self, relaxation: SubtreeRelaxation) -> float:
+        return (
+            float(relaxation.least[self.problem.objective])
+            if self.search.is_within_limits(relaxation.least)
+            else math.inf
+        )
 
-    def look_into(self, sketch: Sketch, margin: float, room: int, until: float) -> None:
-        """Lists up to so many more designs, from the branches with a sketch like this one, or little dearer."""
-        cutoff, near, rest = self._least_of(sketch) + margin, list[tuple[float, Open]](), list[Open]()
+    def look_into(self, relaxation: SubtreeRelaxation, margin: float, room: int, until: float) -> None:
+        """Lists up to so many more designs, from the branches with a relaxation like this one, or little dearer."""
+        cutoff, near, rest = self._least_of(relaxation) + margin, list[tuple[float, Open]](), list[Open]()
 
         def sort(entry: Open) -> None:
-            alike = (each for each in entry.branch.sketches if each.kind == sketch.kind)
+            alike = (each for each in entry.branch.relaxations if each.kind == relaxation.kind)
             least = min(map(self._least_of, alike), default=math.inf)
             if least <= cutoff and least < math.inf:
                 heapq.heappush(near, (least, entry))
@@ -153,17 +157,17 @@ class SketchedList(Shortlist):
         self.search.open = sorted([*rest, *(entry for _, entry in near)])
 
 
-def shortlists(alone: list[Question], deadline: float, progress: Callable[[float], None]) -> list[Shortlist]:
+def shortlists(alone: list[Problem], deadline: float, progress: Callable[[float], None]) -> list[Shortlist]:
     """The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed."""
 
-    def kind_for(question: Question) -> type[Shortlist]:
-        space, costs = question.space, question.space.costs
+    def kind_for(problem: Problem) -> type[Shortlist]:
+        space, costs = problem.space, problem.space.costs
         # Under a cap on shares more parts can be better, as they dilute a share.
         if len(alone) == 1 or costs.scenario.limits.supplier_share:
             return Shortlist
         awarded = {lot.part for lot in costs.awarded}
         if not (awarded and (space.spec.joins_sites or awarded & space.hardware.parts)):
             return IndependentList
-        return Shortlist if space.spec.is_back_end else SketchedList
+        return Shortlist if space.spec.is_back_end else RelaxedList
 
     return [kind_for(each)(each, deadline, progress) for each in alone]

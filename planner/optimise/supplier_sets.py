@@ -1,4 +1,4 @@
-"""Splits a question by the suppliers that get an order, as its bounds see neither fees nor a limit on suppliers."""
+"""Splits a problem by the suppliers that get an order, as its bounds see neither fees nor a limit on suppliers."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,15 +6,15 @@ from itertools import combinations
 
 from planner.costing.cost_model import CostModel
 from planner.families.space import spaces_on
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 
 # With more suppliers than this, there are too many sets to search one by one.
 MOST_SUPPLIERS = 7
 
 
-def by_supplier_set(question: Question) -> Iterator[Question]:
+def by_supplier_set(problem: Problem) -> Iterator[Problem]:
     """Every plan belongs to one of these, whose bounds know its fees and leave the other suppliers out."""
-    costs = question.space.costs
+    costs = problem.space.costs
     gated = sorted(costs.market.gated)
     most = min(len(gated), costs.scenario.limits.suppliers or len(gated))
     free = {name for name in gated if not costs.market.order_terms[name].fees}
@@ -29,4 +29,4 @@ def by_supplier_set(question: Question) -> Iterator[Question]:
                     without=frozenset(gated) - chosen,
                     reservations=costs.reservations,
                 )
-                yield replace(question, spaces=spaces_on(own), suppliers=chosen)
+                yield replace(problem, spaces=spaces_on(own), suppliers=chosen)

@@ -9,25 +9,25 @@ import pulp
 from planner.costing.metrics import Metric
 from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Contender, Expression, Milp, Slate
-from planner.optimise.question import Effort, Question
+from planner.optimise.milp.variables import CandidateSet, Contender, Expression, Milp
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Solution
 
 
-def break_ties(best: Solution, ties: list[list[Contender]], question: Question, effort: Effort) -> Solution:
+def break_ties(best: Solution, ties: list[list[Contender]], problem: Problem, solve_options: SolveOptions) -> Solution:
     """The designs that rank first, cabled with the media and bought from the suppliers that rank first."""
     if not ties:
         return best
     tco = float(best.figures[Metric.TCO])
-    level = replace(question, objective=Metric.TCO, caps={**question.caps, Metric.TCO: tco})
+    level = replace(problem, objective=Metric.TCO, caps={**problem.caps, Metric.TCO: tco})
 
     def first_among(contenders: list[list[Contender]], order: Callable[[Milp], Expression]) -> Solution | None:
-        if effort.seconds_left <= 0 or not all(contenders):
+        if solve_options.seconds_left <= 0 or not all(contenders):
             return None
-        milp = formulate([Slate(own) for own in contenders], level)
+        milp = formulate([CandidateSet(own) for own in contenders], level)
         # The TCO is level, and is there only to lead the solver.
         milp.problem.setObjective(order(milp) + milp.total(Metric.TCO))
-        return choose(milp, level, effort, best).solution
+        return choose(milp, level, solve_options, best).solution
 
     ranked = [
         sorted(
@@ -41,18 +41,18 @@ def break_ties(best: Solution, ties: list[list[Contender]], question: Question, 
     chosen = [
         [tie for tie in own if tie.candidate is build.candidate] for own, build in zip(ties, best.builds, strict=True)
     ]
-    if question.space.costs.awarded or any(len(kept) > 1 for own in chosen for tie in own for kept in tie.cablings):
+    if problem.space.costs.awarded or any(len(kept) > 1 for own in chosen for tie in own for kept in tie.cablings):
         best = first_among(chosen, _media_order) or best
     return best
 
 
-def with_exact_award(best: Solution, question: Question, effort: Effort) -> Solution:
+def with_exact_award(best: Solution, problem: Problem, solve_options: SolveOptions) -> Solution:
     """The same designs with their very best cabling and award, where the search over designs stopped at a gap."""
     if best.has_exact_award:
         return best
-    milp = formulate([Slate([Contender.useful(build.candidate)]) for build in best.builds], question)
-    found = choose(milp, question, effort, best).solution if effort.seconds_left > 0 else None
-    return found if found and found.figures[question.objective] < best.figures[question.objective] else best
+    milp = formulate([CandidateSet([Contender.useful(build.candidate)]) for build in best.builds], problem)
+    found = choose(milp, problem, solve_options, best).solution if solve_options.seconds_left > 0 else None
+    return found if found and found.figures[problem.objective] < best.figures[problem.objective] else best
 
 
 def _design_order(milp: Milp) -> Expression:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from planner.optimise.question import Effort, Question
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Solution
-from planner.planning.contest import Contest
+from planner.planning.alternative_finder import AlternativeFinder
+from planner.planning.alternatives import Alternatives, Answer, searches_of
 from planner.planning.cores import SharedSearches, for_sharing
 from planner.planning.quoted_first import with_estimates
-from planner.planning.rivals import Alternatives, Answer, searches_of
-from planner.results.plan import Growth, LimitUse, Rival
+from planner.results.plan import Alternative, Growth, LimitUse
 
 # These kinds are listed after the other designs.
 _LAST = "unconfirmed", "idle", "lease"
@@ -21,24 +21,24 @@ class AlternativeSearch:
     """Finds a plan's alternatives. The first whole plan usually wins, so idle cores start on its alternatives early."""
 
     def __init__(self) -> None:
-        self._started: tuple[Contest, SharedSearches[list[Answer]]] | None = None
+        self._started: tuple[AlternativeFinder, SharedSearches[list[Answer]]] | None = None
 
-    def start(self, question: Question, plan: Solution, effort: Effort) -> None:
+    def start(self, problem: Problem, plan: Solution, solve_options: SolveOptions) -> None:
         self.close()
-        contest = Contest(with_estimates(question), question, plan, for_sharing(effort))
-        self._started = contest, SharedSearches(_as_functions(contest), effort.cores)
+        finder = AlternativeFinder(with_estimates(problem), problem, plan, for_sharing(solve_options))
+        self._started = finder, SharedSearches(_as_functions(finder), solve_options.cores)
 
-    def finish(self, question: Question, winner: Solution, effort: Effort) -> Alternatives:
+    def finish(self, problem: Problem, winner: Solution, solve_options: SolveOptions) -> Alternatives:
         if self._started is None or self._started[0].winner is not winner:
-            self.start(question, winner, effort)
+            self.start(problem, winner, solve_options)
         assert self._started
-        contest, shared = self._started
-        searches = _as_functions(replace(contest, effort=for_sharing(effort)))
-        found = list(chain(*shared.answers(searches, effort.meanwhile)))
-        rivals = [each for each in found if isinstance(each, Rival)]
+        finder, shared = self._started
+        searches = _as_functions(replace(finder, solve_options=for_sharing(solve_options)))
+        found = list(chain(*shared.answers(searches, solve_options.meanwhile)))
+        rivals = [each for each in found if isinstance(each, Alternative)]
         return Alternatives(
             limits=tuple(each for each in found if isinstance(each, LimitUse)),
-            rivals=tuple(sorted(rivals, key=lambda rival: rival.kind in _LAST)),
+            rivals=tuple(sorted(rivals, key=lambda alternative: alternative.kind in _LAST)),
             growth=next((each for each in found if isinstance(each, Growth)), None),
         )
 
@@ -49,5 +49,5 @@ class AlternativeSearch:
         self._started = None
 
 
-def _as_functions(contest: Contest) -> list[Callable[[], list[Answer]]]:
-    return [partial(list, search) for search in searches_of(contest)]
+def _as_functions(finder: AlternativeFinder) -> list[Callable[[], list[Answer]]]:
+    return [partial(list, search) for search in searches_of(finder)]

@@ -4,53 +4,51 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import planner
+from planner.accounting.ordering import orders_of
 from planner.costing.metrics import Metric
 from planner.gaps import OPTIMALITY_GAP
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
+from planner.optimise.problem import Problem
 from planner.optimise.proof import Proof
-from planner.optimise.question import Question
 from planner.optimise.solution import Solution
+from planner.planning.alternatives import Alternatives
 from planner.planning.bill import bill_of_materials
 from planner.planning.reconciling import reconciliations
-from planner.planning.rivals import Alternatives
 from planner.planning.sharing_a_hall import built_fabrics
 from planner.planning.switch_classes import switch_classes
 from planner.planning.totals import totals_of, usage_beside_parts, usage_by_tier
 from planner.results.design import BuiltFabric
-from planner.results.ordering import orders_of
-from planner.results.outages import with_outages
 from planner.results.plan import Plan, SolverReport
 from planner.results.views import FabricView
-from planner.results.wiring import wire
 from planner.review.checks import review
 from planner.review.failure_rates import failures_of
 from planner.review.subject import Subject
+from planner.wiring.networks import wire
+from planner.wiring.outages import with_outages
 
 
-def infeasible_plan(
-    scenario: Scenario, question: Question, solver: str, quotes: Quotes, reasons: Iterable[str]
-) -> Plan:
+def infeasible_plan(scenario: Scenario, problem: Problem, solver: str, quotes: Quotes, reasons: Iterable[str]) -> Plan:
     return Plan(
         planner_version=planner.__version__,
         status="infeasible",
         solver=SolverReport(name=solver, minimised=scenario.objective),
         reasons=tuple(reasons),
-        not_offered=question.space.hardware.not_offered,
+        not_offered=problem.space.hardware.not_offered,
         scenario=scenario,
         quotes=Quotes(reports=quotes.reports),
     )
 
 
-def _views(question: Question, solution: Solution) -> Iterator[FabricView]:
+def _views(problem: Problem, solution: Solution) -> Iterator[FabricView]:
     """Each fabric as it is built, with its worst outages."""
-    for space, fabric in zip(question.spaces, built_fabrics(question, solution), strict=True):
+    for space, fabric in zip(problem.spaces, built_fabrics(problem, solution), strict=True):
         view = FabricView(space.costs.catalog, space.spec, fabric.design, fabric.layout, ())
         yield replace(view, design=with_outages(wire(view)))
 
 
 def solved_plan(
-    question: Question,
+    problem: Problem,
     solver: str,
     quotes: Quotes,
     proof: Proof,
@@ -58,15 +56,15 @@ def solved_plan(
     others: Alternatives,
     asked: Scenario,
 ) -> Plan:
-    """The question may keep to quoted parts, which the scenario that was ``asked`` does not say."""
+    """The problem may keep to quoted parts, which the scenario that was ``asked`` does not say."""
     solution, bound = proof.solution, proof.bound
     assert solution
-    spaces, answered, catalog = question.spaces, question.space.costs.scenario, question.space.costs.catalog
+    spaces, answered, catalog = problem.spaces, problem.space.costs.scenario, problem.space.costs.catalog
     scenario = answered.model_copy(update={"purchasing": asked.purchasing})
-    value = float(solution.figures[question.objective])
+    value = float(solution.figures[problem.objective])
     gap = (value - bound) / value if value else 0.0
     # The design is chosen as if it were bought, and its lease is added afterwards.
-    lease = solution.purchase.lease_cost if question.objective == Metric.TCO else 0.0
+    lease = solution.purchase.lease_cost if problem.objective == Metric.TCO else 0.0
     report = SolverReport(
         name=solver,
         minimised=scenario.objective,
@@ -76,7 +74,7 @@ def solved_plan(
     )
     is_optimal, lines = proof.is_finished or gap <= OPTIMALITY_GAP, bill_of_materials(solution, spaces)
     designs = [build.design for build in solution.builds]
-    views = list(_views(question, solution))
+    views = list(_views(problem, solution))
     first, *rest = fabrics = [BuiltFabric(design=view.design, layout=view.layout) for view in views]
     classes = switch_classes(spaces, fabrics, lines)
     used = {line.id for line in lines if line.is_part}.union(
@@ -91,7 +89,7 @@ def solved_plan(
         catalog.budgets if any(fabric.layout.has_plant for fabric in fabrics) else (),
     )
     not_offered = [space.hardware.not_offered for space in spaces]
-    reservations = dict(question.space.costs.reservations)
+    reservations = dict(problem.space.costs.reservations)
     unproven = 0.0 if is_optimal else gap
     orders, reconciled = orders_of(lines, scenario), reconciliations(lines, quotes, scenario.finance)
     totals = totals_of(solution, lines, orders, spaces)
@@ -132,6 +130,6 @@ def solved_plan(
         switch_makers=tuple(sorted({switch.vendor for switch in catalog.switches.values()})),
         scenario=scenario,
         quotes=Quotes(offers=offers, charges=quotes.charges, reports=quotes.reports),
-        parts=catalog.subset(used.union(*(rival.ordered for rival in others.rivals))),
+        parts=catalog.subset(used.union(*(alternative.ordered for alternative in others.rivals))),
         **others._asdict(),
     )

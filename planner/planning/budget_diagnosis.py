@@ -9,27 +9,27 @@ from planner.costing.metrics import Metric
 from planner.errors import OutOfTimeError
 from planner.key_names import named, opening
 from planner.optimise.best import minimise
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
-from planner.optimise.question import Effort, Question
 from planner.optimise.solution import Solution
 from planner.planning.limits import Budget, budgets_of, within
 
 
 def budget_shortfalls(
-    question: Question, effort: Effort, find: Callable[[Question, Effort], Proof] = minimise
+    problem: Problem, solve_options: SolveOptions, find: Callable[[Problem, SolveOptions], Proof] = minimise
 ) -> list[str]:
     """Says how near the admitted designs come to each budget. It is empty if there is no design even without budgets.
 
     Each figure holds with the other budgets in force, so that typing it in gives a plan. Where no budget can be raised
     alone, the last reason gives figures that hold together.
     """
-    budgets = budgets_of(question.spaces)
-    currency = question.space.costs.scenario.finance.currency
+    budgets = budgets_of(problem.spaces)
+    currency = problem.space.costs.scenario.finance.currency
 
     @cache
     def frugal(metric: Metric, kept: tuple[Budget, ...]) -> Solution | None:
-        outcome = find(within(replace(question, objective=metric), kept), effort)
-        if effort.seconds_left <= 0:
+        outcome = find(within(replace(problem, objective=metric), kept), solve_options)
+        if solve_options.seconds_left <= 0:
             raise OutOfTimeError
         return outcome.solution
 
@@ -41,7 +41,7 @@ def budget_shortfalls(
             others = f" within {phrases.series(named(other.key) for other in kept)}" if kept else ""
             yield (
                 f"{opening(budget.key)} is {budget.phrase(budget.limit, currency)}, but{others} "
-                f"the least {budget.noun} is {needed(budget, solution)}." + _share_of(budget.site, question)
+                f"the least {budget.noun} is {needed(budget, solution)}." + _share_of(budget.site, problem)
             )
 
     beside = {budget: tuple(other for other in budgets if other.metric != budget.metric) for budget in budgets}
@@ -55,8 +55,8 @@ def budget_shortfalls(
     return reasons
 
 
-def _share_of(site: str, question: Question) -> str:
-    if not site or next(each.gpus for each in question.space.costs.scenario.sites if each.name == site):
+def _share_of(site: str, problem: Problem) -> str:
+    if not site or next(each.gpus for each in problem.space.costs.scenario.sites if each.name == site):
         return ""
-    gpus = next(each.spec.nodes * each.spec.host.gpus_per_node for each in question.spaces if each.spec.site == site)
+    gpus = next(each.spec.nodes * each.spec.host.gpus_per_node for each in problem.spaces if each.spec.site == site)
     return f" That is for {gpus:,} GPUs; give the site its own GPU count (sites) to change the split."

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from planner.optimise.question import Effort
+from planner.optimise.problem import SolveOptions
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -27,15 +27,15 @@ def usable_cores() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_CORES)
 
 
-def for_sharing(effort: Effort) -> Effort:
+def for_sharing(solve_options: SolveOptions) -> SolveOptions:
     """The effort of searches that run side by side. Only this process tells of its progress."""
     first_process = os.getpid()
 
     def progress(step: str) -> None:
         if os.getpid() == first_process:
-            effort.progress(step)
+            solve_options.progress(step)
 
-    return replace(effort, progress=progress)
+    return replace(solve_options, progress=progress)
 
 
 class SharedSearches(Generic[T]):

@@ -11,10 +11,10 @@ from planner.families.space import DesignSpace
 from planner.inputs.scenario.fabrics import gpus_by_phase
 from planner.inputs.scenario.reservations import DevicePorts
 from planner.inputs.scenario.schema import Scenario
-from planner.results.device_table import device_table
 from planner.results.network import ROLES, is_new
 from planner.results.views import FabricView, housing_of, phase_views
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
+from planner.wiring.device_table import device_table
 
 # For each site, and within it for each phase.
 Counts = tuple[int, ...]

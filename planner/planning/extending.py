@@ -1,10 +1,11 @@
-"""The rivals of a fabric that is planned link by link, and why there may be no such fabric."""
+"""The alternatives of a fabric that is planned link by link, and why there may be no such fabric."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from planner import phrases
+from planner.accounting.accounts import Account, price_swings, spread
 from planner.costing.metrics import NOTHING, Metric, Vector
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
@@ -18,12 +19,11 @@ from planner.inputs.scenario.room import NO_HALL
 from planner.inputs.scenario.schema import Finance
 from planner.key_names import named
 from planner.optimise.best import any_plan, minimise
-from planner.optimise.question import Effort, Question
+from planner.optimise.problem import Problem, SolveOptions
+from planner.planning.alternative_finder import AlternativeFinder
 from planner.planning.bill import bill_of_materials
-from planner.planning.contest import Contest
 from planner.planning.limits import varied, within
-from planner.results.accounts import Account, price_swings, spread
-from planner.results.plan import OUT_OF_TIME, Line, Rival, switches_of, units_to_order
+from planner.results.plan import OUT_OF_TIME, Alternative, Line, switches_of, units_to_order
 
 _SHAPE_PINS = "tiers", "nodes_per_group", "groups_per_pod", "spines_per_pod", "rails_per_leaf", "uplink_speed"
 _LOOSEST: dict[str, object] = {
@@ -47,37 +47,37 @@ _APART = (
 )
 
 
-def _family(question: Question) -> ExtensionFamily:
-    (family,) = question.space.families
+def _family(problem: Problem) -> ExtensionFamily:
+    (family,) = problem.space.families
     assert isinstance(family, ExtensionFamily)
     return family
 
 
-def extension_rivals(contest: Contest) -> Iterator[Rival]:
-    design = contest.winner.builds[0].design
+def extension_alternatives(finder: AlternativeFinder) -> Iterator[Alternative]:
+    design = finder.winner.builds[0].design
     if design.extension and design.extension.links_moved + design.extension.links_recabled:
-        gentle = replace(contest.question, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
+        gentle = replace(finder.problem, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
         none = "The spines that stand lack the ports, so some links must go to new ones."
-        if _family(contest.question).standing.displaced:
+        if _family(finder.problem).standing.displaced:
             none = "The switch that stands is full, so some of its nodes must go to a new leaf."
-        yield contest.best("moves", "No link moved", gentle, none)
-    yield from _fewer_leaves(contest)
-    yield _apart(contest.question, contest.effort, contest.bill)
+        yield finder.best("moves", "No link moved", gentle, none)
+    yield from _fewer_leaves(finder)
+    yield _apart(finder.problem, finder.solve_options, finder.bill)
 
 
-def _fewer_leaves(contest: Contest) -> Iterator[Rival]:
+def _fewer_leaves(finder: AlternativeFinder) -> Iterator[Alternative]:
     """A leaf for every rail is dear for a few nodes. The rule holds, and this says what it costs."""
-    shape, label = contest.winner.builds[0].candidate.shape, "Several rails on a leaf"
+    shape, label = finder.winner.builds[0].candidate.shape, "Several rails on a leaf"
     assert isinstance(shape, Grown)
     if not (shape.ground.rules.rail_optimized and any(map(_has_idle_leaves, shape.additions))):
         return
     # On the plan's own models, the gap is the price of the rule alone, and the search is short.
     models = sorted({switch.id for switch in shape.switches})
-    looser = varied(contest.answered, {"fabric.rail_optimized": False, "fabric.switches": models})
-    if solution := contest.better(looser, label):
-        yield contest.rival("rails", label, looser, solution, _SEVERAL_RAILS)
-    elif contest.effort.seconds_left <= 0:
-        yield Rival(kind="rails", label=label, note=OUT_OF_TIME)
+    looser = varied(finder.answered, {"fabric.rail_optimized": False, "fabric.switches": models})
+    if solution := finder.better(looser, label):
+        yield finder.alternative("rails", label, looser, solution, _SEVERAL_RAILS)
+    elif finder.solve_options.seconds_left <= 0:
+        yield Alternative(kind="rails", label=label, note=OUT_OF_TIME)
 
 
 def _has_idle_leaves(addition: Addition) -> bool:
@@ -85,21 +85,21 @@ def _has_idle_leaves(addition: Addition) -> bool:
     if all(group.shape.leaves_per_group == 1 for group in addition.groups):
         return False
     ratio = addition.block.hardware.rules.max_oversubscription
-    downlinks_per_leaf = addition.access.hop.radix * ratio / (1 + ratio)
+    downlinks_per_leaf = addition.access.link_type.radix * ratio / (1 + ratio)
     downlinks = sum(group.shape.nodes for group in addition.groups) * addition.access.rails * addition.access.planes
     return downlinks <= 0.75 * downlinks_per_leaf * len(addition.leaves)
 
 
-def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> Rival:
+def _apart(problem: Problem, solve_options: SolveOptions, bill: tuple[Line, ...] = ()) -> Alternative:
     """Each block's new nodes on a fabric of their own, whatever the budgets. What stands goes on costing what it does."""
-    family, costs = _family(question), question.space.costs
+    family, costs = _family(problem), problem.space.costs
     standing = family.standing
     label = "A second fabric beside the first" if standing.devices else "A fabric for each system"
     cabling = parts_by_tier([*standing.links, *standing.displaced])
     figures = carried(costs, standing.boxes(costs.catalog), standing.plant_parts, cabling) + NOTHING
     lines, designs, owned = list[Line](), list[str](), Counter(costs.scenario.purchasing.owned)
     # The other networks are extended as in the plan.
-    lines += (line for line in bill if line.fabric in {space.spec.name for space in question.spaces[1:]})
+    lines += (line for line in bill if line.fabric in {space.spec.name for space in problem.spaces[1:]})
     figures = figures + _figures_of(lines, costs.finance)
     leased = 0.0
     for block in (each for each in family.blocks if each.new_nodes):
@@ -107,21 +107,21 @@ def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> R
         cluster = {"system": spec.host.id, "gpus": block.new_nodes * spec.host.gpus_per_node}
         cluster |= {"bandwidth_per_gpu": spec.node_gbps / spec.host.gpus_per_node, "nics_per_node": spec.nics_per_node}
         changes = dict.fromkeys(f"fabric.{key}" for key in _SHAPE_PINS) | {"purchasing.owned": dict(+owned)}
-        alone = within(varied(question, changes | {"standing": None, "networks": None, "cluster": cluster}), [])
-        effort.progress(f"Comparing: {label}")
-        found = minimise(alone, effort).solution if effort.seconds_left > 0 else None
-        if not found or effort.seconds_left <= 0:
+        alone = within(varied(problem, changes | {"standing": None, "networks": None, "cluster": cluster}), [])
+        solve_options.progress(f"Comparing: {label}")
+        found = minimise(alone, solve_options).solution if solve_options.seconds_left > 0 else None
+        if not found or solve_options.seconds_left <= 0:
             note = (
                 f"No allowed design serves the new {spec.host.id} by themselves."
-                if effort.seconds_left > 0
+                if solve_options.seconds_left > 0
                 else OUT_OF_TIME
             )
-            return Rival(kind="apart", label=label, note=note)
+            return Alternative(kind="apart", label=label, note=note)
         lines += (own := bill_of_materials(found, alone.spaces))
         owned.subtract({line.id: line.owned for line in own if line.owned})
         leased += found.purchase.lease_cost
         figures, designs = figures + found.figures, [*designs, found.builds[0].design.label]
-    return Rival(
+    return Alternative(
         kind="apart",
         label=label,
         design="; ".join(dict.fromkeys(designs)),
@@ -147,22 +147,24 @@ def _figures_of(lines: list[Line], finance: Finance) -> Vector:
     return figures
 
 
-def why_not_extended(question: Question, effort: Effort) -> list[str]:
-    family, scenario = _family(question), question.space.costs.scenario
-    if question.spaces[1:] and any_plan(Question((question.space,), question.objective), effort):
-        return [reason for space in question.spaces[1:] for reason in _network_in_the_way(space, effort)] or [_NO_ROOM]
+def why_not_extended(problem: Problem, solve_options: SolveOptions) -> list[str]:
+    family, scenario = _family(problem), problem.space.costs.scenario
+    if problem.spaces[1:] and any_plan(Problem((problem.space,), problem.objective), solve_options):
+        return [reason for space in problem.spaces[1:] for reason in _network_in_the_way(space, solve_options)] or [
+            _NO_ROOM
+        ]
     reasons = [f"The fabric that stands is too irregular to extend. {each}" for each in family.standing.obstacles]
-    reasons = reasons or list(_hall_in_the_way(question, effort))
-    reasons = reasons or list(_pins_in_the_way(question, effort)) or [_no_way(family)]
-    if (apart := _apart(question, effort)).capex is not None:
+    reasons = reasons or list(_hall_in_the_way(problem, solve_options))
+    reasons = reasons or list(_pins_in_the_way(problem, solve_options)) or [_no_way(family)]
+    if (apart := _apart(problem, solve_options)).capex is not None:
         capex = phrases.money(apart.capex, scenario.finance.currency)
         how = "Plan the new nodes without standing" if family.standing.devices else "Plan each system by itself"
         reasons.append(f"{apart.label} would have a capex of {capex} ({apart.design}). {how} to get it.")
     return reasons
 
 
-def _network_in_the_way(space: DesignSpace, effort: Effort) -> Iterator[str]:
-    if any_plan(Question((space,), Metric.TCO), effort):
+def _network_in_the_way(space: DesignSpace, solve_options: SolveOptions) -> Iterator[str]:
+    if any_plan(Problem((space,), Metric.TCO), solve_options):
         return
     (family,) = space.families
     assert isinstance(family, ExtensionFamily)
@@ -172,11 +174,11 @@ def _network_in_the_way(space: DesignSpace, effort: Effort) -> Iterator[str]:
     )
 
 
-def _hall_in_the_way(question: Question, effort: Effort) -> Iterator[str]:
-    hall = question.space.hall
-    if not isinstance(hall, OwnHall) or not any_plan(within(varied(question, NO_HALL), []), effort):
+def _hall_in_the_way(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
+    hall = problem.space.hall
+    if not isinstance(hall, OwnHall) or not any_plan(within(varied(problem, NO_HALL), []), solve_options):
         return
-    blocks = [block for block in _family(question).blocks if block.new_nodes]
+    blocks = [block for block in _family(problem).blocks if block.new_nodes]
     racks = sum(ceil_div(block.new_nodes, block.hall.racks.nodes_per_rack or 1) for block in blocks)
     yield (
         f"The hall has {phrases.count(len(hall.compute.spots), 'compute position')} and "
@@ -187,13 +189,17 @@ def _hall_in_the_way(question: Question, effort: Effort) -> Iterator[str]:
     )
 
 
-def _pins_in_the_way(question: Question, effort: Effort) -> Iterator[str]:
-    scenario = question.space.costs.scenario
+def _pins_in_the_way(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
+    scenario = problem.space.costs.scenario
     for key, loosest in _LOOSEST.items():
         section, name = key.split(".")
         own = getattr(scenario, section)
         is_set = getattr(own, name) != (type(own).model_fields[name].default if loosest is None else loosest)
-        if is_set and effort.seconds_left > 0 and any_plan(within(varied(question, {key: loosest}), []), effort):
+        if (
+            is_set
+            and solve_options.seconds_left > 0
+            and any_plan(within(varied(problem, {key: loosest}), []), solve_options)
+        ):
             yield f"A plan exists with a looser setting of {named(key)}."
 
 

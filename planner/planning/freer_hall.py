@@ -6,21 +6,21 @@ from planner.inputs.scenario.fabrics import FabricSpec
 from planner.inputs.scenario.floor import COMPUTE, NETWORK
 from planner.inputs.scenario.room import floor_of, kw_at, with_hall
 from planner.optimise.solution import Build
-from planner.planning.contest import Contest
+from planner.planning.alternative_finder import AlternativeFinder
 from planner.planning.limits import varied
-from planner.results.plan import Rival
+from planner.results.plan import Alternative
 
 # With more to spare than this, and than half of those in use, asking is not worth another search.
 _FEW = 4
 
 
-def with_freer_positions(contest: Contest) -> Iterator[Rival]:
-    for space, build in zip(contest.question.spaces, contest.winner.builds, strict=True):
+def with_freer_positions(finder: AlternativeFinder) -> Iterator[Alternative]:
+    for space, build in zip(finder.problem.spaces, finder.winner.builds, strict=True):
         if space.spec.is_back_end:
-            yield from _in_one_hall(contest, space.spec, build)
+            yield from _in_one_hall(finder, space.spec, build)
 
 
-def _in_one_hall(contest: Contest, spec: FabricSpec, build: Build) -> Iterator[Rival]:
+def _in_one_hall(finder: AlternativeFinder, spec: FabricSpec, build: Build) -> Iterator[Alternative]:
     floor = floor_of(spec.room)
     if not (floor and (network := floor.spots(NETWORK))) or spec.rules.leaf_placement == "network-racks":
         return
@@ -29,8 +29,8 @@ def _in_one_hall(contest: Contest, spec: FabricSpec, build: Build) -> Iterator[R
     if len(network) - used > max(_FEW, used // 2) and len({kw_at(spec.room, spot) for spot in network}) == 1:
         return
     unmarked = floor.model_copy(update={"kinds": tuple(row.replace(NETWORK, COMPUTE) for row in floor.kinds)})
-    question = varied(contest.question, with_hall(contest.question.space.costs.scenario, spec.site, unmarked))
+    problem = varied(finder.problem, with_hall(finder.problem.space.costs.scenario, spec.site, unmarked))
     label = f"Spines in any position at {spec.site}" if spec.site else "Spines in any position"
-    if solution := contest.better(question, label):
+    if solution := finder.better(problem, label):
         note = "Mark more network positions, or stronger ones, to allow it."
-        yield contest.rival("hall", label, question, solution, note)
+        yield finder.alternative("hall", label, problem, solution, note)

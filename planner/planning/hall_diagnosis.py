@@ -9,21 +9,21 @@ from planner.hall.own import OwnHall
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, NO_POSITION, Floor
 from planner.inputs.scenario.room import floor_of, kw_at, usual_switch_rack_kw, with_hall
-from planner.optimise.question import Effort
+from planner.optimise.problem import SolveOptions
 from planner.planning.obstacles import nearest_that, some_design
 
 
-def hall_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
+def hall_shortfalls(space: DesignSpace, solve_options: SolveOptions) -> list[str]:
     """Empty if the hall is not the cause."""
     hall, floor = space.hall, floor_of(space.spec.room)
-    if not (isinstance(hall, OwnHall) and floor and hall.racks.nodes_per_rack) or some_design(space, effort):
+    if not (isinstance(hall, OwnHall) and floor and hall.racks.nodes_per_rack) or some_design(space, solve_options):
         return []
     keys = "site.floor" if space.spec.room.floor else "site.rows, site.racks_per_row"
     if space.spec.site:
         keys = f"that of {space.spec.site}, under sites"
     if hall.left_by_nodes < 0:
         return list(_for_nodes(space, hall, keys))
-    return list(_for_switches(space, hall, floor, keys, effort))
+    return list(_for_switches(space, hall, floor, keys, solve_options))
 
 
 def _for_nodes(space: DesignSpace, hall: OwnHall, keys: str) -> Iterator[str]:
@@ -50,17 +50,19 @@ def _widened(floor: Floor, kind: str, positions: int, kw: float) -> Floor:
     return Floor(kinds=floor.kinds + kinds, kw=powers, crossings=floor.aisles + (tuple(range(floor.slots)),) * rows)
 
 
-def _for_switches(space: DesignSpace, hall: OwnHall, floor: Floor, keys: str, effort: Effort) -> Iterator[str]:
+def _for_switches(
+    space: DesignSpace, hall: OwnHall, floor: Floor, keys: str, solve_options: SolveOptions
+) -> Iterator[str]:
     costs = space.costs
     kw = usual_switch_rack_kw(space.spec.room)
     kind = NETWORK if len(hall.network) else COMPUTE
 
     def fits(other: Floor | None, changes: Mapping[str, object]) -> bool:
-        effort.progress("Looking for the racks that the hall lacks")
+        solve_options.progress("Looking for the racks that the hall lacks")
         scenario = changed(costs.scenario, with_hall(costs.scenario, space.spec.site, other) | dict(changes))
         spaces = spaces_of(scenario, costs.catalog, costs.quotes, like=costs)
         back_end = next(each for each in spaces if each.spec.site == space.spec.site)
-        return some_design(back_end, effort) is not None
+        return some_design(back_end, solve_options) is not None
 
     def fits_with(added: str, positions: int) -> bool:
         power = kw if added == NETWORK else max(hall.compute.watts) / 1000

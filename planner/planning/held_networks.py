@@ -9,17 +9,19 @@ from planner.families.interface import Branch
 from planner.families.space import DesignSpace
 from planner.inputs.scenario.fabrics import FabricSpec
 from planner.optimise.best import first_designs
-from planner.optimise.question import Effort, Question
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Build, Solution
 
 # A network that stays as it is planned is one heap of parts, which stands in for its tiers.
 _WHOLE = "whole"
 
 
-def holding(question: Question, answered: Question, winner: Solution, effort: Effort, is_looser: bool) -> Question:
+def holding(
+    problem: Problem, answered: Problem, winner: Solution, solve_options: SolveOptions, is_looser: bool
+) -> Problem:
     """A network stays as the ``winner`` has it or, if something else is asked of it, takes its own best design.
 
-    Where the question ``is_looser`` than the one that was ``answered``, it may take either. All still share their orders.
+    Where the problem ``is_looser`` than the one that was ``answered``, it may take either. All still share their orders.
     """
 
     def designs(space: DesignSpace, before: DesignSpace, build: Build) -> Iterator[Candidate]:
@@ -27,13 +29,13 @@ def holding(question: Question, answered: Question, winner: Solution, effort: Ef
         if is_same or is_looser:
             yield _as_cabled(build, space)
         if is_looser or not is_same:
-            yield from first_designs(Question((space,), question.objective), effort, like=None) or ()
+            yield from first_designs(Problem((space,), problem.objective), solve_options, like=None) or ()
 
     spaces = []
-    for space, before, build in zip(question.spaces, answered.spaces, winner.builds, strict=True):
+    for space, before, build in zip(problem.spaces, answered.spaces, winner.builds, strict=True):
         is_searched = space.spec.is_back_end
         spaces.append(space if is_searched else _with_only(list(designs(space, before, build)), space))
-    return replace(question, spaces=tuple(spaces))
+    return replace(problem, spaces=tuple(spaces))
 
 
 def _demands(spec: FabricSpec) -> FabricSpec:

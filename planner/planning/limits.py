@@ -20,7 +20,7 @@ from planner.inputs.scenario.fabrics import fabrics_of
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
 from planner.planning.totals import node_watts
 
@@ -107,8 +107,8 @@ def price_of(system: System, scenario: Scenario) -> float:
     return system.price_usd * scenario.finance.dollar
 
 
-def within(question: Question, budgets: Iterable[Budget]) -> Question:
-    """The question under these budgets, and no others."""
+def within(problem: Problem, budgets: Iterable[Budget]) -> Problem:
+    """The problem under these budgets, and no others."""
     caps: dict[Metric, float] = {}
     site_watts = {}
     for budget in budgets:
@@ -116,40 +116,40 @@ def within(question: Question, budgets: Iterable[Budget]) -> Question:
             site_watts[budget.site] = budget.cap
         else:
             caps[budget.metric] = min(budget.cap, caps.get(budget.metric, math.inf))
-    return replace(question, caps=caps, site_watts=site_watts)
+    return replace(problem, caps=caps, site_watts=site_watts)
 
 
-def question_of(
+def problem_of(
     scenario: Scenario,
     catalog: Catalog,
     quotes: Quotes | None = None,
     like: CostModel | None = None,
     reservations: Reservations | None = None,
-) -> Question:
+) -> Problem:
     """For a resolved scenario."""
     spaces = spaces_of(scenario, catalog, quotes, like=like, reservations=reservations)
-    return within(Question(spaces, OBJECTIVES[scenario.objective]), budgets_of(spaces))
+    return within(Problem(spaces, OBJECTIVES[scenario.objective]), budgets_of(spaces))
 
 
-def varied(question: Question, changes: Mapping[str, object]) -> Question:
-    costs = question.space.costs
-    return question_of(changed(costs.scenario, changes), costs.catalog, costs.quotes, costs)
+def varied(problem: Problem, changes: Mapping[str, object]) -> Problem:
+    costs = problem.space.costs
+    return problem_of(changed(costs.scenario, changes), costs.catalog, costs.quotes, costs)
 
 
-def with_reservations(question: Question, reservations: Reservations) -> Question:
-    """The question on other reservations. A fabric that stays as it is keeps all that was searched in it."""
-    costs = copy(question.space.costs)
+def with_reservations(problem: Problem, reservations: Reservations) -> Problem:
+    """The problem on other reservations. A fabric that stays as it is keeps all that was searched in it."""
+    costs = copy(problem.space.costs)
     costs.reservations = reservations
     spaces = []
-    for space, spec in zip(question.spaces, fabrics_of(costs.scenario, costs.catalog, reservations), strict=True):
+    for space, spec in zip(problem.spaces, fabrics_of(costs.scenario, costs.catalog, reservations), strict=True):
         is_same = spec.nodes_by_phase == space.spec.nodes_by_phase and spec.standing_room == space.spec.standing_room
         spaces.append(copy(space) if is_same else DesignSpace(Hardware(spec, costs), space.prices))
         spaces[-1].costs = costs
-    return replace(question, spaces=tuple(spaces))
+    return replace(problem, spaces=tuple(spaces))
 
 
-def with_unconfirmed(question: Question) -> Question | None:
-    """The question with unconfirmed parts let in, if any were kept out."""
-    if not any(UNCONFIRMED in space.hardware.not_offered.values() for space in question.spaces):
+def with_unconfirmed(problem: Problem) -> Problem | None:
+    """The problem with unconfirmed parts let in, if any were kept out."""
+    if not any(UNCONFIRMED in space.hardware.not_offered.values() for space in problem.spaces):
         return None
-    return varied(question, {"fabric.include": [*question.space.costs.scenario.fabric.include, "unconfirmed"]})
+    return varied(problem, {"fabric.include": [*problem.space.costs.scenario.fabric.include, "unconfirmed"]})

@@ -8,10 +8,10 @@ from planner.costing.lots import Lot
 from planner.hardware.media import Cage, Medium, nic_cage, switch_cage, uplink_cages
 from planner.hardware.offered import Hardware
 from planner.results.design import Design
-from planner.results.link_counts import LinkKind
+from planner.wiring.link_counts import LinkKind
 
 
-class Use(NamedTuple):
+class PartUse(NamedTuple):
     """A part at one place in a link, and how much of one unit each link takes."""
 
     part: str | None
@@ -21,9 +21,9 @@ class Use(NamedTuple):
 class Assembly(NamedTuple):
     """The parts of one link."""
 
-    cable: Use
-    lower: Use
-    upper: Use
+    cable: PartUse
+    lower: PartUse
+    upper: PartUse
 
 
 class LinkMaker:
@@ -89,7 +89,7 @@ def assembly(cable: str, way: tuple[Cage, Cage, Medium]) -> Assembly:
     """The parts of one link between two cages."""
     lower, upper, medium = way
     return Assembly(
-        cable=Use(cable, 1 / medium.links_per_cable),
-        lower=Use(medium.lower_module, 1 / lower.links),
-        upper=Use(medium.upper_module, 1 / upper.links),
+        cable=PartUse(cable, 1 / medium.links_per_cable),
+        lower=PartUse(medium.lower_module, 1 / lower.links),
+        upper=PartUse(medium.upper_module, 1 / upper.links),
     )

@@ -15,7 +15,7 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.room import node_rack_kw
 from planner.inputs.scenario.schema import Cabling, Fabric, Routes, Site
 from planner.key_names import named, opening
-from planner.optimise.question import Effort, Question
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.search import Search
 from planner.results.design import Design
 
@@ -39,7 +39,7 @@ _STEPS_PER_PROBE = 4000
 
 def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
     spec, technology = space.spec, space.costs.catalog.technologies[technology_id]
-    rails = (access.rails for access in space.hardware.accesses if access.hop.switch.technology == technology_id)
+    rails = (access.rails for access in space.hardware.accesses if access.link_type.switch.technology == technology_id)
     adapters = spec.nodes * min(rails, default=spec.host.nics_per_node // spec.planes_per_port)
     if technology.max_addresses is None or adapters < technology.max_addresses:
         return None
@@ -49,9 +49,9 @@ def address_shortfall(space: DesignSpace, technology_id: str) -> str | None:
     )
 
 
-def some_design(space: DesignSpace, effort: Effort) -> Design | None:
-    found = next(Search(Question((space,), Metric.SWITCHES), effort.deadline).dives(_STEPS_PER_PROBE), None)
-    if effort.seconds_left <= 0:
+def some_design(space: DesignSpace, solve_options: SolveOptions) -> Design | None:
+    found = next(Search(Problem((space,), Metric.SWITCHES), solve_options.deadline).dives(_STEPS_PER_PROBE), None)
+    if solve_options.seconds_left <= 0:
         raise OutOfTimeError
     return found.family.describe(found.shape) if found else None
 
@@ -71,14 +71,14 @@ def _misfits(space: DesignSpace) -> Iterator[str]:
             "No switch of the catalog has the technology, optics and maker asked for (fabric.technologies, fabric.optics, "
             "fabric.vendors, limits.switch_vendors) at this level of support (fabric.support)."
         )
-    leaves = {access.hop.switch.id: access.hop for access in hardware.accesses}
-    if leaves and not any(hardware.uplinks(access.hop, "spine") for access in hardware.accesses):
+    leaves = {access.link_type.switch.id: access.link_type for access in hardware.accesses}
+    if leaves and not any(hardware.uplinks(access.link_type, "spine") for access in hardware.accesses):
         yield f"No allowed cable or module joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
 
 
-def other_network_reasons(question: Question, effort: Effort) -> Iterator[str]:
-    for space in question.spaces:
-        if not space.spec.is_back_end and not some_design(space, effort):
+def other_network_reasons(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
+    for space in problem.spaces:
+        if not space.spec.is_back_end and not some_design(space, solve_options):
             network = space.costs.scenario.networks[space.spec.network]
             room = space.spec.standing_room
             between_switches = space.spec.room.route.leaf_spine or room.uplink_route
@@ -104,8 +104,8 @@ def nearest_that(works: Callable[[int], object], failing: int, working: int) -> 
 class Obstacles:
     """Finds the settings that leave no design at all, by loosening them and looking again."""
 
-    def __init__(self, space: DesignSpace, effort: Effort) -> None:
-        self.space, self.scenario, self.effort = space, space.costs.scenario, effort
+    def __init__(self, space: DesignSpace, solve_options: SolveOptions) -> None:
+        self.space, self.scenario, self.solve_options = space, space.costs.scenario, solve_options
         self.system = space.hardware.system
 
     def reasons(self) -> Iterator[str]:
@@ -125,9 +125,9 @@ class Obstacles:
         return spaces_of(changed(self.scenario, {**changes, "networks": {}}), costs.catalog, costs.quotes, like=costs)
 
     def _design(self, changes: Mapping[str, object]) -> Design | None:
-        self.effort.progress("Looking for the setting that cannot be met")
+        self.solve_options.progress("Looking for the setting that cannot be met")
         spaces = self._spaces(changes)
-        designs = list(takewhile(bool, (some_design(space, self.effort) for space in spaces)))
+        designs = list(takewhile(bool, (some_design(space, self.solve_options) for space in spaces)))
         return designs[0] if len(designs) == len(spaces) else None
 
     def _rack_reasons(self) -> Iterator[str]:

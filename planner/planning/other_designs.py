@@ -6,19 +6,19 @@ from dataclasses import replace
 from planner.families.interface import Branch
 from planner.families.space import DesignSpace
 from planner.inputs.catalog.parts import Switch
-from planner.planning.contest import Contest
+from planner.planning.alternative_finder import AlternativeFinder
 from planner.planning.limits import varied
 from planner.planning.obstacles import address_shortfall
 from planner.planning.unconfirmed import on_unconfirmed_parts
-from planner.results.plan import Rival
+from planner.results.plan import Alternative
 
 
-def other_designs(contest: Contest) -> Iterator[Iterator[Rival]]:
+def other_designs(finder: AlternativeFinder) -> Iterator[Iterator[Alternative]]:
     """Gives a search for each."""
-    chosen, space = contest.winner.builds[0].design, contest.question.space
+    chosen, space = finder.winner.builds[0].design, finder.problem.space
     fabric = space.spec.rules
     or_reach = ", with optics that reach the other sites" if space.spec.joins_sites else ""
-    yield _least_tco(contest)
+    yield _least_tco(finder)
     for technology in fabric.technologies:
         if technology != chosen.technology:
             label = space.costs.catalog.technologies[technology].name
@@ -27,37 +27,39 @@ def other_designs(contest: Contest) -> Iterator[Iterator[Rival]]:
                 or _left_out(space, technology)
                 or f"No {label} design fits the system and the scenario's switches{or_reach}."
             )
-            yield _best(contest, "technology", label, _all_switches(technology), none)
+            yield _best(finder, "technology", label, _all_switches(technology), none)
     for optics in fabric.optics:
         if optics != chosen.optics:
             none = (
                 _left_out(space, chosen.technology, optics)
                 or f"No {chosen.technology_name} design of this size has such switches in every tier{or_reach}."
             )
-            yield _best(contest, "optics", f"All {optics}", _all_switches(chosen.technology, optics), none)
+            yield _best(finder, "optics", f"All {optics}", _all_switches(chosen.technology, optics), none)
     if chosen.tiers > 1 + bool(chosen.blocks) and fabric.tiers is None:
         none = "No allowed switch has the ports for that."
-        yield _best(contest, "tiers", "One tier fewer", lambda branch: branch.shape.tiers == chosen.tiers - 1, none)
-    yield _point_to_point(contest)
+        yield _best(finder, "tiers", "One tier fewer", lambda branch: branch.shape.tiers == chosen.tiers - 1, none)
+    yield _point_to_point(finder)
 
 
-def _best(contest: Contest, kind: str, label: str, admits: Callable[[Branch], bool], if_none: str) -> Iterator[Rival]:
-    rival = contest.best(kind, label, replace(contest.question, admits=admits), if_none)
-    if rival.note == if_none and contest.wider:
-        rival = on_unconfirmed_parts(contest, rival, replace(contest.wider, admits=admits))
-    yield rival
+def _best(
+    finder: AlternativeFinder, kind: str, label: str, admits: Callable[[Branch], bool], if_none: str
+) -> Iterator[Alternative]:
+    alternative = finder.best(kind, label, replace(finder.problem, admits=admits), if_none)
+    if alternative.note == if_none and finder.wider:
+        alternative = on_unconfirmed_parts(finder, alternative, replace(finder.wider, admits=admits))
+    yield alternative
 
 
-def _least_tco(contest: Contest) -> Iterator[Rival]:
-    if contest.question.space.costs.scenario.objective == "delivered":
-        yield contest.best("objective", "Least TCO", varied(contest.question, {"objective": "tco"}), "")
+def _least_tco(finder: AlternativeFinder) -> Iterator[Alternative]:
+    if finder.problem.space.costs.scenario.objective == "delivered":
+        yield finder.best("objective", "Least TCO", varied(finder.problem, {"objective": "tco"}), "")
 
 
-def _point_to_point(contest: Contest) -> Iterator[Rival]:
-    if contest.question.space.spec.room.cabling.structured:
-        direct = varied(contest.question, {"site.cabling": None})
+def _point_to_point(finder: AlternativeFinder) -> Iterator[Alternative]:
+    if finder.problem.space.spec.room.cabling.structured:
+        direct = varied(finder.problem, {"site.cabling": None})
         note = "The difference is what structured cabling adds, installed."
-        yield contest.priced("cabling", "Point-to-point cabling", direct, "No cord is made long enough.", note)
+        yield finder.priced("cabling", "Point-to-point cabling", direct, "No cord is made long enough.", note)
 
 
 def _is_of_kind(switch: Switch, technology: str, optics: str | None) -> bool:

@@ -13,24 +13,24 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.variables import Milp
+from planner.optimise.problem import Problem, SolveOptions, SolverName
 from planner.optimise.proof import Proof
-from planner.optimise.question import Effort, Question, SolverName
 from planner.optimise.solution import Solution
 from planner.planning.alternative_search import AlternativeSearch
+from planner.planning.alternatives import Alternatives
 from planner.planning.assembly import infeasible_plan, solved_plan
 from planner.planning.cores import usable_cores
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.existing import with_earlier_purchase
-from planner.planning.limits import question_of
+from planner.planning.limits import problem_of
 from planner.planning.quoted_first import answer
 from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.remedies import remedies
-from planner.planning.rivals import Alternatives
 from planner.results.plan import Plan
 from planner.verifier import verify
 
 _LONG_SECONDS = 120
-_RIVAL_SECONDS = 30
+_ALTERNATIVE_SECONDS = 30
 _WIDEST_GAP = 0.2
 # About what it takes to verify a plan and write its reports, which a time limit must leave room for.
 _CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 0.9, 1e-5
@@ -56,12 +56,12 @@ def plan(
     Raises ``InputError`` for a name that the catalog lacks, and ``OutOfTimeError`` if ``time_limit`` seconds pass
     before any plan is found.
     """
-    return make_plan(scenario, catalog or load_catalog(), effort_for(solver, time_limit, gap)).plan
+    return make_plan(scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap)).plan
 
 
-def effort_for(
+def solve_options_for(
     solver: SolverName, time_limit: float | None, gap: float = DEFAULT_GAP, since: float | None = None
-) -> Effort:
+) -> SolveOptions:
     """The limit counts from now, or ``since`` a reading of ``time.monotonic``."""
     if solver not in get_args(SolverName):
         raise InputError(f"solver: '{solver}' is not one of {', '.join(get_args(SolverName))}")
@@ -70,66 +70,70 @@ def effort_for(
     if not 0 <= gap <= _WIDEST_GAP:
         raise InputError(f"gap: {gap:g} is not a share from 0 to {_WIDEST_GAP:g}, such as 0.0001 for 0.01%")
     deadline = (since or time.monotonic()) + (math.inf if time_limit is None else time_limit)
-    return Effort(solver, deadline, gap=gap, cores=usable_cores())
+    return SolveOptions(solver, deadline, gap=gap, cores=usable_cores())
 
 
 def make_plan(
     scenario: Scenario,
     catalog: Catalog,
-    effort: Effort,
-    with_rivals: bool = True,
+    solve_options: SolveOptions,
+    with_alternatives: bool = True,
     quotes: Quotes | None = None,
-    answered: tuple[Question, Proof] | None = None,
+    answered: tuple[Problem, Proof] | None = None,
 ) -> Planned:
     """``quotes`` saves reading the scenario's files again, and ``answered`` saves proving it again."""
     scenario, catalog = with_earlier_purchase(scenario, catalog)
     scenario = resolve(scenario, catalog)
     quotes = quotes or quotes_of(scenario, catalog)
     check_quotes(scenario, quotes)
-    asked = question_of(scenario, catalog, quotes)
-    is_open_ended = effort.deadline == math.inf and _can_take_long(asked)
+    asked = problem_of(scenario, catalog, quotes)
+    is_open_ended = solve_options.deadline == math.inf and _can_take_long(asked)
     if is_open_ended:
-        effort = replace(effort, deadline=time.monotonic() + _LONG_SECONDS)
+        solve_options = replace(solve_options, deadline=time.monotonic() + _LONG_SECONDS)
     adapters = sum(space.spec.nodes * space.spec.host.nics_per_node for space in asked.spaces)
-    closing = min(_CLOSING_SECONDS + adapters * _CLOSING_SECONDS_PER_ADAPTER, effort.seconds_left / 2)
-    effort = replace(effort, deadline=effort.deadline - closing)
+    closing = min(_CLOSING_SECONDS + adapters * _CLOSING_SECONDS_PER_ADAPTER, solve_options.seconds_left / 2)
+    solve_options = replace(solve_options, deadline=solve_options.deadline - closing)
 
-    def for_alternatives() -> Effort:
-        return replace(effort, deadline=time.monotonic() + _RIVAL_SECONDS) if is_open_ended else effort
+    def for_alternatives() -> SolveOptions:
+        return (
+            replace(solve_options, deadline=time.monotonic() + _ALTERNATIVE_SECONDS) if is_open_ended else solve_options
+        )
 
     with contextlib.closing(AlternativeSearch()) as alternatives:
 
-        def start_early(question: Question, first_plan: Solution) -> None:
-            if with_rivals and effort.cores > 1:
-                alternatives.start(question, first_plan, for_alternatives())
+        def start_early(problem: Problem, first_plan: Solution) -> None:
+            if with_alternatives and solve_options.cores > 1:
+                alternatives.start(problem, first_plan, for_alternatives())
 
-        question, proof = answered or answer(asked, replace(effort, before_proving=start_early))
+        problem, proof = answered or answer(asked, replace(solve_options, before_proving=start_early))
         if proof.solution is None:
             alternatives.close()
-            reasons = _why_no_plan(asked, question, proof, effort)
-            return Planned(infeasible_plan(scenario, question, effort.first_solver, quotes, reasons), None)
-        ran_out = effort.seconds_left <= 0
-        others = alternatives.finish(question, proof.solution, for_alternatives()) if with_rivals else Alternatives()
+            reasons = _why_no_plan(asked, problem, proof, solve_options)
+            return Planned(infeasible_plan(scenario, problem, solve_options.first_solver, quotes, reasons), None)
+        ran_out = solve_options.seconds_left <= 0
+        others = (
+            alternatives.finish(problem, proof.solution, for_alternatives()) if with_alternatives else Alternatives()
+        )
 
-    result = solved_plan(question, effort.first_solver, quotes, proof, ran_out, others, scenario)
-    effort.progress("Verifying every link")
+    result = solved_plan(problem, solve_options.first_solver, quotes, proof, ran_out, others, scenario)
+    solve_options.progress("Verifying every link")
     verify(result, catalog=catalog)
     return Planned(result, proof.milp)
 
 
-def _why_no_plan(asked: Question, answered: Question, proof: Proof, effort: Effort) -> list[str]:
+def _why_no_plan(asked: Problem, answered: Problem, proof: Proof, solve_options: SolveOptions) -> list[str]:
     """Raises ``OutOfTimeError`` unless it is proven that there is none."""
     if proof.bound < math.inf:
         is_capped = asked.space.costs.scenario.limits.supplier_share
         hard = " that keeps to the cap on one supplier's share (limits.supplier_share)" if is_capped else ""
         raise OutOfTimeError(f"the time limit passed before any plan{hard} was found")
-    return [*why_infeasible(answered, effort), *remedies(asked, effort, answer)]
+    return [*why_infeasible(answered, solve_options), *remedies(asked, solve_options, answer)]
 
 
-def _can_take_long(question: Question) -> bool:
+def _can_take_long(problem: Problem) -> bool:
     """These loosen the bounds, and can make a proof very long. They bring a time limit unless one is given."""
-    costs, scenario = question.space.costs, question.space.costs.scenario
+    costs, scenario = problem.space.costs, problem.space.costs.scenario
     limits = scenario.limits
     counts_delivery = limits.latency or limits.bandwidth_after_spine_failure or scenario.objective == "delivered"
-    is_placed = scenario.site.is_own_hall or scenario.is_registered
-    return bool(costs.awarded or question.is_coupled or limits.supplier_share or counts_delivery or is_placed)
+    is_placed = scenario.site.is_own_hall or scenario.is_link_by_link
+    return bool(costs.awarded or problem.is_coupled or limits.supplier_share or counts_delivery or is_placed)

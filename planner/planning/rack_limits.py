@@ -5,32 +5,32 @@ from collections.abc import Iterator
 from planner.inputs.catalog.parts import COPPER
 from planner.inputs.scenario.defaults import RACK_LIMITS
 from planner.inputs.scenario.schema import Site
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
-from planner.planning.contest import Contest
+from planner.planning.alternative_finder import AlternativeFinder
 from planner.planning.limits import varied
 from planner.results.plan import LimitUse
 from planner.results.views import FabricView
 from planner.review.rack_limits import past_usual_limits
 
 
-def price_of_rack_defaults(contest: Contest) -> Iterator[LimitUse]:
+def price_of_rack_defaults(finder: AlternativeFinder) -> Iterator[LimitUse]:
     """Asks once what the plan would save without all the defaults that can bind. Those that cost nothing are not listed."""
-    question, winner = contest.answered, contest.winner
-    defaults = default_rack_limits(question.space.costs.scenario.site)
-    if not (keys := [key for key, value in defaults.items() if _can_bind(key, value, question, winner)]):
+    problem, winner = finder.answered, finder.winner
+    defaults = default_rack_limits(problem.space.costs.scenario.site)
+    if not (keys := [key for key, value in defaults.items() if _can_bind(key, value, problem, winner)]):
         return
-    freer = varied(question, dict.fromkeys(keys))
-    if solution := contest.better(freer, "Fuller racks"):
+    freer = varied(problem, dict.fromkeys(keys))
+    if solution := finder.better(freer, "Fuller racks"):
         settings = rack_settings_for(freer, solution)
         key = next(iter(settings), keys[0])
-        saving = float(winner.figures[question.objective] - solution.figures[question.objective])
+        saving = float(winner.figures[problem.objective] - solution.figures[problem.objective])
         yield LimitUse(key=key, limit=defaults[key], cost=round(saving, 2), needs=settings)
 
 
-def _can_bind(key: str, value: int, question: Question, winner: Solution) -> bool:
+def _can_bind(key: str, value: int, problem: Problem, winner: Solution) -> bool:
     """Whether some fabric is large enough to reach a limit, even if all of it stood in one rack."""
-    for space, build in zip(question.spaces, winner.builds, strict=True):
+    for space, build in zip(problem.spaces, winner.builds, strict=True):
         if key == "site.copper_per_rack":
             for access in space.hardware.accesses:
                 # A leaf's rack has the links of its nodes, and as many uplinks at most.
@@ -50,8 +50,8 @@ def default_rack_limits(site: Site) -> dict[str, int]:
     return {f"site.{key}": value for key, value in defaults.items() if getattr(site, key) == value}
 
 
-def rack_settings_for(freer: Question, solution: Solution) -> dict[str, int]:
-    """Gives the settings that the fullest racks of a solution need, for the limits that its question lifts."""
+def rack_settings_for(freer: Problem, solution: Solution) -> dict[str, int]:
+    """Gives the settings that the fullest racks of a solution need, for the limits that its problem lifts."""
     settings: dict[str, int] = {}
     for space, build in zip(freer.spaces, solution.builds, strict=True):
         layout = build.candidate.family.lay_out(build.candidate, build.runs)

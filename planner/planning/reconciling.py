@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from planner.accounting.ordering import in_cents
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes.offers import Fate, Quotes, ReadLine
 from planner.inputs.scenario.schema import Finance
 from planner.results.order import Outcome, QuoteItem, Reconciliation
-from planner.results.ordering import in_cents
 from planner.results.plan import Line
 
 _NOT_IN_THE_PRICE: tuple[Fate, ...] = "total", "tax", "withdrawn", "missing"

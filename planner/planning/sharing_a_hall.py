@@ -12,15 +12,15 @@ from planner.hall.interface import Ints, Metres, row_and_slot, spot_at
 from planner.hall.own import OwnHall
 from planner.inputs.scenario.reservations import StandingRoom
 from planner.inputs.scenario.room import floor_of, kw_at
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
 from planner.results.design import BuiltFabric
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import NamedFabric
 from planner.results.network import STAGES, Network, is_new, is_of, spots_of
 from planner.results.plan import Plan, Totals
-from planner.results.rack_loads import rack_loads
 from planner.surveying.purchase import earlier_purchase
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import NamedFabric
+from planner.wiring.rack_loads import rack_loads
 
 # By site and network.
 Rooms = dict[tuple[str, str], StandingRoom]
@@ -34,16 +34,16 @@ def _as_solved(solution: Solution) -> list[BuiltFabric]:
     ]
 
 
-def built_fabrics(question: Question, solution: Solution) -> list[BuiltFabric]:
+def built_fabrics(problem: Problem, solution: Solution) -> list[BuiltFabric]:
     fabrics = _as_solved(solution)
-    for mover in _movers(question, fabrics):
+    for mover in _movers(problem, fabrics):
         fabrics = mover.moved_in(fabrics) or fabrics
-    purchase = earlier_purchase(question.space.costs.scenario)
+    purchase = earlier_purchase(problem.space.costs.scenario)
     return with_new_labels(fabrics, purchase) if purchase and purchase.plan.other_fabrics else fabrics
 
 
-def _named(question: Question, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric]:
-    costs, (first, *rest) = question.space.costs, fabrics
+def _named(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric]:
+    costs, (first, *rest) = problem.space.costs, fabrics
     draft = {
         "design": first.design,
         "layout": first.layout,
@@ -54,12 +54,12 @@ def _named(question: Question, fabrics: Sequence[BuiltFabric]) -> list[NamedFabr
     return Inventory(Plan.model_construct(None, scenario=costs.scenario, parts=costs.catalog, **draft)).fabrics
 
 
-def _movers(question: Question, fabrics: Sequence[BuiltFabric]) -> list["_Mover"]:
+def _movers(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list["_Mover"]:
     """One for each of the buyer's own halls that has other networks."""
-    halls = {space.spec.site: space.hall for space in question.spaces if isinstance(space.hall, OwnHall)}
-    if not (halls and question.space.costs.scenario.networks):
+    halls = {space.spec.site: space.hall for space in problem.spaces if isinstance(space.hall, OwnHall)}
+    if not (halls and problem.space.costs.scenario.networks):
         return []
-    named = _named(question, fabrics)
+    named = _named(problem, fabrics)
     return [_Mover(site, hall, named) for site, hall in halls.items()]
 
 
@@ -170,10 +170,10 @@ def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> Standin
     return _with_routes(room, rounded(by_host), rounded(among_switches)[0])
 
 
-def rooms_needed(question: Question, designs: Sequence[Candidate], given: Rooms) -> Rooms:
+def rooms_needed(problem: Problem, designs: Sequence[Candidate], given: Rooms) -> Rooms:
     """More positions in a hall where the racks do not fit, and else the routes as they are."""
     fabrics = [BuiltFabric(design=each.family.describe(each.shape), layout=each.any_layout) for each in designs]
-    movers = _movers(question, fabrics)
+    movers = _movers(problem, fabrics)
     needed: Rooms = {}
     for mover in movers:
         if moved := mover.moved_in(fabrics):
@@ -182,7 +182,7 @@ def rooms_needed(question: Question, designs: Sequence[Candidate], given: Rooms)
             needed |= _more_positions(mover, given)
     if len(needed) == len(given):
         return needed
-    placed = {_place(fabric): fabric for fabric in _named(question, fabrics)}
+    placed = {_place(fabric): fabric for fabric in _named(problem, fabrics)}
     for mover in movers:
         for place in map(_place, mover.networks.values()):
             if place not in needed:

@@ -1,7 +1,7 @@
-"""The one loop from a question to its proven plan. docs/architecture.md draws it.
+"""The one loop from a problem to its proven plan. docs/architecture.md draws it.
 
-The other networks are sized for allowances that follow from the plan itself. So the loop fits those to some designs,
-prices these to have a whole plan early, proves the best plan for the same allowances, and goes round again only if
+The other networks are sized for reservations that follow from the plan itself. So the loop fits those to some designs,
+prices these to have a whole plan early, proves the best plan for the same reservations, and goes round again only if
 that plan needs others.
 """
 
@@ -15,49 +15,49 @@ from planner.errors import InputError
 from planner.families.candidate import Candidate
 from planner.families.interface import Branch
 from planner.optimise.best import first_designs, minimise, optimise, priced
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
-from planner.optimise.question import Effort, Question
 from planner.optimise.share_prices import with_share_prices
 from planner.optimise.solution import Solution
-from planner.planning.allowances import (
-    Allowances,
-    first_allowances,
-    has_allowances,
-    needs_of,
-    ports_needed,
-    with_allowances,
-)
 from planner.planning.device_ports import managing_network
 from planner.planning.limits import budgets_of, within
+from planner.planning.reserved_capacity import (
+    ReservedCapacity,
+    first_capacity,
+    needs_of,
+    needs_reserved_capacity,
+    ports_needed,
+    with_capacity,
+)
 
-# After so many tries the allowances may only grow, which ends a search that would go to and fro.
+# After so many tries the reservations may only grow, which ends a search that would go to and fro.
 _FREE_PROOFS = 3
 _FREE_FITS = 8
 _MOST_FITS = 60
-# After this share of the time that is left, any designs and any allowances that cover them will do.
+# After this share of the time that is left, any designs and any reservations that cover them will do.
 _SHARE_FOR_FITTING = 0.2
-# A plan within this gap is good enough to show which allowances the best one needs.
+# A plan within this gap is good enough to show which reservations the best one needs.
 _ROUGH_GAP = 0.01
 # Ports that have grown to so many times their first count are feeding on themselves.
 _RUNAWAY = 5
 
 
 class _Fit(NamedTuple):
-    """A question on some allowances and, if there are any, designs for which those are enough."""
+    """A problem on some reservations and, if there are any, designs for which those are enough."""
 
-    question: Question
-    given: Allowances
+    problem: Problem
+    given: ReservedCapacity
     designs: list[Candidate] | None
-    needed: Allowances
+    needed: ReservedCapacity
 
     @property
-    def as_answered(self) -> Question:
-        """The question with the ports that its designs use, which a plan is built from."""
-        return with_allowances(self.question, self.given, self.needed.ports)
+    def as_answered(self) -> Problem:
+        """The problem with the ports that its designs use, which a plan is built from."""
+        return with_capacity(self.problem, self.given, self.needed.ports)
 
 
 class _Answer(NamedTuple):
-    """A plan whose allowances cover its needs or, with no solution, the bound that shows why there is none."""
+    """A plan whose reservations cover its needs or, with no solution, the bound that shows why there is none."""
 
     fit: _Fit
     proof: Proof
@@ -66,38 +66,40 @@ class _Answer(NamedTuple):
     def rank(self) -> tuple[bool, float]:
         """A proven plan comes before one that time cut short, and then the better one."""
         assert self.proof.solution
-        value = float(self.proof.solution.figures[self.fit.question.objective])
+        value = float(self.proof.solution.figures[self.fit.problem.objective])
         return not self.proof.is_finished, round(value, 2)
 
 
-def solve(question: Question, effort: Effort) -> tuple[Question, Proof]:
-    """Also gives the question as it was answered, which the plan is built from."""
-    if not has_allowances(question.space.costs.scenario):
-        question = with_share_prices(question, effort.deadline)
-        return question, optimise(question, effort)
-    answer = _settled(question, first_allowances(question), None, effort)
+def solve(problem: Problem, solve_options: SolveOptions) -> tuple[Problem, Proof]:
+    """Also gives the problem as it was answered, which the plan is built from."""
+    if not needs_reserved_capacity(problem.space.costs.scenario):
+        problem = with_share_prices(problem, solve_options.deadline)
+        return problem, optimise(problem, solve_options)
+    answer = _settled(problem, first_capacity(problem), None, solve_options)
     if answer.proof.is_infeasible:
-        answer = _frugal(question, effort) or answer
+        answer = _frugal(problem, solve_options) or answer
     return answer.fit.as_answered, answer.proof
 
 
-def _settled(question: Question, start: Allowances, like: list[Candidate] | None, effort: Effort) -> _Answer:
+def _settled(
+    problem: Problem, start: ReservedCapacity, like: list[Candidate] | None, solve_options: SolveOptions
+) -> _Answer:
     answers: list[_Answer] = []
-    tried: list[Allowances] = []
+    tried: list[ReservedCapacity] = []
     designs: list[Candidate] = []
-    fit = _fitted(question, start, like, effort, may_shrink=True)
+    fit = _fitted(problem, start, like, solve_options, may_shrink=True)
     while True:
         tried.append(fit.given)
-        fit, known, proof = _round(fit, effort)
+        fit, known, proof = _round(fit, solve_options)
         if proof.is_infeasible and answers and not answers[-1].proof.is_finished and len(tried) < _MOST_FITS:
             # The better designs need what cannot be had, such as a length of cable that nobody quotes.
-            fit = answers[-1].fit._replace(question=_without(designs[0], answers[-1].fit.question))
+            fit = answers[-1].fit._replace(problem=_without(designs[0], answers[-1].fit.problem))
             continue
         if not proof.solution:
             return min(answers, key=lambda answer: answer.rank, default=_Answer(fit, proof))
 
         designs = [build.candidate for build in proof.solution.builds]
-        needed = fit.needed if designs == fit.designs else needs_of(fit.question, designs, fit.given)
+        needed = fit.needed if designs == fit.designs else needs_of(fit.problem, designs, fit.given)
         if is_covered := fit.given.cover(needed):
             answers.append(_Answer(fit._replace(designs=designs, needed=needed), proof))
         elif known:
@@ -105,85 +107,97 @@ def _settled(question: Question, start: Allowances, like: list[Candidate] | None
         may_shrink = len(tried) < _FREE_PROOFS and needed not in tried
         if needed == fit.given or (is_covered and not may_shrink):
             break
-        if answers and (effort.seconds_left <= 0 or len(tried) >= _MOST_FITS):
+        if answers and (solve_options.seconds_left <= 0 or len(tried) >= _MOST_FITS):
             break
 
         before = fit
         fit = _fitted(
-            before.question, needed if may_shrink else before.given.at_least(needed), designs, effort, may_shrink
+            before.problem, needed if may_shrink else before.given.at_least(needed), designs, solve_options, may_shrink
         )
         if fit.given in tried and is_covered:
             break
         if fit.given in tried:
-            fit = _fitted(before.question, before.given.at_least(needed), designs, effort, may_shrink=False)
+            fit = _fitted(before.problem, before.given.at_least(needed), designs, solve_options, may_shrink=False)
         if len(tried) >= _MOST_FITS and not answers:
-            raise _outgrown(question)
+            raise _outgrown(problem)
     return min(answers, key=lambda answer: answer.rank)
 
 
-def _round(fit: _Fit, effort: Effort) -> tuple[_Fit, Solution | None, Proof]:
-    """Gives a first plan that the allowances cover, with its fit, and the best plan for the same allowances."""
+def _round(fit: _Fit, solve_options: SolveOptions) -> tuple[_Fit, Solution | None, Proof]:
+    """Gives a first plan that the reservations cover, with its fit, and the best plan for the same reservations."""
     # Half of the time is kept for the proof, whose bound gives the gap.
-    known = priced(fit.question, fit.designs, replace(effort, deadline=effort.halfway)) if fit.designs else None
-    question = with_share_prices(fit.question, effort.deadline)
-    if known is None and question.is_slow_to_close:
-        # The first designs break a limit. A close proof would be wasted if its plan needed other allowances.
-        rough = minimise(question, replace(effort, gap=max(effort.gap, _ROUGH_GAP)))
+    known = (
+        priced(fit.problem, fit.designs, replace(solve_options, deadline=solve_options.halfway))
+        if fit.designs
+        else None
+    )
+    problem = with_share_prices(fit.problem, solve_options.deadline)
+    if known is None and problem.is_slow_to_close:
+        # The first designs break a limit. A close proof would be wasted if its plan needed other reservations.
+        rough = minimise(problem, replace(solve_options, gap=max(solve_options.gap, _ROUGH_GAP)))
         if rough.solution is None:
             return fit, None, rough
         designs = [build.candidate for build in rough.solution.builds]
-        needed = needs_of(fit.question, designs, fit.given)
+        needed = needs_of(fit.problem, designs, fit.given)
         if not fit.given.cover(needed):
             return fit, None, replace(rough, is_finished=False)
         fit = fit._replace(designs=designs, needed=needed)
         known = rough.solution
     if known and known.has_exact_award:
-        effort.before_proving(fit.as_answered, known)
-    return fit, known, optimise(question, effort, known)
+        solve_options.before_proving(fit.as_answered, known)
+    return fit, known, optimise(problem, solve_options, known)
 
 
-def _without(back_end: Candidate, question: Question) -> Question:
+def _without(back_end: Candidate, problem: Problem) -> Problem:
     """Rules out every back end with the racks of this one, as they leave the other networks the same routes and ports."""
     racks = back_end.any_layout.racks
 
     def admits(branch: Branch) -> bool:
-        return question.admits(branch) and not (branch.candidate and branch.candidate.any_layout.racks == racks)
+        return problem.admits(branch) and not (branch.candidate and branch.candidate.any_layout.racks == racks)
 
-    return replace(question, admits=admits)
+    return replace(problem, admits=admits)
 
 
 def _fitted(
-    question: Question, given: Allowances, like: list[Candidate] | None, effort: Effort, may_shrink: bool
+    problem: Problem,
+    given: ReservedCapacity,
+    like: list[Candidate] | None,
+    solve_options: SolveOptions,
+    may_shrink: bool,
 ) -> _Fit:
-    """Changes the allowances until they are what the first designs need. This takes no MILP."""
-    tried: list[Allowances] = []
-    hurry_at = time.monotonic() + _SHARE_FOR_FITTING * effort.seconds_left
+    """Changes the reservations until they are what the first designs need. This takes no MILP."""
+    tried: list[ReservedCapacity] = []
+    hurry_at = time.monotonic() + _SHARE_FOR_FITTING * solve_options.seconds_left
     for round_number in count():
-        effort.progress("Sizing the other networks for their ports and routes")
-        question = with_allowances(question, given)
-        if not (designs := first_designs(question, effort, like, hurry_at)):
-            if len(tried) > 1 and sum(given.ports) > _RUNAWAY * sum(tried[1].ports) > 0 and effort.seconds_left > 0:
-                raise _outgrown(question)
-            return _Fit(question, given, None, given)
+        solve_options.progress("Sizing the other networks for their ports and routes")
+        problem = with_capacity(problem, given)
+        if not (designs := first_designs(problem, solve_options, like, hurry_at)):
+            if (
+                len(tried) > 1
+                and sum(given.ports) > _RUNAWAY * sum(tried[1].ports) > 0
+                and solve_options.seconds_left > 0
+            ):
+                raise _outgrown(problem)
+            return _Fit(problem, given, None, given)
         is_hurried = time.monotonic() > hurry_at
         like = designs if like or is_hurried else None
         tried.append(given)
         # Routes are measured only once the ports are right, as each change of ports changes the hosts.
-        needed = given._replace(ports=ports_needed(question, designs))
+        needed = given._replace(ports=ports_needed(problem, designs))
         may_shrink = may_shrink and round_number < _FREE_FITS and not is_hurried
         if needed == given or (given.cover(needed) and (not may_shrink or needed in tried)):
-            needed = needs_of(question, designs, given)
+            needed = needs_of(problem, designs, given)
         may_shrink = may_shrink and needed not in tried
         if given.cover(needed) and not may_shrink:
             break
         if round_number == _MOST_FITS:
-            raise _outgrown(question)
+            raise _outgrown(problem)
         given = needed if may_shrink else given.at_least(needed)
-    return _Fit(question, given, designs, needed)
+    return _Fit(problem, given, designs, needed)
 
 
-def _outgrown(question: Question) -> InputError:
-    scenario = question.space.costs.scenario
+def _outgrown(problem: Problem) -> InputError:
+    scenario = problem.space.costs.scenario
     name = managing_network(scenario) or next(iter(scenario.networks))
     return InputError(
         f"{scenario.name}: networks.{name}: each of its switches, with the PDUs of its rack, takes about as many ports as "
@@ -191,26 +205,26 @@ def _outgrown(question: Question) -> InputError:
     )
 
 
-def _frugal(question: Question, effort: Effort) -> _Answer | None:
+def _frugal(problem: Problem, solve_options: SolveOptions) -> _Answer | None:
     """A budget may fail only for the ports of too many switches, so starts again from the plan that uses least of it."""
-    budgets, answer = budgets_of(question.spaces), None
+    budgets, answer = budgets_of(problem.spaces), None
     for metric in dict.fromkeys(budget.metric for budget in budgets):
-        unlimited = within(replace(question, objective=metric, ceiling=math.inf), [])
-        least = _settled(unlimited, first_allowances(question), None, effort)
+        unlimited = within(replace(problem, objective=metric, ceiling=math.inf), [])
+        least = _settled(unlimited, first_capacity(problem), None, solve_options)
         if not (frugal := least.proof.solution):
             break
         answer = _settled(
-            replace(question, spaces=least.fit.question.spaces), least.fit.given, least.fit.designs, effort
+            replace(problem, spaces=least.fit.problem.spaces), least.fit.given, least.fit.designs, solve_options
         )
         if answer.proof.solution:
             return answer
-        if _is_within(frugal, question):
-            fit = least.fit._replace(question=replace(question, spaces=least.fit.question.spaces))
-            bound = optimise(fit.question, effort, frugal).bound
+        if _is_within(frugal, problem):
+            fit = least.fit._replace(problem=replace(problem, spaces=least.fit.problem.spaces))
+            bound = optimise(fit.problem, solve_options, frugal).bound
             return _Answer(fit, Proof(frugal, bound))
     return answer
 
 
-def _is_within(solution: Solution, question: Question) -> bool:
-    is_low_enough = solution.figures[question.objective] <= question.ceiling
-    return bool(is_low_enough and all(budget.is_kept_by(solution) for budget in budgets_of(question.spaces)))
+def _is_within(solution: Solution, problem: Problem) -> bool:
+    is_low_enough = solution.figures[problem.objective] <= problem.ceiling
+    return bool(is_low_enough and all(budget.is_kept_by(solution) for budget in budgets_of(problem.spaces)))

@@ -9,15 +9,15 @@ from functools import partial
 from operator import attrgetter
 
 from planner import phrases
+from planner.accounting.ordering import weeks_after
 from planner.costing.lots import Lot
 from planner.families.space import DesignSpace, spaces_of
 from planner.inputs.quotes.offers import Offer
 from planner.inputs.scenario.file import changed
 from planner.key_names import named, opening
 from planner.optimise.best import any_plan
-from planner.optimise.question import Effort, Question
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Solution
-from planner.results.ordering import weeks_after
 
 _LOOSEST: dict[str, object] = {
     "limits.lead_time": None,
@@ -32,7 +32,7 @@ _LOOSEST: dict[str, object] = {
 _SECONDS_PER_PROBE = 3
 
 
-def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
+def supply_shortfalls(space: DesignSpace, solve_options: SolveOptions) -> list[str]:
     """Empty if purchasing is not the cause."""
     scenario, quotes = space.costs.scenario, space.costs.quotes
     offers = quotes.offers
@@ -40,13 +40,13 @@ def supply_shortfalls(space: DesignSpace, effort: Effort) -> list[str]:
     plentiful = [offer.model_copy(update={"stock": None}) for offer in offers]
 
     def plan(changes: Mapping[str, object], quoted: Sequence[Offer] = offers) -> Solution | None:
-        effort.progress("Looking for the purchasing rule that cannot be met")
-        probe = replace(effort, deadline=min(effort.deadline, time.monotonic() + _SECONDS_PER_PROBE))
+        solve_options.progress("Looking for the purchasing rule that cannot be met")
+        probe = replace(solve_options, deadline=min(solve_options.deadline, time.monotonic() + _SECONDS_PER_PROBE))
         offered = quotes.model_copy(update={"offers": tuple(quoted)})
         spaces = spaces_of(
             changed(scenario, changes), space.costs.catalog, offered, reservations=space.costs.reservations
         )
-        return any_plan(Question(spaces), probe)
+        return any_plan(Problem(spaces), probe)
 
     def least_weeks(key: str, setting: Callable[[float], object]) -> float:
         rows: list[float | None] = [row.lead_time_weeks for row in space.costs.catalog.parts.values()]

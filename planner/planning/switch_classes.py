@@ -15,9 +15,9 @@ from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.planning.link_kinds import Assembly, LinkMaker, assembly
 from planner.results.design import BuiltFabric
-from planner.results.link_counts import LinkKind, link_kinds
 from planner.results.plan import Line
 from planner.results.switch_class import Substitute, SwitchClass
+from planner.wiring.link_counts import LinkKind, link_kinds
 
 
 def switch_classes(

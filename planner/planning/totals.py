@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from planner.accounting.accounts import Account
+from planner.accounting.ordering import quoted_share
 from planner.costing.lots import Lot
 from planner.costing.metrics import Metric
 from planner.families.space import DesignSpace
 from planner.inputs.catalog.parts import System, nameplate_watts
 from planner.optimise.solution import Build, Solution
-from planner.results.accounts import Account
 from planner.results.design import Design
 from planner.results.order import Order
-from planner.results.ordering import quoted_share
 from planner.results.plan import WHOLE_ORDER, Line, Totals, Usage, Yearly
 
 _TIER_OF_STAGE = {

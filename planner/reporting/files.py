@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from planner.accounting.comparison import Comparison
 from planner.reporting.content.fabrics import is_phased
 from planner.reporting.content.scope import WHOLE_CLUSTER
 from planner.reporting.content.study import Study
@@ -24,7 +25,6 @@ from planner.reporting.html.reports import (
 )
 from planner.reporting.output import Writer, folder_name, text_writer, write_csv
 from planner.results.audit import Audit, Levelling
-from planner.results.comparison import Comparison
 from planner.results.plan import Plan
 from planner.results.survey import Survey
 

@@ -12,14 +12,14 @@ from planner.reporting.manifest import MANIFEST, Entry, checksum, manifest_text,
 from planner.reporting.output import Writer, folder_name, text_writer, write_series
 
 
-class Run(NamedTuple):
+class OutputSet(NamedTuple):
     """Files that belong together. They replace those of the last run of the same ``kind`` in their folder."""
 
     kind: str
     folder: Path
 
 
-class Kept(NamedTuple):
+class KeptFile(NamedTuple):
     """A file that was in the way, its new name, and why it could not be replaced."""
 
     path: Path
@@ -33,12 +33,14 @@ class Replacement:
     ``inputs`` are never removed. A file in ``merged`` is a user's own, and its writer carries its contents over.
     """
 
-    def __init__(self, run: Run | None = None, inputs: Iterable[Path] = (), merged: Collection[Path] = ()) -> None:
+    def __init__(
+        self, run: OutputSet | None = None, inputs: Iterable[Path] = (), merged: Collection[Path] = ()
+    ) -> None:
         self._run = run
         self._inputs = {path.resolve() for path in inputs}
         self._merged = merged
         self._written: dict[Path, Entry] = {}
-        self.kept: list[Kept] = []
+        self.kept: list[KeptFile] = []
         self.removed: list[Path] = []
         self.damaged: list[Path] = []
 
@@ -85,7 +87,7 @@ class Replacement:
             entry_before = earlier.get(target.name)
             if reason := self._reason_to_keep(target, entry_before):
                 name = self._name_aside(target, entry_before, entries)
-                self.kept.append(Kept(target, name, reason))
+                self.kept.append(KeptFile(target, name, reason))
                 # A copy is placed in the same swap as the new files, so a failure leaves nothing half renamed.
                 yield folder / name, partial(shutil.copy2, target, follow_symlinks=False)
         yield folder / MANIFEST, text_writer(manifest_text(entries))

@@ -1,1 +1,1 @@
-"""The saved plan, with its wiring and its accounts."""
+"""The data that the commands give: plans, audits, surveys and studies."""

@@ -22,7 +22,7 @@ class AuditFinding(Finding):
     lines: tuple[str, ...] = ()
     quantity: int | None = None
     amount: float | None = None
-    question: str = ""
+    problem: str = ""
 
 
 class Quantity(Frozen):

@@ -8,8 +8,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement, Support
-from planner.results.register import BlockDesign, Extension, HostPort, Register
-from planner.results.register import Stage as Stage
+from planner.results.link_inventory import BlockDesign, Extension, HostPort, LinkInventory, Stage
 
 Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
 
@@ -157,7 +156,7 @@ class Design(Frozen):
     redundant: bool | None = None
     # Between the two leaves of each plane, in a design of two joined switches. They are the leaves' ``uplinks``.
     leaf_leaf_links: int = 0
-    # Set where the layout has a register. Counts for one group, pod or switch are then those of the fullest.
+    # Set where the layout has a link inventory. Counts for one group, pod or switch are then those of the fullest.
     blocks: tuple[BlockDesign, ...] = ()
     extension: Extension | None = None
     # In the last phase. They are blank where there is no such tier, and in a plan that was saved without them.
@@ -262,7 +261,7 @@ class Rack(NamedTuple):
     managers: int = 0
 
 
-class Kit(Frozen):
+class CableAssembly(Frozen):
     """The parts of one kind of link. The manager's module is set where its links share these cages."""
 
     stage: Stage
@@ -275,7 +274,7 @@ class Kit(Frozen):
 
 
 class Stretch(NamedTuple):
-    """Consecutive nodes, groups or pods whose links up all use one kit."""
+    """Consecutive nodes, groups or pods whose links up all use one cable assembly."""
 
     kit: int
     first: int
@@ -306,7 +305,7 @@ class Housed(NamedTuple):
 
 
 class StagePlant(Frozen):
-    """What every link of a stage passes. Its kit's cable starts at its lower end, and one of these ``cords`` ends it."""
+    """What every link of a stage passes. Its cable assembly's cable starts at its lower end, and one of these ``cords`` ends it."""
 
     stage: Stage
     cords: tuple[str, ...]
@@ -317,14 +316,14 @@ class StagePlant(Frozen):
 
 
 class Layout(Frozen):
-    kits: tuple[Kit, ...]
+    kits: tuple[CableAssembly, ...]
     stretches: tuple[Stretch, ...]
     racks: tuple[Rack, ...]
-    # What stands in each phase before the last, in the same racks and with the same kits.
+    # What stands in each phase before the last, in the same racks and with the same cable assemblies.
     earlier: tuple[Design, ...] = ()
     plant: tuple[StagePlant, ...] = ()
-    # In place of kits and stretches. The racks are then the new ones.
-    registry: Register | None = None
+    # In place of cable assemblies and stretches. The racks are then the new ones.
+    registry: LinkInventory | None = None
 
     @property
     def has_plant(self) -> bool:

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from planner.inputs.catalog.parts import Switch
-from planner.results.design import Stage, Tier
+from planner.results.design import Tier
+from planner.results.link_inventory import Stage
 from planner.results.listed_plant import ListedPlant
 from planner.results.views import FabricView
 
@@ -55,8 +56,8 @@ class Network:
     @property
     def plant(self) -> ListedPlant:
         """What the ``passage`` of a link refers to. It is empty where the layout counts its plant, stage by stage."""
-        register = self.view.layout.registry
-        return register.plant if register else ListedPlant()
+        link_inventory = self.view.layout.registry
+        return link_inventory.plant if link_inventory else ListedPlant()
 
     def links_of(self, *stages: Stage) -> pd.DataFrame:
         return self.links[is_of(self.links, *stages)]

@@ -233,7 +233,7 @@ class Finding(Frozen):
     message: str
 
 
-class Rival(Frozen):
+class Alternative(Frozen):
     """The best design of another kind or, if none meets the limits, why. ``uncertainty`` is that of its cost gap."""
 
     kind: str
@@ -293,7 +293,7 @@ class Plan(Frozen):
     switch_classes: tuple[SwitchClass, ...] = ()
     # What only the substitutes of those classes need.
     substitute_parts: Catalog = Catalog()
-    rivals: tuple[Rival, ...] = ()
+    rivals: tuple[Alternative, ...] = ()
     limits: tuple[LimitUse, ...] = ()
     not_offered: dict[str, str] = {}
     scenario: Scenario
@@ -337,7 +337,7 @@ class Plan(Frozen):
         return pd.DataFrame([line.model_dump() for line in self.lines], columns=list(Line.model_fields))
 
     def to_json(self) -> str:
-        """A row that starts with a number stays on one line: a hall has thousands of racks, and a register of links."""
+        """A row that starts with a number stays on one line: a hall has thousands of racks, and a link inventory of links."""
         text = json.dumps(self.model_dump(mode="json"), indent=2)
         return _ROW.sub(lambda row: f"[{' '.join(map(str.strip, row[1].splitlines()))}]", text) + "\n"
 

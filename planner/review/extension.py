@@ -7,13 +7,13 @@ from planner import phrases
 from planner.inputs.scenario.floor import TAKEN
 from planner.inputs.scenario.room import floor_of
 from planner.results.design import BuiltFabric
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.results.network import STAGES, Network, is_of
 from planner.results.plan import Plan, Totals
-from planner.results.wiring import wire
 from planner.review.subject import Subject, finds
 from planner.surveying.purchase import earlier_purchase
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
+from planner.wiring.networks import wire
 
 
 def _extended(plan: Subject) -> Network | None:

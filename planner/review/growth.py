@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from planner.counting import ceil_div
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.scenario.registered import MAX_REGISTERED_GPUS
+from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
 from planner.inputs.scenario.schema import Fabric
 from planner.results.design import Design
 from planner.results.network import cage_step
@@ -32,8 +32,8 @@ def _has_uplink_cages(design: Design, catalog: Catalog) -> bool:
 
 def _obstacle(plan: Subject) -> str:
     design, layout = plan.designs[0], plan.views[0].layout
-    if design.gpus >= MAX_REGISTERED_GPUS:
-        return f"an extended fabric has at most {MAX_REGISTERED_GPUS:,} GPUs"
+    if design.gpus >= MAX_LINK_BY_LINK_GPUS:
+        return f"an extended fabric has at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
     leaf = design.switches["leaf"]
     if layout.has_plant and cage_step(plan.catalog.switches[leaf.model], leaf) > 1:
         return "its leaves keep every other cage empty, and an extension adds no shuffle to such a leaf"
@@ -48,10 +48,10 @@ def _may_grow_later(plan: Subject) -> bool:
 
 
 def _advice(plan: Subject, is_back_end: bool) -> str:
-    remedies = [] if plan.scenario.is_registered else ["plan that now (cluster.phases)"]
+    remedies = [] if plan.scenario.is_link_by_link else ["plan that now (cluster.phases)"]
     if is_back_end:
-        rivals = (rival for rival in plan.rivals if rival.kind == "growth" and rival.design)
-        remedies += (f"see the alternative '{rival.label}'" for rival in rivals)
+        rivals = (alternative for alternative in plan.rivals if alternative.kind == "growth" and alternative.design)
+        remedies += (f"see the alternative '{alternative.label}'" for alternative in rivals)
     return f" If the cluster may grow, {' or '.join(remedies)}." if remedies else ""
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from planner import phrases
 from planner.inputs.scenario.floor import NETWORK, Floor
 from planner.inputs.scenario.room import floor_of, kw_at
-from planner.results.channels import channels_of
 from planner.results.views import FabricView
-from planner.results.wiring import wire
 from planner.review.subject import Subject, finds
+from planner.wiring.channels import channels_of
+from planner.wiring.networks import wire
 
 _STAGE_NAMES = {
     "node_leaf": "from nodes to leaves",

@@ -16,7 +16,7 @@ _THIN_MARGIN = 0.1
 _TYPICAL_POWER = {"base_w", "typical_w", "end_a_w", "end_b_w"}
 
 
-class Load(NamedTuple):
+class LimitShare(NamedTuple):
     """What some units of one product add to a limit, in watts or money."""
 
     product: str
@@ -64,35 +64,37 @@ def _systems(plan: Subject, designs: Iterable[Design]) -> Iterator[tuple[System,
             )
 
 
-def _network_power(plan: Subject, lines: Iterable[Line]) -> Iterator[Load]:
+def _network_power(plan: Subject, lines: Iterable[Line]) -> Iterator[LimitShare]:
     for line in lines:
         if line.unit_power_w:
             part = plan.catalog.parts[line.id]
             is_estimate = not _TYPICAL_POWER.isdisjoint(part.estimated_fields)
-            yield Load(line.id, line.installed * line.unit_power_w, is_estimate)
+            yield LimitShare(line.id, line.installed * line.unit_power_w, is_estimate)
 
 
-def _site_power(plan: Subject, designs: Iterable[Design]) -> list[Load]:
+def _site_power(plan: Subject, designs: Iterable[Design]) -> list[LimitShare]:
     by_name = {design.name: design for design in designs}
     loads = list(_network_power(plan, (line for line in plan.lines if line.fabric in by_name)))
     for system, count, _ in _systems(plan, by_name.values()):
-        loads.append(Load(system.id, count * system.max_kw * 1000, "max_kw" in system.estimated_fields))
+        loads.append(LimitShare(system.id, count * system.max_kw * 1000, "max_kw" in system.estimated_fields))
     return [load._replace(amount=load.amount * plan.scenario.finance.pue) for load in loads]
 
 
-def _capex(plan: Subject) -> Iterator[Load]:
+def _capex(plan: Subject) -> Iterator[LimitShare]:
     for line in plan.lines:
-        yield Load(line.id, line.total_price, line.price_evidence == "estimate")
+        yield LimitShare(line.id, line.total_price, line.price_evidence == "estimate")
 
 
-def _cluster_capex(plan: Subject) -> Iterator[Load]:
+def _cluster_capex(plan: Subject) -> Iterator[LimitShare]:
     yield from _capex(plan)
     for system, _, new in _systems(plan, plan.designs):
         price = (system.price_usd or 0.0) * plan.scenario.finance.dollar
-        yield Load(system.id, new * price, system.price_evidence == "estimate")
+        yield LimitShare(system.id, new * price, system.price_evidence == "estimate")
 
 
-def _margin(limit: str, cap: float, loads: Iterable[Load], figures: str, in_words: Callable[[float], str]) -> Margin:
+def _margin(
+    limit: str, cap: float, loads: Iterable[LimitShare], figures: str, in_words: Callable[[float], str]
+) -> Margin:
     room = cap
     estimates = Counter[str]()
     for load in loads:

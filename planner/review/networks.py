@@ -73,8 +73,10 @@ def _ports_shared(plan: Subject) -> Iterator[str]:
     for users in sharing.values():
         names, ports, own = [name for name, _, _ in users], sum(ports for _, ports, _ in users), users[0][2]
         if len(names) > 1 and ports > _most_ports(plan, own):
-            joint = (kind.id for kind in plan.catalog.networks.values() if set(names) <= set(kind.serves))
-            instead = next((f"Ask for one fabric in their place (networks.{kind}), or give" for kind in joint), "Give")
+            connection = (kind.id for kind in plan.catalog.networks.values() if set(names) <= set(kind.serves))
+            instead = next(
+                (f"Ask for one fabric in their place (networks.{kind}), or give" for kind in connection), "Give"
+            )
             yield (
                 f"The {phrases.series(_called(plan, name) for name in names)} need {ports} ports on each node, but "
                 f"{_has(plan, own)}, so not all can be plugged in. {instead} each fewer ports_per_node."
@@ -86,8 +88,8 @@ def _ports_split(plan: Subject) -> Iterator[str]:
     rows = [own for _, _, own in _networks(plan)]
     for name, network, own in _networks(plan):
         if own and rows.count(own) > 1 and network.ports_per_node == 1 < own.ports_per_node:
-            joint = (kind.id for kind in plan.catalog.networks.values() if name in kind.serves)
-            remedy = next((f" One fabric for both (networks.{kind}) gets every port." for kind in joint), "")
+            connection = (kind.id for kind in plan.catalog.networks.values() if name in kind.serves)
+            remedy = next((f" One fabric for both (networks.{kind}) gets every port." for kind in connection), "")
             yield f"The {_called(plan, name)} shares a node's adapter, so it has one port and no redundancy.{remedy}"
 
 

@@ -53,16 +53,16 @@ def _no_subnet_manager(plan: Subject) -> Iterator[str]:
 
 @finds("idle-cost-avoidable", "warning")
 def _idle_cost_avoidable(plan: Subject) -> Iterator[str]:
-    for rival in plan.rivals:
-        if rival.kind != "idle" or rival.tco is None or rival.idle_cost is None or not plan.totals:
+    for alternative in plan.rivals:
+        if alternative.kind != "idle" or alternative.tco is None or alternative.idle_cost is None or not plan.totals:
             continue
-        saved = (plan.totals.idle_cost or 0.0) - rival.idle_cost
-        added = rival.tco - plan.totals.tco
+        saved = (plan.totals.idle_cost or 0.0) - alternative.idle_cost
+        added = alternative.tco - plan.totals.tco
         if saved > _FAR_MORE * added:
             currency = plan.scenario.finance.currency
             price = f"for {phrases.short_money(added, currency)} more TCO" if added > 0 else "at no more TCO"
             yield (
-                f"Another design saves {phrases.short_money(saved, currency)} of idle GPU time {price}: {rival.design}. "
+                f"Another design saves {phrases.short_money(saved, currency)} of idle GPU time {price}: {alternative.design}. "
                 "To get it, count idle time in the objective (objective: delivered)."
             )
 

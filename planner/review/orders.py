@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from planner import phrases
+from planner.accounting.ordering import schedule
 from planner.inputs.quotes.doubts import is_far, times_usual
 from planner.inputs.scenario.order_terms import order_dates, order_terms
 from planner.results.order import LEFT_OUT
-from planner.results.ordering import schedule
 from planner.results.plan import unquoted_hardware
 from planner.review.subject import Subject, finds
 

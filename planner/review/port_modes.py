@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from planner import phrases
 from planner.inputs.catalog.tables import Catalog
 from planner.results.design import Design
-from planner.results.port_modes import unconfirmed_in
 from planner.results.views import FabricView
 from planner.review.subject import Subject, finds
+from planner.wiring.port_modes import unconfirmed_in
 
 
 def unconfirmed_modes(catalog: Catalog, designs: Iterable[Design], views: Iterable[FabricView] = ()) -> list[str]:

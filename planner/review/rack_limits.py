@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from planner.inputs.scenario.defaults import RACK_LIMITS
 from planner.key_names import named
-from planner.results.rack_loads import rack_loads
 from planner.results.views import FabricView
-from planner.results.wiring import wire
 from planner.review.subject import Subject, finds
+from planner.wiring.networks import wire
+from planner.wiring.rack_loads import rack_loads
 
 _WORDS = {
     "switches_per_rack": "holds {:,} switches",

@@ -10,7 +10,7 @@ from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
 from planner.results.design import Design
 from planner.results.order import Reconciliation
-from planner.results.plan import Line, Rival, Severity, Totals
+from planner.results.plan import Alternative, Line, Severity, Totals
 from planner.results.switch_class import SwitchClass
 from planner.results.views import FabricView
 
@@ -26,10 +26,10 @@ class Subject(NamedTuple):
     not_offered: Sequence[Mapping[str, str]]
     gap: float
     ran_out_of_time: bool
-    # Of each fabric as it is laid out. A rival has none.
+    # Of each fabric as it is laid out. An alternative has none.
     views: Sequence[FabricView] = ()
     reconciliations: Sequence[Reconciliation] = ()
-    rivals: Sequence[Rival] = ()
+    rivals: Sequence[Alternative] = ()
     totals: Totals | None = None
     switch_classes: Sequence[SwitchClass] = ()
     reservations: Reservations = {}

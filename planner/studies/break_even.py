@@ -177,22 +177,22 @@ def technology_break_evens(scenario: Scenario, runner: Runner) -> Iterator[Break
 def _matching_discount(costlier: tuple[Scenario, Point], cheapest: tuple[Scenario, Point], runner: Runner) -> BreakEven:
     """The discount is on the whole order, installation aside."""
     side, point = costlier
-    rival, rival_point = cheapest
+    alternative, alternative_point = cheapest
     label = f"{side.name} discount"
 
     def gap(discount: float) -> float:
         factors = {kind: 1 - discount for kind in get_args(Category) if kind not in NOT_GOODS}
-        return _gap(runner, _TECHNOLOGY_STEP, scaled(side, factors), rival)
+        return _gap(runner, _TECHNOLOGY_STEP, scaled(side, factors), alternative)
 
     try:
-        value = _crossing(gap, (0.0, point.trade_against(rival_point)[0]), _DEEPEST_DISCOUNT)
+        value = _crossing(gap, (0.0, point.trade_against(alternative_point)[0]), _DEEPEST_DISCOUNT)
     except _NoPlanError as error:
         return BreakEven(label, None, str(error))
     order = "its hardware and licences"
     if value is None:
-        sentence = f"{side.name} costs more than {rival.name} even at {_DEEPEST_DISCOUNT:.0%} off {order}."
+        sentence = f"{side.name} costs more than {alternative.name} even at {_DEEPEST_DISCOUNT:.0%} off {order}."
     else:
-        sentence = f"{side.name} matches {rival.name} at a further {value:.1%} off {order}."
+        sentence = f"{side.name} matches {alternative.name} at a further {value:.1%} off {order}."
     return BreakEven(label, value, sentence + _unconfirmed_note(costlier, cheapest))
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from planner import phrases
+from planner.accounting.comparison import Caveat, Comparison, Excluded, Option
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.fields import squeezed
 from planner.inputs.scenario.schema import Scenario
-from planner.results.comparison import Caveat, Comparison, Excluded, Option
 from planner.results.plan import Plan
 from planner.results.points import unconfirmed_lines
 from planner.studies import variants

@@ -10,8 +10,8 @@ from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import SolverName
-from planner.planning.planning import effort_for, make_plan
+from planner.optimise.problem import SolverName
+from planner.planning.planning import make_plan, solve_options_for
 from planner.results.points import Failure, Point, point_of
 
 _FAILURES: dict[type[Exception], Failure] = {InputError: "bad input", OutOfTimeError: "out of time"}
@@ -48,8 +48,8 @@ def solve_job(job: Job) -> Point:
         return failed(f"the worker has fabric-planner {planner.__version__}, not {job.version}")
     scenario, quotes = Scenario.model_validate_json(job.scenario), Quotes.model_validate_json(job.quotes)
     try:
-        effort = effort_for(job.solver, job.time_limit, job.gap)
-        return point_of(make_plan(scenario, _unpacked(job.catalog), effort, False, quotes).plan)
+        solve_options = solve_options_for(job.solver, job.time_limit, job.gap)
+        return point_of(make_plan(scenario, _unpacked(job.catalog), solve_options, False, quotes).plan)
     except (InputError, OutOfTimeError, RuntimeError) as error:
         return failed(error)
 

@@ -13,8 +13,8 @@ from planner.gaps import DEFAULT_GAP
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import SolverName
-from planner.planning.planning import effort_for, make_plan
+from planner.optimise.problem import SolverName
+from planner.planning.planning import make_plan, solve_options_for
 from planner.planning.quoting import quotes_of
 from planner.results.plan import Plan
 from planner.results.points import Point
@@ -42,7 +42,7 @@ class Runner:
     journal: Journal = field(default_factory=Journal)
 
     def __post_init__(self) -> None:
-        effort_for(self.solver, self.time_limit, self.gap)
+        solve_options_for(self.solver, self.time_limit, self.gap)
         # Every point so far, whatever came of it.
         self.tried: list[Point] = []
         self._catalog = packed(self.catalog)
@@ -77,10 +77,10 @@ class Runner:
             self._quotes[key] = quotes_of(scenario, self.catalog)
         return self._quotes[key]
 
-    def plan(self, scenario: Scenario, with_rivals: bool = False) -> Plan:
+    def plan(self, scenario: Scenario, with_alternatives: bool = False) -> Plan:
         quotes = self.quotes(scenario)
         return make_plan(
-            scenario, self.catalog, effort_for(self.solver, self.time_limit, self.gap), with_rivals, quotes
+            scenario, self.catalog, solve_options_for(self.solver, self.time_limit, self.gap), with_alternatives, quotes
         ).plan
 
     def points(self, scenarios: Sequence[Scenario], step: str) -> list[Point]:

@@ -51,7 +51,7 @@ def sensitivity(scenario: Scenario, runner: Runner) -> Sensitivity | Plan:
     """If the base case is infeasible, there is only its plan to give."""
     scenario = by_cost(scenario, runner)
     runner.progress("Planning the base case")
-    plan = runner.plan(scenario, with_rivals=True)
+    plan = runner.plan(scenario, with_alternatives=True)
     if plan.status == "infeasible":
         return plan
     factors = dict(_factors(scenario))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import networkx as nx
 
-from planner.inputs.dumps.cable_lists import NETBOX, CableList, Row, dump_of
+from planner.inputs.dumps.cable_lists import NETBOX, CableList, CableRow, dump_of
 from planner.inputs.dumps.dump import Dump, Remark
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.results.plan import Plan
@@ -14,11 +14,11 @@ _OTHER_NETWORKS_PORT = re.compile(r"(.+)-p\d+s\d+")
 
 
 def dump_of_plan(plan: Plan, phase: int | None = None) -> Dump:
-    from planner.results.inventory import Inventory
+    from planner.wiring.inventory import Inventory
 
     inventory = Inventory(plan, phase)
-    columns = (zip(*(links[name].tolist() for name in Row._fields), strict=True) for links in inventory.links())
-    dump = dump_of(back_end_of(CableList("plan", [Row._make(row) for rows in columns for row in rows])))
+    columns = (zip(*(links[name].tolist() for name in CableRow._fields), strict=True) for links in inventory.links())
+    dump = dump_of(back_end_of(CableList("plan", [CableRow._make(row) for rows in columns for row in rows])))
     chassis = inventory.devices["enclosure"].to_dict()
     devices = {key: device._replace(chassis=chassis.get(key, "")) for key, device in dump.devices.items()}
     return replace(dump, devices=devices)
@@ -39,7 +39,7 @@ def back_end_of(cables: CableList) -> CableList:
     return CableList(cables.format, own, (*cables.remarks, *remarks))
 
 
-def _with_networks(rows: list[Row]) -> list[Row]:
+def _with_networks(rows: list[CableRow]) -> list[CableRow]:
     """The planner's file for NetBox has no column for the network, whose name starts its hosts' ports and its switches."""
     ports = (_OTHER_NETWORKS_PORT.fullmatch(row.a_port) for row in rows)
     names = dict.fromkeys(found[1] for found in ports if found)

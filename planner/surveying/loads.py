@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from planner.counting import at_most
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.dump import Device, End, Link
+from planner.inputs.dumps.dump import DumpDevice, DumpEnd, DumpLink
 from planner.surveying.groups import usual
 from planner.surveying.ports import seat_of
 from planner.surveying.structure import Structure
@@ -16,20 +16,20 @@ _LEVELS = {"leaf": 1, "spine": 2, "core": 3}
 
 
 @dataclass
-class Load:
+class SwitchLoad:
     """A switch's links by where they lead. ``hosts`` leaves out those at a management cage, which is no data port."""
 
-    hosts: list[Link] = field(default_factory=list)
-    down: list[Link] = field(default_factory=list)
-    up: list[Link] = field(default_factory=list)
-    other: list[Link] = field(default_factory=list)
+    hosts: list[DumpLink] = field(default_factory=list)
+    down: list[DumpLink] = field(default_factory=list)
+    up: list[DumpLink] = field(default_factory=list)
+    other: list[DumpLink] = field(default_factory=list)
 
 
-def loads_of(structure: Structure, catalog: Catalog) -> dict[str, Load]:
+def loads_of(structure: Structure, catalog: Catalog) -> dict[str, SwitchLoad]:
     levels = {key: _LEVELS.get(tier) for key, tier in structure.tiers.items()}
-    loads = defaultdict[str, Load](Load)
+    loads = defaultdict[str, SwitchLoad](SwitchLoad)
 
-    def is_management(end: End, gbps: int) -> bool:
+    def is_management(end: DumpEnd, gbps: int) -> bool:
         switch = catalog.switches.get(structure.models.get(end.device, ""))
         seat = switch and switch.manager_mode and seat_of(end.port, structure.dump.devices[end.device], switch, gbps)
         return bool(seat and not seat[0])
@@ -47,7 +47,7 @@ def loads_of(structure: Structure, catalog: Catalog) -> dict[str, Load]:
     return {key: loads[key] for key in levels}
 
 
-def oversubscription(loads: Iterable[Load]) -> float | None:
+def oversubscription(loads: Iterable[SwitchLoad]) -> float | None:
     """Down against up: in Gb/s or, where a speed is not told, in links."""
     down, up = Counter[int | None](), Counter[int | None]()
     for load in loads:
@@ -61,7 +61,7 @@ def oversubscription(loads: Iterable[Load]) -> float | None:
     return round(below / above, 3)
 
 
-def unlinked_ports(load: Load, device: Device, switch: Switch | None) -> int | None:
+def unlinked_ports(load: SwitchLoad, device: DumpDevice, switch: Switch | None) -> int | None:
     """At the speed that most of its links have. A faster link takes more of a cage."""
     speeds = Counter(link.gbps or 0 for link in (*load.hosts, *load.down, *load.up, *load.other))
     if not switch:

@@ -5,7 +5,7 @@ from functools import cache
 
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.dump import Device, Dump
+from planner.inputs.dumps.dump import Dump, DumpDevice
 from planner.inputs.fields import squeezed
 
 _DIRECTOR_SLOT = re.compile(r"/[LS]\d+(/U\d+)?$")
@@ -49,7 +49,7 @@ def models_of(dump: Dump, catalog: Catalog) -> tuple[dict[str, str], frozenset[s
     return models, frozenset(guessed)
 
 
-def _is_of_a_director(device: Device) -> bool:
+def _is_of_a_director(device: DumpDevice) -> bool:
     return bool(_DIRECTOR_SLOT.search(device.name))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from planner import phrases
 from planner.inputs.dumps.dump import Remark
 from planner.surveying.groups import Links, usual
-from planner.surveying.loads import Load
+from planner.surveying.loads import SwitchLoad
 from planner.surveying.rails import Rails
 from planner.surveying.structure import Structure
 from planner.surveying.uplinks import Uplinks
@@ -27,7 +27,7 @@ def of_wiring(structure: Structure, uplinks: Uplinks, rails: Rails) -> Iterator[
             yield Remark("absent-leaf", f"rail {rail} of the group of {names[next(filter(None, group.leaves))]}")
 
 
-def of_links(structure: Structure, loads: Mapping[str, Load]) -> Iterator[Remark]:
+def of_links(structure: Structure, loads: Mapping[str, SwitchLoad]) -> Iterator[Remark]:
     dump, tiers = structure.dump, structure.tiers
     for key, load in loads.items():
         # A link is held against its own switch's, since another block may be slower by design.
@@ -44,7 +44,7 @@ def of_links(structure: Structure, loads: Mapping[str, Load]) -> Iterator[Remark
             yield Remark("links-within-a-tier", dump.describe(link))
 
 
-def of_switches(structure: Structure, loads: Mapping[str, Load]) -> Iterator[Remark]:
+def of_switches(structure: Structure, loads: Mapping[str, SwitchLoad]) -> Iterator[Remark]:
     dump, tiers = structure.dump, structure.tiers
     filled = {key: len(loads[key].hosts) for key, tier in tiers.items() if tier == "leaf"}
     normal = usual((links for links in filled.values() for _ in range(links)), 0)

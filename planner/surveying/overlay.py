@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.cable_lists import CableList, Row
-from planner.inputs.dumps.dump import Device, Dump, End, Link, Remark
+from planner.inputs.dumps.cable_lists import CableList, CableRow
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink, Remark
 from planner.surveying.models import models_of
 from planner.surveying.ports import seat_of
 
@@ -22,7 +22,7 @@ def overlaid(dump: Dump, cables: CableList, catalog: Catalog) -> Dump:
             continue
         index, row = found
         link = links[index]
-        links[index] = Link(
+        links[index] = DumpLink(
             link.a._replace(module=row.a_module or link.a.module),
             link.b._replace(module=row.b_module or link.b.module),
             link.gbps or row.gbps,
@@ -34,7 +34,7 @@ def overlaid(dump: Dump, cables: CableList, catalog: Catalog) -> Dump:
             told = {name: text for name, text in (("model", model), ("rack", rack)) if text}
             facts.setdefault(dump.devices[end.device].host or end.device, {}).update(told)
 
-    def informed(device: Device) -> Device:
+    def informed(device: DumpDevice) -> DumpDevice:
         told = facts.get(device.host or device.key, {})
         return device._replace(model=told.get("model", device.model), rack=told.get("rack", device.rack))
 
@@ -43,9 +43,9 @@ def overlaid(dump: Dump, cables: CableList, catalog: Catalog) -> Dump:
     )
 
 
-def _turned(row: Row) -> Row:
+def _turned(row: CableRow) -> CableRow:
     other = {"a_": "b_", "b_": "a_"}
-    return Row._make(getattr(row, other.get(name[:2], name[:2]) + name[2:]) for name in Row._fields)
+    return CableRow._make(getattr(row, other.get(name[:2], name[:2]) + name[2:]) for name in CableRow._fields)
 
 
 def _short(name: str) -> str:
@@ -69,13 +69,13 @@ class _Finder:
                 for spelling in self._spellings(end, link.gbps or 0):
                     self.ends[end.device, spelling] = index, is_b
 
-    def _spellings(self, end: End, gbps: int) -> Iterator[object]:
+    def _spellings(self, end: DumpEnd, gbps: int) -> Iterator[object]:
         yield end.port.casefold()
         switch = self.switches.get(end.device)
         if switch and (seat := seat_of(end.port, self.dump.devices[end.device], switch, gbps)):
             yield seat, gbps
 
-    def link_of(self, listed: Row) -> tuple[int, Row] | None:
+    def link_of(self, listed: CableRow) -> tuple[int, CableRow] | None:
         """The link's index, and the row turned as the link is."""
         for row in (listed, _turned(listed)):
             for index, is_b in self._links_at(row.b_device, row.b_port):
@@ -87,10 +87,10 @@ class _Finder:
     def _links_at(self, name: str, port: str) -> Iterator[tuple[int, bool]]:
         if len(keys := self.keys.get(_short(name), [])) == 1:
             for gbps in sorted(self.speeds.get(keys[0], ())):
-                spellings = self._spellings(End(keys[0], port), gbps)
+                spellings = self._spellings(DumpEnd(keys[0], port), gbps)
                 yield from filter(None, (self.ends.get((keys[0], spelling)) for spelling in spellings))
 
-    def _may_be(self, name: str, device: Device) -> bool:
+    def _may_be(self, name: str, device: DumpDevice) -> bool:
         """A name that the dump does not have may be that of an unnamed adapter, or of a switch with a factory name."""
         short, own = _short(name), _short(device.host if device.kind == "adapter" else device.name)
         is_nameless = not own or len(self.keys.get(own, ())) > 1

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.dump import Device, Dump, End, Link, Remark
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink, Remark
 from planner.surveying.models import models_of, ports_of
 from planner.surveying.order import natural
 
@@ -13,7 +13,7 @@ from planner.surveying.order import natural
 def merged(dump: Dump, catalog: Catalog) -> Dump:
     models, _ = models_of(dump, catalog)
     chips = [dump.devices[key] for key, model in models.items() if catalog.switches[model].planarized]
-    firsts: dict[str, Device] = {}
+    firsts: dict[str, DumpDevice] = {}
     system_of = {
         chip.key: firsts.setdefault(chip.chassis, chip).key
         for chip in sorted(chips, key=lambda chip: (natural(chip.name), chip.key))
@@ -27,7 +27,7 @@ def merged(dump: Dump, catalog: Catalog) -> Dump:
         )
         for chip in firsts.values()
     }
-    lanes: dict[End, list[Link]] = {}
+    lanes: dict[DumpEnd, list[DumpLink]] = {}
     for link in dump.links:
         a, b = (end._replace(device=system_of.get(end.device, end.device)) for end in (link.a, link.b))
         if a.device in systems and (b.device not in systems or a[:2] > b[:2]):
@@ -54,11 +54,11 @@ def merged(dump: Dump, catalog: Catalog) -> Dump:
     return replace(whole, remarks=(*dump.remarks, *remarks))
 
 
-def _is_data_port(end: End, system: Device) -> bool:
+def _is_data_port(end: DumpEnd, system: DumpDevice) -> bool:
     return not end.port.isdecimal() or int(end.port) <= (system.ports or 0)
 
 
-def _is_internal(other: End, own: End, system: Device, dump: Dump) -> bool:
+def _is_internal(other: DumpEnd, own: DumpEnd, system: DumpDevice, dump: Dump) -> bool:
     """Past the data ports, only a link to another machine is real: that of a fabric manager."""
     far = dump.devices[other.device]
     return not _is_data_port(own, system) and (

@@ -6,15 +6,15 @@ from functools import cache
 
 from planner.inputs.catalog.parts import PortMode, Switch
 from planner.inputs.catalog.tables import load_catalog
-from planner.inputs.dumps.dump import Device
-from planner.results.port_names import port_name
+from planner.inputs.dumps.dump import DumpDevice
+from planner.wiring.port_names import port_name
 
 Seat = tuple[int, int]
 _OWN = re.compile(r"p(\d{1,4}|mgmt)s([1-9]\d{0,2})")
 _NUMBER = re.compile(r"[1-9]\d{0,3}")
 
 
-def seat_of(port: str, device: Device, switch: Switch, gbps: int) -> Seat | None:
+def seat_of(port: str, device: DumpDevice, switch: Switch, gbps: int) -> Seat | None:
     """The cage, from 1 or 0 for the management cage, and the link's place among those that it holds at that speed."""
     if own := _OWN.fullmatch(port):
         cage = 0 if own[1] == "mgmt" else int(own[1])
@@ -24,7 +24,7 @@ def seat_of(port: str, device: Device, switch: Switch, gbps: int) -> Seat | None
     return _seats_by_name(switch, gbps).get(port.casefold().removeprefix("ib"))
 
 
-def _numbered(number: int, device: Device, switch: Switch, gbps: int) -> Seat | None:
+def _numbered(number: int, device: DumpDevice, switch: Switch, gbps: int) -> Seat | None:
     """A switch that is ready to split its ports numbers every half, whether or not that port is split."""
     cages, sizes = switch.cages // switch.chips, [mode.ports // switch.cages for mode in switch.port_modes]
     numbers = min((size for size in sizes if size * cages >= (device.ports or number)), default=max(sizes))

@@ -11,11 +11,11 @@ from planner.errors import InputError
 from planner.inputs.scenario.floor import Spot
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import NamedFabric
+from planner.results.link_inventory import HostPort
 from planner.results.plan import Plan, solved
-from planner.results.register import HostPort
-from planner.results.saved import is_saved_plan, load_plan
+from planner.storage.plans import is_saved_plan, load_plan
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import NamedFabric
 
 
 class EarlierPurchase:

@@ -12,7 +12,7 @@ from planner.inputs.dumps.dump import Dump, Remark
 from planner.inputs.dumps.files import JsonFile, read_file
 from planner.inputs.dumps.managers import read_netq, read_ufm
 from planner.results.plan import solved
-from planner.results.saved import load_plan
+from planner.storage.plans import load_plan
 from planner.surveying.back_end import back_end_of, dump_of_plan
 from planner.surveying.graph import planes_of, switch_graph, switches_by_host
 from planner.surveying.groups import grouping_of

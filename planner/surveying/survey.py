@@ -12,7 +12,7 @@ from planner.results.survey import Survey, SurveyedGroup, SurveyedHost, Surveyed
 from planner.surveying import oddities
 from planner.surveying.findings import findings_of
 from planner.surveying.graph import switch_graph, switches_by_host
-from planner.surveying.loads import Load, loads_of, oversubscription, unlinked_ports
+from planner.surveying.loads import SwitchLoad, loads_of, oversubscription, unlinked_ports
 from planner.surveying.rails import Rails, rails_of
 from planner.surveying.reading import read_standing
 from planner.surveying.structure import Structure, Tier
@@ -87,7 +87,7 @@ def survey_of(structure: Structure, catalog: Catalog, file: str) -> Survey:
 
 
 def _switches(
-    structure: Structure, catalog: Catalog, loads: Mapping[str, Load], uplinks: Uplinks, rails: Rails
+    structure: Structure, catalog: Catalog, loads: Mapping[str, SwitchLoad], uplinks: Uplinks, rails: Rails
 ) -> Iterator[SurveyedSwitch]:
     seats = {
         leaf: (number, rail)
@@ -121,7 +121,7 @@ def _switches(
         )
 
 
-def _tier(tier: str, switches: Sequence[SurveyedSwitch], loads: Mapping[str, Load]) -> SurveyedTier:
+def _tier(tier: str, switches: Sequence[SurveyedSwitch], loads: Mapping[str, SwitchLoad]) -> SurveyedTier:
     overall = oversubscription(loads[each.key] for each in switches)
     # A switch with no uplink has no ratio of its own, but is in the tier's.
     ratios = [ratio for ratio in (overall, *(each.oversubscription for each in switches)) if ratio is not None]

@@ -7,13 +7,10 @@ import pandas as pd
 
 from planner.errors import InputError, VerificationError
 from planner.inputs.catalog.tables import Catalog
-from planner.results.channels import channels_of
 from planner.results.network import Network, is_new
 from planner.results.plan import Plan, designs_of
-from planner.results.rack_loads import rack_loads
-from planner.results.saved import load_plan
 from planner.results.views import fabric_views, phase_views
-from planner.results.wiring import site_link_table, wire
+from planner.storage.plans import load_plan
 from planner.verifier.accounts import check_totals
 from planner.verifier.bandwidth import check_bandwidth
 from planner.verifier.capacity import Plugs, check_cables, check_cages, plugs_of
@@ -34,6 +31,9 @@ from planner.verifier.shared_hall import check_shared_hall
 from planner.verifier.sites import check_sites, site_parts
 from planner.verifier.support import check_support
 from planner.verifier.support_terms import check_support_terms
+from planner.wiring.channels import channels_of
+from planner.wiring.networks import site_link_table, wire
+from planner.wiring.rack_loads import rack_loads
 
 
 def verify(plan: Plan, is_saved: bool = False, catalog: Catalog | None = None) -> None:

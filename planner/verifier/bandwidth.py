@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.inputs.scenario.schema import Scenario
-from planner.results.channels import channels_of
-from planner.results.design import Stage
+from planner.results.link_inventory import Stage
 from planner.results.network import TIERS, Ints, Network, is_new, is_of
 from planner.verifier.nodes import asked_for
+from planner.wiring.channels import channels_of
 
 # For each device.
 _Gbps = NDArray[np.float64]

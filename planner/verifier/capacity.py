@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from planner.inputs.catalog.parts import Switch
-from planner.results.channels import passes_plant
 from planner.results.network import (
     FIRST_MISSING_CAGE,
     MANAGEMENT_CAGE,
@@ -19,6 +18,7 @@ from planner.results.network import (
     is_new,
     is_of,
 )
+from planner.wiring.channels import passes_plant
 
 _MOST_SLOTS_PER_ROW = 4
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.dump import Dump, Link
+from planner.inputs.dumps.dump import Dump, DumpLink
 from planner.inputs.scenario.schema import Scenario
 from planner.results.network import Network, is_new
 from planner.surveying.ports import seat_of
@@ -22,7 +22,7 @@ from planner.verifier.listed_plant import check_against_saved_plant
 _Pair = tuple[str, ...]
 
 
-class _End(NamedTuple):
+class _NamedEnd(NamedTuple):
     device: str
     switch: Switch | None
     seat: tuple[int, int]
@@ -30,7 +30,7 @@ class _End(NamedTuple):
 
 
 class _PlannedLink(NamedTuple):
-    ends: tuple[_End, ...]
+    ends: tuple[_NamedEnd, ...]
     gbps: int
     cable: str
     label: str
@@ -43,7 +43,7 @@ def check_against_files(
     dump = read_dump([Path(file) for file in files], catalog, phase)
     names = _Names(dump)
     planned = _planned_links(network, names, catalog)
-    told = defaultdict[_Pair, list[Link]](list)
+    told = defaultdict[_Pair, list[DumpLink]](list)
     for link in dump.links:
         told[tuple(sorted(names.by_key[end.device] for end in (link.a, link.b)))].append(link)
 
@@ -111,7 +111,7 @@ def _planned_links(network: Network, names: _Names, catalog: Catalog) -> dict[_P
         columns = (links[f"{side}_{column}"].tolist() for column in ("device", "cage", "lane", "module"))
         sides.append(
             [
-                _End(*devices.get(device, ("a new device", None)), (cage, lane), parts[module])
+                _NamedEnd(*devices.get(device, ("a new device", None)), (cage, lane), parts[module])
                 for device, cage, lane, module in zip(*columns, strict=True)
             ]
         )
@@ -124,14 +124,14 @@ def _planned_links(network: Network, names: _Names, catalog: Catalog) -> dict[_P
     return planned
 
 
-def _is_same(dump: Dump, names: _Names, catalog: Catalog, told: Link, planned: _PlannedLink) -> bool:
+def _is_same(dump: Dump, names: _Names, catalog: Catalog, told: DumpLink, planned: _PlannedLink) -> bool:
     """What the files leave out, or call by a name that is no catalog id, is the import's to assume."""
     if told.label and told.label != planned.label:
         return False
     if told.cable in catalog.cables and planned.cable not in (told.cable, ""):
         return False
 
-    def agrees(side: int, end: _End) -> bool:
+    def agrees(side: int, end: _NamedEnd) -> bool:
         key, port, module = (told.a, told.b)[side]
         device = dump.devices[key]
         if names.by_key[key] != end.device:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from planner.results.channels import passes_plant
 from planner.results.network import STAGES, Network, is_new, is_of
-from planner.results.routes import routes_of
+from planner.wiring.channels import passes_plant
+from planner.wiring.routes import routes_of
 
 _LOWER_PORT = ["a_device", "a_cage", "a_lane"]
 _UPPER_PORT = ["b_device", "b_cage", "b_lane"]

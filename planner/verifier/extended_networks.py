@@ -7,10 +7,10 @@ import pandas as pd
 
 from planner import phrases
 from planner.inputs.scenario.networks import NetworkSettings
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import NamedFabric
 from planner.results.network import is_new
 from planner.results.plan import Plan
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import NamedFabric
 
 
 def check_extended_networks(plan: Plan) -> Iterator[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from planner.results.channels import Channels
 from planner.results.listed_plant import NONE, ListedPlant, Passage
 from planner.results.network import STAGES, Ints, Network, is_new
-from planner.results.routes import routes_of
+from planner.wiring.channels import Channels
+from planner.wiring.routes import routes_of
 
 
 def check_listed_plant(network: Network, traced: Sequence[Channels]) -> Iterator[str]:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from planner.inputs.scenario.fabrics import FabricSpec, blocks_of
 from planner.inputs.scenario.schema import Cluster, Scenario
+from planner.results.link_inventory import BlockDesign
 from planner.results.network import Flags, Network, is_new, is_of
-from planner.results.register import BlockDesign
 from planner.verifier.capacity import groups_of
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from planner.inputs.catalog.parts import Fitting
 from planner.inputs.scenario.floor import Spot
-from planner.results.channels import NONE, Channels
 from planner.results.design import StagePlant
 from planner.results.network import STAGES, Network, is_new, is_of
 from planner.verifier.listed_plant import check_listed_plant
+from planner.wiring.channels import NONE, Channels
 
 
 def check_plant(network: Network, traced: Sequence[Channels]) -> Iterator[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from planner import phrases
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.reservations import reservation_of
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import NamedFabric
 from planner.results.plan import Plan
 from planner.results.views import FabricView
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import NamedFabric
 
 
 def check_ports(plan: Plan) -> Iterator[str]:
@@ -32,7 +32,7 @@ def _faults(plan: Plan, fabric: NamedFabric, network: NetworkSettings, site: lis
     each = network.ports_per_node or 1
     needed = devices + Counter(node=site[0].design.nodes * each, host=network.other_hosts * each)
     links = fabric.design.node_leaf_links
-    cabled = Counter(port.device.role for port in (fabric.roster() if fabric.roster else [])[:links])
+    cabled = Counter(port.device.role for port in (fabric.port_list() if fabric.port_list else [])[:links])
     if cabled["border"] < (network.border_uplinks or 0):
         yield f"only {cabled['border']} of {network.border_uplinks} border uplinks have a port"
     for role in sorted((needed | cabled).keys() - {"border"}):

@@ -9,7 +9,7 @@ import pandas as pd
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, Floor
 from planner.inputs.scenario.room import kw_at
 from planner.results.network import Network, is_new
-from planner.results.ruler import Ruler
+from planner.wiring.route_lengths import RouteLengths
 
 
 def check_racks(network: Network, loads: pd.DataFrame) -> Iterator[str]:
@@ -23,8 +23,8 @@ def check_racks(network: Network, loads: pd.DataFrame) -> Iterator[str]:
     for model in network.devices["model"][is_added].unique():
         if model in view.parts.switches and view.parts.switches[model].cooling == "liquid" and not site.liquid_cooling:
             yield f"{model} needs liquid cooling, which the site lacks"
-    ruler, spots = Ruler(site), list(zip(loads["row"].tolist(), loads["slot"].tolist(), strict=True))
-    if ruler.floor and (faults := list(_misplaced(loads, ruler, ruler.floor))):
+    route_lengths, spots = RouteLengths(site), list(zip(loads["row"].tolist(), loads["slot"].tolist(), strict=True))
+    if route_lengths.floor and (faults := list(_misplaced(loads, route_lengths, route_lengths.floor))):
         yield faults[0]
         return
     kw = [kw_at(site, spot) for spot in spots] if site.positions else site.rack_power or 0.0
@@ -36,17 +36,17 @@ def check_racks(network: Network, loads: pd.DataFrame) -> Iterator[str]:
         ("has {:g} copper cables", loads["copper"], math.inf if site.copper_per_rack is None else site.copper_per_rack),
     ):
         if (over := (used - most).to_numpy() > 1e-5).any():
-            yield f"rack {ruler.name_of(*spots[over.argmax()])} {words.format(used.iloc[over.argmax()])}"
+            yield f"rack {route_lengths.name_of(*spots[over.argmax()])} {words.format(used.iloc[over.argmax()])}"
 
 
-def _misplaced(loads: pd.DataFrame, ruler: Ruler, floor: Floor) -> Iterator[str]:
+def _misplaced(loads: pd.DataFrame, route_lengths: RouteLengths, floor: Floor) -> Iterator[str]:
     for_spines = NETWORK if floor.spots(NETWORK) else COMPUTE
     for row, slot, nodes, spines, cores in loads[["row", "slot", "nodes", "spines", "cores"]].to_numpy().tolist():
         allowed = COMPUTE if nodes else for_spines if spines or cores else COMPUTE + NETWORK
-        if not ruler.is_inside(row, slot):
-            yield f"rack {ruler.name_of(row, slot)} stands outside the hall"
+        if not route_lengths.is_inside(row, slot):
+            yield f"rack {route_lengths.name_of(row, slot)} stands outside the hall"
         elif (row, slot) in floor.occupied:
-            yield f"rack {ruler.name_of(row, slot)} is in the place of an existing one"
+            yield f"rack {route_lengths.name_of(row, slot)} is in the place of an existing one"
         elif floor.kinds[row][slot] not in allowed:
             yield f"the position in row {row + 1}, slot {slot + 1} is not meant for the rack that stands there"
 

@@ -6,9 +6,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.results.plan import Plan, solved
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 
 _KEYS = "a_device", "a_port", "b_device", "b_port", "cable_label"
 _OF_PLANT = "trunk_label", "trunk_leg", "shuffle_label", "shuffle_input", "shuffle_output", "patch_label"

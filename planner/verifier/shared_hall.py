@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from planner.inputs.scenario.floor import Spot
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import NamedFabric
 from planner.results.network import is_new, is_of
 from planner.results.plan import Plan
-from planner.results.ruler import Ruler
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import NamedFabric
+from planner.wiring.route_lengths import RouteLengths
 
 _NO_PLACE = -1, -1
 
@@ -46,7 +46,7 @@ def _check_host_cables(plan: Plan, fabric: NamedFabric, spots: dict[str, Spot]) 
     links = fabric.links[is_of(fabric.links, "node_leaf") & is_new(fabric.links)]
     places = np.array([spots.get(rack, _NO_PLACE) for rack in fabric.devices["rack"].tolist()]).T
     hosts, leaves = places[:, links["a_device"]], places[:, links["b_device"]]
-    routes = Ruler(plan.scenario.rooms[fabric.design.site]).between(hosts, leaves)
+    routes = RouteLengths(plan.scenario.rooms[fabric.design.site]).between(hosts, leaves)
     routes[hosts[0] < 0] = plan.scenario.networks[fabric.design.network].node_route
     cables = links["cable"].to_numpy()
     for number in np.unique(cables).tolist():

@@ -9,9 +9,9 @@ import pandas as pd
 from planner.results.design import Design
 from planner.results.network import Network
 from planner.results.plan import Plan
-from planner.results.wiring import joined_sites, span_m
 from planner.verifier.capacity import Plugs
 from planner.verifier.fit import site_link_fault
+from planner.wiring.networks import joined_sites, span_m
 
 
 def check_sites(plan: Plan, table: pd.DataFrame, networks: Sequence[Network], plugs: Sequence[Plugs]) -> Iterator[str]:

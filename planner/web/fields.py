@@ -61,7 +61,7 @@ class Field:
         )
 
 
-class Choice(Field):
+class ChoiceField(Field):
     widget = "choice"
 
     def show(self, value: Any, name: str) -> dict[str, list[str]]:
@@ -102,7 +102,7 @@ class Ticks(Lines):
         return {value: offered[value] for value in (*chosen, *offered)} if "/" in "".join(offered) else offered
 
 
-class Pairs(Field):
+class PairsField(Field):
     """A value for each name, a line each."""
 
     widget = "pairs"

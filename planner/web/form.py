@@ -18,7 +18,7 @@ from planner.workspace.project import MATCHES, Project
 NETWORKS = "networks"
 
 
-class Network(NamedTuple):
+class NetworkSection(NamedTuple):
     id: str
     name: str
     fields: list[Field]
@@ -39,7 +39,7 @@ class Form:
             self._values["prices"] = [name for name in prices if name != MATCHES]
         known = [self._able(each) for each in schema.of_the_scenario()]
         self.networks = [
-            Network(key, row.name, list(map(self._able, schema.of_a_network(key))))
+            NetworkSection(key, row.name, list(map(self._able, schema.of_a_network(key))))
             for key, row in catalog.networks.items()
         ]
         self.fields = {

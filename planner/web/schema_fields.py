@@ -10,7 +10,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import class_within
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.schema import Scenario
-from planner.web.fields import Choice, Field, Lines, Pairs, Rows, Ticks
+from planner.web.fields import ChoiceField, Field, Lines, PairsField, Rows, Ticks
 from planner.web.wording import label_of, words
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.project import Project
@@ -85,7 +85,7 @@ class SchemaFields:
         told = key, label_of(key), _HELP.get(key, _meaning(info))
         if class_within(annotation, BaseModel) is annotation:
             # A section inside a row, such as a supplier's discount, is typed as its keys and values.
-            return Pairs(*told, default="\n".join(f"{name}: ..." for name in annotation.model_fields))
+            return PairsField(*told, default="\n".join(f"{name}: ..." for name in annotation.model_fields))
         if model := class_within(annotation, BaseModel):
             settings = {name: own for name, own in model.model_fields.items() if _is_a_setting(own)}
             columns = [self._field(f"{key}.{name}", own) for name, own in settings.items()]
@@ -93,10 +93,10 @@ class SchemaFields:
                 column.key, column.label = name, words(name)[0].upper() + words(name)[1:]
             return Rows(*told, columns=[*[Field("name", "Name")] * (origin is dict), *columns], is_named=origin is dict)
         if origin is dict:
-            return Pairs(*told)
+            return PairsField(*told)
         choices = self._choices(key, annotation)
         is_chosen = choices or key in FILE_KEYS
-        kind = (Ticks if is_chosen else Lines) if origin is tuple else Choice if is_chosen else Field
+        kind = (Ticks if is_chosen else Lines) if origin is tuple else ChoiceField if is_chosen else Field
         return kind(*told, _default(info, choices), choices)
 
 

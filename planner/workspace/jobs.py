@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from planner.accounting.comparison import Comparison
 from planner.auditing.audit import audits
 from planner.auditing.levelling import levelled
 from planner.errors import InputError
@@ -15,15 +16,14 @@ from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft, grid_of, read_draft
 from planner.inputs.scenario.schema import MAX_GPUS, Scenario
-from planner.optimise.question import Effort
-from planner.planning.planning import effort_for, make_plan
+from planner.optimise.problem import SolveOptions
+from planner.planning.planning import make_plan, solve_options_for
 from planner.planning.quoting import quotes_of
 from planner.planning.sizing.size import make_sized_plan
 from planner.reporting import files
 from planner.reporting.content import audit, comparison, narrative, study, survey
 from planner.reporting.exports.formats import FILE_NAMES, Export, write_export
 from planner.reporting.output import Writer, write_files
-from planner.results.comparison import Comparison
 from planner.results.plan import Finding, Plan, gpus_of
 from planner.studies import compare, frontier, sensitivity, sweep
 from planner.studies.runner import Runner
@@ -54,8 +54,8 @@ class _Job:
         return seconds(self.request.argument("time_limit"))
 
     @property
-    def effort(self) -> Effort:
-        return replace(effort_for("auto", self.time_limit), progress=self.progress)
+    def solve_options(self) -> SolveOptions:
+        return replace(solve_options_for("auto", self.time_limit), progress=self.progress)
 
     @cached_property
     def runner(self) -> Runner:
@@ -93,7 +93,7 @@ def _of_plan(job: _Job, plan: Plan, has_order_date: bool) -> Outcome:
 
 def _plan(job: _Job) -> Outcome:
     scenario = job.scenario()
-    return _of_plan(job, make_plan(scenario, job.catalog, job.effort).plan, bool(scenario.purchasing.order_date))
+    return _of_plan(job, make_plan(scenario, job.catalog, job.solve_options).plan, bool(scenario.purchasing.order_date))
 
 
 def _size(job: _Job) -> Outcome:
@@ -117,7 +117,7 @@ def _size(job: _Job) -> Outcome:
         if value:
             draft.set(key, value, "Size")
     scenario = draft.validate(job.catalog)
-    plan = make_sized_plan(scenario, job.catalog, job.effort, others, gave_gpus=bool(request.options))
+    plan = make_sized_plan(scenario, job.catalog, job.solve_options, others, gave_gpus=bool(request.options))
     return _of_plan(job, plan, bool(scenario.purchasing.order_date))
 
 
@@ -173,7 +173,7 @@ def _grid(job: _Job) -> dict[str, list[str]]:
 
 
 def _audit(job: _Job) -> Outcome:
-    results = audits(job.paths(), job.scenario(), job.catalog, job.effort)
+    results = audits(job.paths(), job.scenario(), job.catalog, job.solve_options)
     levelling, findings = (
         levelled(results) if len(results) > 1 else None,
         [each for own in results for each in own.findings],

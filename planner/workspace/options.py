@@ -94,7 +94,7 @@ def values_in(path: Path) -> Values:
 
 
 @dataclass
-class Option:
+class SavedOption:
     project: Project
     path: Path
 
@@ -179,26 +179,26 @@ def _refuse_other_files(scenario: Scenario, folder: Path) -> None:
         raise InputError(f"{key}: names a file outside the project" for key in keys)
 
 
-def options_of(project: Project) -> list[Option]:
-    found = (Option(project, path) for path in storage.listed(project.folder) if path.suffix == ".yaml")
+def options_of(project: Project) -> list[SavedOption]:
+    found = (SavedOption(project, path) for path in storage.listed(project.folder) if path.suffix == ".yaml")
     return sorted(found, key=lambda option: option.name.casefold())
 
 
-def option_in(project: Project, key: str) -> Option:
-    return Option(project, storage.entry(project.folder, f"{key}.yaml"))
+def option_in(project: Project, key: str) -> SavedOption:
+    return SavedOption(project, storage.entry(project.folder, f"{key}.yaml"))
 
 
-def add_option(project: Project, values: Values) -> Option:
+def add_option(project: Project, values: Values) -> SavedOption:
     """Under a name that no other option has."""
     with project.lock:
         taken = {each.name.casefold() for each in options_of(project)}
         name = phrases.untaken(str(values.get("name") or "Option"), lambda name: name.casefold() in taken, "{} ({})")
-        option = Option(project, project.folder / f"{storage.new_id(name)}.yaml")
+        option = SavedOption(project, project.folder / f"{storage.new_id(name)}.yaml")
         option.save({"name": name} | {key: value for key, value in values.items() if key != "name"})
     return option
 
 
-def change_options(project: Project, change: Callable[[Option], Values]) -> Iterator[Option]:
+def change_options(project: Project, change: Callable[[SavedOption], Values]) -> Iterator[SavedOption]:
     """Gives those that are changed."""
     with project.lock:
         for option in options_of(project):

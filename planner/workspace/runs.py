@@ -23,7 +23,7 @@ from planner.errors import InputError
 from planner.inputs.text import units
 from planner.resources import data_folder
 from planner.workspace import storage
-from planner.workspace.options import Option, differing_keys, values_in
+from planner.workspace.options import SavedOption, differing_keys, values_in
 from planner.workspace.project import Project
 from planner.workspace.signals import ALIVE, CANCEL, PROGRESS
 
@@ -180,7 +180,7 @@ class Run:
             keys = differing_keys(values_in(self.folder / INPUTS / option.name), values_in(option))
         except InputError:
             return ["Its option's file has changed."]
-        whose = f" of {Option(self.project, option).name}" * (len(self.request.options) > 1)
+        whose = f" of {SavedOption(self.project, option).name}" * (len(self.request.options) > 1)
         return [f"Settings{whose} have changed {phrases.first_few(f'({key})' for key in keys)}."] * bool(keys)
 
 
@@ -203,7 +203,7 @@ def run_in(project: Project, key: str) -> Run:
     raise storage.NotThereError(key)
 
 
-def plans_of(option: Option, runs: Sequence[Run]) -> tuple[Run | None, Run | None]:
+def plans_of(option: SavedOption, runs: Sequence[Run]) -> tuple[Run | None, Run | None]:
     """Its last plan that came to an end, and any later try that has not."""
     own = [run for run in runs if run.request.kind == "plan" and run.request.options == [option.id]]
     done = next((run for run in own if run.outcome.state == "done"), None)
@@ -214,7 +214,7 @@ def start(
     project: Project,
     kind: str,
     title: str,
-    options: Sequence[Option] = (),
+    options: Sequence[SavedOption] = (),
     arguments: dict[str, list[str]] | None = None,
     files: Sequence[str] = (),
     plans: Sequence[Run] = (),
@@ -224,7 +224,7 @@ def start(
     seconds("".join((arguments or {}).get("time_limit", [])[:1]))
     folder = project.folder / "results" / storage.new_id(f"{now:%Y%m%d-%H%M%S} {kind}")
     with project.lock:
-        fresh, catalog = [Option(project, each.path) for each in options], project.catalog()
+        fresh, catalog = [SavedOption(project, each.path) for each in options], project.catalog()
         for option in fresh:
             option.scenario(catalog)
         names = [

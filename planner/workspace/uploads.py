@@ -16,9 +16,9 @@ from planner.inputs.scenario.schema import Scenario
 from planner.inputs.scenario.sheet import read_drafts
 from planner.inputs.text.files import read_bytes
 from planner.planning.quoting import quotes_of
-from planner.results.saved import is_saved_plan
+from planner.storage.plans import is_saved_plan
 from planner.workspace import storage
-from planner.workspace.options import Option, Values, add_option, change_options, files_at, options_of, with_files
+from planner.workspace.options import SavedOption, Values, add_option, change_options, files_at, options_of, with_files
 from planner.workspace.project import MATCHES, Project, Shelf, without_folder
 from planner.workspace.trash import Deleted
 
@@ -164,7 +164,7 @@ def store(project: Project, shelf: Shelf, upload: Upload, replaces: str = "") ->
 
 
 def rename_in_options(project: Project, old: str, new: str) -> None:
-    def renamed(option: Option) -> Values:
+    def renamed(option: SavedOption) -> Values:
         return with_files(option.values, lambda _, name: new if name == old else name)
 
     list(change_options(project, renamed))
@@ -179,15 +179,15 @@ def restore(project: Project, key: str) -> Deleted:
     return note
 
 
-def use_in_every_option(project: Project, quote: str) -> list[Option]:
-    def with_it(option: Option) -> Values:
+def use_in_every_option(project: Project, quote: str) -> list[SavedOption]:
+    def with_it(option: SavedOption) -> Values:
         prices = files_at(option.values, "prices")
         return option.values if quote in prices else option.values | {"prices": [*prices, quote]}
 
     return list(change_options(project, with_it))
 
 
-def add_scenarios(project: Project, upload: Upload) -> list[Option]:
+def add_scenarios(project: Project, upload: Upload) -> list[SavedOption]:
     """An option for each, as the file has it. A file that it names stands for the project's file of that name."""
     with aside(project, upload) as path:
         if is_saved_plan(path):

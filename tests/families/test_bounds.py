@@ -8,7 +8,7 @@ import planner
 from planner.families.space import spaces_of
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.reservations import Reservation
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.search import Search
 from tests.support import scenario
 from tests.toys import floor_sheet
@@ -102,7 +102,7 @@ def test_the_bounds_of_another_network_hold_on_its_measured_routes(phases):
 
 def test_a_small_network_in_a_hall_is_bounded_near_its_best_design():
     """Its two spines are almost empty and no host stands beside a leaf, so a bound by ports or by copper is far off."""
-    search = Search(Question((front_end_in_a_hall(2048, {}, []),)))
+    search = Search(Problem((front_end_in_a_hall(2048, {}, []),)))
     least = search.bound
     assert least > 0.99 * search.next_design().relaxation.bound
 

@@ -1,4 +1,4 @@
-"""Bounds and sketches against the exact cost of random designs, under quotes, with other networks and phases."""
+"""Bounds and relaxations against the exact cost of random designs, under quotes, with other networks and phases."""
 
 from random import Random
 from unittest import mock
@@ -15,10 +15,10 @@ from planner.optimise import proof
 from planner.optimise.best import minimise
 from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.solver import solve
-from planner.optimise.milp.variables import Contender, Slate
-from planner.optimise.question import Effort, Question
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.relaxation import relax
-from planner.planning.limits import question_of
+from planner.planning.limits import problem_of
 from tests.support import edited, offer, parts_of, scenario, three_quotes
 from tests.support import solve as plan_of
 
@@ -56,7 +56,7 @@ def asked(wanted, parts=None):
         measured = {"host_routes": [(3, 9), (30, 41), (15, 60)], "uplink_route": 10}
         reservations["storage"] = Reservation(standing_room=measured)
     offers = () if parts == [] else three_quotes(catalog, Random(1), 1500, parts)
-    return question_of(resolved, catalog, Quotes(offers=offers), reservations=reservations)
+    return problem_of(resolved, catalog, Quotes(offers=offers), reservations=reservations)
 
 
 def path_to_a_design(space, rng):
@@ -71,14 +71,14 @@ def path_to_a_design(space, rng):
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.slow(but=["alone", "phases", "terms"])
 def test_no_plan_costs_less_than_the_bounds_of_its_fabrics(case):
-    question, rng = asked(CASES[case]), Random(2)
+    problem, rng = asked(CASES[case]), Random(2)
     for _ in range(8):
-        ends = [path_to_a_design(space, rng)[-1] for space in question.spaces]
+        ends = [path_to_a_design(space, rng)[-1] for space in problem.spaces]
         relaxed = [relax(end.candidate, Metric.TCO, {}) for end in ends]
         cheapest = ([[int(extra.argmin())] for extra in each.surcharges] for each in relaxed)
-        milp = formulate([Slate([Contender(end.candidate, next(cheapest))]) for end in ends], question)
+        milp = formulate([CandidateSet([Contender(end.candidate, next(cheapest))]) for end in ends], problem)
         exact = milp.solution(solve(milp.problem, "scip").values).figures
-        for end, space in zip(ends, question.spaces, strict=True):
+        for end, space in zip(ends, problem.spaces, strict=True):
             assert {lot.part for lot in end.candidate.most_installed} <= space.hardware.parts
         # A branch's bound is at least that of each branch above it.
         assert (sum(end.bound for end in ends) <= exact + 0.01).all()
@@ -88,15 +88,15 @@ def test_no_plan_costs_less_than_the_bounds_of_its_fabrics(case):
 @pytest.mark.parametrize("case", ["networks", "networks in phases", "networks in a hall"])
 @pytest.mark.slow(but=["networks"])
 def test_every_design_has_the_parts_of_a_sketch_of_each_branch_above_it(case):
-    question, rng = asked(CASES[case]), Random(3)
-    for space in question.spaces[1:] * 6:
+    problem, rng = asked(CASES[case]), Random(3)
+    for space in problem.spaces[1:] * 6:
         *above, end = path = path_to_a_design(space, rng)
         design = end.candidate
         runs = [{rng.randrange(len(run.menu.cablings)): run.count_of_runs} for run in design.classes]
         installed = space.costs.with_services(design.installed(runs))
         for branch in (rng.choice(above), rng.choice(path[-4:]), end):
-            alike = [each for each in branch.sketches if each.kind == end.sketches[0].kind]
-            milp = formulate([Slate([], alike)], Question((space,), Metric.SWITCHES))
+            alike = [each for each in branch.relaxations if each.kind == end.relaxations[0].kind]
+            milp = formulate([CandidateSet([], alike)], Problem((space,), Metric.SWITCHES))
             for number, (lot, units) in enumerate(milp.blocks[0].installed.items()):
                 milp.require(f"no_more_{number}", units <= installed[lot])
             assert solve(milp.problem, "scip").values, (branch.shape, design.shape)
@@ -119,11 +119,13 @@ def test_a_sketch_leaves_shared_labour_unrounded():
     """Packs of labour that also serve the cables must not be filled by the switches alone."""
     catalog = edited(**{"install-switch": {"installs": "switch;multimode;single-mode", "pack_size": 1000}})
     wanted = resolve(scenario(256, "hgx-b200", networks=["storage"]), catalog)
-    space = question_of(wanted, catalog).spaces[1]
-    end, alone = path_to_a_design(space, Random(1))[-1], Question((space,))
-    slates = Slate([], end.sketches), Slate([Contender.whole(end.candidate)])
-    sketch, design = (solve(formulate([slate], alone).problem, "highs").bound for slate in slates)
-    assert sketch <= design
+    space = problem_of(wanted, catalog).spaces[1]
+    end, alone = path_to_a_design(space, Random(1))[-1], Problem((space,))
+    candidate_sets = CandidateSet([], end.relaxations), CandidateSet([Contender.whole(end.candidate)])
+    relaxation, design = (
+        solve(formulate([candidate_set], alone).problem, "highs").bound for candidate_set in candidate_sets
+    )
+    assert relaxation <= design
 
 
 @pytest.mark.parametrize(
@@ -147,7 +149,12 @@ def test_the_bounds_keep_the_lists_short(wanted, quoted, most_built, most_listed
         mock.patch.object(ClosFamily, "_candidate", autospec=True, side_effect=ClosFamily._candidate) as built,
         mock.patch.object(proof, "formulate", wraps=formulate) as solved,
     ):
-        assert minimise(asked(wanted, parts), Effort()).solution
-    listed = {each.candidate for call in solved.call_args_list for slate in call.args[0] for each in slate.contenders}
+        assert minimise(asked(wanted, parts), SolveOptions()).solution
+    listed = {
+        each.candidate
+        for call in solved.call_args_list
+        for candidate_set in call.args[0]
+        for each in candidate_set.contenders
+    }
     assert built.call_count <= most_built
     assert len(listed) <= most_listed

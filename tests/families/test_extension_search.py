@@ -13,10 +13,10 @@ from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Contender, Slate
-from planner.optimise.question import Effort
-from planner.planning.limits import question_of
-from planner.results.register import Link
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import SolveOptions
+from planner.planning.limits import problem_of
+from planner.results.link_inventory import Link
 from tests.dumps import write_ibnetdiscover
 from tests.exhaustive_extension import Leaf, Toy, least_capex
 from tests.support import edited, link_table, scenario, solve, three_quotes
@@ -80,16 +80,18 @@ def test_the_plan_is_the_best_of_every_design_of_a_toy(seed, tmp_path):
         changes |= {"cluster": {"blocks": blocks}, "fabric.manager": rng.choice([False, "appliance"])}
     asked = changed(scenario(8, "pcie-4gpu", purchasing={"quoted_only": False}, **keys), changes)
     offers = three_quotes(catalog, rng, 100, kept) if rng.random() < 0.3 else []
-    question = question_of(resolve(asked, catalog), catalog, Quotes(offers=offers))
+    problem = problem_of(resolve(asked, catalog), catalog, Quotes(offers=offers))
 
-    designs = [each for root in question.space.roots for each in every_design(root)]
+    designs = [each for root in problem.space.roots for each in every_design(root)]
     plan, best = solve(asked, catalog, offers=offers), np.inf
-    for candidate, bounds in sorted(designs, key=lambda each: each[0].least[question.objective]):
+    for candidate, bounds in sorted(designs, key=lambda each: each[0].least[problem.objective]):
         if not offers:
             assert (np.max(bounds, axis=0) <= candidate.least + 0.01).all()
-        if candidate.least[question.objective] < best:
-            found = choose(formulate([Slate([Contender.whole(candidate)])], question), question, Effort()).solution
-            best = min(best, found.figures[Metric(question.objective)] if found else np.inf)
+        if candidate.least[problem.objective] < best:
+            found = choose(
+                formulate([CandidateSet([Contender.whole(candidate)])], problem), problem, SolveOptions()
+            ).solution
+            best = min(best, found.figures[Metric(problem.objective)] if found else np.inf)
     assert len(designs) > 3
     assert plan.solver.objective == pytest.approx(best, abs=0.02)
 
@@ -160,7 +162,7 @@ def test_the_bounds_hold_for_the_smallest_fabrics(start, tmp_path):
         assert pair.design.leaf_leaf_links
         (path := tmp_path / "plan.json").write_text(pair.to_json())
         asked = scenario(20 if start == "pair that stays" else 40, "pcie-4gpu", standing=str(path), **keys)
-    roots = question_of(resolve(asked, catalog), catalog).space.roots
+    roots = problem_of(resolve(asked, catalog), catalog).space.roots
     designs = [each for root in roots for each in every_design(root)]
     assert min(candidate.shape.tiers for candidate, _ in designs) == (2 if start == "pair under spines" else 1)
     for candidate, bounds in designs:

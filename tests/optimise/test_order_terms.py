@@ -12,7 +12,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
-from planner.planning.limits import question_of
+from planner.planning.limits import problem_of
 from tests.exhaustive import every_bill
 from tests.exhaustive_orders import Market, bills_from_the_tree, least_cost
 from tests.support import edited, offer, short_lists, solve
@@ -79,7 +79,7 @@ def checked(seed, with_a_network):
     scenario = with_its_terms(scenario, market)
 
     ids, bills = every_bill(scenario, catalog, market.offers)
-    others = question_of(resolve(scenario, catalog), catalog, Quotes(offers=market.offers)).spaces[1:]
+    others = problem_of(resolve(scenario, catalog), catalog, Quotes(offers=market.offers)).spaces[1:]
     best = least_cost(
         scenario, catalog, ids, [bills, *(bills_from_the_tree(each, ids) for each in others)], shared, market
     )

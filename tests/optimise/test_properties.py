@@ -12,25 +12,25 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import UnsatisfiedAssumption
 
+from planner.accounting.accounts import account_of
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.optimise import proof
 from planner.optimise.milp import solver
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Contender, Slate
-from planner.optimise.question import Question
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import Problem
 from planner.optimise.search import Search
-from planner.optimise.shortlist import SketchedList
-from planner.planning.limits import question_of
-from planner.results.accounts import account_of
+from planner.optimise.shortlist import RelaxedList
+from planner.planning.limits import problem_of
 from tests.exhaustive import every_plan, on_quotes
 from tests.support import edited, offer, short_lists, solve
 from tests.toys import toy_catalog, toy_offers, toy_scenario, with_a_hall, with_buyers_choices, with_uneven_power
 
 # TOYS=10 searches ten times as many.
 TOYS = int(os.environ.get("TOYS", 1))
-SKETCHED_TOYS = 10 * TOYS
+RELAXED_TOYS = 10 * TOYS
 # Quoted and unquoted parts compete in one search.
 ALL_PARTS = {"purchasing.quoted_only": False}
 seeds = st.integers(0, 10**9)
@@ -282,12 +282,13 @@ def _with_extras(rng, scenario, catalog):
 def test_pruning_equals_one_milp_over_every_design(seed):
     rng, scenario, catalog = toy(seed)
     scenario, offers = _with_extras(rng, scenario, catalog)
-    question = question_of(scenario, catalog, Quotes(offers=offers))
-    columns = [list(map(Contender.whole, islice(Search(Question((space,))).dives(), 60))) for space in question.spaces]
+    problem = problem_of(scenario, catalog, Quotes(offers=offers))
+    columns = [list(map(Contender.whole, islice(Search(Problem((space,))).dives(), 60))) for space in problem.spaces]
     assume(all(columns) and sum(map(len, columns)) < 60)
     for _ in ("with no budget", "with a power budget"):
         whole = solver.solve(
-            formulate(list(map(Slate, columns)), question_of(scenario, catalog, Quotes(offers=offers))).problem, "highs"
+            formulate(list(map(CandidateSet, columns)), problem_of(scenario, catalog, Quotes(offers=offers))).problem,
+            "highs",
         )
         with short_lists():
             plan = solve(scenario, catalog, "highs", offers)
@@ -310,8 +311,8 @@ def test_short_lists_set_batches_aside():
 @pytest.mark.slow
 def test_sketches_give_the_optimum_of_one_milp_over_every_design():
     compared = 0
-    with mock.patch.object(SketchedList, "look_into", autospec=True, side_effect=SketchedList.look_into) as spy:
-        for seed in range(SKETCHED_TOYS):
+    with mock.patch.object(RelaxedList, "look_into", autospec=True, side_effect=RelaxedList.look_into) as spy:
+        for seed in range(RELAXED_TOYS):
             rng, scenario, catalog = toy(seed)
             gpus, keys = (
                 scenario.cluster.gpus,
@@ -322,11 +323,11 @@ def test_sketches_give_the_optimum_of_one_milp_over_every_design():
                 phases = [{"gpus": rng.randint(1, gpus - 1), "year": 0}, {"gpus": gpus, "year": rng.randint(0, 2)}]
                 keys |= {"cluster.phases": phases, "cluster.move_cables": True}
             scenario, offers = resolve(changed(scenario, keys), catalog), toy_offers(rng, catalog)
-            question = question_of(scenario, catalog, Quotes(offers=offers))
-            designs = [list(islice(Search(Question((space,))).dives(), 250)) for space in question.spaces]
+            problem = problem_of(scenario, catalog, Quotes(offers=offers))
+            designs = [list(islice(Search(Problem((space,))).dives(), 250)) for space in problem.spaces]
             if all(0 < len(own) < 250 for own in designs):
-                whole = formulate([Slate(list(map(Contender.whole, own))) for own in designs], question)
+                whole = formulate([CandidateSet(list(map(Contender.whole, own))) for own in designs], problem)
                 best, compared = solver.solve(whole.problem, "highs").bound, compared + 1
                 assert value(solve_twice(scenario, catalog, offers=offers)) == pytest.approx(best, abs=0.02), seed
-    assert compared > SKETCHED_TOYS / 4
+    assert compared > RELAXED_TOYS / 4
     assert spy.call_count

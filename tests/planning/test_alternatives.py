@@ -6,11 +6,11 @@ import pytest
 
 import planner
 from planner.inputs.scenario.file import changed
-from planner.planning.contest import Contest
+from planner.planning.alternative_finder import AlternativeFinder
 from planner.reporting.content.fabrics import assurance_line
 from planner.reporting.content.narrative import limit_verdict
 from planner.results.plan import NEEDS_UNCONFIRMED, Finding
-from planner.results.saved import load_plan
+from planner.storage.plans import load_plan
 from planner.verifier import verify
 from tests.support import scenario, solve
 
@@ -18,7 +18,7 @@ INFINIBAND = {"technologies": ["infiniband"]}
 
 
 def rivals(plan, kind):
-    return [rival for rival in plan.rivals if rival.kind == kind]
+    return [alternative for alternative in plan.rivals if alternative.kind == kind]
 
 
 def test_default_limits_on_racks_say_what_they_cost():
@@ -40,13 +40,13 @@ def test_a_budget_does_not_lift_the_limits_on_racks():
 
 
 def test_a_cluster_that_cannot_fill_a_rack_is_not_searched_again(monkeypatch):
-    labels, better = [], Contest.better
+    labels, better = [], AlternativeFinder.better
 
-    def spy(contest, question, label, *more, **keys):
+    def spy(finder, problem, label, *more, **keys):
         labels.append(label)
-        return better(contest, question, label, *more, **keys)
+        return better(finder, problem, label, *more, **keys)
 
-    monkeypatch.setattr(Contest, "better", spy)
+    monkeypatch.setattr(AlternativeFinder, "better", spy)
     monkeypatch.setattr("planner.planning.planning.usable_cores", lambda: 1)
     for gpus, searches in ((32, 0), (512, 1)):
         planner.plan(scenario(gpus))
@@ -71,22 +71,24 @@ def test_budgets_that_each_fail_alone_get_figures_that_hold_together():
 @pytest.mark.parametrize(("gpus", "system"), [(512, "dgx-h100"), (1024, "hgx-b300")])
 def test_a_co_packaged_design_that_needs_an_unconfirmed_part_is_priced(gpus, system):
     plan = planner.plan(scenario(gpus, system))
-    (rival,) = rivals(plan, "optics")
+    (alternative,) = rivals(plan, "optics")
     keys = {"technologies": [plan.design.technology], "optics": ["co-packaged"], "include": ["unconfirmed"]}
-    assert rival.tco == solve(scenario(gpus, system, **keys)).totals.tco
-    assert rival.note.startswith("It needs unconfirmed parts")
+    assert alternative.tco == solve(scenario(gpus, system, **keys)).totals.tco
+    assert alternative.note.startswith("It needs unconfirmed parts")
 
 
 def test_the_optics_and_support_alternatives_keep_the_plans_technology():
     plan = planner.plan(scenario(4608, "gb300-nvl72"))
-    priced = [rival for rival in plan.rivals if rival.kind in ("optics", "support") and rival.design]
-    assert {rival.kind for rival in priced} == {"optics", "support"}
-    assert all(plan.design.technology_name in rival.design for rival in priced)
+    priced = [
+        alternative for alternative in plan.rivals if alternative.kind in ("optics", "support") and alternative.design
+    ]
+    assert {alternative.kind for alternative in priced} == {"optics", "support"}
+    assert all(plan.design.technology_name in alternative.design for alternative in priced)
 
 
 def test_an_alternative_names_the_rule_that_keeps_its_switches_out():
-    (rival,) = rivals(planner.plan(scenario(64, **INFINIBAND)), "optics")
-    assert "needs liquid cooling" in rival.note
+    (alternative,) = rivals(planner.plan(scenario(64, **INFINIBAND)), "optics")
+    assert "needs liquid cooling" in alternative.note
 
 
 def test_an_unconfirmed_port_mode_alone_makes_an_alternative_and_is_not_called_sold():
@@ -94,18 +96,18 @@ def test_an_unconfirmed_port_mode_alone_makes_an_alternative_and_is_not_called_s
     modules = {name: module for name, module in catalog.modules.items() if module.availability != "unconfirmed"}
     catalog = catalog.model_copy(update={"modules": modules})
     asked = scenario(128, **INFINIBAND)
-    (rival,) = rivals(planner.plan(asked, catalog), "unconfirmed")
+    (alternative,) = rivals(planner.plan(asked, catalog), "unconfirmed")
     allowed = solve(changed(asked, {"fabric.include": ["unconfirmed"]}), catalog)
-    assert rival.tco == allowed.totals.tco
-    assert "in port mode 144x400@100" in rival.note
+    assert alternative.tco == allowed.totals.tco
+    assert "in port mode 144x400@100" in alternative.note
     assert "are sold" not in assurance_line(allowed)[0]
 
 
 def test_a_plan_warns_where_another_design_saves_far_more_idle_time_than_it_costs():
     asked = scenario(1024, max_oversubscription=7, workload="mixture-of-experts", **INFINIBAND)
     plan, delivered = planner.plan(asked), solve(changed(asked, {"objective": "delivered"}))
-    (rival,) = rivals(plan, "idle")
-    assert (rival.tco, rival.idle_cost) == (delivered.totals.tco, delivered.totals.idle_cost)
+    (alternative,) = rivals(plan, "idle")
+    assert (alternative.tco, alternative.idle_cost) == (delivered.totals.tco, delivered.totals.idle_cost)
     assert "idle-cost-avoidable" in {finding.code for finding in plan.findings}
 
 

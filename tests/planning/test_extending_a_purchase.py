@@ -9,10 +9,10 @@ import pytest
 import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.floor import simple_floor
-from planner.planning.limits import question_of
-from planner.results.inventory import Inventory
-from planner.results.ruler import Ruler
+from planner.planning.limits import problem_of
 from planner.verifier import verify
+from planner.wiring.inventory import Inventory
+from planner.wiring.route_lengths import RouteLengths
 from tests.dumps import write_ibnetdiscover
 from tests.families.test_extension_search import every_design
 from tests.support import link_table, offer, scenario, solve
@@ -64,7 +64,7 @@ def test_new_racks_take_free_positions_of_the_saved_hall(extend):
 def test_cables_are_measured_along_the_trays_of_the_saved_hall(extend):
     plan = extend(first(), 512)
     new = link_table(plan).query("route_m > 0")
-    spots = Ruler(plan.scenario.site).spots_by_name
+    spots = RouteLengths(plan.scenario.site).spots_by_name
     for link in new.drop_duplicates(["a_rack", "b_rack"]).itertuples():
         (row, slot), (far_row, far_slot) = spots[link.a_rack], spots[link.b_rack]
         if row != far_row:
@@ -197,7 +197,7 @@ def test_no_design_in_the_hall_is_below_the_bounds_above_it(extend):
     before = solve(scenario(64, "hgx-b200", site=HALL, networks=networks, tiers=2, **QM9700))
     plan = extend(before, 128, system="hgx-b200")
     assert plan.status == "optimal", plan.reasons
-    for space in question_of(plan.scenario, planner.load_catalog(), reservations=plan.reservations).spaces:
+    for space in problem_of(plan.scenario, planner.load_catalog(), reservations=plan.reservations).spaces:
         designs = list(islice((design for root in space.roots for design in every_design(root)), 60))
         assert designs
         for candidate, bounds in designs:
@@ -219,7 +219,7 @@ def test_a_network_that_is_left_out_keeps_its_racks_and_is_named_in_every_later_
     for plan in (second, third):
         assert not plan.other_fabrics
         assert "management network is not extended" in said(plan, "network-left-out")
-        new = {Ruler(plan.scenario.site).name_of(rack.row, rack.slot) for rack in plan.layout.racks}
+        new = {RouteLengths(plan.scenario.site).name_of(rack.row, rack.slot) for rack in plan.layout.racks}
         assert new.isdisjoint(racks_by_device(before).values())
 
 
@@ -237,7 +237,7 @@ def test_what_the_existing_networks_rule_out_is_refused(extend, standing, networ
         extend(first("management"), 512, standing, networks=networks)
 
 
-def with_management_register(plan, **changes):
+def with_management_inventory(plan, **changes):
     (fabric,) = plan.other_fabrics
     layout = fabric.layout.model_copy(update={"registry": fabric.layout.registry.model_copy(update=changes)})
     return plan.model_copy(update={"other_fabrics": (fabric.model_copy(update={"layout": layout}),)})
@@ -245,13 +245,15 @@ def with_management_register(plan, **changes):
 
 def test_the_verifier_finds_a_device_without_its_port_and_a_label_that_is_used_twice(extend):
     plan = extend(first("management"), 512)
-    register = plan.other_fabrics[0].layout.registry
-    ports = tuple(port._replace(device="nobody") if port.device == "leaf01" else port for port in register.host_ports)
+    link_inventory = plan.other_fabrics[0].layout.registry
+    ports = tuple(
+        port._replace(device="nobody") if port.device == "leaf01" else port for port in link_inventory.host_ports
+    )
     with pytest.raises(VerificationError, match="do not have their ports: leaf01"):
-        verify(with_management_register(plan, host_ports=ports))
-    links = (register.put_in[0]._replace(label=plan.layout.registry.kept[0].label), *register.put_in[1:])
+        verify(with_management_inventory(plan, host_ports=ports))
+    links = (link_inventory.put_in[0]._replace(label=plan.layout.registry.kept[0].label), *link_inventory.put_in[1:])
     with pytest.raises(VerificationError, match="two networks have one label"):
-        verify(with_management_register(plan, put_in=links))
+        verify(with_management_inventory(plan, put_in=links))
 
 
 def line_of(plan, part):

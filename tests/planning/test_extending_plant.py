@@ -8,11 +8,11 @@ import pytest
 import planner
 from planner.errors import VerificationError
 from planner.inputs.scenario.schema import Scenario
-from planner.planning.limits import question_of
+from planner.planning.limits import problem_of
 from planner.reporting.exports.installers import pull_list
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.verifier import load_verified, verify
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 from tests.families.test_extension_search import every_design
 from tests.planning.test_extension import QM9700, bought, ends, replayed, said
 from tests.support import counts, link_table, scenario, solve
@@ -140,7 +140,7 @@ def test_blocks_can_have_structured_cabling():
 
 @pytest.mark.parametrize("name", ["doubled", "split"])
 def test_bounds_hold_with_plant(request, name):
-    space = question_of(request.getfixturevalue(name).scenario, planner.load_catalog()).space
+    space = problem_of(request.getfixturevalue(name).scenario, planner.load_catalog()).space
     designs = [design for root in space.roots for design in islice(every_design(root), 3)]
     assert designs
     for candidate, bounds in designs:

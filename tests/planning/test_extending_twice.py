@@ -8,9 +8,9 @@ import pytest
 from planner.inputs.scenario.floor import COMPUTE, NETWORK
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.verifier import load_verified
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 from tests.planning.test_extension import ends, replayed
 from tests.purchases import small_purchase
 from tests.support import link_table, solve

@@ -7,10 +7,10 @@ import pytest
 
 import planner
 from planner.errors import InputError
-from planner.inputs.dumps.dump import End, Link
+from planner.inputs.dumps.dump import DumpEnd, DumpLink
 from planner.inputs.scenario.file import changed
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 from tests.dumps import as_dump, write_ibnetdiscover
 from tests.spreadsheets import values
 from tests.support import OPTICAL, counts, installed, link_table, offer, ordered, scenario, solve
@@ -171,7 +171,7 @@ def test_an_inventory_says_which_cables_do_not_reach(saved, tmp_path):
 
 def test_a_link_within_a_tier_is_too_irregular_and_a_second_fabric_is_priced(saved):
     dump = as_dump(standing(400, nodes_per_group=32))
-    across = Link(End("leaf09", "p14s1"), End("leaf10", "p14s1"), 400)
+    across = DumpLink(DumpEnd("leaf09", "p14s1"), DumpEnd("leaf10", "p14s1"), 400)
     plan = extended(800, saved(type(dump)(dump.format, dump.devices, [*dump.links, across]), as_a_dump=True))
     assert plan.status == "infeasible"
     assert "too irregular" in plan.reasons[0]

@@ -10,9 +10,9 @@ from planner.inputs.scenario.file import changed
 from planner.reporting.content.failures import outage_facts
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.review.failure_rates import chance_to_last, spares_needed
 from planner.verifier.orders import check_orders
+from planner.wiring.networks import wire
 from tests import spreadsheets
 from tests.exhaustive import every_plan
 from tests.optimise.test_properties import assert_matches, seeds, solve_twice, toy

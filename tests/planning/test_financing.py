@@ -2,12 +2,12 @@ import openpyxl
 import pytest
 
 import planner
+from planner.accounting.accounts import account_of, price_swings
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
 from planner.reporting.content.financing import lease_or_buy
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
-from planner.results.accounts import account_of, price_swings
 from planner.verifier import verify
 from tests.spreadsheets import assert_stored_results_are_true, named, needs_libreoffice, recalculated, under, values
 from tests.support import edited, scenario, solve
@@ -78,7 +78,7 @@ def test_a_lease_that_makes_capital_cheap_does_not_change_the_design():
     plan = solve(bought, catalog)
     assert leased.lines == plan.lines
     assert leased.totals.tco < plan.totals.tco - 0.5 * plan.totals.capex
-    assert [rival.tco for rival in leased.rivals if rival.kind == "lease"] == [plan.totals.tco]
+    assert [alternative.tco for alternative in leased.rivals if alternative.kind == "lease"] == [plan.totals.tco]
 
 
 def test_a_lease_at_12_percent_loses_against_borrowing_at_8():

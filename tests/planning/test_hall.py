@@ -14,10 +14,10 @@ from planner.hall.trays import Trays
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import Floor
 from planner.inputs.scenario.schema import Site
-from planner.results.rack_loads import rack_loads
-from planner.results.ruler import Ruler
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
+from planner.wiring.networks import wire
+from planner.wiring.rack_loads import rack_loads
+from planner.wiring.route_lengths import RouteLengths
 from tests.support import example, link_table, ordered, scenario, solve
 
 
@@ -52,7 +52,7 @@ def test_a_cable_changes_row_only_where_a_tray_crosses():
     facing = np.array([[0], [10]]), np.array([[1], [10]])
     for crossings, along in (((), 12), (((10,),), 0), (((8,),), 2.4)):
         site = Site(positions=Floor(kinds=("C" * 30,) * 2, crossings=crossings))
-        assert Ruler(site).between(*facing) == pytest.approx([2.5 + 3 + along + 2.5 + 1])
+        assert RouteLengths(site).between(*facing) == pytest.approx([2.5 + 3 + along + 2.5 + 1])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -64,7 +64,9 @@ def test_the_search_and_the_verifier_measure_any_floor_alike(seed):
     site = Site(positions=(floor := Floor(kinds=kinds, crossings=crossings)), rack_width=0.7, row_pitch=2.3)
     spots = np.array([*floor.spots("C"), *floor.spots("N")]).T
     one, other = np.repeat(spots, spots.shape[1], axis=1), np.tile(spots, spots.shape[1])
-    assert Trays(floor, site).between(spot_at(*one), spot_at(*other)) == pytest.approx(Ruler(site).between(one, other))
+    assert Trays(floor, site).between(spot_at(*one), spot_at(*other)) == pytest.approx(
+        RouteLengths(site).between(one, other)
+    )
 
 
 def test_racks_keep_the_names_the_uses_and_the_power_of_the_floor_sheet():
@@ -110,7 +112,7 @@ def test_the_network_racks_that_a_hall_lacks_are_enough_and_no_fewer_are():
 def test_the_other_networks_stand_in_the_hall_and_their_cables_are_measured():
     plan = solve(in_hall(3, 10, ["R02-005", "R02-006", "R02-007"], gpus=256, networks=["storage", "management"]))
     links = link_table(plan)
-    assert {*links["a_rack"], *links["b_rack"]} <= Ruler(plan.scenario.site).spots_by_name.keys()
+    assert {*links["a_rack"], *links["b_rack"]} <= RouteLengths(plan.scenario.site).spots_by_name.keys()
     assert links[(links["network"] == "storage") & (links["stage"] == "node_leaf")]["route_m"].nunique() > 2
     assert (links["route_m"] <= links["length_m"]).all()
     assert "routes-are-allowances" not in codes(plan)
@@ -165,7 +167,9 @@ def test_another_network_grows_in_the_hall():
 def test_too_few_network_positions_are_priced():
     wanted = changed(in_hall(4, 12, ["R01-001"], 512, {"switches_per_rack": 2}), {"fabric.switches": []})
     plan, free = planner.plan(wanted), solve(changed(wanted, {"site.network_racks": []}))
-    assert [rival.tco for rival in plan.rivals if rival.kind == "hall"] == [pytest.approx(free.totals.tco)]
+    assert [alternative.tco for alternative in plan.rivals if alternative.kind == "hall"] == [
+        pytest.approx(free.totals.tco)
+    ]
     assert free.totals.tco < plan.totals.tco
 
 

@@ -9,12 +9,12 @@ import planner
 from planner.errors import VerificationError
 from planner.families.space import spaces_of
 from planner.inputs.scenario.defaults import resolve
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.optimise.search import Search
-from planner.results.rack_loads import rack_loads
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.verifier import verify
+from planner.wiring.networks import wire
+from planner.wiring.rack_loads import rack_loads
 from tests.support import scenario, solve
 from tests.toys import floor_sheet
 from tests.verifier.test_verifier import planted
@@ -43,7 +43,7 @@ def switch_kw(plan):
 
 
 def has_a_design(wanted, catalog):
-    return any(Search(Question(spaces_of(resolve(wanted, catalog), catalog))).dives())
+    return any(Search(Problem(spaces_of(resolve(wanted, catalog), catalog))).dives())
 
 
 def test_a_weak_network_position_changes_nothing_where_the_others_are_enough(in_hall):

@@ -11,8 +11,8 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.results.network import STAGES
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.verifier import faults_in, verify
+from planner.wiring.networks import wire
 from tests.support import edited, installed, link_table, offer, scenario, solve
 from tests.verifier.test_verifier import planted
 

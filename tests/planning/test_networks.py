@@ -8,26 +8,26 @@ from unittest import mock
 import pandas as pd
 import pytest
 
+from planner.accounting.accounts import account_of
 from planner.errors import InputError, VerificationError
 from planner.inputs.catalog.tables import load_catalog
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.optimise.milp import solver
 from planner.optimise.milp.formulation import formulate
-from planner.optimise.milp.variables import Contender, Slate
-from planner.optimise.question import Question
+from planner.optimise.milp.variables import CandidateSet, Contender
+from planner.optimise.problem import Problem
 from planner.optimise.search import Search
 from planner.phrases import power_limit
 from planner.planning import solving
-from planner.planning.allowances import with_allowances
-from planner.planning.limits import question_of
+from planner.planning.limits import problem_of
+from planner.planning.reserved_capacity import with_capacity
 from planner.reporting.exports.netbox import write_netbox
-from planner.results.accounts import account_of
-from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
-from planner.results.roster import managed_in
-from planner.results.wiring import added_latency_us
 from planner.verifier import verify
+from planner.wiring.inventory import Inventory
+from planner.wiring.networks import added_latency_us
+from planner.wiring.port_list import managed_in
 from tests.netbox_rules import imported
 from tests.support import edited, example, link_table, offer, scenario, solve
 from tests.toys import toy_catalog, toy_scenario
@@ -189,7 +189,7 @@ def test_the_verifier_finds_a_device_that_the_cable_list_lacks(racks):
         return (port for port in managed_in(*arguments) if port.device.role != "spine")
 
     with (
-        mock.patch("planner.results.inventory.managed_in", without_spines),
+        mock.patch("planner.wiring.inventory.managed_in", without_spines),
         pytest.raises(VerificationError, match=r"the racks need \d+ spine ports?, but 0 are cabled"),
     ):
         verify(racks)
@@ -224,7 +224,7 @@ def test_a_wrong_estimate_costs_a_second_proof_and_nothing_else(racks, error):
         if solving.optimise.called:
             return fit
         given = fit.given._replace(ports=tuple(count + error for count in fit.given.ports))
-        return fit._replace(question=with_allowances(fit.question, given), given=given, designs=None)
+        return fit._replace(problem=with_capacity(fit.problem, given), given=given, designs=None)
 
     with mock.patch.multiple(solving, _fitted=estimate, optimise=mock.Mock(wraps=solving.optimise)):
         assert solve(racks.scenario).lines == racks.lines
@@ -232,8 +232,8 @@ def test_a_wrong_estimate_costs_a_second_proof_and_nothing_else(racks, error):
 
 
 def test_the_first_whole_plan_is_kept_when_time_runs_out_before_its_proof(racks):
-    def out_of_time(question, effort, known, right=solving.optimise):
-        return right(question, replace(effort, deadline=0), known)
+    def out_of_time(problem, solve_options, known, right=solving.optimise):
+        return right(problem, replace(solve_options, deadline=0), known)
 
     with mock.patch.object(solving, "optimise", out_of_time):
         plan = solve(racks.scenario)
@@ -286,11 +286,11 @@ def test_a_managed_toy_is_the_best_of_every_design_for_its_own_count():
         side = {"technologies": ["ethernet"], "switches": ["switch-b"], "border_uplinks": seed % 2}
         keys = {"objective": "tco", "cluster.gpus": rng.choice([4, 6]), "fabric.tiers": None, "limits.max_tiers": 2}
         plan = solve(changed(toy_scenario(rng), keys | {"networks": {"side": side}}), catalog)
-        question = question_of(plan.scenario, catalog, reservations=plan.reservations)
-        alone = (Question((space,), admits=lambda branch: branch.shape.tiers < 3) for space in question.spaces)
+        problem = problem_of(plan.scenario, catalog, reservations=plan.reservations)
+        alone = (Problem((space,), admits=lambda branch: branch.shape.tiers < 3) for space in problem.spaces)
         designs = [list(islice(Search(each).dives(), 100)) for each in alone]
         if max(map(len, designs)) < 100 and max((design.tiers for design in designs_of(plan)), default=3) < 3:
-            whole = formulate([Slate(list(map(Contender.whole, own))) for own in designs], question)
+            whole = formulate([CandidateSet(list(map(Contender.whole, own))) for own in designs], problem)
             assert plan.solver.objective == pytest.approx(solver.solve(whole.problem, "highs").bound, abs=0.02), seed
             assert plan.reservations["side"].device_ports[0].ports
             tiers.append(designs_of(plan)[1].tiers)

@@ -75,14 +75,14 @@ def test_a_cheaper_design_on_estimates_is_a_rival_and_the_second_round_asks_for_
     )
     wanted = changed(wanted, {"prices": ["north.csv"]})
     plan, mixed = planner.plan(wanted), solve(changed(wanted, {"purchasing.quoted_only": False}))
-    rival, saving = plan.rivals[0], plan.totals.tco - mixed.totals.tco
-    assert (rival.label, plan.totals.tco - rival.tco) == ("Worth a quote", pytest.approx(saving, rel=0.04))
-    assert f"these {len(rival.unquoted)} parts could save" in rival.note
+    alternative, saving = plan.rivals[0], plan.totals.tco - mixed.totals.tco
+    assert (alternative.label, plan.totals.tco - alternative.tco) == ("Worth a quote", pytest.approx(saving, rel=0.04))
+    assert f"these {len(alternative.unquoted)} parts could save" in alternative.note
     assert all(each.tco for each in plan.rivals if each.label == "Vendor-supported optics")
 
     Path("plan.json").write_text(plan.to_json())
     assert "second round" in cli("export", "plan.json", "--format", "rfq", "--out", "second.xlsx")[1]
-    assert asked_for("second.xlsx") == set(rival.unquoted)
+    assert asked_for("second.xlsx") == set(alternative.unquoted)
     assert asked_for("second.xlsx").isdisjoint(each.part for each in offers)
     cli("export", "plan.json", "--format", "rfq", "--whole", "--out", "whole.xlsx")
     assert asked_for("whole.xlsx") >= {line.id for line in plan.lines if line.supplier}

@@ -219,7 +219,7 @@ Quick,MQM9790-NS2F,30050,18
 def test_the_offer_in_time_wins_and_the_late_one_is_an_alternative(cli):
     plan = planned(cli, LEAD_TIMES, "purchasing={order_date: 2040-01-02, need_by: 2040-05-07}")
     (order,) = (order for order in plan.orders if order.supplier)
-    (late,) = (rival for rival in plan.rivals if rival.kind == "late")
+    (late,) = (alternative for alternative in plan.rivals if alternative.kind == "late")
     assert (order.supplier, order.delivery_date) == ("Quick", dt.date(2040, 5, 7))
     assert plan.totals.capex - late.capex == pytest.approx(12 * 50)
     assert "from Slow arrives on 2040-07-16" in late.note

@@ -6,7 +6,7 @@ import pytest
 
 import planner
 from planner.inputs.scenario.file import changed
-from planner.optimise.question import Effort
+from planner.optimise.problem import SolveOptions
 from planner.planning.planning import make_plan
 from tests.support import edited, installed, scenario, solve
 
@@ -99,14 +99,14 @@ def test_discounts_and_currency_reach_the_prices():
 def test_rivals_equal_their_own_solves_and_limits_are_priced():
     wanted = scenario(2048, "hgx-b200", limits={"network_power": 110, "capex": "90M"})
     plan, free = planner.plan(wanted), solve(scenario(2048, "hgx-b200"))
-    infiniband = next(rival for rival in plan.rivals if rival.label == "InfiniBand")
+    infiniband = next(alternative for alternative in plan.rivals if alternative.label == "InfiniBand")
     assert infiniband.tco is None
     assert "the least network power is" in infiniband.note
     power, capex, racks = plan.limits
     assert (power.cost, capex.cost) == (pytest.approx(plan.totals.tco - free.totals.tco, abs=0.02), 0)
     assert racks.key == "site.copper_per_rack"
 
-    rivals = {rival.kind: rival.tco for rival in planner.plan(scenario(2048, "hgx-b200")).rivals}
+    rivals = {alternative.kind: alternative.tco for alternative in planner.plan(scenario(2048, "hgx-b200")).rivals}
     other_optics = "pluggable" if free.design.optics == "co-packaged" else "co-packaged"
     assert rivals["technology"] == solve(scenario(2048, "hgx-b200", technologies=["infiniband"])).totals.tco
     assert rivals["optics"] == solve(scenario(2048, "hgx-b200", optics=[other_optics])).totals.tco
@@ -120,7 +120,7 @@ def test_status_bound_and_gap_stay_true_at_any_time_limit(monkeypatch):
         # A clock that ticks whenever it is read stops the work at a known step.
         monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
         try:
-            plan = make_plan(wanted, catalog, Effort(deadline=deadline), with_rivals=False).plan
+            plan = make_plan(wanted, catalog, SolveOptions(deadline=deadline), with_alternatives=False).plan
         except planner.OutOfTimeError:
             seen.add("none")
             continue
@@ -140,6 +140,6 @@ def test_a_time_limit_that_stops_the_proof_before_its_first_design_still_gives_a
     wanted = scenario(2048, switches=["qm9700", "sn5600"])
     best = solve(wanted).totals.tco
     monkeypatch.setattr("planner.optimise.search.Search.next_design", lambda *_, **__: None)
-    plan = make_plan(wanted, planner.load_catalog(), Effort(), with_rivals=False).plan
+    plan = make_plan(wanted, planner.load_catalog(), SolveOptions(), with_alternatives=False).plan
     assert plan.status == "feasible"
     assert plan.solver.bound <= best <= plan.totals.tco

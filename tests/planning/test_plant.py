@@ -8,7 +8,7 @@ import pytest
 import planner
 from planner.inputs.scenario.file import changed
 from planner.reporting.exports.installers import label_sheet, pull_list
-from planner.results.inventory import Inventory
+from planner.wiring.inventory import Inventory
 from tests.support import counts, edited, fewest_switches, installed, link_table, scenario, solve
 
 STRUCTURED = {"cabling": {"leaf_spine": "structured"}, "spare_fibres": 0, "switches_per_rack": 8, "buy_racks": True}
@@ -64,9 +64,9 @@ def test_installers_get_every_piece_of_a_channel():
 def test_a_structured_plan_shows_what_it_adds_with_its_installation():
     wanted = scenario(256, switches=["qm9700"], site={"cabling": "structured"})
     plan = planner.plan(wanted)
-    (rival,) = [rival for rival in plan.rivals if "Point-to-point" in rival.label]
+    (alternative,) = [alternative for alternative in plan.rivals if "Point-to-point" in alternative.label]
     direct = solve(changed(wanted, {"site.cabling": "point-to-point"}))
-    assert rival.tco == pytest.approx(direct.totals.tco)
+    assert alternative.tco == pytest.approx(direct.totals.tco)
     assert direct.totals.capex < plan.totals.capex
     assert {"install-trunk", "install-panel"} <= {line.id for line in plan.lines}
 

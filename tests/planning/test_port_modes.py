@@ -9,8 +9,8 @@ from planner.errors import VerificationError
 from planner.hardware.offered import UNCONFIRMED
 from planner.results.plan import Plan
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.verifier import faults_in, load_verified, verify
+from planner.wiring.networks import wire
 from tests.dumps import write_ibnetdiscover
 from tests.support import edited, installed, link_table, offer, scenario, solve
 

@@ -7,8 +7,8 @@ from planner.errors import VerificationError
 from planner.inputs.catalog.parts import is_branded
 from planner.inputs.scenario.schema import Scenario
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.verifier import verify
+from planner.wiring.networks import wire
 from tests.support import counts, edited, example, offer, parts_of, scenario, solve
 
 CATALOG = planner.load_catalog()
@@ -25,7 +25,7 @@ def ids(plan, *categories):
 
 
 def rivals(plan, kind):
-    return [rival for rival in plan.rivals if rival.kind == kind]
+    return [alternative for alternative in plan.rivals if alternative.kind == kind]
 
 
 @pytest.mark.parametrize("system", CATALOG.systems)
@@ -72,16 +72,16 @@ def test_an_unconfirmed_part_is_a_rival_until_it_is_included_or_quoted():
     cheap = module.model_copy(update={"id": "rumour", "availability": "unconfirmed", "price_usd": 1.0})
     catalog = edited(CATALOG.model_copy(update={"modules": CATALOG.modules | {"rumour": cheap}}))
     plan = planner.plan(usual.scenario, catalog)
-    (rival,) = rivals(plan, "unconfirmed")
+    (alternative,) = rivals(plan, "unconfirmed")
     assert plan.lines == usual.lines
-    assert rival.tco < plan.totals.tco
-    assert "ask suppliers to quote 264 x" in rival.note
+    assert alternative.tco < plan.totals.tco
+    assert "ask suppliers to quote 264 x" in alternative.note
 
     included = solve(
         scenario(256, "hgx-h100", vendors=["Celestica"], media=["multimode"], include=["unconfirmed"]), catalog
     )
     quoted = solve(usual.scenario, catalog, offers=[offer("rumour", "Acme", 2)])
-    assert included.totals.tco == rival.tco
+    assert included.totals.tco == alternative.tco
     assert "part-unconfirmed" in codes(included)
     for each, availability in ((included, "unconfirmed"), (quoted, "product")):
         assert [line.availability for line in each.lines if line.id == "rumour"] == [availability]
@@ -161,7 +161,7 @@ def test_the_cheapest_fit_manager_wins_and_the_appliance_is_an_alternative(gpus,
     assert plan.design.manager_software == software
     assert sum(line.installed for line in plan.lines if line.id == "ufm-licence") == licences
     with_appliance = solve(scenario(gpus, switches=["qm9700"], manager="appliance"))
-    assert [rival.tco for rival in rivals(plan, "manager")] == [with_appliance.totals.tco]
+    assert [alternative.tco for alternative in rivals(plan, "manager")] == [with_appliance.totals.tco]
     assert with_appliance.totals.tco > plan.totals.tco
 
 
@@ -201,7 +201,7 @@ def test_one_switch_is_a_finding_with_the_redundant_design_as_a_rival():
     plan = planner.plan(scenario(128, "hgx-h100", switches=["celestica-ds5000"]))
     redundant = solve(scenario(128, "hgx-h100", switches=["celestica-ds5000"], redundant=True))
     assert ["single-point-of-failure" in codes(each) for each in (plan, redundant)] == [True, False]
-    assert [rival.tco for rival in rivals(plan, "redundant")] == [redundant.totals.tco]
+    assert [alternative.tco for alternative in rivals(plan, "redundant")] == [redundant.totals.tco]
 
 
 @pytest.mark.slow
@@ -241,8 +241,8 @@ def test_no_spine_or_nic_is_bought_for_the_managers_sake(system, bandwidth, nics
 
 
 def test_the_infiniband_alternative_has_the_cheapest_manager_too():
-    (rival,) = rivals(planner.plan(scenario(512)), "technology")
-    assert rival.tco == solve(scenario(512, technologies=["infiniband"], manager="host")).totals.tco
+    (alternative,) = rivals(planner.plan(scenario(512)), "technology")
+    assert alternative.tco == solve(scenario(512, technologies=["infiniband"], manager="host")).totals.tco
 
 
 def test_owned_cables_serve_shorter_runs():

@@ -9,12 +9,12 @@ from planner.costing.metrics import Metric
 from planner.errors import InputError, OutOfTimeError, VerificationError
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.file import changed
-from planner.optimise.question import Effort
+from planner.optimise.problem import SolveOptions
 from planner.optimise.search import Search
-from planner.planning.sizing.extensions import ExtensionLadder
-from planner.planning.sizing.ladder import Ladder
+from planner.planning.sizing.extensions import ExtensionSizeRange
 from planner.planning.sizing.largest import Largest, largest
 from planner.planning.sizing.size import make_sized_plan
+from planner.planning.sizing.size_range import SizeRange
 from planner.planning.sizing.trial import Trial
 from planner.verifier import verify
 from tests.support import edited, scenario, solve
@@ -41,9 +41,11 @@ def toy(seed):
     return asked, edited(catalog, toy={"price_usd": 3000, "max_kw": 0.3}), offers
 
 
-def sized(asked, catalog=None, offers=(), beside=(), with_rivals=False):
+def sized(asked, catalog=None, offers=(), beside=(), with_alternatives=False):
     catalog = catalog or planner.load_catalog()
-    return make_sized_plan(asked, catalog, Effort(), beside, with_rivals=with_rivals, quotes=Quotes(offers=offers))
+    return make_sized_plan(
+        asked, catalog, SolveOptions(), beside, with_alternatives=with_alternatives, quotes=Quotes(offers=offers)
+    )
 
 
 def every_size(asked, catalog, offers, most):
@@ -89,14 +91,14 @@ def test_a_larger_size_fits_where_a_smaller_one_fails():
     assert sized(asked).sizing.gpus == 8 * 65
 
 
-def assert_outlines_hold(ladder, sizes):
+def assert_outlines_hold(size_range, sizes):
     for metric in (Metric.CAPEX, Metric.POWER):
-        below = [0.0] * len(ladder.question(1).spaces)
+        below = [0.0] * len(size_range.problem(1).spaces)
         for units in sizes:
-            question = ladder.question(units)
-            for index, roots in enumerate(ladder.outlines(units)):
+            problem = size_range.problem(units)
+            for index, roots in enumerate(size_range.outlines(units)):
                 below[index] = max(below[index], min((root.bound[metric] for root in roots), default=float("inf")))
-                design = Search(type(question)((question.spaces[index],), metric)).next_design()
+                design = Search(type(problem)((problem.spaces[index],), metric)).next_design()
                 assert design is None or below[index] <= design.candidate.least[metric] + 0.01
 
 
@@ -104,7 +106,7 @@ def assert_outlines_hold(ladder, sizes):
 @pytest.mark.parametrize("seed", [seed for seed in range(2 * SEEDS) if seed % 8 != 3])
 def test_outlines_hold_for_every_larger_toy(seed):
     asked, catalog, _ = toy(seed)
-    assert_outlines_hold(Ladder(asked, catalog, Quotes()), range(1, 13))
+    assert_outlines_hold(SizeRange(asked, catalog, Quotes()), range(1, 13))
 
 
 @pytest.mark.slow
@@ -118,7 +120,7 @@ def test_outlines_hold_for_every_larger_toy(seed):
     ids=["networks", "reference", "racks"],
 )
 def test_outlines_hold_on_the_full_catalog(asked):
-    assert_outlines_hold(Ladder(asked, planner.load_catalog(), Quotes()), [2, 3, 8, 9, 17, 32, 33, 65, 128, 257])
+    assert_outlines_hold(SizeRange(asked, planner.load_catalog(), Quotes()), [2, 3, 8, 9, 17, 32, 33, 65, 128, 257])
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_the_limit_on_tiers_binds():
 @pytest.mark.slow
 def test_other_networks_and_systems_equal_sizing_each_by_itself():
     asked = scenario(8, "hgx-b200", limits={"site_power": 1000})
-    sizing = sized(asked, beside=["gb200-nvl72"], with_rivals=True).sizing
+    sizing = sized(asked, beside=["gb200-nvl72"], with_alternatives=True).sizing
     others = {each.label: each.gpus for each in sizing.networks}
     for label, change in {
         "All pluggable": {"fabric.optics": "pluggable"},
@@ -175,7 +177,9 @@ def test_a_size_that_time_left_open_is_not_called_optimal():
     asked = changed(scenario(8, **ONE_SWITCH), {"limits.site_power": 300})
     best, fits = sized(asked).sizing.gpus, Trial.fits
     with mock.patch.object(
-        Trial, "fits", lambda trial, units, effort: None if units * 8 == best else fits(trial, units, effort)
+        Trial,
+        "fits",
+        lambda trial, units, solve_options: None if units * 8 == best else fits(trial, units, solve_options),
     ):
         plan = sized(asked)
     assert (plan.status, plan.sizing.proven, plan.sizing.gpus, plan.sizing.bound_gpus) == (
@@ -189,8 +193,8 @@ def test_a_size_that_time_left_open_is_not_called_optimal():
 
 def test_no_time_proves_nothing():
     asked = changed(scenario(8, **ONE_SWITCH), {"limits.site_power": 300})
-    ladder = Ladder(asked, planner.load_catalog(), Quotes())
-    assert largest(Trial(ladder), 20, Effort(deadline=0)) == Largest(0, 20)
+    size_range = SizeRange(asked, planner.load_catalog(), Quotes())
+    assert largest(Trial(size_range), 20, SolveOptions(deadline=0)) == Largest(0, 20)
     with pytest.raises(OutOfTimeError):
         planner.size(asked, time_limit=1e-6)
 
@@ -220,7 +224,7 @@ def test_another_network_on_a_full_switch_rules_out_every_extension_at_once(tmp_
     first = solve(scenario(128, networks={"storage": storage}, manager=False, **ONE_SWITCH))
     (path := tmp_path / "plan.json").write_text(first.to_json())
     asked = changed(scenario(8, standing=str(path), manager=False, **ONE_SWITCH), {"limits.site_power": 5000})
-    assert ExtensionLadder(asked, planner.load_catalog(), Quotes()).most == 0
+    assert ExtensionSizeRange(asked, planner.load_catalog(), Quotes()).most == 0
     assert [solve(changed(asked, {"cluster.gpus": gpus})).status for gpus in (136, 256)] == ["infeasible"] * 2
 
 

@@ -8,8 +8,8 @@ import planner
 from planner.errors import InputError
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.file import changed
-from planner.optimise.question import Effort
-from planner.planning.sizing.extensions import ExtensionLadder
+from planner.optimise.problem import SolveOptions
+from planner.planning.sizing.extensions import ExtensionSizeRange
 from planner.planning.sizing.largest import Largest, largest_extension
 from planner.reporting.content.sizing import facts
 from tests.dumps import write_ibnetdiscover
@@ -72,8 +72,8 @@ def test_a_full_switch_takes_none_without_a_second_tier(tmp_path):
 @pytest.mark.slow(but=["1"])
 def test_the_bound_from_the_ports_of_two_tiers_is_reached_and_not_passed(existing, ratio):
     asked = scenario(8, standing=existing, limits={"max_tiers": 2}, max_oversubscription=ratio, manager=False, **QM9700)
-    ladder = ExtensionLadder(asked, planner.load_catalog(), Quotes())
-    most = ladder.gpus(ladder.most)
+    size_range = ExtensionSizeRange(asked, planner.load_catalog(), Quotes())
+    most = size_range.gpus(size_range.most)
     assert status_at(asked, most + 8) == "infeasible"
     if ratio == 1:
         assert (most, status_at(asked, most)) == (64 * 32, "optimal")
@@ -109,10 +109,10 @@ def test_the_last_block_is_the_one_that_grows(existing):
 
 def test_a_size_that_fits_above_one_that_does_not_is_found():
     trial = mock.Mock(fits=lambda units, _: units <= 5 or units == 12)
-    trial.ladder.gpus = lambda units: units
-    assert largest_extension(trial, 40, Effort(), tries_all=False) == Largest(12, 12)
-    assert largest_extension(trial, 4000, Effort(), tries_all=False) == Largest(12, 4000, ruled_out=16)
-    assert largest_extension(trial, 4000, Effort(), tries_all=True) == Largest(12, 12)
+    trial.size_range.gpus = lambda units: units
+    assert largest_extension(trial, 40, SolveOptions(), tries_all=False) == Largest(12, 12)
+    assert largest_extension(trial, 4000, SolveOptions(), tries_all=False) == Largest(12, 4000, ruled_out=16)
+    assert largest_extension(trial, 4000, SolveOptions(), tries_all=True) == Largest(12, 12)
 
 
 def test_an_extension_needs_a_limit_and_one_system(existing):

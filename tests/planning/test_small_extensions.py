@@ -7,9 +7,9 @@ import pytest
 
 import planner
 from planner.errors import VerificationError
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.verifier import verify
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 from tests.dumps import write_ibnetdiscover
 from tests.planning.test_extension import QM9700, bought, ends, of_blocks, replayed, said
 from tests.support import counts, link_table, scenario, solve
@@ -75,21 +75,23 @@ def test_a_scheduled_fabric_says_that_it_cannot_grow():
 
 def test_the_best_design_that_can_grow_is_priced(tmp_path):
     plan = planner.plan(scenario(64, **QM9700))
-    (rival,) = (rival for rival in plan.rivals if rival.kind == "growth")
+    (alternative,) = (alternative for alternative in plan.rivals if alternative.kind == "growth")
     assert "'Room to grow'" in said(plan, "grows-with-outage")
-    assert (plan.design.leaves, rival.tco) == (1, pytest.approx(pair(64).totals.tco))
-    assert "growth" not in {rival.kind for rival in planner.plan(scenario(56, **QM9700)).rivals}
+    assert (plan.design.leaves, alternative.tco) == (1, pytest.approx(pair(64).totals.tco))
+    assert "growth" not in {alternative.kind for alternative in planner.plan(scenario(56, **QM9700)).rivals}
 
 
 def test_a_few_more_nodes_are_also_priced_on_fewer_leaves(tmp_path):
     path = saved(solve(scenario(256, **QM9700)), tmp_path)
     plan = planner.plan(scenario(288, standing=path, **QM9700))
     unrailed = solve(scenario(288, standing=path, rail_optimized=False, **QM9700))
-    (rival,) = (rival for rival in plan.rivals if rival.kind == "rails")
+    (alternative,) = (alternative for alternative in plan.rivals if alternative.kind == "rails")
     assert (plan.design.leaves, unrailed.design.leaves) == (8 + 8, 8 + 1)
-    assert rival.capex == unrailed.totals.capex < plan.totals.capex / 2
-    assert "gives up" in rival.note
-    assert "rails" not in {rival.kind for rival in planner.plan(scenario(512, standing=path, **QM9700)).rivals}
+    assert alternative.capex == unrailed.totals.capex < plan.totals.capex / 2
+    assert "gives up" in alternative.note
+    assert "rails" not in {
+        alternative.kind for alternative in planner.plan(scenario(512, standing=path, **QM9700)).rivals
+    }
 
 
 def test_small_blocks_share_one_switch():

@@ -12,7 +12,7 @@ from planner.gaps import DEFAULT_GAP
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp import choice
-from planner.optimise.question import Effort
+from planner.optimise.problem import SolveOptions
 from planner.planning import solving
 from planner.planning.cores import side_by_side
 from planner.planning.planning import make_plan
@@ -29,8 +29,8 @@ def purchase(tmp_path_factory):
     return planner.load_scenario(write_purchase(SMALL, folder))
 
 
-def planned(scenario, **effort):
-    return make_plan(scenario, planner.load_catalog(), replace(Effort(gap=DEFAULT_GAP), **effort)).plan
+def planned(scenario, **solve_options):
+    return make_plan(scenario, planner.load_catalog(), replace(SolveOptions(gap=DEFAULT_GAP), **solve_options)).plan
 
 
 @pytest.mark.slow(but=["plain"])
@@ -48,7 +48,7 @@ def test_a_whole_plan_takes_few_solves_and_builds_few_designs(seed, most_solves,
     ):
         plan = planned(scenario)
     assert plan.status == "optimal"
-    assert OUT_OF_TIME not in [rival.note for rival in plan.rivals]
+    assert OUT_OF_TIME not in [alternative.note for alternative in plan.rivals]
     assert 0 < solved.call_count <= most_solves
     assert 0 < built.call_count <= most_designs
 
@@ -73,13 +73,13 @@ def test_the_plan_is_the_same_on_one_core_and_on_two(purchase):
 @pytest.mark.slow
 def test_an_alternative_keeps_the_other_networks_and_is_a_plan_that_can_be_had(purchase):
     plan = planned(purchase)
-    (rival,) = (each for each in plan.rivals if each.kind == "technology" and each.tco)
+    (alternative,) = (each for each in plan.rivals if each.kind == "technology" and each.tco)
     other = next(each for each in plan.scenario.fabric.technologies if each != plan.design.technology)
     alone = planned(changed(purchase, {"fabric.technologies": [other], "purchasing.quoted_only": False}))
-    assert rival.tco == pytest.approx(alone.totals.tco, rel=0.01)
+    assert alternative.tco == pytest.approx(alone.totals.tco, rel=0.01)
     for line in plan.lines:
         if line.category == "switch" and line.fabric != plan.design.name:
-            assert rival.ordered[line.id] >= line.installed
+            assert alternative.ordered[line.id] >= line.installed
 
 
 @pytest.mark.parametrize(("text", "cause"), [("half", "half"), ("50%", "not a share from 0 to 0.2")])
@@ -125,13 +125,13 @@ def test_a_first_plan_that_is_made_in_a_hurry_is_whole_and_the_proof_goes_on_fro
 
 @pytest.mark.slow
 def test_where_the_first_designs_break_a_limit_a_whole_plan_comes_before_the_close_proof(purchase):
-    free = make_plan(purchase, planner.load_catalog(), Effort(gap=0.01), with_rivals=False).plan
+    free = make_plan(purchase, planner.load_catalog(), SolveOptions(gap=0.01), with_alternatives=False).plan
     tight = changed(purchase, {"limits.network_power": free.totals.network_power_w * 0.97 / 1000})
     with (
         mock.patch.object(solving, "minimise", wraps=solving.minimise) as rough,
         mock.patch.object(solving, "optimise", wraps=solving.optimise) as close,
     ):
-        plan = make_plan(tight, planner.load_catalog(), Effort(gap=0.002), with_rivals=False).plan
+        plan = make_plan(tight, planner.load_catalog(), SolveOptions(gap=0.002), with_alternatives=False).plan
     assert plan.status == "optimal"
     assert rough.called
     assert all(known for _, _, known in (call.args for call in close.call_args_list))

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import planner
+from planner.accounting.accounts import account_of, by_tier
 from planner.reporting.content import costs
 from planner.reporting.excel.plan_workbook import write_plan_workbook
-from planner.results.accounts import account_of, by_tier
 from planner.results.plan import designs_of
 from tests import spreadsheets
 from tests.spreadsheets import under

@@ -3,10 +3,10 @@
 import openpyxl
 import pytest
 
+from planner.accounting.ordering import in_cents
 from planner.inputs.scenario.file import changed
 from planner.reporting.content.award import order_name, order_sums
 from planner.reporting.excel.plan_workbook import write_plan_workbook
-from planner.results.ordering import in_cents
 from tests.spreadsheets import assert_stored_results_are_true, named, needs_libreoffice, recalculated, under, values
 from tests.support import solve
 from tests.whole_orders import with_every_term

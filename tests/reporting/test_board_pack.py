@@ -1,4 +1,4 @@
-"""What a finance lead would send back: the bill, the headlines, the counts, the rivals and the bridge."""
+"""What a finance lead would send back: the bill, the headlines, the counts, the alternatives and the bridge."""
 
 import re
 import shutil
@@ -10,17 +10,17 @@ import openpyxl
 import pytest
 
 import planner
+from planner.accounting.comparison import Comparison, Option
 from planner.inputs.scenario.file import changed
 from planner.reporting.content import bill, comparison, costs, fabrics
-from planner.reporting.content.rivals import rival_figures
+from planner.reporting.content.alternatives import alternative_figures
 from planner.reporting.content.study import sweep_study
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.html.page import stylesheet
 from planner.reporting.html.reports import comparison_page, plan_page
 from planner.reporting.pictures.scene import option_colour
-from planner.results.comparison import Comparison, Option
-from planner.results.plan import Rival, switches_of
+from planner.results.plan import Alternative, switches_of
 from planner.results.points import Sweep, point_of
 from tests.spreadsheets import named, needs_libreoffice, under, values
 from tests.support import offer, scenario, solve
@@ -125,7 +125,7 @@ def test_a_rival_is_judged_by_the_objective(plan, objective, watts, first, is_cl
     )
     figures = {"tco": totals.tco + 500, "capex": totals.capex + 9000, "network_power_w": totals.network_power_w + watts}
     figures |= {"switches": switches_of(plan.lines) + 3, "idle_cost": 4000, "uncertainty": 1000}
-    text = rival_figures(asked, Rival(kind="optics", label="Other", design="X", **figures), is_brief=False)
+    text = alternative_figures(asked, Alternative(kind="optics", label="Other", design="X", **figures), is_brief=False)
     assert (text.startswith(f"X: {first} ("), "Too close" in text) == (True, is_close)
 
 

@@ -18,10 +18,10 @@ from planner.reporting.exports.dot import write_dot
 from planner.reporting.exports.slurm import write_slurm
 from planner.reporting.manifest import MANIFEST
 from planner.reporting.output import text_writer, write_csv_slices, write_series
-from planner.results import inventory, named_fabric
-from planner.results.inventory import Inventory
 from planner.results.plan import designs_of
 from planner.verifier import load_verified
+from planner.wiring import inventory, named_fabric
+from planner.wiring.inventory import Inventory
 from tests import netbox_rules, spreadsheets, tools
 from tests.support import example, fewest_switches, link_table, scenario, solve
 

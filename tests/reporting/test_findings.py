@@ -7,13 +7,13 @@ import pytest
 from rich.console import Console
 
 import planner
+from planner.accounting.comparison import Comparison, Option
 from planner.reporting.content.study import frontier_study, sensitivity_study, sweep_study
 from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.files import comparison_files, plan_files, study_files
 from planner.reporting.terminal.plans import show_comparison, show_plan, show_study
-from planner.results.comparison import Comparison, Option
-from planner.results.plan import NEEDS_UNCONFIRMED, Finding, Rival
+from planner.results.plan import NEEDS_UNCONFIRMED, Alternative, Finding
 from planner.results.points import Frontier, Sensitivity, Sweep, Swing, point_of
 from tests import spreadsheets
 from tests.support import edited
@@ -144,8 +144,10 @@ def test_a_need_for_unconfirmed_parts_is_said_once_and_above_the_headline(saved,
 def test_a_rival_shows_its_figures_its_note_and_its_own_findings(saved, tmp_path):
     totals, finding = saved.totals, Finding(code="own", severity="warning", message="It has a flaw. Mend it.")
     figures = {"tco": totals.tco + 5000, "capex": totals.capex, "network_power_w": totals.network_power_w}
-    rival = Rival(kind="support", label="X's design", design="A tree", note="It is big.", findings=[finding], **figures)
-    plan = saved.model_copy(update={"rivals": (rival,)})
+    alternative = Alternative(
+        kind="support", label="X's design", design="A tree", note="It is big.", findings=[finding], **figures
+    )
+    plan = saved.model_copy(update={"rivals": (alternative,)})
     screen, page, summary = texts_of_each_report(plan, show_plan, plan_files, tmp_path)
     for text in (screen, page, summary):
         assert re.search(r"X's design costs \D+5,000 more .* A tree\. It is big\. Warning: It has a flaw\.", text)

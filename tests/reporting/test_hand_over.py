@@ -9,9 +9,9 @@ import planner
 from planner.errors import InputError
 from planner.reporting.exports.installers import label_sheet, pull_list
 from planner.reporting.exports.slurm import write_slurm
-from planner.results.house_names import HouseNames, patterns_from
-from planner.results.inventory import Inventory
-from planner.results.port_names import namings_for, port_name, switches_of
+from planner.wiring.house_names import HouseNames, patterns_from
+from planner.wiring.inventory import Inventory
+from planner.wiring.port_names import namings_for, port_name, switches_of
 from tests import tools
 from tests.reporting.test_exports import CASES, complaints, links_of, netbox_tables, planned
 from tests.support import scenario, solve

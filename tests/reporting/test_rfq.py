@@ -49,7 +49,9 @@ def test_asks_for_the_plan_and_on_request_for_its_rivals(cli, plan, tmp_path):
     assert options.keys() > substitutes_of(plan)
 
     def parts_of(*kinds):
-        return {key for rival in plan.rivals if rival.kind in kinds for key in rival.ordered} - required.keys()
+        return {
+            key for alternative in plan.rivals if alternative.kind in kinds for key in alternative.ordered
+        } - required.keys()
 
     doubtful = {key for key in parts_of("unconfirmed") if plan.parts.parts[key].availability == "unconfirmed"}
     assert options.keys() == parts_of("technology", "optics", "tiers") | doubtful | substitutes_of(plan)
@@ -78,7 +80,7 @@ def test_no_member_of_the_file_holds_a_price_or_anything_internal(plan, tmp_path
     others = edited(plan.substitute_parts, **dict.fromkeys(plan.substitute_parts.parts, private))
     content = members(plan.model_copy(update={"parts": parts, "substitute_parts": others}), tmp_path / "rfq.xlsx")
     figures = [7654321, 98765432, plan.totals.capex, plan.totals.tco]
-    figures += [money for rival in plan.rivals for money in (rival.capex, rival.tco) if money]
+    figures += [money for alternative in plan.rivals for money in (alternative.capex, alternative.tco) if money]
     for name, text in content.items():
         assert not re.search(r'Secret|hidden="1"|state="(very)?[hH]idden', text), name
         assert not [figure for figure in figures if str(int(figure)) in text.replace(",", "")], name

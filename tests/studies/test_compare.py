@@ -7,10 +7,10 @@ import openpyxl
 import pytest
 
 import planner
+from planner.accounting.comparison import Comparison, Option
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.scenario.file import changed
 from planner.reporting.content import comparison as content
-from planner.results.comparison import Comparison, Option
 from planner.results.plan import Finding
 from planner.studies.break_even import optics_break_evens
 from planner.studies.compare import compare_by
@@ -137,7 +137,7 @@ def test_a_sole_award_does_not_win_by_leaving_out_the_limits_on_lock_in(quoted):
 
 def test_a_split_that_a_time_limit_left_worse_than_a_sole_award_becomes_that_award(quoted):
     class Hurried(Runner):
-        def plan(self, scenario, with_rivals=False):
+        def plan(self, scenario, with_alternatives=False):
             if scenario.purchasing.award_to:
                 return super().plan(scenario)
             found = super().plan(changed(scenario, {"purchasing.award_to": ["B"]}))
@@ -187,7 +187,7 @@ def test_the_workbook_measures_optics_within_each_technology(cli):
 
 def test_an_option_is_priced_with_unconfirmed_parts_when_the_planner_refuses_it():
     class Strict(Runner):
-        def plan(self, scenario, with_rivals=False):
+        def plan(self, scenario, with_alternatives=False):
             found = super().plan(scenario)
             if "unconfirmed" in scenario.fabric.include or all(
                 line.availability != "unconfirmed" for line in found.lines

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import planner
-from planner.inputs.dumps.dump import Device, Dump, End, Link
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink
 from tests.dumps import nodes_of, two_tiers, write_ibnetdiscover
 
 REGULAR = two_tiers()
@@ -68,9 +68,9 @@ def test_uneven_wiring_lacks_nothing(surveyed):
 
 def test_miscabled_and_missing_rails_do_not_join_groups(surveyed):
     changes = {
-        ("gpu1-1 mlx5_0", "1"): {"b": End("leaf1-2", "1")},
-        ("gpu1-1 mlx5_1", "1"): {"b": End("leaf1-1", "1")},
-        ("gpu2-1 mlx5_3", "1"): {"b": End("leaf3-4", "20")},
+        ("gpu1-1 mlx5_0", "1"): {"b": DumpEnd("leaf1-2", "1")},
+        ("gpu1-1 mlx5_1", "1"): {"b": DumpEnd("leaf1-1", "1")},
+        ("gpu2-1 mlx5_3", "1"): {"b": DumpEnd("leaf3-4", "20")},
         ("gpu3-2 mlx5_2", "1"): None,
     }
     survey = surveyed(relinked(REGULAR, changes))
@@ -110,13 +110,13 @@ def test_blocks_of_different_systems_share_a_fabric(surveyed):
 
 
 def test_odd_links_and_hosts(surveyed):
-    others = [Device("store", "adapter", "mlx5_0", "store1"), Device("ufm", "adapter", "mlx5_0", "ufm1")]
+    others = [DumpDevice("store", "adapter", "mlx5_0", "store1"), DumpDevice("ufm", "adapter", "mlx5_0", "ufm1")]
     dump = with_more(
         relinked(REGULAR, {("leaf1-1", "34"): {"gbps": 200}}),
-        Link(End("store", "1"), End("leaf1-1", "20")),
-        Link(End("ufm", "1"), End("spine1", "60")),
-        Link(End("leaf1-2", "60"), End("leaf1-2", "61")),
-        Link(End("leaf2-1", "60"), End("leaf2-2", "60")),
+        DumpLink(DumpEnd("store", "1"), DumpEnd("leaf1-1", "20")),
+        DumpLink(DumpEnd("ufm", "1"), DumpEnd("spine1", "60")),
+        DumpLink(DumpEnd("leaf1-2", "60"), DumpEnd("leaf1-2", "61")),
+        DumpLink(DumpEnd("leaf2-1", "60"), DumpEnd("leaf2-2", "60")),
         devices=others,
     )
     assert found(surveyed(dump)) == {
@@ -213,16 +213,16 @@ def test_the_list_of_links_is_read_back_as_an_inventory(cli, tmp_path):
 def test_any_tangle_is_counted_and_reported(seed, cli, tmp_path):
     chance = random.Random(seed)
     devices = [
-        Device(f"s{at}", "switch", f"s{at % 9}", model=chance.choice(["qm9700", "odd"]), ports=64)
+        DumpDevice(f"s{at}", "switch", f"s{at % 9}", model=chance.choice(["qm9700", "odd"]), ports=64)
         for at in range(chance.randint(1, 12))
     ]
-    ports = [End(each.key, str(port)) for each in devices for port in range(1, 65)]
+    ports = [DumpEnd(each.key, str(port)) for each in devices for port in range(1, 65)]
     chance.shuffle(ports)
     between, hosts = chance.randint(1, 15), chance.choice([0, 3, 30])
-    links = [Link(ports.pop(), ports.pop(), chance.choice([100, 400])) for _ in range(between)]
+    links = [DumpLink(ports.pop(), ports.pop(), chance.choice([100, 400])) for _ in range(between)]
     for at in range(hosts):
-        devices.append(Device(f"a{at}", "adapter", f"mlx5_{at % 4}", chance.choice(["", *"abcdef"])))
-        links.append(Link(End(f"a{at}", "1"), ports.pop()))
+        devices.append(DumpDevice(f"a{at}", "adapter", f"mlx5_{at % 4}", chance.choice(["", *"abcdef"])))
+        links.append(DumpLink(DumpEnd(f"a{at}", "1"), ports.pop()))
     dump = write_ibnetdiscover(Dump("generated", {each.key: each for each in devices}, links), tmp_path / "dump")
     survey = json.loads(cli("survey", dump, "--json")[1])
     assert (survey["host_links"], survey["switch_links"]) == (hosts, between)

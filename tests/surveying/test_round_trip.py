@@ -7,7 +7,7 @@ from functools import cache, partial
 import pytest
 
 import planner
-from planner.inputs.dumps.dump import Device
+from planner.inputs.dumps.dump import DumpDevice
 from planner.surveying.ports import seat_of
 from planner.surveying.reading import read_standing
 from tests import dumps
@@ -143,4 +143,4 @@ def test_only_the_back_end_at_the_first_site_is_surveyed(name, cli, tmp_path):
     ],
 )
 def test_a_port_has_its_seat(port, model, ports, gbps, seat):
-    assert seat_of(port, Device("key", "switch", "name", ports=ports), CATALOG.switches[model], gbps) == seat
+    assert seat_of(port, DumpDevice("key", "switch", "name", ports=ports), CATALOG.switches[model], gbps) == seat

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from planner.errors import VerificationError
-from planner.families.extension.takeover import Takeover
+from planner.families.extension.dump_importer import DumpImporter
 from planner.verifier import load_verified
 from tests.dumps import write_ibnetdiscover
 from tests.support import scenario, solve
@@ -34,13 +34,13 @@ def extend(path):
 
 
 def misread(monkeypatch, change):
-    standing = Takeover.standing
+    standing = DumpImporter.standing
 
-    def changed(takeover, kits):
-        found = standing(takeover, kits)
+    def changed(importer, kits):
+        found = standing(importer, kits)
         return replace(found, links=change(list(found.links)))
 
-    monkeypatch.setattr(Takeover, "standing", changed)
+    monkeypatch.setattr(DumpImporter, "standing", changed)
 
 
 def with_two_nodes_swapped(links):

@@ -6,8 +6,8 @@ import pytest
 
 from planner.errors import VerificationError
 from planner.planning import sharing_a_hall
-from planner.results.named_fabric import NamedFabric
 from planner.verifier import verify
+from planner.wiring.named_fabric import NamedFabric
 from tests.support import example, scenario, solve
 from tests.verifier.test_verifier import one_more, planted
 

@@ -4,7 +4,7 @@ import pytest
 
 from planner.results.network import EXISTING
 from planner.results.views import fabric_views, phase_views
-from planner.results.wiring import wire
+from planner.wiring.networks import wire
 from tests.support import scenario, solve
 from tests.verifier.test_verifier import extended
 

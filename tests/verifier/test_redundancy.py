@@ -6,9 +6,9 @@ import pytest
 
 from planner.errors import VerificationError
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.verifier import verify
 from planner.verifier.redundancy import check_redundancy
+from planner.wiring.networks import wire
 from tests.support import scenario, solve
 from tests.toys import toy_catalog, toy_scenario
 from tests.verifier.test_verifier import planted

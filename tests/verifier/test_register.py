@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from planner.errors import VerificationError
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.verifier import verify
 from planner.verifier.replay import replay
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 from tests.support import link_table, scenario, solve
 
 KEYS = {"switches": ["qm9700"], "media": ["multimode"], "manager": False}

@@ -16,9 +16,9 @@ from planner.inputs.scenario.schema import Scenario
 from planner.results.network import is_new, is_of
 from planner.results.plan import Plan
 from planner.results.views import fabric_views
-from planner.results.wiring import wire
 from planner.verifier import faults_in, load_verified, verify
 from planner.verifier.redundancy import check_redundancy
+from planner.wiring.networks import wire
 from tests.support import OPTICAL, example, scenario, solve
 from tests.toys import toy_catalog, toy_scenario
 

@@ -158,8 +158,8 @@ def test_no_design_is_a_result_with_its_reasons(buyer):
 def test_a_stop_at_the_time_limit_is_told_wherever_the_result_shows(buyer, monkeypatch):
     from planner.workspace import jobs
 
-    def stopped(scenario, catalog, effort, make_plan=jobs.make_plan):
-        made = make_plan(scenario, catalog, effort)
+    def stopped(scenario, catalog, solve_options, make_plan=jobs.make_plan):
+        made = make_plan(scenario, catalog, solve_options)
         finding = jobs.Finding(code="time-limit", severity="warning", message="Time ran out.")
         return made._replace(plan=made.plan.model_copy(update={"status": "feasible", "findings": (finding,)}))
 

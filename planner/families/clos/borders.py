@@ -12,7 +12,7 @@ from planner.costing.lots import by_phase
 from planner.costing.metrics import UNAFFORDABLE, Vector
 from planner.counting import at_least, ceil_div
 from planner.families.clos.shape import Border, Clos
-from planner.hardware.links import Hop
+from planner.hardware.links import LinkType
 from planner.hardware.media import Cage, Medium, switch_cage
 from planner.hardware.offered import Hardware
 from planner.inputs.scenario.fabrics import site_nodes
@@ -92,20 +92,20 @@ class Borders:
 
     def least(self, shape: Clos) -> Vector:
         """For any design below a partial shape."""
-        return self._least(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
+        return self._least(self._tops(shape.top, len(shape.link_types), shape.tiers), shape.planes)
 
     def kinds(self, shape: Clos) -> frozenset[str]:
         """Those that a design below a partial shape can have."""
-        return self._kinds(self._tops(shape.top, len(shape.hops), shape.tiers), shape.planes)
+        return self._kinds(self._tops(shape.top, len(shape.link_types), shape.tiers), shape.planes)
 
     def _find_kinds(self, switch_ids: tuple[str, ...], planes: int) -> frozenset[str]:
         return frozenset(border.kind for switch in switch_ids for border in self.of_switch(switch, planes))
 
-    def _find_tops(self, hop: Hop, tier: int, tiers: int) -> tuple[str, ...]:
+    def _find_tops(self, link_type: LinkType, tier: int, tiers: int) -> tuple[str, ...]:
         """The switches that the top tier can be made of, above a hop of some tier."""
         if tier == tiers:
-            return (hop.switch.id,)
-        above = self._hardware.uplinks(hop, "spine" if tier == 1 else "core")
+            return (link_type.switch.id,)
+        above = self._hardware.uplinks(link_type, "spine" if tier == 1 else "core")
         return tuple(sorted({top for each in above for top in self._tops(each, tier + 1, tiers)}))
 
     def fitting(self, shape: Clos) -> list[Border]:

@@ -16,7 +16,7 @@ from planner.counting import at_least, ceil_div
 from planner.families.clos.room import RackCounts
 from planner.families.clos.shape import Clos
 from planner.hall.interface import IN_RACK_M, Hall, Ints, Metres, Siting
-from planner.hardware.links import Access, Hop
+from planner.hardware.links import Access, LinkType
 from planner.hardware.media import Medium
 from planner.hardware.offered import Hardware
 from planner.hardware.plant import Plant
@@ -80,7 +80,7 @@ class _Edge(NamedTuple):
     leaf_routes: dict[float, float]
 
 
-def _large_enough(edge: _Edge, shape: Clos, spines: list[Hop]) -> tuple[Hop, ...]:
+def _large_enough(edge: _Edge, shape: Clos, spines: list[LinkType]) -> tuple[LinkType, ...]:
     """The spines that have a port for each leaf of the smallest pod."""
     leaves = edge.fewest_groups_in_a_pod * shape.leaves_per_group
     return tuple(spine for spine in spines if spine.radix >= leaves)
@@ -128,8 +128,10 @@ class Bounds:
         )
         self.most_pods, self._across = cache(self._most_pods), cache(hall.least_across)
 
-    def _find_rates(self, hop: Hop, bundle: int) -> LinkRates:
-        return self._rate_table(hop.media_for(bundle), hop.lower.links, hop.upper.links, hop.plant)
+    def _find_rates(self, link_type: LinkType, bundle: int) -> LinkRates:
+        return self._rate_table(
+            link_type.media_for(bundle), link_type.lower.links, link_type.upper.links, link_type.plant
+        )
 
     def _least_for_access(self, access: Access, nodes: int) -> Vector:
         parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())
@@ -141,14 +143,14 @@ class Bounds:
             else figures
         )
 
-    def _most_pods(self, leaf: Hop) -> int:
+    def _most_pods(self, leaf: LinkType) -> int:
         spines = self._hardware.uplinks(leaf, "spine")
         return max((core.radix for spine in spines for core in self._hardware.uplinks(spine, "core")), default=1)
 
-    def _cage_share(self, hop: Hop, links_per_cage: int) -> Vector:
-        return self._prices.rate(hop.switch.id) / (hop.switch.cages * links_per_cage)
+    def _cage_share(self, link_type: LinkType, links_per_cage: int) -> Vector:
+        return self._prices.rate(link_type.switch.id) / (link_type.switch.cages * links_per_cage)
 
-    def _least_core_per_gbps(self, spine: Hop, with_spine_ports: bool = True) -> Vector:
+    def _least_core_per_gbps(self, spine: LinkType, with_spine_ports: bool = True) -> Vector:
         route = self._routes.spine_core or self._hall.least_to_cores(self.racks.of_cores(spine))
         ports = [
             (
@@ -161,7 +163,7 @@ class Bounds:
         ]
         return _cheapest(ports) / self._fabric.max_core_oversubscription
 
-    def _least_per_gbps(self, spines: tuple[Hop, ...], tiers: int, route_m: float) -> Vector:
+    def _least_per_gbps(self, spines: tuple[LinkType, ...], tiers: int, route_m: float) -> Vector:
         """Everything above the leaves, for each Gb/s of their uplinks."""
         route = self._routes.leaf_spine or route_m
         return _cheapest(
@@ -172,10 +174,10 @@ class Bounds:
             ]
         )
 
-    def _find_cheapest_core(self, spine: Hop) -> Vector:
+    def _find_cheapest_core(self, spine: LinkType) -> Vector:
         return _cheapest([self._prices.rate(core.switch.id) for core in self._hardware.uplinks(spine, "core")])
 
-    def _tabulate_spines(self, spines: tuple[Hop, ...], tiers: int) -> _Spines:
+    def _tabulate_spines(self, spines: tuple[LinkType, ...], tiers: int) -> _Spines:
         return _Spines(
             gbps_per_chip=np.array([spine.radix * spine.gbps for spine in spines]),
             chips=np.array([spine.switch.chips for spine in spines]),
@@ -185,7 +187,7 @@ class Bounds:
             most_gbps=max(spine.radix * spine.gbps for spine in spines),
         )
 
-    def _tabulate_uplinks(self, spines: tuple[Hop, ...], route_m: float) -> Vector:
+    def _tabulate_uplinks(self, spines: tuple[LinkType, ...], route_m: float) -> Vector:
         """A row for each spine, with the least figures of one Gb/s of links to it."""
         route = self._routes.leaf_spine or route_m
         return np.array([self._rates(spine, ANY_BUNDLE).at(route) / spine.gbps for spine in spines])
@@ -217,7 +219,7 @@ class Bounds:
         share = min(1.0, most_pods * self._near_groups(shape.placement) / fewest_groups)
         return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, hall.least_far_m: 1 - share})
 
-    def for_group_sizes(self, shape: Clos, smallest: int, largest: int, spines: list[Hop]) -> Vector:
+    def for_group_sizes(self, shape: Clos, smallest: int, largest: int, spines: list[LinkType]) -> Vector:
         """For any group size in a range, under any of these spines, before it is placed in the hall."""
         edge = self._edge(shape, smallest, largest)
         bound = edge.bound
@@ -234,14 +236,14 @@ class Bounds:
         above: Vector = np.maximum(by_ports, self._above_in_whole_chassis(edge, shape, large_enough))
         return bound + above
 
-    def _above(self, edge: _Edge, spines: tuple[Hop, ...], tiers: int) -> Vector:
+    def _above(self, edge: _Edge, spines: tuple[LinkType, ...], tiers: int) -> Vector:
         """The tiers above the leaves, where each link pays only for its own share of a switch."""
         bound = NOTHING
         for route, share in edge.leaf_routes.items():
             bound = bound + self._per_gbps(spines, tiers, route) * (edge.uplink_gbps * share)
         return bound
 
-    def _above_in_whole_chassis(self, edge: _Edge, shape: Clos, spines: tuple[Hop, ...]) -> Vector:
+    def _above_in_whole_chassis(self, edge: _Edge, shape: Clos, spines: tuple[LinkType, ...]) -> Vector:
         """The same tiers with whole switches, which is the better bound where a fabric leaves most of their ports empty."""
         table = self._spine_table(spines, shape.tiers)
         fewest_pods = shape.tiers - 1
@@ -256,7 +258,9 @@ class Bounds:
         least: Vector = bounds.min(axis=0)
         return least
 
-    def by_stage(self, shape: Clos, smallest: int, largest: int, spines: list[Hop]) -> tuple[Vector, Vector, Vector]:
+    def by_stage(
+        self, shape: Clos, smallest: int, largest: int, spines: list[LinkType]
+    ) -> tuple[Vector, Vector, Vector]:
         """Apart: nodes and leaves, spines with no taper, and cores with no taper."""
         edge, ratio = self._edge(shape, smallest, largest), self._fabric.max_oversubscription
         to_spines = self._above(edge, _large_enough(edge, shape, spines), 2) * ratio
@@ -272,7 +276,9 @@ class Bounds:
         gbps = shape.nodes * shape.rails * shape.planes * shape.leaf.gbps
         return self._core_per_gbps(shape.spine, False) * (gbps * self._fabric.max_core_oversubscription)
 
-    def for_pod_sizes(self, shape: Clos, spine: Hop, uplinks: int, sizes: Ints, spines: Ints, most_near: int) -> Vector:
+    def for_pod_sizes(
+        self, shape: Clos, spine: LinkType, uplinks: int, sizes: Ints, spines: Ints, most_near: int
+    ) -> Vector:
         """A row for each size of pod, with at least so many spines and uplinks, before its spines are placed.
 
         At most ``most_near`` groups reach their spines without the tray.
@@ -328,7 +334,7 @@ class Bounds:
         )
 
     def _tabulate_cores(
-        self, spine: Hop, pods: int, planes: int, pod_gbps: float
+        self, spine: LinkType, pods: int, planes: int, pod_gbps: float
     ) -> list[tuple[LinkRates, int, int, Vector]]:
         """For each kind of link: how many a pod needs, and the fewest racks and least figures of their cores."""
         kinds: dict[tuple[LinkRates, int], list[tuple[int, Vector]]] = {}

@@ -13,7 +13,7 @@ from planner.counting import ceil_div
 from planner.families.clos.racking import Racking
 from planner.families.runs import RunTable
 from planner.hall.interface import Ints
-from planner.hardware.links import Hop
+from planner.hardware.links import LinkType
 from planner.inputs.catalog.parts import COPPER
 
 # Rows of a run, the spot of a rack, and the cables that the run would bring there.
@@ -26,11 +26,11 @@ class CopperLimit:
         self._most, self._counts_hosts, self._reach = most, counts_hosts, cache(self._find_reach)
 
     @staticmethod
-    def _find_reach(hop: Hop, bundle: int) -> float:
-        return max((each.stock[-1][0] for each in hop.media_for(bundle) if each.kind in COPPER), default=0.0)
+    def _find_reach(link_type: LinkType, bundle: int) -> float:
+        return max((each.stock[-1][0] for each in link_type.media_for(bundle) if each.kind in COPPER), default=0.0)
 
     def _is_near(self, table: RunTable) -> NDArray[np.bool_]:
-        return table.route_m <= self._reach(table.loads[0].hop, table.loads[0].bundle)
+        return table.route_m <= self._reach(table.loads[0].link_type, table.loads[0].bundle)
 
     def may_bind(self, tables: Sequence[RunTable]) -> bool:
         return self._most < np.inf and any(self._is_near(table).any() for table in tables)
@@ -59,18 +59,18 @@ class CopperLimit:
             spots = racking.leaf_racks(shape.manager_group if table.stage == "manager" else 0)
             spots = np.append(spots, racking.spots["manager"][: table.stage == "manager"])
             load = table.loads[0]
-            cables = load.lower_cages if table.stage == "manager" else _upper_cages(load.uppers, load.hop)
+            cables = load.lower_cages if table.stage == "manager" else _upper_cages(load.uppers, load.link_type)
             yield np.zeros_like(spots), spots, np.full(len(spots), float(cables))
         elif meeting := racking.meeting(table.stage):
-            run_of_unit, hop = np.repeat(np.arange(len(table.units)), table.units), meeting.hop
+            run_of_unit, link_type = np.repeat(np.arange(len(table.units)), table.units), meeting.link_type
             pairs = meeting.links(is_near[run_of_unit].astype(np.int64))
             run, first_units = run_of_unit[pairs.unit], meeting.unit == 0
             # The links of a run to one upper switch may leave its last cage part filled.
             units = np.minimum(table.units, meeting.unit[-1] + 1 - table.first_unit)[run]
             links = units * meeting.each * int((first_units & (meeting.lower_block == 0)).sum())
-            yield run, pairs.upper, pairs.count_of * ceil_div(links, hop.upper.links) / links
+            yield run, pairs.upper, pairs.count_of * ceil_div(links, link_type.upper.links) / links
             if self._counts_hosts or table.stage != "node_leaf":
-                yield run, pairs.lower, pairs.count_of / hop.lower.links * (pairs.lower != pairs.upper)
+                yield run, pairs.lower, pairs.count_of / link_type.lower.links * (pairs.lower != pairs.upper)
             if guests := table.loads[table.load_index[-1]].guests * is_near[-1]:
                 yield np.full(1, len(is_near) - 1), racking.spots["manager"][:1], np.full(1, float(guests))
 
@@ -80,8 +80,8 @@ def is_short_of_room(tables: Sequence[RunTable]) -> bool:
     return any(load.is_crowded for table in tables for load in table.loads)
 
 
-def _upper_cages(uppers: tuple[tuple[int, int], ...], hop: Hop) -> int:
-    return sum(count * ceil_div(links, hop.upper.links) for count, links in uppers)
+def _upper_cages(uppers: tuple[tuple[int, int], ...], link_type: LinkType) -> int:
+    return sum(count * ceil_div(links, link_type.upper.links) for count, links in uppers)
 
 
 def _refused(turn: Ints, spots: Ints, cables: NDArray[np.float64], runs: int, most: float) -> NDArray[np.bool_]:

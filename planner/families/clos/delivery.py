@@ -59,7 +59,9 @@ class Delivery:
         """One switch has no paths to balance. Otherwise the worst routing of any tier sets it."""
         if shape.tiers == 1:
             return 1.0
-        return self.routing_efficiency(shape.access, shape.switches, [hop.gbps for hop in shape.hops.values()])
+        return self.routing_efficiency(
+            shape.access, shape.switches, [link_type.gbps for link_type in shape.link_types.values()]
+        )
 
     def routing_efficiency(self, access: Access, switches: Sequence[Switch], speeds: Sequence[int]) -> float:
         by_routing: float = min(

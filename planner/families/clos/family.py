@@ -16,7 +16,7 @@ from planner.families.clos.layout import describe
 from planner.families.clos.manager import manager_seat
 from planner.families.clos.runs import run_tables
 from planner.families.clos.shape import Clos
-from planner.families.clos.tree import Tree
+from planner.families.clos.tree import ClosTree
 from planner.families.interface import Branch
 from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
@@ -28,7 +28,7 @@ class ClosFamily:
         self._hardware, self._hall, self._prices = hardware, hall, prices
         self._menus, self._delivery = Menus(prices), Delivery(hardware, hall)
         self._copper = CopperLimit(hall.racks.most_copper, hardware.spec.is_back_end)
-        self._tree = Tree(hardware, hall, prices, self._delivery, self._candidate)
+        self._tree = ClosTree(hardware, hall, prices, self._delivery, self._candidate)
 
     def roots(self) -> Iterator[Branch]:
         return self._tree.roots()
@@ -65,7 +65,9 @@ class ClosFamily:
         phases = shape.phases
         standing: dict[str, list[Counter[str]]] = defaultdict(list)
         for index, phase in enumerate(phases):
-            switches = {tier: Counter({phase.hops[tier].switch.id: count}) for tier, count in phase.chassis.items()}
+            switches = {
+                tier: Counter({phase.link_types[tier].switch.id: count}) for tier, count in phase.chassis.items()
+            }
             for tier, parts in (self._hardware.access_parts(phase.access, phase.nodes) | switches).items():
                 standing[tier] += [Counter()] * (index - len(standing[tier])) + [parts]
         lots = {tier: by_phase(counts) for tier, counts in standing.items()}

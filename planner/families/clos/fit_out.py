@@ -20,7 +20,8 @@ from planner.hall.interface import Hall, Metres, row_and_slot
 from planner.hardware.offered import Hardware
 from planner.hardware.plant import Plant
 from planner.inputs.catalog.parts import Manager, Switch, nameplate_watts
-from planner.results.design import Housed, Stage, StagePlant, Trunks
+from planner.results.design import Housed, StagePlant, Trunks
+from planner.results.link_inventory import Stage
 
 _STAGES: dict[str, Stage] = {"leaf": "node_leaf", "spine": "leaf_spine", "core": "spine_core"}
 
@@ -32,7 +33,7 @@ def _whole_pdus(loads: NDArray[np.float64]) -> int:
 class FitOut:
     def __init__(self, shape: Clos, tables: Sequence[RunTable], hardware: Hardware, hall: Hall) -> None:
         self._shape, self._tables, self._hardware, self._hall = shape, tables, hardware, hall
-        self._plants = {tier: hop.plant for tier, hop in shape.hops.items() if hop.plant}
+        self._plants = {tier: link_type.plant for tier, link_type in shape.link_types.items() if link_type.plant}
 
     @cached_property
     def racking(self) -> Racking:
@@ -93,7 +94,7 @@ class FitOut:
         """A row for each rack: the units and the watts of its switches and appliances."""
         counts, shape = racking.held[1], self._shape
         taken = np.zeros((len(counts), 2))
-        boxes: dict[str, Switch | Manager] = {tier: hop.switch for tier, hop in shape.hops.items()}
+        boxes: dict[str, Switch | Manager] = {tier: link_type.switch for tier, link_type in shape.link_types.items()}
         boxes |= {"manager": shape.access.manager} if shape.access.manager else {}
         for role, box in boxes.items():
             holds = box.chips if isinstance(box, Switch) else 1

@@ -8,7 +8,7 @@ from planner.costing.metrics import Metric, Vector
 from planner.families.clos.bounds import Bounds
 from planner.families.clos.delivery import Delivery, leaf_ratio, taper
 from planner.families.clos.shape import Clos
-from planner.hardware.links import Hop
+from planner.hardware.links import LinkType
 from planner.inputs.scenario.schema import Fabric
 
 _TAPERS_TRIED = 100
@@ -26,7 +26,7 @@ class IdleBounds:
         """Of idle time alone."""
         return float(self._delivery.idle_costs(shape, _least_taper(shape), 1.0))
 
-    def trading_uplinks(self, outline: Clos, shape: Clos, sizes: range, spines: list[Hop]) -> float:
+    def trading_uplinks(self, outline: Clos, shape: Clos, sizes: range, spines: list[LinkType]) -> float:
         """For any of these group sizes and spines. ``outline`` is the shape before either is chosen."""
         if not spines:
             return 0.0

@@ -5,7 +5,7 @@ import math
 from planner.families.clos.delivery import Delivery, leaf_ratio, taper
 from planner.families.clos.manager import manager_seat
 from planner.families.clos.shape import Clos
-from planner.hardware.links import Hop
+from planner.hardware.links import LinkType
 from planner.hardware.offered import Hardware
 from planner.results.design import Delivered, Design, Tier
 
@@ -19,20 +19,20 @@ def describe(shape: Clos, hardware: Hardware, delivery: Delivery) -> Design:
         "core": (shape.cores, shape.pods * shape.spines_per_set * shape.links_per_core, 0, None),
     }
 
-    def tier(name: str, hop: Hop) -> Tier:
+    def tier(name: str, link_type: LinkType) -> Tier:
         count, downlinks, uplinks, above = tiers[name]
         return Tier(
-            model=hop.switch.id,
-            name=hop.switch.name,
+            model=link_type.switch.id,
+            name=link_type.switch.name,
             count=count * planes,
             chassis=shape.chassis[name],
-            radix=hop.radix,
-            port_gbps=hop.gbps,
-            optics=hop.switch.optics,
+            radix=link_type.radix,
+            port_gbps=link_type.gbps,
+            optics=link_type.switch.optics,
             downlinks=downlinks,
             uplinks=uplinks,
             uplink_gbps=above.gbps if above else None,
-            links_per_down_cage=hop.upper.links,
+            links_per_down_cage=link_type.upper.links,
             links_per_up_cage=above.lower.links if above else None,
         )
 
@@ -57,7 +57,7 @@ def describe(shape: Clos, hardware: Hardware, delivery: Delivery) -> Design:
         node_leaf_links=shape.nodes * shape.rails * planes,
         leaf_spine_links=shape.leaves * shape.leaf_uplinks * planes,
         spine_core_links=shape.spines * shape.spine_uplinks * planes,
-        switches={name: tier(name, hop) for name, hop in shape.hops.items()},
+        switches={name: tier(name, link_type) for name, link_type in shape.link_types.items()},
         groups=shape.groups,
         nodes_per_group=shape.nodes_per_group,
         rails_per_leaf=shape.rails_per_leaf,

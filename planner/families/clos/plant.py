@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planner.counting import ceil_div
-from planner.families.clos.racking import Meeting, Pairs
+from planner.families.clos.racking import Meeting, RackPairs
 from planner.hall.interface import Hall, Ints, Metres
 from planner.hardware.plant import Plant, Stock, Trunking
 
@@ -33,7 +33,7 @@ def _by_spot(spots: Ints, counts: Ints) -> tuple[Ints, Ints]:
 
 class PlantCounter:
     def __init__(self, meeting: Meeting, plant: Plant, hall: Hall) -> None:
-        self._meeting, self._plant, self._hall, self._ways = meeting, plant, hall, meeting.hop.ways
+        self._meeting, self._plant, self._hall, self._ways = meeting, plant, hall, meeting.link_type.ways
         self._counted = Counted(Counter(), Counter(), Counter(), plant.cords[0][0])
         # The switches that share a connector take turns to hold their shuffles.
         self._turn = np.arange(len(meeting.upper)) // meeting.stride % self._ways
@@ -52,7 +52,7 @@ class PlantCounter:
             {(spot, housing): count for spot, count in zip(spots.tolist(), housings.tolist(), strict=True)}
         )
 
-    def _lower_cords(self) -> Iterator[Pairs]:
+    def _lower_cords(self) -> Iterator[RackPairs]:
         """Each goes to the rack of its upper switch or, if it has several, to that of its shuffle."""
         meeting, ways = self._meeting, self._ways
         if ways == 1:

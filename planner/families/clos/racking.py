@@ -9,13 +9,14 @@ import numpy as np
 
 from planner.families.clos.shape import Clos
 from planner.hall.interface import Hall, Ints, row_and_slot
-from planner.hardware.links import Hop
-from planner.results.design import Rack, Stage
+from planner.hardware.links import LinkType
+from planner.results.design import Rack
+from planner.results.link_inventory import Stage
 
 ROLES = "node", "leaf", "spine", "core", "manager"
 
 
-class Pairs(NamedTuple):
+class RackPairs(NamedTuple):
     """A row for each unit of a stage and each two racks that its links join. A ``count`` is of links, or of cords."""
 
     unit: Ints
@@ -38,7 +39,7 @@ class Meeting:
     """One stage. Within a block, every lower device has ``each`` links to every upper one. Devices go by their spots."""
 
     stage: Stage
-    hop: Hop
+    link_type: LinkType
     each: int
     lower: Ints
     lower_block: Ints
@@ -54,11 +55,11 @@ class Meeting:
     def upper_block(self) -> Ints:
         return np.arange(len(self.upper)) // self.uppers_per_block
 
-    def pairs(self, lower_weights: Ints, upper_weights: Ints) -> Pairs:
+    def pairs(self, lower_weights: Ints, upper_weights: Ints) -> RackPairs:
         """Two devices count for the product of their weights."""
         own, above = np.flatnonzero(lower_weights), np.flatnonzero(upper_weights)
         if not len(own):
-            return Pairs(own, own, own, own)
+            return RackPairs(own, own, own, own)
         starts = _alike(self.unit[own], self.lower_block[own], self.lower[own])
         lowers, weights = own[starts], np.add.reduceat(lower_weights[own], starts)
         starts = _alike(self.upper_block[above], self.upper[above])
@@ -69,9 +70,9 @@ class Meeting:
         one = np.repeat(np.arange(len(lowers)), last - first)
         other = first[one] + np.arange(len(one)) - one.searchsorted(one)
         ends = self.lower[lowers][one], self.upper[uppers][other]
-        return Pairs(self.unit[lowers][one], *ends, weights[one] * upper_sums[other])
+        return RackPairs(self.unit[lowers][one], *ends, weights[one] * upper_sums[other])
 
-    def links(self, units: Ints) -> Pairs:
+    def links(self, units: Ints) -> RackPairs:
         """Of the units that are marked with a 1."""
         return self.pairs(units[self.unit] * self.each, np.ones(len(self.upper), dtype=np.int64))
 
@@ -153,7 +154,7 @@ def racking_of(shape: Clos, hall: Hall) -> Racking:
     planes = shape.planes
     racks = shape.racks_in(hall)
     places, none = siting.places(core_racks), np.zeros(0, dtype=np.int64)
-    room = {tier: shape.room_for(racks, tier) * hop.switch.chips for tier, hop in shape.hops.items()}
+    room = {tier: shape.room_for(racks, tier) * link_type.switch.chips for tier, link_type in shape.link_types.items()}
     per_group, is_beside = shape.leaves_per_group * planes, shape.placement == "beside-spines"
     block, index = np.divmod(
         np.arange(shape.groups * per_group), per_group * (shape.groups_per_pod if is_beside else 1)

@@ -6,7 +6,7 @@ from functools import cache
 from planner.counting import at_least, ceil_div
 from planner.families.clos.shape import Clos
 from planner.hall.interface import Hall
-from planner.hardware.links import Access, Hop
+from planner.hardware.links import Access, LinkType
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import nameplate_watts
 from planner.inputs.scenario.schema import Placement
@@ -22,7 +22,7 @@ def placements_for(access: Access, tiers: int, hardware: Hardware, hall: Hall) -
         placement
         for placement in hall.placements(tiers)
         if hardware.rules.leaf_placement in (None, placement)
-        and access.hop.is_trunked == (is_structured and placement != "top-of-rack")
+        and access.link_type.is_trunked == (is_structured and placement != "top-of-rack")
     ]
 
 
@@ -34,18 +34,20 @@ class RackCounts:
         self._in_a_rack, self._of_cores = cache(self._most_gbps), cache(self._most_gbps_of_cores)
         self._above = cache(self._least_above)
 
-    def _most_gbps(self, hop: Hop) -> int:
-        return self._hall.racks.room_for(hop.switch) * max(mode.ports * mode.gbps for mode in hop.switch.port_modes)
+    def _most_gbps(self, link_type: LinkType) -> int:
+        return self._hall.racks.room_for(link_type.switch) * max(
+            mode.ports * mode.gbps for mode in link_type.switch.port_modes
+        )
 
-    def _most_gbps_of_cores(self, spine: Hop) -> int:
+    def _most_gbps_of_cores(self, spine: LinkType) -> int:
         return max(map(self._in_a_rack, self._hardware.uplinks(spine, "core")), default=1)
 
-    def of_cores(self, spine: Hop) -> int:
+    def of_cores(self, spine: LinkType) -> int:
         spec, rules = self._hardware.spec, self._rules
         gbps = spec.nodes * spec.node_gbps / rules.max_oversubscription / rules.max_core_oversubscription
         return max(1, at_least(gbps / self._of_cores(spine)))
 
-    def _least_above(self, gbps: float, tiers: int, spines: tuple[Hop, ...]) -> tuple[int, int]:
+    def _least_above(self, gbps: float, tiers: int, spines: tuple[LinkType, ...]) -> tuple[int, int]:
         """The racks of spines and of cores, for so much bandwidth from the nodes."""
         if not spines:
             return 0, 0
@@ -68,7 +70,7 @@ class RackCounts:
         kw = sum(count * nameplate_watts(switch) for switch, count in chassis) / 1000
         return {rack.id: racks, pdu.id: FEEDS * max(racks, math.ceil(kw / pdu.kva - 1e-6))}
 
-    def may_fit(self, shape: Clos, largest: int, spines: list[Hop]) -> bool:
+    def may_fit(self, shape: Clos, largest: int, spines: list[LinkType]) -> bool:
         """For groups up to some size, under any of these spines."""
         if not self._hall.has_walls:
             return True

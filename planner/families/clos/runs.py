@@ -7,10 +7,10 @@ import numpy as np
 from planner.counting import ceil_div
 from planner.families.clos.manager import manager_seat
 from planner.families.clos.shape import Clos
-from planner.families.runs import Load, RunTable
+from planner.families.runs import RunLoad, RunTable
 from planner.hall.interface import Hall, Metres, Siting
-from planner.hardware.links import Hop
-from planner.results.design import Stage
+from planner.hardware.links import LinkType
+from planner.results.link_inventory import Stage
 
 
 def _manager_links(shape: Clos, per_plane: int, others: int) -> tuple[tuple[int, int], ...]:
@@ -20,9 +20,9 @@ def _manager_links(shape: Clos, per_plane: int, others: int) -> tuple[tuple[int,
     return tuple((leaves * shape.planes, links) for leaves, links in spread if leaves and links)
 
 
-def _runs(stage: Stage, routes: Metres, block: int, links_per_unit: int, hop: Hop) -> RunTable:
+def _runs(stage: Stage, routes: Metres, block: int, links_per_unit: int, link_type: LinkType) -> RunTable:
     """Cuts each block of units into the shortest runs that fill whole cages on the upper switch."""
-    length = hop.upper.links // gcd(hop.upper.links, links_per_unit)
+    length = link_type.upper.links // gcd(link_type.upper.links, links_per_unit)
     first = np.flatnonzero(np.arange(len(routes)) % block % length == 0)
     units = np.diff(first, append=len(routes))
     return RunTable(stage, first, units, np.maximum.reduceat(routes, first), units - 1, [])
@@ -52,7 +52,7 @@ def _growing(table: RunTable, shape: Clos) -> RunTable:
     """Tells apart the runs that stand in different phases."""
     phases = shape.phases[:-1]
 
-    def load_in(phase: Clos, units: int) -> Load | None:
+    def load_in(phase: Clos, units: int) -> RunLoad | None:
         load = table.loads[units - 1] if units else None
         if load and table.stage == "leaf_spine":
             links = units * phase.leaves_per_group * phase.links_per_spine
@@ -73,23 +73,28 @@ def _growing(table: RunTable, shape: Clos) -> RunTable:
     return table._replace(loads=loads, load_index=index)
 
 
-def _loaded(table: RunTable, shape: Clos, hop: Hop, bundle: int, uppers: int, links: int, cages: int) -> RunTable:
+def _loaded(
+    table: RunTable, shape: Clos, link_type: LinkType, bundle: int, uppers: int, links: int, cages: int
+) -> RunTable:
     """Adds a load for each length of run, given one unit's links to an upper switch and its own cages, per plane."""
     lengths = range(1, int(table.units.max()) + 1)
     loads = [
-        Load(hop, bundle, ((uppers * shape.planes, units * links),), units * cages * shape.planes) for units in lengths
+        RunLoad(link_type, bundle, ((uppers * shape.planes, units * links),), units * cages * shape.planes)
+        for units in lengths
     ]
     return table._replace(loads=loads)
 
 
 def _node_runs(shape: Clos, siting: Siting) -> list[RunTable]:
-    access, hop = shape.access, shape.leaf
+    access, link_type = shape.access, shape.leaf
     routes = np.concatenate([np.tile(pod.node_routes, count) for pod, count in siting.pods])
-    table = _runs("node_leaf", routes, shape.nodes_per_group, shape.rails_per_leaf, hop)
-    leaves, node_cages = shape.leaves_per_group * shape.planes, shape.rails * shape.planes // hop.lower.links
+    table = _runs("node_leaf", routes, shape.nodes_per_group, shape.rails_per_leaf, link_type)
+    leaves, node_cages = shape.leaves_per_group * shape.planes, shape.rails * shape.planes // link_type.lower.links
     for nodes in range(1, int(table.units.max()) + 1):
-        table.loads.append(Load(hop, shape.node_bundle, ((leaves, nodes * shape.rails_per_leaf),), nodes * node_cages))
-    if access.manager is None or access.manager_hop is None:
+        table.loads.append(
+            RunLoad(link_type, shape.node_bundle, ((leaves, nodes * shape.rails_per_leaf),), nodes * node_cages)
+        )
+    if access.manager is None or access.manager_link_type is None:
         return [table]
 
     per_plane, seat = access.manager.per_plane, manager_seat(shape)
@@ -98,11 +103,13 @@ def _node_runs(shape: Clos, siting: Siting) -> list[RunTable]:
     if seat == "shared-cage":
         host = table.loads[table.load_index[-1]]
         uppers = _manager_links(shape, per_plane, others=host.uppers[0][1])
-        table.loads.append(host._replace(uppers=uppers, guests=appliances, guest_hop=access.manager_hop))
+        table.loads.append(host._replace(uppers=uppers, guests=appliances, guest_link_type=access.manager_link_type))
         table.load_index[-1] = len(table.loads) - 1
         table.route_m[-1] = max(table.route_m[-1], route)
         return [table]
-    way_in = access.management_port if seat == "management-port" and access.management_port else access.manager_hop
-    load = Load(way_in, 1, _manager_links(shape, per_plane, others=0), appliances)
+    way_in = (
+        access.management_port if seat == "management-port" and access.management_port else access.manager_link_type
+    )
+    load = RunLoad(way_in, 1, _manager_links(shape, per_plane, others=0), appliances)
     zero = np.zeros(1, dtype=np.int64)
     return [table, RunTable("manager", zero, zero + 1, np.array([route]), zero, [load])]

@@ -9,7 +9,7 @@ from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.hall.interface import Blocks, Hall, Siting
 from planner.hall.racks import Racks
-from planner.hardware.links import Access, Hop
+from planner.hardware.links import Access, LinkType
 from planner.inputs.catalog.parts import Switch, nameplate_watts
 from planner.inputs.scenario.schema import Placement
 from planner.results.design import SiteLinks
@@ -36,12 +36,12 @@ class Clos:
     rails_per_leaf: int
     nodes_per_group: int = 0
 
-    spine: Hop | None = None
+    spine: LinkType | None = None
     groups_per_pod: int = 1
     spines_per_pod: int = 0
     links_per_spine: int = 0
 
-    core: Hop | None = None
+    core: LinkType | None = None
     spines_per_set: int = 1
     cores_per_set: int = 0
     links_per_core: int = 0
@@ -64,8 +64,8 @@ class Clos:
         return shape
 
     @property
-    def leaf(self) -> Hop:
-        return self.access.hop
+    def leaf(self) -> LinkType:
+        return self.access.link_type
 
     @property
     def planes(self) -> int:
@@ -144,30 +144,30 @@ class Clos:
         return self.leaf_chassis(1) > 1 and (self.groups == 1 or spines > 1) and self.chassis.get("core") != 1
 
     @property
-    def hops(self) -> dict[str, Hop]:
+    def link_types(self) -> dict[str, LinkType]:
         tiers = {"leaf": self.leaf, "spine": self.spine, "core": self.core}
-        return {tier: hop for tier, hop in tiers.items() if hop}
+        return {tier: link_type for tier, link_type in tiers.items() if link_type}
 
     @property
     def switches(self) -> list[Switch]:
-        return [hop.switch for hop in self.hops.values()]
+        return [link_type.switch for link_type in self.link_types.values()]
 
     def panel_units(self, tier: str) -> float:
         """The height that each chassis keeps free for plant. It does not depend on counts that are still open."""
-        hop, above = (
+        link_type, above = (
             (self.leaf, self.spine)
             if tier == "leaf"
             else (self.spine, self.core)
             if tier == "spine"
             else (self.core, None)
         )
-        if not (hop and (hop.plant or (above and above.plant))):
+        if not (link_type and (link_type.plant or (above and above.plant))):
             return 0.0
-        downlinks = self.nodes_per_group * self.rails_per_leaf if tier == "leaf" else hop.radix
-        cages = hop.cages_for_uplinks(downlinks) if tier == "leaf" else hop.cages
-        down = hop.plant.units_for(downlinks, at_upper_end=True) if hop.plant else 0.0
+        downlinks = self.nodes_per_group * self.rails_per_leaf if tier == "leaf" else link_type.radix
+        cages = link_type.cages_for_uplinks(downlinks) if tier == "leaf" else link_type.cages
+        down = link_type.plant.units_for(downlinks, at_upper_end=True) if link_type.plant else 0.0
         up = above.plant.units_for(cages * above.lower.links, at_upper_end=False) if above and above.plant else 0.0
-        return (down + up if tier == "leaf" else max(down, up)) * hop.switch.chips
+        return (down + up if tier == "leaf" else max(down, up)) * link_type.switch.chips
 
     def racks_in(self, hall: Hall) -> Racks:
         """Its racks of switches, as full as it has them."""
@@ -233,7 +233,7 @@ class Clos:
         return self.racks_for(self.racks_in(hall), "core", self.chassis["core"]) if self.core else 0
 
     @property
-    def top(self) -> Hop:
+    def top(self) -> LinkType:
         return self.core or self.spine or self.leaf
 
     @property
@@ -257,14 +257,23 @@ class Clos:
 
     @property
     def rank(self) -> tuple[Any, ...]:
-        hops = self.hops.values()
+        link_types = self.link_types.values()
         return (
             sum(self.chassis.values()),
-            [(hop.switch.price_evidence == "estimate", hop.switch.id) for hop in hops],
+            [(link_type.switch.price_evidence == "estimate", link_type.switch.id) for link_type in link_types],
             self.access.nic.id,
             (self.planes, self.access.nics, self.access.manager is None),
-            [(hop.gbps, hop.lower.links, hop.lower.lane_gbps, hop.upper.links, hop.upper.lane_gbps) for hop in hops],
-            [hop.plant.parts if hop.plant else [] for hop in hops],
+            [
+                (
+                    link_type.gbps,
+                    link_type.lower.links,
+                    link_type.lower.lane_gbps,
+                    link_type.upper.links,
+                    link_type.upper.lane_gbps,
+                )
+                for link_type in link_types
+            ],
+            [link_type.plant.parts if link_type.plant else [] for link_type in link_types],
             self.placement,
             (self.rails_per_leaf, -self.nodes_per_group, -self.groups_per_pod, self.spines_per_pod),
             (self.links_per_spine, self.spines_per_set, self.cores_per_set, self.links_per_core),

@@ -17,12 +17,12 @@ from planner.families.clos.emptier import Built, next_emptier, saves_nothing
 from planner.families.clos.growth import Phasing
 from planner.families.clos.idle_bounds import IdleBounds
 from planner.families.clos.manager import has_its_manager, uplinks_for_manager
+from planner.families.clos.relaxations import Relaxer
 from planner.families.clos.room import placements_for
 from planner.families.clos.shape import Clos
-from planner.families.clos.sketches import Sketcher
 from planner.families.interface import Branch
 from planner.hall.interface import Hall, Siting
-from planner.hardware.links import Access, Hop
+from planner.hardware.links import Access, LinkType
 from planner.hardware.offered import Hardware
 
 _FEW = 6
@@ -38,7 +38,7 @@ def _halves(values: range) -> tuple[range, range]:
     return values[: len(values) // 2], values[len(values) // 2 :]
 
 
-class Tree:
+class ClosTree:
     def __init__(
         self,
         hardware: Hardware,
@@ -58,7 +58,7 @@ class Tree:
         # In the buyer's hall, another network's racks take no more positions than they must.
         self._tries_emptier_racks = spec.is_back_end or not spec.room.is_own_hall
         self._most_downlinks = cache(self._count_downlinks)
-        self._sketcher = Sketcher(hardware, hall, prices, self._most_downlinks)
+        self._relaxer = Relaxer(hardware, hall, prices, self._most_downlinks)
 
     def _branch(
         self,
@@ -82,7 +82,7 @@ class Tree:
         if not (has_addresses and self.delivery.is_quick_enough(shape, is_sited=bool(shape.spines_per_pod))):
             bound = UNAFFORDABLE
         site_links = self.borders.kinds(shape) if self.borders else frozenset()
-        return Branch(shape, bound, expand, partial(self._sketcher.sketches, shape, sizes, uplinks), site_links)
+        return Branch(shape, bound, expand, partial(self._relaxer.relaxations, shape, sizes, uplinks), site_links)
 
     def _tier_counts(self) -> range:
         fabric = self._fabric
@@ -96,7 +96,7 @@ class Tree:
         if not self.hall.racks.nodes_per_rack:
             return
         for access in hardware.accesses:
-            gbps = access.rails * access.planes * access.hop.gbps / hardware.system.gpus_per_node
+            gbps = access.rails * access.planes * access.link_type.gbps / hardware.system.gpus_per_node
             if gbps < self.delivery.least_after_failure - 1e-9:
                 continue
             for rails in self._rail_counts(access):
@@ -114,11 +114,11 @@ class Tree:
             rails
             for rails in ([1] if access.reference else divisors(access.rails))
             if fabric.rails_per_leaf in (None, rails)
-            and (not fabric.redundant or links > rails * access.hop.switch.chips)
+            and (not fabric.redundant or links > rails * access.link_type.switch.chips)
         ]
 
     def _group_sizes(self, access: Access, tiers: int, rails_per_leaf: int) -> range:
-        hardware, fabric, leaf = self.hardware, self._fabric, access.hop
+        hardware, fabric, leaf = self.hardware, self._fabric, access.link_type
         nodes, unit = hardware.spec.nodes, hardware.system.nodes_per_unit
         published = access.reference.nodes_per_group if access.reference else None
         single_group = tiers == 1 or (fabric.rail_optimized and rails_per_leaf > 1)
@@ -131,17 +131,23 @@ class Tree:
         sizes = range(nodes if single_group else unit, min(largest, by_ports) + 1, step)
         return _allowed(published, _allowed(fabric.nodes_per_group, sizes))
 
-    def _count_downlinks(self, hop: Hop, tier_above: str | None, spare_ports: int = 0) -> int:
+    def _count_downlinks(self, link_type: LinkType, tier_above: str | None, spare_ports: int = 0) -> int:
         """The most links that a switch can take from below and still keep its share of uplinks."""
         if tier_above is None:
-            return hop.radix - spare_ports - hop.upper.links * bool(self.borders)
-        cage_gbps = max((up.lower.links * up.gbps for up in self.hardware.uplinks(hop, tier_above)), default=0)
+            return link_type.radix - spare_ports - link_type.upper.links * bool(self.borders)
+        cage_gbps = max((up.lower.links * up.gbps for up in self.hardware.uplinks(link_type, tier_above)), default=0)
         ratio = self._fabric.max_oversubscription if tier_above == "spine" else self._fabric.max_core_oversubscription
-        if hop.switch.uplink_cages:
-            return min(hop.radix - spare_ports, at_most(hop.switch.uplink_cages * cage_gbps * ratio / hop.gbps))
+        if link_type.switch.uplink_cages:
+            return min(
+                link_type.radix - spare_ports,
+                at_most(link_type.switch.uplink_cages * cage_gbps * ratio / link_type.gbps),
+            )
         by_uplink_cages = (
-            min((hop.cages - cages) * hop.upper.links - spare_ports, int(cages * cage_gbps * ratio / hop.gbps + 1e-9))
-            for cages in range(1, hop.cages)
+            min(
+                (link_type.cages - cages) * link_type.upper.links - spare_ports,
+                int(cages * cage_gbps * ratio / link_type.gbps + 1e-9),
+            )
+            for cages in range(1, link_type.cages)
         )
         return max(by_uplink_cages, default=0)
 
@@ -164,7 +170,7 @@ class Tree:
         bound = self._bounds.for_group_sizes(shape, sizes[0], sizes[-1], spines)
         return self._branch(shape, bound, expand, lambda idle: idle.trading_uplinks(shape, shape, sizes, spines), sizes)
 
-    def _spine_choices(self, shape: Clos, spines: list[Hop]) -> Iterator[Branch]:
+    def _spine_choices(self, shape: Clos, spines: list[LinkType]) -> Iterator[Branch]:
         if shape.tiers == 1 and self._fabric.groups_per_pod in (None, 1):
             for filled in shape.with_each_fill(self.hall):
                 yield from self._complete(filled)
@@ -174,7 +180,7 @@ class Tree:
             trade = methodcaller("trading_uplinks", shape, chosen, range(size, size + 1), [spine])
             yield self._branch(chosen, bound, partial(self._uplink_counts, shape, spine), trade)
 
-    def _uplink_range(self, shape: Clos, spine: Hop) -> range:
+    def _uplink_range(self, shape: Clos, spine: LinkType) -> range:
         fabric, downlinks = self._fabric, shape.nodes_per_group * shape.rails_per_leaf
         untapered = downlinks * shape.leaf.gbps / spine.gbps
         fewest = max(
@@ -190,7 +196,7 @@ class Tree:
         uplinks = range(ceil_div(fewest, step) * step, most + 1)
         return uplinks_for_manager(shape.but(spine=spine, early_nodes=self._early_nodes), uplinks)
 
-    def _uplink_counts(self, shape: Clos, spine: Hop) -> Iterator[Branch]:
+    def _uplink_counts(self, shape: Clos, spine: LinkType) -> Iterator[Branch]:
         uplinks = self._uplink_range(shape, spine)
         untapered = shape.nodes_per_group * shape.rails_per_leaf * shape.leaf.gbps / spine.gbps
         # Where idle time counts, each tapered number of uplinks is a branch of its own.
@@ -340,8 +346,8 @@ class Tree:
         if candidate and not any(saves_nothing(candidate, other) for other in fuller):
             fuller = (*fuller, candidate)
             sizes = range(shape.nodes_per_group, shape.nodes_per_group + 1)
-            sketch = partial(self._sketcher.sketches, shape, sizes, 0)
-            yield Branch(shape, candidate.least, tuple, sketch, frozenset([candidate.site_link]), candidate)
+            relaxation = partial(self._relaxer.relaxations, shape, sizes, 0)
+            yield Branch(shape, candidate.least, tuple, relaxation, frozenset([candidate.site_link]), candidate)
         if may_gain and self._tries_emptier_racks:
             yield from self._emptier_racks(shape, fuller)
 

@@ -20,16 +20,16 @@ from planner.families.clos.copper import CopperLimit
 from planner.families.clos.fit_out import FitOut
 from planner.families.clos.runs import run_tables
 from planner.families.clos.shape import Clos
-from planner.families.extension.joints import (
-    Joint,
-    Joints,
+from planner.families.extension.connections import (
+    Connection,
+    ConnectionFinder,
     least_plant_rate,
     links_in_cage,
     uplink_only_cage,
     uplink_room,
 )
 from planner.families.extension.positions import spots_of
-from planner.families.extension.standing import Standing, StandingGroup
+from planner.families.extension.standing import ExistingFabric, StandingGroup
 from planner.families.runs import RunTable
 from planner.hall.choice import hall_of
 from planner.hall.interface import Hall, row_and_slot
@@ -89,12 +89,12 @@ class Addition:
     shared_leaves: Sequence[Leaf] = ()
 
     @cached_property
-    def fill_joints(self) -> dict[str, Joint]:
+    def fill_connections(self) -> dict[str, Connection]:
         """By the model of a leaf that gets new nodes."""
         leaves = self.shared_leaves or self.old_leaves
         groups = {*self.filled, *self.block.displaced_groups}
         models = {leaf.switch.id: leaf.switch for leaf in leaves if leaf.group in groups}
-        return {model: self.block.fill_joint(self.access, switch) for model, switch in models.items()}
+        return {model: self.block.fill_connection(self.access, switch) for model, switch in models.items()}
 
     @property
     def filled_links(self) -> int:
@@ -104,7 +104,7 @@ class Addition:
     def lots(self) -> dict[str, Counter[Lot]]:
         """Its NICs and leaves."""
         leaves = Counter(Lot(leaf.switch.id) for leaf in self.old_leaves if leaf.device is None)
-        leaves[Lot(self.access.hop.switch.id)] += sum(group.shape.leaf_chassis(1) for group in self.groups)
+        leaves[Lot(self.access.link_type.switch.id)] += sum(group.shape.leaf_chassis(1) for group in self.groups)
         nics = self.block.new_nodes * self.access.nics * (not self.block.hardware.system.nics_included)
         return {"node": +Counter({Lot(self.access.nic.id): nics}), "leaf": +leaves}
 
@@ -114,21 +114,51 @@ class Addition:
         runs = ((run, count) for group, count in Counter(self.groups).items() for run in group.classes)
         cabling = sum((count * run.count_of_runs * run.menu.figures.min(axis=0) for run, count in runs), NOTHING)
         links = sum(group.shape.nodes for group in self.groups) * self.access.rails * self.access.planes
-        if links and self.access.hop.plant:
-            cabling = cabling + links * least_plant_rate(self.block.prices, self.access.hop.plant, is_all_new=True)
+        if links and self.access.link_type.plant:
+            cabling = cabling + links * least_plant_rate(
+                self.block.prices, self.access.link_type.plant, is_all_new=True
+            )
         return cabling + self.block.prices.rates(item for lots in self.lots.values() for item in lots.items())
 
     @property
     def rank(self) -> tuple[object, ...]:
-        hop, sizes = self.access.hop, [-group.shape.nodes for group in self.groups]
-        cages = hop.gbps, hop.lower.links, hop.lower.lane_gbps, hop.upper.links, hop.upper.lane_gbps, hop.ways
+        link_type, sizes = self.access.link_type, [-group.shape.nodes for group in self.groups]
+        cages = (
+            link_type.gbps,
+            link_type.lower.links,
+            link_type.lower.lane_gbps,
+            link_type.upper.links,
+            link_type.upper.lane_gbps,
+            link_type.ways,
+        )
         rails = [group.shape.rails_per_leaf for group in self.groups[:1]]
-        return hop.switch.id, self.access.nic.id, self.access.nics, cages, rails, sizes, sorted(self.filled.items())
+        return (
+            link_type.switch.id,
+            self.access.nic.id,
+            self.access.nics,
+            cages,
+            rails,
+            sizes,
+            sorted(self.filled.items()),
+        )
 
 
 class BlockSpace:
-    def __init__(self, index: int, hardware: Hardware, standing: Standing, joints: Joints, prices: PriceBounds) -> None:
-        self.index, self.hardware, self.joints, self.prices, self._standing = index, hardware, joints, prices, standing
+    def __init__(
+        self,
+        index: int,
+        hardware: Hardware,
+        standing: ExistingFabric,
+        connections: ConnectionFinder,
+        prices: PriceBounds,
+    ) -> None:
+        self.index, self.hardware, self.connections, self.prices, self._standing = (
+            index,
+            hardware,
+            connections,
+            prices,
+            standing,
+        )
         self.hall, self._rules = hall_of(hardware.spec, hardware.costs.scenario), hardware.rules
         # Until its ports for devices are counted, a management network may ask for fewer than it has.
         self.new_nodes = max(0, hardware.spec.nodes - standing.nodes[index])
@@ -148,48 +178,49 @@ class BlockSpace:
         spec = replace(hardware.spec, rules=rules, nodes_by_phase=(nodes,))
         return Managers(spec, hardware.costs, hardware.media, hardware.can_buy).accesses(access)
 
-    def fill_joint(self, access: Access, leaf: Switch) -> Joint:
-        upper = self.joints.allowed_cage(leaf, access.hop.gbps) or access.hop.upper._replace(gbps=0)
-        return Joint(self.hardware.system.id, leaf.id, access.hop.lower, upper, "node_leaf")
+    def fill_connection(self, access: Access, leaf: Switch) -> Connection:
+        upper = self.connections.allowed_cage(leaf, access.link_type.gbps) or access.link_type.upper._replace(gbps=0)
+        return Connection(self.hardware.system.id, leaf.id, access.link_type.lower, upper, "node_leaf")
 
     def _find_additions(self, technology: str, uplink_gbps: int | None) -> list[Addition]:
         """With no ``uplink_gbps``, for a single switch in each plane."""
         accesses = [
             access
             for access in self.hardware.accesses
-            if access.hop.switch.technology == technology
+            if access.link_type.switch.technology == technology
             and self._standing.planes in (0, access.planes)
-            and access.hop.is_trunked == ("node_leaf" in self.hardware.spec.room.cabling.structured)
-            and not (access.hop.plant and access.hop.upper.step > 1)
+            and access.link_type.is_trunked == ("node_leaf" in self.hardware.spec.room.cabling.structured)
+            and not (access.link_type.plant and access.link_type.upper.step > 1)
             and all(self._takes_displaced(self._own[number], access) for number in self.displaced_groups)
             and (
-                not (access.hop.switch.uplink_cages and uplink_gbps) or uplink_only_cage(access.hop.switch, uplink_gbps)
+                not (access.link_type.switch.uplink_cages and uplink_gbps)
+                or uplink_only_cage(access.link_type.switch, uplink_gbps)
             )
         ]
         if not self.hall.racks.nodes_per_rack:
             return []
         # Without a new group, it makes no difference which leaf an access has.
-        by_nic = {(each.nic.id, each.nics, each.hop.lower): each for each in reversed(accesses)}
+        by_nic = {(each.nic.id, each.nics, each.link_type.lower): each for each in reversed(accesses)}
         return [
             addition
             for access in accesses
             for addition in self._with(access, uplink_gbps)
-            if addition.groups or access is by_nic[access.nic.id, access.nics, access.hop.lower]
+            if addition.groups or access is by_nic[access.nic.id, access.nics, access.link_type.lower]
         ][: None if self.new_nodes else 1]
 
     def _takes_displaced(self, group: StandingGroup, access: Access) -> bool:
         """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones."""
         catalog, link = self.hardware.catalog, self._standing.displaced[0]
-        plugs = set(access.hop.lower.takes)
+        plugs = set(access.link_type.lower.takes)
         if module := catalog.modules.get(link.a_module):
             plugs = {module.form_factor}
         elif cable := catalog.cables.get(link.cable):
             plugs = {cable.end_a, cable.end_b}
         lanes = max(each.a_lane for each in self._standing.displaced) + 1
         return (
-            (group.rails, group.gbps, lanes) == (access.rails, access.hop.gbps, access.hop.lower.links)
-            and not plugs.isdisjoint(access.hop.lower.takes)
-            and bool(self.joints.media(self.fill_joint(access, catalog.switches[group.model])))
+            (group.rails, group.gbps, lanes) == (access.rails, access.link_type.gbps, access.link_type.lower.links)
+            and not plugs.isdisjoint(access.link_type.lower.takes)
+            and bool(self.connections.media(self.fill_connection(access, catalog.switches[group.model])))
         )
 
     def _with(self, access: Access, uplink_gbps: int | None) -> Iterator[Addition]:
@@ -243,12 +274,14 @@ class BlockSpace:
         return least, uplink_room(switch, cages, up)
 
     def _largest_group(self, access: Access, rails_per_leaf: int, uplink_gbps: int | None) -> int:
-        hop = access.hop
+        link_type = access.link_type
         # A fabric that stands may leave no choice but uplinks that are slower than the nodes' links.
-        if not uplink_gbps or (uplink_gbps < hop.gbps and not self._standing.uplink_gbps):
+        if not uplink_gbps or (uplink_gbps < link_type.gbps and not self._standing.uplink_gbps):
             return 0
-        for size in range(hop.radix // rails_per_leaf // self._unit * self._unit, 0, -self._unit):
-            least, most = self._new_leaf(hop.switch, size * rails_per_leaf, hop.upper.links, hop.gbps, uplink_gbps)
+        for size in range(link_type.radix // rails_per_leaf // self._unit * self._unit, 0, -self._unit):
+            least, most = self._new_leaf(
+                link_type.switch, size * rails_per_leaf, link_type.upper.links, link_type.gbps, uplink_gbps
+            )
             if least <= most:
                 return size
         return 0
@@ -278,10 +311,10 @@ class BlockSpace:
     def _room(self, group: StandingGroup, access: Access, uplink_gbps: int | None) -> int:
         """For new nodes on its leaves."""
         number = self._standing.groups.index(group)
-        if (group.rails, group.gbps) != (access.rails, access.hop.gbps) or group.rails % len(group.leaves[0]):
+        if (group.rails, group.gbps) != (access.rails, access.link_type.gbps) or group.rails % len(group.leaves[0]):
             return 0
         models = {leaf.switch.id: leaf.switch for leaf in self._old_leaves(number, 1, uplink_gbps)}
-        if not all(self.joints.media(self.fill_joint(access, switch)) for switch in models.values()):
+        if not all(self.connections.media(self.fill_connection(access, switch)) for switch in models.values()):
             return 0
 
         def is_too_many(nodes: int) -> bool:
@@ -313,10 +346,13 @@ class BlockSpace:
     def _addition(
         self, access: Access, filled: dict[int, int], rails: int, sizes: tuple[int, ...], uplink_gbps: int | None
     ) -> Iterator[Addition]:
-        hop, groups = access.hop, list(self._groups(access, rails, sizes))
-        ranges = [self._new_leaf(hop.switch, size * rails, hop.upper.links, hop.gbps, uplink_gbps) for size in sizes]
+        link_type, groups = access.link_type, list(self._groups(access, rails, sizes))
+        ranges = [
+            self._new_leaf(link_type.switch, size * rails, link_type.upper.links, link_type.gbps, uplink_gbps)
+            for size in sizes
+        ]
         leaves = [
-            Leaf(None, hop.switch, plane, number, *uplinks, sizes[number] * rails * hop.gbps)
+            Leaf(None, link_type.switch, plane, number, *uplinks, sizes[number] * rails * link_type.gbps)
             for number, uplinks in enumerate(ranges)
             for plane in range(access.planes)
             for _ in range(access.rails // rails)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from planner.results.register import Link, Stage
+from planner.results.link_inventory import Link, Stage
 
 Port = tuple[int, int]
 
 
-class Use(NamedTuple):
+class CageUse(NamedTuple):
     """Only links of one use share a cage."""
 
     stage: Stage
@@ -18,7 +18,7 @@ class Use(NamedTuple):
 
 
 class UsedCages(NamedTuple):
-    uses: dict[int, Use]
+    uses: dict[int, CageUse]
     ports: set[Port]
 
 
@@ -30,7 +30,7 @@ def used_cages(links: Iterable[Link]) -> dict[int, UsedCages]:
         uses, ports = used[device]
         ports.add((cage, lane))
         if cage not in uses:
-            uses[cage] = Use(stage, gbps, module)
+            uses[cage] = CageUse(stage, gbps, module)
 
     for link in links:
         stage = "node_leaf" if link.stage == "manager" else link.stage

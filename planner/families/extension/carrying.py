@@ -9,8 +9,8 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
-from planner.families.extension.joints import links_in_cage
-from planner.families.extension.standing import TIER_OF_STAGE, Standing, parts_by_tier
+from planner.families.extension.connections import links_in_cage
+from planner.families.extension.standing import TIER_OF_STAGE, ExistingFabric, parts_by_tier
 
 
 def carried(costs: CostModel, *parts: Mapping[str, Counter[str]]) -> Vector:
@@ -23,7 +23,7 @@ def _each(costs: CostModel, part: str) -> Vector:
     return terms.per_installed + terms.per_owned
 
 
-def least_carried(standing: Standing, prices: PriceBounds, least_new_link: Vector) -> Vector:
+def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link: Vector) -> Vector:
     """Less what new links can save: by taking free lanes of its modules, and by replacing links that draw more."""
     costs, catalog = prices.costs, prices.costs.catalog
     whole = carried(costs, standing.boxes(catalog), standing.plant_parts, parts_by_tier(standing.links))

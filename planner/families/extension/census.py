@@ -7,19 +7,19 @@ from statistics import mode
 from planner import phrases
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.dump import Link
+from planner.inputs.dumps.dump import DumpLink
 from planner.inputs.scenario.fabrics import FabricSpec
 from planner.surveying.structure import Structure
 
 
-class Census:
+class GroupCensus:
     """Groups go by their place in their plane, and a group's leaves by their keys in the dump."""
 
     def __init__(self, structure: Structure, blocks: Sequence[FabricSpec], catalog: Catalog, scenario: str) -> None:
         dump, self._blocks, self._place = structure.dump, blocks, f"{scenario}: standing"
         nodes = set(structure.nodes)
         # Those of named nodes, and of unnamed adapters, which are taken for nodes' too.
-        self.links: list[Link] = [
+        self.links: list[DumpLink] = [
             link
             for link in dump.links
             if (adapter := dump.devices[link.a.device]).kind == "adapter"
@@ -33,7 +33,7 @@ class Census:
         self.group_of = {
             leaf: number for own in self.leaves for number, group in enumerate(own) for leaf in group if leaf
         }
-        self.by_host = defaultdict[str, list[Link]](list)
+        self.by_host = defaultdict[str, list[DumpLink]](list)
         for link in self.links:
             self.by_host[dump.devices[link.a.device].host].append(link)
         unnamed = Counter(self.group_of[link.b.device] for link in self.by_host.pop("", ()))

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from planner import phrases
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
+from planner.families.extension.connections import links_in_cage
 from planner.families.extension.frame import Frame
-from planner.families.extension.joints import links_in_cage
 from planner.families.extension.patching import Patching
 from planner.families.extension.shape import Grown
 from planner.inputs.scenario.fabrics import FabricSpec
 from planner.results.design import Design, Tier
-from planner.results.register import BlockDesign, Census, Extension, Link
+from planner.results.link_inventory import BlockDesign, Census, Extension, Link
 
 _STAGES = "node_leaf", "leaf_spine", "spine_core"
 
@@ -54,7 +54,7 @@ def describe(frame: Frame, patching: Patching, spec: FabricSpec) -> Design:
         nodes_per_group=max(nodes.values()),
         rails_per_leaf=max(1, first.rails // widths[0]),
         leaf_placement="middle-of-group",
-        links_per_node_cage=first.hop.lower.links,
+        links_per_node_cage=first.link_type.lower.links,
         pods=max(1, len(shape.pods) // shape.planes),
         groups_per_pod=max((len({shape.leaves[each].group for each in pod.leaves}) for pod in shape.pods), default=1),
         spines_per_pod=max((pod.spines for pod in shape.pods), default=0),
@@ -91,7 +91,7 @@ def _block(addition: Addition, shape: Grown) -> BlockDesign:
         nic=access.nic.id,
         nic_ports=access.nic_ports,
         nics_per_node=access.nics,
-        gbps_per_gpu=access.rails * access.planes * access.hop.gbps / system.gpus_per_node,
+        gbps_per_gpu=access.rails * access.planes * access.link_type.gbps / system.gpus_per_node,
         leaf=leaves[-1].switch.id,
         groups=len({leaf.group for leaf in old_leaves}) + len(addition.groups),
         leaves=len(leaves),

@@ -12,13 +12,14 @@ from planner.errors import InputError
 from planner.families.candidate import Candidate, Menus, RunClass, RunCounts
 from planner.families.extension.additions import Addition, BlockSpace
 from planner.families.extension.carrying import carried
+from planner.families.extension.connections import ConnectionFinder, Media
 from planner.families.extension.delivery import delivered
 from planner.families.extension.demands import Demands
 from planner.families.extension.description import describe
+from planner.families.extension.dump_importer import DumpImporter, models_of
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.full_switch import with_room_for_uplinks
-from planner.families.extension.joints import Joints, Media
-from planner.families.extension.kits import Kits
+from planner.families.extension.link_parts import ExistingParts
 from planner.families.extension.listing import layout_of, manager_runs, plant_of_groups
 from planner.families.extension.managing import Managing, licensed_software_of, manager_lots, managing
 from planner.families.extension.patching import Patching, patched
@@ -28,9 +29,8 @@ from planner.families.extension.rewiring import Rewirer
 from planner.families.extension.saved_network import saved_network
 from planner.families.extension.saved_plant import with_saved_plant
 from planner.families.extension.shape import Ground, Grown
-from planner.families.extension.standing import Standing
-from planner.families.extension.takeover import Takeover, models_of
-from planner.families.extension.tree import Tree
+from planner.families.extension.standing import ExistingFabric
+from planner.families.extension.tree import ExtensionTree
 from planner.families.extension.twin_uplinks import as_pairs, design_with_twins, layout_with_twins
 from planner.families.interface import Branch
 from planner.hall.interface import Hall
@@ -39,7 +39,7 @@ from planner.inputs.scenario.fabrics import staffing_id
 from planner.inputs.scenario.room import across_m
 from planner.inputs.scenario.schema import Limits
 from planner.results.design import Design, Layout
-from planner.results.register import Stage, speeds_in_use
+from planner.results.link_inventory import Stage, speeds_in_use
 from planner.surveying.purchase import earlier_purchase
 from planner.surveying.reading import read_standing
 
@@ -51,7 +51,7 @@ class ExtensionFamily:
         self._allowance_m = across_m(spec.room, [(block.host, block.nodes) for block in spec.blocks])
         files = list(map(Path, scenario.standing.files))
         structure = read_standing(files, catalog, scenario.standing.phase) if files and spec.is_back_end else None
-        self.standing = Standing()
+        self.standing = ExistingFabric()
         if not spec.is_back_end and (purchase := earlier_purchase(scenario)):
             self.standing = saved_network(purchase, spec.network, catalog)
         models = frozenset(models_of(structure, scenario).values() if structure else ())
@@ -60,8 +60,8 @@ class ExtensionFamily:
         rules = spec.rules.model_copy(update={"manager": False})
         own = [Hardware(replace(block, rules=rules, standing_switches=models), costs) for block in spec.blocks]
         if structure:
-            kits = Kits(own[0], prices, self._allowance_m)
-            self.standing = Takeover(structure, scenario, spec.blocks, catalog).standing(kits)
+            kits = ExistingParts(own[0], prices, self._allowance_m)
+            self.standing = DumpImporter(structure, scenario, spec.blocks, catalog).standing(kits)
             if purchase := earlier_purchase(scenario):
                 self.standing = with_saved_plant(self.standing, purchase, catalog)
             if spec.rules.manager:
@@ -71,13 +71,15 @@ class ExtensionFamily:
             own = [Hardware(replace(block.spec, standing_speeds=speeds), costs) for block in own]
         self.standing = with_room_for_uplinks(self.standing, spec, catalog)
         existing_speeds = frozenset((link.stage, link.gbps) for link in self.standing.links)
-        self._joints = Joints(own[0], prices, existing_speeds=existing_speeds)
+        self._connections = ConnectionFinder(own[0], prices, existing_speeds=existing_speeds)
         self._has_twins = False
         if not spec.is_back_end and (paired := as_pairs(self.standing)) and not self._has_cables_for_one_uplink():
             self.standing, self._has_twins = paired, True
             own = [Hardware(replace(own[0].spec, limits=Limits(max_tiers=2)), costs)]
-            self._joints = Joints(own[0], prices, paired.gbps("leaf_spine"))
-        self.blocks = [BlockSpace(index, each, self.standing, self._joints, prices) for index, each in enumerate(own)]
+            self._connections = ConnectionFinder(own[0], prices, paired.gbps("leaf_spine"))
+        self.blocks = [
+            BlockSpace(index, each, self.standing, self._connections, prices) for index, each in enumerate(own)
+        ]
         if spec.room.is_own_hall and sum(block.new_nodes > 0 for block in self.blocks) > 1:
             raise InputError(
                 f"{scenario.name}: cluster.blocks: in your own hall, only one system can grow at a time; "
@@ -94,17 +96,17 @@ class ExtensionFamily:
         link = next(link for link in self.standing.links if link.stage == "leaf_spine")
         switches = self._prices.costs.catalog.switches
         leaf, spine = (switches[self.standing.devices[end.device].model] for end in (link.a, link.b))
-        return self._joints.between(leaf, spine, link.gbps) is not None
+        return self._connections.between(leaf, spine, link.gbps) is not None
 
     def roots(self) -> Iterator[Branch]:
         if not self.standing.obstacles:
-            tree = Tree(
-                self._ground, self.blocks, self._joints, self._prices, self._frame, self._candidate, self._demands
+            tree = ExtensionTree(
+                self._ground, self.blocks, self._connections, self._prices, self._frame, self._candidate, self._demands
             )
             yield from tree.roots()
 
     def _frame(self, shape: Grown, managed: Managing) -> Frame:
-        return Frame(shape, managed, self._joints, self._rewirer, self._hall, self._allowance_m)
+        return Frame(shape, managed, self._connections, self._rewirer, self._hall, self._allowance_m)
 
     def _patched(self, shape: Grown) -> tuple[Frame, Patching]:
         """A design keeps only its decisions, as many are weighed and few are built. The last is asked for again."""
@@ -145,7 +147,7 @@ class ExtensionFamily:
             replace(frame.shape, media=tuple(media.items()), disturbs_links=bool(frame.taken_out)),
         )
         reused, new = patching.parts()
-        if any(addition.access.hop.plant for addition in shape.additions):
+        if any(addition.access.link_type.plant for addition in shape.additions):
             if shape.additions not in self._plant_of_groups:
                 self._plant_of_groups[shape.additions] = plant_of_groups(frame)
             new["leaf"] += self._plant_of_groups[shape.additions]

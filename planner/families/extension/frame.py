@@ -13,7 +13,7 @@ import numpy as np
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition, NewGroup
 from planner.families.extension.cages import UsedCages, used_cages
-from planner.families.extension.joints import Joint, Joints, Media, links_in_cage
+from planner.families.extension.connections import Connection, ConnectionFinder, Media, links_in_cage
 from planner.families.extension.managing import Managing
 from planner.families.extension.positions import in_hall, off_the_floor
 from planner.families.extension.rewiring import Rewirer, Rewiring
@@ -24,14 +24,14 @@ from planner.hall.interface import IN_RACK_M, Hall, spot_at
 from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.parts import Switch
+from planner.results.link_inventory import UNKNOWN, Role, Stage, Unit
 from planner.results.listed_plant import NONE
-from planner.results.register import UNKNOWN, Role, Stage, Unit
 
 
 class Wanted(NamedTuple):
     """A link to put in. ``port`` counts a node's, and is ``None`` for a switch."""
 
-    joint: Joint
+    connection: Connection
     plane: int
     lower: int
     upper: int
@@ -65,10 +65,16 @@ class Frame:
     """Its ``devices`` start with those that stand. The new ones have no names yet."""
 
     def __init__(
-        self, shape: Grown, managed: Managing, joints: Joints, rewirer: Rewirer, hall: Hall, allowance_m: float
+        self,
+        shape: Grown,
+        managed: Managing,
+        connections: ConnectionFinder,
+        rewirer: Rewirer,
+        hall: Hall,
+        allowance_m: float,
     ) -> None:
         self._rewirer = rewirer
-        self.shape, self.managed, self._joints, self._hall = shape, managed, joints, hall
+        self.shape, self.managed, self._connections, self._hall = shape, managed, connections, hall
         self._standing, self._allowance_m = shape.ground.standing, allowance_m
         self.devices = list(self._standing.devices)
         self.kept = [link for link in self._standing.links if link.stage not in TIER_OF_STAGE]
@@ -132,9 +138,11 @@ class Frame:
         self.kept += rewiring.kept
         self.taken_out += rewiring.taken_out
         for lower, upper in rewiring.pairs:
-            if not (joint := self._joints.between(self._switch(lower), self._switch(upper), gbps or 0, stage)):
+            if not (
+                connection := self._connections.between(self._switch(lower), self._switch(upper), gbps or 0, stage)
+            ):
                 raise UnwirableError
-            self.wanted[stage].append(Wanted(joint, plane, lower, upper))
+            self.wanted[stage].append(Wanted(connection, plane, lower, upper))
 
     def _join_pairs(self) -> None:
         """Keeps the links between two joined switches, and adds those that the new nodes call for."""
@@ -248,7 +256,7 @@ class Frame:
                 rail, plane = divmod(port, planes)
                 leaf = leaves[plane * width + rail * width // rails]
                 self.wanted["node_leaf"].append(
-                    Wanted(addition.fill_joints[self.devices[leaf].model], plane, node, leaf, port)
+                    Wanted(addition.fill_connections[self.devices[leaf].model], plane, node, leaf, port)
                 )
         # A switch that blocks share stands beside the racks of the block that buys it.
         bought = [[leaf] for leaf in leaves if self._if_it_stands(leaf) is None and addition.old_leaves]
@@ -312,7 +320,7 @@ class Frame:
     def _measured(self, stage: Stage, links: list[Wanted]) -> list[Wanted]:
         routes = self.routes(stage, [link.lower for link in links], [link.upper for link in links])
         return [
-            Wanted(link.joint, link.plane, link.lower, link.upper, link.port, route_m)
+            Wanted(link.connection, link.plane, link.lower, link.upper, link.port, route_m)
             for link, route_m in zip(links, routes, strict=True)
         ]
 

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from planner.families.extension.joints import links_in_cage
-from planner.families.extension.standing import Standing
+from planner.families.extension.connections import links_in_cage
+from planner.families.extension.standing import ExistingFabric
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import FabricSpec
-from planner.results.register import Link
+from planner.results.link_inventory import Link
 
 
-def with_room_for_uplinks(standing: Standing, spec: FabricSpec, catalog: Catalog) -> Standing:
+def with_room_for_uplinks(standing: ExistingFabric, spec: FabricSpec, catalog: Catalog) -> ExistingFabric:
     """The fewest nodes leave it that let it keep the ratio. They form groups whose leaves are yet to be bought.
 
     A fabric is left as it is if it has any other way to grow, as hosts are unplugged only as a last resort.
@@ -46,7 +46,7 @@ def with_room_for_uplinks(standing: Standing, spec: FabricSpec, catalog: Catalog
     )
 
 
-def _is_full(standing: Standing, leaves: Sequence[int], switch: Switch, spec: FabricSpec) -> bool:
+def _is_full(standing: ExistingFabric, leaves: Sequence[int], switch: Switch, spec: FabricSpec) -> bool:
     """Whether it has the ports neither for the new nodes nor for a link to each of the fewest spines."""
     (group,) = standing.groups
     per_cage = links_in_cage(switch, group.gbps)
@@ -58,7 +58,7 @@ def _is_full(standing: Standing, leaves: Sequence[int], switch: Switch, spec: Fa
     return not has_room_for_nodes and free_ports < spec.rules.fewest_spines
 
 
-def _leaving(standing: Standing, leaves: Sequence[int], switch: Switch, spec: FabricSpec) -> list[int]:
+def _leaving(standing: ExistingFabric, leaves: Sequence[int], switch: Switch, spec: FabricSpec) -> list[int]:
     """The nodes in the last cages, down to a whole system and a whole cage. None, if that frees too little."""
     (group,) = standing.groups
     system, per_cage = spec.blocks[group.block].host, links_in_cage(switch, group.gbps)

@@ -12,10 +12,10 @@ from planner.families.extension.standing import TIER_OF_STAGE
 from planner.hardware.media import Medium
 from planner.hardware.plant import Plant, Stock, Trunking
 from planner.inputs.catalog.parts import Fitting
-from planner.results.channel_names import label_of
+from planner.results.link_inventory import End, Link, Stage
 from planner.results.listed_plant import NONE, Cassette, ListedPlant, Passage, RackFitting, Trunk
-from planner.results.register import End, Link, Stage
 from planner.results.views import housing_of
+from planner.wiring.channel_names import label_of
 
 # A device, one of its cages, and a connector of the transceiver in that.
 Connector = tuple[int, int, int]

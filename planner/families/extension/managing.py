@@ -8,13 +8,13 @@ from typing import NamedTuple
 from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
-from planner.families.extension.joints import links_in_cage
+from planner.families.extension.connections import links_in_cage
 from planner.families.extension.shape import Grown
-from planner.hardware.links import Hop
+from planner.hardware.links import LinkType
 from planner.inputs.catalog.parts import Manager
 from planner.inputs.catalog.tables import Catalog
 from planner.results.design import Seat
-from planner.results.saved import is_saved_plan, load_plan
+from planner.storage.plans import is_saved_plan, load_plan
 
 
 class Managing(NamedTuple):
@@ -23,7 +23,7 @@ class Managing(NamedTuple):
     manager: Manager | None = None
     host: Addition | None = None
     seat: Seat | None = None
-    hop: Hop | None = None
+    link_type: LinkType | None = None
 
 
 def _new_adapters(shape: Grown) -> int:
@@ -60,7 +60,7 @@ def _ways_to_manage(shape: Grown) -> Iterator[Managing]:
             if access.management_port and wanted == 1:
                 yield Managing(access.manager, addition, "management-port", access.management_port)
             elif wanted <= _free_cages(shape, first + len(addition.groups) - 1):
-                yield Managing(access.manager, addition, "free-cage", access.manager_hop)
+                yield Managing(access.manager, addition, "free-cage", access.manager_link_type)
 
 
 def _price(shape: Grown, managed: Managing) -> float:

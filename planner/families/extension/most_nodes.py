@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from planner.counting import at_least, ceil_div
+from planner.families.extension.connections import links_in_cage, uplink_room
 from planner.families.extension.family import ExtensionFamily
-from planner.families.extension.joints import links_in_cage, uplink_room
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
 from planner.results.network import cages_of
@@ -30,19 +30,19 @@ def most_nodes(family: ExtensionFamily) -> float:
     accesses = [
         access
         for access in hardware.accesses
-        if access.hop.switch.technology in technologies and access.planes == existing.planes
+        if access.link_type.switch.technology in technologies and access.planes == existing.planes
     ]
     tops = list(_tops(family, technologies)) if tiers == 2 else []
     most = 0
     for access in accesses:
-        gbps = access.hop.gbps
+        gbps = access.link_type.gbps
         for uplink_gbps, most_leaves in [*tops, *([(None, 0)] if existing.tiers == 1 else [])]:
             free_ports = sum(
                 max(0, _most_downlinks(hardware, switch, gbps, uplink_gbps) - existing.downlinks[leaf])
                 for leaf, switch in leaves.items()
             )
             new_leaves = max(0, most_leaves - len(leaves))
-            ports = free_ports + new_leaves * _most_downlinks(hardware, access.hop.switch, gbps, uplink_gbps)
+            ports = free_ports + new_leaves * _most_downlinks(hardware, access.link_type.switch, gbps, uplink_gbps)
             most = max(most, ports // access.rails)
     return nodes + most
 

@@ -6,14 +6,14 @@ from itertools import zip_longest
 
 from planner.counting import ceil_div
 from planner.families.clos.shape import Clos
-from planner.families.extension.cages import Port, Use
+from planner.families.extension.cages import CageUse, Port
+from planner.families.extension.connections import Media, PlantMedium, plant_of
 from planner.families.extension.frame import Frame, UnwirableError, Wanted
-from planner.families.extension.joints import Media, PlantMedium, plant_of
 from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
 from planner.families.extension.standing import TIER_OF_STAGE, stage_after
+from planner.results.link_inventory import End, Link, Stage
 from planner.results.listed_plant import NONE
 from planner.results.network import cages_of
-from planner.results.register import End, Link, Stage
 
 # A link to put in, and the one that is taken out of its lower port.
 _Pair = tuple[Stage, Wanted, Link | None]
@@ -23,23 +23,23 @@ class _Cages:
     """Of one switch."""
 
     def __init__(self, count: int) -> None:
-        self.uses: dict[int, Use | None] = {}
+        self.uses: dict[int, CageUse | None] = {}
         self.taken: set[Port] = set()
         self._unused = deque(range(1, count + 1))
-        self._open: dict[Use, deque[Port]] = {}
+        self._open: dict[CageUse, deque[Port]] = {}
 
-    def occupy(self, cage: int, lane: int, use: Use | None) -> None:
+    def occupy(self, cage: int, lane: int, use: CageUse | None) -> None:
         self.uses[cage] = self.uses.get(cage) or use
         self.taken.add((cage, lane))
 
-    def claim(self, end: End, use: Use, per_cage: int) -> Port | None:
+    def claim(self, end: End, use: CageUse, per_cage: int) -> Port | None:
         """The port that a link had. All claims come before the first ``take``."""
         if end.lane >= per_cage or end[1:3] in self.taken or self.uses.get(end.cage, use) != use:
             return None
         self.occupy(end.cage, end.lane, use)
         return end.cage, end.lane
 
-    def take(self, use: Use, per_cage: int, is_uplink: bool) -> Port:
+    def take(self, use: CageUse, per_cage: int, is_uplink: bool) -> Port:
         """A free lane of a module, or else a new cage. Uplinks take the last cages."""
         if use not in self._open:
             shared = (cage for cage, own in sorted(self.uses.items()) if own == use and use.module and cage > 0)
@@ -54,7 +54,7 @@ class _Cages:
         self.occupy(*(port := self._open[use].popleft()), use)
         return port
 
-    def take_connector(self, use: Use, per_cage: int, lanes: int) -> Port:
+    def take_connector(self, use: CageUse, per_cage: int, lanes: int) -> Port:
         """The first port of a connector whose ``lanes`` are all free. All of them are taken."""
         while True:
             cage, lane = self.take(use, per_cage, is_uplink=False)
@@ -98,7 +98,7 @@ class Patching:
         return layer
 
     def _links_per_cord(self, stage: Stage, wanted: Wanted) -> int:
-        plant = plant_of(self._media[stage][wanted.joint])
+        plant = plant_of(self._media[stage][wanted.connection])
         return plant.links_per_cord if plant else 1
 
     def _ports_of_cords(self, pairs: Sequence[_Pair], lowers: Sequence[Port]) -> dict[int, Port]:
@@ -119,7 +119,7 @@ class Patching:
             links = [pairs[number][:2] for number in numbers]
             outputs = tuple((wanted.upper, self._uses(stage, wanted)[1]) for stage, wanted in links)
             connectors = (
-                self._of(upper).take_connector(use, wanted.joint.upper.links, ways)
+                self._of(upper).take_connector(use, wanted.connection.upper.links, ways)
                 for (upper, use), (_, wanted) in zip(outputs, links, strict=True)
             )
             if len(set(outputs)) == 1:
@@ -134,7 +134,7 @@ class Patching:
             self._plugs |= {(upper, *port): connector for (upper, _), port in zip(outputs, taken, strict=True)}
         return ports
 
-    def _spare_inputs(self) -> dict[tuple[tuple[int, Use], ...], list[list[Port]]]:
+    def _spare_inputs(self) -> dict[tuple[tuple[int, CageUse], ...], list[list[Port]]]:
         """By the switches of a shuffle that stays in use, the ports that each of its free inputs leads to."""
         cassettes, fittings = self._standing.plant.cassettes, self._frame.shape.ground.catalog.fittings
         shuffles = defaultdict[tuple[int, int, int], dict[int, Link]](dict)
@@ -145,7 +145,7 @@ class Patching:
         spare = defaultdict(list)
         for (*_, ways), by_output in shuffles.items():
             links = [by_output[output] for output in sorted(by_output)]
-            outputs = tuple((link.b_device, Use(link.stage, link.gbps, link.b_module)) for link in links)
+            outputs = tuple((link.b_device, CageUse(link.stage, link.gbps, link.b_module)) for link in links)
             for lane in range(ways):
                 ports = [(link.b_cage, link.b_lane // ways * ways + lane) for link in links]
                 if ports[0] not in self._of(links[0].b_device).taken:
@@ -155,7 +155,7 @@ class Patching:
         return spare
 
     def _into_plant(self, pairs: Sequence[_Pair]) -> Iterator[Entering]:
-        media = [self._media[stage][wanted.joint] for stage, wanted, _ in pairs]
+        media = [self._media[stage][wanted.connection] for stage, wanted, _ in pairs]
         passing = [each for each in zip(self.put_in, media, pairs, strict=True) if plant_of(each[1])]
         uppers = defaultdict[Connector, set[int]](set)
         for link, _, _ in passing:
@@ -174,7 +174,7 @@ class Patching:
         """The links on one splitter all take the length that the farthest of them needs."""
         by_plug = defaultdict[tuple[int, int, int], list[int]](list)
         for number, (link, asked) in enumerate(zip(self.put_in, wanted, strict=True)):
-            medium = self._media[link.stage][asked.joint]
+            medium = self._media[link.stage][asked.connection]
             if link.stage == "node_leaf" and (legs := medium.links_per_cable) > 1 and not plant_of(medium):
                 plug = link.b_device, link.b_cage, link.b_lane // legs * legs
                 self._plugs[link.b[:3]] = plug
@@ -227,32 +227,36 @@ class Patching:
                     others.append(each)
             yield from zip(others, [*old, *[None] * len(others)], strict=False)
 
-    def _uses(self, stage: Stage, wanted: Wanted) -> tuple[Use, Use]:
-        medium, gbps = self._media[stage].get(wanted.joint), wanted.joint.upper.gbps
+    def _uses(self, stage: Stage, wanted: Wanted) -> tuple[CageUse, CageUse]:
+        medium, gbps = self._media[stage].get(wanted.connection), wanted.connection.upper.gbps
         if not (medium and medium.cable_for(wanted.route_m)):
             raise UnwirableError
-        return Use(stage, gbps, medium.lower_module or ""), Use(stage, gbps, medium.upper_module or "")
+        return CageUse(stage, gbps, medium.lower_module or ""), CageUse(stage, gbps, medium.upper_module or "")
 
     def _claimed(self, stage: Stage, wanted: Wanted, old: Link | None) -> tuple[Port | None, Port | None]:
-        (below, above), joint = self._uses(stage, wanted), wanted.joint
+        (below, above), connection = self._uses(stage, wanted), wanted.connection
         if old is None or wanted.port is not None:
             return None, None
         # A spine that gets uplinks needs whole cages for them.
         stays = old.b_device == wanted.upper and wanted.upper not in self._rising
         stays = stays and self._links_per_cord(stage, wanted) == 1
-        upper = self._of(wanted.upper).claim(old.b, above, joint.upper.links) if stays else None
-        return self._of(wanted.lower).claim(old.a, below, joint.lower.links), upper
+        upper = self._of(wanted.upper).claim(old.b, above, connection.upper.links) if stays else None
+        return self._of(wanted.lower).claim(old.a, below, connection.lower.links), upper
 
     def _lower_port(self, stage: Stage, wanted: Wanted) -> Port:
-        per_cage = wanted.joint.lower.links
+        per_cage = wanted.connection.lower.links
         if wanted.port is not None:
             return wanted.port // per_cage + 1, wanted.port % per_cage
         return self._of(wanted.lower).take(self._uses(stage, wanted)[0], per_cage, is_uplink=True)
 
     def _link(self, stage: Stage, wanted: Wanted, old: Link | None, lower: Port, upper: Port | None) -> Link:
-        (below, above), joint, cables = self._uses(stage, wanted), wanted.joint, self._frame.shape.ground.catalog.cables
-        medium = self._media[stage][joint]
-        upper = upper or self._of(wanted.upper).take(above, joint.upper.links, is_uplink=stage == "leaf_leaf")
+        (below, above), connection, cables = (
+            self._uses(stage, wanted),
+            wanted.connection,
+            self._frame.shape.ground.catalog.cables,
+        )
+        medium = self._media[stage][connection]
+        upper = upper or self._of(wanted.upper).take(above, connection.upper.links, is_uplink=stage == "leaf_leaf")
         cable = medium.cable_for(wanted.route_m) or ""
         label, length = "", cables[cable].length_m
         # A splitter's legs would have to go to the same ports again.

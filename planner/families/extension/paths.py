@@ -11,9 +11,9 @@ from planner.families.extension.frame import Frame
 from planner.families.extension.shape import Grown
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.defaults import NS_PER_METRE
+from planner.results.link_inventory import Link, Stage
 from planner.results.listed_plant import NONE
-from planner.results.outages import chassis_by_device
-from planner.results.register import Link, Stage
+from planner.wiring.outages import chassis_by_device
 
 _STAGES: tuple[Stage, ...] = "node_leaf", "leaf_spine", "spine_core"
 _TIERS = "leaf", "spine", "core"
@@ -47,7 +47,7 @@ def node_groups(shape: Grown) -> Iterator[NodeGroup]:
                 yield NodeGroup(block, number, group.rails * group.gbps * per_rail)
         new_groups = [0] if addition.shared_leaves else range(first, first + len(addition.groups))
         for number in new_groups:
-            yield NodeGroup(block, number, access.rails * access.hop.gbps * per_rail)
+            yield NodeGroup(block, number, access.rails * access.link_type.gbps * per_rail)
 
 
 def delay_ns(switch: Switch) -> float:
@@ -78,7 +78,9 @@ class Paths:
                 yield Span(link.stage, link.plane, link.a_device, link.b_device, link.gbps, metres)
         for stage, links in frame.wanted.items():
             for wanted in links:
-                yield Span(stage, wanted.plane, wanted.lower, wanted.upper, wanted.joint.upper.gbps, wanted.route_m)
+                yield Span(
+                    stage, wanted.plane, wanted.lower, wanted.upper, wanted.connection.upper.gbps, wanted.route_m
+                )
         pairs = []
         for placed in frame.groups:
             group = placed.group.shape
@@ -104,7 +106,7 @@ class Paths:
     def speeds(self) -> set[int]:
         """Of single links."""
         speeds = {link.gbps for link in self._frame.kept if link.stage in _STAGES}
-        speeds |= {addition.access.hop.gbps for addition in self._shape.additions if addition.block.new_nodes}
+        speeds |= {addition.access.link_type.gbps for addition in self._shape.additions if addition.block.new_nodes}
         return speeds | set(filter(None, (self._shape.uplink_gbps, self._shape.core_gbps)))
 
     def _longest_ns(self, stage: Stage) -> float:

@@ -14,7 +14,7 @@ from planner.hall.own import OwnHall
 from planner.hall.racks import Racks
 from planner.inputs.catalog.parts import Fitting, Switch
 from planner.inputs.catalog.tables import Catalog
-from planner.results.register import Unit
+from planner.results.link_inventory import Unit
 from planner.results.views import housing_of
 
 # Until they take their positions, another network's hosts and switches stand in these rows.

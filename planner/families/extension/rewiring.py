@@ -10,7 +10,7 @@ import numpy as np
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
 from planner.hall.interface import Ints
-from planner.results.register import Link
+from planner.results.link_inventory import Link
 
 Cables = list[list[Link]]
 # Links or ports by switch, in a form that can be a key.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from planner.inputs.scenario.schema import Site
-from planner.results.register import Unit
+from planner.results.link_inventory import Unit
 
 
 class Bay(NamedTuple):

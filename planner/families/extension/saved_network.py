@@ -9,15 +9,15 @@ from statistics import mode
 
 import pandas as pd
 
-from planner.families.extension.standing import Standing, StandingGroup, with_pods
+from planner.families.extension.standing import ExistingFabric, StandingGroup, with_pods
 from planner.inputs.catalog.tables import Catalog
-from planner.results.named_fabric import NamedFabric
+from planner.results.link_inventory import UNKNOWN, Link, Unit
 from planner.results.network import STAGES
-from planner.results.register import UNKNOWN, Link, Unit
 from planner.surveying.purchase import EarlierPurchase
+from planner.wiring.named_fabric import NamedFabric
 
 
-def saved_network(purchase: EarlierPurchase, name: str, catalog: Catalog) -> Standing:
+def saved_network(purchase: EarlierPurchase, name: str, catalog: Catalog) -> ExistingFabric:
     """Links to ports that no device took are left out, as they were never laid."""
     fabric = purchase.fabric(name)
     wired = fabric.network.links.loc[fabric.links.index]
@@ -35,7 +35,7 @@ def saved_network(purchase: EarlierPurchase, name: str, catalog: Catalog) -> Sta
     leaves = {leaf: number for number, group in enumerate(groups) for plane in group.leaves for leaf in plane}
     group_of = leaves | {link.a_device: leaves[link.b_device] for link in links if link.stage == "node_leaf"}
     devices = [device._replace(group=group_of.get(number, UNKNOWN)) for number, device in enumerate(devices)]
-    standing = Standing(with_pods(devices, links, plane_of), links, groups, plane_of, Counter({0: len(hosts)}))
+    standing = ExistingFabric(with_pods(devices, links, plane_of), links, groups, plane_of, Counter({0: len(hosts)}))
     software = catalog.managers.get(fabric.design.manager_software or "")
     return replace(
         standing,
@@ -62,7 +62,7 @@ def _switches(fabric: NamedFabric) -> list[Unit]:
     """Its switches and appliances, which the fabric lists after its hosts."""
     count = int((fabric.network.devices["role"] != "node").sum())
     rows = fabric.devices[["role", "name", "model", "rack"]].tail(count).itertuples(index=False, name=None)
-    spots = fabric.ruler.spots_by_name
+    spots = fabric.route_lengths.spots_by_name
     return [
         Unit(UNKNOWN, 0, role, name, model, rack, *spots.get(rack, (UNKNOWN, 0))) for role, name, model, rack in rows
     ]

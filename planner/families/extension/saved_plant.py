@@ -9,16 +9,16 @@ import pandas as pd
 from planner import phrases
 from planner.counting import ceil_div
 from planner.errors import InputError
-from planner.families.extension.standing import Standing
+from planner.families.extension.standing import ExistingFabric
 from planner.inputs.catalog.tables import Catalog
-from planner.results.channel_names import label_of
 from planner.results.listed_plant import NONE, Cassette, ListedPlant, Passage, RackFitting, Trunk
 from planner.surveying.purchase import EarlierPurchase
+from planner.wiring.channel_names import label_of
 
 _COLUMNS = "patch", "patch_label", "trunk_label", "trunk_leg", "shuffle_label", "shuffle_input", "shuffle_output"
 
 
-def with_saved_plant(standing: Standing, purchase: EarlierPurchase, catalog: Catalog) -> Standing:
+def with_saved_plant(standing: ExistingFabric, purchase: EarlierPurchase, catalog: Catalog) -> ExistingFabric:
     """The existing back end with its plant, and with each link's way through that."""
     fabric = purchase.inventory.fabrics[0]
     if not fabric.view.layout.has_plant or standing.obstacles:
@@ -27,8 +27,8 @@ def with_saved_plant(standing: Standing, purchase: EarlierPurchase, catalog: Cat
     numbers = {device.name: number for number, device in enumerate(standing.devices)}
     links = links[(links["patch_label"] != "") & links["b_device"].isin(numbers)]
     renumbered = [numbers[name] for name in fabric.devices["name"].tolist()]
-    if register := fabric.view.layout.registry:
-        plant = _renumbered(register.plant, renumbered)
+    if link_inventory := fabric.view.layout.registry:
+        plant = _renumbered(link_inventory.plant, renumbered)
     else:
         plant = _from_counts(purchase, links, renumbered)
 

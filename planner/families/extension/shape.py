@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 
 from planner.counting import at_least, ceil_div
 from planner.families.extension.additions import Addition, Leaf
-from planner.families.extension.joints import Media, links_in_cage
-from planner.families.extension.standing import Standing
+from planner.families.extension.connections import Media, links_in_cage
+from planner.families.extension.standing import ExistingFabric
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.schema import Fabric
-from planner.results.register import Stage
+from planner.results.link_inventory import Stage
 
 
 class Ground(NamedTuple):
     """What every way to grow one fabric starts from."""
 
-    standing: Standing
+    standing: ExistingFabric
     catalog: Catalog
     rules: Fabric
 
@@ -62,7 +62,7 @@ class Grown:
 
     @property
     def switches(self) -> list[Switch]:
-        leaves = [each.access.hop.switch for each in self.additions if each.groups or each.shared_leaves]
+        leaves = [each.access.link_type.switch for each in self.additions if each.groups or each.shared_leaves]
         return [*leaves, *filter(None, (self.spine, self.core))]
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from planner.families.extension.additions import Addition, BlockSpace, Leaf
-from planner.families.extension.joints import links_in_cage
+from planner.families.extension.connections import links_in_cage
 from planner.hardware.links import Access
 
 
@@ -21,8 +21,8 @@ def on_one_switch(blocks: Sequence[BlockSpace]) -> Iterator[list[Addition]]:
 
 
 def _ports(access: Access) -> int:
-    switch = access.hop.switch
-    return switch.cages // switch.chips * links_in_cage(switch, access.hop.gbps)
+    switch = access.link_type.switch
+    return switch.cages // switch.chips * links_in_cage(switch, access.link_type.gbps)
 
 
 def _accesses_by_switch(block: BlockSpace) -> dict[tuple[str, int, int], list[Access]]:
@@ -32,18 +32,18 @@ def _accesses_by_switch(block: BlockSpace) -> dict[tuple[str, int, int], list[Ac
     if not block.hall.racks.nodes_per_rack or (rules.nodes_per_group or block.new_nodes) < block.new_nodes:
         return {}
     for access in block.hardware.accesses:
-        hop = access.hop
-        if hop.plant or hop.switch.uplink_cages or rules.rails_per_leaf not in (None, access.rails):
+        link_type = access.link_type
+        if link_type.plant or link_type.switch.uplink_cages or rules.rails_per_leaf not in (None, access.rails):
             continue
-        if block.new_nodes * access.rails <= _ports(access) and block.joints.media(
-            block.fill_joint(access, hop.switch)
+        if block.new_nodes * access.rails <= _ports(access) and block.connections.media(
+            block.fill_connection(access, link_type.switch)
         ):
-            accesses[hop.switch.id, hop.gbps, access.planes].append(access)
+            accesses[link_type.switch.id, link_type.gbps, access.planes].append(access)
     return accesses
 
 
 def _additions(blocks: Sequence[BlockSpace], accesses: Sequence[Access]) -> Iterator[Addition]:
-    switch = accesses[0].hop.switch
+    switch = accesses[0].link_type.switch
     switches = [Leaf(None, switch, plane, group=0, least=0, most=0) for plane in range(accesses[0].planes)]
     for block, access in zip(blocks, accesses, strict=True):
         bought = switches if block is blocks[0] else []

@@ -11,8 +11,8 @@ import networkx as nx
 from planner.counting import ceil_div
 from planner.inputs.catalog.parts import Manager
 from planner.inputs.catalog.tables import Catalog
+from planner.results.link_inventory import HostPort, Link, Stage, Unit
 from planner.results.listed_plant import ListedPlant
-from planner.results.register import HostPort, Link, Stage, Unit
 
 # The stages whose links an extension may move, each with the tier that its parts are billed to.
 TIER_OF_STAGE: dict[Stage, str] = {"leaf_spine": "spine", "spine_core": "core", "leaf_leaf": "leaf"}
@@ -36,7 +36,7 @@ class StandingGroup(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExistingFabric:
     devices: list[Unit] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     groups: list[StandingGroup] = field(default_factory=list)

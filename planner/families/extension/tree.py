@@ -17,11 +17,9 @@ from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate
 from planner.families.extension.additions import Addition, BlockSpace, Leaf
 from planner.families.extension.carrying import least_carried
-from planner.families.extension.demands import Demands
-from planner.families.extension.frame import Frame, UnwirableError
-from planner.families.extension.joints import (
-    Joint,
-    Joints,
+from planner.families.extension.connections import (
+    Connection,
+    ConnectionFinder,
     Media,
     is_slowed,
     least,
@@ -29,35 +27,37 @@ from planner.families.extension.joints import (
     links_in_cage,
     plant_of,
 )
+from planner.families.extension.demands import Demands
+from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.managing import Managing, manager_lots, managing
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.shared_switch import on_one_switch
 from planner.families.extension.standing import stage_after
 from planner.families.interface import Branch
 from planner.inputs.catalog.parts import Switch
+from planner.results.link_inventory import Stage
 from planner.results.network import cages_of
-from planner.results.register import Stage
 
 # One block's additions, each with what it adds to the two bounds of a root.
 _Options = list[tuple[Addition, Vector]]
 _ABOVE_LEAVES: tuple[Stage, ...] = "leaf_spine", "spine_core"
 
 
-class Tree:
+class ExtensionTree:
     """A bound counts only the links that are added. One that is moved or recabled costs no less than it frees."""
 
     def __init__(
         self,
         ground: Ground,
         blocks: Sequence[BlockSpace],
-        joints: Joints,
+        connections: ConnectionFinder,
         prices: PriceBounds,
         frame: Callable[[Grown, Managing], Frame],
         candidate: Callable[[Frame, Mapping[Stage, Media]], Candidate],
         demands: Demands,
     ) -> None:
         self._demands = demands
-        self._ground, self._blocks, self._joints, self._prices = ground, blocks, joints, prices
+        self._ground, self._blocks, self._connections, self._prices = ground, blocks, connections, prices
         self._frame, self._candidate, self._standing, self._rules = frame, candidate, ground.standing, ground.rules
         self._hardware = blocks[0].hardware
         self._old = {
@@ -84,9 +84,9 @@ class Tree:
             _ABOVE_LEAVES,
         )
         return least(
-            self._joints.least_rate(joint)
+            self._connections.least_rate(connection)
             for lower, upper, gbps, stage in pairs
-            if (joint := self._joints.between(lower, upper, gbps or 0, stage))
+            if (connection := self._connections.between(lower, upper, gbps or 0, stage))
         )
 
     def _models(self, tier: str, speed: int | None) -> Iterator[tuple[Switch, int]]:
@@ -123,15 +123,15 @@ class Tree:
         switches = {leaf: self._ground.catalog.switches[standing.devices[leaf].model] for leaf in leaves}
         return any(standing.fixed_cages(leaf) >= cages_of(switch) for leaf, switch in switches.items())
 
-    def _uplink_joints(self, shape: Grown, leaves: Iterable[Leaf]) -> list[Joint]:
+    def _uplink_connections(self, shape: Grown, leaves: Iterable[Leaf]) -> list[Connection]:
         """Empty if some leaf cannot be joined to the model of the new spines."""
         models, spine, gbps = {leaf.switch.id: leaf.switch for leaf in leaves}.values(), shape.spine, shape.uplink_gbps
-        if not (spine and gbps and all(self._joints.between(model, spine, gbps) for model in models)):
+        if not (spine and gbps and all(self._connections.between(model, spine, gbps) for model in models)):
             return []
         return [
-            joint
+            connection
             for pair in product(models, [spine, *self._old["spine"]])
-            if (joint := self._joints.between(*pair, gbps))
+            if (connection := self._connections.between(*pair, gbps))
         ]
 
     def _root(self, shape: Grown, additions: Sequence[Sequence[Addition]]) -> Iterator[Branch]:
@@ -151,12 +151,14 @@ class Tree:
                     if not addition.groups:
                         options[-1].append((addition, np.stack([self._at_the_edge(addition)] * 2)))
                 # A block has no leaf of its own if its nodes are all on another's switch.
-                elif (joints := self._uplink_joints(shape, leaves)) or not leaves:
+                elif (connections := self._uplink_connections(shape, leaves)) or not leaves:
                     fewest = [max(leaf.least, self._rules.fewest_spines * (leaf.device is None)) for leaf in leaves]
                     uplinks = sum(fewest) - sum(map(self._uplinks_now, leaves))
-                    cabled = self._at_the_edge(addition) + uplinks * least(map(self._joints.least_rate, joints))
+                    cabled = self._at_the_edge(addition) + uplinks * least(
+                        map(self._connections.least_rate, connections)
+                    )
                     from_new = sum(count for count, leaf in zip(fewest, leaves, strict=True) if leaf.device is None)
-                    cabled = cabled + self._least_plant(from_new, joints)
+                    cabled = cabled + self._least_plant(from_new, connections)
                     options[-1].append((addition, np.stack([cabled + uplinks * (port + above), cabled])))
         if all(options):
             spines = [each for plane in range(shape.planes) for each in self._standing.switches("spine", plane)]
@@ -174,9 +176,9 @@ class Tree:
             start = self._carried - self._prices.credit(self._prices.costs.awarded)
             yield self._with_blocks(shape, start + np.stack([now * above - port * (ports - now), switches]), options)
 
-    def _least_plant(self, links: int, joints: Sequence[Joint]) -> Vector:
+    def _least_plant(self, links: int, connections: Sequence[Connection]) -> Vector:
         """For so many uplinks of new leaves. No existing trunk starts in their racks."""
-        return links * least(map(self._joints.least_plant_rate, joints)) if links else NOTHING
+        return links * least(map(self._connections.least_plant_rate, connections)) if links else NOTHING
 
     def _cores(self, shape: Grown) -> list[tuple[Switch, int]]:
         """The models that new cores may be, each with a speed."""
@@ -185,7 +187,7 @@ class Tree:
         return [
             (core, gbps)
             for core, gbps in models
-            if spine and gbps >= slowest and self._joints.between(spine, core, gbps, "spine_core")
+            if spine and gbps >= slowest and self._connections.between(spine, core, gbps, "spine_core")
         ]
 
     def _above_an_uplink(self, shape: Grown) -> Vector:
@@ -198,7 +200,7 @@ class Tree:
         )
         return least(
             (
-                self._joints.least_rate(joint)
+                self._connections.least_rate(connection)
                 + self._port(core, gbps)
                 + self._port(shape.spine, gbps) * (not self._old["spine"])
             )
@@ -206,7 +208,7 @@ class Tree:
             / gbps
             for core, gbps in self._cores(shape)
             for spine in spines
-            if (joint := self._joints.between(spine, core, gbps, "spine_core"))
+            if (connection := self._connections.between(spine, core, gbps, "spine_core"))
         )
 
     def _uplinks_now(self, leaf: Leaf) -> int:
@@ -221,7 +223,7 @@ class Tree:
 
     def _at_the_edge(self, addition: Addition) -> Vector:
         return addition.least + addition.filled_links * least(
-            map(self._joints.least_rate, addition.fill_joints.values())
+            map(self._connections.least_rate, addition.fill_connections.values())
         )
 
     def _with_blocks(self, shape: Grown, chosen: Vector, options: Sequence[_Options]) -> Branch:
@@ -236,9 +238,9 @@ class Tree:
 
     def _mixes_generations(self, shape: Grown) -> bool:
         """A switch whose ports are spread over several chips is not known to run at two speeds in one fabric."""
-        used = {(each.access.hop.switch, each.access.hop.gbps) for each in shape.additions if each.groups}
+        used = {(each.access.link_type.switch, each.access.link_type.gbps) for each in shape.additions if each.groups}
         used |= {(switch, shape.uplink_gbps or 0) for switch in shape.switches if switch is not shape.core}
-        fastest = max(each.access.hop.gbps for each in shape.additions)
+        fastest = max(each.access.link_type.gbps for each in shape.additions)
         return any(is_slowed(switch, gbps) and gbps < fastest for switch, gbps in used)
 
     def _pod_sizes(self, shape: Grown) -> Iterator[Branch]:
@@ -276,7 +278,7 @@ class Tree:
                 )
             yield from self._spine_counts(more) if more.pods != shape.pods else ()
 
-        joints = self._uplink_joints(shape, shape.leaves)
+        connections = self._uplink_connections(shape, shape.leaves)
         links = sum(sum(shape.uplinks(pod)) for pod in shape.pods)
         bound = (
             self._carried
@@ -284,10 +286,10 @@ class Tree:
             + sum(map(self._at_the_edge, shape.additions))
         )
         if shape.tiers > 1:
-            bound = bound + (links - self._leaf_uplinks_now) * least(map(self._joints.least_rate, joints))
+            bound = bound + (links - self._leaf_uplinks_now) * least(map(self._connections.least_rate, connections))
             uplinks = (pair for pod in shape.pods for pair in zip(pod.leaves, shape.uplinks(pod), strict=True))
             from_new = sum(count for leaf, count in uplinks if shape.leaves[leaf].device is None)
-            bound = bound + self._least_plant(from_new, joints)
+            bound = bound + self._least_plant(from_new, connections)
         bound = bound + self._switches(shape.spine, sum(shape.spine_chassis.values())) + self._least_cores(shape, links)
         if is_possible(bound) and self._has_addresses(shape):
             yield Branch(replace(shape, disturbs_links=True) if shape.thins_bundles else shape, bound, expand)
@@ -310,9 +312,9 @@ class Tree:
         )
         pairs = product([shape.model(None, shape.spine), *self._old["spine"]], [shape.core, *self._old["core"]])
         rate = least(
-            self._joints.least_rate(joint)
+            self._connections.least_rate(connection)
             for pair in pairs
-            if (joint := self._joints.between(*pair, shape.core_gbps, "spine_core"))
+            if (connection := self._connections.between(*pair, shape.core_gbps, "spine_core"))
         )
         cores = (each for plane in range(shape.planes) for each in self._standing.switches("core", plane))
         ports = sum(
@@ -366,24 +368,24 @@ class Tree:
         added = len(wanted) - sum(stage_after(link) == stage for link in frame.taken_out)
         routes, longest = (
             Counter(each.route_m for each in wanted[:added]),
-            {each.joint: each.route_m for each in wanted},
+            {each.connection: each.route_m for each in wanted},
         )
 
         first_new = len(self._standing.devices)
-        from_new_racks = Counter(link.joint for link in wanted if link.lower >= first_new)
+        from_new_racks = Counter(link.connection for link in wanted if link.lower >= first_new)
 
         def bound(media: Media) -> Vector:
             of_plant = (
-                count * least_plant_rate(self._prices, plant_of(media[joint]), is_all_new=False)
-                for joint, count in from_new_racks.items()
+                count * least_plant_rate(self._prices, plant_of(media[connection]), is_all_new=False)
+                for connection, count in from_new_racks.items()
             )
             rates = (
-                count * least(self._joints.rate(*each, route) for each in media.items())
+                count * least(self._connections.rate(*each, route) for each in media.items())
                 for route, count in routes.items()
             )
             return sum((*rates, *of_plant), NOTHING)
 
-        return [(media, bound(media)) for media in self._joints.choices(longest)]
+        return [(media, bound(media)) for media in self._connections.choices(longest)]
 
     def _complete(self, frame: Frame, media: Mapping[Stage, Media]) -> Iterator[Branch]:
         with suppress(UnwirableError):

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from planner.families.extension.standing import Standing
+from planner.families.extension.standing import ExistingFabric
 from planner.results.design import Design, Layout
-from planner.results.register import Link
+from planner.results.link_inventory import Link
 
 
-def as_pairs(standing: Standing) -> Standing | None:
+def as_pairs(standing: ExistingFabric) -> ExistingFabric | None:
     """With one link for every two uplinks, or ``None`` if those do not all come in pairs."""
     pairs = defaultdict[Link, list[Link]](list)
     for link in standing.links:
@@ -34,10 +34,10 @@ def _as_twins(links: Iterable[Link]) -> Iterator[Link]:
 
 
 def layout_with_twins(layout: Layout) -> Layout:
-    register = layout.registry
-    assert register
-    links = {key: tuple(_as_twins(getattr(register, key))) for key in ("kept", "taken_out", "put_in")}
-    return layout.model_copy(update={"registry": register.model_copy(update=links)})
+    link_inventory = layout.registry
+    assert link_inventory
+    links = {key: tuple(_as_twins(getattr(link_inventory, key))) for key in ("kept", "taken_out", "put_in")}
+    return layout.model_copy(update={"registry": link_inventory.model_copy(update=links)})
 
 
 def design_with_twins(design: Design) -> Design:

@@ -20,7 +20,7 @@ from planner.families.clos.room import placements_for
 from planner.families.clos.runs import run_tables
 from planner.families.interface import Branch
 from planner.families.joined.shape import Joined, JoinedDelivery, route_across
-from planner.families.runs import Load, RunTable
+from planner.families.runs import RunLoad, RunTable
 from planner.hall.interface import Hall
 from planner.hardware.links import Access
 from planner.hardware.offered import Hardware
@@ -54,7 +54,7 @@ class JoinedFamily:
         return bool(is_alone and not needs_spines and is_one_group and has_one_tier and self._hall.racks.nodes_per_rack)
 
     def _outlines(self, access: Access) -> Iterator[Joined]:
-        rules, leaf, (half, odd) = self._rules, access.hop, divmod(access.rails, 2)
+        rules, leaf, (half, odd) = self._rules, access.link_type, divmod(access.rails, 2)
         downlinks = self._size * half
         # A cheap first test, which ends the work for all but small clusters: no cage across is faster than this.
         cage_gbps = max(mode.ports * mode.gbps for mode in leaf.switch.port_modes) / leaf.switch.cages
@@ -74,11 +74,11 @@ class JoinedFamily:
     def _ways_across(self, outline: Joined, edge: Vector) -> Iterator[Branch]:
         leaf, downlinks = outline.leaf, self._size * outline.rails_per_leaf
         free_cages = leaf.cages_for_uplinks(downlinks + self._rules.spare_leaf_ports)
-        for hop in self._hardware.ways_across(leaf):
-            fewest = at_least(downlinks * leaf.gbps / hop.gbps / self._rules.max_oversubscription)
-            shape = replace(outline, spine=hop, spines_per_pod=1)
-            counts = range(max(fewest, leaf.switch.min_uplinks), free_cages * hop.upper.links + 1)
-            rates = LinkRates(self._rates, hop.media, hop.lower.links, hop.upper.links)
+        for link_type in self._hardware.ways_across(leaf):
+            fewest = at_least(downlinks * leaf.gbps / link_type.gbps / self._rules.max_oversubscription)
+            shape = replace(outline, spine=link_type, spines_per_pod=1)
+            counts = range(max(fewest, leaf.switch.min_uplinks), free_cages * link_type.upper.links + 1)
+            rates = LinkRates(self._rates, link_type.media, link_type.lower.links, link_type.upper.links)
             each = rates.at(route_across(shape, self._hall)) * shape.planes
             yield from self._link_counts(shape, edge, each, uplinks_for_manager(shape, counts))
 
@@ -124,7 +124,7 @@ class JoinedFamily:
         assert shape.spine
         links, zero = shape.leaf_uplinks, np.zeros(1, dtype=np.int64)
         cages = ceil_div(links, shape.spine.lower.links) * shape.planes
-        load = Load(shape.spine, links, ((shape.planes, links),), cages)
+        load = RunLoad(shape.spine, links, ((shape.planes, links),), cages)
         across = RunTable("leaf_leaf", zero, zero + 1, np.array([route_across(shape, self._hall)]), zero, [load])
         return [*(table for table in run_tables(shape, self._hall) if table.stage != "leaf_spine"), across]
 

@@ -9,7 +9,7 @@ from planner.families.clos.delivery import Delivery
 from planner.families.clos.racking import racking_of
 from planner.families.clos.shape import Clos
 from planner.hall.interface import Hall
-from planner.hardware.links import Hop
+from planner.hardware.links import LinkType
 from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.results.design import Crossing
 
@@ -30,7 +30,7 @@ class Joined(Clos):
         return {"leaf": self.leaf_chassis(1)}
 
     @property
-    def hops(self) -> dict[str, Hop]:
+    def link_types(self) -> dict[str, LinkType]:
         return {"leaf": self.leaf}
 
     def _spine_racks(self, hall: Hall, groups: int) -> int:

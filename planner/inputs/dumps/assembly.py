@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from planner.inputs.dumps.dump import Device, Dump, Link, Remark
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpLink, Remark
 
 
 def assemble(
-    dump_format: str, devices: Mapping[str, Device | None], links: Iterable[Link], remarks: Iterable[Remark] = ()
+    dump_format: str,
+    devices: Mapping[str, DumpDevice | None],
+    links: Iterable[DumpLink],
+    remarks: Iterable[Remark] = (),
 ) -> Dump:
     """A device of ``None`` is left out with its links. A link may come twice, and either way round."""
     kept = {key: device for key, device in devices.items() if device}
     far_ends: dict[tuple[str, str], tuple[str, str]] = {}
-    once: list[Link] = []
-    odd: list[tuple[str, Link]] = []
+    once: list[DumpLink] = []
+    odd: list[tuple[str, DumpLink]] = []
     for link in links:
         near, far = link.a[:2], link.b[:2]
         if far_ends.get(near) == far or near[0] not in kept or far[0] not in kept:
@@ -25,7 +28,7 @@ def assemble(
         if kept[far[0]].kind == "switch":
             once.append(link)
         elif kept[near[0]].kind == "switch":
-            once.append(Link(link.b, link.a, *link[2:]))
+            once.append(DumpLink(link.b, link.a, *link[2:]))
         else:
             odd.append(("host-to-host", link))
     dump = Dump(dump_format, kept, once)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.dumps.assembly import assemble
-from planner.inputs.dumps.dump import Device, Dump, End, Link, Remark
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink, Remark
 from planner.inputs.fields import squeezed
 from planner.inputs.text import units
 from planner.inputs.text.sheets import Cell, Sheet, cell_text
@@ -17,7 +17,7 @@ from planner.inputs.text.tables import OVERFLOW, Table, find_table
 LINKS_CSV, NETBOX = "links-csv", "netbox-cables"
 
 
-class Row(NamedTuple):
+class CableRow(NamedTuple):
     """The fields are the columns of the planner's own list."""
 
     a_device: str
@@ -40,11 +40,11 @@ class Row(NamedTuple):
 
 class CableList(NamedTuple):
     format: str
-    rows: list[Row]
+    rows: list[CableRow]
     remarks: tuple[Remark, ...] = ()
 
 
-_ENDS = Row._fields[:4]
+_ENDS = CableRow._fields[:4]
 _OF_A_SIDE = {
     "side_{}_device": "device",
     "device {}": "device",
@@ -56,7 +56,7 @@ _OF_A_SIDE = {
     "side_{}_site": "site",
 }
 _HEADINGS = (
-    {name: name for name in (*Row._fields, "type", "description", "length_unit")}
+    {name: name for name in (*CableRow._fields, "type", "description", "length_unit")}
     | {heading.format(side): f"{side}_{name}" for heading, name in _OF_A_SIDE.items() for side in "ab"}
     | {"label": "cable_label", "length": "length_m"}
 )
@@ -85,7 +85,7 @@ def find_cable_list(sheets: Iterable[Sheet]) -> CableList | None:
         if table and not sheet.hidden:
             rows, remarks = [], []
             for read in _rows(table):
-                if isinstance(read, Row):
+                if isinstance(read, CableRow):
                     rows.append(read)
                 else:
                     remarks.append(read)
@@ -94,7 +94,7 @@ def find_cable_list(sheets: Iterable[Sheet]) -> CableList | None:
     return None
 
 
-def _rows(table: Table) -> Iterator[Row | Remark]:
+def _rows(table: Table) -> Iterator[CableRow | Remark]:
     records = [(index, record) for index, record in table.records() if not table.is_note(index)]
     for index, record in records:
         if table.overflows(index):
@@ -119,7 +119,7 @@ def _is_cut(table: Table, last: int, first: int) -> bool:
     return len(rows[last]) < len(table.header) and all(len(row) >= len(table.header) for row in rows[first:last] if row)
 
 
-def _row(table: Table, record: dict[str, Cell]) -> Row:
+def _row(table: Table, record: dict[str, Cell]) -> CableRow:
     texts = {name: cell_text(cell) for name, cell in record.items()}
     gbps = round(units.gbps(texts["gbps"])) if "gbps" in texts else None
     length = _length(table, texts["length_m"], texts.get("length_unit", "m")) if "length_m" in texts else None
@@ -128,7 +128,7 @@ def _row(table: Table, record: dict[str, Cell]) -> Row:
     values = texts | {"gbps": gbps, "length_m": length, "cable": cable}
     if texts.get("a_site") != texts.get("b_site"):
         values["stage"] = "site_site"
-    return Row._make(values.get(name, "") for name in Row._fields)
+    return CableRow._make(values.get(name, "") for name in CableRow._fields)
 
 
 def _length(table: Table, text: str, usual_unit: str) -> float:
@@ -140,18 +140,18 @@ def _length(table: Table, text: str, usual_unit: str) -> float:
 
 
 def dump_of(cables: CableList) -> Dump:
-    hosts, devices = _hosts(cables.rows), dict[str, Device]()
+    hosts, devices = _hosts(cables.rows), dict[str, DumpDevice]()
 
-    def end(name: str, port: str, model: str, rack: str, module: str) -> End:
+    def end(name: str, port: str, model: str, rack: str, module: str) -> DumpEnd:
         key = f"{name} {port}" if name in hosts else name
         if name in hosts:
-            devices[key] = Device(key, "adapter", port, name, model, rack=rack)
+            devices[key] = DumpDevice(key, "adapter", port, name, model, rack=rack)
         elif key not in devices:
-            devices[key] = Device(key, "switch", name, model=model, rack=rack)
-        return End(key, port, module)
+            devices[key] = DumpDevice(key, "switch", name, model=model, rack=rack)
+        return DumpEnd(key, port, module)
 
     links = [
-        Link(
+        DumpLink(
             end(row.a_device, row.a_port, row.a_model, row.a_rack, row.a_module),
             end(row.b_device, row.b_port, row.b_model, row.b_rack, row.b_module),
             row.gbps,
@@ -164,7 +164,7 @@ def dump_of(cables: CableList) -> Dump:
     return assemble(cables.format, devices, links, cables.remarks)
 
 
-def _hosts(rows: Sequence[Row]) -> set[str]:
+def _hosts(rows: Sequence[CableRow]) -> set[str]:
     """A list without stages does not say what a device is, so its ports' names and its links must."""
     if all(row.stage for row in rows):
         return {row.a_device for row in rows if row.stage in _HOST_STAGES}

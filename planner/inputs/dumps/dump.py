@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 
-class Device(NamedTuple):
+class DumpDevice(NamedTuple):
     """A switch chip, or an adapter. Only the ``key`` is sure to be its own."""
 
     key: str
@@ -26,17 +26,17 @@ class Device(NamedTuple):
     chip: str = ""
 
 
-class End(NamedTuple):
+class DumpEnd(NamedTuple):
     device: str
     port: str
     module: str = ""
 
 
-class Link(NamedTuple):
+class DumpLink(NamedTuple):
     """A pair of ports. Links with the same ``label`` share a cable. Parts are as the file names them."""
 
-    a: End
-    b: End
+    a: DumpEnd
+    b: DumpEnd
     gbps: int | None = None
     cable: str = ""
     length_m: float | None = None
@@ -55,8 +55,8 @@ class Dump:
     """Each link is here once, and a link to an adapter has it as end ``a``."""
 
     format: str
-    devices: dict[str, Device]
-    links: list[Link]
+    devices: dict[str, DumpDevice]
+    links: list[DumpLink]
     remarks: tuple[Remark, ...] = ()
 
     @cached_property
@@ -66,9 +66,9 @@ class Dump:
         uses = Counter(plain.values())
         return {key: name if name and uses[name] == 1 else f"{name} {key}".strip() for key, name in plain.items()}
 
-    def describe(self, link: Link) -> str:
+    def describe(self, link: DumpLink) -> str:
         return " to ".join(map(self._describe_end, (link.a, link.b)))
 
-    def _describe_end(self, end: End) -> str:
+    def _describe_end(self, end: DumpEnd) -> str:
         name = self.names[end.device]
         return name if self.devices[end.device].kind == "adapter" else f"{name} port {end.port}"

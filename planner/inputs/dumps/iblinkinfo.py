@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planner.inputs.dumps.assembly import assemble
-from planner.inputs.dumps.dump import Dump, End, Link, Remark
+from planner.inputs.dumps.dump import Dump, DumpEnd, DumpLink, Remark
 from planner.inputs.dumps.infiniband import (
     Node,
     cut_short,
@@ -63,7 +63,7 @@ def read_link_info(text: str, path: Path) -> Dump:
             if not is_left_out(far) and (needs_adapters or is_switch):
                 raise cut_short(path, text, line.number, far.description)
             nodes[far_key := line.far_key or f"{line.key}:{line.near.port}"] = far
-        links.append(Link(End(line.key, line.near.port), End(far_key, line.far.port), line.gbps))
+        links.append(DumpLink(DumpEnd(line.key, line.near.port), DumpEnd(far_key, line.far.port), line.gbps))
         slow += [links[-1].a] * line.could_be_faster
         remarks += [Remark("far-end-guessed", f"{path.name}, line {line.number}")] * (not is_sure)
     dump = assemble("iblinkinfo-l" if is_one_a_line else "iblinkinfo", devices_of(nodes), links, remarks)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from planner.inputs.dumps.assembly import assemble
-from planner.inputs.dumps.dump import Dump, End, Link
+from planner.inputs.dumps.dump import Dump, DumpEnd, DumpLink
 from planner.inputs.dumps.infiniband import Node, cut_short, devices_of, guid_key, is_left_out, link_gbps, unreadable
 
 _GUID = r"[0-9a-fA-F]{1,16}"
@@ -25,7 +25,7 @@ _KINDS = {"S": "switch", "C": "adapter", "H": "adapter", "R": "router"}
 def read_records(text: str, path: Path) -> Dump:
     nodes: dict[str, Node] = {}
     facts: dict[str, str] = {}
-    listed: list[tuple[int, Link, str, str]] = []
+    listed: list[tuple[int, DumpLink, str, str]] = []
     key = ""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if found := _LINK.match(line):
@@ -34,7 +34,12 @@ def read_records(text: str, path: Path) -> Dump:
             port, kind, guid, far_port, description, rest = found.groups()
             gbps = link_gbps(*rate.groups()) if (rate := _RATE.search(rest)) else None
             listed.append(
-                (number, Link(End(key, port), End(guid_key(guid), far_port), gbps), kind, description or guid)
+                (
+                    number,
+                    DumpLink(DumpEnd(key, port), DumpEnd(guid_key(guid), far_port), gbps),
+                    kind,
+                    description or guid,
+                )
             )
         elif found := _FACT.match(line):
             facts[found[1]] = found[2].lower()
@@ -57,7 +62,7 @@ def read_records(text: str, path: Path) -> Dump:
 
 def read_ports(text: str, path: Path) -> Dump:
     nodes: dict[str, Node] = {}
-    listed: list[tuple[int, Link, Node]] = []
+    listed: list[tuple[int, DumpLink, Node]] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not _PORT_START.match(line):
             continue
@@ -66,7 +71,7 @@ def read_ports(text: str, path: Path) -> Dump:
             raise unreadable(path, number, "ibnetdiscover -p")
         key, port, is_linked = guid_key(found[3]), int(found[2]), rest.re is _FAR_END
         if is_linked:
-            link = Link(End(key, found[2]), End(guid_key(rest[3]), rest[2]), link_gbps(found[4], found[5]))
+            link = DumpLink(DumpEnd(key, found[2]), DumpEnd(guid_key(rest[3]), rest[2]), link_gbps(found[4], found[5]))
             listed.append((number, link, Node(_KINDS[rest[1][0]], rest[5])))
         if (is_linked or found[1] == "SW") and (key not in nodes or port > (nodes[key].ports or 0)):
             nodes[key] = Node(_KINDS[found[1][0]], rest[4 if is_linked else 1].strip(), port)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planner.errors import InputError
-from planner.inputs.dumps.dump import Device
+from planner.inputs.dumps.dump import DumpDevice
 
 # The nominal Gb/s of one lane. Its signalling rate is a little higher.
 LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
@@ -52,12 +52,12 @@ def is_left_out(node: Node) -> bool:
     return node.kind == "router" or (node.kind == "adapter" and bool(_NO_HOST.search(node.description)))
 
 
-def devices_of(nodes: Mapping[str, Node]) -> dict[str, Device | None]:
+def devices_of(nodes: Mapping[str, Node]) -> dict[str, DumpDevice | None]:
     managed = {key: _MANAGED.fullmatch(node.description) for key, node in nodes.items() if node.kind == "switch"}
     # Where a format has no system GUID, the chips of a chassis have the same name and different slots.
     slots = Counter(name for name, _ in {(found["name"], found["slot"]) for found in managed.values() if found})
     systems = Counter(nodes[key].system for key in managed)
-    devices: dict[str, Device | None] = {}
+    devices: dict[str, DumpDevice | None] = {}
     for key, node in nodes.items():
         if node.kind != "switch":
             devices[key] = None if is_left_out(node) else _adapter(key, node.description)
@@ -70,15 +70,15 @@ def devices_of(nodes: Mapping[str, Node]) -> dict[str, Device | None]:
                 name, chassis = name + (found["slot"] or ""), chassis or name
         # An odd port is the aggregation node's, whether or not that is listed.
         ports = node.ports and node.ports - node.ports % 2
-        devices[key] = Device(key, "switch", name, "", model, ports, chassis, chip=node.chip)
+        devices[key] = DumpDevice(key, "switch", name, "", model, ports, chassis, chip=node.chip)
     return devices
 
 
-def _adapter(key: str, description: str) -> Device:
+def _adapter(key: str, description: str) -> DumpDevice:
     host, _, name = description.partition(" ")
     if _FACTORY in description or host.partition(".")[0] == "localhost":
-        return Device(key, "adapter", " ".join(description.split()))
-    return Device(key, "adapter", name.strip(), host)
+        return DumpDevice(key, "adapter", " ".join(description.split()))
+    return DumpDevice(key, "adapter", name.strip(), host)
 
 
 def unreadable(path: Path, number: int, tool: str) -> InputError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from planner.inputs.dumps.assembly import assemble
-from planner.inputs.dumps.dump import Device, Dump, End, Link, Remark
+from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink, Remark
 from planner.inputs.dumps.infiniband import Node, devices_of, guid_key
 
 Entry = dict[str, Any]
@@ -22,7 +22,7 @@ def read_ufm(entries: Sequence[Entry], systems: Sequence[Entry]) -> Dump:
     nodes: dict[str, Node] = {}
     unknown: dict[str, Remark] = {}
 
-    def end(entry: Entry, side: str) -> End:
+    def end(entry: Entry, side: str) -> DumpEnd:
         key, described = guid_key(entry[f"{side}_guid"]), (entry.get(f"{side}_port_node_description") or "").strip()
         on_switch = _SWITCH_PORT.fullmatch(described)
         if system := known.get(key):
@@ -34,9 +34,9 @@ def read_ufm(entries: Sequence[Entry], systems: Sequence[Entry]) -> Dump:
             # Where UFM has gathered a host's cards into one system, only the port's name tells them apart.
             key, name = guid_key((entry.get(f"{side}_port_name") or key).partition("_")[0]), described or name
         nodes[key] = Node(kind, name)
-        return End(key, str(entry[f"{side}_port"]))
+        return DumpEnd(key, str(entry[f"{side}_port"]))
 
-    links = [Link(end(*source), end(*destination)) for source, destination in sides]
+    links = [DumpLink(end(*source), end(*destination)) for source, destination in sides]
     devices = devices_of(nodes)
     for key, device in devices.items():
         if device and device.kind == "switch" and not device.model and key in known:
@@ -46,20 +46,20 @@ def read_ufm(entries: Sequence[Entry], systems: Sequence[Entry]) -> Dump:
 
 def read_netq(graphs: Sequence[Entry]) -> Dump:
     nodes = {node["id"]: node for graph in graphs for node in _unfolded(graph["nodes"], "compounded_nodes")}
-    devices: dict[str, Device] = {}
+    devices: dict[str, DumpDevice] = {}
 
-    def end(interface: Entry) -> End:
+    def end(interface: Entry) -> DumpEnd:
         node, port = nodes[interface["node"]], str(interface["interface"])
         name = str(node["name"])
         if node.get("device_type") == "switch" or int(node.get("tier") or 0) > 0:
-            device = Device(str(node["id"]), "switch", name)
+            device = DumpDevice(str(node["id"]), "switch", name)
         else:
-            device = Device(f"{node['id']} {port}", "adapter", port, name)
+            device = DumpDevice(f"{node['id']} {port}", "adapter", port, name)
         devices[device.key] = device
-        return End(device.key, port)
+        return DumpEnd(device.key, port)
 
     entries = (entry for graph in graphs for entry in _unfolded(graph["links"], "compounded_links"))
-    links = [Link(end(one), end(other)) for one, other in (entry["interfaces"] for entry in entries)]
+    links = [DumpLink(end(one), end(other)) for one, other in (entry["interfaces"] for entry in entries)]
     return assemble("netq-json", devices, links)
 
 

@@ -16,7 +16,7 @@ from planner.inputs.quotes.conditions import included_support, support_fee
 from planner.inputs.quotes.headings import FOREIGN, NET_PRICES, PRICES, spelling_of, unknown_currency, unknown_words
 from planner.inputs.quotes.labels import SHOWN
 from planner.inputs.quotes.offers import Fate, ReadLine, SupportTerm
-from planner.inputs.quotes.prices import Figures, NetPrice, UnclearPriceError, net_price, term_price
+from planner.inputs.quotes.prices import LineFigures, NetPrice, UnclearPriceError, net_price, term_price
 from planner.inputs.quotes.rows import PartRow, RowSorter
 from planner.inputs.quotes.table import QuoteTable
 from planner.inputs.quotes.tally import Tally
@@ -306,7 +306,7 @@ class LineReader:
         return rate
 
     def _support(
-        self, row: PartRow, terms: LineTerms, figures: Figures, currency: str, tax_rate: float
+        self, row: PartRow, terms: LineTerms, figures: LineFigures, currency: str, tax_rate: float
     ) -> SupportTerm | None:
         """The support that a line's conditions make mandatory, or include."""
         try:
@@ -340,7 +340,7 @@ class LineReader:
             raise ValueError(f"{shown(cell_text(cell))} is {'negative' if amount < 0 else 'too large'}")
         return amount * self.table.scales[role]
 
-    def _figures(self, row: PartRow, needed: str) -> Figures | None:
+    def _figures(self, row: PartRow, needed: str) -> LineFigures | None:
         """A fault in a column that only confirms the ``needed`` one does not stop the line."""
         figures: dict[str, Any] = {}
         # With no quantity and no discount, the other prices can tell nothing of a net one.
@@ -357,9 +357,9 @@ class LineReader:
                 if role == needed or (needed not in NET_PRICES and not is_words(cell)):
                     self.tally.refuse(self.table.place(row.at, role), error)
                     return None
-        return Figures(**figures)
+        return LineFigures(**figures)
 
-    def _price(self, row: PartRow, figures: Figures) -> NetPrice | None:
+    def _price(self, row: PartRow, figures: LineFigures) -> NetPrice | None:
         discount_unread = "discount" in row.record and figures.discount is None
         try:
             price = net_price(figures, discount_unread) or self._list_price(row, figures)
@@ -388,7 +388,7 @@ class LineReader:
                 cause = f"'{heading}' may hold the net price; head it 'Net Unit Price', or delete it"
                 self.tally.refuse(self.table.sheet.place(self.table.header_row, column), cause)
 
-    def _list_price(self, row: PartRow, figures: Figures) -> NetPrice | None:
+    def _list_price(self, row: PartRow, figures: LineFigures) -> NetPrice | None:
         """A list price counts only in a table that has no place for a net one."""
         if figures.list is None or any(role in self._headings for role in NET_PRICES):
             return None
@@ -399,7 +399,7 @@ class LineReader:
         return NetPrice(figures.list, "list", "there is no net price or discount, so the list price is taken")
 
     def _for_its_term(
-        self, row: PartRow, service: Service, price: NetPrice, figures: Figures
+        self, row: PartRow, service: Service, price: NetPrice, figures: LineFigures
     ) -> tuple[float, float | None]:
         """A licence's price for what the catalog counts, one year or the whole term, and the years that the line states."""
         months, priced_months = (self.terms.read(row, role) for role in ("months", "priced_months"))

@@ -245,8 +245,8 @@ def _body_rows(lines: list[TextLine], header: list[Phrase]) -> list[tuple[str, l
             is_number = roles[column] in KEYS and " " not in before and _goes_on(before, phrase.text)
             # Two figures with a space between them would read as one with thousands.
             clash = column not in wraps and _FIGURE.fullmatch(before) and _FIGURE.fullmatch(phrase.text)
-            joint = " and " if clash else "" if is_number or before.endswith("-") else " "
-            cells[owner][column] = f"{before}{joint}{phrase.text}".strip()
+            connection = " and " if clash else "" if is_number or before.endswith("-") else " "
+            cells[owner][column] = f"{before}{connection}{phrase.text}".strip()
     struck = {(owner, column) for at, owner in owners.items() for column, phrase in placed[at] if phrase.is_struck}
     return [
         (lines[owner].place, [STRUCK if (owner, column) in struck else text for column, text in enumerate(texts)])

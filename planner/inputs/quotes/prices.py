@@ -6,7 +6,7 @@ from typing import NamedTuple
 from planner.inputs.quotes.headings import NET_PRICES
 
 
-class Figures(NamedTuple):
+class LineFigures(NamedTuple):
     """A line's numbers, named by the roles of their columns."""
 
     net: float | None = None
@@ -39,7 +39,7 @@ def _agree(one: float, other: float) -> bool:
     return math.isclose(one, other, rel_tol=0.01, abs_tol=0.006)
 
 
-def net_price(line: Figures, discount_unread: bool = False) -> NetPrice | None:
+def net_price(line: LineFigures, discount_unread: bool = False) -> NetPrice | None:
     """``None`` where the line has a list price at most. ``discount_unread``: it has a discount that is no clear share."""
     for role in NET_PRICES:
         if getattr(line, role) is not None:
@@ -59,7 +59,7 @@ def net_price(line: Figures, discount_unread: bool = False) -> NetPrice | None:
     return None
 
 
-def _shown_price(line: Figures, role: str, discount_unread: bool) -> NetPrice:
+def _shown_price(line: LineFigures, role: str, discount_unread: bool) -> NetPrice:
     """A heading may leave open whether its price is net, or for one unit. The line's other figures settle that."""
     shown: float = getattr(line, role)
     if not shown or not (line.quantity or line.discount or discount_unread):
@@ -97,7 +97,7 @@ def _shown_price(line: Figures, role: str, discount_unread: bool) -> NetPrice:
     return readings[0]
 
 
-def term_price(price: NetPrice, line: Figures, months: int, priced_months: int | None) -> float:
+def term_price(price: NetPrice, line: LineFigures, months: int, priced_months: int | None) -> float:
     """A licence's unit price may be for a month or for its term. The extended price is always for the term."""
     whole = line.extended or (line.extended_list or 0) * (1 - (line.discount or 0))
     if whole and line.quantity and (line.extended or line.discount is not None):

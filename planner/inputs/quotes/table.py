@@ -9,7 +9,7 @@ from functools import cached_property
 from planner.inputs.quotes import cells
 from planner.inputs.quotes.basis import scale_in
 from planner.inputs.quotes.headings import NET_PRICES, PRICES
-from planner.inputs.quotes.prices import Figures, net_price
+from planner.inputs.quotes.prices import LineFigures, net_price
 from planner.inputs.quotes.words import sum_named
 from planner.inputs.text.currencies import also_meant_by, currency_code, named_currency
 from planner.inputs.text.sheets import Cell
@@ -89,7 +89,7 @@ class QuoteTable(Table):
         with suppress(ValueError, KeyError):
             discount = cells.share(self, record["discount"], self.heading("discount"), "discount")
         with suppress(ValueError):
-            price = (net := net_price(Figures(**figures, quantity=quantity, discount=discount))) and net.amount
+            price = (net := net_price(LineFigures(**figures, quantity=quantity, discount=discount))) and net.amount
         if price is None:
             price = next((each for role in (*NET_PRICES, "list") if (each := figures.get(role)) is not None), None)
         amount = figures.get("extended")

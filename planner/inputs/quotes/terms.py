@@ -18,7 +18,7 @@ from planner.inputs.text.typed import shown
 _OWN_ROLES = (*KEYS, *PRICES, "description", "offered", "quantity", "discount", "min_quantity")
 
 
-class Row(Protocol):
+class SheetRow(Protocol):
     """A row's index in its sheet, and its cells by role."""
 
     @property
@@ -45,7 +45,7 @@ class TermReader:
         self._values: dict[tuple[str, str, type, Cell], Any] = {}
         self._known: dict[tuple[Cell | None, ...], LineTerms] = {}
 
-    def of(self, row: Row) -> LineTerms:
+    def of(self, row: SheetRow) -> LineTerms:
         """Most lines of a long list share their terms, which are then worked out once."""
         key = tuple(map(row.record.get, self._roles))
         if key not in self._known:
@@ -68,12 +68,12 @@ class TermReader:
             )
         return self._known[key]
 
-    def stated(self, row: Row, role: str) -> Stated | None:
+    def stated(self, row: SheetRow, role: str) -> Stated | None:
         if role not in row.record:
             return self._table.labels.get(role)
         return Stated(row.record[role], self._table.heading(role), self._table.sheet, row.at, self._table.columns[role])
 
-    def read(self, row: Row, role: str, kind: str = "") -> Any:
+    def read(self, row: SheetRow, role: str, kind: str = "") -> Any:
         """A line's value or, failing that, the quote's, parsed only once. ``kind`` reads it as another role's."""
         if role not in row.record and role not in self._table.labels:
             return None
@@ -126,7 +126,7 @@ class TermReader:
             return dt.timedelta(round(7 * (cells.weeks(stated.value, stated.heading) or 0)))
         return last_day(self._table.date(stated.value))
 
-    def valid_until(self, row: Row, remarks: list[str]) -> dt.date | None:
+    def valid_until(self, row: SheetRow, remarks: list[str]) -> dt.date | None:
         validity: dt.date | dt.timedelta | None = self.read(row, "valid_until")
         if not isinstance(validity, dt.timedelta):
             return validity
@@ -139,7 +139,7 @@ class TermReader:
             self._tally.refuse(dated.place, error)
             return None
 
-    def _availability(self, row: Row, remarks: list[str]) -> dict[str, float | None]:
+    def _availability(self, row: SheetRow, remarks: list[str]) -> dict[str, float | None]:
         is_period = "availability" in row.record and cells.names_a_period(row.record["availability"])
         weeks_role = "availability" if is_period and "lead_time" not in row.record else "lead_time"
         stock_role = "availability" if not is_period and "stock" not in row.record else "stock"
@@ -151,11 +151,11 @@ class TermReader:
             remarks.append("none is available, so none can be ordered; clear the cell if more can be had")
         return {"lead_time_weeks": weeks, "stock": stock}
 
-    def _conditions(self, row: Row) -> str:
+    def _conditions(self, row: SheetRow) -> str:
         stated = {role: text for role in CONDITIONS if (text := self.read(row, role))}
         return " ".join(f"{role.capitalize()}: {text.rstrip('.')}." for role, text in stated.items())
 
-    def _supplier(self, row: Row) -> str:
+    def _supplier(self, row: SheetRow) -> str:
         # The line's own cell comes before a label.
         roles = sorted(("supplier", "vendor"), key=lambda role: role not in row.record)
         return next(filter(None, (self.read(row, role) for role in roles)), self._usual_supplier)

@@ -16,8 +16,8 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import blocks_of, nic_ports, site_nodes, usual_bandwidth
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor_sheet import read_floor
+from planner.inputs.scenario.link_by_link import refusals
 from planner.inputs.scenario.networks import NetworkSettings
-from planner.inputs.scenario.registered import refusals
 from planner.inputs.scenario.room import across_m
 from planner.inputs.scenario.schema import Fabric, Scenario
 from planner.inputs.scenario.standalone import stands_alone

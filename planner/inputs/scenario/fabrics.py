@@ -191,7 +191,7 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
     others = [
         _beside(each, name, reserved[name], scenario, catalog) for name in scenario.networks for each in back_ends
     ]
-    if scenario.is_registered:
+    if scenario.is_link_by_link:
         blocks = tuple(_of_block(back_ends[0], block, scenario, catalog) for block in blocks_of(scenario))
         whole = replace(blocks[0], nodes_by_phase=(sum(block.nodes for block in blocks),), blocks=blocks)
         return [whole, *(replace(spec, blocks=(spec,)) for spec in others)]

@@ -76,8 +76,10 @@ def unclear_fees(scenario: Scenario, quotes: Quotes) -> Iterator[str]:
                 yield f"{place}: '{name}' is declined, but no quote from {supplier} has it; {others}"
 
 
-def _listed(charges: Sequence[Charge], joint: str) -> str:
-    return phrases.series((f"'{charge.number or charge.description}' ({charge.source})" for charge in charges), joint)
+def _listed(charges: Sequence[Charge], connection: str) -> str:
+    return phrases.series(
+        (f"'{charge.number or charge.description}' ({charge.source})" for charge in charges), connection
+    )
 
 
 def _converted(charge: Charge, scenario: Scenario) -> Charge:

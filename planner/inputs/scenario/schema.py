@@ -540,7 +540,7 @@ class Scenario(Frozen):
     standing: Annotated[Standing, BeforeValidator(by_files), "A fabric to extend to the cluster's size"] = Standing()
 
     @property
-    def is_registered(self) -> bool:
+    def is_link_by_link(self) -> bool:
         """Whether its back end is planned, and stored, link by link."""
         return bool(self.standing.files or self.cluster.blocks)
 

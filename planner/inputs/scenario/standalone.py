@@ -12,7 +12,11 @@ def stands_alone(scenario: Scenario, system: System) -> bool:
     cluster, fabric = scenario.cluster, scenario.fabric
     gpus = system.nodes_for(cluster.gpus) * system.gpus_per_node
     asks = (
-        cluster.bandwidth_per_gpu or cluster.phases or scenario.sites or fabric.named_switches or scenario.is_registered
+        cluster.bandwidth_per_gpu
+        or cluster.phases
+        or scenario.sites
+        or fabric.named_switches
+        or scenario.is_link_by_link
     )
     pins = cluster.nics_per_node, fabric.rail_only, fabric.uplink_speed, *(getattr(fabric, pin) for pin in _PINS)
     return not (asks or any(pins)) and gpus <= max(system.gpus_per_node, system.scale_up_gpus or 0)

@@ -1,50 +1,50 @@
-"""One solve: what the MILP chooses from some slates."""
+"""One solve: what the MILP chooses from some candidate sets."""
 
 import math
 from typing import NamedTuple
 
 from planner.costing.metrics import tolerance
-from planner.families.sketch import Sketch
+from planner.families.relaxation import SubtreeRelaxation
 from planner.optimise.milp.solver import Hints, solve
 from planner.optimise.milp.variables import Milp
-from planner.optimise.question import Effort, Question, SolverName
+from planner.optimise.problem import Problem, SolveOptions, SolverName
 from planner.optimise.solution import Solution
 
 
 class Choice(NamedTuple):
-    """A plan, or by fabric the sketches that did better than any plan. ``bound`` holds for all that was on the slates."""
+    """A plan, or by fabric the relaxations that did better than any plan. ``bound`` holds for all that was on the candidate sets."""
 
     solution: Solution | None
-    sketches: dict[int, Sketch]
+    relaxations: dict[int, SubtreeRelaxation]
     bound: float
 
 
 def choose(
     milp: Milp,
-    question: Question,
-    effort: Effort,
+    problem: Problem,
+    solve_options: SolveOptions,
     known: Solution | None = None,
     ceiling: float = math.inf,
-    leeway: float = 0.0,
+    allowed_gap: float = 0.0,
 ) -> Choice:
     hints = Hints(
         # A cutoff below the known plan prunes as well as a start does, and saves a solve.
-        likely=milp.likely(known) if known and known.figures[question.objective] <= ceiling else [],
+        likely=milp.likely(known) if known and known.figures[problem.objective] <= ceiling else [],
         decisive=milp.decisive,
-        # A sketch that wins only shows where to look, so its exact figure is not worth waiting for.
-        sufficient=milp.sketches,
+        # A relaxation that wins only shows where to look, so its exact figure is not worth waiting for.
+        sufficient=milp.relaxations,
     )
     # SCIP's tolerance lets a plan pass a limit by a millionth. A tighter one makes its cuts lose optima, so HiGHS decides.
-    solvers: list[SolverName] = [effort.first_solver, "highs"]
+    solvers: list[SolverName] = [solve_options.first_solver, "highs"]
     for solver in dict.fromkeys(solvers):
-        values, bound = solve(milp.problem, solver, effort.seconds_left, ceiling, leeway, hints)
+        values, bound = solve(milp.problem, solver, solve_options.seconds_left, ceiling, allowed_gap, hints)
         found = milp.solution(values)
-        if not found or (_keeps_limits(found, question) and milp.has_earned_its_discounts(found, values)):
-            return Choice(found, milp.sketched(values) if bound <= ceiling else {}, bound)
+        if not found or (_keeps_limits(found, problem) and milp.has_earned_its_discounts(found, values)):
+            return Choice(found, milp.relaxed(values) if bound <= ceiling else {}, bound)
     return Choice(None, {}, bound)
 
 
-def _keeps_limits(found: Solution, question: Question) -> bool:
-    uses = [(found.figures[metric], cap) for metric, cap in question.caps.items()]
-    uses += [(found.watts_at(site), cap) for site, cap in question.site_watts.items()]
+def _keeps_limits(found: Solution, problem: Problem) -> bool:
+    uses = [(found.figures[metric], cap) for metric, cap in problem.caps.items()]
+    uses += [(found.watts_at(site), cap) for site, cap in problem.site_watts.items()]
     return all(used <= cap + 2 * tolerance(cap) for used, cap in uses)

@@ -8,10 +8,10 @@ import pulp
 
 from planner.costing.lots import Lot
 from planner.optimise.milp.supplier_terms import most_extra_units
-from planner.optimise.milp.variables import Block, Expression, Milp, OrderLine, Variable
+from planner.optimise.milp.variables import Expression, FabricVariables, Milp, OrderLine, Variable
 
 
-def hold_spares(block: Block) -> None:
+def hold_spares(block: FabricVariables) -> None:
     for lot, installed in block.installed.items():
         terms = block.costs.terms(lot)
         if not terms.spares_rate:
@@ -39,12 +39,12 @@ def hold_spares(block: Block) -> None:
             block.require(f"no_more_spare_{block.label(lot)}", whole * spares <= most)
 
 
-def _has_only_the_first_spare(block: Block, lot: Lot, first_at: int) -> Variable:
+def _has_only_the_first_spare(block: FabricVariables, lot: Lot, first_at: int) -> Variable:
     """A binary that can be 1 only with enough units for the first spare, and with no second spare."""
     label = block.label(lot)
-    designs = [candidate for candidate, _ in block.slate.contenders]
+    designs = [candidate for candidate, _ in block.candidate_set.contenders]
     counts = [each.most_installed[lot] for each in designs] + [
-        each.most_installed[lot] for each in block.slate.sketches
+        each.most_installed[lot] for each in block.candidate_set.relaxations
     ]
     most_spares = block.costs.terms(lot).spares(max(counts, default=0))
     is_first = block.integer(f"first_spare_only_{label}", 1)
@@ -93,10 +93,10 @@ def _most_needed(milp: Milp) -> Counter[Lot]:
     needed: Counter[Lot] = Counter()
     for block in milp.blocks if milp.costs.awarded else ():
         most: Counter[Lot] = Counter()
-        for candidate, _ in block.slate.contenders:
+        for candidate, _ in block.candidate_set.contenders:
             most |= candidate.most_installed
-        for sketch in block.slate.sketches:
-            most |= sketch.most_installed
+        for relaxation in block.candidate_set.relaxations:
+            most |= relaxation.most_installed
         for lot in milp.costs.awarded.intersection(block.installed):
             terms = milp.costs.terms(lot)
             block.installed[lot].upBound = most[lot]

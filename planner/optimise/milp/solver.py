@@ -17,7 +17,7 @@ from ortools.math_opt import callback_pb2, model_parameters_pb2, model_pb2, para
 from ortools.math_opt.core.python import solver as math_opt
 
 from planner.errors import SOLVER_THREAD, SolverError
-from planner.optimise.question import SolverName
+from planner.optimise.problem import SolverName
 
 _SOLVERS = {"highs": parameters_pb2.SOLVER_TYPE_HIGHS, "scip": parameters_pb2.SOLVER_TYPE_GSCIP}
 _ABSOLUTE_GAP = 1e-3
@@ -64,7 +64,7 @@ _NO_HINTS = Hints()
 class _Goal(NamedTuple):
     solver: SolverName
     deadline: float
-    leeway: float = 0.0
+    allowed_gap: float = 0.0
     ceiling: float = math.inf
     # The columns to branch on before all others.
     decisive: Sequence[int] = ()
@@ -75,27 +75,27 @@ def solve(
     solver: SolverName,
     seconds: float = math.inf,
     ceiling: float = math.inf,
-    leeway: float = 0.0,
+    allowed_gap: float = 0.0,
     hints: Hints = _NO_HINTS,
 ) -> Solved:
-    """Solutions above the ``ceiling`` need not be looked for, nor a saving within the ``leeway``."""
+    """Solutions above the ``ceiling`` need not be looked for, nor a saving within the ``allowed_gap``."""
     deadline = time.monotonic() + seconds
     model, names = _copy(problem)
-    goal = _Goal(solver, deadline, leeway, ceiling, sorted(names[variable.name] for variable in hints.decisive))
+    goal = _Goal(solver, deadline, allowed_gap, ceiling, sorted(names[variable.name] for variable in hints.decisive))
     likely = hints.likely
     start, least = None, -math.inf
     # SCIP spends most of its time on the rounding of poor designs, unless it starts from a good one.
     values = {names[variable.name]: value for variable, value in likely}
     if solver == "scip" and not likely:
-        values, least = _binaries_of_the_relaxation(model, goal._replace(leeway=leeway / 2))
+        values, least = _binaries_of_the_relaxation(model, goal._replace(allowed_gap=allowed_gap / 2))
         if least >= ceiling:
             return Solved({}, ceiling)
     if solver == "scip" and values:
-        start = _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf, leeway=leeway / 4)))
+        start = _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf, allowed_gap=allowed_gap / 4)))
         start = start if likely or (start and start.objective_value < ceiling) else None
     if start and not likely:
         found = _values(start, names)
-        if start.objective_value - least <= leeway or any(found[variable.name] for variable in hints.sufficient):
+        if start.objective_value - least <= allowed_gap or any(found[variable.name] for variable in hints.sufficient):
             return Solved(found, least)
     result = _run(model, goal._replace(ceiling=math.inf), start) if start else _run_below_the_ceiling(model, goal)
     if result is None:
@@ -160,7 +160,7 @@ def _has_no_solution(result: Any) -> bool:
 def _parameters(goal: _Goal, seconds: float, has_start: bool) -> Any:
     # A relative gap would leave ties to chance, so the caller says in money how near is near enough.
     parameters = parameters_pb2.SolveParametersProto(
-        relative_gap_tolerance=0.0, absolute_gap_tolerance=max(_ABSOLUTE_GAP, goal.leeway)
+        relative_gap_tolerance=0.0, absolute_gap_tolerance=max(_ABSOLUTE_GAP, goal.allowed_gap)
     )
     if seconds < 1e9:
         parameters.time_limit.FromTimedelta(dt.timedelta(seconds=seconds))

@@ -53,19 +53,19 @@ def earn_order_discounts(milp: Milp) -> None:
 def _earn(milp: Milp, name: str, supplier: str, phase: int, discount: OrderDiscount) -> None:
     """An order's net value is either all discounted, and then at least the threshold, or else all below it."""
     costs = milp.costs
-    sketched = pulp.lpSum(milp.sketches)
+    relaxed = pulp.lpSum(milp.relaxations)
     net_value: Expression = pulp.LpAffineExpression()
     for lot, line in _lines_of(milp, supplier):
         if lot.phase == phase:
             net_value += costs.terms(lot).weights[line.source].net_value(line.list_spend, line.units)
             # Only a part that the plan installs may be ordered to make up the value.
-            milp.require(f"used_{line.packs.name}", line.packs <= line.packs.upBound * (milp.installed(lot) + sketched))
+            milp.require(f"used_{line.packs.name}", line.packs <= line.packs.upBound * (milp.installed(lot) + relaxed))
     if supplier in milp.first_orders:
         net_value += costs.market.order_terms[supplier].fee_total * milp.first_orders[supplier][phase]
-    if sketched:
-        # A design has more parts than its sketch, and any of them might be what reaches the threshold.
+    if relaxed:
+        # A design has more parts than its relaxation, and any of them might be what reaches the threshold.
         unknown_parts = milp.amount(f"unknown_parts_{name}", discount.above)
-        milp.require(f"only_for_sketches_{name}", unknown_parts <= discount.above * sketched)
+        milp.require(f"only_for_relaxations_{name}", unknown_parts <= discount.above * relaxed)
         milp.order_sums.append((unknown_parts, costs.discount_figures(phase)))
         net_value += unknown_parts
     most = sum(max(0.0, price) * variable.upBound for variable, price in net_value.items())

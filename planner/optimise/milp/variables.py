@@ -19,7 +19,7 @@ from planner.costing.purchase import purchase_of
 from planner.costing.sources import Bracket
 from planner.costing.terms import Award
 from planner.families.candidate import Candidate, Menu, RunClass, RunCounts
-from planner.families.sketch import Sketch, Way
+from planner.families.relaxation import SubtreeRelaxation, Way
 from planner.families.space import DesignSpace
 from planner.optimise.solution import Build, Solution
 
@@ -43,11 +43,11 @@ class Contender(NamedTuple):
         return cls(candidate, [useful.nonzero()[0].tolist() for useful in candidate.useful_cablings])
 
 
-class Slate(NamedTuple):
+class CandidateSet(NamedTuple):
     """What one fabric may be. All that was left off it is at least ``gap`` above the fabric's least."""
 
     contenders: list[Contender]
-    sketches: Sequence[Sketch] = ()
+    relaxations: Sequence[SubtreeRelaxation] = ()
     gap: float = math.inf
 
 
@@ -101,13 +101,13 @@ class _Scope:
 
 
 @dataclass
-class Block(_Scope):
+class FabricVariables(_Scope):
     """The variables of one fabric."""
 
     space: DesignSpace
-    slate: Slate
+    candidate_set: CandidateSet
     build: list[Variable] = field(default_factory=list)
-    sketch: list[Variable] = field(default_factory=list)
+    relaxation: list[Variable] = field(default_factory=list)
     runs: dict[tuple[Menu, str, int], dict[int, Variable]] = field(default_factory=dict)
     ways: list[tuple[Variable, Way]] = field(default_factory=list)
     lines: dict[Lot, Variable] = field(default_factory=dict)
@@ -123,10 +123,10 @@ class Block(_Scope):
 
     @property
     def designs(self) -> list[tuple[Variable, Candidate]]:
-        return [(build, each.candidate) for build, each in zip(self.build, self.slate.contenders, strict=True)]
+        return [(build, each.candidate) for build, each in zip(self.build, self.candidate_set.contenders, strict=True)]
 
     def values_of(self, known: Build) -> list[tuple[Variable, int]]:
-        """Its design and cabling, or nothing if the slate lacks some of them."""
+        """Its design and cabling, or nothing if the candidate set lacks some of them."""
         if not (values := [(build, 1) for build, each in self.designs if each is known.candidate]):
             return []
         for run, taken in zip(known.candidate.classes, known.runs, strict=True):
@@ -150,7 +150,7 @@ def _weighted(figures: Iterable[tuple[Variable, Vector]], metric: Metric) -> Exp
 class Milp(_Scope):
     """The fabrics' blocks, and the variables of the orders that they share."""
 
-    blocks: list[Block]
+    blocks: list[FabricVariables]
     owned: dict[Lot, Variable] = field(default_factory=dict)
     orders: dict[Lot, list[OrderLine]] = field(default_factory=dict)
     # By supplier, whether each phase has its first order.
@@ -172,8 +172,8 @@ class Milp(_Scope):
         return [*chain(*self.first_orders.values()), *self.earned.values()]
 
     @property
-    def sketches(self) -> list[Variable]:
-        return [taken for block in self.blocks for taken in block.sketch]
+    def relaxations(self) -> list[Variable]:
+        return [taken for block in self.blocks for taken in block.relaxation]
 
     def is_open(self, lot: Lot, source_number: int) -> Expression | None:
         """1 if a source's supplier has had its first order by the lot's phase. ``None`` if it needs none."""
@@ -208,7 +208,7 @@ class Milp(_Scope):
         (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
 
     def likely(self, known: Solution) -> list[tuple[Variable, int]]:
-        """The whole of a known plan if the slates have it. Else for each fabric with a choice, its design or the first."""
+        """The whole of a known plan if the candidate sets have it. Else for each fabric with a choice, its design or the first."""
         wholes = [block.values_of(build) for block, build in zip(self.blocks, known.builds, strict=True)]
         if all(wholes):
             return list(chain(*wholes, self._orders_of(known)))
@@ -216,7 +216,7 @@ class Milp(_Scope):
         return [
             (next((build for build, each in block.designs if each in designs), block.build[0]), 1)
             for block in self.blocks
-            if len(block.build) + len(block.sketch) > 1
+            if len(block.build) + len(block.relaxation) > 1
         ]
 
     def _orders_of(self, known: Solution) -> Iterator[tuple[Variable, int]]:
@@ -225,18 +225,18 @@ class Milp(_Scope):
                 units = known.purchase.awards[lot].ordered[line.source]
                 yield line.packs, units // line.pack_size if line.bracket.least <= units <= line.bracket.most else 0
 
-    def sketched(self, values: Mapping[str, int]) -> dict[int, Sketch]:
-        """By fabric, where the values take a sketch instead of a design."""
+    def relaxed(self, values: Mapping[str, int]) -> dict[int, SubtreeRelaxation]:
+        """By fabric, where the values take a relaxation instead of a design."""
         return {
-            index: sketch
+            index: relaxation
             for index, block in enumerate(self.blocks)
-            for sketch, taken in zip(block.slate.sketches, block.sketch, strict=True)
+            for relaxation, taken in zip(block.candidate_set.relaxations, block.relaxation, strict=True)
             if values.get(taken.name)
         }
 
     def solution(self, values: Mapping[str, int]) -> Solution | None:
         """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
-        if not values or self.sketched(values):
+        if not values or self.relaxed(values):
             return None
         builds = []
         needed = Counter[Lot]()

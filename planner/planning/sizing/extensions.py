@@ -14,12 +14,12 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.fabrics import blocks_of
 from planner.inputs.scenario.file import changed
-from planner.inputs.scenario.registered import MAX_REGISTERED_GPUS
+from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import Question
+from planner.optimise.problem import Problem
 from planner.planning.existing import with_earlier_purchase
-from planner.planning.limits import CLUSTER_CAPEX, Budget, price_of, question_of
-from planner.planning.sizing.ladder import Ladder
+from planner.planning.limits import CLUSTER_CAPEX, Budget, price_of, problem_of
+from planner.planning.sizing.size_range import SizeRange
 
 
 def with_gpus(scenario: Scenario, gpus: int) -> Scenario:
@@ -34,15 +34,15 @@ def with_gpus(scenario: Scenario, gpus: int) -> Scenario:
 def at_the_most(scenario: Scenario) -> Scenario:
     """The scenario at the largest size that is planned link by link, which is above any fabric that can grow."""
     others = sum(block.gpus for block in scenario.cluster.blocks[:-1])
-    return with_gpus(scenario, max(1, MAX_REGISTERED_GPUS - others))
+    return with_gpus(scenario, max(1, MAX_LINK_BY_LINK_GPUS - others))
 
 
-class ExtensionLadder(Ladder):
-    most_gpus = MAX_REGISTERED_GPUS
+class ExtensionSizeRange(SizeRange):
+    most_gpus = MAX_LINK_BY_LINK_GPUS
 
     def __init__(self, scenario: Scenario, catalog: Catalog, quotes: Quotes) -> None:
         self._inherited, catalog = with_earlier_purchase(at_the_most(scenario), catalog)
-        self._family = extension_family(question_of(resolve(self._inherited, catalog), catalog, quotes).space)
+        self._family = extension_family(problem_of(resolve(self._inherited, catalog), catalog, quotes).space)
         existing = self._family.standing.nodes
         systems = [block.hardware.system for block in self._family.blocks]
         self.existing_gpus = sum(existing[number] * system.gpus_per_node for number, system in enumerate(systems))
@@ -83,8 +83,8 @@ class ExtensionLadder(Ladder):
     def _resolved(self, units: int) -> Scenario:
         return resolve(with_gpus(self._inherited, self.gpus(units) - self._other_gpus), self.catalog)
 
-    def _question(self, units: int) -> Question:
-        return question_of(self._resolved(units), self.catalog, self.quotes, self._first.space.costs)
+    def _problem(self, units: int) -> Problem:
+        return problem_of(self._resolved(units), self.catalog, self.quotes, self._first.space.costs)
 
     def _outlines(self, units: int) -> Sequence[Sequence[Branch]]:
         """No bound is known that holds for an extension and for every larger one."""

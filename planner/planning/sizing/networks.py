@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from planner.costing.metrics import Metric
 from planner.families.interface import Branch
-from planner.optimise.question import Effort
-from planner.planning.sizing.ladder import Ladder
+from planner.optimise.problem import SolveOptions
 from planner.planning.sizing.largest import Largest, largest, share_of
+from planner.planning.sizing.size_range import SizeRange
 from planner.planning.sizing.trial import Trial
 from planner.results.design import Design
 from planner.results.plan import OUT_OF_TIME
@@ -26,15 +26,19 @@ class _Choice(NamedTuple):
     if_none: str = "No size fits."
 
 
-def other_networks(ladder: Ladder, design: Design, size: Largest, effort: Effort) -> list[Callable[[], OtherNetwork]]:
+def other_networks(
+    size_range: SizeRange, design: Design, size: Largest, solve_options: SolveOptions
+) -> list[Callable[[], OtherNetwork]]:
     """Gives a search for each."""
-    choices = list(_choices(ladder, design, size.found))
+    choices = list(_choices(size_range, design, size.found))
 
     def row(number: int) -> OtherNetwork:
         choice, waiting = choices[number], sum(not each.is_chosen for each in choices[number + 1 :])
         # Each chooses among the plan's own designs, so none can pass its bound.
-        own = size if choice.is_chosen else largest(choice.trial, size.bound, share_of(effort, 2 / (2 + waiting)))
-        gpus, more = own.found * ladder.gpus_per_unit, (own.found - size.found) * ladder.gpus_per_unit
+        own = (
+            size if choice.is_chosen else largest(choice.trial, size.bound, share_of(solve_options, 2 / (2 + waiting)))
+        )
+        gpus, more = own.found * size_range.gpus_per_unit, (own.found - size.found) * size_range.gpus_per_unit
         note = "" if gpus else choice.if_none if own.is_proven else OUT_OF_TIME
         return OtherNetwork(
             kind=choice.kind, label=choice.label, gpus=gpus, more_gpus=more, proven=own.is_proven, note=note
@@ -43,24 +47,24 @@ def other_networks(ladder: Ladder, design: Design, size: Largest, effort: Effort
     return [partial(row, number) for number in range(len(choices))]
 
 
-def _choices(ladder: Ladder, design: Design, units: int) -> Iterator[_Choice]:
-    question = ladder.question(units)
-    rules, switches = question.space.spec.rules, ladder.catalog.switches
+def _choices(size_range: SizeRange, design: Design, units: int) -> Iterator[_Choice]:
+    problem = size_range.problem(units)
+    rules, switches = problem.space.spec.rules, size_range.catalog.switches
     if design.tiers:
         labels: dict[tuple[str, str], str] = {("optics", optics): f"All {optics}" for optics in rules.optics}
-        labels |= {("technology", each): ladder.catalog.technologies[each].name for each in rules.technologies}
+        labels |= {("technology", each): size_range.catalog.technologies[each].name for each in rules.technologies}
         for (attribute, value), label in labels.items():
             is_chosen = all(getattr(switches[tier.model], attribute) == value for tier in design.switches.values())
-            left_out = question.space.hardware.not_offered.items()
+            left_out = problem.space.hardware.not_offered.items()
             causes = (why for name, why in left_out if getattr(switches.get(name), attribute, None) == value)
             none = "No size fits." + next((f" A switch of this kind is left out: {why}." for why in causes), "")
-            trial = Trial(ladder, _all_switches(attribute, value))
+            trial = Trial(size_range, _all_switches(attribute, value))
             yield _Choice("optics" if attribute == "optics" else "technology", label, trial, is_chosen, none)
-    if design.tiers and ladder.budgets(units):
-        yield _Choice("least-power", "The least-power network", Trial(ladder, best_by=Metric.POWER))
-        if goal := _BEST_BY.get(question.objective):
-            goal = "delivered-cost" if question.space.costs.scenario.objective == "delivered" else goal
-            yield _Choice("unconstrained", f"The least-{goal} network", Trial(ladder, best_by=question.objective))
+    if design.tiers and size_range.budgets(units):
+        yield _Choice("least-power", "The least-power network", Trial(size_range, best_by=Metric.POWER))
+        if goal := _BEST_BY.get(problem.objective):
+            goal = "delivered-cost" if problem.space.costs.scenario.objective == "delivered" else goal
+            yield _Choice("unconstrained", f"The least-{goal} network", Trial(size_range, best_by=problem.objective))
 
 
 def _all_switches(attribute: str, value: str) -> Callable[[Branch], bool]:

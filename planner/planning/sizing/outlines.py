@@ -12,7 +12,7 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import is_possible
 from planner.families.clos.delivery import Delivery
-from planner.families.clos.tree import Tree
+from planner.families.clos.tree import ClosTree
 from planner.families.interface import Branch
 from planner.hall.choice import hall_of
 from planner.hardware.links import Access
@@ -20,12 +20,12 @@ from planner.hardware.offered import Hardware
 from planner.inputs.scenario.fabrics import FabricSpec
 
 
-class _OutlineTree(Tree):
+class _OutlineTree(ClosTree):
     """Only its roots are of use. Two joined switches are its single tier with half the rails on a leaf."""
 
     def _group_sizes(self, access: Access, tiers: int, rails_per_leaf: int) -> range:
         rules = self.hardware.rules
-        ports = self._most_downlinks(access.hop, "spine" if tiers > 1 else None, rules.spare_leaf_ports)
+        ports = self._most_downlinks(access.link_type, "spine" if tiers > 1 else None, rules.spare_leaf_ports)
         published = access.reference.nodes_per_group if access.reference else None
         largest = min([ports // rails_per_leaf, *filter(None, (rules.nodes_per_group, published))])
         is_one_group = tiers == 1 or (rules.rail_optimized and rails_per_leaf > 1)

@@ -14,16 +14,16 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.question import Effort, SolverName
+from planner.optimise.problem import SolveOptions, SolverName
 from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import CLUSTER_CAPEX
-from planner.planning.planning import effort_for, make_plan
+from planner.planning.planning import make_plan, solve_options_for
 from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.sizing.headroom import headroom
-from planner.planning.sizing.ladder import Ladder
 from planner.planning.sizing.largest import Largest, largest, largest_extension, share_of
 from planner.planning.sizing.networks import other_networks
+from planner.planning.sizing.size_range import SizeRange
 from planner.planning.sizing.trial import Trial
 from planner.results.plan import OUT_OF_TIME, Plan, solved
 from planner.results.sizing import Sizing, SystemSize
@@ -36,7 +36,7 @@ _FOR_REPORTS = 0.1
 
 
 class _Sized(NamedTuple):
-    ladder: Ladder
+    size_range: SizeRange
     size: Largest
     plan: Plan
 
@@ -60,31 +60,33 @@ def size(
     """
     limits = {"limits.site_power": site_power, CLUSTER_CAPEX: budget}
     scenario = changed(scenario, {key: value for key, value in limits.items() if value is not None})
-    return make_sized_plan(scenario, catalog or load_catalog(), effort_for(solver, time_limit, gap), beside)
+    return make_sized_plan(scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap), beside)
 
 
 def make_sized_plan(
     scenario: Scenario,
     catalog: Catalog,
-    effort: Effort,
+    solve_options: SolveOptions,
     beside: Sequence[str] = (),
     *,
     gave_gpus: bool = True,
-    with_rivals: bool = True,
+    with_alternatives: bool = True,
     quotes: Quotes | None = None,
 ) -> Plan:
-    """Unless the user ``gave_gpus``, the count is a stand-in. ``with_rivals`` covers the other networks' sizes too."""
+    """Unless the user ``gave_gpus``, the count is a stand-in. ``with_alternatives`` covers the other networks' sizes too."""
     if refusals := list(_refusals(scenario, catalog, beside)):
         raise InputError(f"{scenario.name or 'scenario'}: {refusal}" for refusal in refusals)
-    first, *others = _ladders(scenario, catalog, beside, quotes)
+    first, *others = _size_ranges(scenario, catalog, beside, quotes)
 
-    if effort.deadline < math.inf:
-        effort = share_of(effort, 1 - _FOR_REPORTS)
-    own_time = _part(effort, 3 / (3 + len(others)))
-    sized = _sized(first, own_time, with_rivals)
-    sizing = _sizing(sized, own_time, with_rivals and not first.existing_gpus) if sized.size.found else None
+    if solve_options.deadline < math.inf:
+        solve_options = share_of(solve_options, 1 - _FOR_REPORTS)
+    own_time = _part(solve_options, 3 / (3 + len(others)))
+    sized = _sized(first, own_time, with_alternatives)
+    sizing = _sizing(sized, own_time, with_alternatives and not first.existing_gpus) if sized.size.found else None
     rows = [_system_size(sized)] if others else []
-    rows += [_beside(ladder, _part(effort, 1 / (len(others) - done))) for done, ladder in enumerate(others)]
+    rows += [
+        _beside(size_range, _part(solve_options, 1 / (len(others) - done))) for done, size_range in enumerate(others)
+    ]
 
     changes: dict[str, object] = {}
     if sizing is None:
@@ -100,15 +102,15 @@ def make_sized_plan(
     return sized.plan.model_copy(update=changes | {"findings": findings})
 
 
-def _ladders(scenario: Scenario, catalog: Catalog, beside: Sequence[str], quotes: Quotes | None) -> list[Ladder]:
+def _size_ranges(scenario: Scenario, catalog: Catalog, beside: Sequence[str], quotes: Quotes | None) -> list[SizeRange]:
     """One for each system. The scenario's own comes first."""
     if scenario.standing.files:
-        from planner.planning.sizing.extensions import ExtensionLadder, at_the_most
+        from planner.planning.sizing.extensions import ExtensionSizeRange, at_the_most
 
-        return [ExtensionLadder(scenario, catalog, _checked_quotes(at_the_most(scenario), catalog, quotes))]
+        return [ExtensionSizeRange(scenario, catalog, _checked_quotes(at_the_most(scenario), catalog, quotes))]
     quotes = _checked_quotes(scenario, catalog, quotes)
     scenarios = [scenario, *(changed(scenario, {"cluster.system": each}, catalog, "--system") for each in beside)]
-    return [Ladder(each, catalog, quotes) for each in {each.cluster.system: each for each in scenarios}.values()]
+    return [SizeRange(each, catalog, quotes) for each in {each.cluster.system: each for each in scenarios}.values()]
 
 
 def _checked_quotes(scenario: Scenario, catalog: Catalog, quotes: Quotes | None) -> Quotes:
@@ -143,46 +145,50 @@ def _refusals(scenario: Scenario, catalog: Catalog, beside: Sequence[str]) -> It
         )
 
 
-def _part(effort: Effort, share: float, otherwise_seconds: float = math.inf) -> Effort:
+def _part(solve_options: SolveOptions, share: float, otherwise_seconds: float = math.inf) -> SolveOptions:
     """A share of what is left of a time limit or, if there is none, so many seconds."""
-    if effort.deadline == math.inf:
-        return replace(effort, deadline=time.monotonic() + otherwise_seconds)
-    return share_of(effort, share)
+    if solve_options.deadline == math.inf:
+        return replace(solve_options, deadline=time.monotonic() + otherwise_seconds)
+    return share_of(solve_options, share)
 
 
-def _sized(ladder: Ladder, effort: Effort, with_rivals: bool) -> _Sized:
+def _sized(size_range: SizeRange, solve_options: SolveOptions, with_alternatives: bool) -> _Sized:
     """If no size fits, the plan says why one unit fails."""
-    for_the_size = _part(effort, 0.5, _SIZE_SECONDS)
-    if ladder.existing_gpus:
-        found = largest_extension(Trial(ladder), ladder.most, for_the_size, tries_all=effort.deadline < math.inf)
+    for_the_size = _part(solve_options, 0.5, _SIZE_SECONDS)
+    if size_range.existing_gpus:
+        found = largest_extension(
+            Trial(size_range), size_range.most, for_the_size, tries_all=solve_options.deadline < math.inf
+        )
     else:
-        found = largest(Trial(ladder), ladder.most, for_the_size)
+        found = largest(Trial(size_range), size_range.most, for_the_size)
     if found.bound and not (found.found or found.ruled_out):
         raise OutOfTimeError("the time limit passed before any size was found to fit")
-    asked, answered = ladder.asked(found.found or 1), ladder.answers.get(found.found)
-    planned = make_plan(asked, ladder.catalog, _part(effort, 0.7), with_rivals, ladder.quotes, answered)
-    return _Sized(ladder, found, planned.plan)
+    asked, answered = size_range.asked(found.found or 1), size_range.answers.get(found.found)
+    planned = make_plan(
+        asked, size_range.catalog, _part(solve_options, 0.7), with_alternatives, size_range.quotes, answered
+    )
+    return _Sized(size_range, found, planned.plan)
 
 
-def _sizing(sized: _Sized, effort: Effort, with_networks: bool) -> Sizing:
-    ladder, found, plan = sized
-    effort.progress("Working out what one more would need")
-    effort = for_sharing(effort)
+def _sizing(sized: _Sized, solve_options: SolveOptions, with_networks: bool) -> Sizing:
+    size_range, found, plan = sized
+    solve_options.progress("Working out what one more would need")
+    solve_options = for_sharing(solve_options)
     is_next_out = found.is_proven or found.ruled_out > 0
     searches: list[Callable[[], Any]] = [
-        partial(headroom, ladder, plan, found.found, is_next_out, _part(effort, 0.5, _ASIDE_SECONDS))
+        partial(headroom, size_range, plan, found.found, is_next_out, _part(solve_options, 0.5, _ASIDE_SECONDS))
     ]
     if with_networks:
-        searches += other_networks(ladder, solved(plan)[0], found, _part(effort, 1, 2 * _ASIDE_SECONDS))
-    (limits, obstacles), *networks = side_by_side(searches, effort.cores)
+        searches += other_networks(size_range, solved(plan)[0], found, _part(solve_options, 1, 2 * _ASIDE_SECONDS))
+    (limits, obstacles), *networks = side_by_side(searches, solve_options.cores)
     return Sizing(
-        gpus=ladder.gpus(found.found),
-        existing_gpus=ladder.existing_gpus,
-        unit="rack" if ladder.system.nodes_per_rack else "node",
-        gpus_per_unit=ladder.gpus_per_unit,
-        ceiling_gpus=ladder.gpus(ladder.ceiling),
-        bound_gpus=ladder.gpus(found.bound),
-        ruled_out_gpus=ladder.gpus(found.found + found.ruled_out) if found.ruled_out else None,
+        gpus=size_range.gpus(found.found),
+        existing_gpus=size_range.existing_gpus,
+        unit="rack" if size_range.system.nodes_per_rack else "node",
+        gpus_per_unit=size_range.gpus_per_unit,
+        ceiling_gpus=size_range.gpus(size_range.ceiling),
+        bound_gpus=size_range.gpus(found.bound),
+        ruled_out_gpus=size_range.gpus(found.found + found.ruled_out) if found.ruled_out else None,
         proven=found.is_proven,
         limits=tuple(limits),
         obstacles=tuple(obstacles),
@@ -190,19 +196,21 @@ def _sizing(sized: _Sized, effort: Effort, with_networks: bool) -> Sizing:
     )
 
 
-def _beside(ladder: Ladder, effort: Effort) -> SystemSize:
+def _beside(size_range: SizeRange, solve_options: SolveOptions) -> SystemSize:
     try:
-        return _system_size(_sized(ladder, effort, with_rivals=False))
+        return _system_size(_sized(size_range, solve_options, with_alternatives=False))
     except OutOfTimeError:
-        return SystemSize(system=ladder.system.id, name=ladder.system.name, gpus=0, proven=False, note=OUT_OF_TIME)
+        return SystemSize(
+            system=size_range.system.id, name=size_range.system.name, gpus=0, proven=False, note=OUT_OF_TIME
+        )
 
 
 def _system_size(sized: _Sized) -> SystemSize:
-    ladder, found, plan = sized
+    size_range, found, plan = sized
     return SystemSize(
-        system=ladder.system.id,
-        name=ladder.system.name,
-        gpus=ladder.gpus(found.found),
+        system=size_range.system.id,
+        name=size_range.system.name,
+        gpus=size_range.gpus(found.found),
         proven=found.is_proven,
         site_power_w=plan.totals.site_power_w if plan.totals else None,
         cluster_capex=plan.totals.cluster_capex if plan.totals else None,
@@ -210,17 +218,17 @@ def _system_size(sized: _Sized) -> SystemSize:
     )
 
 
-def _none_fits(ladder: Ladder, size: Largest) -> str:
-    unit = "rack" if ladder.system.nodes_per_rack else "node"
-    if ladder.existing_gpus:
+def _none_fits(size_range: SizeRange, size: Largest) -> str:
+    unit = "rack" if size_range.system.nodes_per_rack else "node"
+    if size_range.existing_gpus:
         larger = "any larger extension"
         if not size.is_proven:
-            larger = f"any size up to {ladder.gpus(size.ruled_out):,} GPUs. Larger ones were not tried"
+            larger = f"any size up to {size_range.gpus(size.ruled_out):,} GPUs. Larger ones were not tried"
         return (
-            f"Not even one more {unit} of {ladder.system.name} fits beside the {ladder.existing_gpus:,} existing GPUs, "
+            f"Not even one more {unit} of {size_range.system.name} fits beside the {size_range.existing_gpus:,} existing GPUs, "
             f"and nor does {larger}. For one more {unit}:"
         )
-    return f"Not even one {unit} of {ladder.system.name} fits, and nor does any larger cluster. For one {unit}:"
+    return f"Not even one {unit} of {size_range.system.name} fits, and nor does any larger cluster. For one {unit}:"
 
 
 def _in_its_place(other: SystemSize) -> str:

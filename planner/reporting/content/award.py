@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from planner import phrases
+from planner.accounting.ordering import NOT_QUOTED, schedule, supplier_of
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing
 from planner.results.order import Order, Reconciliation
-from planner.results.ordering import NOT_QUOTED, schedule, supplier_of
 from planner.results.plan import Line, Plan
 
 FORECAST = "Forecast"

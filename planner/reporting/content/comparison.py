@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from planner import phrases
+from planner.accounting.comparison import Comparison, Excluded, Option
 from planner.reporting.content import award, costs, narrative
 from planner.reporting.content.blocks import Bridge, Column, Curves, Entry, Facts, Listing, Notice
 from planner.reporting.content.scope import WHOLE_CLUSTER, scope_sentence
-from planner.results.comparison import Comparison, Excluded, Option
 from planner.results.comparison_result import BreakEvenResult, ComparisonResult, OptionResult
 from planner.results.plan import Line, gpus_of, solved
 
@@ -149,8 +149,8 @@ def scope(comparison: Comparison) -> str:
 def _too_close_to_call(comparison: Comparison) -> Iterator[str]:
     close: dict[str, list[str]] = {}
     for option, uncertainty in comparison.too_close():
-        rival = f"{comparison.title_of(option.name)} ({phrases.short_money(uncertainty, comparison.currency)})"
-        close.setdefault(comparison.title_of(comparison.baseline(option).name), []).append(rival)
+        alternative = f"{comparison.title_of(option.name)} ({phrases.short_money(uncertainty, comparison.currency)})"
+        close.setdefault(comparison.title_of(comparison.baseline(option).name), []).append(alternative)
     for leader, rivals in close.items():
         yield (
             f"Too close to call: the lead of {leader} is smaller than what unquoted prices could move "

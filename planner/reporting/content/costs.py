@@ -5,8 +5,8 @@ from functools import partial
 from typing import Literal
 
 from planner import phrases
+from planner.accounting.accounts import OWN_COSTS, Account, account_of, by_tier
 from planner.reporting.content.blocks import Bars, Highlights
-from planner.results.accounts import OWN_COSTS, Account, account_of, by_tier
 from planner.results.plan import Line, Plan, designs_of, new_gpus_of, solved
 
 UNCONFIRMED = "UNCONFIRMED"

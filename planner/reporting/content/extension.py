@@ -2,9 +2,9 @@
 
 from planner import phrases
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
 from planner.results.plan import Plan, designs_of, solved
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
 
 _COUNTS = {
     "gpus": "GPUs",

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from planner import phrases
+from planner.accounting.accounts import account_of
 from planner.reporting.content import extension, failures
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing
 from planner.reporting.content.narrative import ports, ratio
-from planner.results.accounts import account_of
 from planner.results.design import Design
 from planner.results.plan import WHOLE_ORDER, Plan, designs_of, solved
 from planner.results.views import FabricView, fabric_views
-from planner.results.wiring import added_latency_us, joined_sites
+from planner.wiring.networks import added_latency_us, joined_sites
 
 _SUPPORT = {
     "orderable": "orderable (the parts fit and are sold)",

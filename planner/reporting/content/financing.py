@@ -1,8 +1,8 @@
 """What the reports say of leasing against buying."""
 
+from planner.accounting.accounts import account_of
 from planner.reporting.content.blocks import Column, Entry, Listing
 from planner.reporting.content.costs import ADJUSTMENTS, RECURRING
-from planner.results.accounts import account_of
 from planner.results.plan import Plan
 
 LEASE_OR_BUY = "Lease or buy"

@@ -10,9 +10,10 @@ from planner.gaps import OPTIMALITY_GAP
 from planner.inputs.catalog.parts import Cable
 from planner.inputs.scenario.defaults import RACK_LIMITS
 from planner.key_names import opening
+from planner.reporting.content.alternatives import alternative_figures
 from planner.reporting.content.blocks import Facts, Notice
-from planner.reporting.content.rivals import rival_figures
 from planner.results.design import Design, Tier
+from planner.results.link_inventory import BlockDesign
 from planner.results.plan import (
     NEEDS_UNCONFIRMED,
     OUT_OF_TIME,
@@ -23,7 +24,6 @@ from planner.results.plan import (
     gpus_of,
     solved,
 )
-from planner.results.register import BlockDesign
 
 OBJECTIVE_NAMES = {
     "tco": "total cost of ownership",
@@ -101,20 +101,23 @@ def headline(plan: Plan) -> str:
     return f"{gpus_of(plan):,} GPUs on {sites} sites. At {design.site}: {design.sentence}" if sites else design.sentence
 
 
-def _rival_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
+def _alternative_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
     """In brief, a finding is one sentence, is spelt out once, and is left out if the plan has its like."""
     first_with, own_codes = dict[Finding, str](), {finding.code for finding in plan.findings}
     # A level of support has its long name in its sentence, and the levels stand under one label.
     support_labels = iter(["Stricter support"])
-    for rival in plan.rivals:
-        if rival.tco is None:
-            yield rival.label, rival.note if rival.note == OUT_OF_TIME else f"None. {rival.note}"
+    for alternative in plan.rivals:
+        if alternative.tco is None:
+            yield (
+                alternative.label,
+                alternative.note if alternative.note == OUT_OF_TIME else f"None. {alternative.note}",
+            )
             continue
-        label = next(support_labels, "") if rival.kind == "support" else rival.label
-        sentences = [rival_figures(plan, rival, is_brief), rival.note]
-        for finding in (each for each in rival.findings if not (is_brief and each.code in own_codes)):
+        label = next(support_labels, "") if alternative.kind == "support" else alternative.label
+        sentences = [alternative_figures(plan, alternative, is_brief), alternative.note]
+        for finding in (each for each in alternative.findings if not (is_brief and each.code in own_codes)):
             message = re.split(r"(?<=\.) (?=[A-Z])", finding.message)[0] if is_brief else finding.message
-            if is_brief and first_with.setdefault(finding, rival.label) != rival.label:
+            if is_brief and first_with.setdefault(finding, alternative.label) != alternative.label:
                 message = f"as for {first_with[finding]}."
             sentences.append(Notice(finding.severity, "").label + message)
         yield label, " ".join(dict.fromkeys(filter(None, sentences)))
@@ -168,4 +171,4 @@ def leading_and_rest(notices: list[Notice]) -> tuple[list[Notice], list[Notice]]
 
 def reasons_why(plan: Plan, is_brief: bool = False) -> Facts:
     limits = [(opening(use.key), limit_verdict(plan, use)) for use in plan.limits]
-    return Facts([*_rival_rows(plan, is_brief), *limits], "Why this design")
+    return Facts([*_alternative_rows(plan, is_brief), *limits], "Why this design")

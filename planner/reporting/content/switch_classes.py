@@ -11,7 +11,7 @@ from planner.results.plan import Plan
 _ROUTING = {"adaptive": "adaptive routing", "ecmp": "ECMP routing", "scheduled": "scheduled routing"}
 
 
-class Option(NamedTuple):
+class SwitchOption(NamedTuple):
     """Switch models that would do in place of the planned ones in some fabrics, and the units of all that they need."""
 
     models: tuple[str, ...]
@@ -20,18 +20,18 @@ class Option(NamedTuple):
     ordered: Counter[str]
 
 
-def options(plan: Plan, phase: int) -> list[Option]:
+def options(plan: Plan, phase: int) -> list[SwitchOption]:
     """Fabrics in which the same models replace the same are added up."""
-    found: dict[tuple[tuple[str, ...], tuple[str, ...]], Option] = {}
+    found: dict[tuple[tuple[str, ...], tuple[str, ...]], SwitchOption] = {}
     for switch_class in plan.switch_classes:
         for substitute in switch_class.substitutes:
             ordered = Counter(substitute.ordered[phase - 1])
             models = tuple(dict.fromkeys(substitute.switches.values()))
             planned = tuple(substitute.switches)
             if ordered:
-                before = found.get((models, planned), Option(models, planned, (), Counter()))
+                before = found.get((models, planned), SwitchOption(models, planned, (), Counter()))
                 fabrics = *before.fabrics, switch_class.fabric
-                found[models, planned] = Option(models, planned, fabrics, before.ordered + ordered)
+                found[models, planned] = SwitchOption(models, planned, fabrics, before.ordered + ordered)
     return list(found.values())
 
 
@@ -79,5 +79,5 @@ def mode_in_words(mode: PortMode) -> str:
     return f"{mode.ports} x {phrases.speed(mode.gbps)}"
 
 
-def _in_words(modes: Iterable[PortMode], joint: str) -> str:
-    return phrases.series(dict.fromkeys(map(mode_in_words, modes)), joint)
+def _in_words(modes: Iterable[PortMode], connection: str) -> str:
+    return phrases.series(dict.fromkeys(map(mode_in_words, modes)), connection)

@@ -47,10 +47,10 @@ def _write_audit(book: Book, audit: Audit, number: str) -> None:
         note = "With the scenario's spares, and the licences and installation that the design needs."
         sheet("Corrected BOM", [46, 22, 11, 11, 11, 11, 12, 15, 16], corrected, note).listing(corrected).sum_up(7)
         _write_bridge(sheet("Bridge", [44, 18, 18, 14], content.bridge(audit)), audit)
-    questions = content.questions(audit)
+    problems = content.problems(audit)
     sheet(
-        "Questions", [6, 20, 110], questions, "This sheet names no other price, so it can be copied to the supplier."
-    ).listing(questions)
+        "Questions", [6, 20, 110], problems, "This sheet names no other price, so it can be copied to the supplier."
+    ).listing(problems)
 
 
 def _write_bridge(sheet: LiveSheet, audit: Audit) -> None:

@@ -1,5 +1,6 @@
 """The Award sheet: each order as a sum over the BOM, when it is due, and how it stands to its supplier's quote."""
 
+from planner.accounting.ordering import schedule
 from planner.reporting.content import award
 from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import Book, LiveSheet
@@ -7,7 +8,6 @@ from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM, Formula, share, to_the_cent, total_of
 from planner.reporting.excel.live_bom import LiveBom
 from planner.results.order import Order, Reconciliation
-from planner.results.ordering import schedule
 from planner.results.plan import WHOLE_ORDER, Line, Plan
 
 _NOTE = "There is one order for each supplier and phase, and one for all that has no valid quote. They add up to capex."

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from planner.accounting.ordering import supplier_of
 from planner.reporting.content.award import is_promised
 from planner.reporting.content.bill import maker, part_number
 from planner.reporting.content.blocks import Column
@@ -13,7 +14,6 @@ from planner.reporting.excel.bom_formulas import write_formulas
 from planner.reporting.excel.book import Book, Value
 from planner.reporting.excel.formula import Formula
 from planner.reporting.excel.live_bom import LiveBom
-from planner.results.ordering import supplier_of
 from planner.results.plan import Line, Plan
 
 _FIXED_AWARD = " So do the suppliers and their price breaks: a part's first line takes up any change in spares."

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from planner.accounting.comparison import Comparison, Option
 from planner.reporting.content import award, comparison, narrative
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
@@ -15,7 +16,6 @@ from planner.reporting.excel.formula import IF, INDEX, MATCH, MIN, Formula
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
 from planner.reporting.excel.printed_bill import write_order
 from planner.reporting.pictures.scene import option_colour
-from planner.results.comparison import Comparison, Option
 from planner.results.plan import gpus_of, solved
 
 _FIRST_SHEETS = "Summary", "Bridge", "BOM differences", "Cumulative cost", "Delivery", "Beyond cost", "Cash flow"
@@ -198,7 +198,7 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
             return "incomplete"
         baseline = _by_name(compared, lives)[compared.baseline(option).name]
         rivals = groups.get(compared.groups.get(option.name, ""), [baseline])
-        return scores[live.number] - MIN(*(scores[rival.number] for rival in rivals))
+        return scores[live.number] - MIN(*(scores[alternative.number] for alternative in rivals))
 
     add(comparison.extra_heading(compared, goals[0]), f"{style} right", extra)
     sheet.row += 1
@@ -228,8 +228,8 @@ def _least(table: LiveTable, row: LiveRow, contenders: int) -> Value:
 
 def _least_of(rivals: list[LivePlan], row: LiveRow) -> Value:
     """Names the least of some options, whose columns need not be side by side."""
-    least = MIN(*(row[rival.number] for rival in rivals))
+    least = MIN(*(row[alternative.number] for alternative in rivals))
     name: Formula | str = rivals[-1].name
-    for rival in reversed(rivals[:-1]):
-        name = IF(row[rival.number].at_most(least), rival.name, name)
+    for alternative in reversed(rivals[:-1]):
+        name = IF(row[alternative.number].at_most(least), alternative.name, name)
     return name

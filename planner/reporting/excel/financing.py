@@ -2,6 +2,7 @@
 
 from functools import reduce
 
+from planner.accounting.accounts import is_hardware
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import ADJUSTMENTS
 from planner.reporting.content.financing import LEASE_OR_BUY, SAME_DESIGN
@@ -9,7 +10,6 @@ from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.book import Book, LiveTable
 from planner.reporting.excel.formula import IF, MAX, MIN, SUM, SUMPRODUCT, Formula, as_formula
 from planner.reporting.excel.live_bom import LiveBom
-from planner.results.accounts import is_hardware
 from planner.results.plan import Plan
 
 _NOTE = (

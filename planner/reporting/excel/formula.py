@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from planner.results.ordering import in_cents
+from planner.accounting.ordering import in_cents
 
 _COMPARE, _ADD, _MULTIPLY, _POWER, _ATOM = range(5)
 

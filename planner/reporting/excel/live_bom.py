@@ -8,11 +8,11 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Generic, Self, TypeVar
 
+from planner.accounting.accounts import OWN_COSTS
 from planner.costing.financing import share_due
 from planner.reporting.excel.assumptions import Rates
 from planner.reporting.excel.book import LiveRow, LiveTable
 from planner.reporting.excel.formula import SUM, SUMIF, Formula, total_of
-from planner.results.accounts import OWN_COSTS
 from planner.results.plan import Line
 
 Item = TypeVar("Item")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import reduce
 
+from planner.accounting.ordering import delivery_quarters, quarter_of
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import ADJUSTMENTS, RECURRING
 from planner.reporting.excel.book import Book
@@ -11,7 +12,6 @@ from planner.reporting.excel.financing import is_leased
 from planner.reporting.excel.formula import SUM, Formula, to_the_cent, total_of
 from planner.reporting.excel.live_bom import LiveBom
 from planner.reporting.excel.live_plan import LivePlan
-from planner.results.ordering import delivery_quarters, quarter_of
 
 _NOTE = (
     "Not discounted. A deposit is paid with the order, and the rest of each line in the quarter of its delivery. A line with no "

@@ -8,10 +8,10 @@ from operator import attrgetter
 from planner import phrases
 from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import Book, LiveSheet
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import Mount, NamedFabric, RackLayout
 from planner.results.network import ROLES
 from planner.results.plan import Plan
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import Mount, NamedFabric, RackLayout
 
 MOST_LISTED_DEVICES = 1000
 _MOST_NAMED_RACKS = 100

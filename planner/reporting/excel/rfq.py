@@ -22,8 +22,8 @@ from planner.reporting.content.blocks import Column, Notice
 from planner.reporting.content.costs import UNCONFIRMED
 from planner.reporting.content.narrative import cable_ends
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, Value, open_book
-from planner.results.plan import THIRD_PARTY, WORTH_A_QUOTE, Plan, Rival, designs_of, solved, units_to_order
-from planner.results.port_modes import unconfirmed_in
+from planner.results.plan import THIRD_PARTY, WORTH_A_QUOTE, Alternative, Plan, designs_of, solved, units_to_order
+from planner.wiring.port_modes import unconfirmed_in
 
 _TITLE = "Request for quotation"
 _DATE_ENDINGS = (" on", " by", " date")
@@ -91,13 +91,20 @@ _OPTIONS_NOTE = (
 def second_round(plan: Plan) -> dict[str, int]:
     """The parts that could make a plan on quotes cheaper, if they were quoted too."""
     rivals = (
-        rival for rival in plan.rivals if rival.kind == WORTH_A_QUOTE and plan.scenario.purchasing.quoted_only is None
+        alternative
+        for alternative in plan.rivals
+        if alternative.kind == WORTH_A_QUOTE and plan.scenario.purchasing.quoted_only is None
     )
-    return {key: rival.ordered[key] for rival in rivals for key in rival.unquoted if key in rival.ordered}
+    return {
+        key: alternative.ordered[key]
+        for alternative in rivals
+        for key in alternative.unquoted
+        if key in alternative.ordered
+    }
 
 
 def write_rfq(plan: Plan, path: Path, rivals: bool = False, phase: int = 1, whole: bool = False) -> None:
-    """With ``rivals``, it also asks for the parts of the rival designs, so that quotes can change the design.
+    """With ``rivals``, it also asks for the parts of the alternative designs, so that quotes can change the design.
 
     A plan on quotes gets a second round, for what is still unquoted, unless the ``whole`` order is wanted.
     """
@@ -106,10 +113,12 @@ def write_rfq(plan: Plan, path: Path, rivals: bool = False, phase: int = 1, whol
     required = units_to_order(line for line in plan.lines if line.phase == phase)
     substitutes = switch_classes.option_units(plan, phase)
     optional = Counter({key: units for key, units in substitutes.items() if key not in required})
-    for rival in plan.rivals if rivals and phase == 1 else ():
-        optional |= Counter({key: units for key, units in _worth_asking(plan, rival).items() if key not in required})
+    for alternative in plan.rivals if rivals and phase == 1 else ():
+        optional |= Counter(
+            {key: units for key, units in _worth_asking(plan, alternative).items() if key not in required}
+        )
     if not whole and phase == 1 and (unquoted := second_round(plan)):
-        wanted = {key for rival in plan.rivals for key in rival.unquoted}
+        wanted = {key for alternative in plan.rivals for key in alternative.unquoted}
         required, optional = {}, Counter({key: units for key, units in optional.items() if key in wanted} | unquoted)
     with open_book(path, _TITLE, plan.scenario.finance.currency) as book:
         _request(book, plan, phase, bool(optional), [key for key in required if _is_unconfirmed(plan, key)])
@@ -137,12 +146,14 @@ def _unconfirmed_modes(plan: Plan) -> dict[str, str]:
     return {model: phrases.series(own) for model, own in modes.items()}
 
 
-def _worth_asking(plan: Plan, rival: Rival) -> dict[str, int]:
+def _worth_asking(plan: Plan, alternative: Alternative) -> dict[str, int]:
     """Quotes can make another design win, but not one that only adds assurance to the scenario."""
-    if rival.kind in ("support", "redundant", "manager", "hall"):
+    if alternative.kind in ("support", "redundant", "manager", "hall"):
         return {}
     return {
-        key: units for key, units in rival.ordered.items() if rival.kind != "unconfirmed" or _is_unconfirmed(plan, key)
+        key: units
+        for key, units in alternative.ordered.items()
+        if alternative.kind != "unconfirmed" or _is_unconfirmed(plan, key)
     }
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from planner.results.inventory import Inventory
+from planner.wiring.inventory import Inventory
 
 
 def write_dot(inventory: Inventory, path: Path) -> None:

@@ -15,12 +15,12 @@ from planner.reporting.exports.netbox import write_netbox
 from planner.reporting.exports.p2p import write_p2p
 from planner.reporting.exports.slurm import write_slurm, write_slurm_blocks
 from planner.reporting.output import SeriesWriter, Writer, write_csv, write_csv_slices, write_series
-from planner.results.house_names import HouseNames, patterns_from
-from planner.results.inventory import Inventory
-from planner.results.moves import moves_of
-from planner.results.named_fabric import MISSING_CAGE
 from planner.results.plan import Plan, designs_of
-from planner.results.port_names import namings_for, switches_of, validated_namings
+from planner.wiring.house_names import HouseNames, patterns_from
+from planner.wiring.inventory import Inventory
+from planner.wiring.moves import moves_of
+from planner.wiring.named_fabric import MISSING_CAGE
+from planner.wiring.port_names import namings_for, switches_of, validated_namings
 
 FILE_NAMES: dict[Format, str] = {
     "rfq": "rfq.xlsx",

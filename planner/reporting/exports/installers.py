@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from planner.results.inventory import Inventory
+from planner.wiring.inventory import Inventory
 
 
-class _End(NamedTuple):
+class _LabelledEnd(NamedTuple):
     """``place`` is the rack, the unit and the device as a label shows them."""
 
     place: str
@@ -22,11 +22,11 @@ class _End(NamedTuple):
     port: str
 
 
-class _Link(NamedTuple):
+class _LabelledLink(NamedTuple):
     """The fields after its ends are columns of the list of links. Only a plan with plant has those with defaults."""
 
-    a: _End
-    b: _End
+    a: _LabelledEnd
+    b: _LabelledEnd
     network: str
     cable_label: str
     cable: str
@@ -51,29 +51,29 @@ class _Piece(NamedTuple):
     part: str
     length_m: float
     route_m: float
-    a: _End
-    b: _End
+    a: _LabelledEnd
+    b: _LabelledEnd
 
 
 def _place(rack: str, unit: int, device: str) -> str:
     return " ".join(filter(None, (rack, f"U{unit}" if unit else "", device)))
 
 
-def _links(inventory: Inventory, only_new: bool = True) -> Iterator[_Link]:
+def _links(inventory: Inventory, only_new: bool = True) -> Iterator[_LabelledLink]:
     units = inventory.devices["unit"].to_dict()
     place = cache(lambda rack, device: _place(rack, units[device], device))
 
-    def ends(links: pd.DataFrame, side: str) -> Iterator[_End]:
+    def ends(links: pd.DataFrame, side: str) -> Iterator[_LabelledEnd]:
         device, rack, cage, port = (links[f"{side}_{name}"].tolist() for name in ("device", "rack", "cage", "port"))
         # All links are held at once, and few names of cages and ports differ.
-        return map(_End, map(place, rack, device), rack, map(sys.intern, cage), map(sys.intern, port))
+        return map(_LabelledEnd, map(place, rack, device), rack, map(sys.intern, cage), map(sys.intern, port))
 
     for links in inventory.links(only_new):
-        facts = (links[name].tolist() if name in links else repeat("") for name in _Link._fields[2:])
-        yield from map(_Link, ends(links, "a"), ends(links, "b"), *facts)
+        facts = (links[name].tolist() if name in links else repeat("") for name in _LabelledLink._fields[2:])
+        yield from map(_LabelledLink, ends(links, "a"), ends(links, "b"), *facts)
 
 
-def _pieces(link: _Link, parts: Mapping[str, object]) -> list[_Piece]:
+def _pieces(link: _LabelledLink, parts: Mapping[str, object]) -> list[_Piece]:
     """A panel goes by its trunk."""
     trunk = link.trunk_label
     shuffle = link.shuffle_label
@@ -81,15 +81,19 @@ def _pieces(link: _Link, parts: Mapping[str, object]) -> list[_Piece]:
     if not (trunk or shuffle):
         return [whole]
 
-    def piece(label: str, part: str, route_m: float, a: _End, b: _End) -> _Piece:
+    def piece(label: str, part: str, route_m: float, a: _LabelledEnd, b: _LabelledEnd) -> _Piece:
         length_m = link.length_m if label == link.cable_label else getattr(parts[part], "length_m", 0.0)
         return _Piece(label, link.network, part, length_m, route_m, a, b)
 
     leg = f"leg {link.trunk_leg}"
-    near, far = (_End(_place(rack, 0, f"panel of {trunk}"), rack, "", leg) for rack in (link.a.rack, link.via_rack))
+    near, far = (
+        _LabelledEnd(_place(rack, 0, f"panel of {trunk}"), rack, "", leg) for rack in (link.a.rack, link.via_rack)
+    )
     into = out_of = far
     if shuffle:
-        into = _End(_place(link.via_rack, 0, f"shuffle {shuffle}"), link.via_rack, "", f"in {link.shuffle_input}")
+        into = _LabelledEnd(
+            _place(link.via_rack, 0, f"shuffle {shuffle}"), link.via_rack, "", f"in {link.shuffle_input}"
+        )
         out_of = into._replace(port=f"out {link.shuffle_output}")
     patch = piece(link.patch_label, link.patch, 0.0, out_of, link.b)
     if not trunk:
@@ -122,7 +126,7 @@ def _where(piece: _Piece) -> tuple[str, ...]:
     return piece.label, piece.a.place, piece.a.cage or piece.a.port, piece.b.place, piece.b.cage or piece.b.port
 
 
-def _plugs(ends: list[_End]) -> list[str]:
+def _plugs(ends: list[_LabelledEnd]) -> list[str]:
     """The place and the ports of each plug on one side of a cable. A splitter has a plug for each leg."""
     ports: dict[tuple[str, str], list[str]] = {}
     for end in dict.fromkeys(ends):

@@ -12,8 +12,8 @@ from planner import phrases
 from planner.inputs.catalog.parts import Manager, Switch, System
 from planner.reporting.exports.netbox_types import CABLE_TYPES, ROLE_COLOURS, interface_type
 from planner.reporting.output import CsvRow, SeriesWriter, Writer, csv_rows, write_csv_rows, write_series
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import MISSING_CAGE
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import MISSING_CAGE
 
 # In import order. NetBox takes a file in one web request, and a cable takes it three times as long as an interface.
 ROWS_PER_FILE = {

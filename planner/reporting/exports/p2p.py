@@ -12,7 +12,7 @@ import xlsxwriter
 from planner import phrases
 from planner.reporting.excel.book import Book
 from planner.reporting.excel.long_sheets import Row, stage_rows, write_with_rows
-from planner.results.inventory import Inventory
+from planner.wiring.inventory import Inventory
 
 # Excel's limit, less the header.
 ROWS_PER_SHEET = 1_048_575

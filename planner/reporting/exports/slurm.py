@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 
 from planner.errors import InputError
-from planner.results.inventory import Inventory
-from planner.results.named_fabric import NamedFabric
+from planner.wiring.inventory import Inventory
+from planner.wiring.named_fabric import NamedFabric
 
 _HEADER = "# For TopologyPlugin=topology/tree. Each switch stands for the leaves of a group, or for a tier above them."
 _BLOCK_HEADER = "# For TopologyPlugin=topology/block. Each block is the nodes of one scale-up domain."

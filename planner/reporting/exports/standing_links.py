@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from planner.inputs.dumps.cable_lists import Row
-from planner.inputs.dumps.dump import Dump, End
+from planner.inputs.dumps.cable_lists import CableRow
+from planner.inputs.dumps.dump import Dump, DumpEnd
 
 
 def standing_links(dump: Dump) -> pd.DataFrame:
     """A device whose name is not its own goes by its key."""
 
-    def named(end: End) -> tuple[str, str]:
+    def named(end: DumpEnd) -> tuple[str, str]:
         device = dump.devices[end.device]
         if device.kind == "switch" or not device.host:
             return device.name if dump.names[end.device] == device.name else device.key, end.port
@@ -22,4 +22,4 @@ def standing_links(dump: Dump) -> pd.DataFrame:
     for a, b, *cable in dump.links:
         one, other = dump.devices[a.device], dump.devices[b.device]
         rows.append((*named(a), *named(b), one.model, other.model, one.rack, other.rack, a.module, b.module, *cable))
-    return pd.DataFrame(rows, columns=list(Row._fields[: Row._fields.index("stage")]))
+    return pd.DataFrame(rows, columns=list(CableRow._fields[: CableRow._fields.index("stage")]))

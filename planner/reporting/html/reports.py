@@ -1,5 +1,6 @@
 """``report.html`` for a plan, a comparison and a study: which blocks each has, and in what order."""
 
+from planner.accounting.comparison import Comparison
 from planner.reporting.content import audit as audit_content
 from planner.reporting.content import (
     award,
@@ -22,7 +23,6 @@ from planner.reporting.pictures.floor_plan import floor_plan
 from planner.reporting.pictures.scene import Drawing
 from planner.reporting.pictures.standing import standing_fabric
 from planner.results.audit import Audit, Levelling
-from planner.results.comparison import Comparison
 from planner.results.plan import Plan
 from planner.results.survey import Survey
 from planner.results.views import fabric_views

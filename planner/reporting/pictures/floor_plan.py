@@ -9,9 +9,9 @@ from planner.inputs.scenario.floor import BLOCKED, COMPUTE, NETWORK, TAKEN, Floo
 from planner.inputs.scenario.room import floor_of
 from planner.reporting.pictures.scene import AMBER, BLACK, BLUE, FAINT, GREY, NAVY, PALE, PURPLE, RED, TEAL, WIDE, Scene
 from planner.results.design import Rack
-from planner.results.device_table import device_table
 from planner.results.network import is_new
 from planner.results.views import FabricView
+from planner.wiring.device_table import device_table
 
 # A name in the legend, and a colour.
 _Kind = tuple[str, str]

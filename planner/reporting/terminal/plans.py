@@ -3,11 +3,11 @@
 from rich.console import Console
 from rich.text import Text
 
+from planner.accounting.comparison import Comparison
 from planner.reporting.content import award, comparison, costs, fabrics, financing, narrative, quotes, sizing
 from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.study import Study
 from planner.reporting.terminal.screen import show
-from planner.results.comparison import Comparison
 from planner.results.plan import Plan, solved
 
 _GAP = Paragraph("")

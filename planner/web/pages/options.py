@@ -26,7 +26,7 @@ from planner.web.pages.results import run_view
 from planner.workspace import runs, storage
 from planner.workspace.options import (
     ConflictError,
-    Option,
+    SavedOption,
     Values,
     add_option,
     differing_keys,
@@ -56,7 +56,7 @@ def show(key: str) -> ResponseReturnValue:
 
 
 def _form_page(
-    option: Option | None,
+    option: SavedOption | None,
     base: Values,
     revision: str,
     sent: Texts | None = None,

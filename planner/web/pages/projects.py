@@ -10,7 +10,7 @@ from planner.errors import InputError, noting
 from planner.web.pages.common import arguments, go, go_to_run, project, project_pages, say, uploads
 from planner.workspace import runs, storage
 from planner.workspace import uploads as incoming
-from planner.workspace.options import Option, option_in, options_of
+from planner.workspace.options import SavedOption, option_in, options_of
 from planner.workspace.workspace import write_zip
 
 pages = project_pages("projects")
@@ -41,7 +41,7 @@ def as_zip() -> ResponseReturnValue:
 
 @pages.post("/scenarios")
 def upload_scenarios() -> ResponseReturnValue:
-    added, problems = list[Option](), list[str]()
+    added, problems = list[SavedOption](), list[str]()
     for upload in uploads():
         with noting(problems):
             added += incoming.add_scenarios(project(), upload)
@@ -54,7 +54,7 @@ def upload_scenarios() -> ResponseReturnValue:
     return go("options.edit", key=added[0].id) if len(added) == 1 else go(".show")
 
 
-def _ticked(least: int) -> list[Option]:
+def _ticked(least: int) -> list[SavedOption]:
     if len(chosen := [option_in(project(), key) for key in dict.fromkeys(request.form.getlist("options"))]) < least:
         raise InputError(f"Tick at least {phrases.count(least, 'option')} first.")
     if problems := [

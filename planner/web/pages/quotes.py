@@ -14,7 +14,7 @@ from planner.reporting.excel.quotes import write_quotes_workbook
 from planner.web.pages.common import download, go, made_for_download, project, project_pages, say
 from planner.workspace import storage, uploads
 from planner.workspace.matches import matches_of, set_matches
-from planner.workspace.options import Option, options_of
+from planner.workspace.options import SavedOption, options_of
 from planner.workspace.project import MATCHES
 
 pages = project_pages("quotes")
@@ -25,7 +25,7 @@ class Quote(NamedTuple):
     name: str
     reports: tuple[QuoteReport, ...]
     problems: list[str]
-    users: list[Option]
+    users: list[SavedOption]
 
 
 def _read(path: Path) -> Quote:

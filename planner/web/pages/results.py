@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from planner.errors import InputError
 from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.exports.formats import FILE_NAMES
-from planner.results.saved import load_plan
+from planner.storage.plans import load_plan
 from planner.verifier import load_verified
 from planner.web import report
 from planner.web.pages.common import (
@@ -23,7 +23,7 @@ from planner.web.pages.common import (
     say_deleted,
 )
 from planner.workspace import runs, storage, uploads
-from planner.workspace.options import Option, Values, add_option, option_in, options_of, value_at, values_in
+from planner.workspace.options import SavedOption, Values, add_option, option_in, options_of, value_at, values_in
 from planner.workspace.runs import INPUTS, Run
 
 pages = project_pages("results")
@@ -41,7 +41,7 @@ _EXPORTS = {
 }
 
 
-def _options_of(run: Run) -> list[Option]:
+def _options_of(run: Run) -> list[SavedOption]:
     return [each for each in options_of(project()) if each.id in run.request.options]
 
 

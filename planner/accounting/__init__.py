@@ -1,0 +1,1 @@
+"""Where a plan's money goes: its orders, its accounts, and comparisons of plans."""

@@ -1,0 +1,232 @@
+"""The media that may join two devices here. If it can, each link has a cable of its own, so that it can be moved later."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from planner.costing.bounds import PriceBounds
+from planner.costing.lots import Lot
+from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
+from planner.hardware.media import Cage, Medium, switch_cage, uplink_cages
+from planner.hardware.offered import Hardware
+from planner.hardware.plant import Fittings, Plant
+from planner.inputs.catalog.parts import COPPER, PortMode, Switch
+from planner.results.link_inventory import Stage
+
+
+class Connection(NamedTuple):
+    """A kind of link: the models at its lower and upper end, and their cages."""
+
+    lower_model: str
+    upper_model: str
+    lower: Cage
+    upper: Cage
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class PlantMedium(Medium):
+    """A medium that passes trunks or shuffles. A cord whose links all go to one switch needs no shuffle."""
+
+    plant: Plant | None = None
+    # What such a cord passes instead.
+    unshuffled: Plant | None = None
+
+
+def plant_of(medium: Medium) -> Plant | None:
+    return medium.plant if isinstance(medium, PlantMedium) else None
+
+
+def least_plant_rate(prices: PriceBounds, plant: Plant | None, route_m: float = 0.0, *, is_all_new: bool) -> Vector:
+    """The least that plant adds to a link from a new rack. Unless ``is_all_new``, its upper rack may have room to spare."""
+    if not plant:
+        return NOTHING
+
+    def rate(part: str) -> Vector:
+        return prices.rate(Lot(part))
+
+    of_cord = NOTHING
+    if is_all_new or not plant.shuffling:
+        of_cord = least(rate(cord) for _, cord in plant.cords)
+    if trunking := plant.trunking:
+        trunk = least(rate(part) for length, part in trunking.stock if length >= route_m) / trunking.legs
+        port = (rate(trunking.panel.id) + rate(trunking.enclosure.id) / trunking.enclosure.slots) / trunking.panel.ports
+        of_cord = of_cord + (1 + trunking.spare) * (trunk + port * (plant.panels if is_all_new else 1))
+    if plant.shuffling and is_all_new:
+        cassette, box = plant.shuffling
+        of_cord = of_cord + (rate(cassette.id) + rate(box.id) / box.slots) / cassette.ports
+    return of_cord / plant.links_per_cord
+
+
+# A medium for each kind of link of one stage.
+Media = Mapping[Connection, Medium]
+
+
+def _widest_mode(switch: Switch, gbps: int) -> PortMode | None:
+    return max([mode for mode in switch.port_modes if mode.gbps == gbps], default=None)
+
+
+def uplink_only_cage(switch: Switch, gbps: int) -> Cage | None:
+    """A cage that serves only uplinks, at a speed which the switch's other cages lack, as on a management switch."""
+    if not switch.uplink_cages or _widest_mode(switch, gbps):
+        return None
+    return max((cage for cage in uplink_cages(switch) if cage.gbps == gbps), key=lambda cage: cage.links, default=None)
+
+
+def cage_at(switch: Switch, gbps: int) -> Cage | None:
+    """In the mode with the most ports of that speed."""
+    return switch_cage(switch, mode) if (mode := _widest_mode(switch, gbps)) else None
+
+
+def links_in_cage(switch: Switch, gbps: int) -> int:
+    if mode := _widest_mode(switch, gbps):
+        return switch.links_per_cage(mode)
+    return cage.links if (cage := uplink_only_cage(switch, gbps)) else 0
+
+
+def uplink_room(switch: Switch, free_cages: int, gbps: int | None) -> int:
+    """The uplinks that a leaf has room for beside its hosts. It is below 0 if those do not fit."""
+    if free_cages < 0 or not gbps:
+        return min(0, free_cages)
+    cages = switch.uplink_cages if uplink_only_cage(switch, gbps) else free_cages
+    return cages * links_in_cage(switch, gbps)
+
+
+def is_slowed(switch: Switch, gbps: int) -> bool:
+    """Whether ports that are spread over several chips run at an older generation's speed."""
+    return switch.planarized and gbps < max(mode.gbps for mode in switch.port_modes)
+
+
+class ConnectionFinder:
+    """Between switches, a link of ``pair_gbps`` stands for two of half that speed on one cable.
+
+    ``existing_speeds`` are the stages that have links already, each with their speed.
+    """
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        prices: PriceBounds,
+        pair_gbps: int | None = None,
+        existing_speeds: frozenset[tuple[Stage, int]] = frozenset(),
+    ) -> None:
+        self._pair_gbps = pair_gbps
+        self._existing_speeds = existing_speeds
+        self._fittings = Fittings(hardware.spec.room, hardware.costs, hardware.can_buy, hardware.rules.include)
+        self.least_plant_rate = cache(self._least_plant_rate)
+        self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
+        self.media, self.least_rate, self._between = cache(self._media), cache(self._least_rate), cache(self._find)
+
+    def between(self, lower: Switch, upper: Switch, gbps: int, stage: Stage = "leaf_spine") -> Connection | None:
+        return self._between(lower.id, upper.id, gbps, stage)
+
+    def allowed_cage(self, switch: Switch, gbps: int) -> Cage | None:
+        """The cage for new links of that speed, unless its port mode is left out."""
+        cage = cage_at(switch, gbps)
+        allowed = [switch_cage(switch, mode) for mode in self._hardware.modes(switch)]
+        return cage if cage in allowed else None
+
+    def _cage_for_pairs(self, switch: Switch, gbps: int) -> Cage | None:
+        cage = self.allowed_cage(switch, gbps // 2)
+        if not cage or cage.links != 2 * links_in_cage(switch, gbps):
+            return None
+        return cage._replace(links=cage.links // 2, gbps=gbps)
+
+    def _find(self, lower_id: str, upper_id: str, gbps: int, stage: Stage) -> Connection | None:
+        lower, upper, rules = self._catalog.switches[lower_id], self._catalog.switches[upper_id], self._hardware.rules
+        below = uplink_only_cage(lower, gbps) or self.allowed_cage(lower, gbps)
+        above = self.allowed_cage(upper, gbps)
+        if gbps == self._pair_gbps:
+            below, above = self._cage_for_pairs(lower, gbps), self._cage_for_pairs(upper, gbps)
+        stand = {lower_id, upper_id} <= self._hardware.spec.standing_switches
+        makers_agree = rules.mix_vendors or lower.vendor == upper.vendor
+        is_known = is_slowed(lower, gbps) == is_slowed(upper, gbps)
+        if not (below and above and (stand or (makers_agree and is_known))):
+            return None
+        return connection if self.media(connection := Connection(lower_id, upper_id, below, above, stage)) else None
+
+    def _media(self, connection: Connection) -> list[Medium]:
+        """Between switches, no copper: it reaches too few of them."""
+        modules, from_node = self._catalog.modules, connection.lower.host.is_nic
+        if connection.upper.gbps == self._pair_gbps and not from_node:
+            ends = (
+                cage._replace(links=2 * cage.links, gbps=cage.gbps // 2)
+                for cage in (connection.lower, connection.upper)
+            )
+            twins = (medium for medium in self._hardware.media.between(*ends) if medium.bundle == 2)
+            media = [replace(medium, links_per_cable=medium.links_per_cable // 2) for medium in twins]
+        else:
+            media = list(self._hardware.media.between(connection.lower, connection.upper))
+        # The slower ports of another network's hosts often reach a leaf only through a splitter, and they never move.
+        may_split = from_node and connection.lower.links == 1 and not self._hardware.spec.is_back_end
+        media = [
+            medium
+            for medium in media
+            if (from_node or medium.kind not in COPPER)
+            and not (medium.upper_module and modules[medium.upper_module].line_system)
+        ]
+        direct = [medium for medium in media if medium.links_per_cable == 1 or may_split]
+        if not self._hardware.spec.is_back_end:
+            return direct
+        is_trunked = connection.stage in self._hardware.spec.room.cabling.structured
+        passing = list(self._through_plant(connection, media, is_trunked, may_shuffle=from_node or not direct))
+        return passing if is_trunked else [*direct, *passing]
+
+    def _through_plant(
+        self, connection: Connection, media: list[Medium], is_trunked: bool, may_shuffle: bool
+    ) -> Iterator[Medium]:
+        """Only the ports of one NIC are shuffled. Uplinks are if their existing speed puts several on a connector."""
+        if system := self._catalog.systems.get(connection.lower_model):
+            ports = connection.lower.links // system.nics_per_cage
+        else:
+            ports = connection.lower.links
+            may_shuffle = may_shuffle and (connection.stage, connection.upper.gbps) in self._existing_speeds
+        may_shuffle = may_shuffle and connection.lower.step == connection.upper.step == 1
+        plants = list(self._fittings.plants(media, is_trunked))
+        unshuffled = {(plant.cords[0], plant.links_per_cord): plant for plant, _ in plants if not plant.shuffling}
+        for plant, passing in plants:
+            ways = plant.links_per_cord
+            if ways == 1 or (plant.shuffling and may_shuffle and ports % ways == 0):
+                for medium in passing:
+                    yield PlantMedium(**vars(medium), plant=plant, unshuffled=unshuffled.get((plant.cords[0], ways)))
+
+    def rate(self, connection: Connection, medium: Medium, route_m: float = 0.0) -> Vector:
+        """The least that one link adds."""
+        rate = self._prices.rate
+        cable = least(rate(Lot(cable)) for length, cable in medium.stock if length >= route_m) / medium.links_per_cable
+        ends = (medium.lower_module, connection.lower.links), (medium.upper_module, connection.upper.links)
+        return sum((rate(Lot(module)) / links for module, links in ends if module), cable)
+
+    def _least_rate(self, connection: Connection) -> Vector:
+        return least(self.rate(connection, medium) for medium in self.media(connection))
+
+    def _least_plant_rate(self, connection: Connection) -> Vector:
+        """What plant adds to a link from a new rack, beyond ``least_rate``."""
+        return least(
+            least_plant_rate(self._prices, plant_of(medium), is_all_new=False) for medium in self.media(connection)
+        )
+
+    def choices(self, longest: Mapping[Connection, float]) -> Iterator[Media]:
+        """The ways to cable a stage, given each kind of link's longest route. Links that share a cage share its module."""
+        chosen: list[dict[Connection, Medium]] = [{}]
+        for connection, route in longest.items():
+            reaching = [medium for medium in self.media(connection) if medium.cable_for(route)]
+            chosen = [own | {connection: each} for own in chosen for each in reaching if _agrees(connection, each, own)]
+        return iter(chosen)
+
+
+def least(figures: Iterable[Vector]) -> Vector:
+    lowest: Vector = np.min([UNAFFORDABLE, *figures], axis=0)
+    return lowest
+
+
+def _agrees(connection: Connection, medium: Medium, others: Media) -> bool:
+    return all(
+        medium.kind == other.kind
+        and (connection.lower_model != its.lower_model or medium.lower_module == other.lower_module)
+        and (connection.upper_model != its.upper_model or medium.upper_module == other.upper_module)
+        for its, other in others.items()
+    )

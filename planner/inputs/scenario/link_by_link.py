@@ -1,0 +1,38 @@
+"""What cannot be asked together with a standing fabric or with blocks, and why."""
+
+from collections.abc import Iterator
+
+from planner.inputs.scenario.schema import Scenario, Workload
+
+MAX_LINK_BY_LINK_GPUS = 65_536
+_OWN_PLACES = "new racks are placed in rows of their own; give the routes of your hall as site.route"
+_BY_RULE = "the planner settles this there"
+
+
+def refusals(scenario: Scenario) -> Iterator[str]:
+    if not scenario.is_link_by_link:
+        return
+    cluster, fabric, site = scenario.cluster, scenario.fabric, scenario.site
+    cause = "standing" if scenario.standing.files else "cluster.blocks"
+    if cluster.gpus > MAX_LINK_BY_LINK_GPUS:
+        yield f"{cause}: such a fabric is planned link by link, for at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
+    asked = {
+        "cluster.phases": (cluster.phases or cluster.move_cables, "plan each step with the plan before it as standing"),
+        "sites": (scenario.sites, "plan each site by itself"),
+        "networks": (scenario.networks and cluster.blocks, "the other networks are sized by the ports of one system"),
+        "site.floor" if site.floor else "site.rows": (site.is_own_hall and not scenario.standing.files, _OWN_PLACES),
+        "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
+        "fabric.manager": (
+            scenario.standing.files and isinstance(fabric.manager, str),
+            "it keeps the manager that it has",
+        ),
+        "fabric.rail_only": (fabric.rail_only and cluster.blocks, "the rails of different systems need not match"),
+        "fabric.leaf_placement": (fabric.leaf_placement not in (None, "middle-of-group"), _BY_RULE),
+        "objective": (
+            scenario.objective == "delivered",
+            "its uplinks follow from fabric.max_oversubscription, not from idle time; give a workload to see that cost",
+        ),
+    }
+    if cluster.blocks and scenario.workload != Workload() and scenario.workload.gpu_hour_price is None:
+        yield "workload.gpu_hour_price: is required with cluster.blocks, as their GPUs differ in price; give the mean"
+    yield from (f"{key}: cannot be combined with {cause}: {why}" for key, (is_set, why) in asked.items() if is_set)

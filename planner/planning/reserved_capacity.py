@@ -1,0 +1,64 @@
+"""What the other networks are sized for, though it follows from the plan: management ports, racks and routes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from planner.families.candidate import Candidate
+from planner.inputs.scenario.reservations import Reservation
+from planner.inputs.scenario.schema import Scenario
+from planner.optimise.problem import Problem
+from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
+from planner.planning.limits import with_reservations
+from planner.planning.sharing_a_hall import Rooms, at_least, rooms_needed
+
+
+class ReservedCapacity(NamedTuple):
+    # For the switches and PDUs of all fabrics, at each site and in each phase.
+    ports: Counts
+    # By site and network, its racks in the buyer's hall and the routes that were measured to them.
+    rooms: Rooms
+
+    def at_least(self, needed: "ReservedCapacity") -> "ReservedCapacity":
+        rooms = {name: at_least(room, needed.rooms[name]) for name, room in self.rooms.items()}
+        return ReservedCapacity(tuple(map(max, self.ports, needed.ports)), rooms)
+
+    def cover(self, needed: "ReservedCapacity") -> bool:
+        return self.at_least(needed) == self
+
+
+def needs_reserved_capacity(scenario: Scenario) -> bool:
+    return bool(managing_network(scenario) or (scenario.has_own_hall and scenario.networks))
+
+
+def first_capacity(problem: Problem) -> ReservedCapacity:
+    """No ports yet, and the catalog's usual routes."""
+    scenario = problem.space.costs.scenario
+    ports = ports_for(problem.space, None) if managing_network(scenario) else ()
+    placed = (space.spec for space in problem.spaces if space.spec.room.is_own_hall and not space.spec.is_back_end)
+    return ReservedCapacity(ports, {(spec.site, spec.network): spec.standing_room for spec in placed})
+
+
+def with_capacity(problem: Problem, given: ReservedCapacity, used_ports: Counts = ()) -> Problem:
+    scenario = problem.space.costs.scenario
+    reservations = {}
+    for name in scenario.networks:
+        rooms = {site: room for (site, network), room in given.rooms.items() if network == name}
+        is_managing = name == managing_network(scenario)
+        if rooms or is_managing:
+            reservations[name] = Reservation(
+                device_ports=device_ports(scenario, given.ports, used_ports or given.ports) if is_managing else (),
+                standing_room=rooms.get(""),
+                site_rooms=rooms if scenario.sites else {},
+            )
+    return with_reservations(problem, reservations) if reservations else problem
+
+
+def ports_needed(problem: Problem, designs: Sequence[Candidate]) -> Counts:
+    if not managing_network(problem.space.costs.scenario):
+        return ()
+    return added(list(map(ports_for, problem.spaces, designs)))
+
+
+def needs_of(problem: Problem, designs: Sequence[Candidate], given: ReservedCapacity) -> ReservedCapacity:
+    rooms = rooms_needed(problem, designs, given.rooms) if given.rooms else {}
+    return ReservedCapacity(ports_needed(problem, designs), rooms)

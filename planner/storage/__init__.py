@@ -1,0 +1,1 @@
+"""Reads saved plans, also those of earlier releases."""
