@@ -25,7 +25,7 @@ from tests.toys import STAGES
 SECONDS = 60
 MOST_GPUS_GROWN = 4000
 _NOT_WITH_A_REGISTER = [
-    *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites", "networks"),
+    *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites"),
     *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "buy_racks")),
     *("fabric.manager", "fabric.leaf_placement"),
 ]

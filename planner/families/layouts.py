@@ -39,10 +39,13 @@ def in_racks(layout: Layout, racks: Sequence[Rack], hall: OwnHall, site: Site) -
     return layout.model_copy(update={"racks": tuple(racks), "registry": register.model_copy(update=changes)})
 
 
-def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase) -> list[BuiltFabric]:
-    """New cables are numbered on from the last of the earlier purchase, so that no two networks share a label."""
-    numbers = [found[1] for label in purchase.links["cable_label"].unique() if (found := _LABEL.match(label))]
-    digits = max(map(len, numbers), default=1)
+def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase | None) -> list[BuiltFabric]:
+    """New cables are numbered on from the last that exists, so that no two networks share a label."""
+    registers = [fabric.layout.registry for fabric in fabrics if fabric.layout.registry]
+    taken = {link.label for register in registers for link in (*register.kept, *register.taken_out)}
+    taken.update(purchase.links["cable_label"].unique() if purchase else ())
+    numbers = [found[1] for label in taken if (found := _LABEL.match(label))]
+    digits = max(map(len, numbers), default=len(str(sum(len(register.put_in) for register in registers))))
     free = (f"C{number:0{digits}}" for number in count(max(map(int, numbers), default=0) + 1))
     labelled = []
     for fabric in fabrics:

@@ -14,7 +14,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.results.device_table import device_table
 from planner.results.network import ROLES, is_new
 from planner.results.views import FabricView, housing_of, phase_views
-from planner.surveying.purchase import EarlierPurchase, earlier_purchase
+from planner.surveying.purchase import earlier_purchase
 
 # For each site, and within it for each phase.
 Counts = tuple[int, ...]
@@ -32,16 +32,19 @@ def _places(scenario: Scenario) -> list[tuple[str, int]]:
 def ports_for(space: DesignSpace, candidate: Candidate | None) -> Counts:
     """What one fabric's design adds to the counts."""
     scenario = space.costs.scenario
-    if purchase := earlier_purchase(scenario):
-        return (_existing_ports(space, purchase) + (_new_ports(space, candidate) if candidate else 0),)
+    if scenario.is_registered:
+        return (_existing_ports(space) + (_new_ports(space, candidate) if candidate else 0),)
     phases = _by_phase(space, candidate) if candidate else iter(())
     return tuple(next(phases, 0) if site == space.spec.site else 0 for site, _ in _places(scenario))
 
 
-def _existing_ports(space: DesignSpace, purchase: EarlierPurchase) -> int:
+def _existing_ports(space: DesignSpace) -> int:
     """Those of the earlier purchase's devices in all networks, which are counted with the back end."""
-    ports = purchase.host_ports(managing_network(space.costs.scenario) or "") if space.spec.is_back_end else ()
-    return sum(port.role not in ("node", "host", "border") for port in ports)
+    scenario = space.costs.scenario
+    purchase, name = earlier_purchase(scenario), managing_network(scenario) or ""
+    if not (purchase and space.spec.is_back_end and name in purchase.plan.scenario.networks):
+        return 0
+    return sum(port.role not in ("node", "host", "border") for port in purchase.host_ports(name))
 
 
 def _new_ports(space: DesignSpace, candidate: Candidate) -> int:
@@ -53,24 +56,24 @@ def _new_ports(space: DesignSpace, candidate: Candidate) -> int:
     new = devices.loc[is_new(devices), ["row", "slot", "role", "model"]].to_numpy().tolist()
     chips = Counter((row, slot, role, model) for row, slot, role, model in new if role != "node")
     boxes = sum(ceil_div(count, housing_of(space.costs.catalog, model).devices) for (*_, model), count in chips.items())
-    of_nodes = {(row, slot) for row, slot, role, _ in new if role == "node" and space.spec.is_back_end}
-    of_switches = {(row, slot) for row, slot, *_ in chips} - of_nodes
-    beside_nodes, beside_switches = _ports_in_a_rack(space)
-    return boxes + len(of_nodes) * beside_nodes + len(of_switches) * beside_switches
+    systems = {(row, slot): model for row, slot, role, model in new if role == "node" and space.spec.is_back_end}
+    of_switches = {(row, slot) for row, slot, *_ in chips} - systems.keys()
+    beside_nodes = sum(_ports_in_a_rack(space, system)[0] for system in systems.values())
+    return boxes + beside_nodes + len(of_switches) * _ports_in_a_rack(space, space.costs.scenario.cluster.system)[1]
 
 
-def _ports_in_a_rack(space: DesignSpace) -> tuple[int, int]:
-    """The ports of PDUs and the like: in a rack of nodes, and in one of switches."""
+def _ports_in_a_rack(space: DesignSpace, system: str) -> tuple[int, int]:
+    """The ports of PDUs and the like: in a rack of this system's nodes, and in one of switches."""
     scenario = space.costs.scenario
     name = managing_network(scenario) or ""
-    network, own = scenario.networks[name], space.costs.catalog.ports_of(scenario.cluster.system, name)
+    network, own = scenario.networks[name], space.costs.catalog.ports_of(system, name)
     beside_nodes = (network.pdus_per_node_rack or 0) + (own.switch_trays + own.power_shelves if own else 0)
     return beside_nodes, network.pdus_per_rack or 0
 
 
 def _by_phase(space: DesignSpace, candidate: Candidate) -> Iterator[int]:
     catalog, family = space.costs.catalog, candidate.family
-    beside_nodes, beside_switches = _ports_in_a_rack(space)
+    beside_nodes, beside_switches = _ports_in_a_rack(space, space.costs.scenario.cluster.system)
     layout = candidate.any_layout
     for view in phase_views(FabricView(catalog, space.spec, family.describe(candidate.shape), layout, ())):
         held = dict(zip(ROLES, np.array(view.layout.racks)[:, 2:].T, strict=True))

@@ -12,5 +12,5 @@ def with_earlier_purchase(scenario: Scenario, catalog: Catalog) -> tuple[Scenari
     from planner.planning.inheriting import as_it_was_planned
     from planner.planning.last_prices import with_last_prices
 
-    scenario = as_it_was_planned(named(scenario))
+    scenario = as_it_was_planned(named(scenario), catalog)
     return scenario, with_last_prices(catalog, scenario)

@@ -119,7 +119,8 @@ def _apart(question: Question, effort: Effort, bill: tuple[Line, ...] = ()) -> R
             return Rival(kind="apart", label=label, note=note)
         lines += (own := bill_of_materials(found, alone.spaces))
         owned.subtract({line.id: line.owned for line in own if line.owned})
-        leased += found.purchase.lease_cost
+        # Where the objective counts idle time, the figures hold that too.
+        leased += found.purchase.lease_cost - found.builds[0].candidate.idle_cost
         figures, designs = figures + found.figures, [*designs, found.builds[0].design.label]
     return Rival(
         kind="apart",
@@ -166,6 +167,9 @@ def _network_in_the_way(space: DesignSpace, effort: Effort) -> Iterator[str]:
         return
     (family,) = space.families
     assert isinstance(family, ExtensionFamily)
+    if not family.standing.devices:
+        yield f"No allowed design serves the {space.spec.name.lower()} network. Loosen networks.{space.spec.network}."
+        return
     yield (
         f"The {space.spec.name.lower()} network cannot be extended. {_no_way(family)} To extend the rest and plan this "
         f"one by itself, set standing.leave_out to [{space.spec.network}]."

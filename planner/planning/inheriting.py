@@ -1,11 +1,14 @@
 """What a scenario takes over from the saved plan that it extends, where it does not say otherwise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
 from planner.errors import InputError
+from planner.families.extension.census import Census
+from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.fabrics import nodes_of_blocks
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, TAKEN, Floor
 from planner.inputs.scenario.floor_sheet import read_floor
@@ -13,6 +16,7 @@ from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.room import across_m, floor_of
 from planner.inputs.scenario.schema import Cabling, Routes, Scenario
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
+from planner.surveying.reading import read_standing
 
 _MEASURES = (
     *(f"site.{key}" for key in ("rack_width", "row_pitch", "tray_height", "slack", "airflow", "buy_racks")),
@@ -31,16 +35,34 @@ _AS_BUILT = "ports_per_node", "speed", "redundancy", "nic", "border_uplinks"
 _Changes = Iterator[tuple[str, object]]
 
 
-def as_it_was_planned(scenario: Scenario) -> Scenario:
+def as_it_was_planned(scenario: Scenario, catalog: Catalog) -> Scenario:
     """The scenario with the saved plan's hall and other networks. A dump brings nothing."""
     scenario = changed(scenario, {"site.positions": None})
     if not (purchase := earlier_purchase(scenario)):
         _refuse(scenario, _needs_a_plan(scenario))
-        return scenario
+        if not scenario.networks:
+            return scenario
+        structure = read_standing([Path(file) for file in scenario.standing.files], catalog)
+        nodes = sum(Census(structure, (), catalog, scenario.name).nodes)
+        return _with_nodes_left_out(scenario, dict.fromkeys(scenario.networks, nodes))
     _refuse(scenario, _back_end_faults(scenario, purchase))
     _refuse(scenario, _network_faults(scenario, purchase))
     changes = chain(_settings(scenario, purchase), _hall(scenario, purchase), _networks(scenario, purchase))
-    return changed(scenario, dict(changes))
+    before, nodes = purchase.plan.scenario.networks, purchase.inventory.fabrics[0].design.nodes
+    scenario = changed(scenario, dict(changes))
+    left_out = {name: before[name].nodes_left_out if name in before else nodes for name in scenario.networks}
+    return _with_nodes_left_out(scenario, left_out)
+
+
+def _with_nodes_left_out(scenario: Scenario, left_out: Mapping[str, int]) -> Scenario:
+    """A network that the files do not show is built anew, for the new nodes alone."""
+    faults = (
+        f"networks.{name}.nodes_left_out: the files have {nodes} nodes without this network; leave this key out"
+        for name, nodes in left_out.items()
+        if scenario.networks[name].nodes_left_out not in (0, nodes)
+    )
+    _refuse(scenario, faults)
+    return changed(scenario, {f"networks.{name}.nodes_left_out": nodes for name, nodes in left_out.items()})
 
 
 def _refuse(scenario: Scenario, faults: Iterator[str]) -> None:
@@ -53,8 +75,6 @@ def _needs_a_plan(scenario: Scenario) -> Iterator[str]:
         yield "standing.phase: only a saved plan has phases; leave this key out"
     if scenario.standing.leave_out:
         yield "standing.leave_out: only a saved plan has other networks; leave this key out"
-    if scenario.networks:
-        yield "networks: a dump shows only the back end, so the others cannot be extended; plan those by themselves"
 
 
 def _back_end_faults(scenario: Scenario, purchase: EarlierPurchase) -> Iterator[str]:
@@ -71,8 +91,8 @@ def _network_faults(scenario: Scenario, purchase: EarlierPurchase) -> Iterator[s
     for name in scenario.networks:
         if name in left_out:
             yield f"networks.{name}: is also in standing.leave_out; keep one"
-        elif name not in before.networks:
-            yield f"networks.{name}: the saved plan lacks this network, so it cannot be extended; plan it by itself"
+        elif name in before.standing.leave_out:
+            yield f"networks.{name}: an earlier extension left it out, so the saved plan lacks its links; plan it by itself"
     for name, old in before.networks.items():
         if name not in left_out:
             yield from _growth_faults(scenario, purchase, name, old)
@@ -87,7 +107,6 @@ def _growth_faults(scenario: Scenario, purchase: EarlierPurchase, name: str, old
         yield f"networks.{name}.other_hosts: counts those that exist too, so give {old.other_hosts} or more"
     before, design = purchase.plan.scenario, purchase.fabric(name).design
     causes = {
-        "the other networks are sized by the ports of one system": len(scenario.cluster.blocks) > 1,
         "the saved plan has several sites": before.sites,
         "the saved plan does not place it in your hall": scenario.site.is_own_hall and not before.site.is_own_hall,
         "its adapters are bought, and devices take none": old.manages_devices and old.buy_nics,
@@ -103,7 +122,9 @@ def _networks(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
     left_out = list(dict.fromkeys([*before.standing.leave_out, *scenario.standing.leave_out]))
     yield "standing.leave_out", left_out
     system = purchase.plan.parts.systems[before.cluster.system]
-    across = across_m(before.site, [(system, system.nodes_for(before.cluster.gpus))])
+    blocks = nodes_of_blocks(before, purchase.plan.parts)
+    across = across_m(before.site, blocks or [(system, system.nodes_for(before.cluster.gpus))])
+    added = {name: asked for name, asked in scenario.networks.items() if name not in before.networks}
     networks = {}
     for name, old in before.networks.items():
         if name not in left_out:
@@ -115,7 +136,7 @@ def _networks(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
             networks[name] = settings | scenario.networks.get(name, NetworkSettings()).model_dump(
                 mode="json", exclude_defaults=True
             )
-    yield "networks", networks
+    yield "networks", networks | {name: asked.model_dump(mode="json", exclude_defaults=True) for name, asked in added.items()}
 
 
 def _settings(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:

@@ -38,8 +38,10 @@ def built_fabrics(question: Question, solution: Solution) -> list[BuiltFabric]:
     fabrics = _as_solved(solution)
     for mover in _movers(question, fabrics):
         fabrics = mover.moved_in(fabrics) or fabrics
-    purchase = earlier_purchase(question.space.costs.scenario)
-    return with_new_labels(fabrics, purchase) if purchase and purchase.plan.other_fabrics else fabrics
+    scenario = question.space.costs.scenario
+    purchase = earlier_purchase(scenario)
+    has_other_networks = scenario.networks or (purchase and purchase.plan.other_fabrics)
+    return with_new_labels(fabrics, purchase) if scenario.is_registered and has_other_networks else fabrics
 
 
 def _named(question: Question, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric]:

@@ -48,7 +48,7 @@ class Inventory:
             self.fabrics.append(NamedFabric(view, phase, *prefixes, back_end, self.names))
         for index, fabric in enumerate(self.fabrics):
             network = plan.scenario.networks.get(fabric.design.network)
-            if network and (network.manages_devices or network.border_links or fabric.design.extension):
+            if network and (network.manages_devices or network.border_links or not fabric.design.is_uniform):
                 fabric.roster = cache(partial(self._roster, index))
             if network and fabric.view.spec.room.is_own_hall:
                 fabric.allowance_m = network.node_route
@@ -88,11 +88,12 @@ class Inventory:
         scenario, design = self.plan.scenario, fabric.design
         network, hosts = scenario.networks[design.network], list[Device]()
         if network.manages_devices:
-            own = self.plan.parts.ports_of(scenario.cluster.system, design.network)
             for each in (each for each in self.fabrics if each.design.site == design.site):
                 by_rack = each.managed_by_rack()
                 # The buyer's own names need not sort as the racks stand.
                 for rack in by_rack if each.ruler.floor else sorted(by_rack):
+                    # A rack lists its nodes first.
+                    own = self.plan.parts.ports_of(by_rack[rack][0].model, design.network)
                     yield from managed_in(rack, by_rack[rack], network, own)
         elif fabric.back_end:
             hosts = fabric.back_end.own_devices["node"]

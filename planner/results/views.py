@@ -69,8 +69,11 @@ def before_extension(plan: Plan) -> Plan | None:
     def existing(layout: Layout) -> Layout:
         return layout.model_copy(update={"registry": layout.registry and layout.registry.as_it_stands(), "racks": ()})
 
-    others = tuple(fabric.model_copy(update={"layout": existing(fabric.layout)}) for fabric in plan.other_fabrics)
-    return plan.model_copy(update={"layout": existing(layout), "other_fabrics": others})
+    extended = [fabric for fabric in plan.other_fabrics if fabric.design.extension]
+    others = tuple(fabric.model_copy(update={"layout": existing(fabric.layout)}) for fabric in extended)
+    networks = {fabric.design.network: plan.scenario.networks[fabric.design.network] for fabric in extended}
+    scenario = plan.scenario.model_copy(update={"networks": networks})
+    return plan.model_copy(update={"layout": existing(layout), "other_fabrics": others, "scenario": scenario})
 
 
 def _by_phase(plant: StagePlant, phase: int) -> StagePlant:

@@ -71,6 +71,29 @@ def _network_left_out(plan: Subject) -> Iterator[str]:
         )
 
 
+@finds("network-for-new-nodes", "warning")
+def _network_for_new_nodes(plan: Subject) -> Iterator[str]:
+    for name, network in plan.scenario.networks.items():
+        if network.nodes_left_out:
+            yield (
+                f"The {name} network has no port for {phrases.count(network.nodes_left_out, 'existing node')}, or for "
+                "the switches that came with them, as the files do not show how those are cabled. It has switches of "
+                f"its own. If it must reach an older one, allow for that in networks.{name}.border_uplinks."
+            )
+
+
+@finds("ports-assumed-alike", "warning")
+def _ports_assumed_alike(plan: Subject) -> Iterator[str]:
+    for name, network in plan.scenario.networks.items():
+        for block in plan.scenario.cluster.blocks[1:]:
+            own = plan.catalog.ports_of(block.system, name)
+            if own and own.nic != network.nic:
+                yield (
+                    f"All nodes are cabled to the {name} network as if they had {network.nic}, but {block.system} "
+                    f"usually has {own.nic}. Order its nodes with the same adapter, or check their transceivers."
+                )
+
+
 @finds("new-racks-assumed", "warning")
 def _new_racks_assumed(plan: Subject) -> Iterator[str]:
     if not (network := _extended(plan)):

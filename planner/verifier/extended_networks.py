@@ -1,4 +1,4 @@
-"""The other networks of an extension: each has an existing part, and a port for every device, old or new."""
+"""The other networks of an extension or of blocks: each keeps its existing part, and has a port for every device, old or new."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from planner.results.plan import Plan
 
 
 def check_extended_networks(plan: Plan) -> Iterator[str]:
-    if not (plan.scenario.standing.files and plan.scenario.networks):
+    if not (plan.scenario.is_registered and plan.scenario.networks):
         return
     inventory = Inventory(plan)
     for fabric in inventory.fabrics[1:]:
@@ -26,7 +26,7 @@ def check_extended_networks(plan: Plan) -> Iterator[str]:
 
 
 def _port_faults(inventory: Inventory, fabric: NamedFabric, network: NetworkSettings) -> Iterator[str]:
-    if is_new(fabric.network.devices).all():
+    if inventory.plan.scenario.standing.files and not network.nodes_left_out and is_new(fabric.network.devices).all():
         yield "has no existing part, though the plan is an extension"
         return
     of_hosts = fabric.links[fabric.links["stage"] == 0]
@@ -36,6 +36,13 @@ def _port_faults(inventory: Inventory, fabric: NamedFabric, network: NetworkSett
     needed = dict.fromkeys(devices["name"][devices["role"] == "node"], network.ports_per_node or 1)
     if network.manages_devices:
         needed |= dict.fromkeys(_chassis(inventory), 1)
+    if network.nodes_left_out:
+        # What existed before this network was built has no port in it.
+        existing = (device for each in inventory.fabrics for device in each.existing_devices.values())
+        left_out = {device.name: device.role for device in existing if not cabled[device.name]}
+        needed = {name: ports for name, ports in needed.items() if name not in left_out}
+        if (nodes := Counter(left_out.values())["node"]) > network.nodes_left_out:
+            yield f"{nodes} existing nodes have no port, but only {network.nodes_left_out} are left out"
     if lacking := [name for name, ports in needed.items() if cabled[name] != ports]:
         yield f"these do not have their ports: {phrases.first_few(lacking)}"
     by_role = Counter(hosts["role"])

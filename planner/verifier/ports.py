@@ -16,8 +16,8 @@ def check_ports(plan: Plan) -> Iterator[str]:
     networks = {
         name: each for name, each in plan.scenario.networks.items() if each.manages_devices or each.border_links
     }
-    # An extension's racks are only the new ones, so its ports are checked by name.
-    inventory = Inventory(plan) if networks and not plan.scenario.standing.files else None
+    # A plan that lists its links has its ports checked by name.
+    inventory = Inventory(plan) if networks and not plan.scenario.is_registered else None
     while inventory:
         for fabric in inventory.fabrics:
             if network := networks.get(fabric.design.network):

@@ -226,7 +226,6 @@ def test_a_network_that_is_left_out_keeps_its_racks_and_is_named_in_every_later_
 @pytest.mark.parametrize(
     ("standing", "networks", "message"),
     [
-        ({}, {"storage": {}}, "the saved plan lacks this network"),
         ({}, {"management": {"ports_per_node": 2}}, "was built with 1"),
         ({"leave_out": ["storage"]}, {}, "has no network 'storage'"),
         ({"leave_out": ["management"]}, {"management": {}}, "keep one"),

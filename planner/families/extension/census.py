@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from statistics import mode
 
 from planner import phrases
@@ -57,8 +58,12 @@ class Census:
         self.nodes = [
             len(self.members[each]) + round(unnamed[each] / self.rails[each] / len(self.planes)) for each in groups
         ]
-        told = [{self.system_of[host] for host in self.members[group]} for group in groups]
-        self.block_of = self._in_blocks([self._told_system(own & catalog.systems.keys()) for own in told])
+        self._told = [{self.system_of[host] for host in self.members[group]} & catalog.systems.keys() for group in groups]
+
+    @cached_property
+    def block_of(self) -> list[int]:
+        """The block of each group."""
+        return self._in_blocks([self._told_system(systems) for systems in self._told])
 
     def _set_guests_apart(self, members: list[str]) -> None:
         """A group of several systems belongs to the one that gets the most new nodes, which may take its free ports."""

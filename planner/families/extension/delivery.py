@@ -1,13 +1,58 @@
 """What an extended fabric, or one of blocks, gives its GPUs. Its narrowest leaf and its slowest nodes set the pace."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from planner.costing.metrics import NOTHING, Vector, vector
 from planner.families.clos.delivery import Delivery
 from planner.families.clos.traffic import crossings
+from planner.families.extension.additions import Addition, BlockSpace
 from planner.families.extension.paths import Paths, node_groups
-from planner.families.extension.shape import Grown
+from planner.families.extension.shape import Ground, Grown
 from planner.results.design import Crossing, Delivered, Design
+
+
+class IdleBounds:
+    """The least that idle GPU time can cost, where the objective counts it. More switches and a taper only add to that."""
+
+    def __init__(self, blocks: Sequence[BlockSpace], ground: Ground) -> None:
+        hardware = blocks[0].hardware
+        scenario = hardware.costs.scenario
+        self.are_counted = scenario.objective == "delivered" and hardware.spec.is_back_end
+        if not self.are_counted:
+            return
+        deliveries = [Delivery(block.hardware, block.hall) for block in blocks]
+        self._delivery = deliveries[0]
+        self._gpu_time = sum(delivery.gpu_time for delivery in deliveries)
+        gpus = sum(block.hardware.spec.nodes * block.hardware.system.gpus_per_node for block in blocks)
+        self._crossings = crossings(scenario, hardware.system, gpus, gpus, gpus)
+        models = sorted({ground.standing.devices[switch].model for switch in ground.standing.plane_of})
+        self._existing = [ground.catalog.switches[model] for model in models]
+
+    def least(self, shape: Grown, addition: Addition) -> float:
+        """For every design below a shape in which one block has this addition."""
+        if not self.are_counted:
+            return 0.0
+        access = replace(addition.access, software=None)
+        switches = [*self._existing, *filter(None, (shape.spine,))]
+        if addition.groups or addition.shared_leaves:
+            switches.append(access.hop.switch)
+        gbps = access.rails * access.planes * access.hop.gbps / addition.block.hardware.system.gpus_per_node
+        if shape.tiers > 1 and shape.uplink_gbps:
+            speeds = [access.hop.gbps] if addition.block.new_nodes else []
+            gbps *= self._delivery.routing_efficiency(access, switches, sorted({*speeds, shape.uplink_gbps}))
+        reduces = all(switch.in_network_reduction for switch in switches)
+        share = self._delivery.idle_share_at(gbps, reduces, self._crossings, 1.0, 1.0)
+        # A design's own cost is rounded to cents.
+        return float(share) * self._gpu_time - 0.01
+
+    def of(self, shape: Grown, options: Iterable[Iterable[Addition]] = ()) -> Vector:
+        """``options`` are the additions that each block may yet get. The slowest block sets the pace."""
+        if not self.are_counted:
+            return NOTHING
+        blocks = (*([addition] for addition in shape.additions), *options)
+        return vector(tco=max(min(self.least(shape, addition) for addition in block) for block in blocks))
 
 
 def delivered(design: Design, shape: Grown, paths: Paths) -> Delivered:

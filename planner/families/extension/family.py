@@ -52,7 +52,7 @@ class ExtensionFamily:
         files = list(map(Path, scenario.standing.files))
         structure = read_standing(files, catalog, scenario.standing.phase) if files and spec.is_back_end else None
         self.standing = Standing()
-        if not spec.is_back_end and (purchase := earlier_purchase(scenario)):
+        if (purchase := earlier_purchase(scenario)) and spec.network in purchase.plan.scenario.networks:
             self.standing = saved_network(purchase, spec.network, catalog)
         models = frozenset(models_of(structure, scenario).values() if structure else ())
         models |= {self.standing.devices[switch].model for switch in self.standing.plane_of}
@@ -62,7 +62,7 @@ class ExtensionFamily:
         if structure:
             kits = Kits(own[0], prices, self._allowance_m)
             self.standing = Takeover(structure, scenario, spec.blocks, catalog).standing(kits)
-            if purchase := earlier_purchase(scenario):
+            if purchase:
                 self.standing = with_saved_plant(self.standing, purchase, catalog)
             if spec.rules.manager:
                 self.standing = replace(self.standing, licensed_software=licensed_software_of(files[0], catalog))
@@ -175,4 +175,7 @@ class ExtensionFamily:
             if link.stage in ("node_leaf", "manager")
         }
         candidate = Candidate(self, shape, fixed, self._classes(frame), self._prices, standing=reused)
+        if costs.scenario.objective == "delivered" and self._spec.is_back_end:
+            given = delivered(describe(frame, patching, self._spec), shape, Paths(frame, self._allowance_m))
+            candidate = replace(candidate, idle_cost=given.idle_cost or 0.0)
         return replace(candidate, carried=carried(costs, reused), in_hosts=Counter(filter(None, ends.values())))

@@ -33,7 +33,8 @@ def _accesses_by_switch(block: BlockSpace) -> dict[tuple[str, int, int], list[Ac
         return {}
     for access in block.hardware.accesses:
         hop = access.hop
-        if hop.plant or hop.switch.uplink_cages or rules.rails_per_leaf not in (None, access.rails):
+        has_fabric_ports = hop.switch.uplink_cages and block.hardware.spec.is_back_end
+        if hop.plant or has_fabric_ports or rules.rails_per_leaf not in (None, access.rails):
             continue
         if block.new_nodes * access.rails <= _ports(access) and block.joints.media(
             block.fill_joint(access, hop.switch)

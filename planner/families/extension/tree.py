@@ -17,6 +17,7 @@ from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate
 from planner.families.extension.additions import Addition, BlockSpace, Leaf
 from planner.families.extension.carrying import least_carried
+from planner.families.extension.delivery import IdleBounds
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.joints import (
@@ -57,6 +58,7 @@ class Tree:
         demands: Demands,
     ) -> None:
         self._demands = demands
+        self._idle = IdleBounds(blocks, ground)
         self._ground, self._blocks, self._joints, self._prices = ground, blocks, joints, prices
         self._frame, self._candidate, self._standing, self._rules = frame, candidate, ground.standing, ground.rules
         self._hardware = blocks[0].hardware
@@ -104,7 +106,7 @@ class Tree:
         if standing.displaced:
             fewest = max(fewest, 2)
         most = 1 if self._has_full_leaf() else self._hardware.spec.limits.max_tiers
-        if len(self._blocks) > 1 and not standing.devices and fewest == 1 and rules.tiers in (None, 1):
+        if not standing.devices and fewest == 1 and rules.tiers in (None, 1):
             for additions in on_one_switch(self._blocks):
                 shape = Grown(self._ground, 1, additions[0].access.planes, None, None)
                 yield from self._root(shape, [[addition] for addition in additions])
@@ -232,7 +234,8 @@ class Tree:
                 )
 
         both = sum((np.min([bounds for _, bounds in own], axis=0) for own in options), chosen)
-        return Branch(shape, both.max(axis=0), expand if options else partial(self._pod_sizes, shape))
+        idle = self._idle.of(shape, ((addition for addition, _ in own) for own in options))
+        return Branch(shape, both.max(axis=0) + idle, expand if options else partial(self._pod_sizes, shape))
 
     def _mixes_generations(self, shape: Grown) -> bool:
         """A switch whose ports are spread over several chips is not known to run at two speeds in one fabric."""
@@ -282,6 +285,7 @@ class Tree:
             self._carried
             - self._prices.credit(self._prices.costs.awarded)
             + sum(map(self._at_the_edge, shape.additions))
+            + self._idle.of(shape)
         )
         if shape.tiers > 1:
             bound = bound + (links - self._leaf_uplinks_now) * least(map(self._joints.least_rate, joints))
@@ -346,6 +350,7 @@ class Tree:
         fixed = (
             self._carried
             + sum(each.least for each in shape.additions)
+            + self._idle.of(shape)
             + self._prices.rates(manager_lots(shape, managed).items())
         )
         fixed = fixed + self._switches(shape.spine, sum(shape.spine_chassis.values()))

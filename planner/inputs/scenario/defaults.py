@@ -13,7 +13,7 @@ from planner.errors import InputError
 from planner.inputs.catalog.networks import NetworkKind, Ports
 from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.scenario.fabrics import blocks_of, nic_ports, site_nodes, usual_bandwidth
+from planner.inputs.scenario.fabrics import blocks_of, nic_ports, nodes_of_blocks, site_nodes, usual_bandwidth
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.networks import NetworkSettings
@@ -68,6 +68,8 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
         scenario = changed(scenario, own | {"cluster.blocks": None})
     system = catalog.systems[scenario.cluster.system]
     if conflicts := [*_conflicts(scenario, catalog), *refusals(scenario)]:
+        raise InputError(f"{scenario.name}: {conflict}" for conflict in conflicts)
+    if conflicts := list(_unlike_ports(scenario, catalog)):
         raise InputError(f"{scenario.name}: {conflict}" for conflict in conflicts)
     scenario = _filled(scenario, _basics(scenario, catalog))
     scenario = _filled(scenario, (*_workload(scenario, system), *_networks(scenario, catalog)))
@@ -142,7 +144,7 @@ def _workload(scenario: Scenario, system: System) -> _Defaults:
 
 def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
     system, site = catalog.systems[scenario.cluster.system], scenario.site
-    across = across_m(site, [(system, max(site_nodes(scenario, system)))])
+    across = across_m(site, nodes_of_blocks(scenario, catalog) or [(system, max(site_nodes(scenario, system)))])
     for name, network in scenario.networks.items():
         kind = catalog.networks[name]
         technologies = network.technologies or kind.technologies
@@ -156,6 +158,28 @@ def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
             "uplink_route": None if scenario.has_own_hall else across,
         }
         yield from ((f"networks.{name}.{key}", value) for key, value in settings.items())
+
+
+def _unlike_ports(scenario: Scenario, catalog: Catalog) -> Iterator[str]:
+    """One network gives every node the same ports. Where the systems' own differ, the scenario must choose."""
+    systems = [block.system for block in scenario.cluster.blocks]
+    for name, network in scenario.networks.items() if systems else ():
+        kind, usual = catalog.networks[name], []
+        asked = network.model_copy(update={"technologies": network.technologies or kind.technologies})
+        for system in systems:
+            alone = scenario.model_copy(update={"cluster": scenario.cluster.model_copy(update={"system": system})})
+            row = _share_of_ports(alone, name, catalog)
+            ports = _own_ports(asked, kind, row, catalog) or _ports(asked, kind, kind) | {"buy_nics": False}
+            if kind.pdus_per_rack is not None:
+                in_rack = row.pdus_per_rack if row else None
+                ports["pdus_per_node_rack"] = kind.pdus_per_rack if in_rack is None else in_rack
+            usual.append(ports)
+        for key in ("ports_per_node", "speed", "nic", "buy_nics", "pdus_per_node_rack"):
+            values = [ports.get(key) for ports in usual]
+            if getattr(network, key) is None and len(set(values)) > 1:
+                pairs = zip(values, systems, strict=True)
+                each = phrases.series(f"{'none known' if value is None else value} for {system}" for value, system in pairs)
+                yield f"networks.{name}.{key}: is required, as all nodes get the same, but it is {each}"
 
 
 def _share_of_ports(scenario: Scenario, name: str, catalog: Catalog) -> Ports | None:

@@ -86,6 +86,12 @@ def blocks_of(scenario: Scenario) -> tuple[Block, ...]:
     return cluster.blocks or (Block(system=cluster.system, gpus=cluster.gpus, nics_per_node=cluster.nics_per_node),)
 
 
+def nodes_of_blocks(scenario: Scenario, catalog: Catalog) -> list[tuple[System, int]]:
+    """Each system of ``cluster.blocks`` with its nodes."""
+    systems = [(catalog.systems[block.system], block.gpus) for block in scenario.cluster.blocks]
+    return [(system, system.nodes_for(gpus)) for system, gpus in systems]
+
+
 def usual_bandwidth(system: System, nics: int | None) -> float:
     return system.usual_gbps_per_gpu * (nics or system.nics_per_node) / system.nics_per_node
 
@@ -188,13 +194,14 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
         )
         for site, nodes in sites
     ]
-    others = [
-        _beside(each, name, reserved[name], scenario, catalog) for name in scenario.networks for each in back_ends
-    ]
     if scenario.is_registered:
         blocks = tuple(_of_block(back_ends[0], block, scenario, catalog) for block in blocks_of(scenario))
         whole = replace(blocks[0], nodes_by_phase=(sum(block.nodes for block in blocks),), blocks=blocks)
+        others = [_beside(whole, name, reserved[name], scenario, catalog) for name in scenario.networks]
         return [whole, *(replace(spec, blocks=(spec,)) for spec in others)]
+    others = [
+        _beside(each, name, reserved[name], scenario, catalog) for name in scenario.networks for each in back_ends
+    ]
     return back_ends + others
 
 
@@ -219,7 +226,8 @@ def _beside(main: FabricSpec, name: str, reserved: Reservation, scenario: Scenar
     """Another network, for the nodes of a back end."""
     network, back_end = scenario.networks[name], main.rules
     ports, planes = _ports_per_host(network), network.redundancy or 1
-    servers = [(nodes + network.other_hosts) * (network.ports_per_node or 1) // ports for nodes in main.nodes_by_phase]
+    hosts = [max(0, nodes - network.nodes_left_out) + network.other_hosts for nodes in main.nodes_by_phase]
+    servers = [count * (network.ports_per_node or 1) // ports for count in hosts]
     others = [
         ceil_div(network.border_links + reserved.device_ports_at(main.site, gpus), ports)
         for gpus in gpus_by_phase(scenario)

@@ -24,6 +24,7 @@ class NetworkSettings(Frozen):
     nic: Annotated[Id | None, "The id of the node's adapter"] = None
     buy_nics: Annotated[YesNo | None, "Whether the adapters are bought, rather than come with the nodes"] = None
     other_hosts: Annotated[Whole, "Storage and login servers with the same ports, at each site"] = 0
+    nodes_left_out: Annotated[Whole, "Existing nodes with no port in it. An extension counts them itself"] = 0
     node_route: Annotated[Metres | None, "Metres from a node to its leaf"] = None
     uplink_route: Annotated[Metres | None, "Metres between switches"] = None
     border_uplinks: Annotated[Whole | None, "Links to the site's own network, over all planes, at each site"] = None

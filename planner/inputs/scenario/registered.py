@@ -10,6 +10,9 @@ _BY_RULE = "the planner settles this there"
 
 
 def refusals(scenario: Scenario) -> Iterator[str]:
+    for name, network in scenario.networks.items():
+        if network.nodes_left_out and not scenario.standing.files:
+            yield f"networks.{name}.nodes_left_out: counts existing nodes, but none exist (standing); leave this key out"
     if not scenario.is_registered:
         return
     cluster, fabric, site = scenario.cluster, scenario.fabric, scenario.site
@@ -19,7 +22,6 @@ def refusals(scenario: Scenario) -> Iterator[str]:
     asked = {
         "cluster.phases": (cluster.phases or cluster.move_cables, "plan each step with the plan before it as standing"),
         "sites": (scenario.sites, "plan each site by itself"),
-        "networks": (scenario.networks and cluster.blocks, "the other networks are sized by the ports of one system"),
         "site.floor" if site.floor else "site.rows": (site.is_own_hall and not scenario.standing.files, _OWN_PLACES),
         "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
         "fabric.manager": (
@@ -28,11 +30,8 @@ def refusals(scenario: Scenario) -> Iterator[str]:
         ),
         "fabric.rail_only": (fabric.rail_only and cluster.blocks, "the rails of different systems need not match"),
         "fabric.leaf_placement": (fabric.leaf_placement not in (None, "middle-of-group"), _BY_RULE),
-        "objective": (
-            scenario.objective == "delivered",
-            "its uplinks follow from fabric.max_oversubscription, not from idle time; give a workload to see that cost",
-        ),
     }
-    if cluster.blocks and scenario.workload != Workload() and scenario.workload.gpu_hour_price is None:
+    counts_idle_time = scenario.workload != Workload() or scenario.objective == "delivered"
+    if cluster.blocks and counts_idle_time and scenario.workload.gpu_hour_price is None:
         yield "workload.gpu_hour_price: is required with cluster.blocks, as their GPUs differ in price; give the mean"
     yield from (f"{key}: cannot be combined with {cause}: {why}" for key, (is_set, why) in asked.items() if is_set)

@@ -81,6 +81,8 @@ def work(plan: Plan) -> Facts:
     if not extensions:
         return Facts([])
     added = sum(extension.links_added for extension in extensions)
+    new_networks = (design for design in designs_of(plan) if not design.extension)
+    added += sum(design.node_leaf_links + design.leaf_spine_links + design.spine_core_links for design in new_networks)
     moved = sum(extension.links_moved for extension in extensions)
     new_cables = sum(extension.links_recabled for extension in extensions)
     links, moves = f"{added:,} are added. No link that stands is touched.", moves_of(Inventory(plan))
