@@ -136,7 +136,10 @@ def _networks(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
             networks[name] = settings | scenario.networks.get(name, NetworkSettings()).model_dump(
                 mode="json", exclude_defaults=True
             )
-    yield "networks", networks | {name: asked.model_dump(mode="json", exclude_defaults=True) for name, asked in added.items()}
+    yield (
+        "networks",
+        networks | {name: asked.model_dump(mode="json", exclude_defaults=True) for name, asked in added.items()},
+    )
 
 
 def _settings(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:

@@ -113,7 +113,7 @@ class _Tracer:
 
 
 def _listed_channels(network: Network) -> Iterator[Channels]:
-    """The links are those of one stage that pass the same kinds of panel and cassette."""
+    """The links are those of one stage that pass the same kinds of panel and cassette, on one kind of fibre."""
     plant, site = network.plant, network.view.spec.room
     links = network.links[passes_plant(network)]
     passages = pd.DataFrame(links["passage"].tolist(), links.index, list(Passage._fields))
@@ -138,9 +138,10 @@ def _listed_channels(network: Network) -> Iterator[Channels]:
         route_m=routes_of(site, network.devices, stage, lower, via, network.allowance_m),
         patch_route_m=np.where(is_in_rack, 0.0, patch_routes),
     )
-    for (number, panel, cassette), alike in links.groupby(
-        [stage, trunks["panel"].to_numpy(), cassettes["part"].to_numpy()]
-    ):
+    cables = network.view.parts.cables
+    fibres = passages["patch"].map(lambda cord: cables[cord].kind).to_numpy()
+    kinds = [stage, trunks["panel"].to_numpy(), cassettes["part"].to_numpy(), fibres]
+    for (number, panel, cassette, _), alike in links.groupby(kinds):
         kind = StagePlant.model_construct(
             stage=STAGES[int(str(number))],
             cords=(),

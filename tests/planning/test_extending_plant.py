@@ -92,6 +92,14 @@ def test_new_nodes_get_trunks_where_the_old_ones_have_them(extend):
     assert (links.trunk_label != "").tolist() == (links.stage == "node_leaf").tolist()
 
 
+def test_new_trunks_may_be_of_another_fibre_than_the_old(extend):
+    plan = extend(trunked(256, "node_leaf"), 320, **QM9700 | {"media": ["single-mode"]})
+    assert {plan.parts.fittings[trunk].fibre for trunk in link_table(plan).trunk if trunk} == {
+        "multimode",
+        "single-mode",
+    }
+
+
 def test_a_second_extension_keeps_the_trunks_of_both_purchases(extend, doubled):
     assert fittings(extend(doubled, 576, **TRUNKED), "trunk", "standing") == fittings(doubled, "trunk", "installed")
 

@@ -16,7 +16,8 @@ from tests.purchases import small_purchase
 from tests.support import link_table, solve
 
 
-@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "3"))))
+# Seed 1 has trunks between switches, and seed 10 has trunks and shuffles from the nodes.
+@pytest.mark.parametrize("seed", sorted({*range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "2"))), 10}))
 def test_no_device_leaves_the_hall_and_no_network_is_dropped(seed, tmp_path):
     keys, later_sizes = small_purchase(Random(seed))
     before = solve(Scenario(**keys))

@@ -58,7 +58,9 @@ class Census:
         self.nodes = [
             len(self.members[each]) + round(unnamed[each] / self.rails[each] / len(self.planes)) for each in groups
         ]
-        self._told = [{self.system_of[host] for host in self.members[group]} & catalog.systems.keys() for group in groups]
+        self._told = [
+            {self.system_of[host] for host in self.members[group]} & catalog.systems.keys() for group in groups
+        ]
 
     @cached_property
     def block_of(self) -> list[int]:

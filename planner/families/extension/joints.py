@@ -175,12 +175,14 @@ class Joints:
     def _through_plant(
         self, joint: Joint, media: list[Medium], is_trunked: bool, may_shuffle: bool
     ) -> Iterator[Medium]:
-        """Only the ports of one NIC are shuffled. Uplinks are if their existing speed puts several on a connector."""
+        """Only the ports of one NIC are shuffled. Uplinks are if their existing or pinned speed puts several on a connector."""
         if system := self._catalog.systems.get(joint.lower_model):
             ports = joint.lower.links // system.nics_per_cage
         else:
             ports = joint.lower.links
-            may_shuffle = may_shuffle and (joint.stage, joint.upper.gbps) in self._existing_speeds
+            is_existing = (joint.stage, joint.upper.gbps) in self._existing_speeds
+            is_pinned = joint.upper.gbps == self._hardware.rules.uplink_speed
+            may_shuffle = may_shuffle and (is_existing or is_pinned)
         may_shuffle = may_shuffle and joint.lower.step == joint.upper.step == 1
         plants = list(self._fittings.plants(media, is_trunked))
         unshuffled = {(plant.cords[0], plant.links_per_cord): plant for plant, _ in plants if not plant.shuffling}

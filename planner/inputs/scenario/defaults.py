@@ -178,7 +178,9 @@ def _unlike_ports(scenario: Scenario, catalog: Catalog) -> Iterator[str]:
             values = [ports.get(key) for ports in usual]
             if getattr(network, key) is None and len(set(values)) > 1:
                 pairs = zip(values, systems, strict=True)
-                each = phrases.series(f"{'none known' if value is None else value} for {system}" for value, system in pairs)
+                each = phrases.series(
+                    f"{'none known' if value is None else value} for {system}" for value, system in pairs
+                )
                 yield f"networks.{name}.{key}: is required, as all nodes get the same, but it is {each}"
 
 
