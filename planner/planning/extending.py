@@ -55,11 +55,12 @@ def _family(question: Question) -> ExtensionFamily:
 
 def extension_rivals(contest: Contest) -> Iterator[Rival]:
     design = contest.winner.builds[0].design
-    if design.extension and design.extension.links_moved + design.extension.links_recabled:
+    if _family(contest.question).standing.displaced:
+        full = "The switch that stands is full, so some of its nodes must go to a new leaf."
+        yield Rival(kind="moves", label="No link moved", note=full)
+    elif design.extension and design.extension.links_moved + design.extension.links_recabled:
         gentle = replace(contest.question, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
         none = "The spines that stand lack the ports, so some links must go to new ones."
-        if _family(contest.question).standing.displaced:
-            none = "The switch that stands is full, so some of its nodes must go to a new leaf."
         yield contest.best("moves", "No link moved", gentle, none)
     yield from _fewer_leaves(contest)
     yield _apart(contest.question, contest.effort, contest.bill)

@@ -321,3 +321,9 @@ def test_a_full_switch_gives_half_its_nodes_to_a_new_leaf(saved, as_a_dump):
     plan = extended(72, saved(full, as_a_dump))
     assert (*counts(plan), plan.design.extension.links_moved, plan.design.delivered.taper) == (3, 2, 0, 32, 1)
     assert "4 hosts must move" in said(plan, "outage-needed")
+
+
+def test_a_full_switch_has_no_alternative_that_moves_nothing_but_a_second_fabric(saved):
+    rivals = {rival.kind: rival for rival in planner.plan(scenario(72, standing=saved(standing(64)), **QM9700)).rivals}
+    assert rivals["moves"].capex is None and "is full" in rivals["moves"].note
+    assert rivals["apart"].capex is not None

@@ -91,7 +91,9 @@ def work(plan: Plan) -> Facts:
         links = f"{added:,} are added, {moved:,} that stand are moved, and {recabled}."
         if "after_patch_label" in touching:
             patches = set(touching["after_patch_label"]) - {"", *touching["before_patch_label"]}
-            links += f" Trunks and shuffles stay in place, and moved links get {phrases.count(len(patches), 'new patch cord')}."
+            links += " Trunks and shuffles stay in place."
+            if patches:
+                links += f" Moved links get {phrases.count(len(patches), 'new patch cord')}."
     order = f"{phrases.count(moves['step'].nunique(), 'step')}. "
     if len(touching):
         order += f"Live links are touched in {touching['step'].nunique():,}, "
