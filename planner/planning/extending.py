@@ -55,11 +55,12 @@ def _family(problem: Problem) -> ExtensionFamily:
 
 def extension_alternatives(finder: AlternativeFinder) -> Iterator[Alternative]:
     design = finder.winner.builds[0].design
-    if design.extension and design.extension.links_moved + design.extension.links_recabled:
+    if _family(finder.problem).standing.displaced:
+        full = "The switch that stands is full, so some of its nodes must go to a new leaf."
+        yield Alternative(kind="moves", label="No link moved", note=full)
+    elif design.extension and design.extension.links_moved + design.extension.links_recabled:
         gentle = replace(finder.problem, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
         none = "The spines that stand lack the ports, so some links must go to new ones."
-        if _family(finder.problem).standing.displaced:
-            none = "The switch that stands is full, so some of its nodes must go to a new leaf."
         yield finder.best("moves", "No link moved", gentle, none)
     yield from _fewer_leaves(finder)
     yield _apart(finder.problem, finder.solve_options, finder.bill)
@@ -119,7 +120,8 @@ def _apart(problem: Problem, solve_options: SolveOptions, bill: tuple[Line, ...]
             return Alternative(kind="apart", label=label, note=note)
         lines += (own := bill_of_materials(found, alone.spaces))
         owned.subtract({line.id: line.owned for line in own if line.owned})
-        leased += found.purchase.lease_cost
+        # Where the objective counts idle time, the figures hold that too.
+        leased += found.purchase.lease_cost - found.builds[0].candidate.idle_cost
         figures, designs = figures + found.figures, [*designs, found.builds[0].design.label]
     return Alternative(
         kind="apart",
@@ -168,6 +170,9 @@ def _network_in_the_way(space: DesignSpace, solve_options: SolveOptions) -> Iter
         return
     (family,) = space.families
     assert isinstance(family, ExtensionFamily)
+    if not family.standing.devices:
+        yield f"No allowed design serves the {space.spec.name.lower()} network. Loosen networks.{space.spec.network}."
+        return
     yield (
         f"The {space.spec.name.lower()} network cannot be extended. {_no_way(family)} To extend the rest and plan this "
         f"one by itself, set standing.leave_out to [{space.spec.network}]."

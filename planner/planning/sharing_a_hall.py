@@ -38,8 +38,10 @@ def built_fabrics(problem: Problem, solution: Solution) -> list[BuiltFabric]:
     fabrics = _as_solved(solution)
     for mover in _movers(problem, fabrics):
         fabrics = mover.moved_in(fabrics) or fabrics
-    purchase = earlier_purchase(problem.space.costs.scenario)
-    return with_new_labels(fabrics, purchase) if purchase and purchase.plan.other_fabrics else fabrics
+    scenario = problem.space.costs.scenario
+    purchase = earlier_purchase(scenario)
+    has_other_networks = scenario.networks or (purchase and purchase.plan.other_fabrics)
+    return with_new_labels(fabrics, purchase) if scenario.is_link_by_link and has_other_networks else fabrics
 
 
 def _named(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric]:

@@ -188,7 +188,6 @@ def test_a_pin_that_stands_in_the_way_is_named(saved):
     [
         ({"cluster.gpus": 256}, "has 32 nodes already, with 256 GPUs as dgx-h100"),
         ({"cluster.system": "dgx-b200"}, "has nodes of dgx-h100, which the cluster lacks"),
-        ({"networks": ["storage"]}, "networks.storage: the saved plan lacks this network"),
         ({"cluster.gpus": 70_000}, "at most 65,536 GPUs"),
         ({"standing.cables.leaf_spine": "fibre"}, "standing.cables.leaf_spine: the catalog has no cable"),
         ({"standing.files": None, "standing.switch": "qm9700"}, "needs files"),
@@ -322,3 +321,12 @@ def test_a_full_switch_gives_half_its_nodes_to_a_new_leaf(saved, as_a_dump):
     plan = extended(72, saved(full, as_a_dump))
     assert (*counts(plan), plan.design.extension.links_moved, plan.design.delivered.taper) == (3, 2, 0, 32, 1)
     assert "4 hosts must move" in said(plan, "outage-needed")
+
+
+def test_a_full_switch_has_no_alternative_that_moves_nothing_but_a_second_fabric(saved):
+    rivals = {
+        alternative.kind: alternative
+        for alternative in planner.plan(scenario(72, standing=saved(standing(64)), **QM9700)).rivals
+    }
+    assert rivals["moves"].capex is None and "is full" in rivals["moves"].note
+    assert rivals["apart"].capex is not None

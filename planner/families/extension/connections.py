@@ -178,12 +178,14 @@ class ConnectionFinder:
     def _through_plant(
         self, connection: Connection, media: list[Medium], is_trunked: bool, may_shuffle: bool
     ) -> Iterator[Medium]:
-        """Only the ports of one NIC are shuffled. Uplinks are if their existing speed puts several on a connector."""
+        """Only the ports of one NIC are shuffled. Uplinks are if their existing or pinned speed puts several on a connector."""
         if system := self._catalog.systems.get(connection.lower_model):
             ports = connection.lower.links // system.nics_per_cage
         else:
             ports = connection.lower.links
-            may_shuffle = may_shuffle and (connection.stage, connection.upper.gbps) in self._existing_speeds
+            is_existing = (connection.stage, connection.upper.gbps) in self._existing_speeds
+            is_pinned = connection.upper.gbps == self._hardware.rules.uplink_speed
+            may_shuffle = may_shuffle and (is_existing or is_pinned)
         may_shuffle = may_shuffle and connection.lower.step == connection.upper.step == 1
         plants = list(self._fittings.plants(media, is_trunked))
         unshuffled = {(plant.cords[0], plant.links_per_cord): plant for plant, _ in plants if not plant.shuffling}

@@ -33,7 +33,8 @@ def _accesses_by_switch(block: BlockSpace) -> dict[tuple[str, int, int], list[Ac
         return {}
     for access in block.hardware.accesses:
         link_type = access.link_type
-        if link_type.plant or link_type.switch.uplink_cages or rules.rails_per_leaf not in (None, access.rails):
+        has_fabric_ports = link_type.switch.uplink_cages and block.hardware.spec.is_back_end
+        if link_type.plant or has_fabric_ports or rules.rails_per_leaf not in (None, access.rails):
             continue
         if block.new_nodes * access.rails <= _ports(access) and block.connections.media(
             block.fill_connection(access, link_type.switch)

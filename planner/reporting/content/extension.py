@@ -81,6 +81,8 @@ def work(plan: Plan) -> Facts:
     if not extensions:
         return Facts([])
     added = sum(extension.links_added for extension in extensions)
+    new_networks = (design for design in designs_of(plan) if not design.extension)
+    added += sum(design.node_leaf_links + design.leaf_spine_links + design.spine_core_links for design in new_networks)
     moved = sum(extension.links_moved for extension in extensions)
     new_cables = sum(extension.links_recabled for extension in extensions)
     links, moves = f"{added:,} are added. No link that stands is touched.", moves_of(Inventory(plan))
@@ -89,7 +91,9 @@ def work(plan: Plan) -> Facts:
         links = f"{added:,} are added, {moved:,} that stand are moved, and {recabled}."
         if "after_patch_label" in touching:
             patches = set(touching["after_patch_label"]) - {"", *touching["before_patch_label"]}
-            links += f" Trunks and shuffles stay in place, and moved links get {phrases.count(len(patches), 'new patch cord')}."
+            links += " Trunks and shuffles stay in place."
+            if patches:
+                links += f" Moved links get {phrases.count(len(patches), 'new patch cord')}."
     order = f"{phrases.count(moves['step'].nunique(), 'step')}. "
     if len(touching):
         order += f"Live links are touched in {touching['step'].nunique():,}, "
