@@ -1,5 +1,9 @@
 """Scenario keys as people say them. Messages give the key in brackets, for those who will change it."""
 
+import re
+
+# The sections whose keys are clear without them.
+_PLAIN_SECTION = re.compile(r"^(cluster|finance|purchasing(\.suppliers)?|site)\.")
 _NAMES = {
     "cluster.gpus": "the GPU count",
     "cluster.bandwidth_per_gpu": "the bandwidth for each GPU",
@@ -62,6 +66,25 @@ _NAMES = {
     "site.route.leaf_spine": "the route from leaf to spine",
     "site.route.spine_core": "the route from spine to core",
 }
+_SPELT = {"gpu": "GPU", "gpus": "GPUs", "nic": "NIC", "nics": "NICs", "pue": "PUE", "pdus": "PDUs", "ecmp": "ECMP"}
+_SPELT |= {
+    "max": "most",
+    "min": "fewest",
+    "node_leaf": "node to leaf",
+    "leaf_spine": "leaf to spine",
+    "spine_core": "spine to core",
+}
+
+
+def words(step: str) -> str:
+    return _SPELT.get(step) or " ".join(_SPELT.get(word, word) for word in step.split("_"))
+
+
+def in_words(key: str) -> str:
+    """A key's name without the key, to start a sentence or a row. One that has no name is called by its steps."""
+    steps = re.sub(r"s\.(\d+)\.", r" \1.", _PLAIN_SECTION.sub("", key)).split(".")  # phases.2 is phase 2
+    text = _NAMES.get(key) or ": ".join(map(words, steps))
+    return text[0].upper() + text[1:]
 
 
 def named(key: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, get_args
 
@@ -75,16 +76,26 @@ def _text(value: object) -> object:
     return value.strip() if isinstance(value, str) else value
 
 
-def between(parse: Callable[[object], float], low: float, high: float, unit: str = "") -> BeforeValidator:
-    def check(value: object) -> float:
-        amount = parse(value)
-        if not low <= amount <= high:
-            side, limit = ("least", low) if amount < low else ("most", high)
-            limit_text = f"{limit:.0%}" if unit == "%" else f"{limit:,.15g}{unit}"
+@dataclass(frozen=True)
+class Range:
+    """Reads a quantity, which must lie within two limits."""
+
+    parse: Callable[[object], float]
+    low: float
+    high: float
+    unit: str
+
+    def __call__(self, value: object) -> float:
+        amount = self.parse(value)
+        if not self.low <= amount <= self.high:
+            side, limit = ("least", self.low) if amount < self.low else ("most", self.high)
+            limit_text = f"{limit:.0%}" if self.unit == "%" else f"{limit:,.15g}{self.unit}"
             raise ValueError(f"{shown(value)} is out of range: it must be at {side} {limit_text}")
         return amount
 
-    return BeforeValidator(check)
+
+def between(parse: Callable[[object], float], low: float, high: float, unit: str = "") -> BeforeValidator:
+    return BeforeValidator(Range(parse, low, high, unit))
 
 
 Listed = BeforeValidator(listed)

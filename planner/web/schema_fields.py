@@ -10,8 +10,9 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import class_within
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.schema import Scenario
+from planner.key_names import words
 from planner.web.fields import ChoiceField, Field, Lines, PairsField, Rows, Ticks
-from planner.web.wording import label_of, words
+from planner.web.wording import label_of
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.project import Project
 

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from planner.inputs.scenario.file import KEYS
 from planner.inputs.scenario.networks import NetworkSettings
+from planner.key_names import words
 
 # The few that matter, in the order of the form.
 FIRST = (
@@ -63,14 +64,6 @@ _LABELS = {
     "standing.speed": "Speed of standing links",
     "workload.kind": "Kind of workload",
 }
-_SPELT = {"gpu": "GPU", "gpus": "GPUs", "nic": "NIC", "nics": "NICs", "pue": "PUE", "pdus": "PDUs", "ecmp": "ECMP"}
-_SPELT |= {
-    "max": "most",
-    "min": "fewest",
-    "node_leaf": "node to leaf",
-    "leaf_spine": "leaf to spine",
-    "spine_core": "spine to core",
-}
 _DOTTED = r"(?:[a-z_]+(?:\.[a-z][a-z_-]*)+|prices|sites|networks|standing|objective|workload)"
 # In brackets, as messages give a key after its words, or bare where it has a dot.
 _KEY = re.compile(rf"\(({_DOTTED})(: [\w-]+)?\)|(?<![\w./-])([a-z_]+(?:\.[a-z][a-z_-]*)+)(?![\w/=.]\w|[\w/=])")
@@ -100,10 +93,6 @@ _IN_THE_PAGE = {
     r"\S+planner export --format moves\S+": "The export Moves",
     r"\S+planner quotes\S+ with --matches helps to match them": "upload it under Quotes to match its lines",
 }
-
-
-def words(step: str) -> str:
-    return _SPELT.get(step) or " ".join(_SPELT.get(word, word) for word in step.split("_"))
 
 
 def label_of(key: str) -> str:

@@ -19,7 +19,7 @@ from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.link_by_link import refusals
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.room import across_m
-from planner.inputs.scenario.schema import Fabric, Scenario
+from planner.inputs.scenario.schema import Fabric, Finance, Scenario
 from planner.inputs.scenario.standalone import stands_alone
 
 AIR_COOLED_RACK_KW = 45.0
@@ -126,6 +126,15 @@ def _basics(scenario: Scenario, catalog: Catalog) -> _Defaults:
         yield "purchasing.order_date", dt.date.today().isoformat()
 
 
+def usual_gpu_hour_price(system: System, finance: Finance) -> float | None:
+    """What one GPU costs for an hour, in depreciation and electricity. It is unknown if its system has no price."""
+    if system.price_usd is None:
+        return None
+    yearly = system.price_usd * finance.dollar / finance.depreciation_years
+    hourly = yearly / HOURS_PER_YEAR + system.max_kw * finance.pue * (finance.electricity_price or 0.0)
+    return round(hourly / (system.gpus_per_node * system.nodes_per_unit), 2)
+
+
 def _workload(scenario: Scenario, system: System) -> _Defaults:
     workload, finance = scenario.workload, scenario.finance
     if workload == type(workload)() and scenario.objective != "delivered":
@@ -134,10 +143,8 @@ def _workload(scenario: Scenario, system: System) -> _Defaults:
     yield "workload.kind", kind
     shares = "communication_share", "all_reduce_share", "all_to_all_share"
     yield from ((f"workload.{name}", share) for name, share in zip(shares, _WORKLOADS[kind], strict=True))
-    if system.price_usd is not None:
-        yearly = system.price_usd * finance.dollar / finance.depreciation_years
-        hourly = yearly / HOURS_PER_YEAR + system.max_kw * finance.pue * (finance.electricity_price or 0.0)
-        yield "workload.gpu_hour_price", round(hourly / (system.gpus_per_node * system.nodes_per_unit), 2)
+    if (price := usual_gpu_hour_price(system, finance)) is not None:
+        yield "workload.gpu_hour_price", price
     elif workload.gpu_hour_price is None:
         raise InputError(f"{scenario.name}: workload.gpu_hour_price: is required, as {system.id} has no price")
 
