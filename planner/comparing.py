@@ -11,13 +11,13 @@ from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import load_scenario
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import SolverName
+from planner.planning.saved import load_verified
 from planner.reporting.content.comparison import result_of
 from planner.results.comparison_result import ComparisonResult
 from planner.results.plan import Plan
-from planner.storage.plans import is_saved_plan
+from planner.storage.reading import is_saved_plan
 from planner.studies import compare as studies
 from planner.studies.runner import Runner
-from planner.verifier import load_verified
 
 Source = Scenario | Plan | str | PathLike[str]
 

@@ -15,9 +15,9 @@ from planner.inputs.quotes.offers import Charge, Quotes, SupportTerm
 from planner.inputs.scenario.file import Draft, changed
 from planner.inputs.scenario.floor import rack_name
 from planner.planning.planning import make_plan, solve_options_for
+from planner.planning.saved import load_verified
 from planner.reporting.files import plan_files
 from planner.reporting.output import write_files
-from planner.verifier import load_verified
 from tests.dumps import write_ibnetdiscover
 from tests.support import offer, scenario, solve
 from tests.toys import STAGES

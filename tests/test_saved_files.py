@@ -11,7 +11,7 @@ import planner
 from planner import phrases
 from planner.accounting.accounts import account_of
 from planner.inputs.scenario.file import changed
-from planner.verifier import load_verified
+from planner.planning.saved import load_verified
 from planner.workspace.runs import runs_of
 from planner.workspace.workspace import Workspace
 from tests import spreadsheets

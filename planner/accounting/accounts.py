@@ -1,17 +1,16 @@
-"""Where a plan's money and power go: by kind, fabric, phase, tier and year, and how sure its prices are."""
+"""Where a plan's money and power go: by kind, fabric, phase, tier and year."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Literal, get_args
 
 import numpy as np
 
 from planner.costing.cost_model import discount_factors, energy_per_watt_year, space_per_watt_year
-from planner.costing.financing import Adjustment, adjustments, present_price, share_due, without_lease
+from planner.costing.financing import Adjustment, adjustments, lease_cost, present_price, share_due, without_lease
 from planner.inputs.catalog.parts import ServiceCategory
 from planner.inputs.scenario.schema import Finance
 from planner.results.plan import Line, Plan, Usage, Yearly, solved
@@ -124,19 +123,27 @@ def by_tier(plan: Plan, figure: Literal["capex", "watts"]) -> dict[str, float]:
     return sums
 
 
-def price_swings(
-    lines: Iterable[Line], finance: Finance, objective: str, exchange_rate: float = 1.0
-) -> dict[str, float]:
-    """How far the spend on each part may be off: in capex if that is the objective, and else at present value."""
-    swings: dict[str, float] = defaultdict(float)
+def costs_that_follow_price(lines: Iterable[Line], finance: Finance) -> Iterator[float]:
+    """For each line, the part of the TCO that is in proportion to the price of its ordered units.
+
+    This is the ``tco`` of its account less energy and owned units, but quick enough for every line of every alternative.
+    """
+    factors = discount_factors(finance)
+
+    @cache
+    def of_price(year: int, hardware: bool) -> float:
+        return present_price(finance, year, hardware) + lease_cost(finance, year)
+
+    @cache
+    def of_yearly_charge(year: int, paid_years: float) -> float:
+        due = (share_due(age, paid_years) * factor for age, factor in enumerate(factors[year:], 1))
+        return sum(due) * (1 - finance.tax_rate)
+
     for line in lines:
-        worth = 1.0 if objective == "capex" else present_price(finance, line.year, is_hardware(line))
-        # A forecast rests on a real price, as a reported one does.
-        error = getattr(finance.uncertainty, "reported" if line.evidence == "forecast" else line.evidence, 0.0)
-        swings[line.id] += line.total_price * worth * exchange_rate * error
-    return swings
-
-
-def spread(one: Mapping[str, float], other: Mapping[str, float]) -> float:
-    """Parts that both designs buy cancel out. The rest are taken to err independently: the root of the sum of squares."""
-    return math.hypot(*(one.get(part, 0.0) - other.get(part, 0.0) for part in sorted({*one, *other})))
+        cost = line.total_price * of_price(line.year, is_hardware(line))
+        if line.is_part:
+            support = finance.support_rate * line.net_value if line.supported else 0.0
+            cost += (line.ordered * line.yearly_price + support) * of_yearly_charge(line.year, line.paid_years)
+        if line.is_part and line.wears_out:
+            cost += finance.failure_rate * line.net_value * of_yearly_charge(line.year, 0.0)
+        yield cost

@@ -5,18 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from planner.accounting.accounts import Account, account_of, price_swings, spread
+from planner.accounting.accounts import Account, account_of
+from planner.accounting.draws import Draws
+from planner.accounting.price_risk import chances_of_cheapest, cost_for, figure_for, gap_between, is_too_close, risk_of
 from planner.accounting.unlike import differences
 from planner.inputs.scenario.schema import Objective
 from planner.results.plan import Line, Plan, solved
 from planner.results.points import BreakEven
-
-
-def is_too_close(objective: str, lead: float, lead_in_tco: float, uncertainty: float) -> bool:
-    """Whether prices that are off could turn a lead. They cannot move watts or switches, only the TCO that settles a tie."""
-    if objective in ("power", "switches"):
-        return abs(lead) < 0.005 and abs(lead_in_tco) < uncertainty
-    return abs(lead) < uncertainty
 
 
 class Option(NamedTuple):
@@ -153,20 +148,36 @@ class Comparison:
         """The option that this one is measured against: the best of its group."""
         return self.by_group[self.groups.get(option.name, "")][0]
 
+    @cached_property
+    def _drawn_costs(self) -> dict[str, Draws]:
+        """By name, what each contender costs in each draw of the prices that are not firm."""
+        costs = {}
+        for option in self.contenders:
+            totals = solved(option.plan)[1]
+            planned = cost_for(self.objective, totals.capex, totals.tco, totals.idle_cost)
+            changes = risk_of(option.plan).changes(figure_for(self.objective))
+            costs[option.name] = (planned + changes) * self.exchange_rate(option)
+        return costs
+
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        """By name, the chance that a contender costs least in its group. One that stands alone has none."""
+        chances: dict[str, float] = {}
+        for options in self.by_group.values():
+            names = [option.name for option in options if option.name in self._drawn_costs]
+            if len(names) > 1:
+                chances.update(
+                    zip(names, chances_of_cheapest([self._drawn_costs[name] for name in names]), strict=True)
+                )
+        return chances
+
     def too_close(self) -> Iterator[tuple[Option, float]]:
-        """The contenders whose gap to their baseline is smaller than its uncertainty, each with that uncertainty."""
-        swings = {
-            option.name: price_swings(
-                option.plan.lines, option.plan.scenario.finance, self.objective, self.exchange_rate(option)
-            )
-            for option in self.contenders
-        }
+        """The contenders that could well cost less than their baseline, each with the chance of that."""
         for option in self.contenders:
             best = self.baseline(option)
-            lead = self.score(option) - self.score(best)
-            uncertainty = spread(swings[best.name], swings[option.name])
-            if is_too_close(self.objective, lead, self.tco(option) - self.tco(best), uncertainty):
-                yield option, uncertainty
+            chance = gap_between(self._drawn_costs[option.name], self._drawn_costs[best.name]).chance_cheaper
+            if is_too_close(self.objective, self.score(option) - self.score(best), chance):
+                yield option, chance
 
     @cached_property
     def differences(self) -> dict[str, list[str]]:

@@ -27,7 +27,7 @@ _SCOPE: dict[str, Callable[[Plan], object]] = {
     "objective": lambda plan: plan.scenario.objective,
 }
 _PRICE_KEYS = (
-    *(f"finance.{key}" for key in ("discounts", "unit_prices", "price_factors")),
+    *(f"finance.{key}" for key in ("discounts", "unit_prices", "price_factors", "catalog_price_factors")),
     *(f"purchasing.{key}" for key in ("freight", "duty", "optics", "makers_own_factor")),
 )
 # Every other key of ``finance`` is a term that the options should share.

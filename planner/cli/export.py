@@ -39,8 +39,8 @@ def export(
 ) -> None:
     """Write a saved plan in another form."""
     from planner.cli.out_folder import write_netbox_folder, write_single_files
+    from planner.planning.saved import load_verified
     from planner.reporting.exports.formats import Export, write_export
-    from planner.verifier import load_verified
 
     wanted = Export(export_format, phase, rivals, whole, port_names or [], name or [], catalog or [])
     wanted.check()

@@ -11,7 +11,7 @@ from planner.inputs.scenario.file import Draft, assignment, typed_value
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
 from planner.results.plan import Plan
-from planner.storage.plans import is_saved_plan
+from planner.storage.reading import is_saved_plan
 
 # A command's own changes to a scenario, after those of the shared flags.
 Amend = Callable[[Draft], Draft]
@@ -50,7 +50,7 @@ def read_sources(
             if file and is_saved_plan(file):
                 if any(given._replace(catalogs=None)):
                     raise InputError(f"{file}: is a saved plan, which --set and the other scenario flags cannot change")
-                from planner.verifier import load_verified
+                from planner.planning.saved import load_verified
 
                 sources.append(load_verified(file))
                 continue

@@ -151,6 +151,8 @@ class Market:
             yield from (self._quoted(part, offer, listed, factor, phase) for offer in offers)
             return
         elif part.price_usd is not None:
+            if listed.evidence != "quoted":
+                factor *= finance.catalog_price_factors.get(category_of(part), 1.0)
             price, listed = part.price_usd * dollar, replace(listed, discount=self._discount(part, ""))
             if makers_own and isinstance(part, Module | Cable) and part.maker_price_usd is not None:
                 price, origin = part.maker_price_usd * dollar, part.maker_price_source

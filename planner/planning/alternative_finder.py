@@ -1,10 +1,12 @@
 """Sets the best answer to another problem against the plan."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from planner import phrases
-from planner.accounting.accounts import price_swings, spread
+from planner.accounting.draws import Draws
+from planner.accounting.price_risk import PriceRisk, cost_for, figure_for, gap_between
 from planner.costing.bounds import MONEY
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
@@ -50,6 +52,29 @@ class AlternativeFinder:
     @cached_property
     def _findings(self) -> tuple[Finding, ...]:
         return _reviewed(self.answered, self.winner, self.bill)
+
+    @cached_property
+    def _winners_costs(self) -> Draws:
+        winner = self.winner
+        idle = idle_cost(build.design for build in winner.builds)
+        return self._drawn_costs(self.bill, round(winner.figures[Metric.CAPEX], 2), round(winner.tco, 2), idle)
+
+    def _drawn_costs(self, lines: Sequence[Line], capex: float, tco: float, idle: float | None) -> Draws:
+        costs = self.problem.space.costs
+        objective = costs.scenario.objective
+        risk = PriceRisk(lines, costs.scenario, costs.catalog.parts)
+        return cost_for(objective, capex, tco, idle) + risk.changes(figure_for(objective))
+
+    def with_chance(self, alternative: Alternative, lines: Sequence[Line]) -> Alternative:
+        """Adds its chance of costing less than the plan, with both bills at the same drawn prices."""
+        assert alternative.capex is not None
+        assert alternative.tco is not None
+        idle = alternative.idle_cost
+        if idle is None:
+            # Idle time that is not worked out is held against neither side.
+            idle = idle_cost(build.design for build in self.winner.builds)
+        costs = self._drawn_costs(lines, alternative.capex, alternative.tco, idle)
+        return alternative.model_copy(update=gap_between(costs, self._winners_costs)._asdict())
 
     def solve(self, problem: Problem, label: str, is_rough: bool = False, is_looser: bool = False) -> Solution | None:
         """``None`` also if time runs out, as the answer may then not be the best.
@@ -126,14 +151,11 @@ class AlternativeFinder:
         return self.alternative(kind, label, problem, solution, note)
 
     def alternative(self, kind: str, label: str, problem: Problem, solution: Solution, note: str = "") -> Alternative:
-        lines, finance = bill_of_materials(solution, problem.spaces), problem.space.costs.finance
+        lines = bill_of_materials(solution, problem.spaces)
         design = solution.builds[0].design
         reference = problem.space.costs.catalog.references.get(design.reference or "")
         own = (each for each in _reviewed(problem, solution, lines) if each not in self._findings)
-        swings = (
-            price_swings(each, finance, self.problem.space.costs.scenario.objective) for each in (self.bill, lines)
-        )
-        return Alternative(
+        alternative = Alternative(
             kind=kind,
             label=reference.name if reference and kind == "support" else label,
             design=_label(design, kind),
@@ -142,7 +164,6 @@ class AlternativeFinder:
             idle_cost=idle_cost(build.design for build in solution.builds),
             network_power_w=round(solution.figures[Metric.POWER], 3),
             switches=switches_of(lines),
-            uncertainty=round(spread(*swings), 2),
             ordered=units_to_order(line for line in lines if line.phase == 1),
             note=note,
             findings=tuple(each for each in own if each.severity != "note"),
@@ -150,6 +171,7 @@ class AlternativeFinder:
             if problem.space.costs.quotes.offers
             else (),
         )
+        return self.with_chance(alternative, lines)
 
 
 def _has_shared_limits(problem: Problem) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from planner import phrases
-from planner.accounting.accounts import Account, price_swings, spread
+from planner.accounting.accounts import Account
 from planner.costing.metrics import NOTHING, Metric, Vector
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
@@ -63,7 +63,7 @@ def extension_alternatives(finder: AlternativeFinder) -> Iterator[Alternative]:
         none = "The spines that stand lack the ports, so some links must go to new ones."
         yield finder.best("moves", "No link moved", gentle, none)
     yield from _fewer_leaves(finder)
-    yield _apart(finder.problem, finder.solve_options, finder.bill)
+    yield _apart(finder.problem, finder.solve_options, finder)
 
 
 def _fewer_leaves(finder: AlternativeFinder) -> Iterator[Alternative]:
@@ -91,7 +91,7 @@ def _has_idle_leaves(addition: Addition) -> bool:
     return downlinks <= 0.75 * downlinks_per_leaf * len(addition.leaves)
 
 
-def _apart(problem: Problem, solve_options: SolveOptions, bill: tuple[Line, ...] = ()) -> Alternative:
+def _apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFinder | None = None) -> Alternative:
     """Each block's new nodes on a fabric of their own, whatever the budgets. What stands goes on costing what it does."""
     family, costs = _family(problem), problem.space.costs
     standing = family.standing
@@ -100,6 +100,7 @@ def _apart(problem: Problem, solve_options: SolveOptions, bill: tuple[Line, ...]
     figures = carried(costs, standing.boxes(costs.catalog), standing.plant_parts, cabling) + NOTHING
     lines, designs, owned = list[Line](), list[str](), Counter(costs.scenario.purchasing.owned)
     # The other networks are extended as in the plan.
+    bill = finder.bill if finder else ()
     lines += (line for line in bill if line.fabric in {space.spec.name for space in problem.spaces[1:]})
     figures = figures + _figures_of(lines, costs.finance)
     leased = 0.0
@@ -123,7 +124,7 @@ def _apart(problem: Problem, solve_options: SolveOptions, bill: tuple[Line, ...]
         # Where the objective counts idle time, the figures hold that too.
         leased += found.purchase.lease_cost - found.builds[0].candidate.idle_cost
         figures, designs = figures + found.figures, [*designs, found.builds[0].design.label]
-    return Alternative(
+    alternative = Alternative(
         kind="apart",
         label=label,
         design="; ".join(dict.fromkeys(designs)),
@@ -131,12 +132,10 @@ def _apart(problem: Problem, solve_options: SolveOptions, bill: tuple[Line, ...]
         tco=round(figures[Metric.TCO] + leased, 2),
         network_power_w=round(figures[Metric.POWER], 3),
         switches=round(figures[Metric.SWITCHES]),
-        uncertainty=round(
-            spread(*(price_swings(each, costs.finance, costs.scenario.objective) for each in (bill, lines))), 2
-        ),
         ordered=units_to_order(lines),
         note=_APART.format("the old nodes and the new" if standing.devices else "two systems"),
     )
+    return finder.with_chance(alternative, lines) if finder else alternative
 
 
 def _figures_of(lines: list[Line], finance: Finance) -> Vector:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planner.accounting.accounts import Account
 from planner.accounting.ordering import quoted_share
+from planner.accounting.price_risk import PriceRisk, with_ranges
 from planner.costing.lots import Lot
 from planner.costing.metrics import Metric
 from planner.families.space import DesignSpace
@@ -103,13 +104,14 @@ def totals_of(
     solution: Solution, lines: Sequence[Line], orders: Sequence[Order], spaces: Sequence[DesignSpace]
 ) -> Totals:
     """Capex is the sum of the orders, each of which is in whole cents."""
-    finance = spaces[0].costs.finance
+    costs = spaces[0].costs
+    finance = costs.finance
     systems_price = _systems_price(solution.builds[0].design, spaces)
     capex = sum(order.total for order in orders)
     watts = float(solution.figures[Metric.POWER])
     estimated = sum(line.total_price for line in lines if line.price_evidence == "estimate")
     existing = Account([_existing_share(line) for line in lines if line.standing], finance)
-    return Totals(
+    totals = Totals(
         capex=round(capex, 2),
         tco=round(solution.tco, 2),
         network_power_w=round(watts, 3),
@@ -125,3 +127,4 @@ def totals_of(
         existing_tco=round(existing.tco, 2) if existing.lines else None,
         existing_power_w=round(existing.watts, 3) if existing.lines else None,
     )
+    return with_ranges(totals, PriceRisk(lines, costs.scenario, costs.catalog.parts))

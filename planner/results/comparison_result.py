@@ -30,6 +30,8 @@ class OptionResult(Frozen):
     # The currency of its totals, which are those of its plan.
     currency: str | None = None
     totals: Totals | None = None
+    # The chance that it costs least of the options of its group that can win.
+    chance_cheapest: float | None = None
     plan: Plan | None = Field(default=None, exclude=True, repr=False)
 
 

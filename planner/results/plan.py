@@ -19,6 +19,7 @@ from planner.results.design import BuiltFabric, Design, Layout
 from planner.results.failures import Failures
 from planner.results.order import Order, Reconciliation
 from planner.results.plan_keys import as_fields, as_stored
+from planner.results.price_range import LikelyRange, PriceToQuote
 from planner.results.sizing import Sizing
 from planner.results.switch_class import SwitchClass
 
@@ -86,6 +87,11 @@ class Totals(Frozen):
     # In an extension, the shares of ``tco`` and ``network_power_w`` that are of the parts which were there already.
     existing_tco: float | None = None
     existing_power_w: float | None = None
+    # What the prices that are not firm may do. The contingency takes capex to the top of its range.
+    capex_range: LikelyRange | None = None
+    tco_range: LikelyRange | None = None
+    contingency: float = 0.0
+    prices_to_quote: tuple[PriceToQuote, ...] = ()
 
 
 class Line(Frozen):
@@ -234,7 +240,7 @@ class Finding(Frozen):
 
 
 class Alternative(Frozen):
-    """The best design of another kind or, if none meets the limits, why. ``uncertainty`` is that of its cost gap."""
+    """The best design of another kind or, if none meets the limits, why."""
 
     kind: str
     label: str
@@ -244,7 +250,9 @@ class Alternative(Frozen):
     network_power_w: float | None = None
     switches: int | None = None
     idle_cost: float | None = None
+    # Half the width of the likely range of its cost gap to the plan, and the chance that it costs less.
     uncertainty: float | None = None
+    chance_cheaper: float | None = None
     # Units to order by part in the first phase, without installation, so that suppliers can be asked for these too.
     ordered: dict[str, int] = {}
     note: str = ""

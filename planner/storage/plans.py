@@ -1,51 +1,12 @@
-"""Reads a saved plan."""
+"""Opens a saved plan."""
 
-import json
 from os import PathLike
-from pathlib import Path
 
-from pydantic import ValidationError
-
-from planner.errors import InputError
-from planner.inputs.fields import explain
-from planner.inputs.text.files import decode, read_bytes
-from planner.results.plan import PLAN_FORMAT, Plan
-from planner.storage.migrations import with_missing_figures, with_missing_keys
-
-
-def is_saved_plan(path: Path) -> bool:
-    """Whether a user's file is a plan, even a damaged one."""
-    if path.suffix.lower() != ".json":
-        return False
-    content = read_bytes(path)
-    try:
-        return '"planner_version"' in decode(content, path)
-    except InputError:
-        return False  # it may be a packed dump
+from planner.results.plan import Plan
+from planner.storage.ranges import with_missing_ranges
+from planner.storage.reading import read_plan
 
 
 def load_plan(path: str | PathLike[str]) -> Plan:
     """Reads a saved ``plan.json``."""
-    try:
-        saved = json.loads(read_bytes(Path(path)))
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not Unicode text, as a plan is; save it as UTF-8") from None
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
-    except RecursionError:
-        raise InputError(f"{path}: is too deeply nested to be a plan") from None
-    if not isinstance(saved, dict) or not {"format", "status"} <= saved.keys():
-        raise InputError(f"{path}: is not a plan; 'planner plan' writes one as plan.json")
-    if str(saved["format"]) not in (f"{PLAN_FORMAT}", f"{PLAN_FORMAT}.0"):
-        raise InputError(
-            f"{path}: has format {saved['format']}, and this release reads {PLAN_FORMAT}; upgrade fabric-planner"
-        )
-    try:
-        plan = Plan.model_validate(with_missing_keys(saved))
-    except ValidationError as error:
-        faults = explain(error, Plan)
-        raise InputError(f"{path}: {'.'.join(map(str, place))}: {cause}" for place, cause in faults) from None
-    phases = range(1, (len(plan.scenario.cluster.phases) or 1) + 1)
-    if any(line.phase not in phases for line in plan.lines):
-        raise InputError(f"{path}: bom: has a line in a phase that its scenario lacks")
-    return with_missing_figures(plan)
+    return with_missing_ranges(read_plan(path))

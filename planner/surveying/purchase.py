@@ -13,7 +13,7 @@ from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
 from planner.results.link_inventory import HostPort
 from planner.results.plan import Plan, solved
-from planner.storage.plans import is_saved_plan, load_plan
+from planner.storage.reading import is_saved_plan, read_plan
 from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
 
@@ -68,7 +68,7 @@ def _read(path: Path, phase: int | None, version: tuple[int, int]) -> EarlierPur
     """Every round and every alternative asks for it again. ``version`` tells when the file has been rewritten."""
     if not is_saved_plan(path):
         return None
-    plan = load_plan(path)
+    plan = read_plan(path)
     solved(plan)
     if plan.scenario.sites and plan.scenario.has_own_hall:
         raise InputError(

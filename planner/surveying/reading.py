@@ -12,7 +12,7 @@ from planner.inputs.dumps.dump import Dump, Remark
 from planner.inputs.dumps.files import JsonFile, read_file
 from planner.inputs.dumps.managers import read_netq, read_ufm
 from planner.results.plan import solved
-from planner.storage.plans import load_plan
+from planner.storage.reading import read_plan
 from planner.surveying.back_end import back_end_of, dump_of_plan
 from planner.surveying.graph import planes_of, switch_graph, switches_by_host
 from planner.surveying.groups import grouping_of
@@ -91,7 +91,7 @@ def _from_json(path: Path, file: JsonFile, systems: list[JsonFile], phase: int |
     if file.kind == "plan":
         if file.is_packed:
             raise InputError(f"{path}: is a gzipped plan; unpack it first")
-        plan = load_plan(path)
+        plan = read_plan(path)
         solved(plan)
         with _as_json_of("planner plan", path):
             return dump_of_plan(plan, phase)

@@ -1,16 +1,14 @@
 """Wires a plan link by link and recounts it. It shares no counting code with the model."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
-from planner.errors import InputError, VerificationError
+from planner.errors import VerificationError
 from planner.inputs.catalog.tables import Catalog
 from planner.results.network import Network, is_new
 from planner.results.plan import Plan, designs_of
 from planner.results.views import fabric_views, phase_views
-from planner.storage.plans import load_plan
 from planner.verifier.accounts import check_totals
 from planner.verifier.bandwidth import check_bandwidth
 from planner.verifier.capacity import Plugs, check_cables, check_cages, plugs_of
@@ -56,17 +54,6 @@ def verify(plan: Plan, is_saved: bool = False, catalog: Catalog | None = None) -
         faults += check_plant_against_files(networks[0], plan.scenario)
     if faults:
         raise VerificationError(faults)
-
-
-def load_verified(path: Path) -> Plan:
-    """A saved plan may have been edited, so a fault in it is bad input."""
-    plan = load_plan(path)
-    try:
-        if plan.status != "infeasible":
-            verify(plan, is_saved=True)
-    except VerificationError as error:
-        raise InputError(f"{path}: does not add up: {fault}" for fault in error.faults) from None
-    return plan
 
 
 def faults_in(plan: Plan, *networks: Network, is_saved: bool = False) -> list[str]:

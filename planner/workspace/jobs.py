@@ -19,6 +19,7 @@ from planner.inputs.scenario.schema import MAX_GPUS, Scenario
 from planner.optimise.problem import SolveOptions
 from planner.planning.planning import make_plan, solve_options_for
 from planner.planning.quoting import quotes_of
+from planner.planning.saved import load_verified
 from planner.planning.sizing.size import make_sized_plan
 from planner.reporting import files
 from planner.reporting.content import audit, comparison, narrative, study, survey
@@ -28,7 +29,6 @@ from planner.results.plan import Finding, Plan, gpus_of
 from planner.studies import compare, frontier, sensitivity, sweep
 from planner.studies.runner import Runner
 from planner.surveying import survey as surveying
-from planner.verifier import load_verified
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.runs import Outcome, Request, seconds
 

@@ -16,7 +16,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.inputs.scenario.sheet import read_drafts
 from planner.inputs.text.files import read_bytes
 from planner.planning.quoting import quotes_of
-from planner.storage.plans import is_saved_plan
+from planner.storage.reading import is_saved_plan
 from planner.workspace import storage
 from planner.workspace.options import SavedOption, Values, add_option, change_options, files_at, options_of, with_files
 from planner.workspace.project import MATCHES, Project, Shelf, without_folder

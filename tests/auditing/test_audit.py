@@ -10,7 +10,7 @@ import pytest
 
 import planner
 from planner.auditing.bom import pool_of
-from planner.verifier import load_verified
+from planner.planning.saved import load_verified
 from tests import spreadsheets
 from tests.spreadsheets import needs_libreoffice, recalculated
 from tests.support import ordered, parts_of, scenario, solve

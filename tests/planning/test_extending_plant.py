@@ -9,8 +9,9 @@ import planner
 from planner.errors import VerificationError
 from planner.inputs.scenario.schema import Scenario
 from planner.planning.limits import problem_of
+from planner.planning.saved import load_verified
 from planner.reporting.exports.installers import pull_list
-from planner.verifier import load_verified, verify
+from planner.verifier import verify
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
 from tests.families.test_extension_search import every_design

@@ -8,7 +8,7 @@ import pytest
 from planner.inputs.scenario.floor import COMPUTE, NETWORK
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
-from planner.verifier import load_verified
+from planner.planning.saved import load_verified
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
 from tests.planning.test_extension import ends, replayed

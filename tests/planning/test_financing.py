@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 import planner
-from planner.accounting.accounts import account_of, price_swings
+from planner.accounting.accounts import account_of
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
 from planner.reporting.content.financing import lease_or_buy
@@ -94,11 +94,9 @@ def test_a_lease_at_12_percent_loses_against_borrowing_at_8():
 
 
 def test_a_price_is_as_uncertain_as_what_it_costs_after_tax():
-    plan = one_switch(tax_rate="50%", discount_rate=0)
-    before, after = (
-        price_swings(plan.lines, plan.scenario.finance, objective)["qm9700"] for objective in ("capex", "tco")
-    )
-    assert after == pytest.approx(before / 2) != 0
+    plan = one_switch(tax_rate="50%", discount_rate=0, support_rate=0)
+    before, after = (likely.p90 - likely.p10 for likely in (plan.totals.capex_range, plan.totals.tco_range))
+    assert after == pytest.approx(before / 2, abs=0.02) != 0
 
 
 def test_a_lease_and_tax_are_paid_at_the_end_of_each_year_and_the_books_end_empty(tmp_path):

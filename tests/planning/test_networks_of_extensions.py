@@ -9,7 +9,8 @@ from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.planning.limits import problem_of
-from planner.verifier import load_verified, verify
+from planner.planning.saved import load_verified
+from planner.verifier import verify
 from tests.dumps import write_ibnetdiscover
 from tests.families.test_extension_search import every_design
 from tests.planning.test_extension import QM9700, said, standing

@@ -7,9 +7,10 @@ import pytest
 import planner
 from planner.errors import VerificationError
 from planner.hardware.offered import UNCONFIRMED
+from planner.planning.saved import load_verified
 from planner.results.plan import Plan
 from planner.results.views import fabric_views
-from planner.verifier import faults_in, load_verified, verify
+from planner.verifier import faults_in, verify
 from planner.wiring.networks import wire
 from tests.dumps import write_ibnetdiscover
 from tests.support import edited, installed, link_table, offer, scenario, solve

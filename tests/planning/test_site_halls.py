@@ -7,9 +7,10 @@ import pytest
 import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
+from planner.planning.saved import load_verified
 from planner.reporting.pictures.floor_plan import floor_plan
 from planner.results.views import fabric_views
-from planner.verifier import load_verified, verify
+from planner.verifier import verify
 from tests.support import link_table, scenario, solve
 
 ACROSS = {"distance": 400, "bandwidth_per_gpu": 25}

@@ -125,6 +125,7 @@ def test_a_rival_is_judged_by_the_objective(plan, objective, watts, first, is_cl
     )
     figures = {"tco": totals.tco + 500, "capex": totals.capex + 9000, "network_power_w": totals.network_power_w + watts}
     figures |= {"switches": switches_of(plan.lines) + 3, "idle_cost": 4000, "uncertainty": 1000}
+    figures["chance_cheaper"] = 0.4 if objective in ("tco", "power", "switches") else 0.1
     text = alternative_figures(asked, Alternative(kind="optics", label="Other", design="X", **figures), is_brief=False)
     assert (text.startswith(f"X: {first} ("), "Too close" in text) == (True, is_close)
 

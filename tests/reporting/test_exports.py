@@ -11,6 +11,7 @@ import pytest
 
 from planner.cli.out_folder import write_netbox_folder
 from planner.errors import InputError
+from planner.planning.saved import load_verified
 from planner.reporting.excel import racks
 from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.reporting.exports import netbox, p2p
@@ -19,7 +20,6 @@ from planner.reporting.exports.slurm import write_slurm
 from planner.reporting.manifest import MANIFEST
 from planner.reporting.output import text_writer, write_csv_slices, write_series
 from planner.results.plan import designs_of
-from planner.verifier import load_verified
 from planner.wiring import inventory, named_fabric
 from planner.wiring.inventory import Inventory
 from tests import netbox_rules, spreadsheets, tools

@@ -53,7 +53,7 @@ def test_a_side_with_no_plan_has_no_break_even_and_says_why():
 def test_the_tornado_solves_again_and_so_finds_the_flips():
     found = sensitivity(BOTH_OPTICS, RUNNER)
     swings = {swing.factor: swing.cases for swing in found.swings}
-    dear_optics = solve(changed(BOTH_OPTICS, {"finance.price_factors.transceiver": 1.25}))
+    dear_optics = solve(changed(BOTH_OPTICS, {"finance.price_factors.transceiver": 1.4}))
     assert swings["Transceiver prices"][1].tco == dear_optics.totals.tco
     assert swings["Transceiver prices"][1].design == dear_optics.design.choice != found.plan.design.choice
     assert {case.design for case in swings["Cable prices"]} == {found.plan.design.choice}

@@ -7,7 +7,7 @@ import pytest
 
 from planner.errors import VerificationError
 from planner.families.extension.dump_importer import DumpImporter
-from planner.verifier import load_verified
+from planner.planning.saved import load_verified
 from tests.dumps import write_ibnetdiscover
 from tests.support import scenario, solve
 

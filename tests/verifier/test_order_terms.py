@@ -4,7 +4,8 @@ import pytest
 
 from planner.errors import VerificationError
 from planner.inputs.scenario.file import changed
-from planner.verifier import load_verified, verify
+from planner.planning.saved import load_verified
+from planner.verifier import verify
 from tests.whole_orders import with_every_term
 
 

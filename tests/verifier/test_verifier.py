@@ -13,10 +13,11 @@ import planner
 from planner.errors import VerificationError
 from planner.inputs.scenario.fabrics import fabrics_of
 from planner.inputs.scenario.schema import Scenario
+from planner.planning.saved import load_verified
 from planner.results.network import is_new, is_of
 from planner.results.plan import Plan
 from planner.results.views import fabric_views
-from planner.verifier import faults_in, load_verified, verify
+from planner.verifier import faults_in, verify
 from planner.verifier.redundancy import check_redundancy
 from planner.wiring.networks import wire
 from tests.support import OPTICAL, example, scenario, solve

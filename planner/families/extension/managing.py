@@ -14,7 +14,7 @@ from planner.hardware.links import LinkType
 from planner.inputs.catalog.parts import Manager
 from planner.inputs.catalog.tables import Catalog
 from planner.results.design import Seat
-from planner.storage.plans import is_saved_plan, load_plan
+from planner.storage.reading import is_saved_plan, read_plan
 
 
 class Managing(NamedTuple):
@@ -32,7 +32,7 @@ def _new_adapters(shape: Grown) -> int:
 
 def licensed_software_of(path: Path, catalog: Catalog) -> Manager | None:
     """The software that manages a saved plan's fabric, if new adapters need its licences. A dump does not show it."""
-    design = load_plan(path).design if is_saved_plan(path) else None
+    design = read_plan(path).design if is_saved_plan(path) else None
     software = catalog.managers.get(design.manager_software or "") if design else None
     return software if software and software.adapter_licence else None
 

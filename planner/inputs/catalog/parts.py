@@ -126,6 +126,8 @@ class Product(Row):
     price_applies_to: Annotated[PriceBasis, one_of(PriceBasis)] = "maker"
     price_date: Text = ""
     price_source: Text = ""
+    # The part from whose price its own was scaled or copied. Such prices move together, and cannot rank manufacturers.
+    price_scaled_from: Id = ""
     pack_size: Count = 1
     lead_time_weeks: Amount | None = None
     estimated_fields: Texts = ()
@@ -215,8 +217,6 @@ class Switch(Product):
     base_w: Amount | None = None
     max_w: Amount | None = None
     licence: Id = ""
-    # The switch from whose price its own was scaled. Such prices cannot rank manufacturers.
-    price_scaled_from: Id = ""
     # The maker's numbers by airflow.
     port_side_exhaust_number: Text = ""
     port_side_intake_number: Text = ""

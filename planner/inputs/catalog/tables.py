@@ -49,7 +49,6 @@ REFERENCES = {
     "networks": "networks",
     "serves": "networks",
     "switches": "switches",
-    "price_scaled_from": "switches",
     "modules": "modules",
     "licence": "services",
     "adapter_licence": "services",
@@ -271,6 +270,10 @@ def _broken_references(catalog: Catalog, places: dict[str, str]) -> Iterator[str
                 for wanted in [value] if isinstance(value, str) else value:
                     if wanted and wanted not in catalog.table(target):
                         yield f"{place} ({field}): '{wanted}' is not in {target}{suggestion(wanted, catalog.table(target))}"
+    for part in catalog.parts.values():
+        if (wanted := part.price_scaled_from) and wanted not in catalog.parts:
+            place = places.get(part.id, f"built-in {homes[part.id]}")
+            yield f"{place} (price_scaled_from): '{wanted}' is not a part{suggestion(wanted, catalog.parts)}"
     yield from _mixed_families(catalog, places)
 
 

@@ -300,8 +300,8 @@ class Discount(Frozen):
 
 
 class Uncertainty(Frozen):
-    estimate: Annotated[Share, "How far an estimated price may be off"] = 0.25
-    reported: Annotated[Share, "How far a reported price may be off"] = 0.10
+    estimate: Annotated[Share, "How much more an estimated price turns out to be, one time in ten"] = 0.60
+    reported: Annotated[Share, "The same for a reported price, or for a quote that is not firm"] = 0.40
 
 
 class Lease(Frozen):
@@ -331,7 +331,8 @@ class Finance(Frozen):
     discounts: Annotated[tuple[Discount, ...], "Rules, of which the most specific wins"] = ()
     unit_prices: Annotated[dict[Id, Money], "Net prices by part id, which override quotes: {qm9700: 24000}"] = {}
     price_factors: Annotated[dict[Kind, Factor], "Scales every price of a kind of part: {transceiver: 0.8}"] = {}
-    uncertainty: Annotated[Uncertainty, "By a price's evidence. A quoted price is taken as certain"] = Uncertainty()
+    catalog_price_factors: Annotated[dict[Kind, Factor], "The same, but it leaves quoted prices as they are"] = {}
+    uncertainty: Annotated[Uncertainty, "By a price's evidence. A valid quote is firm"] = Uncertainty()
     depreciation_years: Annotated[Years, "The useful life, over which a purchase lowers tax"] = 6
     tax_rate: Annotated[MostlyAll, "Of profit. Depreciation, a lease's interest and running costs lower it"] = 0.0
     residual_value: Annotated[MostlyAll, "The share of its price that hardware sells for after the last year"] = 0.0

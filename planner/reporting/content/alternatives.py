@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from planner import phrases
-from planner.accounting.comparison import is_too_close
+from planner.accounting.price_risk import is_too_close
+from planner.reporting.content.price_range import chance_in_words
 from planner.results.plan import Alternative, Plan, solved, switches_of
 
 _NOUNS = {"tco": "TCO", "capex": "capex", "power": "network power", "delivered": "TCO with idle GPU time"}
@@ -60,8 +61,11 @@ def alternative_figures(plan: Plan, alternative: Alternative, is_brief: bool) ->
         verdict += f" Idle GPU time: {phrases.money(idle, currency, signed=True)}{in_all}."
     # An alternative on idle time is not an alternative on cost alone.
     is_comparable = goal == plan.scenario.objective and alternative.kind != "idle"
-    if is_comparable and is_too_close(goal, extra, extra_tco, alternative.uncertainty or 0):
-        doubt = phrases.short_money(alternative.uncertainty or 0, currency)
-        why = f": unquoted prices could move this gap by {doubt}. Get quotes for both."
-        verdict += " Too close to call" + (f" (unquoted prices could move it by {doubt})." if is_brief else why)
-    return verdict
+    chance = alternative.chance_cheaper
+    # A lease is a way to pay for the same bill, and a gap that no price moves needs no odds.
+    if not is_comparable or chance is None or not alternative.uncertainty or alternative.kind == "lease":
+        return verdict
+    odds = f"chance that it costs less: {chance_in_words(chance)}."
+    if is_too_close(goal, extra, chance):
+        return f"{verdict} Too close to call; {odds}" + ("" if is_brief else " Get quotes for both.")
+    return f"{verdict} {odds.capitalize()}"

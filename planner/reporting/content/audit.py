@@ -5,6 +5,7 @@ from functools import partial
 from planner import phrases
 from planner.reporting.content import bill
 from planner.reporting.content.blocks import Column, Entry, Facts, Highlights, Listing, Notice
+from planner.reporting.content.price_range import range_in_words
 from planner.reporting.content.scope import WHOLE_CLUSTER, scope_sentence
 from planner.results.audit import Audit, Levelling
 
@@ -41,6 +42,9 @@ def designs(audit: Audit) -> Facts:
     if totals := audit.corrected or audit.best:
         whose = " for the corrected BOM" if audit.corrected else " for the best design"
         rows.insert(0, ("Scope", scope_sentence([totals.cluster_capex], audit.currency, whose)))
+    if audit.corrected and audit.corrected.contingency and (likely := audit.corrected.capex_range):
+        words = range_in_words(likely, audit.currency)
+        rows.append(("Likely range", f"Capex of the corrected BOM is {words}, as some of its prices are not firm."))
     if audit.best_design and audit.best:
         share = f" {audit.best.estimated_share:.0%} of its capex rests on estimated prices."
         if audit.design and audit.design.technology != audit.best_design.technology:

@@ -8,6 +8,7 @@ from planner import phrases
 from planner.accounting.comparison import Comparison, Excluded, Option
 from planner.reporting.content import award, costs, narrative
 from planner.reporting.content.blocks import Bridge, Column, Curves, Entry, Facts, Listing, Notice
+from planner.reporting.content.price_range import chance_in_words, range_in_words
 from planner.reporting.content.scope import WHOLE_CLUSTER, scope_sentence
 from planner.results.comparison_result import BreakEvenResult, ComparisonResult, OptionResult
 from planner.results.plan import Line, gpus_of, solved
@@ -148,14 +149,30 @@ def scope(comparison: Comparison) -> str:
 
 def _too_close_to_call(comparison: Comparison) -> Iterator[str]:
     close: dict[str, list[str]] = {}
-    for option, uncertainty in comparison.too_close():
-        alternative = f"{comparison.title_of(option.name)} ({phrases.short_money(uncertainty, comparison.currency)})"
+    for option, chance in comparison.too_close():
+        alternative = f"{comparison.title_of(option.name)} ({chance_in_words(chance)} chance)"
         close.setdefault(comparison.title_of(comparison.baseline(option).name), []).append(alternative)
-    for leader, rivals in close.items():
+    for leader, alternatives in close.items():
         yield (
-            f"Too close to call: the lead of {leader} is smaller than what unquoted prices could move "
-            f"against {phrases.series(rivals)}. Get quotes before you choose."
+            f"Too close to call: once prices are firm, {phrases.series(alternatives, 'or')} may cost less than "
+            f"{leader}. Get quotes before you choose."
         )
+
+
+def likely_ranges(comparison: Comparison) -> Facts:
+    """Each option's likely range, in its own currency, and its chance of costing least."""
+    rows = []
+    for name, plan in comparison.ranking:
+        totals, currency = solved(plan)[1], plan.scenario.finance.currency
+        if totals.capex_range is None or totals.tco_range is None:
+            continue
+        capex, tco = (range_in_words(likely, currency) for likely in (totals.capex_range, totals.tco_range))
+        sentence = f"Capex {capex}, TCO {tco}."
+        if name in comparison.chances:
+            within = f" within {comparison.groups[name]}" if comparison.groups.get(name) else ""
+            sentence += f" Chance that it costs least{within}: {chance_in_words(comparison.chances[name])}."
+        rows.append((comparison.label(name), sentence))
+    return Facts(rows, "Likely ranges")
 
 
 def notices(comparison: Comparison) -> list[Notice]:
@@ -255,6 +272,7 @@ def _option_result(comparison: Comparison, entry: Option | Excluded) -> OptionRe
         design=solved(plan)[0].choice if plan else None,
         currency=plan.scenario.finance.currency if plan else None,
         totals=plan.totals if plan else None,
+        chance_cheapest=comparison.chances.get(name),
         plan=plan,
     )
 

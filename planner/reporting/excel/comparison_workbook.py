@@ -118,6 +118,7 @@ def _write_summary(book: Book, compared: Comparison, lives: list[LivePlan], kind
     sheet.row += 1
     _write_figures(sheet, compared, lives)
     show_flags(sheet)
+    sheet.facts((f"{name}: likely range, as solved", words) for name, words in comparison.likely_ranges(compared).rows)
     sheet.facts(comparison.break_evens(compared).rows)
     sheet.notices(notices)
     sheet.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")

@@ -6,6 +6,7 @@ import planner
 from planner import phrases
 from planner.reporting.content import award, costs, fabrics, narrative, sizing
 from planner.reporting.content.blocks import Column, Listing
+from planner.reporting.content.price_range import as_solved, range_facts
 from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN, write_scenario
 from planner.reporting.excel.award import write_award
@@ -21,7 +22,7 @@ from planner.reporting.excel.quarters import write_quarters
 from planner.reporting.excel.quotes import write_quotes
 from planner.reporting.excel.racks import add_rack_sheets
 from planner.reporting.pictures import drawings
-from planner.results.plan import Plan, designs_of
+from planner.results.plan import Plan, designs_of, solved
 from planner.results.views import fabric_views
 
 _MONEY_SHEETS = (
@@ -116,6 +117,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.facts(sizing.facts(plan).rows)
     sheet.row += 1
     _write_figures(sheet, live)
+    sheet.facts(as_solved(range_facts(solved(plan)[1], plan.scenario.finance.currency)))
     sheet.row += 1
     sheet.picture(drawings.topology(fabric_views(plan)[0]), 740)
     top, count = sheet.row, len(plan.fabrics)

@@ -16,6 +16,7 @@ from planner.reporting.content import (
 )
 from planner.reporting.content import survey as survey_content
 from planner.reporting.content.blocks import Facts, Paragraph
+from planner.reporting.content.price_range import range_facts
 from planner.reporting.content.study import Study
 from planner.reporting.html.page import Block, Page
 from planner.reporting.pictures import drawings
@@ -23,7 +24,7 @@ from planner.reporting.pictures.floor_plan import floor_plan
 from planner.reporting.pictures.scene import Drawing
 from planner.reporting.pictures.standing import standing_fabric
 from planner.results.audit import Audit, Levelling
-from planner.results.plan import Plan
+from planner.results.plan import Plan, solved
 from planner.results.survey import Survey
 from planner.results.views import fabric_views
 
@@ -31,6 +32,7 @@ from planner.results.views import fabric_views
 def plan_page(plan: Plan) -> Page:
     blocks: list[Block] = [
         costs.main_figures(plan),
+        range_facts(solved(plan)[1], plan.scenario.finance.currency),
         sizing.facts(plan),
         Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),
         *narrative.plan_notices(plan),
@@ -70,6 +72,7 @@ def comparison_page(compared: Comparison) -> Page:
         Paragraph(comparison.scope(compared)),
         comparison.overview(compared),
         *comparison.notices(compared),
+        comparison.likely_ranges(compared),
         comparison.break_evens(compared),
     ]
     if beyond := comparison.beyond_cost(compared):

@@ -6,6 +6,7 @@ from rich.text import Text
 from planner.accounting.comparison import Comparison
 from planner.reporting.content import award, comparison, costs, fabrics, financing, narrative, quotes, sizing
 from planner.reporting.content.blocks import Facts, Paragraph
+from planner.reporting.content.price_range import range_facts
 from planner.reporting.content.study import Study
 from planner.reporting.terminal.screen import show
 from planner.results.plan import Plan, solved
@@ -31,7 +32,8 @@ def show_plan(plan: Plan, console: Console) -> None:
     show(console, Paragraph(narrative.headline(plan), "lead"), Paragraph(narrative.system_line(plan)))
     show(console, *map(Paragraph, fabrics.assurance_line(plan)), _GAP)
     show(console, fabrics.switches(solved(plan)[0]), *fabrics.listings(plan))
-    show(console, costs.main_figures(plan), award.order_facts(plan), Facts([*fabrics.growth_facts(plan), *delivery]))
+    show(console, costs.main_figures(plan), range_facts(solved(plan)[1], plan.scenario.finance.currency))
+    show(console, award.order_facts(plan), Facts([*fabrics.growth_facts(plan), *delivery]))
     show(console, *financing.lease_or_buy(plan), narrative.reasons_why(plan, is_brief=True), *notices)
     show(console, Paragraph(narrative.proof(plan), "good" if plan.status == "optimal" else "doubtful"))
 
@@ -41,7 +43,7 @@ def show_comparison(compared: Comparison, console: Console) -> None:
     show(console, *leading, Paragraph(compared.title, "heading"), Paragraph(comparison.verdict(compared), "lead"))
     if compared.options:
         show(console, Paragraph(comparison.scope(compared)))
-    show(console, _GAP, comparison.overview(compared))
+    show(console, _GAP, comparison.overview(compared), comparison.likely_ranges(compared))
     has_workload = any(option.plan.scenario.workload.kind for option in compared.options)
     if has_workload and (beyond := comparison.beyond_cost(compared)):
         show(console, beyond)

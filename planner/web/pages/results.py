@@ -6,10 +6,10 @@ from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from planner.errors import InputError
+from planner.planning.saved import load_verified
 from planner.reporting.excel.rfq import write_rfq
 from planner.reporting.exports.formats import FILE_NAMES
 from planner.storage.plans import load_plan
-from planner.verifier import load_verified
 from planner.web import report
 from planner.web.pages.common import (
     any_catalog,
