@@ -91,7 +91,9 @@ def test_the_plan_is_the_best_of_every_design_of_a_toy(seed, tmp_path):
             found = choose(
                 formulate([CandidateSet([Contender.whole(candidate)])], problem), problem, SolveOptions()
             ).solution
-            best = min(best, found.figures[Metric(problem.objective)] if found else np.inf)
+            value = found.figures[Metric(problem.objective)] if found else np.inf
+            assert np.max(bounds, axis=0)[problem.objective] <= value + 0.01
+            best = min(best, value)
     assert len(designs) > 3
     assert plan.solver.objective == pytest.approx(best, abs=0.02)
 

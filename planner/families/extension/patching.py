@@ -7,7 +7,7 @@ from itertools import zip_longest
 from planner.counting import ceil_div
 from planner.families.clos.shape import Clos
 from planner.families.extension.cages import CageUse, Port
-from planner.families.extension.connections import Media, PlantMedium, plant_of
+from planner.families.extension.connections import Connection, Media, PlantMedium, plant_of
 from planner.families.extension.frame import Frame, UnwirableError, Wanted
 from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
 from planner.families.extension.standing import TIER_OF_STAGE, stage_after
@@ -71,6 +71,7 @@ class Patching:
     def __init__(self, frame: Frame, media: Mapping[Stage, Media]) -> None:
         self._frame, self._media, self._standing = frame, media, frame.shape.ground.standing
         self._cages: dict[int, _Cages] = {}
+        self._known_uses: dict[tuple[Stage, Connection, float], tuple[CageUse, CageUse]] = {}
         self._rising = {each.lower for each in frame.wanted["spine_core"]}
         self._block_used_ports()
         pairs = [(stage, *pair) for stage, own in frame.wanted.items() for pair in self._with_their_past(stage, own)]
@@ -228,10 +229,15 @@ class Patching:
             yield from zip(others, [*old, *[None] * len(others)], strict=False)
 
     def _uses(self, stage: Stage, wanted: Wanted) -> tuple[CageUse, CageUse]:
-        medium, gbps = self._media[stage].get(wanted.connection), wanted.connection.upper.gbps
-        if not (medium and medium.cable_for(wanted.route_m)):
-            raise UnwirableError
-        return CageUse(stage, gbps, medium.lower_module or ""), CageUse(stage, gbps, medium.upper_module or "")
+        """What the link makes of its lower and its upper cage. Thousands of links are of a few kinds."""
+        kind = stage, wanted.connection, wanted.route_m
+        if (uses := self._known_uses.get(kind)) is None:
+            medium, gbps = self._media[stage].get(wanted.connection), wanted.connection.upper.gbps
+            if not (medium and medium.cable_for(wanted.route_m)):
+                raise UnwirableError
+            uses = CageUse(stage, gbps, medium.lower_module or ""), CageUse(stage, gbps, medium.upper_module or "")
+            self._known_uses[kind] = uses
+        return uses
 
     def _claimed(self, stage: Stage, wanted: Wanted, old: Link | None) -> tuple[Port | None, Port | None]:
         (below, above), connection = self._uses(stage, wanted), wanted.connection

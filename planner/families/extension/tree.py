@@ -27,6 +27,7 @@ from planner.families.extension.connections import (
     links_in_cage,
     plant_of,
 )
+from planner.families.extension.credit import most_credit
 from planner.families.extension.delivery import IdleBounds
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
@@ -355,17 +356,21 @@ class ExtensionTree:
             + self._idle.of(shape)
             + self._prices.rates(manager_lots(shape, managed).items())
         )
-        fixed = fixed + self._switches(shape.spine, sum(shape.spine_chassis.values()))
-        fixed = fixed + self._switches(
-            shape.core, ceil_div(len(frame.new("core")), shape.core.chips if shape.core else 1)
-        )
+        above_leaves = Counter[Lot]()
+        if shape.spine:
+            above_leaves[Lot(shape.spine.id)] += sum(shape.spine_chassis.values())
+        if shape.core:
+            above_leaves[Lot(shape.core.id)] += ceil_div(len(frame.new("core")), shape.core.chips)
+        fixed = fixed + self._prices.rates((+above_leaves).items())
+        switches = sum((addition.lots["leaf"] for addition in shape.additions), +above_leaves)
         fixed = fixed + self._prices.rates(
             (Lot(each), len(frame.taken_out)) for each in self._prices.costs.labour["move"]
         )
-        fixed = fixed - self._prices.credit(self._prices.costs.awarded)
         for choice in product(*(self._priced_media(frame, stage) for stage in frame.wanted)):
             media = {stage: own for stage, (own, _) in zip(frame.wanted, choice, strict=True)}
-            yield Branch(shape, sum((bound for _, bound in choice), fixed), partial(self._complete, frame, media))
+            chosen = (medium for own in media.values() for medium in own.values())
+            bound = sum((bound for _, bound in choice), fixed) - most_credit(frame, switches, chosen, self._prices)
+            yield Branch(shape, bound, partial(self._complete, frame, media))
 
     def _priced_media(self, frame: Frame, stage: Stage) -> list[tuple[Media, Vector]]:
         """Each with a bound: that of as many links as are added, on the shortest routes."""
