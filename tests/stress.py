@@ -100,6 +100,7 @@ def _settings(rng, catalog, gpus):
         "workload.job_gpus": (0.03, pick([8, 64, 1024])),
         "workload.expert_parallel_gpus": (0.02, pick([8, 256])),
         "finance.staffing": (0.05, {"ethernet": "200k"}),
+        "finance.catalog_price_factors": (0.05, {pick(["switch", "transceiver", "cable"]): pick([0.6, 1.4])}),
         "purchasing.owned": (0.08, {part: rng.randint(1, 40) for part in rng.sample(sorted(catalog.parts), 12)}),
         "purchasing.quoted_only": (0.3, False),
         "purchasing.freight": (0.08, "3%"),

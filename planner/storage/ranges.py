@@ -2,7 +2,9 @@
 
 import math
 
-from planner.accounting.price_risk import cost_for, risk_of, with_ranges
+from planner.accounting.price_risk import PriceRisk, cost_for, with_ranges
+from planner.inputs.catalog.parts import Part
+from planner.inputs.catalog.tables import load_catalog
 from planner.results.plan import Alternative, Plan, Totals
 
 
@@ -11,7 +13,17 @@ def with_missing_ranges(plan: Plan) -> Plan:
     if not totals or totals.capex_range:
         return plan
     alternatives = tuple(_with_chance(alternative, totals, plan.scenario.objective) for alternative in plan.rivals)
-    return plan.model_copy(update={"totals": with_ranges(totals, risk_of(plan)), "rivals": alternatives})
+    risk = PriceRisk(plan.lines, plan.scenario, _parts_with_sources(plan))
+    return plan.model_copy(update={"totals": with_ranges(totals, risk), "rivals": alternatives})
+
+
+def _parts_with_sources(plan: Plan) -> dict[str, Part]:
+    """Saved parts may not say what their price was scaled from. The built-in part of the same price does."""
+    parts = dict(load_catalog().parts)
+    for key, saved in plan.parts.parts.items():
+        if key not in parts or parts[key].price_usd != saved.price_usd:
+            parts[key] = saved
+    return parts
 
 
 def _with_chance(alternative: Alternative, totals: Totals, objective: str) -> Alternative:
