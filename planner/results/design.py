@@ -9,6 +9,7 @@ from planner.inputs.fields import Frozen
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement, Support
 from planner.results.link_inventory import BlockDesign, Extension, HostPort, LinkInventory, Stage
+from planner.results.listed_plant import ListedPlant
 
 Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
 
@@ -326,8 +327,12 @@ class Layout(Frozen):
     registry: LinkInventory | None = None
 
     @property
+    def listed_plant(self) -> ListedPlant:
+        return self.registry.plant if self.registry else ListedPlant()
+
+    @property
     def has_plant(self) -> bool:
-        return bool(self.plant or (self.registry and (self.registry.plant.trunks or self.registry.plant.cassettes)))
+        return bool(self.plant or self.listed_plant.trunks or self.listed_plant.cassettes)
 
     def housings(self, parts: Catalog) -> list[Housed]:
         """The enclosures and shuffle boxes that the plan adds, to its own racks or to existing ones."""

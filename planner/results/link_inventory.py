@@ -1,7 +1,9 @@
 """A fabric that no few counts describe, stored device by device and link by link: an extension, or one of blocks."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import PlainSerializer
 
 from planner.inputs.fields import Frozen
 from planner.results.listed_plant import ListedPlant, Passage
@@ -88,14 +90,22 @@ class HostPort(NamedTuple):
     rack: str
 
 
+def _as_rows(links: tuple[Link, ...]) -> list[tuple[object, ...]]:
+    """A row has the column for a passage only if its link has one."""
+    return [link if link.passage else link[:-1] for link in links]
+
+
+_Links = Annotated[tuple[Link, ...], PlainSerializer(_as_rows, when_used="json")]
+
+
 class LinkInventory(Frozen):
     """The first so many devices stand. A cable that is moved is taken out and put in under one label."""
 
     devices: tuple[Unit, ...]
     standing_devices: int
-    kept: tuple[Link, ...]
-    taken_out: tuple[Link, ...]
-    put_in: tuple[Link, ...]
+    kept: _Links
+    taken_out: _Links
+    put_in: _Links
     # The route of a new link that has an end with no place on the floor plan.
     allowance_m: float
     # In another network, whose nodes only stand for ports: those ports, in the order of its existing nodes.

@@ -56,8 +56,7 @@ class Network:
     @property
     def plant(self) -> ListedPlant:
         """What the ``passage`` of a link refers to. It is empty where the layout counts its plant, stage by stage."""
-        link_inventory = self.view.layout.registry
-        return link_inventory.plant if link_inventory else ListedPlant()
+        return self.view.layout.listed_plant
 
     def links_of(self, *stages: Stage) -> pd.DataFrame:
         return self.links[is_of(self.links, *stages)]

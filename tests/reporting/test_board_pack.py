@@ -22,6 +22,7 @@ from planner.reporting.html.reports import comparison_page, plan_page
 from planner.reporting.pictures.scene import option_colour
 from planner.results.plan import Alternative, switches_of
 from planner.results.points import Sweep, point_of
+from planner.storage.migrations import with_missing_figures
 from tests.spreadsheets import named, needs_libreoffice, under, values
 from tests.support import offer, scenario, solve
 
@@ -89,7 +90,7 @@ def test_headlines_give_the_whole_clusters_capex(plan, path, compared):
     whole = plan.totals.capex + plan.totals.systems_price
     older = plan.model_copy(update={"totals": plan.totals.model_copy(update={"cluster_capex": None})})
     unpriced = plan.model_copy(update={"totals": older.totals.model_copy(update={"systems_price": None})})
-    assert [costs.main_figures(each).rows[1][1] for each in (plan, older, unpriced)] == [
+    assert [costs.main_figures(with_missing_figures(each)).rows[1][1] for each in (plan, older, unpriced)] == [
         *[f"${whole:,.0f}"] * 2,
         "unknown",
     ]

@@ -13,7 +13,7 @@ from planner.families.extension.shape import Ground, Grown
 from planner.results.design import Crossing, Delivered, Design
 
 
-class IdleBounds:
+class ExtensionIdleBounds:
     """The least that idle GPU time can cost, where the objective counts it. More switches and a taper only add to that."""
 
     def __init__(self, blocks: Sequence[BlockSpace], ground: Ground) -> None:

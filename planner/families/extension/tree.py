@@ -28,7 +28,7 @@ from planner.families.extension.connections import (
     plant_of,
 )
 from planner.families.extension.credit import most_credit
-from planner.families.extension.delivery import IdleBounds
+from planner.families.extension.delivery import ExtensionIdleBounds
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.managing import Managing, manager_lots, managing
@@ -59,7 +59,7 @@ class ExtensionTree:
         demands: Demands,
     ) -> None:
         self._demands = demands
-        self._idle = IdleBounds(blocks, ground)
+        self._idle = ExtensionIdleBounds(blocks, ground)
         self._ground, self._blocks, self._connections, self._prices = ground, blocks, connections, prices
         self._frame, self._candidate, self._standing, self._rules = frame, candidate, ground.standing, ground.rules
         self._hardware = blocks[0].hardware
