@@ -59,12 +59,12 @@ class Sheet:
 
     def within(self, row: int, column: int | None = None) -> str:
         """Where in its file a row or a cell is, as a spreadsheet names it. Indices start at 0."""
-        where = f"row {row + 1}" if column is None else f"cell {_letters(column)}{row + 1}"
+        where = f"row {row + 1}" if column is None else f"cell {letters(column)}{row + 1}"
         return f"sheet '{self.title}', {where}" if self.title else where
 
     def place(self, row: int, column: int | None = None) -> str:
         return f"{self.path}, {self.within(row, column)}"
 
 
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+def letters(column: int) -> str:
+    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

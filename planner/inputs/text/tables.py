@@ -69,10 +69,12 @@ class Table:
     labels: Mapping[str, Stated] = field(default_factory=dict)
     # Where its rows start, if other rows stand between them and the header.
     start: int | None = None
+    # Its headings, where no one row has them. A table without any has its first line as ``header_row`` and ``start``.
+    headings: list[Cell] | None = None
 
     @property
     def header(self) -> list[Cell]:
-        return self.sheet.rows[self.header_row]
+        return self.headings or self.sheet.rows[self.header_row]
 
     @property
     def other_headings(self) -> dict[int, str]:
@@ -83,7 +85,7 @@ class Table:
 
     @property
     def first_row(self) -> int:
-        return self.start or self.header_row + 1
+        return self.header_row + 1 if self.start is None else self.start
 
     @cached_property
     def body(self) -> list[list[Cell]]:
