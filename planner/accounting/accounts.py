@@ -101,8 +101,8 @@ class Account:
 
 
 def is_hardware(line: Line) -> bool:
-    """What can be sold again. A discount counts too, as it lowers what the hardware cost."""
-    return line.category not in (*get_args(ServiceCategory), "support", "fee")
+    """What can be sold again. A discount counts too, as it lowers what the hardware cost, and so does a cancellation."""
+    return bool(line.cancels) or line.category not in (*get_args(ServiceCategory), "support", "fee")
 
 
 def account_of(plan: Plan, exchange_rate: float = 1.0) -> Account:

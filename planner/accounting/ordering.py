@@ -40,6 +40,12 @@ def _order(supplier: str, phase: int, lines: Sequence[Line], scenario: Scenario)
     charges = in_cents(sum(line.total_price - line.net_value for line in lines))
     order_date = order_dates(scenario)[phase - 1]
     weeks = max((line.lead_time_weeks for line in lines if line.lead_time_weeks is not None), default=None)
+    # In a change, what is on order already has been on its way since its own day.
+    arrivals = [
+        weeks_after(day, line.lead_time_weeks)
+        for line in lines
+        if line.lead_time_weeks is not None and (day := line.ordered_on or order_date)
+    ]
     return Order(
         supplier=supplier,
         phase=phase,
@@ -53,7 +59,7 @@ def _order(supplier: str, phase: int, lines: Sequence[Line], scenario: Scenario)
         forecast=in_cents(sum(line.total_price for line in lines if line.price_evidence == "forecast")),
         order_date=order_date,
         lead_time_weeks=weeks,
-        delivery_date=weeks_after(order_date, weeks) if order_date and weeks is not None else None,
+        delivery_date=max(arrivals, default=None),
         valid_until=min(filter(None, (line.valid_until for line in lines)), default=""),
     )
 
@@ -83,8 +89,9 @@ class Schedule(NamedTuple):
 
 
 def schedule(lines: Iterable[Line], need_by: dt.date | None) -> Schedule | None:
-    """Of the first phase."""
-    known = [line for line in lines if line.ordered and line.phase == 1 and line.lead_time_weeks is not None]
+    """Of what is still to be ordered for the first phase."""
+    to_order = (line for line in lines if line.ordered and line.phase == 1 and not line.approved_line)
+    known = [line for line in to_order if line.lead_time_weeks is not None]
     if not known:
         return None
     slowest = max(known, key=lambda line: (line.lead_time_weeks, line.total_price))

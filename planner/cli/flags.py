@@ -48,6 +48,9 @@ class ScenarioFlags(NamedTuple):
     ] = None
     catalogs: Catalogs = None
     matches: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own matches; see 'planner quotes'.")] = None
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="PLAN_JSON", help="An approved plan. The result is a change to it.")
+    ] = None
 
 
 def _share(text: str | float) -> float:

@@ -17,12 +17,17 @@ from planner.storage.reading import is_saved_plan
 Amend = Callable[[Draft], Draft]
 
 
+def _plan_in(path: Path) -> Path:
+    return path / "plan.json" if path.is_dir() and (path / "plan.json").exists() else path
+
+
 def _overridden(draft: Draft, given: ScenarioFlags) -> Draft:
     flags = {
         "--gpus": ("cluster.gpus", given.gpus),
         "--system": ("cluster.system", given.system),
         "--bandwidth": ("cluster.bandwidth_per_gpu", given.bandwidth),
         "--power-budget": ("limits.network_power", given.power_budget),
+        "--baseline": ("baseline", given.baseline and str(_plan_in(given.baseline))),
     }
     for flag, (key, value) in flags.items():
         if value is not None:
@@ -39,7 +44,7 @@ def read_sources(
     files: list[Path], given: ScenarioFlags, amend: Amend = lambda draft: draft
 ) -> tuple[list[Scenario | Plan], Catalog, list[Path]]:
     """Also gives every file that the run reads. A folder stands for the plan that was saved in it."""
-    files = [file / "plan.json" if file.is_dir() and (file / "plan.json").exists() else file for file in files]
+    files = list(map(_plan_in, files))
     problems: list[str] = []
     sources: list[Scenario | Plan] = []
     catalog = None
@@ -63,7 +68,8 @@ def read_sources(
     rooms = (room for source in sources if isinstance(source, Scenario) for room in source.rooms.values())
     floors = (Path(room.floor) for room in rooms if room.floor)
     dumps = (Path(name) for source in sources if isinstance(source, Scenario) for name in source.standing.files)
-    return sources, catalog, [*files, *quotes, *floors, *dumps, *(given.catalogs or ())]
+    baselines = (Path(source.baseline) for source in sources if isinstance(source, Scenario) and source.baseline)
+    return sources, catalog, [*files, *quotes, *floors, *dumps, *baselines, *(given.catalogs or ())]
 
 
 def read_scenario(

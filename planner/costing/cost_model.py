@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import Any
 
+from planner.costing.commitments import less_its_cancellation, owed_in_any_case
 from planner.costing.financing import present_price, share_due
 from planner.costing.lots import Lot
 from planner.costing.market import Market
@@ -93,6 +94,8 @@ class CostModel:
     def _may_have_an_award(self) -> set[str]:
         parts = self.catalog.parts
         found = parts.keys() & {*self.market.offers, *self.scenario.purchasing.owned}
+        if baseline := self.quotes.baseline:
+            found |= parts.keys() & {commitment.offer.part for commitment in baseline.commitments}
         if _has_several_fabrics(self.scenario):
             found |= {part.id for part in parts.values() if part.pack_size > 1}
         return found | self.catalog.services.keys() if self.market.gated else found
@@ -163,6 +166,22 @@ class CostModel:
         """What one unit of money off an order saves. It comes off the hardware, and so off its residual value too."""
         return vector(tco=self.present_price(self.phase_years[phase], True), capex=1.0)
 
+    @cached_property
+    def owed(self) -> dict[str, float]:
+        """By supplier, the cancellation charges that a change pays if it keeps nothing. Each unit kept takes its own off."""
+        baseline = self.quotes.baseline
+        return owed_in_any_case(baseline, self.scenario.purchasing.cancellation) if baseline else {}
+
+    def placed_value(self, supplier: str) -> float:
+        """The net value that an order which is placed has without any units."""
+        return self.owed.get(supplier, 0.0) + self.market.order_terms[supplier].fee_total
+
+    @cached_property
+    def sunk(self) -> Vector:
+        """What the approved orders cost whatever the change. A cancellation charge counts as the hardware that it is for."""
+        fees = sum(self.market.order_terms[supplier].fee_total for supplier in sorted(self.market.placed))
+        return self.discount_figures(0) * sum(self.owed.values()) + self.fee_figures(0) * fees
+
     def _services(self, part: Part) -> tuple[str, ...]:
         if isinstance(part, Service):
             return ()
@@ -199,7 +218,11 @@ class CostModel:
         """``per_money`` and what the supplier has ``invoiced`` are for one unit of the net price."""
         net = 1 - source.discount
         per_unit = self.fee_figures(phase) * source.support_price if source.support_price else NOTHING
-        return Weight(per_money * net, per_unit, invoiced * net, source.support_price, paid_years)
+        weight = Weight(per_money * net, per_unit, invoiced * net, source.support_price, paid_years)
+        if not source.commitment:
+            return weight
+        charge = self.scenario.purchasing.cancellation * source.commitment.net_price
+        return less_its_cancellation(weight, charge, self.discount_figures(phase))
 
     def _work_out(self, lot: Lot) -> Terms:
         part = self.part(lot)
@@ -210,6 +233,8 @@ class CostModel:
         sources = self.market.sources(part, lot.phase)[0]
         listed = (part.price_usd or 0.0) * finance.dollar
         value = min((source.brackets[0].price * (1 - source.discount) for source in sources), default=listed)
+        if self.quotes.baseline:
+            value = self.quotes.baseline.owned_values.get(part.id, value)
         second_source = category in limits.second_source
         weigh = self._subscription_weight if _is_yearly(part) else self._goods_weight
         weighted = [(source, weigh(part, source, lot.phase)) for source in sources]
@@ -265,7 +290,7 @@ def _worth_asking(sources: list[tuple[Source, Weight]], market: Market) -> list[
 
     def undercuts(one: tuple[Source, Weight], other: tuple[Source, Weight]) -> bool:
         (ours, our_weight), (theirs, their_weight) = one, other
-        if ours.supplier in market.gated or theirs.supplier in market.discounting:
+        if ours.supplier in market.gated or theirs.supplier in market.discounting or theirs.commitment:
             return False
         their_best = min(bracket.price for bracket in theirs.brackets)
         return (

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from planner.costing.commitments import as_an_addition, committed_sources
 from planner.costing.sources import Bracket, Source, brackets_of
 from planner.inputs.catalog.parts import (
     NOT_GOODS,
@@ -32,6 +33,7 @@ def _is_shipped(part: Part) -> bool:
 class Market:
     def __init__(self, scenario: Scenario, quotes: Quotes, without: frozenset[str] = frozenset()) -> None:
         self.without = without
+        self._baseline = quotes.baseline
         self._finance = scenario.finance
         self._limits = scenario.limits
         self._purchasing = scenario.purchasing
@@ -39,13 +41,27 @@ class Market:
         self._order_dates = order_dates(scenario)
         self.offers: dict[str, list[Offer]] = defaultdict(list)
         for offer in sorted(quotes.offers, key=lambda offer: (offer.supplier, offer.compatible)):
-            self.offers[offer.part].append(offer)
+            self.offers[offer.part].append(as_an_addition(offer, self._baseline) if self._baseline else offer)
         self.order_terms = order_terms(scenario, quotes)
         self._sellers = {offer.supplier for offer in quotes.offers}
         is_limited = self._limits.suppliers is not None and self._limits.suppliers < len(self.order_terms)
         # The suppliers that cost a fee, or one of a limited number of places, once they get any order.
         self.gated = {name for name, terms in self.order_terms.items() if terms.fees or is_limited}
         self.discounting = {name for name, terms in self.order_terms.items() if terms.discount}
+        # The suppliers whose first order is placed, so that their fees are due and their places taken.
+        self.placed = set(self._baseline.terms if self._baseline else ())
+        if baseline := self._baseline:
+            allowed = {
+                offer.supplier for offer in quotes.offers if baseline.allows_supplier(offer.part, offer.supplier)
+            }
+            allowed |= {name for name in self.order_terms if baseline.allows_supplier("", name)}
+            self.gated &= allowed - self.placed
+            self.discounting &= allowed
+
+    @property
+    def free_places(self) -> int | None:
+        """How many suppliers may get a first order, if there is a limit."""
+        return None if self._limits.suppliers is None else self._limits.suppliers - len(self.placed)
 
     def order_discount(self, supplier: str, phase: int) -> OrderDiscount | None:
         discount = self.order_terms[supplier].discount if supplier else None
@@ -60,7 +76,7 @@ class Market:
         """The sources that may be used in a phase and, if there are none, why."""
         if part.status == "retired":
             return [], "it is retired"
-        sources = list(self._all_sources(part, phase))
+        sources = [*self._on_order(part, phase), *self._all_sources(part, phase)]
         if not sources:
             return [], "its price is unknown"
         for reason, keeps in self._filters(part, phase).items():
@@ -70,19 +86,42 @@ class Market:
             if len({source.share_holder for source in sources}) < 2:
                 return [], "fewer than two suppliers can deliver it (limits.second_source)"
         elif any(source.supplier and source.stock == math.inf for source in sources):
-            sources = [source for source in sources if not source.is_forecast]
+            sources = [source for source in sources if source.commitment or not source.is_forecast]
         return self._with_quoted_labour(part, sources, phase), ""
+
+    def _on_order(self, part: Part, phase: int) -> list[Source]:
+        if phase or not self._baseline:
+            return []
+        covered_years = {
+            supplier: max((fee.years for fee in terms.fees if fee.kind == "support"), default=0.0)
+            for supplier, terms in self.order_terms.items()
+        }
+        sources = committed_sources(self._baseline, part, covered_years)
+        needs_makers_own = self._needs_support and is_branded(part)
+        return [source for source in sources if source.applies_to == "maker" or not needs_makers_own]
+
+    def _is_approved(self, part: Part, source: Source) -> bool:
+        if source.commitment or not (self._baseline and source.offer):
+            return True
+        return self._baseline.allows_supplier(part.id, source.offer.supplier)
+
+    def _weeks_to_wait(self, source: Source) -> float:
+        """From the order date. Units on order have been on their way since they were ordered."""
+        today, ordered_on = self._purchasing.order_date, source.commitment and source.commitment.ordered_on
+        return (source.lead_time_weeks or 0) - ((today - ordered_on).days / 7 if today and ordered_on else 0)
 
     def _filters(self, part: Part, phase: int) -> dict[str, Callable[[Source], bool]]:
         purchasing = self._purchasing
         longest = self._limits.lead_time
         weeks_left = math.inf if phase else purchasing.weeks_to_deliver
+        needs_no_quote = isinstance(part, Service) or bool(self._baseline and self._baseline.has_part(part.id))
         return {
             "it has no quote (purchasing.quoted_only)": lambda source: (
-                not purchasing.quoted_only or source.evidence in ("quoted", "forecast") or isinstance(part, Service)
+                not purchasing.quoted_only or source.evidence in ("quoted", "forecast") or needs_no_quote
             ),
+            "its approved suppliers do not quote it (baseline)": lambda source: self._is_approved(part, source),
             "only other suppliers quote it (purchasing.award_to)": lambda source: (
-                not source.offer or self._may_be_awarded(source.offer.supplier)
+                not (source.offer and source.offer.supplier) or self._may_be_awarded(source.offer.supplier)
             ),
             "only third-party equivalents are quoted (purchasing.optics)": lambda source: (
                 purchasing.optics == "any" or source.applies_to == "maker" or not is_branded(part)
@@ -90,7 +129,7 @@ class Market:
             "its lead time is too long (limits.lead_time)": lambda source: (
                 longest is None or (source.lead_time_weeks or 0) <= longest + 1e-9
             ),
-            TOO_LATE: lambda source: (source.lead_time_weeks or 0) <= weeks_left + 1e-9,
+            TOO_LATE: lambda source: self._weeks_to_wait(source) <= weeks_left + 1e-9,
             "the stock is less than the smallest order": lambda source: bool(source.brackets),
         }
 
@@ -105,6 +144,9 @@ class Market:
             assert isinstance(part, Service)
             fees = [fee for fee in terms.fees if not set(part.installs).isdisjoint(fee.installs)]
             is_allowed = self._may_be_awarded(supplier) or supplier not in self._sellers
+            if self._baseline:
+                # A fee that was approved includes the labour on order, and no more.
+                is_allowed = is_allowed and supplier in self.gated and self._baseline.allows_supplier(part.id, supplier)
             if fees and is_allowed and not has_ended(fees[0].valid_until, self._order_dates[phase]):
                 included.append(
                     Source(
@@ -118,7 +160,7 @@ class Market:
                 )
         # An installer sells no parts, so its quote would otherwise lose to the estimate that it is meant to replace.
         if phase == 0 and any(source.supplier not in self._sellers for source in included):
-            sources = [source for source in sources if source.evidence == "quoted"]
+            sources = [source for source in sources if source.commitment or source.evidence == "quoted"]
         return [*sources, *included]
 
     def _all_sources(self, part: Part, phase: int) -> Iterator[Source]:
@@ -178,7 +220,7 @@ class Market:
         incremental = usual.breaks == "incremental" if offer.incremental is None else offer.incremental
         pack = offer.pack_size or listed.pack_size
         rate = self._finance.rate_of(offer.currency) or 1.0
-        is_forecast = phase > 0 and has_ended(offer.valid_until, self._order_dates[phase])
+        is_forecast = bool(phase or self._baseline) and has_ended(offer.valid_until, self._order_dates[phase])
         fees = () if is_forecast else self.order_terms[offer.supplier].fees
 
         def share_for(kind: str, *shares: float | None) -> float:

@@ -38,6 +38,7 @@ def purchase_of(costs: CostModel, awards: Mapping[Lot, Award]) -> Purchase:
     by_phase = [NOTHING] * len(costs.phase_years)
     for lot, award in awards.items():
         by_phase[lot.phase] = by_phase[lot.phase] + costs.terms(lot).cost(award)
+    by_phase[0] = by_phase[0] + costs.discount_figures(0) * sum(costs.owed.values())
     orders = _supplier_orders(costs, awards)
     for order in orders:
         fees = costs.fee_figures(order.phase) * sum(fee.amount for fee in order.fees)
@@ -52,6 +53,8 @@ def purchase_of(costs: CostModel, awards: Mapping[Lot, Award]) -> Purchase:
 
 def _supplier_orders(costs: CostModel, awards: Mapping[Lot, Award]) -> list[SupplierOrder]:
     net_values: dict[tuple[str, int], float] = defaultdict(float)
+    for supplier in costs.market.placed:
+        net_values[supplier, 0] = costs.owed.get(supplier, 0.0)
     for lot, award in awards.items():
         terms = costs.terms(lot)
         for source, weight, units in zip(terms.sources, terms.weights, award.ordered, strict=True):

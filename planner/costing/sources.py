@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from planner.inputs.catalog.parts import Evidence, PriceBasis
-from planner.inputs.quotes.offers import Offer, PriceBreak
+from planner.inputs.quotes.offers import Commitment, Offer, PriceBreak
 
 
 class Bracket(NamedTuple):
@@ -46,6 +46,9 @@ class Source:
     support_years: float = 0.0
     # Labour that the supplier's fee pays for.
     is_in_fee: bool = False
+    # In a change, the approved order line that it stands for, and that line's number.
+    commitment: Commitment | None = None
+    approved_line: int = 0
 
     @property
     def is_forecast(self) -> bool:

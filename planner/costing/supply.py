@@ -31,6 +31,8 @@ class Supply:
                 self.prices.append(price)
                 costs.append(costs[-1] + price * min(width, most - units[-1]))
                 units.append(min(most, units[-1] + width))
+        # Where none are to be had, any price is a lower bound.
+        self.prices = self.prices or [0.0]
         self._units, self._costs = np.array(units), np.array(costs)
         self.runs_out = units[-1] < most - 1e-6
 

@@ -75,7 +75,7 @@ def cablings(load: RunLoad, route_m: float, costs: CostModel) -> Iterator[RunCab
 
 
 def cables_for(medium: Medium, route_m: float, count: int, costs: CostModel, patch_m: float = 0.0) -> list[str]:
-    """The next stock length, and each longer one that is owned, or adds less for so many cables than a line costs."""
+    """The next stock length, and each longer one that is owned or approved, or adds less than a line costs."""
     longest = medium.longest_m - patch_m
     reaching = {cable: costs.terms(Lot(cable)) for length, cable in medium.stock if route_m <= length <= longest}
     cables: list[str] = []
@@ -85,7 +85,8 @@ def cables_for(medium: Medium, route_m: float, count: int, costs: CostModel, pat
         # A supplier that may get no order cannot stand in for another, so each brings its own next length.
         sellers = {source.supplier if source.supplier in gated else "" for source in terms.sources} if gated else served
         is_needed = "" not in served and not sellers <= served
-        if is_needed or terms.owned or terms.owned_value * count - price < costs.line_price:
+        is_approved = costs.quotes.baseline and costs.quotes.baseline.has_part(cable)
+        if is_needed or is_approved or terms.owned or terms.owned_value * count - price < costs.line_price:
             cables.append(cable)
         # A length that can run out does not stand in for the longer ones.
         if terms.most_units == math.inf:

@@ -14,7 +14,7 @@ from planner.hardware.links import Access, LinkType
 from planner.hardware.managers import Managers, fits_a_rack
 from planner.hardware.media import Cage, MediaFinder, nic_cage, switch_cage, uplink_cages
 from planner.hardware.plant import Fittings
-from planner.inputs.catalog.parts import Nic, Part, PortMode, Switch, vendor_matches
+from planner.inputs.catalog.parts import Cable, Module, Nic, Part, PortMode, Switch, vendor_matches
 from planner.inputs.scenario.fabrics import FabricSpec, staffing_id
 
 UNCONFIRMED = "no maker is known to sell it (fabric.include)"
@@ -192,14 +192,31 @@ class Hardware:
     def can_buy(self, part: Part) -> bool:
         if part.status == "retired":
             return False
-        reason = self.costs.why_not(part)
+        reason = self._why_not_approved(part) or self.costs.why_not(part)
         if self.costs.availability(part) == "unconfirmed" and not self._may_be_unconfirmed(part):
             reason = UNCONFIRMED
         if reason:
             self.not_offered[part.id] = reason
         return not reason
 
+    def _why_not_approved(self, part: Part) -> str | None:
+        """A change keeps each fabric's technology, switch models, transceivers and kinds of cable."""
+        baseline, name = self.costs.quotes.baseline, self.spec.name
+        if not (baseline and (approved := baseline.fabrics.get(name))):
+            return None
+        is_kept = True
+        if isinstance(part, Switch):
+            is_kept = part.id in approved.switches or not baseline.keeps("switches", name)
+            is_kept &= part.technology == approved.technology or not baseline.keeps("technology", name)
+        elif isinstance(part, Module) and baseline.keeps("cabling", name):
+            is_kept = part.id in approved.transceivers
+        elif isinstance(part, Cable) and baseline.keeps("cabling", name):
+            is_kept = part.family in approved.cable_families
+        return None if is_kept else "it is not in the approved plan (baseline)"
+
     def _may_be_unconfirmed(self, part: Part) -> bool:
+        if self.costs.quotes.baseline and self.costs.quotes.baseline.has_part(part.id):
+            return True
         return "unconfirmed" in self.rules.include or (
             isinstance(part, Switch) and part.id in self.rules.named_switches
         )

@@ -167,7 +167,7 @@ def _link_by_link(
     problem: Problem, lists: list[Shortlist], best: Solution | None, solve_options: SolveOptions, with_ties: bool
 ) -> Proof:
     """All sites need the same kind of link between them, so there is a proof for each kind that could win."""
-    first, least, tried = lists[0], sum(each.least for each in lists), set[str]()
+    first, least, tried = lists[0], sum(each.least for each in lists) + problem.least_fees, set[str]()
 
     def restricted(each: Problem, keeps: Callable[[frozenset[str]], bool]) -> Problem:
         if not each.space.spec.joins_sites:
@@ -185,7 +185,8 @@ def _link_by_link(
         if all(each.listed for each in own):
             proofs.append(prove(problem, own, found, solve_options, with_ties, ceiling))
         else:
-            proofs.append(Proof(found, sum(max(one.least, other.least) for one, other in zip(own, lists, strict=True))))
+            bound = sum(max(one.least, other.least) for one, other in zip(own, lists, strict=True))
+            proofs.append(Proof(found, bound + problem.least_fees))
         ceiling = min(ceiling, enough(proofs[-1].solution, problem, with_ties))
     winner = min(proofs, key=lambda proof: enough(proof.solution, problem, False))
     level = [each.ties for each in proofs if each.ties and enough(each.solution, problem, False) <= ceiling]

@@ -54,8 +54,12 @@ class Problem:
 
     @property
     def least_fees(self) -> float:
-        """What the settled suppliers' fees add to the objective, at the latest date and with their discounts."""
-        costs, least = self.space.costs, 0.0
+        """What approved orders and the settled suppliers' fees add to the objective, at the latest and with discounts."""
+        costs = self.space.costs
+        least = float(costs.sunk[self.objective])
+        for supplier in costs.market.placed:
+            if discount := costs.market.order_discount(supplier, 0):
+                least -= discount.rate * costs.placed_value(supplier) * float(costs.discount_figures(0)[self.objective])
         for supplier in self.suppliers or ():
             terms = costs.market.order_terms[supplier]
             kept = 1 - terms.discount.rate if terms.discount else 1.0

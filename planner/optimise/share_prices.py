@@ -19,7 +19,8 @@ _MOST_RELIEF = 0.9
 def with_share_prices(problem: Problem, deadline: float) -> Problem:
     """The same problem on spaces with tighter bounds. The prices are LP duals, found by column generation."""
     costs = problem.space.costs
-    if (cap := costs.scenario.limits.supplier_share) is None:
+    # Units on order can cost nothing more, and the relief would take their price below zero.
+    if (cap := costs.scenario.limits.supplier_share) is None or costs.quotes.baseline:
         return problem
     objective = Metric.CAPEX if problem.objective == Metric.CAPEX else Metric.TCO
     # By rank, which is the same for one design in two spaces.

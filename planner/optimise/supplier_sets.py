@@ -16,7 +16,8 @@ def by_supplier_set(problem: Problem) -> Iterator[Problem]:
     """Every plan belongs to one of these, whose bounds know its fees and leave the other suppliers out."""
     costs = problem.space.costs
     gated = sorted(costs.market.gated)
-    most = min(len(gated), costs.scenario.limits.suppliers or len(gated))
+    places = costs.market.free_places
+    most = len(gated) if places is None else min(len(gated), places)
     free = {name for name in gated if not costs.market.order_terms[name].fees}
     for size in range(most, -1, -1):
         for chosen in map(frozenset, combinations(gated, size)):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from planner.accounting.ordering import schedule, weeks_after
 from planner.costing.metrics import Metric
 from planner.key_names import named
+from planner.planning.afresh import planned_afresh
 from planner.planning.alternative_finder import AlternativeFinder
 from planner.planning.assurances import assurances
 from planner.planning.bill import bill_of_materials
@@ -34,6 +35,12 @@ class Alternatives(NamedTuple):
 
 def searches_of(finder: AlternativeFinder) -> Iterator[Iterator[Answer]]:
     """Each is a generator that has not started, and needs none of the others."""
+    if finder.answered.space.costs.quotes.baseline:
+        # The design is decided, so the one question about it is what deciding again would give.
+        yield planned_afresh(finder)
+        yield from _price_limits(finder)
+        yield _bought(finder)
+        return
     design = finder.winner.builds[0].design
     yield on_other_parts(finder)
     yield _without_phases(finder)

@@ -59,6 +59,8 @@ def solved_plan(
     """The problem may keep to quoted parts, which the scenario that was ``asked`` does not say."""
     solution, bound = proof.solution, proof.bound
     assert solution
+    # The baseline says what the change had to reopen.
+    quotes = quotes.model_copy(update={"baseline": problem.space.costs.quotes.baseline})
     spaces, answered, catalog = problem.spaces, problem.space.costs.scenario, problem.space.costs.catalog
     scenario = answered.model_copy(update={"purchasing": asked.purchasing})
     value = float(solution.figures[problem.objective])
@@ -109,7 +111,7 @@ def solved_plan(
     )
     by_tier = (use for build, space in zip(solution.builds, spaces, strict=True) for use in usage_by_tier(build, space))
     offers = tuple(offer for offer in quotes.offers if offer.part in used)
-    return Plan(
+    plan = Plan(
         planner_version=planner.__version__,
         status="optimal" if is_optimal else "feasible",
         solver=report,
@@ -129,7 +131,13 @@ def solved_plan(
         not_offered=not_offered[0],
         switch_makers=tuple(sorted({switch.vendor for switch in catalog.switches.values()})),
         scenario=scenario,
-        quotes=Quotes(offers=offers, charges=quotes.charges, reports=quotes.reports),
+        quotes=Quotes(offers=offers, charges=quotes.charges, reports=quotes.reports, baseline=quotes.baseline),
         parts=catalog.subset(used.union(*(alternative.ordered for alternative in others.rivals))),
         **others._asdict(),
     )
+    if not quotes.baseline:
+        return plan
+    from planner.accounting.diff import diff_of
+    from planner.planning.baseline import approved_plan
+
+    return plan.model_copy(update={"change": diff_of(approved_plan(scenario), plan, already_ordered=True)})

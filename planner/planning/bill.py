@@ -12,7 +12,7 @@ from planner.costing.terms import Award, Weight
 from planner.families.space import DesignSpace
 from planner.inputs.catalog.parts import Cable, Category, category_of, number_to_order
 from planner.optimise.solution import Build, Solution
-from planner.planning.order_lines import order_lines, support_lines
+from planner.planning.order_lines import cancellation_lines, order_lines, support_lines
 from planner.results.plan import THIRD_PARTY, Line
 
 _OWNED = Source((Bracket(0, 0, 0.0),), "Already owned; valued at the least price to buy it again")
@@ -46,14 +46,15 @@ def bill_of_materials(solution: Solution, spaces: Sequence[DesignSpace]) -> tupl
         for index, share in zip(users, _shared_out(costs, lot, award, needs), strict=True):
             shares[index][lot] = share
     lines = [line for fabric in zip(solution.builds, spaces, shares, strict=True) for line in _bill(*fabric)]
+    lines += cancellation_lines(solution.purchase, costs)
     lines += order_lines(solution.purchase, costs)
     return tuple(sorted(lines, key=lambda line: line.phase))
 
 
 def _shared_out(costs: CostModel, lot: Lot, award: Award, needs: Sequence[int]) -> list[_Share]:
-    """Fabrics draw in turn, on what is owned and then on the largest order. A surplus goes to an order's first user."""
+    """Fabrics draw in turn, on what is owned, on order, and then the largest. A surplus goes to an order's first user."""
     terms = costs.terms(lot)
-    by_size = sorted(range(len(award.ordered)), key=lambda source: -award.ordered[source])
+    by_size = sorted(range(len(award.ordered)), key=lambda at: (not terms.sources[at].commitment, -award.ordered[at]))
     owned_left, left = award.owned, list(award.ordered)
     owned, taken = [], [[0] * len(left) for _ in needs]
     for need, units in zip(needs, taken, strict=True):
@@ -107,6 +108,12 @@ def _lines(lot: Lot, space: DesignSpace, installed: int, share: _Share) -> list[
         spares -= own_spares
         lines.append((_line(lot, space, draw, own_installed, own_spares, owned), draw.source))
     return lines[::-1]
+
+
+def _forecast_from(source: Source) -> str:
+    if source.commitment:
+        return source.commitment.forecast_from
+    return source.offer.supplier if source.offer and source.is_forecast else ""
 
 
 def _line(lot: Lot, space: DesignSpace, draw: _Draw, installed: int, spares: int, owned: int) -> Line:
@@ -166,5 +173,7 @@ def _line(lot: Lot, space: DesignSpace, draw: _Draw, installed: int, spares: int
         lead_time_estimated=source.lead_time_weeks is not None and not (offer and offer.lead_time_weeks is not None),
         conditions=offer.conditions if offer and source.supplier else "",
         paid_years=weight.paid_years,
-        forecast_from=offer.supplier if offer and source.is_forecast else "",
+        forecast_from=_forecast_from(source),
+        approved_line=source.approved_line,
+        ordered_on=source.commitment.ordered_on if source.commitment else None,
     )

@@ -1,6 +1,7 @@
 """The lines of a bill of materials that are no catalog parts: support, fees and discounts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ from planner import phrases
 from planner.costing.cost_model import CostModel
 from planner.costing.purchase import Purchase, SupplierOrder
 from planner.costing.sources import Source
-from planner.inputs.quotes.offers import Charge
+from planner.inputs.quotes.offers import Cancellation, Charge
 from planner.inputs.scenario.schema import Finance
 from planner.results.plan import WHOLE_ORDER, Line
 
@@ -62,6 +63,7 @@ def _support(equipment: Line, kind: str, words: str) -> dict[str, Any]:
         "fabric": equipment.fabric,
         "phase": equipment.phase,
         "year": equipment.year,
+        "ordered_on": equipment.ordered_on,
     }
 
 
@@ -94,6 +96,47 @@ def _estimated_support(equipment: Line, kind: str, words: str, units: int, yearl
         billed_yearly=True,
         price_evidence="estimate",
         price_source="A share of the equipment's net price, a year (finance.support_rate)",
+    )
+
+
+def cancellation_lines(purchase: Purchase, costs: CostModel) -> Iterator[Line]:
+    """The charges of earlier changes, and one for each approved order line that is not kept whole."""
+    if not (baseline := costs.quotes.baseline):
+        return
+    kept: Counter[int] = Counter()
+    for lot, award in purchase.awards.items():
+        for source, units in zip(costs.terms(lot).sources, award.ordered, strict=True):
+            kept[source.approved_line] += units
+    yield from (_cancellation(earlier, 0) for earlier in baseline.cancellations)
+    share = costs.scenario.purchasing.cancellation
+    for number, commitment in enumerate(baseline.commitments, 1):
+        if dropped := commitment.units - kept[number]:
+            cancellation = Cancellation(
+                part=commitment.offer.part,
+                supplier=commitment.offer.supplier,
+                description=f"Cancellation at {share * 100:.3g}%: {commitment.description}",
+                units=dropped,
+                charge=share * commitment.net_price,
+                is_quoted=commitment.evidence == "quoted",
+            )
+            yield _cancellation(cancellation, number)
+
+
+def _cancellation(cancellation: Cancellation, approved_line: int) -> Line:
+    return _line(
+        cancellation.units,
+        cancellation.charge,
+        id=f"cancellation-{cancellation.part}",
+        category="fee",
+        description=cancellation.description,
+        supplier=cancellation.supplier,
+        fabric=WHOLE_ORDER,
+        phase=1,
+        year=0,
+        price_evidence="quoted" if cancellation.is_quoted else "estimate",
+        price_source="A share of the approved net price (purchasing.cancellation)",
+        cancels=cancellation.part,
+        approved_line=approved_line,
     )
 
 

@@ -10,6 +10,14 @@ from planner.planning.solving import solve
 
 def answer(problem: Problem, solve_options: SolveOptions) -> tuple[Problem, Proof]:
     """Gives the proof, and the problem as it was answered."""
+    if problem.space.costs.quotes.baseline:
+        from planner.planning.changing import answer_a_change
+
+        return answer_a_change(problem, solve_options, _on_quotes_first)
+    return _on_quotes_first(problem, solve_options)
+
+
+def _on_quotes_first(problem: Problem, solve_options: SolveOptions) -> tuple[Problem, Proof]:
     return on_quotes_alone(problem, solve_options) or solve(problem, solve_options)
 
 

@@ -12,6 +12,20 @@ from planner.inputs.scenario.schema import Scenario
 
 
 def quotes_of(scenario: Scenario, catalog: Catalog, only_looks: bool = False) -> Quotes:
+    quotes = _read(scenario, catalog, only_looks)
+    return quotes if only_looks else with_approved_orders(quotes, scenario)
+
+
+def with_approved_orders(quotes: Quotes, scenario: Scenario) -> Quotes:
+    """The quotes with the orders of the scenario's baseline, if it has one."""
+    if quotes.baseline or not scenario.baseline:
+        return quotes
+    from planner.planning.baseline import with_baseline
+
+    return with_baseline(quotes, scenario)
+
+
+def _read(scenario: Scenario, catalog: Catalog, only_looks: bool) -> Quotes:
     if not scenario.prices:
         return Quotes()
     from planner.inputs.quotes.lines import Buyer

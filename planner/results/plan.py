@@ -1,5 +1,6 @@
 """The plan: everything that reports need, and the ``plan.json`` that holds it."""
 
+import datetime as dt
 import json
 import re
 from collections import Counter
@@ -16,6 +17,7 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.reservations import Reservation
 from planner.inputs.scenario.schema import Objective, Scenario
 from planner.results.design import BuiltFabric, Design, Layout
+from planner.results.diff import Diff
 from planner.results.failures import Failures
 from planner.results.order import Order, Reconciliation
 from planner.results.plan_keys import as_fields, as_stored
@@ -153,6 +155,11 @@ class Line(Frozen):
     support_kind: Literal["", "quoted", "prepaid", "yearly", "owned"] = ""
     # The supplier whose quote gave the price, though it will have ended when this phase is ordered.
     forecast_from: str = ""
+    # In a change: the approved order line that these units are of, counted from 1, and the day it was ordered.
+    approved_line: int = 0
+    ordered_on: dt.date | None = None
+    # Set on a charge for cancelling units on order: their part. ``ordered`` counts the units.
+    cancels: str = ""
 
     @property
     def is_part(self) -> bool:
@@ -315,6 +322,8 @@ class Plan(Frozen):
     reservations: dict[str, Reservation] = {}
     growth: Growth | None = None
     sizing: Sizing | None = None
+    # With a baseline, what differs from that plan.
+    change: Diff | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -8,6 +8,7 @@ from planner.inputs.scenario.fabrics import blocks_of, staffing_id
 from planner.results.plan import Finding, Severity
 from planner.review import (  # noqa: F401  (they list their checks)
     airflow,
+    change,
     extension,
     growth,
     hall,
@@ -76,6 +77,10 @@ def _owned_parts_unused(plan: Subject) -> Iterator[str]:
 
 @finds("surplus-ordered", "note")
 def _surplus_ordered(plan: Subject) -> Iterator[str]:
-    if extra := [f"{line.surplus:,} x {line.id}" for line in plan.lines if line.surplus >= line.pack_size]:
+    if extra := [
+        f"{line.surplus:,} x {line.id}"
+        for line in plan.lines
+        if line.surplus >= line.pack_size and not line.approved_line
+    ]:
         aims = "a price break, a discount, a minimum order or a second source"
         yield f"To reach {aims}, the order has more than is needed: {phrases.first_few(extra)}."

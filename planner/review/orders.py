@@ -135,7 +135,7 @@ def _fee_not_ordered(plan: Subject) -> Iterator[str]:
 @finds("price-forecast", "warning")
 def _price_forecast(plan: Subject) -> Iterator[str]:
     for phase, day in enumerate(order_dates(plan.scenario), 1):
-        if lines := [line for line in plan.lines if line.phase == phase and line.forecast_from]:
+        if lines := [line for line in plan.lines if line.phase == phase > 1 and line.forecast_from]:
             amount = phrases.money(sum(line.total_price for line in lines), plan.scenario.finance.currency)
             suppliers = phrases.first_few(line.forecast_from for line in lines)
             yield (

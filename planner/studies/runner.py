@@ -66,6 +66,7 @@ class Runner:
         key = repr(
             (
                 scenario.prices,
+                scenario.baseline and (scenario.baseline, purchasing.quoted_only),
                 finance.currency,
                 finance.exchange_rates,
                 purchasing.order_date,

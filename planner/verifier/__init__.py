@@ -12,6 +12,7 @@ from planner.results.views import fabric_views, phase_views
 from planner.verifier.accounts import check_totals
 from planner.verifier.bandwidth import check_bandwidth
 from planner.verifier.capacity import Plugs, check_cables, check_cages, plugs_of
+from planner.verifier.change import check_change
 from planner.verifier.existing import check_existing
 from planner.verifier.extended_networks import check_extended_networks
 from planner.verifier.fit import check_fit
@@ -73,7 +74,7 @@ def faults_in(plan: Plan, *networks: Network, is_saved: bool = False) -> list[st
         *check_totals(plan),
     ]
     faults += [*check_order_terms(plan, is_saved), *check_support_terms(plan, is_saved)]
-    faults += check_extended_networks(plan)
+    faults += [*check_extended_networks(plan), *check_change(plan)]
     # The work can be put in order only for a wiring that is sound.
     return list(dict.fromkeys([*faults, *check_shared_hall(plan)])) or list(check_moves(plan))
 

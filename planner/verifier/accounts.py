@@ -67,7 +67,7 @@ def check_totals(plan: Plan) -> Iterator[str]:
                 existing_watts += line.standing * unit_watts
         else:
             # Yearly support is counted with its equipment.
-            tco += _present_cost(finance, line, 0.0, 0.0, is_sold=line.category == "discount")
+            tco += _present_cost(finance, line, 0.0, 0.0, is_sold=line.category == "discount" or bool(line.cancels))
         if line.year != years[line.phase - 1]:
             yield f"{line.id} is not bought in the year of its phase"
     systems_price = 0.0

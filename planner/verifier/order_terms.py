@@ -35,10 +35,11 @@ def _name(lines: Sequence[Line]) -> str:
 
 def _check_fees(plan: Plan, lines: Sequence[Line], terms: OrderTerms, is_first: bool) -> Iterator[str]:
     fees = terms.fees if is_first else ()
-    charged = [line.total_price for line in lines if line.fabric == WHOLE_ORDER and line.category != "discount"]
+    sums = (line for line in lines if line.fabric == WHOLE_ORDER and not line.cancels)
+    charged = [line.total_price for line in sums if line.category != "discount"]
     if [round(amount, 2) for amount in sorted(charged)] != sorted(round(fee.amount, 2) for fee in fees):
         yield f"{_name(lines)} has fees of {sum(charged):,.2f}, but {sum(fee.amount for fee in fees):,.2f} are due"
-    if not any(line.is_part for line in lines) and lines[0].supplier:
+    if not any(line.is_part or line.cancels for line in lines) and lines[0].supplier:
         yield f"{_name(lines)} buys nothing"
     included = {kind for fee in fees for kind in fee.installs}
     for line in lines:
@@ -67,9 +68,13 @@ def _check_dates(plan: Plan, lines: Sequence[Line]) -> Iterator[str]:
     if (day := order_dates(plan.scenario)[phase - 1]) is None:
         return
     for line in lines:
-        if phase == 1 and need_by and (line.lead_time_weeks or 0) * 7 > (need_by - day).days + 1e-6:
+        if (
+            phase == 1
+            and need_by
+            and (line.lead_time_weeks or 0) * 7 > (need_by - (line.ordered_on or day)).days + 1e-6
+        ):
             yield f"{line.id} arrives after purchasing.need_by"
-        if phase > 1 and line.supplier and line.is_part and "" < line.valid_until < str(day):
+        if (phase > 1 or plan.quotes.baseline) and line.supplier and line.is_part and "" < line.valid_until < str(day):
             yield f"{line.id} is ordered on {day}, on a quote that ends on {line.valid_until}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from planner.inputs.catalog.parts import category_of, typical_watts
 from planner.inputs.fields import squeezed
-from planner.inputs.quotes.offers import Offer
+from planner.inputs.quotes.offers import Commitment, Offer
 from planner.results.plan import Line, Plan
 from planner.verifier.order_terms import is_free_labour
 from planner.verifier.support_terms import offers_behind
@@ -14,13 +14,13 @@ from planner.verifier.support_terms import offers_behind
 def check_orders(plan: Plan) -> Iterator[str]:
     by_fabric: dict[tuple[str, int, str], list[Line]] = defaultdict(list)
     by_phase: dict[tuple[int, str], list[Line]] = defaultdict(list)
-    by_order: dict[tuple[int, str, str, str], list[Line]] = defaultdict(list)
+    by_order: dict[tuple[int, str, str, str, int], list[Line]] = defaultdict(list)
     for line in plan.lines:
         yield from _check_line(plan, line)
         if line.is_part:
             by_fabric[line.lot].append(line)
             by_phase[line.phase, line.id].append(line)
-            by_order[line.phase, line.id, _seller(line), line.price_applies_to].append(line)
+            by_order[line.phase, line.id, _seller(line), line.price_applies_to, line.approved_line].append(line)
     for check, groups in ((_check_spares, by_fabric), (_check_second_source, by_phase), (_check_order, by_order)):
         for lines in groups.values():
             yield from check(plan, lines)
@@ -34,7 +34,7 @@ def _seller(line: Line) -> str:
 
 def _check_line(plan: Plan, line: Line) -> Iterator[str]:
     balances = line.owned + line.ordered == line.installed + line.spares + line.surplus and line.surplus >= 0
-    if not balances or (line.surplus >= line.pack_size and not (_seller(line) or line.owned)):
+    if not balances or (line.surplus >= line.pack_size and not (_seller(line) or line.owned or line.approved_line)):
         yield f"{line.id}: {line.ordered} is not the installed and the spare units in whole packs"
     landed = line.ordered * line.unit_price * (1 + line.freight + line.duty)
     net = line.list_price * (1 - line.discount)
@@ -60,19 +60,28 @@ def _check_order(plan: Plan, lines: list[Line]) -> Iterator[str]:
         if line.ordered and units % line.pack_size:
             yield f"{line.id}: {units} is not the installed and the spare units in whole packs"
         is_priced = any(_is_quoted(plan, line, units, offer) for offer in offers_behind(plan, line))
-        if _seller(line) and not (is_priced or is_free_labour(line)):
+        # Units on order are held against the approved order instead.
+        if _seller(line) and not (is_priced or is_free_labour(line) or line.approved_line):
             yield f"{line.id}: no quote from {_seller(line)} gives {units} units at that price"
+
+
+def _commitments_under(plan: Plan, offer: Offer) -> list[Commitment]:
+    """In a change, the approved order lines that further units on this offer are added to."""
+    commitments = plan.quotes.baseline.commitments if plan.quotes.baseline else ()
+    wanted = offer.part, offer.supplier, offer.compatible
+    return [each for each in commitments if (each.offer.part, each.offer.supplier, each.offer.compatible) == wanted]
 
 
 def _is_quoted(plan: Plan, line: Line, units: int, offer: Offer) -> bool:
     finance = plan.scenario.finance
-    reached = [step for step in offer.breaks if step.min_quantity <= units]
+    on_order = sum(each.units for each in _commitments_under(plan, offer))
+    reached = [step for step in offer.breaks if step.min_quantity <= on_order + units]
     if not reached or (offer.stock is not None and units > offer.stock) or units % (offer.pack_size or 1):
         return False
     stated = plan.scenario.purchasing.terms_of(offer.supplier)
     spend = reached[-1].price * units
     if offer.incremental or (offer.incremental is None and stated.breaks == "incremental"):
-        firsts = [1, *(step.min_quantity for step in reached[1:]), units + 1]
+        firsts = [1, *(max(1, step.min_quantity - on_order) for step in reached[1:]), units + 1]
         spend = sum(step.price * (firsts[at + 1] - firsts[at]) for at, step in enumerate(reached))
     spend *= (finance.rate_of(offer.currency) or 0) * finance.price_factors.get(
         category_of(plan.parts.parts[line.id]), 1.0
@@ -109,12 +118,15 @@ def _check_stock(plan: Plan) -> Iterator[str]:
     ordered: Counter[tuple[str, str, bool]] = Counter()
     for line in plan.lines:
         owned[line.id] += abs(line.owned - line.standing)
-        ordered[line.id, _seller(line), line.price_applies_to == "third-party"] += line.ordered
+        if not line.approved_line:
+            ordered[line.id, _seller(line), line.price_applies_to == "third-party"] += line.ordered
     for part, units in owned.items():
         if units > plan.scenario.purchasing.owned.get(part, 0):
             yield f"the BOM uses {units} owned units of {part}, which is more than purchasing.owned"
     for offer in plan.quotes.offers:
-        if offer.stock is not None and ordered[offer.part, offer.supplier, offer.compatible] > offer.stock:
+        added = ordered[offer.part, offer.supplier, offer.compatible]
+        taken = sum(each.units for each in _commitments_under(plan, offer) if each.offer.stock == offer.stock)
+        if offer.stock is not None and added and added + taken > offer.stock:
             yield f"{offer.supplier} has only {offer.stock} of {offer.part}"
 
 

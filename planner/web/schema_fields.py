@@ -34,6 +34,7 @@ _HELP = {
     "fabric.technologies": "For the back end alone. Each of the other networks has its own",
     "prices": "Only those that are ticked are used. Without any, the plan is on built-in prices",
     "site.floor": "From the project's halls, in place of the three settings above",
+    "baseline": "A plan.json among the project's standing fabrics. This option is then planned as a change to it",
     "standing.files": "From the project's standing fabrics. The GPUs are then the size afterwards",
 }
 

@@ -15,7 +15,7 @@ from planner.key_names import words
 # The few that matter, in the order of the form.
 FIRST = (
     *("name", "cluster.gpus", "cluster.system", "cluster.bandwidth_per_gpu", "limits.network_power", "objective"),
-    *("fabric.technologies", "limits.switch_vendors", "prices"),
+    *("fabric.technologies", "limits.switch_vendors", "prices", "baseline"),
 )
 SECTIONS = {
     "cluster": "Cluster, growth and blocks",
@@ -36,6 +36,7 @@ _LABELS = {
     "name": "Name of the option",
     "objective": "Minimise",
     "prices": "Quotes",
+    "baseline": "Approved plan",
     "cluster.gpus": "GPUs",
     "cluster.system": "GPU system",
     "fabric.technologies": "Back-end technologies",

@@ -27,6 +27,7 @@ FILE_KEYS: dict[str, Shelf] = {
     "site.floor": "halls",
     _SITE_FLOORS: "halls",
     "standing.files": "standing",
+    "baseline": "standing",
 }
 
 

@@ -1,10 +1,12 @@
 """What suppliers offer, as read from their quotes."""
 
+import datetime as dt
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from planner import phrases
+from planner.inputs.catalog.parts import Evidence
 from planner.inputs.fields import Frozen
 
 
@@ -183,10 +185,116 @@ class QuoteReport(Frozen):
     unread_pages: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
 
 
+class Commitment(Frozen):
+    """One line of an approved order. Its ``offer`` has the terms that it was ordered on, in the plan's currency."""
+
+    offer: Offer
+    description: str
+    units: int
+    # The units that the approved plan ordered beyond its need.
+    surplus: int
+    discount: float
+    # What the supplier invoices for one unit with its quoted support, without freight and duty.
+    net_price: float
+    evidence: Evidence | Literal["forecast"]
+    forecast_from: str
+    lead_time_weeks: float | None
+    ordered_on: dt.date | None
+
+    @property
+    def list_price(self) -> float:
+        return self.offer.breaks[0].price
+
+
+class Cancellation(Frozen):
+    """Units that were taken off an order, and the ``charge`` for each."""
+
+    part: str
+    supplier: str
+    description: str
+    units: int
+    charge: float
+    is_quoted: bool
+
+
+class ApprovedTerms(Frozen):
+    """The fees of an order that is placed, and its discount as a rate, a threshold, a source and a last day."""
+
+    fees: tuple[Charge, ...] = ()
+    discount: tuple[float, float, str, str] | None = None
+    has_earned_it: bool = False
+
+
+class ApprovedFabric(Frozen):
+    technology: str
+    switches: tuple[str, ...]
+    transceivers: tuple[str, ...]
+    cable_families: tuple[str, ...]
+
+
+# What a change leaves as it was approved. The award is which of the approved suppliers has which part.
+Choice = Literal["award", "cabling", "switches", "suppliers", "technology"]
+
+
+class Baseline(Frozen):
+    """All that a change needs of the approved plan, so that it can be verified without that plan's file."""
+
+    name: str
+    capex: float
+    # A digest of what its scenario demanded.
+    requirements: str
+    commitments: tuple[Commitment, ...]
+    # Those of earlier changes.
+    cancellations: tuple[Cancellation, ...]
+    # By supplier with an order in the first phase.
+    terms: dict[str, ApprovedTerms]
+    # By part, over all phases.
+    suppliers: dict[str, tuple[str, ...]]
+    # The parts that had no quote then and have one now. Any supplier may win them.
+    newly_quoted: tuple[str, ...]
+    fabrics: dict[str, ApprovedFabric]
+    # Each part, with a phase counted from 1 and the units that this installs.
+    installed: tuple[tuple[str, int, int], ...]
+    owned_values: dict[str, float]
+    # The scenario's own purchasing.quoted_only, which the search may have made stricter.
+    quoted_only: bool | None = None
+    # Set where the requirements are the same, so that no quantity may fall.
+    keeps_quantities: bool = False
+    # Set where the approved design cannot meet the scenario: what may differ, in which fabrics, and why.
+    reopened: tuple[Choice, ...] = ()
+    reopened_fabrics: tuple[str, ...] = ()
+    obstacles: tuple[str, ...] = ()
+
+    @property
+    def all_suppliers(self) -> set[str]:
+        return set(self.terms).union(*self.suppliers.values())
+
+    def commitments_of(self, part: str) -> list[tuple[int, Commitment]]:
+        """Each with its number, counted from 1."""
+        return [(number, each) for number, each in enumerate(self.commitments, 1) if each.offer.part == part]
+
+    def has_part(self, part: str) -> bool:
+        return any(part == name for name, _, _ in self.installed)
+
+    def had_supplier(self, part: str, supplier: str) -> bool:
+        """Whether the supplier has the part's approved order or, for a part without one, any approved order."""
+        approved = self.suppliers.get(part) or self.all_suppliers
+        return not approved or supplier in approved or part in self.newly_quoted
+
+    def allows_supplier(self, part: str, supplier: str) -> bool:
+        is_among_them = "award" in self.reopened and supplier in self.all_suppliers
+        return "suppliers" in self.reopened or is_among_them or self.had_supplier(part, supplier)
+
+    def keeps(self, choice: Choice, fabric: str) -> bool:
+        return choice not in self.reopened or fabric not in self.reopened_fabrics
+
+
 class Quotes(Frozen):
     offers: tuple[Offer, ...] = ()
     charges: tuple[Charge, ...] = ()
     reports: tuple[QuoteReport, ...] = ()
+    # In a change to an approved plan, the orders that are placed already.
+    baseline: Baseline | None = None
     # Those of the files that held the buyer's own matches.
     match_files: tuple[str, ...] = Field(default=(), exclude=True)
 

@@ -122,7 +122,7 @@ def _basics(scenario: Scenario, catalog: Catalog) -> _Defaults:
     yield "site.liquid_cooling", liquid
     yield from ((f"site.{key}", usual(scenario.site.rack_units)) for key, usual in RACK_LIMITS.items())
     yield "finance.electricity_price", ELECTRICITY_USD_PER_KWH * scenario.finance.dollar
-    if scenario.prices or scenario.purchasing.need_by:
+    if scenario.prices or scenario.baseline or scenario.purchasing.need_by:
         yield "purchasing.order_date", dt.date.today().isoformat()
 
 

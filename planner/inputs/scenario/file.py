@@ -78,6 +78,8 @@ class Draft:
         for site in (self.values.get("site"), *(sites if isinstance(sites, list) else ())):
             if isinstance(site, dict) and isinstance(floor := site.get("floor"), str) and floor.strip():
                 site["floor"] = _seen_from(folder, floor)
+        if isinstance(baseline := self.values.get("baseline"), str) and baseline.strip():
+            self.values["baseline"] = _seen_from(folder, baseline)
         standing = by_files(self.values.get("standing"))
         if isinstance(standing, dict) and isinstance(names := file_names(standing.get("files")), list):
             seen = [_seen_from(folder, name) if isinstance(name, str) else name for name in names]

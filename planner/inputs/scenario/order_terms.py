@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from planner import phrases
 from planner.inputs.fields import squeezed
-from planner.inputs.quotes.offers import Charge, Quotes
+from planner.inputs.quotes.offers import ApprovedTerms, Charge, Quotes
 from planner.inputs.scenario.schema import Scenario, Supplier
 
 
@@ -59,7 +59,25 @@ def order_terms(scenario: Scenario, quotes: Quotes) -> dict[str, OrderTerms]:
         stated = scenario.purchasing.terms_of(supplier)
         fees = _fees(supplier, _fees_among(charges), stated, scenario.finance.currency)
         terms[supplier] = OrderTerms(tuple(fees), _discount(supplier, charges, stated, scenario), stated.deposit)
+    for supplier, approved in quotes.baseline.terms.items() if quotes.baseline else ():
+        today = terms.get(supplier) or OrderTerms(deposit=scenario.purchasing.terms_of(supplier).deposit)
+        terms[supplier] = _as_approved(approved, today, scenario.purchasing.order_date)
     return terms
+
+
+def _as_approved(approved: ApprovedTerms, today: OrderTerms, order_date: dt.date | None) -> OrderTerms:
+    """An order that is placed keeps its fees and its discount. Only a fee for something else is added."""
+    fees, added = [], list(today.fees)
+    for fee in approved.fees:
+        again = [each for each in added if squeezed(each.name) == squeezed(fee.name)]
+        again += [each for each in added if each.kind == fee.kind != "service"]
+        if again:
+            added.remove(again[0])
+        fees.append(fee.model_copy(update={"source": again[0].source}) if again else fee)
+    discount = OrderDiscount(*approved.discount) if approved.discount else None
+    if discount and approved.has_earned_it and has_ended(discount.valid_until, order_date):
+        discount = discount._replace(valid_until=str(order_date))
+    return OrderTerms((*fees, *added), discount, today.deposit)
 
 
 def unclear_fees(scenario: Scenario, quotes: Quotes) -> Iterator[str]:

@@ -410,6 +410,7 @@ class Purchasing(Frozen):
     second_source_share: Annotated[float, between(units.share, 0.01, 0.5, "%"), "The least for other suppliers"] = 0.2
     order_date: Annotated[Date | None, "Quotes that expire before it are not used. By default today"] = None
     need_by: Annotated[Date | None, "When the first phase must be on site. Later offers are not used"] = None
+    cancellation: Annotated[Share, "What a unit of the baseline's orders still costs if it is dropped"] = 1.0
 
     @model_validator(mode="after")
     def _names_each_supplier_once(self) -> Self:
@@ -539,6 +540,7 @@ class Scenario(Frozen):
     workload: Annotated[Workload, BeforeValidator(by_kind), "Prices the time that GPUs wait"] = Workload()
     performance: Annotated[Performance, "What a fabric delivers of its bandwidth"] = Performance()
     standing: Annotated[Standing, BeforeValidator(by_files), "A fabric to extend to the cluster's size"] = Standing()
+    baseline: Annotated[Text | None, "An approved plan.json to plan a change to, relative to the scenario"] = None
 
     @property
     def is_link_by_link(self) -> bool:

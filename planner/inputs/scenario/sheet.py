@@ -38,7 +38,7 @@ _FRIENDLY = {
     "leaf_spine": "site.route.leaf_spine",
     "spine_core": "site.route.spine_core",
 }
-_TEXTS = "name", "prices", "site.floor", "site.network_racks"
+_TEXTS = "name", "baseline", "prices", "site.floor", "site.network_racks"
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 _MAPPINGS = tuple(f"{key}." for key, kind in KEYS.items() if get_origin(kind) is dict)
 _DATES = [key for key, kind in KEYS.items() if class_within(kind, dt.date)]

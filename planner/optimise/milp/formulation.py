@@ -9,6 +9,7 @@ from planner.costing.lots import Lot
 from planner.costing.metrics import Metric, tolerance
 from planner.families.candidate import Menu
 from planner.families.relaxation import Due, Need
+from planner.optimise.milp.commitments import cancel_only_what_is_not_needed, keep_approved_quantities, pay_what_is_owed
 from planner.optimise.milp.purchasing import (
     cap_supplier_shares,
     hold_spares,
@@ -44,6 +45,9 @@ def formulate(candidate_sets: Sequence[CandidateSet], problem: Problem, relaxati
     milp = Milp(model, "", problem.space.costs, blocks)
     use_what_is_owned(milp)
     order_whole_packs(milp)
+    pay_what_is_owed(milp)
+    cancel_only_what_is_not_needed(milp)
+    keep_approved_quantities(milp)
     keep_a_second_source(milp)
     charge_fees_once(milp)
     pay_the_right_break(milp)

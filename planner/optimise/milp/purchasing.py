@@ -116,6 +116,8 @@ def _order_lines(milp: Milp, lot: Lot, most_needed: int) -> list[OrderLine]:
             most_units = max(bracket.least, most_needed) + most_extra_units(
                 discount, weight.net_value(bracket.price, 1)
             )
+            if source.commitment:
+                most_units = source.commitment.units
             packs = milp.integer(f"packs_{name}", min(bracket.most / size, -(-most_units // size)))
             # The price that holds from the first pack needs no binary: it applies unless a break is taken.
             is_break = bracket.least > size or bracket.base
@@ -161,7 +163,7 @@ def share_stock(milp: Milp) -> None:
     for lot in sorted(milp.costs.awarded.intersection(milp.orders)):
         for line in milp.orders[lot]:
             source = milp.costs.terms(lot).sources[line.source]
-            if source.stock < math.inf:
+            if source.stock < math.inf and not source.commitment:
                 draws[(lot.part, source.share_holder, source.applies_to), source.stock][lot] += line.units
     for number, ((_, most), units) in enumerate(draws.items()):
         if len(units) > 1:
@@ -177,7 +179,8 @@ def use_owned_units_first(milp: Milp) -> None:
             used_up = milp.integer(f"used_up_{number}", 1)
             milp.require(f"all_owned_{number}", pulp.lpSum(milp.owned[lot] for lot in lots) >= owned * used_up)
             for lot in lots:
-                for step, line in enumerate(milp.orders[lot]):
+                sources = costs.terms(lot).sources
+                for step, line in enumerate(each for each in milp.orders[lot] if not sources[each.source].commitment):
                     milp.require(f"owned_first_{milp.label(lot)}_{step}", line.packs <= line.packs.upBound * used_up)
 
 

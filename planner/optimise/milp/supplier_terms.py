@@ -37,9 +37,10 @@ def charge_fees_once(milp: Milp) -> None:
 def limit_suppliers(milp: Milp, settled: frozenset[str] | None) -> None:
     for number, (supplier, firsts) in enumerate(milp.first_orders.items() if settled is not None else ()):
         milp.require(f"settled_{number}", pulp.lpSum(firsts) == int(supplier in (settled or ())))
-    most = milp.costs.scenario.limits.suppliers
-    if most is not None and milp.first_orders:
-        milp.require("suppliers", pulp.lpSum(pulp.lpSum(firsts) for firsts in milp.first_orders.values()) <= most)
+    most, placed = milp.costs.scenario.limits.suppliers, milp.costs.market.placed
+    if most is not None and (milp.first_orders or placed):
+        new = pulp.lpSum(pulp.lpSum(firsts) for firsts in milp.first_orders.values())
+        milp.require("suppliers", (new + len(placed) * milp.approved if placed else new) <= most)
 
 
 def earn_order_discounts(milp: Milp) -> None:
@@ -62,6 +63,8 @@ def _earn(milp: Milp, name: str, supplier: str, phase: int, discount: OrderDisco
             milp.require(f"used_{line.packs.name}", line.packs <= line.packs.upBound * (milp.installed(lot) + relaxed))
     if supplier in milp.first_orders:
         net_value += costs.market.order_terms[supplier].fee_total * milp.first_orders[supplier][phase]
+    if supplier in costs.market.placed and not phase:
+        net_value += costs.placed_value(supplier) * milp.approved
     if relaxed:
         # A design has more parts than its relaxation, and any of them might be what reaches the threshold.
         unknown_parts = milp.amount(f"unknown_parts_{name}", discount.above)

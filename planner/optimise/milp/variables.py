@@ -159,6 +159,8 @@ class Milp(_Scope):
     earned: dict[tuple[str, int], Variable] = field(default_factory=dict)
     # The fees and discounts, each with what one unit of its variable adds.
     order_sums: list[tuple[Variable, Vector]] = field(default_factory=list)
+    # In a change to an approved plan, a variable that is always 1.
+    approved: Variable = None
     # The row that caps each supplier's share.
     share_rows: dict[str, str] = field(default_factory=dict)
 
@@ -255,6 +257,11 @@ class Milp(_Scope):
         ordered = [0] * len(terms.sources)
         for line in self.orders[lot]:
             ordered[line.source] += values[line.packs.name] * line.pack_size
+        for number, (source, weight) in enumerate(zip(terms.sources, terms.weights, strict=True)):
+            if source.commitment and self.costs.scenario.limits.supplier_share is None:
+                # Where cancelling saves nothing, the order stays as it is.
+                saves = abs(weight.figures(source.commitment.list_price, 1)).max() > 1e-7
+                ordered[number] = ordered[number] if saves else source.commitment.units
         return Award(min(needed, values[self.owned[lot].name]) if terms.owned else 0, tuple(ordered))
 
     def has_earned_its_discounts(self, found: Solution, values: Mapping[str, int]) -> bool:

@@ -18,7 +18,9 @@ def write_formulas(table: LiveTable, rows: list[_Row], plan: Plan, rates: Rates,
     parts = [(line, row) for line, row in rows if line.is_part]
     for of_fabric in _grouped(parts, attrgetter("lot")):
         _count_spares(of_fabric, rates)
-    for of_order in _grouped(parts, attrgetter("phase", "id", "supplier", "forecast_from", "price_applies_to")):
+    for of_order in _grouped(
+        parts, attrgetter("phase", "id", "supplier", "forecast_from", "price_applies_to", "approved_line")
+    ):
         _count_ordered(of_order)
     _price_lines(table, rows, plan, rates, prices)
 
