@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from planner.errors import InputError, OutOfTimeError
     from planner.inputs.catalog.tables import load_catalog
     from planner.inputs.scenario.file import load_scenario
+    from planner.negotiating.negotiation import negotiate
     from planner.planning.planning import plan
     from planner.planning.sizing.size import size
     from planner.results.plan import Plan
@@ -25,6 +26,7 @@ __all__ = [
     "load_catalog",
     "load_plan",
     "load_scenario",
+    "negotiate",
     "plan",
     "size",
     "survey",
@@ -39,6 +41,7 @@ _HOMES = {
     "load_catalog": "planner.inputs.catalog.tables",
     "load_plan": "planner.storage.plans",
     "load_scenario": "planner.inputs.scenario.file",
+    "negotiate": "planner.negotiating.negotiation",
     "plan": "planner.planning.planning",
     "size": "planner.planning.sizing.size",
     "survey": "planner.surveying.survey",

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import audit, catalog, export, new, plan, quotes, serve, size, study_commands, survey
+from planner.cli import audit, catalog, export, negotiate, new, plan, quotes, serve, size, study_commands, survey
 from planner.cli.common import ExitCode, fail
 from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
 
@@ -19,6 +19,7 @@ for command in (
     plan.plan,
     size.size,
     quotes.quotes,
+    negotiate.negotiate,
     audit.audit,
     survey.survey,
     *study_commands.COMMANDS,

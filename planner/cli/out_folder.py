@@ -15,7 +15,7 @@ from planner.reporting.replacing import OutputSet, Replacement
 _RANKED_PLAN = re.compile(r"[1-9]\d*-[\w-]+\.json")
 # A reader could take a file of such a name for part of the latest run. The name only ever leads to a remark.
 _LIKE_A_REPORT = re.compile(
-    rf"{_RANKED_PLAN.pattern}|(plan|audit|survey|comparison|sweep|frontier|sensitivity)\.(json|xlsx|csv)"
+    rf"{_RANKED_PLAN.pattern}|(plan|audit|survey|comparison|sweep|frontier|sensitivity|negotiation)\.(json|xlsx|csv)"
     r"|bom(-phase-\d+)?\.csv|survey-links\.csv|report\.html"
 )
 _LIKE_A_NETBOX_FILE = re.compile(r"\d-[a-z-]+-\d{5}(\.kept-\d+)?\.csv")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -46,6 +46,8 @@ class Menu:
     figures: Vector
     # For each lot with an award to decide, how many units each cabling installs.
     awarded: dict[Lot, Vector]
+    # Which of its link type's stock lengths is the shortest that reaches.
+    step: int
 
     @cached_property
     def lots(self) -> set[Lot]:
@@ -172,6 +174,11 @@ class Menus:
                 classes.append(RunClass(int(counts[key]), menu, table.stage, key))
         return classes
 
+    def repriced(self, design: Candidate) -> Candidate:
+        """A design that was found at other prices, with the cablings that these prices bring."""
+        classes = [run._replace(menu=self._menu(run.menu.load, run.menu.step)) for run in design.classes]
+        return replace(design, classes=classes, prices=self._prices)
+
     def _find_menu(self, load: RunLoad, step: int) -> Menu:
         costs, lengths = self._prices.costs, load.link_type.stock_lengths
         found = list(cablings(load, lengths[step], costs)) if step < len(lengths) else []
@@ -180,7 +187,7 @@ class Menus:
             lot: np.array([float(bill[lot]) for bill in bills])
             for lot in costs.awarded.intersection(lot for bill in bills for lot in bill)
         }
-        return Menu(load, found, np.array([self._prices.rates(each.lots) for each in found]), awarded)
+        return Menu(load, found, np.array([self._prices.rates(each.lots) for each in found]), awarded, step)
 
 
 def kits_and_stretches(

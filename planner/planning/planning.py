@@ -36,6 +36,15 @@ _WIDEST_GAP = 0.2
 _CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 0.9, 1e-5
 
 
+class Question(NamedTuple):
+    """A scenario with its defaults and all that it inherits, and the problem that it puts to the search."""
+
+    scenario: Scenario
+    catalog: Catalog
+    quotes: Quotes
+    problem: Problem
+
+
 class Planned(NamedTuple):
     plan: Plan
     milp: Milp | None
@@ -73,6 +82,14 @@ def solve_options_for(
     return SolveOptions(solver, deadline, gap=gap, cores=usable_cores())
 
 
+def question_of(scenario: Scenario, catalog: Catalog, quotes: Quotes | None = None) -> Question:
+    scenario, catalog = with_earlier_purchase(scenario, catalog)
+    scenario = resolve(scenario, catalog)
+    quotes = quotes or quotes_of(scenario, catalog)
+    check_quotes(scenario, quotes)
+    return Question(scenario, catalog, quotes, problem_of(scenario, catalog, quotes))
+
+
 def make_plan(
     scenario: Scenario,
     catalog: Catalog,
@@ -82,11 +99,7 @@ def make_plan(
     answered: tuple[Problem, Proof] | None = None,
 ) -> Planned:
     """``quotes`` saves reading the scenario's files again, and ``answered`` saves proving it again."""
-    scenario, catalog = with_earlier_purchase(scenario, catalog)
-    scenario = resolve(scenario, catalog)
-    quotes = quotes or quotes_of(scenario, catalog)
-    check_quotes(scenario, quotes)
-    asked = problem_of(scenario, catalog, quotes)
+    scenario, catalog, quotes, asked = question_of(scenario, catalog, quotes)
     is_open_ended = solve_options.deadline == math.inf and _can_take_long(asked)
     if is_open_ended:
         solve_options = replace(solve_options, deadline=time.monotonic() + _LONG_SECONDS)

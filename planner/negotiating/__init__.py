@@ -1,0 +1,1 @@
+"""What each supplier would have to offer to win, found by solving again."""

@@ -1,0 +1,154 @@
+"""``planner.negotiate``: from a scenario with quotes to what each supplier would have to offer."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from planner.errors import InputError, OutOfTimeError
+from planner.gaps import DEFAULT_GAP
+from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.quotes.offers import Quotes
+from planner.inputs.scenario.defaults import named
+from planner.inputs.scenario.schema import Scenario
+from planner.negotiating.offers import Findings, Ledger
+from planner.negotiating.repricing import Repricer
+from planner.negotiating.thresholds import PricesToWin, discount_to_win_all
+from planner.negotiating.walking_away import new_design, walk_away
+from planner.optimise.problem import Problem, SolveOptions, SolverName
+from planner.planning.cores import for_sharing, side_by_side
+from planner.planning.planning import make_plan, question_of, solve_options_for
+from planner.planning.quoted_first import answer
+from planner.results.negotiation import Negotiation, SupplierResult
+from planner.results.plan import Plan
+
+# Without a time limit, the plan and all that follows may take this long.
+_USUAL_SECONDS = 300
+# The losing offers go in so many batches, whatever the number of cores, so that every machine gives the same figures.
+_BATCHES = 4
+# A part with this share of the awarded money is a large line.
+_LARGE_SHARE = 0.05
+# The cores take their searches from a list of at most so many.
+_MOST_SEARCHES = 256
+
+
+def negotiate(
+    scenario: Scenario,
+    catalog: Catalog | None = None,
+    *,
+    solver: SolverName = "auto",
+    time_limit: float | None = None,
+    gap: float = DEFAULT_GAP,
+) -> Negotiation:
+    """Sets the offers of the scenario's ``prices`` side by side, each with what it would take to win. It writes no file.
+
+    If there is no plan, the status is ``infeasible``. Raises ``InputError`` for bad input or if nothing is quoted, and
+    ``OutOfTimeError`` if ``time_limit`` seconds pass before any plan is found.
+    """
+    return make_negotiation(scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap))
+
+
+def make_negotiation(
+    scenario: Scenario, catalog: Catalog, solve_options: SolveOptions, quotes: Quotes | None = None
+) -> Negotiation:
+    """``quotes`` take the place of the scenario's files."""
+    scenario = named(scenario)
+    if not (scenario.prices or quotes):
+        raise InputError(f"{scenario.name}: prices: there is no quote to negotiate on; give each with --prices FILE")
+    _, _, quotes, asked = question_of(scenario, catalog, quotes)
+    if not quotes.offers:
+        raise InputError(f"{scenario.name}: prices: no line gives a price for a part; 'planner quotes FILE' says why")
+    if solve_options.deadline == math.inf:
+        solve_options = replace(solve_options, deadline=time.monotonic() + _USUAL_SECONDS)
+    problem, proof = answer(asked, replace(solve_options, deadline=solve_options.halfway))
+    plan = make_plan(scenario, catalog, solve_options, False, quotes, (problem, proof)).plan
+    heading = Negotiation(name=scenario.name, status=plan.status, currency=plan.scenario.finance.currency, plan=plan)
+    if not (proof.solution and plan.totals and plan.design):
+        return heading.model_copy(update={"reasons": plan.reasons})
+
+    repricer = Repricer(problem, proof.solution, solve_options)
+    ledger = Ledger(repricer.today)
+    shared = for_sharing(solve_options)
+    searches: list[Callable[[], object]] = [
+        *(partial(_supplier, name, asked, plan, ledger, repricer, shared) for name in quotes.suppliers),
+        *(partial(_prices_to_win, batch, ledger, repricer, shared) for batch in _batches(ledger)),
+        *(partial(_whole_line, number, repricer) for number in _on_large_lines(ledger)),
+    ]
+    suppliers: list[SupplierResult] = []
+    findings: Findings = {}
+    for start in range(0, len(searches), _MOST_SEARCHES):
+        for found in side_by_side(searches[start : start + _MOST_SEARCHES], shared.cores, shared.meanwhile):
+            if isinstance(found, SupplierResult):
+                suppliers.append(found)
+            elif isinstance(found, dict):
+                findings |= {number: findings.get(number, {}) | fields for number, fields in found.items()}
+    figures = {
+        "capex": plan.totals.capex,
+        "tco": plan.totals.tco,
+        "design": plan.design.label,
+        "gap": repricer.gap,
+        "parts": ledger.parts(findings),
+        "suppliers": tuple(sorted(suppliers, key=lambda supplier: -supplier.awarded)),
+    }
+    return heading.model_copy(update=figures)
+
+
+def _batches(ledger: Ledger) -> list[list[int]]:
+    """The losing offers. Those for one part stay together, and each batch starts with its largest."""
+    losing = [[number for number in numbers if ledger.is_losing(number)] for numbers in ledger.by_part.values()]
+    losing = [numbers for numbers in losing if numbers]
+    return [[number for numbers in losing[start::_BATCHES] for number in numbers] for start in range(_BATCHES)]
+
+
+def _on_large_lines(ledger: Ledger) -> list[int]:
+    least = _LARGE_SHARE * sum(map(ledger.at_stake, ledger.by_part))
+    large = (numbers for part, numbers in ledger.by_part.items() if ledger.at_stake(part) > least)
+    return [number for numbers in large for number in numbers if not ledger.why_not_usable(number)]
+
+
+def _prices_to_win(numbers: Sequence[int], ledger: Ledger, repricer: Repricer, solve_options: SolveOptions) -> Findings:
+    solve_options.progress("Finding the prices to win")
+    return {number: ledger.with_win(number, win) for number, win in PricesToWin(repricer, numbers).wins.items()}
+
+
+def _whole_line(number: int, repricer: Repricer) -> Findings:
+    try:
+        win, _ = discount_to_win_all(repricer, [number])
+    except OutOfTimeError:
+        return {}
+    return {number: {"discount_to_win_all": round(1 - win.factor, 3)}} if win else {}
+
+
+def _supplier(
+    name: str, asked: Problem, plan: Plan, ledger: Ledger, repricer: Repricer, solve_options: SolveOptions
+) -> SupplierResult:
+    solve_options.progress(f"Weighing the offers of {name}")
+    today = repricer.today
+    own = [number for number, offer in enumerate(ledger.offers) if offer.supplier == name]
+    result = SupplierResult(
+        name=name,
+        awarded=round(sum(order.total for order in plan.orders if order.supplier == name), 2),
+        parts_quoted=len({ledger.offers[number].part for number in own}),
+        parts_awarded=len({ledger.offers[number].part for number in own if today.awards(number)}),
+        outcome="not usable",
+        walk_away=walk_away(name, asked, today, replace(solve_options, progress=lambda _: None)),
+    )
+    if not (usable := [number for number in own if not ledger.why_not_usable(number)]):
+        return result
+    try:
+        win, last_parts = discount_to_win_all(repricer, usable)
+    except OutOfTimeError:
+        return result.model_copy(update={"outcome": "out of time"})
+    if win is None:
+        return result.model_copy(update={"outcome": "cannot win", "last_parts": tuple(last_parts)})
+    orders = [order for order in win.trial.solution.purchase.orders if order.supplier == name]
+    net_value = sum(order.net_value * (1 - (order.discount.rate if order.discount else 0.0)) for order in orders)
+    figures = {
+        "outcome": "can win" if win.factor < 1 else "awarded",
+        "discount_to_win_all": round(1 - win.factor, 3),
+        "order_at_discount": round(net_value, 2),
+        "new_design": new_design(win.trial, today),
+        "last_parts": tuple(last_parts),
+    }
+    return result.model_copy(update=figures)
