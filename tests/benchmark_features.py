@@ -13,7 +13,7 @@ from pathlib import Path
 import planner
 from planner.inputs.scenario.floor import rack_name
 from planner.reporting.exports.formats import FILE_NAMES
-from tests.benchmark import FLOOR, measure, row, table
+from tests.benchmark import FLOOR, measure, row, table, write_quotes
 
 BAD_INPUT, INFEASIBLE = 2, 3
 SWEEP_POINTS = 10, 30
@@ -59,6 +59,7 @@ def comparisons(bench):
     row("By technology", *(bench.timed("compare", "--gpus", gpus, "--by", "technology") for gpus in sizes))
     pairs = [(bench.plan(gpus), bench.plan(gpus, "--set", "objective=power")) for gpus in sizes]
     row("Two saved plans", *(bench.timed("compare", *pair) for pair in pairs))
+    row("`diff` of the same two", *(bench.timed("diff", *pair) for pair in pairs))
 
 
 def write_faulty_bom(bom):
@@ -205,6 +206,13 @@ def exports(bench):
     for kind, name in FILE_NAMES.items():
         exported = rack_scale if kind == "slurm-block" else plans
         row(f"`{kind}`", *(bench.timed("export", plan, "--format", kind, name=name) for plan in exported))
+    quoted = []
+    for gpus, plan in zip(sizes, plans, strict=True):
+        out = plan.parent / "quoted"
+        flags = write_quotes(planner.load_plan(plan), plan.parent)
+        measure("-m", "planner", "plan", "--gpus", gpus, *flags, "--out", out, repeats=1)
+        quoted.append(out / "plan.json")
+    row("`orders`, to three suppliers", *(bench.timed("export", plan, "--format", "orders") for plan in quoted))
 
 
 def page(bench):

@@ -1,5 +1,6 @@
 """From one plan to another: the lines that differ, the bridge between their capex, and later deliveries."""
 
+import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from planner.inputs.scenario.defaults import usual_gpu_hour_price
 from planner.inputs.scenario.fabrics import blocks_of
 from planner.inputs.scenario.order_terms import order_dates
 from planner.results.diff import Amounts, CapexBridge, DeliveryChange, Diff, LineChange, OrderChange
-from planner.results.plan import Plan, designs_of, new_gpus_of, solved
+from planner.results.plan import Line, Plan, designs_of, new_gpus_of, solved
 
 _HOURS_PER_WEEK = 7 * 24
 # Amounts keep this many decimals, which drops the last bits of a float and no fraction of a cent.
@@ -25,7 +26,8 @@ class _Pair(NamedTuple):
     new: Item | None
 
     @property
-    def latest(self) -> Item:
+    def item(self) -> Item:
+        """The new one, or else the old."""
         item = self.new or self.old
         assert item
         return item
@@ -45,8 +47,8 @@ class _Effects(NamedTuple):
     design: float = 0.0
 
 
-def diff_of(old: Plan, new: Plan, already_ordered: bool = False) -> Diff:
-    """Says what changed. If the old plan is ``already_ordered``, only added units wait for the new plan's order date."""
+def diff_of(old: Plan, new: Plan) -> Diff:
+    """Says what changed from one feasible plan to another."""
     old_totals, new_totals = solved(old)[1], solved(new)[1]
     old_finance, new_finance = old.scenario.finance, new.scenario.finance
     # Every plan states the worth of a dollar, so any two currencies meet there.
@@ -59,13 +61,14 @@ def diff_of(old: Plan, new: Plan, already_ordered: bool = False) -> Diff:
         currency=new_finance.currency,
         old_currency=old_finance.currency,
         exchange_rate=rate,
+        old_exchange_rates=old_finance.exchange_rates,
         inputs=tuple(changed_inputs(old, new)),
         lines=tuple(filter(_differs, lines)),
         capex=_bridge(in_cents(old_totals.capex * rate), in_cents(new_totals.capex), lines),
         tco=Amounts(old=in_cents(old_totals.tco * rate), new=in_cents(new_totals.tco)),
         network_power_w=Amounts(old=old_totals.network_power_w, new=new_totals.network_power_w),
         orders=tuple(_order_changes(old, new, rate)),
-        deliveries=tuple(_delivery_changes(old, new, already_ordered)),
+        deliveries=tuple(_delivery_changes(old, new)),
         designs=_design_changes(old, new),
     )
 
@@ -97,14 +100,14 @@ def _effects(pairs: Sequence[_Pair]) -> Iterator[_Effects]:
     gained = sum(pair.added_units for pair in growing)
     lost = -sum(pair.added_units for pair in pairs if pair.added_units < 0)
     moved_share = min(gained, lost) / lost if lost else 0.0
-    moved_price = sum(pair.added_units * pair.latest.price for pair in growing) / gained if gained else 0.0
+    moved_price = sum(pair.added_units * pair.item.latest_price for pair in growing) / gained if gained else 0.0
     for pair in pairs:
-        if pair.latest.is_charge:
+        if pair.item.is_charge:
             yield _Effects()
         elif not is_in_both:
             yield _Effects(design=pair.added_net_value)
         else:
-            unit_price = pair.latest.price
+            unit_price = pair.item.latest_price
             if pair.added_units < 0:
                 unit_price += moved_share * (moved_price - unit_price)
             quantity = pair.added_units * unit_price
@@ -113,7 +116,7 @@ def _effects(pairs: Sequence[_Pair]) -> Iterator[_Effects]:
 
 def _line_change(pair: _Pair, effects: _Effects) -> LineChange:
     old, new = pair
-    line = pair.latest.line
+    line = pair.item.line
     old_total = old.total if old else 0.0
     new_total = new.total if new else 0.0
     return LineChange(
@@ -167,27 +170,37 @@ def _design_changes(old: Plan, new: Plan) -> dict[str, tuple[str, str]]:
     return {name: words for name, words in both.items() if words[0] != words[1]}
 
 
-def _delivery_changes(old: Plan, new: Plan, already_ordered: bool) -> Iterator[DeliveryChange]:
-    old_items, new_items = items_of(old.lines), items_of(new.lines)
+class _Arrival(NamedTuple):
+    """A line with its lead time, and the weeks from the old plan's order date to its own."""
+
+    line: Line
+    lead_time_weeks: float
+    ordered_after: float
+
+    @property
+    def weeks(self) -> float:
+        return self.ordered_after + self.lead_time_weeks
+
+
+def _last_arrival(plan: Plan, phase: int, start: dt.date | None) -> _Arrival | None:
+    """In a change, what is on order already has been on its way since its own day."""
+    order_date = order_dates(plan.scenario)[phase - 1]
+    arrivals = []
+    for line in plan.lines:
+        if line.phase == phase and line.ordered and line.lead_time_weeks is not None:
+            day = line.ordered_on or order_date
+            arrivals.append(_Arrival(line, line.lead_time_weeks, (day - start).days / 7 if day and start else 0.0))
+    return max(arrivals, key=lambda arrival: (arrival.weeks, arrival.line.total_price), default=None)
+
+
+def _delivery_changes(old: Plan, new: Plan) -> Iterator[DeliveryChange]:
     dates = zip(order_dates(old.scenario), order_dates(new.scenario), strict=False)
     for phase, (old_day, new_day) in enumerate(dates, 1):
-        postponed = (new_day - old_day).days / 7 if old_day and new_day else 0.0
-        # Arrivals are in weeks after the old plan's order.
-        before = [item.lead_time_weeks for key, item in old_items.items() if key.phase == phase]
-        after: dict[ItemKey, float] = {}
-        for key, item in new_items.items():
-            if key.phase == phase and item.lead_time_weeks is not None:
-                is_on_order = already_ordered and key in old_items and item.quantity <= old_items[key].quantity
-                after[key] = item.lead_time_weeks + (0.0 if is_on_order else postponed)
-        old_weeks = max((weeks for weeks in before if weeks is not None), default=None)
-        if old_weeks is None or not after:
-            continue
-        last = max(after, key=lambda key: (after[key], new_items[key].total))
-        weeks = _tidy(after[last] - old_weeks)
-        if not weeks:
-            continue
         start = old_day or new_day
-        new_date = weeks_after(start, after[last]) if start else None
+        before, after = _last_arrival(old, phase, start), _last_arrival(new, phase, start)
+        if not (before and after and (weeks := _tidy(after.weeks - before.weeks))):
+            continue
+        new_date = weeks_after(start, after.weeks) if start and new_day else None
         waiting = max(0.0, weeks)
         if phase == 1 and new_date and (need_by := new.scenario.purchasing.need_by):
             waiting = min(waiting, max(0.0, (new_date - need_by).days / 7))
@@ -195,10 +208,11 @@ def _delivery_changes(old: Plan, new: Plan, already_ordered: bool) -> Iterator[D
         yield DeliveryChange(
             phase=phase,
             weeks=weeks,
-            old_date=weeks_after(old_day, old_weeks) if old_day else None,
-            new_date=new_date if new_day else None,
-            part=new_items[last].line.description,
-            lead_time_estimated=new_items[last].line.lead_time_estimated,
+            old_date=weeks_after(old_day, before.weeks) if old_day else None,
+            new_date=new_date,
+            part=after.line.description,
+            lead_time_estimated=after.line.lead_time_estimated,
+            ordered_later_weeks=_tidy(after.ordered_after - before.ordered_after),
             gpus=gpus,
             waiting_weeks=waiting,
             gpu_hour_price=price,

@@ -23,6 +23,8 @@ class Item(NamedTuple):
     total: float
     yearly_price: float
     lead_time_weeks: float | None
+    # In a change, the net price of the units that it adds. Those that are on order keep theirs.
+    latest_price: float
 
     @property
     def price(self) -> float:
@@ -42,7 +44,9 @@ def is_ordered(line: Line) -> bool:
 
 def item_of(lines: Sequence[Line], exchange_rate: float = 1.0) -> Item:
     quantity = sum(line.ordered for line in lines)
+    added = [line for line in lines if not (line.approved_line or line.ordered_on)] or lines
     return Item(
+        latest_price=sum(line.net_value for line in added) * exchange_rate / sum(line.ordered for line in added),
         line=lines[0],
         quantity=quantity,
         net_value=sum(line.net_value for line in lines) * exchange_rate,

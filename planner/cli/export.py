@@ -1,5 +1,6 @@
 """``planner export``."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +17,7 @@ _ENDINGS = {"p2p": ".xlsx", "rfq": ".xlsx", "labels": ".csv", "pull-list": ".csv
 def export(
     plan_file: Annotated[Path, typer.Argument(metavar="PLAN_JSON", help="A saved plan.json.")],
     export_format: Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to write.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write, or for netbox the folder.")],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write, or for netbox and orders the folder.")],
     rivals: Annotated[bool, typer.Option("--rivals", help="In an RFQ, ask for the rival designs' parts too.")] = False,
     whole: Annotated[bool, typer.Option("--whole", help="In an RFQ, ask again for the parts that are quoted.")] = False,
     phase: Annotated[
@@ -38,9 +39,10 @@ def export(
     ] = None,
 ) -> None:
     """Write a saved plan in another form."""
-    from planner.cli.out_folder import write_netbox_folder, write_single_files
+    from planner.cli.out_folder import write_netbox_folder, write_run, write_single_files
     from planner.planning.saved import load_verified
     from planner.reporting.exports.formats import Export, write_export
+    from planner.reporting.output import Writer
 
     wanted = Export(export_format, phase, rivals, whole, port_names or [], name or [], catalog or [])
     wanted.check()
@@ -50,9 +52,19 @@ def export(
     plan = load_verified(plan_file)
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
+
+    def write_orders(new: Iterable[tuple[Path, Writer]]) -> list[Path]:
+        # Change orders are a run of their own, so that they do not replace the orders that they change.
+        writers = dict(new)
+        write_run("change orders" if plan.change else "orders", writers, out, [plan_file])
+        return list(writers)
+
     if export_format == "netbox":
         files, notes, warnings = write_export(plan, wanted, out, partial(write_netbox_folder, out))
         typer.echo(f"Wrote {len(files):,} files into {out}. Import them in the order of their names.")
+    elif export_format == "orders":
+        files, notes, warnings = write_export(plan, wanted, out, write_orders)
+        typer.echo(f"Wrote these into {out}, each as a workbook and as a CSV file:")
     else:
         files, notes, warnings = write_export(
             plan, wanted, out, lambda new: write_single_files(dict(new), wanted.catalogs)

@@ -140,4 +140,4 @@ def solved_plan(
     from planner.accounting.diff import diff_of
     from planner.planning.baseline import approved_plan
 
-    return plan.model_copy(update={"change": diff_of(approved_plan(scenario), plan, already_ordered=True)})
+    return plan.model_copy(update={"change": diff_of(approved_plan(scenario), plan)})

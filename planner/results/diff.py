@@ -22,7 +22,7 @@ class InputChange(Frozen):
 class LineChange(Frozen):
     """One item from one supplier in one phase, over all fabrics. A plan that does not order it has no price for it.
 
-    Prices are net, for one unit. The totals include freight and duty, and the four effects add up to their difference.
+    Prices are net, and the mean of its units. The totals include freight and duty, and the four effects add up to their difference.
     """
 
     id: str
@@ -89,6 +89,8 @@ class DeliveryChange(Frozen):
     # The description of the part that now arrives last, and whether its lead time is the catalog's estimate.
     part: str
     lead_time_estimated: bool
+    # How much of the delay is only that this part is ordered later than the old plan's parts were.
+    ordered_later_weeks: float = 0.0
     gpus: int
     # No GPU waits before the day that the parts are needed.
     waiting_weeks: float
@@ -106,6 +108,8 @@ class Diff(Frozen):
     old_currency: str
     # What one unit of the old plan's currency counts as.
     exchange_rate: float
+    # The old plan's own rates, at which its orders in other currencies were placed.
+    old_exchange_rates: dict[str, float] = {}
     inputs: tuple[InputChange, ...]
     lines: tuple[LineChange, ...]
     capex: CapexBridge

@@ -23,7 +23,7 @@ from planner.planning.saved import load_verified
 from planner.planning.sizing.size import make_sized_plan
 from planner.reporting import files
 from planner.reporting.content import audit, comparison, narrative, study, survey
-from planner.reporting.exports.formats import FILE_NAMES, Export, write_export
+from planner.reporting.exports.formats import FILE_NAMES, FOLDERS, Export, write_export
 from planner.reporting.output import Writer, write_files
 from planner.results.plan import Finding, Plan, gpus_of
 from planner.studies import compare, frontier, sensitivity, sweep
@@ -205,11 +205,11 @@ def _export(job: _Job) -> Outcome:
     )
     wanted.check()
     with tempfile.TemporaryDirectory(prefix=".", dir=job.folder) as aside:
-        out = Path(aside if kind == "netbox" else job.folder, FILE_NAMES[kind])
+        out = Path(aside if kind in FOLDERS else job.folder, FILE_NAMES[kind])
         _, notes, warnings = write_export(plan, wanted, out)
-        if kind == "netbox":
+        if kind in FOLDERS:
             out = Path(shutil.make_archive(str(job.folder / out.name), "zip", out))
-            notes.append("Unpack it, and import its files in the order of their names.")
+            notes.append(FOLDERS[kind])
     is_stopped = plan.status == "feasible"
     return Outcome(
         files=[out.name], notes=[*notes, *(each[0].upper() + each[1:] for each in warnings)], hit_time_limit=is_stopped

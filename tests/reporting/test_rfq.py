@@ -138,6 +138,7 @@ def test_filled_in_it_reads_back_with_its_breaks(plan, tmp_path):
         key: 100.5 + at for at, key in enumerate(ids)
     }
     assert next(each for each in quotes.offers if each.part == ids[0]).model_dump(exclude={"part", "source"}) == {
+        "sku": "",
         "number": "N-1",
         "conditions": "",
         "support": None,

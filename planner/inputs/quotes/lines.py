@@ -17,6 +17,7 @@ from planner.inputs.quotes.headings import FOREIGN, NET_PRICES, PRICES, spelling
 from planner.inputs.quotes.labels import SHOWN
 from planner.inputs.quotes.offers import Fate, ReadLine, SupportTerm
 from planner.inputs.quotes.prices import LineFigures, NetPrice, UnclearPriceError, net_price, term_price
+from planner.inputs.quotes.reference import sku_of
 from planner.inputs.quotes.rows import PartRow, RowSorter
 from planner.inputs.quotes.table import QuoteTable
 from planner.inputs.quotes.tally import Tally
@@ -262,6 +263,8 @@ class LineReader:
         stated = {"currency": currency, **terms.stated}
         if row.number:
             stated["number"] = row.number
+        if sku := sku_of(row):
+            stated["sku"] = sku
         if service:
             if service.billing == "yearly" and (years or figures.quantity):
                 stated["term_years"] = years or 1.0

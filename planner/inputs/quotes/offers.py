@@ -52,6 +52,8 @@ class Offer(Frozen):
     source: str = ""
     # The number that the supplier gave, where that is not the catalog's own.
     number: str = ""
+    # The supplier's own number, where its quote has one beside the number that tells the part.
+    sku: str = ""
     # Exceptions, warranty, origin and support, in the supplier's words.
     conditions: str = ""
     support: SupportTerm | None = None
@@ -172,6 +174,8 @@ class QuoteReport(Frozen):
     held: int = 0
     held_lines: tuple[str, ...] = ()
     totals: tuple[StatedTotal, ...] = ()
+    # The number that the supplier gave the quote.
+    reference: str = ""
     # Every row. A price list is too long to be saved with each plan.
     lines: tuple[ReadLine, ...] = Field(default=(), exclude=True, repr=False)
     # By part, the support that is bought with each unit. An audit has no offers to take it from.

@@ -20,6 +20,7 @@ from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
 from planner.inputs.quotes.own_matches import OwnMatches, matches_table
 from planner.inputs.quotes.quote_rows import Section, quote_rows
+from planner.inputs.quotes.reference import reference_of
 from planner.inputs.quotes.rows import RowSorter
 from planner.inputs.quotes.suggestions import Suggester
 from planner.inputs.quotes.table import QuoteTable
@@ -100,6 +101,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
         suppliers = [*(supplier for _, supplier, _ in file.offers), *(charge.supplier for charge in own_charges)]
         suppliers += [row.line.supplier for row in own_rows if row.line.fate == "support"]
         report = file.tally.report(tuple(dict.fromkeys(suppliers)), suggest)
+        report = report.model_copy(update={"reference": reference_of(files[file.tally.path])})
         reports.append(_with_fees(report, file, identifier, buyer) if buyer.counts else report)
         problems += file.tally.problems
     if len(problems) > _MAX_PROBLEMS:
@@ -140,7 +142,7 @@ def _read_offers(
         terms = {"breaks": _breaks(lines, tally), **_terms(lines, tally)}
         offer = Offer(part=part, supplier=supplier, compatible=compatible, source=f"{tally.name}, {where}", **terms)
         earlier = offers.setdefault((part, supplier, compatible), offer)
-        if earlier is not offer and earlier.model_copy(update={"source": offer.source}) != offer:
+        if earlier is not offer and earlier.model_copy(update={"source": offer.source, "sku": offer.sku}) != offer:
             cause = f"{supplier} quotes {part} on other terms in {earlier.source}"
             tally.refuse(f"{tally.path}, {where}", f"{cause}; keep one, or name each file's supplier")
     return _ReadFile(tally, sections, groups, is_a_copy)
@@ -241,7 +243,7 @@ def _terms(lines: Iterable[QuoteLine], tally: Tally) -> dict[str, Any]:
             difference = f"the lines for {line.row.part.id} differ in {_TERM_NAMES.get(name, name.replace('_', ' '))}"
             if name == "conditions":
                 terms[name] += f" {value}" * (value not in terms[name])
-            elif name == "number":
+            elif name in ("number", "sku"):
                 tally.note(line.row.where, f"{difference}, so the first one is ordered")
             elif name in _CAUTIOUS:
                 terms[name] = _CAUTIOUS[name](terms[name], value)

@@ -39,6 +39,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "warning": {"font_color": "#8A4B00", "bg_color": "#FFF6E0", "text_wrap": True},
     "error": {"font_color": "#9C0006", "bg_color": "#FDECE9", "text_wrap": True},
     "input": {"font_color": "#0000FF", "bg_color": "#FFF9DB", "locked": False},
+    "field": {"bottom": 1, "bottom_color": GREY},
     "total": {"bold": True, "top": 1},
     "band": {"bold": True, "font_color": NAVY, "bg_color": "#E3E8EF"},
     "bold": {"bold": True},

@@ -12,6 +12,7 @@ from planner.reporting.exports.dot import write_dot
 from planner.reporting.exports.installers import label_sheet, pull_list
 from planner.reporting.exports.kinds import Format
 from planner.reporting.exports.netbox import write_netbox
+from planner.reporting.exports.orders import orders_export
 from planner.reporting.exports.p2p import write_p2p
 from planner.reporting.exports.slurm import write_slurm, write_slurm_blocks
 from planner.reporting.output import SeriesWriter, Writer, write_csv, write_csv_slices, write_series
@@ -24,6 +25,7 @@ from planner.wiring.port_names import namings_for, switches_of, validated_naming
 
 FILE_NAMES: dict[Format, str] = {
     "rfq": "rfq.xlsx",
+    "orders": "orders",
     "links": "links.csv",
     "moves": "moves.csv",
     "labels": "labels.csv",
@@ -33,6 +35,11 @@ FILE_NAMES: dict[Format, str] = {
     "slurm-block": "topology.conf",
     "dot": "topology.dot",
     "p2p": "p2p.xlsx",
+}
+# The formats that are a folder of files, each with what to do once it is unpacked.
+FOLDERS = {
+    "netbox": "Unpack it, and import its files in the order of their names.",
+    "orders": "Unpack it, and send each supplier only its own files.",
 }
 _WITH_PORTS = "links", "netbox", "dot", "p2p", "labels", "moves"
 
@@ -49,8 +56,9 @@ class Export(NamedTuple):
     def check(self) -> None:
         if (self.rivals or self.whole) and self.format != "rfq":
             raise InputError(f"{'--rivals' if self.rivals else '--whole'}: goes only with --format rfq")
-        if (self.names or self.port_names) and self.format == "rfq":
-            raise InputError(f"{'--name' if self.names else '--port-names'}: an RFQ names no device or port")
+        if (self.names or self.port_names) and self.format in ("rfq", "orders"):
+            document = "an RFQ" if self.format == "rfq" else "an order"
+            raise InputError(f"{'--name' if self.names else '--port-names'}: {document} names no device or port")
         if self.catalogs and not self.port_names and self.format != "p2p":
             raise InputError("--catalog: an export takes only port names from it, so give --port-names too")
 
@@ -58,10 +66,13 @@ class Export(NamedTuple):
 def write_export(
     plan: Plan, wanted: Export, out: Path, write: SeriesWriter = write_series
 ) -> tuple[list[Path], list[str], list[str]]:
-    """Gives the files, what to know of them, and warnings. For NetBox, ``out`` is a folder."""
+    """Gives the files, what to know of them, and warnings. For NetBox and orders, ``out`` is a folder."""
     kind, phase, notes = wanted.format, wanted.phase, []
     if phase and phase > (phases := max(1, len(plan.scenario.cluster.phases))):
         raise InputError(f"--phase: the plan has only {phrases.count(phases, 'phase')}")
+    if kind == "orders":
+        orders = orders_export(plan, out, phase)
+        return write(orders.files.items()), orders.notes, orders.warnings
     inventory = Inventory(plan, phase, _house_names(plan, kind, wanted.names, wanted.port_names, wanted.catalogs))
     writers: dict[Format, Writer] = {
         "links": lambda path: write_csv_slices(inventory.links(), path),

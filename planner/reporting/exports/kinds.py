@@ -2,4 +2,6 @@
 
 from typing import Literal
 
-Format = Literal["links", "netbox", "slurm", "slurm-block", "dot", "p2p", "labels", "pull-list", "moves", "rfq"]
+Format = Literal[
+    "links", "netbox", "slurm", "slurm-block", "dot", "p2p", "labels", "pull-list", "moves", "rfq", "orders"
+]

@@ -29,6 +29,7 @@ from planner.workspace.runs import INPUTS, Run
 pages = project_pages("results")
 _EXPORTS = {
     "rfq": "Request for quotation",
+    "orders": "Purchase orders",
     "links": "List of links",
     "moves": "Moves, in working order",
     "labels": "Cable labels",
