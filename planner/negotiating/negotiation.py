@@ -14,8 +14,9 @@ from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.schema import Scenario
 from planner.negotiating.offers import Findings, Ledger
 from planner.negotiating.repricing import Repricer
-from planner.negotiating.thresholds import PricesToWin, discount_to_win_all
+from planner.negotiating.thresholds import PricesToWin
 from planner.negotiating.walking_away import new_design, walk_away
+from planner.negotiating.winning_all import discount_to_win_all
 from planner.optimise.problem import Problem, SolveOptions, SolverName
 from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.planning import make_plan, question_of, solve_options_for

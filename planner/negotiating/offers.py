@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from planner.costing.market import Market
 from planner.costing.sources import Source, brackets_of
 from planner.inputs.quotes.offers import Offer, ReadLine
-from planner.negotiating.repricing import Trial
+from planner.negotiating.repricing import PricedPlan
 from planner.negotiating.thresholds import Win
 from planner.negotiating.walking_away import new_design
 from planner.results.negotiation import OfferResult, PartResult
@@ -18,7 +18,7 @@ Findings = dict[int, dict[str, object]]
 class Ledger:
     """``by_part`` has the places of each part's offers, the most money first."""
 
-    def __init__(self, today: Trial) -> None:
+    def __init__(self, today: PricedPlan) -> None:
         self._today = today
         self._costs = today.costs
         self.offers = self._costs.quotes.offers
@@ -115,6 +115,7 @@ class Ledger:
             compatible=offer.compatible,
             lead_time_weeks=offer.lead_time_weeks,
             stock=offer.stock,
+            term_years=offer.term_years or None,
             unit_price=round(unit_price, 4),
             quoted_price=round(quoted_price, 4),
             quoted_currency=offer.currency,
@@ -124,12 +125,12 @@ class Ledger:
         )
 
     def _prices(self, number: int, units: Counter[int]) -> tuple[float, float]:
-        """The mean price of so many units in each phase: in the plan's currency, and as quoted."""
+        """The mean price of so many units in each phase: in the plan's currency, and as quoted. It is for a whole term."""
         offer = self.offers[number]
         source = self._as_quoted(offer)
         least = source.brackets[0].least
         orders = [max(least, min(count, offer.stock or count)) for count in units.values()]
-        price = sum(source.spend(count) for count in orders) / sum(orders)
+        price = sum(source.spend(count) for count in orders) / sum(orders) * (offer.term_years or 1)
         return price * (self._costs.finance.rate_of(offer.currency) or 1.0), price
 
     def _as_quoted(self, offer: Offer) -> Source:

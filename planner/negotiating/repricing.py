@@ -68,7 +68,7 @@ class _RepricedCosts(CostModel):
 
 
 @dataclass(frozen=True)
-class Trial:
+class PricedPlan:
     """A plan, and the problem that it answers."""
 
     problem: Problem
@@ -126,11 +126,11 @@ class Repricer:
             # Prices only decide between the plans that are level in power or in switches.
             caps = {**problem.caps, problem.objective: float(solution.figures[problem.objective])}
             problem = replace(problem, objective=Metric.TCO, caps=caps)
-        self.today = Trial(problem, solution)
+        self.today = PricedPlan(problem, solution)
         self.gap = solve_options.gap if problem.is_slow_to_close else 0.0
         self._solve_options = replace(solve_options, progress=lambda _: None)
 
-    def on_designs(self, known: list[Trial], factors: Factors, ceiling: float = math.inf) -> Trial | None:
+    def on_designs(self, known: list[PricedPlan], factors: Factors, ceiling: float = math.inf) -> PricedPlan | None:
         """The very best cabling and award below the ceiling, on the designs of any known plan."""
         self._check_time()
         costs = _RepricedCosts(self.today.costs, factors)
@@ -144,11 +144,11 @@ class Repricer:
             problem = replace(self.today.problem, spaces=spaces, ceiling=ceiling)
             found = priced(problem, designs, self._solve_options)
             if found and (value := float(found.figures[problem.objective])) < ceiling:
-                best, ceiling = Trial(problem, found), value - tolerance(value)
+                best, ceiling = PricedPlan(problem, found), value - tolerance(value)
         self._check_time()
         return best
 
-    def better_than(self, value: float, factors: Factors, is_rough: bool = False) -> Trial | None:
+    def better_than(self, value: float, factors: Factors, is_rough: bool = False) -> PricedPlan | None:
         """A plan of any design that saves more than the gap, with the other networks sized as they are today.
 
         One that ``is_rough`` is the first that was found, and only shows that there is some.
@@ -159,15 +159,15 @@ class Repricer:
         problem = with_share_prices(problem, self._solve_options.deadline)
         found = minimise(problem, self._solve_options).solution
         self._check_time()
-        return Trial(problem, found) if found and found.figures[problem.objective] <= ceiling else None
+        return PricedPlan(problem, found) if found and found.figures[problem.objective] <= ceiling else None
 
-    def settled(self, trial: Trial, factors: Factors) -> Trial | None:
+    def settled(self, trial: PricedPlan, factors: Factors) -> PricedPlan | None:
         """Another design may need other management ports and routes, so it is planned in full."""
         if trial.designs == self.today.designs or not needs_reserved_capacity(trial.costs.scenario):
             return trial
         problem, proof = solve(self._whole(factors), self._solve_options)
         self._check_time()
-        return Trial(problem, proof.solution) if proof.solution else None
+        return PricedPlan(problem, proof.solution) if proof.solution else None
 
     def _whole(self, factors: Factors) -> Problem:
         return replace(self.today.problem, spaces=spaces_on(_RepricedCosts(self.today.costs, factors)))

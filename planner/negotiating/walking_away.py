@@ -3,7 +3,7 @@
 from planner.costing.metrics import Metric
 from planner.inputs.fields import squeezed
 from planner.inputs.scenario.file import changed
-from planner.negotiating.repricing import Trial
+from planner.negotiating.repricing import PricedPlan
 from planner.optimise.problem import Problem, SolveOptions
 from planner.planning.bill import bill_of_materials
 from planner.planning.limits import problem_of
@@ -12,7 +12,7 @@ from planner.results.negotiation import WalkAway
 from planner.results.plan import unquoted_hardware
 
 
-def new_design(trial: Trial, today: Trial) -> str | None:
+def new_design(trial: PricedPlan, today: PricedPlan) -> str | None:
     """Names the fabrics whose switches differ from today's."""
     pairs = zip(trial.solution.builds, today.solution.builds, strict=True)
     designs = [build.design for build, before in pairs if build.design.label != before.design.label]
@@ -20,7 +20,7 @@ def new_design(trial: Trial, today: Trial) -> str | None:
     return "; ".join(design.label if is_one_fabric else f"{design.name}: {design.label}" for design in designs) or None
 
 
-def walk_away(supplier: str, asked: Problem, today: Trial, solve_options: SolveOptions) -> WalkAway:
+def walk_away(supplier: str, asked: Problem, today: PricedPlan, solve_options: SolveOptions) -> WalkAway:
     """Plans again as if the supplier had not quoted."""
     costs = asked.space.costs
     offers = costs.quotes.offers
@@ -41,7 +41,7 @@ def walk_away(supplier: str, asked: Problem, today: Trial, solve_options: SolveO
     problem, proof = answer(problem_of(scenario, costs.catalog, costs.quotes.model_copy(update=others)), solve_options)
     if proof.solution is None:
         return WalkAway(status="infeasible" if proof.is_infeasible else "out of time")
-    without = Trial(problem, proof.solution)
+    without = PricedPlan(problem, proof.solution)
     already = set(_unquoted(today, set()))
     own_parts = {offer.part for offer in offers if offer.supplier == supplier}
     return WalkAway(
@@ -53,7 +53,7 @@ def walk_away(supplier: str, asked: Problem, today: Trial, solve_options: SolveO
     )
 
 
-def _unquoted(trial: Trial, services: set[str]) -> list[str]:
+def _unquoted(trial: PricedPlan, services: set[str]) -> list[str]:
     """The hardware that a plan buys at built-in prices, and any of these services that it buys so."""
     lines = bill_of_materials(trial.solution, trial.problem.spaces)
     guessed = [line for line in lines if line.id in services and line.price_evidence not in ("quoted", "forecast")]

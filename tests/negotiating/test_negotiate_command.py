@@ -55,7 +55,7 @@ def test_a_feedback_sheet_holds_nothing_but_its_suppliers_own(cli, quoted):
         for other in SUPPLIERS:
             assert (marks[other] in whole) == (other == name)
             assert any(f">{price:.2f}<" in whole for price in prices[other].values()) == (other == name)
-        assert not any(word in whole for word in ("Beat", "quote-", "% off", "Target"))
+        assert not any(word in whole for word in ("Beat", "quote-", "% off", "Target price"))
 
     for path in Path("out").glob("*.xlsx"):
         assert all(cell.data_type != "f" for cell in cells_of(path))

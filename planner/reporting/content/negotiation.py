@@ -6,6 +6,7 @@ from planner import phrases
 from planner.reporting.content import quotes
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing, Notice
 from planner.results.negotiation import Negotiation, OfferResult, PartResult, SupplierResult
+from planner.results.plan import unquoted_hardware
 
 FOR_THE_BUYER = (
     "For the buyer only: this holds every supplier's prices. Send each supplier only its own feedback sheet."
@@ -32,9 +33,11 @@ def headline(negotiation: Negotiation) -> str:
         return "No plan meets the scenario, so there is nothing to negotiate."
     currency = negotiation.currency
     winners = [supplier for supplier in negotiation.suppliers if supplier.awarded]
-    shares = phrases.series(f"{phrases.short_money(each.awarded, currency)} to {each.name}" for each in winners)
+    shares = [f"{phrases.short_money(each.awarded, currency)} to {each.name}" for each in winners]
+    if unquoted := sum(order.total for order in negotiation.plan.orders if not order.supplier):
+        shares.append(f"about {phrases.short_money(unquoted, currency)} not yet quoted")
     total = phrases.money(negotiation.capex, currency)
-    sentences = [f"At today's prices the order is {total}, with {shares or 'nothing to any supplier'}."]
+    sentences = [f"At today's prices the order is {total}, with {phrases.series(shares) or 'nothing to buy'}."]
     if winners and (largest := negotiation.parts[0]).at_stake:
         money = phrases.short_money(largest.at_stake, currency)
         sentences.append(f"The most money, {money}, is on {largest.description or largest.id}.")
@@ -59,6 +62,10 @@ def notices(negotiation: Negotiation) -> list[Notice]:
     if negotiation.status == "feasible":
         message = "The time limit passed before today's plan was proven best, and every figure is measured from it."
         found.append(Notice("warning", message))
+    if guessed := [line.id for line in unquoted_hardware(negotiation.plan.lines)]:
+        parts = phrases.first_few(guessed)
+        message = f"Today's plan has {parts} at built-in prices. Figures that depend on those are estimates."
+        found.append(Notice("warning", message))
     offers = sum(offer.outcome == "out of time" for part in negotiation.parts for offer in part.offers)
     suppliers = sum("out of time" in (each.outcome, each.walk_away.status) for each in negotiation.suppliers)
     if offers or suppliers:
@@ -81,6 +88,7 @@ def suppliers(negotiation: Negotiation) -> Listing:
         Column("Its order then", "money"),
         Column("Walking away: capex", "money"),
         Column("Walking away: TCO", "money"),
+        Column("Rests on"),
     ]
     rows: list[list[Entry]] = [
         [
@@ -91,6 +99,7 @@ def suppliers(negotiation: Negotiation) -> Listing:
             supplier.order_at_discount,
             supplier.walk_away.capex,
             supplier.walk_away.tco,
+            None if supplier.walk_away.tco is None else "Estimates" if supplier.walk_away.unquoted else "Quotes",
         ]
         for supplier in negotiation.suppliers
     ]
@@ -155,6 +164,8 @@ def _remark(offer: OfferResult, part: PartResult) -> str:
         remarks.append(f"Changes the design to {offer.new_design}")
     if offer.stock is not None and offer.stock < max(part.ordered, 1) + (offer.units_to_win or 0):
         remarks.append(f"{offer.stock:,} in stock")
+    if offer.term_years:
+        remarks.append(f"For {offer.term_years:g} years" if offer.term_years != 1 else "For a year")
     if offer.compatible:
         remarks.append("Third party")
     return ". ".join(remarks)
@@ -223,7 +234,11 @@ def meanings(negotiation: Negotiation) -> Facts:
             "Cut for whole line",
             "At this cut it gets all of the part, as far as its stock goes. Only large lines have it.",
         ),
-        ("Walking away", "The best plan without the supplier's quote, less today's plan."),
+        (
+            "Walking away",
+            "The best plan without the supplier's quote, less today's plan. "
+            "Prepaid support that goes with it leaves capex, but stays in the TCO.",
+        ),
         ("Solved again", f"The figures count breaks, packs, stock, fees, discounts and running costs. {design}"),
     ]
     shown = {part.id for part in (*parts_in_plan(negotiation), *parts_that_could_enter(negotiation))}

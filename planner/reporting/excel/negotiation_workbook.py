@@ -13,7 +13,7 @@ _AS_SOLVED = "These figures are as solved. They are not formulas, because each i
 def write_negotiation_workbook(negotiation: Negotiation, path: Path) -> None:
     title = content.title(negotiation)
     with open_book(path, title, negotiation.currency) as book:
-        summary = book.sheet("Summary", [22, 14, 11, 13, 14, 15, 15], title=title, landscape=False)
+        summary = book.sheet("Summary", [22, 14, 10, 12, 14, 15, 15, 12], title=title, landscape=False)
         summary.paragraph(content.headline(negotiation), "bold wrap")
         summary.paragraph(content.FOR_THE_BUYER, "note")
         summary.row += 1
@@ -25,7 +25,7 @@ def write_negotiation_workbook(negotiation: Negotiation, path: Path) -> None:
         summary.notices(content.notices(negotiation))
         summary.paginate()
 
-        sheet = book.sheet("Offers", [26, 40, 13, 18, 13, 11, 13, 8, 9, 11, 9, 44], _AS_SOLVED, protected=False)
+        sheet = book.sheet("Offers", [24, 34, 13, 17, 13, 11, 13, 9, 9, 11, 9, 30], _AS_SOLVED, protected=False)
         sheet.listing(content.offer_list(list(negotiation.parts), negotiation.currency)).as_list()
 
 
