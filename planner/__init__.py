@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from planner.auditing.audit import audit
     from planner.comparing import compare
+    from planner.diffing import diff
     from planner.errors import InputError, OutOfTimeError
     from planner.inputs.catalog.tables import load_catalog
     from planner.inputs.scenario.file import load_scenario
@@ -23,6 +24,7 @@ __all__ = [
     "Plan",
     "audit",
     "compare",
+    "diff",
     "load_catalog",
     "load_plan",
     "load_scenario",
@@ -38,6 +40,7 @@ _HOMES = {
     "Plan": "planner.results.plan",
     "audit": "planner.auditing.audit",
     "compare": "planner.comparing",
+    "diff": "planner.diffing",
     "load_catalog": "planner.inputs.catalog.tables",
     "load_plan": "planner.storage.plans",
     "load_scenario": "planner.inputs.scenario.file",

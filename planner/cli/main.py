@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import planner
-from planner.cli import audit, catalog, export, negotiate, new, plan, quotes, serve, size, study_commands, survey
+from planner.cli import audit, catalog, diff, export, negotiate, new, plan, quotes, serve, size, study_commands, survey
 from planner.cli.common import ExitCode, fail
 from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
 
@@ -23,6 +23,7 @@ for command in (
     audit.audit,
     survey.survey,
     *study_commands.COMMANDS,
+    diff.diff,
     export.export,
     new.new,
     serve.serve,
