@@ -49,7 +49,8 @@ def part_number(line: Line) -> str:
 def price_basis(line: Line) -> str:
     term = f", {line.paid_years:.3g} years paid with the order" if line.paid_years else ", yearly"
     seller = line.supplier or line.forecast_from
-    return line.price_basis + (term if line.billed_yearly else "") + (f": {seller}" if seller else "")
+    basis = line.price_basis + (term if line.billed_yearly else "") + (f": {seller}" if seller else "")
+    return f"{basis}, on order" if line.approved_line and line.is_part else basis
 
 
 def _described(line: Line) -> str:

@@ -39,7 +39,8 @@ def write_award(book: Book, plan: Plan, bom: LiveBom, checks: Checks) -> dict[st
     _write_timing(sheet, plan)
     for order in plan.orders:
         if order.supplier:
-            _write_lines(sheet, _name(plan, order), bom.having("supplier", order.supplier).having("phase", order.phase))
+            title = f"{_name(plan, order)}: {'the order as changed' if plan.change else 'what to order'}"
+            _write_lines(sheet, title, bom.having("supplier", order.supplier).having("phase", order.phase))
     for reconciled in plan.reconciliations:
         _write_reconciliation(sheet, reconciled)
     if (conditions := award.conditions(plan)).rows:
@@ -109,9 +110,9 @@ def _write_timing(sheet: LiveSheet, plan: Plan) -> None:
             row.set("part", timing.line.id + " (the catalog's estimate)" * (not award.is_promised(timing.line)))
 
 
-def _write_lines(sheet: LiveSheet, name: str, order: LiveBom) -> None:
+def _write_lines(sheet: LiveSheet, title: str, order: LiveBom) -> None:
     """What goes on the purchase order. The BOM splits a part by fabric, but it is ordered once, in whole packs."""
-    sheet.heading(f"{name}: what to order")
+    sheet.heading(title)
     table = sheet.table(_LINE_COLUMNS)
     priced = {_item_of(line): line for line, _ in order.rows if line.is_capex and line.list_price}
     for item, line in sorted(priced.items(), key=lambda entry: entry[1].fabric == WHOLE_ORDER):

@@ -5,6 +5,7 @@ from planner.reporting.content import audit as audit_content
 from planner.reporting.content import (
     award,
     bill,
+    change,
     comparison,
     costs,
     fabrics,
@@ -32,6 +33,7 @@ from planner.results.views import fabric_views
 def plan_page(plan: Plan) -> Page:
     blocks: list[Block] = [
         costs.main_figures(plan),
+        change.facts(plan),
         range_facts(solved(plan)[1], plan.scenario.finance.currency),
         sizing.facts(plan),
         Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from planner.accounting.comparison import Comparison
-from planner.reporting.content import award, comparison, costs, fabrics, financing, narrative, quotes, sizing
+from planner.reporting.content import award, change, comparison, costs, fabrics, financing, narrative, quotes, sizing
 from planner.reporting.content.blocks import Facts, Paragraph
 from planner.reporting.content.price_range import range_facts
 from planner.reporting.content.study import Study
@@ -31,6 +31,7 @@ def show_plan(plan: Plan, console: Console) -> None:
     delivery = fabrics.delivery_facts(plan).rows if fabrics.asks_about_delivery(plan) else []
     show(console, Paragraph(narrative.headline(plan), "lead"), Paragraph(narrative.system_line(plan)))
     show(console, *map(Paragraph, fabrics.assurance_line(plan)), _GAP)
+    show(console, change.facts(plan))
     show(console, fabrics.switches(solved(plan)[0]), *fabrics.listings(plan))
     show(console, costs.main_figures(plan), range_facts(solved(plan)[1], plan.scenario.finance.currency))
     show(console, award.order_facts(plan), Facts([*fabrics.growth_facts(plan), *delivery]))
