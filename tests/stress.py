@@ -272,9 +272,30 @@ def _ending(seed, largest, grows, folder):
         write_files(plan_files(plan, Path(folder)))
         assert load_verified(Path(folder, "plan.json")).totals == plan.totals
         _check_its_audit(plan, Path(folder, "bom.csv"))
+    if plan.design and seed % 4 == 1 and gpus <= MOST_GPUS_GROWN:
+        _check_a_change(Random(f"change {seed}"), plan, Path(folder, "approved.json"), plan_of)
     if plan.design and plan.design.extension and seed % 3 == 0 and not offers:
         _check_its_size(plan)
     return plan.status
+
+
+def _check_a_change(rng, plan, path, plan_of):
+    """With the same inputs nothing changes. With others, the change ends in a verified plan or in reasons."""
+    path.write_text(plan.to_json())
+    same = changed(plan.scenario, {"baseline": str(path), "purchasing.cancellation": rng.choice([0, "30%", None])})
+    again = plan_of(same)
+    assert again.change, again.reasons
+    is_on_order = not plan.scenario.cluster.phases or plan.status == "optimal"
+    assert not (is_on_order and again.change.capex.difference), again.change.lines
+    cluster = plan.scenario.cluster
+    keys = {"fabric.spare_leaf_ports": rng.choice([1, 3])}
+    if not (cluster.phases or cluster.blocks or plan.scenario.sites):
+        keys = {"cluster.gpus": max(1, round(cluster.gpus * rng.uniform(0.8, 1.3)))}
+    try:
+        other = plan_of(changed(same, keys))
+    except planner.InputError:
+        return  # an extension may have shrunk below what exists
+    assert other.change or other.reasons
 
 
 def _check_its_audit(plan, path):

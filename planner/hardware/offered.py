@@ -200,7 +200,7 @@ class Hardware:
         return not reason
 
     def _why_not_approved(self, part: Part) -> str | None:
-        """A change keeps each fabric's technology, switch models, transceivers and kinds of cable."""
+        """A change keeps each fabric's technology, switch models, NICs, transceivers and kinds of cable."""
         baseline, name = self.costs.quotes.baseline, self.spec.name
         if not (baseline and (approved := baseline.fabrics.get(name))):
             return None
@@ -208,6 +208,8 @@ class Hardware:
         if isinstance(part, Switch):
             is_kept = part.id in approved.switches or not baseline.keeps("switches", name)
             is_kept &= part.technology == approved.technology or not baseline.keeps("technology", name)
+        elif isinstance(part, Nic) and approved.nics and baseline.keeps("cabling", name):
+            is_kept = part.id in approved.nics
         elif isinstance(part, Module) and baseline.keeps("cabling", name):
             is_kept = part.id in approved.transceivers
         elif isinstance(part, Cable) and baseline.keeps("cabling", name):

@@ -86,8 +86,8 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
     ]
     charges = [charge for charge in plan.quotes.charges if charge.supplier in approved - set(quotes.suppliers)]
     # In a plan with an award, what had no quote was not ordered yet. Its estimate stands until a quote replaces it.
-    newly_quoted = {offer.part for offer in quotes.offers} - suppliers.keys() if approved else set()
-    newly_quoted -= {offer.part for offer in plan.quotes.offers}
+    unquoted = {line.id for line in plan.lines if line.ordered and line.price_evidence != "quoted"} - suppliers.keys()
+    newly_quoted = unquoted & {offer.part for offer in quotes.offers} if approved else set()
     commitments = [each for each in _commitments(plan) if each.offer.part not in newly_quoted]
     installed: Counter[tuple[str, int]] = Counter()
     for line in plan.lines:
@@ -213,6 +213,7 @@ def _fabrics(plan: Plan) -> Iterator[tuple[str, ApprovedFabric]]:
             fabric = ApprovedFabric(
                 technology=design.technology,
                 switches=tuple(sorted(ids & parts.switches.keys())),
+                nics=tuple(sorted(ids & parts.nics.keys())),
                 transceivers=tuple(sorted(ids & parts.modules.keys())),
                 cable_families=tuple(sorted({parts.cables[cable].family for cable in ids & parts.cables.keys()})),
             )

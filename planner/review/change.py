@@ -30,6 +30,7 @@ def _departures(plan: Subject) -> Iterator[str]:
         ids = [line.id for line in plan.lines if line.fabric == design.name and line.installed]
         new = [
             *(part for part in ids if part in catalog.switches and part not in approved.switches),
+            *(part for part in ids if part in catalog.nics and part not in approved.nics),
             *(part for part in ids if part in catalog.modules and part not in approved.transceivers),
             *(
                 part

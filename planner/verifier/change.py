@@ -87,6 +87,8 @@ def _check_designs(plan: Plan, baseline: Baseline) -> Iterator[str]:
             "cabling": {*(installed & parts.modules.keys()), *families}
             - {*approved.transceivers, *approved.cable_families},
         }
+        if approved.nics:
+            new["cabling"] |= (installed & parts.nics.keys()) - set(approved.nics)
         reopened = baseline.reopened if design.name in baseline.reopened_fabrics else ()
         for choice, names in new.items():
             if names and choice not in reopened:

@@ -26,6 +26,7 @@ def least_change(scenario, catalog, approved, prices):
     ids, bills = every_bill(searched, catalog, [offer(part, "X", price) for part, price in prices.items()])
     families = {catalog.cables[part].family for part in on_order if part in catalog.cables}
     barred = [part for part in (*catalog.switches, *catalog.modules) if part not in on_order]
+    barred += sorted(catalog.nics.keys() - on_order.keys()) if catalog.nics.keys() & on_order.keys() else []
     barred += [cable.id for cable in catalog.cables.values() if cable.family not in families]
     bills = bills[~bills[:, [ids.index(part) for part in barred]].any(axis=1)]
 

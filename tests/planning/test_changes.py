@@ -169,7 +169,8 @@ def test_another_technology_is_the_last_departure(asked):
 
 
 def test_a_budget_below_what_is_sunk_is_infeasible(approved, asked):
-    plan = solve(changed(asked, {"limits.capex": approved.totals.capex / 2}), offers=[])
+    keys = {"limits.capex": approved.totals.capex / 2, "fabric.switches": [approved.design.switches["leaf"].model]}
+    plan = solve(changed(asked, keys | {"limits.max_tiers": 1}), offers=[])
     assert plan.status == "infeasible"
     assert "limits.capex" in plan.reasons[0]
 
@@ -180,14 +181,13 @@ def test_a_budget_below_what_is_sunk_is_infeasible(approved, asked):
         {"networks": ["management"], "site.rows": 2, "site.racks_per_row": 12},
         {"cluster.phases": [{"gpus": 48, "year": 0}, {"gpus": 96, "year": 1}]},
         {"site.cabling": "structured", "finance.tax_rate": "21%", "finance.residual_value": "20%"},
-        {"standing": str(DATA / "plan.json"), "cluster.system": None, "cluster.gpus": None},
+        {"cluster.gpus": 112, "standing": "the approved plan"},
     ],
     ids=lambda keys: next(iter(keys)),
 )
-def test_a_whole_purchase_stays_as_it_is_and_can_grow(keys, tmp_path):
+def test_a_whole_purchase_stays_as_it_is_and_can_grow(keys, asked, tmp_path):
     if "standing" in keys:
-        old = planner.load_plan(DATA / "plan.json").scenario.cluster
-        keys = keys | {"cluster.system": old.system, "cluster.gpus": old.gpus + 32, "fabric.media": None}
+        keys = keys | {"standing": asked.baseline}
     wanted = changed(ASKED, keys)
     first = solve(wanted, offers=quotes(), charges=[FEE])
     wanted = changed(wanted, {"baseline": saved(first, tmp_path), "purchasing.cancellation": "10%"})

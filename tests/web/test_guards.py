@@ -111,7 +111,7 @@ def test_an_address_is_never_a_path(path, buyer):
 
 
 @pytest.mark.parametrize(
-    "vary", ["prices={}", "site.floor={}", "site={{floor: {}}}", "standing={}", "standing.files={}"]
+    "vary", ["prices={}", "site.floor={}", "site={{floor: {}}}", "standing={}", "standing.files={}", "baseline={}"]
 )
 def test_a_sweep_opens_no_file(vary, buyer):
     buyer.save(buyer.form(), {"name": "A", "cluster.gpus": "64"})

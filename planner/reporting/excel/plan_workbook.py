@@ -4,7 +4,7 @@ from pathlib import Path
 
 import planner
 from planner import phrases
-from planner.reporting.content import award, costs, fabrics, narrative, sizing
+from planner.reporting.content import award, change, costs, fabrics, narrative, sizing
 from planner.reporting.content.blocks import Column, Listing
 from planner.reporting.content.price_range import as_solved, range_facts
 from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
@@ -117,6 +117,7 @@ def _write_summary(book: Book, live: LivePlan, breakdowns: dict[str, LiveTable])
     sheet.facts(sizing.facts(plan).rows)
     sheet.row += 1
     _write_figures(sheet, live)
+    sheet.facts(as_solved(change.facts(plan)))
     sheet.facts(as_solved(range_facts(solved(plan)[1], plan.scenario.finance.currency)))
     sheet.row += 1
     sheet.picture(drawings.topology(fabric_views(plan)[0]), 740)
