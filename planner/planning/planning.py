@@ -24,7 +24,7 @@ from planner.planning.diagnosis import why_infeasible
 from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import problem_of
 from planner.planning.quoted_first import answer
-from planner.planning.quoting import check_quotes, quotes_of
+from planner.planning.quoting import check_quotes, quotes_of, with_approved_orders
 from planner.planning.remedies import remedies
 from planner.results.plan import Plan
 from planner.verifier import verify
@@ -85,7 +85,7 @@ def solve_options_for(
 def question_of(scenario: Scenario, catalog: Catalog, quotes: Quotes | None = None) -> Question:
     scenario, catalog = with_earlier_purchase(scenario, catalog)
     scenario = resolve(scenario, catalog)
-    quotes = quotes or quotes_of(scenario, catalog)
+    quotes = with_approved_orders(quotes or quotes_of(scenario, catalog), scenario)
     check_quotes(scenario, quotes)
     return Question(scenario, catalog, quotes, problem_of(scenario, catalog, quotes))
 
@@ -140,6 +140,8 @@ def _why_no_plan(asked: Problem, answered: Problem, proof: Proof, solve_options:
         is_capped = asked.space.costs.scenario.limits.supplier_share
         hard = " that keeps to the cap on one supplier's share (limits.supplier_share)" if is_capped else ""
         raise OutOfTimeError(f"the time limit passed before any plan{hard} was found")
+    if asked.space.costs.quotes.baseline:
+        return [*why_infeasible(answered, solve_options), "No departure from the approved plan helps."]
     return [*why_infeasible(answered, solve_options), *remedies(asked, solve_options, answer)]
 
 
