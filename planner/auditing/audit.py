@@ -52,6 +52,8 @@ def audit(
 
 def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, solve_options: SolveOptions) -> list[Audit]:
     """The scenario's own quotes, and the other BOMs, are what each one's prices are held against."""
+    if scenario.baseline:
+        raise InputError("baseline: an audit holds a whole bill of materials against the cluster; leave this key out")
     is_later = is_a_later_phase(scenario)
     scenario, catalog = with_earlier_purchase(for_one_order(named(scenario)), catalog)
     existing = existing_parts(scenario, catalog)

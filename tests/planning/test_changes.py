@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import planner
@@ -221,7 +222,9 @@ def test_a_saved_change_is_verified_without_its_baseline(shrunk, tmp_path):
 
 def with_line(plan, chosen, **fields):
     first = next(line for line in plan.lines if chosen(line))
-    return plan.model_copy(update={"lines": tuple(each.model_copy(update=fields) if each is first else each for each in plan.lines)})
+    return plan.model_copy(
+        update={"lines": tuple(each.model_copy(update=fields) if each is first else each for each in plan.lines)}
+    )
 
 
 def with_baseline(plan, **fields):
@@ -230,7 +233,9 @@ def with_baseline(plan, **fields):
 
 
 def with_fabric(plan, **fields):
-    return with_baseline(plan, fabrics={name: each.model_copy(update=fields) for name, each in plan.quotes.baseline.fabrics.items()})
+    return with_baseline(
+        plan, fabrics={name: each.model_copy(update=fields) for name, each in plan.quotes.baseline.fabrics.items()}
+    )
 
 
 def is_on_order(line):
@@ -243,7 +248,9 @@ FAULTS = {
     "cancelling": lambda plan: with_line(plan, lambda line: line.cancels, total_price=0.0),
     "earlier cancellations": lambda plan: with_line(plan, lambda line: line.cancels, approved_line=0),
     "has no approved order": lambda plan: with_line(plan, is_on_order, supplier="Loser"),
-    "has moved to": lambda plan: with_baseline(plan, suppliers=dict.fromkeys(plan.quotes.baseline.suppliers, ("Other",))),
+    "has moved to": lambda plan: with_baseline(
+        plan, suppliers=dict.fromkeys(plan.quotes.baseline.suppliers, ("Other",))
+    ),
     "has ethernet": lambda plan: with_fabric(plan, technology="infiniband"),
     "which the approved plan has not": lambda plan: with_fabric(plan, switches=()),
     "the approved plan has not": lambda plan: with_fabric(plan, cable_families=()),
@@ -252,7 +259,12 @@ FAULTS = {
     "has fees of": lambda plan: with_line(plan, lambda line: line.description == "Staging", total_price=18_000.0),
     "holds no approved orders": lambda plan: plan.model_copy(update={"quotes": Quotes(offers=plan.quotes.offers)}),
     "cancelled and bought again": lambda plan: plan.model_copy(
-        update={"lines": (*plan.lines, next(each for each in plan.lines if each.category == "nic").model_copy(update={"approved_line": 0}))}
+        update={
+            "lines": (
+                *plan.lines,
+                next(each for each in plan.lines if each.category == "nic").model_copy(update={"approved_line": 0}),
+            )
+        }
     ),
 }
 
@@ -282,3 +294,29 @@ def test_the_command_never_overwrites_its_baseline(cli, asked, tmp_path):
 def test_a_bad_baseline_is_an_input_error(asked, keys, message):
     with pytest.raises(planner.InputError, match=message):
         solve(changed(asked, keys))
+
+
+def test_an_audit_says_that_it_takes_no_baseline(asked):
+    with pytest.raises(planner.InputError, match="baseline: an audit"):
+        planner.audit(DATA / "quote.csv", asked)
+
+
+@pytest.mark.slow
+def test_the_tutorial_gives_what_it_says(cli):
+    folder = Path(__file__).parents[2] / "scenarios" / "tutorial"
+    discount = "purchasing.suppliers.Reseller E.order_discount={rate: 3%}"
+    assert cli("plan", folder / "quoted.yaml", "--set", discount, "--out", "approved")[0] == 0
+    assert cli("plan", folder / "changed.yaml", "--baseline", "approved", "--out", "changed")[0] == 0
+    assert cli("export", "changed/plan.json", "--format", "orders", "--out", "orders")[0] == 0
+    plan = planner.load_plan("changed/plan.json")
+    assert plan.design.technology == "ethernet"
+    assert {order.supplier for order in plan.orders} == {"Reseller E", "Optics F", ""}
+    assert {line.unit_price for line in plan.lines if line.id == "g400-q112-dr4"} == {430, 690}
+    assert not any(line.id == "fee-staging" for line in plan.change.lines)
+
+    tables = {path.stem: pd.read_csv(path) for path in Path("orders").glob("*order-*.csv")}
+    assert set(tables) == {"change-order-reseller-e", "change-order-optics-f"}
+    steps = {order.supplier: order.difference for order in plan.change.orders}
+    for table in tables.values():
+        assert table["amount"].sum() == pytest.approx(steps[table["supplier"][0]], abs=0.005)
+    assert 690 in set(tables["change-order-optics-f"]["unit_price"])

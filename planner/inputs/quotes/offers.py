@@ -232,6 +232,8 @@ class ApprovedTerms(Frozen):
 class ApprovedFabric(Frozen):
     technology: str
     switches: tuple[str, ...]
+    # Those that are bought. They go with the cabling, as they decide what plugs into a node.
+    nics: tuple[str, ...]
     transceivers: tuple[str, ...]
     cable_families: tuple[str, ...]
 
