@@ -9,10 +9,12 @@ import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from random import Random
 
 import planner
 from planner.inputs.scenario.floor import rack_name
 from planner.reporting.exports.formats import FILE_NAMES
+from tests import purchases
 from tests.benchmark import FLOOR, measure, row, table, write_quotes
 
 BAD_INPUT, INFEASIBLE = 2, 3
@@ -60,6 +62,22 @@ def comparisons(bench):
     pairs = [(bench.plan(gpus), bench.plan(gpus, "--set", "objective=power")) for gpus in sizes]
     row("Two saved plans", *(bench.timed("compare", *pair) for pair in pairs))
     row("`diff` of the same two", *(bench.timed("diff", *pair) for pair in pairs))
+
+
+def negotiations(bench):
+    """The target for three quotes at 1,024 GPUs is 15 times the floor."""
+    sizes = 1024, 16_384
+    examples = sorted((Path(__file__).parent.parent / "scenarios" / "quotes").glob("*.csv"))
+    flags = [word for path in examples for word in ("--prices", path)]
+    bench.start_table("`negotiate`", *in_gpus(sizes))
+    row("The three example quotes", *(bench.timed("negotiate", "--gpus", gpus, *flags) for gpus in sizes))
+    cells = []
+    for gpus in sizes:
+        saved = bench.plan(gpus)
+        names = purchases.write_quotes(Random(gpus), planner.load_plan(saved), saved.parent)
+        flags = [word for name in names for word in ("--prices", saved.parent / name)]
+        cells.append(bench.timed("negotiate", "--gpus", gpus, *flags))
+    row("Three quotes with breaks, packs and stock, for the alternatives too", *cells)
 
 
 def write_faulty_bom(bom):
@@ -231,6 +249,7 @@ def page(bench):
 
 GROUPS = {
     "compare": comparisons,
+    "negotiate": negotiations,
     "audit": audits,
     "extension": extensions,
     "existing": existing_fabrics,

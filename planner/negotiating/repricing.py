@@ -17,6 +17,7 @@ from planner.errors import OutOfTimeError
 from planner.families.candidate import Candidate, Menus
 from planner.families.space import DesignSpace, spaces_on
 from planner.inputs.quotes.offers import Charge, PriceBreak, Quotes
+from planner.inputs.scenario.reservations import Reservations
 from planner.optimise.best import minimise, priced
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.share_prices import with_share_prices
@@ -57,11 +58,11 @@ def _on_the_lower_sum(charge: Charge, quotes: Quotes, factors: Factors) -> Charg
 class _RepricedCosts(CostModel):
     """It works out only the parts whose offers have changed."""
 
-    def __init__(self, costs: CostModel, factors: Factors) -> None:
+    def __init__(self, costs: CostModel, factors: Factors, reservations: Reservations | None = None) -> None:
         self._before = costs
         self._changed = {costs.quotes.offers[number].part for number in factors}
         quotes = repriced_quotes(costs.quotes, factors)
-        super().__init__(costs.scenario, costs.catalog, quotes, reservations=costs.reservations)
+        super().__init__(costs.scenario, costs.catalog, quotes, reservations=reservations or costs.reservations)
 
     def _work_out(self, lot: Lot) -> Terms:
         return super()._work_out(lot) if lot.part in self._changed else self._before.terms(lot)
@@ -73,6 +74,8 @@ class PricedPlan:
 
     problem: Problem
     solution: Solution
+    # What its other networks are sized for, if that is not as it is today.
+    reservations: Reservations | None = None
 
     @property
     def costs(self) -> CostModel:
@@ -144,18 +147,21 @@ class Repricer:
             problem = replace(self.today.problem, spaces=spaces, ceiling=ceiling)
             found = priced(problem, designs, self._solve_options)
             if found and (value := float(found.figures[problem.objective])) < ceiling:
-                best, ceiling = PricedPlan(problem, found), value - tolerance(value)
+                best, ceiling = PricedPlan(problem, found, trial.reservations), value - tolerance(value)
         self._check_time()
         return best
 
-    def better_than(self, value: float, factors: Factors, is_rough: bool = False) -> PricedPlan | None:
-        """A plan of any design that saves more than the gap, with the other networks sized as they are today.
+    def better_than(
+        self, value: float, factors: Factors, like: PricedPlan | None = None, is_rough: bool = False
+    ) -> PricedPlan | None:
+        """A plan of any design that saves more than the gap, with the other networks sized as today or ``like`` a plan.
 
         One that ``is_rough`` is the first that was found, and only shows that there is some.
         """
         self._check_time()
         ceiling = value - max(4 * tolerance(value), self.gap * value)
-        problem = replace(self._whole(factors), ceiling=ceiling, measured_from=value, gap=float(is_rough))
+        whole = self._whole(factors, like.reservations if like else None)
+        problem = replace(whole, ceiling=ceiling, measured_from=value, gap=float(is_rough))
         problem = with_share_prices(problem, self._solve_options.deadline)
         found = minimise(problem, self._solve_options).solution
         self._check_time()
@@ -167,10 +173,10 @@ class Repricer:
             return trial
         problem, proof = solve(self._whole(factors), self._solve_options)
         self._check_time()
-        return PricedPlan(problem, proof.solution) if proof.solution else None
+        return PricedPlan(problem, proof.solution, problem.space.costs.reservations) if proof.solution else None
 
-    def _whole(self, factors: Factors) -> Problem:
-        return replace(self.today.problem, spaces=spaces_on(_RepricedCosts(self.today.costs, factors)))
+    def _whole(self, factors: Factors, reservations: Reservations | None = None) -> Problem:
+        return replace(self.today.problem, spaces=spaces_on(_RepricedCosts(self.today.costs, factors, reservations)))
 
     def _check_time(self) -> None:
         if self._solve_options.seconds_left <= 0:

@@ -67,6 +67,10 @@ class PricesToWin:
                 return
             for number in [number for number in group if found.spend_on(number)] or group:
                 self._prove_one(number)
+            for number in group:
+                # Another design has its own management ports and routes, which the group's search would not use.
+                if number not in self.wins and (win := self._so_far[number]) and win.trial.reservations:
+                    self._prove_one(number)
             group = [number for number in group if number not in self.wins]
         for number in group:
             self._prove_one(number)
@@ -76,11 +80,13 @@ class PricesToWin:
         known = self._known[part]
         while True:
             factors = {number: self._just_losing(number)}
-            found = self._repricer.better_than(self._today.value, factors)
+            win = self._so_far[number]
+            like = win.trial if win else None
+            found = self._repricer.better_than(self._today.value, factors, like)
             if found and not found.awards(number):
                 # A lower price can save money without an order, as it sets the upkeep of parts that are owned.
                 best_known = self._repricer.on_designs(known, factors) or self._today
-                found = self._repricer.better_than(best_known.value, factors)
+                found = self._repricer.better_than(best_known.value, factors, like)
             if not (found and add_design(known, found, factors, self._repricer)):
                 break
             for other in self._so_far.keys() - self.wins.keys():

@@ -92,7 +92,8 @@ class _Discounts:
         return sum(map(self.plan(steps).spend_on, self._numbers)) / (STEPS - steps)
 
     def finds_a_design(self, steps: int) -> bool:
-        found = self._repricer.better_than(self.plan(steps).value, self.factors(steps)) if steps else None
+        best = self.plan(steps)
+        found = self._repricer.better_than(best.value, self.factors(steps), best) if steps else None
         return found is not None and add_design(self._known, found, self.factors(steps), self._repricer)
 
 

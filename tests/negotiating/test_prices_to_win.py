@@ -1,15 +1,19 @@
 """Each figure is checked by planning again, on quotes that the test changes itself."""
 
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 import pytest
 
 import planner
-from planner.inputs.quotes.offers import PriceBreak, Quotes
+from planner.inputs.quotes.offers import Charge, PriceBreak, Quotes
 from planner.inputs.scenario.file import changed
 from planner.negotiating.negotiation import make_negotiation
+from planner.negotiating.repricing import Repricer, repriced_quotes
 from planner.optimise.problem import SolveOptions
+from planner.planning.planning import question_of
+from planner.reporting.content.negotiation import notices
 from tests.support import offer, scenario, solve
 from tests.toys import toy_catalog, toy_offers, toy_scenario
 
@@ -139,6 +143,34 @@ def test_whole_purchases(kind, tmp_path):
     offers += [offer(each.part, "Y", each.breaks[0].price * 1.1) for each in offers[:2]]
     checked = check_prices_to_win(negotiated(wanted, offers), wanted, offers)
     assert len([each for each in checked if each.price_to_win]) >= 2
+
+
+def test_a_subscription_shows_its_quoted_price_and_a_quotes_discount_keeps_its_rate():
+    quote = str(Path(__file__).parents[2] / "scenarios" / "quotes" / "reseller-a.csv")
+    wanted = scenario(64, "hgx-b200", prices=[quote], switches=["fs-n9600-64od"])
+    (licence,) = next(part.offers for part in planner.negotiate(wanted).parts if part.id == "nos-white-box")
+    assert (licence.quoted_price, licence.term_years) == (5400, 3)
+
+    quotes = question_of(wanted, CATALOG).quotes
+    discount = Charge(supplier="Reseller A", kind="discount", description="", amount=4e5, subtotal=4e6, currency="USD")
+    switch = next(number for number, each in enumerate(quotes.offers) if each.part == "fs-n9600-64od")
+    (lower,) = repriced_quotes(quotes.model_copy(update={"charges": (discount,)}), {switch: 0.5}).charges
+    assert lower.subtotal == pytest.approx(4e6 - 957_600 / 2)
+    assert lower.amount == pytest.approx(lower.subtotal / 10)
+
+
+def test_what_time_cuts_short_has_no_figure(monkeypatch):
+    def late(*_, **__):
+        raise planner.OutOfTimeError
+
+    wanted = scenario(64, "hgx-h200")
+    offers = level_offers(solve(wanted), X=1.0, Y=1.25)
+    monkeypatch.setattr(Repricer, "better_than", late)
+    result = negotiated(wanted, offers)
+    losers = {(each.outcome, each.price_to_win) for part in result.parts for each in part.offers[1:]}
+    assert losers == {("out of time", None)}
+    assert (result.suppliers[1].outcome, result.suppliers[1].discount_to_win_all) == ("out of time", None)
+    assert "--time-limit" in notices(result)[0].message
 
 
 def test_no_price_helps_an_offer_that_comes_too_late():
