@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,11 +22,12 @@ from planner.optimise.problem import Problem, SolveOptions, SolverName
 from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.planning import make_plan, question_of, solve_options_for
 from planner.planning.quoted_first import answer
-from planner.results.negotiation import Negotiation, SupplierResult
-from planner.results.plan import Plan
+from planner.results.negotiation import Negotiation
 
 # Without a time limit, the plan and all that follows may take this long.
 _USUAL_SECONDS = 300
+# So may each plan without one supplier.
+_USUAL_WALK_SECONDS = 30.0
 # The losing offers go in so many batches, whatever the number of cores, so that every machine gives the same figures.
 _BATCHES = 4
 # A part with this share of the awarded money is a large line.
@@ -60,7 +62,9 @@ def make_negotiation(
     _, _, quotes, asked = question_of(scenario, catalog, quotes)
     if not quotes.offers:
         raise InputError(f"{scenario.name}: prices: no line gives a price for a part; 'planner quotes FILE' says why")
+    longest_walk = math.inf
     if solve_options.deadline == math.inf:
+        longest_walk = _USUAL_WALK_SECONDS
         solve_options = replace(solve_options, deadline=time.monotonic() + _USUAL_SECONDS)
     problem, proof = answer(asked, replace(solve_options, deadline=solve_options.halfway))
     plan = make_plan(scenario, catalog, solve_options, False, quotes, (problem, proof)).plan
@@ -71,19 +75,19 @@ def make_negotiation(
     repricer = Repricer(problem, proof.solution, solve_options)
     ledger = Ledger(repricer.today)
     shared = for_sharing(solve_options)
-    searches: list[Callable[[], object]] = [
-        *(partial(_supplier, name, asked, plan, ledger, repricer, shared) for name in quotes.suppliers),
+    searches: list[Callable[[], Findings]] = [
         *(partial(_prices_to_win, batch, ledger, repricer, shared) for batch in _batches(ledger)),
+        *(partial(_whole_quote, name, ledger, repricer, shared) for name in quotes.suppliers),
         *(partial(_whole_line, number, repricer) for number in _on_large_lines(ledger)),
+        # These come last, as a plan on unquoted parts can take longer than all the rest.
+        *(partial(_walk_away, name, asked, repricer, shared, longest_walk) for name in quotes.suppliers),
     ]
-    suppliers: list[SupplierResult] = []
-    findings: Findings = {}
+    findings: Findings = defaultdict(dict)
     for start in range(0, len(searches), _MOST_SEARCHES):
         for found in side_by_side(searches[start : start + _MOST_SEARCHES], shared.cores, shared.meanwhile):
-            if isinstance(found, SupplierResult):
-                suppliers.append(found)
-            elif isinstance(found, dict):
-                findings |= {number: findings.get(number, {}) | fields for number, fields in found.items()}
+            for subject, fields in found.items():
+                findings[subject] |= fields
+    suppliers = [ledger.supplier(name, plan.orders, findings) for name in quotes.suppliers]
     figures = {
         "capex": plan.totals.capex,
         "tco": plan.totals.tco,
@@ -121,35 +125,31 @@ def _whole_line(number: int, repricer: Repricer) -> Findings:
     return {number: {"discount_to_win_all": round(1 - win.factor, 3)}} if win else {}
 
 
-def _supplier(
-    name: str, asked: Problem, plan: Plan, ledger: Ledger, repricer: Repricer, solve_options: SolveOptions
-) -> SupplierResult:
-    solve_options.progress(f"Weighing the offers of {name}")
-    today = repricer.today
-    own = [number for number, offer in enumerate(ledger.offers) if offer.supplier == name]
-    result = SupplierResult(
-        name=name,
-        awarded=round(sum(order.total for order in plan.orders if order.supplier == name), 2),
-        parts_quoted=len({ledger.offers[number].part for number in own}),
-        parts_awarded=len({ledger.offers[number].part for number in own if today.awards(number)}),
-        outcome="not usable",
-        walk_away=walk_away(name, asked, today, replace(solve_options, progress=lambda _: None)),
-    )
-    if not (usable := [number for number in own if not ledger.why_not_usable(number)]):
-        return result
+def _whole_quote(name: str, ledger: Ledger, repricer: Repricer, solve_options: SolveOptions) -> Findings:
+    solve_options.progress(f"Finding the discount at which {name} wins all")
+    if not (usable := [number for number in ledger.offers_of(name) if not ledger.why_not_usable(number)]):
+        return {name: {"outcome": "not usable"}}
     try:
         win, last_parts = discount_to_win_all(repricer, usable)
     except OutOfTimeError:
-        return result.model_copy(update={"outcome": "out of time"})
+        return {name: {"outcome": "out of time"}}
     if win is None:
-        return result.model_copy(update={"outcome": "cannot win", "last_parts": tuple(last_parts)})
+        return {name: {"outcome": "cannot win", "last_parts": last_parts}}
     orders = [order for order in win.trial.solution.purchase.orders if order.supplier == name]
     net_value = sum(order.net_value * (1 - (order.discount.rate if order.discount else 0.0)) for order in orders)
-    figures = {
+    fields: dict[str, object] = {
         "outcome": "can win" if win.factor < 1 else "awarded",
         "discount_to_win_all": round(1 - win.factor, 3),
         "order_at_discount": round(net_value, 2),
-        "new_design": new_design(win.trial, today),
-        "last_parts": tuple(last_parts),
+        "new_design": new_design(win.trial, repricer.today),
+        "last_parts": last_parts,
     }
-    return result.model_copy(update=figures)
+    return {name: fields}
+
+
+def _walk_away(name: str, asked: Problem, repricer: Repricer, solve_options: SolveOptions, seconds: float) -> Findings:
+    """It leaves half of the time to the suppliers after it."""
+    solve_options.progress(f"Planning without {name}")
+    deadline = min(solve_options.halfway, time.monotonic() + seconds)
+    own_options = replace(solve_options, deadline=deadline, progress=lambda _: None)
+    return {name: {"walk_away": walk_away(name, asked, repricer.today, own_options)}}

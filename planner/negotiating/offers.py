@@ -2,17 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from planner.costing.market import Market
 from planner.costing.sources import Source, brackets_of
 from planner.inputs.quotes.offers import Offer, ReadLine
-from planner.negotiating.repricing import PricedPlan
+from planner.negotiating.repricing import PricedPlan, is_from
 from planner.negotiating.thresholds import Win
 from planner.negotiating.walking_away import new_design
-from planner.results.negotiation import OfferResult, PartResult
+from planner.results.negotiation import OfferResult, PartResult, SupplierResult
+from planner.results.order import Order
 
-# By an offer's place among the quotes' offers, the fields of its result that solving again gave.
-Findings = dict[int, dict[str, object]]
+# By a supplier's name or an offer's place among the offers, the fields of its result that solving again gave.
+Findings = dict[int | str, dict[str, object]]
 
 
 class Ledger:
@@ -47,11 +49,13 @@ class Ledger:
         offer, market = self.offers[number], self._costs.market
         part = self._costs.catalog.parts[offer.part]
         for phase in range(len(self._costs.phase_years)):
-            if any(source.supplier and source.offer is offer for source in market.sources(part, phase)[0]):
+            if any(source.supplier and is_from(source, offer) for source in market.sources(part, phase)[0]):
                 return ""
         if offer.part in self._costs.finance.unit_prices:
             return "the scenario sets its price (finance.unit_prices)"
         quotes = self._costs.quotes
+        if quotes.baseline and not quotes.baseline.allows_supplier(offer.part, offer.supplier):
+            return "the approved plan buys it elsewhere (baseline)"
         if reason := market.sources(part)[1]:
             return reason
         # A second supplier keeps the rule on second sources out of the answer.
@@ -78,6 +82,19 @@ class Ledger:
             "new_design": new_design(win.trial, self._today),
         }
 
+    def offers_of(self, supplier: str) -> list[int]:
+        return [number for number, offer in enumerate(self.offers) if offer.supplier == supplier]
+
+    def supplier(self, name: str, orders: Iterable[Order], findings: Findings) -> SupplierResult:
+        own = self.offers_of(name)
+        fields = {
+            "name": name,
+            "awarded": round(sum(order.total for order in orders if order.supplier == name), 2),
+            "parts_quoted": len({self.offers[number].part for number in own}),
+            "parts_awarded": len({self.offers[number].part for number in own if self._today.awards(number)}),
+        }
+        return SupplierResult.model_validate(fields | findings[name])
+
     def parts(self, findings: Findings) -> tuple[PartResult, ...]:
         """Of the parts that the plan does not buy, those come first that could win the largest order."""
         parts = [self._part(part, findings) for part in self.by_part]
@@ -89,8 +106,9 @@ class Ledger:
 
     def _part(self, part: str, findings: Findings) -> PartResult:
         ordered = Counter[int]()
-        for lot, *_, units in self._today.bought(part):
-            ordered[lot.phase] += units
+        for lot, source, _, units in self._today.bought(part):
+            if not source.commitment:
+                ordered[lot.phase] += units
         offers = [
             self._offer(number, ordered).model_copy(update=findings.get(number, {})) for number in self.by_part[part]
         ]
@@ -126,7 +144,7 @@ class Ledger:
 
     def _prices(self, number: int, units: Counter[int]) -> tuple[float, float]:
         """The mean price of so many units in each phase: in the plan's currency, and as quoted. It is for a whole term."""
-        offer = self.offers[number]
+        offer = self._today.on_sale(number)
         source = self._as_quoted(offer)
         least = source.brackets[0].least
         orders = [max(least, min(count, offer.stock or count)) for count in units.values()]

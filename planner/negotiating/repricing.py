@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from planner.costing.bounds import MONEY, PriceBounds
+from planner.costing.commitments import as_an_addition
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import Metric, tolerance
@@ -16,7 +17,7 @@ from planner.costing.terms import Terms, Weight
 from planner.errors import OutOfTimeError
 from planner.families.candidate import Candidate, Menus
 from planner.families.space import DesignSpace, spaces_on
-from planner.inputs.quotes.offers import Charge, PriceBreak, Quotes
+from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, Quotes
 from planner.inputs.scenario.reservations import Reservations
 from planner.optimise.best import minimise, priced
 from planner.optimise.problem import Problem, SolveOptions
@@ -27,6 +28,16 @@ from planner.planning.solving import solve
 
 # By an offer's place among the quotes' offers, the factor on all its price breaks.
 Factors = Mapping[int, float]
+
+
+def is_from(source: Source, *offers: Offer) -> bool:
+    """Whether a source sells at one of these offers' prices. What a baseline has ordered keeps its own."""
+    own = source.offer
+    if own is None or source.commitment:
+        return False
+    return any(
+        (own.part, own.supplier, own.compatible) == (each.part, each.supplier, each.compatible) for each in offers
+    )
 
 
 def repriced_quotes(quotes: Quotes, factors: Factors) -> Quotes:
@@ -99,10 +110,15 @@ class PricedPlan:
                     if units:
                         yield lot, source, weight, units
 
+    def on_sale(self, number: int) -> Offer:
+        """An offer for the units that are not yet ordered. Those of a baseline count towards its breaks and stock."""
+        offer, baseline = self.costs.quotes.offers[number], self.costs.quotes.baseline
+        return as_an_addition(offer, baseline) if baseline else offer
+
     def awards(self, number: int) -> Counter[int]:
         """An offer's units by phase. A forecast from a quote that has ended is no order."""
         offer = self.costs.quotes.offers[number]
-        own = (each for each in self.bought(offer.part) if each[1].supplier and each[1].offer is offer)
+        own = (each for each in self.bought(offer.part) if each[1].supplier and is_from(each[1], offer))
         return Counter({lot.phase: units for lot, source, _, units in own})
 
     def spend_on(self, number: int) -> float:
@@ -111,7 +127,7 @@ class PricedPlan:
         rates = {(order.supplier, order.phase): order.discount for order in self.solution.purchase.orders}
         total = 0.0
         for lot, source, weight, units in self.bought(offer.part):
-            if source.offer is offer:
+            if is_from(source, offer):
                 per_money = weight.per_money
                 if discount := rates.get((source.supplier, lot.phase)):
                     saved = discount.rate * weight.net_per_money

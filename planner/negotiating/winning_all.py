@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 
-from planner.negotiating.repricing import Factors, PricedPlan, Repricer
+from planner.negotiating.repricing import Factors, PricedPlan, Repricer, is_from
 from planner.negotiating.thresholds import STEPS, Win, add_design, factor_after
 
 # The discounts that are tried first, in steps. No larger one is looked for, as a solve with nearly free parts takes long.
@@ -24,16 +24,17 @@ def parts_lost(trial: PricedPlan, numbers: Sequence[int]) -> list[str]:
 
 def _is_lost(trial: PricedPlan, part: str, numbers: list[int]) -> bool:
     costs = trial.costs
-    offers = [costs.quotes.offers[number] for number in numbers]
+    offers = [trial.on_sale(number) for number in numbers]
     bought = [(lot, source, units) for lot, source, _, units in trial.bought(part) if source.supplier]
+    bought = [(lot, source, units) for lot, source, units in bought if not source.commitment]
     pack = max((source.pack_size for _, source, _ in bought), default=1)
-    won = sum(units for _, source, units in bought if source.offer in offers)
+    won = sum(units for _, source, units in bought if is_from(source, *offers))
     stock = sum(math.inf if offer.stock is None else offer.stock for offer in offers)
     if won and won + pack > stock:
         return False
     for lot in {lot for lot, _, _ in bought}:
         sources = costs.market.sources(costs.part(lot), lot.phase)[0]
-        if any(source.supplier and source.offer in offers for source in sources):
+        if any(source.supplier and is_from(source, *offers) for source in sources):
             total = sum(units for bought_lot, _, units in bought if bought_lot == lot)
             own = sum(trial.awards(number)[lot.phase] for number in numbers)
             if not own or total - own >= costs.terms(lot).second_source_share * total + pack:

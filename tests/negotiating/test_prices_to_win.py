@@ -173,6 +173,20 @@ def test_what_time_cuts_short_has_no_figure(monkeypatch):
     assert "--time-limit" in notices(result)[0].message
 
 
+def test_a_change_is_negotiated_on_the_units_that_it_adds(tmp_path):
+    fabric = {"technologies": ["infiniband"], "switches": ["qm9700"], "tiers": 2}
+    offers = level_offers(solve(scenario(64, "hgx-h200", **fabric)), X=1.0, Y=1.25)
+    approved = solve(scenario(64, "hgx-h200", **fabric), offers=offers)
+    (saved := tmp_path / "plan.json").write_text(approved.to_json())
+    wanted = scenario(72, "hgx-h200", baseline=str(saved), **fabric)
+    result = negotiated(wanted, offers)
+    adapters = next(part for part in result.parts if part.id in CATALOG.nics)
+    added = units_by_supplier(result.plan, adapters.id)["X"] - units_by_supplier(approved, adapters.id)["X"]
+    approved_supplier, other = adapters.offers
+    assert approved_supplier.awarded == added > 0
+    assert (other.outcome, "baseline" in other.note) == ("not usable", True)
+
+
 def test_no_price_helps_an_offer_that_comes_too_late():
     wanted = scenario(64, "hgx-h200")
     offers = level_offers(solve(wanted), X=1.0)

@@ -50,7 +50,8 @@ def headline(negotiation: Negotiation) -> str:
 
 
 def _nearest_challenger(part: PartResult, currency: str) -> Iterator[str]:
-    challengers = [offer for offer in part.offers[1:] if offer.discount_to_win_all]
+    stocked = (offer for offer in part.offers[1:] if offer.stock is None or offer.stock >= part.ordered)
+    challengers = [offer for offer in stocked if offer.discount_to_win_all]
     if challengers:
         offer = min(challengers, key=lambda offer: offer.discount_to_win_all or 0.0)
         price = phrases.unit_money(offer.unit_price, currency)
