@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Metric, Vector, vector
-from planner.costing.sources import Source
+from planner.costing.sources import Bracket, Source
 from planner.costing.supply import Supply
 from planner.costing.terms import Terms, Weight
 from planner.inputs.catalog.parts import category_of
@@ -50,6 +50,8 @@ class PriceBounds:
         self.costs, self._penalties = costs, {holder: price * scale for holder, price in (penalties or {}).items()}
         self._pooled, self._adapters, self._usual = pooled, adapters, usual or {}
         self.terms = cache(self._at_best) if penalties or costs.market.discounting else costs.terms
+        if costs.quotes.baseline and costs.quotes.baseline.is_credited_once:
+            self.terms = cache(self._at_full_price)
         # Plain rates are the same at any size, and for any fabric.
         self.tables = {} if penalties or costs.awarded else costs.tables
         self.rate = cache(self._rate)
@@ -65,6 +67,40 @@ class PriceBounds:
             for source, weight in zip(terms.sources, terms.weights, strict=True)
         )
         return replace(terms, weights=tuple(weights))
+
+    def _at_full_price(self, lot: Lot) -> Terms:
+        """A lot with units on order has one price for all its units. ``credit_on_order`` makes up for that."""
+        terms = self._at_best(lot)
+        if not any(source.commitment for source in terms.sources):
+            return terms
+        source = Source((Bracket(1, terms.most_units - terms.owned, 1.0),), origin="")
+        weight = Weight(self._full_price(terms), NOTHING, 0.0, 0.0, 0.0)
+        return replace(terms, sources=(source,), weights=(weight,), is_tied=True, second_source_share=0.0)
+
+    def _full_price(self, terms: Terms) -> Vector:
+        """The least that a further unit costs, or that a unit on order cost, with what cancelling it would."""
+        cancelled = self.costs.discount_figures(0) * self.costs.scenario.purchasing.cancellation
+        prices = [
+            weight.figures(bracket.price, 1) + cancelled * (source.commitment.net_price if source.commitment else 0.0)
+            for source, weight in zip(terms.sources, terms.weights, strict=True)
+            for bracket in source.brackets
+        ]
+        least: Vector = np.min(prices, axis=0)
+        return least
+
+    @cached_property
+    def credit_on_order(self) -> Vector:
+        """The most that all units on order can save on their full prices. The bounds of no fabric hold it."""
+        baseline, credit = self.costs.quotes.baseline, NOTHING
+        if not (baseline and baseline.is_credited_once):
+            return credit
+        for lot in sorted(self.costs.awarded):
+            terms = self._at_best(lot)
+            for source, weight in zip(terms.sources, terms.weights, strict=True):
+                if source.commitment:
+                    saving = self._full_price(terms) - weight.figures(source.commitment.list_price, 1)
+                    credit = credit + np.maximum(saving, 0.0) * source.commitment.units
+        return credit
 
     def _discounted(self, lot: Lot, source: Source, weight: Weight) -> Weight:
         if not (discount := self.costs.market.order_discount(source.supplier, lot.phase)):

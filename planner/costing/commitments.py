@@ -42,20 +42,21 @@ def committed_sources(baseline: Baseline, part: Part, covered_years: dict[str, f
         )
 
 
-def as_an_addition(offer: Offer, baseline: Baseline) -> Offer:
-    """The offer for further units. Those on order count towards its breaks, and against a stock that is not restated."""
+def as_an_addition(offer: Offer, baseline: Baseline, phase: int) -> Offer:
+    """The offer for further units. Those on order count against its stock, and towards their own order's breaks."""
     own = [
         commitment
         for _, commitment in baseline.commitments_of(offer.part)
         if (commitment.offer.supplier, commitment.offer.compatible) == (offer.supplier, offer.compatible)
     ]
-    on_order = sum(commitment.units for commitment in own)
+    on_order = 0 if phase else sum(commitment.units for commitment in own)
     prices = {max(1, first - on_order): price for first, price in offer.breaks}
     breaks = tuple(PriceBreak(first, price) for first, price in prices.items())
     return offer.model_copy(update={"breaks": breaks, "stock": stock_left(offer, baseline)})
 
 
 def stock_left(offer: Offer, baseline: Baseline) -> int | None:
+    """A quote that states another stock than the approved one is taken to count from today."""
     if offer.stock is None:
         return None
     wanted = offer.supplier, offer.compatible, offer.stock

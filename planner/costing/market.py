@@ -41,7 +41,7 @@ class Market:
         self._order_dates = order_dates(scenario)
         self.offers: dict[str, list[Offer]] = defaultdict(list)
         for offer in sorted(quotes.offers, key=lambda offer: (offer.supplier, offer.compatible)):
-            self.offers[offer.part].append(as_an_addition(offer, self._baseline) if self._baseline else offer)
+            self.offers[offer.part].append(offer)
         self.order_terms = order_terms(scenario, quotes)
         self._sellers = {offer.supplier for offer in quotes.offers}
         is_limited = self._limits.suppliers is not None and self._limits.suppliers < len(self.order_terms)
@@ -216,6 +216,8 @@ class Market:
         )
 
     def _quoted(self, part: Part, offer: Offer, listed: Source, factor: float, phase: int) -> Source:
+        if self._baseline:
+            offer = as_an_addition(offer, self._baseline, phase)
         usual = self._purchasing.terms_of(offer.supplier)
         incremental = usual.breaks == "incremental" if offer.incremental is None else offer.incremental
         pack = offer.pack_size or listed.pack_size

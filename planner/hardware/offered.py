@@ -190,20 +190,20 @@ class Hardware:
         return switch.status in ("current", *self.rules.include) or switch.id in self.spec.standing_switches
 
     def can_buy(self, part: Part) -> bool:
-        if part.status == "retired":
+        if part.status == "retired" or not self._is_as_approved(part):
             return False
-        reason = self._why_not_approved(part) or self.costs.why_not(part)
+        reason = self.costs.why_not(part)
         if self.costs.availability(part) == "unconfirmed" and not self._may_be_unconfirmed(part):
             reason = UNCONFIRMED
         if reason:
             self.not_offered[part.id] = reason
         return not reason
 
-    def _why_not_approved(self, part: Part) -> str | None:
+    def _is_as_approved(self, part: Part) -> bool:
         """A change keeps each fabric's technology, switch models, NICs, transceivers and kinds of cable."""
         baseline, name = self.costs.quotes.baseline, self.spec.name
         if not (baseline and (approved := baseline.fabrics.get(name))):
-            return None
+            return True
         is_kept = True
         if isinstance(part, Switch):
             is_kept = part.id in approved.switches or not baseline.keeps("switches", name)
@@ -214,7 +214,7 @@ class Hardware:
             is_kept = part.id in approved.transceivers
         elif isinstance(part, Cable) and baseline.keeps("cabling", name):
             is_kept = part.family in approved.cable_families
-        return None if is_kept else "it is not in the approved plan (baseline)"
+        return is_kept
 
     def _may_be_unconfirmed(self, part: Part) -> bool:
         if self.costs.quotes.baseline and self.costs.quotes.baseline.has_part(part.id):

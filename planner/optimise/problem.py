@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from planner.costing.bounds import MONEY
-from planner.costing.metrics import Caps, Metric
+from planner.costing.metrics import Caps, Metric, Vector
 from planner.families.interface import Branch
 from planner.families.space import DesignSpace
 from planner.optimise.solution import Solution
@@ -53,13 +53,19 @@ class Problem:
         return len(self.spaces) > 1 or len(self.space.costs.phase_years) > 1
 
     @property
+    def approved_orders(self) -> Vector:
+        """In a change, the least that the approved orders add to the sum of the fabrics' bounds. It may be negative."""
+        costs = self.space.costs
+        least = costs.sunk - self.space.prices.credit_on_order
+        for supplier in sorted(costs.market.placed):
+            if discount := costs.market.order_discount(supplier, 0):
+                least = least - costs.discount_figures(0) * discount.rate * costs.placed_value(supplier)
+        return least
+
+    @property
     def least_fees(self) -> float:
         """What approved orders and the settled suppliers' fees add to the objective, at the latest and with discounts."""
-        costs = self.space.costs
-        least = float(costs.sunk[self.objective])
-        for supplier in costs.market.placed:
-            if discount := costs.market.order_discount(supplier, 0):
-                least -= discount.rate * costs.placed_value(supplier) * float(costs.discount_figures(0)[self.objective])
+        costs, least = self.space.costs, float(self.approved_orders[self.objective])
         for supplier in self.suppliers or ():
             terms = costs.market.order_terms[supplier]
             kept = 1 - terms.discount.rate if terms.discount else 1.0

@@ -114,6 +114,9 @@ def least_of(problem: Problem, deadline: float) -> float:
 
 def by_fabric(problem: Problem, deadline: float) -> list[Problem]:
     """A problem for each fabric alone, with what the limits leave it when all others use their least."""
+    if problem.caps and problem.space.costs.quotes.baseline:
+        owed = problem.approved_orders
+        problem = replace(problem, caps={metric: cap - float(owed[metric]) for metric, cap in problem.caps.items()})
     if len(problem.spaces) == 1:
         return [problem]
     alone = [

@@ -88,6 +88,11 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
     # In a plan with an award, what had no quote was not ordered yet. Its estimate stands until a quote replaces it.
     unquoted = {line.id for line in plan.lines if line.ordered and line.price_evidence != "quoted"} - suppliers.keys()
     newly_quoted = unquoted & {offer.part for offer in quotes.offers} if approved else set()
+    without_end = {(offer.part, offer.supplier) for offer in (*quotes.offers, *offers) if offer.stock is None}
+    for part, names in suppliers.items():
+        # Stock runs out as a matter of course, so the other approved suppliers may add to it.
+        if part not in plan.parts.services and without_end.isdisjoint((part, name) for name in names):
+            names.update(approved)
     commitments = [each for each in _commitments(plan) if each.offer.part not in newly_quoted]
     installed: Counter[tuple[str, int]] = Counter()
     for line in plan.lines:

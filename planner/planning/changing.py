@@ -25,6 +25,7 @@ _DEPARTURES: tuple[tuple[Choice, ...], ...] = (
 )
 # The share of the time that is left which may go into saying why the approved design fails.
 _SHARE_FOR_REASONS = 0.25
+_UNPROVEN = "No plan was found in half of the time limit, though one may exist (--time-limit)."
 
 
 def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answer) -> tuple[Problem, Proof]:
@@ -38,15 +39,21 @@ def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answe
         answered, proof = answer(same, replace(solve_options, deadline=solve_options.halfway))
         if proof.solution:
             return answered, proof
-    held, proof = answer(problem, solve_options)
-    if not proof.is_infeasible:
+    held, proof = answer(_on(problem, baseline), replace(solve_options, deadline=solve_options.halfway))
+    if proof.solution:
         return held, proof
+    if not proof.is_infeasible:
+        # Bounds can miss a shortage that spans phases. Without a proof, no design and no supplier is reopened.
+        fabrics = tuple(space.spec.name for space in held.spaces)
+        looser = {"reopened": ("award", "cabling"), "reopened_fabrics": fabrics, "obstacles": (_UNPROVEN,)}
+        answered, other = answer(_on(problem, baseline.model_copy(update=looser)), solve_options)
+        return (answered, other) if other.solution else (held, proof)
     hurried = solve_options.deadline - min((1 - _SHARE_FOR_REASONS) * solve_options.seconds_left, 1e9)
     obstacles = tuple(why_infeasible(held, replace(solve_options, deadline=hurried)))
     answered = held
-    for looser in _departures(baseline, held, solve_options):
+    for departure in _departures(baseline, held, solve_options):
         solve_options.progress("Looking for the least departure from the approved plan")
-        answered, proof = answer(_on(problem, looser.model_copy(update={"obstacles": obstacles})), solve_options)
+        answered, proof = answer(_on(problem, departure.model_copy(update={"obstacles": obstacles})), solve_options)
         if not proof.is_infeasible:
             break
     return answered, proof
@@ -66,6 +73,10 @@ def _departures(baseline: Baseline, held: Problem, solve_options: SolveOptions) 
 
 
 def _on(problem: Problem, baseline: Baseline) -> Problem:
+    """The problem on this baseline, with the bounds that suit it. Both kinds are valid."""
     costs = problem.space.costs
+    # One credit is tight where most of what is on order is used. With phases, the other kind makes later units free.
+    is_mostly_used = "switches" not in baseline.reopened
+    baseline = baseline.model_copy(update={"is_credited_once": is_mostly_used or len(costs.phase_years) > 1})
     other = problem_of(costs.scenario, costs.catalog, costs.quotes.model_copy(update={"baseline": baseline}))
     return replace(problem, spaces=other.spaces)

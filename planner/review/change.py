@@ -1,5 +1,6 @@
 """Findings on a change to an approved plan."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,9 +13,9 @@ from planner.review.subject import Subject, finds
 def _baseline_departure(plan: Subject) -> Iterator[str]:
     baseline = plan.quotes.baseline
     if baseline and baseline.reopened:
-        departures = phrases.series(_departures(plan)) or "it takes other parts"
+        departures = "; ".join(_departures(plan)) or "it takes other parts"
         yield (
-            f"The approved design and suppliers cannot meet this scenario. With them: {' '.join(baseline.obstacles)} "
+            f"There is no plan on the approved design and suppliers. {' '.join(baseline.obstacles)} "
             f"This plan is the least departure from them, and needs a new approval: {departures}."
         )
 
@@ -51,7 +52,8 @@ def _departures(plan: Subject) -> Iterator[str]:
 def _order_cancelled(plan: Subject) -> Iterator[str]:
     if lines := [line for line in plan.lines if line.cancels and line.approved_line]:
         share = plan.scenario.purchasing.cancellation
-        units = phrases.first_few(f"{line.ordered:,} x {line.cancels}" for line in lines)
+        by_part = sum((Counter({line.cancels: line.ordered}) for line in lines), Counter[str]())
+        units = phrases.first_few(f"{count:,} x {part}" for part, count in by_part.items())
         charge = phrases.money(sum(line.total_price for line in lines), plan.scenario.finance.currency)
         advice = " Ask for better terms, or take delivery and keep them as spares." if share == 1 else ""
         yield (

@@ -74,7 +74,7 @@ def _commitments_under(plan: Plan, offer: Offer) -> list[Commitment]:
 
 def _is_quoted(plan: Plan, line: Line, units: int, offer: Offer) -> bool:
     finance = plan.scenario.finance
-    on_order = sum(each.units for each in _commitments_under(plan, offer))
+    on_order = sum(each.units for each in _commitments_under(plan, offer)) if line.phase == 1 else 0
     reached = [step for step in offer.breaks if step.min_quantity <= on_order + units]
     if not reached or (offer.stock is not None and units > offer.stock) or units % (offer.pack_size or 1):
         return False

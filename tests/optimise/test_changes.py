@@ -59,7 +59,9 @@ def checked(seed, path):
 
     offers = [offer(part, "X", price) for part, price in prices.items()]
     offers += [offer(part, "Loser", 1) for part in prices]
-    scenario = changed(scenario, {"baseline": str(path)})
+    # A budget that the best plan just meets tries the bounds on capex.
+    budget = best + 0.1 if scenario.objective == "capex" and np.isfinite(best) else None
+    scenario = changed(scenario, {"baseline": str(path), "limits.capex": budget})
     plan = solve(scenario, catalog, offers=offers)
     with short_lists():
         again = solve(scenario, catalog, "highs", offers)

@@ -151,6 +151,14 @@ def test_further_units_reach_a_break_with_those_on_order(approved, asked):
     assert {line.list_price for line in plan.lines if line.id == nic.id} == {nic.list_price, 1500}
 
 
+def test_a_later_phase_reaches_a_break_by_itself(tmp_path):
+    wanted = changed(ASKED, {"cluster.phases": [{"gpus": 48, "year": 0}, {"gpus": 96, "year": 1}]})
+    offers = [offer(nic, "Winner", {1: 1000, 80: 990}) for nic in CATALOG.nics]
+    first = solve(wanted, offers=offers)
+    same = solve(changed(wanted, {"baseline": saved(first, tmp_path)}), offers=offers)
+    assert {line.list_price for line in same.lines if line.category == "nic"} == {1000}
+
+
 def test_a_supplier_without_stock_is_the_least_departure(approved, asked):
     (nic,) = (line for line in approved.lines if line.category == "nic")
     offers = [each for each in quotes() if each.supplier == "Loser"]

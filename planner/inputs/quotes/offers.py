@@ -254,7 +254,7 @@ class Baseline(Frozen):
     cancellations: tuple[Cancellation, ...]
     # By supplier with an order in the first phase.
     terms: dict[str, ApprovedTerms]
-    # By part, over all phases.
+    # By part, those that have its orders in any phase or, if their stock is limited, all approved suppliers.
     suppliers: dict[str, tuple[str, ...]]
     # The parts that had no quote then and have one now. Any supplier may win them.
     newly_quoted: tuple[str, ...]
@@ -266,6 +266,8 @@ class Baseline(Frozen):
     quoted_only: bool | None = None
     # Set where the requirements are the same, so that no quantity may fall.
     keeps_quantities: bool = False
+    # Set for a search whose bounds take units on order at full price, and credit the difference once for all fabrics.
+    is_credited_once: bool = Field(default=False, exclude=True)
     # Set where the approved design cannot meet the scenario: what may differ, in which fabrics, and why.
     reopened: tuple[Choice, ...] = ()
     reopened_fabrics: tuple[str, ...] = ()
