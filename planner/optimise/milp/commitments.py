@@ -25,7 +25,7 @@ def cancel_only_what_is_not_needed(milp: Milp) -> None:
         on_order = sum(commitment.units for commitment in commitments if commitment)
         surplus = sum(commitment.surplus for commitment in commitments if commitment)
         # Surplus that only fills a pack goes with its pack.
-        surplus = max(0, surplus - max(line.pack_size for line in lines) + 1)
+        surplus = max(0, surplus - max(commitment.offer.pack_size or 1 for commitment in commitments if commitment) + 1)
         keeps_all = milp.integer(f"keeps_all_{label}", 1)
         milp.require(f"kept_{label}", kept >= on_order * keeps_all)
         if surplus:
@@ -43,10 +43,14 @@ def _most(milp: Milp, lot: Lot) -> int:
 
 
 def keep_approved_quantities(milp: Milp) -> None:
-    """Where the requirements are those of the approved plan, every part is installed as approved."""
+    """Where the requirements are those of the approved plan, every part is installed and ordered as approved."""
     baseline = milp.costs.quotes.baseline
     if not (baseline and baseline.keeps_quantities):
         return
+    for lot, lines in milp.orders.items():
+        for line in lines:
+            if commitment := milp.costs.terms(lot).sources[line.source].commitment:
+                milp.require(f"as_ordered_{line.packs.name}", line.units == commitment.units)
     # A relaxation has fewer parts than the designs that it stands for.
     relaxed = pulp.lpSum(milp.relaxations)
     for number, (part, phase, units) in enumerate(baseline.installed):
