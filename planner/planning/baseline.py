@@ -110,6 +110,7 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
         fabrics=dict(_fabrics(plan)),
         installed=tuple((part, phase, units) for (part, phase), units in installed.items()),
         quoted_only=scenario.purchasing.quoted_only,
+        reservations=plan.reservations,
         owned_values={line.id: line.owned_value for line in plan.lines if line.owned},
     )
     return quotes.model_copy(

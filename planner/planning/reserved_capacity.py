@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
-from planner.inputs.scenario.reservations import Reservation
+from planner.inputs.scenario.reservations import Reservation, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
@@ -36,6 +36,17 @@ def first_capacity(problem: Problem) -> ReservedCapacity:
     ports = ports_for(problem.space, None) if managing_network(scenario) else ()
     placed = (space.spec for space in problem.spaces if space.spec.room.is_own_hall and not space.spec.is_back_end)
     return ReservedCapacity(ports, {(spec.site, spec.network): spec.standing_room for spec in placed})
+
+
+def approved_capacity(problem: Problem) -> ReservedCapacity | None:
+    """What the approved plan was sized for, in a change that must keep its quantities."""
+    baseline, first = problem.space.costs.quotes.baseline, first_capacity(problem)
+    if not (baseline and baseline.keeps_quantities):
+        return None
+    reserved = baseline.reservations
+    ports = tuple(each.ports for reservation in reserved.values() for each in reservation.device_ports)
+    rooms = {(site, name): reservation_of(reserved, name).room_at(site) for site, name in first.rooms}
+    return ReservedCapacity(ports, rooms) if len(ports) == len(first.ports) else None
 
 
 def with_capacity(problem: Problem, given: ReservedCapacity, used_ports: Counts = ()) -> Problem:

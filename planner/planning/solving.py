@@ -23,6 +23,7 @@ from planner.planning.device_ports import managing_network
 from planner.planning.limits import budgets_of, within
 from planner.planning.reserved_capacity import (
     ReservedCapacity,
+    approved_capacity,
     first_capacity,
     needs_of,
     needs_reserved_capacity,
@@ -87,7 +88,11 @@ def _settled(
     answers: list[_Answer] = []
     tried: list[ReservedCapacity] = []
     designs: list[Candidate] = []
-    fit = _fitted(problem, start, like, solve_options, may_shrink=True)
+    if approved := approved_capacity(problem):
+        # Other reservations can be just as consistent, and would take other quantities.
+        fit = _Fit(with_capacity(problem, approved), approved, None, approved)
+    else:
+        fit = _fitted(problem, start, like, solve_options, may_shrink=True)
     while True:
         tried.append(fit.given)
         fit, known, proof = _round(fit, solve_options)

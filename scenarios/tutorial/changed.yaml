@@ -9,4 +9,4 @@ site:
 prices: [reseller-e.csv, optics-f-revised.csv, integrator-g.csv]
 purchasing:
   suppliers:
-    Reseller E: {fees: {Staging: 6000}, deposit: 30%}
+    Reseller E: {fees: {Staging: 6000}, deposit: 30%, order_discount: {rate: 3%}}

@@ -15,6 +15,7 @@ from planner.optimise.problem import SolveOptions
 from planner.planning.planning import make_plan
 from planner.planning.saved import load_verified
 from planner.verifier import verify
+from tests import stress
 from tests.support import offer, ordered, scenario, solve
 
 CATALOG = planner.load_catalog()
@@ -302,6 +303,12 @@ def test_the_command_never_overwrites_its_baseline(cli, asked, tmp_path):
 def test_a_bad_baseline_is_an_input_error(asked, keys, message):
     with pytest.raises(planner.InputError, match=message):
         solve(changed(asked, keys))
+
+
+@pytest.mark.slow
+def test_a_network_keeps_the_ports_that_it_was_sized_for():
+    """This scenario has two consistent counts of management ports, and its change is checked to the cent."""
+    assert stress.ending(249, largest=400) == "optimal"
 
 
 def test_an_audit_says_that_it_takes_no_baseline(asked):

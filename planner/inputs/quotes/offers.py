@@ -8,6 +8,7 @@ from pydantic import Field
 from planner import phrases
 from planner.inputs.catalog.parts import Evidence
 from planner.inputs.fields import Frozen
+from planner.inputs.scenario.reservations import Reservation
 
 
 class PriceBreak(NamedTuple):
@@ -262,6 +263,8 @@ class Baseline(Frozen):
     # Each part, with a phase counted from 1 and the units that this installs.
     installed: tuple[tuple[str, int, int], ...]
     owned_values: dict[str, float]
+    # By network, what it was sized for.
+    reservations: dict[str, Reservation] = {}
     # The scenario's own purchasing.quoted_only, which the search may have made stricter.
     quoted_only: bool | None = None
     # Set where the requirements are the same, so that no quantity may fall.

@@ -33,8 +33,8 @@ from planner.results.views import fabric_views
 def plan_page(plan: Plan) -> Page:
     blocks: list[Block] = [
         costs.main_figures(plan),
-        change.facts(plan),
         range_facts(solved(plan)[1], plan.scenario.finance.currency),
+        change.facts(plan),
         sizing.facts(plan),
         Paragraph(f"{narrative.system_line(plan)} {narrative.proof(plan)}"),
         *narrative.plan_notices(plan),
