@@ -113,7 +113,7 @@ class PricedPlan:
     def on_sale(self, number: int) -> Offer:
         """An offer for the units that are not yet ordered. Those of a baseline count towards its breaks and stock."""
         offer, baseline = self.costs.quotes.offers[number], self.costs.quotes.baseline
-        return as_an_addition(offer, baseline) if baseline else offer
+        return as_an_addition(offer, baseline, phase=0) if baseline else offer
 
     def awards(self, number: int) -> Counter[int]:
         """An offer's units by phase. A forecast from a quote that has ended is no order."""
