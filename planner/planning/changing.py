@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from planner.families.interface import Branch
 from planner.inputs.quotes.offers import Baseline, Choice
 from planner.optimise.best import first_designs
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
-from planner.planning.baseline import requirements_of
+from planner.planning.baseline import approved_plan, requirements_of
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.limits import problem_of
 
@@ -35,7 +36,7 @@ def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answe
     assert baseline
     if requirements_of(costs.scenario) == baseline.requirements:
         # New prices alone never change a quantity. This fails only if the catalog or the offers rule a part out.
-        same = _on(problem, baseline.model_copy(update={"keeps_quantities": True}))
+        same = _in_the_same_racks(_on(problem, baseline.model_copy(update={"keeps_quantities": True})))
         answered, proof = answer(same, replace(solve_options, deadline=solve_options.halfway))
         if proof.solution:
             return answered, proof
@@ -57,6 +58,19 @@ def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answe
         if not proof.is_infeasible:
             break
     return answered, proof
+
+
+def _in_the_same_racks(problem: Problem) -> Problem:
+    """The same parts in other racks cost the same, but change the ports and routes of the other networks."""
+    scenario = problem.space.costs.scenario
+    if not scenario.networks or scenario.is_link_by_link:
+        return problem
+    approved = {fabric.layout.racks for fabric in approved_plan(scenario).fabrics if fabric.design.is_back_end}
+
+    def admits(branch: Branch) -> bool:
+        return problem.admits(branch) and (not branch.candidate or branch.candidate.any_layout.racks in approved)
+
+    return replace(problem, admits=admits)
 
 
 def _departures(baseline: Baseline, held: Problem, solve_options: SolveOptions) -> Iterator[Baseline]:

@@ -26,7 +26,7 @@ def on_quotes_alone(problem: Problem, solve_options: SolveOptions) -> tuple[Prob
     costs = problem.space.costs
     if not costs.quotes.offers or costs.scenario.purchasing.quoted_only is not None:
         return None
-    quoted = varied(problem, {"purchasing.quoted_only": True})
+    quoted = replace(varied(problem, {"purchasing.quoted_only": True}), admits=problem.admits)
     if not all(space.roots for space in quoted.spaces):
         return None
     # If that search finds nothing, the one among all parts needs time too.
