@@ -11,6 +11,7 @@ import planner
 from planner import phrases
 from planner.accounting.accounts import account_of
 from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
 from planner.planning.saved import load_verified
 from planner.workspace.runs import runs_of
 from planner.workspace.workspace import Workspace
@@ -148,3 +149,11 @@ def test_the_released_project_opens_with_its_options_and_results(tmp_path):
         assert set(run.changes) <= {"The planner or its built-in catalog has been updated."}
         for file in run.outcome.files:
             assert buyer.get(f"results/{run.id}/files/{file}").body == run.file(file).read_bytes()
+
+
+@pytest.mark.slow
+def test_a_management_network_that_was_built_for_the_nodes_alone_can_be_extended():
+    keys = {"cluster": {"gpus": 536, "system": "dgx-h100"}, "standing": str(SAVED / "plan.json")}
+    extension = planner.plan(Scenario(**keys))
+    assert extension.status == "optimal"
+    assert [fabric.design.network for fabric in extension.other_fabrics] == ["management"]

@@ -35,7 +35,7 @@ def _port_faults(inventory: Inventory, fabric: NamedFabric, network: NetworkSett
     devices = inventory.fabrics[0].devices
     needed = dict.fromkeys(devices["name"][devices["role"] == "node"], network.ports_per_node or 1)
     if network.manages_devices:
-        needed |= dict.fromkeys(_chassis(inventory), 1)
+        needed |= dict.fromkeys(_managed_chassis(inventory, fabric), 1)
     if network.nodes_left_out:
         # What existed before this network was built has no port in it.
         existing = (device for each in inventory.fabrics for device in each.existing_devices.values())
@@ -55,6 +55,15 @@ def _port_faults(inventory: Inventory, fabric: NamedFabric, network: NetworkSett
         for rack, has_nodes in _new_racks(inventory):
             if pdus[rack] != (network.pdus_per_node_rack if has_nodes else network.pdus_per_rack):
                 yield f"the PDUs of rack {rack} do not have their ports"
+
+
+def _managed_chassis(inventory: Inventory, management: NamedFabric) -> set[str]:
+    """A network that was built for the nodes alone gets ports only for the switches and appliances that are new."""
+    chassis = set(_chassis(inventory))
+    roles = {port.role for port in management.view.layout.existing_host_ports}
+    if roles and roles <= {"node", "host", "border"}:
+        chassis -= {device.name for fabric in inventory.fabrics for device in fabric.existing_devices.values()}
+    return chassis
 
 
 def _chassis(inventory: Inventory) -> Iterator[str]:
