@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.cable_lists import CableList, CableRow
+from planner.inputs.dumps.cable_rows import CableList, CableRow
 from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink, Remark
 from planner.surveying.models import models_of
 from planner.surveying.ports import seat_of
@@ -17,8 +17,7 @@ def overlaid(dump: Dump, cables: CableList, catalog: Catalog) -> Dump:
     facts: dict[str, dict[str, str]] = {}
     for listed in cables.rows:
         if not (found := finder.link_of(listed)):
-            subject = f"{listed.a_device} {listed.a_port} to {listed.b_device} {listed.b_port}"
-            remarks.append(Remark("inventory-unmatched", subject))
+            remarks.append(Remark("inventory-unmatched", listed.describe()))
             continue
         index, row = found
         link = links[index]
@@ -41,11 +40,6 @@ def overlaid(dump: Dump, cables: CableList, catalog: Catalog) -> Dump:
     return replace(
         dump, devices={key: informed(each) for key, each in dump.devices.items()}, links=links, remarks=tuple(remarks)
     )
-
-
-def _turned(row: CableRow) -> CableRow:
-    other = {"a_": "b_", "b_": "a_"}
-    return CableRow._make(getattr(row, other.get(name[:2], name[:2]) + name[2:]) for name in CableRow._fields)
 
 
 def _short(name: str) -> str:
@@ -77,11 +71,11 @@ class _Finder:
 
     def link_of(self, listed: CableRow) -> tuple[int, CableRow] | None:
         """The link's index, and the row turned as the link is."""
-        for row in (listed, _turned(listed)):
+        for row in (listed, listed.turned()):
             for index, is_b in self._links_at(row.b_device, row.b_port):
                 link = self.dump.links[index]
                 if self._may_be(row.a_device, self.dump.devices[(link.a if is_b else link.b).device]):
-                    return index, row if is_b else _turned(row)
+                    return index, row if is_b else row.turned()
         return None
 
     def _links_at(self, name: str, port: str) -> Iterator[tuple[int, bool]]:

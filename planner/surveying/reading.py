@@ -7,15 +7,20 @@ from pathlib import Path
 
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.cable_lists import NETBOX, CableList, dump_of
+from planner.inputs.dumps.cable_lists import dump_of
+from planner.inputs.dumps.cable_rows import NETBOX, CableList, joined
 from planner.inputs.dumps.dump import Dump, Remark
 from planner.inputs.dumps.files import JsonFile, read_file
 from planner.inputs.dumps.managers import read_netq, read_ufm
+from planner.inputs.dumps.neighbours import NeighbourFile, cables_of
+from planner.inputs.dumps.topologies import read_air
 from planner.results.plan import solved
 from planner.storage.reading import read_plan
 from planner.surveying.back_end import back_end_of, dump_of_plan
+from planner.surveying.findings import findings_of
 from planner.surveying.graph import planes_of, switch_graph, switches_by_host
 from planner.surveying.groups import grouping_of
+from planner.surveying.hostnames import with_shared_names_dropped
 from planner.surveying.models import models_of
 from planner.surveying.overlay import overlaid
 from planner.surveying.planarized import merged
@@ -30,7 +35,7 @@ def read_standing(paths: Sequence[Path], catalog: Catalog, phase: int | None = N
 def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None) -> Dump:
     """The first file gives the wiring, which for a saved plan is that of a ``phase``.
 
-    The others are UFM's systems, or inventories of cables.
+    The others are more of its kind, UFM's systems, or inventories of cables.
     """
     if not paths:
         raise InputError("give a dump of the fabric")
@@ -39,29 +44,49 @@ def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None)
     systems = [file for _, file in rest if isinstance(file, JsonFile) and _is_systems(file)]
     inventories = [file for _, file in rest if isinstance(file, CableList)]
     for other, file in rest:
-        if not isinstance(file, CableList) and not (
-            _is_systems(file) and isinstance(first, JsonFile) and first.kind == "ufm-links"
-        ):
+        goes_with_links = _is_systems(file) and isinstance(first, JsonFile) and first.kind == "ufm-links"
+        is_more_neighbours = isinstance(file, NeighbourFile) and isinstance(first, NeighbourFile)
+        if not (isinstance(file, CableList) or goes_with_links or is_more_neighbours):
             raise InputError(
-                f"{other}: only the first file gives the wiring. The others may be lists of links or cables, or the "
-                "systems that go with UFM's links"
+                f"{other}: only the first file gives the wiring. The others may be lists of links or cables, more LLDP "
+                "neighbours, or the systems that go with UFM's links"
             )
-    if isinstance(first, CableList):
-        # NetBox imports a few cables at a time, so the planner writes them in several files.
-        parts = [first, *(each for each in inventories if each.format == first.format == NETBOX)]
-        inventories = [each for each in inventories if not each.format == first.format == NETBOX]
-        remarks = tuple(remark for part in parts for remark in part.remarks)
-        dump = dump_of(back_end_of(CableList(first.format, [row for part in parts for row in part.rows], remarks)))
+    if isinstance(first, NeighbourFile):
+        tables = [table for _, file in files if isinstance(file, NeighbourFile) for table in file.tables]
+        dump = dump_of(back_end_of(cables_of(tables)))
+    elif isinstance(first, CableList):
+        cables, inventories = _with_its_parts(first, inventories)
+        dump = dump_of(back_end_of(cables))
     elif isinstance(first, JsonFile):
         dump = _from_json(path, first, systems, phase)
     else:
         dump = first
     if not dump.links:
-        raise InputError(f"{path}, line 1: has no link to a switch; it is cut short, or there is no fabric to survey")
-    dump = merged(dump, catalog)
+        causes = "".join(f". {finding.message}".rstrip(".") for finding in findings_of(dump.remarks)[:2])
+        raise InputError(
+            f"{path}, line 1: has no link to a switch; it is cut short, or there is no fabric to survey{causes}"
+        )
+    dump = with_shared_names_dropped(merged(dump, catalog))
     for cables in inventories:
         dump = overlaid(dump, back_end_of(cables), catalog)
     return dump
+
+
+def _with_its_parts(first: CableList, others: Sequence[CableList]) -> tuple[CableList, list[CableList]]:
+    """The whole list of cables, and the inventories. A list of the same format that shares no port is more of the first.
+
+    NetBox imports a few cables at a time, so the planner writes them in several files.
+    """
+    parts, inventories = [first], []
+    ends = {end for row in first.rows for end in row.ends} if others else set()
+    for cables in others:
+        own = {end for row in cables.rows for end in row.ends}
+        if cables.format == first.format and (first.format == NETBOX or own.isdisjoint(ends)):
+            parts.append(cables)
+            ends |= own
+        else:
+            inventories.append(cables)
+    return joined(parts), inventories
 
 
 def structure_of(dump: Dump, catalog: Catalog) -> Structure:
@@ -99,6 +124,10 @@ def _from_json(path: Path, file: JsonFile, systems: list[JsonFile], phase: int |
         raise InputError(
             f"{path}, line 1: has UFM's systems but no link; give the JSON of /ufmRest/resources/links too"
         )
+    if file.kind == "air":
+        with _as_json_of("NVIDIA Air", path):
+            cables = read_air(file.entries[0])
+        return dump_of(back_end_of(cables))
     if file.kind == "netq":
         with _as_json_of("NetQ", path):
             return read_netq(file.entries)

@@ -1,6 +1,7 @@
 """Dumps as operators save them, and files that are no dump."""
 
 import gzip
+import json
 import random
 import re
 from functools import partial
@@ -17,6 +18,7 @@ TEXTS = {
     "ibnetdiscover-p": dumps.write_ports,
     "iblinkinfo": dumps.write_iblinkinfo,
     "iblinkinfo-l": partial(dumps.write_iblinkinfo, one_a_line=True),
+    "ibdiagnet": dumps.write_ibdiagnet,
 }
 WRITERS = TEXTS | {"ufm-json": dumps.write_ufm, "netq-json": dumps.write_netq}
 TOTALS = 4, 2, 6, 12, 16
@@ -107,14 +109,62 @@ def test_bad_files_are_bad_input(content, message, cli, tmp_path, monkeypatch):
     assert re.search(message, errors)
 
 
-def test_a_long_log_is_refused_without_being_split_into_cells(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "sheets_of", lambda *_: pytest.fail("the log was split into cells"))
-    (tmp_path / "log.gz").write_bytes(gzip.compress(b"node17 kernel: a device, a port, cable plugged\n" * 30_000))
-    with pytest.raises(planner.InputError, match="line 1: is no dump of a fabric"):
-        files.read_file(tmp_path / "log.gz")
+@pytest.mark.parametrize("line", [b"node17 kernel: a device, a port, cable plugged\n", b'{"level": "info"}\n'])
+def test_a_long_log_is_refused_by_its_start(line, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "decode", lambda *_: pytest.fail("the whole log was decoded"))
+    # Its end is missing, which only unpacking all of it would show.
+    (tmp_path / "log.gz").write_bytes(gzip.compress(line * 300_000)[:-20])
+    (tmp_path / "log").write_bytes(line * 70_000)
+    for name in ("log.gz", "log"):
+        with pytest.raises(planner.InputError, match="line 1: is no dump of a fabric"):
+            files.read_file(tmp_path / name)
 
 
 def test_a_long_list_of_cables_is_found_under_its_title(tmp_path):
     rows = "".join(f"{'node' * 50}{number};eth0;leaf{number // 32};swp{number % 32}\n" for number in range(6000))
     (tmp_path / "cables.csv").write_text(f"Hall 2\n\nDevice A;Termination A;Device B;Termination B\n{rows}")
     assert len(files.read_file(tmp_path / "cables.csv").rows) == 6000
+
+
+def test_ibdiagnet_gives_speeds_and_models(tmp_path):
+    survey = planner.survey(dumps.write_ibdiagnet(FABRIC, tmp_path / "ibdiagnet2.db_csv"))
+    assert (survey.speeds, survey.models, survey.findings) == ({400: 28}, {"qm9700": 6}, ())
+
+
+def test_a_port_whose_peer_does_not_answer_is_a_finding(tmp_path):
+    path = dumps.write_iblinkinfo(FABRIC, tmp_path / "dump")
+    path.write_text(re.sub(r"Down/ Polling\)==>.*", 'Initialize/ LinkUp)==>    "Port not available"', path.read_text(), count=1))
+    assert totals(path) == TOTALS
+    assert [(each.code, len(each.subjects)) for each in planner.survey(path).findings] == [("far-end-unknown", 1)]
+
+
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_ufm_tells_the_cards_of_one_system_apart_by_the_name_of_the_link(is_turned, tmp_path):
+    systems = [{"guid": guid, "type": "switch", "system_name": f"leaf-{guid}"} for guid in ("a1", "a2")]
+    systems += [{"guid": guid, "type": "host", "system_name": f"gpu-{guid}"} for guid in ("b0", "c0")]
+    links = []
+    for port, host in enumerate("bc", 1):
+        for card, leaf in enumerate(("a1", "a2")):
+            names = [f"{host}{card}_1", f"{leaf}_{port}"]
+            ends = {"source_guid": f"{host}0", "source_port": "1", "destination_guid": leaf, "destination_port": port}
+            links.append(ends | {"name": ":".join(names[::-1] if is_turned else names)})
+    (tmp_path / "links.json").write_text(json.dumps(links))
+    (tmp_path / "systems.json").write_text(json.dumps(systems))
+    assert totals(tmp_path / "links.json") == (2, 0, 2, 4, 0)
+
+
+def test_an_adapter_may_be_described_with_a_colon(tmp_path):
+    path = dumps.write_ibnetdiscover(FABRIC, tmp_path / "dump")
+    path.write_text(path.read_text().replace(" mlx5_", ":ibp24s"))
+    assert totals(path) == TOTALS
+
+
+def test_nodes_with_one_hostname_are_not_one_node(tmp_path):
+    path = dumps.write_ports(FABRIC, tmp_path / "dump")
+    text = path.read_text()
+    path.write_text(re.sub(r"gpu\d-[12]", "ubuntu", text))
+    survey = planner.survey(path)
+    assert (survey.rails, [host.name for host in survey.host_list if host.is_node]) == (2, ["gpu1-3", "gpu2-3"])
+    assert (survey.findings[0].code, survey.findings[0].subjects) == ("shared-hostnames", ("ubuntu (4 times)",))
+    path.write_text(re.sub(r"mlx5_\d", "HCA-1", text))
+    assert totals(path) == TOTALS

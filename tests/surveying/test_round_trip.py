@@ -19,6 +19,7 @@ OF_INFINIBAND = {
     "ibnetdiscover-p": dumps.write_ports,
     "iblinkinfo": dumps.write_iblinkinfo,
     "iblinkinfo-l": partial(dumps.write_iblinkinfo, one_a_line=True),
+    "ibdiagnet": dumps.write_ibdiagnet,
     "ufm-json": dumps.write_ufm,
 }
 OF_ANY = {"netq-json": dumps.write_netq, "netbox-cables": dumps.write_netbox_export}
@@ -105,6 +106,38 @@ def test_an_export_with_the_systems_port_names_informs_a_dump(cli, tmp_path):
 
     assert facts(dump) == facts(dumps.as_dump(plan))
     assert not dump.remarks
+
+
+EXPORTS = {"links": "l.csv", "p2p": "p.xlsx", "dot": "t.dot", "netbox": "netbox", "labels": "b.csv", "moves": "m.csv"}
+EXPORTED = {
+    "twin cables": lambda: plan_of("a last group of one node"),
+    "splitters": lambda: plan_of("split ports"),
+    "two joined switches": lambda: plan_of("two joined switches"),
+    "planes": lambda: plan_of("planes"),
+    "trunks": lambda: solve(example("1024-own-hall")),
+    "other networks": lambda: solve(example("1024-all-networks")),
+    "sites": lambda: solve(example("4096-two-sites")),
+}
+
+
+@pytest.mark.parametrize("shape", EXPORTED)
+@pytest.mark.slow(but=["twin cables", "two joined switches"])
+def test_each_export_that_holds_links_surveys_to_the_same_fabric(shape, cli, tmp_path):
+    path = saved(EXPORTED[shape](), tmp_path)
+    whole = planner.survey(path)
+    for export_format, out in EXPORTS.items():
+        assert cli("export", path, "--format", export_format, "--out", out)[0] == 0
+        survey = planner.survey(*(sorted(tmp_path.glob("netbox/8-cables*")) if out == "netbox" else [out]))
+        # The validation tool has its own names for ports.
+        if export_format == "p2p":
+            assert survey.switch_list == whole.switch_list
+        else:
+            assert dumps.wiring(survey) == dumps.wiring(whole), export_format
+        assert (survey.leaves, survey.spines, survey.nodes, survey.hosts) == (whole.leaves, whole.spines, whole.nodes, whole.hosts)
+        assert not [each.message for each in survey.findings if each.severity != "note"], export_format
+    assert cli("export", path, "--format", "pull-list", "--out", "pull.csv")[0] == 0
+    with pytest.raises(planner.InputError, match="A pull list names only racks"):
+        planner.survey("pull.csv")
 
 
 @pytest.mark.slow

@@ -29,6 +29,8 @@ _RATE = re.compile(r"\s*(\d{1,2})X\s+(\d{1,3}(?:\.\d+)?)")
 # No adapter or cable of today is twelve lanes wide, so that note says nothing.
 _COULD_BE = re.compile(r"Could be (?!12X)")
 _LINE_START = re.compile(rf'{_GUID}(\s+["\d]|$)|\d+\s+\d+\[')
+# A port that is not down, but whose peer did not answer.
+_NO_PEER = '"Port not available"'
 _KINDS = {"Switch": "switch", "CA": "adapter"}
 # A card has two ports, and a planarized one shows four.
 _MOST_ADAPTER_PORTS = 4
@@ -51,11 +53,11 @@ class _Line(NamedTuple):
 
 
 def read_link_info(text: str, path: Path) -> Dump:
-    nodes, lines = _nodes_and_lines(text, path)
+    nodes, lines, remarks = _nodes_and_lines(text, path)
     is_one_a_line = any(line.far_key for line in lines)
     # With --switches-only, adapters are seen only from their switches. One switch alone may be the start of any dump.
     needs_adapters = len(nodes) == 1 or any(node.kind == "adapter" for node in nodes.values())
-    links, slow, remarks = [], [], []
+    links, slow = [], []
     for line, far_key, is_sure in _paired(lines):
         if not far_key:
             far = Node("adapter", line.far.description)
@@ -72,10 +74,10 @@ def read_link_info(text: str, path: Path) -> Dump:
     return replace(dump, remarks=(*dump.remarks, *slower))
 
 
-def _nodes_and_lines(text: str, path: Path) -> tuple[dict[str, Node], list[_Line]]:
+def _nodes_and_lines(text: str, path: Path) -> tuple[dict[str, Node], list[_Line], list[Remark]]:
     described: dict[str, tuple[str, str]] = {}
     highest: Counter[str] = Counter()
-    lines = []
+    lines, remarks = [], []
     kind = switch = description = ""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         left, mark, rest = line.partition("==(")
@@ -87,12 +89,14 @@ def _nodes_and_lines(text: str, path: Path) -> tuple[dict[str, Node], list[_Line
             continue
         state, _, right = rest.partition(")==>")
         near, far = _NEAR.match(left), _FAR.match(right)
-        if not (near and far and (near[1] or switch)):
+        if not (near and (far or _NO_PEER in right) and (near[1] or switch)):
             raise unreadable(path, number, "iblinkinfo")
         key, own = guid_key(near[1] or switch), description if near[2] is None else near[2].strip()
         described[key] = kind if near[2] is None else "", own
         highest[key] = max(highest[key], int(near[4]))
-        if far[3]:
+        if not far:
+            remarks.append(Remark("far-end-unknown", f"{own} port {near[4]}"))
+        elif far[3]:
             gbps = link_gbps(*rate.groups()) if (rate := _RATE.match(state)) else None
             sides = _Side(near[3], near[4], own), _Side(far[2], far[3], far[4].strip())
             lines.append(
@@ -103,7 +107,7 @@ def _nodes_and_lines(text: str, path: Path) -> tuple[dict[str, Node], list[_Line
         key: Node(kind or ("switch" if highest[key] > _MOST_ADAPTER_PORTS else "adapter"), own, highest[key])
         for key, (kind, own) in described.items()
     }
-    return {key: node for key, node in nodes.items() if node.kind == "switch" or key in linked}, lines
+    return {key: node for key, node in nodes.items() if node.kind == "switch" or key in linked}, lines, remarks
 
 
 def _paired(lines: list[_Line]) -> Iterator[tuple[_Line, str, bool]]:

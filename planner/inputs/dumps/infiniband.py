@@ -14,6 +14,8 @@ from planner.inputs.dumps.dump import DumpDevice
 LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
 _MANAGED = re.compile(r"MF\d+;(?P<name>.*):(?P<model>[^:/]*)(?P<slot>/.*)?")
 _NO_HOST = re.compile(r"Aggregation Node|^MF\d+;.*/(GW|RT)\d*$")
+# Some adapters are described as gpu01:ibp24s0.
+_COLON = re.compile(r"^([\w.-]+):(?=ib|mlx|hca|HCA)")
 _FACTORY = "Mellanox Technologies"
 
 
@@ -75,7 +77,7 @@ def devices_of(nodes: Mapping[str, Node]) -> dict[str, DumpDevice | None]:
 
 
 def _adapter(key: str, description: str) -> DumpDevice:
-    host, _, name = description.partition(" ")
+    host, _, name = _COLON.sub(r"\1 ", description).partition(" ")
     if _FACTORY in description or host.partition(".")[0] == "localhost":
         return DumpDevice(key, "adapter", " ".join(description.split()))
     return DumpDevice(key, "adapter", name.strip(), host)

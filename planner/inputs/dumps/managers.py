@@ -12,7 +12,8 @@ from planner.inputs.dumps.infiniband import Node, devices_of, guid_key
 Entry = dict[str, Any]
 _UFM_KINDS = {"switch": "switch", "host": "adapter"}
 # UFM describes a switch's port as leaf01:39, and an adapter's as its node is described.
-_SWITCH_PORT = re.compile(r"(\S+):[\w/]+")
+_SWITCH_PORT = re.compile(r"(\S+):(?!ib\w+$|mlx)[\w/]+")
+_LINK_NAME = re.compile(r"(\w+)_\d+:(\w+)_\d+")
 
 
 def read_ufm(entries: Sequence[Entry], systems: Sequence[Entry]) -> Dump:
@@ -32,7 +33,7 @@ def read_ufm(entries: Sequence[Entry], systems: Sequence[Entry]) -> Dump:
             name, unknown[key] = on_switch[1] if on_switch else "", Remark("unknown-systems", key)
         if kind == "adapter":
             # Where UFM has gathered a host's cards into one system, only the port's name tells them apart.
-            key, name = guid_key((entry.get(f"{side}_port_name") or key).partition("_")[0]), described or name
+            key, name = _port_guid(entry, side) or key, described or name
         nodes[key] = Node(kind, name)
         return DumpEnd(key, str(entry[f"{side}_port"]))
 
@@ -42,6 +43,18 @@ def read_ufm(entries: Sequence[Entry], systems: Sequence[Entry]) -> Dump:
         if device and device.kind == "switch" and not device.model and key in known:
             devices[key] = device._replace(model=str(known[key].get("model") or "").removeprefix("N/A"))
     return assemble("ufm-json", devices, links, unknown.values())
+
+
+def _port_guid(entry: Entry, side: str) -> str:
+    """A port is named guid_number, and a link by its two ports, in either order."""
+    if name := entry.get(f"{side}_port_name"):
+        return guid_key(name.partition("_")[0])
+    if not (found := _LINK_NAME.fullmatch(entry.get("name") or "")):
+        return ""
+    source, destination = guid_key(found[1]), guid_key(found[2])
+    if source == guid_key(entry["destination_guid"]) or destination == guid_key(entry["source_guid"]):
+        source, destination = destination, source
+    return source if side == "source" else destination
 
 
 def read_netq(graphs: Sequence[Entry]) -> Dump:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from planner.inputs.dumps.cable_lists import CableRow
+from planner.inputs.dumps.cable_rows import CableRow
 from planner.inputs.dumps.dump import Dump, DumpEnd
 
 
