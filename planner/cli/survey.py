@@ -10,8 +10,8 @@ from planner.cli import common
 from planner.cli.flags import Catalogs, Out
 
 _FILES = (
-    "The output of ibnetdiscover or iblinkinfo, UFM's or NetQ's JSON, a list of links or a plan.json. "
-    "Further files are UFM's systems, or inventories of cables."
+    "The output of ibnetdiscover or iblinkinfo, ibdiagnet's database, LLDP neighbours, UFM's or NetQ's JSON, "
+    "a topology.dot, a cabling sheet or a plan.json. Further files are more neighbours, UFM's systems, or inventories of cables."
 )
 
 

@@ -106,8 +106,13 @@ def test_a_second_file_with_other_ports_is_more_of_the_list(tmp_path):
 
 def test_two_readings_are_a_question_that_shows_the_columns(listed):
     rows = [(a, f"{a}-new", near, b, far) for a, near, b, far in LINKS]
-    with pytest.raises(planner.InputError, match=r"not clear.*'Source name' \(gpu1; gpu1\) may be the a_device.*Head the"):
-        listed(("Source name", "Source name", "Source port", "Target name", "Target port"), *((b, c, a, d, e) for b, a, c, d, e in rows))
+    with pytest.raises(
+        planner.InputError, match=r"not clear.*'Source name' \(gpu1; gpu1\) may be the a_device.*Head the"
+    ):
+        listed(
+            ("Source name", "Source name", "Source port", "Target name", "Target port"),
+            *rows,
+        )
 
 
 def test_netboxs_default_view_is_refused_with_what_it_lacks(listed):
@@ -123,7 +128,11 @@ def test_planned_cables_are_left_out_unless_all_are(listed):
 
 
 def test_power_cords_are_left_out_by_their_type_or_their_ports(listed):
-    cords = [("gpu1", "PSU1", "pdu1", "1", ""), ("leaf1", "A", "pdu1", "Outlet 2", ""), ("leaf2", "1", "pdu1", "3", "Power")]
+    cords = [
+        ("gpu1", "PSU1", "pdu1", "1", ""),
+        ("leaf1", "A", "pdu1", "Outlet 2", ""),
+        ("leaf2", "1", "pdu1", "3", "Power"),
+    ]
     check(listed((*NETBOX, "Type"), *((*row, "") for row in LINKS), *cords), power_cords=3)
 
 
@@ -170,7 +179,10 @@ def test_links_are_followed_through_panels(style, names, listed):
 
 
 def test_a_path_has_its_whole_length_and_one_that_ends_at_a_panel_is_a_warning(listed):
-    rows = [(*row, 2) for row in LINKS[:-1]] + [(*LINKS[-1][:2], "pp1", "Front 1", 2), ("pp1", "Rear 1", *LINKS[-1][2:], 30)]
+    rows = [(*row, 2) for row in LINKS[:-1]] + [
+        (*LINKS[-1][:2], "pp1", "Front 1", 2),
+        ("pp1", "Rear 1", *LINKS[-1][2:], 30),
+    ]
     survey = listed((*NETBOX, "Length"), *rows, ("leaf1", "swp40", "pp1", "Front 2", 2))
     check(survey, panels=1, ends_at_a_panel=1)
     assert max(link.length_m for link in survey.dump.links) == 32
@@ -215,10 +227,18 @@ def random_layout(chance, links):
     for side, first in zip(sides, (0, 2), strict=True):
         own = [(form.format(side, word), [link[first + at] for link in links]) for at, word in enumerate(words)]
         if chance.random() < 0.5:
-            own.append((form.format(side, chance.choice(["Rack", "Armadio"])), [f"R{link[first][-1]}" for link in links]))
+            own.append(
+                (form.format(side, chance.choice(["Rack", "Armadio"])), [f"R{link[first][-1]}" for link in links])
+            )
         ends.append(own)
     order = chance.choice([1, -1])
-    columns = chance.choice([ends[0][::order] + ends[1][::order], ends[0] + ends[1][::-1], chance.sample(ends[0] + ends[1], len(ends[0] + ends[1]))])
+    columns = chance.choice(
+        [
+            ends[0][::order] + ends[1][::order],
+            ends[0] + ends[1][::-1],
+            chance.sample(ends[0] + ends[1], len(ends[0] + ends[1])),
+        ]
+    )
     for name in chance.sample(list(EXTRAS), chance.randint(0, 4)):
         columns.insert(chance.randint(0, len(columns)), (name, list(map(EXTRAS[name], range(1, len(links) + 1)))))
     title = chance.choice([[], [["Cabling of hall 2"], []], [["Project:", "Aurora"], ["Revision:", 3], []]])
@@ -235,7 +255,9 @@ def test_any_layout_reads_right_or_is_refused_with_its_columns(tmp_path):
         rows, is_plain = random_layout(chance, links)
         path = written(tmp_path / "cables.csv", rows, chance.choice(",;\t"))
         try:
-            survey = planner.survey(workbook(tmp_path / "cables.xlsx", {"Links": rows}) if seed % 10 == 0 else path, catalog=CATALOG)
+            survey = planner.survey(
+                workbook(tmp_path / "cables.xlsx", {"Links": rows}) if seed % 10 == 0 else path, catalog=CATALOG
+            )
         except planner.InputError as error:
             assert not is_plain and "a_device, a_port, b_device and b_port" in str(error), seed
             refused += 1

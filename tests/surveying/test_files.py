@@ -133,7 +133,9 @@ def test_ibdiagnet_gives_speeds_and_models(tmp_path):
 
 def test_a_port_whose_peer_does_not_answer_is_a_finding(tmp_path):
     path = dumps.write_iblinkinfo(FABRIC, tmp_path / "dump")
-    path.write_text(re.sub(r"Down/ Polling\)==>.*", 'Initialize/ LinkUp)==>    "Port not available"', path.read_text(), count=1))
+    path.write_text(
+        re.sub(r"Down/ Polling\)==>.*", 'Initialize/ LinkUp)==>    "Port not available"', path.read_text(), count=1)
+    )
     assert totals(path) == TOTALS
     assert [(each.code, len(each.subjects)) for each in planner.survey(path).findings] == [("far-end-unknown", 1)]
 

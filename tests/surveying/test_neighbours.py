@@ -46,8 +46,8 @@ def lldpctl(seen):
 
 
 def eos_detail(seen):
-    record = 'Interface {} detected 1 LLDP neighbors:\n\n  - Port ID type: Interface name (5)\n    Port ID     : "{2}"\n  - System Name: "{1}"\n\n'
-    return "".join(record.replace("{}", "{0}").format(*row) for row in seen)
+    record = 'Interface {0} detected 1 LLDP neighbors:\n  - Port ID type: Name\n    Port ID     : "{2}"\n  - System Name: "{1}"\n\n'
+    return "".join(record.format(*row) for row in seen)
 
 
 def lldpd_json(seen):
@@ -76,12 +76,21 @@ JSONS = {
     "lldpd": lldpd_json,
     "lldpd's json0": lldpd_json0,
     "NVUE": lambda seen: {port: {"lldp": {"neighbor": {name: {"port": {"name": far}}}}} for port, name, far in seen},
-    "EOS": lambda seen: {"lldpNeighbors": [dict(zip(("port", "neighborDevice", "neighborPort"), row, strict=True)) for row in seen]},
+    "EOS": lambda seen: {
+        "lldpNeighbors": [dict(zip(("port", "neighborDevice", "neighborPort"), row, strict=True)) for row in seen]
+    },
     "EOS in detail": eos_detail_json,
 }
 FORMS = {form.__name__: form for form in (sonic, nvue, eos, lldpctl, eos_detail)}
-FORMS |= {"nclu": lambda seen: table(("LocalPort", "Speed", "Mode", "RemoteHost", "RemotePort"), [(row[0], "400G", "Default", *row[1:]) for row in seen])}
-FORMS |= {f"JSON of {name}": lambda seen, form=form: json.dumps(form(seen), indent=1) + "\n" for name, form in JSONS.items()}
+FORMS |= {
+    "nclu": lambda seen: table(
+        ("LocalPort", "Speed", "Mode", "RemoteHost", "RemotePort"),
+        [(row[0], "400G", "Default", *row[1:]) for row in seen],
+    )
+}
+FORMS |= {
+    f"JSON of {name}": lambda seen, form=form: json.dumps(form(seen), indent=1) + "\n" for name, form in JSONS.items()
+}
 JOINED = {
     "Linux prompt": "cumulus@{0}:mgmt:~$ sudo lldpctl\n{1}".format,
     "EOS prompt": "{0}#sh lldp neighbors\n{1}{0}#\n".format,
@@ -127,7 +136,10 @@ def test_short_port_names_and_domains_are_the_same_ports_and_switches(saved):
     links = [tuple(name.replace("swp", "Ethernet") for name in link) for link in LINKS]
 
     def seen(switch, links):
-        own = [(port, f"{name.upper()}.hall.example" if name in SWITCHES else name, far) for port, name, far in seen_by(switch, links)]
+        own = [
+            (port, f"{name.upper()}.hall.example" if name in SWITCHES else name, far)
+            for port, name, far in seen_by(switch, links)
+        ]
         return [*own, ("Ma1", "sw9", f"Ethernet{SWITCHES.index(switch) + 1}")]
 
     survey = saved(all=with_prompts(eos, links, seen))
@@ -138,15 +150,26 @@ def test_short_port_names_and_domains_are_the_same_ports_and_switches(saved):
 def test_sonics_aliases_do_not_double_the_links(has_descriptions, saved):
     def seen(switch, links):
         rows = seen_by(switch, links)
-        return [(port, name, far.replace("swp", "etp"), far if has_descriptions else "to a peer") for port, name, far in rows]
+        return [
+            (port, name, far.replace("swp", "etp"), far if has_descriptions else "to a peer")
+            for port, name, far in rows
+        ]
 
     assert wiring(saved(all=with_prompts(sonic, seen=seen))) == wiring(LINKS)
 
 
 def test_hosts_that_give_addresses_or_no_name_of_their_own(saved):
-    addresses = [(a, f"b8:3f:d2:00:00:{at * 37 % 99:02}" if a[0] == "g" else near, b, far) for at, (a, near, b, far) in enumerate(LINKS)]
+    addresses = [
+        (a, f"b8:3f:d2:00:00:{at * 37 % 99:02}" if a[0] == "g" else near, b, far)
+        for at, (a, near, b, far) in enumerate(LINKS)
+    ]
     survey = saved(all=with_prompts(nvue, addresses))
-    assert (survey.nodes, survey.rails, survey.speeds, list(subjects(survey))) == (4, 2, {400: 16}, ["adapters-by-address"])
+    assert (survey.nodes, survey.rails, survey.speeds, list(subjects(survey))) == (
+        4,
+        2,
+        {400: 16},
+        ["adapters-by-address"],
+    )
     survey = saved(all=with_prompts(sonic).replace("gpu1  ", "ubuntu").replace("gpu2  ", "ubuntu"))
     assert (survey.nodes, survey.host_links, list(subjects(survey))) == (2, 8, ["shared-hostnames", "unnamed-adapters"])
 
@@ -162,8 +185,11 @@ DRAWN = {
     "strict": f'/* PTM */\nstrict graph "hall 2"\n{{\n  graph [hostnametype="hostname"]\n  "spine2" [function="spine"]\n{EDGES}}}\n$ ',
     "bare names": "digraph { " + "; ".join("{}:{} -> {}:{} [color=red]".format(*link) for link in LINKS) + " }",
     "two graphs": "".join('graph {{ "{}:{}" -- "{}:{}" }}\n'.format(*link) for link in LINKS),
-    "containerlab": "topology:\n  links:\n" + "".join('    - endpoints: ["{}:{}", "{}:{}"]\n'.format(*link) for link in LINKS),
-    "Air": json.dumps({"nodes": {}, "links": [[{"node": link[at], "interface": link[at + 1]} for at in (0, 2)] for link in LINKS]}),
+    "containerlab": "topology:\n  links:\n"
+    + "".join('    - endpoints: ["{}:{}", "{}:{}"]\n'.format(*link) for link in LINKS),
+    "Air": json.dumps(
+        {"nodes": {}, "links": [[{"node": link[at], "interface": link[at + 1]} for at in (0, 2)] for link in LINKS]}
+    ),
 }
 
 

@@ -4,6 +4,7 @@ import gzip
 import random
 from functools import cache, partial
 
+import networkx as nx
 import pytest
 
 import planner
@@ -130,10 +131,15 @@ def test_each_export_that_holds_links_surveys_to_the_same_fabric(shape, cli, tmp
         survey = planner.survey(*(sorted(tmp_path.glob("netbox/8-cables*")) if out == "netbox" else [out]))
         # The validation tool has its own names for ports.
         if export_format == "p2p":
-            assert survey.switch_list == whole.switch_list
+            assert nx.utils.graphs_equal(survey.graph, whole.graph)
         else:
             assert dumps.wiring(survey) == dumps.wiring(whole), export_format
-        assert (survey.leaves, survey.spines, survey.nodes, survey.hosts) == (whole.leaves, whole.spines, whole.nodes, whole.hosts)
+        assert (survey.leaves, survey.spines, survey.nodes, survey.hosts) == (
+            whole.leaves,
+            whole.spines,
+            whole.nodes,
+            whole.hosts,
+        )
         assert not [each.message for each in survey.findings if each.severity != "note"], export_format
     assert cli("export", path, "--format", "pull-list", "--out", "pull.csv")[0] == 0
     with pytest.raises(planner.InputError, match="A pull list names only racks"):
