@@ -84,10 +84,10 @@ def _use(words: str) -> str:
 
 
 def cables_in(table: Table, list_format: str) -> CableList:
-    return _Reader(table, list_format).cables()
+    return _CableReader(table, list_format).cables()
 
 
-class _Reader:
+class _CableReader:
     def __init__(self, table: Table, list_format: str) -> None:
         self._table = table
         self._format = list_format

@@ -22,7 +22,7 @@ class Label(NamedTuple):
     length_m: float | None
 
 
-class _End(NamedTuple):
+class _Plug(NamedTuple):
     """At a panel, the device is the trunk and the port is its leg."""
 
     device: str
@@ -37,7 +37,7 @@ def links_of_labels(labels: Iterable[Label]) -> list[CableRow]:
     for label in dict.fromkeys(labels):
         cables[label.cable_label].append(label)
     rows = []
-    cords, patches = defaultdict[_End, list[tuple[_End, Label]]](list), defaultdict[_End, list[_End]](list)
+    cords, patches = defaultdict[_Plug, list[tuple[_Plug, Label]]](list), defaultdict[_Plug, list[_Plug]](list)
     for name, own in cables.items():
         own.sort(key=lambda label: (len(label.end), label.end))
         lower, upper = ([end for label in own if label.end[0] == side for end in _ends(label.here)] for side in "AB")
@@ -63,16 +63,16 @@ def links_of_labels(labels: Iterable[Label]) -> list[CableRow]:
     return rows
 
 
-def _ends(here: str) -> list[_End]:
+def _ends(here: str) -> list[_Plug]:
     if _SHUFFLE.match(here):
         raise ValueError("labels do not tell the way of a link through a shuffle; give the export `links`")
     if panel := _PANEL.fullmatch(here):
-        return [_End(panel[1], leg, "", True) for leg in panel[2].split("+")] if panel[2] else []
+        return [_Plug(panel[1], leg, "", True) for leg in panel[2].split("+")] if panel[2] else []
     if not (plug := _PLUG.fullmatch(here)):
         raise ValueError(f"'{here}' does not name a device and its port")
-    return [_End(plug[2], port, plug[1] or "") for port in plug[3].split("+")]
+    return [_Plug(plug[2], port, plug[1] or "") for port in plug[3].split("+")]
 
 
-def _row(a: _End, b: _End, label: Label) -> CableRow:
+def _row(a: _Plug, b: _Plug, label: Label) -> CableRow:
     row = CableRow(a.device, a.port, b.device, b.port, a_rack=a.rack, b_rack=b.rack)
     return row._replace(cable=label.cable, length_m=label.length_m, cable_label=label.cable_label)

@@ -54,10 +54,10 @@ def read_neighbours(text: str, path: Path) -> NeighbourFile:
                 by_device[prefix[1]].append((number, line[prefix.end() :]))
     else:
         by_device[""] = lines
-    return NeighbourFile([table for name, own in by_device.items() for table in _Reader(path, name).read(own)])
+    return NeighbourFile([table for name, own in by_device.items() for table in _NeighbourReader(path, name).read(own)])
 
 
-class _Reader:
+class _NeighbourReader:
     def __init__(self, path: Path, owner: str) -> None:
         self._path = path
         self._owner = owner
