@@ -7,6 +7,19 @@ from contextlib import contextmanager
 SOLVER_THREAD = "solver"
 
 
+class SettingProblem(str):
+    """A problem with one setting of a request, which each front end names in its own way: as a flag, or by its title."""
+
+    setting: str
+    cause: str
+
+
+def about(setting: str, cause: str) -> SettingProblem:
+    problem = SettingProblem(f"{setting}: {cause}")
+    problem.setting, problem.cause = setting, cause
+    return problem
+
+
 class InputError(ValueError):
     """Bad input. Each of ``problems`` names its place and its cause."""
 
@@ -34,6 +47,10 @@ class SolverError(RuntimeError):
     def __init__(self, solver: str, cause: str) -> None:
         other = "scip" if solver == "highs" else "highs"
         super().__init__(f"the solver {solver} stopped without an answer ({cause}); try --solver {other}")
+
+
+class UnsolvedPointsError(RuntimeError):
+    """Some solves of a comparison or a study ended in a fault."""
 
 
 class VerificationError(RuntimeError):

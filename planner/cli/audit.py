@@ -1,7 +1,6 @@
 """``planner audit``."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,29 +27,23 @@ def audit(
 ) -> None:
     """Check a supplier's bill of materials: what is missing, what is padding, and what the best design costs."""
     started = time.monotonic()
-    from planner.cli.sources import read_scenario
+    from planner.cli.requesting import inputs_of, write_reports
+    from planner.requests.audits import AuditRequest
+    from planner.requests.running import Caller, Solving, run
 
     scenarios = [file for file in files if file.suffix.lower() in _SCENARIOS]
     if not (boms := [file for file in files if file not in scenarios]):
         raise InputError(f"{files[0]}: is taken for a scenario; give a bill of materials as CSV, XLSX or PDF")
     if len(scenarios) > 1:
         raise InputError(f"{scenarios[1]}: is a second scenario; an audit is for one")
-    scenario, catalog, inputs = read_scenario(next(iter(scenarios), None), given)
-
-    from planner.auditing.audit import audits
-    from planner.auditing.levelling import levelled
-    from planner.cli.out_folder import report_folder, write_run
-    from planner.planning.planning import solve_options_for
-    from planner.reporting.files import audit_files
-    from planner.reporting.terminal.audits import show_audits
-
+    request = AuditRequest(boms, inputs_of(scenarios, given), Solving(*solve))
     with common.progress() as report:
-        results = audits(boms, scenario, catalog, replace(solve_options_for(*solve, since=started), progress=report))
-        levelling, folder = levelled(results) if len(results) > 1 else None, report_folder(out, "audit", scenario.name)
-        written = audit_files(results, levelling, folder)
-        write_run("audit", written, folder, [*boms, *inputs])
+        outcome = run(request, Caller(progress=report, started=started))
+        written = write_reports("audit", outcome, out)
     if as_json:
-        typer.echo((levelling or results[0]).to_json(), nl=False)
+        typer.echo((outcome.levelling or outcome.result[0]).to_json(), nl=False)
     else:
-        show_audits(results, levelling, common.console())
+        from planner.reporting.terminal.audits import show_audits
+
+        show_audits(outcome.result, outcome.levelling, common.console())
         common.show_written(written)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
+from planner.errors import SettingProblem
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -23,9 +25,15 @@ class ExitCode(IntEnum):
     OUT_OF_TIME = 4
 
 
+def _with_its_flag(problem: str) -> str:
+    if isinstance(problem, SettingProblem):
+        return f"--{problem.setting.replace('_', '-')}: {problem.cause}"
+    return problem
+
+
 def fail(code: ExitCode, *problems: str) -> NoReturn:
     for problem in problems[:_MOST_PROBLEMS]:
-        typer.echo(f"Error: {problem}", err=True)
+        typer.echo(f"Error: {_with_its_flag(problem)}", err=True)
     if len(problems) > _MOST_PROBLEMS:
         typer.echo(f"... and {len(problems) - _MOST_PROBLEMS:,} more", err=True)
     sys.exit(code)

@@ -40,37 +40,35 @@ def export(
 ) -> None:
     """Write a saved plan in another form."""
     from planner.cli.out_folder import write_netbox_folder, write_run, write_single_files
-    from planner.planning.saved import load_verified
-    from planner.reporting.exports.formats import Export, write_export
+    from planner.reporting.exports.formats import Export
     from planner.reporting.output import Writer
+    from planner.requests.exports import ExportRequest
+    from planner.requests.running import run
 
     wanted = Export(export_format, phase, rivals, whole, port_names or [], name or [], catalog or [])
-    wanted.check()
+    outcome = run(ExportRequest(plan_file, wanted))
     if (ending := _ENDINGS.get(export_format)) and out.suffix.lower() != ending:
         kind = "a workbook" if ending == ".xlsx" else "a CSV file"
         raise InputError(f"--out: --format {export_format} is {kind}, so end {out} with {ending}")
-    plan = load_verified(plan_file)
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
 
     def write_orders(new: Iterable[tuple[Path, Writer]]) -> list[Path]:
         # Change orders are a run of their own, so that they do not replace the orders that they change.
         writers = dict(new)
-        write_run("change orders" if plan.change else "orders", writers, out, [plan_file])
+        write_run("change orders" if outcome.result.change else "orders", writers, out, [plan_file])
         return list(writers)
 
     if export_format == "netbox":
-        files, notes, warnings = write_export(plan, wanted, out, partial(write_netbox_folder, out))
+        files = outcome.write(out, partial(write_netbox_folder, out))
         typer.echo(f"Wrote {len(files):,} files into {out}. Import them in the order of their names.")
     elif export_format == "orders":
-        files, notes, warnings = write_export(plan, wanted, out, write_orders)
+        outcome.write(out, write_orders)
         typer.echo(f"Wrote these into {out}, each as a workbook and as a CSV file:")
     else:
-        files, notes, warnings = write_export(
-            plan, wanted, out, lambda new: write_single_files(dict(new), wanted.catalogs)
-        )
+        files = outcome.write(out, lambda new: write_single_files(dict(new), wanted.catalogs))
         common.show_written(files)
-    for note in notes:
+    for note in outcome.notes:
         typer.echo(note)
-    for warning in warnings:
+    for warning in outcome.warnings:
         typer.echo(f"Warning: {warning}", err=True)

@@ -12,7 +12,14 @@ import typer
 import planner
 from planner.cli import audit, catalog, diff, export, negotiate, new, plan, quotes, serve, size, study_commands, survey
 from planner.cli.common import ExitCode, fail
-from planner.errors import SOLVER_THREAD, InputError, OutOfTimeError, SolverError, VerificationError
+from planner.errors import (
+    SOLVER_THREAD,
+    InputError,
+    OutOfTimeError,
+    SolverError,
+    UnsolvedPointsError,
+    VerificationError,
+)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -54,7 +61,7 @@ def run(arguments: list[str] | None = None) -> None:
         fail(ExitCode.BAD_INPUT, *error.problems)
     except OutOfTimeError as error:
         fail(ExitCode.OUT_OF_TIME, f"{error}; raise --time-limit")
-    except SolverError as error:
+    except (SolverError, UnsolvedPointsError) as error:
         fail(ExitCode.FAULT, str(error))
     except VerificationError as error:
         verdict = "the plan failed verification, so nothing was written. This is a fault in the planner:"

@@ -1,9 +1,6 @@
 """``planner negotiate``."""
 
 import time
-from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -27,30 +24,19 @@ def negotiate(
 ) -> None:
     """Set the quotes side by side, with the price at which each losing offer would win."""
     started = time.monotonic()
-    from planner.cli.sources import read_scenario
+    from planner.cli.requesting import conclude, inputs_of, write_reports
+    from planner.requests.negotiations import NegotiateRequest
+    from planner.requests.running import Caller, Solving, run
 
-    scenario, catalog, inputs = read_scenario(scenario_file, given)
-
-    from planner.cli.out_folder import report_folder, write_run
-    from planner.negotiating.negotiation import make_negotiation
-    from planner.planning.planning import solve_options_for
-
-    # Importing the reports takes a while, which a second core spends on solving.
-    meanwhile = partial(import_module, "planner.reporting.negotiation_files")
+    request = NegotiateRequest(inputs_of([scenario_file], given), Solving(*solve), targets)
     with common.progress() as report:
-        solve_options = replace(solve_options_for(*solve, since=started), progress=report, meanwhile=meanwhile)
-        result = make_negotiation(scenario, catalog, solve_options)
-        from planner.reporting.negotiation_files import negotiation_files
-
-        folder = report_folder(out, result.name, "negotiation")
-        files = {} if result.status == "infeasible" else negotiation_files(result, folder, targets)
-        write_run("negotiation", files, folder, inputs)
+        outcome = run(request, Caller(progress=report, started=started, wants_reports=True))
+        files = write_reports("negotiation", outcome, out)
     if as_json:
-        typer.echo(result.to_json(), nl=False)
+        typer.echo(outcome.result.to_json(), nl=False)
     else:
         from planner.reporting.terminal.negotiations import show_negotiation
 
-        show_negotiation(result, common.console())
+        show_negotiation(outcome.result, common.console())
         common.show_written(files)
-    if result.status == "infeasible":
-        raise typer.Exit(common.ExitCode.INFEASIBLE)
+    conclude(outcome)

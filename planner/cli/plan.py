@@ -2,9 +2,6 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,31 +29,25 @@ def plan(
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
     started = time.monotonic()
-    from planner.cli.sources import read_scenario
+    from planner.cli.requesting import conclude, inputs_of
+    from planner.requests.plans import PlanRequest
+    from planner.requests.running import Caller, Solving, run
 
     if write_model and write_model.suffix.lower() not in (".lp", ".mps"):
         raise InputError(f"--write-model: '{write_model}' must end in .lp or .mps")
-    scenario, catalog, inputs = read_scenario(scenario_file, given)
-
-    from planner.cli.out_folder import report_folder, write_run
-    from planner.planning.planning import make_plan, solve_options_for
-
-    # Importing the reports takes a while, which a second core spends on the alternatives.
-    solve_options = replace(
-        solve_options_for(*solve, since=started), meanwhile=partial(import_module, "planner.reporting.files")
-    )
+    request = PlanRequest(inputs_of([scenario_file], given), Solving(*solve))
     with common.progress() as report:
-        planned = make_plan(scenario, catalog, replace(solve_options, progress=report))
-        result, files, folder = planned.plan, {}, report_folder(out, planned.plan.scenario.name)
-        if result.status != "infeasible":
-            report("Writing the reports")
-            from planner.reporting.files import plan_files
+        outcome = run(request, Caller(progress=report, started=started, wants_reports=True))
+        report("Writing the reports")
+        from planner.cli.out_folder import report_folder, write_run
 
-            files = plan_files(result, folder)
-            if write_model and planned.milp:
-                files[write_model] = planned.milp.write
-        write_run("plan", files, folder, inputs)
-    present(result, files, as_json)
+        folder = report_folder(out, *outcome.names)
+        files = outcome.reports(folder)
+        if write_model and outcome.milp:
+            files[write_model] = outcome.milp.write
+        write_run("plan", files, folder, outcome.inputs)
+    present(outcome.result, files, as_json)
+    conclude(outcome)
 
 
 def present(result: "Plan", files: Collection[Path], as_json: bool) -> None:
@@ -67,5 +58,3 @@ def present(result: "Plan", files: Collection[Path], as_json: bool) -> None:
     else:
         show_plan(result, common.console())
         common.show_written(files)
-    if result.status == "infeasible":
-        raise typer.Exit(common.ExitCode.INFEASIBLE)

@@ -29,12 +29,13 @@ def quotes(
 ) -> None:
     """Show how each line of some quotes is read, without solving."""
     from planner.cli.out_folder import write_single_files
-    from planner.cli.sources import read_scenario
+    from planner.cli.requesting import inputs_of
     from planner.planning.quoting import quotes_of
     from planner.reporting.excel.quotes import write_quotes_workbook
     from planner.reporting.exports.matches import write_matches
     from planner.reporting.output import Writer
     from planner.reporting.terminal.quotes import show_quotes
+    from planner.requests.reading import read_scenario
 
     for flag, path, suffix in (("--matches", matches, ".csv"), ("--out", out, ".xlsx")):
         if path and path.suffix.lower() != suffix:
@@ -42,7 +43,7 @@ def quotes(
         if path and path.resolve() in map(Path.resolve, files):
             raise InputError(f"{flag}: {path} is one of the quotes, which would be overwritten")
     given = ScenarioFlags(gpus=None if scenario_file else "1", settings=settings, catalogs=catalogs)
-    scenario, catalog, inputs = read_scenario(scenario_file, given)
+    scenario, catalog, inputs = read_scenario(inputs_of([scenario_file], given))
     names = [*files, *([matches] if matches and matches.exists() else [])]
     read = quotes_of(scenario.model_copy(update={"prices": tuple(map(str, names))}), catalog, only_looks=True)
 

@@ -1,49 +1,13 @@
 """``planner size``."""
 
 import time
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from planner.cli import common
 from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, system_ids, with_shared_flags
 from planner.cli.plan import AsJson, present
-
-if TYPE_CHECKING:
-    from planner.inputs.scenario.file import Draft
-
-
-def _sites_count(draft: "Draft") -> bool:
-    sites = draft.values.get("sites")
-    return isinstance(sites, list) and bool(sites) and all(isinstance(site, dict) and "gpus" in site for site in sites)
-
-
-@dataclass
-class _Limits:
-    """Puts the flags' limits into a scenario, and lets it go without a GPU count."""
-
-    site_power: str | None
-    budget: str | None
-    gave_gpus: bool = False
-
-    def __call__(self, draft: "Draft") -> "Draft":
-        flags = (
-            ("limits.site_power", self.site_power, "--site-power"),
-            ("limits.cluster_capex", self.budget, "--budget"),
-        )
-        for key, value, flag in flags:
-            if value is not None:
-                draft.set(key, value, flag)
-        if "name" not in draft.values:
-            draft.values["name"] = "Largest cluster"
-        if isinstance(cluster := draft.values.get("cluster", {}), dict):
-            self.gave_gpus = "gpus" in cluster
-            if not (self.gave_gpus or cluster.get("phases") or cluster.get("blocks") or _sites_count(draft)):
-                from planner.inputs.scenario.schema import MAX_GPUS
-
-                draft.set("cluster.gpus", MAX_GPUS, draft.source)
-        return draft
 
 
 @with_shared_flags
@@ -73,23 +37,16 @@ def size(
     With --set standing=FILE, find how many more GPUs an existing fabric can take.
     """
     started = time.monotonic()
-    from planner.cli.sources import read_scenario
+    from planner.cli.requesting import conclude, inputs_of, write_reports
+    from planner.requests.plans import SizeRequest
+    from planner.requests.running import Caller, Solving, run
 
-    systems, limits = system or [], _Limits(site_power, budget)
-    first = given._replace(gpus=gpus, system=systems[0] if systems else None)
-    scenario, catalog, inputs = read_scenario(scenario_file, first, limits)
-
-    from planner.cli.out_folder import report_folder, write_run
-    from planner.planning.planning import solve_options_for
-    from planner.planning.sizing.size import make_sized_plan
-    from planner.reporting.files import plan_files
-
-    solve_options = solve_options_for(*solve, since=started)
+    systems = system or []
+    limits = {"--site-power": ("limits.site_power", site_power), "--budget": ("limits.cluster_capex", budget)}
+    inputs = inputs_of([scenario_file], given._replace(gpus=gpus, system=systems[0] if systems else None), limits)
     with common.progress() as report:
-        solve_options = replace(solve_options, progress=report)
-        result = make_sized_plan(scenario, catalog, solve_options, systems[1:], gave_gpus=limits.gave_gpus)
-        folder = report_folder(out, result.scenario.name)
+        outcome = run(SizeRequest(inputs, Solving(*solve), systems[1:]), Caller(progress=report, started=started))
         report("Writing the reports")
-        files = {} if result.status == "infeasible" else plan_files(result, folder)
-        write_run("plan", files, folder, inputs)
-    present(result, files, as_json)
+        files = write_reports("plan", outcome, out)
+    present(outcome.result, files, as_json)
+    conclude(outcome)

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import planner
 from planner.cli import common
 from planner.cli.flags import Catalogs, Out
 
@@ -22,17 +21,16 @@ def survey(
     as_json: Annotated[bool, typer.Option("--json", help="Print the survey as JSON, and nothing else.")] = False,
 ) -> None:
     """Read a fabric that already stands: its tiers, rails, hosts and free ports, and what is wrong with it."""
-    result = planner.survey(*files, catalog=planner.load_catalog(*catalogs or ()))
+    from planner.cli.requesting import write_reports
+    from planner.requests.running import run
+    from planner.requests.surveys import SurveyRequest
 
-    from planner.cli.out_folder import report_folder, write_run
-    from planner.reporting.files import survey_files
-    from planner.reporting.terminal.surveys import show_survey
-
-    folder = report_folder(out, "survey", files[0].name.partition(".")[0])
-    written = survey_files(result, folder)
-    write_run("survey", written, folder, [*files, *(catalogs or ())])
+    outcome = run(SurveyRequest(files[0], files[1:], catalogs or ()))
+    written = write_reports("survey", outcome, out)
     if as_json:
-        typer.echo(result.to_json(), nl=False)
+        typer.echo(outcome.result.to_json(), nl=False)
     else:
-        show_survey(result, common.console())
+        from planner.reporting.terminal.surveys import show_survey
+
+        show_survey(outcome.result, common.console())
         common.show_written(written)
