@@ -156,15 +156,16 @@ def test_no_design_is_a_result_with_its_reasons(buyer):
 
 
 def test_a_stop_at_the_time_limit_is_told_wherever_the_result_shows(buyer, monkeypatch):
-    from planner.workspace import jobs
+    from planner.planning import planning
+    from planner.results.plan import Finding
 
-    def stopped(scenario, catalog, solve_options, make_plan=jobs.make_plan):
+    def stopped(scenario, catalog, solve_options, make_plan=planning.make_plan):
         made = make_plan(scenario, catalog, solve_options)
-        finding = jobs.Finding(code="time-limit", severity="warning", message="Time ran out.")
+        finding = Finding(code="time-limit", severity="warning", message="Time ran out.")
         return made._replace(plan=made.plan.model_copy(update={"status": "feasible", "findings": (finding,)}))
 
     buyer.plan("Proven")
-    monkeypatch.setattr(jobs, "make_plan", stopped)
+    monkeypatch.setattr(planning, "make_plan", stopped)
     pages = [buyer.plan(), buyer.get()]
     pages.append(buyer.post(f"results/{buyer.last_run.id}/export", {"format": "links"}))
     pages.append(buyer.post("compare", {"options": [each.id for each in options_of(buyer.project)]}))
