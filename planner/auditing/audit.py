@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,16 +14,15 @@ from planner.auditing.line_findings import called, finding, line_findings
 from planner.auditing.scope import existing_parts, for_one_order, is_a_later_phase
 from planner.auditing.suspects import possible_switches
 from planner.errors import InputError
-from planner.gaps import DEFAULT_GAP
-from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Offer, Quotes, ReadLine
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.key_names import named as key_named
-from planner.optimise.problem import SolveOptions, SolverName
+from planner.optimise.problem import SolveOptions
 from planner.planning.existing import with_earlier_purchase
-from planner.planning.planning import make_plan, solve_options_for
+from planner.planning.planning import make_plan
 from planner.planning.quoting import quotes_of
 from planner.results.audit import Audit, AuditedLine, AuditFinding, LineVerdict, Quantity
 from planner.results.plan import Plan, Severity
@@ -35,19 +33,6 @@ _ABOUT_AN_AWARD: dict[str, object] = {
     "limits.second_source": (),
     "purchasing.award_to": (),
 }
-
-
-def audit(
-    bom: str | PathLike[str],
-    scenario: Scenario,
-    catalog: Catalog | None = None,
-    *,
-    solver: SolverName = "auto",
-    time_limit: float | None = None,
-    gap: float = DEFAULT_GAP,
-) -> Audit:
-    """Whether a supplier's bill of materials can be built for a scenario, what it lacks, and what the best design costs."""
-    return audits([Path(bom)], scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap))[0]
 
 
 def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, solve_options: SolveOptions) -> list[Audit]:

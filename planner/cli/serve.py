@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from planner.errors import InputError
-from planner.resources import require_extra
 
 
 def serve(
@@ -17,8 +16,6 @@ def serve(
     ] = Path("~/fabric-planner-projects"),
 ) -> None:
     """Serve a page that keeps each purchase, from its first plan to its award."""
-    for package in ("flask", "waitress", "nh3"):
-        require_extra("web", package, "the page")
     if not host.strip():
         raise InputError("--host: is empty; give an address, such as 127.0.0.1")
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from planner.errors import InputError, OutOfTimeError
-from planner.gaps import DEFAULT_GAP
-from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.schema import Scenario
@@ -18,9 +17,9 @@ from planner.negotiating.repricing import Repricer
 from planner.negotiating.thresholds import PricesToWin
 from planner.negotiating.walking_away import new_design, walk_away
 from planner.negotiating.winning_all import discount_to_win_all
-from planner.optimise.problem import Problem, SolveOptions, SolverName
+from planner.optimise.problem import Problem, SolveOptions
 from planner.planning.cores import for_sharing, side_by_side
-from planner.planning.planning import make_plan, question_of, solve_options_for
+from planner.planning.planning import make_plan, question_of
 from planner.planning.quoted_first import answer
 from planner.results.negotiation import Negotiation
 
@@ -34,22 +33,6 @@ _BATCHES = 4
 _LARGE_SHARE = 0.05
 # The cores take their searches from a list of at most so many.
 _MOST_SEARCHES = 256
-
-
-def negotiate(
-    scenario: Scenario,
-    catalog: Catalog | None = None,
-    *,
-    solver: SolverName = "auto",
-    time_limit: float | None = None,
-    gap: float = DEFAULT_GAP,
-) -> Negotiation:
-    """Sets the offers of the scenario's ``prices`` side by side, each with what it would take to win. It writes no file.
-
-    If there is no plan, the status is ``infeasible``. Raises ``InputError`` for bad input or if nothing is quoted, and
-    ``OutOfTimeError`` if ``time_limit`` seconds pass before any plan is found.
-    """
-    return make_negotiation(scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap))
 
 
 def make_negotiation(

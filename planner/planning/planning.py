@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 from planner.errors import InputError, OutOfTimeError
 from planner.gaps import DEFAULT_GAP
-from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.schema import Scenario
@@ -48,24 +48,6 @@ class Question(NamedTuple):
 class Planned(NamedTuple):
     plan: Plan
     milp: Milp | None
-
-
-def plan(
-    scenario: Scenario,
-    catalog: Catalog | None = None,
-    *,
-    solver: SolverName = "auto",
-    time_limit: float | None = None,
-    gap: float = DEFAULT_GAP,
-) -> Plan:
-    """The best plan for a scenario, verified. If there is none, its status is ``infeasible`` and it has ``reasons``.
-
-    ``gap`` is the share of the optimum that a slow proof under quotes may leave open. With 0, every proof is exact.
-
-    Raises ``InputError`` for a name that the catalog lacks, and ``OutOfTimeError`` if ``time_limit`` seconds pass
-    before any plan is found.
-    """
-    return make_plan(scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap)).plan
 
 
 def solve_options_for(

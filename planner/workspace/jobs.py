@@ -32,7 +32,7 @@ from planner.workspace.project import MATCHES
 
 @dataclass
 class _Job:
-    stored: runs.Request
+    stored: runs.StoredJob
 
     def files(self, argument: str) -> list[Path]:
         return [Path(name) for name in self.stored.arguments.get(argument, ()) if name in self.stored.inputs]
@@ -140,14 +140,14 @@ _REQUESTS: dict[str, Callable[[_Job], Request[Outcome[object]]]] = {
 }
 
 
-def carry_out(stored: runs.Request, folder: Path, progress: Callable[[str], None]) -> runs.Outcome:
+def carry_out(stored: runs.StoredJob, folder: Path, progress: Callable[[str], None]) -> runs.StoredOutcome:
     job = _Job(stored)
     outcome = run(_REQUESTS[stored.kind](job), Caller(progress=progress, wants_reports=True))
     if outcome.failure and not outcome.has_answer:
         raise outcome.failure
     progress("Writing the reports")
     write_files(writers := outcome.reports(folder))
-    kept = runs.Outcome(
+    kept = runs.StoredOutcome(
         status="" if outcome.has_answer else "infeasible",
         headline=outcome.headline(),
         problems=[str(outcome.failure)] if outcome.failure else outcome.reasons(),

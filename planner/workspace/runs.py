@@ -31,9 +31,11 @@ REQUEST, OUTCOME, INPUTS = "request.json", "outcome.json", "inputs"
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
 # How long a worker may take to show that it is there.
 _STARTING_SECONDS = 30
+# CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP, which subprocess names only on Windows.
+_WINDOWS_OWN_CONSOLE = 0x08000000 | 0x00000200
 
 
-class Request(BaseModel):
+class StoredJob(BaseModel):
     kind: str
     title: str
     # The ids of the options that it is about.
@@ -48,7 +50,7 @@ class Request(BaseModel):
         return "".join(self.arguments.get(name, [])[:1]).strip()
 
 
-class Outcome(BaseModel):
+class StoredOutcome(BaseModel):
     state: State = "done"
     problems: list[str] = []
     notes: list[str] = []
@@ -89,19 +91,19 @@ def release() -> str:
 class Run:
     project: Project
     folder: Path
-    request: Request
+    request: StoredJob
 
     @property
     def id(self) -> str:
         return self.folder.name
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> StoredOutcome:
         # In this order, as a worker writes its outcome before it lets go.
         is_alive = self._is_alive()
         with suppress(OSError, ValidationError):
-            return Outcome.model_validate_json((self.folder / OUTCOME).read_bytes())
-        return Outcome(
+            return StoredOutcome.model_validate_json((self.folder / OUTCOME).read_bytes())
+        return StoredOutcome(
             state="running" if is_alive else "cancelled" if (self.folder / CANCEL).exists() else "interrupted"
         )
 
@@ -186,7 +188,7 @@ class Run:
 
 def _read(project: Project, folder: Path) -> Run | None:
     try:
-        return Run(project, folder, Request.model_validate_json((folder / REQUEST).read_bytes()))
+        return Run(project, folder, StoredJob.model_validate_json((folder / REQUEST).read_bytes()))
     except (OSError, ValidationError):
         return None
 
@@ -240,7 +242,7 @@ def start(
             (copy := folder / INPUTS / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
         inputs = {name: storage.fingerprint(folder / INPUTS / name) for name in names}
-        request = Request(
+        request = StoredJob(
             kind=kind,
             title=title,
             options=[each.id for each in options],
@@ -258,5 +260,9 @@ def start(
 def launch(folder: Path) -> None:
     # -P keeps the folder, which holds users' files, off the path that modules are imported from.
     command = [sys.executable, "-P", "-m", "planner.workspace.worker", str(folder)]
-    worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True)
+    # Apart from the server's console, so that Ctrl+C there does not end it. Windows ignores start_new_session.
+    flags = _WINDOWS_OWN_CONSOLE if sys.platform == "win32" else 0
+    worker = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True, creationflags=flags
+    )
     threading.Thread(target=worker.wait, daemon=True).start()

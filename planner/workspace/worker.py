@@ -43,16 +43,18 @@ def work(folder: Path) -> None:
 
     try:
         with chdir(folder / runs.INPUTS):
-            outcome = carry_out(runs.Request.model_validate_json((folder / runs.REQUEST).read_bytes()), folder, report)
+            outcome = carry_out(
+                runs.StoredJob.model_validate_json((folder / runs.REQUEST).read_bytes()), folder, report
+            )
     except InputError as error:
-        outcome = runs.Outcome(state="failed", problems=error.problems)
+        outcome = runs.StoredOutcome(state="failed", problems=error.problems)
     except OutOfTimeError as error:
-        outcome = runs.Outcome(
+        outcome = runs.StoredOutcome(
             state="failed", problems=[f"{str(error).capitalize()}. Allow it longer."], hit_time_limit=True
         )
     except Exception as error:
         traceback.print_exc()
-        outcome = runs.Outcome(
+        outcome = runs.StoredOutcome(
             state="failed", problems=[f"The planner has a fault here, and your files are unchanged: {error!r}"]
         )
     storage.write(folder / runs.OUTCOME, outcome.model_dump_json(indent=2, exclude_defaults=True))

@@ -3,8 +3,9 @@
 import io
 import re
 import socket
-import sys
+import tomllib
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -174,7 +175,7 @@ def test_a_taken_port_is_bad_input(cli):
     assert (code, "is taken" in errors) == (2, True)
 
 
-def test_without_the_extra_it_says_what_to_install(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "flask", None)
-    code, _, errors = cli("serve")
-    assert (code, 'pip install ".[web]"' in errors) == (2, True)
+def test_the_page_needs_no_extra():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert {"flask", "nh3", "waitress"} <= {each.partition(">")[0] for each in project["dependencies"]}
+    assert project["optional-dependencies"]["web"] == []

@@ -8,17 +8,15 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from planner.errors import InputError, OutOfTimeError
-from planner.gaps import DEFAULT_GAP
-from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.problem import SolveOptions, SolverName
+from planner.optimise.problem import SolveOptions
 from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.existing import with_earlier_purchase
-from planner.planning.limits import CLUSTER_CAPEX
-from planner.planning.planning import make_plan, solve_options_for
+from planner.planning.planning import make_plan
 from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.sizing.headroom import headroom
 from planner.planning.sizing.largest import Largest, largest, largest_extension, share_of
@@ -39,28 +37,6 @@ class _Sized(NamedTuple):
     size_range: SizeRange
     size: Largest
     plan: Plan
-
-
-def size(
-    scenario: Scenario,
-    catalog: Catalog | None = None,
-    *,
-    site_power: float | str | None = None,
-    budget: float | str | None = None,
-    beside: Sequence[str] = (),
-    solver: SolverName = "auto",
-    time_limit: float | None = None,
-    gap: float = DEFAULT_GAP,
-) -> Plan:
-    """The plan of the largest cluster within a scenario's limits, whatever its ``cluster.gpus``.
-
-    ``site_power`` (kW, or "10MW") and ``budget`` set ``limits.site_power`` and ``limits.cluster_capex``. ``beside``
-    names other systems to size too. If not even one node fits, the status is ``infeasible``. With ``standing``, the
-    plan is the largest extension of that fabric.
-    """
-    limits = {"limits.site_power": site_power, CLUSTER_CAPEX: budget}
-    scenario = changed(scenario, {key: value for key, value in limits.items() if value is not None})
-    return make_sized_plan(scenario, catalog or load_catalog(), solve_options_for(solver, time_limit, gap), beside)
 
 
 def make_sized_plan(
