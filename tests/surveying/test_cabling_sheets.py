@@ -100,6 +100,12 @@ def test_every_sheet_is_read_or_named(tmp_path):
     assert survey.models["sn5600"] == 1
 
 
+def test_a_sheet_of_cables_that_lacks_a_column_is_refused_among_others(tmp_path):
+    sheets = {"Hosts": [row[1:] for row in (OWN, *DOWN)], "Uplinks": [OWN, *UP]}
+    with pytest.raises(planner.InputError, match=r"sheet 'Hosts', row 1: .*Its columns are 'a_port'"):
+        planner.survey(workbook(tmp_path / "cables.xlsx", sheets))
+
+
 def test_a_second_file_with_other_ports_is_more_of_the_list(tmp_path):
     check(planner.survey(written(tmp_path / "down.csv", [OWN, *DOWN]), written(tmp_path / "up.csv", [OWN, *UP])))
 

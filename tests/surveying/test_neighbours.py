@@ -106,7 +106,7 @@ JOINED = {
 def saved(tmp_path):
     def survey(**texts):
         for name, text in texts.items():
-            (tmp_path / name).write_text(text)
+            (tmp_path / name).write_text(text, encoding="utf-8")
         return planner.survey(*(tmp_path / name for name in texts), catalog=CATALOG)
 
     return survey
@@ -172,6 +172,10 @@ def test_hosts_that_give_addresses_or_no_name_of_their_own(saved):
     )
     survey = saved(all=with_prompts(sonic).replace("gpu1  ", "ubuntu").replace("gpu2  ", "ubuntu"))
     assert (survey.nodes, survey.host_links, list(subjects(survey))) == (2, 8, ["shared-hostnames", "unnamed-adapters"])
+
+
+def test_pasted_text_may_have_no_break_spaces(saved):
+    assert wiring(saved(all=with_prompts(sonic).replace(" ", "\u00a0"))) == wiring(LINKS)
 
 
 def test_a_switch_without_its_table_is_a_warning(saved):

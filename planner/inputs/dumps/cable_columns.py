@@ -52,6 +52,12 @@ def find_cable_table(sheet: Sheet, start: int = 0) -> Table | None:
     return Table(sheet, header_row, columns, ["gbps", "length_m"], ENDS, start=first_row, headings=header)
 
 
+def names_ends(sheet: Sheet) -> bool:
+    """Whether a sheet's headings are those of a list of cables, though a column may be missing."""
+    headers = (row for row in sheet.rows[:_DEPTH] if is_words(*row))
+    return any(len({heading_of(as_text(cell)).field for cell in row}.intersection(ENDS)) > 2 for row in headers)
+
+
 def no_ends_error(sheet: Sheet) -> InputError | None:
     """Why a sheet that has a table of some kind gives no cables."""
     wide = (index for index, row in enumerate(sheet.rows[:_DEPTH]) if len(row) - row.count("") > 2)

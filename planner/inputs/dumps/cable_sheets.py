@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from planner.errors import InputError
-from planner.inputs.dumps.cable_columns import find_cable_table, is_header, no_ends_error
+from planner.inputs.dumps.cable_columns import find_cable_table, is_header, names_ends, no_ends_error
 from planner.inputs.dumps.cable_headings import ENDS, heading_of
 from planner.inputs.dumps.cable_records import cables_in, length_of, whole_records
 from planner.inputs.dumps.cable_rows import LINKS_CSV, NETBOX, SHEET, CableList, CableRow, joined
@@ -42,6 +42,8 @@ def read_cable_sheets(sheets: Iterable[Sheet]) -> CableList | None:
         return None
     cables = joined(lists)
     for sheet in others:
+        if not sheet.hidden and names_ends(sheet) and (error := no_ends_error(sheet)):
+            raise error
         if not sheet.hidden and (devices := _devices_in(sheet)):
             cables = _informed(cables, devices)
         else:

@@ -58,7 +58,8 @@ def read_file(path: Path) -> Dump | CableList | NeighbourFile | JsonFile:
     if len(content) > _HEAD and not is_packed:
         _check_head(content[:_HEAD], path)
     if not is_workbook(content):
-        text = decode(content, path)
+        # Text that was pasted from a page or a mail has no-break spaces.
+        text = decode(content, path).replace("\u00a0", " ")
         if not (head := text[:_HEAD]).strip():
             raise InputError(f"{path}, line 1: is empty; give {_FORMATS}")
         for mark, read in _READERS:
