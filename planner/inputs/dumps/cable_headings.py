@@ -29,7 +29,7 @@ _OF_NETBOX |= {"side_{}_name": "port", "termination {}": "port"}
 _EXACT = (
     {name: Heading(name[0], name[2:], True) if name[1] == "_" else Heading("", name, True) for name in CableRow._fields}
     | {text.format(side): Heading(side, topic, True) for text, topic in _OF_NETBOX.items() for side in "ab"}
-    | {"source ref": Heading("", "cable_label"), "length unit": Heading("", "length_unit")}
+    | {"source ref": Heading("", "other"), "length unit": Heading("", "length_unit")}
 )
 _BY_SPELLING = {squeezed(text): heading for text, heading in _EXACT.items()}
 # The first that fits counts: End A is side a, and EndPort side b.
