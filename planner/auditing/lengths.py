@@ -13,6 +13,8 @@ from planner.inputs.quotes.offers import ReadLine
 
 _WORD = re.compile(r"[a-z0-9][a-z0-9.-]*[a-z0-9]")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
+# NVIDIA writes half a metre as an A in place of the last digit: N01A is 1.5 m.
+_AND_A_HALF = re.compile(r"(?<=[a-z])(\d\d)a")
 
 
 def with_lengths_of(lines: Iterable[ReadLine], catalog: Catalog) -> Catalog:
@@ -39,13 +41,19 @@ def with_lengths_of(lines: Iterable[ReadLine], catalog: Catalog) -> Catalog:
     return Catalog.model_validate(tables | {"cables": catalog.cables | changed})
 
 
+def _lengths_in(number: str) -> list[tuple[re.Match[str], float]]:
+    """Each piece of a part number that may be its length, with the metres that it would mean."""
+    whole = [(figure, float(figure[0])) for figure in _FIGURE.finditer(number)]
+    return whole + [(figure, int(figure[1]) + 0.5) for figure in _AND_A_HALF.finditer(number)]
+
+
 def _number_patterns(cables: Iterable[Cable]) -> dict[tuple[str, str], set[str]]:
     """The families by what stands before and after the length in their numbers. A family's name has no length."""
     patterns: dict[tuple[str, str], set[str]] = defaultdict(set)
     for cable in cables:
         patterns[cable.family, ""].add(cable.family)
         for number in map(key_of, (cable.part_number, *cable.aliases)):
-            figures = [figure for figure in _FIGURE.finditer(number) if float(figure[0]) == cable.length_m]
+            figures = [figure for figure, metres in _lengths_in(number) if metres == cable.length_m]
             # A figure before the first dash is part of the family's name.
             if figures and "-" in (before := number[: figures[-1].start()]):
                 patterns[before, number[figures[-1].end() :]].add(cable.family)
@@ -57,10 +65,10 @@ def _family_and_length(
 ) -> tuple[str, float] | None:
     if word in patterns.get((word, ""), ()):
         return (word, stated) if stated else None
-    for figure in _FIGURE.finditer(word):
+    for figure, metres in _lengths_in(word):
         families = patterns.get((word[: figure.start()], word[figure.end() :]), set())
-        if len(families) == 1 and float(figure[0]) > 0 and stated in (None, float(figure[0])):
-            return min(families), float(figure[0])
+        if len(families) == 1 and metres > 0 and stated in (None, metres):
+            return min(families), metres
     return None
 
 

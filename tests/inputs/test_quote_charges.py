@@ -391,14 +391,30 @@ def test_a_discount_above_the_table_is_taken_off_if_the_total_shows_it(quoted, l
 )
 def test_an_amount_of_freight_on_a_line_is_charged(quoted, heading, rows, expected):
     quotes = quoted(f"{HEADER.strip()},{heading}\n{SWITCHES.strip()},120\n{CABLES.strip()},30\n{rows}")
-    assert charges(quotes) == expected
+    assert (shares(quotes), charges(quotes)) == (([], expected) if "Total freight" in rows else (expected, []))
     assert not any(differences(quotes))
+
+
+def shares(quotes):
+    """The freight and duty that each offer's share comes to on its line."""
+    amounts = {line.part: line.amount for line in quotes.reports[0].lines}
+    return [
+        (kind, round(share * amounts[offer.part], 6))
+        for offer in quotes.offers
+        for kind, share in (("freight", offer.freight), ("duty", offer.duty))
+        if share
+    ]
+
+
+def test_the_freight_on_a_line_is_no_part_of_what_earns_a_discount(quoted):
+    quotes = quoted(f"{HEADER.strip()},Freight\n{SWITCHES.strip()},120\n,Discount,,,-9000\n,Total,,,241120\n")
+    assert [(charge.kind, charge.subtotal) for charge in quotes.charges] == [("discount", 250000)]
 
 
 def test_freight_that_a_lines_amount_holds_counts_once(quoted):
     quotes = quoted("Part Number,Qty,Unit Price,Freight,Amount\nMQM9790-NS2F,10,25000,120,250120\nTotal,,,,250120\n")
     assert [line.amount for line in quotes.reports[0].lines] == [250000, 120, 250120]
-    assert (charges(quotes), differences(quotes)) == ([("freight", 120)], [0])
+    assert (shares(quotes), charges(quotes), differences(quotes)) == ([("freight", 120)], [], [0])
 
 
 def test_the_total_after_a_discount_is_checked_and_not_the_subtotal(quoted):
@@ -411,8 +427,9 @@ def test_the_freight_on_a_line_is_its_suppliers_and_as_optional_as_the_line(quot
         "Supplier,Part Number,Description,Qty,Unit Price,Freight\n"
         "A,MQM9790-NS2F,Switch,10,25000,120\nB,MFP7E10-N010,Fibre,100,100,30\nB,MQM9700-NS2F,Switch (optional),2,28000,40\n"
     )
-    found = [(charge.supplier, charge.amount, charge.optional) for charge in quotes.charges]
-    assert found == [("A", 120, False), ("B", 30, False), ("B", 40, True)]
+    assert [offer.supplier for offer in quotes.offers] == ["A", "B", "B"]
+    assert (shares(quotes), charges(quotes)) == ([("freight", 120), ("freight", 30), ("freight", 40)], [])
+    assert [line.is_optional for line in quotes.reports[0].lines if line.fate == "freight"] == [False, False, True]
 
 
 FULL = f"{QUOTE}S-1,3 years of support,10,6000,60000\n,Deployment,1,9000,9000\n,Freight,,,900\n"

@@ -3,10 +3,11 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from planner import phrases
+from planner.inputs.catalog.parts import Service
 from planner.inputs.quotes.discounts import settle_discount, subtotal
 from planner.inputs.quotes.headings import KEYS
 from planner.inputs.quotes.identity import Identifier
@@ -72,22 +73,49 @@ class ChargeReader:
         tied = self._tie_support(covers, rows)
 
         charges = {}
+        # The corrected order of an audit has the fees of the bill of materials as they are printed.
+        of_lines = {} if self._buyer.counts else self._freight_of_lines(rows, kinds)
         # A discount may be a percentage of all the others.
         for row, kind in sorted(kinds.items(), key=lambda entry: entry[1] == "discount"):
-            if row in tied:
+            if row in tied or row in of_lines:
                 continue
             if kind == "discount":
-                charges[row] = self._discount(row, rows)
+                charges[row] = self._discount(row, rows, of_lines)
             elif kind == "support":
                 charges[row] = self._support(row, rows, covers.get(row))
             elif kind in ("freight", "duty"):
                 charges[row] = self._freight(row, rows, kind)
             else:
                 charges[row] = self._service(row, rows, kind)
+        self._share_out(of_lines, kinds, rows)
         for row in rows:
             if row.is_optional and row.line.fate == "unmatched" and not self._is_ignored(row):
                 row.change(fate="optional")
         return [charge for row in rows if (charge := charges.get(row))]
+
+    def _freight_of_lines(self, rows: list[QuoteRow], kinds: dict[QuoteRow, ChargeKind]) -> dict[QuoteRow, QuoteRow]:
+        """Each amount of freight or duty in a cell of a line of goods, with that line."""
+        return {
+            row: line
+            for line, row in _with_their_lines(rows)
+            if kinds.get(row) in ("freight", "duty")
+            and line.line.fate == "matched"
+            and line.line.amount
+            and line.line.currency == row.line.currency
+            and not isinstance(self._parts[line.line.part], Service)
+        }
+
+    def _share_out(
+        self, of_lines: dict[QuoteRow, QuoteRow], kinds: dict[QuoteRow, ChargeKind], rows: list[QuoteRow]
+    ) -> None:
+        """Makes the freight or duty of a line a share of its offer's price, so that only what is bought bears it."""
+        amounts: dict[tuple[OfferKey, str], float] = defaultdict(float)
+        for row, line in of_lines.items():
+            amounts[_key_of(line), kinds[row]] += row.line.amount or 0.0
+            row.add_remark(f"is paid on each {line.line.part} that is bought, as a share of its price")
+        for (key, kind), amount in amounts.items():
+            goods = sum(row.line.amount or 0.0 for row in rows if row.line.fate == "matched" and _key_of(row) == key)
+            self._offers[key] = self._offers[key].model_copy(update={kind: amount / goods})
 
     def _goods_elsewhere(self, own: QuoteRow) -> list[QuoteRow]:
         """A supplier may quote its services in a file of their own."""
@@ -190,11 +218,12 @@ class ChargeReader:
             return None
         return self._charge(row, rows, kind)
 
-    def _discount(self, row: QuoteRow, rows: list[QuoteRow]) -> Charge | None:
+    def _discount(self, row: QuoteRow, rows: list[QuoteRow], shares: Collection[QuoteRow]) -> Charge | None:
         if row.line.amount == 0:
             return None
         row.read_as("discount", "")
-        before = subtotal(rows, row.line.currency, self._buyer.finance)
+        # An order earns its discount by its net value, which has no shares of freight or duty.
+        before = subtotal([other for other in rows if other not in shares], row.line.currency, self._buyer.finance)
         cause = settle_discount(row, rows)
         if not cause and row.is_listed:
             cause = "a price list has no sum to take it from; state it under finance.discounts"
@@ -253,6 +282,14 @@ class ChargeReader:
         terms = row.section.reader.terms
         dates = [terms.valid_until(other, []) for other in dated or [QuoteRow(row.section, row.position, row.at, {})]]
         return None if None in dates else max(filter(None, dates))
+
+
+def _with_their_lines(rows: list[QuoteRow]) -> Iterator[tuple[QuoteRow, QuoteRow]]:
+    """Each line with each charge that stands in one of its cells."""
+    lines = {(id(row.table), row.at): row for row in rows if not row.label}
+    for row in rows:
+        if row.label and (line := lines.get((id(row.table), row.at))):
+            yield line, row
 
 
 def _kind_of_charge(row: QuoteRow) -> ChargeKind | None:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from planner.inputs.fields import squeezed
-from planner.inputs.quotes.basis import SCALE, WITH_TAX
+from planner.inputs.quotes.basis import SCALE, WITH_TAX, scale_in
 from planner.inputs.quotes.headings import KEYS, LABELS, ROLES, spelling_of
 from planner.inputs.quotes.table import QuoteTable
 from planner.inputs.text.currencies import NAMED_CURRENCY, named_currency
@@ -34,6 +34,12 @@ _SENTENCES = {
     r"(?P<value>\d+ (?:days|weeks)|\d+[-./]\w+[-./]\d+|\w+\.? \w+,? \d{4})",
 }
 _PATTERNS = {role: re.compile(words, re.IGNORECASE) for role, words in _SENTENCES.items()}
+
+_ON_PRICES = re.compile(rf"{_PRICES}|金额|金額|価格", re.IGNORECASE)
+# With a figure or a condition, a currency belongs to a threshold or a rate of exchange.
+_NO_BASIS = re.compile(
+    r"(?i)[1-9一二三四五六七八九十]|\b(?:if|not|rates?|exchange|request|save|\w*kurs|taux)\b|汇率|為替"
+)
 
 
 class _Section(NamedTuple):
@@ -154,6 +160,7 @@ def labels_in(sheet: Sheet, rows: Iterable[int]) -> Labels:
     """The first value of each label. A sentence counts where there is no label."""
     labels: Labels = {}
     sentences: Labels = {}
+    hints: Labels = {}
     for index in rows:
         row = sheet.rows[index]
         if (
@@ -175,7 +182,25 @@ def labels_in(sheet: Sheet, rows: Iterable[int]) -> Labels:
             for role, pattern in _PATTERNS.items() if isinstance(cell, str) and cell else ():
                 if match := pattern.search(str(cell)):
                     sentences.setdefault(role, Stated(match["value"], match[0], sheet, index, column))
-    return sentences | labels
+            for role, value in _basis_in(cell) if isinstance(cell, str) and cell else ():
+                hints.setdefault(role, Stated(value, SHOWN if role == "currency" else value, sheet, index, column))
+    return hints | sentences | labels
+
+
+def _basis_in(sentence: str) -> Iterator[tuple[str, str]]:
+    """The one currency, and any scale beside it, that a sentence on the prices names in whatever order."""
+    if not _ON_PRICES.search(sentence) or _NO_BASIS.search(sentence):
+        return
+    # 'Try' is a word, and a lone 元 is part of many names.
+    names = [
+        match[0]
+        for match in NAMED_CURRENCY.finditer(sentence)
+        if (match[1].isupper() if match[1] else match[0] not in "元円" or scale_in(sentence) != 1)
+    ]
+    if len(set(map(named_currency, names))) == 1:
+        yield "currency", names[0]
+        if scale_in(sentence) != 1:
+            yield "scale", sentence
 
 
 def _is_a_charge(role: str, label: Stated) -> bool:

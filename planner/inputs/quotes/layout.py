@@ -1,160 +1,199 @@
-"""Where the tables of a quote stand, and which column is which."""
+"""Where the tables of a quote stand, and which column is which: by the buyer's word, by headings and by contents."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, zip_longest
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
-from planner import phrases
 from planner.errors import InputError
-from planner.inputs.fields import squeezed
-from planner.inputs.quotes.basis import includes_tax
-from planner.inputs.quotes.headings import (
-    BRANDED,
-    KEYS,
-    NET_PRICES,
-    PRICES,
-    ROLES,
-    break_start,
-    columns_by_role,
-    main_headings,
-    spelling_of,
-)
-from planner.inputs.quotes.labels import DEPTH, Labels, labelled, labels_in
+from planner.inputs.quotes.basis import scale_in
+from planner.inputs.quotes.column_names import ROLE_OF, ColumnQuestion, UnclearColumnsError
+from planner.inputs.quotes.contents import Basis, Contents, figure_in
+from planner.inputs.quotes.headers import gross_columns, headed_table, header_rows, nearest_header
+from planner.inputs.quotes.headings import KEYS, NET_PRICES
+from planner.inputs.quotes.labels import DEPTH, Labels, label_role, labelled, labels_in
+from planner.inputs.quotes.own_matches import OwnMatches
 from planner.inputs.quotes.table import QuoteTable
+from planner.inputs.text.columns import Reading, Row, cell_at, column_name, header_above, seen_columns
+from planner.inputs.text.currencies import currency_code
 from planner.inputs.text.sheets import Cell, Sheet
-from planner.inputs.text.tables import header_columns, is_words
-from planner.inputs.text.typed import shown
+from planner.inputs.text.tables import is_words
+from planner.inputs.text.typed import as_text
 
-_NUMERIC = (*PRICES, "discount", "freight", "duty")
-_CATALOG_COLUMNS = {"price_evidence", "price_source", "spec_source"}
+# A further table under unknown headings is looked for in this many rows. Beyond them, a sheet is a price list.
+_SEARCHED_ROWS = 2000
+_NOT_READ = "has a part of the catalog, but is in no table whose columns are clear, so it is not read"
 
 
-def quote_tables(path: Path, sheets: Iterable[Sheet], counts: bool = False) -> list[QuoteTable]:
-    tables: list[QuoteTable] = []
+class Layout(NamedTuple):
+    tables: list[QuoteTable]
+    # The place of each remark on what is outside them.
+    notes: list[tuple[str, str]]
+
+
+class _Start(NamedTuple):
+    """Where a table may start. ``row`` is its header or, if it has none, its first line."""
+
+    row: int
+    is_known: bool = False
+    has_header: bool = True
+
+
+class _Found(NamedTuple):
+    table: QuoteTable
+    start: _Start
+    supplier: str
+    # Its headings, the buyer or its arithmetic vouch for it.
+    is_sure: bool
+    is_readable: bool
+    rivals: list[Reading]
+
+
+def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnMatches) -> Layout:
+    found: list[_Found] = []
     cover: Labels = {}
     tried = []
     for sheet in sheets:
         if sheet.hidden:
             continue  # often an old copy, which would clash with what the user sees
         tried.append(sheet)
-        found = list(_tables(sheet, counts))
-        tables += found
-        if found and not sheet.title:
+        tables = list(_SheetSearch(sheet, contents, own, cover).tables())
+        is_read = any(each.is_readable for each in tables)
+        if not sheet.title and (is_read or any(each.start.is_known for each in tables)):
+            found = tables  # the other readings of a text file have the wrong delimiter
             break
-        if sheet.title and not found:
+        found += tables
+        if sheet.title and not any(each.is_sure for each in tables):
             cover = labels_in(sheet, range(min(len(sheet.rows), DEPTH))) | cover
-    if not tables:
-        noun, heading = ("quantity", "Qty") if counts else ("price", "Unit Price")
+    # Beside a table that is sure, a few parts with figures are as often a summary of it.
+    kept = [each for each in found if each.is_sure] or [each for each in found if each.is_readable or each.rivals]
+    if questions := [_question(each, "its columns can be read in more than one way") for each in kept if each.rivals]:
+        raise UnclearColumnsError([question.sentence for question in questions], questions)
+    if not kept:
+        noun, heading = ("quantity", "Qty") if contents.counts else ("price", "Unit Price")
         wanted = f"found no header row with a part and a {noun}, such as 'Part Number' and '{heading}'"
-        raise InputError(f"{path}: {wanted}{_nearest_header(tried)}")
-    return labelled(tables, cover)
+        problem = f"{path}: {wanted}{nearest_header(tried)}"
+        if not found:
+            raise InputError(problem)
+        question = _question(found[0], f"no column is clearly the {noun}")
+        raise UnclearColumnsError([problem, question.sentence], [question])
+    left_out = (each.table for each in found if not any(each is other for other in kept))
+    notes = [(table.sheet.within(table.first_row), _NOT_READ) for table in left_out]
+    return Layout(labelled([each.table for each in kept], cover), notes)
 
 
-def _nearest_header(sheets: list[Sheet]) -> str:
-    rows = [(sheet, index, row) for sheet in sheets for index, row in enumerate(sheet.rows[:DEPTH])]
-    rows = [(sheet, index, row) for sheet, index, row in rows if sum(cell != "" for cell in row) > 1]
-    if not rows:
-        return ""
-    sheet, index, row = max(
-        rows, key=lambda each: (len(_roles(each[2])), sum(is_words(cell) and cell != "" for cell in each[2]))
-    )
-    return f"; {sheet.within(index)} has {phrases.first_few((shown(cell) for cell in row if cell != ''), 8)}"
+def _question(found: _Found, cause: str) -> ColumnQuestion:
+    table = found.table
+    columns = seen_columns(table.header, table.body[:DEPTH], found.rivals)
+    return ColumnQuestion(table.sheet.place(table.header_row), cause, found.supplier, tuple(columns))
 
 
-def _spellings(row: list[Cell]) -> list[str | None]:
-    return [spelling_of(cell) if isinstance(cell, str) and cell else None for cell in row]
+class _SheetSearch:
+    def __init__(self, sheet: Sheet, contents: Contents, own: OwnMatches, cover: Labels) -> None:
+        self._sheet = sheet
+        self._contents = contents
+        self._own = own
+        self._cover = cover
+
+    def tables(self) -> Iterator[_Found]:
+        starts = [_Start(row, is_known=True) for row in header_rows(self._sheet, self._contents.counts)]
+        if first := self._first_start(starts[0].row if starts else len(self._sheet.rows)):
+            starts.insert(0, first)
+        for start, following in zip_longest(starts, starts[1:]):
+            yield from self._tables_between(start, following.row if following else None)
+
+    def _first_start(self, end: int) -> _Start | None:
+        """The start of a table of catalog parts that stands above all known headings."""
+        rows = self._sheet.rows
+        line = next((at for at in range(end) if self._contents.is_line(rows[at])), None)
+        if line is None:
+            return None
+        header = header_above(rows, line, self._contents.is_value)
+        if header is not None and not _is_a_label(rows[header]):
+            return _Start(header)
+        places = [at for at, cell in enumerate(rows[line]) if figure_in(cell) is not None]
+        for above in reversed(range(line)):
+            if _is_a_label(rows[above]):
+                break
+            if all(figure_in(cell_at(rows[above], at)) is not None for at in places):
+                line = above
+        return _Start(line, has_header=False)
+
+    def _tables_between(self, start: _Start, end: int | None) -> Iterator[_Found]:
+        """A row of words starts another table if the lines below it multiply out in other columns."""
+        rows = self._sheet.rows
+        last = min(len(rows) if end is None else end, _SEARCHED_ROWS) - 1
+        headers = [at for at in range(start.row + 2, last) if rows[at] != rows[start.row] and self._may_head(at)]
+        for header, following in zip(headers, [*headers[1:], end], strict=False):
+            with suppress(InputError):  # words that are no header may well hold one heading twice
+                below = self._read(_Start(header), following)
+                if below.is_sure and _places(below.table) != _places((above := self._read(start, header)).table):
+                    yield above
+                    start = _Start(header)
+        yield self._read(start, end)
+
+    def _may_head(self, at: int) -> bool:
+        row, below = self._sheet.rows[at : at + 2]
+        if not is_words(*row) or sum(cell != "" for cell in row) < 3:
+            return False
+        return header_above([row, below], 1, self._contents.is_value) == 0
+
+    def _read(self, start: _Start, end: int | None) -> _Found:
+        sheet = self._sheet
+        header = self._header(start, end)
+        last = len(sheet.rows) if end is None else end
+
+        @cache
+        def labels() -> Labels:
+            above = reversed(range(max(0, start.row - DEPTH), start.row))
+            return self._cover | labels_in(sheet, [*above, *range(max(start.row + 1, last - DEPTH), last)])
+
+        def supplier() -> str:
+            names = (as_text(labels()[role].value) for role in ("supplier", "vendor") if role in labels())
+            return next(names, sheet.path.stem)
+
+        named = self._named(supplier(), header) if self._own.names_columns else {}
+        table = headed_table(sheet, start.row, header, named)
+        ignored = [at for at, role in named.items() if not role]
+        table = replace(table, end=end, start=None if start.has_header else start.row, ignored=ignored)
+        findings = self._contents.findings(table, {*named, *gross_columns(header)}, lambda: _basis(labels()))
+        is_readable = not findings.rivals and (bool(table.breaks) or self._contents.is_enough(findings.columns))
+        is_sure = start.is_known or (is_readable and (findings.is_proved or bool(named)))
+        table = replace(table, columns=findings.columns, inferred=findings.added)
+        return _Found(table, start, "" if is_readable else supplier(), is_sure, is_readable, findings.rivals)
+
+    def _header(self, start: _Start, end: int | None) -> list[Cell]:
+        """Where known headings do not mark it, a header has a name for each column, so that messages can give that."""
+        rows = self._sheet.rows
+        width = max(map(len, rows[start.row : end][:DEPTH]))
+        header = rows[start.row] if start.has_header else []
+        if start.is_known and not any(cell_at(header, at) == "" for at in range(len(header))):
+            return header
+        width = len(header) if start.has_header else width
+        filled = {at for row in rows[start.row : end][:DEPTH] for at, cell in enumerate(row) if cell != ""}
+        return [column_name(header, at) if at in filled else "" for at in range(width)]
+
+    def _named(self, supplier: str, header: Row) -> dict[int, str]:
+        meanings = {at: self._own.meaning_of(supplier, as_text(name)) for at, name in enumerate(header) if name != ""}
+        return {at: ROLE_OF.get(meaning, "") for at, meaning in meanings.items() if meaning}
 
 
-def _roles(row: list[Cell]) -> set[str]:
-    return {ROLES[spelling] for spelling in _spellings(row) if spelling}
+def _is_a_label(row: Row) -> bool:
+    filled = [cell for cell in row if cell != ""]
+    return 0 < len(filled) <= 2 and bool(label_role(filled[0]) or ":" in str(filled[0]))
 
 
-def _breaks(row: list[Cell]) -> dict[int, int]:
-    """The columns that are price breaks, with the quantity that each starts at."""
-    starts = {at: start for at, cell in enumerate(row) if cell != "" and (start := break_start(cell))}
-    is_bare = all(not isinstance(row[at], str) or str(row[at]).isdigit() for at in starts)
-    rises = all(one < other for one, other in pairwise(starts.values()))
-    return starts if rises and not (is_bare and (len(starts) < 2 or min(starts.values()) > 100)) else {}
+def _places(table: QuoteTable) -> list[int | None]:
+    """The columns of its part, its quantity, its unit price and its amount."""
+    kinds = KEYS, ["quantity"], NET_PRICES, ["extended"]
+    return [next((table.columns[role] for role in roles if role in table.columns), None) for roles in kinds]
 
 
-def is_header(row: list[Cell], counts: bool = False) -> bool:
-    roles, figures = _roles(row), (*PRICES, "quantity") if counts else PRICES
-    return not roles.isdisjoint((*KEYS, "description")) and (not roles.isdisjoint(figures) or _has_only_breaks(row))
-
-
-def _has_only_breaks(row: list[Cell]) -> bool:
-    """Bare numbers beside a word such as 'Item' or 'Product' are more likely a line."""
-    breaks = _breaks(row)
-    is_bare = all(not isinstance(row[at], str) or str(row[at]).isdigit() for at in breaks)
-    return bool(breaks) and not (is_bare and _roles(row) <= {"item", "model", "id"})
-
-
-def _joined(upper: list[Cell], lower: list[Cell], counts: bool) -> list[Cell] | None:
-    """Two rows as one header, if the lower one only ends the headings, gives their units or names price breaks."""
-    breaks = len(_breaks(lower)) > 1 and all(
-        cell == "" or is_words(cell) or at in _breaks(lower) for at, cell in enumerate(lower)
-    )
-    if breaks and any(isinstance(lower[at], float) or str(lower[at]).isdigit() for at in _breaks(lower)):
-        return None
-    if not (any(upper) and any(lower) and (breaks or is_words(*lower))) or upper == lower:
-        return None
-    pairs = list(zip_longest(upper, lower, fillvalue=""))
-    joined: list[Cell] = [top if top == bottom else f"{top} {bottom}".strip() for top, bottom in pairs]
-    was_known = zip(_spellings(upper), _spellings(joined), joined, strict=False)
-    is_kept = all(now or not before or break_start(cell) for before, now, cell in was_known)
-    return joined if is_kept and is_header(joined, counts) else None
-
-
-def _headers(sheet: Sheet, counts: bool) -> Iterator[int]:
-    """The rows that start a table. A header on two rows is joined into the lower one."""
-    rows, last = sheet.rows, None
-    headings = main_headings(set().union(*rows))
-    for index, row in enumerate(rows):
-        if row == last or headings.isdisjoint(row):
-            continue
-        if index + 1 < len(rows) and (joined := _joined(row, rows[index + 1], counts)):
-            rows[index], rows[index + 1], last = [], joined, joined
-            yield index + 1
-        elif is_header(row, counts):
-            last = row
-            yield index
-        elif index and rows[index - 1] != last and (joined := _joined(rows[index - 1], row, counts)):
-            rows[index - 1], rows[index], last = [], joined, joined
-            yield index
-
-
-def _tables(sheet: Sheet, counts: bool) -> Iterator[QuoteTable]:
-    starts = list(_headers(sheet, counts))
-    for start, end in zip_longest(starts, starts[1:]):
-        header = sheet.rows[start]
-        if "price_usd" in header and not _CATALOG_COLUMNS.isdisjoint(header):
-            raise InputError(
-                f"{sheet.place(start)}: this is a catalog, whose prices nobody has quoted; give it with --catalog, not --prices"
-            )
-        columns = columns_by_role(header_columns(sheet, start, _told_apart(_without_gross(header))))
-        # As a label, this is as often the buyer's.
-        if companies := [at for at, cell in enumerate(header) if squeezed(cell) in ("company", "firma", "société")]:
-            columns.setdefault("supplier", companies[0])
-        breaks = {f"from {least}": (at, least) for at, least in _breaks(header).items()}
-        if breaks and columns.keys().isdisjoint(NET_PRICES):
-            breaks["net"] = breaks.pop(next(iter(breaks)))
-        columns |= {role: at for role, (at, _) in breaks.items()}
-        least = dict(sorted(((role, least) for role, (_, least) in breaks.items()), key=lambda each: each[1]))
-        yield QuoteTable(sheet, start, columns, (*_NUMERIC, *breaks), KEYS, end, breaks=least)
-
-
-def _told_apart(spellings: list[str | None]) -> list[str | None]:
-    names = iter([BRANDED, f"second{BRANDED}"])
-    return [next(names, None) if spelling == BRANDED else spelling for spelling in spellings]
-
-
-def _without_gross(header: list[Cell]) -> list[str | None]:
-    """Beside a price before tax, those after tax are not read."""
-    spellings = _spellings(header)
-    roles = [ROLES.get(spelling or "") for spelling in spellings]
-    gross = {at for at, role in enumerate(roles) if role in PRICES and includes_tax(str(header[at]))}
-    units, amounts = ({at for at, role in enumerate(roles) if role in kinds} for kinds in (NET_PRICES, ["extended"]))
-    unread = gross if units or amounts - gross else set()
-    if units and units <= gross:  # the amount of a line must be on the same basis as its unit price
-        unread = amounts - gross if amounts & gross else set()
-    return [None if at in unread else spelling for at, spelling in enumerate(spellings)]
+def _basis(labels: Labels) -> Basis:
+    currency = ""
+    with suppress(KeyError, ValueError):
+        currency = currency_code(labels["currency"].value)
+    return Basis(currency, scale_in(str(labels["scale"].value)) if "scale" in labels else 1.0)

@@ -3,13 +3,14 @@
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from planner import phrases
-from planner.inputs.catalog.parts import Service
+from planner.inputs.catalog.parts import Nic, Service, Switch
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes import cells, doubts
 from planner.inputs.quotes.conditions import included_support, support_fee
@@ -31,6 +32,8 @@ from planner.inputs.text.tables import is_words
 from planner.inputs.text.typed import as_text, shown
 
 _MAX_PRICE = 1e12
+# Support for a usual term costs less than this share of the equipment's built-in price.
+_MORE_THAN_SUPPORT = 0.7
 _BY_THE_YEAR = re.compile(r"(?i)(\bper|\ba|/) ?(year|yr|annum)\b")
 _LOOKS_LIKE_A_PRICE = re.compile(
     r"(?i)price|cost|discount|rebate|\bnet\b|preis|rabatt|prix|remise|precio|prezzo|prijs|[价價価折]|^\W*\d|\d\W*$"
@@ -80,6 +83,18 @@ class _SetAsideError(Exception):
         self.fate, self.remark = fate, remark
 
 
+def _only_lines_of_equipment(rows: Sequence[PartRow | ReadLine]) -> set[str]:
+    """The places of the lines that speak of support, but are the only ones with the number of a switch or a NIC."""
+    lines = [row for row in rows if type(row) is PartRow]
+    doubted = [row for row in lines if row.doubt.startswith(f"is described as {NOT_THE_PART['support']},")]
+    uses = Counter(row.part.id for row in lines) if doubted else {}
+    return {
+        row.where
+        for row in doubted
+        if uses[row.part.id] == 1 and row.part.price_usd and isinstance(row.part, Switch | Nic)
+    }
+
+
 class LineReader:
     def __init__(self, table: QuoteTable, sorter: RowSorter, buyer: Buyer, tally: Tally, spellings: Spellings) -> None:
         self.table = table
@@ -99,6 +114,8 @@ class LineReader:
         self._states_support = "support" in table.columns or "support" in table.labels
         self._without_rate: set[str] = set()
         self._remarks: list[str] = []
+        # The places of the lines whose price may outweigh a word of their description.
+        self._vouched: set[str] = set()
         self.tax = IncludedTax(table, ())
 
     def lines(self) -> Iterator[QuoteLine]:
@@ -112,6 +129,7 @@ class LineReader:
         if names_maker:
             self.supplier_roles.remove("vendor")
         supplier = self.sorter.supplier
+        self._vouched = _only_lines_of_equipment(rows)
         for row in rows:
             if isinstance(row, ReadLine):
                 self.tally.enter(row)
@@ -131,6 +149,9 @@ class LineReader:
 
     def _note_the_columns(self) -> None:
         table, note = self.table, self.tally.note
+        if table.inferred:
+            meanings = (f"{shown(table.header[at])} as the {name}" for at, name in sorted(table.inferred.items()))
+            note(self._header, f"the contents of the columns are read: {phrases.series(meanings)}")
         for heading in self._unread.values():
             note(self._header, f"the column {shown(heading)} is not read")
         for role, column in table.columns.items():
@@ -146,6 +167,7 @@ class LineReader:
             )
         elif not (table.currency or table.signs) and any(
             spelling_of(self._headings[role]) in FOREIGN
+            or (table.columns[role] in table.inferred and "currency" not in table.columns)
             or ("currency" not in table.columns and unknown_words(self._headings[role]))
             for role in self._prices
         ):
@@ -287,6 +309,9 @@ class LineReader:
             return
         ratio = doubts.times_usual(part, price * rate, finance.dollar)
         cause = f"it {row.doubt}" if row.doubt else ""
+        if row.where in self._vouched and ratio >= _MORE_THAN_SUPPORT and doubts.is_usual(ratio):
+            self._remark(row, f"it speaks of support, but has the number and the price of the {part.name}")
+            return
         if not (cause or doubts.is_usual(ratio)):
             words = as_text(row.record.get("description", ""))
             is_wary = ratio < 1 and (

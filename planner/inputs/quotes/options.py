@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes.offers import OPTIONAL
 from planner.inputs.quotes.quote_rows import SUMS, QuoteRow
 from planner.inputs.quotes.table import QuoteTable
-from planner.inputs.quotes.totals import agrees
+from planner.inputs.quotes.totals import agrees, block_sum
 from planner.inputs.quotes.words import OPTION, says_optional, sum_named
 from planner.inputs.text.sheets import Cell
 from planner.inputs.text.typed import as_text
@@ -18,6 +18,8 @@ OPTION_HEADING = re.compile(
 )
 _LONGEST_HEADING = 6
 _ROWS_ABOVE_A_HEADER = 3
+# Among more lines than this, one may have the very amount of a mistake by chance.
+_MOST_WEIGHED = 300
 _YES = frozenset({"yes", "y", "x", "true", "1", "ja", "oui"})
 _NO = frozenset({"no", "n", "false", "0", "nein", "non"})
 # The headings of columns that mark options, and the answers that do.
@@ -51,6 +53,10 @@ def mark_options(rows: Sequence[QuoteRow], opens: re.Pattern[str] = OPTION_HEADI
         in_a_row = in_a_row + row.printed if row.is_optional else 0.0
     for row in _after_the_total(rows):
         row.is_optional = True
+    for row in _left_out_of_the_total(rows):
+        row.is_optional = True
+        if row.line.fate != "total":
+            row.note("the stated total is reached without it, so it is taken for an option")
     for line, row in pairwise(rows):
         # The freight in a cell of a line is as optional as that line.
         if row.label and row.at == line.at and row.table is line.table:
@@ -136,3 +142,32 @@ def _after_the_total(rows: Sequence[QuoteRow]) -> list[QuoteRow]:
         for row in rows[rows.index(total) + 1 :]
         if row.table.sheet is total.table.sheet and row.line.fate not in (*SUMS, "withdrawn")
     ]
+
+
+def _left_out_of_the_total(rows: Sequence[QuoteRow]) -> list[QuoteRow]:
+    """The one line or block above the last total without which the rows add up to it, with that block's own total."""
+    totals = [row for row in rows if row.line.fate == "total" and row.line.amount and not row.is_optional]
+    if not totals or len(rows) > _MOST_WEIGHED or (len(totals) > 1 and not closing_total(rows)):
+        return []
+    total = totals[-1]
+    above = [row for row in rows[: rows.index(total) + 1] if not row.is_optional and row.line.fate != "withdrawn"]
+    printed = [row.line._replace(amount=row.printed) for row in above]
+    is_unsettled = any(row.line.fate == "discount" and not row.printed for row in above)
+    if is_unsettled or block_sum(printed, len(above) - 1) is not None:
+        return []
+    lines = [row for row in above if row.line.fate not in SUMS and row.table.sheet is total.table.sheet]
+    # Where a subtotal holds every line, the fault is below it.
+    if not lines or any(rows_add_up(rows, other) for other in totals if rows.index(other) > rows.index(lines[-1])):
+        return []
+    # Blocks are parted by headings, totals or empty rows.
+    blocks = [[row for _, row in run] for _, run in groupby(enumerate(lines), key=lambda each: each[1].at - each[0])]
+    choices = [[row] for row in lines] + [block for block in blocks if 1 < len(block) < len(lines)]
+    sums = [sum(row.printed for row in choice) for choice in choices]
+    fitting = [
+        choice for choice, amount in zip(choices, sums, strict=True) if amount > 1 and rows_add_up(rows, total, -amount)
+    ]
+    if len(fitting) != 1:
+        return []
+    below = above[above.index(fitting[0][-1]) + 1]
+    has_own_total = below in totals[:-1] and agrees(below.printed, sum(row.printed for row in fitting[0]))
+    return [*fitting[0], below] if has_own_total else fitting[0]

@@ -1,4 +1,4 @@
-"""The buyer's own word on which part a supplier's line is, kept in a small table of its own."""
+"""The buyer's own word on which part a supplier's line is and what its columns hold, kept in a small table of its own."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.fields import squeezed, suggestion
+from planner.inputs.quotes.column_names import MEANINGS, PREFIX
 from planner.inputs.quotes.matching import PartIndex, key_of
 from planner.inputs.text import units
 from planner.inputs.text.sheets import Sheet
@@ -35,7 +36,9 @@ def line_key(supplier: str, name: str) -> tuple[str, str]:
 class OwnMatches:
     def __init__(self, index: PartIndex) -> None:
         self.files: list[str] = []
-        self._index, self._matches = index, dict[tuple[str, str], OwnMatch]()
+        self._index = index
+        self._matches: dict[tuple[str, str], OwnMatch] = {}
+        self._columns: dict[tuple[str, str], str] = {}
 
     def __bool__(self) -> bool:
         return bool(self._matches)
@@ -43,6 +46,14 @@ class OwnMatches:
     def of(self, supplier: str, names: Iterable[str]) -> OwnMatch | None:
         keys = (line_key(whose, name) for name in names for whose in (supplier, ""))
         return next(filter(None, map(self._matches.get, keys)), None)
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self._columns)
+
+    def meaning_of(self, supplier: str, column: str) -> str | None:
+        """What the buyer has said that a supplier's column holds."""
+        return self._columns.get(line_key(supplier, column)) or self._columns.get(line_key("", column))
 
     def add(self, table: Table, path: Path) -> None:
         self.files.append(str(path))
@@ -65,6 +76,9 @@ class OwnMatches:
         name, is_none = cells["Catalog ID"], cells["Catalog ID"].lower() in _NO_PART
         if "Quoted As" not in cells:
             raise ValueError("needs the supplier's number or description under Quoted As")
+        if name.lower().startswith(PREFIX):
+            self._add_column(cells, " ".join(name[len(PREFIX) :].lower().split()))
+            return
         if not is_none and len(ids := self._index.likeliest(self._index.find(name))) != 1:
             raise ValueError(
                 f"'{name}' is not one part of the catalog{suggestion(name, sorted(ids) or self._index.parts)}"
@@ -73,3 +87,9 @@ class OwnMatches:
         earlier = self._matches.setdefault(line_key(cells.get("Supplier", ""), cells["Quoted As"]), match)
         if earlier[:2] != match[:2]:
             raise ValueError(f"'{cells['Quoted As']}' is matched otherwise in {earlier.where}; keep one")
+
+    def _add_column(self, cells: dict[str, str], meaning: str) -> None:
+        if meaning not in MEANINGS:
+            raise ValueError(f"a column cannot be '{meaning}'; it is one of: {', '.join(MEANINGS)}")
+        if self._columns.setdefault(line_key(cells.get("Supplier", ""), cells["Quoted As"]), meaning) != meaning:
+            raise ValueError(f"the column '{cells['Quoted As']}' is named otherwise in an earlier row; keep one")

@@ -1,9 +1,10 @@
-"""The text of a PDF as rows and columns. Its tables are found by their headings, as many have no rules."""
+"""The text of a PDF as rows and columns. Its columns go by their headings' places, as many tables have no rules."""
 
 import io
 import logging
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,9 +16,11 @@ from pdfminer.pdftypes import PDFStream, resolve1
 from pdfplumber.utils.clustering import cluster_objects
 
 from planner.errors import InputError
-from planner.inputs.quotes.headings import KEYS, ROLES, spelling_of
+from planner.inputs.quotes.contents import Contents
+from planner.inputs.quotes.headers import is_header
+from planner.inputs.quotes.headings import KEYS, PRICES, ROLES, spelling_of
 from planner.inputs.quotes.labels import states_a_term
-from planner.inputs.quotes.layout import is_header
+from planner.inputs.text.columns import header_above
 from planner.inputs.text.sheets import STRUCK, Cell, Sheet
 from planner.inputs.text.tables import is_words
 from planner.inputs.text.typed import tidy
@@ -57,6 +60,10 @@ class TextLine(NamedTuple):
     height: float
     phrases: list[Phrase]
 
+    @property
+    def texts(self) -> list[Cell]:
+        return [phrase.text for phrase in self.phrases]
+
     def is_beside(self, other: "TextLine") -> bool:
         return abs(self.top - other.top) < _WRAPPED * self.height
 
@@ -69,7 +76,7 @@ class PdfSheet(Sheet):
         return self.places[row] + ("" if column is None else f", column {column + 1}")
 
 
-def pdf_sheet(content: bytes, path: Path) -> Sheet:
+def pdf_sheet(content: bytes, path: Path, contents: Contents) -> Sheet:
     logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it remarks on fonts and colours
     pages = []
     unread = []
@@ -98,9 +105,42 @@ def pdf_sheet(content: bytes, path: Path) -> Sheet:
         )
     rows: list[tuple[str, list[Cell]]] = []
     header: list[Phrase] = []
-    for lines in pages:
-        header = _add_rows(lines, header, rows)
-    return PdfSheet(path, "", [cells for _, cells in rows], unread_pages=unread, places=[place for place, _ in rows])
+    unknown = _unknown_header([line for lines in pages for line in lines], contents)
+    for lines in _without_repeated_margins(pages, unknown, contents):
+        header = _add_rows(lines, header, rows, unknown)
+    places = [place for place, _ in rows]
+    return PdfSheet(path, "", [cells for _, cells in rows], unread_pages=unread, is_printed=True, places=places)
+
+
+def _unknown_header(lines: list[TextLine], contents: Contents) -> list[TextLine]:
+    """The lines of the header above the first catalog part, where no known headings stand above that."""
+    rows = [line.texts for line in lines]
+    first = next((at for at, row in enumerate(rows) if len(row) > 1 and contents.is_line(row)), None)
+    if first is None or any(_header_at(lines, at, []) for at in range(first)):
+        return []
+    # Text has no empty cells, so a heading's place in its line says nothing.
+    headers = (at for at in reversed(range(first)) if header_above([rows[at], rows[first]], 1, contents.is_value) == 0)
+    if (start := next(headers, None)) is None:
+        return []
+
+    def goes_on(at: int, step: int) -> bool:
+        other = at + step
+        is_near = 0 <= other < first and lines[at].is_beside(lines[other])
+        return is_near and len(rows[other]) > 1 and is_words(*rows[other]) and ":" not in str(rows[other])
+
+    return lines[start - goes_on(start, -1) : start + 1 + goes_on(start, 1)]
+
+
+def _without_repeated_margins(
+    pages: list[list[TextLine]], unknown: list[TextLine], contents: Contents
+) -> Iterator[list[TextLine]]:
+    """A letterhead is read once, on the first page."""
+    first = pages[0] if pages else []
+    end = next((at for at in range(len(first)) if _header_at(first, at, unknown)), 0)
+    letterhead = {(round(line.top), *line.texts) for line in first[:end] if not contents.is_line(line.texts)}
+    yield first
+    for lines in pages[1:]:
+        yield [line for line in lines if (round(line.top), *line.texts) not in letterhead]
 
 
 def _commands_of(page: Any) -> list[bytes]:
@@ -177,8 +217,11 @@ def _stacked(lines: Sequence[TextLine]) -> list[Phrase]:
     return sorted(stacks, key=lambda each: each.left)
 
 
-def _header_at(lines: list[TextLine], at: int) -> tuple[list[Phrase], int] | None:
-    """The header that starts on a line, and how many lines it takes."""
+def _header_at(lines: list[TextLine], at: int, unknown: list[TextLine]) -> tuple[list[Phrase], int] | None:
+    """The header that starts on a line, and how many lines it takes. It has known headings, or is the ``unknown`` one."""
+    own = lines[at : at + len(unknown)]
+    if unknown and [line.texts for line in own] == [line.texts for line in unknown]:
+        return _stacked(own), len(own)
     most = 1
     while most < 3 and at + most < len(lines) and lines[at + most].is_beside(lines[at + most - 1]):
         if not is_words(*(each.text for each in lines[at + most].phrases)):
@@ -191,13 +234,15 @@ def _header_at(lines: list[TextLine], at: int) -> tuple[list[Phrase], int] | Non
     return None if is_title else best
 
 
-def _add_rows(lines: list[TextLine], header: list[Phrase], rows: list[tuple[str, list[Cell]]]) -> list[Phrase]:
+def _add_rows(
+    lines: list[TextLine], header: list[Phrase], rows: list[tuple[str, list[Cell]]], unknown: list[TextLine]
+) -> list[Phrase]:
     """A table goes on from the page before, under the ``header`` that it had. Gives the one that holds afterwards."""
     body: list[TextLine] = []
     at = 0
     while at < len(lines):
-        found = _header_at(lines, at)
-        later = found and found[1] > 1 and _header_at(lines, at + 1)
+        found = _header_at(lines, at, unknown)
+        later = found and found[1] > 1 and _header_at(lines, at + 1, unknown)
         if found and not (later and _known(later[0]) > _known(found[0])):
             rows += _body_rows(body, header)
             (header, size), body = found, []
@@ -236,6 +281,10 @@ def _body_rows(lines: list[TextLine], header: list[Phrase]) -> list[tuple[str, l
     roles = [ROLES.get(spelling_of(each.text) or "") for each in header]
     wraps = {at for at, role in enumerate(roles) if role in (*KEYS, "description", "remarks", "exceptions", None)}
     placed = [list(zip(_columns_of(line.phrases, header), line.phrases, strict=True)) for line in lines]
+    figures = Counter(at for own in placed for at, each in own if _FIGURE.fullmatch(each.text))
+    filled = Counter(at for own in placed for at, _ in own)
+    if "quantity" not in roles or set(roles).isdisjoint(PRICES):
+        wraps -= {at for at in figures if roles[at] is None and 2 * figures[at] > filled[at]}
     is_main = [any(at not in wraps for at, _ in own) for own in placed]
     owners = {at: _owner(at, lines, placed, is_main, header) for at in range(len(lines))}
     cells: dict[int, list[str]] = {owner: [""] * len(header) for owner in sorted(set(owners.values()))}

@@ -13,8 +13,10 @@ from planner.errors import InputError, noting
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.bom_rows import sort_bom_rows
 from planner.inputs.quotes.charges import ChargeReader, OfferKey
+from planner.inputs.quotes.column_names import ColumnQuestion, UnclearColumnsError
+from planner.inputs.quotes.contents import Contents
 from planner.inputs.quotes.identity import Identifier
-from planner.inputs.quotes.layout import quote_tables
+from planner.inputs.quotes.layout import Layout, layout_of
 from planner.inputs.quotes.lines import Buyer, LineReader, QuoteLine, Spellings
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
@@ -23,7 +25,7 @@ from planner.inputs.quotes.quote_rows import Section, quote_rows
 from planner.inputs.quotes.reference import reference_of
 from planner.inputs.quotes.rows import RowSorter
 from planner.inputs.quotes.suggestions import Suggester
-from planner.inputs.quotes.table import QuoteTable
+from planner.inputs.quotes.sums import settle_sums
 from planner.inputs.quotes.tally import UNKNOWN, Tally
 from planner.inputs.text.files import read_bytes
 from planner.inputs.text.sheet_files import sheets_of
@@ -70,10 +72,15 @@ def _without_collecting() -> Iterator[None]:
 
 @_without_collecting()
 def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes:
-    """Files of the buyer's own matches may be among them. Raises one ``InputError`` with the faults of all files."""
+    """Files of the buyer's own matches may be among them. Raises one ``InputError`` with the faults of all files.
+
+    It is an ``UnclearColumnsError`` if the buyer can mend some of them by naming columns.
+    """
     index, problems = PartIndex(catalog), list[str]()
     own, suggester = OwnMatches(index), Suggester(index)
-    files = _tables_by_file(list({path.resolve(): path for path in paths}.values()), own, buyer.counts, problems)
+    questions: list[ColumnQuestion] = []
+    distinct = list({path.resolve(): path for path in paths}.values())
+    files = _tables_by_file(distinct, own, Contents(index, buyer.finance, buyer.counts), problems, questions)
     identifier, names = Identifier(index, own, reads_models=buyer.counts), _distinct_names(list(files))
 
     def suggest(line: ReadLine) -> tuple[str, ...]:
@@ -84,8 +91,8 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
     offers: dict[OfferKey, Offer] = {}
     spellings = Spellings()
     read = [
-        _read_offers(Tally(path, names[path]), tables, identifier, buyer, spellings, offers)
-        for path, tables in files.items()
+        _read_offers(Tally(path, names[path]), layout, identifier, buyer, spellings, offers)
+        for path, layout in files.items()
     ]
     if buyer.counts:
         for file in read:
@@ -107,7 +114,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
     if len(problems) > _MAX_PROBLEMS:
         problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS:,} more faults"]
     if problems:
-        raise InputError(problems)
+        raise UnclearColumnsError(problems, questions) if questions else InputError(problems)
     return Quotes(
         offers=tuple(offers.values()), charges=tuple(charges), reports=tuple(reports), match_files=tuple(own.files)
     )
@@ -115,7 +122,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
 
 def _read_offers(
     tally: Tally,
-    tables: list[QuoteTable],
+    layout: Layout,
     identifier: Identifier,
     buyer: Buyer,
     spellings: Spellings,
@@ -124,16 +131,19 @@ def _read_offers(
     """Enters the rows of one file in its tally, and adds its offers to the ``offers`` of the earlier files."""
     groups: dict[OfferKey, list[QuoteLine]] = {}
     sections = []
-    for page, cause in tables[0].sheet.unread_pages:
+    for page, cause in layout.tables[0].sheet.unread_pages:
         tally.note(page, cause)
         tally.unread_pages.append(page)
-    for table in tables:
+    for where, remark in layout.notes:
+        tally.note(where, remark)
+    for table in layout.tables:
         tally.sections.append([])
         sorter = RowSorter(table, identifier, tally, buyer.finance.currency)
         reader = LineReader(table, sorter, buyer, tally, spellings)
         for line in reader.lines():
             groups.setdefault((line.row.part.id, line.supplier, line.row.compatible), []).append(line)
         sections.append(Section(reader, tally.sections[-1]))
+    settle_sums(sections)
     if not (tally.problems or any(line.fate != "withdrawn" for line in chain(*tally.sections))):
         tally.refuse(str(tally.path), "has no lines under its header, or only hidden or struck ones")
     is_a_copy = groups.keys() <= offers.keys()
@@ -185,27 +195,36 @@ def _not_yet_charged(charges: list[Charge], earlier: list[Charge], tally: Tally)
     return new
 
 
-def sheets_in(path: Path) -> Iterable[Sheet]:
+def sheets_in(path: Path, contents: Contents) -> Iterable[Sheet]:
     content = read_bytes(path)
     if b"%PDF-" in content[:1024] and not content.startswith(b"PK"):
         from planner.inputs.quotes.pdf import pdf_sheet
 
-        return [pdf_sheet(content, path)]
+        return [pdf_sheet(content, path, contents)]
     return sheets_of(content, path)
 
 
 def _tables_by_file(
-    paths: list[Path], own: OwnMatches, counts: bool, problems: list[str]
-) -> dict[Path, list[QuoteTable]]:
-    files = {}
+    paths: list[Path], own: OwnMatches, contents: Contents, problems: list[str], questions: list[ColumnQuestion]
+) -> dict[Path, Layout]:
+    """The buyer's own matches are read first, as they may name the columns of any file."""
+    quotes = {}
     for path in paths:
         with noting(problems):
-            sheets = iter(sheets_in(path))
+            sheets = iter(sheets_in(path, contents))
             first = list(islice(sheets, 1))
             if first and (matches := matches_table(first[0])):
                 own.add(matches, path)
             else:
-                files[path] = quote_tables(path, chain(first, sheets), counts)
+                quotes[path] = chain(first, sheets)
+    files = {}
+    for path, sheets in quotes.items():
+        with noting(problems):
+            try:
+                files[path] = layout_of(path, sheets, contents, own)
+            except UnclearColumnsError as error:
+                questions += error.questions
+                raise
     return files
 
 

@@ -1,7 +1,7 @@
 """One table of a quote's lines, and the figures of a row at a glance."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +24,14 @@ class QuoteTable(Table):
     """Its columns and labels go by role. ``breaks`` has, for each column of a price break, the quantity that it starts at."""
 
     breaks: Mapping[str, int] = field(default_factory=dict)
+    # What its contents showed the columns under unknown headings to be, by their place.
+    inferred: Mapping[int, str] = field(default_factory=dict)
+    # The columns that the buyer said to leave out.
+    ignored: Collection[int] = ()
+
+    @property
+    def other_headings(self) -> dict[int, str]:
+        return {at: heading for at, heading in super().other_headings.items() if at not in self.ignored}
 
     @cached_property
     def prices(self) -> list[str]:

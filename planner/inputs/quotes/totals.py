@@ -34,9 +34,24 @@ def reconciled(sections: Sequence[Sequence[ReadLine]]) -> Iterator[StatedTotal]:
         ]
         if scopes[2][0]:
             largest = readings[closing.index(rows[last])]
+            if largest.difference and (block := block_sum(rows, last)) is not None:
+                largest = _reading(rows[last], block)
             hides_tax = includes_tax(rows[last].description) and all(row.fate != "tax" for row in rows)
             yield next((each for each in readings if hides_tax and not each.difference), largest)
         before, open_rows = before + open_rows + _sums(rows), _sums(())
+
+
+def block_sum(rows: Sequence[ReadLine], total: int) -> float | None:
+    """What agrees with a total, of the sums of the rows from the top or from an earlier total, with or without charges."""
+    sums = _sums(())
+    end = total
+    for start in [*(at for at in reversed(range(total)) if rows[at].fate == "total"), 0]:
+        sums = sums + _sums(rows[start:end])
+        end = start
+        for added in _with_charges(sums) if sums[0] else ():
+            if agrees(rows[total].amount or 0.0, added):
+                return added
+    return None
 
 
 def _sums(rows: Sequence[ReadLine]) -> NDArray[np.float64]:

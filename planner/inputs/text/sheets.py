@@ -56,6 +56,8 @@ class Sheet:
     merged: Sequence[MergedCells] = ()
     # The place of each page that gave no rows, and why.
     unread_pages: Sequence[tuple[str, str]] = ()
+    # It is text laid out on pages, so a letterhead or a condition may fall into the columns of a table.
+    is_printed: bool = False
 
     def within(self, row: int, column: int | None = None) -> str:
         """Where in its file a row or a cell is, as a spreadsheet names it. Indices start at 0."""
