@@ -44,7 +44,9 @@ def test_any_layout_is_read_right(quoted, seed):
         lines.append(dict(zip(HEADINGS, (position, number, "Som avtalt", count, price, count * price), strict=True)))
     total = {"words": chance.choice(["Total", "Razem", "Yhteensä"]), "amount": sum(line["amount"] for line in lines)}
     option = {"part": "MMA4Z00-NS-FLT", "words": "Ekstra", "quantity": 7, "price": 901, "amount": 6307}
-    body = chance.choice([[*lines, total], [*lines, total, {}, option], [*lines, {}, option, total | {"words": "Total"}]])
+    body = chance.choice(
+        [[*lines, total], [*lines, total, {}, option], [*lines, {}, option, total | {"words": "Total"}]]
+    )
     header = [[chance.choice(HEADINGS[name]) for name in order]] if chance.random() < 0.8 else []
     letterhead = chance.choice([[], [["Nordnett AS"], ["Konto:", "48120033"], []]])
     rows = [*letterhead, *header, *([row.get(name, "") for name in order] for row in body)]
@@ -80,7 +82,9 @@ def test_two_readings_are_asked_about_and_named_once(quoted):
 
 @pytest.mark.parametrize("words", ["Total List Price", "Total brut"])
 def test_a_sum_at_list_prices_is_not_the_total(quoted, words):
-    text = f"Part,List Price,Qty,Unit Price,Amount\nMQM9700-NS2F,50000,4,29000,116000\n{words},,,,200000\nTotal,,,,116000"
+    text = (
+        f"Part,List Price,Qty,Unit Price,Amount\nMQM9700-NS2F,50000,4,29000,116000\n{words},,,,200000\nTotal,,,,116000"
+    )
     assert differences(quoted(text)) == [0]
 
 
@@ -94,7 +98,9 @@ def test_a_scale_and_a_currency_in_any_word_order(quoted):
 
 
 def test_a_switchs_number_and_price_outweigh_a_word_of_support(quoted):
-    assert prices(quoted("Part,Description,Price\nMQM9700-NS2F,本体 保守つき,29000".encode("utf-8-sig"))) == {"qm9700": 29000}
+    assert prices(quoted("Part,Description,Price\nMQM9700-NS2F,本体 保守つき,29000".encode("utf-8-sig"))) == {
+        "qm9700": 29000
+    }
 
 
 @pytest.mark.parametrize("header", [HEADER, "Vare,Antal,Styckpris,Belopp"])
@@ -114,6 +120,8 @@ def test_a_pdfs_letterhead_and_conditions_are_no_lines(quoted, header):
 
 
 def test_a_bom_under_other_headings_and_a_half_metre_length(tmp_path):
-    (path := tmp_path / "bom.csv").write_text("Count,Component,Advised model\n12,Switch,MQM9700-NS2F\n8,Cable,MCP7Y00-N00A")
+    (path := tmp_path / "bom.csv").write_text(
+        "Count,Component,Advised model\n12,Switch,MQM9700-NS2F\n8,Cable,MCP7Y00-N00A"
+    )
     (bom,) = read_boms([path], scenario(512), planner.load_catalog())
     assert bom.units == {"qm9700": 12, "mcp7y00-0.5m": 8}

@@ -44,6 +44,8 @@ _ADDS_UP = 2.0
 # Subscriptions and slips of the pen break a rule on some lines.
 _MOST_LINES = 0.7
 _SAMPLE = 200
+# Small numbers agree with a sum by chance.
+_LEAST_SUM = 100
 
 _NOT_THE_LINES_OWN = r"replace|parent|compatible|\balt|substitute|\bold\b|related|host|\bfor\b|fits|equivalent|require"
 _A_MEASURE = r"weight|length|power|ports|speed|lead|\((?:k?g|lbs?|m|ft|k?w|days|weeks)\)"
@@ -117,7 +119,7 @@ def _adds_up(amounts: Sequence[float | None], rows: Sequence[Row]) -> bool:
     sums = accumulate(amount or 0.0 for amount in amounts)
     counts = accumulate(bool(amount) for amount in amounts)
     return any(
-        count > 1 and any(agrees(figure, added) for figure in filter(None, map(figure_in, row)))
+        count > 1 and added > _LEAST_SUM and any(agrees(figure, added) for figure in filter(None, map(figure_in, row)))
         for added, count, row, own in zip(sums, counts, rows[1:], amounts[1:], strict=False)
         if own is None
     )
@@ -213,7 +215,7 @@ class Contents:
         part = Field("part", self.part_in, _PART, least_share=0.0)
 
         def points(column: Column) -> float:
-            numbers = sum(self._is_a_number(cell_at(row, column.at)) for row in rows)
+            numbers = column.filled and any(self._is_a_number(cell_at(row, column.at)) for row in rows)
             return (3.0 if numbers else 1.0 if column.filled else 0.0) + len(column.filled) / len(rows) / 10
 
         places = [at for role, at in table.columns.items() if role in (*KEYS, "description")]

@@ -166,6 +166,9 @@ def _left_out_of_the_total(rows: Sequence[QuoteRow]) -> list[QuoteRow]:
     fitting = [
         choice for choice, amount in zip(choices, sums, strict=True) if amount > 1 and rows_add_up(rows, total, -amount)
     ]
+    if len(fitting) > 1:  # a large total agrees with much, so only the very amount can decide
+        excess = sum(row.printed for row in above if row.line.fate != "total") - total.printed
+        fitting = [choice for choice in fitting if abs(sum(row.printed for row in choice) - excess) <= 1]
     if len(fitting) != 1:
         return []
     below = above[above.index(fitting[0][-1]) + 1]

@@ -108,7 +108,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
         suppliers = [*(supplier for _, supplier, _ in file.offers), *(charge.supplier for charge in own_charges)]
         suppliers += [row.line.supplier for row in own_rows if row.line.fate == "support"]
         report = file.tally.report(tuple(dict.fromkeys(suppliers)), suggest)
-        report = report.model_copy(update={"reference": reference_of(files[file.tally.path])})
+        report = report.model_copy(update={"reference": reference_of(files[file.tally.path].tables)})
         reports.append(_with_fees(report, file, identifier, buyer) if buyer.counts else report)
         problems += file.tally.problems
     if len(problems) > _MAX_PROBLEMS:
