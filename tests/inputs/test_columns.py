@@ -2,7 +2,7 @@
 
 import re
 
-from planner.inputs.text.columns import Field, Relation, header_above, heading_clue, readings, seen_columns
+from planner.inputs.text.columns import ColumnKind, Relation, header_above, heading_clue, readings, seen_columns
 
 ROWS = [["7", "gpu1", "eth0", "leaf1", "swp1"], ["8", "gpu1", "eth1", "leaf2", "swp1"]]
 
@@ -15,7 +15,7 @@ def device(cell):
     return cell if cell[0].isalpha() and not port(cell) else None
 
 
-FIELDS = [Field("device", device, heading_clue("from", never="rack")), Field("port", port)]
+FIELDS = [ColumnKind("device", device, heading_clue("from", never="rack")), ColumnKind("port", port)]
 BESIDE = [Relation(("device", "port"), lambda device, port: 2.0 * (port.at == device.at + 1))]
 
 

@@ -11,8 +11,8 @@ from planner.inputs.dumps.cable_headings import ENDS, OF_AN_END, heading_of, wor
 from planner.inputs.dumps.roles import kind_named, port_kind
 from planner.inputs.text.columns import (
     NEVER,
-    Column,
-    Field,
+    ColumnKind,
+    ColumnValues,
     Reading,
     Relation,
     Row,
@@ -172,7 +172,7 @@ def _port(cell: Cell) -> str | None:
     return text if is_port and not _is_whole_end(text) else None
 
 
-def _field(name: str) -> Field:
+def _field(name: str) -> ColumnKind:
     side, topic = name.split("_")
 
     def clue(text: str) -> float:
@@ -181,21 +181,21 @@ def _field(name: str) -> Field:
             return NEVER
         return 3.0 * bool(heading.topic) + bool(heading.side)
 
-    return Field(name, _device if topic == "device" else _port, clue)
+    return ColumnKind(name, _device if topic == "device" else _port, clue)
 
 
-def _holds_ports(port: Column) -> float:
+def _holds_ports(port: ColumnValues) -> float:
     share = share_of_rows(lambda text: bool(port_kind(text)), port) or 0.0
     return 2 * share
 
 
-def _holds_devices(device: Column) -> float:
+def _holds_devices(device: ColumnValues) -> float:
     """Names of devices have numbers, which those of their kinds lack."""
     named = share_of_rows(lambda text: bool(kind_named(text)), device) or 0.0
     return 2 * named - 3 * (share_of_rows(is_words, device) or 0.0)
 
 
-def _is_an_end(device: Column, port: Column) -> float:
+def _is_an_end(device: ColumnValues, port: ColumnValues) -> float:
     """A device has each port once, and has ports of its own kind. Their columns stand close or share a word."""
     ends = [end for end in zip(device.values, port.values, strict=True) if None not in end]
     if not ends:
@@ -206,7 +206,7 @@ def _is_an_end(device: Column, port: Column) -> float:
     return 1 - 6 * repeated - 4 * (mismatched or 0.0) + 0.4 * (abs(port.at - device.at) == 1) + 3 * bool(shared)
 
 
-def _are_in_order(a_device: Column, a_port: Column, b_device: Column, b_port: Column) -> float:
+def _are_in_order(a_device: ColumnValues, a_port: ColumnValues, b_device: ColumnValues, b_port: ColumnValues) -> float:
     """The first device has the first port. Without words for the sides, end A is the first."""
     is_a_first = a_device.at < b_device.at
     return is_a_first - 2.0 * (is_a_first != (a_port.at < b_port.at))

@@ -19,8 +19,8 @@ from planner.inputs.quotes.totals import agrees
 from planner.inputs.scenario.schema import Finance
 from planner.inputs.text.columns import (
     NEVER,
-    Column,
-    Field,
+    ColumnKind,
+    ColumnValues,
     Reading,
     Relation,
     Row,
@@ -93,7 +93,7 @@ def _is_close(one: float, other: float, quantity: float = 1) -> bool:
     return math.isclose(one, other, rel_tol=0.002, abs_tol=0.006 * quantity)
 
 
-def _holds(test: Callable[..., bool | None], *columns: Column) -> bool:
+def _holds(test: Callable[..., bool | None], *columns: ColumnValues) -> bool:
     return (share_of_rows(test, *columns) or 0.0) >= _MOST_LINES
 
 
@@ -105,11 +105,11 @@ def _multiplies_less_discount(quantity: float, listed: float, discount: float, a
     return _multiplies(quantity, listed * (1 - discount), amount) if discount else None
 
 
-def _times_the_quantity(quantity: Column, price: Column, amount: Column) -> float:
+def _times_the_quantity(quantity: ColumnValues, price: ColumnValues, amount: ColumnValues) -> float:
     return _ARITHMETIC if _holds(_multiplies, quantity, price, amount) else -_ARITHMETIC
 
 
-def _less_the_discount(listed: Column, discount: Column, price: Column) -> float:
+def _less_the_discount(listed: ColumnValues, discount: ColumnValues, price: ColumnValues) -> float:
     holds = _holds(lambda *figures: _multiplies_less_discount(1, *figures), listed, discount, price)
     return _ARITHMETIC * holds
 
@@ -125,7 +125,7 @@ def _adds_up(amounts: Sequence[float | None], rows: Sequence[Row]) -> bool:
     )
 
 
-def _numbers_the_lines(column: Column) -> bool:
+def _numbers_the_lines(column: ColumnValues) -> bool:
     steps = {after - before for before, after in pairwise(column.filled)}
     return len(steps) == 1 and steps == {column.filled[0]} and column.filled[0] in (1, 10)
 
@@ -210,17 +210,19 @@ class Contents:
     def _is_a_number(self, cell: Cell) -> bool:
         return isinstance(cell, str) and bool(self._index.find(cell))
 
-    def _find_the_part(self, table: QuoteTable, rows: list[list[Cell]], taken: set[int], found: Findings) -> Column:
+    def _find_the_part(
+        self, table: QuoteTable, rows: list[list[Cell]], taken: set[int], found: Findings
+    ) -> ColumnValues:
         """The part of each row. A column of the catalog's numbers names it, whatever its heading."""
-        part = Field("part", self.part_in, _PART, least_share=0.0)
+        part = ColumnKind("part", self.part_in, _PART, least_share=0.0)
 
-        def points(column: Column) -> float:
+        def points(column: ColumnValues) -> float:
             numbers = column.filled and any(self._is_a_number(cell_at(row, column.at)) for row in rows)
             return (3.0 if numbers else 1.0 if column.filled else 0.0) + len(column.filled) / len(rows) / 10
 
         places = [at for role, at in table.columns.items() if role in (*KEYS, "description")]
         headed = [column_of(part, at, table.header, rows) for at in places]
-        best = max(headed, key=points, default=Column(-1, "", [None] * len(rows)))
+        best = max(headed, key=points, default=ColumnValues(-1, "", [None] * len(rows)))
         rivals = readings(table.header, rows, [part], [Relation(("part",), points)], taken=taken)
         if not rivals:
             return best
@@ -248,7 +250,12 @@ class _Figures:
     """The search for the quantity, the unit price and the amount of one table."""
 
     def __init__(
-        self, contents: Contents, table: QuoteTable, rows: list[list[Cell]], parts: Column, basis: Callable[[], Basis]
+        self,
+        contents: Contents,
+        table: QuoteTable,
+        rows: list[list[Cell]],
+        parts: ColumnValues,
+        basis: Callable[[], Basis],
     ) -> None:
         self._contents = contents
         self._table = table
@@ -293,7 +300,7 @@ class _Figures:
         if "amount" in best and (self._amount is None or found.is_proved):
             found.add("extended", best["amount"], "amount")
 
-    def _fields(self) -> list[Field]:
+    def _fields(self) -> list[ColumnKind]:
         def clue(words: Callable[[str], float], headed: int | None) -> Callable[[str], float]:
             def points(heading: str) -> float:
                 if headed is not None and heading == as_text(self._table.header[headed]):
@@ -304,11 +311,11 @@ class _Figures:
             return points
 
         return [
-            Field("quantity", self._count, _QUANTITY),
-            Field("unit price", figure_in, clue(_UNIT_PRICE, self._price)),
-            Field("amount", figure_in, clue(_AMOUNT, self._amount)),
-            Field("list price", figure_in),
-            Field("discount", _discount, lambda heading: NEVER if re.search("(?i)tax|vat", heading) else 0.0),
+            ColumnKind("quantity", self._count, _QUANTITY),
+            ColumnKind("unit price", figure_in, clue(_UNIT_PRICE, self._price)),
+            ColumnKind("amount", figure_in, clue(_AMOUNT, self._amount)),
+            ColumnKind("list price", figure_in),
+            ColumnKind("discount", _discount, lambda heading: NEVER if re.search("(?i)tax|vat", heading) else 0.0),
         ]
 
     def _count(self, cell: Cell) -> int | None:
@@ -333,11 +340,11 @@ class _Figures:
             relations.append(Relation(("quantity",), self._counts_the_parts))
         return relations
 
-    def _products_add_up(self, quantity: Column, price: Column) -> float:
+    def _products_add_up(self, quantity: ColumnValues, price: ColumnValues) -> float:
         pairs = zip(quantity.values, price.values, strict=True)
         return _ADDS_UP * _adds_up([count * each if count and each else None for count, each in pairs], self._rows)
 
-    def _amounts_of_lines(self, quantity: Column, amount: Column) -> float:
+    def _amounts_of_lines(self, quantity: ColumnValues, amount: ColumnValues) -> float:
         if self._has_prices:
             return 0.0
         pairs = list(zip(quantity.values, amount.values, strict=True))
@@ -347,7 +354,7 @@ class _Figures:
             return min(0.0, points)
         return points + _ADDS_UP * _adds_up([money if count else None for count, money in pairs], self._rows)
 
-    def _counts_the_parts(self, quantity: Column) -> float:
+    def _counts_the_parts(self, quantity: ColumnValues) -> float:
         """In a bill of materials, some column of whole numbers must be the quantity."""
         is_an_amount = quantity.at == self._amount and self._has_prices
         if _numbers_the_lines(quantity) or is_an_amount or self._shows_money(quantity.at):
@@ -356,7 +363,7 @@ class _Figures:
             return _KNOWN_HEADING + 1.0
         return 1.0
 
-    def _believable(self, written: Column, prices: Column) -> float:
+    def _believable(self, written: ColumnValues, prices: ColumnValues) -> float:
         """Of some unit prices, in the currency and the scale of the column that they come from."""
         basis = self._basis()
         cell = next(

@@ -28,7 +28,7 @@ _SEARCHED_ROWS = 2000
 _NOT_READ = "has a part of the catalog, but is in no table whose columns are clear, so it is not read"
 
 
-class Layout(NamedTuple):
+class QuoteLayout(NamedTuple):
     tables: list[QuoteTable]
     # The place of each remark on what is outside them.
     notes: list[tuple[str, str]]
@@ -52,7 +52,7 @@ class _Found(NamedTuple):
     rivals: list[Reading]
 
 
-def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnMatches) -> Layout:
+def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnMatches) -> QuoteLayout:
     found: list[_Found] = []
     cover: Labels = {}
     tried = []
@@ -82,7 +82,7 @@ def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnM
         raise UnclearColumnsError([problem, question.sentence], [question])
     left_out = (each.table for each in found if not any(each is other for other in kept))
     notes = [(table.sheet.within(table.first_row), _NOT_READ) for table in left_out]
-    return Layout(labelled([each.table for each in kept], cover), notes)
+    return QuoteLayout(labelled([each.table for each in kept], cover), notes)
 
 
 def _question(found: _Found, cause: str) -> ColumnQuestion:

@@ -86,7 +86,8 @@ class _SetAsideError(Exception):
 def _only_lines_of_equipment(rows: Sequence[PartRow | ReadLine]) -> set[str]:
     """The places of the lines that speak of support, but are the only ones with the number of a switch or a NIC."""
     lines = [row for row in rows if type(row) is PartRow]
-    doubted = [row for row in lines if row.doubt.startswith(f"is described as {NOT_THE_PART['support']},")]
+    doubt = f"is described as {NOT_THE_PART['support']},"
+    doubted = [row for row in lines if row.doubt and row.doubt.startswith(doubt)]
     uses = Counter(row.part.id for row in lines) if doubted else {}
     return {
         row.where

@@ -16,7 +16,7 @@ from planner.inputs.quotes.charges import ChargeReader, OfferKey
 from planner.inputs.quotes.column_names import ColumnQuestion, UnclearColumnsError
 from planner.inputs.quotes.contents import Contents
 from planner.inputs.quotes.identity import Identifier
-from planner.inputs.quotes.layout import Layout, layout_of
+from planner.inputs.quotes.layout import QuoteLayout, layout_of
 from planner.inputs.quotes.lines import Buyer, LineReader, QuoteLine, Spellings
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
@@ -122,7 +122,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
 
 def _read_offers(
     tally: Tally,
-    layout: Layout,
+    layout: QuoteLayout,
     identifier: Identifier,
     buyer: Buyer,
     spellings: Spellings,
@@ -206,7 +206,7 @@ def sheets_in(path: Path, contents: Contents) -> Iterable[Sheet]:
 
 def _tables_by_file(
     paths: list[Path], own: OwnMatches, contents: Contents, problems: list[str], questions: list[ColumnQuestion]
-) -> dict[Path, Layout]:
+) -> dict[Path, QuoteLayout]:
     """The buyer's own matches are read first, as they may name the columns of any file."""
     quotes = {}
     for path in paths:

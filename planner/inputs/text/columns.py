@@ -1,6 +1,6 @@
 """Tells a table's columns by what they hold and how they bear on each other. A heading is one clue among these.
 
-A reader describes its ``Field``s and ``Relation``s, and asks for the ``readings``. Evidence is counted in points: a word
+A reader describes its ``ColumnKind``s and ``Relation``s, and asks for the ``readings``. Evidence is counted in points: a word
 in a heading is worth about one, and arithmetic that holds on every row several.
 """
 
@@ -25,7 +25,7 @@ _MOST_CANDIDATES = 14
 _HEADER_DISTANCE = 200
 
 
-class Column(NamedTuple):
+class ColumnValues(NamedTuple):
     """A column as one field reads it. It has a value for each row, which is ``None`` where the cell gives none."""
 
     at: int
@@ -37,7 +37,7 @@ class Column(NamedTuple):
         return [value for value in self.values if value is not None]
 
 
-class Field(NamedTuple):
+class ColumnKind(NamedTuple):
     """Something that a column may hold.
 
     ``read`` gives a cell's value, or ``None`` if it cannot be one. A column is considered only if ``least_share`` of its
@@ -51,7 +51,7 @@ class Field(NamedTuple):
 
 
 class Relation(NamedTuple):
-    """Evidence from the contents of one or more fields. ``points`` takes their ``Column``s, and is negative against them."""
+    """Evidence from the contents of one or more fields. ``points`` takes their ``ColumnValues``, and is negative against them."""
 
     fields: tuple[str, ...]
     points: Callable[..., float]
@@ -68,7 +68,7 @@ def heading_clue(words: str, never: str = "") -> Callable[[str], float]:
     return points
 
 
-def share_of_rows(test: Callable[..., bool | None], *columns: Column) -> float | None:
+def share_of_rows(test: Callable[..., bool | None], *columns: ColumnValues) -> float | None:
     """How often a test holds, of the rows that fill all these columns and that it can judge. ``None`` if there is none."""
     rows = (values for values in zip(*(column.values for column in columns), strict=True) if None not in values)
     verdicts = [verdict for values in rows if (verdict := test(*values)) is not None]
@@ -79,15 +79,17 @@ def cell_at(row: Row, at: int) -> Cell:
     return row[at] if at < len(row) else ""
 
 
-def column_of(field: Field, at: int, header: Row, rows: Sequence[Row]) -> Column:
+def column_of(field: ColumnKind, at: int, header: Row, rows: Sequence[Row]) -> ColumnValues:
     cells = (cell_at(row, at) for row in rows)
-    return Column(at, as_text(cell_at(header, at)), [None if is_blank(cell) else field.read(cell) for cell in cells])
+    return ColumnValues(
+        at, as_text(cell_at(header, at)), [None if is_blank(cell) else field.read(cell) for cell in cells]
+    )
 
 
 def readings(
     header: Row,
     rows: Sequence[Row],
-    fields: Sequence[Field],
+    fields: Sequence[ColumnKind],
     relations: Sequence[Relation] = (),
     known: Mapping[str, int] | None = None,
     taken: Collection[int] = (),
@@ -100,7 +102,7 @@ def readings(
     """
     known = known or {}
     free = [at for at in range(max(map(len, rows), default=0)) if at not in taken and at not in known.values()]
-    columns: dict[str, dict[int, Column]] = {}
+    columns: dict[str, dict[int, ColumnValues]] = {}
     # The points of each piece of evidence, by the fields and columns that it is about.
     evidence: dict[frozenset[tuple[str, int]], float] = {}
     for field in fields:
@@ -125,7 +127,7 @@ def readings(
     return best
 
 
-def _candidates(field: Field, free: Sequence[int], header: Row, rows: Sequence[Row]) -> list[Column]:
+def _candidates(field: ColumnKind, free: Sequence[int], header: Row, rows: Sequence[Row]) -> list[ColumnValues]:
     found = []
     for at in free:
         column = column_of(field, at, header, rows)
@@ -161,7 +163,7 @@ def _scored(
             yield sum(points.values()), reading
 
 
-def _says_the_same(reading: Reading, better: Reading, columns: Mapping[str, Mapping[int, Column]]) -> bool:
+def _says_the_same(reading: Reading, better: Reading, columns: Mapping[str, Mapping[int, ColumnValues]]) -> bool:
     """Whether a reading gives no value that a better one lacks or contradicts, as when a column is there twice."""
     return all(
         name in better
