@@ -8,16 +8,30 @@ SOLVER_THREAD = "solver"
 
 
 class SettingProblem(str):
-    """A problem with one setting of a request, which each front end names in its own way: as a flag, or by its title."""
+    """A problem that involves a setting of a request, which each front end names in its own way: by a flag or a title."""
 
     setting: str
-    cause: str
+    _before: str
+    _after: str
+
+    def calling_it(self, name: str) -> str:
+        return f"{self._before}{name}{self._after}"
+
+
+def _setting_problem(text: str, setting: str, before: str, after: str) -> SettingProblem:
+    problem = SettingProblem(text)
+    problem.setting, problem._before, problem._after = setting, before, after
+    return problem
 
 
 def about(setting: str, cause: str) -> SettingProblem:
-    problem = SettingProblem(f"{setting}: {cause}")
-    problem.setting, problem.cause = setting, cause
-    return problem
+    """A problem with the setting's own value."""
+    return _setting_problem(f"{setting}: {cause}", setting, "", f": {cause}")
+
+
+def advising(setting: str, problem: str) -> SettingProblem:
+    """A problem that the setting would solve. Its text is whole without the name, which a front end adds."""
+    return _setting_problem(problem, setting, f"{problem} (", ")")
 
 
 class InputError(ValueError):
@@ -45,8 +59,8 @@ class SolverError(RuntimeError):
     """A solver gave up."""
 
     def __init__(self, solver: str, cause: str) -> None:
-        other = "scip" if solver == "highs" else "highs"
-        super().__init__(f"the solver {solver} stopped without an answer ({cause}); try --solver {other}")
+        self.other = "scip" if solver == "highs" else "highs"
+        super().__init__(f"the solver {solver} stopped without an answer ({cause})")
 
 
 class UnsolvedPointsError(RuntimeError):

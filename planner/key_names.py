@@ -1,10 +1,28 @@
-"""Scenario keys as people say them. Messages give the key in brackets, for those who will change it."""
+"""Settings as people say them. Messages, reports and the form all take a setting's one name from here.
+
+Messages give a scenario key in brackets, for those who will change it.
+"""
 
 import re
+
+from planner.errors import SettingProblem
 
 # The sections whose keys are clear without them.
 _PLAIN_SECTION = re.compile(r"^(cluster|finance|purchasing(\.suppliers)?|site)\.")
 _NAMES = {
+    "name": "the name of the option",
+    "objective": "the objective",
+    "prices": "the quotes",
+    "baseline": "the approved plan",
+    "cluster.system": "the GPU system",
+    "fabric.include": "the kinds of part to also consider",
+    "purchasing.owned": "the parts already owned",
+    "purchasing.suppliers": "the suppliers' terms",
+    "site.floor": "the floor sheet",
+    "standing.files": "the files of the existing fabric",
+    "standing.switch": "the model of the existing switches",
+    "standing.speed": "the speed of the existing links",
+    "workload.kind": "the kind of workload",
     "cluster.gpus": "the GPU count",
     "cluster.bandwidth_per_gpu": "the bandwidth for each GPU",
     "cluster.nics_per_node": "the number of NICs in a node",
@@ -66,7 +84,32 @@ _NAMES = {
     "site.route.leaf_spine": "the route from leaf to spine",
     "site.route.spine_core": "the route from spine to core",
 }
+SECTIONS = {
+    "cluster": "Cluster, growth and blocks",
+    "fabric": "Back-end fabric",
+    "limits": "Limits",
+    "networks": "Other networks",
+    "site": "Hall and racks",
+    "standing": "Existing fabric",
+    "purchasing": "Purchasing",
+    "finance": "Finance",
+    "workload": "Workload",
+    "performance": "Network performance",
+    "sites": "Several sites",
+    "scale_across": "Links between sites",
+}
+# The settings of a request that are no scenario key, and what a problem may point to. Any other is called by its words.
+_REQUEST_TITLES = {
+    "by": "Compare by",
+    "name": "Your own names",
+    "port_names": "Name ports as",
+    "rivals": "The alternatives' parts",
+    "whole": "What is quoted already",
+    "prices": "Quotes",
+    "quote_lines": "Quotes",
+}
 _SPELT = {"gpu": "GPU", "gpus": "GPUs", "nic": "NIC", "nics": "NICs", "pue": "PUE", "pdus": "PDUs", "ecmp": "ECMP"}
+_SPELT |= {word: word.upper() for word in ("dac", "acc", "aec", "aoc", "pdu")}
 _SPELT |= {
     "max": "most",
     "min": "fewest",
@@ -80,11 +123,35 @@ def words(step: str) -> str:
     return _SPELT.get(step) or " ".join(_SPELT.get(word, word) for word in step.split("_"))
 
 
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def title(key: str) -> str:
+    """A key's name as the label of its field. One that has no name is called by its steps within its section."""
+    if key in _NAMES:
+        return _capitalised(_NAMES[key].removeprefix("the "))
+    section, *steps = key.split(".")
+    if not steps:
+        return SECTIONS.get(key, key)
+    return _capitalised(": ".join(map(words, steps[1:] if section == "networks" and steps[1:] else steps)))
+
+
+def title_of_value(word: str) -> str:
+    """One of a setting's fixed choices, or a column of its rows."""
+    return _capitalised(words(word))
+
+
+def with_its_title(problem: str) -> str:
+    if isinstance(problem, SettingProblem):
+        return problem.calling_it(_REQUEST_TITLES.get(problem.setting) or _capitalised(words(problem.setting)))
+    return problem
+
+
 def in_words(key: str) -> str:
     """A key's name without the key, to start a sentence or a row. One that has no name is called by its steps."""
     steps = re.sub(r"s\.(\d+)\.", r" \1.", _PLAIN_SECTION.sub("", key)).split(".")  # phases.2 is phase 2
-    text = _NAMES.get(key) or ": ".join(map(words, steps))
-    return text[0].upper() + text[1:]
+    return _capitalised(_NAMES.get(key) or ": ".join(map(words, steps)))
 
 
 def named(key: str) -> str:
@@ -93,5 +160,4 @@ def named(key: str) -> str:
 
 def opening(key: str) -> str:
     """At the start of a sentence."""
-    words = named(key)
-    return words[0].upper() + words[1:] if key in _NAMES else key
+    return _capitalised(named(key)) if key in _NAMES else key

@@ -68,7 +68,7 @@ def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
     findings = [*line_findings(bom, others), *_about_the_scenario(bom, asked, best)]
     results: dict[str, Any] = {"verdict": "unusable", "best": best.totals, "best_design": best.design}
     if found is None and unread:
-        message = "the switches may be here, so no design is tried. Match or count them (--matches), and audit again."
+        message = "the switches may be here, so no design is tried. Match or count them, and audit again."
         text = f"{phrases.first_few(unread, 3)}: {message}"
         undecided = AuditFinding(
             code="undecided", severity="warning", message=text[0].upper() + text[1:], lines=tuple(unread)

@@ -70,7 +70,7 @@ def line_findings(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
     if lines := bom.unmatched:
         message = (
             f"{phrases.count(len(lines), 'line')} could not be matched to the catalog, so the audit counts none of it. "
-            f"Match any network part among them (--matches), and audit again."
+            f"Match any network part among them, and audit again."
         )
         problem = (
             f"What are the maker's numbers of {phrases.first_few(line.number or line.description for line in lines)}?"

@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _MOST_PROBLEMS = 50
+# The settings that are another command. Every other one is the flag of its name.
+_COMMANDS = {
+    "floor_template": "planner new --floor",
+    "scenario_template": "planner new --excel",
+    "quote_lines": "planner quotes FILE",
+    "comparison": "planner compare",
+}
 
 
 class ExitCode(IntEnum):
@@ -25,15 +32,15 @@ class ExitCode(IntEnum):
     OUT_OF_TIME = 4
 
 
-def _with_its_flag(problem: str) -> str:
+def with_its_flag(problem: str) -> str:
     if isinstance(problem, SettingProblem):
-        return f"--{problem.setting.replace('_', '-')}: {problem.cause}"
+        return problem.calling_it(_COMMANDS.get(problem.setting) or f"--{problem.setting.replace('_', '-')}")
     return problem
 
 
 def fail(code: ExitCode, *problems: str) -> NoReturn:
     for problem in problems[:_MOST_PROBLEMS]:
-        typer.echo(f"Error: {_with_its_flag(problem)}", err=True)
+        typer.echo(f"Error: {with_its_flag(problem)}", err=True)
     if len(problems) > _MOST_PROBLEMS:
         typer.echo(f"... and {len(problems) - _MOST_PROBLEMS:,} more", err=True)
     sys.exit(code)

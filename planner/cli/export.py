@@ -69,6 +69,6 @@ def export(
         files = outcome.write(out, lambda new: write_single_files(dict(new), wanted.catalogs))
         common.show_written(files)
     for note in outcome.notes:
-        typer.echo(note)
+        typer.echo(common.with_its_flag(note))
     for warning in outcome.warnings:
-        typer.echo(f"Warning: {warning}", err=True)
+        typer.echo(f"Warning: {common.with_its_flag(warning)}", err=True)

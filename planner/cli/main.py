@@ -61,7 +61,9 @@ def run(arguments: list[str] | None = None) -> None:
         fail(ExitCode.BAD_INPUT, *error.problems)
     except OutOfTimeError as error:
         fail(ExitCode.OUT_OF_TIME, f"{error}; raise --time-limit")
-    except (SolverError, UnsolvedPointsError) as error:
+    except SolverError as error:
+        fail(ExitCode.FAULT, f"{error}; try --solver {error.other}")
+    except UnsolvedPointsError as error:
         fail(ExitCode.FAULT, str(error))
     except VerificationError as error:
         verdict = "the plan failed verification, so nothing was written. This is a fault in the planner:"

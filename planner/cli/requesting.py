@@ -25,7 +25,7 @@ def inputs_of(
     }
     settings = [
         Override(key, typed_value(value, f"--set {key}"), "--set")
-        for key, value in (assignment(text, "--set") for text in given.settings or ())
+        for key, value in (assignment(text, "set") for text in given.settings or ())
     ]
     return Inputs(
         sources=[file for file in files if file],

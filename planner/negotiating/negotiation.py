@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from planner.errors import InputError, OutOfTimeError
+from planner.errors import InputError, OutOfTimeError, advising
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import named
@@ -41,10 +41,16 @@ def make_negotiation(
     """``quotes`` take the place of the scenario's files."""
     scenario = named(scenario)
     if not (scenario.prices or quotes):
-        raise InputError(f"{scenario.name}: prices: there is no quote to negotiate on; give each with --prices FILE")
+        raise InputError(
+            advising("prices", f"{scenario.name}: there is no quote to negotiate on; give each supplier's")
+        )
     _, _, quotes, asked = question_of(scenario, catalog, quotes)
     if not quotes.offers:
-        raise InputError(f"{scenario.name}: prices: no line gives a price for a part; 'planner quotes FILE' says why")
+        raise InputError(
+            advising(
+                "quote_lines", f"{scenario.name}: no line of a quote gives a price for a part; see how each is read"
+            )
+        )
     longest_walk = math.inf
     if solve_options.deadline == math.inf:
         longest_walk = _USUAL_WALK_SECONDS

@@ -26,7 +26,7 @@ _DEPARTURES: tuple[tuple[Choice, ...], ...] = (
 )
 # The share of the time that is left which may go into saying why the approved design fails.
 _SHARE_FOR_REASONS = 0.25
-_UNPROVEN = "No plan was found in half of the time limit, though one may exist (--time-limit)."
+_UNPROVEN = "No plan was found in half of the time limit, though one may exist. A longer one may find it."
 
 
 def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answer) -> tuple[Problem, Proof]:

@@ -102,7 +102,7 @@ def price_of(system: System, scenario: Scenario) -> float:
     if system.price_usd is None:
         raise InputError(
             f"{scenario.name or 'scenario'}: {CLUSTER_CAPEX}: counts the GPU systems, but {system.id} has no price; "
-            "give its price_usd in a catalog of your own (--catalog), or limit the networks alone (limits.capex)"
+            "give its price_usd in a catalog of your own, or limit the networks alone (limits.capex)"
         )
     return system.price_usd * scenario.finance.dollar
 

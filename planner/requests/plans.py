@@ -34,13 +34,19 @@ class PlanOutcome(Outcome[Plan]):
         return list(self.result.reasons)
 
 
+def _is_cut_short(plan: Plan) -> bool:
+    if plan.sizing and not (plan.sizing.proven and all(system.proven for system in plan.sizing.systems)):
+        return True
+    return ran_out_of_time(plan.findings)
+
+
 def _outcome(plan: Plan, files: Sequence[Path]) -> PlanOutcome:
     return PlanOutcome(
         result=plan,
         inputs=files,
         names=[plan.scenario.name],
         has_answer=plan.status != "infeasible",
-        is_cut_short=ran_out_of_time(plan.findings),
+        is_cut_short=_is_cut_short(plan),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from planner.errors import InputError, noting
+from planner.errors import InputError, advising, noting
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft
@@ -82,9 +82,13 @@ def read_scenario(inputs: Inputs, amend: Amend | None = None) -> tuple[Scenario,
     (first, *others), catalog, files = read_sources(inputs, amend)
     place = files[0] if files else inputs.blank_place
     if others:
-        raise InputError(f"{place}: holds {len(others) + 1} scenarios; 'planner compare' takes them all")
+        raise InputError(
+            advising("comparison", f"{place}: holds {len(others) + 1} scenarios, and only a comparison takes several")
+        )
     if not isinstance(first, Scenario):
-        raise InputError(f"{place}: is a saved plan, not a scenario; 'planner export' and 'planner compare' read it")
+        raise InputError(
+            f"{place}: is a saved plan, not a scenario; it can be exported, compared, or given as a baseline"
+        )
     return first, catalog, files
 
 

@@ -22,7 +22,7 @@ def _price_held(plan: Subject) -> Iterator[str]:
             f"A price is held back in {report.file}, {sentence}." for sentence in report.held_lines[:_MOST_HELD]
         )
         if report.held > _MOST_HELD:
-            yield f"{report.held - _MOST_HELD:,} more prices in {report.file} are held back. 'planner quotes' lists them."
+            yield f"{report.held - _MOST_HELD:,} more prices in {report.file} are held back."
 
 
 @finds("price-unusual", "warning")

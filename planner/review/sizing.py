@@ -26,11 +26,11 @@ def _messages(sizing: Sizing | None, given_gpus: int | None) -> Iterator[tuple[s
         yield (
             "size-not-proven",
             f"{sizing.gpus:,} GPUs fit, and no larger size up to {sizing.ruled_out_gpus:,} does. The sizes from there to "
-            f"{sizing.bound_gpus:,} were not tried, as each needs a search of its own. A long --time-limit tries them.",
+            f"{sizing.bound_gpus:,} were not tried, as each needs a search of its own. A long time limit tries them.",
         )
     elif not sizing.proven:
         yield (
             "size-not-proven",
             f"The time limit passed before every larger size was ruled out. {sizing.gpus:,} GPUs fit, and more than "
-            f"{sizing.bound_gpus:,} do not. Raise --time-limit to settle the sizes between.",
+            f"{sizing.bound_gpus:,} do not. Raise the time limit to settle the sizes between.",
         )

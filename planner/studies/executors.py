@@ -19,7 +19,7 @@ from multiprocessing import resource_tracker
 
 import loky
 
-from planner.errors import InputError
+from planner.errors import InputError, about
 from planner.resources import require_extra
 from planner.results.points import Point
 from planner.studies.jobs import Job, failed, solve_job
@@ -52,18 +52,18 @@ def local_executor(workers: int) -> Iterator[Executor]:
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    require_extra("dask", "distributed", "--scheduler")
+    require_extra("dask", "distributed", "a Dask scheduler")
     from distributed import Client
     from distributed.utils import silence_logging_cmgr
 
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler: no Dask scheduler answers at '{address}': {error}") from None
+        raise InputError(about("scheduler", f"no Dask scheduler answers at '{address}': {error}")) from None
     # Or a lost scheduler would bring tracebacks from Dask's attempts to reconnect.
     with silence_logging_cmgr(logging.CRITICAL), client:
         if not client.nthreads():
-            raise InputError(f"--scheduler: the Dask cluster at '{address}' has no workers")
+            raise InputError(about("scheduler", f"the Dask cluster at '{address}' has no workers"))
         yield client.get_executor(pure=False)
 
 

@@ -25,7 +25,7 @@ from planner.studies.journal import Journal
 # A worker takes about a second to start, so less work than this is quicker without any.
 _WORTH_WORKERS_SECONDS = 3.0
 _MOST_RESTARTS = 2
-_WORKERS_LOST = "the workers kept stopping, perhaps for want of memory; try --workers 1"
+_WORKERS_LOST = "the workers kept stopping, perhaps for want of memory; try one worker"
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from planner.errors import InputError
+from planner.errors import InputError, about, advising
 from planner.inputs.catalog.parts import Switch, vendor_matches
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -109,7 +109,7 @@ def by_oversubscription(scenario: Scenario, _: Catalog) -> Iterator[Variant]:
 def by_vendor(scenario: Scenario, catalog: Catalog) -> Iterator[Variant]:
     vendors = {switch.vendor for switch in _switches(scenario, catalog) if switch.vendor}
     if not vendors:
-        raise InputError("--by vendor: the scenario allows no vendor's switches")
+        raise InputError(about("by", "the scenario allows no vendor's switches"))
     for vendor in sorted(vendors):
         yield Variant(vendor, {"fabric.vendors": [vendor]})
 
@@ -128,7 +128,7 @@ def by_supplier(scenario: Scenario, quotes: Quotes) -> Iterator[Variant]:
     """The best split comes first. A sole award is priced without the limits on lock-in, which it could seldom meet."""
     suppliers = scenario.purchasing.award_to or sorted({offer.supplier for offer in quotes.offers})
     if not suppliers:
-        raise InputError("--by supplier: needs quotes with a price for some catalog part; give them with --prices")
+        raise InputError(advising("prices", "a comparison by supplier needs quotes with a price for some catalog part"))
     yield Variant(BEST_SPLIT, {})
     lifted: dict[str, object] = dict.fromkeys(lock_in_limits(scenario))
     for supplier in suppliers:

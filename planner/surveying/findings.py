@@ -277,7 +277,7 @@ WORDINGS = {
         "note",
         "switch is of no model in the catalog",
         "switches are of no model in the catalog",
-        "Give their models in an inventory, or add them with --catalog.",
+        "Give their models in an inventory, or add them in a catalog of your own.",
     ),
     "other-networks": Wording(
         "note",

@@ -1,6 +1,7 @@
 """The application: its pages, its guards, and what it shows of an error."""
 
 import hashlib
+import mimetypes
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, redirect, render_template, request
@@ -11,8 +12,10 @@ from werkzeug.exceptions import HTTPException
 import planner
 from planner import phrases
 from planner.errors import InputError
+from planner.key_names import SECTIONS, with_its_title
 from planner.reporting.html.page import markup, stylesheet
 from planner.web import guards, wording
+from planner.web.form import FIRST
 from planner.web.pages import catalog, files, home, options, projects, quotes, results
 from planner.web.pages.common import say
 from planner.workspace.storage import NotThereError
@@ -20,6 +23,7 @@ from planner.workspace.workspace import Workspace
 
 # For all the files of one upload, and for a project's zip. Each file is held to its reader's limit too.
 MOST_REQUEST_BYTES = 250_000_000
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _EXPLAINED = {
     404: "Nothing is at this address. If it was deleted, it may still be in the trash.",
     413: f"That is more than {MOST_REQUEST_BYTES // 10**6} MB, the most that one upload may be.",
@@ -28,6 +32,9 @@ _EXPLAINED = {
 
 
 def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
+    # Windows takes these from its registry, where a wrong type would make the browser refuse the file.
+    for ending, kind in _STATIC_TYPES.items():
+        mimetypes.add_type(kind, ending)
     app, digest = Flask(__name__), hashlib.sha256(workspace.token.encode()).hexdigest()
     # Cookies do not tell ports apart, so each workspace names its own.
     cookie = f"planner-{digest[:8]}"
@@ -47,11 +54,9 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
         "blocks": markup,
         "in_words": wording.in_words,
     }
-    app.jinja_env.globals["sections"] = wording.SECTIONS
+    app.jinja_env.globals["sections"] = SECTIONS
     app.jinja_env.filters["typed"] = wording.typed
-    app.jinja_env.tests["within"] = lambda key, section: (
-        key not in wording.FIRST and f"{key}.".startswith(f"{section}.")
-    )
+    app.jinja_env.tests["within"] = lambda key, section: key not in FIRST and f"{key}.".startswith(f"{section}.")
     guards.guard(app, host, workspace.token, cookie)
     app.register_blueprint(home.pages)
     for each in (projects, options, results, quotes, files, catalog):
@@ -67,7 +72,7 @@ def _refused(error: InputError) -> ResponseReturnValue:
     """A form's problems are shown where it was sent from."""
     if request.method != "POST" or not request.referrer:
         return render_template("error.html", problems=error.problems), 400
-    say("error", *error.problems)
+    say("error", *map(with_its_title, error.problems))
     return redirect("/" + urlsplit(request.referrer)._replace(scheme="", netloc="").geturl().lstrip("/\\"), 303)
 
 

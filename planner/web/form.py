@@ -9,13 +9,19 @@ from typing import Any, NamedTuple
 from planner.errors import noting
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.file import Draft, spelt_out
+from planner.key_names import SECTIONS, title
 from planner.web.fields import Anything, Field, Texts
 from planner.web.schema_fields import SchemaFields
-from planner.web.wording import FIRST, SECTIONS, is_setting, label_of
+from planner.web.wording import is_setting
 from planner.workspace.options import Values, files_at, value_at
 from planner.workspace.project import MATCHES, Project
 
 NETWORKS = "networks"
+# The few that matter, in the order of the form.
+FIRST = (
+    *("name", "cluster.gpus", "cluster.system", "cluster.bandwidth_per_gpu", "limits.network_power", "objective"),
+    *("fabric.technologies", "limits.switch_vendors", "prices", "baseline"),
+)
 
 
 class NetworkSection(NamedTuple):
@@ -101,7 +107,7 @@ class Form:
             elif was_wanted and not is_wanted:
                 _set(draft.values, key, None)
                 lost = (
-                    ", ".join(f"{label_of(f'{key}.{name}')} {value}" for name, value in own.items())
+                    ", ".join(f"{title(f'{key}.{name}')} {value}" for name, value in own.items())
                     if isinstance(own, dict)
                     else ""
                 )

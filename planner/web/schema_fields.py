@@ -10,33 +10,13 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import class_within
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.schema import Scenario
-from planner.key_names import words
+from planner.key_names import title, title_of_value
+from planner.reporting.content.narrative import OBJECTIVE_NAMES
 from planner.web.fields import ChoiceField, Field, Lines, PairsField, Rows, Ticks
-from planner.web.wording import label_of
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.project import Project
 
 _YES_NO = {"true": "Yes", "false": "No"}
-_VALUE_WORDS = {
-    "tco": "Total cost of ownership",
-    "delivered": "Cost with idle GPU time",
-    "power": "Network power",
-    "switches": "Number of switches",
-} | {each: each.upper() for each in ("dac", "acc", "aec", "aoc", "nic", "pdu")}
-# In place of a description that speaks of the command line, or where the form can say more.
-_HELP = {
-    "name": "Also the title of its reports",
-    "objective": "The plan is proven the least in this",
-    "cluster.gpus": "Rounded up to whole nodes or racks. Leave it blank with phases, blocks or sites that give their own",
-    "cluster.system": "",
-    "cluster.blocks.system": "",
-    "limits.network_power": "Typical draw of the network, such as 300 kW",
-    "fabric.technologies": "For the back end alone. Each of the other networks has its own",
-    "prices": "Only those that are ticked are used. Without any, the plan is on built-in prices",
-    "site.floor": "From the project's halls, in place of the three settings above",
-    "baseline": "A plan.json among the project's standing fabrics. This option is then planned as a change to it",
-    "standing.files": "From the project's standing fabrics. The GPUs are then the size afterwards",
-}
 
 
 def _literals(annotation: Any) -> list[str]:
@@ -79,12 +59,13 @@ class SchemaFields:
             return {
                 name: row.name for name, row in catalog.table(table).items() if getattr(row, "status", "") != "retired"
             }
-        words_of = {word: _VALUE_WORDS.get(word) or word.capitalize() for word in _literals(annotation)}
+        phrases = OBJECTIVE_NAMES if key == "objective" else {}
+        words_of = {word: title_of_value(phrases.get(word, word)) for word in _literals(annotation)}
         return (_YES_NO if class_within(annotation, bool) else {}) | words_of
 
     def _field(self, key: str, info: FieldInfo) -> Field:
         annotation, origin = info.annotation, get_origin(info.annotation)
-        told = key, label_of(key), _HELP.get(key, _meaning(info))
+        told = key, title(key), _meaning(info)
         if class_within(annotation, BaseModel) is annotation:
             # A section inside a row, such as a supplier's discount, is typed as its keys and values.
             return PairsField(*told, default="\n".join(f"{name}: ..." for name in annotation.model_fields))
@@ -92,7 +73,7 @@ class SchemaFields:
             settings = {name: own for name, own in model.model_fields.items() if _is_a_setting(own)}
             columns = [self._field(f"{key}.{name}", own) for name, own in settings.items()]
             for column, name in zip(columns, settings, strict=True):
-                column.key, column.label = name, words(name)[0].upper() + words(name)[1:]
+                column.key, column.label = name, title_of_value(name)
             return Rows(*told, columns=[*[Field("name", "Name")] * (origin is dict), *columns], is_named=origin is dict)
         if origin is dict:
             return PairsField(*told)

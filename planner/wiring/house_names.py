@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from planner.errors import InputError
+from planner.errors import InputError, about
 from planner.inputs.catalog.namings import Naming
 from planner.inputs.fields import suggestion
 from planner.inputs.text.patterns import checked_pattern, fields_in, filled
@@ -27,7 +27,7 @@ class HouseNames:
         pattern, places = self.patterns[role], fields_in(self.patterns[role])
         front = site * places.isdisjoint({"site", "rack"}) + prefix * places.isdisjoint({"network", "rack"})
         if "site" in places and not site:
-            raise InputError(f"--name {role}: the pattern has {{site}}, but the plan has no sites")
+            raise InputError(about("name", f"for {role}, the pattern has {{site}}, but the plan has no sites"))
         seats = ((rack, seat) for rack, count in counts_by_rack.items() for seat in range(1, count + 1))
         fixed: dict[str, int | str] = {"site": site.rstrip("-"), "network": network}
         return [
@@ -47,20 +47,23 @@ def patterns_from(typed: Sequence[str]) -> dict[str, str]:
         role, _, pattern = (part.strip() for part in text.partition("="))
         if (role := role.lower()) not in roles or not pattern:
             raise InputError(
-                f"--name: write {shown(text)} like 'node=dgx{{number:03}}', for one of {', '.join(roles)}"
-                f"{suggestion(role, roles) * (role not in roles)}"
+                about(
+                    "name",
+                    f"write {shown(text)} like 'node=dgx{{number:03}}', for one of {', '.join(roles)}"
+                    f"{suggestion(role, roles) * (role not in roles)}",
+                )
             )
         if role in patterns:
-            raise InputError(f"--name {role}: is given twice")
+            raise InputError(about("name", f"for {role}, the pattern is given twice"))
         fields = (
             (["number"], ["network"]) if role == NODE_PORT else (["number", "in_rack"], ["rack", "site", "network"])
         )
         try:
             patterns[role] = checked_pattern(pattern, *fields)
         except ValueError as error:
-            raise InputError(f"--name {role}: {error}") from None
+            raise InputError(about("name", f"for {role}, {error}")) from None
         if role == NODE_PORT and "number" not in fields_in(pattern):
-            raise InputError(f"--name {role}: needs {{number}}, to tell a node's ports apart")
+            raise InputError(about("name", f"for {role}, the pattern needs {{number}}, to tell a node's ports apart"))
     return patterns
 
 
@@ -69,10 +72,15 @@ def check_apart(names: Iterable[str]) -> None:
     seen = set[str]()
     for name in names:
         if len(name) > LONGEST_NAME:
-            raise InputError(f"--name: {shown(name)} is longer than the {LONGEST_NAME} characters of a host name")
+            raise InputError(
+                about("name", f"{shown(name)} is longer than the {LONGEST_NAME} characters of a host name")
+            )
         if name.lower() in seen:
             raise InputError(
-                f"--name: two devices would be named {name}. Give each role a pattern of its own, "
-                "with {number}, or with {rack} and {in_rack}"
+                about(
+                    "name",
+                    f"two devices would be named {name}. Give each role a pattern of its own, "
+                    "with {number}, or with {rack} and {in_rack}",
+                )
             )
         seen.add(name.lower())

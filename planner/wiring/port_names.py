@@ -4,7 +4,7 @@ import string
 from collections.abc import Sequence
 
 from planner import phrases
-from planner.errors import InputError
+from planner.errors import InputError, about
 from planner.inputs.catalog.namings import Naming
 from planner.inputs.catalog.parts import PortMode, Switch
 from planner.inputs.fields import suggestion
@@ -30,10 +30,14 @@ def namings_for(switches: Sequence[Switch], systems: Sequence[str], rows: Sequen
     chosen: dict[str, Naming] = {}
     for system in systems:
         if system not in (names := sorted({row.os for row in rows})):
-            raise InputError(f"--port-names: {system!r} is none of {', '.join(names)}{suggestion(system, names)}")
+            raise InputError(
+                about("port_names", f"{system!r} is none of {', '.join(names)}{suggestion(system, names)}")
+            )
         own = {switch.id: row for switch in switches for row in rows if row.os == system and row.covers(switch)}
         if not own:
-            raise InputError(f"--port-names: no switch of this plan is known to run {system}. {_run(switches, rows)}")
+            raise InputError(
+                about("port_names", f"no switch of this plan is known to run {system}. {_run(switches, rows)}")
+            )
         chosen = own | chosen
     return chosen
 

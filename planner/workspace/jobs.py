@@ -11,6 +11,7 @@ from planner.errors import InputError, about
 from planner.inputs.scenario.file import grid_of
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.scenario.sheet import read_drafts
+from planner.key_names import with_its_title
 from planner.planning.quoting import quotes_of
 from planner.reporting.exports.formats import FILE_NAMES, Export
 from planner.reporting.output import write_files
@@ -24,7 +25,7 @@ from planner.requests.reading import Inputs, Override, read_sources
 from planner.requests.running import Caller, Outcome, Request, Solving, run
 from planner.requests.studies import FrontierRequest, SensitivityRequest, SweepRequest
 from planner.requests.surveys import SurveyRequest
-from planner.results.plan import Plan, gpus_of
+from planner.results.plan import gpus_of
 from planner.workspace import runs
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.project import MATCHES
@@ -158,14 +159,14 @@ def carry_out(stored: runs.StoredJob, folder: Path, progress: Callable[[str], No
     if not outcome.has_answer:
         return kept
     if isinstance(outcome, PlanOutcome):
-        return kept.model_copy(update=_figures(outcome.result, job))
+        return kept.model_copy(update=_figures(outcome, job))
     return kept.model_copy(update={"valid_until": _first_end_of_a_quote(job)})
 
 
 def _notes(job: _Job, outcome: Outcome[object]) -> Iterator[str]:
     if isinstance(outcome, ExportOutcome):
-        yield from outcome.notes
-        yield from (warning[0].upper() + warning[1:] for warning in outcome.warnings)
+        for note in map(with_its_title, (*outcome.notes, *outcome.warnings)):
+            yield note[0].upper() + note[1:]
     if job.stored.kind == "compare" and outcome.has_answer:
         for run_id, option in zip(job.stored.arguments["plans"], job.options, strict=True):
             if not run_id:
@@ -173,13 +174,15 @@ def _notes(job: _Job, outcome: Outcome[object]) -> Iterator[str]:
                 yield f"{name} had no plan that is up to date, so it was planned for this comparison."
 
 
-def _figures(plan: Plan, job: _Job) -> dict[str, object]:
+def _figures(outcome: PlanOutcome, job: _Job) -> dict[str, object]:
+    plan = outcome.result
     assert plan.totals
     # A plan always has an order date, which is today unless its option gives one.
     has_order_date = any(read_drafts(each)[0].values.get("purchasing", {}).get("order_date") for each in job.options)
     ends = [line.valid_until for line in plan.lines if line.valid_until and not has_order_date]
     return {
-        "status": plan.status,
+        # A size is not proven while the systems beside it are not.
+        "status": "feasible" if outcome.is_cut_short else plan.status,
         "gpus": gpus_of(plan),
         "system": plan.scenario.cluster.system,
         "currency": plan.scenario.finance.currency,

@@ -34,6 +34,7 @@ def _a_turn(workspace: Path) -> FileLock:
 
 def work(folder: Path) -> None:
     from planner.errors import InputError, OutOfTimeError
+    from planner.key_names import with_its_title
     from planner.workspace import runs, storage
     from planner.workspace.jobs import carry_out
 
@@ -47,7 +48,7 @@ def work(folder: Path) -> None:
                 runs.StoredJob.model_validate_json((folder / runs.REQUEST).read_bytes()), folder, report
             )
     except InputError as error:
-        outcome = runs.StoredOutcome(state="failed", problems=error.problems)
+        outcome = runs.StoredOutcome(state="failed", problems=list(map(with_its_title, error.problems)))
     except OutOfTimeError as error:
         outcome = runs.StoredOutcome(
             state="failed", problems=[f"{str(error).capitalize()}. Allow it longer."], hit_time_limit=True

@@ -47,7 +47,7 @@ def test_a_sheet_as_people_save_it_is_the_same_hall(tmp_path, text, encoding):
         ("X9", "A-001", "is also that of"),
         ("taken", "taken,compute", "its column has no heading"),
         (",tray", ",bridge", "is in a line of trays"),
-        ("Row", "Aisle", "planner new --floor"),
+        ("Row", "Aisle", "start from the template"),
         ("compute", "network", "no compute position"),
         ("Trays,,,tray\n", "Z,C,C,C\nTrays,,,tray\n", "no tray crosses the aisle above this row"),
         ("Row,1,2,3", "Row," + ",".join(map(str, range(501))), "more than 500 racks"),

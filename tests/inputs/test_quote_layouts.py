@@ -101,7 +101,7 @@ def test_a_total_with_tax_does_not_make_the_prices_gross(quoted):
         (f"型号,目录价(元),折扣率\n{SWITCH},300000,70%", "cell C1: .* may hold the net price"),
         (f"Thing,Outlay\n{SWITCH},24000", "row 1 has 'Thing' and 'Outlay'"),
         (f"Part,Unit Price (per 100)\n{MODULE},90000", "found no header row"),
-        ("id,price_usd,price_evidence\nqm9790,24000,estimate", "is a catalog.* --catalog"),
+        ("id,price_usd,price_evidence\nqm9790,24000,estimate", "is a catalog.* give it as one"),
     ],
 )
 def test_what_reads_two_ways_is_refused(quoted, text, cause):

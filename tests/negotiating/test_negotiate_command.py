@@ -79,7 +79,7 @@ def test_targets_are_sent_only_on_request_and_python_gives_the_same_json(cli, qu
 
 def test_it_needs_quotes_and_a_plan(cli, quoted):
     code, _, errors = cli("negotiate", *CLUSTER)
-    assert (code, "--prices FILE" in errors) == (2, True)
+    assert (code, "(--prices)" in errors) == (2, True)
     code, printed, _ = cli("negotiate", *CLUSTER, *quoted[0], "--power-budget", "1W", "--json", "--out", "out")
     assert (code, json.loads(printed)["status"]) == (3, "infeasible")
     assert json.loads(printed)["reasons"]

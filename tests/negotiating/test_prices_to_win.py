@@ -170,7 +170,7 @@ def test_what_time_cuts_short_has_no_figure(monkeypatch):
     losers = {(each.outcome, each.price_to_win) for part in result.parts for each in part.offers[1:]}
     assert losers == {("out of time", None)}
     assert (result.suppliers[1].outcome, result.suppliers[1].discount_to_win_all) == ("out of time", None)
-    assert "--time-limit" in notices(result)[0].message
+    assert "raise the time limit" in notices(result)[0].message
 
 
 def test_a_change_is_negotiated_on_the_units_that_it_adds(tmp_path):

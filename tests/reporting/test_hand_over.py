@@ -124,7 +124,7 @@ def test_a_device_keeps_its_own_name_from_phase_to_phase():
         (["--name", "node-port=eth"], "needs {number}"),
         (["--port-names", "cumulus"], "qm9700 runs mlnx-os"),
         (["--port-names", "cumulos"], "is none of"),
-        (["--catalog", "mine.csv"], "give --port-names too"),
+        (["--catalog", "mine.csv"], "names them (--port-names)"),
     ],
 )
 def test_names_that_cannot_work_are_refused(cli, flags, told):

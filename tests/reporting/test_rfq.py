@@ -60,7 +60,10 @@ def test_asks_for_the_plan_and_on_request_for_its_rivals(cli, plan, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "told"),
-    [(("links", "--rivals", "--out", "a.csv"), "only with --format rfq"), (("rfq", "--out", "a.csv"), ".xlsx")],
+    [
+        (("links", "--rivals", "--out", "a.csv"), "--rivals: goes only with an RFQ"),
+        (("rfq", "--out", "a.csv"), ".xlsx"),
+    ],
 )
 def test_options_that_do_not_fit_the_format_are_refused(cli, arguments, told):
     code, _, errors = cli("export", "plan.json", "--format", *arguments)

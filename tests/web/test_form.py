@@ -105,7 +105,7 @@ def test_two_tabs_get_a_conflict_and_neither_loses(buyer):
     one, other = buyer.form("A"), buyer.form("A")
     buyer.save(one, {"cluster.gpus": "128"})
     conflict = buyer.save(other, {"cluster.gpus": "256"}, status=409)
-    assert "GPUs 128 256" in said(conflict)
+    assert "GPU count 128 256" in said(conflict)
     assert buyer.option("A").values["cluster"]["gpus"] == "128"
 
     buyer.save(form_of(conflict), action="copy")
@@ -128,7 +128,7 @@ def test_an_option_that_was_deleted_meanwhile_is_saved_anew(buyer):
 
 
 def test_advice_links_to_its_setting_in_the_forms_words():
-    link = '<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Switch makers</a>'
+    link = '<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Choice of switch makers</a>'
     told = in_words("Allow fewer (limits.switch_vendors), or see <plan.json>.", "/edit")
     assert told == f"Allow fewer ({link}), or see &lt;plan.json&gt;."
     assert (

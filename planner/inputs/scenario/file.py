@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from planner.errors import InputError
+from planner.errors import InputError, about
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Place, dotted_keys, explain, squeezed
 from planner.inputs.scenario.checks import catalog_faults, foreign_money
@@ -19,6 +19,7 @@ from planner.inputs.scenario.networks import by_name
 from planner.inputs.scenario.schema import Scenario, Supplier, by_files, by_kind, file_names, for_all_stages
 from planner.inputs.text.files import read_text
 from planner.inputs.text.typed import tidy
+from planner.key_names import title
 
 MAX_SCENARIO_BYTES = 1_000_000
 _MAX_VALUES = 20_000
@@ -162,21 +163,34 @@ def typed_value(text: str, place: str) -> object:
         raise InputError(f"{place}: '{text}' is not a YAML list or section") from None
 
 
-def assignment(text: str, flag: str) -> tuple[str, str]:
+def assignment(text: str, setting: str) -> tuple[str, str]:
     key, sign, value = text.partition("=")
     if not (sign and key.strip()):
-        raise InputError(f"{flag}: '{text}' is not KEY=VALUE, such as cluster.gpus=4096")
+        raise InputError(about(setting, f"'{text}' is not KEY=VALUE, such as cluster.gpus=4096"))
     return key.strip(), value.strip()
+
+
+def _key_called(name: str) -> str:
+    """A title such as "Power budget", or a last step such as "gpus", stands for its key if no other key has it."""
+    if "." in name or name in Scenario.model_fields:
+        return name
+    keys = [key for key in KEYS if squeezed(name) in (squeezed(title(key)), squeezed(key.rpartition(".")[2]))]
+    if len(keys) > 1:
+        raise InputError(about("vary", f"'{name}' may be any of {', '.join(keys)}; give the whole key"))
+    return keys[0] if keys else name
 
 
 def grid_of(assignments: list[str]) -> dict[str, list[str]]:
     grid: dict[str, list[str]] = {}
-    for key, text in (assignment(each, "--vary") for each in assignments):
-        if key in grid:
-            raise InputError(f"--vary: {key} is given twice")
+    for name, text in (assignment(each, "vary") for each in assignments):
+        if (key := _key_called(name)) in grid:
+            raise InputError(about("vary", f"{key} is given twice"))
         if ";" not in text and re.search(r"(?<![\d.])\d{1,3},0\d\d(?![\d.])", text):
             raise InputError(
-                f"--vary: commas separate the values of '{text}'; leave out thousands marks, or use ; between values"
+                about(
+                    "vary",
+                    f"commas separate the values of '{text}'; leave out thousands marks, or use ; between values",
+                )
             )
         grid[key] = list(dict.fromkeys(value.strip() for value in text.strip(",;").split(";" if ";" in text else ",")))
     return grid

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from planner.errors import InputError
+from planner.errors import InputError, advising
 from planner.inputs.fields import nearest, squeezed
 from planner.inputs.scenario.floor import BLOCKED, COMPUTE, MAX_POSITIONS, MAX_SIDE, NETWORK, NO_POSITION, TAKEN, Floor
 from planner.inputs.text import units
@@ -268,7 +268,10 @@ def read_floor(path: Path) -> Floor:
                 break
     if not grids:
         raise InputError(
-            f"{path}: found no line that starts with '{CORNER}' and numbers the racks; 'planner new --floor' writes one"
+            advising(
+                "floor_template",
+                f"{path}: found no line that starts with '{CORNER}' and numbers the racks; start from the template",
+            )
         )
     if len(grids) > 1:
         raise InputError(

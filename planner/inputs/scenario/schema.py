@@ -84,7 +84,7 @@ class Phase(Frozen):
 
 
 class Block(Frozen):
-    system: Annotated[Id, "See 'planner catalog list systems'"]
+    system: Annotated[Id, "One of the catalog's GPU systems"]
     gpus: Annotated[Gpus, "All of this system, with those that stand"]
     bandwidth_per_gpu: Annotated[Gbps | None, "By default the cluster's, or else that of the system's usual NICs"] = (
         None
@@ -94,7 +94,7 @@ class Block(Frozen):
 
 class Cluster(Frozen):
     gpus: Annotated[Gpus, "Rounded up to whole nodes or racks. By default that of the phases, sites or blocks"]
-    system: Annotated[Id, "See 'planner catalog list systems'"] = "hgx-b200"
+    system: Annotated[Id, "One of the catalog's GPU systems"] = "hgx-b200"
     bandwidth_per_gpu: Annotated[Gbps | None, "Gb/s over all planes. By default that of the system's usual NICs"] = None
     nics_per_node: Annotated[Count | None, "Pins the back end's NICs in a node, where they are bought"] = None
     phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES), "Growth, from the first phase to the last"] = ()
@@ -127,7 +127,7 @@ class Cluster(Frozen):
 
 
 class Fabric(Frozen):
-    technologies: Annotated[Ids, NotEmpty, "The technologies that compete"] = ("infiniband", "ethernet")
+    technologies: Annotated[Ids, NotEmpty, "Those that compete for the back end"] = ("infiniband", "ethernet")
     optics: Annotated[OpticsKinds, "The kinds of switch optics that compete"] = ("pluggable", "co-packaged")
     media: Annotated[Media, "The media that compete"] = ("dac", "acc", "aec", "aoc", "multimode", "single-mode")
     include: Annotated[OptIns, "Parts that compete only on request, or if they are named"] = ()
@@ -168,10 +168,10 @@ class Fabric(Frozen):
 
 
 class Limits(Frozen):
-    network_power: Annotated[Kilowatts | None, "kW, typical. This is --power-budget"] = None
+    network_power: Annotated[Kilowatts | None, "The network's typical draw, such as 300 kW"] = None
     site_power: Annotated[Kilowatts | None, "kW of nodes and network, times PUE"] = None
     capex: Annotated[Money | None, "The network's, without the GPU systems"] = None
-    cluster_capex: Annotated[Money | None, "The GPU systems and all networks together. This is --budget"] = None
+    cluster_capex: Annotated[Money | None, "The GPU systems and all networks together"] = None
     max_tiers: Annotated[Tiers, "The most tiers of switches"] = 3
     switch_vendors: Annotated[Texts, "The switch makers that compete, in every network. By default all"] = ()
     latency: Annotated[Microseconds | None, "Microseconds, worst case, in switches and cables"] = None
@@ -242,7 +242,7 @@ class Site(Frozen):
     rows: Annotated[Side | None, "The rows of your own hall"] = None
     racks_per_row: Annotated[Side | None, "The rack positions in each of its rows"] = None
     network_racks: Annotated[Texts, "Where switches above the leaves stand: [R02-012, R02-013]"] = ()
-    floor: Annotated[Text | None, "A sheet with a cell for each rack position, relative to the scenario"] = None
+    floor: Annotated[Text | None, "A sheet with a cell for each rack position, in place of rows and racks"] = None
     positions: Annotated[Floor | None, "Not a setting: every plan reads these anew from site.floor or standing"] = None
 
     switches_per_rack: Annotated[Count | None, "The most chassis in a rack. By default 16"] = None
@@ -437,7 +437,7 @@ class NamedSite(Frozen):
     rows: Annotated[Side | None, "The rows of this site's own hall"] = None
     racks_per_row: Annotated[Side | None, "The rack positions in each of its rows"] = None
     network_racks: Annotated[Texts, "Where its switches above the leaves stand: [R02-012, R02-013]"] = ()
-    floor: Annotated[Text | None, "A sheet with a cell for each of its rack positions, relative to the scenario"] = None
+    floor: Annotated[Text | None, "A sheet with a cell for each of its rack positions"] = None
     positions: Annotated[Floor | None, "Not a setting: every plan reads these anew from the floor sheet"] = None
 
     @model_validator(mode="after")
@@ -529,7 +529,7 @@ class Scenario(Frozen):
     site: Annotated[Site, "The racks and the room"] = Site()
     finance: Annotated[Finance, "Prices, and how costs add up"] = Finance()
     prices: Annotated[
-        tuple[Text, ...], BeforeValidator(file_names), "Quotes and your own matches, relative to the scenario"
+        tuple[Text, ...], BeforeValidator(file_names), "Quotes and your own matches. Without any, prices are built-in"
     ] = ()
     purchasing: Annotated[Purchasing, "The terms of the order"] = Purchasing()
     networks: Annotated[
@@ -540,7 +540,7 @@ class Scenario(Frozen):
     workload: Annotated[Workload, BeforeValidator(by_kind), "Prices the time that GPUs wait"] = Workload()
     performance: Annotated[Performance, "What a fabric delivers of its bandwidth"] = Performance()
     standing: Annotated[Standing, BeforeValidator(by_files), "A fabric to extend to the cluster's size"] = Standing()
-    baseline: Annotated[Text | None, "An approved plan.json to plan a change to, relative to the scenario"] = None
+    baseline: Annotated[Text | None, "An approved plan.json to plan a change to"] = None
 
     @property
     def is_link_by_link(self) -> bool:

@@ -85,7 +85,7 @@ def _size_ranges(scenario: Scenario, catalog: Catalog, beside: Sequence[str], qu
 
         return [ExtensionSizeRange(scenario, catalog, _checked_quotes(at_the_most(scenario), catalog, quotes))]
     quotes = _checked_quotes(scenario, catalog, quotes)
-    scenarios = [scenario, *(changed(scenario, {"cluster.system": each}, catalog, "--system") for each in beside)]
+    scenarios = [scenario, *(changed(scenario, {"cluster.system": each}, catalog, "another system") for each in beside)]
     return [SizeRange(each, catalog, quotes) for each in {each.cluster.system: each for each in scenarios}.values()]
 
 
@@ -103,7 +103,7 @@ def _refusals(scenario: Scenario, catalog: Catalog, beside: Sequence[str]) -> It
         "cluster.phases": (cluster.phases, "each phase has its own GPU count; size the last one without phases"),
         "cluster.blocks": (
             cluster.blocks and not is_extension,
-            "no one mix of systems is the largest; repeat --system to size each",
+            "no one mix of systems is the largest; name several systems to size each",
         ),
         "sites": (scenario.sites, "the GPUs could be split in many ways; size each site by itself"),
     }
@@ -115,7 +115,7 @@ def _refusals(scenario: Scenario, catalog: Catalog, beside: Sequence[str]) -> It
     has_few_tiers = min(limits.max_tiers, scenario.fabric.tiers or 3) < 3
     if not (has_a_hall or has_few_tiers or scenario.sites or any(each is not None for each in amounts)):
         yield (
-            "nothing limits the size; give --site-power (limits.site_power), --budget (limits.cluster_capex), "
+            "nothing limits the size; give the site's power (limits.site_power), a budget (limits.cluster_capex), "
             "your hall (site.rows or site.floor), or a limit on the network's power, capex, latency or tiers "
             "(limits.max_tiers: 2 asks what two tiers have ports for)"
         )

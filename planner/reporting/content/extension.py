@@ -105,6 +105,6 @@ def work(plan: Plan) -> Facts:
         [
             ("The back end" if plan.other_fabrics else "The extension", _ways(plan)),
             ("Links, in all networks" if plan.other_fabrics else "Links", links),
-            ("Order of work", order + "'planner export --format moves' lists them."),
+            ("Order of work", order + "The export 'moves' lists them."),
         ]
     )

@@ -71,11 +71,11 @@ def notices(negotiation: Negotiation) -> list[Notice]:
     suppliers = sum("out of time" in (each.outcome, each.walk_away.status) for each in negotiation.suppliers)
     if offers or suppliers:
         missing = f"{phrases.count(offers, 'offer')} and {phrases.count(suppliers, 'supplier')}"
-        found.append(Notice("warning", f"The time limit passed with {missing} not worked out; raise --time-limit."))
+        found.append(Notice("warning", f"The time limit passed with {missing} not worked out; raise the time limit."))
     for report in negotiation.plan.quotes.reports:
         if unused := report.held + report.unmatched + report.missing + report.expired:
             lines = phrases.count(unused, "line")
-            message = f"{report.file} has {lines} that this leaves out. {quotes.summary(report)} See 'planner quotes'."
+            message = f"{report.file} has {lines} that this leaves out. {quotes.summary(report)}"
             found.append(Notice("warning" if report.held or report.expired else "note", message))
     return found
 

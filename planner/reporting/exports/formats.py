@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planner import phrases
-from planner.errors import InputError
+from planner.errors import InputError, about, advising
 from planner.inputs.catalog.tables import load_catalog
 from planner.reporting.excel.rfq import second_round, write_rfq
 from planner.reporting.exports.dot import write_dot
@@ -55,21 +55,23 @@ class Export(NamedTuple):
 
     def check(self) -> None:
         if (self.rivals or self.whole) and self.format != "rfq":
-            raise InputError(f"{'--rivals' if self.rivals else '--whole'}: goes only with --format rfq")
+            raise InputError(about("rivals" if self.rivals else "whole", "goes only with an RFQ"))
         if (self.names or self.port_names) and self.format in ("rfq", "orders"):
             document = "an RFQ" if self.format == "rfq" else "an order"
-            raise InputError(f"{'--name' if self.names else '--port-names'}: {document} names no device or port")
+            raise InputError(about("name" if self.names else "port_names", f"{document} names no device or port"))
         if self.catalogs and not self.port_names and self.format != "p2p":
-            raise InputError("--catalog: an export takes only port names from it, so give --port-names too")
+            raise InputError(
+                advising("port_names", "an export takes only port names from a catalog, so say which system names them")
+            )
 
 
 def write_export(
     plan: Plan, wanted: Export, out: Path, write: SeriesWriter = write_series
 ) -> tuple[list[Path], list[str], list[str]]:
     """Gives the files, what to know of them, and warnings. For NetBox and orders, ``out`` is a folder."""
-    kind, phase, notes = wanted.format, wanted.phase, []
+    kind, phase, notes = wanted.format, wanted.phase, list[str]()
     if phase and phase > (phases := max(1, len(plan.scenario.cluster.phases))):
-        raise InputError(f"--phase: the plan has only {phrases.count(phases, 'phase')}")
+        raise InputError(about("phase", f"the plan has only {phrases.count(phases, 'phase')}"))
     if kind == "orders":
         orders = orders_export(plan, out, phase)
         return write(orders.files.items()), orders.notes, orders.warnings
@@ -87,7 +89,12 @@ def write_export(
     }
     files = write_netbox(inventory, out, write) if kind == "netbox" else write([(out, writers[kind])])
     if kind == "rfq" and not wanted.whole and phase in (None, 1) and second_round(plan):
-        notes.append("This is a second round, for the parts that are worth a quote. --whole asks for the whole order.")
+        notes.append(
+            advising(
+                "whole",
+                "This is a second round, for the parts that are worth a quote. Or ask for the whole order",
+            )
+        )
     if kind == "p2p":
         notes.append("The tool checks NVIDIA switches only. Fill in the addresses, and the hosts' RDMA names.")
     return files, notes, list(_warnings(inventory, kind, bool(wanted.port_names)) if kind in _WITH_PORTS else ())
@@ -108,7 +115,7 @@ def _warnings(inventory: Inventory, export_format: Format, has_systems: bool) ->
     named = inventory.names.ports
     left = [switch.id for switch in switches_of(inventory.plan) if switch.id not in named]
     if left and (has_systems or export_format == "p2p"):
-        yield f"the ports of {phrases.series(left)} keep the planner's names. Add their system with --port-names."
+        yield advising("port_names", f"the ports of {phrases.series(left)} keep the planner's names. Add their system")
     if odd := [f"{port} of {model}" for model, port in sorted(inventory.unnamed_ports)]:
         yield f"the system's name is not known for {phrases.first_few(odd)}, so the planner's is written."
     if export_format in ("links", "netbox", "moves") and any(naming.slot[:1].isdigit() for naming in named.values()):

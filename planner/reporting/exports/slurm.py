@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from planner.errors import InputError
+from planner.errors import InputError, about
 from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
 
@@ -52,7 +52,10 @@ def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
         return
     if (size := (system.scale_up_gpus or 0) // system.gpus_per_node) < 2:
         raise InputError(
-            f"--format slurm-block: no {system.name} shares a scale-up domain with another node; use slurm"
+            about(
+                "format",
+                f"slurm-block does not apply, as no {system.name} shares a scale-up domain with another node; use slurm",
+            )
         )
     lines, sizes = [_BLOCK_HEADER], [size]
     for fabric in fabrics:
@@ -78,7 +81,9 @@ def _blocks_by_group(inventory: Inventory) -> list[str]:
         if (size := (systems[block.system].scale_up_gpus or 0) // systems[block.system].gpus_per_node) > 1:
             sizes[block.system] = size
     if not sizes:
-        raise InputError("--format slurm-block: no node shares a scale-up domain with another; use slurm")
+        raise InputError(
+            about("format", "slurm-block does not apply, as no node shares a scale-up domain with another; use slurm")
+        )
     nodes = fabric.devices[fabric.devices["role"] == "node"]
     places = dict(zip(nodes["name"], zip(nodes["model"], nodes["rack"], strict=True), strict=True))
     lines, blocks = [_BLOCK_HEADER], list[str]()
@@ -92,8 +97,12 @@ def _blocks_by_group(inventory: Inventory) -> list[str]:
             is_its_rack = rack and len(names) <= size == systems[system].nodes_per_rack
             if not rack and len(names) % size:
                 raise InputError(
-                    f"--format slurm-block: the files do not give the racks of {_range(names)}, and those are not whole "
-                    f"domains of {size} nodes; add an inventory with their racks (standing.files), or use slurm"
+                    about(
+                        "format",
+                        f"slurm-block does not apply, as the files do not give the racks of {_range(names)}, "
+ f"and those are not whole domains of {size} nodes; "
+                        "add an inventory with their racks (standing.files), or use slurm",
+                    )
                 )
             if not rack and len(names) > size and _GUESSED not in lines:
                 lines.append(_GUESSED)
