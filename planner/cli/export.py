@@ -46,12 +46,12 @@ def export(
     from planner.requests.running import run
 
     wanted = Export(export_format, phase, rivals, whole, port_names or [], name or [], catalog or [])
-    outcome = run(ExportRequest(plan_file, wanted))
     if (ending := _ENDINGS.get(export_format)) and out.suffix.lower() != ending:
         kind = "a workbook" if ending == ".xlsx" else "a CSV file"
         raise InputError(f"--out: --format {export_format} is {kind}, so end {out} with {ending}")
     if out.resolve() == plan_file.resolve():
         raise InputError(f"--out: {out} is the plan itself")
+    outcome = run(ExportRequest(plan_file, wanted))
 
     def write_orders(new: Iterable[tuple[Path, Writer]]) -> list[Path]:
         # Change orders are a run of their own, so that they do not replace the orders that they change.

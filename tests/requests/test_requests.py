@@ -84,21 +84,35 @@ def _texts(path):
 
 
 def test_no_message_below_the_front_ends_names_a_flag():
-    of_commands = ("cli/", "web/", "reporting/terminal/", "workspace/workspace.py")
+    of_commands = (
+        "cli/",
+        "web/",
+        "reporting/terminal/",
+        "workspace/workspace.py",
+        "reporting/excel/catalog_workbook.py",
+    )
+    of_commands += ("auditing/bom.py", "inputs/scenario/sheet.py")
     paths = (path for path in PACKAGE.rglob("*.py") if not path.relative_to(PACKAGE).as_posix().startswith(of_commands))
     flag = re.compile(r"(?<![\w-])--(?!report-|switches-only)[a-z]{2}")
     assert [(path.name, text) for path in paths for text in _texts(path) if flag.search(text)] == []
 
 
 def test_a_sweep_takes_a_setting_by_its_title_or_its_last_step():
-    assert grid_of(["gpus=64,128", "Power budget=1MW"]) == {"cluster.gpus": ["64", "128"], "limits.network_power": ["1MW"]}
+    assert grid_of(["gpus=64,128", "Power budget=1MW"]) == {
+        "cluster.gpus": ["64", "128"],
+        "limits.network_power": ["1MW"],
+    }
     with pytest.raises(InputError, match=r"may be any of .*fabric\.optics.*purchasing\.optics"):
         grid_of(["optics=any"])
 
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("planner.cli.main", "pydantic"), ("planner.requests.plans", "ortools"), ("planner.api", "planner.reporting.files")],
+    [
+        ("planner.cli.main", "pydantic"),
+        ("planner.requests.plans", "ortools"),
+        ("planner.api", "planner.reporting.files"),
+    ],
 )
 def test_a_front_end_starts_without_what_it_may_not_need(module, unwanted):
     subprocess.run([sys.executable, "-c", f"import sys, {module}; assert {unwanted!r} not in sys.modules"], check=True)

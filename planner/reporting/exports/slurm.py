@@ -100,7 +100,7 @@ def _blocks_by_group(inventory: Inventory) -> list[str]:
                     about(
                         "format",
                         f"slurm-block does not apply, as the files do not give the racks of {_range(names)}, "
- f"and those are not whole domains of {size} nodes; "
+                        f"and those are not whole domains of {size} nodes; "
                         "add an inventory with their racks (standing.files), or use slurm",
                     )
                 )
