@@ -2,6 +2,7 @@
 
 import hashlib
 import mimetypes
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, redirect, render_template, request
@@ -63,6 +64,7 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
         app.register_blueprint(each.pages)
     app.add_url_rule("/report.css", "report_styles", lambda: Response(stylesheet(), mimetype="text/css"))
     app.register_error_handler(InputError, _refused)
+    app.register_error_handler(OSError, _locked_out)
     app.register_error_handler(NotThereError, lambda _: _explained(404, ""))
     app.register_error_handler(HTTPException, lambda error: _explained(error.code, error.description))
     return app
@@ -74,6 +76,15 @@ def _refused(error: InputError) -> ResponseReturnValue:
         return render_template("error.html", problems=error.problems), 400
     say("error", *map(with_its_title, error.problems))
     return redirect("/" + urlsplit(request.referrer)._replace(scheme="", netloc="").geturl().lstrip("/\\"), 303)
+
+
+def _locked_out(error: OSError) -> ResponseReturnValue:
+    """Windows lets no program move or replace a file that another has open, nor any folder that holds it."""
+    # What is moved to the trash is the first name. What is written comes from a hidden file, and is the second.
+    names = (Path(str(path)).name for path in (error.filename, error.filename2) if path)
+    name = next((name for name in names if not name.startswith(".")), "A file")
+    hint = " Is it, or a file in it, open in another program?" if isinstance(error, PermissionError) else ""
+    return _refused(InputError(f"{name} cannot be read or changed ({error.strerror or error}).{hint}"))
 
 
 def _explained(code: int, description: str) -> ResponseReturnValue:

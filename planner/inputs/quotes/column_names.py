@@ -43,7 +43,7 @@ class ColumnQuestion(NamedTuple):
         meaning: Meaning = next((meaning for meaning in MEANINGS if meaning in example.fields), "part")
         row = ",".join(column_match(self.supplier, example.name, meaning).values())
         return (
-            f"{self.place}: {self.cause}. The columns are {found}. Name them once in a file of matches (--matches), "
+            f"{self.place}: {self.cause}. The columns are {found}. Name them once in a file of matches, "
             f"under 'Supplier,Quoted As,Catalog ID', with rows like '{row}'. A column is one of: {', '.join(MEANINGS)}"
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise, zip_longest
 
 from planner import phrases
-from planner.errors import InputError
+from planner.errors import InputError, advising
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes.basis import includes_tax
 from planner.inputs.quotes.headings import (
@@ -105,7 +105,9 @@ def headed_table(sheet: Sheet, row: int, header: list[Cell], named: Mapping[int,
     """A table with the columns that its headings give. ``named`` has the roles that the buyer gave, blank for none."""
     if "price_usd" in header and not _CATALOG_COLUMNS.isdisjoint(header):
         raise InputError(
-            f"{sheet.place(row)}: this is a catalog, whose prices nobody has quoted; give it with --catalog, not --prices"
+            advising(
+                "catalog", f"{sheet.place(row)}: this is a catalog, whose prices nobody has quoted; give it as one"
+            )
         )
     others: list[Cell] = ["" if at in named else cell for at, cell in enumerate(header)]
     columns = columns_by_role(header_columns(sheet, row, _told_apart(_without_gross(others))))

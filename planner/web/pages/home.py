@@ -88,6 +88,10 @@ def unzip() -> ResponseReturnValue:
 @pages.post("/delete/<key>")
 def delete(key: str) -> ResponseReturnValue:
     project = workspace().project(key)
+    # A worker's current folder is inside the project, and Windows will not move a folder that is in use.
+    for run in runs.runs_of(project):
+        if run.outcome.state == "running":
+            run.cancel()
     what = f"The project {project.name}"
     say("note", f"{what} is in the trash.", undo=url_for(".restore", key=workspace().trash.put(project.folder, what)))
     return go(".show")
