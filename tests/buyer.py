@@ -82,6 +82,13 @@ class Buyer:
     def plan(self, name="Small", **fields):
         return self.save(self.form(), SMALL | {"name": name} | fields, "plan")
 
+    def press(self, page, label):
+        """Sends the form of the first button that has these words."""
+        button = next(each for each in page.html.select("button") if label in each.get_text())
+        form = button.find_parent("form")
+        fields = [(each["name"], each["value"]) for each in form.select("input[type=hidden]")]
+        return self.post(form["action"], fields + ([(button["name"], button["value"])] if button.get("name") else []))
+
     def undo(self, page):
         return self.post(page.html.select_one(".message form")["action"])
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -208,10 +208,17 @@ def read_boms(paths: Sequence[Path], scenario: Scenario, catalog: Catalog) -> li
     return boms
 
 
+def lacks_quantities(name: str, lines: Iterable[ReadLine]) -> str:
+    """Why a file is no bill of materials. It is blank if any line has a quantity."""
+    if any(line.quantity is not None for line in lines):
+        return ""
+    return f"{name}: has no quantities, so it is a price list and no bill of materials; add a column headed Qty"
+
+
 def _problems(bom: Bom) -> list[str]:
     name = bom.report.file
-    if all(line.quantity is None for line in bom.rows):
-        return [f"{name}: has no quantities, so it is a price list and no bill of materials; add a column headed Qty"]
+    if problem := lacks_quantities(name, bom.rows):
+        return [problem]
     if not bom.hardware and (options := [line for line in bom.options if line.part]):
         return [
             f"{name}, {options[0].where}: every network part is marked as an option; "

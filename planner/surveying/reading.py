@@ -108,6 +108,11 @@ def structure_of(dump: Dump, catalog: Catalog) -> Structure:
     )
 
 
+def systems_beside(links: Path) -> Path:
+    """Where UFM's systems are looked for if only its links are given."""
+    return links.with_name("systems".join(links.name.rsplit("links", 1)))
+
+
 def _is_systems(file: object) -> bool:
     return isinstance(file, JsonFile) and file.kind == "ufm-systems"
 
@@ -131,7 +136,7 @@ def _from_json(path: Path, file: JsonFile, systems: list[JsonFile], phase: int |
     if file.kind == "netq":
         with _as_json_of("NetQ", path):
             return read_netq(file.entries)
-    beside, remarks = path.with_name("systems".join(path.name.rsplit("links", 1))), []
+    beside, remarks = systems_beside(path), []
     if (
         not systems
         and beside != path

@@ -17,8 +17,9 @@ from planner.key_names import SECTIONS, with_its_title
 from planner.reporting.html.page import markup, stylesheet
 from planner.web import guards, wording
 from planner.web.form import FIRST
-from planner.web.pages import catalog, files, home, options, projects, quotes, results
+from planner.web.pages import catalog, file_jobs, files, home, options, projects, quotes, results
 from planner.web.pages.common import say
+from planner.workspace.consequences import WouldBreakError
 from planner.workspace.storage import NotThereError
 from planner.workspace.workspace import Workspace
 
@@ -60,11 +61,12 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
     app.jinja_env.tests["within"] = lambda key, section: key not in FIRST and f"{key}.".startswith(f"{section}.")
     guards.guard(app, host, workspace.token, cookie)
     app.register_blueprint(home.pages)
-    for each in (projects, options, results, quotes, files, catalog):
+    for each in (projects, options, results, quotes, files, file_jobs, catalog):
         app.register_blueprint(each.pages)
     app.add_url_rule("/report.css", "report_styles", lambda: Response(stylesheet(), mimetype="text/css"))
     app.register_error_handler(InputError, _refused)
     app.register_error_handler(OSError, _locked_out)
+    app.register_error_handler(WouldBreakError, _ask_first)
     app.register_error_handler(NotThereError, lambda _: _explained(404, ""))
     app.register_error_handler(HTTPException, lambda error: _explained(error.code, error.description))
     return app
@@ -75,7 +77,15 @@ def _refused(error: InputError) -> ResponseReturnValue:
     if request.method != "POST" or not request.referrer:
         return render_template("error.html", problems=error.problems), 400
     say("error", *map(with_its_title, error.problems))
-    return redirect("/" + urlsplit(request.referrer)._replace(scheme="", netloc="").geturl().lstrip("/\\"), 303)
+    return redirect(_sent_from(), 303)
+
+
+def _sent_from() -> str:
+    return "/" + urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl().lstrip("/\\")
+
+
+def _ask_first(error: WouldBreakError) -> ResponseReturnValue:
+    return render_template("confirm.html", consequences=error.consequences, back=_sent_from())
 
 
 def _locked_out(error: OSError) -> ResponseReturnValue:

@@ -83,7 +83,10 @@ class Lines(Field):
 
     def read(self, texts: Texts, name: str) -> object:
         lines = [line.strip() for text in texts.get(name, []) for line in text.splitlines() if line.strip()]
-        return lines if len(lines) > 1 else "".join(lines) or None
+        text = " ".join(lines)
+        if text.startswith("[") and text.endswith("]"):
+            return typed_value(text, self.key) or None
+        return lines if len(lines) > 1 else text or None
 
 
 class Ticks(Lines):
@@ -102,6 +105,23 @@ class Ticks(Lines):
         return {value: offered[value] for value in (*chosen, *offered)} if "/" in "".join(offered) else offered
 
 
+class Wiring(Ticks):
+    """The files of an existing fabric. The first is the wiring, which the user chooses apart from the others."""
+
+    widget = "wiring"
+
+    def show(self, value: Any, name: str) -> dict[str, list[str]]:
+        files = super().show(value, name)[name]
+        return {f"{name}.wiring": files[:1], name: files[1:]}
+
+    def read(self, texts: Texts, name: str) -> object:
+        wiring = "".join(texts.get(f"{name}.wiring", [])[:1])
+        files = list(dict.fromkeys(filter(None, (wiring, *texts.get(name, [])))))
+        if files and not wiring:
+            raise InputError(f"{self.key}: say which file is the wiring, or untick the others too")
+        return files or None
+
+
 class PairsField(Field):
     """A value for each name, a line each."""
 
@@ -115,6 +135,9 @@ class PairsField(Field):
 
     def read(self, texts: Texts, name: str) -> object:
         lines = [line for text in texts.get(name, []) for line in text.splitlines() if line.strip()]
+        text = " ".join(lines).strip()
+        if text.startswith("{") and text.endswith("}"):
+            return typed_value(text, self.key) or None
         pairs = [
             [part.strip() for part in line.replace("=", ":", ":" not in line).partition(":")[::2]] for line in lines
         ]
@@ -156,15 +179,23 @@ class Rows(Field):
             for key, own in column.show(row.get(column.key), f"{name}.{number}.{column.key}").items()
         }
 
+    def _cell(self, column: Field, texts: Texts, name: str, number: int) -> object:
+        try:
+            return column.read(texts, f"{name}.{number}.{column.key}")
+        except InputError as error:
+            raise InputError(f"{self.key}: in row {number + 1}, {problem}" for problem in error.problems) from None
+
     def numbers(self, texts: Texts, name: str) -> Iterator[int]:
         return takewhile(lambda number: f"{name}.{number}.{self.columns[0].key}" in texts, count())
 
     def read(self, texts: Texts, name: str) -> object:
         cells = (
-            {each.key: each.read(texts, f"{name}.{number}.{each.key}") for each in self.columns}
+            {each.key: self._cell(each, texts, name, number) for each in self.columns}
             for number in self.numbers(texts, name)
         )
         rows = list(filter(None, ({key: value for key, value in row.items() if value} for row in cells)))
+        if self.is_named and not all(self.columns[0].key in row for row in rows):
+            raise InputError(f"{self.key}: a row has no name; give it one, or clear the row")
         named = (
             _once_each(self, [(str(row.pop(self.columns[0].key, "")), row) for row in rows]) if self.is_named else rows
         )

@@ -101,10 +101,10 @@ class Form:
                     _set(draft.values, key, value)
         for network in self.networks:
             key, is_wanted = f"{NETWORKS}.{network.id}", network.id in sent.get(NETWORKS, [])
-            own, was_wanted = value_at(draft.values, key), network.id in shown[NETWORKS]
+            own = value_at(draft.values, key)
             if is_wanted and own is None:
                 _set(draft.values, key, {})
-            elif was_wanted and not is_wanted:
+            elif own is not None and not is_wanted:
                 _set(draft.values, key, None)
                 lost = (
                     ", ".join(f"{title(f'{key}.{name}')} {value}" for name, value in own.items())
@@ -114,9 +114,19 @@ class Form:
                 notes += [
                     f"The {network.name.lower()} network is off, and so its settings are cleared: {lost}."
                 ] * bool(lost)
-            elif own and not is_wanted:
-                notes.append(f"The {network.name.lower()} network was given settings, and so it is on.")
         return Read(_pruned(draft.values), notes, problems)
+
+    def title_of(self, key: str) -> str:
+        """What a field or section is called away from its place in the form."""
+        for network in self.networks:
+            if any(field.key == key for field in network.fields):
+                return f"{self.fields[key].label} of the {network.name.lower()} network"
+        return self.fields[key].label if key in self.fields else SECTIONS.get(key, key)
+
+    def _named_in(self, problem: str, section: str) -> str:
+        """The field of a section that a problem names, a blank one first. Without one, it is the section's own."""
+        named = [key for word in re.findall(r"\w+", problem) if (key := f"{section}.{word}") in self.fields]
+        return min(named, key=lambda key: value_at(self._values, key) is not None, default=section)
 
     def beside_fields(self, problems: Iterable[str]) -> dict[str, list[str]]:
         """By the key of a field or a section. Those of neither are under a blank key."""
@@ -129,6 +139,9 @@ class Form:
             # It may also end by naming the key to set.
             if (advised := re.search(r"\(([\w.]+)\)$", rest)) and key not in self.fields and advised[1] in self.fields:
                 key = advised[1]
+            if key and key not in self.fields:
+                key = self._named_in(rest, key)
+                rest = rest.removeprefix(f"{key.rpartition('.')[2]}: ")
             home = self._home(key)
             inner = key.removeprefix(home).strip(".")
             placed[home].append(f"{inner}: {rest}" if inner else rest[0].upper() + rest[1:])

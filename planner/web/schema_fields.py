@@ -12,7 +12,7 @@ from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.schema import Scenario
 from planner.key_names import title, title_of_value
 from planner.reporting.content.narrative import OBJECTIVE_NAMES
-from planner.web.fields import ChoiceField, Field, Lines, PairsField, Rows, Ticks
+from planner.web.fields import ChoiceField, Field, Lines, PairsField, Rows, Ticks, Wiring
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.project import Project
 
@@ -78,6 +78,8 @@ class SchemaFields:
         if origin is dict:
             return PairsField(*told)
         choices = self._choices(key, annotation)
+        if key == "standing.files":
+            return Wiring(*told, choices=choices)
         is_chosen = choices or key in FILE_KEYS
         kind = (Ticks if is_chosen else Lines) if origin is tuple else ChoiceField if is_chosen else Field
         return kind(*told, _default(info, choices), choices)

@@ -20,6 +20,7 @@ from planner.workspace import storage
 from planner.workspace.project import MATCHES, Project, Shelf, without_folder
 
 Values = dict[str, Any]
+_ORIGINALS = "originals"
 # The keys that name files, and where a project keeps those.
 _SITE_FLOORS = "sites.floor"
 FILE_KEYS: dict[str, Shelf] = {
@@ -99,6 +100,13 @@ class SavedOption:
     project: Project
     path: Path
 
+    @classmethod
+    def unsaved(cls, project: Project, values: Values) -> "SavedOption":
+        """An option that has no file, so that its values can be checked before they are saved."""
+        option = cls(project, project.folder / "unsaved.yaml")
+        vars(option)["values"] = values
+        return option
+
     @property
     def id(self) -> str:
         return self.path.stem
@@ -124,6 +132,20 @@ class SavedOption:
         with suppress(InputError):
             return [name for key in FILE_KEYS for name in files_at(self.values, key)]
         return []
+
+    @property
+    def lacks_the_matches(self) -> bool:
+        """Whether it has quotes, and was saved before the project's first match."""
+        has_quotes = any(name.startswith("quotes/") for name in self.files)
+        return has_quotes and MATCHES not in self.files and self.project.holds(MATCHES)
+
+    @property
+    def original(self) -> Path | None:
+        """The file that it was uploaded as, with its comments."""
+        return next(iter(storage.listed(self.project.folder / _ORIGINALS / self.id)), None)
+
+    def keep_original(self, name: str, content: bytes) -> None:
+        storage.write(self.project.folder / _ORIGINALS / self.id / name, content)
 
     def save(self, values: Values, opened: str | None = None) -> None:
         """``opened`` is the revision that the values were made from."""
@@ -189,11 +211,16 @@ def option_in(project: Project, key: str) -> SavedOption:
     return SavedOption(project, storage.entry(project.folder, f"{key}.yaml"))
 
 
+def untaken_name(project: Project, name: str, own_id: str = "") -> str:
+    """The name, with a number if another option has it."""
+    taken = {option.name.casefold() for option in options_of(project) if option.id != own_id}
+    return phrases.untaken(name, lambda name: name.casefold() in taken, "{} ({})")
+
+
 def add_option(project: Project, values: Values) -> SavedOption:
     """Under a name that no other option has."""
     with project.lock:
-        taken = {each.name.casefold() for each in options_of(project)}
-        name = phrases.untaken(str(values.get("name") or "Option"), lambda name: name.casefold() in taken, "{} ({})")
+        name = untaken_name(project, str(values.get("name") or "Option"))
         option = SavedOption(project, project.folder / f"{storage.new_id(name)}.yaml")
         option.save({"name": name} | {key: value for key, value in values.items() if key != "name"})
     return option

@@ -11,8 +11,15 @@ from planner.inputs.text.sheet_files import read_sheets
 from planner.inputs.text.typed import as_text
 from planner.workspace import storage, uploads
 from planner.workspace.project import Project
+from planner.workspace.reading import Upload
 
 _EDITED = "edited "
+# These say which product a row is and where its figures come from, so they do not hold for a copy of it.
+_OF_THE_ORIGINAL = (
+    *("part_number", "aliases", "compatible_numbers", "port_side_exhaust_number", "port_side_intake_number", "example"),
+    *("price_source", "maker_price_source", "price_date", "price_low_usd", "price_high_usd", "price_scaled_from"),
+    *("spec_source", "spec_basis"),
+)
 
 
 def _text(value: object) -> str:
@@ -26,6 +33,12 @@ def _text(value: object) -> str:
 def cells_of(catalog: Catalog, table: str, key: str) -> dict[str, str]:
     """As a catalog file would have them."""
     return {column: _text(value) for column, value in catalog.table(table)[key].model_dump(mode="json").items()}
+
+
+def as_a_new_row(sent: Mapping[str, str], original: Mapping[str, str]) -> dict[str, str]:
+    """The cells of a copy, without the original's numbers and sources. What the user typed stays."""
+    cleared = dict.fromkeys(_OF_THE_ORIGINAL, "") | {"price_evidence": "estimate"}
+    return {column: cleared.get(column, text) if text == original[column] else text for column, text in sent.items()}
 
 
 def _earlier(project: Project, name: str) -> dict[str, str]:
@@ -53,5 +66,4 @@ def save(project: Project, table: str, key: str, changed: Mapping[str, str]) -> 
         for column, (heading, text) in enumerate({"id": key, **_earlier(project, name), **changed}.items()):
             sheet.write_string(0, column, heading)
             sheet.write_string(1, column, text)
-    uploads.store(project, "catalogs", uploads.Upload(name, content.getvalue()))
-    return name
+    return uploads.store(project, "catalogs", Upload(name, content.getvalue())).file.partition("/")[2]

@@ -1,5 +1,6 @@
 """One purchase: a folder of the same plain files that the commands take."""
 
+import datetime as dt
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,22 +44,33 @@ class Project:
     def name(self) -> str:
         return str(self._manifest.get("name") or self.id)
 
-    def _state(self, **keys: object) -> None:
+    @property
+    def changed(self) -> dt.datetime:
+        """When any of its options, documents or results last changed."""
+        times = (entry.stat().st_mtime for entry in storage.listed(self.folder))
+        return dt.datetime.fromtimestamp(max(times)).astimezone()
+
+    def state(self, **keys: object) -> None:
+        """Writes keys of the manifest."""
         manifest = {"format": WORKSPACE_FORMAT} | self._manifest | keys
         storage.write(self.folder / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
 
     def rename(self, name: str) -> None:
-        self._state(name=name.strip() or "Purchase")
+        self.state(name=name.strip() or "Purchase")
+
+    def listed(self, key: str) -> list[object]:
+        """A list in the manifest."""
+        return entries if isinstance(entries := self._manifest.get(key), list) else []
 
     def noted(self, key: Noted) -> list[str]:
-        return list(map(str, names)) if isinstance(names := self._manifest.get(key), list) else []
+        return list(map(str, self.listed(key)))
 
     def note(self, key: Noted, name: str, after: str = "") -> None:
         """Last, unless it is to follow another name."""
         names = [each for each in self.noted(key) if each != name or name == after]
         if name not in names:
             names.insert(names.index(after) + 1 if after in names else len(names), name)
-        self._state(**{key: names})
+        self.state(**{key: names})
 
     def check_format(self, called: str) -> None:
         if (stated := self._manifest.get("format")) is None:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+import re
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ from planner.inputs.text import units
 from planner.resources import data_folder
 from planner.workspace import storage
 from planner.workspace.options import SavedOption, differing_keys, values_in
-from planner.workspace.project import Project
+from planner.workspace.project import MATCHES, Project
 from planner.workspace.signals import ALIVE, CANCEL, PROGRESS
 
 REQUEST, OUTCOME, INPUTS = "request.json", "outcome.json", "inputs"
@@ -135,6 +136,11 @@ class Run:
             raise storage.NotThereError(name)
         return storage.entry(self.folder, name)
 
+    def download_name(self, name: str) -> str:
+        """A file's name with the run's title and time, which tell it from those of other runs."""
+        title = re.sub(r"[\\/]", "-", self.request.title)[:80]
+        return storage.portable(f"{title} {self.request.started:%Y-%m-%d %H%M%S} {name}")
+
     def inputs_on(self, shelf: str) -> list[str]:
         return [name.partition("/")[2] for name in self.request.inputs if name.startswith(f"{shelf}/")]
 
@@ -169,6 +175,8 @@ class Run:
         yield from (
             f"The catalog {Path(name).name} is new." for name in project.files("catalogs") if name not in inputs
         )
+        if self.request.kind == "audit" and project.holds(MATCHES) and MATCHES not in inputs:
+            yield "Your matches are new."
         laid = [name for name in inputs if name.startswith("catalogs/")]
         if laid != project.files("catalogs") and sorted(laid) == sorted(project.files("catalogs")):
             yield "The catalogs are laid in another order."
@@ -182,6 +190,7 @@ class Run:
             keys = differing_keys(values_in(self.folder / INPUTS / option.name), values_in(option))
         except InputError:
             return ["Its option's file has changed."]
+        keys = [key for key in keys if key != "name"]
         whose = f" of {SavedOption(self.project, option).name}" * (len(self.request.options) > 1)
         return [f"Settings{whose} have changed {phrases.first_few(f'({key})' for key in keys)}."] * bool(keys)
 
@@ -228,12 +237,16 @@ def start(
     with project.lock:
         fresh, catalog = [SavedOption(project, each.path) for each in options], project.catalog()
         for option in fresh:
+            if option.lacks_the_matches:
+                option.save(option.values)
             option.scenario(catalog)
         names = [
             *(name for each in fresh for name in (each.path.name, *each.files)),
             *project.files("catalogs"),
             *files,
         ]
+        if kind == "audit" and project.holds(MATCHES):
+            names.append(MATCHES)
         copies = {name: project.folder / name for name in names} | {
             f"plans/{run.id}.json": run.file("plan.json") for run in plans
         }

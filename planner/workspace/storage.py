@@ -37,6 +37,12 @@ def file_name(given: str) -> str:
     return f"_{name}" if _RESERVED.fullmatch(name) else name
 
 
+def portable(name: str) -> str:
+    """A name that a project has already, unchanged unless some system cannot hold it."""
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|[ .]$', "_", unicodedata.normalize("NFC", name))
+    return f"_{name}" if _RESERVED.fullmatch(name) else name
+
+
 def listed(folder: Path) -> list[Path]:
     """Without hidden files, the lock files of Office, and links, which could lead out of the workspace."""
     entries = folder.iterdir() if folder.is_dir() and not folder.is_symlink() else ()

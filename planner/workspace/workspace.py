@@ -7,12 +7,14 @@ import zlib
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from planner import phrases
 from planner.errors import InputError
 from planner.inputs.dumps.files import MAX_DUMP_BYTES
 from planner.inputs.scenario.file import MAX_SCENARIO_BYTES
 from planner.inputs.scenario.floor_sheet import MAX_FLOOR_BYTES
 from planner.inputs.text.files import MAX_FILE_BYTES
 from planner.workspace import storage
+from planner.workspace.documents import rename_in_options
 from planner.workspace.project import MANIFEST, Project
 from planner.workspace.trash import Trash
 
@@ -41,7 +43,7 @@ class Workspace:
     def projects(self) -> list[Project]:
         """The one that was changed last comes first."""
         folders = (each for each in storage.listed(self.folder) if (each / MANIFEST).is_file())
-        return [Project(each) for each in sorted(folders, key=lambda each: -each.stat().st_mtime)]
+        return sorted(map(Project, folders), key=lambda project: project.changed, reverse=True)
 
     def project(self, key: str) -> Project:
         if not ((folder := storage.entry(self.folder, key)) / MANIFEST).is_file():
@@ -54,21 +56,27 @@ class Workspace:
         return project
 
     def unzip(self, file: IO[bytes], name: str) -> Project:
-        """As a project of its own, also beside one that it is a copy of."""
+        """As a project of its own, and under a name of its own."""
         with tempfile.TemporaryDirectory(prefix=".", dir=self.folder) as aside:
             try:
                 with zipfile.ZipFile(file) as archive:
-                    _extract(archive, Path(aside, "project"), name)
+                    renamed = _extract(archive, Path(aside, "project"), name)
             except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError) as error:
                 raise InputError(
                     f"{name}: cannot be unpacked as a zip ({getattr(error, 'strerror', None) or error})"
                 ) from None
             unpacked = Project(Path(aside, "project"))
             unpacked.check_format(name)
+            for old, new in renamed.items():
+                rename_in_options(unpacked, old, new)
+            taken = {project.name for project in self.projects()}
+            if unpacked.name in taken:
+                unpacked.rename(phrases.untaken(unpacked.name, taken.__contains__, "{} ({})"))
             return Project(unpacked.folder.rename(self.folder / storage.new_id(unpacked.name)))
 
 
-def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
+def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> dict[str, str]:
+    """Unpacks a project, and gives the new name of each file whose own some system cannot hold."""
     members = {
         PurePosixPath(each.filename.replace("\\", "/")): each for each in archive.infolist() if not each.is_dir()
     }
@@ -78,18 +86,26 @@ def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
     if len(roots) != 1:
         raise InputError(f"{name}: holds {len(roots) or 'no'} folders with a {MANIFEST}; zip one project's folder")
     kept = {}
+    renamed = {}
+    seen = set()
     for path, member in members.items():
         steps = path.relative_to(roots[0]).parts if path.is_relative_to(roots[0]) else (".",)
         if ".." in steps:
             raise InputError(f"{name}: holds {path}, which lies outside the project")
         if any(step[0] in ".~" for step in steps):
             continue
-        target = PurePosixPath(*map(storage.file_name, steps))
+        target = PurePosixPath(*map(storage.portable, steps))
+        if str(target).casefold() in seen:
+            raise InputError(f"{name}: holds two files that would both be called {target}; rename one")
+        seen.add(str(target).casefold())
+        if target.parts != steps:
+            renamed["/".join(steps)] = str(target)
         if member.file_size > (limit := _size_limit(target)):
             raise InputError(f"{name}: {path} unpacks to more than {limit // 1_000_000} MB, the most that is read")
         kept[target] = member
     for target, member in kept.items():
         storage.write(folder / target, archive.read(member))
+    return renamed
 
 
 def _size_limit(path: PurePosixPath) -> int:

@@ -1,5 +1,8 @@
 """What the form shows is what is saved and solved."""
 
+import io
+
+import openpyxl
 import pytest
 import yaml
 
@@ -75,11 +78,19 @@ def test_ticking_a_network_keeps_the_settings_of_the_others_and_unticking_says_w
         ({"finance.exchange_rates": "EUR 1.1"}, "finance.exchange_rates", "EUR 1.1"),
         ({"finance.currency": "EUR"}, "finance.exchange_rates", "1 USD"),
         ({"networks.storage.other_hosts": "-1"}, "networks.storage.other_hosts", ""),
+        ({"site.rows": "2"}, "site.racks_per_row", "both"),
+        ({"site.racks_per_row": "2"}, "site.rows", "both"),
+        ({"site.rows": "2", "site.racks_per_row": "9", "site.network_racks": "R09-001"}, "site.network_racks", "R09"),
+        ({"cluster.phases.0.year": "3", "cluster.phases.0.gpus": "64"}, "cluster.phases", "year 0"),
+        ({"purchasing.suppliers.0.deposit": "10%"}, "purchasing.suppliers", "no name"),
+        ({"purchasing.suppliers.0.name": "X", "purchasing.suppliers.0.deposit": "1%"}, "purchasing.suppliers", "'X'"),
         ({"cluster.phases.0.year": "0", "cluster.phases.0.gpus": "x"}, "cluster.phases", "x"),
     ],
 )
 def test_an_error_stands_beside_its_field_and_what_was_typed_is_kept(fields, key, words, buyer):
-    page = buyer.save(buyer.form(), SMALL | fields, "plan")
+    page = buyer.save(buyer.form(), SMALL | {"networks": ["storage"], "time_limit": "77"} | fields, "plan", status="*")
+    assert form_of(page)["time_limit"].value == "77"
+    assert not messages(page, "good")
     assert words in faults(page)[key]
     assert {name: form_of(page)[name].value.rstrip(": ") for name in fields} == fields
     assert all(each.has_attr("open") for each in page.html.find(id=key).find_parents("details"))
@@ -148,6 +159,8 @@ def test_a_suppliers_terms_are_set_and_kept(buyer):
         "finance.prepaid_years": "3",
         "finance.borrowing_rate": "8%",
     }
+    quote = 'Supplier:,"North, Inc."\n\nPart Number,Description,Qty,Unit Price\nMQM9700-NS2F,,2,25000\nSVC-1,Training,1,900\n'
+    buyer.upload("files/quotes", ("north.csv", quote))
     hint = buyer.get("options/new").html.find(attrs={"name": "purchasing.suppliers.0.order_discount"})["placeholder"]
     assert hint == "rate: ...\nabove: ..."
     assert not faults(buyer.save(buyer.form(), SMALL | {"name": "Terms"} | typed))
@@ -157,3 +170,48 @@ def test_a_suppliers_terms_are_set_and_kept(buyer):
     assert north.fees == {"Rack, stack and test": 9000.5, "SVC-1": 0}
     assert (north.order_discount.rate, north.order_discount.above, north.deposit) == (0.04, 2e6, 0.25)
     assert (saved.limits.suppliers, saved.finance.prepaid_years, saved.finance.borrowing_rate) == (2, 3, 0.08)
+
+
+def test_a_field_takes_the_example_in_its_own_help(buyer):
+    typed = {
+        "site.rows": "2",
+        "site.racks_per_row": "20",
+        "site.network_racks": "[R02-012, R02-013]",
+        "finance.exchange_rates": "{EUR: 0.92}",
+        "finance.staffing": "{ethernet: 250k}",
+        "finance.unit_prices": "{qm9700: 24000}",
+        "finance.price_factors": "{transceiver: 0.8}",
+        "purchasing.owned": "{qm9700: 12}",
+        "performance.efficiency": "{ethernet: 80%}",
+    }
+    assert not faults(buyer.save(buyer.form(), SMALL | {"name": "A"} | typed))
+    saved = buyer.option("A").scenario(planner.load_catalog())
+    assert (saved.site.network_racks, saved.purchasing.owned) == (("R02-012", "R02-013"), {"qm9700": 12})
+
+
+def test_a_network_that_is_not_ticked_is_not_bought(buyer):
+    page = buyer.save(buyer.form(), SMALL | {"name": "A", "networks.storage.other_hosts": "4"})
+    assert "networks" not in buyer.option("A").values
+    assert "is off" in messages(page, "note")[0]
+
+
+def test_errors_of_two_networks_say_whose_they_are(buyer):
+    typed = {"networks": ["storage", "front-end"], "networks.storage.speed": "x", "networks.front-end.speed": "y"}
+    assert "of the storage network" in messages(buyer.save(buyer.form(), SMALL | typed), "error")[0]
+
+
+def test_a_name_follows_its_gpu_count_and_a_new_name_leaves_the_plan_fresh(buyer):
+    buyer.plan("64 GPUs")
+    buyer.save(buyer.form("64 GPUs"), {"name": "Hall B, 64 GPUs"})
+    assert buyer.last_run.changes == []
+    buyer.save(buyer.form("Hall B, 64 GPUs"), {"cluster.gpus": "1024"})
+    assert [each.name for each in options_of(buyer.project)] == ["Hall B, 1,024 GPUs"]
+
+
+def test_a_name_that_a_workbook_holds_as_a_number_stays_as_typed(buyer):
+    book = openpyxl.Workbook()
+    book.active.append(["name", "cluster.gpus"])
+    book.active.append([2027, 64])
+    book.save(content := io.BytesIO())
+    buyer.upload("scenarios", ("years.xlsx", content.getvalue()))
+    assert [each.name for each in options_of(buyer.project)] == ["2027"]

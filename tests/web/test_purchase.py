@@ -15,7 +15,7 @@ import pytest
 import planner
 from planner import phrases
 from planner.reporting.exports.formats import FILE_NAMES
-from planner.workspace import runs, worker
+from planner.workspace import part_edits, runs, worker
 from planner.workspace.options import add_option, options_of
 from planner.workspace.runs import runs_of
 from tests import dumps
@@ -96,7 +96,7 @@ def test_a_file_that_cannot_be_read_is_refused_and_the_others_are_kept(buyer):
 def test_a_deleted_quote_is_never_planned_without_in_silence(buyer):
     buyer.upload("files/quotes", quote(9000))
     buyer.plan()
-    deleted = buyer.post("files/quotes/a.csv/delete")
+    deleted = buyer.press(buyer.post("files/quotes/a.csv/delete"), "Go on anyway")
     assert "no file 'a.csv'" in said(buyer.post(f"options/{buyer.option('Small').id}/plan"))
     assert len(runs_of(buyer.project)) == 1
     assert not {"Stale", "correcting"} & set(said(buyer.undo(deleted)).split())
@@ -306,7 +306,9 @@ def test_a_row_of_every_table_can_be_copied_whole(table, buyer):
     assert key in said(buyer.get(f"catalog/{table}"))
     answer = fill(form_of(buyer.get(f"catalog/{table}/{key}")), {"id": "ours"}).submit(status="*")
     assert answer.status_code == 303, said(answer)
-    assert buyer.project.catalog().table(table)["ours"].model_dump() == rows[key].model_dump() | {"id": "ours"}
+    copied, original = buyer.project.catalog().table(table)["ours"].model_dump(), rows[key].model_dump()
+    differing = {column for column in original if copied[column] != original[column]}
+    assert differing <= {"id", "price_evidence", *part_edits._OF_THE_ORIGINAL}
 
 
 def test_templates_come_back_without_a_fault(buyer):

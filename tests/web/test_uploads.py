@@ -80,9 +80,9 @@ def test_a_part_of_ones_own_catalog_is_edited_and_its_matches_can_be_forgotten_w
     for quoted in ("ZZ-1", "ZZ-2"):
         match(buyer, quoted, part="ours")
     for name in buyer.project.files("catalogs"):
-        buyer.post(f"files/{name}/delete")
+        buyer.post(f"files/{name}/delete", {"confirmed": "yes"})
     match(buyer, forget="1")
-    assert [row["Quoted As"] for row in matches_of(buyer.project)] == ["ZZ-2"]
+    assert [row.quoted_as for row in matches_of(buyer.project)] == ["ZZ-2"]
 
 
 def test_a_wrong_match_is_corrected(buyer):

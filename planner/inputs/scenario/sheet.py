@@ -14,6 +14,7 @@ from planner.inputs.text.numbers import parse_number, reads_two_ways
 from planner.inputs.text.sheet_files import read_sheets
 from planner.inputs.text.sheets import Cell, CurrencyAmount, cell_text
 from planner.inputs.text.tables import OVERFLOW, Table, find_table, is_words, names_a_total
+from planner.inputs.text.typed import as_text
 from planner.inputs.text.units import gpu_count
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -134,6 +135,8 @@ def _value(table: Table, key: str, cell: Cell) -> object:
     """A scenario reads ``1.234`` with a decimal point, so a sheet that writes numbers otherwise is settled here."""
     if isinstance(cell, CurrencyAmount) and cell.currency != "USD":
         return f"{cell:.6f} {cell.currency}"
+    if key in _TEXTS and isinstance(cell, float):
+        return as_text(cell)
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, float) else cell_text(cell)
     match = _LEADING_NUMBER.fullmatch(cell)

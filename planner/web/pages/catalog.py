@@ -10,8 +10,9 @@ from planner.hardware.catalog_check import check_catalog
 from planner.inputs.catalog.tables import SCHEMAS, load_catalog
 from planner.reporting.content import catalog as content
 from planner.reporting.excel.catalog_workbook import write_catalog_workbook
-from planner.web.pages.common import go, made_for_download, project, project_pages, say
-from planner.workspace import part_edits, storage
+from planner.web.pages.common import change, go, made_for_download, project, project_pages, say
+from planner.workspace import part_edits, storage, waiting
+from planner.workspace.documents import revisions_on
 
 pages = project_pages("catalog")
 _TABLE = f"<any({', '.join(SCHEMAS)}):table>"
@@ -29,7 +30,14 @@ def show() -> ResponseReturnValue:
         )
     except InputError as error:
         problems = error.problems
-    return render_template("catalog.html", files=files, check=check, problems=problems, tables=list(SCHEMAS))
+    return render_template(
+        "catalog.html",
+        revisions=sorted(revisions_on(project(), "catalogs"), key=lambda revision: files.index(revision.file)),
+        waiting=waiting.waiting_on(project(), "catalogs"),
+        check=check,
+        problems=problems,
+        tables=list(SCHEMAS),
+    )
 
 
 @pages.get("/catalog.xlsx")
@@ -64,7 +72,9 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
             for prefix in ("", "was:")
         )
         own = sent["id"].lower()
-        changed = {column: text for column, text in sent.items() if text != opened[column] or own != key}
+        changed = {column: text for column, text in sent.items() if text != opened[column]}
+        if own != key:
+            changed = part_edits.as_a_new_row(sent, opened)
         try:
             if clashes := [
                 each for each in changed if own == key and now[each].strip() not in (opened[each], sent[each])
@@ -74,7 +84,7 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
                 )
             if own != key and own in project().catalog().rows:
                 raise InputError(f"(id): the catalog has '{own}' already")
-            name = part_edits.save(project(), table, own, changed) if changed else ""
+            name = change(lambda edited: part_edits.save(edited, table, own, changed)) if changed else ""
         except InputError as error:
             errors = dict[str, list[str]]()
             for problem in error.problems:
@@ -87,4 +97,9 @@ def save_part(table: str, key: str) -> ResponseReturnValue:
         "good",
         f"Saved as {name}, which every option of this project now uses." if changed else "Nothing was changed.",
     )
+    if own != key:
+        say(
+            "note",
+            f"It has none of the part numbers and sources of {key}, and its price is an estimate until you give a source.",
+        )
     return go(".part", table=table, key=own)

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from werkzeug.wrappers import Response
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.reporting.output import Writer
+from planner.workspace.consequences import Result, carefully
 from planner.workspace.project import Project
+from planner.workspace.reading import Upload
 from planner.workspace.runs import Run
-from planner.workspace.uploads import Upload
 from planner.workspace.workspace import Workspace
 
 # Messages wait in a cookie, which holds little.
@@ -58,6 +59,11 @@ def project_pages(name: str) -> Blueprint:
             values["project"] = project().id
 
     return pages
+
+
+def change(make: Callable[[Project], Result], restores: str = "") -> Result:
+    """Changes the project. If that breaks something else, the user is asked first, and the form comes back confirmed."""
+    return carefully(project(), make, "confirmed" in request.form, restores)
 
 
 def say(tone: str, *messages: str, undo: str = "") -> None:

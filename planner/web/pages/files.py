@@ -1,86 +1,151 @@
-"""A project's files, shelf by shelf, and the jobs that start from one: an audit, a survey, an extension."""
+"""A project's documents, shelf by shelf: uploading, revising, downloading and deleting them."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from planner import phrases
-from planner.errors import InputError, noting
-from planner.inputs.scenario.file import Draft
-from planner.inputs.scenario.sheet import SHEET_SUFFIXES
-from planner.web.pages.common import (
-    arguments,
-    download,
-    go,
-    go_to_run,
-    project,
-    project_pages,
-    say,
-    say_deleted,
-    uploads,
-)
-from planner.web.wording import typed
-from planner.workspace import runs, storage
+from planner.errors import noting
+from planner.web.pages.common import change, download, go, project, project_pages, say, say_deleted, uploads
+from planner.workspace import runs, storage, waiting
 from planner.workspace import uploads as incoming
-from planner.workspace.matches import add_matches
-from planner.workspace.options import Values, add_option, option_in, options_of, value_at
-from planner.workspace.project import MATCHES, SHELVES, Shelf
+from planner.workspace.consequences import WouldBreakError, carefully
+from planner.workspace.deleting import delete_document
+from planner.workspace.documents import Revision, revisions_on, users_of
+from planner.workspace.matches import add_matches, matches_in
+from planner.workspace.options import options_of
+from planner.workspace.project import SHELVES, Project, Shelf
+from planner.workspace.reading import WITH_LINES, Upload
 
 pages = project_pages("files")
-_PLAIN_HALL = "site.rows", "site.racks_per_row", "site.network_racks"
 _SHELF = f"<any({', '.join(SHELVES)}):shelf>"
+_RESULTS_SHOWN = {"halls": "", "standing": "survey", "boms": "audit"}
 
 
-def to_shelf(shelf: Shelf) -> ResponseReturnValue:
+class _Asked(NamedTuple):
+    """What the user wants of an upload."""
+
+    replaces: str
+    is_for_every_option: bool
+
+
+def to_shelf(shelf: Shelf, chosen: list[str] | None = None) -> ResponseReturnValue:
     own_pages = {"quotes": "quotes.show", "catalogs": "catalog.show"}
-    return go(own_pages[shelf]) if shelf in own_pages else go("files.show", shelf=shelf)
+    return go(own_pages[shelf]) if shelf in own_pages else go("files.show", shelf=shelf, chosen=chosen or None)
+
+
+def _sure_wiring(revisions: list[Revision], chosen: list[str]) -> str:
+    """The file that is offered as the wiring. A list of cables is only if nothing else could be."""
+    possible = [revision for revision in revisions if revision.contents.holds != "ufm-systems"]
+    if len(possible) == 1:
+        return possible[0].file
+    dumps = [revision.file for revision in possible if revision.file in chosen and revision.contents.holds != "cables"]
+    return dumps[0] if len(dumps) == 1 else ""
 
 
 @pages.get("/<any(halls, standing, boms):shelf>")
 def show(shelf: Shelf) -> ResponseReturnValue:
-    systems = (
-        [each for each in project().catalog().systems.values() if each.status != "retired"]
-        if shelf == "standing"
-        else []
-    )
+    revisions = revisions_on(project(), shelf)
+    chosen = request.args.getlist("chosen") or [revision.file for revision in revisions[:1]]
+    systems = project().catalog().systems.values() if shelf == "standing" else ()
     return render_template(
-        f"{shelf}.html", files=project().files(shelf), options=options_of(project()), systems=systems
+        f"{shelf}.html",
+        revisions=revisions,
+        chosen=chosen,
+        wiring=_sure_wiring(revisions, chosen),
+        waiting=waiting.waiting_on(project(), shelf),
+        options=options_of(project()),
+        systems=[system for system in systems if system.status != "retired"],
+        earlier=[run for run in runs.runs_of(project()) if run.request.kind == _RESULTS_SHOWN[shelf]],
     )
+
+
+def _named(shelf: Shelf, name: str) -> str:
+    return f"{shelf}/{project().file(shelf, name).name}" if name else ""
 
 
 @pages.post(f"/files/{_SHELF}")
 def upload(shelf: Shelf) -> ResponseReturnValue:
-    replaces = f"{shelf}/{project().file(shelf, name).name}" if (name := request.form.get("replaces")) else ""
+    asked = _Asked(_named(shelf, request.form.get("replaces", "")), shelf == "quotes" and "everywhere" in request.form)
     problems: list[str] = []
+    stored = []
     for each in uploads():
         with noting(problems):
-            if shelf == "quotes" and (matches := add_matches(project(), each)):
-                say(
-                    "good",
-                    f"{storage.file_name(each.name)} holds {phrases.count(matches, 'match', 'matches')}, which are added to the project's.",
-                )
-            else:
-                _say_stored(shelf, incoming.store(project(), shelf, each, replaces))
+            if not (shelf in WITH_LINES and _add_as_matches(each)):
+                stored += _store_or_hold(shelf, each, asked)
     say("error", *problems)
-    return to_shelf(shelf)
+    return to_shelf(shelf, stored)
 
 
-def _say_stored(shelf: Shelf, stored: incoming.Stored) -> None:
+def _add_as_matches(upload: Upload) -> bool:
+    """Adds the matches that an upload holds, and says whether it is a file of matches."""
+    if not (matches := matches_in(project(), upload)):
+        return False
+    name = storage.file_name(upload.name)
+    try:
+        undo = carefully(project(), lambda changed: add_matches(changed, matches, name))
+    except WouldBreakError as error:
+        say("error", f"The matches in {name} were not added.", *error.consequences)
+        return True
+    told = f"{name} holds {phrases.count(len(matches), 'match', 'matches')}, which are added to the project's."
+    say("good", told, undo=url_for("quotes.undo", key=undo))
+    return True
+
+
+def _store_or_hold(shelf: Shelf, upload: Upload, asked: _Asked, is_confirmed: bool = False) -> list[str]:
+    """The file that an upload is stored as, or none if it has to wait for the user's decision."""
+
+    def store(changed: Project) -> incoming.Stored:
+        stored = incoming.store(changed, shelf, upload, asked.replaces)
+        if asked.is_for_every_option and not stored.replaced:
+            incoming.use_in_every_option(changed, stored.file)
+        return stored
+
+    try:
+        stored = carefully(project(), store, is_confirmed)
+    except WouldBreakError as error:
+        note = waiting.Waiting(
+            shelf=shelf,
+            name=storage.file_name(upload.name),
+            consequences=error.consequences,
+            may_revise=[] if asked.replaces else incoming.from_the_same_supplier(project(), shelf, upload),
+            **asked._asdict(),
+        )
+        waiting.hold(project(), note, upload.content)
+        return []
+    _say_stored(stored)
+    return [stored.file]
+
+
+def _say_stored(stored: incoming.Stored) -> None:
     name = Path(stored.file).name
-    is_wanted = shelf == "quotes" and request.form.get("everywhere")
-    users = (
-        phrases.first_few(each.name for each in incoming.use_in_every_option(project(), stored.file))
-        if is_wanted
-        else ""
-    )
+    users = phrases.first_few(option.name for option in users_of(project(), stored.file))
+    used = f" It is used by {users}." if users else ""
     if stored.replaced:
-        told = f"The new {name} replaces the earlier {Path(stored.replaced).name}. Plans that were solved on that are now stale."
+        told = f"The new {name} replaces the earlier {Path(stored.replaced).name}.{used} Results of that are now stale."
         say("good", told, undo=url_for("projects.restore", key=stored.undo))
     else:
-        say("good", f"{name} is added.")
-    say("good", *[f"It is now used by {users}."] * bool(users))
-    say("warning", *[stored.remark] * bool(stored.remark))
+        say("good", f"{name} is {'added' if stored.is_new else 'in the project already'}.{used}")
+    if stored.remark:
+        say("warning", stored.remark)
+
+
+@pages.post(f"/waiting/{_SHELF}/<key>")
+def decide(shelf: Shelf, key: str) -> ResponseReturnValue:
+    """Adds an upload that waits, tries it as another file's revision, or discards it."""
+    with project().lock:
+        note, upload = waiting.find(project(), shelf, key)
+        stored = []
+        if "discard" in request.form:
+            say("note", f"{note.name} is discarded.")
+        else:
+            replaces = _named(shelf, request.form.get("replaces") or Path(note.replaces).name)
+            asked = _Asked(replaces, note.is_for_every_option)
+            stored = _store_or_hold(shelf, upload, asked, "confirmed" in request.form)
+        waiting.discard(project(), key)
+    return to_shelf(shelf, stored)
 
 
 @pages.get(f"/files/{_SHELF}/<name>")
@@ -90,81 +155,7 @@ def file(shelf: Shelf, name: str) -> ResponseReturnValue:
 
 @pages.post(f"/files/{_SHELF}/<name>/delete")
 def delete(shelf: Shelf, name: str) -> ResponseReturnValue:
-    with project().lock:
-        say_deleted(name, project().trash.put(project().file(shelf, name), name))
-    if users := phrases.first_few(each.name for each in options_of(project()) if f"{shelf}/{name}" in each.files):
+    say_deleted(name, change(lambda changed: delete_document(changed, shelf, name)))
+    if users := phrases.first_few(option.name for option in users_of(project(), f"{shelf}/{name}")):
         say("warning", f"It is still named by {users}. Take it off there to plan without it.")
     return to_shelf(shelf)
-
-
-def _ticked(shelf: Shelf) -> list[str]:
-    names = [name for name in dict.fromkeys(request.form.getlist("chosen")) if name]
-    if not names:
-        raise InputError("Tick a file first.")
-    return [f"{shelf}/{project().file(shelf, name.partition('/')[2]).name}" for name in names]
-
-
-@pages.post("/audit")
-def audit() -> ResponseReturnValue:
-    files, option = _ticked("boms"), option_in(project(), request.form.get("option", ""))
-    title = f"Audit of {phrases.first_few((Path(name).name for name in files), 3)}"
-    return go_to_run(runs.start(project(), "audit", title, [option], {"files": files}, files))
-
-
-@pages.post("/halls/use")
-def use_hall() -> ResponseReturnValue:
-    (hall, *_), key = _ticked("halls"), request.form.get("option", "")
-    with project().lock:
-        option = option_in(project(), key)
-        (draft := Draft(values=option.values)).set("site.floor", hall, "")
-        plain = {each: value for each in _PLAIN_HALL if (value := value_at(draft.values, each))}
-        for each in plain:
-            draft.set(each, None, "")
-        option.save(draft.values)
-    say("note", *(f"The sheet takes the place of {each}, which was {typed(value)}." for each, value in plain.items()))
-    say("good", f"{option.name} now stands in {Path(hall).name}.")
-    return go("options.show", key=key)
-
-
-def _dump_first() -> list[str]:
-    return sorted(_ticked("standing"), key=lambda name: Path(name).suffix.lower() in SHEET_SUFFIXES)
-
-
-@pages.post("/survey")
-def survey() -> ResponseReturnValue:
-    files = _dump_first()
-    return go_to_run(
-        runs.start(project(), "survey", f"Survey of {Path(files[0]).name}", arguments={"files": files}, files=files)
-    )
-
-
-@pages.post("/standing/size")
-def size() -> ResponseReturnValue:
-    files = _dump_first()
-    base = [option_in(project(), key) for key in request.form.getlist("option") if key]
-    prices = [] if base else project().files("quotes")
-    if prices and project().holds(MATCHES):
-        prices = list(dict.fromkeys([*prices, MATCHES]))
-    given = arguments() | {"files": files, "prices": prices, "systems": request.form.getlist("system")}
-    title = f"Largest extension of {Path(files[0]).name}"
-    return go_to_run(runs.start(project(), "size", title, base, given, [*files, *prices]))
-
-
-@pages.post("/extend")
-def extend() -> ResponseReturnValue:
-    files, gpus = _dump_first(), request.form.get("gpus", "").strip()
-    cluster = {name: value for name, value in {"gpus": gpus, "system": request.form.get("system")}.items() if value}
-    base: Values = {"prices": project().files("quotes")}
-    if key := request.form.get("option"):
-        base = option_in(project(), key).values
-    # The size is the form's, and all else the option's.
-    kept = {name: value for name, value in base.get("cluster", {}).items() if name not in ("phases", "blocks")}
-    standing = base.get("standing", {}) | {"files": files}
-    option = add_option(
-        project(),
-        base | {"name": f"Extension to {gpus or 'more'} GPUs", "cluster": kept | cluster, "standing": standing},
-    )
-    if option.problems():
-        return go("options.edit", key=option.id)
-    runs.start(project(), "plan", option.name, [option])
-    return go("options.show", key=option.id)

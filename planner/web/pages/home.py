@@ -20,6 +20,7 @@ from planner.resources import data_folder
 from planner.web.pages.common import go, made_for_download, say, workspace
 from planner.workspace import runs, storage, uploads
 from planner.workspace.options import FILE_KEYS, add_option, files_at, values_in
+from planner.workspace.reading import Upload
 
 pages = Blueprint("home", __name__)
 
@@ -67,8 +68,8 @@ def open_example(key: str) -> ResponseReturnValue:
     project = workspace().create(str(values["name"]))
     for setting, shelf in FILE_KEYS.items():
         for name in files_at(values, setting):
-            uploads.store(project, shelf, uploads.Upload(name, (path.parent / name).read_bytes()))
-    (option,) = uploads.add_scenarios(project, uploads.Upload(path.name, path.read_bytes()))
+            uploads.store(project, shelf, Upload(name, (path.parent / name).read_bytes()))
+    (option,) = uploads.add_scenarios(project, Upload(path.name, path.read_bytes()))
     runs.start(project, "plan", option.name, [option])
     return go("options.show", project=project.id, key=option.id)
 

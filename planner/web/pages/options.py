@@ -1,6 +1,7 @@
 """One option: its last plan, its form, and the studies that start from it."""
 
 import json
+import re
 import shlex
 from contextlib import suppress
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from planner import phrases
 from planner.errors import InputError, noting
+from planner.inputs.text import units
 from planner.web.fields import Texts
 from planner.web.form import Form
 from planner.web.pages.common import (
@@ -24,6 +27,8 @@ from planner.web.pages.common import (
 )
 from planner.web.pages.results import run_view
 from planner.workspace import runs, storage
+from planner.workspace.consequences import check_with_quotes
+from planner.workspace.documents import with_current_files
 from planner.workspace.options import (
     ConflictError,
     SavedOption,
@@ -34,6 +39,8 @@ from planner.workspace.options import (
     option_in,
     options_of,
     text_of,
+    untaken_name,
+    value_at,
 )
 
 pages = project_pages("options")
@@ -55,6 +62,14 @@ def show(key: str) -> ResponseReturnValue:
     )
 
 
+def _problems(option: SavedOption) -> list[str]:
+    """The faults of its settings, including those that only its quotes show, such as a supplier's misspelt name."""
+    problems: list[str] = []
+    with noting(problems):
+        check_with_quotes(option)
+    return problems
+
+
 def _form_page(
     option: SavedOption | None,
     base: Values,
@@ -65,11 +80,17 @@ def _form_page(
 ) -> str:
     """``base`` is what the form was opened on. It comes back with the form, as the option may have changed meanwhile."""
     form = Form(project(), any_catalog(), base)
-    errors = form.beside_fields(option.problems() if problems is None and option else problems or [])
-    opened = {"base": json.dumps(base, default=str), "revision": revision, "texts": sent or form.texts()}
+    errors = form.beside_fields(_problems(option) if problems is None and option else problems or [])
+    texts = sent or form.texts() | {"time_limit": request.args.getlist("time_limit")}
+    opened = {"base": json.dumps(base, default=str), "revision": revision, "texts": texts}
     return render_template(
         "edit.html", **{"conflict": None} | more, **opened, option=option, form=form, errors=errors, is_saved=not sent
     )
+
+
+def unsaved_form(values: Values, problems: list[str]) -> str:
+    """The form of a new option that cannot be planned as it is."""
+    return _form_page(None, values, "", Form(project(), any_catalog(), values).texts(), problems)
 
 
 @pages.get("/options/new")
@@ -94,12 +115,24 @@ def _base() -> Values:
     raise InputError("The form came back damaged. Open it again.")
 
 
+def _with_its_size_in_its_name(values: Values, base: Values, key: str) -> Values:
+    """A name such as "100 GPUs" follows the count, unless it was edited too."""
+    name = str(values.get("name", ""))
+    with suppress(ValueError):
+        before, after = (units.whole(value_at(each, "cluster.gpus") or "") for each in (base, values))
+        if name == base.get("name") and before != after:
+            renamed = re.sub(rf"(?<![\d,])({before}|{before:,}) GPUs?\b", phrases.count(after, "GPU"), name)
+            return values | {"name": untaken_name(project(), renamed, key)}
+    return values
+
+
 @pages.post("/options/new", defaults={"key": ""})
 @pages.post("/options/<key>/edit")
 def save(key: str) -> ResponseReturnValue:
     option = next((each for each in options_of(project()) if each.id == key), None)
     base, sent, revision, action = _base(), arguments(), request.form.get("revision", ""), request.form.get("action")
     values, notes, problems = Form(project(), any_catalog(), base).read(sent)
+    values = _with_its_size_in_its_name(with_current_files(project(), values), base, key)
     others = (each.name.casefold() for each in options_of(project()) if each.id != key)
     if option and action != "copy" and str(values.get("name", "")).casefold() in others:
         problems.append("name: another option has this name")
@@ -121,14 +154,13 @@ def save(key: str) -> ResponseReturnValue:
         notes.append("The option had been deleted meanwhile, so yours is saved as a new one.")
     option = option if option and action != "copy" else add_option(project(), values)
     say("note", *notes)
-    is_valid = not option.problems()
-    if action == "plan" and is_valid:
+    if _problems(option):
+        say("warning", "Saved, but it cannot be planned until the marked settings are corrected.")
+    elif action == "plan":
         return plan(option.id)
-    say(
-        "good",
-        "Saved." if is_valid else "Saved, but it cannot be planned until the marked settings are corrected.",
-    )
-    return go(".edit", key=option.id)
+    else:
+        say("good", "Saved.")
+    return go(".edit", key=option.id, time_limit=request.form.get("time_limit") or None)
 
 
 @pages.post("/options/<key>/plan")
@@ -164,6 +196,13 @@ def delete(key: str) -> ResponseReturnValue:
         what = f"The option {(option := option_in(project(), key)).name}"
         say_deleted(what, project().trash.put(option.path, what))
     return go("projects.show")
+
+
+@pages.get("/options/<key>/original")
+def original(key: str) -> ResponseReturnValue:
+    if not (path := option_in(project(), key).original):
+        raise storage.NotThereError(key)
+    return download(path, path.name)
 
 
 @pages.get("/options/<key>/scenario")

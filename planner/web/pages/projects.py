@@ -7,10 +7,13 @@ from flask.typing import ResponseReturnValue
 
 from planner import phrases
 from planner.errors import InputError, noting
-from planner.web.pages.common import arguments, go, go_to_run, project, project_pages, say, uploads
-from planner.workspace import runs, storage
+from planner.inputs.scenario.schema import Cluster
+from planner.web.pages.common import arguments, change, go, go_to_run, project, project_pages, say, uploads
+from planner.workspace import deleting, runs, storage
 from planner.workspace import uploads as incoming
+from planner.workspace.documents import users_of
 from planner.workspace.options import SavedOption, option_in, options_of
+from planner.workspace.project import SHELVES
 from planner.workspace.workspace import write_zip
 
 pages = project_pages("projects")
@@ -75,7 +78,11 @@ def plan() -> ResponseReturnValue:
 def compare() -> ResponseReturnValue:
     chosen, made = _ticked(2), runs.runs_of(project())
     last = (runs.plans_of(option, made)[0] for option in chosen)
-    fresh = [run if run and run.outcome.files and not run.changes else None for run in last]
+    # A plan carries the name that its option had, so that of a renamed option is made anew.
+    fresh = [
+        run if run and run.outcome.files and not run.changes and run.request.title == option.name else None
+        for option, run in zip(chosen, last, strict=True)
+    ]
     title, saved = (
         f"Comparison of {phrases.first_few((each.name for each in chosen), 3)}",
         [run.id if run else "" for run in fresh],
@@ -86,25 +93,45 @@ def compare() -> ResponseReturnValue:
 @pages.get("/size")
 def ask_size() -> ResponseReturnValue:
     systems = [each for each in project().catalog().systems.values() if each.status != "retired"]
-    last = next((run.request.arguments for run in runs.runs_of(project()) if run.request.kind == "size"), {})
-    return render_template("size.html", options=options_of(project()), systems=systems, last=last)
+    earlier = [run for run in runs.runs_of(project()) if run.request.kind == "size"]
+    return render_template(
+        "size.html",
+        options=options_of(project()),
+        systems=systems,
+        default_system=project().catalog().systems[Cluster.model_fields["system"].default],
+        last=earlier[0].request.arguments if earlier else {},
+        earlier=earlier,
+    )
 
 
 @pages.post("/size")
 def size() -> ResponseReturnValue:
     base = [option_in(project(), key) for key in request.form.getlist("option") if key]
     limits = phrases.series(filter(None, (request.form.get(name, "").strip() for name in ("site_power", "budget"))))
-    return go_to_run(
-        runs.start(project(), "size", f"Largest cluster{f' for {limits}' * bool(limits)}", base, arguments())
-    )
+    planned, *beside = request.form.getlist("systems") or [""]
+    if beside and not planned:
+        raise InputError("Choose the system to plan, beside which the ticked ones are set.")
+    given = arguments() | {"systems": list(dict.fromkeys([planned, *beside]))}
+    title = f"Largest cluster for {limits}" if limits else "Largest cluster"
+    return go_to_run(runs.start(project(), "size", title, base, given))
 
 
 @pages.post("/trash/<key>/restore")
 def restore(key: str) -> ResponseReturnValue:
-    note = incoming.restore(project(), key)
-    named = f"{note.place}/{note.name}"
-    is_idle = note.place == "quotes" and not any(named in option.files for option in options_of(project()))
-    say("good", f"{note.what} is back." + " No option uses it until you tick it there." * is_idle)
+    if project().trash.find(key).place in SHELVES:
+        restored = change(lambda changed: deleting.restore(changed, key), restores=key)
+    else:
+        restored = deleting.restore(project(), key)
+    sentences = [f"{restored.what} is back."]
+    if restored.replaced:
+        sentences.append(
+            f"It takes the place of {restored.replaced.name}, revision {restored.replaced.number}, which is in the trash."
+        )
+    if users := phrases.first_few(option.name for option in users_of(project(), restored.file)):
+        sentences.append(f"It is used by {users}.")
+    elif restored.file.startswith("quotes/"):
+        sentences.append("No option uses it until you tick it there.")
+    say("good", " ".join(sentences))
     return go(".show")
 
 

@@ -1,5 +1,6 @@
 """One run: its progress, its report, its files, and what can be made from a plan."""
 
+from pathlib import Path
 from typing import Any
 
 from flask import render_template, request, url_for
@@ -23,7 +24,9 @@ from planner.web.pages.common import (
     say_deleted,
 )
 from planner.workspace import runs, storage, uploads
+from planner.workspace.documents import current_file, with_current_files
 from planner.workspace.options import SavedOption, Values, add_option, option_in, options_of, value_at, values_in
+from planner.workspace.reading import Upload
 from planner.workspace.runs import INPUTS, Run
 
 pages = project_pages("results")
@@ -78,10 +81,16 @@ def cancel(key: str) -> ResponseReturnValue:
 def again(key: str) -> ResponseReturnValue:
     """With another time limit, on the inputs as they are now."""
     asked = runs.run_in(project(), key).request
-    options, files = [option_in(project(), each) for each in asked.options], asked.arguments.get("files", [])
-    if asked.kind == "export" or not all(map(project().holds, files)):
+    options = [option_in(project(), each) for each in asked.options]
+    if asked.kind == "export":
         raise storage.NotThereError(key)
-    given = asked.arguments | {"time_limit": [request.form.get("time_limit", "")], "plans": [""] * len(options)}
+    named = {
+        key: [current_file(project(), name) for name in asked.arguments.get(key, [])] for key in ("files", "prices")
+    }
+    files = [*named["files"], *named["prices"]]
+    if gone := [Path(name).name for name in files if not project().holds(name)]:
+        raise InputError(f"{name} is no longer in the project. Restore it from the trash first." for name in gone)
+    given = asked.arguments | named | {"time_limit": [request.form.get("time_limit", "")], "plans": [""] * len(options)}
     run = runs.start(project(), asked.kind, asked.title, options, given, files)
     return go("options.show", key=options[0].id) if asked.kind == "plan" else go_to_run(run)
 
@@ -97,14 +106,16 @@ def delete(key: str) -> ResponseReturnValue:
 
 @pages.get("/results/<key>/files/<name>")
 def file(key: str, name: str) -> ResponseReturnValue:
-    return download(runs.run_in(project(), key).file(name), name)
+    run = runs.run_in(project(), key)
+    return download(run.file(name), run.download_name(name))
 
 
 @pages.get("/results/<key>/rfq.xlsx")
 def rfq(key: str) -> ResponseReturnValue:
+    run = runs.run_in(project(), key)
     with project().in_its_own_words():
-        plan = load_verified(runs.run_in(project(), key).file("plan.json"))
-    return made_for_download(lambda path: write_rfq(plan, path, rivals=True), "rfq.xlsx")
+        plan = load_verified(run.file("plan.json"))
+    return made_for_download(lambda path: write_rfq(plan, path, rivals=True, whole=True), run.download_name("rfq.xlsx"))
 
 
 @pages.post("/results/<key>/export")
@@ -112,8 +123,6 @@ def export(key: str) -> ResponseReturnValue:
     run = runs.run_in(project(), key)
     if (kind := request.form.get("format", "")) not in _EXPORTS:
         raise storage.NotThereError(kind)
-    if (phase := request.form.get("phase", "").strip()) and not (phase.isdecimal() and int(phase)):
-        raise InputError(f"The phase is '{phase}'; give its number, from 1, or leave it blank.")
     title = f"{_EXPORTS[kind]}, {run.request.title}"
     return go_to_run(runs.start(project(), "export", title, arguments=arguments() | {"plan": [run.id]}, plans=[run]))
 
@@ -145,14 +154,14 @@ def as_option(key: str) -> ResponseReturnValue:
             # Only the last block was sized.
             blocks[-1]["gpus"] = str(load_plan(run.file("plan.json")).scenario.cluster.blocks[-1].gpus)
             del cluster["gpus"], cluster["system"]
-    return go("options.edit", key=add_option(project(), values).id)
+    return go("options.edit", key=add_option(project(), with_current_files(project(), values)).id)
 
 
 @pages.post("/results/<key>/extend")
 def extend(key: str) -> ResponseReturnValue:
     run = runs.run_in(project(), key)
     # Another plan of the same option must not take this one's place.
-    upload = uploads.Upload(
+    upload = Upload(
         f"{run.request.title.replace('/', '-')[:40]} {run.id[-4:]}.json", run.file("plan.json").read_bytes()
     )
     return go(

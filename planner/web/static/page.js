@@ -13,13 +13,22 @@ async function ask(address) {
   }
 }
 
+// The server says each message once, and a job may end before it is read.
+function reloadWithMessages() {
+  const said = [...document.querySelectorAll("[data-said]")];
+  sessionStorage.setItem("said", said.map((message) => message.outerHTML).join(""));
+  location.reload();
+}
+document.getElementById("main").insertAdjacentHTML("afterbegin", sessionStorage.getItem("said") ?? "");
+sessionStorage.removeItem("said");
+
 let isBusy = false;
 async function watch(element) {
   const answer = await ask(element.dataset.watch);
   const status = answer?.ok ? await answer.json().catch(() => null) : null;
   if (answer && status?.state !== "running") {
     // A reload would clear what is being ticked or typed.
-    if (!isBusy) return location.reload();
+    if (!isBusy) return reloadWithMessages();
     const link = Object.assign(document.createElement("a"), { href: location.pathname, textContent: "Finished: show it" });
     return element.replaceChildren(link);
   }
@@ -72,11 +81,11 @@ for (const button of document.querySelectorAll("[data-add-row]")) {
 
 const finder = document.querySelector("[data-find]");
 if (finder) {
-  finder.parentElement.hidden = false;
+  finder.closest("div").hidden = false;
   finder.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   finder.addEventListener("input", () => {
     const words = finder.value.toLowerCase().split(/\s+/).filter(Boolean);
-    for (const field of document.querySelectorAll("details .field")) {
+    for (const field of document.querySelectorAll("form .field")) {
       const about = `${field.id} ${field.querySelector("label, legend").firstChild.textContent} ${field.querySelector("small").textContent}`;
       field.hidden = !words.every((word) => about.toLowerCase().includes(word));
     }
@@ -84,7 +93,17 @@ if (finder) {
       section.hidden = !section.querySelector(".field:not([hidden])");
       section.open = words.length > 0;
     }
+    for (const section of document.querySelectorAll("form section.fields")) {
+      section.hidden = !section.querySelector(".field:not([hidden])");
+    }
+    document.getElementById("other-settings").hidden = !document.querySelector("details .field:not([hidden])");
+    document.querySelector("[data-none-found]").hidden = document.querySelector("form .field:not([hidden])") !== null;
   });
+}
+
+// A network that is given a setting is wanted, until it is unticked.
+for (const network of document.querySelectorAll(".network")) {
+  network.querySelector("details").addEventListener("input", () => (network.querySelector("[name=networks]").checked = true));
 }
 
 // A link to a setting puts the cursor in it.
