@@ -3,22 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from planner.reporting.content import diff as content
-from planner.reporting.content.blocks import Paragraph
 from planner.reporting.excel.diff_workbook import write_diff_workbook
-from planner.reporting.html.page import Block, Page
+from planner.reporting.html.page import Page
+from planner.reporting.outline import diff_report
 from planner.reporting.output import Writer, text_writer
 from planner.results.diff import Diff
-
-_MOST_LINES = 25
-
-
-def diff_page(diff: Diff) -> Page:
-    blocks: list[Block] = [*map(Paragraph, content.explanation(diff)), *content.notices(diff)]
-    if diff.lines:
-        blocks += content.bridge_table(diff), content.bridge_chart(diff)
-    blocks += content.inputs(diff), content.orders(diff), content.lines(diff, _MOST_LINES), content.other_figures(diff)
-    return Page(content.title(diff), content.headline(diff), blocks)
 
 
 def diff_files(diff: Diff, folder: Path) -> dict[Path, Writer]:
@@ -26,5 +15,5 @@ def diff_files(diff: Diff, folder: Path) -> dict[Path, Writer]:
     return {
         folder / "diff.json": text_writer(diff.to_json()),
         folder / "diff.xlsx": partial(write_diff_workbook, diff),
-        folder / "diff.html": text_writer(diff_page(diff).html()),
+        folder / "diff.html": text_writer(Page.of_report(diff_report(diff)).html()),
     }

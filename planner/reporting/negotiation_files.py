@@ -4,36 +4,19 @@ from functools import partial
 from pathlib import Path
 
 from planner import phrases
-from planner.reporting.content import negotiation as content
-from planner.reporting.content.blocks import Paragraph
 from planner.reporting.content.feedback import feedback_for
 from planner.reporting.excel.negotiation_workbook import write_feedback_workbook, write_negotiation_workbook
-from planner.reporting.html.page import Block, Page
+from planner.reporting.html.page import Page
+from planner.reporting.outline import negotiation_report
 from planner.reporting.output import Writer, folder_name, text_writer
 from planner.results.negotiation import Negotiation
-
-
-def negotiation_page(negotiation: Negotiation) -> Page:
-    currency = negotiation.currency
-    blocks: list[Block] = [
-        Paragraph(content.FOR_THE_BUYER),
-        content.suppliers(negotiation),
-        content.talking_points(negotiation),
-        *content.notices(negotiation),
-        content.offers_by_part("Offers, the most money first", content.parts_in_plan(negotiation), currency),
-        content.offers_by_part(
-            "Parts that the plan does not buy", content.parts_that_could_enter(negotiation), currency
-        ),
-        content.meanings(negotiation),
-    ]
-    return Page(content.title(negotiation), content.headline(negotiation), blocks)
 
 
 def negotiation_files(negotiation: Negotiation, folder: Path, with_targets: bool) -> dict[Path, Writer]:
     files: dict[Path, Writer] = {
         folder / "negotiation.json": text_writer(negotiation.to_json()),
         folder / "negotiation.xlsx": partial(write_negotiation_workbook, negotiation),
-        folder / "report.html": text_writer(negotiation_page(negotiation).html()),
+        folder / "report.html": text_writer(Page.of_report(negotiation_report(negotiation)).html()),
     }
     stems: set[str] = set()
     # By name, so that a file stays with its supplier when the award changes.

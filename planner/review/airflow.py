@@ -24,7 +24,7 @@ def _airflow_unconfirmed(plan: Subject) -> Iterator[str]:
         if not (wanted := switch.numbers_by_airflow.get(airflow)):
             known = [f"{number} is {way}" for way, number in switch.numbers_by_airflow.items()]
             yield (
-                f"No number is known for the {switch.name} with {airflow} airflow (site.airflow){''.join(f'; {each}' for each in known)}. "
+                f"No part number is known for the {switch.name} with {airflow} airflow (site.airflow){''.join(f'; {each}' for each in known)}. "
                 "Ask whether it is made, or leave that switch out."
             )
         elif squeezed(line.part_number) != squeezed(wanted):
@@ -51,4 +51,4 @@ def _airflow_mixed(plan: Subject) -> Iterator[str]:
                 by_way[way][number] = None
     if len(by_way) > 1 and not plan.scenario.site.airflow:
         ways = phrases.series(f"{way} ({phrases.first_few(numbers)})" for way, numbers in sorted(by_way.items()))
-        yield f"The switches' numbers mix {ways} airflow. Set site.airflow to order them all one way."
+        yield f"The switches' part numbers mix {ways} airflow. Set site.airflow to order them all one way."

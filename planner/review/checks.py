@@ -40,9 +40,9 @@ def review(plan: Subject) -> tuple[Finding, ...]:
 @finds("time-limit", "warning")
 def _time_limit(plan: Subject) -> Iterator[str]:
     if plan.gap:
-        yield f"The time limit passed. A better plan may exist, by at most {plan.gap:.4%}."
+        yield f"The time limit passed. A better plan may exist, by at most {plan.gap:.4%}. Raise --time-limit to settle that."
     elif plan.ran_out_of_time:
-        yield "The time limit passed before ties between equally good plans were settled."
+        yield "The time limit passed before ties between equally good plans were settled. Raise --time-limit to settle them."
 
 
 @finds("gpus-rounded", "note")
@@ -54,7 +54,7 @@ def _gpus_rounded(plan: Subject) -> Iterator[str]:
         yield f"{cluster.gpus:,} GPUs were rounded up to {gpus:,}, to make whole {unit}."
 
 
-@finds("staffing-not-counted", "warning")
+@finds("staffing-not-counted", "note")
 def _staffing_not_counted(plan: Subject) -> Iterator[str]:
     bought = {line.id for line in plan.lines}
     for design in plan.designs:
@@ -70,7 +70,7 @@ def _owned_parts_unused(plan: Subject) -> Iterator[str]:
     )
     idle = [part for part, units in plan.scenario.purchasing.owned.items() if units and part not in used]
     if barred := [part for part in idle if plan.catalog.parts[part].status not in statuses]:
-        yield f"These owned parts are not current, so they compete only on request (fabric.include): {phrases.first_few(barred)}."
+        yield f"These owned parts are not current, so they are considered only on request (fabric.include): {phrases.first_few(barred)}."
     if unused := [part for part in idle if part not in barred]:
         yield f"The best plan has no use for these owned parts (purchasing.owned): {phrases.first_few(unused)}."
 

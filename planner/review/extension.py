@@ -1,4 +1,4 @@
-"""Findings on the extension of a fabric that stands, and on a fabric of several systems."""
+"""Findings on the extension of an existing fabric, and on a fabric of several systems."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def _standing_not_counted(plan: Subject) -> Iterator[str]:
         has_licences = has_appliance or plan.designs[0].manager_software
         manager = " The fabric keeps its manager: if that is licensed by the adapter, add licences for the new ones."
         yield (
-            "Capex is the difference. TCO and power also hold the switches, modules and cables that stand, but not the "
+            "Capex is only what is added. TCO and power also count the existing switches, transceivers and cables, but not the "
             "NICs or the licences that came with them." + manager * (not has_licences)
         )
 
@@ -59,7 +59,7 @@ def _standing_not_counted(plan: Subject) -> Iterator[str]:
 def _phases_assumed_built(plan: Subject) -> Iterator[str]:
     purchase = earlier_purchase(plan.scenario)
     if purchase and purchase.phase > 1 and not plan.scenario.standing.phase:
-        yield f"All {purchase.phase} phases of the saved plan are taken to be built. If fewer were, give standing.phase."
+        yield f"All {purchase.phase} phases of the saved plan are assumed to be built. If fewer were, give standing.phase."
 
 
 @finds("network-left-out", "warning")
@@ -104,13 +104,13 @@ def _new_racks_assumed(plan: Subject) -> Iterator[str]:
     guessed = new[(has_no_place[new["a_device"]] | has_no_place[new["b_device"]]) & is_of(new, *stages)]
     if len(guessed):
         yield (
-            f"The files do not place the racks that stand, so {phrases.count(len(guessed), 'new link')} to them are sized "
+            f"The files do not place the existing racks, so {phrases.count(len(guessed), 'new link')} to them are sized "
             f"to an allowance of {guessed['route_m'].max():g} m. Measure the longest routes and give them as site.route."
         )
     elif not (plan.scenario.site.route.leaf_spine or plan.scenario.site.is_own_hall):
         yield (
-            f"New racks are taken to stand in new rows from R"
-            f"{min(rack.row for rack in plan.views[0].layout.racks) + 1:02} on. If they stand further off, give the routes as site.route."
+            f"New racks are assumed to be in new rows from R"
+            f"{min(rack.row for rack in plan.views[0].layout.racks) + 1:02} on. If they are further away, give the routes as site.route."
         )
 
 
@@ -127,7 +127,7 @@ def _outage_needed(plan: Subject) -> Iterator[str]:
             yield (
                 f"The {network} network is one full switch in each plane, so {phrases.count(len(hosts), 'host')} must "
                 f"move to new leaves to free ports for uplinks: {phrases.first_few(hosts, 3)}. They are off that "
-                f"network during step {links['step'].iloc[0]} of the moves."
+                f"network during step {links['step'].iloc[0]} of the moves, so agree a maintenance window."
             )
         if len(cut := cut[cut["stage"] != "node_leaf"]):
             switches = phrases.first_few(filter(None, cut["before_a_device"]))
@@ -151,7 +151,7 @@ def _wiring_uneven(plan: Subject) -> Iterator[str]:
     pairs = design.leaves * design.spines_per_pod * design.links_per_leaf_and_spine
     if not design.is_uniform and design.tiers == 2 and design.leaf_spine_links != pairs:
         yield (
-            "Leaves do not all have the same number of links to every spine. Routing that expects that, such as OpenSM's "
+            "Leaf switches do not all have the same number of links to every spine switch. Routing that expects that, such as OpenSM's "
             "ftree without a file of roots, needs another engine, or a count of spines that divides the uplinks (fabric.spines_per_pod)."
         )
 
@@ -163,8 +163,9 @@ def _uplinks_slower(plan: Subject) -> Iterator[str]:
         system, up = plan.catalog.systems[block.system], design.switches["spine"].port_gbps
         if (gbps := block.gbps_per_gpu * system.gpus_per_node / block.nics_per_node / block.nic_ports) > up:
             yield (
-                f"Nodes of {system.id} have {phrases.speed(gbps)} links, but the fabric that stands has {phrases.speed(up)} "
-                f"uplinks. Their leaves get more of those, and one flow between leaves runs at {phrases.speed(up)} at most."
+                f"Nodes of {system.id} have {phrases.speed(gbps)} links, but the existing fabric has {phrases.speed(up)} "
+                f"uplinks. Their leaves get more of those, and one flow between leaves runs at {phrases.speed(up)} at most. "
+                "Accept that, or give the new nodes a fabric of their own."
             )
 
 

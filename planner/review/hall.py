@@ -33,7 +33,7 @@ def _trays_assumed(plan: Subject) -> Iterator[str]:
     floors = map(floor_of, plan.scenario.rooms.values())
     if any(floor and floor.rows > 1 and not floor.crossings for floor in floors):
         yield (
-            "Trays are taken to cross the aisles only at the ends of the rows. "
+            "Cable trays are assumed to cross the aisles only at the ends of the rows. "
             "Draw others in a floor sheet (site.floor) for shorter cables."
         )
 
@@ -50,7 +50,7 @@ def _routes_stated(plan: Subject) -> Iterator[str]:
         )
 
 
-@finds("network-racks-derated", "warning")
+@finds("network-racks-derated", "note")
 def _network_racks_derated(plan: Subject) -> Iterator[str]:
     for view in plan.views:
         if view.design.is_back_end and (floor := view.spec.room.positions):
@@ -80,7 +80,7 @@ def _panels_above_racks(plan: Subject) -> Iterator[str]:
             yield (
                 f"{view.design.name}: {phrases.count(racks, 'rack has', 'racks have')} no units left for "
                 f"{phrases.count(housings, 'housing')} of panels or shuffles. "
-                "They need brackets above the racks, which the plan does not buy."
+                "They need brackets above the racks, which the plan does not buy: add them to the order."
             )
 
 
@@ -107,7 +107,7 @@ def _channel_loss(plan: Subject) -> Iterator[str]:
                     "for. Have their loss measured."
                 )
             if links["budget_db"].isna().any():
-                yield f"{where} are within their optics' rated reach, but the catalog has no loss budget for those. Ask their maker for it."
+                yield f"{where} are within their transceivers' rated reach, but the catalog has no loss budget for those. Ask their manufacturer for it."
 
 
 @finds("structured-back-end-only", "note")

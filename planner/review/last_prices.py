@@ -31,4 +31,4 @@ def _price_above_last_paid(plan: Subject) -> Iterator[str]:
                 now, before = (phrases.money(price, finance.currency) for price in (line.unit_price, paid))
                 rises.append(f"{line.id} from {line.supplier} at {now}, against {before}")
     if rises:
-        yield f"These quotes are above the prices last paid: {phrases.first_few(rises)}."
+        yield f"These quotes are above the prices last paid: {phrases.first_few(rises)}. Ask the suppliers to match those."

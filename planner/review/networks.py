@@ -89,7 +89,8 @@ def _ports_split(plan: Subject) -> Iterator[str]:
     for name, network, own in _networks(plan):
         if own and rows.count(own) > 1 and network.ports_per_node == 1 < own.ports_per_node:
             connection = (kind.id for kind in plan.catalog.networks.values() if name in kind.serves)
-            remedy = next((f" One fabric for both (networks.{kind}) gets every port." for kind in connection), "")
+            remedies = (f" One fabric for both (networks.{kind}) gets every port." for kind in connection)
+            remedy = next(remedies, " Accept that, or order the nodes with another adapter.")
             yield f"The {_called(plan, name)} shares a node's adapter, so it has one port and no redundancy.{remedy}"
 
 
@@ -155,13 +156,13 @@ def _switches_in_system(plan: Subject) -> Iterator[str]:
         if own and own.management_switches and not is_heeded:
             switches = phrases.count(own.management_switches, "management switch", "management switches")
             yield (
-                f"As its maker lists it, a rack of the {_system(plan).name} holds {switches} of its own, but the plan buys "
+                f"As its manufacturer lists it, a rack of the {_system(plan).name} holds {switches} of its own, but the plan buys "
                 f"all those of the {_called(plan, name)}. If your racks come with them, list them as owned "
                 "(purchasing.owned)."
             )
 
 
-@finds("border-assumed", "warning")
+@finds("border-assumed", "note")
 def _border_assumed(plan: Subject) -> Iterator[str]:
     for name, network, _ in _networks(plan):
         called, usual = _called(plan, name, "border_uplinks"), plan.catalog.networks[name].border_uplinks
@@ -180,7 +181,7 @@ def _border_assumed(plan: Subject) -> Iterator[str]:
             f"The {called} has {links} x {phrases.speed(gbps)} from its leaves to the site's own network"
             f"{' at each site' * bool(design.site)}, counted as {hosts}.{origin} The far end is assumed to have "
             f"{nic.cage_takes[0]} ports on {lane}G lanes within {network.node_route:g} m, and to take the same cables and "
-            "modules as a node, which the plan buys. Its routers are not in the plan."
+            "transceivers as a node, which the plan buys. Its routers are not in the plan."
         )
 
 
@@ -188,18 +189,18 @@ def _border_assumed(plan: Subject) -> Iterator[str]:
 def _back_end_only(plan: Subject) -> Iterator[str]:
     fabric, technologies = plan.scenario.fabric, plan.catalog.technologies
     protocols = {technologies[name].link_protocol for name in fabric.technologies}
-    makers, kinds = {}, {}
+    manufacturers, kinds = {}, {}
     for design in (design for design in plan.designs if not design.is_back_end):
         for vendor in (plan.catalog.switches[tier.model].vendor for tier in design.switches.values()):
             if fabric.vendors and not any(vendor_matches(wanted, vendor) for wanted in fabric.vendors):
-                makers[design.network, vendor] = f"{vendor} in the {_called(plan, design.network, 'vendors')}"
+                manufacturers[design.network, vendor] = f"{vendor} in the {_called(plan, design.network, 'vendors')}"
         used = technologies[design.technology]
         if used.id not in fabric.technologies and (used.rdma or used.link_protocol not in protocols):
             kinds[design.network, used.id] = f"{used.name} in the {_called(plan, design.network, 'technologies')}"
-    if makers:
+    if manufacturers:
         yield (
             f"{opening('fabric.vendors')} holds for the back end alone, and the plan has "
-            f"{phrases.series(makers.values())}. To hold every network to it, set limits.switch_vendors."
+            f"{phrases.series(manufacturers.values())}. To hold every network to it, set limits.switch_vendors."
         )
     if kinds:
         yield (
@@ -224,5 +225,5 @@ def _routes_are_allowances(plan: Subject) -> Iterator[str]:
         if network.other_hosts or network.border_links:
             yield (
                 f"Other hosts and the site's own network have no rack in the hall, so their cables in the "
-                f"{_called(plan, name, 'node_route')} are sized to an allowance of {network.node_route:g} m."
+                f"{_called(plan, name, 'node_route')} are sized to an allowance of {network.node_route:g} m. Measure those routes before you order."
             )

@@ -18,7 +18,7 @@ def _called(design: Design) -> str:
 def _single_point_of_failure(plan: Subject) -> Iterator[str]:
     for design in (each for each in plan.designs if each.is_back_end and each.tiers and each.redundant is False):
         is_alone = sum(tier.chassis for tier in design.switches.values()) == 1
-        loss = f"all {design.gpus:,} GPUs hang on one switch" if is_alone else "one switch that fails cuts nodes off"
+        loss = f"all {design.gpus:,} GPUs depend on one switch" if is_alone else "one switch that fails cuts nodes off"
         yield f"{_called(design)} has a single point of failure: {loss}. Ask for redundancy (fabric.redundant) to remove it."
 
 
@@ -38,7 +38,7 @@ def _manager_limits(plan: Subject) -> Iterator[str]:
     for design in plan.designs:
         manager = plan.catalog.managers.get(design.manager or design.manager_software or "")
         if manager and not manager.full_featured:
-            yield f"{manager.name}: it sets up neither adaptive routing nor in-network reduction (fabric.manager)."
+            yield f"{manager.name}: it sets up neither adaptive routing nor in-network reduction. If your jobs need those, choose another manager (fabric.manager)."
 
 
 @finds("no-subnet-manager", "warning")
@@ -47,7 +47,7 @@ def _no_subnet_manager(plan: Subject) -> Iterator[str]:
         if all(plan.catalog.switches[tier.model].subnet_manager is False for tier in design.switches.values()):
             yield (
                 "These switches have no subnet manager of their own and none is planned (fabric.manager), so one must "
-                "run on a server."
+                "run on a server. Set one aside, or plan a manager."
             )
 
 
@@ -73,7 +73,8 @@ def _rail_only(plan: Subject) -> Iterator[str]:
         scale_up = plan.catalog.systems[plan.scenario.cluster.system].scale_up or "the scale-up fabric"
         yield (
             f"Rail-only (fabric.rail_only): no link joins the rails, so traffic between them crosses {scale_up} first. All-to-all traffic "
-            "is slower, a failed rail cannot be routed round in the network, and the collectives library must support it."
+            "is slower, a failed rail cannot be routed round in the network, and the collectives library must support it. "
+            "Check that your jobs allow that."
         )
 
 
@@ -82,5 +83,5 @@ def _no_spine_to_lose(plan: Subject) -> Iterator[str]:
     if plan.scenario.limits.bandwidth_after_spine_failure and any(d.tiers == 1 and d.is_back_end for d in plan.designs):
         yield (
             "This design keeps its bandwidth when a spine fails (limits.bandwidth_after_spine_failure) only by having "
-            "no spine. A switch that fails takes all its links."
+            "no spine. A switch that fails takes all its links. Accept that, or ask for two tiers (fabric.tiers)."
         )

@@ -19,10 +19,10 @@ _MOST_HELD = 20
 def _price_held(plan: Subject) -> Iterator[str]:
     for report in plan.quotes.reports:
         yield from (
-            f"A price is held back in {report.file}, {sentence}." for sentence in report.held_lines[:_MOST_HELD]
+            f"A price needs confirmation in {report.file}, {sentence}." for sentence in report.held_lines[:_MOST_HELD]
         )
         if report.held > _MOST_HELD:
-            yield f"{report.held - _MOST_HELD:,} more prices in {report.file} are held back."
+            yield f"{report.held - _MOST_HELD:,} more prices in {report.file} need confirmation."
 
 
 @finds("price-unusual", "warning")
@@ -35,14 +35,14 @@ def _price_unusual(plan: Subject) -> Iterator[str]:
             typed, usual = (
                 phrases.unit_money(each, finance.currency) for each in (price, (part.price_usd or 0) * finance.dollar)
             )
-            yield f"The scenario prices {key} at {typed} (finance.unit_prices), and the built-in price is {usual}. It is used as typed."
+            yield f"The scenario prices {key} at {typed} (finance.unit_prices), and the built-in price is {usual}. It is used as typed, so check it."
 
 
 @finds("quote-total-differs", "warning")
 def _quote_total_differs(plan: Subject) -> Iterator[str]:
     for report in plan.quotes.reports:
         for total in (each for each in report.totals if each.difference):
-            yield f"{report.file}, {total.sentence} A line may be misread or missing."
+            yield f"{report.file}, {total.sentence} A line may be misread or missing: check the quote with its supplier."
 
 
 @finds("supplier-conditions", "warning")
@@ -52,7 +52,7 @@ def _supplier_conditions(plan: Subject) -> Iterator[str]:
         parts = phrases.first_few(
             line.id for line in lines if (line.supplier, line.conditions) == (supplier, conditions)
         )
-        yield f"{supplier} quotes {parts} on conditions. {conditions}"
+        yield f"{supplier} quotes {parts} on conditions, which you must accept or have struck. {conditions}"
 
 
 @finds("order-date-past", "warning")
@@ -69,7 +69,7 @@ def _quote_unused(plan: Subject) -> Iterator[str]:
     for report in plan.quotes.reports:
         has_charges = any(charge.source.startswith(f"{report.file}, ") for charge in plan.quotes.charges)
         if not (report.matched or has_charges):
-            yield f"No line of {report.file} gave a price for a catalog part."
+            yield f"No line of {report.file} gave a price for a catalog part. 'planner quotes' shows how it was read."
 
 
 @finds("not-quoted", "warning")
@@ -95,7 +95,7 @@ def _lead_time_unknown(plan: Subject) -> Iterator[str]:
         line.id for line in goods if line.lead_time_weeks is None or (line.supplier and line.lead_time_estimated)
     ]
     if unknown and plan.scenario.limits.lead_time is not None:
-        yield f"The lead time of {phrases.first_few(unknown)} is unknown, so it may pass the longest allowed (limits.lead_time)."
+        yield f"The lead time of {phrases.first_few(unknown)} is unknown, so it may pass the longest allowed (limits.lead_time). Get it in writing."
 
 
 @finds("services-left-out", "warning")
@@ -129,7 +129,7 @@ def _fee_not_ordered(plan: Subject) -> Iterator[str]:
         if terms.fees and supplier not in others:
             amount = phrases.money(terms.fee_total, plan.scenario.finance.currency)
             names = phrases.first_few(fee.name for fee in terms.fees)
-            yield f"{supplier} quotes only services and gets no order, so its {amount} for {names} is not in capex."
+            yield f"{supplier} quotes only services and gets no order, so its {amount} for {names} is not in capex. Budget for it if you want that work."
 
 
 @finds("price-forecast", "warning")
@@ -150,4 +150,4 @@ def _quote_lapses(plan: Subject) -> Iterator[str]:
     latest = str(timing.order_by) if timing and timing.order_by else ""
     if lapsing := [line for line in plan.goods if line.phase == 1 and "" < line.valid_until < latest]:
         first = min(lapsing, key=lambda line: line.valid_until)
-        yield f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date."
+        yield f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date. Order by then, or have it extended."

@@ -19,7 +19,7 @@ def in_words(parts: Iterable[Part]) -> str:
 @finds("part-unconfirmed", "warning")
 def _part_unconfirmed(plan: Subject) -> Iterator[str]:
     if guessed := _unconfirmed(plan):
-        yield f"No maker is known to sell {in_words(guessed)}. Ask a supplier: a quote confirms a part."
+        yield f"No manufacturer is known to sell {in_words(guessed)}. Ask a supplier: a quote confirms a part."
 
 
 @finds("manager-generation", "warning")
@@ -34,9 +34,10 @@ def _manager_generation(plan: Subject) -> Iterator[str]:
                 )
 
 
-@finds("nics-may-count-twice", "note")
+@finds("nics-may-count-twice", "warning")
 def _nics_may_count_twice(plan: Subject) -> Iterator[str]:
-    for design in plan.designs:
+    # An alternative has no views. The question is about the servers, so it is asked once, of the plan.
+    for design in plan.designs if plan.views else ():
         if not design.is_back_end:
             continue
         for block in design.node_sets:
@@ -56,7 +57,7 @@ def _nics_may_count_twice(plan: Subject) -> Iterator[str]:
 def _part_not_current(plan: Subject) -> Iterator[str]:
     parts = [plan.catalog.parts[part] for part in dict.fromkeys(line.id for line in plan.new_lines)]
     if old := [f"{part.name} ({part.id}, {part.status})" for part in parts if part.status != "current"]:
-        yield f"Not every part can be ordered today: {phrases.first_few(old)}."
+        yield f"Not every part can be ordered today: {phrases.first_few(old)}. Have a supplier confirm delivery, or allow only current parts (fabric.include)."
 
 
 @finds("routing-not-adaptive", "warning")
@@ -70,7 +71,10 @@ def _routing_not_adaptive(plan: Subject) -> Iterator[str]:
             needs += [f"links of {phrases.series(map(phrases.speed, switch.routing_gbps), 'or')}"] * bool(
                 switch.routing_gbps
             )
-            yield f"The {switch.name} counts as plain ECMP here: its adaptive routing needs {phrases.series(needs)}."
+            yield (
+                f"The {switch.name} counts as plain ECMP here: its adaptive routing needs {phrases.series(needs)}. "
+                "Accept more congestion, or choose such parts."
+            )
 
 
 @finds("power-estimated", "note")
@@ -89,4 +93,4 @@ def _maximum_power_unknown(plan: Subject) -> Iterator[str]:
 def _parts_left_out(plan: Subject) -> Iterator[str]:
     for reasons in plan.not_offered:
         if unknown := [part for part, why in reasons.items() if why.endswith("is unknown")]:
-            yield f"Left out for want of a price or a wattage: {', '.join(unknown)}."
+            yield f"These parts were not considered, as their price or wattage is missing: {', '.join(unknown)}."

@@ -16,7 +16,7 @@ from planner.results.views import FabricView
 
 
 class Subject(NamedTuple):
-    """A plan in the making. ``not_offered`` has, for each fabric, the parts that could not compete and why."""
+    """A plan in the making. ``not_offered`` has, for each fabric, the parts that were not considered and why."""
 
     scenario: Scenario
     catalog: Catalog

@@ -21,7 +21,7 @@ def headline(audit: Audit) -> str:
     verdict = (
         f"Incomplete: parts worth {money(lacking)} are missing."
         if audit.missing
-        else "Buildable: no switch, module, cable or NIC is missing."
+        else "Buildable: no switch, transceiver, cable or NIC is missing."
     )
     if audit.undecided_on:
         verdict += f" Some may be in {phrases.first_few(audit.undecided_on, 3)}."

@@ -87,7 +87,7 @@ def _block_line(plan: Plan, block: BlockDesign) -> str:
     system = plan.parts.systems[block.system]
     units, new = block.nodes // system.nodes_per_unit, (block.nodes - block.standing_nodes) // system.nodes_per_unit
     if not new:
-        return f"{units:,} x {system.name}, all standing."
+        return f"{units:,} x {system.name}, all existing."
     source, which = "included" if system.nics_included else "bought with the network", "new " * (new < units)
     nics = f"{block.nics_per_node} x {plan.parts.nics[block.nic].name}"
     return (
@@ -110,7 +110,7 @@ def _alternative_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
         if alternative.tco is None:
             yield (
                 alternative.label,
-                alternative.note if alternative.note == OUT_OF_TIME else f"None. {alternative.note}",
+                alternative.note if alternative.note == OUT_OF_TIME else f"Not available. {alternative.note}",
             )
             continue
         label = next(support_labels, "") if alternative.kind == "support" else alternative.label
@@ -119,7 +119,7 @@ def _alternative_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
             message = re.split(r"(?<=\.) (?=[A-Z])", finding.message)[0] if is_brief else finding.message
             if is_brief and first_with.setdefault(finding, alternative.label) != alternative.label:
                 message = f"as for {first_with[finding]}."
-            sentences.append(Notice(finding.severity, "").label + message)
+            sentences.append(f"With this alternative: {message}")
         yield label, " ".join(dict.fromkeys(filter(None, sentences)))
 
 
@@ -169,6 +169,9 @@ def leading_and_rest(notices: list[Notice]) -> tuple[list[Notice], list[Notice]]
     return [each for each in notices if each.leads], [each for each in notices if not each.leads]
 
 
+def limit_costs(plan: Plan) -> Facts:
+    return Facts([(opening(use.key), limit_verdict(plan, use)) for use in plan.limits])
+
+
 def reasons_why(plan: Plan, is_brief: bool = False) -> Facts:
-    limits = [(opening(use.key), limit_verdict(plan, use)) for use in plan.limits]
-    return Facts([*_alternative_rows(plan, is_brief), *limits], "Why this design")
+    return Facts([*_alternative_rows(plan, is_brief), *limit_costs(plan).rows], "Why this design")

@@ -49,11 +49,15 @@ def headline(negotiation: Negotiation) -> str:
     return " ".join(sentences)
 
 
-def _nearest_challenger(part: PartResult, currency: str) -> Iterator[str]:
+def nearest_challenger(part: PartResult) -> OfferResult | None:
+    """The offer that would take the whole line at the smallest discount."""
     stocked = (offer for offer in part.offers[1:] if offer.stock is None or offer.stock >= part.ordered)
     challengers = [offer for offer in stocked if offer.discount_to_win_all]
-    if challengers:
-        offer = min(challengers, key=lambda offer: offer.discount_to_win_all or 0.0)
+    return min(challengers, key=lambda offer: offer.discount_to_win_all or 0.0, default=None)
+
+
+def _nearest_challenger(part: PartResult, currency: str) -> Iterator[str]:
+    if offer := nearest_challenger(part):
         price = phrases.unit_money(offer.unit_price, currency)
         yield f"{offer.supplier} would take that line at {offer.discount_to_win_all:.1%} below its {price}."
 

@@ -13,7 +13,7 @@ from planner.reporting.content.price_range import chance_in_words
 from planner.reporting.content.purchase import purchase_table
 from planner.reporting.content.to_settle import to_settle
 from planner.results.design import Design
-from planner.results.plan import NEEDS_UNCONFIRMED, Alternative, Plan, Totals, designs_of, gpus_of, solved
+from planner.results.plan import NEEDS_UNCONFIRMED, Alternative, Plan, Totals, designs_of, gpus_of, solved, switches_of
 from planner.results.sizing import Sizing
 
 _MOST_ALTERNATIVES = 4
@@ -63,9 +63,9 @@ def rounding_of(plan: Plan) -> Rounding:
     return Rounding(totals.capex, plan.scenario.finance.currency, is_firm=totals.quoted_share > 1 - 1e-9)
 
 
-def prices_in_words(plan: Plan) -> str:
-    suppliers = {name for report in plan.quotes.reports for name in report.suppliers}
-    suppliers |= {order.supplier for order in plan.orders if order.supplier}
+def prices_in_words(*plans: Plan) -> str:
+    suppliers = {name for plan in plans for report in plan.quotes.reports for name in report.suppliers}
+    suppliers |= {order.supplier for plan in plans for order in plan.orders if order.supplier}
     return f"the quotes of {phrases.first_few(sorted(suppliers), 3)}" if suppliers else "planning prices"
 
 
@@ -204,7 +204,7 @@ def _is_close(plan: Plan, alternative: Alternative) -> bool:
     if objective == "power":
         lead = (alternative.network_power_w or 0.0) - totals.network_power_w
     elif objective == "switches":
-        lead = (alternative.switches or 0) - sum(line.installed for line in plan.lines if line.category == "switch")
+        lead = (alternative.switches or 0) - switches_of(plan.lines)
     return is_too_close(objective, lead, alternative.chance_cheaper)
 
 

@@ -28,6 +28,7 @@ IN_BRIEF = {
     "approved-quote-ended": "The approved quotes have expired. Get new prices for the added parts.",
     "limit-at-risk": "A budget or power limit is met only narrowly, on estimates. Get the suppliers' own figures.",
     "quote-lapses": "A quote expires before the last day to order. Order early, or have it extended.",
+    "nics-may-count-twice": "The servers may come with their network adapters. Check that you do not buy them twice.",
     "not-quoted": "Some parts have no quote. Get them quoted.",
     "price-forecast": "Later phases are priced on quotes that will have expired. Ask for prices that hold.",
     "price-above-last-paid": "Some quotes are above the prices last paid. Ask the suppliers to match those.",
@@ -95,8 +96,6 @@ def _points(plan: Plan, money: Rounding) -> Iterator[str]:
     if totals.capex and not totals.quoted_share and "not-quoted" not in codes:
         reserve = f" Until then, hold {money(totals.contingency)} more in reserve." if totals.contingency else ""
         yield f"Get quotes: no supplier has offered these prices.{reserve}"
-    if any(finding.code == "nics-may-count-twice" for finding in plan.findings):
-        yield "The servers' price may already include their network adapters. Check that you do not buy them twice."
     yield from (sentence for code, sentence in sentences.items() if code in codes - errors)
     # A saved plan may have findings of kinds that this release does not know.
     if others := sum(finding.code not in sentences for finding in pressing):

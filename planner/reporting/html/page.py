@@ -9,28 +9,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 import planner
-from planner.reporting.content.blocks import (
-    Bars,
-    Bridge,
-    Curves,
-    Facts,
-    Highlights,
-    Listing,
-    Notice,
-    Paragraph,
-    Tornado,
-)
+from planner.reporting.content.blocks import Notice, Paragraph
+from planner.reporting.content.decision import SIGNATURE
+from planner.reporting.outline import Block, Report
 from planner.reporting.pictures import charts
-from planner.reporting.pictures.scene import Drawing, Scene, option_swatch
-
-Block = Paragraph | Notice | Facts | Highlights | Listing | Bars | Bridge | Curves | Tornado | Drawing | Scene
+from planner.reporting.pictures.scene import option_swatch
 
 
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("planner.reporting.html")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.globals |= {"draw": charts.draw, "swatch": option_swatch}
+    environment.globals |= {"draw": charts.draw, "swatch": option_swatch, "signature": SIGNATURE}
     return environment
 
 
@@ -49,14 +39,24 @@ class Page(NamedTuple):
     """All text is escaped."""
 
     title: str
-    lead: str
-    blocks: list[Block]
+    # One element, which needs the stylesheet and nothing else.
+    element: Markup
+
+    @classmethod
+    def of_report(cls, report: Report) -> "Page":
+        """The first page, a table of contents, and the sections."""
+        macros = vars(_templates().get_template("blocks.html").module)
+        return cls(report.decision.title, Markup(macros["decided"](report.decision, report.sections)))
+
+    @classmethod
+    def of_blocks(cls, title: str, lead: str, blocks: list[Block]) -> "Page":
+        """For a result that asks for no decision."""
+        leading: list[Block] = [block for block in blocks if isinstance(block, Notice) and block.leads]
+        rest = [block for block in blocks if not (isinstance(block, Notice) and block.leads)]
+        return cls(title, markup([*leading, Paragraph(title, "title"), Paragraph(lead, "lead"), *rest]))
 
     def body(self) -> Markup:
-        """One element, which needs the stylesheet and nothing else."""
-        leading: list[Block] = [block for block in self.blocks if isinstance(block, Notice) and block.leads]
-        rest = [block for block in self.blocks if not (isinstance(block, Notice) and block.leads)]
-        return markup([*leading, Paragraph(self.title, "title"), Paragraph(self.lead, "lead"), *rest])
+        return self.element
 
     def html(self) -> str:
         """A file that needs no other."""
