@@ -99,7 +99,7 @@ def plan_report(plan: Plan, is_brief: bool = False) -> Report:
         why: list[Block] = [*map(Paragraph, plan.reasons)]
         why += (notice for notice in narrative.plan_notices(plan) if not notice.leads)
         return _report(decision, [(REASONS, why), ("The quotes", _quotes_read(plan))])
-    parts = {ORDER: _order, REASONS: _reasons, ENGINEERING: _engineering, ASSUMPTIONS: _assumptions}
+    parts = {ORDER: _order, TO_DECIDE: _to_decide, REASONS: _reasons, ENGINEERING: _engineering, ASSUMPTIONS: _assumptions}
     return _report(decision, ((title, blocks(plan, is_brief)) for title, blocks in parts.items()))
 
 
@@ -115,18 +115,18 @@ def _order(plan: Plan, is_brief: bool) -> Iterator[Block]:
     yield change.facts(plan)
     if is_brief:
         yield from _quotes_read(plan)
-    if decisions := _decisions(narrative.plan_notices(plan)):
-        yield Paragraph(TO_DECIDE, "heading")
-        yield from decisions
-    if is_brief:
         return
+    yield from award.orders(plan)
     yield award.order_facts(plan)._replace(title="Award and timing")
     yield range_facts(solved(plan)[1], plan.scenario.finance.currency)._replace(title="How sure the sum is")
-    yield from award.orders(plan)
     yield award.conditions(plan)
     yield from quotes.facts(plan.quotes.reports, most=20)
     yield assumptions.price_evidence(plan)
     yield bill.bill(plan)
+
+
+def _to_decide(plan: Plan, is_brief: bool) -> Iterator[Block]:
+    yield from _decisions(narrative.plan_notices(plan))
 
 
 def _reasons(plan: Plan, is_brief: bool) -> Iterator[Block]:
@@ -174,7 +174,8 @@ def _assumptions(plan: Plan, is_brief: bool) -> Iterator[Block]:
 def comparison_report(compared: Comparison, is_brief: bool = False) -> Report:
     notices = comparison.notices(compared)
     sections: list[tuple[str, Iterable[Block]]] = [
-        (ORDER, [comparison.awards(compared), *_decisions(notices)]),
+        (ORDER, [comparison.awards(compared)]),
+        (TO_DECIDE, _decisions(notices)),
         (REASONS, _comparison_reasons(compared, is_brief)),
         (ENGINEERING, () if is_brief else _options_engineering(compared)),
         (ASSUMPTIONS, _notes(notices, (lambda _: False) if is_brief else None)),
@@ -218,7 +219,8 @@ def _options_engineering(compared: Comparison) -> Iterator[Block]:
 def _audit_sections(audit: Audit) -> list[tuple[str, list[Block]]]:
     notices = audit_content.notices(audit)
     return [
-        (ORDER, [Paragraph(audit_content.headline(audit)), *_decisions(notices)]),
+        (ORDER, [Paragraph(audit_content.headline(audit))]),
+        (TO_DECIDE, _decisions(notices)),
         (REASONS, [audit_content.bridge(audit)]),
         (ENGINEERING, [audit_content.designs(audit)]),
         (ASSUMPTIONS, list(_notes(notices))),

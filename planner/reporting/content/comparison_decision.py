@@ -11,7 +11,7 @@ from planner.reporting.content.decision import TOO_CLOSE, Decision, Rounding, ki
 from planner.reporting.content.price_range import chance_in_words
 from planner.reporting.content.purchase import purchase_table
 from planner.reporting.content.to_settle import to_settle
-from planner.results.plan import solved
+from planner.results.plan import gpus_of, solved
 
 _MOST_OPTIONS = 6
 
@@ -33,6 +33,7 @@ def comparison_decision(comparison: Comparison) -> Decision:
         return page
     money, totals = plan_decision.rounding_of(plan), solved(plan)[1]
     is_close = any(comparison.too_close())
+    scope = f"The figures are for the network of {phrases.count(gpus_of(plan), 'GPU')}, without the GPU systems."
     points = to_settle(plan, money)
     if comparison.differences and len(comparison.contenders) > 1:
         points.insert(0, f"The options differ in {phrases.series(comparison.differences)}. Check that this is meant.")
@@ -40,7 +41,7 @@ def comparison_decision(comparison: Comparison) -> Decision:
         answer=" ".join(_answer(comparison, group, about) for group in comparison.by_group).strip(),
         certainty=f"{name} costs {money(totals.capex)} to buy. {plan_decision.certainty(totals, money)}",
         purchase=purchase_table(plan, money)._replace(title=f"What is bought with {name}"),
-        context=[plan_decision.network_in_words(plan), _without_a_plan(comparison)],
+        context=[f"{plan_decision.network_in_words(plan)} {scope}", _without_a_plan(comparison)],
         to_settle=points,
         to_settle_title="Before you choose" if is_close else "Before you sign",
         is_signed=not is_close,

@@ -21,7 +21,7 @@ def diff_decision(diff: Diff) -> Decision:
         answer = f"Nothing changes in what is ordered. {answer}"
     elif capex.difference:
         step = f"{money(abs(capex.difference))} {'more' if capex.difference > 0 else 'less'}"
-        answer = f"The new plan costs {step}: {money(capex.new)} in place of {money(capex.old)}."
+        answer = f"The new plan costs {step}, which makes {money(capex.new)} in all."
     context = []
     if round(diff.tco.difference):
         cost = money._replace(is_firm=False)(diff.tco.difference, signed=True)

@@ -1,5 +1,6 @@
 """The first page of a plan, be it a new network, the largest that fits, an extension or a change."""
 
+import math
 from collections.abc import Iterator
 
 from planner import phrases
@@ -75,9 +76,10 @@ def alerts(plan: Plan) -> Iterator[Notice]:
         if finding.code == NEEDS_UNCONFIRMED:
             yield Notice(finding.severity, finding.message, leads=True)
     if plan.status == "feasible":
-        gap = plan.solver.gap
-        how_much = f", by at most {max(gap, 0.001):.1%}" if gap else ""
-        message = f"Not proven the best: the search ran out of time. A better plan may exist{how_much}."
+        message = "Not proven the best: a better plan may exist."
+        if plan.solver.gap:
+            most = math.ceil(plan.solver.gap * 1000) / 1000
+            message = f"Not proven the best: the search ran out of time, and a plan up to {most:.1%} better may exist."
         yield Notice("warning", message, leads=True)
     if plan.sizing and not plan.sizing.proven:
         yield Notice("warning", f"Not proven the largest: up to {plan.sizing.bound_gpus:,} GPUs may fit.", leads=True)
@@ -93,7 +95,7 @@ def _answer(plan: Plan, money: Rounding) -> str:
         if not round(capex.difference):
             return f"Approve changed orders for {gpus}. The total stays at {money(capex.new)}."
         step = f"{money(abs(capex.difference))} {'more' if capex.difference > 0 else 'less'}"
-        return f"Approve {step} for the network of {gpus}: {money(capex.new)} in place of {money(capex.old)}."
+        return f"Approve {step} for the network of {gpus}, which makes {money(capex.new)} in all."
     approve = f"Approve {money(totals.capex)}" if totals.quoted_share else f"Approve a budget of {money(totals.capex)}"
     if plan.sizing:
         purchase = f"{approve} for their network." if plan.lines else "They need no network."

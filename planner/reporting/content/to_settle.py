@@ -76,7 +76,7 @@ def _with_figures(plan: Plan, money: Rounding) -> dict[str, str]:
     """The sentences that the plan's own figures make more exact."""
     sentences = {}
     if unquoted := sum(order.total - order.forecast for order in plan.orders if not order.supplier):
-        sentences["not-quoted"] = f"{money(unquoted)} has no quote yet. Get it quoted."
+        sentences["not-quoted"] = f"Get quotes for the {money(unquoted)} that is still at planning prices."
     if ending := [order for order in plan.orders if order.supplier and order.phase == 1 and order.valid_until]:
         first = min(ending, key=lambda order: order.valid_until)
         day = day_in_words(dt.date.fromisoformat(first.valid_until))
