@@ -99,7 +99,13 @@ def plan_report(plan: Plan, is_brief: bool = False) -> Report:
         why: list[Block] = [*map(Paragraph, plan.reasons)]
         why += (notice for notice in narrative.plan_notices(plan) if not notice.leads)
         return _report(decision, [(REASONS, why), ("The quotes", _quotes_read(plan))])
-    parts = {ORDER: _order, TO_DECIDE: _to_decide, REASONS: _reasons, ENGINEERING: _engineering, ASSUMPTIONS: _assumptions}
+    parts = {
+        ORDER: _order,
+        TO_DECIDE: _to_decide,
+        REASONS: _reasons,
+        ENGINEERING: _engineering,
+        ASSUMPTIONS: _assumptions,
+    }
     return _report(decision, ((title, blocks(plan, is_brief)) for title, blocks in parts.items()))
 
 

@@ -24,7 +24,8 @@ def _airflow_unconfirmed(plan: Subject) -> Iterator[str]:
         if not (wanted := switch.numbers_by_airflow.get(airflow)):
             known = [f"{number} is {way}" for way, number in switch.numbers_by_airflow.items()]
             yield (
-                f"No part number is known for the {switch.name} with {airflow} airflow (site.airflow){''.join(f'; {each}' for each in known)}. "
+                f"No part number is known for the {switch.name} with {airflow} airflow "
+                f"(site.airflow){''.join(f'; {each}' for each in known)}. "
                 "Ask whether it is made, or leave that switch out."
             )
         elif squeezed(line.part_number) != squeezed(wanted):

@@ -107,7 +107,10 @@ def _channel_loss(plan: Subject) -> Iterator[str]:
                     "for. Have their loss measured."
                 )
             if links["budget_db"].isna().any():
-                yield f"{where} are within their transceivers' rated reach, but the catalog has no loss budget for those. Ask their manufacturer for it."
+                yield (
+                    f"{where} are within their transceivers' rated reach, but the catalog has no loss budget for those. "
+                    "Ask their manufacturer for it."
+                )
 
 
 @finds("structured-back-end-only", "note")

@@ -225,5 +225,6 @@ def _routes_are_allowances(plan: Subject) -> Iterator[str]:
         if network.other_hosts or network.border_links:
             yield (
                 f"Other hosts and the site's own network have no rack in the hall, so their cables in the "
-                f"{_called(plan, name, 'node_route')} are sized to an allowance of {network.node_route:g} m. Measure those routes before you order."
+                f"{_called(plan, name, 'node_route')} are sized to an allowance of {network.node_route:g} m. Measure "
+                "those routes before you order."
             )

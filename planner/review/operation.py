@@ -38,7 +38,10 @@ def _manager_limits(plan: Subject) -> Iterator[str]:
     for design in plan.designs:
         manager = plan.catalog.managers.get(design.manager or design.manager_software or "")
         if manager and not manager.full_featured:
-            yield f"{manager.name}: it sets up neither adaptive routing nor in-network reduction. If your jobs need those, choose another manager (fabric.manager)."
+            yield (
+                f"{manager.name}: it sets up neither adaptive routing nor in-network reduction. If your jobs need "
+                "those, choose another manager (fabric.manager)."
+            )
 
 
 @finds("no-subnet-manager", "warning")

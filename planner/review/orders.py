@@ -35,7 +35,10 @@ def _price_unusual(plan: Subject) -> Iterator[str]:
             typed, usual = (
                 phrases.unit_money(each, finance.currency) for each in (price, (part.price_usd or 0) * finance.dollar)
             )
-            yield f"The scenario prices {key} at {typed} (finance.unit_prices), and the built-in price is {usual}. It is used as typed, so check it."
+            yield (
+                f"The scenario prices {key} at {typed} (finance.unit_prices), and the built-in price is {usual}. It "
+                "is used as typed, so check it."
+            )
 
 
 @finds("quote-total-differs", "warning")
@@ -95,7 +98,10 @@ def _lead_time_unknown(plan: Subject) -> Iterator[str]:
         line.id for line in goods if line.lead_time_weeks is None or (line.supplier and line.lead_time_estimated)
     ]
     if unknown and plan.scenario.limits.lead_time is not None:
-        yield f"The lead time of {phrases.first_few(unknown)} is unknown, so it may pass the longest allowed (limits.lead_time). Get it in writing."
+        yield (
+            f"The lead time of {phrases.first_few(unknown)} is unknown, so it may pass the longest allowed "
+            "(limits.lead_time). Get it in writing."
+        )
 
 
 @finds("services-left-out", "warning")
@@ -129,7 +135,10 @@ def _fee_not_ordered(plan: Subject) -> Iterator[str]:
         if terms.fees and supplier not in others:
             amount = phrases.money(terms.fee_total, plan.scenario.finance.currency)
             names = phrases.first_few(fee.name for fee in terms.fees)
-            yield f"{supplier} quotes only services and gets no order, so its {amount} for {names} is not in capex. Budget for it if you want that work."
+            yield (
+                f"{supplier} quotes only services and gets no order, so its {amount} for {names} is not in capex. "
+                "Budget for it if you want that work."
+            )
 
 
 @finds("price-forecast", "warning")
@@ -150,4 +159,7 @@ def _quote_lapses(plan: Subject) -> Iterator[str]:
     latest = str(timing.order_by) if timing and timing.order_by else ""
     if lapsing := [line for line in plan.goods if line.phase == 1 and "" < line.valid_until < latest]:
         first = min(lapsing, key=lambda line: line.valid_until)
-        yield f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date. Order by then, or have it extended."
+        yield (
+            f"The quote from {first.supplier} ends on {first.valid_until}, before the latest order date. Order by "
+            "then, or have it extended."
+        )

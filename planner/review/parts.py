@@ -57,7 +57,10 @@ def _nics_may_count_twice(plan: Subject) -> Iterator[str]:
 def _part_not_current(plan: Subject) -> Iterator[str]:
     parts = [plan.catalog.parts[part] for part in dict.fromkeys(line.id for line in plan.new_lines)]
     if old := [f"{part.name} ({part.id}, {part.status})" for part in parts if part.status != "current"]:
-        yield f"Not every part can be ordered today: {phrases.first_few(old)}. Have a supplier confirm delivery, or allow only current parts (fabric.include)."
+        yield (
+            f"Not every part can be ordered today: {phrases.first_few(old)}. Have a supplier confirm delivery, or "
+            "allow only current parts (fabric.include)."
+        )
 
 
 @finds("routing-not-adaptive", "warning")

@@ -33,11 +33,12 @@ def test_the_main_job(cli):
     for told in (
         "4,096 GPUs 400G each",
         f"${plan['totals']['capex']:,.0f}",
-        "rests on estimates",
-        "the least network power is",
+        "None of it is quoted yet",
+        "of the 300 kW allowed",
         "plan.xlsx",
     ):
         assert told in out
+    assert "the least network power is" in (folder / "report.html").read_text(encoding="utf-8")
 
 
 def test_json_is_all_that_is_printed_also_when_infeasible(cli):

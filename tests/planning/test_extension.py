@@ -243,7 +243,9 @@ def test_the_command_shows_before_and_after_and_exports_the_work(cli, tmp_path):
     )
     code, printed, _ = cli("plan", "site/next.yaml", "--out", "next")
     assert code == 0
-    assert all(words in printed for words in ("Before", "A second fabric", "No link moved", "per new GPU"))
+    assert all(words in printed for words in ("to extend the network from", "A second fabric", "per new GPU"))
+    page = (tmp_path / "next" / "report.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("Before and after", "No link moved"))
     assert ["Leaves", 8, 16, 8] in [list(row[:4]) for row in values(tmp_path / "next" / "plan.xlsx")["Topology"].values]
     for kind in ("moves", "links", "labels", "pull-list", "slurm", "dot", "netbox", "p2p", "rfq"):
         out = kind + {"p2p": ".xlsx", "rfq": ".xlsx"}.get(kind, ".csv")

@@ -101,8 +101,9 @@ def test_the_reports_keep_the_number_the_conditions_and_every_row(cli):
     assert "$7.50, and the built-in price is $879.00" in codes(plan)["price-held"]
     assert "a difference of $527.50" in codes(plan)["quote-total-differs"]
     assert "No returns" in codes(plan)["supplier-conditions"]
-    assert switch.lead_time_estimated and "(the catalog's estimate)" in out and "from north" not in out
     page = Path("out/report.html").read_text()
+    assert switch.lead_time_estimated and f"about {switch.lead_time_weeks:g} weeks" in " ".join(out.split())
+    assert "(the catalog&#39;s estimate)" in page and "weeks, for qm9700 from north" not in page
     assert "Freight and duty" in page and "$600" in page
     book = openpyxl.load_workbook("out/plan.xlsx")
     rows = [row for row in book["Quotes"].iter_rows() if row[2].value in ("matched", "held", "unmatched", "total")]

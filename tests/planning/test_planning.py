@@ -81,7 +81,7 @@ def test_legacy_and_announced_parts_compete_only_on_request():
 def test_a_blank_price_is_unknown_and_not_free():
     plan = solve(scenario(512, switches=["sn5600", "sn5610"]), edited(sn5610={"price_usd": None}))
     assert set(plan.parts.switches) == {"sn5600"}
-    assert "Left out for want of a price or a wattage: sn5610." in plan.warnings
+    assert "These parts were not considered, as their price or wattage is missing: sn5610." in plan.warnings
 
 
 def test_discounts_and_currency_reach_the_prices():

@@ -217,4 +217,4 @@ def test_every_report_shows_the_range(tmp_path, cli):
     cells = [str(cell) for row in openpyxl.load_workbook(tmp_path / "plan.xlsx")["Summary"].values for cell in row]
     for text in " ".join(cells), (tmp_path / "report.html").read_text(encoding="utf-8"):
         assert "Capex $714 to $1.4k" in text and "$400 (40.0%)" in text
-    assert "Likely range" in cli("plan", "--gpus", "32")[1]
+    assert "is likely to be" in cli("plan", "--gpus", "32")[1]

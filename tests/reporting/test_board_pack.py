@@ -159,9 +159,9 @@ def test_a_comparison_says_what_its_options_do_not_share(plan, compared):
 
 
 def test_a_body_is_markup_for_another_page(plan):
-    body = plan_page(plan)._replace(title="<i>").body()
+    body = plan_page(plan.model_copy(update={"scenario": plan.scenario.model_copy(update={"name": "<i>"})})).body()
     assert body.strip().startswith('<div class="report">') and "&lt;i&gt;" in body
-    assert not re.search(r"<style|style=|<script| id=", body)
+    assert not re.search(r"<style|style=|<script| id=(?!.report-)", body)
     assert stylesheet() in plan_page(plan).html()
 
 

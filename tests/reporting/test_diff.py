@@ -140,7 +140,8 @@ def test_the_command_opens_with_its_answer_and_keeps_users_text_as_text(cli):
     Path("old.json").write_text(first().to_json(), encoding="utf-8")
     Path("new.json").write_text(plan_of(price=21_000, supplier=name, name=name).to_json(), encoding="utf-8")
     code, printed, _ = cli("diff", "old.json", "new.json", "--out", "out")
-    assert code == 0 and printed.startswith(f"Capex rises by ${1000 * switches(first()):,}") and name in printed
+    title, answer, *_ = printed.splitlines()
+    assert code == 0 and answer.startswith(f"The new plan costs ${1000 * switches(first()):,} more") and name in title
     assert "<script>" not in Path("out/diff.html").read_text(encoding="utf-8")
     holders = [cell for cell in cells(openpyxl.load_workbook("out/diff.xlsx")).values() if name in str(cell.value)]
     assert holders and {cell.data_type for cell in holders} == {"s"}
@@ -148,7 +149,7 @@ def test_the_command_opens_with_its_answer_and_keeps_users_text_as_text(cli):
     assert (
         printed == Path("out/diff.json").read_text(encoding="utf-8") == planner.diff("old.json", "new.json").to_json()
     )
-    assert cli("diff", "old.json", "old.json")[1].startswith("Nothing changes")
+    assert cli("diff", "old.json", "old.json")[1].splitlines()[1].startswith("Nothing changes")
 
 
 def test_what_is_no_feasible_plan_is_refused_by_name(cli):

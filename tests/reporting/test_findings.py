@@ -55,7 +55,9 @@ def notices_of_each_report(subject, show, files_of, folder):
 
 def test_every_report_of_a_plan_shows_its_findings_with_the_gravest_first(saved, tmp_path):
     shown = notices_of_each_report(having(saved, NOTE, WARNING, ERROR), show_plan, plan_files, tmp_path)
-    assert shown == [["Error: Mind the error.", "Warning: Mind the warning.", "Note: Mind the note."]] * 3
+    expected = ["Error: Mind the error.", "Warning: Mind the warning.", "Note: Mind the note."]
+    assert shown == [expected[:2], expected, expected]
+    assert "The report lists 1 assumption." in printed(show_plan, having(saved, NOTE))
 
 
 def test_an_infeasible_plan_shows_its_findings(saved):
@@ -76,7 +78,11 @@ def test_a_comparison_names_the_options_of_each_finding_and_says_a_shared_one_on
         "Warning: For A and B: Mind the warning.",
         "Note: For every option: Mind the note.",
     ]
-    assert notices_of_each_report(comparison, show_comparison, comparison_files, tmp_path) == [expected] * 3
+    assert notices_of_each_report(comparison, show_comparison, comparison_files, tmp_path) == [
+        expected[:2],
+        expected,
+        expected,
+    ]
 
 
 @pytest.mark.parametrize("count", [0, 30, 60])
@@ -127,7 +133,7 @@ def texts_of_each_report(subject, show, files_of, folder):
 def test_a_need_for_unconfirmed_parts_is_said_once_and_above_the_headline(saved, tmp_path, kind):
     plan = having(saved, ERROR, Finding(code=NEEDS_UNCONFIRMED, severity="warning", message="Nothing is sold."))
     *report, headline = {
-        "plan": (plan, show_plan, plan_files, "fabric of"),
+        "plan": (plan, show_plan, plan_files, "504 GPUs"),
         "comparison": (Comparison("One", [Option("A", plan)]), show_comparison, comparison_files, "only option"),
         "sweep": (
             sweep_study(Sweep(plan.scenario, ["a"], [(("1",), point_of(plan))])),
@@ -149,9 +155,12 @@ def test_a_rival_shows_its_figures_its_note_and_its_own_findings(saved, tmp_path
     )
     plan = saved.model_copy(update={"rivals": (alternative,)})
     screen, page, summary = texts_of_each_report(plan, show_plan, plan_files, tmp_path)
-    for text in (screen, page, summary):
-        assert re.search(r"X's design costs \D+5,000 more .* A tree\. It is big\. Warning: It has a flaw\.", text)
-    assert ("Mend it." in screen, "Mend it." in page) == (False, True)
+    assert re.search(
+        r"X's design costs \D+5,000 more .* A tree\. It is big\. With this alternative: It has a flaw\. Mend", page
+    )
+    assert re.search(r"X's design \S+ \+\D+5.00k", screen)
+    assert "flaw" not in screen
+    assert not [text for text in (page, summary) if "Warning: It has a flaw" in text]
 
 
 def test_availability_shows_wherever_a_part_does(saved, tmp_path):
@@ -169,7 +178,7 @@ def test_availability_shows_wherever_a_part_does(saved, tmp_path):
         .read_text("utf-8")
         .splitlines()[0]
         .endswith(
-            ",year,availability,example,lead_time_estimated,conditions,standing,paid_years,support_kind,forecast_from"
+            ",year,availability,example,lead_time_estimated,conditions,standing,paid_years,support_kind,forecast_from,approved_line,ordered_on,cancels"
         )
     )
     write_rfq(plan, tmp_path / "rfq.xlsx")

@@ -158,9 +158,10 @@ def test_text_from_users_stays_text(text, tmp_path):
 
 def test_the_page_stands_alone(plan, path):
     page = path.with_name("report.html").read_text()
-    assert not re.search(r"(src|href)=|url\(|<script", page)
+    assert not re.search(r"src=|href=(?!.#)|url\(|<script", page)
     wide_and_narrow = ["Topology", "Topology", "Floor plan", "Floor plan"]
-    assert re.findall(r'aria-label="([^"]+)"', page)[:5] == [*wide_and_narrow, "TCO by kind of cost"]
+    assert re.findall(r'aria-label="([^"]+)"', page)[-4:] == wide_and_narrow
+    assert 'aria-label="TCO by kind of cost"' in page
     assert f"${plan.totals.capex:,.0f}" in page
 
 

@@ -14,7 +14,17 @@ from planner.reporting.content.price_range import chance_in_words
 from planner.reporting.content.purchase import purchase_table
 from planner.reporting.content.to_settle import to_settle
 from planner.results.design import Design
-from planner.results.plan import NEEDS_UNCONFIRMED, Alternative, Plan, Totals, designs_of, gpus_of, solved, switches_of
+from planner.results.plan import (
+    NEEDS_UNCONFIRMED,
+    OUT_OF_TIME,
+    Alternative,
+    Plan,
+    Totals,
+    designs_of,
+    gpus_of,
+    solved,
+    switches_of,
+)
 from planner.results.sizing import Sizing
 
 _MOST_ALTERNATIVES = 4
@@ -40,7 +50,7 @@ def plan_decision(plan: Plan) -> Decision:
         return Decision(plan.scenario.name, answer, made, certainty="There is nothing to approve. The reasons follow.")
     money = rounding_of(plan)
     purchase = purchase_table(plan, money)
-    context = [network_in_words(plan), _running_cost(plan, money)]
+    context = [network_in_words(plan), _running_cost(plan, money), _missing_alternatives(plan)]
     if plan.change:
         purchase = changed_orders(plan.change, money)
         context.insert(0, causes_in_words(plan.change, money))
@@ -224,11 +234,22 @@ def _main_alternatives(plan: Plan) -> list[Alternative]:
     return sorted(priced[:_MOST_ALTERNATIVES], key=lambda each: each.tco or 0.0)
 
 
+def _missing_alternatives(plan: Plan) -> str:
+    """Says why the table lacks a row that a reader would look for."""
+    unpriced = [each for each in plan.rivals if each.tco is None]
+    sentences = []
+    if names := [each.label for each in unpriced if each.kind == "technology" and each.note != OUT_OF_TIME]:
+        sentences.append(f"No {phrases.series(names, 'or')} design meets the same requirements.")
+    if any(each.note == OUT_OF_TIME for each in unpriced):
+        sentences.append("Time ran out before every alternative was priced.")
+    return " ".join(sentences)
+
+
 def _verdict(plan: Plan) -> str:
     close = [each for each in _main_alternatives(plan) if _is_close(plan, each) and each.kind not in _NOT_ON_OFFER]
     if not close:
         return ""
-    names = phrases.series(f"“{_name(each)}”" for each in close)
+    names = phrases.series(each.label if each.kind == "technology" else f"“{_name(each)}”" for each in close)
     return f"{TOO_CLOSE}: {names} may cost less once prices are firm. Get quotes before you choose."
 
 
