@@ -40,9 +40,9 @@ def review(plan: Subject) -> tuple[Finding, ...]:
 @finds("time-limit", "warning")
 def _time_limit(plan: Subject) -> Iterator[str]:
     if plan.gap:
-        yield f"The time limit passed. A better plan may exist, by at most {plan.gap:.4%}. Raise --time-limit to settle that."
+        yield f"The time limit passed. A better plan may exist, by at most {plan.gap:.4%}. Raise the time limit to settle that."
     elif plan.ran_out_of_time:
-        yield "The time limit passed before ties between equally good plans were settled. Raise --time-limit to settle them."
+        yield "The time limit passed before ties between equally good plans were settled. Raise the time limit to settle them."
 
 
 @finds("gpus-rounded", "note")

@@ -72,7 +72,7 @@ def _quote_unused(plan: Subject) -> Iterator[str]:
     for report in plan.quotes.reports:
         has_charges = any(charge.source.startswith(f"{report.file}, ") for charge in plan.quotes.charges)
         if not (report.matched or has_charges):
-            yield f"No line of {report.file} gave a price for a catalog part. 'planner quotes' shows how it was read."
+            yield f"No line of {report.file} gave a price for a catalog part. Check how its lines were read."
 
 
 @finds("not-quoted", "warning")
