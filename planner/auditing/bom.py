@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from planner.auditing.lengths import with_lengths_of
-from planner.errors import InputError
+from planner.errors import InputError, advising
 from planner.inputs.catalog.parts import Cable, Module, Part, Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.lines import Buyer
@@ -225,9 +225,7 @@ def _problems(bom: Bom) -> list[str]:
             "keep the lines to be audited, and delete the words or the heading that mark them"
         ]
     if not bom.hardware:
-        return [
-            f"{name}: no line is a network part of the catalog; 'planner quotes' with --matches helps to match them"
-        ]
+        return [advising("quote_lines", f"{name}: no line is a network part of the catalog; match its lines first")]
     return [
         f"{name}: has over {_MOST_UNITS:,} of {part}, the most that is read"
         for part, units in bom.units.items()

@@ -27,7 +27,7 @@ from planner.requests.studies import FrontierRequest, SensitivityRequest, SweepR
 from planner.requests.surveys import SurveyRequest
 from planner.results.plan import gpus_of
 from planner.workspace import runs
-from planner.workspace.options import FILE_KEYS
+from planner.workspace.options import may_name_files
 from planner.workspace.project import MATCHES
 
 
@@ -90,7 +90,7 @@ def _compare(job: _Job) -> CompareRequest:
 
 def _sweep(job: _Job) -> SweepRequest:
     for key in grid_of(vary := job.lines("vary")):
-        if any(f"{own}.".startswith(f"{key}.") or key.startswith(f"{own}.") for own in FILE_KEYS):
+        if may_name_files(key):
             raise InputError(
                 f"'{key}' may name files, which a sweep in the page does not vary. Make an option for each, and compare them"
             )
@@ -151,7 +151,7 @@ def carry_out(stored: runs.StoredJob, folder: Path, progress: Callable[[str], No
     kept = runs.StoredOutcome(
         status="" if outcome.has_answer else "infeasible",
         headline=outcome.headline(),
-        problems=[str(outcome.failure)] if outcome.failure else outcome.reasons(),
+        problems=outcome.reasons(),
         notes=list(_notes(job, outcome)),
         files=[path.name for path in writers],
         hit_time_limit=outcome.is_cut_short,
@@ -164,6 +164,8 @@ def carry_out(stored: runs.StoredJob, folder: Path, progress: Callable[[str], No
 
 
 def _notes(job: _Job, outcome: Outcome[object]) -> Iterator[str]:
+    if outcome.failure:
+        yield f"{outcome.failure}."
     if isinstance(outcome, ExportOutcome):
         for note in map(with_its_title, (*outcome.notes, *outcome.warnings)):
             yield note[0].upper() + note[1:]

@@ -14,8 +14,9 @@ from planner import phrases
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import named, resolve
-from planner.inputs.scenario.file import Draft, read_draft, spelt_out
+from planner.inputs.scenario.file import KEYS, Draft, read_draft, spelt_out
 from planner.inputs.scenario.schema import SCENARIO_FORMAT, Scenario
+from planner.key_names import title
 from planner.workspace import storage
 from planner.workspace.project import MATCHES, Project, Shelf, without_folder
 
@@ -34,6 +35,17 @@ FILE_KEYS: dict[str, Shelf] = {
 
 class ConflictError(Exception):
     """The option was saved by someone else since it was opened."""
+
+
+def may_name_files(key: str) -> bool:
+    return any(f"{own}.".startswith(f"{key}.") or key.startswith(f"{own}.") for own in FILE_KEYS)
+
+
+def sweepable_settings() -> dict[str, str]:
+    """The title of each key that a sweep in the page may vary."""
+    return {
+        key: title(key) for key in KEYS if not may_name_files(key) and key not in ("format", "name", "site.positions")
+    }
 
 
 def value_at(values: Mapping[str, Any], key: str) -> Any:

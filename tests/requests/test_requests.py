@@ -91,7 +91,6 @@ def test_no_message_below_the_front_ends_names_a_flag():
         "workspace/workspace.py",
         "reporting/excel/catalog_workbook.py",
     )
-    of_commands += ("auditing/bom.py", "inputs/scenario/sheet.py")
     paths = (path for path in PACKAGE.rglob("*.py") if not path.relative_to(PACKAGE).as_posix().startswith(of_commands))
     flag = re.compile(r"(?<![\w-])--(?!report-|switches-only)[a-z]{2}")
     assert [(path.name, text) for path in paths for text in _texts(path) if flag.search(text)] == []

@@ -112,7 +112,17 @@ def test_an_address_is_never_a_path(path, buyer):
 
 
 @pytest.mark.parametrize(
-    "vary", ["prices={}", "site.floor={}", "site={{floor: {}}}", "standing={}", "standing.files={}", "baseline={}"]
+    "vary",
+    [
+        "prices={}",
+        "site.floor={}",
+        "site={{floor: {}}}",
+        "standing={}",
+        "standing.files={}",
+        "baseline={}",
+        "Quotes={}",
+        "Floor sheet={}",
+    ],
 )
 def test_a_sweep_opens_no_file(vary, buyer):
     buyer.save(buyer.form(), {"name": "A", "cluster.gpus": "64"})

@@ -140,7 +140,7 @@ def test_a_changed_setting_is_named_and_a_comparison_tells_of_other_prices(buyer
     buyer.plan("Quoted")
     buyer.save(buyer.form("Quoted"), {"purchasing.quoted_only": "false"})
     assert (
-        "Settings have changed (Quoted parts only)"
+        "Settings have changed (Rule of quoted parts only)"
         in messages(buyer.get(f"options/{buyer.option('Quoted').id}"), "warning")[0]
     )
     page = buyer.post("compare", {"options": [each.id for each in options_of(buyer.project)]})

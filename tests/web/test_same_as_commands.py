@@ -8,9 +8,10 @@ import pytest
 
 import planner
 from planner.inputs.scenario.schema import Scenario
+from planner.workspace import runs
 from planner.workspace.options import options_of
 from tests import dumps
-from tests.buyer import SCENARIOS, SMALL, messages
+from tests.buyer import RESELLER, SCENARIOS, SMALL, messages
 from tests.spreadsheets import cells, needs_libreoffice, recalculated, values
 
 SCENARIO_FILES = sorted(SCENARIOS.rglob("*.yaml"))
@@ -153,3 +154,47 @@ def test_a_reply_and_a_floor_sheet_that_libreoffice_saved_again_give_the_same_pl
     for reply, floor in ((saved_rfq, saved_hall), (rfq, hall)):
         expected = printed(cli, "plan", *SMALL_FLAGS, "--prices", reply, "--set", f"site.floor={floor}")
         assert purchase(found) == purchase(expected)
+
+
+def test_a_plans_own_workbook_is_no_quote_to_either(buyer, cli, tmp_path):
+    buyer.plan()
+    (fresh := tmp_path / "plan.xlsx").write_bytes(buyer.download("plan.xlsx"))
+    (released,) = SCENARIOS.parent.glob("tests/data/workspace-1/*/results/*-plan-0449/plan.xlsx")
+    for workbook in (fresh, released):
+        assert "a plan's own workbook" in messages(buyer.upload("files/quotes", workbook), "error")[0]
+        code, _, errors = cli("quotes", workbook)
+        assert (code, "a plan's own workbook" in errors) == (2, True)
+
+
+def test_a_bad_setting_has_one_cause_under_a_flag_and_under_a_title(buyer, cli, tmp_path):
+    buyer.plan()
+    (tmp_path / "plan.json").write_bytes(buyer.download("plan.json"))
+    page = buyer.post(f"results/{buyer.last_run.id}/export", {"format": "links", "names": "node={colour}"})
+    errors = cli("export", "plan.json", "--format", "links", "--name", "node={colour}", "--out", "links.csv")[2]
+    assert errors.startswith("Error: --name: ")
+    assert messages(page, "error") == [errors.replace("Error: --name", "Your own names").strip()]
+
+
+def test_a_sweep_offers_its_settings_and_takes_a_short_name(buyer):
+    offered = {each["value"]: each["label"] for each in buyer.plan().html.select("#sweepable option")}
+    assert (offered["cluster.gpus="], "prices=" in offered) == ("GPU count", False)
+    buyer.post(f"options/{buyer.option('Small').id}/studies/sweep", [("vary", "gpus=32,64"), ("vary", "")])
+    assert len(buyer.download("sweep.csv").splitlines()) == 3
+
+
+def test_a_change_its_diff_and_a_negotiation_run_as_jobs(buyer, cli, tmp_path):
+    def job(kind, options, arguments, plans=()):
+        runs.start(buyer.project, kind, kind, [buyer.option(name) for name in options], arguments, plans=plans)
+        return buyer.last_run
+
+    accept(buyer, "files/quotes", RESELLER)
+    buyer.plan()
+    approved = buyer.last_run
+    buyer.save(buyer.form(), SMALL | {"name": "Larger", "cluster.gpus": "72"})
+    change = job("plan", ["Larger"], {"baseline": [approved.id]}, [approved])
+    assert downloaded(buyer, "plan.json")["change"]["capex"]["old"] == approved.outcome.capex
+    job("diff", [], {"plans": [approved.id, change.id]}, [approved, change])
+    assert downloaded(buyer, "diff.json") == printed(cli, "diff", approved.file("plan.json"), change.file("plan.json"))
+    job("negotiate", ["Small"], {})
+    expected = printed(cli, "negotiate", *SMALL_FLAGS, "--prices", RESELLER)
+    assert downloaded(buyer, "negotiation.json")["suppliers"] == expected["suppliers"]

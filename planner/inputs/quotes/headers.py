@@ -25,6 +25,7 @@ from planner.inputs.text.tables import header_columns, is_words
 from planner.inputs.text.typed import shown
 
 _NUMERIC = (*PRICES, "discount", "freight", "duty")
+_PLAN_COLUMNS = {"Price is", "Price source"}
 _CATALOG_COLUMNS = {"price_evidence", "price_source", "spec_source"}
 
 
@@ -108,6 +109,11 @@ def headed_table(sheet: Sheet, row: int, header: list[Cell], named: Mapping[int,
             advising(
                 "catalog", f"{sheet.place(row)}: this is a catalog, whose prices nobody has quoted; give it as one"
             )
+        )
+    if _PLAN_COLUMNS.issubset(header):
+        raise InputError(
+            f"{sheet.place(row)}: this is a plan's own workbook, and no supplier's document. "
+            "To ask for prices, send the plan's request for quotation"
         )
     others: list[Cell] = ["" if at in named else cell for at, cell in enumerate(header)]
     columns = columns_by_role(header_columns(sheet, row, _told_apart(_without_gross(others))))

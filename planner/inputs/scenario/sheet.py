@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import get_origin
 
-from planner.errors import InputError
+from planner.errors import InputError, advising
 from planner.inputs.fields import class_within, squeezed, suggestion
 from planner.inputs.scenario.file import KEYS, MAX_SCENARIO_BYTES, Draft, read_draft
 from planner.inputs.text.numbers import parse_number, reads_two_ways
@@ -61,7 +61,9 @@ def read_scenario_sheet(path: Path) -> list[Draft]:
     for sheet in (sheet for sheet in read_sheets(path, MAX_SCENARIO_BYTES) if not sheet.hidden):
         if table := find_table(sheet, _HEADINGS, lambda found: "cluster.gpus" in found, numeric, ["cluster.gpus"]):
             return _drafts(table, _add_other_columns(table))
-    raise InputError(f"{path}: found no header row with a 'GPUs' column; 'planner new --excel' writes a template")
+    raise InputError(
+        advising("scenario_template", f"{path}: found no header row with a 'GPUs' column; start from the template")
+    )
 
 
 def _add_other_columns(table: Table) -> dict[str, str]:

@@ -38,6 +38,7 @@ from planner.workspace.options import (
     flattened,
     option_in,
     options_of,
+    sweepable_settings,
     text_of,
     untaken_name,
     value_at,
@@ -58,7 +59,13 @@ def show(key: str) -> ResponseReturnValue:
     )
     view = run_view(done, form_url) if done else {"run": None}
     return render_template(
-        "option.html", **{"form_url": form_url} | view, option=option, later=later, unused=unused, aspects=ASPECTS
+        "option.html",
+        **{"form_url": form_url} | view,
+        option=option,
+        later=later,
+        unused=unused,
+        aspects=ASPECTS,
+        sweepable=sweepable_settings(),
     )
 
 
@@ -176,12 +183,7 @@ def study(key: str, kind: str) -> ResponseReturnValue:
     option, aspect = option_in(project(), key), request.form.get("by", ASPECTS[0])
     if kind not in STUDIES or aspect not in ASPECTS:
         raise storage.NotThereError(kind)
-    given = arguments() | {
-        "by": [aspect],
-        "vary": [line for line in request.form.get("vary", "").splitlines() if line.strip()],
-    }
-    if kind == "sweep" and not given["vary"]:
-        raise InputError("Say what to vary, such as cluster.gpus=1024,2048,4096.")
+    given = arguments() | {"by": [aspect]}
     return go_to_run(runs.start(project(), kind, f"{option.name}, {STUDIES[kind].format(aspect)}", [option], given))
 
 
