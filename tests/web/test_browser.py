@@ -197,3 +197,28 @@ def test_a_setting_is_found_by_a_word_and_a_row_is_added(page):
     page.goto(f"{page.url}?at=finance.tax_rate#finance.tax_rate")
     expect(page.get_by_label("Tax rate")).to_be_focused()
     expect(page.locator("[name='cluster.phases.1.gpus']")).to_have_value("128")
+
+
+def test_the_finder_covers_the_main_fields_and_a_note_outlasts_a_quick_plan(page):
+    page.get_by_label("An empty project").fill("Hall B")
+    press(page, "Create")
+    follow(page, "New option")
+    finder, nothing = page.get_by_label("Find a setting"), page.get_by_text("No setting has these words")
+    finder.fill("power budget")
+    expect(page.locator("[name='limits.network_power']")).to_be_visible()
+    expect(page.locator("[name='cluster.gpus']")).to_be_hidden()
+    expect(nothing).to_be_hidden()
+    finder.fill("zebra")
+    expect(nothing).to_be_visible()
+
+    finder.fill("storage other_hosts")
+    page.locator("[name='networks.storage.other_hosts']").fill("4")
+    expect(page.get_by_label("Storage network", exact=True)).to_be_checked()
+    page.get_by_label("Storage network", exact=True).uncheck()
+    finder.fill("")
+    page.locator("[name='cluster.gpus']").fill("16")
+    press(page, "Save and plan")
+    planned(page)
+    expect(page.get_by_text("The storage network is off")).to_be_visible()
+    page.emulate_media(media="print")
+    expect(page.get_by_text("are planning figures").last).to_be_visible()
