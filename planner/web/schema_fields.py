@@ -13,6 +13,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.key_names import title, title_of_value
 from planner.reporting.content.narrative import OBJECTIVE_NAMES
 from planner.web.fields import ChoiceField, Field, Lines, PairsField, Rows, Ticks, Wiring
+from planner.workspace.documents import revisions_on
 from planner.workspace.options import FILE_KEYS
 from planner.workspace.project import Project
 
@@ -44,6 +45,9 @@ class SchemaFields:
 
     def _choices(self, key: str, annotation: Any) -> dict[str, str]:
         catalog, last = self._catalog, key.rpartition(".")[2]
+        if key == "prices":
+            quotes = sorted(revisions_on(self._project, "quotes"), key=lambda quote: quote.name.casefold())
+            return {quote.file: quote.title for quote in quotes}
         if key in FILE_KEYS:
             return {name: name.partition("/")[2] for name in self._project.files(FILE_KEYS[key])}
         if last == "technologies":

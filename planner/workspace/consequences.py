@@ -1,5 +1,6 @@
 """What a change would break. It is tried on a copy of the project's inputs, so that the user can be told first."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -37,7 +38,8 @@ class _Check(NamedTuple):
         try:
             self.run()
         except InputError as error:
-            return error.problems[0]
+            # A problem starts with the key of its setting, which only the form has a place for.
+            return re.sub(r"^(prices|baseline|\w+\.(floor|files)): ", "", error.problems[0])
         return ""
 
 

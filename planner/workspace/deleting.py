@@ -37,9 +37,7 @@ def delete_document(project: Project, shelf: Shelf, name: str) -> str:
         document = owner_of(f"{shelf}/{name}", documents_on(project, shelf))
         assert document
         record(project, document)
-        suppliers = ", ".join(document.current.contents.suppliers[:3])
-        what = f"{name} from {suppliers}" if suppliers else name
-        key = project.trash.put(path, what, revision=document.current.model_dump())
+        key = project.trash.put(path, document.current.title, revision=document.current.model_dump())
         if shelf == "catalogs":
             fit_to_catalog(project)
     return key
@@ -98,4 +96,4 @@ def _restore_document(project: Project, shelf: Shelf, note: Deleted) -> Restored
         rename_in_options(project, document.current.file, revision.file)
     if shelf == "catalogs":
         fit_to_catalog(project)
-    return Restored(note.what, revision.file, replaced)
+    return Restored(revision.name, revision.file, replaced)

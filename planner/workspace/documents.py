@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ValidationError
 
+from planner import phrases
 from planner.errors import InputError
 from planner.workspace.options import SavedOption, Values, change_options, options_of, with_files
 from planner.workspace.project import Project, Shelf
@@ -27,6 +28,12 @@ class Revision(BaseModel):
     @property
     def name(self) -> str:
         return PurePosixPath(self.file).name
+
+    @property
+    def title(self) -> str:
+        """Its name with its supplier, as several suppliers send files of one name."""
+        suppliers = self.contents.suppliers
+        return f"{self.name}, from {phrases.first_few(suppliers, 2)}" if suppliers else self.name
 
 
 class Document(BaseModel):

@@ -1,6 +1,7 @@
 """A project's options. Each is a scenario file, kept as it was typed, whether or not it is valid yet."""
 
 import copy
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import yaml
 from planner import phrases
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
+from planner.inputs.fields import Place
 from planner.inputs.scenario.defaults import named, resolve
 from planner.inputs.scenario.file import KEYS, Draft, read_draft, spelt_out
 from planner.inputs.scenario.schema import SCENARIO_FORMAT, Scenario
@@ -185,11 +187,11 @@ class SavedOption:
         )
         try:
             with self.project.in_its_own_words():
-                scenario = named(Draft(_NOWHERE, placed).validate(catalog))
+                scenario = named(Draft(_NOWHERE, placed, dict(_rows_in(placed))).validate(catalog))
                 _refuse_other_files(scenario, self.project.folder)
                 resolve(scenario.model_copy(update={"name": _NOWHERE}), catalog)
         except InputError as error:
-            lacking += (problem.removeprefix(f"{_NOWHERE}: ") for problem in error.problems)
+            lacking += map(_key_first, error.problems)
         if lacking:
             raise InputError(lacking)
         return scenario
@@ -203,6 +205,19 @@ class SavedOption:
 
 
 _NOWHERE = "option"
+
+
+def _rows_in(values: Values, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    """The place of each row of a list of sections, such as a phase, and what a problem calls it."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _rows_in(value, (*place, key))
+        elif isinstance(value, list):
+            yield from (((*place, key, at), f"row {at + 1}") for at, row in enumerate(value) if isinstance(row, dict))
+
+
+def _key_first(problem: str) -> str:
+    return re.sub(r"^(row \d+): ([\w.]+): ", r"\2: in \1, ", problem.removeprefix(f"{_NOWHERE}: "))
 
 
 def _refuse_other_files(scenario: Scenario, folder: Path) -> None:

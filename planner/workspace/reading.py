@@ -103,6 +103,13 @@ def _suppliers(quotes: Quotes) -> list[str]:
     return sorted(of_lines.union(*(report.suppliers for report in quotes.reports)) - {""})
 
 
+def _states_its_supplier(project: Project, shelf: Shelf, path: Path) -> bool:
+    """Whether the supplier stays the same under another name. Matches that go by the name may be needed to read it."""
+    with suppress(InputError), aside(project, Upload(f"unnamed{path.suffix}", path.read_bytes())) as copy:
+        return _suppliers(read_lines(project, shelf, copy)) != ["unnamed"]
+    return False
+
+
 def _supplier_contents(project: Project, shelf: Shelf, path: Path) -> Contents:
     quotes = read_lines(project, shelf, path)
     if not quotes.reports:
@@ -111,10 +118,7 @@ def _supplier_contents(project: Project, shelf: Shelf, path: Path) -> Contents:
     if shelf == "boms" and (problem := lacks_quantities(report.file, report.lines)):
         raise InputError(problem)
     suppliers = _suppliers(quotes)
-    if suppliers == [path.stem]:
-        # Only another name shows whether the supplier is stated, or was taken from the file's name.
-        with aside(project, Upload(f"unnamed{path.suffix}", path.read_bytes())) as copy:
-            if _suppliers(read_lines(project, shelf, copy)) == ["unnamed"]:
-                suppliers = []
+    if suppliers == [path.stem] and not _states_its_supplier(project, shelf, path):
+        suppliers = []
     date = max((offer.date for offer in quotes.offers), default="")
     return Contents(suppliers=suppliers, reference=report.reference, date=date)

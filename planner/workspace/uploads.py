@@ -115,7 +115,7 @@ def _lay_catalog(project: Project, file: str, replaces: str) -> None:
 
 def retire(project: Project, revision: Revision, successor: str) -> str:
     """Moves a revision that gives way to another into the trash, and gives its key there."""
-    what = f"{revision.name}, revision {revision.number}"
+    what = f"{revision.title}, revision {revision.number}"
     return project.trash.put(project.folder / revision.file, what, Path(successor).name, revision.model_dump())
 
 

@@ -65,6 +65,7 @@ def test_a_revision_replaces_its_own_suppliers_file(shelf, buyer):
     page = buyer.upload(f"files/{shelf}", quote("North"), quote("South"), quote("South", 24000))
     assert held(buyer, shelf) == {"North": ("rfq.csv", 1, 25000), "South": ("rfq (2).csv", 2, 24000)}
     assert "From South. Revision 2" in said(page)
+    assert shelf == "boms" or "rfq (2).csv, from South" in said(buyer.get("options/new"))
 
 
 def test_a_quote_of_the_same_number_is_a_revision_under_any_name(buyer):
@@ -174,7 +175,8 @@ def test_the_user_says_which_file_is_the_wiring(buyer):
     assert ticked(buyer.upload("files/standing", ("links.csv", LINKS)), "wiring") == ["standing/links.csv"]
     assert ticked(buyer.upload("files/standing", ("cables.csv", LENGTHS)), "wiring") == []
     both = ["standing/cables.csv", "standing/links.csv"]
-    assert "which file is the wiring" in messages(buyer.post("survey", {"chosen": both}), "error")[0]
+    for chosen in (both, both[:1]):
+        assert "which file is the wiring" in messages(buyer.post("survey", {"chosen": chosen}), "error")[0]
     buyer.post("survey", {"wiring": both[1], "chosen": both})
     assert buyer.last_run.request.arguments["files"] == both[::-1]
     assert "Earlier surveys Survey of links.csv" in said(buyer.get("standing"))
@@ -301,7 +303,7 @@ def test_a_scenarios_comments_are_kept(buyer):
 def test_the_user_picks_the_system_to_size_and_a_cancelled_run_starts_again(buyer, monkeypatch):
     monkeypatch.setattr(runs, "launch", lambda _: None)
     page = buyer.get("size")
-    assert "HGX B200" in page.html.select_one("[name=systems] option").get_text()
+    assert "HGX B200" in page.html.select_one("select[name=systems] + small").get_text()
     assert "Choose the system" in messages(buyer.post("size", {"systems": ["", "dgx-h100"]}), "error")[0]
     buyer.post("size", {"site_power": "1 MW", "systems": ["hgx-b200", "dgx-h100", "hgx-b200"]})
     buyer.press(buyer.post(f"results/{buyer.last_run.id}/cancel"), "Start it again")

@@ -215,3 +215,8 @@ def test_a_name_that_a_workbook_holds_as_a_number_stays_as_typed(buyer):
     book.save(content := io.BytesIO())
     buyer.upload("scenarios", ("years.xlsx", content.getvalue()))
     assert [each.name for each in options_of(buyer.project)] == ["2027"]
+
+
+def test_an_error_in_a_row_names_the_row(buyer):
+    page = buyer.upload("scenarios", ("a.yaml", "cluster: {phases: [{year: 0, gpus: 64}, {year: x, gpus: 128}]}"))
+    assert faults(page)["cluster.phases"].startswith("year: in row 2, 'x'")

@@ -62,9 +62,9 @@ def _wiring_first() -> list[str]:
     """The file that the user says is the wiring, and then those that add to it."""
     wiring = request.form.get("wiring", "")
     files = _held("standing", [wiring, *request.form.getlist("chosen")])
-    if not (wiring or len(files) == 1):
-        raise InputError("Say which file is the wiring.")
     holds = {revision.file: revision.contents.holds for revision in revisions_on(project(), "standing")}
+    if not wiring and (len(files) != 1 or holds[files[0]] == "cables"):
+        raise InputError("Say which file is the wiring.")
     beside = systems_beside(Path(files[0])).as_posix()
     has_systems = any(holds[file] == "ufm-systems" for file in files)
     # A job sees only the copies of its files, so the one that the command would find by itself goes along.
