@@ -135,6 +135,15 @@ def test_a_dump_with_a_whole_inventory_is_extended_as_its_plan_is(saved, tmp_pat
     assert "Nothing comes of standing.cables.leaf_spine" in said(told, "standing-assumed")
 
 
+def test_links_that_share_a_label_are_assumed_to_share_a_cable(tmp_path):
+    first = solve(scenario(256, "dgx-h100", switches=["sn5610"]))
+    links = link_table(first)
+    assert links.cable_label.duplicated().any()
+    links.drop(columns=["cable", "length_m"]).to_csv(tmp_path / "cables.csv", index=False)
+    plan = solve(changed(scenario(512, "dgx-h100"), {"standing": str(tmp_path / "cables.csv")}))
+    assert plan.status == "optimal"
+
+
 def test_new_leaves_may_have_as_many_rails_as_those_that_stand(saved):
     plan = extended(192, saved(standing(128, rails_per_leaf=2, rail_optimized=False)), objective="switches")
     assert plan.design.leaves == 4 + 4

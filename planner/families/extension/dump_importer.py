@@ -65,6 +65,7 @@ class DumpImporter:
         self._number: dict[str, int] = {}
         self._amiss = defaultdict[str, list[str]](list)
         self._irregular = defaultdict[str, list[str]](list)
+        self._links_by_label = Counter(link.label for link in self._dump.links if link.label)
         self._nic_cages = cache(self._find_nic_cages)
         floor = floor_of(scenario.site)
         purchase = earlier_purchase(scenario)
@@ -228,7 +229,8 @@ class DumpImporter:
             self._amiss[
                 "Links that run at another speed than their peers are counted at full speed, so have them repaired"
             ].append(self._dump.describe(link))
-        kit, told = LinkParts(), Told(link.cable, link.length_m, link.a.module, link.b.module)
+        kit = LinkParts()
+        told = Told(link.cable, link.length_m, link.a.module, link.b.module, self._links_by_label[link.label])
         if upper and (stage in STAGE_WORDS or link.cable):
             own = (
                 (cage_at(lower, gbps),) if lower else self._nic_cages(self._unit(link.a).model, upper.technology, gbps)
@@ -256,7 +258,9 @@ class DumpImporter:
             )
             return
         a, b = ((self._number[end.device], *(seat or ())) for end, seat in zip(link[:2], seats, strict=True))
-        label = link.label or f"\0{b[:2]} {b[2] // kit.links_per_cable}"
+        # A label that more links have than the assumed cable carries is not that cable's own.
+        is_its_own = link.cable or told.links_on_cable <= kit.links_per_cable
+        label = (link.label if is_its_own else "") or f"\0{b[:2]} {b[2] // kit.links_per_cable}"
         yield Link(
             0,
             stage,

@@ -39,6 +39,8 @@ class Told(NamedTuple):
     length_m: float | None
     lower_module: str
     upper_module: str
+    # The links that have its cable's label.
+    links_on_cable: int
 
 
 class LinkParts(NamedTuple):
@@ -83,7 +85,7 @@ class ExistingParts:
         kind = kind or next(
             (each.kind for each in self._cables.values() if squeezed(each.kind) == squeezed(told.cable)), ""
         )
-        texts = zip((told.cable, *told[2:]), (cable or kind, *modules), strict=True)
+        texts = zip((told.cable, told.lower_module, told.upper_module), (cable or kind, *modules), strict=True)
         self._unknown |= dict.fromkeys(text for text, known in texts if text and not known)
         is_built_in = bool(lowers and upper and lowers[0].built_in_optic and upper.built_in_optic)
         if cable and (not cable.is_fibre or any(modules) or is_built_in):
@@ -114,6 +116,7 @@ class ExistingParts:
                     f"{where}: no such cable of that length joins {lowers[0] if lowers else 'a node'} to {upper}"
                 )
             return None, True
+        options = [option for option in options if option[1].links_per_cable >= told.links_on_cable] or options
         _, medium, lower = min(options, key=lambda option: option[0])
         chosen = cable.id if cable else medium.cable_for(length or self._allowance_m) or medium.stock[-1][1]
         ends = medium.lower_module or "", medium.upper_module or ""
