@@ -13,7 +13,7 @@ from planner.errors import InputError, advising
 from planner.inputs.catalog.parts import Cable, Module, Part, Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.lines import Buyer
-from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine, SupportTerm
+from planner.inputs.quotes.offers import LEFT_OUT, Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine, SupportTerm
 from planner.inputs.quotes.reader import read_quotes
 from planner.inputs.quotes.words import NOT_THE_PART, kind_of
 from planner.inputs.scenario.schema import Finance, Scenario
@@ -189,7 +189,7 @@ def _is_a_heading(row: ReadLine, below: ReadLine) -> bool:
 
 def _is_something_else(line: ReadLine) -> bool:
     kind = kind_of(line.description) or kind_of(line.number)
-    return kind in (*NOT_THE_PART, "other") or "is no part of the catalog, as" in line.remark
+    return kind in (*NOT_THE_PART, "other") or LEFT_OUT in line.remark
 
 
 def read_boms(paths: Sequence[Path], scenario: Scenario, catalog: Catalog) -> list[Bom]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.quotes.offers import ReadLine
-from planner.inputs.quotes.own_matches import HEADINGS, line_key, matches_table
+from planner.inputs.quotes.own_matches import HEADINGS, differ_in_length, line_key, matches_table
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.sheet_files import read_sheets
 from planner.inputs.text.typed import as_text
@@ -94,6 +94,11 @@ def for_one_line(project: Project, match: Match, lines: Iterable[ReadLine]) -> l
     """The rows that match one of a file's ``lines`` and no other. A number that several share gives way to the description."""
     own = [line for line in lines if line_key(line.supplier, "") == line_key(match.supplier, "")]
     siblings = {line.description for line in own if line_key(line.supplier, line.number) == match.key} - {""}
+    by_number = next((each for each in matches_of(project) if each.key == match.key), None)
+    if by_number and differ_in_length(by_number.description, match.description):
+        # It is for another length, perhaps in another file, and stays as it is.
+        siblings.add(by_number.description)
+        by_number = None
     if len(siblings) < 2:
         return [match]
     numbers = {line.number for line in own if line.description == match.description}
@@ -103,12 +108,12 @@ def for_one_line(project: Project, match: Match, lines: Iterable[ReadLine]) -> l
             "Give it a description of its own in the file"
         )
     rows = []
-    if by_number := next((each for each in matches_of(project) if each.key == match.key), None):
+    if by_number:
         # A number's match would win over this one, so each of its lines gets a match of its own.
         rows.append(by_number._replace(part=""))
-        rows += [
-            by_number._replace(quoted_as=text, description=text) for text in sorted(siblings - {match.description})
-        ]
+        for text in sorted(siblings - {match.description}):
+            if not differ_in_length(text, by_number.description):
+                rows.append(by_number._replace(quoted_as=text, description=text))
     return [*rows, match._replace(quoted_as=match.description)]
 
 

@@ -222,3 +222,23 @@ def test_the_quick_way_through_a_price_list_reads_as_the_full_one(quoted):
     for row in rows:
         quick, full = (quoted(f"Part;Description;Price{more}\n{row}\n") for more in ("", ";Discount"))
         assert quick.reports[0].lines == full.reports[0].lines
+
+
+def test_a_match_for_one_length_does_not_hold_for_another(quoted):
+    lines = f"{HEADER}PATCH;;Patch cable, 2m;8;4.2\nPATCH;;Patch cable, 10m;8;7.5\n"
+    quotes = quoted(lines, 'Quoted As,Description,Catalog ID\nPATCH,"Patch cable, 10m",lc-os2-10m\n')
+    assert [(offer.part, offer.breaks[0].price) for offer in quotes.offers] == [("lc-os2-10m", 7.5)]
+    assert quotes.reports[0].unmatched == 1
+
+
+def test_of_two_grades_that_are_matched_to_one_part_the_cheaper_is_used(quoted):
+    lines = f"{HEADER}T-PRM;;Premium module;8;420\nT-STD;;Standard module;8;380\n"
+    quotes = quoted(lines, f"{MATCHES},T-PRM,g400-q112-dr4,\n,T-STD,g400-q112-dr4,\n")
+    assert [(offer.number, offer.breaks[0].price) for offer in quotes.offers] == [("T-STD", 380)]
+    assert any("is not used" in note for note in quotes.reports[0].notes)
+
+
+def test_a_line_that_is_left_out_is_noted_and_not_counted_as_unmatched(quoted):
+    (report,) = quoted(f"{HEADER}KIT-1;;Widget;8;42\nKIT-2;;Gadget;8;38\n", f"{MATCHES},KIT-1,ignore,\n").reports
+    assert report.unmatched == 1
+    assert any("is no part of the catalog" in note for note in report.notes)

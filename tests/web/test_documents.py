@@ -319,3 +319,24 @@ def test_downloads_name_their_option_and_a_refused_export_keeps_its_form(buyer):
     page = buyer.post(f"results/{plan.id}/export", {"format": "labels", "phase": "3", "names": "node=n{number}"})
     (form,) = page.forms.values()
     assert (form["format"].value, form["names"].value) == ("labels", "node=n{number}")
+
+
+def test_a_line_that_was_left_out_is_no_longer_open(buyer):
+    buyer.upload("files/quotes", quote("North", number="OURS"))
+    page = buyer.press(buyer.get("quotes/rfq.csv"), "Leave it out")
+    assert "Left out" in said(page) and "unmatched" not in said(page).lower()
+
+
+def test_a_match_in_one_file_leaves_another_length_of_its_number_in_another(buyer):
+    *heading, short, long = TWO_LENGTHS.splitlines(keepends=True)
+    buyer.upload("files/quotes", ("a.csv", "".join([*heading, short])), ("b.csv", "".join([*heading, long])))
+    buyer.press(buyer.get("quotes/a.csv"), "(lc-os2-2m)")
+    buyer.press(buyer.get("quotes/b.csv"), "(lc-os2-10m)")
+    assert parts(buyer, "a.csv") + parts(buyer, "b.csv") == ["lc-os2-2m", "lc-os2-10m"]
+
+
+def test_an_export_continues_a_sites_own_numbering(buyer):
+    buyer.plan()
+    buyer.post(f"results/{buyer.last_run.id}/export", {"format": "links", "names": "node=dgx{number+16:03}"})
+    links = buyer.download(*buyer.last_run.outcome.files)
+    assert b"dgx017" in links and b"dgx001" not in links

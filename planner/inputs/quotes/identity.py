@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from planner.inputs.catalog.parts import Cable, Part, Service, category_of
 from planner.inputs.quotes.matching import Mention, PartIndex, is_third_partys, key_of, length_in, other_airflow
+from planner.inputs.quotes.offers import BUYERS_MATCH, LEFT_OUT
 from planner.inputs.quotes.own_matches import OwnMatches
 from planner.inputs.quotes.words import NOT_THE_PART, is_bundle, kind_of, leads_with, names_support, says_compatible
 from planner.inputs.text.typed import shown
@@ -46,9 +47,9 @@ class Identifier:
         if not (match := self._own.of(supplier, names)):
             return None
         if not match.part:
-            return Identity(None, remark=f"is no part of the catalog, as {match.where} says")
+            return Identity(None, remark=f"{LEFT_OUT} {match.where} says")
         number = names[0] if " " not in names[0] else ""
-        return Identity(self.index.parts[match.part], number, match.compatible, f"is matched as {match.where} says")
+        return Identity(self.index.parts[match.part], number, match.compatible, f"{BUYERS_MATCH} {match.where} says")
 
     def by_number(self, names: dict[str, str], description: str) -> Identity | None:
         """``names`` are the cells of the columns that name a part, by role, the surest first."""

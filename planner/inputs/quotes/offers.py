@@ -109,6 +109,8 @@ Fate = Literal[
 ]
 # The remark on a line that the quote marks as an option, whatever its fate.
 OPTIONAL = "is optional"
+# How the remarks start on a line that the buyer has matched, and on one that the buyer has left out.
+BUYERS_MATCH, LEFT_OUT = "is matched as", "is no part of the catalog, as"
 
 
 class ReadLine(NamedTuple):
@@ -134,6 +136,10 @@ class ReadLine(NamedTuple):
     @property
     def value(self) -> float:
         return abs(self.amount or self.price or 0.0)
+
+    @property
+    def is_left_out(self) -> bool:
+        return self.fate == "unmatched" and LEFT_OUT in self.remark
 
     @property
     def is_optional(self) -> bool:

@@ -1,13 +1,13 @@
 """The buyer's own word on which part a supplier's line is and what its columns hold, kept in a small table of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.fields import squeezed, suggestion
 from planner.inputs.quotes.column_names import MEANINGS, PREFIX
-from planner.inputs.quotes.matching import PartIndex, key_of
+from planner.inputs.quotes.matching import PartIndex, key_of, length_in
 from planner.inputs.text import units
 from planner.inputs.text.sheets import Sheet
 from planner.inputs.text.tables import OVERFLOW, Table, find_table
@@ -22,6 +22,8 @@ class OwnMatch(NamedTuple):
     part: str
     compatible: bool
     where: str
+    # That of the line that it was made for, if the file has it.
+    description: str = ""
 
 
 def matches_table(sheet: Sheet) -> Table | None:
@@ -31,6 +33,11 @@ def matches_table(sheet: Sheet) -> Table | None:
 
 def line_key(supplier: str, name: str) -> tuple[str, str]:
     return squeezed(supplier), " ".join(key_of(name).split())
+
+
+def differ_in_length(description: str, other: str) -> bool:
+    """Suppliers give a family of cables one number, so its match does not hold for another length."""
+    return len({length_in(description), length_in(other)} - {None}) > 1
 
 
 class OwnMatches:
@@ -43,9 +50,11 @@ class OwnMatches:
     def __bool__(self) -> bool:
         return bool(self._matches)
 
-    def of(self, supplier: str, names: Iterable[str]) -> OwnMatch | None:
+    def of(self, supplier: str, names: Sequence[str]) -> OwnMatch | None:
+        """The match of a line, by its ``names``: its numbers, and last its description."""
         keys = (line_key(whose, name) for name in names for whose in (supplier, ""))
-        return next(filter(None, map(self._matches.get, keys)), None)
+        matches = filter(None, map(self._matches.get, keys))
+        return next((match for match in matches if not differ_in_length(match.description, names[-1])), None)
 
     @property
     def names_columns(self) -> bool:
@@ -83,7 +92,8 @@ class OwnMatches:
             raise ValueError(
                 f"'{name}' is not one part of the catalog{suggestion(name, sorted(ids) or self._index.parts)}"
             )
-        match = OwnMatch("" if is_none else min(ids), units.yes_no(cells.get("Compatible", "no")), where)
+        is_compatible = units.yes_no(cells.get("Compatible", "no"))
+        match = OwnMatch("" if is_none else min(ids), is_compatible, where, cells.get("Description", ""))
         earlier = self._matches.setdefault(line_key(cells.get("Supplier", ""), cells["Quoted As"]), match)
         if earlier[:2] != match[:2]:
             raise ValueError(f"'{cells['Quoted As']}' is matched otherwise in {earlier.where}; keep one")

@@ -19,7 +19,7 @@ from planner.inputs.quotes.identity import Identifier
 from planner.inputs.quotes.layout import QuoteLayout, layout_of
 from planner.inputs.quotes.lines import Buyer, LineReader, QuoteLine, Spellings
 from planner.inputs.quotes.matching import PartIndex
-from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
+from planner.inputs.quotes.offers import BUYERS_MATCH, Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
 from planner.inputs.quotes.own_matches import OwnMatches, matches_table
 from planner.inputs.quotes.quote_rows import Section, quote_rows
 from planner.inputs.quotes.reference import reference_of
@@ -147,7 +147,8 @@ def _read_offers(
     if not (tally.problems or any(line.fate != "withdrawn" for line in chain(*tally.sections))):
         tally.refuse(str(tally.path), "has no lines under its header, or only hidden or struck ones")
     is_a_copy = groups.keys() <= offers.keys()
-    for (part, supplier, compatible), lines in () if buyer.counts else groups.items():
+    for (part, supplier, compatible), grades in () if buyer.counts else groups.items():
+        lines = _cheapest_grade(grades, tally)
         where = lines[0].row.where
         terms = {"breaks": _breaks(lines, tally), **_terms(lines, tally)}
         offer = Offer(part=part, supplier=supplier, compatible=compatible, source=f"{tally.name}, {where}", **terms)
@@ -237,6 +238,31 @@ def _distinct_names(paths: list[Path]) -> dict[Path, str]:
             path: name if uses[name] == 1 else "/".join(path.resolve().parts[-depth:]) for path, name in names.items()
         }
     return names
+
+
+def _cheapest_grade(lines: list[QuoteLine], tally: Tally) -> list[QuoteLine]:
+    """Of several products that the buyer has matched to one part, the lines of the one that is never dearer.
+
+    Without such a one all lines stay, as the breaks of one offer or as a clash.
+    """
+    if len(lines) == 1:
+        return lines
+    grades: dict[str, list[QuoteLine]] = {}
+    for line in lines:
+        grades.setdefault(line.row.remark if line.row.remark.startswith(BUYERS_MATCH) else "", []).append(line)
+    if len(grades) == 1:
+        return lines
+    prices = {
+        name: {(line.terms["currency"], line.min_quantity or line.min_order or 1): line.price for line in own}
+        for name, own in grades.items()
+    }
+    for name, own in prices.items():
+        if all(other.keys() == own.keys() and all(own[at] <= other[at] for at in own) for other in prices.values()):
+            kept = grades.pop(name)
+            for line in chain(*grades.values()):
+                tally.note(line.row.where, f"is not used, as {kept[0].row.where} offers {line.row.part.id} for no more")
+            return kept
+    return lines
 
 
 def _breaks(lines: list[QuoteLine], tally: Tally) -> tuple[PriceBreak, ...]:

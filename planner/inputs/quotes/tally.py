@@ -51,11 +51,14 @@ class Tally:
         lines = [line for section in self.sections for line in section]
         fates: dict[str, Any] = {"matched": sum(line.fate == "matched" for line in lines)}
         for fate in SET_ASIDE:
-            own = [at for at, line in enumerate(lines) if line.fate == fate]
+            own = [at for at, line in enumerate(lines) if line.fate == fate and not line.is_left_out]
             ranked = sorted(own, key=lambda at: -lines[at].value)[:LISTED]
             for at in ranked[:_SEARCHED] if fate == "unmatched" else ():
                 lines[at] = lines[at]._replace(suggestions=suggest(lines[at]))
             fates |= {fate: len(own), f"{fate}_lines": tuple(_sentence(lines[at]) for at in ranked)}
+        for line in lines:
+            if line.is_left_out:
+                self.note(line.where, line.remark)
         notes = [
             f"{places[0]}{f' and {len(places) - 1:,} more' if len(places) > 1 else ''}: {remark}"
             for remark, places in self._notes.items()

@@ -1,11 +1,14 @@
-"""Names with fields in braces: ``gpu{number:03}`` pads to three digits, and ``swp{cage}s{part-1}`` counts from 0."""
+"""Names with fields in braces: ``gpu{number:03}`` pads to three digits, and ``swp{cage}s{part-1}`` counts from 0.
+
+``{number+16}`` goes on from 17.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 
 from planner.inputs.text.typed import shown
 
-_FIELD = re.compile(r"\{([a-z_]+)(-1)?(?::0?([1-9]))?\}")
+_FIELD = re.compile(r"\{([a-z_]+)(-1|\+[0-9]{1,6})?(?::0?([1-9]))?\}")
 
 
 def checked_pattern(pattern: str, numbers: Sequence[str], texts: Sequence[str] = (), marks: str = "-_.") -> str:
@@ -15,7 +18,7 @@ def checked_pattern(pattern: str, numbers: Sequence[str], texts: Sequence[str] =
         if field[1] not in (*numbers, *texts):
             raise ValueError(f"{shown(field[0])} is no field; the fields are {known}")
         if field[1] in texts and (field[2] or field[3]):
-            raise ValueError(f"{{{field[1]}}} is no number, so it cannot be padded or counted from 0")
+            raise ValueError(f"{{{field[1]}}} is no number, so it cannot be padded or counted from another start")
     plain = _FIELD.sub("a", pattern)
     if not re.fullmatch(f"[A-Za-z0-9][A-Za-z0-9{re.escape(marks)}]*", plain):
         raise ValueError(
@@ -32,6 +35,6 @@ def fields_in(pattern: str) -> set[str]:
 def filled(pattern: str, values: Mapping[str, int | str]) -> str:
     def text(field: re.Match[str]) -> str:
         value = values[field[1]]
-        return value if isinstance(value, str) else str(value - bool(field[2])).zfill(int(field[3] or 0))
+        return value if isinstance(value, str) else str(value + int(field[2] or 0)).zfill(int(field[3] or 0))
 
     return _FIELD.sub(text, pattern)

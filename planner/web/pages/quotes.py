@@ -58,6 +58,7 @@ def lines(shelf: Shelf, name: str) -> ResponseReturnValue:
     quote = _read(shelf, name)
     start = max(0, request.args.get("from", 0, int))
     ranked = [line for report in quote.reports for line in content.ranked(report)]
+    ranked.sort(key=lambda line: line.is_left_out)
     return render_template(
         "quote.html",
         shelf=shelf,
