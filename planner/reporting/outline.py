@@ -35,7 +35,7 @@ from planner.reporting.content.blocks import (
     Paragraph,
     Tornado,
 )
-from planner.reporting.content.comparison_decision import comparison_decision
+from planner.reporting.content.comparison_decision import MOST_OPTIONS, comparison_decision
 from planner.reporting.content.decision import Decision
 from planner.reporting.content.diff_decision import diff_decision
 from planner.reporting.content.negotiation_decision import negotiation_decision
@@ -193,7 +193,11 @@ def _comparison_reasons(compared: Comparison, is_brief: bool) -> Iterator[Block]
     if compared.options:
         yield Paragraph(comparison.verdict(compared))
         yield Paragraph(comparison.scope(compared))
-    if compared.excluded or not is_brief:
+    if is_brief and len(compared.options) <= MOST_OPTIONS:
+        yield Facts(
+            [(compared.label(entry.name), comparison.design_or_reason(compared, entry)) for entry in compared.excluded]
+        )
+    else:
         yield comparison.overview(compared)
     yield comparison.break_evens(compared)
     has_workload = any(option.plan.scenario.workload.kind for option in compared.options)

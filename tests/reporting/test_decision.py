@@ -13,9 +13,11 @@ import planner
 from planner.accounting.comparison import Comparison, Excluded, Option
 from planner.inputs.scenario.file import KEYS, changed
 from planner.reporting.content.assumptions import price_evidence
+from planner.reporting.content.audit_decision import audit_decision
 from planner.reporting.content.comparison_decision import comparison_decision
 from planner.reporting.content.decision import Rounding
 from planner.reporting.content.diff_decision import diff_decision
+from planner.reporting.content.negotiation_decision import negotiation_decision
 from planner.reporting.content.plan_decision import plan_decision
 from planner.reporting.content.to_settle import IN_BRIEF, SAID_FIRST
 from planner.reporting.html.reports import plan_page
@@ -115,7 +117,8 @@ def test_the_terminal_and_the_page_open_with_the_same_figures(plan):
     [
         (7_501_234, 7_501_234, False, "$7.50M"),
         (7_501_234, 890_000, False, "$0.89M"),
-        (7_501_234, -4_321, False, "-$4.32k"),
+        (7_501_234, -4_321, False, "-$4.3k"),
+        (916_000, 1_188_000, False, "$1.19M"),
         (7_501_234, 98_362_368, False, "$98.4M"),
         (999_800, 999_800, False, "$1.00M"),
         (48_420, 48_420, False, "$48.4k"),
@@ -176,6 +179,31 @@ def test_a_comparison_chooses_or_is_too_close_to_call(plans):
     assert_is_plain(page.text(), plan)
     level = comparison_decision(Comparison("Two", [Option("A", plan), Option("B", plan)]))
     assert level.answer == "Too close to call: A and B are level."
+
+
+def test_an_audit_says_what_to_add_and_is_not_for_signing(tmp_path):
+    plan = solve(wanted := scenario(64, switches=["qm9700"]))
+    bom = plan.bom
+    bom[bom.category != "cable"].to_csv(path := tmp_path / "bom.csv", index=False)
+    audit = planner.audit(path, wanted)
+    page = audit_decision(audit)
+    assert page.answer.startswith("Incomplete") and not page.is_signed
+    assert amounts(page.answer)[0] == sum(part.amount for part in audit.missing)
+    assert amounts(page.certainty)[0] == audit.corrected.capex
+    assert page.purchase.rows[0][0] == "Add"
+    assert_is_plain(page.text(), plan)
+
+
+def test_a_negotiation_says_where_to_press(tmp_path):
+    for supplier, price in (("North", 30_000), ("South", 33_000)):
+        (tmp_path / f"{supplier}.csv").write_text(f"supplier,part,unit price\n{supplier},qm9700,{price}\n")
+    files = [str(path) for path in sorted(tmp_path.glob("*.csv"))]
+    negotiation = planner.negotiate(scenario(64, switches=["qm9700"], prices=files))
+    page = negotiation_decision(negotiation)
+    assert amounts(page.answer) == [negotiation.capex]
+    assert re.search(r"South would take that line at 9\.\d% off", page.to_settle[0])
+    assert [row[0] for row in page.alternatives.rows] == ["North", "South"]
+    assert_is_plain(page.text(), negotiation.plan)
 
 
 def test_every_warning_has_a_plain_sentence_and_errors_come_first(plans):

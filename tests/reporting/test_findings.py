@@ -158,7 +158,7 @@ def test_a_rival_shows_its_figures_its_note_and_its_own_findings(saved, tmp_path
     assert re.search(
         r"X's design costs \D+5,000 more .* A tree\. It is big\. With this alternative: It has a flaw\. Mend", page
     )
-    assert re.search(r"X's design \S+ \+\D+5.00k", screen)
+    assert re.search(r"X's design \S+ \+\D+5.0k", screen)
     assert "flaw" not in screen
     assert not [text for text in (page, summary) if "Warning: It has a flaw" in text]
 

@@ -58,10 +58,10 @@ def _answer(audit: Audit, money: Rounding) -> str:
     answer = "Buildable: no switch, transceiver, cable or network adapter is missing."
     if audit.missing:
         lacking = money(sum(part.amount for part in audit.missing))
-        answer = f"Incomplete: parts worth {lacking} are missing. Do not sign it yet."
+        answer = f"Incomplete: parts worth {lacking} are missing."
     if audit.surplus:
         answer += f" Parts worth {money(sum(part.amount for part in audit.surplus))} are surplus or cannot be used."
-    return answer
+    return f"{answer} Do not sign it yet." if audit.missing else answer
 
 
 def _cost(audit: Audit, money: Rounding) -> str:

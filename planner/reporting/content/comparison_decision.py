@@ -13,7 +13,7 @@ from planner.reporting.content.purchase import purchase_table
 from planner.reporting.content.to_settle import to_settle
 from planner.results.plan import gpus_of, solved
 
-_MOST_OPTIONS = 6
+MOST_OPTIONS = 6
 
 
 def comparison_decision(comparison: Comparison) -> Decision:
@@ -38,7 +38,7 @@ def comparison_decision(comparison: Comparison) -> Decision:
     if comparison.differences and len(comparison.contenders) > 1:
         points.insert(0, f"The options differ in {phrases.series(comparison.differences)}. Check that this is meant.")
     return page._replace(
-        answer=" ".join(_answer(comparison, group, about) for group in comparison.by_group).strip(),
+        answer=" ".join(filter(None, (_answer(comparison, group, about) for group in comparison.by_group))),
         certainty=f"{name} costs {money(totals.capex)} to buy. {plan_decision.certainty(totals, money)}",
         purchase=purchase_table(plan, money)._replace(title=f"What is bought with {name}"),
         context=[f"{plan_decision.network_in_words(plan)} {scope}", _without_a_plan(comparison)],
@@ -81,6 +81,8 @@ def _answer(comparison: Comparison, group: str, about: Rounding) -> str:
     best, *others = contenders
     first = best.name if group else comparison.title_of(best.name)
     if not others:
+        if best is not comparison.winner:
+            return ""
         what = "that can win" if len(comparison.by_group[group]) > 1 else "with a plan"
         return f"{first} is the only option {what}{within}."
     close = [option for option, _ in comparison.too_close() if comparison.baseline(option) is best]
@@ -92,7 +94,7 @@ def _answer(comparison: Comparison, group: str, about: Rounding) -> str:
     margin = f"{_lead(comparison, lead, about)} than {second}"
     if close:
         return f"{TOO_CLOSE}{within}: {first} {margin}, but firm prices could reverse that."
-    return f"Choose {first}{within}: it {margin}."
+    return f"Within {group}, choose {first}: it {margin}." if group else f"Choose {first}: it {margin}."
 
 
 def _without_a_plan(comparison: Comparison) -> str:
@@ -109,12 +111,13 @@ def _worth_knowing(comparison: Comparison, option: Option) -> str:
     chance = comparison.chances.get(option.name)
     if chance is None or comparison.objective in ("power", "switches"):
         return ""
-    return f"{chance_in_words(chance).capitalize()} chance of costing least"
+    within = f" within {comparison.groups[option.name]}" if comparison.groups.get(option.name) else ""
+    return f"{chance_in_words(chance).capitalize()} chance of costing least{within}"
 
 
 def _options(comparison: Comparison, about: Rounding) -> Listing:
     rows = []
-    for option in comparison.ranking[:_MOST_OPTIONS]:
+    for option in comparison.ranking[:MOST_OPTIONS]:
         totals = solved(option.plan)[1]
         rows.append(
             [

@@ -83,21 +83,35 @@ class Rounding(NamedTuple):
     is_firm: bool = False
 
     def __call__(self, amount: float, signed: bool = False) -> str:
-        if self.is_firm or not round(amount):
+        if not round(amount):
+            return phrases.money(0, self.currency)
+        if self.is_firm:
             return phrases.money(amount, self.currency, signed)
-        text = self._at_scale_of(self.main_sum, abs(amount))
-        # An amount far from the main sum would read as nothing, or as more exact than it is.
-        if not abs(self.main_sum) / 100 <= abs(amount) < abs(self.main_sum) * 4:
-            text = self._at_scale_of(amount, abs(amount))
+        size, scale = abs(amount), abs(self.main_sum)
+        # At the scale of the main sum, a far smaller amount would read as nothing, and a far larger one as too exact.
+        if size < scale / 100:
+            text = _at_scale(size, size, digits=2)
+        elif size >= scale * 4 or _unit_of(size) > _unit_of(scale):
+            text = _at_scale(size, size)
+        else:
+            text = _at_scale(size, scale)
         sign = "-" if amount < 0 else "+" if signed else ""
         return f"{sign}{phrases.currency_sign(self.currency)}{text}"
 
-    @staticmethod
-    def _at_scale_of(scale: float, amount: float) -> str:
-        scale = max(1.0, float(f"{abs(scale):.3g}"))
-        size, suffix = next(unit for unit in _UNITS if scale >= unit[0])
-        places = max(0, 2 - math.floor(math.log10(scale / size))) if suffix else 0
-        return f"{amount / size:,.{places}f}{suffix}"
+
+def _rounded(amount: float) -> float:
+    return max(1.0, float(f"{amount:.3g}"))
+
+
+def _unit_of(amount: float) -> tuple[float, str]:
+    return next(unit for unit in _UNITS if _rounded(amount) >= unit[0])
+
+
+def _at_scale(amount: float, scale: float, digits: int = 3) -> str:
+    """Writes an amount in the unit and with the decimals that give ``scale`` so many digits."""
+    size, suffix = _unit_of(scale)
+    places = max(0, digits - 1 - math.floor(math.log10(_rounded(scale) / size))) if suffix else 0
+    return f"{amount / size:,.{places}f}{suffix}"
 
 
 def table(title: str, columns: list[Column], rows: list[list[str]], tones: Sequence[str] = ()) -> Listing:

@@ -20,8 +20,7 @@ def diff_decision(diff: Diff) -> Decision:
     if not diff.lines:
         answer = f"Nothing changes in what is ordered. {answer}"
     elif capex.difference:
-        step = f"{money(abs(capex.difference))} {'more' if capex.difference > 0 else 'less'}"
-        answer = f"The new plan costs {step}, which makes {money(capex.new)} in all."
+        answer = f"The new plan costs {more_or_less(diff, money)}, which makes {money(capex.new)} in all."
     context = []
     if round(diff.tco.difference):
         cost = money._replace(is_firm=False)(diff.tco.difference, signed=True)
@@ -29,7 +28,7 @@ def diff_decision(diff: Diff) -> Decision:
     if (power := kilowatts(diff.network_power_w.difference, signed=True)) != "same":
         context.append(f"Power changes by {power}.")
     if diff.designs:
-        context.append(f"The design changes in: {phrases.series(name.lower() for name in diff.designs)}.")
+        context.append(f"The design of the {phrases.series(name.lower() for name in diff.designs)} network changes.")
     delays = [change.weeks for change in diff.deliveries if change.weeks > 0]
     return Decision(
         title=content.title(diff),
@@ -44,11 +43,23 @@ def diff_decision(diff: Diff) -> Decision:
     )
 
 
+def _of_the_step(diff: Diff, money: Rounding) -> Rounding:
+    """A change is rounded by its own size, as that is the sum to approve."""
+    return money._replace(main_sum=max((abs(order.difference) for order in diff.orders), default=0.0))
+
+
+def more_or_less(diff: Diff, money: Rounding) -> str:
+    difference = diff.capex.difference
+    return f"{_of_the_step(diff, money)(abs(difference))} {'more' if difference > 0 else 'less'}"
+
+
 def causes_in_words(diff: Diff, money: Rounding) -> str:
     steps = sorted(
         ((getattr(diff.capex, key), words) for key, words in _CAUSES.items()), key=lambda step: -abs(step[0])
     )
-    causes = [f"{money(amount, signed=True)} from {words}" for amount, words in steps if round(amount)]
+    causes = [
+        f"{_of_the_step(diff, money)(amount, signed=True)} from {words}" for amount, words in steps if round(amount)
+    ]
     return f"The difference is {phrases.series(causes)}." if causes else ""
 
 
@@ -62,6 +73,14 @@ def changed_orders(diff: Diff, money: Rounding) -> Listing:
             units = ((line.category, line.new_quantity - line.old_quantity) for line in lines)
             is_repriced = all(line.new_quantity == line.old_quantity for line in lines)
             what = in_plain_counts(units, signed=True) or ("Prices or terms" if is_repriced else "Other parts")
-            rows.append([supplier or NOT_YET_QUOTED, what, money(old), money(new), money(new - old, signed=True)])
+            rows.append(
+                [
+                    supplier or NOT_YET_QUOTED,
+                    what,
+                    money(old),
+                    money(new),
+                    _of_the_step(diff, money)(new - old, signed=True),
+                ]
+            )
     amounts = (Column(heading, "right") for heading in ("Before", "After", "Change"))
     return table("Orders that change", [Column("Supplier", "wrap"), Column("What", "wrap"), *amounts], rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from planner.reporting.content import negotiation as content
 from planner.reporting.content import plan_decision
-from planner.reporting.content.blocks import Column, Listing
+from planner.reporting.content.blocks import Column, Listing, Notice
 from planner.reporting.content.decision import MOST_TO_SETTLE, Decision, Rounding, stamp, table, years_in_words
 from planner.reporting.content.purchase import purchase_table
 from planner.results.negotiation import Negotiation, SupplierResult
@@ -28,7 +28,7 @@ def negotiation_decision(negotiation: Negotiation) -> Decision:
         title=title,
         answer=answer,
         stamp=made,
-        alerts=list(plan_decision.alerts(plan)),
+        alerts=[*plan_decision.alerts(plan), *_unfinished(negotiation)],
         certainty=plan_decision.certainty(solved(plan)[1], money),
         purchase=purchase_table(plan, money),
         context=[content.FOR_THE_BUYER],
@@ -36,6 +36,14 @@ def negotiation_decision(negotiation: Negotiation) -> Decision:
         to_settle=list(_asks(negotiation, money))[:MOST_TO_SETTLE],
         to_settle_title="Where to press first",
     )
+
+
+def _unfinished(negotiation: Negotiation) -> Iterator[Notice]:
+    outcomes: list[str] = [offer.outcome for part in negotiation.parts for offer in part.offers]
+    for supplier in negotiation.suppliers:
+        outcomes += supplier.outcome, supplier.walk_away.status
+    if "out of time" in outcomes:
+        yield Notice("warning", "Not complete: time ran out before every price to win was worked out.", leads=True)
 
 
 def _walking_away(supplier: SupplierResult, about: Rounding) -> str:

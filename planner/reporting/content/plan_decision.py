@@ -9,7 +9,7 @@ from planner.key_names import in_words
 from planner.reporting.content.blocks import Column, Listing, Notice
 from planner.reporting.content.costs import share_in_words
 from planner.reporting.content.decision import TOO_CLOSE, Decision, Rounding, kilowatts, stamp, table, years_in_words
-from planner.reporting.content.diff_decision import causes_in_words, changed_orders
+from planner.reporting.content.diff_decision import causes_in_words, changed_orders, more_or_less
 from planner.reporting.content.price_range import chance_in_words
 from planner.reporting.content.purchase import purchase_table
 from planner.reporting.content.to_settle import to_settle
@@ -36,6 +36,7 @@ _WORTH_KNOWING = {
     "late": "Misses the delivery date",
     "afresh": "Before cancellation charges",
     "idle": "GPUs wait less",
+    "hall": "Needs other rack positions",
     "growth": "Can be extended",
     "redundant": "Survives any one switch failure",
     "support": "Stricter manufacturer support",
@@ -54,6 +55,9 @@ def plan_decision(plan: Plan) -> Decision:
     if plan.change:
         purchase = changed_orders(plan.change, money)
         context.insert(0, causes_in_words(plan.change, money))
+    alternatives = _alternatives(plan, money)
+    if plan.sizing and (sizes := _other_sizes(plan.sizing)).rows:
+        alternatives = sizes
     return Decision(
         title=plan.scenario.name,
         answer=_answer(plan, money),
@@ -63,7 +67,7 @@ def plan_decision(plan: Plan) -> Decision:
         certainty=certainty(solved(plan)[1], money),
         purchase=purchase,
         context=context,
-        alternatives=_other_sizes(plan.sizing) if plan.sizing and plan.sizing.networks else _alternatives(plan, money),
+        alternatives=alternatives,
         to_settle=to_settle(plan, money),
         is_signed=bool(plan.change.lines if plan.change else plan.lines),
     )
@@ -104,7 +108,7 @@ def _answer(plan: Plan, money: Rounding) -> str:
             return f"Nothing new to approve: the approved {money(capex.old)} stands."
         if not round(capex.difference):
             return f"Approve changed orders for {gpus}. The total stays at {money(capex.new)}."
-        step = f"{money(abs(capex.difference))} {'more' if capex.difference > 0 else 'less'}"
+        step = more_or_less(plan.change, money)
         return f"Approve {step} for the network of {gpus}, which makes {money(capex.new)} in all."
     approve = f"Approve {money(totals.capex)}" if totals.quoted_share else f"Approve a budget of {money(totals.capex)}"
     if plan.sizing:
@@ -282,11 +286,12 @@ def _alternatives(plan: Plan, money: Rounding) -> Listing:
 
 
 def _other_sizes(sizing: Sizing) -> Listing:
-    largest = sorted((other for other in sizing.networks if other.gpus), key=lambda other: -other.gpus)
+    """Only the networks with which another size fits."""
+    largest = sorted(
+        (other for other in sizing.networks if other.gpus and other.more_gpus), key=lambda other: -other.gpus
+    )
     rows = [
-        [other.label, f"{other.gpus:,}", f"{other.more_gpus:+,}" if other.more_gpus else "same", ""]
-        if other.proven
-        else [other.label, f"{other.gpus:,}", f"{other.more_gpus:+,}", "More may fit"]
+        [other.label, f"{other.gpus:,}", f"{other.more_gpus:+,}", "" if other.proven else "More may fit"]
         for other in largest[:_MOST_ALTERNATIVES]
     ]
     figures = Column("GPUs that fit", "right"), Column("Against this plan", "right")
