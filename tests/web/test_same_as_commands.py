@@ -114,12 +114,12 @@ def installed():
     [(dumps.write_ibnetdiscover, "fabric.txt"), (dumps.write_iblinkinfo, "links.txt"), (dumps.write_ufm, "links.json")],
 )
 def test_a_dump_of_real_size_gives_the_same_survey(write, name, installed, buyer, cli, tmp_path):
-    """UFM's systems are uploaded and not ticked, as the command finds them beside the links."""
+    """UFM's systems are uploaded and not ticked, and must be read all the same."""
     (folder := tmp_path / "dump").mkdir()
     path = write(installed, folder / name)
     accept(buyer, "files/standing", *folder.iterdir())
     buyer.post("survey", {"wiring": f"standing/{name}", "chosen": f"standing/{name}"})
-    expected = printed(cli, "survey", path)
+    expected = printed(cli, "survey", path, *folder.glob("systems.json"))
     assert (expected["nodes"], expected["host_links"] >= 4096) == (512, True)
     assert downloaded(buyer, "survey.json") == expected
 
