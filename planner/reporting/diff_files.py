@@ -5,7 +5,7 @@ from pathlib import Path
 
 from planner.reporting.excel.diff_workbook import write_diff_workbook
 from planner.reporting.html.page import Page
-from planner.reporting.outline import diff_report
+from planner.reporting.outline.diff import diff_report
 from planner.reporting.output import Writer, text_writer
 from planner.results.diff import Diff
 

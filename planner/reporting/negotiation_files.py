@@ -7,7 +7,7 @@ from planner import phrases
 from planner.reporting.content.feedback import feedback_for
 from planner.reporting.excel.negotiation_workbook import write_feedback_workbook, write_negotiation_workbook
 from planner.reporting.html.page import Page
-from planner.reporting.outline import negotiation_report
+from planner.reporting.outline.negotiation import negotiation_report
 from planner.reporting.output import Writer, folder_name, text_writer
 from planner.results.negotiation import Negotiation
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 import planner
 from planner.reporting.content.blocks import Notice, Paragraph
 from planner.reporting.content.decision import SIGNATURE
-from planner.reporting.outline import Block, Report
+from planner.reporting.outline.report import Block, Report
 from planner.reporting.pictures import charts
 from planner.reporting.pictures.scene import option_swatch
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rich.console import Console
 
-from planner.reporting.outline import audit_report, levelling_report
+from planner.reporting.outline.audit import audit_report, levelling_report
 from planner.reporting.terminal.reports import show_report
 from planner.results.audit import Audit, Levelling
 

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from planner.reporting.outline import diff_report
+from planner.reporting.outline.diff import diff_report
 from planner.reporting.terminal.reports import show_report
 from planner.results.diff import Diff
 

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from planner.reporting.outline import negotiation_report
+from planner.reporting.outline.negotiation import negotiation_report
 from planner.reporting.terminal.reports import show_report
 from planner.results.negotiation import Negotiation
 

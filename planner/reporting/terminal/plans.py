@@ -6,7 +6,8 @@ from planner.accounting.comparison import Comparison
 from planner.reporting.content import narrative
 from planner.reporting.content.blocks import Paragraph
 from planner.reporting.content.study import Study
-from planner.reporting.outline import comparison_report, plan_report
+from planner.reporting.outline.comparison import comparison_report
+from planner.reporting.outline.plan import plan_report
 from planner.reporting.terminal.reports import show_report
 from planner.reporting.terminal.screen import show
 from planner.results.plan import Plan

@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from planner.reporting.content.blocks import Facts, Highlights, Listing, Notice, Paragraph
-from planner.reporting.outline import Report
+from planner.reporting.outline.report import Report
 from planner.reporting.terminal.screen import show
 
 _GAP = Paragraph("")
