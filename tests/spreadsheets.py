@@ -48,9 +48,36 @@ def cells(book):
 
 
 def under(sheet, heading, first_cell, key_column="A"):
-    """The cell under a heading, in the row that starts with a text."""
-    column = next(cell.column for row in sheet.iter_rows() for cell in row if cell.value == heading)
-    return sheet.cell(next(cell.row for cell in sheet[key_column] if cell.value == first_cell), column)
+    """The cell under a heading, in the next row that starts with a text."""
+    top = next(cell for row in sheet.iter_rows() for cell in row if cell.value == heading)
+    return sheet.cell(next(cell.row for cell in sheet[key_column][top.row :] if cell.value == first_cell), top.column)
+
+
+def text_of(*sheets):
+    return "\n".join(str(cell) for sheet in sheets for row in sheet.values for cell in row if cell is not None)
+
+
+def printed_pages(*paths):
+    """For each workbook, the sheet's name and the smallest font of each page that LibreOffice prints."""
+    import pdfplumber
+
+    folder = paths[0].parent
+    command = ["soffice", f"-env:UserInstallation={(folder / 'libreoffice').resolve().as_uri()}", "--headless"]
+    command += ["--convert-to", "pdf", "--outdir", folder, *paths]
+    subprocess.run(command, check=True, capture_output=True, timeout=300)
+    books = []
+    for path in paths:
+        with pdfplumber.open(path.with_suffix(".pdf")) as pdf:
+            books.append([(_footer(page), min(_font_size(each) for each in page.chars)) for page in pdf.pages])
+    return books
+
+
+def _footer(page):
+    return page.extract_text_simple().splitlines()[-1].partition("Page")[0].strip()
+
+
+def _font_size(character):
+    return character["size"] if character["upright"] else character["width"]
 
 
 def assert_stored_results_are_true(path, fresh):

@@ -303,7 +303,7 @@ def test_the_command_writes_an_audit_whose_plan_every_export_takes(cli):
     }.items():
         assert cli("export", "out/plan.json", "--format", form, "--out", name)[0] == 0
     book = openpyxl.load_workbook("out/audit.xlsx")
-    assert book.sheetnames == ["Summary", "Lines", "Corrected BOM", "Bridge", "Questions"]
+    assert book.sheetnames == ["Summary", "Findings", "Lines", "Corrected BOM", "Bridge", "Questions"]
     assert [cell.data_type for row in book["Lines"] for cell in row if cell.value == "=1+1<b>"] == ["s"]
     assert "built-in" not in str(list(book["Questions"].values))
     spreadsheets.assert_stored_results_are_true(Path("out/audit.xlsx"), *recalculated(Path("out/audit.xlsx")))

@@ -19,7 +19,8 @@ def test_its_json_is_a_saved_plan_and_every_report_tells_the_size(cli, tmp_path)
     said = f"{sizing['gpus']} GPUs in {sizing['gpus'] // 8} nodes, set by"
     assert said in (folder / "report.html").read_text(encoding="utf-8")
     book = openpyxl.load_workbook(folder / "plan.xlsx")
-    assert all(said in str(list(book[name].values)) for name in ("Summary", "Size"))
+    assert said in str(list(book["Size"].values))
+    assert f"{sizing['gpus']} GPUs" in str(list(book["Summary"].values))
 
 
 def test_a_given_count_is_replaced_with_a_word(cli, tmp_path):

@@ -214,7 +214,7 @@ def test_old_plans_get_a_range_when_opened():
 
 def test_every_report_shows_the_range(tmp_path, cli):
     write_files(plan_files(one_switch(), tmp_path))
-    cells = [str(cell) for row in openpyxl.load_workbook(tmp_path / "plan.xlsx")["Summary"].values for cell in row]
+    cells = [str(cell) for row in openpyxl.load_workbook(tmp_path / "plan.xlsx")["Cost"].values for cell in row]
     for text in " ".join(cells), (tmp_path / "report.html").read_text(encoding="utf-8"):
         assert "Capex $714 to $1.4k" in text and "$400 (40.0%)" in text
     assert "is likely to be" in cli("plan", "--gpus", "32")[1]

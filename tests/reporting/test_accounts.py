@@ -52,6 +52,7 @@ def test_a_lease_that_is_paid_once_counts_as_capex(plan):
 
 
 def test_the_workbook_opens_on_its_summary_and_each_print_area_is_on_its_own_sheet(book):
-    assert book.sheetnames[:2] == ["Summary", "BOM"] and book.sheetnames[-2:] == ["Assumptions", "Checks"]
+    assert book.sheetnames[:2] == ["Summary", "Contents"] and book.sheetnames[-2:] == ["Assumptions", "Checks"]
     assert [sheet.title for sheet in book if sheet.sheet_view.tabSelected] == ["Summary"]
-    assert [sheet.title for sheet in book if sheet.print_area] == ["BOM"]
+    assert all(sheet.print_area.startswith(f"'{sheet.title}'!") for sheet in book)
+    assert book["BOM"].print_title_rows and not book["Summary"].print_title_rows

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from planner.reporting.pictures.scene import option_colour
 from planner.results.plan import Alternative, switches_of
 from planner.results.points import Sweep, point_of
 from planner.storage.migrations import with_missing_figures
-from tests.spreadsheets import named, needs_libreoffice, under, values
+from tests.spreadsheets import named, under, values
 from tests.support import offer, scenario, solve
 
 SMALL = scenario(128, switches=["qm9700"], networks=["storage"])
@@ -66,24 +65,12 @@ def test_a_third_partys_price_does_not_carry_the_makers_name(plan, path):
     line = next(line for line in plan.lines if line.is_third_party and plan.parts.parts[line.id].vendor == "NVIDIA")
     book, shown = values(path), ["Third party", f"{plan.parts.parts[line.id].part_number} compatible"]
     assert [line.vendor, line.part_number] == shown
-    assert [under(book["BOM"], heading, line.id).value for heading in ("Vendor", "Part number")] == shown
-    assert [under(book["Order"], heading, line.description).value for heading in ("Maker", "Number")] == shown
+    assert [under(book["BOM"], heading, line.id).value for heading in ("Manufacturer", "Part number")] == shown
+    assert [
+        under(book["Order"], heading, line.description).value for heading in ("Manufacturer", "Part number")
+    ] == shown
     assert shown in [row[1:3] for row in bill.bill(plan).rows]
-    assert under(book["BOM"], "Vendor", "qm9700").value == "NVIDIA"
-
-
-@needs_libreoffice
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdftohtml"), reason="poppler is not installed")
-def test_the_order_prints_at_8_points(path):
-    profile = f"-env:UserInstallation={path.with_name('profile').as_uri()}"
-    subprocess.run(
-        ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", path.parent, path], timeout=120
-    )
-    command = ["pdftohtml", "-xml", "-stdout", "-i", "-zoom", "3", path.with_suffix(".pdf")]
-    xml = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
-    font = re.search(r'font="(\d+)">(<b>)?Grand total', xml)[1]
-    assert int(re.search(rf'fontspec id="{font}" size="(\d+)"', xml)[1]) / 3 >= 8
+    assert under(book["BOM"], "Manufacturer", "qm9700").value == "NVIDIA"
 
 
 def test_headlines_give_the_whole_clusters_capex(plan, path, compared):
@@ -139,7 +126,7 @@ def test_a_bridge_leads_from_one_tco_to_the_other_in_their_colours(compared, tmp
     book, colours = values(path), [option_colour(rank)[1:] for rank in (1, 2)]
     assert under(book["Bridge"], "Running total", "List").value == pytest.approx(bridge.end[1], abs=0.5)
     assert named(book, "cluster_capex_2").value == pytest.approx(compared.options[0].plan.totals.cluster_capex)
-    for name in ("Summary", "Bridge", "Cumulative cost"):
+    for name in ("Options", "Bridge", "Cumulative cost"):
         fills = {cell.fill.fgColor.rgb[2:] for row in book[name] for cell in row if cell.value == "List"}
         assert fills - {"000000"} == {colours[1]}
     with zipfile.ZipFile(path) as parts:

@@ -188,7 +188,9 @@ def test_a_large_plan_lists_each_kind_of_rack_once_and_wires_nothing(tmp_path, m
     text = "\n".join(str(cell.value) for cell in book["Racks"]["A"])
     assert "Elevations" not in book.sheetnames
     assert sum(map(int, re.findall(r"(?m): (\d+) .* racks?$", text))) == len(names)
-    assert names <= set(re.split(r"[\s,]+", text))
+    ranges = re.findall(r"(\S+) to ([^\s,]+)", text)
+    in_a_range = {name for name in names for first, last in ranges if first <= name <= last and last in names}
+    assert names <= in_a_range | set(re.split(r"[\s,]+", text))
     assert "no rack is planned for 16 other hosts" in text
 
 

@@ -9,8 +9,8 @@ from rich.console import Console
 import planner
 from planner.accounting.comparison import Comparison, Option
 from planner.reporting.content.study import frontier_study, sensitivity_study, sweep_study
-from planner.reporting.excel.comparison_workbook import write_comparison_workbook
 from planner.reporting.excel.rfq import write_rfq
+from planner.reporting.excel.study_workbook import write_study_workbook
 from planner.reporting.files import comparison_files, plan_files, study_files
 from planner.reporting.terminal.plans import show_comparison, show_plan, show_study
 from planner.results.plan import NEEDS_UNCONFIRMED, Alternative, Finding
@@ -44,12 +44,11 @@ def notices_in(text):
 
 
 def notices_of_each_report(subject, show, files_of, folder):
-    """In the terminal, on the page and on the workbook's summary."""
+    """In the terminal, on the page and in the workbook."""
     for path, write in files_of(subject, folder).items():
         write(path)
     page = re.sub("<[^>]*>", "", (folder / "report.html").read_text(encoding="utf-8"))
-    summary = spreadsheets.values(next(folder.glob("*.xlsx")))["Summary"]
-    texts = printed(show, subject), page, "\n".join(str(cell.value) for cell in summary["A"])
+    texts = printed(show, subject), page, spreadsheets.text_of(*spreadsheets.values(next(folder.glob("*.xlsx"))))
     return [[each for each in notices_in(text) if "Too close to call" not in each] for text in texts]
 
 
@@ -88,12 +87,12 @@ def test_a_comparison_names_the_options_of_each_finding_and_says_a_shared_one_on
 @pytest.mark.parametrize("count", [0, 30, 60])
 def test_a_summary_with_many_findings_flows_onto_more_pages_and_no_chart_is_cut(saved, tmp_path, count):
     findings = [NOTE.model_copy(update={"message": f"Mind number {number}."}) for number in range(count)]
-    comparison = Comparison("Two", [Option(name, having(saved, *findings)) for name in "AB"])
-    write_comparison_workbook(comparison, tmp_path / "a.xlsx")
+    points = [((year,), point_of(having(saved, *findings))) for year in "12"]
+    write_study_workbook(sweep_study(Sweep(saved.scenario, ["years"], points)), tmp_path / "a.xlsx")
     summary = spreadsheets.values(tmp_path / "a.xlsx")["Summary"]
     breaks = [each.id for each in summary.row_breaks.brk]
     assert (summary.page_setup.fitToHeight, bool(breaks)) == ((0, True) if count else (None, False))
-    assert len(summary._charts) == 2
+    assert summary._charts
     for chart in summary._charts:
         assert not [row for row in breaks if chart.anchor._from.row < row <= chart.anchor.to.row]
 
@@ -124,8 +123,7 @@ def texts_of_each_report(subject, show, files_of, folder):
     for path, write in files_of(subject, folder).items():
         write(path)
     page = html.unescape(re.sub("<[^>]*>", " ", (folder / "report.html").read_text("utf-8").partition("<body>")[2]))
-    summary = spreadsheets.values(next(folder.glob("*.xlsx")))["Summary"]
-    cells = " ".join(str(cell) for row in summary.values for cell in row if cell)
+    cells = spreadsheets.text_of(*spreadsheets.values(next(folder.glob("*.xlsx"))))
     return [" ".join(text.split()) for text in (printed(show, subject), page, cells)]
 
 

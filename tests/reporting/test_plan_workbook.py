@@ -1,6 +1,7 @@
 import re
 import zipfile
 from functools import partial
+from xml.etree import ElementTree
 
 import openpyxl
 import pandas as pd
@@ -56,11 +57,15 @@ def path(plan, tmp_path_factory):
     return written(plan, tmp_path_factory.mktemp("plan"))
 
 
-def test_the_sheets_have_charts_a_picture_and_stored_results(plan, path):
+def test_the_sheets_have_charts_drawings_and_stored_results(plan, path):
     book = spreadsheets.values(path)
     assert {"Summary", "BOM", "Cost", "Power", "Cash flow", "Topology", "Assumptions", "Checks"} <= set(book.sheetnames)
-    assert all(book[name]._charts for name in ("Summary", "Cost", "Power", "Cash flow"))
-    assert book["Summary"]._images
+    assert book["Cash flow"]._charts
+    assert all(book[name].conditional_formatting for name in ("Cost", "Power"))
+    with zipfile.ZipFile(path) as parts:
+        drawings = [ElementTree.fromstring(parts.read(name)) for name in parts.namelist() if "drawings/drawing" in name]
+    groups = [name.get("name") for drawing in drawings for name in drawing.iterfind(".//{*}nvGrpSpPr/{*}cNvPr")]
+    assert sorted(groups) == ["Floor plan", "Topology"]
     assert book["BOM"].freeze_panes and book["BOM"].auto_filter.ref
     assert named(book, "tco").value == pytest.approx(plan.totals.tco, abs=0.5)
     assert named(book, "all_checks").value == "OK"
@@ -111,12 +116,16 @@ def recalculations(path):
         as_solved, cell.value = cell.value, value
         book.save(path.with_stem(name))
         cell.value = as_solved
+    # This input changes no total.
+    named(book, "utilisation").value = 0.5
+    book.save(path.with_stem("utilisation"))
+    named(book, "utilisation").value = 1
     under(book["BOM"], "Installed", "qm9700").value = 1
     book.save(path.with_stem("broken"))
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(path.with_stem("stale"), "w") as stale:
         for name in source.namelist():
             stale.writestr(name, re.sub(rb"</f><v>[\d.]+</v>", b"</f><v>999</v>", source.read(name)))
-    names = ["plan", "stale", "broken", *EDITS]
+    names = ["plan", "stale", "broken", "utilisation", *EDITS]
     return dict(zip(names, recalculated(*map(path.with_stem, names)), strict=True))
 
 
@@ -134,6 +143,34 @@ def test_libreoffice_gets_the_planners_totals_before_and_after_inputs_change(pla
             figures[[Metric.CAPEX, Metric.TCO]], abs=0.5
         )
         assert named(book, "all_checks").value == "OK"
+
+
+@needs_libreoffice
+def test_the_summary_strikes_itself_out_after_any_edit_and_gives_the_live_figures(path, recalculations):
+    assert "as solved" in recalculations["plan"]["Summary"]["A1"].value
+    assert named(recalculations["utilisation"], "tco").value == pytest.approx(
+        named(recalculations["plan"], "tco").value
+    )
+    for edit in (*EDITS, "utilisation", "broken"):
+        book = recalculations[edit]
+        assert book["Summary"]["A1"].value.startswith("Inputs have changed"), edit
+        label = next(cell for cell in book["Summary"]["A"] if cell.value == "Capex")
+        assert label.offset(1).value == named(book, "capex").value
+    listed = [row[0] for row in recalculations["price"]["Checks"].values if row[3] == "Changed"]
+    assert [name.partition(": ")[2] for name in listed] == ["qm9700"]
+
+    summary = spreadsheets.values(path)["Summary"]
+    ((area, rule),) = (
+        (ranges.sqref, rule)
+        for ranges in summary.conditional_formatting
+        for rule in ranges.rules
+        if rule.dxf.font.strike
+    )
+    solved = [cell for cell in summary["A"] if str(cell.value).startswith(("Approve a", "Total", "Prepared"))]
+    assert len(solved) == 3 and all(cell.coordinate in area for cell in solved)
+    state, unchanged = rule.formula[0].replace("$", "").split("<>")
+    assert f'"{recalculations["plan"]["Summary"][state].value}"' == unchanged
+    assert recalculations["price"]["Summary"][state].value == "Changed"
 
 
 @needs_libreoffice

@@ -65,7 +65,7 @@ def test_a_supplier_that_quotes_no_switch_is_incomplete_and_wins_nowhere(cli, qu
 
     book = spreadsheets.values("out/comparison.xlsx")
     assert named(book, "least_tco").value == "Best split"
-    assert under(book["Summary"], "Only Optics Inc (incomplete)", "Extra TCO").value == "incomplete"
+    assert under(book["Options"], "Only Optics Inc (incomplete)", "Extra TCO").value == "incomplete"
     for shown in (Path("out/report.html").read_text(), cli("compare", path, "--by", "supplier", "--out", "out")[1]):
         assert "Best split is the only option that can win" in shown
         assert "does not quote the switches (fs-n9600-64od)" in shown
@@ -181,7 +181,7 @@ def test_the_workbook_measures_optics_within_each_technology(cli):
     spreadsheets.assert_stored_results_are_true(Path("out/comparison.xlsx"), fresh)
     for option in result["options"]:
         best = next(other for other in result["options"] if other["group"] == option["group"])
-        extra = under(fresh["Summary"], option["label"], "Extra TCO, same technology").value
+        extra = under(fresh["Options"], option["label"], "Extra TCO, same technology").value
         assert extra == pytest.approx(option["totals"]["tco"] - best["totals"]["tco"], abs=0.5)
 
 

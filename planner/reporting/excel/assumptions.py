@@ -11,7 +11,7 @@ from planner.reporting.excel.formula import Formula
 from planner.results.plan import Plan
 
 FIXED_DESIGN = (
-    "Yellow cells are inputs: change them and every total follows. The design and the installed quantities stay fixed "
+    "Yellow cells are inputs: change them and the totals follow. The design and the installed quantities stay fixed "
     "until the scenario is solved again."
 )
 Rates = Mapping[str, Formula]
@@ -40,7 +40,7 @@ _INPUTS = (
     _Input("finance.electricity_price", "Electricity price", "Per kWh", "rate"),
     _Input("finance.pue", "PUE", "Site power for each watt of IT load", "number", least=1),
     _Input("finance.support_rate", "Support", "A year, of the spend on switches and appliances"),
-    _Input("finance.failure_rate", "Failed parts", "A year, of the spend on modules and active cables"),
+    _Input("finance.failure_rate", "Failed parts", "A year, of the spend on transceivers and active cables"),
     _Input("finance.rack_space_price", "Rack space", "Per kW of network power and month", "price"),
     _Input("finance.spares.switch", "Spares: switches", _ROUNDED),
     _Input("finance.spares.first_switch_at", "Spares: first switch at", _FIRST_SPARE, "count"),
@@ -86,9 +86,11 @@ _CONSTANTS = {
 
 def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
     """The rates of each plan. One that differs from the first plan's gets a cell of its own."""
-    sheet = book.sheet("Assumptions", [36, 16, 62], FIXED_DESIGN, landscape=False)
+    sheet = book.sheet("Assumptions", [32, 14, 54], FIXED_DESIGN, landscape=False)
     sheet.heading("Inputs")
-    table = sheet.table({"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning")})
+    table = sheet.table(
+        {"label": Column("Input"), "value": Column("Value", "number"), "note": Column("Meaning", "wrap")}
+    )
     rates: list[dict[str, Formula]] = [{} for _ in plans]
     has_workload = any(plan.scenario.workload.kind for plan in plans)
     finances = [plan.scenario.finance for plan in plans]
@@ -111,7 +113,7 @@ def write_assumptions(book: Book, plans: Sequence[Plan]) -> list[Rates]:
 
 
 def write_scenario(sheet: LiveSheet, plan: Plan) -> None:
-    sheet.heading("The scenario that was solved (kW, Gb/s and metres)")
+    sheet.for_the_screen("The scenario that was solved, in kW, Gb/s and metres")
     unused = {"scale_across": not plan.scenario.sites, "performance": not plan.scenario.workload.kind}
     unused["standing"] = not plan.scenario.standing.files
     left_out = {"format", "name", "finance", *(section for section, is_unused in unused.items() if is_unused)}

@@ -3,7 +3,7 @@
 from planner.accounting.ordering import schedule
 from planner.reporting.content import award
 from planner.reporting.content.blocks import Column
-from planner.reporting.excel.book import Book, LiveSheet
+from planner.reporting.excel.book import Book, LiveRow, LiveSheet, Value
 from planner.reporting.excel.checks import Checks
 from planner.reporting.excel.formula import SUM, Formula, share, to_the_cent, total_of
 from planner.reporting.excel.live_bom import LiveBom
@@ -12,6 +12,7 @@ from planner.results.plan import WHOLE_ORDER, Line, Plan
 
 _NOTE = "There is one order for each supplier and phase, and one for all that has no valid quote. They add up to capex."
 _AS_SOLVED = "These figures are as solved, and without tax."
+_WIDTHS = 38, 14, 21, 12, 14, 15, 14, 15
 _TIMING_COLUMNS = {
     "supplier": Column("Supplier", "wrap"),
     "weeks": Column("Longest lead time, weeks", "decimal"),
@@ -24,7 +25,7 @@ _TIMING_COLUMNS = {
 _LINE_COLUMNS = {
     "item": Column("Item", "wrap"),
     "maker": Column("Manufacturer", "wrap"),
-    "number": Column("Number", "wrap"),
+    "number": Column("Part number", "wrap"),
     "units": Column("Units", "count"),
     "price": Column("Unit price", "price"),
     "amount": Column("Amount", "price"),
@@ -33,9 +34,9 @@ _LINE_COLUMNS = {
 
 def write_award(book: Book, plan: Plan, bom: LiveBom, checks: Checks) -> dict[str, Formula]:
     """Gives the cell of each supplier's deposit, for those that ask one."""
-    sheet = book.sheet("Award", [42, 17, 22, 15, 17, 15, 22, 22, 10, 15], _NOTE)
+    sheet = book.sheet("Award", _WIDTHS, _NOTE, title="Orders by supplier")
     sheet.facts(fact for fact in award.order_facts(plan).rows if fact[0] not in ("Award", "Due with the order"))
-    deposits = _write_orders(sheet, plan, bom, checks)
+    deposits = _write_deposits(sheet, plan, _write_orders(sheet, plan, bom, checks))
     _write_timing(sheet, plan)
     for order in plan.orders:
         if order.supplier:
@@ -53,15 +54,13 @@ def _name(plan: Plan, order: Order) -> str:
     return award.order_name(order) + (f", phase {order.phase}" if len(plan.scenario.cluster.phases) > 1 else "")
 
 
-def _write_orders(sheet: LiveSheet, plan: Plan, bom: LiveBom, checks: Checks) -> dict[str, Formula]:
+def _write_orders(sheet: LiveSheet, plan: Plan, bom: LiveBom, checks: Checks) -> list[tuple[str, LiveRow]]:
+    """Gives each order's supplier and row."""
     sheet.heading("Orders")
     sums = award.order_sums(plan)
     columns = {"supplier": Column("Supplier", "wrap")} | {key: Column(name, "price") for key, name in sums.items()}
     columns["share"] = Column("Share of capex", "percent")
-    if any(order.deposit for order in plan.orders):
-        columns["deposit"] = Column("Deposit", "percent input")
-        columns["due"] = Column("Due with the order", "price")
-    table, deposits = sheet.table(columns), dict[str, Formula]()
+    table = sheet.table(columns)
     names = {(order.supplier, order.phase): _name(plan, order) for order in plan.orders}
     # A line with nothing to order today may get something if the spares rate is raised.
     for line in plan.lines:
@@ -76,13 +75,25 @@ def _write_orders(sheet: LiveSheet, plan: Plan, bom: LiveBom, checks: Checks) ->
             others = [row[key] for key in sums if key not in ("goods", "total")]
             row.set("goods", row["total"] - total_of(others))
         row.set("share", share(row["total"], bom.capex))
-        if supplier in deposits:
-            row.set("deposit", deposits[supplier], "percent")
-        elif supplier and (rate := plan.scenario.purchasing.terms_of(supplier).deposit):
-            deposits[supplier] = row.set("deposit", rate)
-        if supplier in deposits:
-            row.set("due", to_the_cent(row["total"] * row["deposit"]))
     checks.equal("The orders add up to capex", table.sum_up(*sums)["total"], bom.capex)
+    return [(supplier, row) for (supplier, _), row in zip(names, table.rows, strict=False)]
+
+
+def _write_deposits(sheet: LiveSheet, plan: Plan, orders: list[tuple[str, LiveRow]]) -> dict[str, Formula]:
+    rates = {supplier: plan.scenario.purchasing.terms_of(supplier).deposit for supplier, _ in orders if supplier}
+    if not any(rates.values()):
+        return {}
+    sheet.heading("Deposits")
+    columns = [Column("Supplier", "wrap"), Column("Deposit", "percent input"), Column("Due with the order", "price")]
+    table, deposits = sheet.table(columns), dict[str, Formula]()
+    for supplier, order in orders:
+        if rates.get(supplier):
+            row = table.add(order["supplier"].value)
+            if supplier in deposits:
+                row.set(1, deposits[supplier], "percent")
+            else:
+                deposits[supplier] = row.set(1, rates[supplier])
+            row.set(2, to_the_cent(order["total"] * row[1]))
     return deposits
 
 
@@ -99,15 +110,22 @@ def _amounts(order: LiveBom) -> dict[str, Formula]:
 
 
 def _write_timing(sheet: LiveSheet, plan: Plan) -> None:
-    sheet.heading("Dates")
-    table = sheet.table(_TIMING_COLUMNS)
+    """Columns that no order fills are left out."""
+    rows: list[dict[str, Value]] = []
     for order in plan.orders:
-        row = table.add(_name(plan, order), order.lead_time_weeks, order.order_date, order.delivery_date)
-        row.set("until", order.valid_until)
+        row: dict[str, Value] = {"supplier": _name(plan, order), "weeks": order.lead_time_weeks}
+        row |= {"ordered": order.order_date, "arrives": order.delivery_date, "until": order.valid_until}
         lines = (line for line in plan.lines if (line.supplier, line.phase) == (order.supplier, order.phase))
         if timing := schedule(lines, plan.scenario.purchasing.need_by):
-            row.set("latest", timing.order_by)
-            row.set("part", timing.line.id + " (the catalog's estimate)" * (not award.is_promised(timing.line)))
+            source = "" if award.is_promised(timing.line) else " (estimated lead time)"
+            row |= {"latest": timing.order_by, "part": timing.line.description + source}
+        rows.append(row)
+    columns = {key: column for key, column in _TIMING_COLUMNS.items() if any(row.get(key) for row in rows)}
+    if rows:
+        sheet.heading("Dates")
+        table = sheet.table(columns, [len(_WIDTHS) - at if key == "part" else 1 for at, key in enumerate(columns)])
+        for row in rows:
+            table.add(*map(row.get, columns))
 
 
 def _write_lines(sheet: LiveSheet, title: str, order: LiveBom) -> None:

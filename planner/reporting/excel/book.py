@@ -2,14 +2,13 @@
 
 import datetime as dt
 import io
-import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate, product
+from itertools import accumulate, pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +18,26 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
 from planner import phrases
 from planner.reporting.content.blocks import Column, Listing, Notice
 from planner.reporting.excel.formula import SUM, Formula
-from planner.reporting.pictures.scene import GREY, NAVY, PIXELS_PER_UNIT, Scene
+from planner.reporting.excel.paper import LANDSCAPE, MARGINS, PADDING, PORTRAIT, padded
+from planner.reporting.excel.shapes import printable, write_with_shapes
+from planner.reporting.pictures.scene import BLUE, GREY, NAVY, Scene
 
 Value = Formula | str | float | dt.date | None
 # Of a column: its name or, in a table made from a list, its number.
 Key = str | int
-ROW_PX = 20
-# A4 within its margins, in pixels.
-_PORTRAIT, _LANDSCAPE = (698, 1007), (1026, 678)
-_SMALLEST_SCALE = 0.8
-_FULLEST_PAGE = 0.95  # programs differ a little in what a page holds
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+ROW_PX, _ROW_PT = 20, 15
+_TALLEST_ROW_PT = 409
+_SHORT_SECTION = 20  # rows
+# A paragraph stops at about this width, so that its lines stay easy to read.
+_LONGEST_LINE = 140
 
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16, "font_color": NAVY},
+    "lead": {"bold": True, "font_size": 14, "text_wrap": True},
+    "link": {"font_color": BLUE, "underline": 1},
     "heading": {"bold": True, "font_size": 12, "font_color": NAVY},
     "header": {"bold": True, "font_color": "white", "bg_color": NAVY, "text_wrap": True, "valign": "vcenter"},
-    "note": {"font_color": GREY, "text_wrap": True},
+    "note": {"font_color": "#555D6B", "text_wrap": True},
     "warning": {"font_color": "#8A4B00", "bg_color": "#FFF6E0", "text_wrap": True},
     "error": {"font_color": "#9C0006", "bg_color": "#FDECE9", "text_wrap": True},
     "input": {"font_color": "#0000FF", "bg_color": "#FFF9DB", "locked": False},
@@ -74,6 +76,7 @@ class Book:
         self.workbook, self.currency = workbook, currency
         self.sheets: dict[str, LiveSheet] = {}
         self.named: dict[str, Formula] = {}
+        self.scenes: list[Scene] = []
         self.format = cache(self._format)
 
     def _format(self, style: str, currency: str) -> Any:
@@ -104,8 +107,8 @@ class Book:
         worksheet.hide_gridlines(2)
         worksheet.set_paper(9)
         worksheet.fit_to_pages(1, 0)
-        worksheet.set_margins(0.5, 0.5, 0.5, 0.7)
-        worksheet.set_footer("&L&A&RPage &P of &N")
+        worksheet.set_margins(*MARGINS)
+        worksheet.set_footer("&L&11&A&R&11Page &P of &N")
         if landscape:
             worksheet.set_landscape()
         if protected:
@@ -122,39 +125,70 @@ class Book:
         for index, worksheet in enumerate(self.workbook.worksheets()):
             worksheet.index = index
 
+    def paginate(self) -> None:
+        """Sets every finished sheet up for paper, upright where its columns allow."""
+        for sheet in self.sheets.values():
+            if padded(sheet.printed_widths) <= PORTRAIT.digits:
+                sheet.worksheet.set_portrait()
+            else:
+                sheet.worksheet.set_landscape()
+            sheet.paginate()
+
 
 @contextmanager
 def open_book(path: Path, title: str, currency: str = "USD") -> Iterator[Book]:
     content = io.BytesIO()
     workbook = xlsxwriter.Workbook(content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False})
-    workbook.set_properties({"title": _printable(title)[:250], "author": "fabric-planner"})
-    yield Book(workbook, currency)
+    workbook.set_properties({"title": printable(title)[:250], "author": "fabric-planner"})
+    book = Book(workbook, currency)
+    yield book
     workbook.close()
-    path.write_bytes(content.getvalue())
-
-
-def _printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
+    if book.scenes:
+        write_with_shapes(content, book.scenes, path)
+    else:
+        path.write_bytes(content.getvalue())
 
 
 def _lines(text: str, width: float) -> int:
     if len(text) <= width and "\t" not in text:
         return 1
-    return max(1, len(textwrap.wrap(text, int(width * 1.05))))
+    return max(1, len(textwrap.wrap(text, max(1, int(width * 1.05)))))
+
+
+def _shown_width(amount: float, style: str, currency: str) -> float:
+    """The width of a column that shows this amount, and not ####. Its commas are narrow."""
+    text = f"{amount:,.2f}" if "price" in style else f"{amount:,.0f}"
+    width = len(phrases.currency_sign(currency)) + len(text) - text.count(",") / 2
+    return width * 1.1 + 0.3
 
 
 class LiveSheet:
     """Written from the top down; ``row`` is the next free row."""
 
     def __init__(self, book: Book, worksheet: Any, widths: Sequence[float]) -> None:
-        self.book, self.worksheet, self.widths = book, worksheet, widths
-        self.row, self.currency, self.width_px = 0, book.currency, int(sum(widths) * 7)
+        self.book, self.worksheet, self.widths = book, worksheet, list(widths)
+        self.row, self.currency, self.width_px = 0, book.currency, int(padded(widths) * 7) - 4
         self._prefix = f"{quote_sheetname(worksheet.name)}!"
         self._own_prefix = re.compile(rf"(?<![\w']){re.escape(self._prefix)}")
         self._values: dict[tuple[int, int], Any] = {}
-        self._heights_px: dict[int, int] = {}
+        self._heights: dict[int, int] = {}
+        self._merged: set[tuple[int, int]] = set()
         # The row after each chart, by its first. No page break may come between them.
         self.chart_ends: dict[int, int] = {}
+        self._heading_rows: list[int] = []
+        # The row and column of each number that the reader may change.
+        self.inputs: dict[tuple[int, int], None] = {}
+        # Columns and rows after these are for the screen.
+        self.printed_columns = len(widths)
+        self.printed_rows: int | None = None
+        self.repeated_row: int | None = None
+
+    @property
+    def printed_widths(self) -> list[float]:
+        return self.widths[: self.printed_columns]
+
+    def width_of(self, first_column: int, columns: int) -> float:
+        return padded(self.widths[first_column : first_column + columns]) - PADDING
 
     def look(self, style: str) -> Any:
         return self.book.format(style, self.currency)
@@ -167,14 +201,31 @@ class LiveSheet:
             text = self._own_prefix.sub("", value.text)
             self.worksheet.write_formula(row, column, f"={text}", look, value.value)
         elif value and isinstance(value, str):  # ``write`` would take {=1} for a formula
-            self.worksheet.write_string(row, column, _printable(value), look)
+            self.worksheet.write_string(row, column, printable(value), look)
         else:
             self.worksheet.write(row, column, value, look)
-        self._values[row, column] = value.value if isinstance(value, Formula) else value
+        shown = self._values[row, column] = value.value if isinstance(value, Formula) else value
+        if "input" in style and isinstance(value, int | float):
+            self.inputs[row, column] = None
+        if isinstance(shown, int | float) and ("money" in style or "price" in style):
+            self._widen(row, column, _shown_width(shown, style, self.currency))
         if name:
             self.book.workbook.define_name(name, f"={self._prefix}{xl_range_abs(row, column, row, column)}")
             self.book.named[name] = Formula(name, self._values[row, column])
         return self.book.named[name] if name else self.cell(row, column)
+
+    def _widen(self, row: int, column: int, width: float) -> None:
+        if column < len(self.widths) and width > self.widths[column] and (row, column) not in self._merged:
+            self.widths[column] = width
+            self.worksheet.set_column(column, column, width)
+
+    def merge(self, row: int, first_column: int, columns: int, style: str) -> None:
+        if columns > 1:
+            self._merged.add((row, first_column))
+            self.worksheet.merge_range(row, first_column, row, first_column + columns - 1, "", self.look(style))
+
+    def link(self, row: int, column: int, sheet: str, text: str = "") -> None:
+        self.worksheet.write_url(row, column, f"internal:{quote_sheetname(sheet)}!A1", self.look("link"), text or sheet)
 
     def cell(self, row: int, column: int) -> Formula:
         return Formula(self._prefix + xl_rowcol_to_cell(row, column), self._values[row, column])
@@ -185,32 +236,41 @@ class LiveSheet:
         return Formula(self._prefix + address, [self._values.get(cell) for cell in cells])
 
     def set_height(self, row: int, points: int) -> None:
-        self.worksheet.set_row(row, points)
-        self._heights_px[row] = points * 4 // 3
+        self._heights[row] = min(points, _TALLEST_ROW_PT)
+        self.worksheet.set_row(row, self._heights[row])
 
     def end_row(self, points: int) -> None:
         self.set_height(self.row, points)
         self.row += 1
 
     def heading(self, text: str) -> None:
-        self.put(self.row + 1, 0, text, "heading")
-        self.row += 2
+        self.end_row(8)
+        self._heading_rows.append(self.row)
+        self.put(self.row, 0, text, "heading")
+        self.end_row(17)
+
+    def for_the_screen(self, heading: str) -> None:
+        """Starts the part of a sheet that is not printed, such as workings or a long list."""
+        self.printed_rows = self.printed_rows or self.row
+        self.heading(f"{heading} (not printed)")
 
     def paragraph(self, text: str, style: str = "wrap", first_column: int = 0) -> None:
         """Text across the sheet, in a row made tall enough for it."""
-        last = first_column
-        while last < len(self.widths) - 1 and sum(self.widths[first_column : last + 1]) < 140:
-            last += 1
-        if last > first_column:
-            self.worksheet.merge_range(self.row, first_column, self.row, last, "", self.look(style))
+        columns = 1
+        while first_column + columns < self.printed_columns and self.width_of(first_column, columns) < _LONGEST_LINE:
+            columns += 1
+        self.merge(self.row, first_column, columns, style)
         self.put(self.row, first_column, text, style)
-        self.end_row(15 * _lines(text, sum(self.widths[first_column : last + 1])) + 2)
+        width, line_height = self.width_of(first_column, columns), _ROW_PT
+        if "lead" in style or "title" in style:
+            width, line_height = width / 1.6, 21
+        self.end_row(line_height * _lines(text, width * (0.9 if "bold" in style else 1)) + 1)
 
-    def facts(self, rows: Iterable[tuple[str, str]]) -> None:
+    def facts(self, rows: Iterable[tuple[str, str]], label_style: str = "bold wrap") -> None:
         for label, text in rows:
-            self.put(self.row, 0, label, "bold wrap")
+            self.put(self.row, 0, label, label_style)
             self.paragraph(text, first_column=1)
-            if (points := 15 * _lines(label, self.widths[0] - 2) + 2) * 4 // 3 > self._heights_px[self.row - 1]:
+            if (points := _ROW_PT * _lines(label, self.widths[0] * 0.9) + 1) > self._heights[self.row - 1]:
                 self.set_height(self.row - 1, points)
 
     def notices(self, notices: Iterable[Notice]) -> None:
@@ -222,15 +282,17 @@ class LiveSheet:
         self.put(self.row, 0, label, "total" if "total" in style else "")
         cell = self.put(self.row, 1, value, style, name)
         if note:
-            self.put(self.row, 2, note, "inset")
-        self.row += 1
+            self.paragraph(note, "inset note", first_column=2)
+        else:
+            self.row += 1
         return cell
 
-    def table(self, columns: Mapping[str, Column] | list[Column]) -> "LiveTable":
-        return LiveTable(self, dict(enumerate(columns) if isinstance(columns, list) else columns.items()))
+    def table(self, columns: Mapping[str, Column] | list[Column], spans: Sequence[int] = ()) -> "LiveTable":
+        """``spans`` gives each of the first columns so many of the sheet's."""
+        return LiveTable(self, dict(enumerate(columns) if isinstance(columns, list) else columns.items()), spans)
 
-    def listing(self, listing: Listing) -> "LiveTable":
-        table = self.table(listing.columns)
+    def listing(self, listing: Listing, spans: Sequence[int] = ()) -> "LiveTable":
+        table = self.table(listing.columns, spans)
         for row in listing.rows:
             table.add(*row)
         return table
@@ -245,33 +307,36 @@ class LiveSheet:
         table.sum_up(*range(1, len(amounts) + 1), label=total)
         return table
 
-    def picture(self, scene: Scene, width_px: int) -> None:
-        scale = width_px / scene.width / PIXELS_PER_UNIT
-        options = {"x_scale": scale, "y_scale": scale, "description": scene.title}
-        self.worksheet.insert_image(self.row, 0, "picture.png", options | {"image_data": io.BytesIO(scene.png())})
-        self.chart_ends[self.row] = self.row + int(scene.height * scale * PIXELS_PER_UNIT / ROW_PX) + 1
-        self.row = self.chart_ends[self.row]
-
-    def print_across(self, columns: int, last_row: int) -> None:
-        """Prints the first columns on as many pages across as keep them readable, each with the very first."""
-        first, rest = self.widths[0] * 7, sum(self.widths[1:columns]) * 7
-        self.worksheet.print_area(0, 0, last_row, columns - 1)
-        self.worksheet.repeat_columns(0)
-        self.worksheet.fit_to_pages(math.ceil(rest / (_LANDSCAPE[0] * _FULLEST_PAGE - first)), 0)
+    def picture(self, scene: Scene) -> None:
+        size = {"width": scene.width, "height": scene.height}
+        self.worksheet.insert_textbox(self.row, 0, str(len(self.book.scenes)), size)
+        self.book.scenes.append(scene)
+        self.chart_ends[self.row] = self.row + scene.height // ROW_PX + 1
+        for _ in range(self.row, self.chart_ends[self.row]):
+            self.end_row(_ROW_PT)
 
     def paginate(self) -> None:
-        """For a finished sheet: on one page if it shrinks little for that, and else on several."""
-        width, height = _PORTRAIT if self.worksheet.orientation else _LANDSCAPE
-        page = height * max(1, self.width_px / width)
-        tops = list(accumulate((self._heights_px.get(row, ROW_PX) for row in range(self.row)), initial=0))
-        if tops[-1] * _SMALLEST_SCALE <= page:
-            self.worksheet.fit_to_pages(1, 1)
-            return
-        starts = [0]
-        for row in range(self.row):
-            if tops[self.chart_ends.get(row, row + 1)] - tops[starts[-1]] > page * _FULLEST_PAGE:
-                starts.append(row)
-        self.worksheet.set_h_pagebreaks(starts[1:])
+        """Puts a finished sheet on the fewest pages that keep it readable, and never cuts a chart."""
+        paper = PORTRAIT if self.worksheet.orientation else LANDSCAPE
+        heights = [self._heights.get(row, _ROW_PT) for row in range(self.printed_rows or self.row)]
+        self.worksheet.print_area(0, 0, len(heights) - 1, self.printed_columns - 1)
+        across = paper.pages_across(self.printed_widths) if paper is LANDSCAPE else 1
+        if across > 1:
+            self.worksheet.repeat_columns(0)
+        down = paper.pages_down(sum(heights), self._heights.get(self.repeated_row or -1, 0))
+        if across > 1:
+            down = 0
+        elif down > 1 and (together := self._kept_together(len(heights))):
+            self.worksheet.set_h_pagebreaks(paper.breaks(self.printed_widths, heights, together))
+            down = 0
+        self.worksheet.fit_to_pages(across, down)
+
+    def _kept_together(self, rows: int) -> dict[int, int]:
+        """A chart stays whole, and so does a short section. A longer one keeps its first rows with its heading."""
+        starts = [row for row in self._heading_rows if row < rows]
+        sections = pairwise([*starts, rows + 1])
+        kept = {first: after - 1 if after - first <= _SHORT_SECTION else first + 4 for first, after in sections}
+        return kept | self.chart_ends
 
 
 class LiveTable:
@@ -279,18 +344,22 @@ class LiveTable:
 
     totals: "LiveRow"
 
-    def __init__(self, sheet: LiveSheet, columns: Mapping[Key, Column]) -> None:
+    def __init__(self, sheet: LiveSheet, columns: Mapping[Key, Column], spans: Sequence[int] = ()) -> None:
         self.sheet, self.columns, self.rows = sheet, columns, list[LiveRow]()
-        self._index = {key: index for index, key in enumerate(columns)}
+        self._spans = dict.fromkeys(columns, 1) | dict(zip(columns, spans, strict=False))
+        self._index = dict(zip(columns, accumulate(self._spans.values(), initial=0), strict=False))
+        self._widths = {key: sheet.width_of(self._index[key], span) for key, span in self._spans.items()}
         self._styles, self._header_styles = {}, {}
         lines, after_number = 1, False
-        for index, (key, (heading, style, _)) in enumerate(columns.items()):
+        for key, (heading, style, _) in columns.items():
             is_number = not _NUMERIC.isdisjoint(style.split()) and "left" not in style
             inset = " inset" if after_number and not is_number and "right" not in style else ""
-            self._styles[key], after_number = style + inset, is_number
+            self._styles[key], after_number = style + inset, is_number or "right" in style
+            self._widths[key] -= 1.5 if inset else 0
             self._header_styles[key] = "header right" if is_number or "right" in style else "header" + inset
-            sheet.put(sheet.row, index, heading, self._header_styles[key])
-            lines = max(lines, _lines(heading, sheet.widths[index] - 1))
+            sheet.merge(sheet.row, self._index[key], self._spans[key], self._header_styles[key])
+            sheet.put(sheet.row, self._index[key], heading, self._header_styles[key])
+            lines = max(lines, _lines(heading, self._widths[key] - 1))
         self.header_row, self.last_row = sheet.row, sheet.row
         sheet.end_row(15 * lines + 3)
 
@@ -317,7 +386,7 @@ class LiveTable:
         for row in rows:
             for column, value in enumerate(row):
                 if isinstance(value, str) and value:
-                    sheet.worksheet.write_string(sheet.row, column, _printable(value), looks[column])
+                    sheet.worksheet.write_string(sheet.row, column, printable(value), looks[column])
                 elif isinstance(value, int | float):
                     sheet.worksheet.write_number(sheet.row, column, value, looks[column])
             self.last_row, sheet.row = sheet.row, sheet.row + 1
@@ -350,13 +419,18 @@ class LiveTable:
         worksheet = self.sheet.worksheet
         if frozen:
             worksheet.freeze_panes(self.header_row + 1, 1)
-        worksheet.repeat_rows(self.header_row)
+        self.repeat_header()
         worksheet.autofilter(self.header_row, 0, self.last_row, len(self.columns) - 1)
+
+    def repeat_header(self) -> None:
+        self.sheet.worksheet.repeat_rows(self.header_row)
+        self.sheet.repeated_row = self.header_row
 
 
 class LiveRow:
     def __init__(self, table: LiveTable, style: str, values: Mapping[Key, Value]) -> None:
         self._table, self.row, self._style, self._lines = table, table.sheet.row, style, 1
+        self._filled: set[Key] = set()
         table.sheet.row += 1
         for key, value in values.items():
             self.set(key, value)
@@ -367,9 +441,16 @@ class LiveRow:
         look = look.replace("input", "") if self._style == "total" else look
         sheet, column = self._table.sheet, self._table._index[key]
         # Not every program makes a row taller for wrapped text when it opens the file.
-        if "wrap" in look and isinstance(value, str) and (lines := _lines(value, sheet.widths[column])) > self._lines:
+        if (
+            "wrap" in look
+            and isinstance(value, str)
+            and (lines := _lines(value, self._table._widths[key])) > self._lines
+        ):
             self._lines = lines
-            sheet.set_height(self.row, 15 * lines)
+            sheet.set_height(self.row, _ROW_PT * lines)
+        if key not in self._filled:
+            self._filled.add(key)
+            sheet.merge(self.row, column, self._table._spans[key], f"{look} {self._style}")
         return sheet.put(self.row, column, value, f"{look} {self._style}", name)
 
     def __getitem__(self, key: Key) -> Formula:

@@ -18,8 +18,8 @@ _ONE_LINE = 20
 
 def write_bridge(book: Book, lives: list[LivePlan], baselines: Mapping[int, LivePlan]) -> LiveTable:
     """Gives the options' TCO by kind of cost. ``baselines`` has what each option is set against, by its number."""
-    widths = [30, *[16] * max(len(lives), len(_WORKINGS))]
-    sheet = book.sheet("Bridge", widths, _NOTE, landscape=len(lives) > 6)
+    widths = [26, *[14] * max(len(lives), len(_WORKINGS))]
+    sheet = book.sheet("Bridge", widths, _NOTE)
     sheet.heading("TCO by kind of cost")
     amounts, bought = {}, capex_kinds(*(live.plan for live in lives)).values()
     running = dict.fromkeys(kind for live in lives for kind in live.present_values)
@@ -43,26 +43,22 @@ def write_bridge(book: Book, lives: list[LivePlan], baselines: Mapping[int, Live
         steps = sheet.side_by_side(extra, "money", total="TCO of the option")
         # An axis drops every other label unless each bar has room for a name that wraps.
         has_long_name = any(len(live.name) > _ONE_LINE for live in (best, *others))
-        height = len(steps.rows) * (2 if has_long_name else 1) + 5
+        height = len(steps.rows) * (4 if has_long_name else 3) // 2 + 6
         sheet.row += 1
         for column, live in enumerate(others, 1):
             steps.paint(option_colour(live.number), column)
             charts.append((steps, column, live, Place(sheet, sheet.row, width=sheet.width_px, rows=height)))
             sheet.row += height
     if charts:
-        printed = sheet.row
+        sheet.for_the_screen("Workings of the charts")
         for steps, column, live, place in charts:
             waterfall_chart(_write_workings(sheet, steps, column, baselines[live.number], live), place)
-        # The workings stay off the paper.
-        sheet.row = printed
-        sheet.worksheet.print_area(0, 0, printed - 1, len(widths) - 1)
-    sheet.paginate()
     return kinds
 
 
 def _write_workings(sheet: LiveSheet, steps: LiveTable, column: int, winner: LivePlan, other: LivePlan) -> Waterfall:
     title = bridge_title(winner.name, other.name)
-    sheet.heading(f"Workings of the chart: {title}")
+    sheet.heading(title)
     table = sheet.table([Column("", "wrap"), *(Column(heading, "money") for heading in _WORKINGS)])
     first, *changes = steps.rows
     before = table.add(winner.name, first[column], None, first[column])[1]

@@ -12,8 +12,8 @@ from planner.results.plan import Plan
 
 _CABLE_COLUMNS = {
     "kind": Column("Type"),
-    "ends": Column("Ends"),
-    "id": Column("Catalog id"),
+    "ends": Column("Ends", "wrap"),
+    "id": Column("Catalog id", "wrap"),
     "length": Column("Length, m", "number"),
     "installed": Column("Installed", "count"),
     "metres": Column("Installed, m", "count"),
@@ -25,7 +25,7 @@ _CABLES_NOTE = "A splitter counts once, at its stock length. Orders follow the B
 
 def write_cables(book: Book, plan: Plan, bom: LiveBom) -> None:
     """Totals by type and length, over all fabrics and phases."""
-    sheet = book.sheet("Cables", [16, 32, 36, 11, 11, 13, 11], _CABLES_NOTE)
+    sheet = book.sheet("Cables", [14, 28, 22, 7.5, 8.5, 10, 8.5], _CABLES_NOTE)
     used = {line.id for line in plan.lines if line.category == "cable"}
     cables = sorted((plan.parts.cables[key] for key in used), key=attrgetter("kind", "length_m", "id"))
     table, subtotals = sheet.table(_CABLE_COLUMNS), []
@@ -38,5 +38,5 @@ def write_cables(book: Book, plan: Plan, bom: LiveBom) -> None:
             row.set("ordered", bom.sum_where("id", cable.id, "ordered"))
         sums = {key: SUM(table.column(key, first)) for key in _SUMMED}
         subtotals.append(table.total(kind=f"All {name}", **sums))
-        sheet.row += 1
+        sheet.end_row(8)
     table.total(kind="Total", **{key: SUM(*(row[key] for row in subtotals)) for key in _SUMMED})

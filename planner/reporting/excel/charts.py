@@ -8,7 +8,8 @@ from planner.reporting.excel.book import ROW_PX, Key, LiveSheet, LiveTable, mone
 from planner.reporting.excel.formula import Formula
 from planner.reporting.pictures.scene import FALL, NAVY, RISE, SERIES
 
-_SMALL = {"size": 9}
+# As large as the text of the cells, so that it prints no smaller.
+_FONT = {"size": 11}
 _GRID = {"visible": True, "line": {"color": "#E3E8EF"}}
 
 
@@ -18,7 +19,6 @@ class Place(NamedTuple):
     column: int = 0
     width: int = 430
     rows: int = 13
-    x_offset: int = 0
 
 
 class Waterfall(NamedTuple):
@@ -48,12 +48,12 @@ def _series(name: str, labels: Formula, values: Formula) -> dict[str, Any]:
 
 def _insert(chart: Any, title: str, place: Place, legend: bool) -> None:
     sheet = place.sheet
-    chart.set_title({"name": title, "name_font": {"size": 11, "color": NAVY}})
-    chart.set_legend({"position": "bottom"} if legend else {"none": True})
+    chart.set_title({"name": title, "name_font": {"size": 12, "color": NAVY}})
+    chart.set_legend({"position": "bottom", "font": _FONT} if legend else {"none": True})
     chart.set_size({"width": place.width, "height": place.rows * ROW_PX - 8})
     chart.set_chartarea({"border": {"color": "#C9D1DC"}})
     # A little below the row's top, or its border would show on the page before a break.
-    offsets = {"x_offset": place.x_offset, "y_offset": 4}
+    offsets = {"y_offset": 4}
     sheet.worksheet.insert_chart(place.row, place.column, chart, offsets | {"description": title})
     if place.column == 0:
         sheet.row = max(sheet.row, place.row + place.rows)
@@ -75,12 +75,10 @@ def bar_chart(
     for (name, values), colour in zip(series.items(), cycle(SERIES)):
         options = {"fill": {"color": colour}, "gap": 50, "overlap": overlap}
         if len(series) == 1:
-            options["data_labels"] = {"value": True, "num_format": digits, "font": _SMALL}
-            # Leaves room on the right for the longest bar's label.
-            chart.set_plotarea({"layout": {"x": 0.27, "y": 0.17, "width": 0.58, "height": 0.78}})
+            options["data_labels"] = {"value": True, "num_format": digits, "font": _FONT}
         chart.add_series(_series(name, labels, values) | options)
-    chart.set_y_axis({"reverse": True, "label_position": "low", "num_font": _SMALL})
-    axis = {"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID}
+    chart.set_y_axis({"reverse": True, "label_position": "low", "num_font": _FONT})
+    axis = {"num_format": digits, "num_font": _FONT, "major_gridlines": _GRID}
     chart.set_x_axis(axis if len(series) > 1 else {"visible": False, "major_gridlines": {"visible": False}})
     _insert(chart, title, place, legend=len(series) > 1)
 
@@ -90,19 +88,19 @@ def waterfall_chart(steps: Waterfall, place: Place) -> None:
     chart.add_series(_series("Base", steps.labels, steps.bases) | {"fill": {"none": True}, "gap": 40})
     first, last = ({"fill": {"color": colour}} for colour in steps.colours)
     points = [first, *[None] * (len(steps.labels.value) - 2), last]
-    white = _SMALL | {"color": "white", "bold": True}
+    white = _FONT | {"color": "white", "bold": True}
     for name, values, sign, options, font, position in (
         ("TCO", steps.ends, "", {"points": points}, white, "inside_end"),
-        ("More", steps.rises, "+", {"fill": {"color": RISE}}, _SMALL, "inside_base"),
-        ("Less", steps.falls, "-", {"fill": {"color": FALL}}, _SMALL, "inside_base"),
+        ("More", steps.rises, "+", {"fill": {"color": RISE}}, _FONT, "inside_base"),
+        ("Less", steps.falls, "-", {"fill": {"color": FALL}}, _FONT, "inside_base"),
     ):
         # The empty sections of the format hide the labels of zeros.
         digits = f"{sign}{money_format('#,##0', place.sheet.currency).partition(';')[0]};;"
         labels = {"value": True, "num_format": digits, "font": font, "position": position}
         chart.add_series(_series(name, steps.labels, values) | options | {"data_labels": labels})
-    chart.set_y_axis({"reverse": True, "num_font": _SMALL})
+    chart.set_y_axis({"reverse": True, "num_font": _FONT})
     digits = _number_format(place, "money", [steps.ends])
-    chart.set_x_axis({"min": 0, "num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID})
+    chart.set_x_axis({"min": 0, "num_format": digits, "num_font": _FONT, "major_gridlines": _GRID})
     _insert(chart, steps.title, place, legend=False)
 
 
@@ -120,8 +118,8 @@ def line_chart(title: str, table: LiveTable, series: Mapping[str, tuple[Key, ran
         chart.add_series(_series(name or title, xs, ys) | {"line": colour | {"width": 2}, "marker": marker})
         lines.append(ys)
     counted = {"min": 0, "max": len(settings) - 1, "major_unit": 1} if settings == set(range(len(settings))) else {}
-    caption = {"name": _name(table.columns[x].heading), "name_font": _SMALL | {"bold": False}}
-    chart.set_x_axis(counted | caption | {"num_font": _SMALL, "num_format": "General"})
+    caption = {"name": _name(table.columns[x].heading), "name_font": _FONT | {"bold": False}}
+    chart.set_x_axis(counted | caption | {"num_font": _FONT, "num_format": "General"})
     digits = _number_format(place, table.columns[y].style, lines)
-    chart.set_y_axis({"num_format": digits, "num_font": _SMALL, "major_gridlines": _GRID})
+    chart.set_y_axis({"num_format": digits, "num_font": _FONT, "major_gridlines": _GRID})
     _insert(chart, title, place, legend=len(series) > 1)

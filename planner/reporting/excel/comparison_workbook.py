@@ -4,21 +4,26 @@ from collections.abc import Callable
 from pathlib import Path
 
 from planner.accounting.comparison import Comparison, Option
-from planner.reporting.content import award, comparison, narrative
+from planner.reporting.content import award, comparison
 from planner.reporting.content.blocks import Column
+from planner.reporting.content.comparison_decision import comparison_decision
+from planner.reporting.content.price_range import as_solved
 from planner.reporting.content.scope import NETWORK_ONLY, WHOLE_CLUSTER
 from planner.reporting.excel.assumptions import FIXED_DESIGN
 from planner.reporting.excel.book import Book, LiveRow, LiveSheet, LiveTable, Value, open_book
 from planner.reporting.excel.bridge import write_bridge
 from planner.reporting.excel.charts import Place, bar_chart, line_chart
-from planner.reporting.excel.checks import Checks, show_flags
+from planner.reporting.excel.checks import Checks
+from planner.reporting.excel.contents import write_contents
 from planner.reporting.excel.formula import IF, INDEX, MATCH, MIN, Formula
 from planner.reporting.excel.live_plan import LivePlan, write_live_plans
+from planner.reporting.excel.paper import width_left
 from planner.reporting.excel.printed_bill import write_order
+from planner.reporting.excel.reasons import write_findings
+from planner.reporting.excel.summary import LiveFigure, write_summary
 from planner.reporting.pictures.scene import option_colour
 from planner.results.plan import gpus_of, solved
 
-_FIRST_SHEETS = "Summary", "Bridge", "BOM differences", "Cumulative cost", "Delivery", "Beyond cost", "Cash flow"
 _WHERE_INPUTS_ARE = "They are on the Assumptions and BOM sheets."
 _GENERAL_NOTES = "General notes from the catalog's technologies table. Check them with your suppliers."
 
@@ -43,20 +48,51 @@ def write_comparison_workbook(compared: Comparison, path: Path) -> None:
                 table.paint(option_colour(live.number))
                 table.sheet.worksheet.set_tab_color(option_colour(live.number))
             live.cash.paint(option_colour(live.number))
-        checks.finish(lives)
+            live.discounted.paint(option_colour(live.number))
         if beyond := comparison.beyond_cost(compared):
-            widths = [22, *[48] * (len(beyond.columns) - 1)]
+            count = len(beyond.columns) - 1
+            widths = [20, *[min(48, width_left([20, *[0] * count]) / count)] * count]
             book.sheet("Beyond cost", widths, _GENERAL_NOTES, title=beyond.title).listing(beyond)
-        summary = _write_summary(book, compared, lives, kinds)
-        _write_cumulative(book, compared, lives, summary)
-        summary.paginate()
-        book.arrange(
-            *_FIRST_SHEETS,
-            "Financing",
-            *(f"{name} {live.number}" for name in ("Order", "BOM") for live in lives),
-            "Assumptions",
-            "Checks",
-        )
+        _write_options(book, compared, lives, kinds)
+        _write_cumulative(book, compared, lives)
+        write_findings(book, comparison.notices(compared))
+        checks.finish(lives)
+        write_summary(book, comparison_decision(compared), _live_figures(book))
+        write_contents(book, _sections(lives))
+
+
+def _sections(lives: list[LivePlan]) -> dict[str, dict[str, str]]:
+    bills = {}
+    for live in lives:
+        bills[f"Order {live.number}"] = f"{live.name}: everything that is bought, with subtotals"
+        bills[f"BOM {live.number}"] = f"{live.name}: the prices to change, their sources and the workings"
+    return {
+        "The decision": {
+            "Summary": "Which option to choose, what it costs, and how sure that is",
+            "Options": "The options side by side, at the inputs in this workbook",
+        },
+        "Cash flow and costs": {
+            "Bridge": "Where the difference in total cost of ownership (TCO) comes from",
+            "Cumulative cost": "What each option has cost by the end of each year",
+            "Cash flow": "What is paid each year, its present value, and depreciation",
+            "Financing": "Tax, the final sale, and leasing beside buying",
+            "Delivery": "The time that GPUs wait for the network, and what that is worth",
+        },
+        "The reasons": {
+            "BOM differences": "Units and capex of each part, in each option",
+            "Beyond cost": "How the technologies differ in other ways",
+            "Findings": "What to decide before you order, the gravest first",
+        },
+        "The orders": bills,
+        "Assumptions": {
+            "Assumptions": "The rates to change, and what else is assumed",
+            "Checks": "Totals that must agree, and the inputs that you have changed",
+        },
+    }
+
+
+def _live_figures(book: Book) -> list[LiveFigure]:
+    return [LiveFigure("Least total cost", book.named["least_tco"], "")]
 
 
 def _by_name(compared: Comparison, lives: list[LivePlan]) -> dict[str, LivePlan]:
@@ -70,8 +106,10 @@ def _write_differences(
     """Gives the row of totals."""
     against = "the best option of the same technology" if len(compared.by_group) > 1 else lives[0].name
     note = f"Units ordered and capex for each part. Extra capex is against {against}."
-    sheet = book.sheet("BOM differences", [22, 44, *[12] * len(lives), *[14] * (2 * len(lives))], note)
     others = [live for live in lives if baselines[live.number] is not live]
+    figures = [*[10] * len(lives), *[13] * (len(lives) + len(others))]
+    widths = [21, min(50, max(22, width_left([21, *figures]) - 1)), *figures]
+    sheet = book.sheet("BOM differences", widths, note)
     columns = {"id": Column("Catalog id", "wrap"), "description": Column("Description", "wrap")}
     columns |= {f"ordered {live.number}": Column(f"Ordered: {live.name}", "count") for live in lives}
     money = {f"capex {live.number}": Column(f"Capex: {live.name}", "money") for live in lives}
@@ -88,44 +126,35 @@ def _write_differences(
     for live in lives:
         table.paint(option_colour(live.number), *(key for key in columns | money if key.endswith(f" {live.number}")))
     table.as_list()
-    totals = table.sum_up(*money)
-    if len(lives) > 3:
-        sheet.print_across(len(table.columns), totals.row)
-    return totals
+    return table.sum_up(*money)
 
 
-def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan], summary: LiveSheet) -> None:
-    """Its chart goes on the summary too."""
+def _write_cumulative(book: Book, compared: Comparison, lives: list[LivePlan]) -> None:
     title, listing, series = comparison.cumulative_cost(compared)
     note = "Present value spent by the end of each year. Year 0 is day one."
-    sheet = book.sheet("Cumulative cost", [8, *[20] * max(len(lives), 5)], note)
+    sheet = book.sheet("Cumulative cost", [8, *[17] * max(len(lives), 5)], note)
     table = sheet.listing(listing)
     for live in lives:
         table.paint(option_colour(live.number), live.number)
-        for row, year in zip(table.rows, live.cash.rows, strict=False):
+        for row, year in zip(table.rows, live.discounted.rows, strict=False):
             row.set(live.number, live.money(year["cumulative"]))
-    line_chart(title, table, series, Place(sheet, sheet.row + 1, width=760, rows=18))
-    line_chart(title, table, series, Place(summary, summary.row, width=summary.width_px, rows=14))
+    line_chart(title, table, series, Place(sheet, sheet.row + 1, width=sheet.width_px, rows=18))
 
 
-def _write_summary(book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable) -> LiveSheet:
+def _write_options(book: Book, compared: Comparison, lives: list[LivePlan], kinds: LiveTable) -> None:
     count = len(compared.entries)
-    sheet = book.sheet("Summary", [30, *[max(22, 80 / count)] * count], title=compared.title, landscape=count > 4)
-    leading, notices = narrative.leading_and_rest(comparison.notices(compared))
-    sheet.notices(leading)
+    width = max(70 / count, min(22, width_left([28, *[0] * count]) / count), 14)
+    sheet = book.sheet("Options", [28, *[width] * count], title=compared.title)
     sheet.paragraph(f"As solved: {comparison.verdict(compared)}", "bold wrap")
     sheet.paragraph(NETWORK_ONLY)
     sheet.row += 1
     _write_figures(sheet, compared, lives)
-    show_flags(sheet)
     sheet.facts((f"{name}: likely range, as solved", words) for name, words in comparison.likely_ranges(compared).rows)
-    sheet.facts(comparison.break_evens(compared).rows)
-    sheet.notices(notices)
+    sheet.facts(as_solved(comparison.break_evens(compared)))
     sheet.paragraph(f"{FIXED_DESIGN} {_WHERE_INPUTS_ARE} Amounts are in {book.currency}.", "note")
     series = {live.name: kinds.column(live.number) for live in lives}
     place = Place(sheet, sheet.row + 1, width=sheet.width_px, rows=14 + 2 * len(lives))
     bar_chart("TCO by kind of cost", kinds.column(0), series, "money", place)
-    return sheet
 
 
 def _systems_prices(book: Book, lives: list[LivePlan]) -> dict[int, Formula]:
@@ -198,8 +227,8 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
         if not compared.is_complete(option.name):
             return "incomplete"
         baseline = _by_name(compared, lives)[compared.baseline(option).name]
-        rivals = groups.get(compared.groups.get(option.name, ""), [baseline])
-        return scores[live.number] - MIN(*(scores[alternative.number] for alternative in rivals))
+        alternatives = groups.get(compared.groups.get(option.name, ""), [baseline])
+        return scores[live.number] - MIN(*(scores[alternative.number] for alternative in alternatives))
 
     add(comparison.extra_heading(compared, goals[0]), f"{style} right", extra)
     sheet.row += 1
@@ -207,8 +236,8 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
         label, row, _ = contests[goal]
         sheet.labelled(label, _least(table, row, len(compared.contenders)), "bold right wrap", name=f"least_{goal}")
     if len(compared.by_group) > 1:
-        for group, rivals in groups.items():
-            sheet.labelled(f"Best within {group}", _least_of(rivals, scores), "bold right wrap")
+        for group, alternatives in groups.items():
+            sheet.labelled(f"Best within {group}", _least_of(alternatives, scores), "bold right wrap")
 
 
 def _contenders_by_group(compared: Comparison, lives: list[LivePlan]) -> dict[str, list[LivePlan]]:
@@ -227,10 +256,10 @@ def _least(table: LiveTable, row: LiveRow, contenders: int) -> Value:
     return INDEX(table.across(contenders), MATCH(MIN(costs), costs, 0))
 
 
-def _least_of(rivals: list[LivePlan], row: LiveRow) -> Value:
+def _least_of(alternatives: list[LivePlan], row: LiveRow) -> Value:
     """Names the least of some options, whose columns need not be side by side."""
-    least = MIN(*(row[alternative.number] for alternative in rivals))
-    name: Formula | str = rivals[-1].name
-    for alternative in reversed(rivals[:-1]):
+    least = MIN(*(row[alternative.number] for alternative in alternatives))
+    name: Formula | str = alternatives[-1].name
+    for alternative in reversed(alternatives[:-1]):
         name = IF(row[alternative.number].at_most(least), alternative.name, name)
     return name

@@ -1,56 +1,61 @@
-"""``diff.xlsx``: the answer and the bridge, the inputs that differ, and every line that does."""
+"""``diff.xlsx``: the decision page, the bridge, the inputs that differ, and every line that does."""
 
 from pathlib import Path
 
 from planner.accounting.ordering import NOT_QUOTED
 from planner.reporting.content import diff as content
 from planner.reporting.content.blocks import Column
+from planner.reporting.content.diff_decision import diff_decision
 from planner.reporting.excel.book import Book, LiveSheet, LiveTable, open_book
 from planner.reporting.excel.formula import SUM, to_the_cent
+from planner.reporting.excel.summary import write_summary
 from planner.results.diff import Diff
 
 _LINES = (
     "The largest change comes first. A line's change includes its freight and duty, and the four columns after it "
-    "split it by cause. Units that only move to another supplier or phase count as a change in price."
+    "split it by cause. Units that only move to another supplier or phase count as a change in price. Lead times are not printed."
 )
 # Each with its width.
 _LINE_COLUMNS = {
-    "item": (Column("Item", "wrap"), 38),
-    "supplier": (Column("Supplier", "wrap"), 14),
-    "phase": (Column("Phase", "count"), 8),
-    "old_quantity": (Column("Old quantity", "count"), 10),
-    "new_quantity": (Column("New quantity", "count"), 10),
-    "old_price": (Column("Old unit price", "price"), 13),
-    "new_price": (Column("New unit price", "price"), 13),
-    "old_lead_time_weeks": (Column("Old lead time, weeks", "number"), 8),
-    "new_lead_time_weeks": (Column("New lead time, weeks", "number"), 8),
-    "change": (Column("Change", "money"), 13),
-    **{f"{key}_effect": (Column(label, "money dashed"), 13) for key, label in content.CAUSES.items()},
+    "item": (Column("Item", "wrap"), 22),
+    "supplier": (Column("Supplier", "wrap"), 11),
+    "old_quantity": (Column("Old quantity", "count"), 9),
+    "new_quantity": (Column("New quantity", "count"), 9),
+    "old_price": (Column("Old unit price", "price"), 12),
+    "new_price": (Column("New unit price", "price"), 12),
+    "change": (Column("Change", "money"), 12.5),
+    **{f"{key}_effect": (Column(label, "money dashed"), 12) for key, label in content.CAUSES.items()},
+    "phase": (Column("Phase", "count"), 6),
+    "old_lead_time_weeks": (Column("Old lead time, weeks", "number"), 12),
+    "new_lead_time_weeks": (Column("New lead time, weeks", "number"), 12),
 }
 
 
 def write_diff_workbook(diff: Diff, path: Path) -> None:
     with open_book(path, content.title(diff), diff.currency) as book:
-        summary = book.sheet("Summary", [26, 19, 19, 19, 19], title=content.title(diff), landscape=False)
+        write_summary(book, diff_decision(diff))
+        bridge = book.sheet("Bridge", [26, 18, 18, 18, 18], title=content.title(diff))
         inputs = content.inputs(diff)
         book.sheet("Inputs", [60, 32, 32, 12], title=inputs.title).listing(inputs).as_list()
         lines = _write_lines(book, diff)
-        summary.paragraph(content.headline(diff), "bold wrap")
+        bridge.paragraph(content.headline(diff), "bold wrap")
         for sentence in content.explanation(diff):
-            summary.paragraph(sentence)
-        summary.notices(content.notices(diff))
-        _write_bridge(summary, diff, lines)
+            bridge.paragraph(sentence)
+        bridge.notices(content.notices(diff))
+        _write_bridge(bridge, diff, lines)
         if (orders := content.orders(diff)).rows:
-            summary.heading(orders.title)
-            summary.listing(orders).sum_up(1, 2, 3)
+            bridge.heading(orders.title)
+            bridge.listing(orders).sum_up(1, 2, 3)
         if (figures := content.other_figures(diff)).rows:
-            summary.heading(figures.title)
-            summary.facts(figures.rows)
-        summary.paginate()
+            bridge.heading(figures.title)
+            bridge.facts(figures.rows)
+        book.paginate()
 
 
 def _write_lines(book: Book, diff: Diff) -> LiveTable:
-    sheet = book.sheet("Lines", [width for _, width in _LINE_COLUMNS.values()], _LINES, title="Lines that differ")
+    sheet = book.sheet("Lines", [width for _, width in _LINE_COLUMNS.values()], title="Lines that differ")
+    sheet.printed_columns = list(_LINE_COLUMNS).index("old_lead_time_weeks")
+    sheet.paragraph(_LINES, "note")
     table = sheet.table({key: column for key, (column, _) in _LINE_COLUMNS.items()})
     for line in diff.lines:
         values = {key: value for key, value in line if key in _LINE_COLUMNS}

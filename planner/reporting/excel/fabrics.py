@@ -1,5 +1,8 @@
 """The Topology and Phases sheets: what each fabric is made of, and what each phase buys."""
 
+from collections.abc import Mapping
+from operator import itemgetter
+
 from planner.reporting.content import extension, fabrics, failures
 from planner.reporting.content.blocks import Column
 from planner.reporting.content.costs import TIERS
@@ -9,34 +12,28 @@ from planner.reporting.excel.formula import SUM, share
 from planner.reporting.excel.live_bom import Selection
 from planner.reporting.excel.live_plan import LivePlan
 from planner.reporting.pictures import drawings
+from planner.results.design import Design
 from planner.results.network import cages_of
 from planner.results.plan import Usage
 from planner.results.views import fabric_views
 
 _AS_SOLVED = "These figures are as solved, and do not follow the inputs. Spares include surplus units."
-_PHASES_NOTE = "Switch counts are what stands in the back end by then. Filter the BOM sheet by phase for each order."
+_PHASES_NOTE = "Switch counts are what the back end has by then. Filter the BOM sheet by phase for each order."
 
 
 def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usage]:
     """Gives the parts by tier."""
-    sheet, plan, chassis = book.sheet("Topology", [42, 15, 26, 14, 27, 12, 10]), live.plan, 0
+    sheet, plan, chassis = book.sheet("Topology", [27, 9, 13, 11, 18, 10, 10]), live.plan, 0
     for view in fabric_views(plan):
         design, whose = view.design, ""
         if len(plan.fabrics) > 1:
             sheet.heading(design.name)
             whose = f"{design.name}: "
         sheet.paragraph(design.sentence, "note")
-        sheet.picture(drawings.topology(view), 860)
+        sheet.picture(drawings.topology(view, sheet.width_px))
         if design.tiers:
-            sheet.heading("Switches")
-            sheet.listing(fabrics.switches(design))
-        sheet.heading("Shape")
-        outages = failures.outage_facts(design)
-        for label, value in (fabrics.shape_facts(view) | fabrics.delivered_facts(design, sheet.currency)).items():
-            if label in outages:
-                sheet.facts([(label, outages[label])])
-            else:
-                sheet.labelled(label, value, "count left")
+            _write_switches(sheet, design)
+        _write_shape(sheet, fabrics.shape_facts(view) | fabrics.delivered_facts(design, sheet.currency))
         for name, tier in design.switches.items():
             switch, chassis = plan.parts.switches[tier.model], chassis + tier.chassis
             used = -(-tier.downlinks // tier.links_per_down_cage) - (-tier.uplinks // (tier.links_per_up_cage or 1))
@@ -48,28 +45,55 @@ def write_topology(book: Book, live: LivePlan, checks: Checks) -> Selection[Usag
         sheet.listing(listing)
     for listing in failures.listings(plan):
         sheet.heading(listing.title)
-        sheet.paragraph(_AS_SOLVED, "note")
         sheet.listing(listing)
+    if plan.failures and plan.failures.by_kind:
+        sheet.paragraph(_AS_SOLVED, "note")
     usage = _write_usage(sheet, live)
-    if len(plan.fabrics) > 1:  # only then can a picture fall on a break
-        sheet.paginate()
     checks.equal("Units in the BOM equal those placed in the tiers", live.bom.sum("installed"), usage.sum("installed"))
     return usage
 
 
+def _write_switches(sheet: LiveSheet, design: Design) -> None:
+    """The model comes first, where the sheet has room for its name."""
+    listing = fabrics.switches(design)
+    in_order = itemgetter(2, 1, 0, *range(3, len(listing.columns)))
+    table = sheet.table(list(in_order(listing.columns)))
+    for row in listing.rows:
+        table.add(*in_order(row))
+    sheet.end_row(8)
+
+
+def _write_shape(sheet: LiveSheet, facts: Mapping[str, str | int]) -> None:
+    """Counts stand two to a row, and sentences have a row each."""
+    counts = [(label, value) for label, value in facts.items() if isinstance(value, int)]
+    # The right half has more room for its labels.
+    counts.sort(key=lambda count: len(count[0]) > sheet.widths[0])
+    half = (len(counts) + 1) // 2
+    for row, (label, count) in enumerate(counts[half:], sheet.row):
+        sheet.put(row, 2, label, "inset")
+        sheet.put(row, 5, count, "count left")
+    for label, count in counts[:half]:
+        sheet.labelled(label, count, "count left")
+    sheet.facts(((label, value) for label, value in facts.items() if isinstance(value, str)), "wrap")
+
+
 def _write_usage(sheet: LiveSheet, live: LivePlan) -> Selection[Usage]:
     """A part's spares are shared out as its installed units are."""
-    sheet.heading("Parts by tier")
-    columns = {"id": Column("Part", "wrap"), "tier": Column("Tier"), "installed": Column("Installed", "count")}
-    columns |= {"total": Column("Capex", "money"), "power": Column("Watts", "count")}
+    sheet.for_the_screen("Parts by tier")
+    columns = {
+        "id": Column("Part", "wrap"),
+        "installed": Column("Installed", "count"),
+        "total": Column("Capex", "money"),
+    }
+    columns |= {"power": Column("Watts", "count"), "tier": Column("Tier", "wrap")}
     is_phased = fabrics.is_phased(live.plan)
     is_split = is_phased or len(live.plan.fabrics) > 1
-    columns |= {"scope": Column("Of")} if is_split else {}
+    columns |= {"scope": Column("Of", "wrap")} if is_split else {}
     table = sheet.table(
-        columns | ({"standing": Column("Standing", "count")} if live.plan.scenario.standing.files else {})
+        columns | ({"standing": Column("Existing", "count")} if live.plan.scenario.standing.files else {})
     )
     for use in live.plan.usage:
-        row, lot = table.add(use.id, TIERS[use.tier], use.installed), live.bom.having("lot", use.lot)
+        row, lot = table.add(use.id, use.installed, tier=TIERS[use.tier]), live.bom.having("lot", use.lot)
         if not lot.rows[0][0].is_part:
             row.set("installed", lot.sum("installed"))
         row.set("power", lot.sum("power") * share(row["installed"], lot.sum("installed")))
@@ -83,7 +107,7 @@ def _write_usage(sheet: LiveSheet, live: LivePlan) -> Selection[Usage]:
 
 
 def write_phases(book: Book, live: LivePlan, checks: Checks) -> None:
-    sheet, listing = book.sheet("Phases", [22, *[11] * 6, 16, 13], _PHASES_NOTE), fabrics.phases(live.plan)
+    sheet, listing = book.sheet("Phases", [20, 6, *[8] * 5, 15, 10], _PHASES_NOTE), fabrics.phases(live.plan)
     table, (capex, power) = sheet.listing(listing), map(listing.headings.index, ("Capex", "Network kW"))
     for phase, row in enumerate(table.rows, 1):
         row.set(capex, live.bom.having("phase", phase).capex)

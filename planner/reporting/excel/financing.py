@@ -41,7 +41,7 @@ class LiveFinancing:
     def __init__(self, book: Book, name: str, plan: Plan, rates: Rates, shows_lease: bool) -> None:
         """``shows_lease`` gives an option that is bought the same rows as one beside it that is leased."""
         self._sheet = book.sheets.get("Financing") or book.sheet(
-            "Financing", [30, 15, 15, 15, 15, 15], _NOTE, landscape=False
+            "Financing", [26, 14, 14, 14, 14, 14], _NOTE, landscape=False
         )
         self._sheet.currency, self._whose = plan.scenario.finance.currency, f"{name}: " * bool(name)
         self._rates, self._last, self._is_leased = rates, plan.scenario.finance.years, is_leased(plan)

@@ -13,12 +13,12 @@ from planner.reporting.excel.delivery import write_delivery
 from planner.reporting.excel.financing import LiveFinancing, is_leased
 from planner.reporting.excel.formula import IF, SUM, SUMPRODUCT, Formula, share, total_of
 from planner.reporting.excel.live_bom import LiveBom
+from planner.reporting.excel.paper import width_left
 from planner.results.plan import Plan, gpus_of, solved
 
-_TIMING = (
-    "Year 0 is day one and is not discounted. Recurring costs fall at the end of each year. Depreciation is straight-line, "
-    "as if the network were bought, and is shown beside the cash cost, not added to it."
-)
+_TIMING = "Year 0 is day one and is not discounted. Recurring costs fall at the end of each year."
+_DEPRECIATION = "Depreciation is straight-line, as if the network were bought. It is not added to the cash cost."
+_YEAR = Column("Year", "number left")
 
 
 class LivePlan(NamedTuple):
@@ -29,7 +29,9 @@ class LivePlan(NamedTuple):
     plan: Plan
     rates: Rates
     bom: LiveBom
+    # By year: what is paid, and then its present value and the depreciation.
     cash: LiveTable
+    discounted: LiveTable
     # Of each recurring cost, and of what a lease, a sale and tax add.
     present_values: dict[str, Formula]
     idle: Formula | None
@@ -44,7 +46,7 @@ class LivePlan(NamedTuple):
 
     @property
     def tco(self) -> Formula:
-        return self.cash.totals["present"]
+        return self.discounted.totals["present"]
 
     @property
     def estimated_share(self) -> Formula:
@@ -60,34 +62,40 @@ class LivePlan(NamedTuple):
 
     @property
     def gpu_hours(self) -> Formula:
-        return SUM(self.cash.column("gpus")) * self.rates["hours_per_year"] * self.rates["utilisation"]
+        return SUM(self.discounted.column("gpus")) * self.rates["hours_per_year"] * self.rates["utilisation"]
 
 
 def write_live_plans(book: Book, plans: Mapping[str, Plan], exchange_rates: Mapping[str, float]) -> list[LivePlan]:
     """By the names of options. A plan that is no option has an empty name."""
-    flows, lives = book.sheet("Cash flow", [8, *[15] * 18], _TIMING), []
     prices, kinds = dict[object, Formula](), recurring_kinds(*plans.values())
+    is_adjusted = any(plan.scenario.finance.is_adjusted for plan in plans.values())
+    shows_lease = any(map(is_leased, plans.values()))
+    # Capex, the recurring costs, what financing adds, and their sum. The table under them needs 7 or 8 columns.
+    amounts = max(2 + len(kinds) + (2 + shows_lease if is_adjusted else 0), 7 + shows_lease)
+    width = min(14, width_left([6, *[0] * amounts]) / amounts)
+    flows, lives = book.sheet("Cash flow", [6, *[width] * amounts], f"{_TIMING} {_DEPRECIATION}"), []
     all_rates = write_assumptions(book, list(plans.values()))
     for number, ((name, plan), rates) in enumerate(zip(plans.items(), all_rates, strict=True), 1):
         flows.currency, exchange = plan.scenario.finance.currency, None
         if flows.currency != book.currency:
             sheet, label = book.sheets["Assumptions"], f"1 {flows.currency} in {book.currency}"
             exchange = sheet.labelled(label, exchange_rates[name], "factor input", f"For {name}", f"exchange_{number}")
-        tab, title = (f"BOM {number}", f"Bill of materials: {name}") if name else ("BOM", "Bill of materials")
+        tab, title = (f"BOM {number}", f"Prices and quantities: {name}") if name else ("BOM", "Prices and quantities")
         bom = write_bom(book, tab, title, plan, rates, prices)
-        if name:
-            flows.heading(name)
-        is_adjusted = any(each.scenario.finance.is_adjusted for each in plans.values())
-        financing = LiveFinancing(book, name, plan, rates, any(map(is_leased, plans.values()))) if is_adjusted else None
+        financing = LiveFinancing(book, name, plan, rates, shows_lease) if is_adjusted else None
+        whose = f"{name}: " if name else ""
+        flows.heading(f"{whose}What is paid each year")
         cash = _write_cash_flow(flows, bom, rates, plan, kinds, financing)
+        flows.heading(f"{whose}Present value and depreciation")
+        discounted = _write_present_values(cash, bom, rates, plan, financing)
         labels = [*kinds.values(), *(financing.labels if financing else ())]
-        present = {label: SUMPRODUCT(cash.column(label), cash.column("factor")) for label in labels}
+        present = {label: SUMPRODUCT(cash.column(label), discounted.column("factor")) for label in labels}
         if financing and financing.shows_lease:
-            present[ADJUSTMENTS["lease"]] += SUMPRODUCT(cash.column("restated"), cash.column("factor"))
+            present[ADJUSTMENTS["lease"]] += SUMPRODUCT(discounted.column("restated"), discounted.column("factor"))
         if financing:
             financing.write_lease_or_buy(bom, total_of([present[label] for label in kinds.values()]))
-        idle = write_delivery(book, name, plan, cash, rates) if solved(plan)[1].idle_cost is not None else None
-        lives.append(LivePlan(name, number, plan, rates, bom, cash, present, idle, exchange, financing))
+        idle = write_delivery(book, name, plan, discounted, rates) if solved(plan)[1].idle_cost is not None else None
+        lives.append(LivePlan(name, number, plan, rates, bom, cash, discounted, present, idle, exchange, financing))
     return lives
 
 
@@ -95,45 +103,61 @@ def _write_cash_flow(
     sheet: LiveSheet, bom: LiveBom, rates: Rates, plan: Plan, kinds: Mapping[str, str], financing: LiveFinancing | None
 ) -> LiveTable:
     """``kinds`` are the recurring costs to show."""
-    columns = {"year": Column("Year", "number left"), "capex": Column("Capex", "money")}
     labels = [*kinds.values(), *(financing.labels if financing else ())]
-    columns |= {label: Column(label, "money") for label in labels}
-    columns["cash"] = Column("Cash cost", "money")
+    columns = {"year": _YEAR, "capex": Column("Capex", "money")} | {label: Column(label, "money") for label in labels}
+    table = sheet.table(columns | {"cash": Column("Cash cost", "money bold")})
+    years_of_purchase, changes = _gpus_by_year(plan), bom.years_of_change(plan.scenario.finance.years)
+    for year in range(plan.scenario.finance.years + 1):
+        row = table.add(year=year, capex=bom.having("year", year).capex if year in years_of_purchase else None)
+        if year == 1 or (year and year in changes):
+            for label, cost in bom.yearly_costs(year, rates, kinds).items():
+                row.set(label, cost)
+        elif year:
+            for label in kinds.values():
+                row.set(label, table.rows[-2][label])
+        if financing:
+            spent = sheet.range(row.row, 2, row.row, 1 + len(kinds))
+            for label, amount in financing.in_year(year, bom, SUM(spent)).items():
+                row.set(label, amount)
+        row.set("cash", SUM(table.across(1 + len(labels), row)))
+    table.sum_up("capex", *labels, "cash")
+    return table
+
+
+def _write_present_values(
+    cash: LiveTable, bom: LiveBom, rates: Rates, plan: Plan, financing: LiveFinancing | None
+) -> LiveTable:
+    columns = {"year": _YEAR, "cash": Column("Cash cost", "money")}
     if financing and financing.shows_lease:
         columns["restated"] = Column("Lease, restated at the borrowing rate", "money")
     columns |= {
         "factor": Column("Discount factor", "factor"),
-        "present": Column("Present value", "money"),
+        "present": Column("Present value", "money bold"),
         "cumulative": Column("Cumulative present value", "money"),
         "depreciation": Column("Depreciation", "money"),
         "book": Column("Book value", "money"),
         "gpus": Column("GPUs running", "count"),
     }
-    table, rows, running = sheet.table(columns), list[LiveRow](), _gpus_by_year(plan)
-    changes = bom.years_of_change(plan.scenario.finance.years)
-    for year in range(plan.scenario.finance.years + 1):
-        row = table.add(year=year, capex=bom.having("year", year).capex if year in running else None)
-        if year:
-            is_new = year == 1 or year in changes
-            costs = bom.yearly_costs(year, rates, kinds) if is_new else {key: rows[-1][key] for key in kinds.values()}
-            for label, cost in costs.items():
-                row.set(label, cost)
-            row.set("gpus", running.get(year - 1) or rows[-1]["gpus"])
-        if financing and year == plan.scenario.finance.years:
-            row.set("book", rows[-1]["book"] - row.set("depreciation", rows[-1]["book"]))
-        else:
-            _depreciate(row, rows, [rows[start] for start in running if start < year], rates, year in running)
-        if financing:
-            spent = sheet.range(row.row, 2, row.row, 1 + len(kinds))
-            for label, amount in financing.in_year(year, bom, SUM(spent)).items():
-                row.set(label, amount)
-        cash = row.set("cash", SUM(table.across(1 + len(labels), row)))
+    table, running = cash.sheet.table(columns), _gpus_by_year(plan)
+    for year, paid in enumerate(cash.rows):
+        before, row = table.rows[-1] if year else None, table.add(year=year, cash=paid["cash"])
+        amount = row["cash"]
         if financing and financing.shows_lease:
-            cash = cash + row.set("restated", financing.restated(year, bom))
-        present = row.set("present", cash * row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"]))
-        row.set("cumulative", rows[-1]["cumulative"] + present if rows else present)
-        rows.append(row)
-    table.sum_up("capex", *labels, "cash", "present", "depreciation")
+            amount += row.set("restated", financing.restated(year, bom))
+        present = row.set("present", amount * row.set("factor", 1 / (1 + rates["discount_rate"]) ** row["year"]))
+        if before is None:
+            row.set("cumulative", present)
+            row.set("book", paid["capex"])
+            continue
+        row.set("cumulative", before["cumulative"] + present)
+        row.set("gpus", running.get(year - 1) or before["gpus"])
+        if financing and year == plan.scenario.finance.years:
+            row.set("book", before["book"] - row.set("depreciation", before["book"]))
+        else:
+            purchases = [cash.rows[start] for start in running if start < year]
+            left = before["book"] - row.set("depreciation", _depreciation(row["year"], purchases, rates))
+            row.set("book", left + paid["capex"] if year in running else left)
+    table.sum_up("cash", "present", "depreciation")
     return table
 
 
@@ -144,11 +168,7 @@ def _gpus_by_year(plan: Plan) -> dict[int, int]:
     return dict(zip([phase.year for phase in phases] or [0], counts, strict=True))
 
 
-def _depreciate(row: LiveRow, before: list[LiveRow], purchases: list[LiveRow], rates: Rates, buys: bool) -> None:
-    if not before:
-        row.set("book", row["capex"])
-        return
+def _depreciation(year: Formula, purchases: list[LiveRow], rates: Rates) -> Formula:
     life = rates["depreciation_years"]
-    charges = [IF((row["year"] - each["year"]).at_most(life), each["capex"] / life, 0) for each in purchases]
-    left = before[-1]["book"] - row.set("depreciation", reduce(Formula.__add__, charges))
-    row.set("book", left + row["capex"] if buys else left)
+    charges = [IF((year - bought["year"]).at_most(life), bought["capex"] / life, 0) for bought in purchases]
+    return reduce(Formula.__add__, charges)

@@ -1,39 +1,41 @@
 """The Order sheet: the BOM for paper, with subtotals. Every figure is a formula over the BOM sheet."""
 
 from planner.reporting.content import bill
+from planner.reporting.content.blocks import Column
 from planner.reporting.excel.book import Book, LiveRow, LiveTable
 from planner.reporting.excel.checks import Checks
+from planner.reporting.excel.evidence import explain_evidence
 from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.excel.live_plan import LivePlan
+from planner.reporting.excel.paper import width_left
 from planner.results.plan import Line
 
-# In characters. A landscape page holds this many at 8 pt, even in a broad font. Text shares what the figures leave.
-_PAGE_WIDTH = 138
+# Text shares the width that the figures leave on a page.
 _FIGURE_WIDTHS = {
     "installed": 9,
-    "spares": 8,
+    "spares": 7,
     "owned": 8,
-    "ordered": 9,
-    "net": 12,
+    "ordered": 8.5,
+    "net": 12.5,
     "charges": 11,
-    "total": 15,
+    "total": 13.5,
     "yearly": 11,
 }
-_TEXT_SHARES = {"part": 0.42, "maker": 0.16, "number": 0.23, "basis": 0.19}
+_TEXT_SHARES = {"part": 0.41, "maker": 0.17, "number": 0.21, "basis": 0.21}
 _NOTE = (
     "Totals are capex, and leave out the GPU systems. Yearly fees come on top. Orders are rounded up to packs. "
-    "A third-party price is for an equivalent part, and is not the maker's own. Change prices on the {} sheet."
+    "A commodity is sold by many manufacturers. Its example, and every price, is on the {} sheet."
 )
 _STYLES = {"heading": "band", "subtotal": "bold", "total": "total"}
 
 
 def write_order(book: Book, live: LivePlan, checks: Checks) -> LiveTable:
     columns, whose = bill.bill_columns(live.plan), f"{live.name}: " * bool(live.name)
+    columns |= {"maker": Column("Manufacturer", "wrap"), "number": Column("Part number", "wrap")}
     name, title = (f"Order {live.number}", f"{bill.TITLE}: {live.name}") if live.name else ("Order", bill.TITLE)
-    for_text = _PAGE_WIDTH - sum(_FIGURE_WIDTHS.get(key, 0) for key in columns)
+    for_text = width_left([_FIGURE_WIDTHS.get(key, 0) for key in columns]) - 1
     widths = [_FIGURE_WIDTHS.get(key) or for_text * _TEXT_SHARES[key] for key in columns]
     sheet = book.sheet(name, widths, _NOTE.format(live.bom.table.sheet.worksheet.name), title=title)
-    sheet.worksheet.set_margins(0.35, 0.35, 0.5, 0.7)
     sheet.currency = live.plan.scenario.finance.currency
     table, sources = sheet.table(columns), {id(line): row for line, row in live.bom.rows}
     summed, subtotals = [key for key in ("charges", "total", "yearly") if key in columns], dict[int, LiveRow]()
@@ -41,12 +43,18 @@ def write_order(book: Book, live: LivePlan, checks: Checks) -> LiveTable:
     for each in bill.bill_rows(live.plan):
         if each.role == "part":
             (line,) = each.lines
-            parts.append(row := table.add(**bill.bill_texts(each)))
+            texts = bill.bill_texts(each)
+            if line.availability == "commodity":
+                texts["part"] = f"{line.description} (commodity)"
+            parts.append(row := table.add(**dict.fromkeys(summed) | texts))
             for key, figure in _figures(sources[id(line)], line).items():
                 if key in columns:
                     row.set(key, figure)
             if bill.is_doubtful(each):
                 row.set("part", each.label, "warning wrap")
+            continue
+        if len(parts) == 1:  # a subtotal of one line would only repeat it
+            subtotals[id(each.lines[0])] = parts.pop()
             continue
         row = table.ruled(_STYLES[each.role], part=each.label)
         if parts:
@@ -60,7 +68,8 @@ def write_order(book: Book, live: LivePlan, checks: Checks) -> LiveTable:
         parts = []
     checks.equal(f"{whose}The order's grand total equals the BOM", row["total"], live.bom.capex)
     sheet.worksheet.freeze_panes(table.header_row + 1, 1)
-    sheet.worksheet.repeat_rows(table.header_row)
+    table.repeat_header()
+    explain_evidence(sheet, live.plan)
     return table
 
 

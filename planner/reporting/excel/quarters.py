@@ -37,20 +37,16 @@ _LEASE, _RESIDUAL, _TAX = ADJUSTMENTS.values()
 def write_quarters(book: Book, live: LivePlan, deposits: Mapping[str, Formula], checks: Checks) -> None:
     """``deposits`` are the shares that suppliers ask with the order."""
     plan, ordered = live.plan, live.plan.scenario.purchasing.order_date
-    sheet = book.sheet(
-        "Quarters",
-        [14, *[19] * 8],
-        _NOTE,
-        *[_UNDATED] * (not ordered),
-        title="Cash flow by quarter",
-        landscape=is_leased(plan),
-    )
     delivered = dict(zip(map(id, plan.lines), delivery_quarters(plan), strict=True))
     running = 1 + max(delivered[id(line)] for line in plan.lines if line.phase == 1)
     last = running + 4 * plan.scenario.finance.years - 1
     unused = [*("lent", "repaid") * (not is_leased(plan)), *["settled"] * (not live.financing)]
     unused += [] if deposits else ["deposits"]
-    table = sheet.table({key: column for key, column in _COLUMNS.items() if key not in unused})
+    columns = {key: column for key, column in _COLUMNS.items() if key not in unused}
+    notes = [_NOTE] if ordered else [_NOTE, _UNDATED]
+    sheet = book.sheet("Quarters", [12, *[16] * (len(columns) - 1)], *notes, title="Cash flow by quarter")
+    table = sheet.table(columns)
+    table.repeat_header()
     for quarter in range(max(last, *delivered.values()) + 1):
         year, number = divmod((ordered.year * 4 + (ordered.month - 1) // 3 if ordered else 0) + quarter, 4)
         row = table.add(f"{year} Q{number + 1}" if ordered else f"Quarter {quarter + 1}")

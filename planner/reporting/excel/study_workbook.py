@@ -12,14 +12,14 @@ _AS_SOLVED = "These figures are as solved. They are not formulas, because each i
 
 
 def _width(column: Column, *texts: str) -> int:
-    heading = len(column.heading) // (1 + (" " in column.heading)) + 4
-    return 70 if column.style == "wrap" else min(44, max(15, heading, *(len(text) + 3 for text in texts)))
+    heading = len(column.heading) // (1 + (" " in column.heading)) + 3
+    return 44 if column.style == "wrap" else min(44, max(10, heading, *(len(text) + 2 for text in texts)))
 
 
 def write_study_workbook(study: Study, path: Path) -> None:
     listing = study.listing
     with open_book(path, study.title, listing.currency) as book:
-        summary = book.sheet("Summary", [24, 88], title=study.title, landscape=False)
+        summary = book.sheet("Summary", [22, 78], title=study.title, landscape=False)
         widths = list(map(_width, listing.columns, *listing.texts()))
         table = book.sheet("Table", widths, _AS_SOLVED, title=listing.title, protected=False).listing(listing)
         table.as_list()
@@ -32,10 +32,10 @@ def write_study_workbook(study: Study, path: Path) -> None:
         summary.notices(notices)
         summary.row += 1
         for chart in study.charts:
-            place = Place(summary, summary.row, width=790, rows=17)
+            place = Place(summary, summary.row, width=summary.width_px, rows=17)
             if isinstance(chart, Curves):
                 line_chart(chart.title, table, chart.series, place)
             else:
                 cases = {listing.headings[column]: table.column(column) for column in (1, 2)}
                 bar_chart(chart.title, table.column(0), cases, "money", place, overlap=100)
-        summary.paginate()
+        book.paginate()

@@ -12,11 +12,11 @@ _FREE = "A free port has no link, and is not kept for a missing link or an absen
 
 def write_survey_workbook(survey: Survey, path: Path) -> None:
     with open_book(path, content.title(survey)) as book:
-        summary = book.sheet("Summary", [10, 24, *[11] * 7], title=content.title(survey), landscape=False)
+        summary = book.sheet("Summary", [12, 18, *[9.5] * 7], title=content.title(survey), landscape=False)
         summary.paragraph(content.headline(survey), "bold wrap")
         summary.facts(content.facts(survey).rows)
         summary.row += 1
-        summary.picture(standing_fabric(survey), summary.width_px)
+        summary.picture(standing_fabric(survey, summary.width_px))
         summary.listing(content.tiers(survey))
         summary.paragraph(_FREE, "note")
         if survey.findings:
@@ -25,8 +25,9 @@ def write_survey_workbook(survey: Survey, path: Path) -> None:
         for listing, widths, *notes in (
             (content.subjects(survey), [22, 11, 110]),
             (content.switches(survey), [38, 8, 16, *[11] * 11, 12, 22], _FREE),
-            (content.hosts(survey), [30, 12, 9, 110]),
+            (content.hosts(survey), [30, 12, 9, 96]),
         ):
             table = book.sheet(listing.title, widths, *notes).table(listing.columns)
             table.add_plainly(listing.rows)
             table.as_list()
+        book.paginate()

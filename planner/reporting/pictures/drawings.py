@@ -8,6 +8,7 @@ from planner.results.views import FabricView
 
 _COLOURS = {"node": GREY, "leaf": BLUE, "spine": TEAL, "core": NAVY}
 _LEFT, _RIGHT = 10, 450
+_CAPTIONS_WIDTH = 400
 
 
 def _spread(count: int, left: float, right: float) -> list[float]:
@@ -56,8 +57,10 @@ def _captions(design: Design) -> dict[str, tuple[str, str]]:
 def topology(view: FabricView, width: int = WIDE) -> Scene:
     """Each level's caption stands beside it or, in a narrow picture, below them all."""
     design, scene = view.design, Scene(width, 0, "Topology")
-    captions, scale = _captions(design), NARROW / (_LEFT + _RIGHT) if scene.is_narrow else 1
-    levels = {role: 24 + (52 if scene.is_narrow else 72) * index for index, role in enumerate(captions)}
+    captions = _captions(design)
+    drawn_width = NARROW if scene.is_narrow else width - _CAPTIONS_WIDTH
+    scale = drawn_width / (_LEFT + _RIGHT)
+    levels = {role: 24 + (72 if width >= WIDE else 52) * index for index, role in enumerate(captions)}
     places, links = _sample(design) if design.tiers else ({"node": _spread(min(design.nodes, 4), _LEFT, _RIGHT)}, [])
     for lower, from_x, upper, to_x in links:
         scene.line([(from_x * scale, levels[lower]), (to_x * scale, levels[upper])])
@@ -65,7 +68,7 @@ def topology(view: FabricView, width: int = WIDE) -> Scene:
         scene.line([(x * scale, levels["node"]) for x in (places["node"][0], places["node"][-1])])
     for offset in (-3, 3) if design.leaf_leaf_links else ():
         scene.line([(x * scale, levels["leaf"] + offset) for x in places["leaf"]], BLUE)
-    left, below = (22, levels["node"] + 30.0) if scene.is_narrow else (_RIGHT + 16, 0.0)
+    left, below = (22, levels["node"] + 30.0) if scene.is_narrow else (drawn_width + 6, 0.0)
     for role, y in levels.items():
         for x in places[role]:
             scene.box((x - 19) * scale, y - 9, 38 * scale, 18, _COLOURS[role], radius=3)

@@ -1,13 +1,31 @@
-"""The floor plan: the racks of a site and, in the buyer's own hall, all its positions and trays."""
+"""The floor plan: the racks of a site by row and name, and where their cables run."""
 
 import math
-from collections.abc import Sequence
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, takewhile
+from typing import NamedTuple
 
 from planner import phrases
-from planner.inputs.scenario.floor import BLOCKED, COMPUTE, NETWORK, TAKEN, Floor, Spot
+from planner.inputs.scenario.floor import BLOCKED, COMPUTE, NETWORK, TAKEN, Floor, Spot, rack_name
 from planner.inputs.scenario.room import floor_of
-from planner.reporting.pictures.scene import AMBER, BLACK, BLUE, FAINT, GREY, NAVY, PALE, PURPLE, RED, TEAL, WIDE, Scene
+from planner.reporting.pictures.cable_runs import BETWEEN_SWITCHES, TO_NODES, TrayRun, links_between_racks, tray_runs
+from planner.reporting.pictures.scene import (
+    AMBER,
+    BLACK,
+    BLUE,
+    BROWN,
+    FAINT,
+    GREY,
+    LINE_HEIGHT,
+    NAVY,
+    PALE,
+    PURPLE,
+    RED,
+    TEAL,
+    WIDE,
+    Scene,
+)
 from planner.results.design import Rack
 from planner.results.network import is_new
 from planner.results.views import FabricView
@@ -15,8 +33,15 @@ from planner.wiring.device_table import device_table
 
 # A name in the legend, and a colour.
 _Kind = tuple[str, str]
-_OTHER_NETWORKS, _TRAY = ("Other networks", PURPLE), ("Tray across an aisle", "#E3B778")
-_STANDING = "Standing", GREY
+_OTHER_NETWORKS, _TRAY = ("Other networks", PURPLE), ("Tray across an aisle", "#F3E3C8")
+_EXISTING = "Existing", GREY
+_NODES = "Nodes", PALE
+_CABLE_COLOURS = {TO_NODES: BLUE, BETWEEN_SWITCHES: AMBER, _OTHER_NETWORKS[0]: PURPLE}
+# Above this, listing the links would slow every report, and the runs would be too close to tell apart.
+MOST_DRAWN_LINKS = 60_000
+_CHARACTER_WIDTH, _LONGEST_NAME = 8, 12
+# A row has its cables, its racks and their numbers, if it gets this much room.
+_FULL_ROW, _TALLEST = 54, 520
 _UNUSED = {
     COMPUTE: ("Free, compute", FAINT),
     NETWORK: ("Free, network", "#CFEBE7"),
@@ -31,59 +56,177 @@ def _rack_kind(rack: Rack) -> _Kind:
         (rack.spines and rack.leaves, "Leaves and spines", RED),
         (rack.spines, "Spines", TEAL),
         (rack.leaves, "Nodes and leaves" if rack.nodes else "Leaves", BLUE),
-        (rack.managers, "Fabric managers", AMBER),
+        (rack.managers, "Fabric managers", BROWN),
     )
-    return next(((name, colour) for holds, name, colour in kinds if holds), ("Nodes", PALE))
+    return next(((name, colour) for holds, name, colour in kinds if holds), _NODES)
 
 
-def _cells(racks: Sequence[Rack], floor: Floor | None, others: Sequence[Rack], of_others: _Kind) -> dict[Spot, _Kind]:
-    first_slot = 0 if floor else min(rack.slot for rack in (*racks, *others))
-    cells = {spot: kind for letter, kind in _UNUSED.items() for spot in floor.spots(letter)} if floor else {}
-    cells |= {(rack.row, rack.slot - first_slot): of_others for rack in others}
-    return cells | {(rack.row, rack.slot - first_slot): _rack_kind(rack) for rack in racks}
+class _Grid(NamedTuple):
+    """Where the positions of the hall lie in the picture. ``step`` is a rack's width, and ``pitch`` a row's depth."""
 
+    left: float
+    first_slot: int
+    step: float
+    pitch: float
 
-def _last_names(floor: Floor) -> dict[int, str]:
-    """By row, the name of the rack that stands next to its label."""
-    return {row: floor.name_of(row, slot) for row, slot in sorted(floor.spots(COMPUTE) + floor.spots(NETWORK))}
+    @property
+    def lane(self) -> float:
+        """The room for one kind of cable. The lanes of a row lie above its racks."""
+        return self.pitch / 11
+
+    @property
+    def depth(self) -> float:
+        return self.pitch * (0.3 if self.pitch == _FULL_ROW else 0.5)
+
+    def corner(self, row: int, slot: int) -> tuple[float, float]:
+        return self.left + (slot - self.first_slot) * self.step, LINE_HEIGHT + row * self.pitch + 3 * self.lane
+
+    def on_tray(self, spot: Spot, lane: int) -> tuple[float, float]:
+        x, y = self.corner(*spot)
+        return x + self.step / 2 + (lane - 1) * min(self.lane, self.step / 3), y - (lane + 0.7) * self.lane
 
 
 def floor_plan(view: FabricView, beside: Sequence[FabricView] = (), width: int = WIDE) -> Scene:
     """``beside`` are the other networks, which have places only in the buyer's own hall."""
     site, floor = view.spec.room, floor_of(view.spec.room)
-    beside = [each for each in beside if each.design.site == view.design.site and not each.design.is_back_end]
-    others = [rack for each in beside for rack in each.layout.racks if floor and rack.row >= 0]
-    devices = device_table(view)
-    existing = devices.loc[~is_new(devices), ["row", "slot"]].to_numpy().tolist()
-    others += {Rack(row, slot) for row, slot in existing if row >= 0}
-    cells = sorted(_cells(view.layout.racks, floor, others, _STANDING if existing else _OTHER_NETWORKS).items())
-    rows, slots = (floor.rows, floor.slots) if floor else (cells[-1][0][0] + 1, max(slot for (_, slot), _ in cells) + 1)
-    width_m, depth_m = slots * site.rack_width, rows * site.row_pitch
-    names = _last_names(floor) if floor else {}
-    for_names = 8 * max(map(len, names.values()), default=0)
+    beside = [each for each in beside if floor and each.design.site == view.design.site and not each.design.is_back_end]
+    racks = _racks(view, beside)
+    cells = {spot: kind for letter, kind in _UNUSED.items() for spot in floor.spots(letter)} if floor else {}
+    cells = dict(sorted((cells | racks).items()))
+    names = {spot: floor.name_of(*spot) if floor else rack_name(*spot) for spot in cells}
+    first_slot = 0 if floor else min(slot for _, slot in cells)
+    rows = floor.rows if floor else max(row for row, _ in cells) + 1
+    slots = floor.slots if floor else max(slot for _, slot in cells) + 1 - first_slot
+
+    row_names = _row_names(names)
+    left = 10 + _CHARACTER_WIDTH * max(len(row.name) for row in row_names.values())
+    pitch = _FULL_ROW if rows * _FULL_ROW <= _TALLEST else _TALLEST / rows
+    grid = _Grid(left, first_slot, min((width - left - 16) / slots, 34), pitch)
     scene = Scene(width, 0, "Floor plan")
-    room = width - (24 if scene.is_narrow else 240)
-    scale = min(max(room - for_names, room / 2) / width_m, 520 / depth_m, 30)
-    step, pitch = site.rack_width * scale, site.row_pitch * scale
-    kinds = dict(sorted({kind for _, kind in cells}) + [_TRAY] * bool(floor and rows > 1))
-    # Racks too small to tell apart are drawn as one strip, which keeps the page light.
-    apart = step >= 5
-    depth = pitch * (0.4 if apart else 0.7)
-    for row, crossings in enumerate(floor.aisles if floor else ()):
-        for slot in crossings:
-            scene.box(10 + (slot + 0.3) * step, 10 + row * pitch + depth, step * 0.4, pitch - depth, _TRAY[1])
-    for (row, _, (_, colour)), members in groupby(
-        enumerate(cells), lambda at: (at[1][0][0], at[0] if apart else at[1][0][1] - at[0], at[1][1])
-    ):
-        own = [slot for _, ((_, slot), _) in members]
-        scene.box(10 + own[0] * step, 10 + row * pitch, len(own) * step - apart, depth, colour)
-    for row, name in list(names.items())[:: math.ceil(16 / pitch)]:
-        scene.label(18 + width_m * scale, 10 + row * pitch + depth / 2, name)
-    racks, bottom = len(view.layout.racks) + len(others), depth_m * scale + 20
-    left, top = (10, bottom) if scene.is_narrow else (40 + width_m * scale + for_names, 18)
-    scene.label(left, top, f"{phrases.count(racks, 'rack')}, {width_m:.0f} m x {depth_m:.0f} m")
-    for index, (name, colour) in enumerate(kinds.items(), 1):
-        scene.box(left, top - 7 + 24 * index, 14, 14, colour)
-        scene.label(left + 22, top + 24 * index, name)
-    scene.height = round(max(bottom, top + 24 * len(kinds) + 16))
+    crossings = [(row, slot) for row, own in enumerate(floor.aisles if floor else ()) for slot in own]
+    for row, slot in crossings:
+        x, y = grid.corner(row, slot)
+        scene.box(x + 1, y + grid.depth, max(1, grid.step - 3), pitch - grid.depth, _TRAY[1])
+    _draw_racks(scene, grid, cells)
+    runs = _cable_runs(view, beside, floor)
+    _draw_cables(scene, grid, runs or {})
+    _draw_names(scene, grid, row_names)
+
+    size = f"{slots * site.rack_width:.0f} m x {rows * site.row_pitch:.0f} m"
+    y = scene.paragraph(2, grid.corner(rows, 0)[1], f"{phrases.count(len(racks), 'rack')}, {size}")
+    kinds = [*sorted(set(cells.values())), *([_TRAY] if crossings else [])]
+    y = _draw_legend(scene, y + 2, [(_legend_of(kind, racks, names), kind[1]) for kind in kinds], height=12)
+    y = _draw_legend(scene, y, list(_cable_legend(runs or {})), height=3)
+    scene.height = round(scene.paragraph(2, y, _cable_note(runs, floor), colour=GREY))
     return scene
+
+
+def _racks(view: FabricView, beside: Sequence[FabricView]) -> dict[Spot, _Kind]:
+    racks = {(rack.row, rack.slot): _OTHER_NETWORKS for each in beside for rack in each.layout.racks if rack.row >= 0}
+    if view.design.extension:
+        devices = device_table(view)
+        existing = devices.loc[~is_new(devices), ["row", "slot"]].to_numpy().tolist()
+        racks |= {(row, slot): _EXISTING for row, slot in existing if row >= 0}
+    return racks | {(rack.row, rack.slot): _rack_kind(rack) for rack in view.layout.racks}
+
+
+class _RowName(NamedTuple):
+    """What the names of a row's racks start with, and the rest of each name by its slot."""
+
+    name: str
+    endings: dict[int, str]
+
+
+def _row_names(names: Mapping[Spot, str]) -> dict[int, _RowName]:
+    by_row = defaultdict[int, dict[int, str]](dict)
+    for (row, slot), name in names.items():
+        by_row[row] |= {slot: name} if name else {}
+    rows = {}
+    for row, own in by_row.items():
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*own.values(), strict=False))
+        stem = "".join(letters[0] for letters in shared).rstrip("0123456789")
+        endings = {slot: name.removeprefix(stem)[-_LONGEST_NAME:] for slot, name in own.items()}
+        rows[row] = _RowName(stem.rstrip("-_. ")[-_LONGEST_NAME:] or f"Row {row + 1}", endings)
+    return rows
+
+
+def _draw_racks(scene: Scene, grid: _Grid, cells: Mapping[Spot, _Kind]) -> None:
+    """Racks too small to tell apart are drawn as one strip, which keeps the page light."""
+    gap = 1 if grid.step >= 5 else 0
+
+    def strip_of(numbered: tuple[int, Spot]) -> tuple[int, int, str]:
+        number, (row, slot) = numbered
+        return row, number if gap else slot - number, cells[row, slot][1]
+
+    for (_, _, colour), members in groupby(enumerate(cells), strip_of):
+        spots = [spot for _, spot in members]
+        scene.box(*grid.corner(*spots[0]), len(spots) * grid.step - gap, grid.depth, colour)
+
+
+def _draw_names(scene: Scene, grid: _Grid, rows: Mapping[int, _RowName]) -> None:
+    """As many names as fit. Where rows lie close, only the longest has its racks' numbers, above all the rows."""
+    for row in list(rows)[:: math.ceil(LINE_HEIGHT / grid.pitch)]:
+        scene.label(2, grid.corner(row, 0)[1] + grid.depth / 2, rows[row].name)
+    heights = {row: grid.corner(row, 0)[1] + grid.depth + 9 for row in rows}
+    if grid.pitch < _FULL_ROW:
+        heights = {max(rows, key=lambda row: len(rows[row].endings)): LINE_HEIGHT / 2}
+    for row, y in heights.items():
+        endings = rows[row].endings
+        every = math.ceil((_CHARACTER_WIDTH * max(map(len, endings.values()), default=0) + 4) / grid.step)
+        for slot in (slot for slot in endings if slot % every == 0):
+            scene.label(grid.corner(row, slot)[0] + grid.step / 2, y, endings[slot], 12, GREY, "middle")
+
+
+def _cable_runs(view: FabricView, beside: Sequence[FabricView], floor: Floor | None) -> dict[str, list[TrayRun]] | None:
+    """By kind of cable, or ``None`` if there are too many to draw."""
+    design = view.design
+    if design.node_leaf_links + design.leaf_spine_links + design.spine_core_links > MOST_DRAWN_LINKS:
+        return None
+    links = links_between_racks(view)
+    of_others = (own for other in beside for own in links_between_racks(other).values())
+    links[_OTHER_NETWORKS[0]] = sum(of_others, Counter())
+    return {kind: list(tray_runs(own, floor)) for kind, own in links.items() if own}
+
+
+def _draw_cables(scene: Scene, grid: _Grid, runs: Mapping[str, list[TrayRun]]) -> None:
+    most = max((run.links for own in runs.values() for run in own), default=1)
+    thickest = max(1, int(grid.lane))
+    for lane, (kind, colour) in enumerate(_CABLE_COLOURS.items()):
+        for start, end, links in runs.get(kind, ()):
+            thickness = math.ceil(thickest * math.sqrt(links / most))
+            scene.line([grid.on_tray(start, lane), grid.on_tray(end, lane)], colour, thickness)
+
+
+def _legend_of(kind: _Kind, racks: Mapping[Spot, _Kind], names: Mapping[Spot, str]) -> str:
+    """Racks of switches are named."""
+    own = [names[spot] for spot in sorted(racks) if racks[spot] == kind]
+    if not own or kind in (_NODES, _EXISTING):
+        return kind[0]
+    return f"{kind[0]}: {phrases.first_few(own, 3)}"
+
+
+def _cable_legend(runs: Mapping[str, list[TrayRun]]) -> Iterator[_Kind]:
+    for kind, own in runs.items():
+        yield f"{kind}: up to {phrases.count(max(run.links for run in own), 'link')} in one run", _CABLE_COLOURS[kind]
+
+
+def _cable_note(runs: Mapping[str, list[TrayRun]] | None, floor: Floor | None) -> str:
+    if runs is None:
+        return f"Cable runs are not drawn above {MOST_DRAWN_LINKS:,} links. The p2p export lists them all."
+    if not runs:
+        return ""
+    way = "along your trays" if floor else "and trays are assumed to cross the aisles wherever needed"
+    return f"A thicker line carries more links. Each takes a shortest way, {way}."
+
+
+def _draw_legend(scene: Scene, y: float, entries: Sequence[_Kind], height: int) -> float:
+    """Entries stand side by side where they fit. Gives the ``y`` of the next line."""
+    x, below = 2.0, y
+    for words, colour in entries:
+        room = 36 + 7.5 * len(words)
+        if x + room > scene.width:
+            x, y = 2, below
+        scene.box(x, y - height / 2, 12, height, colour)
+        below = scene.paragraph(x + 18, y, words) + 3
+        x += room
+    return below

@@ -1,15 +1,9 @@
-"""A drawing of boxes, lines and labels that renders both to SVG, for pages, and to PNG, for workbooks."""
+"""A drawing of boxes, lines and labels. A page shows it as SVG, and a workbook as its own shapes."""
 
-import io
 import textwrap
 from collections.abc import Callable
-from functools import cache
 from html import escape
-from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
+from typing import Literal, NamedTuple
 
 NAVY, BLUE, TEAL, AMBER, RED, GREY, PALE = "#1F3864", "#2F6DB5", "#1B8A80", "#D98A1F", "#B5402F", "#6B7280", "#C9D1DC"
 INK, WHITE, FAINT, PURPLE, BROWN, BLACK = "#222222", "#FFFFFF", "#F0F2F5", "#7A55A3", "#6B4423", "#111111"
@@ -23,7 +17,6 @@ _CLASSES |= {TEAL: "teal", RED: "red", PURPLE: "purple", BROWN: "brown", BLACK: 
 WIDE, NARROW = 860, 350
 LINE_HEIGHT = 17
 Anchor = Literal["start", "middle", "end"]
-PIXELS_PER_UNIT = 2
 
 
 def option_colour(rank: int) -> str:
@@ -45,23 +38,29 @@ def folded(text: str, width: float, size: int = 13) -> list[str]:
     return textwrap.wrap(text, max(1, int(width / size / 0.57)))
 
 
-def _pixels(*lengths: float) -> list[float]:
-    return [length * PIXELS_PER_UNIT for length in lengths]
+class Stroke(NamedTuple):
+    """A line through some points or, without a ``width``, the area that they enclose."""
+
+    points: list[tuple[float, float]]
+    colour: str
+    width: float | None = None
 
 
-@cache
-def _font(size: int) -> Any:
-    from PIL import ImageFont
-
-    return ImageFont.load_default(size * PIXELS_PER_UNIT)
+class Caption(NamedTuple):
+    x: float
+    y: float
+    text: str
+    colour: str
+    anchor: Anchor
 
 
 class Scene:
     def __init__(self, width: int, height: int, title: str) -> None:
         self.width, self.height, self.title = width, height, title
-        # Each shape twice: as an SVG element, and as what paints it.
+        # Each shape twice: as an SVG element, and as data for a workbook.
         self._elements: list[str] = []
-        self._painters: list[Callable[[ImageDraw], None]] = []
+        self.strokes: list[Stroke] = []
+        self.captions: list[Caption] = []
 
     @property
     def is_narrow(self) -> bool:
@@ -70,21 +69,19 @@ class Scene:
     def box(self, x: float, y: float, width: float, height: float, colour: str, radius: float = 0) -> None:
         size = f'width="{width:.1f}" height="{height:.1f}" rx="{radius:g}"'
         self._elements.append(f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="currentColor" {_paint(colour)}/>')
-        edges = _pixels(x, y, x + width, y + height)
-        self._painters.append(lambda draw: draw.rounded_rectangle(edges, radius * PIXELS_PER_UNIT, colour))
+        self.strokes.append(Stroke([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], colour))
 
     def line(self, points: list[tuple[float, float]], colour: str = PALE, width: int = 1) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         stroke = f'stroke="currentColor" stroke-width="{width}" {_paint(colour)}'
         self._elements.append(f'<polyline points="{path}" fill="none" {stroke}/>')
-        self._painters.append(lambda draw: draw.line(_pixels(*chain(*points)), colour, width * PIXELS_PER_UNIT))
+        self.strokes.append(Stroke(points, colour, width))
 
     def label(self, x: float, y: float, text: str, size: int = 13, colour: str = INK, anchor: Anchor = "start") -> None:
         """``y`` is the middle of the text's height."""
         style = f'font-size="{size}" fill="currentColor" {_paint(colour)} text-anchor="{anchor}" dominant-baseline="central"'
         self._elements.append(f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(text)}</text>')
-        place, side = (x * PIXELS_PER_UNIT, y * PIXELS_PER_UNIT), {"start": "lm", "middle": "mm", "end": "rm"}[anchor]
-        self._painters.append(lambda draw: draw.text(place, " ".join(text.split()), colour, _font(size), side))
+        self.captions.append(Caption(x, y, text, colour, anchor))
 
     def paragraph(self, x: float, y: float, text: str, size: int = 13, colour: str = INK) -> float:
         """Folded at the right edge. Gives the ``y`` of the next line."""
@@ -96,16 +93,6 @@ class Scene:
     def svg(self) -> str:
         frame = f'viewBox="0 0 {self.width} {self.height}" role="img" aria-label="{escape(self.title)}"'
         return f"<svg {frame}>{''.join(self._elements)}</svg>"
-
-    def png(self) -> bytes:
-        from PIL import Image, ImageDraw
-
-        image = Image.new("RGB", (self.width * PIXELS_PER_UNIT, self.height * PIXELS_PER_UNIT), "white")
-        draw, file = ImageDraw.Draw(image), io.BytesIO()
-        for paint in self._painters:
-            paint(draw)
-        image.save(file, "PNG", compress_level=2)
-        return file.getvalue()
 
 
 class Drawing(NamedTuple):

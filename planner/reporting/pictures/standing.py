@@ -1,4 +1,4 @@
-"""A standing fabric, tier above tier. Where a tier is long, one box stands for several switches."""
+"""An existing fabric, tier above tier. Where a tier is long, one box stands for several switches."""
 
 from collections.abc import Sequence
 from statistics import fmean
