@@ -29,7 +29,9 @@ MOST_PAGES = {"plain": 16, "purchase": 30, "comparison": 17, "diff": 4}
 def subjects():
     """What each workbook is about, what writes it, and what gives its first page."""
     plain = solve(PLAIN)
-    leased = solve(changed(PLAIN, {"finance.lease": {"years": 3, "rate": 0.09}, "finance.tax_rate": 0.2, "networks": ["storage"]}))
+    leased = solve(
+        changed(PLAIN, {"finance.lease": {"years": 3, "rate": 0.09}, "finance.tax_rate": 0.2, "networks": ["storage"]})
+    )
     compared = Comparison("Two", [Option("Bought", plain), Option("Leased", leased)])
     return {
         "plain": (plain, write_plan_workbook, plan_decision),

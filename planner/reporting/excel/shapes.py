@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
-from planner.reporting.pictures.scene import LINE_HEIGHT, Caption, Scene, Stroke
+from planner.reporting.pictures.scene import LINE_HEIGHT, Caption, Polyline, Scene
 
 _EMU_PER_PIXEL = 9525
 # The size of the cells' text, in hundredths of a point, so that a drawing prints no smaller than they do.
@@ -73,13 +73,13 @@ def _group(scene: Scene, frame: str, ids: Iterator[int]) -> str:
     return "".join(parts) + "</xdr:grpSp>"
 
 
-def _paint(stroke: Stroke) -> str:
+def _paint(stroke: Polyline) -> str:
     if stroke.width is None:
         return f"{_fill(stroke.colour)}<a:ln><a:noFill/></a:ln>"
     return f'<a:noFill/><a:ln w="{_emu(stroke.width)}">{_fill(stroke.colour)}</a:ln>'
 
 
-def _path(stroke: Stroke) -> str:
+def _path(stroke: Polyline) -> str:
     first, *rest = (f'<a:pt x="{_emu(x)}" y="{_emu(y)}"/>' for x, y in stroke.points)
     lines = "".join(f"<a:lnTo>{point}</a:lnTo>" for point in rest)
     closing = "<a:close/>" if stroke.width is None else ""

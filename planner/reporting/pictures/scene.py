@@ -38,7 +38,7 @@ def folded(text: str, width: float, size: int = 13) -> list[str]:
     return textwrap.wrap(text, max(1, int(width / size / 0.57)))
 
 
-class Stroke(NamedTuple):
+class Polyline(NamedTuple):
     """A line through some points or, without a ``width``, the area that they enclose."""
 
     points: list[tuple[float, float]]
@@ -59,7 +59,7 @@ class Scene:
         self.width, self.height, self.title = width, height, title
         # Each shape twice: as an SVG element, and as data for a workbook.
         self._elements: list[str] = []
-        self.strokes: list[Stroke] = []
+        self.strokes: list[Polyline] = []
         self.captions: list[Caption] = []
 
     @property
@@ -69,13 +69,13 @@ class Scene:
     def box(self, x: float, y: float, width: float, height: float, colour: str, radius: float = 0) -> None:
         size = f'width="{width:.1f}" height="{height:.1f}" rx="{radius:g}"'
         self._elements.append(f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="currentColor" {_paint(colour)}/>')
-        self.strokes.append(Stroke([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], colour))
+        self.strokes.append(Polyline([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], colour))
 
     def line(self, points: list[tuple[float, float]], colour: str = PALE, width: int = 1) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         stroke = f'stroke="currentColor" stroke-width="{width}" {_paint(colour)}'
         self._elements.append(f'<polyline points="{path}" fill="none" {stroke}/>')
-        self.strokes.append(Stroke(points, colour, width))
+        self.strokes.append(Polyline(points, colour, width))
 
     def label(self, x: float, y: float, text: str, size: int = 13, colour: str = INK, anchor: Anchor = "start") -> None:
         """``y`` is the middle of the text's height."""
