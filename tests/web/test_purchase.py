@@ -208,7 +208,7 @@ def test_a_study_of_an_option(kind, fields, buyer):
 
 @pytest.mark.slow
 def test_the_size_that_fits_becomes_an_option_with_the_same_plan(buyer):
-    assert "give Site power, Budget" in messages(buyer.post("size"), "error")[0]
+    assert "nothing limits the size; give the site's power" in messages(buyer.post("size"), "error")[0]
     page = buyer.post("size", {"site_power": "200 kW", "systems": ["dgx-h100"]})
     sized = buyer.last_run.outcome
     assert f"{sized.gpus} GPUs" in said(page)
