@@ -219,13 +219,14 @@ def test_the_budget_of_an_extension_counts_only_new_systems(tmp_path):
     assert statuses == ["optimal", "infeasible"]
 
 
-def test_another_network_on_a_full_switch_rules_out_every_extension_at_once(tmp_path):
+def test_another_network_on_a_full_switch_grows_as_far_as_two_tiers_have_ports(tmp_path):
     storage = {"switches": ["qm9700"], "technologies": ["infiniband"], "speed": 400, "redundancy": 1, "other_hosts": 16}
     first = solve(scenario(128, networks={"storage": storage}, manager=False, **ONE_SWITCH))
     (path := tmp_path / "plan.json").write_text(first.to_json())
     asked = changed(scenario(8, standing=str(path), manager=False, **ONE_SWITCH), {"limits.site_power": 5000})
-    assert ExtensionSizeRange(asked, planner.load_catalog(), Quotes()).most == 0
-    assert [solve(changed(asked, {"cluster.gpus": gpus})).status for gpus in (136, 256)] == ["infeasible"] * 2
+    sizes = ExtensionSizeRange(asked, planner.load_catalog(), Quotes())
+    assert 0 < sizes.most < sizes.ceiling
+    assert [solve(sizes.asked(units)).status for units in (1, sizes.most + 1)] == ["optimal", "infeasible"]
 
 
 def test_a_budget_needs_the_systems_price():
