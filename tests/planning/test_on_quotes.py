@@ -107,7 +107,7 @@ def test_the_reports_keep_the_number_the_conditions_and_every_row(cli):
     assert "Freight and duty" in page and "$600" in page
     book = openpyxl.load_workbook("out/plan.xlsx")
     rows = [row for row in book["Quotes"].iter_rows() if row[2].value in ("matched", "held", "unmatched", "total")]
-    assert [row[2].value for row in rows] == ["held", *["unmatched"] * 30, "matched", "total"]
+    assert [row[2].value for row in rows] == ["held", *["unmatched"] * 30, "total", "matched"]
     assert (rows[1][3].value, rows[1][3].data_type) == ("=ITEM-29", "s")
     assert any("No returns" in str(cell) for row in book["Award"].values for cell in row)
 

@@ -7,6 +7,7 @@ from planner.reporting.content import audit as content
 from planner.reporting.content.audit_decision import audit_decision, levelling_decision
 from planner.reporting.content.blocks import Listing
 from planner.reporting.excel.book import Book, LiveSheet, open_book
+from planner.reporting.excel.evidence import explain_evidence
 from planner.reporting.excel.formula import total_of
 from planner.reporting.excel.paper import width_left
 from planner.reporting.excel.summary import write_summary
@@ -47,7 +48,9 @@ def _write_audit(book: Book, audit: Audit, number: str) -> None:
     if audit.plan:
         corrected = content.corrected(audit)
         note = "With the scenario's spares, and the licences and installation that the design needs."
-        sheet("Corrected BOM", [38, 22, 10, 10, 10, 10, 12, 15, 16], corrected, note).listing(corrected).sum_up(7)
+        bill = sheet("Corrected BOM", [38, 22, 10, 10, 10, 10, 12, 15, 16], corrected, note)
+        bill.listing(corrected).sum_up(7)
+        explain_evidence(bill, audit.plan)
         _write_bridge(sheet("Bridge", [44, 18, 18, 14], content.bridge(audit)), audit)
     problems = content.problems(audit)
     sheet(

@@ -12,7 +12,8 @@ from planner.results.plan import WHOLE_ORDER, Line, Plan
 
 _NOTE = "There is one order for each supplier and phase, and one for all that has no valid quote. They add up to capex."
 _AS_SOLVED = "These figures are as solved, and without tax."
-_WIDTHS = 38, 14, 21, 12, 14, 15, 14, 15
+# For an upright page, and for tables that have more columns than that holds.
+_NARROW, _WIDE = (29, 13.5, 18, 11, 12, 15), (38, 14, 21, 12, 14, 15, 14, 15)
 _TIMING_COLUMNS = {
     "supplier": Column("Supplier", "wrap"),
     "weeks": Column("Longest lead time, weeks", "decimal"),
@@ -34,10 +35,13 @@ _LINE_COLUMNS = {
 
 def write_award(book: Book, plan: Plan, bom: LiveBom, checks: Checks) -> dict[str, Formula]:
     """Gives the cell of each supplier's deposit, for those that ask one."""
-    sheet = book.sheet("Award", _WIDTHS, _NOTE, title="Orders by supplier")
+    dates = _dates(plan)
+    most_columns = max(len(award.order_sums(plan)) + 2, len(_date_columns(dates)))
+    widths = _WIDE if plan.reconciliations or most_columns > len(_NARROW) else _NARROW
+    sheet = book.sheet("Award", widths, _NOTE, title="Orders by supplier")
     sheet.facts(fact for fact in award.order_facts(plan).rows if fact[0] not in ("Award", "Due with the order"))
     deposits = _write_deposits(sheet, plan, _write_orders(sheet, plan, bom, checks))
-    _write_timing(sheet, plan)
+    _write_dates(sheet, dates)
     for order in plan.orders:
         if order.supplier:
             title = f"{_name(plan, order)}: {'the order as changed' if plan.change else 'what to order'}"
@@ -109,8 +113,7 @@ def _amounts(order: LiveBom) -> dict[str, Formula]:
     return {key: to_the_cent(amount) for key, amount in amounts.items()}
 
 
-def _write_timing(sheet: LiveSheet, plan: Plan) -> None:
-    """Columns that no order fills are left out."""
+def _dates(plan: Plan) -> list[dict[str, Value]]:
     rows: list[dict[str, Value]] = []
     for order in plan.orders:
         row: dict[str, Value] = {"supplier": _name(plan, order), "weeks": order.lead_time_weeks}
@@ -120,10 +123,19 @@ def _write_timing(sheet: LiveSheet, plan: Plan) -> None:
             source = "" if award.is_promised(timing.line) else " (estimated lead time)"
             row |= {"latest": timing.order_by, "part": timing.line.description + source}
         rows.append(row)
-    columns = {key: column for key, column in _TIMING_COLUMNS.items() if any(row.get(key) for row in rows)}
+    return rows
+
+
+def _date_columns(rows: list[dict[str, Value]]) -> dict[str, Column]:
+    """Columns that no order fills are left out."""
+    return {key: column for key, column in _TIMING_COLUMNS.items() if any(row.get(key) for row in rows)}
+
+
+def _write_dates(sheet: LiveSheet, rows: list[dict[str, Value]]) -> None:
+    columns = _date_columns(rows)
     if rows:
         sheet.heading("Dates")
-        table = sheet.table(columns, [len(_WIDTHS) - at if key == "part" else 1 for at, key in enumerate(columns)])
+        table = sheet.table(columns, [len(sheet.widths) - at if key == "part" else 1 for at, key in enumerate(columns)])
         for row in rows:
             table.add(*map(row.get, columns))
 

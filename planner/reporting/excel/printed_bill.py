@@ -21,7 +21,7 @@ _FIGURE_WIDTHS = {
     "total": 13.5,
     "yearly": 11,
 }
-_TEXT_SHARES = {"part": 0.41, "maker": 0.17, "number": 0.21, "basis": 0.21}
+_TEXT_SHARES = {"part": 0.39, "maker": 0.16, "number": 0.205, "basis": 0.245}
 _NOTE = (
     "Totals are capex, and leave out the GPU systems. Yearly fees come on top. Orders are rounded up to packs. "
     "A commodity is sold by many manufacturers. Its example, and every price, is on the {} sheet."

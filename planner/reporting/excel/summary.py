@@ -1,7 +1,7 @@
 """The Summary sheet: a report's decision page.
 
 Its sentences, ranges and alternatives come from solving, so no formula can keep them true. In a workbook with inputs, the
-page therefore strikes itself out as soon as one is changed, and gives the live figures above it.
+page therefore strikes itself out as soon as one is changed, and gives the live figures under it.
 """
 
 from collections.abc import Sequence
