@@ -1,7 +1,7 @@
 """The floor plan: the racks of a site by row and name, and where their cables run."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
@@ -36,7 +36,7 @@ _Kind = tuple[str, str]
 _OTHER_NETWORKS, _TRAY = ("Other networks", PURPLE), ("Tray across an aisle", "#F3E3C8")
 _EXISTING = "Existing", GREY
 _NODES = "Nodes", PALE
-_CABLE_COLOURS = {TO_NODES: BLUE, BETWEEN_SWITCHES: AMBER, _OTHER_NETWORKS[0]: PURPLE}
+_CABLE_COLOURS = {TO_NODES: BLUE, BETWEEN_SWITCHES: AMBER}
 # Above this, listing the links would slow every report, and the runs would be too close to tell apart.
 MOST_DRAWN_LINKS = 60_000
 _CHARACTER_WIDTH, _LONGEST_NAME = 8, 12
@@ -107,9 +107,9 @@ def floor_plan(view: FabricView, beside: Sequence[FabricView] = (), width: int =
     for row, slot in crossings:
         x, y = grid.corner(row, slot)
         scene.box(x + 1, y + grid.depth, max(1, grid.step - 3), pitch - grid.depth, _TRAY[1])
-    _draw_racks(scene, grid, cells)
-    runs = _cable_runs(view, beside, floor)
+    runs = _cable_runs(view, floor)
     _draw_cables(scene, grid, runs or {})
+    _draw_racks(scene, grid, cells)
     _draw_names(scene, grid, row_names)
 
     size = f"{slots * site.rack_width:.0f} m x {rows * site.row_pitch:.0f} m"
@@ -177,23 +177,26 @@ def _draw_names(scene: Scene, grid: _Grid, rows: Mapping[int, _RowName]) -> None
             scene.label(grid.corner(row, slot)[0] + grid.step / 2, y, endings[slot], 12, GREY, "middle")
 
 
-def _cable_runs(view: FabricView, beside: Sequence[FabricView], floor: Floor | None) -> dict[str, list[TrayRun]] | None:
+def _cable_runs(view: FabricView, floor: Floor | None) -> dict[str, list[TrayRun]] | None:
     """By kind of cable, or ``None`` if there are too many to draw."""
     design = view.design
     if design.node_leaf_links + design.leaf_spine_links + design.spine_core_links > MOST_DRAWN_LINKS:
         return None
-    links = links_between_racks(view)
-    of_others = (own for other in beside for own in links_between_racks(other).values())
-    links[_OTHER_NETWORKS[0]] = sum(of_others, Counter())
-    return {kind: list(tray_runs(own, floor)) for kind, own in links.items() if own}
+    return {kind: list(tray_runs(own, floor)) for kind, own in links_between_racks(view).items() if own}
 
 
 def _draw_cables(scene: Scene, grid: _Grid, runs: Mapping[str, list[TrayRun]]) -> None:
     most = max((run.links for own in runs.values() for run in own), default=1)
     thickest = max(1, int(grid.lane))
     for lane, (kind, colour) in enumerate(_CABLE_COLOURS.items()):
+        lines: list[tuple[Spot, Spot, int]] = []
         for start, end, links in runs.get(kind, ()):
             thickness = math.ceil(thickest * math.sqrt(links / most))
+            # Runs along one row that look alike are one line, which keeps the page light.
+            if lines and lines[-1][1:] == (start, thickness) and lines[-1][0][0] == end[0]:
+                start = lines.pop()[0]
+            lines.append((start, end, thickness))
+        for start, end, thickness in lines:
             scene.line([grid.on_tray(start, lane), grid.on_tray(end, lane)], colour, thickness)
 
 
@@ -216,7 +219,7 @@ def _cable_note(runs: Mapping[str, list[TrayRun]] | None, floor: Floor | None) -
     if not runs:
         return ""
     way = "along your trays" if floor else "and trays are assumed to cross the aisles wherever needed"
-    return f"A thicker line carries more links. Each takes a shortest way, {way}."
+    return f"Lines are the back end's links, and a thicker one carries more. Each takes a shortest way, {way}."
 
 
 def _draw_legend(scene: Scene, y: float, entries: Sequence[_Kind], height: int) -> float:
