@@ -11,7 +11,7 @@ from planner.results.plan import Plan, gpus_of, new_gpus_of, solved
 
 _SIZES: dict[str, Callable[[Plan], object]] = {
     "GPUs": lambda plan: f"{gpus_of(plan):,}",
-    "GPUs that stand already": lambda plan: f"{gpus_of(plan) - new_gpus_of(plan):,}",
+    "existing GPUs": lambda plan: f"{gpus_of(plan) - new_gpus_of(plan):,}",
 }
 _SCOPE: dict[str, Callable[[Plan], object]] = {
     "GPU system": lambda plan: " + ".join(block.system for block in blocks_of(plan.scenario)),

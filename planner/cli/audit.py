@@ -33,7 +33,7 @@ def audit(
 
     scenarios = [file for file in files if file.suffix.lower() in _SCENARIOS]
     if not (boms := [file for file in files if file not in scenarios]):
-        raise InputError(f"{files[0]}: is taken for a scenario; give a bill of materials as CSV, XLSX or PDF")
+        raise InputError(f"{files[0]}: is read as a scenario; give a bill of materials as CSV, XLSX or PDF")
     if len(scenarios) > 1:
         raise InputError(f"{scenarios[1]}: is a second scenario; an audit is for one")
     request = AuditRequest(boms, inputs_of(scenarios, given), Solving(*solve))

@@ -18,10 +18,13 @@ def export(
     plan_file: Annotated[Path, typer.Argument(metavar="PLAN_JSON", help="A saved plan.json.")],
     export_format: Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to write.")],
     out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write, or for netbox and orders the folder.")],
-    rivals: Annotated[bool, typer.Option("--rivals", help="In an RFQ, ask for the rival designs' parts too.")] = False,
+    rivals: Annotated[
+        bool, typer.Option("--rivals", help="In an RFQ, ask for the alternative designs' parts too.")
+    ] = False,
     whole: Annotated[bool, typer.Option("--whole", help="In an RFQ, ask again for the parts that are quoted.")] = False,
     phase: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="What stands in this phase, or what it buys or moves.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Export what is installed by this phase, or what it buys or moves."),
     ] = None,
     port_names: Annotated[
         list[str] | None,

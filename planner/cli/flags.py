@@ -68,7 +68,8 @@ class SolveFlags(NamedTuple):
         typer.Option(case_sensitive=False, help="The MILP solver; auto is SCIP."),
     ] = "auto"
     time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds for a plan and its reports. The best by then is taken.")
+        float | None,
+        typer.Option(metavar="S", help="Seconds for a plan and its reports. The best plan found by then is used."),
     ] = None
     gap: Annotated[
         float,

@@ -72,7 +72,7 @@ def _report(replacement: Replacement) -> None:
     for kept in replacement.kept:
         typer.echo(f"Kept {kept.path} as {kept.name}, because {kept.reason}.", err=True)
     if removed := replacement.removed:
-        typer.echo(f"Removed from {removed[0].parent}, being an earlier run's: {_names(removed)}", err=True)
+        typer.echo(f"Removed from {removed[0].parent}, as an earlier run wrote them: {_names(removed)}", err=True)
 
 
 def _report_others(folder: Path, others: Collection[Path]) -> None:

@@ -15,17 +15,17 @@ def size(
     scenario_file: ScenarioFile = None,
     *,
     site_power: Annotated[
-        str | None, typer.Option(metavar="10MW", help="Most power of nodes and networks, times PUE.")
+        str | None, typer.Option(metavar="10MW", help="The power limit for nodes and networks, times PUE.")
     ] = None,
     budget: Annotated[
-        str | None, typer.Option(metavar="400M", help="Most money for the GPU systems and all networks.")
+        str | None, typer.Option(metavar="400M", help="The budget for the GPU systems and all networks.")
     ] = None,
     given: ScenarioFlags,
     gpus: Annotated[str | None, typer.Option(hidden=True)] = None,
     system: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="ID", help="GPU system. Repeat it to set others beside the first.", autocompletion=system_ids
+            metavar="ID", help="GPU system. Repeat it to compare others with the first.", autocompletion=system_ids
         ),
     ] = None,
     solve: SolveFlags,

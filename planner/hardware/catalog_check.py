@@ -122,11 +122,11 @@ class _Checker:
         for system in reference.systems:
             for other in self.catalog.references_for(system):
                 if other is not reference and (shared := [key for key in reference.switches if key in other.switches]):
-                    yield f"not told apart: {other.id} is also a design for {system} on {phrases.series(shared)}"
+                    yield f"ambiguous: {other.id} is also a design for {system} on {phrases.series(shared)}"
             ports = self.offered.ports_of(self.catalog.systems[system])
             links = (link for port in ports for link in self.offered.links(port))
             if not any(link.upper.host in reference.switches and link.medium.is_in(reference) for link in links):
-                yield f"cannot be cabled: none of its modules and cables joins {system} to one of its switches"
+                yield f"cannot be cabled: none of its transceivers and cables joins {system} to one of its switches"
 
     def _service_faults(self, service: Service) -> Iterator[str]:
         for kind in service.installs:

@@ -49,7 +49,7 @@ def port_misfit(port: HostCage, connections: Connections) -> str:
         other = "fabric manager" if port.role == "management" else "switch"
         return f"no {other} has {cage.gbps}G {connections.catalog.technologies[cage.technology].name} ports"
     if any(connections.media(lower.cage, upper.cage) for lower, upper in pairs):
-        return "no cable, module or shuffle takes the links of one cage to separate planes"
+        return "no cable, transceiver or shuffle takes the links of one cage to separate planes"
     if cage.built_in_optic:
         signal = f"{cage.built_in_optic} optics on {cage.lane_gbps}G lanes"
         return _lacks_fibre("single-mode", cage.takes[0], connections) or f"no fibre joins it to other {signal}"
@@ -68,19 +68,19 @@ def _nothing_plugs_in(cage: Cage, connections: Connections) -> str | None:
         plugs.append((each.end_b, each.lane_gbps, each.gbps == gbps * each.legs, each, each.end_b_w))
     protocol = connections.catalog.technologies[cage.technology].link_protocol
     forms, hint = phrases.series(cage.takes, "or"), _hint(cage.takes[0], (plug[0] for plug in plugs))
-    none = f"no {forms} module or cable"
+    none = f"no {forms} transceiver or cable"
     needs = (
         {
             f"{none} has {cage.lane_gbps}G lanes": lane_gbps == cage.lane_gbps,
             f"{none} carries {cage.links} x {cage.gbps}G on {cage.lane_gbps}G lanes": carries,
             f"{none} for this mode lists {protocol} in its protocols": protocol in part.protocols,
             f"{none} for this mode is within the {cage.max_w or 0:g} W that a cage can cool": cage.can_cool(watts),
-            f"{none} for this mode is a merchant one or its own maker's": connections.is_taken(part, cage),
+            f"{none} for this mode is generic or from the host's manufacturer": connections.is_taken(part, cage),
         }
         for form_factor, lane_gbps, carries, part, watts in plugs
         if form_factor in cage.takes
     )
-    return _first_unmet(needs, f"no module or cable has the form factor '{forms}'{hint}")
+    return _first_unmet(needs, f"no transceiver or cable has the form factor '{forms}'{hint}")
 
 
 def module_misfit(module: Module, connections: Connections) -> str:
@@ -96,7 +96,9 @@ def module_misfit(module: Module, connections: Connections) -> str:
             f"its links do not spread evenly over {module.connectors} connectors": cage.links % module.connectors == 0,
             f"{none} in its mode can cool {watts:g} W": cage.can_cool(watts),
             f"{none} in its mode supports linear optics": cage.linear or not module.linear,
-            f"{none} in its mode is in a host that takes this maker's part": connections.is_taken(module, cage),
+            f"{none} in its mode is in a host that accepts this manufacturer's part": connections.is_taken(
+                module, cage
+            ),
         }
         for cage in cages
     )
@@ -106,7 +108,7 @@ def module_misfit(module: Module, connections: Connections) -> str:
     if all(fibre.length_m > module.reach_m for fibre in fibres):
         return f"every fibre with its connector is longer than its reach of {module.reach_m:g} m"
     signal = f"{module.fibre} {module.optic} optics on {module.optical_lane_gbps}G lanes"
-    return f"no fibre joins it to another module that shares its {signal} and fits the far end"
+    return f"no fibre joins it to another transceiver that shares its {signal} and fits the far end"
 
 
 def cable_misfit(cable: Cable, connections: Connections) -> str:
@@ -138,7 +140,7 @@ def _plug_misfit(cable: Cable, connections: Connections) -> str | None:
                 f"no {end} cage has {lanes}G lanes": cage.lane_gbps == lanes,
                 f"no {end} cage runs {gbps:g}G in all on {lanes}G lanes": cage.links * cage.gbps == gbps,
                 f"no {end} cage of its speed can cool {watts or 0:g} W": cage.can_cool(watts),
-                f"no {end} cage of its speed is in a host that takes this maker's part": connections.is_taken(
+                f"no {end} cage of its speed is in a host that accepts this manufacturer's part": connections.is_taken(
                     cable, cage
                 ),
             }

@@ -17,7 +17,7 @@ from planner.hardware.plant import Fittings
 from planner.inputs.catalog.parts import Cable, Module, Nic, Part, PortMode, Switch, vendor_matches
 from planner.inputs.scenario.fabrics import FabricSpec, staffing_id
 
-UNCONFIRMED = "no maker is known to sell it (fabric.include)"
+UNCONFIRMED = "no manufacturer is known to sell it (fabric.include)"
 
 
 def _is_among(switch: Switch, vendors: tuple[str, ...]) -> bool:
@@ -230,8 +230,8 @@ class Hardware:
             "its technology is not among those asked for (fabric.technologies)": switch.technology
             in fabric.technologies,
             "its optics are not among those asked for (fabric.optics)": switch.optics in fabric.optics,
-            "its maker is not among those asked for (fabric.vendors)": _is_among(switch, fabric.vendors),
-            "its maker is not among those asked for (limits.switch_vendors)": _is_among(
+            "its manufacturer is not among those asked for (fabric.vendors)": _is_among(switch, fabric.vendors),
+            "its manufacturer is not among those asked for (limits.switch_vendors)": _is_among(
                 switch, self.costs.scenario.limits.switch_vendors
             ),
             "it is in no published design for the system (fabric.support)": fabric.support != "reference"
@@ -290,13 +290,13 @@ class Hardware:
         elif not bare:
             nics = "; ".join(dict.fromkeys(f"{nic.id} at {cage}" for nic, *_, cage in cages))
             modes = ", ".join(map(str, self.modes(leaf)))
-            reason = f"no allowed cable or module joins its {' or '.join(leaf.cage_takes)} ports ({modes}) to {nics}"
+            reason = (
+                f"no allowed cable or transceiver joins its {' or '.join(leaf.cage_takes)} ports ({modes}) to {nics}"
+            )
             if left_out := [str(mode) for mode in leaf.port_modes if not self.may_run(leaf, mode)]:
                 reason += f", and its port mode {' or '.join(left_out)} is unconfirmed (fabric.include)"
         elif not apart:
-            reason = (
-                f"no allowed cable, module or shuffle takes the links of one {bare[0].nic.id} cage to separate planes"
-            )
+            reason = f"no allowed cable, transceiver or shuffle takes the links of one {bare[0].nic.id} cage to separate planes"
         else:
             reason = "no fabric manager of the kind asked for can serve it at this size (fabric.manager)"
         if not accesses:

@@ -58,7 +58,9 @@ def _vendor_supported(finder: AlternativeFinder) -> Iterator[Alternative]:
     design = finder.winner.builds[0].design
     if finder.problem.space.spec.rules.support == "orderable":
         changes = {"fabric.technologies": [design.technology], "fabric.support": "vendor-supported"}
-        none = f"No allowed {design.technology_name} switch and NIC can be joined by parts that their makers list."
+        none = (
+            f"No allowed {design.technology_name} switch and NIC can be joined by parts that their manufacturers list."
+        )
         yield _priced(finder, "support", "Vendor-supported optics", varied(finder.problem, changes), none)
 
 

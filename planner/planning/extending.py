@@ -56,11 +56,11 @@ def _family(problem: Problem) -> ExtensionFamily:
 def extension_alternatives(finder: AlternativeFinder) -> Iterator[Alternative]:
     design = finder.winner.builds[0].design
     if _family(finder.problem).standing.displaced:
-        full = "The switch that stands is full, so some of its nodes must go to a new leaf."
+        full = "The existing switch is full, so some of its nodes must go to a new leaf."
         yield Alternative(kind="moves", label="No link moved", note=full)
     elif design.extension and design.extension.links_moved + design.extension.links_recabled:
         gentle = replace(finder.problem, admits=lambda branch: not getattr(branch.shape, "disturbs_links", False))
-        none = "The spines that stand lack the ports, so some links must go to new ones."
+        none = "The existing spines lack the ports, so some links must go to new ones."
         yield finder.best("moves", "No link moved", gentle, none)
     yield from _fewer_leaves(finder)
     yield _apart(finder.problem, finder.solve_options, finder)
@@ -154,12 +154,16 @@ def why_not_extended(problem: Problem, solve_options: SolveOptions) -> list[str]
         return [reason for space in problem.spaces[1:] for reason in _network_in_the_way(space, solve_options)] or [
             _NO_ROOM
         ]
-    reasons = [f"The fabric that stands is too irregular to extend. {each}" for each in family.standing.obstacles]
+    reasons = [f"The existing fabric is too irregular to extend. {each}" for each in family.standing.obstacles]
     reasons = reasons or list(_hall_in_the_way(problem, solve_options))
     reasons = reasons or list(_pins_in_the_way(problem, solve_options)) or [_no_way(family)]
     if (apart := _apart(problem, solve_options)).capex is not None:
         capex = phrases.money(apart.capex, scenario.finance.currency)
-        how = "Plan the new nodes without standing" if family.standing.devices else "Plan each system by itself"
+        how = (
+            "Plan the new nodes without the existing fabric (standing)"
+            if family.standing.devices
+            else "Plan each system by itself"
+        )
         reasons.append(f"{apart.label} would have a capex of {capex} ({apart.design}). {how} to get it.")
     return reasons
 
@@ -187,7 +191,7 @@ def _hall_in_the_way(problem: Problem, solve_options: SolveOptions) -> Iterator[
     yield (
         f"The hall has {phrases.count(len(hall.compute.spots), 'compute position')} and "
         f"{phrases.count(len(hall.network), 'network position')} free, which is too few, or too little power. The new "
-        f"nodes take {phrases.count(racks, 'rack')}, new leaves stand among them, and new spines need network "
+        f"nodes take {phrases.count(racks, 'rack')}, new leaves go among them, and new spines need network "
         "positions if the hall has any. Give the hall again with more of them (site.floor, or site.rows, "
         "site.racks_per_row and site.network_racks)."
     )
@@ -216,14 +220,14 @@ def _no_way(family: ExtensionFamily) -> str:
         return f"No allowed spine can be joined to leaves for each of {systems}, in as many planes and at one speed."
     if all(each.planes != standing.planes for block in family.blocks for each in block.hardware.accesses):
         return (
-            f"The nodes that stand are on {phrases.count(standing.planes, 'separate fabric')}, and new ones would not be. "
+            f"The existing nodes are on {phrases.count(standing.planes, 'separate fabric')}, and new ones would not be. "
             "Set fabric.planes and fabric.rail_only as that fabric was built."
         )
     if standing.tiers == 1 and not standing.links_across:
-        return "The switch that stands has too few free ports for the new nodes, or for uplinks to a spine."
+        return "The existing switch has too few free ports for the new nodes, or for uplinks to a spine."
     models = phrases.series(sorted({standing.devices[each].model for each in standing.plane_of}))
     speed, planes = phrases.speed(standing.uplink_gbps or 0), phrases.count(standing.planes, "plane")
     return (
-        f"No allowed leaf for {systems} can be joined to the {models} that stand, in {planes} and with a cable for each "
+        f"No allowed leaf for {systems} can be joined to the existing {models}, in {planes} and with a cable for each "
         f"{speed} uplink, or the fabric would outgrow three tiers."
     )

@@ -82,9 +82,7 @@ def _for_switches(
         has += f", and {hall.kept.racks:,} are kept for the other networks"
     has += "."
     if weak:
-        has += (
-            f" There is less power at {phrases.first_few(weak)}, and lighter racks that could stand there do not fit."
-        )
+        has += f" There is less power at {phrases.first_few(weak)}, and lighter racks that could go there do not fit."
     tries = [4**power for power in range(8) if 4 ** (power - 1) <= len(hall.compute.spots)]
     for added in dict.fromkeys([kind, COMPUTE]):
         if enough := next((count for count in tries if fits_with(added, count)), None):

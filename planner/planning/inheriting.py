@@ -165,7 +165,7 @@ def _hall(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
         if spot not in taken and (spot not in positions or floor.name_of(*spot) != old.name_of(*spot)):
             raise InputError(
                 f"{scenario.name}: {'site.floor' if site.floor else 'site.rows'}: the saved plan has the rack "
-                f"{old.name_of(*spot)} in row {spot[0] + 1}, slot {spot[1] + 1}, but this hall has not. Add rows and "
+                f"{old.name_of(*spot)} in row {spot[0] + 1}, slot {spot[1] + 1}, but this hall does not. Add rows and "
                 "racks only after the last, or leave the hall out to keep that of the plan"
             )
     values = floor.model_dump(mode="json") | {"occupied": occupied}

@@ -68,12 +68,12 @@ def _misfits(space: DesignSpace) -> Iterator[str]:
         yield f"{part} is not offered{' ' if why.startswith('as a') else ': '}{why}."
     if not hardware.accesses and not refused:
         yield (
-            "No switch of the catalog has the technology, optics and maker asked for (fabric.technologies, fabric.optics, "
+            "No switch of the catalog has the technology, optics and manufacturer asked for (fabric.technologies, fabric.optics, "
             "fabric.vendors, limits.switch_vendors) at this level of support (fabric.support)."
         )
     leaves = {access.link_type.switch.id: access.link_type for access in hardware.accesses}
     if leaves and not any(hardware.uplinks(access.link_type, "spine") for access in hardware.accesses):
-        yield f"No allowed cable or module joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
+        yield f"No allowed cable or transceiver joins the leaf ({phrases.series(leaves, 'or')}) to an allowed spine."
 
 
 def other_network_reasons(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:

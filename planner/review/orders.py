@@ -85,7 +85,7 @@ def _not_quoted(plan: Subject) -> Iterator[str]:
             spend += f", and {phrases.money(yearly, plan.scenario.finance.currency)} a year"
         falls_short = plan.scenario.purchasing.quoted_only is None and bool(unquoted_hardware(unquoted))
         yield (
-            f"No quote covers {phrases.first_few(line.id for line in unquoted)} ({spend}), so built-in prices stand in. "
+            f"No quote covers {phrases.first_few(line.id for line in unquoted)} ({spend}), so built-in prices are used. "
             + ("The quotes alone cannot supply a design that meets the scenario. " * falls_short)
             + "Ask for quotes."
         )

@@ -1,4 +1,4 @@
-"""The finding that a switch stands for a class, as built-in prices cannot choose its manufacturer."""
+"""The finding that a switch represents a class, as built-in prices cannot choose its manufacturer."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def _switch_class(plan: Subject) -> Iterator[str]:
         caution = " They differ in power, so not all may keep to your limit."
     for model, others in vendors.items():
         yield (
-            f"The {plan.catalog.switches[model].name} stands for a class of switch. Built-in prices do not choose the "
+            f"The {plan.catalog.switches[model].name} represents a class of switch. Built-in prices do not choose the "
             "manufacturer, as prices in this class are scaled from one another. Models of "
             f"{phrases.series(sorted(others))} have the same ports, speed and routing, and the RFQ asks for any of them."
             f"{caution}"

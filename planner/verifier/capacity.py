@@ -125,7 +125,7 @@ def _check_ports(network: Network, plugs: Plugs) -> Iterator[str]:
         if (mixed := differs(name)).any():
             yield f"a cage serves more than one {name}: {_where(network, ends[mixed])}"
     if (is_bare := ends["module"].to_numpy() < 0).any() and (mixed := differs("label") & is_bare).any():
-        yield f"a cage without a module holds more than one cable: {_where(network, ends[mixed])}"
+        yield f"a cage without a transceiver holds more than one cable: {_where(network, ends[mixed])}"
 
     is_numbered = ends["cage"].to_numpy() != MANAGEMENT_CAGE
     if (is_missing := ((lane < 0) | (lane >= ends["lanes"].to_numpy())) & is_touched & is_numbered).any():

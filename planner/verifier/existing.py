@@ -37,7 +37,7 @@ def _check_hosts(network: Network, new: pd.DataFrame) -> Iterator[str]:
     had_uplinks = is_of(network.existing_links(), "leaf_spine", "leaf_leaf").any()
     again = unplugged[is_of(unplugged, "node_leaf")].merge(new, on=[*_LOWER_PORT, "stage", "plane", "gbps"])
     if had_uplinks or len(again) != len(unplugged):
-        yield "a host that stands is unplugged"
+        yield "an existing host is unplugged"
 
 
 def _check_nodes(network: Network) -> Iterator[str]:
@@ -71,7 +71,7 @@ def _check_labels(network: Network, new: pd.DataFrame) -> Iterator[str]:
     moved = moved.merge(was, "left", on=["label", *_OF_A_MOVED_CABLE], suffixes=("", "_before"))
     is_another = moved["length_m_before"].isna()
     for label in [*new["label"][new["label"].isin(kept["label"])], *moved["label"][is_another]][:1]:
-        yield f"cable {network.labels[label]} is not the one that stands under that label"
+        yield f"cable {network.labels[label]} is not the existing one with that label"
     if len(short := moved[moved["length_m_before"] < moved["route_m"]]):
         label, route = short["label"].iloc[0], short["route_m"].iloc[0]
         yield f"cable {network.labels[label]} is not made for its route of {route:g} m"

@@ -126,7 +126,7 @@ def _link_fault(view: FabricView, cable: Cable, gbps: int, links: int, a: _End, 
     if cable.is_fibre:
         return _fibre_fault(cable, links, list(_lights(a, gbps)), list(_lights(b, gbps)))
     if modules or a.cables_in_cage > 1 or b.cables_in_cage > 1:
-        return "the cable shares a cage with a module or another cable"
+        return "the cable shares a cage with a transceiver or another cable"
     either_way = chain(product(a.sockets, b.sockets), product(b.sockets, a.sockets) if cable.legs == 1 else ())
     if any(_joins(cable, gbps, leg, trunk) for leg, trunk in either_way):
         return None
@@ -173,7 +173,7 @@ def _fibre_fault(cable: Cable, links: int, lower: list[_Light], upper: list[_Lig
     ends = [(cable.end_b, cable.end_a), *([(cable.end_a, cable.end_b)] if cable.legs == 1 else [])]
     pairs = [(a, b) for a in lower for b in upper]
     tests: dict[str, Callable[[_Light, _Light], bool]] = {
-        "a cage has no module that fits it": lambda a, b: True,
+        "a cage has no transceiver that fits it": lambda a, b: True,
         "the optics or the fibre differ in type or lane rate": lambda a, b: (
             a.signal == b.signal and a.signal[0] == cable.kind
         ),

@@ -83,7 +83,7 @@ def _check_patch_labels(network: Network) -> Iterator[str]:
     cords = {(passage.patch_label, passage.patch) for passage in passages}
     for label, parts in Counter(label for label, _ in cords).items():
         if parts > 1:
-            yield f"patch cord {label} is not the one that stands under that label"
+            yield f"patch cord {label} is not the existing one with that label"
             return
 
 

@@ -68,7 +68,7 @@ def _check_reuse(network: Network, reused: Counter[str], chassis: Counter[str]) 
     most = least | _count(network, _modules(network.existing_links()))
     for part in sorted(reused.keys() | least.keys()):
         if not least[part] <= reused[part] <= most[part]:
-            yield f"the BOM reuses {reused[part]} of {part}, which is not what stands"
+            yield f"the BOM reuses {reused[part]} of {part}, which is not what is installed"
 
 
 def _count(network: Network, *parts: Ints) -> Counter[str]:

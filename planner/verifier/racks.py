@@ -15,11 +15,11 @@ from planner.wiring.route_lengths import RouteLengths
 def check_racks(network: Network, loads: pd.DataFrame) -> Iterator[str]:
     view, site = network.view, network.view.spec.room
     if network.racks.duplicated(["row", "slot"]).any():
-        yield "two racks stand in one place"
+        yield "two racks are in one place"
     is_added = is_new(network.devices)
     taken = set(network.devices.loc[~is_added, ["row", "slot"]].itertuples(index=False, name=None))
     if taken and not taken.isdisjoint(network.racks[["row", "slot"]].itertuples(index=False, name=None)):
-        yield "a new rack is in the place of one that stands"
+        yield "a new rack is in the place of an existing one"
     for model in network.devices["model"][is_added].unique():
         if model in view.parts.switches and view.parts.switches[model].cooling == "liquid" and not site.liquid_cooling:
             yield f"{model} needs liquid cooling, which the site lacks"
@@ -44,11 +44,11 @@ def _misplaced(loads: pd.DataFrame, route_lengths: RouteLengths, floor: Floor) -
     for row, slot, nodes, spines, cores in loads[["row", "slot", "nodes", "spines", "cores"]].to_numpy().tolist():
         allowed = COMPUTE if nodes else for_spines if spines or cores else COMPUTE + NETWORK
         if not route_lengths.is_inside(row, slot):
-            yield f"rack {route_lengths.name_of(row, slot)} stands outside the hall"
+            yield f"rack {route_lengths.name_of(row, slot)} is outside the hall"
         elif (row, slot) in floor.occupied:
             yield f"rack {route_lengths.name_of(row, slot)} is in the place of an existing one"
         elif floor.kinds[row][slot] not in allowed:
-            yield f"the position in row {row + 1}, slot {slot + 1} is not meant for the rack that stands there"
+            yield f"the position in row {row + 1}, slot {slot + 1} is not meant for the rack that is there"
 
 
 def racks_and_pdus(network: Network, loads: pd.DataFrame) -> Counter[str]:

@@ -29,7 +29,7 @@ def _check_one_hall(plan: Plan, fabrics: list[NamedFabric]) -> Iterator[str]:
     taken = Counter((rack.row, rack.slot) for fabric in fabrics for rack in fabric.view.layout.racks if rack.row >= 0)
     if max(taken.values()) > 1:
         site = fabrics[0].design.site
-        yield f"{site + ': ' if site else ''}the racks of two networks stand in one place"
+        yield f"{site + ': ' if site else ''}the racks of two networks are in one place"
     spots: dict[str, Spot] = {}
     for fabric in fabrics:
         existing = fabric.network.devices.loc[list(fabric.existing_devices), ["rack_name", "row", "slot"]]

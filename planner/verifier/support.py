@@ -43,7 +43,7 @@ def _check_lines(plan: Plan, view: FabricView) -> Iterator[str]:
             if not (may_guess or line.id in rules.named_switches):
                 yield f"{line.id} is unconfirmed, and the scenario does not include such parts"
         if rules.support != "orderable" and is_branded(part) and line.ordered and line.price_applies_to != "maker":
-            yield f"{line.id} is not at its maker's price"
+            yield f"{line.id} is not at its manufacturer's price"
         if line.category == "switch" and makers and not any(vendor_matches(each, part.vendor) for each in makers):
             yield f"{line.id} breaks limits.switch_vendors"
 

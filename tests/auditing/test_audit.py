@@ -146,7 +146,7 @@ def test_equal_parts_stand_in_for_each_other(audit):
     ("units", "wanted", "cause"),
     [
         ({"MSN2201-CB2FC": 20}, scenario(512), "no RDMA"),
-        ({"MQM8700-HS2F": 40}, scenario(512), "no allowed cable or module joins"),
+        ({"MQM8700-HS2F": 40}, scenario(512), "no allowed cable or transceiver joins"),
         (SOUND, scenario(512, technologies=["ethernet"]), "fabric.technologies"),
     ],
 )

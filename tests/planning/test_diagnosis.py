@@ -42,7 +42,7 @@ def test_budgets_that_fail_only_together_are_named_together():
         (scenario(72, "gb200-nvl72", site={"rack_power": 45}), "the least that holds one NVIDIA GB200 NVL72 is 120 kW"),
         (scenario(60000, switches=["qm9700"]), "holds 49,151 adapters and switches"),
         (scenario(64, "dgx-b300", switches=["q3450-ld"]), "q3450-ld is not offered: it needs liquid cooling"),
-        (scenario(64, switches=["qm8700"]), "no allowed cable or module joins its QSFP56 ports"),
+        (scenario(64, switches=["qm8700"]), "no allowed cable or transceiver joins its QSFP56 ports"),
         (scenario(512, switches=["qm9700"], min_spines=80), "min_spines) is 80, but the nearest value that works is"),
         (scenario(512, switches=["sn5600"], site={"route": {"leaf_spine": "5 km"}}), "a cable covers is 2000 m"),
         (scenario(512, spines_per_pod=1), "is 1, but the least number of spines (fabric.min_spines) is 2"),

@@ -132,7 +132,7 @@ def test_a_dump_with_a_whole_inventory_is_extended_as_its_plan_is(saved, tmp_pat
         384, {"files": [saved(standing(256), True), str(tmp_path / "cables.csv")], "cables": {"leaf_spine": "acc"}}
     )
     assert told.totals == extended(384, saved(standing(256))).totals
-    assert "Nothing comes of standing.cables.leaf_spine" in said(told, "standing-assumed")
+    assert "standing.cables.leaf_spine has no effect" in said(told, "standing-assumed")
 
 
 def test_links_that_share_a_label_are_assumed_to_share_a_cable(tmp_path):

@@ -74,7 +74,7 @@ def test_a_design_with_no_module_that_fits_is_not_offered_and_says_why():
     catalog = edited(drop=[module.id for module in catalog.modules.values() if module.optic == "FR"])
     plan = solve(scenario(4096, "hgx-b200"), catalog)
     assert "micas-bailly" not in plan.parts.switches
-    assert "no allowed cable or module joins its LC duplex ports" in plan.not_offered["micas-bailly"]
+    assert "no allowed cable or transceiver joins its LC duplex ports" in plan.not_offered["micas-bailly"]
 
 
 def test_a_12_m_route_takes_the_15_m_fibre():

@@ -78,8 +78,8 @@ def test_the_verifier_holds_each_site_to_its_own_hall(whole):
     )
     faults = {
         # The other site's hall has this position.
-        "stands outside the hall": (1, 0),
-        "South: the racks of two networks stand in one place": spots(whole.fabrics[1])[0],
+        "is outside the hall": (1, 0),
+        "South: the racks of two networks are in one place": spots(whole.fabrics[1])[0],
     }
     for fault, spot in faults.items():
         with pytest.raises(VerificationError, match=fault):

@@ -43,7 +43,7 @@ def texts(path, sheet):
 
 def test_the_white_box_is_a_class_in_the_plan_and_in_the_rfq_of_the_saved_plan(cli, plan, tmp_path):
     (message,) = (finding.message for finding in plan.findings if finding.code == "switch-class")
-    assert "FS N9600-64OD stands for a class" in message
+    assert "FS N9600-64OD represents a class" in message
     assert "do not choose the manufacturer" in message
     (tmp_path / "plan.json").write_text(plan.to_json())
     assert cli("export", "plan.json", "--format", "rfq", "--out", "rfq.xlsx")[0] == 0

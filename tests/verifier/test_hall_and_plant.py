@@ -69,7 +69,7 @@ def test_two_networks_in_one_position_are_found():
     moved = planted(
         sound("networks"), ("other_fabrics", 0, "layout", "racks", -1), lambda rack: [*taken[:2], *rack[2:]]
     )
-    with pytest.raises(VerificationError, match="two networks stand in one place"):
+    with pytest.raises(VerificationError, match="two networks are in one place"):
         verify(moved)
 
 

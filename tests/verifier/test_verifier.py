@@ -108,12 +108,12 @@ def in_the_place_of_the_last(racks):
         (("parts", "systems", "dgx-h100", "nics_per_node"), 4, "8 NICs, but room for only 4"),
         (("scenario", "site", "rack_power"), 20, "draws"),
         (("scenario", "site", "rack_units"), 16, "holds"),
-        (("layout", "racks"), in_the_place_of_the_last, "two racks stand in one place"),
+        (("layout", "racks"), in_the_place_of_the_last, "two racks are in one place"),
         (("parts", "modules", "mma4z00-ns", "reach_m"), 2, "longer than the optics reach"),
         (("parts", "modules", "mma4z00-ns-flt", "optic"), "DR", "differ in type"),
         (("parts", "modules", "mma4z00-ns-flt", "connector"), "MPO-12 UPC", "do not mate"),
         (("parts", "modules", "mma4z00-ns", "protocols"), ["ethernet"], "does not carry infiniband"),
-        (("parts", "modules", "mma4z00-ns", "host_lane_gbps"), 50, "no module that fits"),
+        (("parts", "modules", "mma4z00-ns", "host_lane_gbps"), 50, "no transceiver that fits"),
         (("parts", "switches", "qm9700", "cages"), 8, "does not have"),
         (("parts", "switches", "qm9700", "cooling"), "liquid", "needs liquid cooling"),
         (("parts", "technologies", "infiniband", "max_addresses"), 250, "addresses of a subnet"),
@@ -219,7 +219,7 @@ def test_a_claim_of_redundancy_is_tested(kind):
 @pytest.mark.parametrize(
     ("path", "change", "expected"),
     [
-        (("kits", 0, "upper_module"), "mma4z00-ns-flt", "no module that fits"),
+        (("kits", 0, "upper_module"), "mma4z00-ns-flt", "no transceiver that fits"),
         (("kits", 0, "links_per_cable"), 2, "more cages than it has legs"),
         (("stretches",), lambda stretches: stretches[1:], "have no cable"),
     ],

@@ -139,7 +139,7 @@ def test_an_option_that_was_deleted_meanwhile_is_saved_anew(buyer):
 
 
 def test_advice_links_to_its_setting_in_the_forms_words():
-    link = '<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Choice of switch makers</a>'
+    link = '<a href="/edit?at=limits.switch_vendors#limits.switch_vendors">Choice of switch manufacturers</a>'
     told = in_words("Allow fewer (limits.switch_vendors), or see <plan.json>.", "/edit")
     assert told == f"Allow fewer ({link}), or see &lt;plan.json&gt;."
     assert (

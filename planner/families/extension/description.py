@@ -176,6 +176,6 @@ def _flaws(shape: Grown) -> Iterator[str]:
     ]
     if tapered:
         yield (
-            f"Leaves that stand have no ports for the uplinks that {rules.max_oversubscription:g}:1 takes "
-            f"(fabric.max_oversubscription), and keep their taper: {phrases.first_few(tapered, 3)}."
+            f"Existing leaves have no ports for the uplinks that {rules.max_oversubscription:g}:1 needs "
+            f"(fabric.max_oversubscription), and keep their oversubscription: {phrases.first_few(tapered, 3)}."
         )

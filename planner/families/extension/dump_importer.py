@@ -12,7 +12,7 @@ from planner import phrases
 from planner.errors import InputError
 from planner.families.extension.census import GroupCensus
 from planner.families.extension.connections import cage_at, links_in_cage
-from planner.families.extension.link_parts import STAGE_WORDS, ExistingParts, LinkParts, Told
+from planner.families.extension.link_parts import STAGE_WORDS, ExistingParts, GivenParts, LinkParts
 from planner.families.extension.standing import ExistingFabric, StandingGroup, with_pods
 from planner.hardware.media import Cage, nic_cage
 from planner.inputs.catalog.parts import Switch
@@ -47,8 +47,8 @@ def models_of(structure: Structure, scenario: Scenario) -> dict[str, str]:
         models[key] = structure.models[key] if is_sure else said or structure.models.get(key, "")
     if unknown := [structure.dump.names[key] for key, model in models.items() if not model]:
         raise InputError(
-            f"{scenario.name}: standing: the catalog has no model that {phrases.first_few(unknown, 3)} can be told to "
-            "be. Give it as standing.switch, from a catalog of your own if the built-in one lacks it"
+            f"{scenario.name}: standing: the model of {phrases.first_few(unknown, 3)} cannot be identified in the "
+            "catalog. Give it as standing.switch, from a catalog of your own if the built-in one lacks it"
         )
     return models
 
@@ -161,16 +161,16 @@ class DumpImporter:
 
     def _usual_speeds(self, links: Sequence[tuple[Stage, dumps.DumpLink]]) -> dict[tuple[Stage, int], int]:
         """By stage and, for nodes, by group."""
-        told, by_switch = (
+        given, by_switch = (
             defaultdict[tuple[Stage, int], list[int]](list),
             defaultdict[tuple[Stage, str], list[dumps.DumpLink]](list),
         )
         for stage, link in (each for each in links if each[0] in STAGE_WORDS):
-            told[self._speed_key(stage, link)] += [link.gbps] if link.gbps else []
+            given[self._speed_key(stage, link)] += [link.gbps] if link.gbps else []
             by_switch[stage, link.a.device].append(link)
-        speeds = {key: mode(own) if own else self._guessed_speed(key, links) for key, own in told.items()}
+        speeds = {key: mode(own) if own else self._guessed_speed(key, links) for key, own in given.items()}
         self._guessed_speeds = sorted(
-            {speeds[key] for key, own in told.items() if not own} - {self._scenario.standing.speed or 0}
+            {speeds[key] for key, own in given.items() if not own} - {self._scenario.standing.speed or 0}
         )
         for (stage, _), own in by_switch.items():
             if stage != "node_leaf" and len(own) > 1 and all(link.gbps not in (None, speeds[stage, 0]) for link in own):
@@ -230,12 +230,12 @@ class DumpImporter:
                 "Links that run at another speed than their peers are counted at full speed, so have them repaired"
             ].append(self._dump.describe(link))
         kit = LinkParts()
-        told = Told(link.cable, link.length_m, link.a.module, link.b.module, self._links_by_label[link.label])
+        given = GivenParts(link.cable, link.length_m, link.a.module, link.b.module, self._links_by_label[link.label])
         if upper and (stage in STAGE_WORDS or link.cable):
             own = (
                 (cage_at(lower, gbps),) if lower else self._nic_cages(self._unit(link.a).model, upper.technology, gbps)
             )
-            kit = kits.of(stage, tuple(filter(None, own)), cage_at(upper, gbps), told)
+            kit = kits.of(stage, tuple(filter(None, own)), cage_at(upper, gbps), given)
         seats = []
         for end, switch in zip(link[:2], (lower, upper), strict=True):
             if switch:
@@ -259,7 +259,7 @@ class DumpImporter:
             return
         a, b = ((self._number[end.device], *(seat or ())) for end, seat in zip(link[:2], seats, strict=True))
         # A label that more links have than the assumed cable carries is not that cable's own.
-        is_its_own = link.cable or told.links_on_cable <= kit.links_per_cable
+        is_its_own = link.cable or given.links_on_cable <= kit.links_per_cable
         label = (link.label if is_its_own else "") or f"\0{b[:2]} {b[2] // kit.links_per_cable}"
         yield Link(
             0,
@@ -289,7 +289,7 @@ class DumpImporter:
                 modules[end[:2]] = modules.get(end[:2]) or end.module
         for (device, cage, _), uses in Counter(end[:3] for link in links for end in (link.a, link.b)).items():
             if uses > 1 and self._devices[device].role in _TIERS:
-                self._irregular["At the speed that they are taken to have, links share a port"].append(
+                self._irregular["At their assumed speed, links share a port"].append(
                     f"{self._devices[device].name} cage {cage}"
                 )
         return [
@@ -358,16 +358,16 @@ class DumpImporter:
             systems = (f"{nodes:,} x {self._blocks[block].host.id}" for block, nodes in standing.nodes.items())
             unnamed = sum(each.role == "adapter" for each in self._devices)
             counted = f", counting {phrases.count(unnamed, 'adapter')} without a name" * bool(unnamed)
-            yield f"The nodes that stand are taken to be {phrases.series(systems)}{counted}. A dump lacks those that are off."
+            yield f"The existing nodes are assumed to be {phrases.series(systems)}{counted}. A dump omits nodes that are off."
         if (guessed := self._structure.assumed_models & self._models.keys()) and not self._scenario.standing.switch:
             models = phrases.series(sorted({self._models[key] for key in guessed}))
             switches = phrases.count(len(guessed), "switch", "switches")
-            yield f"Only the chip of {switches} is known, so they are taken to be {models} (standing.switch)."
+            yield f"Only the chip of {switches} is known, so they are assumed to be {models} (standing.switch)."
         if speeds := phrases.series(map(phrases.speed, self._guessed_speeds)):
-            yield f"Links of no known speed are taken to run at {speeds} (standing.speed)."
+            yield f"Links of unknown speed are assumed to run at {speeds} (standing.speed)."
         for group in standing.groups:
             block = self._blocks[group.block]
             if (gbps := group.rails * standing.planes * group.gbps) < block.node_gbps:
                 rates = (phrases.speed(each / block.host.gpus_per_node) for each in (gbps, block.node_gbps))
-                cause = "Nodes that stand have {} for each GPU, where new ones get {} (cluster.bandwidth_per_gpu). They are of"
+                cause = "Existing nodes have {} for each GPU, while new ones get {} (cluster.bandwidth_per_gpu). They are of"
                 self._amiss[cause.format(*rates)].append(block.host.id)

@@ -32,7 +32,7 @@ def _key_of(stage: Stage) -> Stage:
     return "leaf_spine" if stage == "leaf_leaf" else stage
 
 
-class Told(NamedTuple):
+class GivenParts(NamedTuple):
     """What the files say of one link."""
 
     cable: str
@@ -65,9 +65,9 @@ class ExistingParts:
         self._assumed, self._unknown = Counter[tuple[Stage, LinkParts | None]](), dict[str, None]()
         self._find = cache(self._best)
 
-    def of(self, stage: Stage, lowers: tuple[Cage, ...], upper: Cage | None, told: Told) -> LinkParts:
+    def of(self, stage: Stage, lowers: tuple[Cage, ...], upper: Cage | None, given: GivenParts) -> LinkParts:
         """``lowers`` are the cages that the lower end may have."""
-        kit, is_assumed = self._find(stage, lowers, upper, told)
+        kit, is_assumed = self._find(stage, lowers, upper, given)
         self._assumed[stage, kit] += is_assumed
         return kit or LinkParts()
 
@@ -75,17 +75,17 @@ class ExistingParts:
         return self._ids.get(squeezed(text), "")
 
     def _best(
-        self, stage: Stage, lowers: tuple[Cage, ...], upper: Cage | None, told: Told
+        self, stage: Stage, lowers: tuple[Cage, ...], upper: Cage | None, given: GivenParts
     ) -> tuple[LinkParts | None, bool]:
         cable, modules = (
-            self._cables.get(self._id(told.cable)),
-            (self._id(told.lower_module), self._id(told.upper_module)),
+            self._cables.get(self._id(given.cable)),
+            (self._id(given.lower_module), self._id(given.upper_module)),
         )
-        kind = next((kind for start, kind in _KINDS.items() if squeezed(told.cable).startswith(start)), "")
+        kind = next((kind for start, kind in _KINDS.items() if squeezed(given.cable).startswith(start)), "")
         kind = kind or next(
-            (each.kind for each in self._cables.values() if squeezed(each.kind) == squeezed(told.cable)), ""
+            (each.kind for each in self._cables.values() if squeezed(each.kind) == squeezed(given.cable)), ""
         )
-        texts = zip((told.cable, told.lower_module, told.upper_module), (cable or kind, *modules), strict=True)
+        texts = zip((given.cable, given.lower_module, given.upper_module), (cable or kind, *modules), strict=True)
         self._unknown |= dict.fromkeys(text for text, known in texts if text and not known)
         is_built_in = bool(lowers and upper and lowers[0].built_in_optic and upper.built_in_optic)
         if cable and (not cable.is_fibre or any(modules) or is_built_in):
@@ -97,7 +97,7 @@ class ExistingParts:
             ), False
         said = "" if cable or kind else getattr(self._said.cables, _key_of(stage), None) or ""
         cable, kind = cable or self._cables.get(said), kind or said * (said not in self._cables)
-        length = cable.length_m if cable else told.length_m or getattr(self._said.lengths, _key_of(stage), None)
+        length = cable.length_m if cable else given.length_m or getattr(self._said.lengths, _key_of(stage), None)
         options = [
             (self._rank(medium, lower, length or self._allowance_m), medium, lower)
             for lower, medium in (self._media(lowers, upper) if upper else ())
@@ -116,7 +116,7 @@ class ExistingParts:
                     f"{where}: no such cable of that length joins {lowers[0] if lowers else 'a node'} to {upper}"
                 )
             return None, True
-        options = [option for option in options if option[1].links_per_cable >= told.links_on_cable] or options
+        options = [option for option in options if option[1].links_per_cable >= given.links_on_cable] or options
         _, medium, lower = min(options, key=lambda option: option[0])
         chosen = cable.id if cable else medium.cable_for(length or self._allowance_m) or medium.stock[-1][1]
         ends = medium.lower_module or "", medium.upper_module or ""
@@ -141,15 +141,16 @@ class ExistingParts:
             links, keys = f"{phrases.count(count, 'link')} {STAGE_WORDS.get(stage, 'of other hosts')}", ""
             if stage in STAGE_WORDS:
                 key = _key_of(stage)
-                keys = f" Say better in an inventory (standing.files), or with standing.cables.{key} and standing.lengths.{key}."
+                keys = f" Override this in an inventory (standing.files), or with standing.cables.{key} and standing.lengths.{key}."
             if kit is None:
-                yield f"No part of the catalog fits {links}, so their cables and modules are not counted or reused.{keys}"
+                yield f"No part of the catalog fits {links}, so their cables and transceivers are not counted or reused.{keys}"
                 continue
             modules = phrases.series(dict.fromkeys(filter(None, (kit.lower_module, kit.upper_module))))
-            yield f"{links} are taken to be {kit.cable}, {kit.length_m:g} m long{f', between {modules}' * bool(modules)}.{keys}"
+            between = f", between {modules}" if modules else ""
+            yield f"{links} are assumed to be {kit.cable}, {kit.length_m:g} m long{between}.{keys}"
         for section in ("cables", "lengths"):
             for stage, said in getattr(self._said, section):
                 if said and not any(_key_of(own) == stage for own, _ in +self._assumed):
-                    yield f"Nothing comes of standing.{section}.{stage}: the files tell every such cable that stands."
+                    yield f"The setting standing.{section}.{stage} has no effect: the files give every such existing cable."
         if self._unknown:
-            yield f"The files name parts that the catalog lacks, so others stand in for {phrases.first_few(self._unknown)}."
+            yield f"The files name parts that the catalog lacks, so others are assumed for {phrases.first_few(self._unknown)}."

@@ -20,7 +20,10 @@ def refusals(scenario: Scenario) -> Iterator[str]:
     if cluster.gpus > MAX_LINK_BY_LINK_GPUS:
         yield f"{cause}: such a fabric is planned link by link, for at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
     asked = {
-        "cluster.phases": (cluster.phases or cluster.move_cables, "plan each step with the plan before it as standing"),
+        "cluster.phases": (
+            cluster.phases or cluster.move_cables,
+            "plan each step as an extension of the plan before it (standing)",
+        ),
         "sites": (scenario.sites, "plan each site by itself"),
         "site.floor" if site.floor else "site.rows": (site.is_own_hall and not scenario.standing.files, _OWN_PLACES),
         "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),

@@ -18,9 +18,9 @@ class NetworkSettings(Frozen):
     oversubscription: Annotated[Ratio | None, "At the leaf"] = None
     core_oversubscription: Annotated[Ratio | None, "At the spine"] = None
     redundancy: Annotated[Annotated[int, between(units.whole, 1, 8)] | None, "Separate planes for the ports"] = None
-    technologies: Annotated[Ids, "The technologies that compete"] = ()
-    vendors: Annotated[Texts, "The switch makers that compete. By default all"] = ()
-    switches: Annotated[Ids, "The ids of the switches that compete. By default all"] = ()
+    technologies: Annotated[Ids, "The technologies to consider"] = ()
+    vendors: Annotated[Texts, "The switch manufacturers to consider. By default all"] = ()
+    switches: Annotated[Ids, "The ids of the switches to consider. By default all"] = ()
     nic: Annotated[Id | None, "The id of the node's adapter"] = None
     buy_nics: Annotated[YesNo | None, "Whether the adapters are bought, rather than come with the nodes"] = None
     other_hosts: Annotated[Whole, "Storage and login servers with the same ports, at each site"] = 0

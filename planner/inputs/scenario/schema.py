@@ -79,13 +79,13 @@ Interest = Annotated[float, between(units.share, 0, 10, "%")]
 
 
 class Phase(Frozen):
-    gpus: Annotated[Gpus, "All that run from this year on, not only those added"]
+    gpus: Annotated[Gpus, "All GPUs that run from this year on, not only those added"]
     year: Annotated[int, between(units.years, 0, 29), "Counted from 0"]
 
 
 class Block(Frozen):
     system: Annotated[Id, "One of the catalog's GPU systems"]
-    gpus: Annotated[Gpus, "All of this system, with those that stand"]
+    gpus: Annotated[Gpus, "All GPUs of this system, including the existing ones"]
     bandwidth_per_gpu: Annotated[Gbps | None, "By default the cluster's, or else that of the system's usual NICs"] = (
         None
     )
@@ -127,20 +127,20 @@ class Cluster(Frozen):
 
 
 class Fabric(Frozen):
-    technologies: Annotated[Ids, NotEmpty, "Those that compete for the back end"] = ("infiniband", "ethernet")
-    optics: Annotated[OpticsKinds, "The kinds of switch optics that compete"] = ("pluggable", "co-packaged")
-    media: Annotated[Media, "The media that compete"] = ("dac", "acc", "aec", "aoc", "multimode", "single-mode")
-    include: Annotated[OptIns, "Parts that compete only on request, or if they are named"] = ()
-    support: Annotated[Support, one_of(Support), "Who must stand behind each part in its host"] = "orderable"
-    redundant: Annotated[YesNo, "Whether every node must stay joined when any one switch fails"] = False
-    mix_vendors: Annotated[YesNo, "Whether the tiers may come from different makers"] = False
-    vendors: Annotated[Texts, "The switch makers that compete. By default all"] = ()
-    switches: Annotated[Ids, "The ids of the switches that compete. By default all"] = ()
+    technologies: Annotated[Ids, NotEmpty, "The technologies to consider for the back end"] = ("infiniband", "ethernet")
+    optics: Annotated[OpticsKinds, "The kinds of switch optics to consider"] = ("pluggable", "co-packaged")
+    media: Annotated[Media, "The cable media to consider"] = ("dac", "acc", "aec", "aoc", "multimode", "single-mode")
+    include: Annotated[OptIns, "Parts that are considered only on request, or if they are named"] = ()
+    support: Annotated[Support, one_of(Support), "The level of support that each part needs in its host"] = "orderable"
+    redundant: Annotated[YesNo, "Whether every node must stay connected when any one switch fails"] = False
+    mix_vendors: Annotated[YesNo, "Whether the tiers may come from different manufacturers"] = False
+    vendors: Annotated[Texts, "The switch manufacturers to consider. By default all"] = ()
+    switches: Annotated[Ids, "The ids of the switches to consider. By default all"] = ()
     rail_optimized: Annotated[YesNo, "One rail on a leaf, unless the cluster is a single group"] = True
     rail_only: Annotated[YesNo, "No links between rails"] = False
     max_oversubscription: Annotated[Ratio, "Downlink over uplink bandwidth on a full leaf"] = 1.0
     max_core_oversubscription: Annotated[Ratio, "Downlink over uplink bandwidth on a full spine"] = 1.0
-    min_spines: Annotated[Count, "In each pod and plane"] = 2
+    min_spines: Annotated[Count, "The fewest spines in each pod and plane"] = 2
     spare_leaf_ports: Annotated[int, between(units.whole, 0, 10_000), "Node-facing ports left free on each leaf"] = 0
     manager: Annotated[bool | ManagerKind, BeforeValidator(_manager), "InfiniBand's: appliance, host or embedded"] = (
         True
@@ -155,7 +155,7 @@ class Fabric(Frozen):
     leaf_switch: Annotated[Id | None, "Pins the leaves' switch, by its id"] = None
     spine_switch: Annotated[Id | None, "Pins the spines' switch, by its id"] = None
     core_switch: Annotated[Id | None, "Pins the cores' switch, by its id"] = None
-    leaf_placement: Annotated[Annotated[Placement, one_of(Placement)] | None, "Pins where the leaves stand"] = None
+    leaf_placement: Annotated[Annotated[Placement, one_of(Placement)] | None, "Pins where the leaves are placed"] = None
     uplink_speed: Annotated[Gbps | None, "Pins the Gb/s of both upper stages"] = None
 
     @property
@@ -170,13 +170,13 @@ class Fabric(Frozen):
 class Limits(Frozen):
     network_power: Annotated[Kilowatts | None, "The network's typical draw, such as 300 kW"] = None
     site_power: Annotated[Kilowatts | None, "kW of nodes and network, times PUE"] = None
-    capex: Annotated[Money | None, "The network's, without the GPU systems"] = None
-    cluster_capex: Annotated[Money | None, "The GPU systems and all networks together"] = None
+    capex: Annotated[Money | None, "The network's budget, without the GPU systems"] = None
+    cluster_capex: Annotated[Money | None, "The budget for the GPU systems and all networks"] = None
     max_tiers: Annotated[Tiers, "The most tiers of switches"] = 3
-    switch_vendors: Annotated[Texts, "The switch makers that compete, in every network. By default all"] = ()
+    switch_vendors: Annotated[Texts, "The switch manufacturers to consider, in every network. By default all"] = ()
     latency: Annotated[Microseconds | None, "Microseconds, worst case, in switches and cables"] = None
     bandwidth_after_spine_failure: Annotated[ShareOrGbps | None, "Gb/s for each GPU, or a share such as 90%"] = None
-    lead_time: Annotated[Weeks | None, "Weeks. Slower offers do not compete"] = None
+    lead_time: Annotated[Weeks | None, "Weeks. Slower offers are not considered"] = None
     supplier_share: Annotated[SupplierShare | None, "The most of the order that one supplier may get"] = None
     second_source: Annotated[tuple[Kind, ...], Listed, "Kinds of part that need two or more suppliers"] = ()
     suppliers: Annotated[Count | None, "The most suppliers that get an order"] = None
@@ -241,7 +241,7 @@ class Site(Frozen):
 
     rows: Annotated[Side | None, "The rows of your own hall"] = None
     racks_per_row: Annotated[Side | None, "The rack positions in each of its rows"] = None
-    network_racks: Annotated[Texts, "Where switches above the leaves stand: [R02-012, R02-013]"] = ()
+    network_racks: Annotated[Texts, "The positions for spine and core switches: [R02-012, R02-013]"] = ()
     floor: Annotated[Text | None, "A sheet with a cell for each rack position, in place of rows and racks"] = None
     positions: Annotated[Floor | None, "Not a setting: every plan reads these anew from site.floor or standing"] = None
 
@@ -276,7 +276,7 @@ class Spares(Frozen):
         Count | None,
         "So many switches of one model get at least one spare. It is off by default if you give their share",
     ] = 16
-    transceiver: Annotated[SparesRate, "A share of the modules, rounded up for each part number"] = 0.03
+    transceiver: Annotated[SparesRate, "A share of the transceivers, rounded up for each part number"] = 0.03
     cable: Annotated[SparesRate, "A share of the cables, rounded up for each part number"] = 0.03
     nic: Annotated[SparesRate, "A share of the NICs"] = 0.02
     switch_failure_rate: Annotated[Share, "The share of switches that fail in a year, to check the spares by"] = 0.026
@@ -294,7 +294,7 @@ class Spares(Frozen):
 
 class Discount(Frozen):
     rate: Annotated[Share, "The share that is taken off"]
-    vendor: Annotated[Text | None, "Only for this maker's parts"] = None
+    vendor: Annotated[Text | None, "Only for this manufacturer's parts"] = None
     category: Annotated[Kind | None, "Only for this kind of part. Installation is discounted only by name"] = None
     supplier: Annotated[Text | None, "Off this supplier's quotes, instead of the built-in prices"] = None
 
@@ -319,14 +319,14 @@ class Finance(Frozen):
     currency: Annotated[Currency, "The currency of the plan, and of all money in the scenario"] = "USD"
     exchange_rates: Annotated[dict[Currency, ExchangeRate], "The worth of one unit of another: {USD: 0.92}"] = {}
     years: Annotated[Years, "The years that the TCO counts"] = 5
-    discount_rate: Annotated[Share, "A year, for the present value of later costs"] = 0.08
+    discount_rate: Annotated[Share, "The yearly rate that discounts later costs"] = 0.08
     electricity_price: Annotated[PricePerKwh | None, "Per kWh. By default 0.085 USD"] = None
     pue: Annotated[float, between(units.number, 1, 5), "The facility's power over that of its IT equipment"] = 1.3
-    support_rate: Annotated[Share, "A year, of the spend on switches and appliances"] = 0.10
+    support_rate: Annotated[Share, "A yearly share of the spend on switches and appliances"] = 0.10
     prepaid_years: Annotated[PrepaidYears, "The years of support and subscriptions that are bought with the order"] = 0
-    failure_rate: Annotated[Share, "A year, of the spend on modules and active cables"] = 0.016
+    failure_rate: Annotated[Share, "A yearly share of the spend on transceivers and active cables"] = 0.016
     rack_space_price: Annotated[Money, "Per kW and month"] = 0.0
-    staffing: Annotated[dict[Id, Money], "A year, by the back end's technology: {ethernet: 250k}"] = {}
+    staffing: Annotated[dict[Id, Money], "The yearly cost, by the back end's technology: {ethernet: 250k}"] = {}
     spares: Annotated[Spares, "What is bought beyond what is installed"] = Spares()
     discounts: Annotated[tuple[Discount, ...], "Rules, of which the most specific wins"] = ()
     unit_prices: Annotated[dict[Id, Money], "Net prices by part id, which override quotes: {qm9700: 24000}"] = {}
@@ -334,7 +334,9 @@ class Finance(Frozen):
     catalog_price_factors: Annotated[dict[Kind, Factor], "The same, but it leaves quoted prices as they are"] = {}
     uncertainty: Annotated[Uncertainty, "By a price's evidence. A valid quote is firm"] = Uncertainty()
     depreciation_years: Annotated[Years, "The useful life, over which a purchase lowers tax"] = 6
-    tax_rate: Annotated[MostlyAll, "Of profit. Depreciation, a lease's interest and running costs lower it"] = 0.0
+    tax_rate: Annotated[MostlyAll, "The tax on profit. Depreciation, a lease's interest and running costs lower it"] = (
+        0.0
+    )
     residual_value: Annotated[MostlyAll, "The share of its price that hardware sells for after the last year"] = 0.0
     lease: Annotated[Lease, "To lease the network instead of buying it"] = Lease()
     borrowing_rate: Annotated[
@@ -404,9 +406,15 @@ class Purchasing(Frozen):
     quoted_only: Annotated[
         YesNo | None, "Whether unquoted hardware is left out. By default, if the rest makes a design"
     ] = None
-    confirmed_prices: Annotated[dict[Id, Money], "Quoted prices that are right, though they were doubted"] = {}
-    optics: Annotated[OpticsPolicy, one_of(OpticsPolicy), "Whether third-party modules, copper and AOC compete"] = "any"
-    makers_own_factor: Annotated[float, between(units.factor, 1, 100), "Unquoted maker's price over third-party"] = 1.4
+    confirmed_prices: Annotated[
+        dict[Id, Money], "Quoted prices that are right, though they were flagged as needing confirmation"
+    ] = {}
+    optics: Annotated[
+        OpticsPolicy, one_of(OpticsPolicy), "Whether third-party transceivers, copper and AOC are allowed"
+    ] = "any"
+    makers_own_factor: Annotated[float, between(units.factor, 1, 100), "Unquoted original's price over third-party"] = (
+        1.4
+    )
     second_source_share: Annotated[float, between(units.share, 0.01, 0.5, "%"), "The least for other suppliers"] = 0.2
     order_date: Annotated[Date | None, "Quotes that expire before it are not used. By default today"] = None
     need_by: Annotated[Date | None, "When the first phase must be on site. Later offers are not used"] = None
@@ -436,7 +444,7 @@ class NamedSite(Frozen):
     power: Annotated[Kilowatts | None, "The most kW for its nodes and network, times PUE"] = None
     rows: Annotated[Side | None, "The rows of this site's own hall"] = None
     racks_per_row: Annotated[Side | None, "The rack positions in each of its rows"] = None
-    network_racks: Annotated[Texts, "Where its switches above the leaves stand: [R02-012, R02-013]"] = ()
+    network_racks: Annotated[Texts, "The positions for its spine and core switches: [R02-012, R02-013]"] = ()
     floor: Annotated[Text | None, "A sheet with a cell for each of its rack positions"] = None
     positions: Annotated[Floor | None, "Not a setting: every plan reads these anew from the floor sheet"] = None
 
@@ -455,12 +463,16 @@ class ScaleAcross(Frozen):
 
 class Workload(Frozen):
     kind: Annotated[Annotated[WorkloadKind, one_of(WorkloadKind)] | None, "Gives the defaults of the shares"] = None
-    communication_share: Annotated[StepShare | None, "Of step time on a perfect network, not hidden by compute"] = None
+    communication_share: Annotated[
+        StepShare | None, "The share of step time on a perfect network that compute does not hide"
+    ] = None
     all_reduce_share: Annotated[Share | None, "Of that communication"] = None
     all_to_all_share: Annotated[Share | None, "Of that communication"] = None
     gpu_hour_price: Annotated[Money | None, "What an idle GPU-hour costs you"] = None
     job_gpus: Annotated[Gpus | None, "The GPUs of the usual job. By default it spans the cluster"] = None
-    pipeline_stages: Annotated[Count, "Of that job. A pod that holds a whole stage keeps its heavy traffic inside"] = 16
+    pipeline_stages: Annotated[
+        Count, "The stages of that job. A pod that holds a whole stage keeps its heavy traffic inside"
+    ] = 16
     expert_parallel_gpus: Annotated[Gpus | None, "The GPUs that share all-to-all traffic. By default the whole job"] = (
         None
     )
@@ -472,7 +484,7 @@ class Performance(Frozen):
     scheduled: Annotated[PositiveShare, "The share of link bandwidth that traffic gets in a scheduled fabric"] = 0.95
     efficiency: Annotated[dict[Id, PositiveShare], "For a whole technology, whatever its routing: {ethernet: 80%}"] = {}
     reduction_saving: Annotated[float, between(units.share, 0, 0.9, "%"), "Of all-reduce time, in the network"] = 0.0
-    between_pods: Annotated[Share, "Of the traffic but all-to-all, what leaves a pod that holds a stage"] = 0.02
+    between_pods: Annotated[Share, "The share of traffic, all-to-all aside, that leaves a pod holding a stage"] = 0.02
     rail_only_slowdown: Annotated[Share, "Of all-to-all time"] = 0.10
 
 
@@ -500,15 +512,15 @@ class Standing(Frozen):
     ] = ()
     phase: Annotated[Count | None, "The last phase of a saved plan that was built. By default its last"] = None
     leave_out: Annotated[Ids, "The saved plan's other networks that are not extended"] = ()
-    switch: Annotated[Id | None, "The model of the switches whose model the files do not tell for sure"] = None
-    speed: Annotated[Gbps | None, "Gb/s of the links whose speed the files do not tell"] = None
-    cables: Annotated[StandingCables, "The cables that the files do not tell"] = StandingCables()
-    lengths: Annotated[Routes, "The lengths of the cables that the files do not tell"] = Routes()
+    switch: Annotated[Id | None, "The model of the switches whose model the files do not identify"] = None
+    speed: Annotated[Gbps | None, "Gb/s of the links whose speed the files do not give"] = None
+    cables: Annotated[StandingCables, "The cables that the files do not give"] = StandingCables()
+    lengths: Annotated[Routes, "The lengths of the cables that the files do not give"] = Routes()
 
     @model_validator(mode="after")
     def _has_a_file(self) -> Self:
         if not self.files and any(value != type(self).model_fields[key].default for key, value in self):
-            raise ValueError("needs files: the dump or the saved plan of the fabric that stands")
+            raise ValueError("needs files: the dump or the saved plan of the existing fabric")
         return self
 
 
@@ -524,7 +536,7 @@ class Scenario(Frozen):
     name: Annotated[Text, "The title of the reports, and their folder. By default the file's name"] = ""
     objective: Annotated[Objective, one_of(Objective), "What is minimised. Ties go to TCO, then fewer switches"] = "tco"
     cluster: Annotated[Cluster, "The GPUs and their systems"]
-    fabric: Annotated[Fabric, "What may compete for the back end, and what is pinned"] = Fabric()
+    fabric: Annotated[Fabric, "What is considered for the back end, and what is pinned"] = Fabric()
     limits: Annotated[Limits, "What a plan must stay within"] = Limits()
     site: Annotated[Site, "The racks and the room"] = Site()
     finance: Annotated[Finance, "Prices, and how costs add up"] = Finance()
@@ -538,8 +550,10 @@ class Scenario(Frozen):
     sites: Annotated[tuple[NamedSite, ...], Field(max_length=MAX_SITES), "Several halls or buildings"] = ()
     scale_across: Annotated[ScaleAcross, "The links between sites"] = ScaleAcross()
     workload: Annotated[Workload, BeforeValidator(by_kind), "Prices the time that GPUs wait"] = Workload()
-    performance: Annotated[Performance, "What a fabric delivers of its bandwidth"] = Performance()
-    standing: Annotated[Standing, BeforeValidator(by_files), "A fabric to extend to the cluster's size"] = Standing()
+    performance: Annotated[Performance, "The share of its bandwidth that a fabric delivers"] = Performance()
+    standing: Annotated[Standing, BeforeValidator(by_files), "An existing fabric to extend to the cluster's size"] = (
+        Standing()
+    )
     baseline: Annotated[Text | None, "An approved plan.json to plan a change to"] = None
 
     @property

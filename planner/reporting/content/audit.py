@@ -35,7 +35,7 @@ def designs(audit: Audit) -> Facts:
         rows.append(
             (
                 "Existing",
-                f"{extension.before.gpus:,} GPUs. The BOM is held against what is added to their fabric. Each TCO and "
+                f"{extension.before.gpus:,} GPUs. The BOM is checked against what is added to their fabric. Each TCO and "
                 "power includes the parts that exist.",
             )
         )

@@ -11,7 +11,7 @@ from planner.results.plan import THIRD_PARTY, WHOLE_ORDER, Line, Plan
 TITLE = "Bill of materials"
 _COLUMNS = {
     "part": Column("Part", "wrap"),
-    "maker": Column("Maker", "wrap"),
+    "maker": Column("Manufacturer", "wrap"),
     "number": Column("Number", "wrap"),
     "installed": Column("Installed", "count"),
     "spares": Column("Spares", "count"),

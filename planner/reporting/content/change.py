@@ -30,7 +30,7 @@ def _step(change: Diff) -> str:
     capex, currency = change.capex, change.currency
     approved = phrases.money(capex.old, currency)
     if not change.lines:
-        return f"None. The approved {approved} stands, and no order changes."
+        return f"None. The approved {approved} still holds, and no order changes."
     causes = [
         f"{phrases.money(amount, currency, signed=True)} from {words}"
         for key, words in _CAUSES.items()

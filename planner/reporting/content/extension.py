@@ -85,10 +85,10 @@ def work(plan: Plan) -> Facts:
     added += sum(design.node_leaf_links + design.leaf_spine_links + design.spine_core_links for design in new_networks)
     moved = sum(extension.links_moved for extension in extensions)
     new_cables = sum(extension.links_recabled for extension in extensions)
-    links, moves = f"{added:,} are added. No link that stands is touched.", moves_of(Inventory(plan))
+    links, moves = f"{added:,} are added. No existing link is touched.", moves_of(Inventory(plan))
     if len(touching := moves[moves["action"] != "add"]):
         recabled = f"{new_cables:,} get a new cable" if new_cables else "all keep their cables"
-        links = f"{added:,} are added, {moved:,} that stand are moved, and {recabled}."
+        links = f"{added:,} are added, {moved:,} existing ones are moved, and {recabled}."
         if "after_patch_label" in touching:
             patches = set(touching["after_patch_label"]) - {"", *touching["before_patch_label"]}
             links += " Trunks and shuffles stay in place."

@@ -14,8 +14,8 @@ from planner.wiring.networks import added_latency_us, joined_sites
 
 _SUPPORT = {
     "orderable": "orderable (the parts fit and are sold)",
-    "vendor-supported": "vendor-supported (each host's maker lists its optics)",
-    "reference": "reference (the system maker's published design)",
+    "vendor-supported": "vendor-supported (each host's manufacturer lists its optics)",
+    "reference": "reference (the system manufacturer's published design)",
 }
 _MANAGERS = {"appliance": "appliance", "host": "subnet manager on hosts", "embedded": "embedded in a switch"}
 
@@ -54,7 +54,7 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
         facts["Groups"] = design.groups
         facts["Nodes in a full group"] = design.nodes_per_group
         facts[f"Rails on a {leaf}"] = design.rails_per_leaf
-        facts["Leaves stand"] = design.leaf_placement.replace("-", " ")
+        facts["Leaf placement"] = design.leaf_placement.replace("-", " ")
         facts["Node to leaf links"] = design.node_leaf_links
     if design.leaf_leaf_links:
         facts[f"Links between the joined {'chips' if with_chips else 'switches'}"] = design.leaf_leaf_links

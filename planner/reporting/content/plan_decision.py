@@ -105,7 +105,7 @@ def _answer(plan: Plan, money: Rounding) -> str:
     if plan.change:
         capex = plan.change.capex
         if not plan.change.lines:
-            return f"Nothing new to approve: the approved {money(capex.old)} stands."
+            return f"Nothing new to approve: the approved {money(capex.old)} still holds."
         if not round(capex.difference):
             return f"Approve changed orders for {gpus}. The total stays at {money(capex.new)}."
         step = more_or_less(plan.change, money)

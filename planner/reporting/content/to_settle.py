@@ -55,7 +55,7 @@ IN_BRIEF = {
     "standing-flawed": "The existing network has faults that this work leaves. Decide whether to repair them.",
     "standing-assumed": "Some facts about the existing network are assumed. Check them on site.",
     "phases-assumed-built": "All phases of the earlier plan are assumed to be built. Confirm that.",
-    "hall-assumed-empty": "New racks may be planned where others stand. Mark the occupied positions.",
+    "hall-assumed-empty": "New racks may be planned where existing ones are. Mark the occupied positions.",
     "new-racks-assumed": "The places of the new racks are assumed. Measure the cable routes.",
     "network-left-out": "An existing network is not extended to the new servers. Budget for it separately.",
     "network-for-new-nodes": "One network serves only the new servers. Decide how it joins the existing one.",

@@ -17,7 +17,7 @@ from planner.wiring.named_fabric import NamedFabric
 _HEADER = "# For TopologyPlugin=topology/tree. Each switch stands for the leaves of a group, or for a tier above them."
 _BLOCK_HEADER = "# For TopologyPlugin=topology/block. Each block is the nodes of one scale-up domain."
 _GUESSED = (
-    "# The racks of some nodes are unknown. Their domains are taken to follow their names in each group: check that."
+    "# The racks of some nodes are unknown. Their domains are assumed to follow their names in each group: check that."
 )
 
 
