@@ -31,14 +31,17 @@ bench: $(VENV)/.installed
 	$(BIN)/python -m tests.benchmark_quotes
 	$(BIN)/python -m tests.benchmark_survey
 
-# The pictures need LibreOffice, poppler and Chromium.
+# The pictures need Chromium.
+SCREENSHOT = chromium --headless --no-sandbox --hide-scrollbars
 sample: $(VENV)/.installed
 	rm -rf reports/sample
-	$(BIN)/planner compare --gpus 4096 --set "name=4,096 B200" --by technology --out reports/sample
-	soffice --headless --convert-to pdf --outdir reports/pdf reports/sample/comparison.xlsx
-	pdftoppm -png -r 90 -singlefile reports/pdf/comparison.pdf docs/comparison
+	$(BIN)/planner plan scenarios/tutorial/quoted.yaml --out reports/sample
+	$(BIN)/planner export reports/sample/plan.json --format orders --out reports/sample/orders
+	$(BIN)/planner compare scenarios/tutorial/quoted.yaml --by technology --out reports/sample/comparison
 	$(BIN)/planner audit scenarios/boms/reseller-d.csv --gpus 1024 --system dgx-h100 --out reports/audit
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=960,1000 --screenshot=docs/audit.png reports/audit/report.html
+	$(SCREENSHOT) --window-size=900,960 --screenshot=docs/decision.png reports/sample/report.html
+	$(SCREENSHOT) --window-size=900,860 --screenshot=docs/comparison.png reports/sample/comparison/report.html
+	$(SCREENSHOT) --window-size=900,860 --screenshot=docs/audit.png reports/audit/report.html
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

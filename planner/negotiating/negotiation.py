@@ -65,8 +65,9 @@ def make_negotiation(
     ledger = Ledger(repricer.today)
     shared = for_sharing(solve_options)
     searches: list[Callable[[], Findings]] = [
-        *(partial(_prices_to_win, batch, ledger, repricer, shared) for batch in _batches(ledger)),
+        # These say most, and must not be the ones that a time limit cuts off.
         *(partial(_whole_quote, name, ledger, repricer, shared) for name in quotes.suppliers),
+        *(partial(_prices_to_win, batch, ledger, repricer, shared) for batch in _batches(ledger)),
         *(partial(_whole_line, number, repricer) for number in _on_large_lines(ledger)),
         # These come last, as a plan on unquoted parts can take longer than all the rest.
         *(partial(_walk_away, name, asked, repricer, shared, longest_walk) for name in quotes.suppliers),

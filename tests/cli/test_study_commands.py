@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 from pathlib import Path
 
 import openpyxl
@@ -160,10 +159,10 @@ def test_a_comparison_that_is_out_of_time_is_not_called_infeasible(cli):
     assert (code, "raise --time-limit" in errors) == (4, True)
 
 
-def test_the_committed_sample_is_what_the_planner_gives_today(cli):
-    sample = Path(__file__).parents[2] / "reports" / "sample"
-    shutil.copy(sample / "1-ethernet.json", "saved.json")
-    assert planner.plan(planner.load_plan("saved.json").scenario).totals == planner.load_plan("saved.json").totals
+def test_the_committed_sample_is_what_the_planner_gives_today():
+    root = Path(__file__).parents[2]
+    today = planner.plan(planner.load_scenario(root / "scenarios" / "tutorial" / "quoted.yaml"))
+    assert today.totals == planner.load_plan(root / "reports" / "sample" / "plan.json").totals
 
 
 @pytest.mark.slow

@@ -49,9 +49,12 @@ _SITE_PROTOCOL = "ethernet"
 _Defaults = Iterator[tuple[str, object]]
 
 
+def default_name(scenario: Scenario) -> str:
+    return "-".join(f"{block.gpus}-{block.system}" for block in blocks_of(scenario))
+
+
 def named(scenario: Scenario) -> Scenario:
-    name = "-".join(f"{block.gpus}-{block.system}" for block in blocks_of(scenario))
-    return scenario.model_copy(update={"name": scenario.name or name})
+    return scenario.model_copy(update={"name": scenario.name or default_name(scenario)})
 
 
 def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:

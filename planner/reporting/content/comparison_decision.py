@@ -14,6 +14,8 @@ from planner.reporting.content.to_settle import to_settle
 from planner.results.plan import gpus_of, solved
 
 MOST_OPTIONS = 6
+# Options that differ by less than this cost the same to the cent.
+_LEVEL = 0.005
 
 
 def comparison_decision(comparison: Comparison) -> Decision:
@@ -37,8 +39,11 @@ def comparison_decision(comparison: Comparison) -> Decision:
     points = to_settle(plan, money)
     if comparison.differences and len(comparison.contenders) > 1:
         points.insert(0, f"The options differ in {phrases.series(comparison.differences)}. Check that this is meant.")
+    answer = " ".join(filter(None, (_answer(comparison, group, about) for group in comparison.by_group)))
+    if not any(option.plan.lines for option in comparison.options):
+        answer = "No back end is needed, so there is nothing to choose between."
     return page._replace(
-        answer=" ".join(filter(None, (_answer(comparison, group, about) for group in comparison.by_group))),
+        answer=answer,
         certainty=f"{name} costs {money(totals.capex)} to buy. {plan_decision.certainty(totals, money)}",
         purchase=purchase_table(plan, money)._replace(title=f"What is bought with {name}"),
         context=[f"{plan_decision.network_in_words(plan)} {scope}", _without_a_plan(comparison)],
@@ -89,7 +94,7 @@ def _answer(comparison: Comparison, group: str, about: Rounding) -> str:
     runner_up = (close or others)[0]
     second = runner_up.name if group else comparison.title_of(runner_up.name)
     lead = comparison.score(runner_up) - comparison.score(best)
-    if lead < 0.005:
+    if lead < _LEVEL:
         return f"{TOO_CLOSE}{within}: {first} and {second} are level."
     margin = f"{_lead(comparison, lead, about)} than {second}"
     if close:
@@ -111,6 +116,9 @@ def _worth_knowing(comparison: Comparison, option: Option) -> str:
     chance = comparison.chances.get(option.name)
     if chance is None or comparison.objective in ("power", "switches"):
         return ""
+    others = (other for other in comparison.by_group[comparison.groups.get(option.name, "")] if other is not option)
+    if any(abs(comparison.score(other) - comparison.score(option)) < _LEVEL for other in others):
+        return "Level with another option"
     within = f" within {comparison.groups[option.name]}" if comparison.groups.get(option.name) else ""
     return f"{chance_in_words(chance).capitalize()} chance of costing least{within}"
 

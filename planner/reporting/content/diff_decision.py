@@ -28,7 +28,9 @@ def diff_decision(diff: Diff) -> Decision:
     if (power := kilowatts(diff.network_power_w.difference, signed=True)) != "same":
         context.append(f"Power changes by {power}.")
     if diff.designs:
-        context.append(f"The design of the {phrases.series(name.lower() for name in diff.designs)} network changes.")
+        networks = phrases.series(name.lower() for name in diff.designs)
+        noun = "network" if len(diff.designs) == 1 else "networks"
+        context.append(f"The size or the design changes in the {networks} {noun}.")
     delays = [change.weeks for change in diff.deliveries if change.weeks > 0]
     return Decision(
         title=content.title(diff),

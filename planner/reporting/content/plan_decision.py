@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from planner import phrases
 from planner.accounting.price_risk import is_too_close
+from planner.inputs.scenario.defaults import default_name
 from planner.key_names import in_words
 from planner.reporting.content.blocks import Column, Listing, Notice
 from planner.reporting.content.costs import share_in_words
@@ -48,7 +49,7 @@ def plan_decision(plan: Plan) -> Decision:
     made = stamp(plan.planner_version, prices_in_words(plan))
     if plan.status == "infeasible":
         answer = "Infeasible: no design meets this scenario."
-        return Decision(plan.scenario.name, answer, made, certainty="There is nothing to approve. The reasons follow.")
+        return Decision(_title(plan), answer, made, certainty="There is nothing to approve. The reasons follow.")
     money = rounding_of(plan)
     purchase = purchase_table(plan, money)
     context = [network_in_words(plan), _running_cost(plan, money), _missing_alternatives(plan)]
@@ -59,7 +60,7 @@ def plan_decision(plan: Plan) -> Decision:
     if plan.sizing and (sizes := _other_sizes(plan.sizing)).rows:
         alternatives = sizes
     return Decision(
-        title=plan.scenario.name,
+        title=_title(plan),
         answer=_answer(plan, money),
         stamp=made,
         alerts=list(alerts(plan)),
@@ -97,6 +98,11 @@ def alerts(plan: Plan) -> Iterator[Notice]:
         yield Notice("warning", message, leads=True)
     if plan.sizing and not plan.sizing.proven:
         yield Notice("warning", f"Not proven the largest: up to {plan.sizing.bound_gpus:,} GPUs may fit.", leads=True)
+
+
+def _title(plan: Plan) -> str:
+    """A name that nobody gave is made of catalog ids, which mean nothing to the reader."""
+    return "Network purchase" if plan.scenario.name == default_name(plan.scenario) else plan.scenario.name
 
 
 def _answer(plan: Plan, money: Rounding) -> str:
