@@ -159,5 +159,5 @@ def named(key: str) -> str:
 
 
 def opening(key: str) -> str:
-    """At the start of a sentence."""
+    """A setting's name as it is written at the start of a sentence."""
     return _capitalised(named(key)) if key in _NAMES else key

@@ -46,7 +46,7 @@ class Account:
 
     @property
     def discount_factors(self) -> list[float]:
-        """Of each year, from day one."""
+        """The discount factor of each year, from day one."""
         return [1.0, *discount_factors(self.finance)]
 
     def having(self, field: str, *values: object) -> "Account":
@@ -71,7 +71,7 @@ class Account:
 
     @cached_property
     def flows(self) -> dict[str, list[float]]:
-        """By year: each recurring cost, and then what the lease, the sale and tax add to those and to capex."""
+        """The cash flows by year: each recurring cost, then what the lease, the sale and tax add to those and to capex."""
         by_year = [self.in_year(year) for year in range(self.finance.years + 1)]
         running = {kind: [costs[kind] for costs in by_year] for kind in Yearly.model_fields}
         added = {kind: np.zeros(self.finance.years + 1) for kind in get_args(Adjustment)}
@@ -101,7 +101,10 @@ class Account:
 
 
 def is_hardware(line: Line) -> bool:
-    """What can be sold again. A discount counts too, as it lowers what the hardware cost, and so does a cancellation."""
+    """What can be sold again.
+
+    A discount counts too, as it lowers what the hardware cost, and so does a cancellation.
+    """
     return bool(line.cancels) or line.category not in (*get_args(ServiceCategory), "support", "fee")
 
 
@@ -126,7 +129,8 @@ def by_tier(plan: Plan, figure: Literal["capex", "watts"]) -> dict[str, float]:
 def costs_that_follow_price(lines: Iterable[Line], finance: Finance) -> Iterator[float]:
     """For each line, the part of the TCO that is in proportion to the price of its ordered units.
 
-    This is the ``tco`` of its account less energy and owned units, but quick enough for every line of every alternative.
+    This is the ``tco`` of its account less energy and owned units, but quick enough for every line of every
+    alternative.
     """
     factors = discount_factors(finance)
 

@@ -63,7 +63,7 @@ def _suppliers(old: Plan, new: Plan) -> Iterator[InputChange]:
 
 
 def _price(amount: float, currency: str) -> str:
-    """With all its decimals, so that two prices never read alike."""
+    """Formats a price with all its decimals, so that two prices never read alike."""
     places = next((places for places in range(2, 6) if round(amount, places) == round(amount, 6)), 6)
     return phrases.unit_money(amount, currency, places)
 

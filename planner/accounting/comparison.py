@@ -30,8 +30,8 @@ class Excluded(NamedTuple):
 class Caveat(NamedTuple):
     """Why an option cannot win, whatever it costs.
 
-    An ``incomplete`` sole award lacks the ``lines``. An ``unconfirmed`` option needs them, and the scenario does not let
-    them in. A sole award with ``lock-in`` is priced without the scenario's ``limits``.
+    An ``incomplete`` sole award lacks the ``lines``. An ``unconfirmed`` option needs them, and the scenario does not
+    let them in. A sole award with ``lock-in`` is priced without the scenario's ``limits``.
     """
 
     kind: Literal["incomplete", "unconfirmed", "lock-in"]
@@ -161,7 +161,7 @@ class Comparison:
 
     @cached_property
     def chances(self) -> dict[str, float]:
-        """By name, the chance that a contender costs least in its group. One that stands alone has none."""
+        """The chance that each contender, by name, costs least in its group. An option that is alone has none."""
         chances: dict[str, float] = {}
         for options in self.by_group.values():
             names = [option.name for option in options if option.name in self._drawn_costs]
@@ -181,7 +181,7 @@ class Comparison:
 
     @cached_property
     def differences(self) -> dict[str, list[str]]:
-        """Where the options are not alike. An incomplete one is left out, as it is set against nothing."""
+        """The ways in which the options differ. An incomplete one is left out, as it is set against nothing."""
         plans = {self.title_of(name): plan for name, plan in self.options if self.is_complete(name)}
         return differences(plans, self.currency) if plans else {}
 

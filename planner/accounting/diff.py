@@ -183,7 +183,10 @@ class _Arrival(NamedTuple):
 
 
 def _last_arrival(plan: Plan, phase: int, start: dt.date | None) -> _Arrival | None:
-    """In a change, what is on order already has been on its way since its own day."""
+    """When the last part of a phase arrives.
+
+    In a change, what is on order already has been on its way since its own day.
+    """
     order_date = order_dates(plan.scenario)[phase - 1]
     arrivals = []
     for line in plan.lines:

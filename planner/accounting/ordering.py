@@ -16,7 +16,7 @@ _WEEKS_PER_QUARTER = 13
 
 
 def orders_of(lines: Iterable[Line], scenario: Scenario) -> tuple[Order, ...]:
-    """By phase, from the largest supplier down. What nobody quoted comes last."""
+    """The orders by phase, from the largest supplier down. What nobody quoted comes last."""
     grouped: dict[tuple[str, int], list[Line]] = defaultdict(list)
     for line in lines:
         if line.ordered and (line.supplier or line.total_price):
@@ -65,7 +65,7 @@ def _order(supplier: str, phase: int, lines: Sequence[Line], scenario: Scenario)
 
 
 def weeks_after(day: dt.date, weeks: float) -> dt.date:
-    """In whole days, rounded away from the day, and within the calendar."""
+    """The date so many weeks after a day, in whole days, rounded away from the day, and within the calendar."""
     days = math.ceil(round(abs(weeks) * 7, 6))
     ordinal = day.toordinal() + (days if weeks >= 0 else -days)
     return dt.date.fromordinal(min(max(1, ordinal), dt.date.max.toordinal()))
@@ -89,7 +89,7 @@ class Schedule(NamedTuple):
 
 
 def schedule(lines: Iterable[Line], need_by: dt.date | None) -> Schedule | None:
-    """Of what is still to be ordered for the first phase."""
+    """The schedule of what is still to be ordered for the first phase."""
     to_order = (line for line in lines if line.ordered and line.phase == 1 and not line.approved_line)
     known = [line for line in to_order if line.lead_time_weeks is not None]
     if not known:

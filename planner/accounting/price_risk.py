@@ -26,7 +26,7 @@ _FAIR_CHANCE = 0.25
 
 
 class CostGap(NamedTuple):
-    """How one bill stands against another. ``uncertainty`` is half the width of the likely range of their difference."""
+    """How one bill compares with another. ``uncertainty`` is half the width of the likely range of their difference."""
 
     chance_cheaper: float
     uncertainty: float

@@ -21,7 +21,10 @@ _PLACES = 6
 
 
 class PurchaseLine(NamedTuple):
-    """On a change order, ``quantity`` is the units that are added or, if it is negative, cancelled."""
+    """One line of a purchase order.
+
+    On a change order, ``quantity`` is the units that are added or, if it is negative, cancelled.
+    """
 
     category: str
     part_number: str
@@ -96,7 +99,10 @@ def purchase_orders(plan: Plan) -> list[PurchaseOrder]:
 
 
 def change_orders(plan: Plan, change: Diff) -> list[PurchaseOrder]:
-    """One for each placed order that the change touches. A new supplier and a later phase have none yet, and get a whole one."""
+    """One for each placed order that the change touches.
+
+    A new supplier and a later phase have none yet, and get a whole one.
+    """
     orders = []
     for totals in change.orders:
         if not totals.supplier:
@@ -289,7 +295,7 @@ class _OrderMaker:
         return sorted(quoted or {offer.currency for offer in self._offers})
 
     def _allowed_rate(self, offer: Offer | None, freight: float, duty: float) -> float:
-        """Of these two shares, those that neither the quote nor the terms with this supplier state."""
+        """The sum of the freight and duty rates that neither the quote nor the terms with this supplier state."""
         has_freight = self._terms.freight is not None or (offer and offer.freight is not None)
         has_duty = self._terms.duty is not None or (offer and offer.duty is not None)
         return (0.0 if has_freight else freight) + (0.0 if has_duty else duty)
@@ -301,7 +307,10 @@ class _OrderMaker:
         )
 
     def _allowed_part(self, part: str) -> float:
-        """How much of a part's freight and duty is the buyer's allowance. One that is no longer bought has the usual shares."""
+        """How much of a part's freight and duty is the buyer's allowance.
+
+        One that is no longer bought has the usual shares.
+        """
         shares = next((line for line in self._lines if line.id == part), self._scenario.purchasing)
         whole = shares.freight + shares.duty
         return self._allowed_rate(self._offer_of(part), shares.freight, shares.duty) / whole if whole else 0.0

@@ -20,7 +20,7 @@ def survey(
     out: Out = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the survey as JSON, and nothing else.")] = False,
 ) -> None:
-    """Read a fabric that already stands: its tiers, rails, hosts and free ports, and what is wrong with it."""
+    """Read an existing fabric: its tiers, rails, hosts and free ports, and what is wrong with it."""
     from planner.cli.requesting import write_reports
     from planner.requests.running import run
     from planner.requests.surveys import SurveyRequest

@@ -26,12 +26,12 @@ _UNITS_PER_ADAPTER = {"switch": 1 / 64, "appliance": 0.0, "cable": 0.0}
 class PriceBounds:
     """No plan costs less than its lots' ``rate`` times their quantities, less their ``credit``.
 
-    ``penalties`` price the cap on a supplier's share, as Lagrange multipliers do: that supplier's parts get dearer and
+    ``penalties`` price the cap on a supplier's share, as Lagrange multipliers do: that supplier's parts cost more and
     all parts cheaper, which never raises the cost of a plan that keeps to the cap. ``pooled`` has the parts that
     several fabrics may order together, and ``adapters`` tells the size of the fabric whose designs are bounded.
     ``usual`` may say better how many units of each part a good design takes.
 
-    Every order is taken to earn its supplier's discount and to pay no fee, as no real order does better.
+    Every order is assumed to earn its supplier's discount and to pay no fee, as no real order does better.
     """
 
     def __init__(
@@ -130,12 +130,12 @@ class PriceBounds:
         return vector(*(self.supply(lot, metric).price_at(usual) for metric in MONEY))
 
     def own_rate(self, lot: Lot) -> Vector:
-        """For each installed unit, with its spares."""
+        """The rate for each installed unit, with its spares."""
         terms = self.terms(lot)
         return self.unit_price(lot) * terms.need_per_installed + terms.per_installed
 
     def _rate(self, lot: Lot) -> Vector:
-        """With its services too."""
+        """The rate for each installed unit, with its spares and services."""
         return self.own_rate(lot) + sum(map(self.rate, self.terms(lot).services), NOTHING)
 
     def rates(self, counts: Iterable[tuple[Lot, float]]) -> Vector:
@@ -182,8 +182,8 @@ class PriceBounds:
 class PhaseRates:
     """Rates by part, for a search that does not know yet in which phase a unit is bought.
 
-    Each unit costs at least the last phase's rate, plus a premium for each phase before it in which it stands. So the
-    last phase's rates bound the whole design, and an earlier phase's add to that for what stands by then.
+    Each unit costs at least the last phase's rate, plus a premium for each phase before it in which it is installed. So
+    the last phase's rates bound the whole design, and an earlier phase's add to that for what is installed by then.
     """
 
     def __init__(self, prices: PriceBounds, phase: int = -1) -> None:

@@ -56,7 +56,7 @@ def as_an_addition(offer: Offer, baseline: Baseline, phase: int) -> Offer:
 
 
 def stock_left(offer: Offer, baseline: Baseline) -> int | None:
-    """A quote that states another stock than the approved one is taken to count from today."""
+    """A quote that states another stock than the approved one is assumed to count from today."""
     if offer.stock is None:
         return None
     wanted = offer.supplier, offer.compatible, offer.stock

@@ -33,7 +33,7 @@ MONTHS_PER_YEAR = 12
 
 
 def discount_factors(finance: Finance) -> list[float]:
-    """For years 1 to N. Recurring costs fall at year end; day-one spend is not discounted."""
+    """The discount factors for years 1 to N. Recurring costs fall at year end; day-one spend is not discounted."""
     return [(1 + finance.discount_rate) ** -year for year in range(1, finance.years + 1)]
 
 
@@ -168,7 +168,10 @@ class CostModel:
 
     @cached_property
     def owed(self) -> dict[str, float]:
-        """By supplier, the cancellation charges that a change pays if it keeps nothing. Each unit kept takes its own off."""
+        """By supplier, the cancellation charges that a change pays if it keeps nothing.
+
+        Each unit kept takes its own off.
+        """
         baseline = self.quotes.baseline
         return owed_in_any_case(baseline, self.scenario.purchasing.cancellation) if baseline else {}
 
@@ -178,7 +181,10 @@ class CostModel:
 
     @cached_property
     def sunk(self) -> Vector:
-        """What the approved orders cost whatever the change. A cancellation charge counts as the hardware that it is for."""
+        """What the approved orders cost whatever the change.
+
+        A cancellation charge counts as the hardware that it is for.
+        """
         fees = sum(self.market.order_terms[supplier].fee_total for supplier in sorted(self.market.placed))
         return self.discount_figures(0) * sum(self.owed.values()) + self.fee_figures(0) * fees
 

@@ -12,7 +12,9 @@ def _worth_of_payments(rate: float, years: int) -> float:
 
 
 def adjustments(finance: Finance, bought: int, is_hardware: bool) -> dict[Adjustment, list[float]]:
-    """By year, what comes on top of paying one unit of price in the year that it is ``bought``. A saving is negative.
+    """The yearly amounts that come on top of paying one unit of price in the year that it is ``bought``.
+
+    A saving is negative.
 
     A lease is a debt, so its flows are restated to be worth, at the discount rate, what they are at the cost of debt.
     """

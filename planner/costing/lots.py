@@ -14,7 +14,7 @@ class Lot(NamedTuple):
 
 
 def by_phase(standing: Sequence[Mapping[str, int]]) -> Counter[Lot]:
-    """The lots to buy, given what stands in each phase."""
+    """The lots to buy, given what is installed in each phase."""
     lots = Counter[Lot]()
     for phase, (before, now) in enumerate(pairwise([{}, *standing])):
         for part, count in now.items():

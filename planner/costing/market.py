@@ -106,7 +106,10 @@ class Market:
         return self._baseline.allows_supplier(part.id, source.offer.supplier)
 
     def _weeks_to_wait(self, source: Source) -> float:
-        """From the order date. Units on order have been on their way since they were ordered."""
+        """The weeks until delivery, counted from the order date.
+
+        Units on order have been on their way since they were ordered.
+        """
         today, ordered_on = self._purchasing.order_date, source.commitment and source.commitment.ordered_on
         return (source.lead_time_weeks or 0) - ((today - ordered_on).days / 7 if today and ordered_on else 0)
 
@@ -179,7 +182,7 @@ class Market:
             origin=part.price_source,
         )
         makers_own = is_branded(part) and (purchasing.optics == "makers-own" or self._needs_support)
-        # A quote for an equivalent says nothing of the price of the part that the maker supports.
+        # A quote for an equivalent says nothing of the price of the part that the manufacturer supports.
         offers = [
             each
             for each in self.offers.get(part.id, ())

@@ -23,7 +23,10 @@ class Bracket(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """Without a valid quote it has no ``supplier``, but may still count towards the share of its ``share_holder``."""
+    """One way to buy a part.
+
+    Without a valid quote it has no ``supplier``, but may still count towards the share of its ``share_holder``.
+    """
 
     brackets: tuple[Bracket, ...]
     origin: str

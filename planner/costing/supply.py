@@ -14,7 +14,7 @@ Corner = tuple[float, float]
 
 
 class Step(NamedTuple):
-    """So many more units, at this much each."""
+    """A step of a supply curve: so many more units, at this much each."""
 
     price: float
     units: float
@@ -55,7 +55,7 @@ def steps_of(source: Source, weight: float, per_unit: float, most: float) -> lis
 
 
 def lower_hull(points: Iterable[Corner]) -> list[Corner]:
-    """From left to right."""
+    """The lower convex hull of the points, from left to right."""
     hull: list[Corner] = []
     for point in sorted(points):
         if hull and point[0] - hull[-1][0] <= 1e-9:

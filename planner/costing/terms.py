@@ -70,7 +70,7 @@ class Terms:
 
     @cached_property
     def per_ordered(self) -> Vector:
-        """For a plain part."""
+        """The figures of each ordered unit of a plain part."""
         return self.weights[0].figures(self.sources[0].brackets[0].price, 1)
 
     @cached_property

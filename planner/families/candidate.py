@@ -30,11 +30,13 @@ class Shape(Protocol):
 
     @property
     def switches(self) -> Sequence[Switch]:
-        """Those chosen so far, from the leaf up."""
+        """The switches chosen so far, from the leaf up."""
 
     @property
     def rank(self) -> tuple[Any, ...]:
-        """Settles ties: the number of chassis, then sourced prices and the switches' ids, then whatever tells any two designs apart."""
+        """Settles ties: the number of chassis, then sourced prices and the switches' ids, then whatever tells any two
+        designs apart.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,7 @@ class Candidate:
     # By tier, the parts that are there already and stay, and what they go on costing.
     standing: Mapping[str, Counter[str]] = field(default_factory=dict)
     carried: Vector = field(default_factory=vector)
-    # The modules in nodes that none of its runs has. A switch's nameplate does not cover them.
+    # The transceivers in nodes that none of its runs has. A switch's nameplate does not cover them.
     in_hosts: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
@@ -102,7 +104,7 @@ class Candidate:
         prices, fixed = self.prices, self.fixed_lots
         figures = prices.rates(fixed.items())
         for lot, count in prices.costs.with_services(fixed).items():
-            # Runs may use the same modules and cables, so their whole quantity is not known yet.
+            # Runs may use the same transceivers and cables, so their whole quantity is not known yet.
             is_whole = lot in fixed and not isinstance(prices.costs.part(lot), Plug)
             if lot not in self.awarded and (lot in prices.costs.awarded or is_whole):
                 figures = figures + prices.shortfall(lot, count)
@@ -120,7 +122,7 @@ class Candidate:
 
     @cached_property
     def most_installed(self) -> Counter[Lot]:
-        """Of each lot with an award to decide."""
+        """The most units installed of each lot with an award to decide."""
         most = self.prices.costs.with_services(self.fixed_lots)
         for run in self.classes:
             most.update({lot: run.count_of_runs * int(units.max()) for lot, units in run.menu.awarded.items()})
@@ -137,7 +139,7 @@ class Candidate:
 
     @cached_property
     def any_layout(self) -> Layout:
-        """With the first cabling of every run. The racks are the same however the runs are cabled."""
+        """The layout with the first cabling of every run. The racks are the same however the runs are cabled."""
         return self.family.lay_out(self, [{0: run.count_of_runs} for run in self.classes])
 
     def cabled(self, runs: RunCounts) -> list[tuple[RunClass, RunCabling, int]]:

@@ -1,7 +1,7 @@
 """Parts that a design never needs, because another part does all their jobs for no more.
 
-Rounding up spares and packs is subadditive, so moving the whole quantity of one part to a no-dearer part never adds
-cost. Leaving such twins in would make the solver try every way to split an order between them.
+Rounding up spares and packs is subadditive, so moving the whole quantity of one part to a part that costs no more never
+adds cost. Leaving such twins in would make the solver try every way to split an order between them.
 """
 
 from itertools import permutations

@@ -27,7 +27,7 @@ class RunLoad(NamedTuple):
     # Fabric managers whose links take free halves of this run's cages.
     guests: int = 0
     guest_link_type: LinkType | None = None
-    # As much of it as stands in each phase before the last.
+    # As much of it as is installed in each phase before the last.
     earlier: tuple["RunLoad | None", ...] = ()
     # The longest patch cord that its links may meet at the upper end, behind plant.
     patch_m: float = 0.0

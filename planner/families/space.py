@@ -40,7 +40,7 @@ def _families_for(spec: FabricSpec) -> list[_MakesFamily]:
 
 
 class DesignSpace:
-    """Its trees are made when they are first searched."""
+    """All the designs that one fabric may have. Its trees are made when they are first searched."""
 
     def __init__(self, hardware: Hardware, prices: PriceBounds) -> None:
         self.hardware, self.spec, self.prices, self.costs = hardware, hardware.spec, prices, prices.costs

@@ -1,1 +1,1 @@
-"""Where devices stand, and how far their cables run."""
+"""Where devices are placed, and how far their cables run."""

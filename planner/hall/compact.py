@@ -1,4 +1,4 @@
-"""A compact block of compute positions: those nearest along the trays to where the spines will stand."""
+"""A compact block of compute positions: those nearest along the trays to where the spines will be."""
 
 import numpy as np
 

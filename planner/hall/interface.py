@@ -82,24 +82,24 @@ class Routed(Protocol):
 
     @property
     def node_routes(self) -> Metres:
-        """From each node to its leaves."""
+        """The route lengths from each node to its leaves."""
 
     @property
     def leaf_routes(self) -> Metres:
-        """From each group's leaves to the spines."""
+        """The route lengths from each group's leaves to the spines."""
 
 
 class Siting(Protocol):
-    """Where some blocks stand. Equal sitings hash alike, so that what is worked out from one can be kept."""
+    """The positions of some blocks. Equal sitings hash alike, so that what is worked out from one can be kept."""
 
     def __hash__(self) -> int: ...
 
     @property
     def pods(self) -> Sequence[tuple[Routed, int]]:
-        """In order, each with how many in a row are alike."""
+        """The pods in order, each with how many in a row are alike."""
 
     def spine_routes(self, core_racks: int) -> Metres:
-        """From each pod's spines to the cores."""
+        """The route lengths from each pod's spines to the cores."""
 
     def least_spine_routes(self, core_racks: int) -> Metres:
         """The same, at their least with these racks of spines or more."""
@@ -124,7 +124,7 @@ class Hall(Protocol):
     def __hash__(self) -> int: ...
 
     def least_node_routes(self, nodes: range, leaf_blocks: int) -> dict[float, int]:
-        """Counts these nodes by the least route to their leaves, which stand in at most so many blocks."""
+        """Counts these nodes by the least route to their leaves, which are in at most so many blocks."""
 
     def least_across(self, racks: int) -> float:
         """The least route from one end of a pod's block of so many racks to the other."""

@@ -1,6 +1,6 @@
 """The buyer's own hall as another network sees it: routes that were measured on an earlier answer.
 
-Its switches are packed into as few racks as hold them. Those stand off the floor, in rows below 0, until the plan is
+Its switches are packed into as few racks as hold them. Those are off the floor, in rows below 0, until the plan is
 put together and they take the positions that the back end has left.
 """
 

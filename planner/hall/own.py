@@ -20,7 +20,10 @@ _MOST_COMPARED = 2000
 
 
 class OwnHall:
-    """Its bounds take every network position to be as strong as the strongest, so they hold for every fill."""
+    """The buyer's own hall.
+
+    Its bounds take every network position to be as strong as the strongest, so they hold for every fill.
+    """
 
     has_walls = True
 

@@ -21,7 +21,7 @@ _RACKS_ASKED = 8
 # Where there are more than a few pods, each is narrow, and its ends and its middle are enough.
 _FEW_PODS = 4
 _RACKS_ASKED_OF_MANY = 3
-# About what a design takes for its spines, and for its leaves if they stand there too.
+# About what a design takes for its spines, and for its leaves if they go there too.
 _NODES_PER_SPINE_RACK = 64
 # Few designs take more than so many times that.
 _AMPLE = 4
@@ -80,7 +80,10 @@ class _CableReach(NamedTuple):
 
 
 class Placer:
-    """For racks of switches that are filled to one power. A weaker position takes none of them, and moves nothing."""
+    """Places racks of switches that are filled to one power.
+
+    A weaker position takes none of them, and moves nothing.
+    """
 
     def __init__(
         self,
@@ -162,7 +165,10 @@ class Placer:
         return min(ample, len(self._for_spines(rows.left))), min(ample, len(rows.left.spots))
 
     def _compactly(self, blocks: Blocks, has_manager: bool, size: int) -> GroupSpots | None:
-        """In so many positions round a centre. Groups with leaves in their middle stay whole, if there is room."""
+        """Places the groups in so many positions round a centre.
+
+        Groups with leaves in their middle stay whole, if there is room.
+        """
         left_free = 0
         if blocks.spine_racks and not self._has_network:
             left_free = ceil_div(blocks.nodes, _NODES_PER_SPINE_RACK) + has_manager
@@ -173,7 +179,10 @@ class Placer:
         return whole or block.positions.group_spots(blocks, block.from_centre)
 
     def _for_spines(self, compute: _Positions) -> Ints:
-        """Where no position is marked for them, spines take any that has the power."""
+        """The positions that spines may take.
+
+        Where no position is marked for them, spines take any that has the power.
+        """
         positions = self._network if self._has_network else compute
         return positions.spots[positions.can_carry(self._switch_watts)]
 
@@ -293,8 +302,8 @@ class Placer:
         return routes
 
     def _find_siting(self, blocks: Blocks) -> Siting:
-        """Pods take turns to pick, so that a rack more for each moves none that stood."""
-        # Nodes and leaves stand by whether there are spines, but never by how many.
+        """Pods take turns to pick, so that a rack more for each moves none already placed."""
+        # Nodes and leaves are placed by whether there are spines, but never by how many.
         before_spines = blocks._replace(groups_per_pod=1, spine_racks=min(1, blocks.spine_racks))
         groups = ceil_div(blocks.nodes, blocks.nodes_per_group)
         pods = ceil_div(groups, blocks.groups_per_pod)

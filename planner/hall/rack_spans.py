@@ -1,4 +1,4 @@
-"""Where the groups of nodes stand among the compute positions of the buyer's own hall. docs/hall.md has the rule."""
+"""Where the groups of nodes go among the compute positions of the buyer's own hall. docs/hall.md has the rule."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -18,7 +18,7 @@ _SHIFTS = 0, -1, 1, -2, 2, -3, 3, -4, 4
 
 
 class GroupSpots(NamedTuple):
-    """The spot of each node, and a row of spots for the leaf racks that stand among each group's nodes."""
+    """The spot of each node, and a row of spots for the leaf racks placed among each group's nodes."""
 
     nodes: Ints
     leaves: Ints
@@ -38,7 +38,7 @@ class _Filling(NamedTuple):
 
 
 class _RackSpan(NamedTuple):
-    """It starts and ends at positions along the way."""
+    """A span of racks, which starts and ends at positions along the way."""
 
     start: int
     end: int
@@ -46,7 +46,7 @@ class _RackSpan(NamedTuple):
 
 
 class ComputePositions:
-    """In the order of a way that goes up one row and down the next."""
+    """The compute positions, in the order of a way that goes up one row and down the next."""
 
     def __init__(self, spots: Ints, watts: list[float], racks: Racks) -> None:
         self.spots = spots
@@ -62,7 +62,7 @@ class ComputePositions:
         self.stretch: list[int] = [0, *breaks[0].cumsum().tolist()]
 
     def only(self, numbers: Ints) -> "ComputePositions":
-        """Those at these places along the way."""
+        """The positions at these places along the way."""
         return ComputePositions(self.spots[numbers], [self.watts[at] for at in numbers.tolist()], self.racks)
 
     def fewest_for(self, nodes: int) -> int:
@@ -70,13 +70,16 @@ class ComputePositions:
         return int(np.searchsorted(np.cumsum(sorted(self.holds, reverse=True)), nodes)) + 1
 
     def group_spots(self, blocks: Blocks, from_hub: list[float]) -> GroupSpots | None:
-        """The groups stand as near to a hub as they can, given the route from there to each position."""
+        """The groups are placed as near to a hub as they can, given the route from there to each position."""
         walk = _Walk(self, blocks, from_hub)
         rack_spans = next(filter(None, map(walk.each_within_one, self.starts)), None) or walk.end_to_end()
         return self._in(rack_spans, blocks) if rack_spans else None
 
     def group_spots_nearest_first(self, blocks: Blocks, from_hub: list[float]) -> GroupSpots | None:
-        """Each group in turn takes the free part of a stretch whose middle is nearest to the hub. That may leave gaps."""
+        """Each group in turn takes the free part of a stretch whose middle is nearest to the hub.
+
+        That may leave gaps.
+        """
         rack_spans = _Walk(self, blocks, from_hub).nearest_first() if self.are_alike else None
         return self._in(rack_spans, blocks) if rack_spans else None
 
@@ -122,7 +125,7 @@ class _Walk:
         if blocks.placement == "top-of-rack":
             watts = racks.watts_of(min(size, blocks.nodes)) + blocks.leaf_watts
             self._holds = [size * (each >= watts - 1e-6) for each in positions.watts]
-        # A rack that is sold whole stands with the group of its first node.
+        # A rack that is sold whole goes with the group of its first node.
         whole = racks.nodes_per_rack if racks.are_sold_whole else 1
         firsts = [ceil_div(first, whole) * whole for first in range(0, blocks.nodes, size)]
         self._sizes = [following - first for first, following in pairwise([*firsts, blocks.nodes])]
@@ -168,7 +171,7 @@ class _Walk:
         return self._one_for_each_group(rack_spans[: len(self._sizes)])
 
     def nearest_first(self) -> list[_RackSpan] | None:
-        """For positions that are all alike, so that a group takes as many wherever it stands."""
+        """Places the groups nearest first. The positions are all alike, so a group takes as many wherever it is."""
         count = len(self._holds)
         if not (largest := self._rack_span(max(self._sizes), 0, count)):
             return None
@@ -205,7 +208,7 @@ class _Walk:
         return rack_spans
 
     def end_to_end(self) -> list[_RackSpan] | None:
-        """With the hub as near to the middle of them as the walls allow."""
+        """Places the groups end to end, with the hub as near to the middle of them as the walls allow."""
         if not (packed := self._from(0)):
             return None
         length, middle = packed[-1].end, int(np.argmin(self._from_hub))

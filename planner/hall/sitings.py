@@ -1,4 +1,4 @@
-"""Where one design stands in the buyer's own hall, the routes that follow, and the positions left for its cores."""
+"""Where one design is placed in the buyer's own hall, the routes that follow, and the positions left for its cores."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,7 +68,7 @@ class Inside:
         return [(self, 1)]
 
     def _farthest(self, one: Ints, other: Ints, stated: float | None) -> Metres:
-        """From each row of spots to the same row of the others."""
+        """The longest route from each row of spots to the same row of the others."""
         routes: Metres = self.trays.between(one[:, :, None], other[:, None, :]).max(axis=(1, 2), initial=0.0)
         return np.full(len(routes), stated) if stated else routes
 
@@ -98,7 +98,7 @@ class Inside:
 
     @cached_property
     def _to_free(self) -> Metres:
-        """From each pod's farthest rack of spines to each free position."""
+        """The route lengths from each pod's farthest rack of spines to each free position."""
         return self.trays.to_farthest(self.spines.T, self.edge.free.spots)
 
     @cached_property

@@ -35,7 +35,7 @@ class _Span(NamedTuple):
     last_row: Any
 
 
-# Where the fabric manager of a growing cluster stands: before the first rack.
+# Where the fabric manager of a growing cluster goes: before the first rack.
 _FIRST_MANAGER = _Span(-1, -1, 0, 0)
 
 
@@ -54,7 +54,7 @@ class SquareHall:
         self._siting = cache(self._find_siting)
 
     def routes(self, one: _Span, other: _Span, fixed: float | None = None) -> Metres:
-        """From each block to the farthest rack of the other."""
+        """The route lengths from each block to the farthest rack of the other."""
         slots = np.maximum(one.last - other.first, other.last - one.first)
         rows = np.maximum(one.last_row - other.first_row, other.last_row - one.first_row)
         along = slots * self.site.rack_width
@@ -125,7 +125,7 @@ class _Pod:
         self.bare_width = groups_per_row * self.group_width
 
         group = np.arange(self.groups)
-        # Each group starts a new rack, unless racks are sold whole: then one stands with the group of its first node.
+        # Each group starts a new rack, unless racks are sold whole: then one goes with the group of its first node.
         self._stride = size if hall.racks.are_sold_whole else ceil_div(size, per_rack) * per_rack
         self._first_rack = -(-group * self._stride // per_rack)
         ends = group * self._stride + np.minimum(size, blocks.nodes - group * size)
@@ -161,7 +161,7 @@ class _Pod:
 
     @cached_property
     def leaves(self) -> _Span:
-        """For each group: its leaf racks, its only rack, or the spines' block."""
+        """The span of each group's leaves: its leaf racks, its only rack, or the spines' block."""
         if self.blocks.placement == "beside-spines":
             return _Span(*(np.full(self.groups, edge) for edge in self.spines))
         start = self._group_start + (self._left_racks if self.blocks.leaf_racks else 0)
@@ -187,7 +187,7 @@ class _Pod:
 
     @cached_property
     def spots(self) -> tuple[Ints, Ints, Ints]:
-        """Of its nodes, leaves and spines, from its corner."""
+        """The positions of the nodes, leaves and spines, counted from the corner."""
         leaves = spot_at(self.leaves.first_row, self.leaves.first)[:, None] + np.arange(max(1, self.blocks.leaf_racks))
         spines = spot_at(self.spines.first_row, self.spines.first) + np.arange(self.blocks.spine_racks)
         return spot_at(self.nodes.first_row, self.nodes.first), leaves, spines[None]
@@ -207,7 +207,7 @@ class _SquareSiting:
     @cached_property
     def _pods_across(self) -> int:
         pod = self.full_pod
-        # At least two bands of pods, so that the cores have a middle to stand in.
+        # At least two bands of pods, so that the cores have a middle to go in.
         return self.hall.squarest(self.count, pod.bare_width, pod.rows, most=ceil_div(self.count, 2))
 
     def _core_row_width(self) -> int:

@@ -1,1 +1,1 @@
-"""What fits what, and which parts may compete."""
+"""What fits what, and which parts are considered."""

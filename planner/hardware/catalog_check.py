@@ -1,4 +1,4 @@
-"""The parts and reference designs of a catalog that cannot be used as they stand, each with the reason."""
+"""The parts and reference designs of a catalog that cannot be used as they are, each with the reason."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -35,7 +35,7 @@ class PossibleLink(NamedTuple):
 
     @property
     def media_ids(self) -> list[str]:
-        """The modules and every stock length of the cable."""
+        """The transceivers and every stock length of the cable."""
         modules = filter(None, (self.medium.lower_module, self.medium.upper_module))
         return [*modules, *(cable for _, cable in self.medium.stock)]
 
@@ -58,7 +58,7 @@ class Connections:
             self._alike[port.cage.technology, port.cage.gbps].append(port)
 
     def is_taken(self, part: Module | Cable, cage: Cage) -> bool:
-        """Whether the cage's host takes a part of this maker, with the maker's own switch at the far end."""
+        """Whether the cage's host takes a part of this manufacturer, with the manufacturer's own switch at the far end."""
         return self._support.takes(cage.host, part, cage.host._replace(vendor=part.vendor, is_nic=False))
 
     def ports_of(self, host: Host) -> list[HostCage]:
@@ -99,7 +99,7 @@ class Connections:
         return any((each.fibre, each.connector, each.ways) == wanted for each in self._shuffles)
 
     def links_with(self, part_id: str) -> list[PossibleLink]:
-        """Those that have a module or cable."""
+        """The possible links that use a transceiver or cable."""
         return [link for links in self._by_medium.values() if part_id in links[0].media_ids for link in links]
 
     @cached_property
@@ -111,7 +111,7 @@ class Connections:
 
     @cached_property
     def used_media(self) -> set[str]:
-        """The ids of the modules and cables that are in some link."""
+        """The ids of the transceivers and cables that are in some link."""
         unlike = {(port.role, port.cage, port.fans_out): port for port in self.ports}.values()
         links = {link.medium: link for port in unlike for link in self.links(port)}.values()
         return {part for link in links for part in link.media_ids}

@@ -43,7 +43,10 @@ class LinkType:
         return self.cages * self.upper.links
 
     def media_for(self, bundle: int) -> tuple[Medium, ...]:
-        """Where so many links join the same two devices. A ``bundle`` of 0 is any. A shuffle gives each pair one."""
+        """The media that can be used where so many links join the same two devices.
+
+        A ``bundle`` of 0 is any. A shuffle gives each pair one.
+        """
         if self.ways > 1 and bundle > 1:
             return ()
         return tuple(medium for medium in self.media if bundle % medium.bundle == 0)
@@ -85,7 +88,7 @@ class Access:
 
     @property
     def rails(self) -> int:
-        """In each plane."""
+        """The number of rails in each plane."""
         return self.nics * self.nic_ports // self.planes
 
     @property

@@ -1,4 +1,4 @@
-"""Which cables and modules can join two cages, judged by catalog attributes alone."""
+"""Which cables and transceivers can join two cages, judged by catalog attributes alone."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Words for why a port, module or cable is in no link. That it is in none is decided in ``media``."""
+"""Words for why a port, transceiver or cable is in no link. That it is in none is decided in ``media``."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The NICs, switches and port modes that may compete in a scenario, and why the others may not."""
+"""The NICs, switches and port modes that are considered in a scenario, and why the others are not."""
 
 import math
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ class Hardware:
         """``like`` is the same fabric at another size. It lends the links that it has found."""
         self.spec, self.rules, self.system = spec, spec.rules, spec.host
         self.costs, self.catalog = costs, costs.catalog
-        # Set where only the published designs for the system may compete.
+        # Set where only the published designs for the system are considered.
         self.references = self.catalog.references_for(self.system.id) if self.rules.support == "reference" else []
         self._reference_of = {switch: each for each in self.references for switch in each.switches}
         self.not_offered: dict[str, str] = dict(like.not_offered) if like else {}
@@ -58,7 +58,7 @@ class Hardware:
         return self._uplinks[key]
 
     def ways_across(self, leaf: LinkType) -> list[LinkType]:
-        """To another switch of the same model, with no plant between them."""
+        """The link types to another switch of the same model, with no plant between them."""
         cages = (cage for cage in self._cages_above(leaf) if leaf.switch in self.for_tier("spine"))
         return [
             link_type
@@ -98,7 +98,9 @@ class Hardware:
         return parts | {service.part for part in parts for service in self.costs.terms(Lot(part)).services}
 
     def access_parts(self, access: Access, nodes: int) -> dict[str, Counter[str]]:
-        """By where they go: NICs, fabric managers with their licences, and the staff of the first back end."""
+        """The parts at the edge, by where they go: NICs, fabric managers with their licences, and the staff of the
+        first back end.
+        """
         spec, parts = self.spec, defaultdict[str, Counter[str]](Counter)
         adapters = spec.servers_among(nodes) * access.nics
         sites, staff = self.costs.scenario.sites, staffing_id(access.link_type.switch.technology)

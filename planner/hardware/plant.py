@@ -1,4 +1,4 @@
-"""Plant: the trunks, panels and shuffles that stand between the cords of a stage, and the media that can pass them."""
+"""Plant: the trunks, panels and shuffles that lie between the cords of a stage, and the media that can pass them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -36,7 +36,7 @@ class Shuffling(NamedTuple):
 class Plant:
     """A link's own cable starts at its lower end. One of these ``cords`` joins the plant to its upper end.
 
-    Shuffles stand at the upper end, and a trunk lands on them in place of a panel.
+    Shuffles are at the upper end, and a trunk lands on them in place of a panel.
     """
 
     cords: Stock
@@ -80,7 +80,10 @@ class Plant:
 
 
 class Fittings:
-    """Of the fittings that would do the same job, the one that costs least for each port or slot is used."""
+    """The fittings to choose from.
+
+    Of the fittings that would do the same job, the one that costs least for each port or slot is used.
+    """
 
     def __init__(self, site: Site, costs: CostModel, can_buy: Callable[[Part], bool], include: tuple[str, ...]) -> None:
         self._site, self._costs, self._catalog, self._can_buy = site, costs, costs.catalog, can_buy

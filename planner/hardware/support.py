@@ -1,4 +1,4 @@
-"""Whose modules and cables a host takes, at each level of ``fabric.support``."""
+"""Whose transceivers and cables a host takes, at each level of ``fabric.support``."""
 
 from typing import NamedTuple
 
@@ -31,6 +31,6 @@ class SupportRules:
         if host.vendor in makers:
             return True
         if self._is_strict:
-            # Where a NIC's maker lists nothing, the switch's maker answers for the link.
+            # Where a NIC's manufacturer lists nothing, the switch's manufacturer answers for the link.
             return host.is_nic and host.vendor not in self._with_a_list and far.vendor in makers
         return part.vendor not in self._switch_makers or (host.is_nic and far.vendor in makers)

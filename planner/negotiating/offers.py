@@ -96,7 +96,10 @@ class Ledger:
         return SupplierResult.model_validate(fields | findings[name])
 
     def parts(self, findings: Findings) -> tuple[PartResult, ...]:
-        """Of the parts that the plan does not buy, those come first that could win the largest order."""
+        """The result for each part.
+
+        Of the parts that the plan does not buy, those come first that could win the largest order.
+        """
         parts = [self._part(part, findings) for part in self.by_part]
 
         def could_win(part: PartResult) -> float:
@@ -143,7 +146,10 @@ class Ledger:
         )
 
     def _prices(self, number: int, units: Counter[int]) -> tuple[float, float]:
-        """The mean price of so many units in each phase: in the plan's currency, and as quoted. It is for a whole term."""
+        """The mean price of so many units in each phase: in the plan's currency, and as quoted.
+
+        It is for a whole term.
+        """
         offer = self._today.on_sale(number)
         source = self._as_quoted(offer)
         least = source.brackets[0].least

@@ -67,7 +67,7 @@ def _on_the_lower_sum(charge: Charge, quotes: Quotes, factors: Factors) -> Charg
 
 
 class _RepricedCosts(CostModel):
-    """It works out only the parts whose offers have changed."""
+    """A cost model that works out only the parts whose offers have changed."""
 
     def __init__(self, costs: CostModel, factors: Factors, reservations: Reservations | None = None) -> None:
         self._before = costs

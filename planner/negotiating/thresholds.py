@@ -51,7 +51,10 @@ class PricesToWin:
                 self._prove(group)
 
     def _groups(self, numbers: Sequence[int]) -> list[list[int]]:
-        """If no design wins with several prices cut at once, none does with one of them, unless a cut can cost money."""
+        """Groups the offers to try together.
+
+        If no design wins with several prices cut at once, none does with one of them, unless a cut can cost money.
+        """
         costs = self._today.costs
         if costs.scenario.limits.supplier_share is not None or (costs.market.discounting and not self._repricer.gap):
             return [[number] for number in numbers]
@@ -104,7 +107,10 @@ class PricesToWin:
         return trial if trial and trial.awards(number) else None
 
     def _on_known_designs(self, number: int) -> Win | None:
-        """A plan's cost is a line in the offer's price. Each step goes to where the best plan's line meets today's cost."""
+        """A plan's cost is a line in the offer's price.
+
+        Each step goes to where the best plan's line meets today's cost.
+        """
         for factor in self._starts(number):
             if trial := self._winning_plan(number, factor):
                 break

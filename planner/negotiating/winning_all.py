@@ -59,7 +59,7 @@ class _Discounts:
         return dict.fromkeys(self._numbers, factor_after(steps))
 
     def plan(self, steps: int) -> PricedPlan:
-        """A cap on shares can leave no plan at a discount. Today's stands in, as it does not win either."""
+        """A cap on shares can leave no plan at a discount. Today's plan is used instead, as it does not win either."""
         if steps not in self._plans:
             self._plans[steps] = self._repricer.on_designs(self._known, self.factors(steps)) or self._repricer.today
         return self._plans[steps]

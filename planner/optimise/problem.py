@@ -99,7 +99,7 @@ class SolveOptions:
     # The alternatives are shared out over so many processes, while the first one starts on what it does ``meanwhile``.
     cores: int = 1
     meanwhile: Callable[[], object] = lambda: None
-    # Told of each whole plan whose proof is about to start.
+    # Called with each whole plan whose proof is about to start.
     before_proving: Callable[["Problem", Solution], None] = lambda problem, plan: None
 
     @property

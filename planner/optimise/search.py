@@ -37,7 +37,7 @@ def _levelled(bound: float) -> float:
 
 
 class Search:
-    """Of a problem's first fabric."""
+    """The search of a problem's first fabric."""
 
     def __init__(
         self, problem: Problem, deadline: float = math.inf, progress: Callable[[float], None] = lambda _: None

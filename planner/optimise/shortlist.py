@@ -38,13 +38,16 @@ class Shortlist:
         self.listed.append(design)
 
     def candidate_set(self, slack: float, room: int, until: float, is_first: bool) -> CandidateSet:
-        """For all the fabric's designs. The first round has only to find some plan, which sets the slack."""
+        """The candidate set for all the fabric's designs.
+
+        The first round has only to find some plan, which sets the slack.
+        """
         self.fill(self.least + slack, room, until)
         candidate_set = self.candidate_set_of(self.listed, slack)
         return candidate_set._replace(gap=min(candidate_set.gap, self.unlisted_gap))
 
     def candidate_set_of(self, designs: list[Listed], slack: float) -> CandidateSet:
-        """For these designs alone, with their cablings that lie within the slack."""
+        """The candidate set for these designs alone, with their cablings that lie within the slack."""
         contenders, least_left_out = [], math.inf
         for candidate, (bound, surcharges) in designs:
             cablings = []
@@ -72,7 +75,10 @@ class Shortlist:
 
 
 class IndependentList(Shortlist):
-    """For a fabric that only the budgets tie to the others. It drops what one of its plans beats in every figure."""
+    """The shortlist for a fabric that only the budgets tie to the others.
+
+    It drops what one of its plans beats in every figure.
+    """
 
     def __init__(self, problem: Problem, deadline: float, progress: Callable[[float], None]) -> None:
         super().__init__(problem, deadline, progress)
@@ -100,7 +106,10 @@ def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:
 
 
 class RelaxedList(Shortlist):
-    """For a small fabric that shares its orders. Relaxations stand in for its designs until the MILP prefers one."""
+    """The shortlist for a small fabric that shares its orders.
+
+    Relaxations stand in for its designs until the MILP prefers one.
+    """
 
     def candidate_set(self, slack: float, room: int, until: float, is_first: bool) -> CandidateSet:
         if all(root.candidate for root in self.problem.space.roots):
@@ -133,7 +142,7 @@ class RelaxedList(Shortlist):
         )
 
     def look_into(self, relaxation: SubtreeRelaxation, margin: float, room: int, until: float) -> None:
-        """Lists up to so many more designs, from the branches with a relaxation like this one, or little dearer."""
+        """Lists up to so many more designs, from branches whose relaxation is like this one or costs little more."""
         cutoff, near, rest = self._least_of(relaxation) + margin, list[tuple[float, Open]](), list[Open]()
 
         def sort(entry: Open) -> None:

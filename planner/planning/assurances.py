@@ -54,7 +54,10 @@ def _with_an_appliance(finder: AlternativeFinder) -> Iterator[Alternative]:
 
 
 def _vendor_supported(finder: AlternativeFinder) -> Iterator[Alternative]:
-    """It keeps the plan's technology, so that the gap is the price of support alone."""
+    """The vendor-supported alternative.
+
+    It keeps the plan's technology, so that the gap is the price of support alone.
+    """
     design = finder.winner.builds[0].design
     if finder.problem.space.spec.rules.support == "orderable":
         changes = {"fabric.technologies": [design.technology], "fabric.support": "vendor-supported"}
@@ -65,7 +68,7 @@ def _vendor_supported(finder: AlternativeFinder) -> Iterator[Alternative]:
 
 
 def _reference_design(finder: AlternativeFinder) -> Iterator[Alternative]:
-    """Of the plan's technology too."""
+    """The published reference design for the plan's technology."""
     hardware, design = finder.problem.space.hardware, finder.winner.builds[0].design
     catalog = hardware.catalog
     alike: dict[str, object] = {"fabric.technologies": [design.technology]}

@@ -70,7 +70,10 @@ def _verified(path: Path, _digest: bytes) -> Plan:
 
 
 def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
-    """The quotes with the approved orders. An approved supplier's offer stands until that supplier quotes the part anew."""
+    """The quotes with the approved orders.
+
+    An approved supplier's offer holds until that supplier quotes the part anew.
+    """
     plan = approved_plan(scenario)
     suppliers: dict[str, set[str]] = defaultdict(set)
     for line in plan.lines:
@@ -85,7 +88,7 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
         if offer.supplier in approved and (offer.part, offer.supplier) not in requoted
     ]
     charges = [charge for charge in plan.quotes.charges if charge.supplier in approved - set(quotes.suppliers)]
-    # In a plan with an award, what had no quote was not ordered yet. Its estimate stands until a quote replaces it.
+    # In a plan with an award, what had no quote was not ordered yet. Its estimate holds until a quote replaces it.
     unquoted = {line.id for line in plan.lines if line.ordered and line.price_evidence != "quoted"} - suppliers.keys()
     newly_quoted = unquoted & {offer.part for offer in quotes.offers} if approved else set()
     without_end = {(offer.part, offer.supplier) for offer in (*quotes.offers, *offers) if offer.stock is None}

@@ -36,7 +36,10 @@ class _Share(NamedTuple):
 
 
 def bill_of_materials(solution: Solution, spaces: Sequence[DesignSpace]) -> tuple[Line, ...]:
-    """By phase, then by fabric. Support follows its equipment, and fees and discounts close each phase."""
+    """The lines of the BOM, by phase, then by fabric.
+
+    Support follows its equipment, and fees and discounts close each phase.
+    """
     costs = spaces[0].costs
     installed = [costs.with_services(build.installed) for build in solution.builds]
     shares: list[dict[Lot, _Share]] = [{} for _ in spaces]
@@ -52,7 +55,10 @@ def bill_of_materials(solution: Solution, spaces: Sequence[DesignSpace]) -> tupl
 
 
 def _shared_out(costs: CostModel, lot: Lot, award: Award, needs: Sequence[int]) -> list[_Share]:
-    """Fabrics draw in turn, on what is owned, on order, and then the largest. A surplus goes to an order's first user."""
+    """Fabrics draw in turn, on what is owned, on order, and then the largest.
+
+    A surplus goes to an order's first user.
+    """
     terms = costs.terms(lot)
     by_size = sorted(range(len(award.ordered)), key=lambda at: (not terms.sources[at].commitment, -award.ordered[at]))
     owned_left, left = award.owned, list(award.ordered)

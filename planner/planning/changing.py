@@ -74,7 +74,10 @@ def _in_the_same_racks(problem: Problem) -> Problem:
 
 
 def _departures(baseline: Baseline, held: Problem, solve_options: SolveOptions) -> Iterator[Baseline]:
-    """Where only some networks have no design, the others stay as approved for as long as that gives a plan."""
+    """The departures from the approved plan to try.
+
+    Where only some networks have no design, the others stay as approved for as long as that gives a plan.
+    """
     everywhere = tuple(space.spec.name for space in held.spaces)
     stuck = tuple(
         space.spec.name for space in held.spaces if not first_designs(Problem((space,)), solve_options, like=None)

@@ -39,7 +39,7 @@ def ports_for(space: DesignSpace, candidate: Candidate | None) -> Counts:
 
 
 def _existing_ports(space: DesignSpace) -> int:
-    """Those of the earlier purchase's devices in all networks, which are counted with the back end."""
+    """The management ports of the earlier purchase's devices in all networks, which are counted with the back end."""
     scenario = space.costs.scenario
     purchase, name = earlier_purchase(scenario), managing_network(scenario) or ""
     if not (purchase and space.spec.is_back_end and name in purchase.plan.scenario.networks):
@@ -48,7 +48,7 @@ def _existing_ports(space: DesignSpace) -> int:
 
 
 def _new_ports(space: DesignSpace, candidate: Candidate) -> int:
-    """Those of an extension's new racks, in which switches may be of several models."""
+    """The management ports of an extension's new racks, in which switches may be of several models."""
     view = FabricView(
         space.costs.catalog, space.spec, candidate.family.describe(candidate.shape), candidate.any_layout, ()
     )

@@ -67,7 +67,7 @@ def extension_alternatives(finder: AlternativeFinder) -> Iterator[Alternative]:
 
 
 def _fewer_leaves(finder: AlternativeFinder) -> Iterator[Alternative]:
-    """A leaf for every rail is dear for a few nodes. The rule holds, and this says what it costs."""
+    """A leaf for every rail is expensive for a few nodes. The rule holds, and this says what it costs."""
     shape, label = finder.winner.builds[0].candidate.shape, "Several rails on a leaf"
     assert isinstance(shape, Grown)
     if not (shape.ground.rules.rail_optimized and any(map(_has_idle_leaves, shape.additions))):
@@ -92,7 +92,10 @@ def _has_idle_leaves(addition: Addition) -> bool:
 
 
 def _apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFinder | None = None) -> Alternative:
-    """Each block's new nodes on a fabric of their own, whatever the budgets. What stands goes on costing what it does."""
+    """Each block's new nodes on a fabric of their own, whatever the budgets.
+
+    What exists goes on costing what it does.
+    """
     family, costs = _family(problem), problem.space.costs
     standing = family.standing
     label = "A second fabric beside the first" if standing.devices else "A fabric for each system"

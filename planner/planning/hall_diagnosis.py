@@ -14,7 +14,7 @@ from planner.planning.obstacles import nearest_that, some_design
 
 
 def hall_shortfalls(space: DesignSpace, solve_options: SolveOptions) -> list[str]:
-    """Empty if the hall is not the cause."""
+    """What the hall lacks, or nothing if the hall is not the cause."""
     hall, floor = space.hall, floor_of(space.spec.room)
     if not (isinstance(hall, OwnHall) and floor and hall.racks.nodes_per_rack) or some_design(space, solve_options):
         return []
@@ -42,7 +42,7 @@ def _for_nodes(space: DesignSpace, hall: OwnHall, keys: str) -> Iterator[str]:
 
 
 def _widened(floor: Floor, kind: str, positions: int, kw: float) -> Floor:
-    """With more positions, in new rows behind the last."""
+    """The floor with more positions, in new rows behind the last."""
     rows = ceil_div(positions, floor.slots)
     letters = (kind * positions).ljust(rows * floor.slots, NO_POSITION)
     kinds = tuple(letters[first : first + floor.slots] for first in range(0, len(letters), floor.slots))

@@ -14,7 +14,7 @@ _PRICE_FIELDS = "price_usd", "price_applies_to", "price_date", "price_source"
 
 
 def with_last_prices(catalog: Catalog, scenario: Scenario) -> Catalog:
-    """They count as reported, not quoted, so a new quote still replaces them."""
+    """The catalog with the prices last paid. They count as reported, not quoted, so a new quote still replaces them."""
     purchase = earlier_purchase(scenario)
     # These prices are net, and a discount off the built-in prices would come off them a second time.
     if not purchase or any(not rule.supplier for rule in scenario.finance.discounts):
@@ -42,7 +42,7 @@ def _paid_before(purchase: EarlierPurchase, change_in_dollars: float) -> Iterato
 
 
 def _paid(purchase: EarlierPurchase, dollar: float) -> Iterator[tuple[str, _Price]]:
-    """For quoted hardware, the mean net price of the last order that had it."""
+    """The mean net price of each quoted hardware part, in the last order that had it."""
     plan = purchase.plan
     by_part = defaultdict[str, list[Line]](list)
     for line in plan.lines:

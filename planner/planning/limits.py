@@ -98,7 +98,7 @@ def _price_of_new_systems(spaces: Sequence[DesignSpace]) -> float:
 
 
 def price_of(system: System, scenario: Scenario) -> float:
-    """Of one server or rack, where a budget must count it."""
+    """The price of one server or rack, where a budget must count it."""
     if system.price_usd is None:
         raise InputError(
             f"{scenario.name or 'scenario'}: {CLUSTER_CAPEX}: counts the GPU systems, but {system.id} has no price; "
@@ -126,7 +126,7 @@ def problem_of(
     like: CostModel | None = None,
     reservations: Reservations | None = None,
 ) -> Problem:
-    """For a resolved scenario."""
+    """The optimisation problem for a resolved scenario."""
     spaces = spaces_of(scenario, catalog, quotes, like=like, reservations=reservations)
     return within(Problem(spaces, OBJECTIVES[scenario.objective]), budgets_of(spaces))
 

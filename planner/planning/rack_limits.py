@@ -15,7 +15,10 @@ from planner.review.rack_limits import past_usual_limits
 
 
 def price_of_rack_defaults(finder: AlternativeFinder) -> Iterator[LimitUse]:
-    """Asks once what the plan would save without all the defaults that can bind. Those that cost nothing are not listed."""
+    """Asks once what the plan would save without all the defaults that can bind.
+
+    Those that cost nothing are not listed.
+    """
     problem, winner = finder.answered, finder.winner
     defaults = default_rack_limits(problem.space.costs.scenario.site)
     if not (keys := [key for key, value in defaults.items() if _can_bind(key, value, problem, winner)]):
@@ -29,7 +32,7 @@ def price_of_rack_defaults(finder: AlternativeFinder) -> Iterator[LimitUse]:
 
 
 def _can_bind(key: str, value: int, problem: Problem, winner: Solution) -> bool:
-    """Whether some fabric is large enough to reach a limit, even if all of it stood in one rack."""
+    """Whether some fabric is large enough to reach a limit, even if all of it were in one rack."""
     for space, build in zip(problem.spaces, winner.builds, strict=True):
         if key == "site.copper_per_rack":
             for access in space.hardware.accesses:

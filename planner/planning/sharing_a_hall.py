@@ -66,7 +66,10 @@ def _movers(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list["_Mover"]:
 
 
 class _Mover:
-    """Racks that need a network position go first. Each takes the free one from which its farthest host is least far."""
+    """Racks that need a network position go first.
+
+    Each takes the free one from which its farthest host is least far.
+    """
 
     def __init__(self, site: str, hall: OwnHall, named: Sequence[NamedFabric]) -> None:
         self.hall = hall
@@ -94,7 +97,7 @@ class _Mover:
             )
 
     def _far_ends(self, fabric: NamedFabric, rack: str) -> Ints:
-        """The racks that stand already, and that its links go to. Without any, those of its network's hosts."""
+        """The racks that are placed already, and that its links go to. Without any, those of its network's hosts."""
         lower, upper = (fabric.devices["rack"].to_numpy()[fabric.links[f"{side}_device"]] for side in "ab")
         linked = {*lower[upper == rack], *upper[lower == rack]} & self._spots.keys()
         spots = sorted(map(self._spots.__getitem__, linked or set(lower) & self._spots.keys()))

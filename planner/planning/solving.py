@@ -72,7 +72,7 @@ class _Answer(NamedTuple):
 
 
 def solve(problem: Problem, solve_options: SolveOptions) -> tuple[Problem, Proof]:
-    """Also gives the problem as it was answered, which the plan is built from."""
+    """Solves a problem. It also returns the problem as it was answered, which the plan is built from."""
     if not needs_reserved_capacity(problem.space.costs.scenario):
         problem = with_share_prices(problem, solve_options.deadline)
         return problem, optimise(problem, solve_options)

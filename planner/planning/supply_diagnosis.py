@@ -33,7 +33,7 @@ _SECONDS_PER_PROBE = 3
 
 
 def supply_shortfalls(space: DesignSpace, solve_options: SolveOptions) -> list[str]:
-    """Empty if purchasing is not the cause."""
+    """The purchasing rules that cannot be met, or nothing if purchasing is not the cause."""
     scenario, quotes = space.costs.scenario, space.costs.quotes
     offers = quotes.offers
     rules = {key: free for key, free in _LOOSEST.items() if attrgetter(key)(scenario) not in (None, free)}

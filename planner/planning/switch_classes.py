@@ -121,7 +121,7 @@ class _ClassFinder:
         return has_one_path or routes_well(others) or not routes_well(planned)
 
     def _substitutes(self, exchanges: Sequence[dict[str, str]], kinds: Counter[LinkKind]) -> Iterator[Substitute]:
-        """Those of the exchanges whose every link can be cabled."""
+        """The substitutes among the exchanges: those whose every link can be cabled."""
         planned = {kind: way for kind in kinds if exchanges and (way := self._maker.as_planned(kind))}
         if len(planned) < len(kinds):
             return

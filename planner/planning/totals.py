@@ -42,7 +42,7 @@ def usage_by_tier(build: Build, space: DesignSpace) -> Iterator[Usage]:
 
 
 def _nameplate_watts(build: Build, space: DesignSpace) -> float:
-    """A switch's maximum already holds its modules, so only the far ends in nodes and appliances are added."""
+    """A switch's maximum already holds its transceivers, so only the far ends in nodes and appliances are added."""
     catalog, candidate = space.costs.catalog, build.candidate
     fixed = sum(candidate.standing.values(), Counter[str]())
     for lot, count in candidate.fixed_lots.items():
@@ -59,7 +59,7 @@ def _nameplate_watts(build: Build, space: DesignSpace) -> float:
 
 
 def _systems(spaces: Iterable[DesignSpace]) -> Iterator[tuple[System, int]]:
-    """As they are sold."""
+    """The GPU systems and their counts, as they are sold."""
     specs = (block for space in spaces if space.spec.is_back_end for block in space.spec.node_sets)
     return ((spec.host, spec.nodes // spec.host.nodes_per_unit) for spec in specs)
 
@@ -69,7 +69,7 @@ def node_watts(spaces: Sequence[DesignSpace]) -> float:
 
 
 def _systems_price(design: Design, spaces: Sequence[DesignSpace]) -> float | None:
-    """In dollars, of those that do not stand yet."""
+    """The price in dollars of the GPU systems that are not installed yet."""
     standing = {block.system: block.standing_nodes for block in design.node_sets}
     new = [(system, count - standing.get(system.id, 0) // system.nodes_per_unit) for system, count in _systems(spaces)]
     is_known = all(system.price_usd is not None for system, count in new if count)
@@ -77,7 +77,7 @@ def _systems_price(design: Design, spaces: Sequence[DesignSpace]) -> float | Non
 
 
 def idle_cost(designs: Iterable[Design]) -> float | None:
-    """Also where the objective leaves it out."""
+    """The cost of idle GPU time, even where the objective leaves it out."""
     costs = [each.delivered.idle_cost for each in designs if each.delivered and each.delivered.idle_cost is not None]
     return round(sum(costs), 2) if costs else None
 

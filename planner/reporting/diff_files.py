@@ -11,7 +11,7 @@ from planner.results.diff import Diff
 
 
 def diff_files(diff: Diff, folder: Path) -> dict[Path, Writer]:
-    """None has the name of a plan's own files, so they can go into the new plan's folder."""
+    """The files of a diff. None has the name of a plan's own files, so they can go into the new plan's folder."""
     return {
         folder / "diff.json": text_writer(diff.to_json()),
         folder / "diff.xlsx": partial(write_diff_workbook, diff),

@@ -73,7 +73,10 @@ def _writing(target: Path) -> Iterator[None]:
 
 @contextmanager
 def _stage(folder: Path) -> Iterator[Path]:
-    """Not made by ``tempfile``: on Windows, files would keep the private permissions of that folder."""
+    """A folder to stage files in.
+
+    It is not made by ``tempfile``: on Windows, files would keep the private permissions of that folder.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     lock, stage = folder / f"{_HIDDEN}lock", folder / f"{_HIDDEN}{secrets.token_hex(4)}"
     with FileLock(lock):

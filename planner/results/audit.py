@@ -17,7 +17,9 @@ LineVerdict = Literal[
 
 
 class AuditFinding(Finding):
-    """With the places of the lines that it is about, their units and their money, and what to ask the supplier."""
+    """A finding, with the places of the lines that it is about, their units and their money, and what to ask the
+    supplier.
+    """
 
     lines: tuple[str, ...] = ()
     quantity: int | None = None

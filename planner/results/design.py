@@ -15,7 +15,10 @@ Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
 
 
 class Tier(Frozen):
-    """``count`` is chips, which the wiring joins, and ``chassis`` is what is bought. Ports are a chip's, at ``port_gbps``."""
+    """``count`` is chips, which the wiring joins, and ``chassis`` is what is bought.
+
+    Ports are a chip's, at ``port_gbps``.
+    """
 
     model: str
     name: str
@@ -53,7 +56,7 @@ class Crossing(NamedTuple):
 
 
 class Delivered(Frozen):
-    """What a back end gives its GPUs. ``taper`` is how much narrower than its nodes it is. Idle time needs a workload."""
+    """What a back end gives its GPUs. ``taper`` is its oversubscription. Idle time needs a workload."""
 
     latency_us: float | None
     # From a node to the far side of the top tier.
@@ -263,7 +266,7 @@ class Rack(NamedTuple):
 
 
 class CableAssembly(Frozen):
-    """The parts of one kind of link. The manager's module is set where its links share these cages."""
+    """The parts of one kind of link. The manager's transceiver is set where its links share these cages."""
 
     stage: Stage
     medium: str
@@ -283,7 +286,7 @@ class Stretch(NamedTuple):
 
 
 class Trunks(NamedTuple):
-    """Between two racks, by their rows and slots. They are pulled in a ``phase``, counted from 1."""
+    """The trunks between two racks, by their rows and slots. They are pulled in a ``phase``, counted from 1."""
 
     lower_row: int
     lower_slot: int
@@ -306,7 +309,10 @@ class Housed(NamedTuple):
 
 
 class StagePlant(Frozen):
-    """What every link of a stage passes. Its cable assembly's cable starts at its lower end, and one of these ``cords`` ends it."""
+    """What every link of a stage passes.
+
+    Its cable assembly's cable starts at its lower end, and one of these ``cords`` ends it.
+    """
 
     stage: Stage
     cords: tuple[str, ...]
@@ -320,7 +326,7 @@ class Layout(Frozen):
     kits: tuple[CableAssembly, ...]
     stretches: tuple[Stretch, ...]
     racks: tuple[Rack, ...]
-    # What stands in each phase before the last, in the same racks and with the same cable assemblies.
+    # What is installed in each phase before the last, in the same racks and with the same cable assemblies.
     earlier: tuple[Design, ...] = ()
     plant: tuple[StagePlant, ...] = ()
     # In place of cable assemblies and stretches. The racks are then the new ones.

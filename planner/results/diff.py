@@ -22,7 +22,8 @@ class InputChange(Frozen):
 class LineChange(Frozen):
     """One item from one supplier in one phase, over all fabrics. A plan that does not order it has no price for it.
 
-    Prices are net, and the mean of its units. The totals include freight and duty, and the four effects add up to their difference.
+    Prices are net, and the mean of its units. The totals include freight and duty, and the four effects add up to their
+    difference.
     """
 
     id: str
@@ -64,7 +65,10 @@ class Amounts(Frozen):
 
 
 class CapexBridge(Amounts):
-    """The four causes add up to the difference, to the cent. ``other`` is fees, discounts, freight, duty and rounding."""
+    """The four causes add up to the difference, to the cent.
+
+    ``other`` is fees, discounts, freight, duty and rounding.
+    """
 
     price: float
     quantity: float
@@ -100,7 +104,10 @@ class DeliveryChange(Frozen):
 
 
 class Diff(Frozen):
-    """It lists only what differs, apart from ``orders``. Amounts are in ``currency``, which is the new plan's."""
+    """The difference between two plans.
+
+    It lists only what differs, apart from ``orders``. Amounts are in ``currency``, which is the new plan's.
+    """
 
     old_name: str
     new_name: str

@@ -4,7 +4,10 @@ from planner.inputs.fields import Frozen
 
 
 class YearlyFailures(Frozen):
-    """Of one kind of part, once every phase is built. Both figures are estimates, and blank where no rate is known."""
+    """The yearly failures of one kind of part, once every phase is built.
+
+    Both figures are estimates, and blank where no rate is known.
+    """
 
     kind: str
     installed: int

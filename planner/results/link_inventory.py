@@ -99,7 +99,7 @@ _Links = Annotated[tuple[Link, ...], PlainSerializer(_as_rows, when_used="json")
 
 
 class LinkInventory(Frozen):
-    """The first so many devices stand. A cable that is moved is taken out and put in under one label."""
+    """The first so many devices exist already. A cable that is moved is taken out and put in under one label."""
 
     devices: tuple[Unit, ...]
     standing_devices: int
@@ -124,7 +124,7 @@ class BlockDesign(Frozen):
     gpus: int
     nodes: int
     standing_nodes: int
-    # New nodes that go on leaves which stand.
+    # New nodes that go on existing leaves.
     filled_nodes: int
     nic: str
     nic_ports: int
@@ -147,7 +147,10 @@ class Census(Frozen):
 
 
 class Extension(Frozen):
-    """What stood, and what is done to its links. A link that is ``recabled`` gets a new cable, whether it moves or not."""
+    """The existing fabric, and what is done to its links.
+
+    A link that is ``recabled`` gets a new cable, whether it moves or not.
+    """
 
     before: Census
     links_moved: int
@@ -155,5 +158,5 @@ class Extension(Frozen):
     links_added: int
     # What the files did not tell, in sentences.
     assumptions: tuple[str, ...]
-    # What is amiss in the fabric that stands, and stays so.
+    # What is amiss in the existing fabric, and stays so.
     flaws: tuple[str, ...]

@@ -1,4 +1,7 @@
-"""The trunks, shuffles and panels of a fabric that is stored link by link. A rack goes by the number of a device in it."""
+"""The trunks, shuffles and panels of a fabric that is stored link by link.
+
+A rack goes by the number of a device in it.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +15,7 @@ NONE = -1
 
 
 class Trunk(NamedTuple):
-    """It has a ``panel`` at each end, unless its upper legs are plugged straight into shuffles."""
+    """One trunk. It has a ``panel`` at each end, unless its upper legs are plugged straight into shuffles."""
 
     label: str
     stage: Stage

@@ -1,4 +1,4 @@
-"""An order, which is the unit of a purchase, and how the orders to a supplier stand to its quote."""
+"""An order, which is the unit of a purchase, and how the orders to a supplier compare with its quote."""
 
 import datetime as dt
 from typing import Literal

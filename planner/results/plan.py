@@ -54,7 +54,7 @@ class SolverReport(Frozen):
 
 
 class Yearly(Frozen):
-    """In the last year, when every phase is built and what was paid in advance may have run out."""
+    """The yearly figures in the last year, when every phase is built and what was paid in advance may have run out."""
 
     energy: float
     support: float
@@ -80,7 +80,7 @@ class Totals(Frozen):
     estimated_share: float
     # The share of capex that rests on quotes that are valid when it is ordered.
     quoted_share: float = 0.0
-    # Of the GPU systems that do not stand yet.
+    # This counts only the GPU systems that are not installed yet.
     systems_price: float | None
     # Those systems and all networks together.
     cluster_capex: float | None = None
@@ -99,9 +99,9 @@ class Totals(Frozen):
 class Line(Frozen):
     """One part from one supplier, for one fabric and phase: owned + ordered = installed + spares + surplus.
 
-    ``total_price`` is what is paid with the order, with freight and duty, and adds up to capex. What is ``billed_yearly``
-    has its ``paid_years`` in ``unit_price``, and a ``yearly_price`` if later years are due. Fabrics share an order's
-    packs, so one line need not be whole packs.
+    ``total_price`` is what is paid with the order, with freight and duty, and adds up to capex. What is
+    ``billed_yearly`` has its ``paid_years`` in ``unit_price``, and a ``yearly_price`` if later years are due. Fabrics
+    share an order's packs, so one line need not be whole packs.
     """
 
     id: str
@@ -168,7 +168,7 @@ class Line(Frozen):
 
     @property
     def part_id(self) -> str:
-        """Its id or, for support, that of the equipment."""
+        """The line's id or, for support, that of the equipment."""
         return self.id.removeprefix(f"support-{self.support_kind}-") if self.support_kind else self.id
 
     @property
@@ -205,12 +205,12 @@ class Line(Frozen):
 
 
 def switches_of(lines: Iterable[Line]) -> int:
-    """As they are bought: a chassis of several chips is one."""
+    """The number of switches as they are bought: a chassis of several chips is one."""
     return sum(line.installed for line in lines if line.category == "switch")
 
 
 def units_to_order(lines: Iterable[Line]) -> dict[str, int]:
-    """By part, without labour and leases."""
+    """The units to order by part, without labour and leases."""
     units: Counter[str] = Counter()
     for line in lines:
         units[line.id] += line.ordered * (line.is_part and line.category not in NOT_GOODS)
@@ -224,7 +224,7 @@ def unquoted_hardware(lines: Iterable[Line]) -> list[Line]:
 
 
 class Usage(Frozen):
-    """Where parts go. A tier has its switches and the links that come up to them."""
+    """The place where parts go. A tier has its switches and the links that come up to them."""
 
     id: str
     fabric: str
@@ -354,7 +354,9 @@ class Plan(Frozen):
         return pd.DataFrame([line.model_dump() for line in self.lines], columns=list(Line.model_fields))
 
     def to_json(self) -> str:
-        """A row that starts with a number stays on one line: a hall has thousands of racks, and a link inventory of links."""
+        """A row that starts with a number stays on one line: a hall has thousands of racks, and a link inventory of
+        links.
+        """
         text = json.dumps(self.model_dump(mode="json"), indent=2)
         return _ROW.sub(lambda row: f"[{' '.join(map(str.strip, row[1].splitlines()))}]", text) + "\n"
 
@@ -375,5 +377,5 @@ def gpus_of(plan: Plan) -> int:
 
 
 def new_gpus_of(plan: Plan) -> int:
-    """Those that its capex is for."""
+    """The number of GPUs that the plan's capex is for."""
     return sum(design.new_gpus for design in designs_of(plan) if design.is_back_end)

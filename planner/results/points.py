@@ -83,7 +83,7 @@ class Sweep(NamedTuple):
 
 
 class Frontier(NamedTuple):
-    """From the cheapest plan to the least power. ``missed`` are the budgets that gave no plan."""
+    """The plans from the cheapest to the one with the least power. ``missed`` are the budgets that gave no plan."""
 
     scenario: Scenario
     points: list[Point]

@@ -43,7 +43,10 @@ class SurveyedSwitch(Frozen):
 
 
 class SurveyedTier(Frozen):
-    """Its ``downlinks`` include those to hosts. Its ports are those of the switches whose ports are known."""
+    """One tier of a surveyed fabric.
+
+    Its ``downlinks`` include those to hosts. Its ports are those of the switches whose ports are known.
+    """
 
     tier: str
     switches: int
@@ -57,7 +60,7 @@ class SurveyedTier(Frozen):
 
 
 class SurveyedGroup(Frozen):
-    """Its leaves are keys, in the order of their rails. An absent leaf is ``None``."""
+    """One group of a surveyed fabric. Its leaves are keys, in the order of their rails. An absent leaf is ``None``."""
 
     plane: int
     leaves: tuple[str | None, ...]

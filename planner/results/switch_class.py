@@ -16,7 +16,10 @@ class Substitute(Frozen):
 
 
 class SwitchClass(Frozen):
-    """For one fabric. ``speeds`` has each planned model that stands for a class, with the Gb/s that its ports run at."""
+    """The classes of switch for one fabric.
+
+    ``speeds`` has each planned model that stands for a class, with the Gb/s that its ports run at.
+    """
 
     fabric: str
     speeds: dict[str, tuple[int, ...]]

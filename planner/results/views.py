@@ -1,4 +1,4 @@
-"""One fabric of a plan, as it stands in one phase: what is wired, verified and drawn."""
+"""One fabric of a plan, as it is installed in one phase: what is wired, verified and drawn."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class FabricView:
     design: Design
     layout: Layout
     lines: tuple[Line, ...]
-    # What stands in each phase after this one.
+    # What is installed in each phase after this one.
     later: tuple[Design, ...] = ()
 
     @property

@@ -39,7 +39,7 @@ def past_usual_limits(view: FabricView) -> dict[str, int]:
 
 @finds("racks-crowded", "warning")
 def _racks_crowded(plan: Subject) -> Iterator[str]:
-    """Only an audit lifts the limits, as a supplier's design is judged as it is."""
+    """Reports crowded racks. Only an audit lifts the limits, as a supplier's design is judged as it is."""
     for view in plan.views:
         for key, figure in past_usual_limits(view).items():
             usual = RACK_LIMITS[key](plan.scenario.site.rack_units)

@@ -12,7 +12,7 @@ _SHARED = "optics", "media", "include", "support", "manager", "spare_leaf_ports"
 
 
 def _idle_keys(scenario: Scenario) -> Iterator[str]:
-    """Those that the scenario sets, and that have nothing to act on without a back end."""
+    """The keys that the scenario sets, and that have nothing to act on without a back end."""
     for key, usual in Fabric():
         if getattr(scenario.fabric, key) != usual and not (scenario.networks and key in _SHARED):
             yield f"fabric.{key}"

@@ -1,4 +1,7 @@
-"""Gives a plan that was saved without a likely range one. It is apart from the other migrations, as it needs the cost model."""
+"""Gives a plan that was saved without a likely range one.
+
+It is apart from the other migrations, as it needs the cost model.
+"""
 
 import math
 
@@ -27,7 +30,10 @@ def _parts_with_sources(plan: Plan) -> dict[str, Part]:
 
 
 def _with_chance(alternative: Alternative, totals: Totals, objective: str) -> Alternative:
-    """Its bill was not saved, so its gap is assumed to be logistic, with the saved uncertainty as its likely range."""
+    """The alternative with its chance of costing less.
+
+    Its bill was not saved, so its gap is assumed to be logistic, with the saved uncertainty as its likely range.
+    """
     if alternative.capex is None or alternative.tco is None or alternative.uncertainty is None:
         return alternative
     idle = totals.idle_cost if alternative.idle_cost is None else alternative.idle_cost

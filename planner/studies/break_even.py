@@ -47,7 +47,7 @@ def _gap(runner: Runner, step: str, *sides: Scenario) -> float:
 
 
 def _crossing(gap: Callable[[float], float], today: tuple[float, float], *ends: float) -> float | None:
-    """Where the gap changes sign between today's value and one of the ends.
+    """The value at which the gap changes sign, between today's value and one of the ends.
 
     The gap is straight while neither design changes, so false position lands on it within a few solves.
     """

@@ -30,7 +30,7 @@ Entry = Option | Excluded
 
 
 def compare(sources: Sequence[Source], runner: Runner, title: str = "Comparison") -> Comparison:
-    """Scenarios are planned, and saved plans are taken as they are."""
+    """Scenarios are planned, and saved plans are used as they are."""
     entries = _entries(sources, runner)
     scenarios = [_scenario_of(source) for source in sources]
     if len({squeezed(sole_supplier(scenario)) for scenario in scenarios}) < 2:

@@ -82,7 +82,7 @@ def as_solved(executor: Executor, jobs: dict[str, Job]) -> Iterator[tuple[str, P
                 point = future.result()
             except (BrokenExecutor, CancelledError) as error:  # Dask cancels what a lost scheduler had
                 raise BrokenExecutor from error
-            except Exception as error:  # whatever went wrong on a worker, the other points stand
+            except Exception as error:  # whatever went wrong on a worker, the other points are kept
                 point = failed(f"{type(error).__name__}: {error}")
             del jobs[running[future]]
             yield running.pop(future), point

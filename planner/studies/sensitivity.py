@@ -58,7 +58,7 @@ def _factors(scenario: Scenario, plan: Plan) -> Iterator[tuple[str, list[_Case]]
 
 
 def sensitivity(scenario: Scenario, runner: Runner) -> Sensitivity | Plan:
-    """If the base case is infeasible, there is only its plan to give."""
+    """Solves each case of a sensitivity study. If the base case is infeasible, there is only its plan to give."""
     scenario = by_cost(scenario, runner)
     runner.progress("Planning the base case")
     plan = runner.plan(scenario, with_alternatives=True)

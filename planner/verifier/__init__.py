@@ -88,7 +88,7 @@ def _fabric_faults(plan: Plan, across: pd.DataFrame, network: Network, plugs: Pl
         yield from (*check_no_back_end(network, plan.scenario.cluster), *check_racks(network, loads))
         return
     yield from check_cages(network, plugs, is_saved)
-    # What exists is taken to work, so only new links must fit and reach.
+    # What exists is assumed to work, so only new links must fit and reach.
     new = network.with_new_links_only()
     yield from check_cables(new)
     yield from check_fit(new, plugs if new is network else plugs_of(new))

@@ -77,7 +77,7 @@ def _check_oversubscription(network: Network, down: _Gbps, up: _Gbps) -> Iterato
 
 
 def _check_latency(network: Network) -> Iterator[str]:
-    """Over the longest link of each stage and the slowest switch of each tier."""
+    """Checks the latency over the longest link of each stage and the slowest switch of each tier."""
     view, links = network.view, network.links
     if (most := view.spec.limits.latency) is None:
         return
@@ -115,7 +115,10 @@ def _check_after_failure(network: Network, scenario: Scenario, down: _Gbps, up: 
 
 
 def _node_gbps_after_failure(network: Network, down: _Gbps, up: _Gbps) -> dict[str, float]:
-    """By system, the least that one of its nodes keeps. A node that lacks links counts as its whole neighbours do."""
+    """The least bandwidth that a node of each system keeps.
+
+    A node that lacks links counts as its whole neighbours do.
+    """
     is_spine = network.has_role("spine")
     with np.errstate(divide="ignore", invalid="ignore"):
         core_taper = np.nanmax(down[is_spine] / up[is_spine], initial=1) if network.view.design.tiers == 3 else 1.0

@@ -101,7 +101,7 @@ def _where(network: Network, rows: pd.DataFrame) -> str:
 
 
 def check_cages(network: Network, plugs: Plugs, is_saved: bool) -> Iterator[str]:
-    """A cage that the plan does not touch is taken to work."""
+    """A cage that the plan does not touch is assumed to work."""
     touched = plugs.cages[plugs.cages["is_touched"]] if not plugs.cages["is_touched"].all() else plugs.cages
     yield from _check_ports(network, plugs)
     yield from _check_cage_numbers(network, touched, is_saved)
@@ -161,7 +161,7 @@ def _check_uplink_cages(network: Network, cages: pd.DataFrame) -> Iterator[str]:
 
 
 def _check_spare_ports(network: Network, cages: pd.DataFrame) -> Iterator[str]:
-    """On each leaf that gets new nodes."""
+    """Checks the spare ports on each leaf that gets new nodes."""
     if not (spare := network.view.spec.rules.spare_leaf_ports):
         return
     links = network.links_of("node_leaf")
@@ -195,7 +195,7 @@ def _check_odd_cages(network: Network, cages: pd.DataFrame) -> Iterator[str]:
 
 
 def check_cables(network: Network) -> Iterator[str]:
-    """Those that go from cage to cage. Links that pass plant are checked with it."""
+    """Checks the cables that go from cage to cage. Links that pass plant are checked with it."""
     passing = passes_plant(network)
     links = network.links[~passing] if passing.any() else network.links
     first, label = groups_of(links["label"])

@@ -63,7 +63,7 @@ def check_against_files(
 
 
 def check_plant_against_files(network: Network, scenario: Scenario) -> Iterator[str]:
-    """Only a saved plan tells of trunks and shuffles."""
+    """Checks the existing plant against the files. Only a saved plan lists trunks and shuffles."""
     if not (purchase := earlier_purchase(scenario)):
         return
     view = purchase.inventory.fabrics[0].view
@@ -74,7 +74,10 @@ def check_plant_against_files(network: Network, scenario: Scenario) -> Iterator[
 
 
 class _Names:
-    """A plan writes each name as a host name, and numbers those that are then alike. Such devices go by one name here."""
+    """A plan writes each name as a host name, and numbers those that are then alike.
+
+    Such devices go by one name here.
+    """
 
     def __init__(self, dump: Dump) -> None:
         plain = {

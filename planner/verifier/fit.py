@@ -1,4 +1,4 @@
-"""Each kind of link in the plan: its cable, its modules and both hosts must fit, by their catalog attributes."""
+"""Each kind of link in the plan: its cable, its transceivers and both hosts must fit, by their catalog attributes."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain, product

@@ -86,7 +86,10 @@ def _is_uneven(links: list[int], step: int = 1) -> bool:
 
 
 def _uplink_step(network: Network) -> int:
-    """In another network that is extended, two uplinks may have to share every cable."""
+    """The step in which uplinks are counted.
+
+    In another network that is extended, two uplinks may have to share every cable.
+    """
     design = network.view.design
     if design.is_back_end or not design.extension:
         return 1

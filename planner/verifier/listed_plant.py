@@ -88,7 +88,7 @@ def _check_patch_labels(network: Network) -> Iterator[str]:
 
 
 def _check_new_trunks(network: Network, rack: Ints) -> Iterator[str]:
-    """They are bought only where the existing legs run out, and then bring the spares."""
+    """Checks that new trunks are bought only where the existing legs run out, and then bring the spares."""
     site, fittings, trunks = network.view.spec.room, network.view.parts.fittings, network.plant.trunks
     stages, lower, upper = np.array([(STAGES.index(each.stage), each.lower_rack, each.upper_rack) for each in trunks]).T
     routes = routes_of(site, network.devices, stages, lower, upper, network.allowance_m)
@@ -114,7 +114,9 @@ def _check_new_trunks(network: Network, rack: Ints) -> Iterator[str]:
 
 
 def _check_housings(network: Network, rack: Ints) -> Iterator[str]:
-    """In each rack that gets new plant, every leg has a port of a panel, and every panel and cassette a slot."""
+    """Checks that, in each rack that gets new plant, every leg has a port of a panel, and every panel and cassette a
+    slot.
+    """
     plant, fittings = network.plant, network.view.parts.fittings
     needed, held = Counter[tuple[int, str]](), Counter[tuple[int, str]]()
     gaining = set[tuple[int, str]]()

@@ -113,7 +113,7 @@ def _check_second_source(plan: Plan, lines: list[Line]) -> Iterator[str]:
 
 
 def _check_stock(plan: Plan) -> Iterator[str]:
-    """Over all fabrics and phases."""
+    """Checks the stock over all fabrics and phases."""
     owned: Counter[str] = Counter()
     ordered: Counter[tuple[str, str, bool]] = Counter()
     for line in plan.lines:

@@ -103,7 +103,7 @@ def _chassis(parts: Catalog, devices: pd.DataFrame) -> Counter[str]:
 
 
 def _nics_and_licences(view: FabricView, new_chassis: Counter[str], hardware: Counter[str]) -> Counter[str]:
-    """Those that new switches and new nodes call for."""
+    """The NICs and licences that new switches and new nodes call for."""
     design, parts = view.design, view.parts
     bought = Counter[str]()
     for model, count in new_chassis.items():

@@ -25,7 +25,7 @@ def check_plant(network: Network, traced: Sequence[Channels]) -> Iterator[str]:
         if (rack[links["a_device"]] != rack[links["b_device"]]).any():
             yield f"{stage} links leave their rack without a trunk, though site.cabling is structured"
     for plant, links in traced:
-        # What exists is taken to work, so only new links must mate and reach.
+        # What exists is assumed to work, so only new links must mate and reach.
         new = links[is_new(links)]
         faults = [*_check_cords(network, plant, new), *_check_light(new)]
         if plant in view.layout.plant:

@@ -46,7 +46,7 @@ def _faults(plan: Plan, fabric: NamedFabric, network: NetworkSettings, site: lis
 
 
 def _devices(plan: Plan, network: NetworkSettings, name: str, site: list[FabricView]) -> Counter[str]:
-    """By role. The nodes in the racks of the other networks only stand for ports."""
+    """The number of devices by role. The nodes in the racks of the other networks only stand for ports."""
     own, needed = plan.parts.ports_of(plan.scenario.cluster.system, name), Counter[str]()
     for view in site:
         chips = {role: view.parts.switches[tier.model].chips for role, tier in view.design.switches.items()}

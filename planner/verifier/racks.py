@@ -1,4 +1,4 @@
-"""Racks: each stands where it may, holds no more than it may, and is bought with its PDUs if that was asked for."""
+"""Racks: each is in an allowed place, holds no more than it may, and is bought with its PDUs if that was asked for."""
 
 import math
 from collections import Counter

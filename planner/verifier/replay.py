@@ -1,4 +1,4 @@
-"""Carries out a plan's list of moves, step by step, on the fabric that stands."""
+"""Carries out a plan's list of moves, step by step, on the existing fabric."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _Wire = tuple[str, ...]
 
 
 def check_moves(plan: Plan) -> Iterator[str]:
-    """Where a fabric stands, or a later phase brings spines. Other phases only add links."""
+    """Checks the moves, where a fabric exists or a later phase brings spines. Other phases only add links."""
     design, _, layout = solved(plan)
     if design.extension or any(each.spines_per_pod != design.spines_per_pod for each in layout.earlier):
         inventory = Inventory(plan)
@@ -37,7 +37,7 @@ def _wires(links: pd.DataFrame, when: str = "") -> dict[_Wire, tuple[str, int]]:
 
 
 def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
-    """Of two lists of links, and the moves between them."""
+    """Replays the moves between two lists of links, and yields the faults."""
     live = _wires(before)
     leaves = {wire[2] for wire, (stage, _) in live.items() if stage == "node_leaf"}
     ports, usual = {port for wire in live for port in (wire[:2], wire[2:4])}, _up_gbps(live)

@@ -42,7 +42,7 @@ def _check_one_hall(plan: Plan, fabrics: list[NamedFabric]) -> Iterator[str]:
 
 
 def _check_host_cables(plan: Plan, fabric: NamedFabric, spots: dict[str, Spot]) -> Iterator[str]:
-    """Only the ends are taken from the cable list, whose routes are checked as well."""
+    """Checks the hosts' cables. Only the ends are taken from the cable list, whose routes are checked as well."""
     links = fabric.links[is_of(fabric.links, "node_leaf") & is_new(fabric.links)]
     places = np.array([spots.get(rack, _NO_PLACE) for rack in fabric.devices["rack"].tolist()]).T
     hosts, leaves = places[:, links["a_device"]], places[:, links["b_device"]]

@@ -8,7 +8,7 @@ from planner.results.plan import Line, Plan
 
 
 def offers_behind(plan: Plan, line: Line) -> list[Offer]:
-    """Those of the line's supplier for its part, or of the supplier whose quote is its forecast."""
+    """The offers of the line's supplier for its part, or of the supplier whose quote is its forecast."""
     if line.approved_line and plan.quotes.baseline:
         return [plan.quotes.baseline.commitments[line.approved_line - 1].offer]
     wanted = line.id, line.supplier or line.forecast_from, line.is_third_party

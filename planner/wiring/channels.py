@@ -22,11 +22,11 @@ TIER_ABOVE = {"node_leaf": "leaf", "leaf_spine": "spine", "spine_core": "core"}
 class Channels(NamedTuple):
     """``links`` are a stage's, with more columns. Parts go by their number in the wiring, and -1 is none.
 
-    ``via_rack`` has the shuffle, or the upper panel, and ``via_device`` stands in it. ``route_m`` ends there, and
-    ``patch_route_m`` goes on from it. A plan that states its labels has ``trunk_label``, ``shuffle_label`` and ``patch_label``.
-    ``shuffle`` numbers the sets of connectors that are shuffled together; those fill the ``cassette``s of their rack.
-    ``trunk`` numbers the stage's trunks. The others are ``leg``, ``trunk_part``, ``input``, ``output``, ``patch``,
-    ``channel_m``, ``loss_db``, ``reach_m`` and ``budget_db``. The last is NaN where the catalog has none.
+    ``via_rack`` has the shuffle, or the upper panel, and ``via_device`` is in it. ``route_m`` ends there, and
+    ``patch_route_m`` goes on from it. A plan that states its labels has ``trunk_label``, ``shuffle_label`` and
+    ``patch_label``. ``shuffle`` numbers the sets of connectors that are shuffled together; those fill the ``cassette``s
+    of their rack. ``trunk`` numbers the stage's trunks. The others are ``leg``, ``trunk_part``, ``input``, ``output``,
+    ``patch``, ``channel_m``, ``loss_db``, ``reach_m`` and ``budget_db``. The last is NaN where the catalog has none.
     """
 
     plant: StagePlant
@@ -156,13 +156,13 @@ def _listed_channels(network: Network) -> Iterator[Channels]:
 
 
 def _lengths(network: Network) -> NDArray[np.float64]:
-    """By the number of a part. The last entry is for none."""
+    """The length of each part, by its number. The last entry is for none."""
     parts = network.view.parts.parts
     return np.array([*(getattr(parts[part], "length_m", 0.0) for part in network.part_ids), 0.0])
 
 
 def _optics(network: Network, link: "pd.Series[int]") -> tuple[float, LossBudget | None]:
-    """A switch with no module has its optics built in."""
+    """A switch with no transceiver has its optics built in."""
     parts, ends = network.view.parts, []
     for side in "ab":
         if (number := link[f"{side}_module"]) != NONE:

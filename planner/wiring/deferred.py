@@ -12,7 +12,10 @@ from planner.results.design import Design
 
 
 def seats_on_a_spine(phases: Sequence[Design]) -> NDArray[np.int64]:
-    """In the first of these phases, by leaf, by turn and by link. Each turn is one spine of the last phase."""
+    """The seats on a spine in the first of these phases, by leaf, by turn and by link.
+
+    Each turn is one spine of the last phase.
+    """
     design, last = phases[0], phases[-1]
     leaves, links = design.leaves // design.planes, last.links_per_leaf_and_spine
     if len(phases) == 1:

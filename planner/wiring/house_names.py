@@ -41,7 +41,7 @@ class HouseNames:
 
 
 def patterns_from(typed: Sequence[str]) -> dict[str, str]:
-    """From texts such as ``node=dgx{number:03}``."""
+    """Reads name patterns from texts such as ``node=dgx{number:03}``."""
     patterns, roles = dict[str, str](), [*ROLES, NODE_PORT]
     for text in typed:
         role, _, pattern = (part.strip() for part in text.partition("="))

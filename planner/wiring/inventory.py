@@ -29,7 +29,7 @@ def _prefixes(names: list[str], stem: str) -> dict[str, str]:
 
 
 class Inventory:
-    """Of what stands in one phase, by default the last."""
+    """The inventory of what is installed in one phase, by default the last."""
 
     def __init__(self, plan: Plan, phase: int | None = None, names: HouseNames | None = None) -> None:
         self.plan, self.names = plan, names or HouseNames()
@@ -65,7 +65,7 @@ class Inventory:
 
     @cached_property
     def earlier(self) -> "Inventory | None":
-        """Of the phase before, or of the fabric that stands."""
+        """The inventory of the phase before, or of the existing fabric."""
         if existing := before_extension(self.plan):
             return Inventory(existing, None, self.names)
         phase = self.fabrics[0].view.phase
@@ -84,13 +84,13 @@ class Inventory:
         return list({(port.device.name, port.number): port for port in ports}.values())
 
     def _ports(self, fabric: NamedFabric) -> Iterator[Port]:
-        """Rack by rack, so that what stands together shares a leaf."""
+        """Rack by rack, so that what is close together shares a leaf."""
         scenario, design = self.plan.scenario, fabric.design
         network, hosts = scenario.networks[design.network], list[Device]()
         if network.manages_devices:
             for each in (each for each in self.fabrics if each.design.site == design.site):
                 by_rack = each.managed_by_rack()
-                # The buyer's own names need not sort as the racks stand.
+                # The buyer's own names need not sort as the racks are placed.
                 for rack in by_rack if each.route_lengths.floor else sorted(by_rack):
                     # A rack lists its nodes first.
                     own = self.plan.parts.ports_of(by_rack[rack][0].model, design.network)

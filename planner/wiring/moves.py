@@ -55,7 +55,7 @@ class _Link(NamedTuple):
 
     @property
     def ends(self) -> list[tuple[tuple[str, str], str, str]]:
-        """Each a cage, a port, and what must be in that cage: a module, or the plug of this cable."""
+        """Each a cage, a port, and what must be in that cage: a transceiver, or the plug of this cable."""
         return [
             ((self.a_device, self.a_cage), self.a_port, self.a_module or self.cable_label),
             ((self.b_device, self.b_cage), self.b_port, self.b_module or self.cable_label),
@@ -63,14 +63,17 @@ class _Link(NamedTuple):
 
 
 class _Change(NamedTuple):
-    """Of the link on one lower port."""
+    """A change of the link on one lower port."""
 
     before: _Link | None
     after: _Link | None
 
 
 def moves_of(inventory: Inventory, every_phase: bool = False) -> pd.DataFrame:
-    """From what stood before, which for a first phase is nothing. With ``every_phase``, from the first phase on."""
+    """The moves from what was installed before, which for a first phase is nothing.
+
+    With ``every_phase``, from the first phase on.
+    """
     earlier, rows = inventory.earlier, list[tuple[object, ...]]()
     done = moves_of(earlier, True) if every_phase and earlier and earlier.earlier else pd.DataFrame(columns=COLUMNS)
     first = int(done["step"].to_numpy().max(initial=0)) + 1
@@ -147,7 +150,7 @@ class _Work:
         if self._of_nodes:
             yield from self._move_nodes()
         while self._cables:
-            # These give the fabric that stands more ways round what is unplugged next.
+            # These give the existing fabric more ways round what is unplugged next.
             helping = [each for each in self._additions if each.stage == "spine_core" or each.a_device in self._old]
             if ready := [each for each in helping if each.stage in _UPLINKS and self._is_free(each, set())]:
                 yield self._add(ready)

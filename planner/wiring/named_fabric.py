@@ -58,7 +58,10 @@ class RackLayout(NamedTuple):
 
 
 def mounts_in(held: Iterable[tuple[str, Housing, int]], rack_units: int) -> Iterator[Mount]:
-    """Of so many devices of each role and model. Nodes fill a rack from the floor, and the network from the top."""
+    """The mounts of so many devices of each role and model.
+
+    Nodes fill a rack from the floor, and the network from the top.
+    """
     floor, ceiling = 1, rack_units + 1
     for role, (model, height, watts, holds), devices in held:
         for first in range(0, devices, holds):
@@ -128,7 +131,10 @@ class NamedFabric:
         return np.asarray(ports(self.final_network).get_indexer(ports(self.network)), dtype=np.int64)
 
     def cable_labels(self, first: int, digits: int) -> Names:
-        """By a cable's number in the network. It has the label of the last phase's cable that carries its first link."""
+        """The label of each cable, by its number in the network.
+
+        It has the label of the last phase's cable that carries its first link.
+        """
         if self.network.labels:
             return np.array(self.network.labels, dtype=object)
         links = self.network.links
@@ -141,7 +147,7 @@ class NamedFabric:
         return np.where(labels.duplicated(), labels + "a", labels) if self.view.later else labels.to_numpy()
 
     def node_groups(self) -> list[list[list[str]]]:
-        """By pod and by group, the names of the nodes. A group is in the pod of its first node."""
+        """The names of the nodes, by pod and by group. A group is in the pod of its first node."""
         nodes = self._table[self._table["role"] == "node"]
         names = {row: device.name for row, device in self.existing_devices.items()}
         names.update(zip(self._new_by_role["node"].index.tolist(), self.own_names["node"], strict=True))
@@ -175,7 +181,10 @@ class NamedFabric:
 
     @cached_property
     def rack_names(self) -> list[str]:
-        """For each rack of the layout. Another network's have names of their own until they stand in the buyer's hall."""
+        """The name of each rack of the layout.
+
+        Another network's have names of their own until they are placed in the buyer's hall.
+        """
         existing = {device.rack for device in self.existing_devices.values() if device.rack}
         numbers, names = count(len(existing) + 1), []
         for rack in self._final_racks:
@@ -187,7 +196,7 @@ class NamedFabric:
 
     @cached_property
     def racks(self) -> dict[str, tuple[int, ...]]:
-        """Its own racks by name, each with how many devices it holds of each role and model."""
+        """The fabric's own racks by name, each with how many devices it holds of each role and model."""
         held = np.zeros((len(self.rack_names), len(self._kinds)), dtype=np.int64)
         for column, (role, model) in enumerate(self._kinds):
             new = self._new_by_role[role]
@@ -197,7 +206,7 @@ class NamedFabric:
 
     @cached_property
     def layouts(self) -> dict[tuple[int, ...], RackLayout]:
-        """By what a rack holds, plant aside."""
+        """The rack layouts, by what a rack holds, plant aside."""
         alike = defaultdict(list)
         for name, held in self.racks.items():
             alike[held].append(name)
@@ -210,7 +219,7 @@ class NamedFabric:
 
     @cached_property
     def housings(self) -> dict[str, tuple[Mount, ...]]:
-        """By rack. They stand under its switches, and one above the rack has a unit of 0."""
+        """The housings of each rack. They go under its switches, and one above the rack has a unit of 0."""
         mounts, fittings = defaultdict[str, list[Mount]](list), self.view.parts.fittings
         own = {rack[:2] for rack in self.view.layout.racks}
         for housed in (housed for housed in self.view.layout.housings(self.view.parts) if housed[:2] in own):
@@ -262,7 +271,7 @@ class NamedFabric:
 
     @cached_property
     def own_devices(self) -> dict[str, list[Device]]:
-        """Those in its own racks, by role."""
+        """The devices in the fabric's own racks, by role."""
         by_role: dict[str, list[Device]] = {role: [] for role in ROLES}
         for mount, devices in self._racked():
             by_role[mount.role] += devices
@@ -320,7 +329,10 @@ class NamedFabric:
 
     @cached_property
     def links(self) -> pd.DataFrame:
-        """The network's links, with the rows of ``devices`` for their ends. A link that the port list does not reach is spare."""
+        """The network's links, with the rows of ``devices`` for their ends.
+
+        A link that the port list does not reach is spare.
+        """
         links = self._cabled_links()
         if self.allowance_m is None:
             return links
@@ -359,7 +371,7 @@ class NamedFabric:
         return np.asarray(enclosures.groupby(enclosures).cumcount() * (enclosures != ""), dtype=np.int64)
 
     def house_ports(self, side: str, links: pd.DataFrame, stages: Names) -> Names:
-        """None where the planner's name stays."""
+        """The buyer's own port names, with None where the planner's name stays."""
         device, cage, lane, lanes = (links[f"{side}_{name}"].to_numpy() for name in ("device", "cage", "lane", "lanes"))
 
         @cache

@@ -229,7 +229,9 @@ def added_latency_us(plan: Plan) -> float:
 
 
 def site_link_table(plan: Plan) -> pd.DataFrame:
-    """With the columns of a network's links, and for each end the ``site`` in whose network its device is."""
+    """The links between sites, with the columns of a network's links, and for each end the ``site`` in whose network
+    its device is.
+    """
     if not (sites := joined_sites(plan)):
         return pd.DataFrame(columns=["a_site", "b_site"])
     links, kind, parts = pd.concat(_pairs(plan, sites), ignore_index=True), sites[0][1], sorted(plan.parts.parts)

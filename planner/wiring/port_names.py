@@ -20,7 +20,7 @@ def switches_of(plan: Plan) -> list[Switch]:
 
 
 def validated_namings(switches: Sequence[Switch], known: Sequence[Naming]) -> dict[str, Naming]:
-    """As NVIDIA's cable validation tool names the ports of the switches that it reads."""
+    """The port namings, as NVIDIA's cable validation tool names the ports of the switches that it reads."""
     rows = [row.model_copy(update={"slot": ""}) for row in known if row.validated]
     return {switch.id: row for switch in switches for row in rows if row.covers(switch)}
 
@@ -70,10 +70,10 @@ def port_name(naming: Naming, switch: Switch, chip: int, cage: int, link: int, l
 
 
 def manager_port_name(naming: Naming, link: int) -> str | None:
-    """Only the first link of the manager's cage has a known name."""
+    """The name of the manager's port. Only the first link of the manager's cage has a known name."""
     return naming.manager_port if naming.manager_port and link == 0 else None
 
 
 def _lanes(modes: Sequence[PortMode], cages: int) -> int:
-    """In one cage. A mode of slow ports may leave some of them idle."""
+    """The lanes in one cage. A mode of slow ports may leave some of them idle."""
     return max(mode.ports // cages * max(1, mode.gbps // (mode.lane_gbps or mode.gbps)) for mode in modes)

@@ -16,7 +16,7 @@ Metres = NDArray[np.float64]
 
 
 class _TrayGraph:
-    """Its nodes are the places where a tray over a row meets one across an aisle."""
+    """The graph of the trays. Its nodes are the places where a tray over a row meets one across an aisle."""
 
     def __init__(self, floor: Floor, width: float, pitch: float) -> None:
         import networkx as nx  # slow to import, and only the buyer's own hall needs it
@@ -48,7 +48,7 @@ class _TrayGraph:
         ]
 
     def along(self, one: Spots, other: Spots) -> Metres:
-        """Between racks in different rows."""
+        """The route lengths between racks in different rows."""
         best = np.full(one.shape[1], np.inf)
         for start, to_start in self._ways_up(other) if len(best) else ():
             starts, source = np.unique(start, return_inverse=True)

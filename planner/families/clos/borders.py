@@ -91,11 +91,11 @@ class Borders:
         return least
 
     def least(self, shape: Clos) -> Vector:
-        """For any design below a partial shape."""
+        """A lower bound for any design below a partial shape."""
         return self._least(self._tops(shape.top, len(shape.link_types), shape.tiers), shape.planes)
 
     def kinds(self, shape: Clos) -> frozenset[str]:
-        """Those that a design below a partial shape can have."""
+        """The kinds of border that a design below a partial shape can have."""
         return self._kinds(self._tops(shape.top, len(shape.link_types), shape.tiers), shape.planes)
 
     def _find_kinds(self, switch_ids: tuple[str, ...], planes: int) -> frozenset[str]:
@@ -109,7 +109,7 @@ class Borders:
         return tuple(sorted({top for each in above for top in self._tops(each, tier + 1, tiers)}))
 
     def fitting(self, shape: Clos) -> list[Border]:
-        """Those that a whole design's top tier has free cages for."""
+        """The borders that a whole design's top tier has free cages for."""
         downlinks = {
             1: shape.nodes_per_group * shape.rails_per_leaf + self._hardware.rules.spare_leaf_ports,
             2: shape.spine_downlinks,

@@ -220,7 +220,7 @@ class Bounds:
         return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, hall.least_far_m: 1 - share})
 
     def for_group_sizes(self, shape: Clos, smallest: int, largest: int, spines: list[LinkType]) -> Vector:
-        """For any group size in a range, under any of these spines, before it is placed in the hall."""
+        """A lower bound for any group size in a range, under any of these spines, before it is placed in the hall."""
         edge = self._edge(shape, smallest, largest)
         bound = edge.bound
         if self._hardware.rack_and_pdu:
@@ -244,7 +244,9 @@ class Bounds:
         return bound
 
     def _above_in_whole_chassis(self, edge: _Edge, shape: Clos, spines: tuple[LinkType, ...]) -> Vector:
-        """The same tiers with whole switches, which is the better bound where a fabric leaves most of their ports empty."""
+        """The same tiers with whole switches, which is the better bound where a fabric leaves most of their ports
+        empty.
+        """
         table = self._spine_table(spines, shape.tiers)
         fewest_pods = shape.tiers - 1
         per_plane = np.ceil(edge.uplink_gbps / shape.planes / table.gbps_per_chip - 1e-6)
@@ -261,7 +263,7 @@ class Bounds:
     def by_stage(
         self, shape: Clos, smallest: int, largest: int, spines: list[LinkType]
     ) -> tuple[Vector, Vector, Vector]:
-        """Apart: nodes and leaves, spines with no taper, and cores with no taper."""
+        """Separate lower bounds for nodes and leaves, for non-blocking spines, and for non-blocking cores."""
         edge, ratio = self._edge(shape, smallest, largest), self._fabric.max_oversubscription
         to_spines = self._above(edge, _large_enough(edge, shape, spines), 2) * ratio
         if shape.tiers < 3:
@@ -270,7 +272,7 @@ class Bounds:
         return edge.bound, to_spines, per_gbps * (edge.uplink_gbps * ratio * self._fabric.max_core_oversubscription)
 
     def untapered_cores(self, shape: Clos) -> Vector:
-        """Without the spines' own ports."""
+        """A lower bound on the cores with no oversubscription, without the spines' own ports."""
         if shape.tiers < 3 or shape.spine is None:
             return NOTHING
         gbps = shape.nodes * shape.rails * shape.planes * shape.leaf.gbps
@@ -356,7 +358,7 @@ class Bounds:
         return links * (shape.spines_per_pod * shape.spine_uplinks * shape.planes) + switches
 
     def cores_in_proportion(self, shape: Clos, siting: Siting) -> Vector:
-        """For a shape's cores, such that so many times the cores cost at least so many times this."""
+        """A lower bound on a shape's cores, such that n times the cores cost at least n times this."""
         assert shape.core
         links = self._to_cores(siting, self._rates(shape.core, shape.links_per_core), 1)
         chassis = shape.cores * shape.planes / shape.core.switch.chips

@@ -85,7 +85,7 @@ def _upper_cages(uppers: tuple[tuple[int, int], ...], link_type: LinkType) -> in
 
 
 def _refused(turn: Ints, spots: Ints, cables: NDArray[np.float64], runs: int, most: float) -> NDArray[np.bool_]:
-    """By turn: the runs that find no room when each takes its own in order. Many are settled in each round."""
+    """Marks, by turn, the runs that find no room when each takes its own in order. Many are settled in each round."""
     is_refused, rack = np.zeros(runs, dtype=bool), np.unique(spots, return_inverse=True)[1]
     is_full = (np.bincount(rack, cables) > most + 1e-6)[rack]
     keys, claim = np.unique(rack[is_full] * runs + turn[is_full], return_inverse=True)

@@ -76,7 +76,10 @@ class Delivery:
         return shape.access.is_full_featured and all(switch.in_network_reduction for switch in shape.switches)
 
     def crossings(self, shape: Clos, largest_group: int = 0) -> tuple[Crossing, Crossing]:
-        """A group or a pod that is still open is taken at its largest. A pod of one group keeps in no more than a leaf."""
+        """A group or a pod that is still open is taken at its largest.
+
+        A pod of one group keeps in no more than a leaf.
+        """
         per_node, size = self._system.gpus_per_node, shape.nodes_per_group or largest_group or shape.nodes
         is_open = not shape.spines_per_pod
         pod = (
@@ -91,7 +94,7 @@ class Delivery:
     def idle_share(
         self, shape: Clos, leaf_tapers: Vector | float, tapers: Vector | float, largest_group: int = 0
     ) -> Vector:
-        """``tapers`` are of the whole fabric, with the leaf's."""
+        """``tapers`` are the oversubscription ratios of the whole fabric, including the leaf's."""
         gbps = self.gbps_per_gpu(shape) * self.efficiency(shape)
         return self.idle_share_at(gbps, self.reduces(shape), self.crossings(shape, largest_group), leaf_tapers, tapers)
 
@@ -122,7 +125,7 @@ class Delivery:
         return self.idle_share(shape, leaf_tapers, tapers, largest_group) * self.gpu_time
 
     def idle_cost(self, shape: Clos) -> float:
-        """Of a whole design."""
+        """The cost of idle GPU time in a whole design."""
         return float(self.idle_costs(shape, leaf_ratio(shape), taper(shape)))
 
     def hops_us(self, shape: Clos, is_sited: bool = True) -> list[float]:
@@ -164,5 +167,5 @@ class Delivery:
         return self.after_spine_failure(shape, narrowing) >= self.least_after_failure - 1e-9
 
     def meets_limits(self, shape: Clos) -> bool:
-        """For a whole design, in every phase."""
+        """Whether a whole design meets the limits in every phase."""
         return self.is_quick_enough(shape) and all(self.survives(phase, taper(phase)) for phase in shape.phases)

@@ -50,7 +50,7 @@ def _fullest(shape: Clos, hall: Hall) -> int:
 
 
 def _routes(shape: Clos, hall: Hall) -> Iterator[Metres]:
-    """Those of each stage, from the shortest up."""
+    """The routes of each stage, from the shortest up."""
     siting = shape.sited(hall)
     yield np.sort(np.concatenate([np.tile(pod.node_routes, count) for pod, count in siting.pods]))
     if shape.spine:

@@ -57,7 +57,7 @@ class FitOut:
 
     @cached_property
     def _counted(self) -> dict[str, list[Counted | None]]:
-        """What stands in each phase, by the tier above it."""
+        """What is installed in each phase, by the tier above it."""
         plants = self._plants.items()
         return {tier: [self._count(tier, plant, phase) for phase in self.racking.phases] for tier, plant in plants}
 

@@ -69,5 +69,5 @@ class Phasing:
 
 
 def links_moved(before: Clos, after: Clos) -> int:
-    """Of the uplinks that stand, those whose spine end goes to a new spine."""
+    """How many installed uplinks have their spine end moved to a new spine."""
     return before.leaves * before.planes * (before.leaf_uplinks - before.spines_per_pod * after.links_per_spine)

@@ -23,11 +23,14 @@ class IdleBounds:
         self._bounds, self._delivery, self._fabric = bounds, delivery, fabric
 
     def least(self, shape: Clos) -> float:
-        """Of idle time alone."""
+        """A lower bound on the cost of idle time alone."""
         return float(self._delivery.idle_costs(shape, _least_taper(shape), 1.0))
 
     def trading_uplinks(self, outline: Clos, shape: Clos, sizes: range, spines: list[LinkType]) -> float:
-        """For any of these group sizes and spines. ``outline`` is the shape before either is chosen."""
+        """A lower bound on uplinks and idle time together, for any of these group sizes and spines.
+
+        ``outline`` is the shape before either is chosen.
+        """
         if not spines:
             return 0.0
         edge, to_spines, to_cores = self._bounds.by_stage(outline, sizes[0], sizes[-1], spines)
@@ -50,7 +53,7 @@ class IdleBounds:
         return float((below_cores[Metric.TCO] + each[Metric.TCO] * numbers + idle).min())
 
     def _over_tapers(self, shape: Clos, least_taper: float, to_spines: float, to_cores: float, group: int = 0) -> float:
-        """The least that upper tiers and idle time can cost together, given what those tiers cost with no taper."""
+        """A lower bound on upper tiers and idle time together, given what those tiers cost when non-blocking."""
         leaf_most = self._fabric.max_oversubscription
         at_leaf = _steps(min(leaf_most, max(1.0, least_taper)), leaf_most)[:, None]
         above = _steps(1.0, self._fabric.max_core_oversubscription if shape.tiers == 3 else 1.0)

@@ -28,12 +28,15 @@ def manager_seat(shape: Clos) -> Seat | None:
 
 
 def border_cages(shape: Clos) -> int:
-    """On the fullest switch of the top tier. The cages to other sites are dealt round that tier's switches."""
+    """The cages that links to other sites take on the fullest switch of the top tier.
+
+    The cages to other sites are dealt round that tier's switches.
+    """
     return ceil_div(sum(shape.border.links.cages), shape.cores or shape.spines or 1) if shape.border else 0
 
 
 def uplinks_for_manager(shape: Clos, uplinks: range) -> range:
-    """Those that leave an appliance its port."""
+    """The uplink counts that leave an appliance its port."""
     access = shape.access
     if not (access.manager and uplinks):
         return uplinks
@@ -45,7 +48,7 @@ def uplinks_for_manager(shape: Clos, uplinks: range) -> range:
 
 
 def has_its_manager(shape: Clos) -> bool:
-    """For a whole design."""
+    """Whether a whole design can run its fabric manager, and has a port for it."""
     access = shape.access
     if (
         access.software

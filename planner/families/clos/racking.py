@@ -26,7 +26,7 @@ class RackPairs(NamedTuple):
 
 
 def _alike(*columns: Ints) -> Ints:
-    """Where each stretch of equal rows starts."""
+    """The index at which each stretch of equal rows starts."""
     is_first = np.zeros(len(columns[0]), dtype=bool)
     is_first[:1] = True
     for column in columns:
@@ -36,7 +36,10 @@ def _alike(*columns: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Meeting:
-    """One stage. Within a block, every lower device has ``each`` links to every upper one. Devices go by their spots."""
+    """One stage.
+
+    Within a block, every lower device has ``each`` links to every upper one. Devices go by their spots.
+    """
 
     stage: Stage
     link_type: LinkType
@@ -73,7 +76,7 @@ class Meeting:
         return RackPairs(self.unit[lowers][one], *ends, weights[one] * upper_sums[other])
 
     def links(self, units: Ints) -> RackPairs:
-        """Of the units that are marked with a 1."""
+        """The links of the units that are marked with a 1."""
         return self.pairs(units[self.unit] * self.each, np.ones(len(self.upper), dtype=np.int64))
 
 
@@ -148,7 +151,7 @@ class Racking:
 
 
 def racking_of(shape: Clos, hall: Hall) -> Racking:
-    """Of a whole design that fits the hall."""
+    """The racking of a whole design that fits the hall."""
     siting = shape.sited(hall)
     core_racks = shape.core_racks(hall)
     planes = shape.planes

@@ -40,7 +40,7 @@ def _route(stated_m: float | None, least_m: float) -> _Route:
 
 
 class Relaxer:
-    """A count is the least that stands by a phase. Where more may stand, the next phase's units may come early."""
+    """A count is the least installed by a phase. Where more may be installed, the next phase's units may come early."""
 
     def __init__(
         self, hardware: Hardware, hall: Hall, prices: PriceBounds, most_downlinks: Callable[[LinkType, str | None], int]
@@ -117,7 +117,7 @@ class Relaxer:
         return needs
 
     def _racks_and_pdus(self, shape: Clos, sizes: range, spines: int) -> dict[Need, int]:
-        """Those of the last phase, which may each be bought in any."""
+        """The racks and PDUs of the last phase, which may each be bought in any phase."""
         leaves = shape.leaf_chassis(ceil_div(self._nodes[-1], sizes[-1]))
         bought = self._racks.least_bought(shape, leaves, spines)
         return {self._device(part, range(len(self._nodes))): count for part, count in bought.items()}

@@ -16,7 +16,10 @@ FEEDS = 2
 
 
 def placements_for(access: Access, tiers: int, hardware: Hardware, hall: Hall) -> list[Placement]:
-    """Under structured cabling, node links pass trunks unless they stay in their rack."""
+    """The possible placements of the leaves.
+
+    Under structured cabling, node links pass trunks unless they stay in their rack.
+    """
     is_structured = "node_leaf" in hardware.spec.room.cabling.structured
     return [
         placement
@@ -71,7 +74,7 @@ class RackCounts:
         return {rack.id: racks, pdu.id: FEEDS * max(racks, math.ceil(kw / pdu.kva - 1e-6))}
 
     def may_fit(self, shape: Clos, largest: int, spines: list[LinkType]) -> bool:
-        """For groups up to some size, under any of these spines."""
+        """Whether a design may fit, for groups up to some size, under any of these spines."""
         if not self._hall.has_walls:
             return True
         hall, groups = self._hall, ceil_div(shape.nodes, largest)

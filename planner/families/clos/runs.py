@@ -14,7 +14,7 @@ from planner.results.link_inventory import Stage
 
 
 def _manager_links(shape: Clos, per_plane: int, others: int) -> tuple[tuple[int, int], ...]:
-    """Its group's leaves, with the manager's links dealt round them on top of ``others`` each."""
+    """The leaves of the manager's group, with its links dealt round them on top of ``others`` each."""
     each, extra = divmod(per_plane, shape.leaves_per_group)
     spread = (extra, others + each + 1), (shape.leaves_per_group - extra, others + each)
     return tuple((leaves * shape.planes, links) for leaves, links in spread if leaves and links)
@@ -49,7 +49,7 @@ def run_tables(shape: Clos, hall: Hall) -> list[RunTable]:
 
 
 def _growing(table: RunTable, shape: Clos) -> RunTable:
-    """Tells apart the runs that stand in different phases."""
+    """Tells apart the runs that are installed in different phases."""
     phases = shape.phases[:-1]
 
     def load_in(phase: Clos, units: int) -> RunLoad | None:

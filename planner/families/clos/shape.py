@@ -58,7 +58,9 @@ class Clos:
     chassis_per_rack: int | None = None
 
     def but(self, **changes: object) -> Self:
-        """As ``dataclasses.replace``, without its checks, as the search makes a shape for each branch."""
+        """A copy with changes, like ``dataclasses.replace`` but without its checks, as the search makes one for each
+        branch.
+        """
         shape = object.__new__(type(self))
         vars(shape).update(vars(self), **changes)
         return shape
@@ -120,7 +122,7 @@ class Clos:
         return self.access.bundle(self.rails_per_leaf)
 
     def leaf_chassis(self, groups: int) -> int:
-        """Chassis for the leaves of some groups that stand together. Chips of one chassis may serve any plane."""
+        """Chassis for the leaves of some groups that are placed together. Chips of one chassis may serve any plane."""
         return ceil_div(groups * self.leaves_per_group * self.planes, self.leaf.switch.chips)
 
     @property
@@ -170,7 +172,7 @@ class Clos:
         return (down + up if tier == "leaf" else max(down, up)) * link_type.switch.chips
 
     def racks_in(self, hall: Hall) -> Racks:
-        """Its racks of switches, as full as it has them."""
+        """The shape's racks of switches, as full as it fills them."""
         racks = hall.fills[self.fill]
         return racks.holding(self.chassis_per_rack) if self.chassis_per_rack else racks
 
@@ -181,7 +183,10 @@ class Clos:
         return racks.room_for(getattr(self, tier).switch, self.panel_units(tier))
 
     def room_beside_leaves(self, racks: Racks, groups: int) -> int:
-        """For spines, in the last rack of a pod's leaves. Where there is plant, each tier has racks of its own."""
+        """The room for spines in the last rack of a pod's leaves.
+
+        Where there is plant, each tier has racks of its own.
+        """
         assert self.spine
         if self.leaf.plant or self.panel_units("spine"):
             return 0
@@ -219,7 +224,7 @@ class Clos:
         )
 
     def _spine_racks(self, hall: Hall, groups: int) -> int:
-        """Racks in the middle of a pod of so many groups: its spines, and its leaves if they stand there."""
+        """Racks in the middle of a pod of so many groups: its spines, and its leaves if they are placed there."""
         if self.spine is None:
             return 0
         racks = self.racks_in(hall)
@@ -238,7 +243,7 @@ class Clos:
 
     @property
     def phases(self) -> list["Clos"]:
-        """What stands in each phase. Cores come with the second pod."""
+        """What is installed in each phase. Cores come with the second pod."""
         shapes = []
         for phase, nodes in enumerate(self.early_nodes):
             shape = self.but(nodes=nodes)

@@ -8,7 +8,10 @@ from planner.results.design import Crossing
 
 
 def crossings(scenario: Scenario, system: System, gpus: int, group: float, pod: float) -> tuple[Crossing, Crossing]:
-    """Of all-to-all, and of all other traffic, in a fabric of so many GPUs. Neither grows as the group or the pod does."""
+    """The crossings of all-to-all, and of all other traffic, in a fabric of so many GPUs.
+
+    Neither grows as the group or the pod does.
+    """
     workload, domain = scenario.workload, system.scale_up_gpus or 1
     # A job of no stated size is not known to be placed within anything, however small the cluster.
     job = workload.job_gpus or math.inf

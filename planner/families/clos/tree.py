@@ -1,4 +1,7 @@
-"""All designs of one fabric as a tree, from the NIC and leaf down to the cores. A branch's bound holds for all below it."""
+"""All designs of one fabric as a tree, from the NIC and leaf down to the cores.
+
+A branch's bound holds for all below it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
@@ -69,7 +72,10 @@ class ClosTree:
         sizes: range | None = None,
         uplinks: int = 0,
     ) -> Branch:
-        """Adds what growth, other sites and idle GPUs cost. ``with_idle`` may give a better bound on TCO and idle time."""
+        """Adds what growth, other sites and idle GPUs cost.
+
+        ``with_idle`` may give a better bound on TCO and idle time.
+        """
         if self._idle:
             plain = bound[Metric.TCO] + self._idle.least(shape)
             bound = bound + vector(tco=max(plain, with_idle(self._idle) if with_idle else plain) - bound[Metric.TCO])
@@ -91,7 +97,7 @@ class ClosTree:
         return _allowed(fabric.tiers, range(fewest, most + 1))
 
     def roots(self) -> Iterator[Branch]:
-        """Hardware at the edge, tiers, where leaves stand, and rails on a leaf."""
+        """Hardware at the edge, tiers, leaf placement, and rails on a leaf."""
         hardware = self.hardware
         if not self.hall.racks.nodes_per_rack:
             return
@@ -108,7 +114,7 @@ class ClosTree:
                             yield self._sized(shape, fitting)
 
     def _rail_counts(self, access: Access) -> list[int]:
-        """On one leaf. A node survives a switch only if its leaves need two chassis."""
+        """The possible numbers of rails on one leaf. A node survives a switch only if its leaves need two chassis."""
         fabric, links = self._fabric, access.rails * access.planes
         return [
             rails
@@ -199,7 +205,7 @@ class ClosTree:
     def _uplink_counts(self, shape: Clos, spine: LinkType) -> Iterator[Branch]:
         uplinks = self._uplink_range(shape, spine)
         untapered = shape.nodes_per_group * shape.rails_per_leaf * shape.leaf.gbps / spine.gbps
-        # Where idle time counts, each tapered number of uplinks is a branch of its own.
+        # Where idle time counts, each oversubscribed number of uplinks is a branch of its own.
         tapered = range(uplinks.start, min(uplinks.stop, at_least(untapered))) if self._idle else range(0)
         for filled in shape.but(spine=spine).with_each_fill(self.hall):
             for count in tapered:
@@ -296,7 +302,7 @@ class ClosTree:
                         yield from self._core_counts(cored, siting, below, counts[tapered:])
 
     def _tapered_cores(self, shape: Clos, below: Vector, counts: range) -> Iterator[Branch]:
-        """Where idle time counts, each tapered number of cores is a branch of its own, priced without its racks."""
+        """Where idle time counts, each oversubscribed number of cores is a branch, priced without its racks."""
         if not counts:
             return
         one = shape.but(cores_per_set=1)

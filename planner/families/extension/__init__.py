@@ -1,1 +1,1 @@
-"""Fabrics that are planned link by link: the extension of one that stands, and one of several systems."""
+"""Fabrics that are planned link by link: the extension of an existing one, and one of several systems."""

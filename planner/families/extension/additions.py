@@ -1,4 +1,4 @@
-"""The ways to take in one block's new nodes: on leaves that stand, and in new groups."""
+"""The ways to take in one block's new nodes: on existing leaves, and in new groups."""
 
 import heapq
 from bisect import bisect_left
@@ -61,12 +61,12 @@ class NewGroup:
 
 
 class Leaf(NamedTuple):
-    """``device`` is set if it stands. It has room for ``most`` uplinks, and must have ``least``."""
+    """``device`` is set for an existing leaf. It has room for ``most`` uplinks, and must have ``least``."""
 
     device: int | None
     switch: Switch
     plane: int
-    # Counts the groups that stand, or the new groups of its block.
+    # Counts the existing groups, or the new groups of its block.
     group: int
     least: int
     most: int
@@ -76,21 +76,21 @@ class Leaf(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Addition:
-    """``filled`` has the new nodes of each group that stands, and ``leaves`` are those of the new groups."""
+    """``filled`` has the new nodes of each existing group, and ``leaves`` are those of the new groups."""
 
     block: "BlockSpace"
     access: Access
     filled: dict[int, int]
     groups: list[NewGroup]
     leaves: list[Leaf]
-    # Of its block's groups that stand, with those that are bought in place of an absent one.
+    # The leaves of its block's existing groups, with those that are bought in place of an absent one.
     old_leaves: list[Leaf]
     # Where all blocks are on one new switch in each plane, those switches.
     shared_leaves: Sequence[Leaf] = ()
 
     @cached_property
     def fill_connections(self) -> dict[str, Connection]:
-        """By the model of a leaf that gets new nodes."""
+        """The connections for new nodes, by the model of the existing leaf that gets them."""
         leaves = self.shared_leaves or self.old_leaves
         groups = {*self.filled, *self.block.displaced_groups}
         models = {leaf.switch.id: leaf.switch for leaf in leaves if leaf.group in groups}
@@ -102,7 +102,7 @@ class Addition:
 
     @cached_property
     def lots(self) -> dict[str, Counter[Lot]]:
-        """Its NICs and leaves."""
+        """The addition's NICs and leaves."""
         leaves = Counter(Lot(leaf.switch.id) for leaf in self.old_leaves if leaf.device is None)
         leaves[Lot(self.access.link_type.switch.id)] += sum(group.shape.leaf_chassis(1) for group in self.groups)
         nics = self.block.new_nodes * self.access.nics * (not self.block.hardware.system.nics_included)
@@ -110,7 +110,7 @@ class Addition:
 
     @cached_property
     def least(self) -> Vector:
-        """Without uplinks, and without the links to leaves that stand."""
+        """A lower bound that leaves out uplinks and the links to existing leaves."""
         runs = ((run, count) for group, count in Counter(self.groups).items() for run in group.classes)
         cabling = sum((count * run.count_of_runs * run.menu.figures.min(axis=0) for run, count in runs), NOTHING)
         links = sum(group.shape.nodes for group in self.groups) * self.access.rails * self.access.planes
@@ -173,7 +173,7 @@ class BlockSpace:
         self.with_managers = cache(self._with_managers)
 
     def _with_managers(self, access: Access, rules: Fabric, nodes: int) -> list[Access]:
-        """Under the whole fabric's rules, and as if that had so many of these nodes."""
+        """The ways to attach nodes under the whole fabric's rules, and as if that had so many of these nodes."""
         hardware = self.hardware
         spec = replace(hardware.spec, rules=rules, nodes_by_phase=(nodes,))
         return Managers(spec, hardware.costs, hardware.media, hardware.can_buy).accesses(access)
@@ -183,7 +183,7 @@ class BlockSpace:
         return Connection(self.hardware.system.id, leaf.id, access.link_type.lower, upper, "node_leaf")
 
     def _find_additions(self, technology: str, uplink_gbps: int | None) -> list[Addition]:
-        """With no ``uplink_gbps``, for a single switch in each plane."""
+        """The possible additions. With no ``uplink_gbps``, they are for a single switch in each plane."""
         accesses = [
             access
             for access in self.hardware.accesses
@@ -231,7 +231,7 @@ class BlockSpace:
         for rails, room in product(self._rail_counts(access), (whole, rooms)):
             largest = self._largest_group(access, rails, uplink_gbps)
             most = min(self.new_nodes, sum(room.values()))
-            # The fewest nodes on leaves that stand which save as many new groups as all that fit there.
+            # The fewest nodes on existing leaves that save as many new groups as all that fit there.
             enough = self.new_nodes - ceil_div(self.new_nodes - most, largest) * largest if largest else most
             fills = [self._dealt(nodes, room) for nodes in sorted({0, max(0, enough), most})]
             fills.append(self._dealt(min(self.new_nodes, sum(carried.values())), carried))
@@ -250,12 +250,12 @@ class BlockSpace:
         return [count for count in counts if self._rules.rails_per_leaf in (None, count)]
 
     def _sizes(self, nodes: int, largest: int, rails_per_leaf: int) -> Iterator[tuple[int, ...]]:
-        """Of the new groups: as full as can be, as even as can be, or like those that stand."""
+        """The sizes of the new groups: as full as possible, as even as possible, or like the existing ones."""
         if not nodes:
             yield ()
         elif largest:
             even = ceil_div(nodes, ceil_div(nodes, largest) * self._unit) * self._unit
-            # Under a taper of 2:1, an odd group pays for half an uplink that it does not use.
+            # At 2:1 oversubscription, an odd group pays for half an uplink that it does not use.
             step = lcm(self._unit, Fraction(self._rules.max_oversubscription).limit_denominator(8).numerator)
             whole_uplinks = ceil_div(even, step) * step
             usual = max((group.nodes for group in self._own.values()), default=largest)
@@ -275,7 +275,7 @@ class BlockSpace:
 
     def _largest_group(self, access: Access, rails_per_leaf: int, uplink_gbps: int | None) -> int:
         link_type = access.link_type
-        # A fabric that stands may leave no choice but uplinks that are slower than the nodes' links.
+        # An existing fabric may leave no choice but uplinks that are slower than the nodes' links.
         if not uplink_gbps or (uplink_gbps < link_type.gbps and not self._standing.uplink_gbps):
             return 0
         for size in range(link_type.radix // rails_per_leaf // self._unit * self._unit, 0, -self._unit):
@@ -287,7 +287,10 @@ class BlockSpace:
         return 0
 
     def _old_leaves(self, number: int, nodes: int, uplink_gbps: int | None) -> Iterator[Leaf]:
-        """Of a group that stands, with so many more nodes. One that gets none keeps what ratio its ports allow."""
+        """The leaves of an existing group, with so many more nodes.
+
+        One that gets none keeps what ratio its ports allow.
+        """
         standing, group, catalog = self._standing, self._own[number], self.hardware.catalog
         added = nodes * group.rails_per_leaf
         for plane, device in ((plane, each) for plane, own in enumerate(group.leaves) for each in own):
@@ -309,7 +312,7 @@ class BlockSpace:
             yield Leaf(device, switch, plane, number, least, most, downlinks * group.gbps)
 
     def _room(self, group: StandingGroup, access: Access, uplink_gbps: int | None) -> int:
-        """For new nodes on its leaves."""
+        """How many new nodes fit on a group's leaves."""
         number = self._standing.groups.index(group)
         if (group.rails, group.gbps) != (access.rails, access.link_type.gbps) or group.rails % len(group.leaves[0]):
             return 0
@@ -362,7 +365,10 @@ class BlockSpace:
             yield Addition(self, access, filled, groups, leaves, old)
 
     def _groups(self, access: Access, rails_per_leaf: int, sizes: tuple[int, ...]) -> Iterator[NewGroup]:
-        """As many as can be built. In the buyer's own hall, each takes positions that those before it have left."""
+        """The new groups, as many as can be built.
+
+        In the buyer's own hall, each takes positions that those before it have left.
+        """
         hall = self.hall
         taken = self._existing_spots
         first = len(self._standing.displaced_nodes) + self.new_nodes - sum(sizes)
@@ -384,7 +390,7 @@ class BlockSpace:
         return frozenset(spots_of(self._standing.devices).values())
 
     def _lay_out(self, access: Access, rails_per_leaf: int, nodes: int, hall: Hall) -> NewGroup | None:
-        """As a Clos of one group, without its spines."""
+        """Lays out a new group as a Clos of one group, without its spines."""
         shape = Clos(replace(access, manager=None), nodes, access.rails, 1, "middle-of-group", rails_per_leaf, nodes)
         fitted = FitOut(shape, run_tables(shape, hall), self.hardware, hall)
         if (

@@ -10,7 +10,7 @@ Port = tuple[int, int]
 
 
 class CageUse(NamedTuple):
-    """Only links of one use share a cage."""
+    """What a cage is used for. Only links of one use share a cage."""
 
     stage: Stage
     gbps: int
@@ -23,7 +23,7 @@ class UsedCages(NamedTuple):
 
 
 def used_cages(links: Iterable[Link]) -> dict[int, UsedCages]:
-    """By device. The ports of nodes are left out."""
+    """The cages in use, by device. The ports of nodes are left out."""
     used = defaultdict[int, UsedCages](lambda: UsedCages({}, set()))
 
     def occupy(device: int, cage: int, lane: int, stage: Stage, gbps: int, module: str) -> None:

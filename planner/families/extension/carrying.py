@@ -1,4 +1,4 @@
-"""What the parts that stand go on costing: their energy, support and failures."""
+"""What the existing parts go on costing: their energy, support and failures."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,7 @@ def _each(costs: CostModel, part: str) -> Vector:
 
 
 def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link: Vector) -> Vector:
-    """Less what new links can save: by taking free lanes of its modules, and by replacing links that draw more."""
+    """Less what new links can save: by taking free lanes of its transceivers, and by replacing links that draw more."""
     costs, catalog = prices.costs, prices.costs.catalog
     whole = carried(costs, standing.boxes(catalog), standing.plant_parts, parts_by_tier(standing.links))
 
@@ -57,7 +57,7 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
 
 
 def _dearest(prices: PriceBounds, module: str) -> Vector:
-    """A module that stands saves no more than one that is bought."""
+    """An existing transceiver saves no more than one that is bought."""
     kept = _each(prices.costs, module)
     return np.maximum(prices.rate(Lot(module)), kept) if prices.terms(Lot(module)).most_units else kept
 

@@ -1,4 +1,4 @@
-"""Whose nodes stand where: the groups of a surveyed fabric, each in one of the scenario's blocks."""
+"""Which system's nodes are where: the groups of a surveyed fabric, each in one of the scenario's blocks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ class GroupCensus:
     def __init__(self, structure: Structure, blocks: Sequence[FabricSpec], catalog: Catalog, scenario: str) -> None:
         dump, self._blocks, self._place = structure.dump, blocks, f"{scenario}: standing"
         nodes = set(structure.nodes)
-        # Those of named nodes, and of unnamed adapters, which are taken for nodes' too.
+        # Those of named nodes, and of unnamed adapters, which are assumed to be nodes' too.
         self.links: list[DumpLink] = [
             link
             for link in dump.links
@@ -88,7 +88,7 @@ class GroupCensus:
         return min(systems - {block.host.id for block in self._blocks} or systems, default="")
 
     def _in_blocks(self, systems: Sequence[str]) -> list[int]:
-        """Where the files do not tell a group's system, groups fill the blocks in order."""
+        """The block of each group. Where the files do not tell a group's system, groups fill the blocks in order."""
         ids, left, blocks = [each.host.id for each in self._blocks], [each.nodes for each in self._blocks], list[int]()
         for guest_block in self.guests.values():
             left[guest_block] -= 1

@@ -1,4 +1,7 @@
-"""The media that may join two devices here. If it can, each link has a cable of its own, so that it can be moved later."""
+"""The media that may join two devices here.
+
+If it can, each link has a cable of its own, so that it can be moved later.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -41,7 +44,10 @@ def plant_of(medium: Medium) -> Plant | None:
 
 
 def least_plant_rate(prices: PriceBounds, plant: Plant | None, route_m: float = 0.0, *, is_all_new: bool) -> Vector:
-    """The least that plant adds to a link from a new rack. Unless ``is_all_new``, its upper rack may have room to spare."""
+    """The least that plant adds to a link from a new rack.
+
+    Unless ``is_all_new``, its upper rack may have room to spare.
+    """
     if not plant:
         return NOTHING
 
@@ -77,7 +83,7 @@ def uplink_only_cage(switch: Switch, gbps: int) -> Cage | None:
 
 
 def cage_at(switch: Switch, gbps: int) -> Cage | None:
-    """In the mode with the most ports of that speed."""
+    """The switch's cage in the mode with the most ports of that speed."""
     return switch_cage(switch, mode) if (mode := _widest_mode(switch, gbps)) else None
 
 
@@ -101,7 +107,9 @@ def is_slowed(switch: Switch, gbps: int) -> bool:
 
 
 class ConnectionFinder:
-    """Between switches, a link of ``pair_gbps`` stands for two of half that speed on one cable.
+    """Finds the ways to connect two devices.
+
+    Between switches, a link of ``pair_gbps`` stands for two of half that speed on one cable.
 
     ``existing_speeds`` are the stages that have links already, each with their speed.
     """
@@ -149,7 +157,7 @@ class ConnectionFinder:
         return connection if self.media(connection := Connection(lower_id, upper_id, below, above, stage)) else None
 
     def _media(self, connection: Connection) -> list[Medium]:
-        """Between switches, no copper: it reaches too few of them."""
+        """The media of a connection. Copper is not used between switches, as it reaches too few of them."""
         modules, from_node = self._catalog.modules, connection.lower.host.is_nic
         if connection.upper.gbps == self._pair_gbps and not from_node:
             ends = (
@@ -178,7 +186,11 @@ class ConnectionFinder:
     def _through_plant(
         self, connection: Connection, media: list[Medium], is_trunked: bool, may_shuffle: bool
     ) -> Iterator[Medium]:
-        """Only the ports of one NIC are shuffled. Uplinks are if their existing or pinned speed puts several on a connector."""
+        """The media that pass through trunks or shuffles.
+
+        Only the ports of one NIC are shuffled. Uplinks are if their existing or pinned speed puts several on a
+        connector.
+        """
         if system := self._catalog.systems.get(connection.lower_model):
             ports = connection.lower.links // system.nics_per_cage
         else:
@@ -212,7 +224,10 @@ class ConnectionFinder:
         )
 
     def choices(self, longest: Mapping[Connection, float]) -> Iterator[Media]:
-        """The ways to cable a stage, given each kind of link's longest route. Links that share a cage share its module."""
+        """The ways to cable a stage, given each kind of link's longest route.
+
+        Links that share a cage share its transceiver.
+        """
         chosen: list[dict[Connection, Medium]] = [{}]
         for connection, route in longest.items():
             reaching = [medium for medium in self.media(connection) if medium.cable_for(route)]

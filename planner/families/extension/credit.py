@@ -13,7 +13,10 @@ from planner.inputs.catalog.parts import Plug, Switch
 
 
 def most_credit(frame: Frame, switches: Counter[Lot], media: Iterable[Medium], prices: PriceBounds) -> Vector:
-    """Its ``switches`` are all that it buys. Transceivers and cables that it cannot have earn nothing."""
+    """An upper bound on the credit for reused parts.
+
+    ``switches`` are all that the design buys. Transceivers and cables that it cannot have earn nothing.
+    """
     costs = prices.costs
     plugs = _possible_plugs(frame, media)
     may_have = (

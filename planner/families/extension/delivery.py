@@ -14,7 +14,10 @@ from planner.results.design import Crossing, Delivered, Design
 
 
 class ExtensionIdleBounds:
-    """The least that idle GPU time can cost, where the objective counts it. More switches and a taper only add to that."""
+    """The least that idle GPU time can cost, where the objective counts it.
+
+    More switches and oversubscription only add to that.
+    """
 
     def __init__(self, blocks: Sequence[BlockSpace], ground: Ground) -> None:
         hardware = blocks[0].hardware
@@ -31,7 +34,7 @@ class ExtensionIdleBounds:
         self._existing = [ground.catalog.switches[model] for model in models]
 
     def least(self, shape: Grown, addition: Addition) -> float:
-        """For every design below a shape in which one block has this addition."""
+        """A lower bound for every design below a shape in which one block has this addition."""
         if not self.are_counted:
             return 0.0
         access = replace(addition.access, software=None)
@@ -96,7 +99,7 @@ def delivered(design: Design, shape: Grown, paths: Paths) -> Delivered:
 
 
 def _crossings(design: Design, shape: Grown) -> tuple[Crossing, Crossing]:
-    """As for a new fabric with groups and pods like the fullest of this one."""
+    """The traffic crossings, as for a new fabric with groups and pods like the fullest of this one."""
     hardware = shape.additions[0].block.hardware
     group = design.nodes_per_group * hardware.system.gpus_per_node
     pod = design.gpus

@@ -1,4 +1,7 @@
-"""Redundancy, latency and bandwidth after a failure, as tests of an extension. They only rule designs out, so no bound changes."""
+"""Redundancy, latency and bandwidth after a failure, as tests of an extension.
+
+They only rule designs out, so no bound changes.
+"""
 
 from collections import Counter
 
@@ -19,7 +22,10 @@ def _share_lost(shape: Grown, leaf: Leaf, uplinks_left: int) -> float:
 
 
 class Demands:
-    """The ``may_meet`` tests look at counts alone. They spare the search from wiring designs that ``are_met`` would refuse."""
+    """The ``may_meet`` tests look at counts alone.
+
+    They spare the search from wiring designs that ``are_met`` would refuse.
+    """
 
     def __init__(self, spec: FabricSpec, ground: Ground, allowance_m: float) -> None:
         self._ground = ground
@@ -48,7 +54,7 @@ class Demands:
         )
 
     def edge_may_meet(self, shape: Grown) -> bool:
-        """For a shape whose additions are chosen, whatever its spines."""
+        """Whether a shape whose additions are chosen may meet the requirements, whatever its spines."""
         if self._redundant and min(Counter(leaf.group for leaf in shape.leaves).values()) == 1:
             return False
         if any(self._gbps_after_failure) and not self._keeps_enough(shape, self._best_shares(shape)):
@@ -56,7 +62,10 @@ class Demands:
         return self._latency_us is None or self._least_latency_us(shape) <= self._latency_us + _ROUNDING
 
     def _best_shares(self, shape: Grown) -> dict[int, float]:
-        """By group. Even with a spine for each of its free ports, a leaf loses an uplink when one fails."""
+        """The best share of bandwidth that each group can keep.
+
+        Even with a spine for each of its free ports, a leaf loses an uplink when one fails.
+        """
         widths = Counter(leaf.group for leaf in shape.leaves)
         shares = dict.fromkeys(widths, 1.0)
         if shape.tiers > 1:
@@ -79,7 +88,10 @@ class Demands:
         return (2 * (self._longest_node_cable_m * NS_PER_METRE + sum(delays[:-1])) + delays[-1]) / 1000
 
     def spines_may_meet(self, shape: Grown) -> bool:
-        """For a shape with its count of spines. A spine that fails takes at least a leaf's smallest bundle of uplinks."""
+        """Whether a shape with its count of spines may meet the requirements.
+
+        A spine that fails takes at least a leaf's smallest bundle of uplinks.
+        """
         if not any(self._gbps_after_failure):
             return True
         widths = Counter(leaf.group for leaf in shape.leaves)

@@ -40,7 +40,7 @@ _OWN_RACK, _OWN_PORT = re.compile(r"R(\d{2,4})-(\d{3,4})"), re.compile(r"p([1-9]
 
 
 def models_of(structure: Structure, scenario: Scenario) -> dict[str, str]:
-    """Of the leaves, spines and cores."""
+    """The catalog model of each leaf, spine and core switch."""
     said, models = scenario.standing.switch, {}
     for key in (key for key, tier in structure.tiers.items() if tier != "other"):
         is_sure = key in structure.models and key not in structure.assumed_models
@@ -147,7 +147,7 @@ class DumpImporter:
         return not has_spines and all([len(group) for group in plane] == [2] for plane in self._census.leaves)
 
     def _staged(self, link: dumps.DumpLink) -> tuple[Stage, dumps.DumpLink]:
-        """With its lower end first."""
+        """A link's stage, and the link with its lower end first."""
         for turned in (link, link._replace(a=link.b, b=link.a)):
             if stage := _STAGES.get((self._unit(turned.a).role, self._unit(turned.b).role)):
                 return stage, turned
@@ -160,7 +160,7 @@ class DumpImporter:
         return "other", link
 
     def _usual_speeds(self, links: Sequence[tuple[Stage, dumps.DumpLink]]) -> dict[tuple[Stage, int], int]:
-        """By stage and, for nodes, by group."""
+        """The usual link speeds, by stage and, for nodes, by group."""
         given, by_switch = (
             defaultdict[tuple[Stage, int], list[int]](list),
             defaultdict[tuple[Stage, str], list[dumps.DumpLink]](list),
@@ -279,7 +279,7 @@ class DumpImporter:
         )
 
     def _labelled(self, links: list[Link]) -> list[Link]:
-        """Cables without a label get the planner's, and the links in a cage share the module that one of them has."""
+        """Cables without a label get the planner's, and the links in a cage share the transceiver that one of them has."""
         labels, given, modules = dict[str, str](), {link.label for link in links}, dict[tuple[int, int], str]()
         free = (label for number in count(1) if (label := f"C{number:0{len(str(len(links)))}}") not in given)
         for link in links:
@@ -320,7 +320,7 @@ class DumpImporter:
         return groups
 
     def _held_ports(self, standing: ExistingFabric) -> dict[int, list[tuple[int, int]]]:
-        """A missing link is not a free port. Its port is taken to be the first that shows no link."""
+        """A missing link is not a free port. Its port is assumed to be the first that shows no link."""
         missing, held = Counter[int](), {}
         for number, group in enumerate(standing.groups):
             leaves = [leaf for plane in group.leaves for leaf in plane if leaf is not None]

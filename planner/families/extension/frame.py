@@ -62,7 +62,10 @@ def _with_whole_cords(rewiring: Rewiring) -> Rewiring:
 
 
 class Frame:
-    """Its ``devices`` start with those that stand. The new ones have no names yet."""
+    """The devices and links of one design.
+
+    ``devices`` starts with the existing ones. The new ones have no names yet.
+    """
 
     def __init__(
         self,
@@ -79,7 +82,7 @@ class Frame:
         self.devices = list(self._standing.devices)
         self.kept = [link for link in self._standing.links if link.stage not in TIER_OF_STAGE]
         self.taken_out = list(self._standing.displaced)
-        # By the modules that stand and that new links can use. Many choices of media agree in those.
+        # By the existing transceivers that new links can use. Many choices of media agree in those.
         self._cleared: dict[frozenset[tuple[Stage, str | None]], Frame] = {}
         self.wanted: dict[Stage, list[Wanted]] = {"spine_core": [], "leaf_spine": [], "node_leaf": []}
         self.groups: list[PlacedGroup] = []
@@ -99,17 +102,17 @@ class Frame:
 
     @cached_property
     def kept_cages(self) -> dict[int, UsedCages]:
-        """By switch, what the links that stay take. Every choice of media starts from it."""
+        """The cages that the remaining links take, by switch. Every choice of media starts from it."""
         return used_cages(self.kept)
 
     @cached_property
     def kept_parts(self) -> Mapping[str, Counter[str]]:
-        """By tier, the cables and modules of the links that stay."""
+        """The cables and transceivers of the links that stay, by tier."""
         return parts_by_tier(self.kept)
 
     @cached_property
     def rack_of(self) -> list[int]:
-        """For each device, the first one in its rack. One whose rack is not known stands by itself."""
+        """For each device, the first one in its rack. One whose rack is not known counts as a rack by itself."""
         first: dict[object, int] = {}
         return [
             first.setdefault((device.row, device.slot) if device.row >= 0 else device.rack or number, number)
@@ -192,7 +195,7 @@ class Frame:
         return Rewiring(kept, rewiring.taken_out + going, rewiring.pairs + pairs)
 
     def _join_cores(self, plane: int, pods: Sequence[dict[int, int]]) -> None:
-        """With the fewest cores that have the ports."""
+        """Joins the pods of a plane with the fewest cores that have the ports."""
         shape, cores = self.shape, self._standing.switches("core", plane)
 
         def room(core: int | None) -> int:
@@ -258,7 +261,7 @@ class Frame:
                 self.wanted["node_leaf"].append(
                     Wanted(addition.fill_connections[self.devices[leaf].model], plane, node, leaf, port)
                 )
-        # A switch that blocks share stands beside the racks of the block that buys it.
+        # A switch that blocks share is placed beside the racks of the block that buys it.
         bought = [[leaf] for leaf in leaves if self._if_it_stands(leaf) is None and addition.old_leaves]
         if displaced and self._switch(leaves[0]).chips == 1:
             bought = self._racks_of(leaves)
@@ -325,7 +328,7 @@ class Frame:
         ]
 
     def cleared_for(self, media: Mapping[Stage, Media]) -> "Frame":
-        """With the links recabled too that would leave lanes free in modules which the new links cannot use."""
+        """This frame, also recabling the links that would leave lanes free in transceivers which new links cannot use."""
         usable = {
             (stage, module)
             for stage, own in media.items()
@@ -343,7 +346,7 @@ class Frame:
             if not usable.issuperset((link.stage, module or None) for module in (link.a_module, link.b_module)):
                 cages.add_edge(link.a[:2], link.b[:2])
         touched = {end[:2] for link in self.taken_out for end in (link.a, link.b)}
-        # A module goes with all its links, and so do those at their far ends.
+        # A transceiver goes with all its links, and so do those at their far ends.
         going = {cage for own in nx.connected_components(cages) if own & touched for cage in own}
         cleared, links = copy(self), [link for link in self.kept if link.a[:2] in going]
         cleared.kept, cleared.taken_out = (

@@ -28,7 +28,10 @@ def connector_of(end: End, links_per_connector: int) -> Connector:
 
 
 class Entering(NamedTuple):
-    """A link that has its ports, and the ``old`` one on its lower port. Without a ``medium``, its cable is chosen already."""
+    """A link that has its ports, and the ``old`` one on its lower port.
+
+    Without a ``medium``, its cable is chosen already.
+    """
 
     link: Link
     plant: Plant
@@ -38,7 +41,10 @@ class Entering(NamedTuple):
 
 @dataclass
 class _Cord:
-    """The links of one lower connector. They go together as far as the rack ``via``, which has their shuffle or upper panel."""
+    """The links of one lower connector.
+
+    They go together as far as the rack ``via``, which has their shuffle or upper panel.
+    """
 
     links: list[Entering] = field(default_factory=list)
     via: int = NONE
@@ -142,7 +148,7 @@ class PlantLayer:
             self._house(stage, rack, held[rack], box)
 
     def _free_seats(self, stage: Stage, part: Fitting) -> dict[int, deque[_Seat]]:
-        """By rack, the shuffles of existing cassettes that no link passes."""
+        """The shuffles of existing cassettes that no link passes, by rack."""
         used = {(passage.cassette, passage.input // part.ways) for passage in self._passages}
         free = defaultdict[int, deque[_Seat]](deque)
         for number, cassette in enumerate(self._cassettes):
@@ -263,7 +269,9 @@ class PlantLayer:
         return part, next(self._labels["P"])
 
     def _with_cable(self, link: Link, cord: _Cord, medium: Medium, old: Link | None) -> Link:
-        """With its own cable, which goes to the panel of its rack or, without a trunk, all the way to its shuffle."""
+        """The link with its own cable, which goes to the panel of its rack or, without a trunk, all the way to its
+        shuffle.
+        """
         assert link.passage
         cables, trunk = self._catalog.cables, cord.leg[0]
         cable, label = cables[_reaching(medium.stock, cord.route_m)], ""
@@ -293,7 +301,7 @@ class PlantLayer:
         )
 
     def _free_units(self) -> dict[int, int]:
-        """By rack, the units that its devices leave."""
+        """The rack units that the devices leave free, by rack."""
         frame = self._frame
         site = frame.shape.additions[0].block.hardware.spec.room
         held = Counter(

@@ -1,4 +1,4 @@
-"""The cables and modules of links that stand: those that the files name, and else the most likely."""
+"""The cables and transceivers of existing links: those that the files name, and else the most likely."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

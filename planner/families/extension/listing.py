@@ -1,4 +1,6 @@
-"""A whole design as the link inventory that a plan stores, with a name for each new device and a label for each new cable."""
+"""A whole design as the link inventory that a plan stores, with a name for each new device and a label for each new
+cable.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -132,7 +134,7 @@ def _manager_links(frame: Frame, cabling: RunCabling) -> Iterator[Link]:
 
 
 def _labelled(frame: Frame, edge: list[Link], patching: Patching) -> Iterator[Link]:
-    """New labels go on from those that stand."""
+    """New labels go on from the existing ones."""
     others = patching.put_in
     taken = {link.label for link in (*frame.kept, *frame.taken_out)}
     digits = len(str(len(taken) + len(edge) + len(others)))
@@ -146,7 +148,7 @@ def _labelled(frame: Frame, edge: list[Link], patching: Patching) -> Iterator[Li
 
 
 def _named(frame: Frame) -> list[Unit]:
-    """New numbers go on from the devices that stand, past any name that is taken."""
+    """New numbers go on from the existing devices, past any name that is taken."""
     devices, stand = list(frame.devices), frame.shape.ground.standing.devices
     taken = {each.name.lower() for each in stand}
     route_lengths = RouteLengths(frame.shape.additions[0].block.hardware.spec.room)

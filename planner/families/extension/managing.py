@@ -1,4 +1,4 @@
-"""The fabric manager of a new fabric of blocks. One that stands has its own."""
+"""The fabric manager of a new fabric of blocks. An existing fabric has its own."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -38,7 +38,10 @@ def licensed_software_of(path: Path, catalog: Catalog) -> Manager | None:
 
 
 def managing(shape: Grown) -> Managing | None:
-    """The cheapest manager that may serve, or ``None`` if none may. An appliance needs ports in some block's last group."""
+    """The cheapest manager that may serve, or ``None`` if none may.
+
+    An appliance needs ports in some block's last group.
+    """
     if shape.ground.standing.devices:
         return Managing(shape.ground.standing.licensed_software)
     return min(_ways_to_manage(shape), key=lambda managed: _price(shape, managed), default=None)

@@ -1,4 +1,4 @@
-"""Gives each new link its ports and its cable, reusing the modules that stand and every cable that still reaches."""
+"""Gives each new link its ports and its cable, reusing the existing transceivers and every cable that still reaches."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ _Pair = tuple[Stage, Wanted, Link | None]
 
 
 class _Cages:
-    """Of one switch."""
+    """The cages of one switch."""
 
     def __init__(self, count: int) -> None:
         self.uses: dict[int, CageUse | None] = {}
@@ -40,7 +40,7 @@ class _Cages:
         return end.cage, end.lane
 
     def take(self, use: CageUse, per_cage: int, is_uplink: bool) -> Port:
-        """A free lane of a module, or else a new cage. Uplinks take the last cages."""
+        """A free lane of a transceiver, or else a new cage. Uplinks take the last cages."""
         if use not in self._open:
             shared = (cage for cage, own in sorted(self.uses.items()) if own == use and use.module and cage > 0)
             self._open[use] = deque(
@@ -103,9 +103,10 @@ class Patching:
         return plant.links_per_cord if plant else 1
 
     def _ports_of_cords(self, pairs: Sequence[_Pair], lowers: Sequence[Port]) -> dict[int, Port]:
-        """By their numbers, the upper ports of links that share their lower connector.
+        """The upper ports of links that share their lower connector, by the links' numbers.
 
-        A cord takes a spare input of a shuffle to its switches. Or else it starts one, with a connector on each of them.
+        A cord takes a spare input of a shuffle to its switches. Or else it starts one, with a connector on each of
+        them.
         """
         cords = defaultdict[tuple[Connector, int], list[int]](list)
         for number, ((stage, wanted, _), port) in enumerate(zip(pairs, lowers, strict=True)):
@@ -276,9 +277,9 @@ class Patching:
         return Link(wanted.plane, stage, below.gbps, *ends, cable, label, length, wanted.route_m)
 
     def parts(self) -> tuple[dict[str, Counter[str]], dict[str, Counter[str]]]:
-        """By tier, the cables and modules that are reused and those that are new.
+        """The cables and transceivers that are reused and those that are new, by tier.
 
-        A module that comes free is used again, in any cage, if the new links of its own stage take its like.
+        A transceiver that comes free is used again, in any cage, if the new links of its own stage take its like.
         """
         frame = self._frame
         reused = defaultdict(Counter, {tier: parts.copy() for tier, parts in frame.kept_parts.items()})
@@ -315,5 +316,5 @@ def patched(frame: Frame, media: Mapping[Stage, Media]) -> tuple[Frame, Patching
 
 
 def node_cages(group: Clos) -> int:
-    """On each leaf of a new group."""
+    """The cages that nodes take on each leaf of a new group."""
     return ceil_div(group.nodes * group.rails_per_leaf, group.leaf.upper.links)

@@ -1,4 +1,4 @@
-"""What the links of a whole design give: its latency, its taper, and what the failure of one switch leaves."""
+"""What the links of a whole design give: latency, oversubscription, and what one switch failure leaves."""
 
 import math
 from collections import Counter, defaultdict
@@ -51,7 +51,7 @@ def node_groups(shape: Grown) -> Iterator[NodeGroup]:
 
 
 def delay_ns(switch: Switch) -> float:
-    """It is infinite where it is unknown, which no limit allows."""
+    """The delay through a switch. It is infinite where it is unknown, which no limit allows."""
     return math.inf if switch.latency_ns is None else switch.latency_ns
 
 
@@ -104,7 +104,7 @@ class Paths:
 
     @property
     def speeds(self) -> set[int]:
-        """Of single links."""
+        """The speeds of single links."""
         speeds = {link.gbps for link in self._frame.kept if link.stage in _STAGES}
         speeds |= {addition.access.link_type.gbps for addition in self._shape.additions if addition.block.new_nodes}
         return speeds | set(filter(None, (self._shape.uplink_gbps, self._shape.core_gbps)))
@@ -193,7 +193,7 @@ class Paths:
             if span.plane != plane:
                 continue
             if span.stage == "node_leaf":
-                # Nothing tells which unnamed adapters are one node's, so they are taken as their group.
+                # Nothing tells which unnamed adapters are one node's, so their group counts as one node.
                 lower = devices[span.lower]
                 sender = ("node", span.lower) if lower.role == "node" else ("group", lower.group)
                 ways_up[sender].add(self._chassis[span.upper])

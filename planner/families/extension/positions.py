@@ -1,4 +1,4 @@
-"""An extension's new racks: where they stand in the buyer's own hall, and which are bought."""
+"""An extension's new racks: where they go in the buyer's own hall, and which are bought."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,12 +17,12 @@ from planner.inputs.catalog.tables import Catalog
 from planner.results.link_inventory import Unit
 from planner.results.views import housing_of
 
-# Until they take their positions, another network's hosts and switches stand in these rows.
+# Until they take their positions, another network's hosts and switches are in these rows.
 _HOSTS, _SWITCHES = -2, -3
 
 
 def spots_of(devices: Sequence[Unit]) -> dict[int, int]:
-    """By their numbers, the positions of the devices that have one."""
+    """The positions of the devices that have one, by the devices' numbers."""
     return {number: spot_at(device.row, device.slot) for number, device in enumerate(devices) if device.row >= 0}
 
 

@@ -1,4 +1,4 @@
-"""The even wiring between two tiers that disturbs the fewest links which stand. It is a minimum-cost flow."""
+"""The even wiring between two tiers that disturbs the fewest existing links. It is a minimum-cost flow."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,7 +27,7 @@ class Rewiring(NamedTuple):
 
 
 class Rewirer:
-    """Rewires the uplinks that stand. Shapes that differ only in their models ask the same, so answers are kept."""
+    """Rewires the existing uplinks. Shapes that differ only in their models ask the same, so answers are kept."""
 
     def __init__(self, standing: Mapping[int, Sequence[Link]]) -> None:
         self._standing = standing
@@ -36,7 +36,7 @@ class Rewirer:
     def rewire(
         self, senders: Sequence[Sequence[int]], uplinks: Mapping[int, int], room: Mapping[int, int]
     ) -> Rewiring | None:
-        """Its lists are shared between callers, who must not change them."""
+        """The rewiring that moves the fewest links. Its lists are shared between callers, who must not change them."""
         return self._known(tuple(map(tuple, senders)), tuple(uplinks.items()), tuple(room.items()))
 
     def _find(self, senders: Sequence[Sequence[int]], uplinks: _Counts, room: _Counts) -> Rewiring | None:

@@ -1,4 +1,4 @@
-"""Where new racks stand: in rows of their own, after those of the fabric that stands."""
+"""Where new racks go: in rows of their own, after those of the existing fabric."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from planner.results.link_inventory import Unit
 
 
 class Bay(NamedTuple):
-    """Racks that stand side by side, each with its devices. Those of a new group have their ``spots``."""
+    """Racks that are side by side, each with its devices. Those of a new group have their ``spots``."""
 
     racks: list[list[int]]
     pod: int
@@ -31,9 +31,9 @@ def filled_racks(devices: Sequence[int], per_rack: int) -> list[list[int]]:
 def in_rows(
     groups: Sequence[Bay], spines: Sequence[Bay], top: list[list[int]], standing: Iterable[Unit], site: Site
 ) -> dict[tuple[int, int], list[int]]:
-    """The devices by row and slot. A pod's spines stand among its groups, and the ``top`` tier in the middle of a row.
+    """The devices by row and slot. A pod's spines go among its groups, and the ``top`` tier in the middle of a row.
 
-    That is the first row if some racks stand, so that the cables which move have the least way to go.
+    That is the first row if some racks exist, so that the cables which move have the least way to go.
     """
     old = {(each.row, each.slot) for each in standing if each.row >= 0}
     bays = []

@@ -46,7 +46,7 @@ def saved_network(purchase: EarlierPurchase, name: str, catalog: Catalog) -> Exi
 
 
 def _idle_legs(links: list[Link], catalog: Catalog) -> dict[int, list[tuple[int, int]]]:
-    """By leaf, the ports on a splitter's spare legs. No new host takes one, as it may not reach that far."""
+    """The ports on a splitter's spare legs, by leaf. No new host takes one, as it may not reach that far."""
     used = {link.b[:3] for link in links}
     idle = defaultdict[int, set[tuple[int, int]]](set)
     for link in links:
@@ -59,7 +59,7 @@ def _idle_legs(links: list[Link], catalog: Catalog) -> dict[int, list[tuple[int,
 
 
 def _switches(fabric: NamedFabric) -> list[Unit]:
-    """Its switches and appliances, which the fabric lists after its hosts."""
+    """The network's switches and appliances, which the fabric lists after its hosts."""
     count = int((fabric.network.devices["role"] != "node").sum())
     rows = fabric.devices[["role", "name", "model", "rack"]].tail(count).itertuples(index=False, name=None)
     spots = fabric.route_lengths.spots_by_name

@@ -87,7 +87,7 @@ def _from_counts(purchase: EarlierPurchase, links: pd.DataFrame, numbers: list[i
 
 
 def _built_trunks(purchase: EarlierPurchase, by_spot: Mapping[tuple[int, int], int]) -> Iterator[Trunk]:
-    """Their labels count the trunks of all phases, built or not."""
+    """The trunks that were built. Their labels count the trunks of all phases, built or not."""
     first = 1
     for plant in purchase.plan.fabrics[0].layout.plant:
         for alike in plant.trunks:

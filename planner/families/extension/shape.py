@@ -27,7 +27,7 @@ class Ground(NamedTuple):
 
 
 class Pod(NamedTuple):
-    """In one plane. ``leaves`` count those of the shape, and ``old_spines`` are devices that stand."""
+    """A pod in one plane. ``leaves`` count those of the shape, and ``old_spines`` are existing devices."""
 
     plane: int
     number: int
@@ -87,7 +87,7 @@ class Grown:
 
     @cached_property
     def leaves(self) -> list[Leaf]:
-        """Group by group: those that stand, then each block's new ones, numbered on from those."""
+        """Group by group: the existing ones, then each block's new ones, numbered on from those."""
         leaves = sorted((leaf for each in self.additions for leaf in each.old_leaves), key=lambda leaf: leaf.group)
         for addition, first in zip(self.additions, self.first_groups, strict=True):
             leaves += (leaf._replace(group=first + leaf.group) for leaf in addition.leaves)
@@ -101,7 +101,7 @@ class Grown:
 
     @cached_property
     def pods(self) -> list[Pod]:
-        """Empty for one tier, and if some leaf cannot reach every spine of its pod."""
+        """The pods. There are none for one tier, or if some leaf cannot reach every spine of its pod."""
         pods = [pod for plane in range(self.planes) for pod in self._pods_of(plane)] if self.tiers > 1 else []
         is_whole = all(pods) and (self.tiers == 3) == (len(pods) > self.planes)
         return list(filter(None, pods)) if is_whole else []
@@ -127,7 +127,7 @@ class Grown:
         return [max(self.leaves[leaf].least, pod.spines) for leaf in pod.leaves]
 
     def _links_by_spine(self, pod: Pod) -> Iterator[tuple[Counter[int], int]]:
-        """For each of its leaves that stands, with the most that it may have to one spine."""
+        """The links by spine of each existing leaf in the pod, with the most that it may have to one spine."""
         for leaf, uplinks in zip((self.leaves[index] for index in pod.leaves), self.uplinks(pod), strict=True):
             if leaf.device is not None:
                 links = self.ground.standing.uplinks[leaf.device]
@@ -149,7 +149,7 @@ class Grown:
         return switch
 
     def free_cages(self, device: int | None, new: Switch | None) -> int:
-        """Of a spine or a core, for links between switches."""
+        """The cages of a spine or core that are free for links between switches."""
         switch = self.model(device, new)
         return switch.cages // switch.chips - (0 if device is None else self.ground.standing.fixed_cages(device))
 
@@ -200,7 +200,7 @@ class Grown:
             yield pod
 
     def _members(self, leaves: Sequence[int]) -> list[list[int]]:
-        """Pods that stand keep their leaves. Whole groups fill the last pod, and then new ones."""
+        """Existing pods keep their leaves. Whole groups fill the last pod, and then new ones."""
         standing, pods = self.ground.standing, list[list[int]]()
         if self.tiers == 2:
             return [list(leaves)]

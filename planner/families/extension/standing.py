@@ -1,4 +1,4 @@
-"""The fabric that stands, as an extension sees it. For a new fabric of blocks it is empty."""
+"""The existing fabric, as an extension sees it. For a new fabric of blocks it is empty."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -69,7 +69,7 @@ class ExistingFabric:
 
     @cached_property
     def plant_parts(self) -> dict[str, Counter[str]]:
-        """Its trunks, shuffles and panels, by tier."""
+        """The existing trunks, shuffles and panels, by tier."""
         parts = defaultdict[str, Counter[str]](Counter)
         for stage, part, count in self.plant.counts():
             parts[TIER_OF_STAGE.get(stage, "leaf")][part] += count
@@ -101,7 +101,7 @@ class ExistingFabric:
 
     @cached_property
     def uplinks(self) -> Mapping[int, list[Link]]:
-        """By the leaf or spine that they leave. The links of a joined pair leave its first switch."""
+        """The uplinks, by the leaf or spine that they leave. The links of a joined pair leave its first switch."""
         links = defaultdict(list)
         for link in self.links:
             if link.stage in TIER_OF_STAGE:
@@ -110,7 +110,7 @@ class ExistingFabric:
 
     @cached_property
     def uplink_modules(self) -> frozenset[tuple[Stage, str | None]]:
-        """Each stage between switches with each module that it has, or ``None`` for a cable that needs none."""
+        """Each stage between switches with each transceiver that it has, or ``None`` for a cable that needs none."""
         links = (link for link in self.links if link.stage in TIER_OF_STAGE)
         return frozenset((link.stage, module or None) for link in links for module in (link.a_module, link.b_module))
 
@@ -120,13 +120,13 @@ class ExistingFabric:
 
     @cached_property
     def downlinks(self) -> Counter[int]:
-        """From the tier below, with those of nodes that are missing."""
+        """The number of links into each switch from the tier below, with those of nodes that are missing."""
         present = Counter(link.b_device for link in self.links if link.stage in _DOWNLINKS)
         return present + Counter({leaf: len(ports) for leaf, ports in self.held.items()})
 
     @cached_property
     def fixed_ports(self) -> Mapping[int, dict[int, set[int]]]:
-        """By device and cage, the lanes of the links that no extension touches."""
+        """The lanes of the links that no extension touches, by device and cage."""
         ports = defaultdict[int, dict[int, set[int]]](lambda: defaultdict(set))
         for end in (end for link in self.links if link.stage not in TIER_OF_STAGE for end in (link.a, link.b)):
             ports[end.device][end.cage].add(end.lane)
@@ -139,7 +139,7 @@ class ExistingFabric:
         return sum(cage > 0 for cage in self.fixed_ports[switch])
 
     def free_lanes(self, leaf: int, per_cage: int) -> int:
-        """In the modules that its nodes' links use."""
+        """The free lanes in the transceivers that a leaf's node links use."""
         cages = self._with_modules[leaf]
         return sum(max(0, per_cage - len(self.fixed_ports[leaf][cage])) for cage in cages)
 
@@ -152,7 +152,7 @@ class ExistingFabric:
         return cages
 
     def boxes(self, catalog: Catalog) -> dict[str, Counter[str]]:
-        """Its chassis and appliances, by tier."""
+        """The existing chassis and appliances, by tier."""
         chips = Counter((each.role, each.model) for each in self.devices if each.model in catalog.parts)
         boxes = defaultdict[str, Counter[str]](Counter)
         for (role, model), count in chips.items():
@@ -167,7 +167,7 @@ def stage_after(link: Link) -> Stage:
 
 
 def parts_by_tier(links: Iterable[Link]) -> dict[str, Counter[str]]:
-    """The cables and modules of some links. A tier has the links that come up to it."""
+    """The cables and transceivers of some links. A tier has the links that come up to it."""
     cables, modules = {}, {}
     for link in links:
         tier = TIER_OF_STAGE.get(link.stage, "leaf")

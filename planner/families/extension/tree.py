@@ -75,7 +75,7 @@ class ExtensionTree:
         self._leaf_uplinks_now = self._links_now["leaf_spine"] + self._links_now["leaf_leaf"]
 
     def _least_link(self) -> Vector:
-        """Of all that could take the place of one that stands."""
+        """A lower bound on any link that could replace an existing one."""
         speeds, uppers = (
             {self._standing.uplink_gbps, self._standing.gbps("spine_core")} - {None},
             self._hardware.for_tier,
@@ -93,7 +93,7 @@ class ExtensionTree:
         )
 
     def _models(self, tier: str, speed: int | None) -> Iterator[tuple[Switch, int]]:
-        """For new spines or cores, each with a speed of the links that come up to it."""
+        """The models for new spines or cores, each with a speed of the links that come up to it."""
         technologies = {each.technology for each in self._old["leaf"]}
         for switch in (each for each in self._hardware.for_tier(tier) if technologies <= {each.technology}):
             speeds = sorted({mode.gbps for mode in switch.port_modes})
@@ -120,14 +120,14 @@ class ExtensionTree:
                     yield from self._root(Grown(self._ground, tiers, planes, spine, gbps), options)
 
     def _has_full_leaf(self) -> bool:
-        """Whether a leaf that stands has no cage for an uplink, so that it can reach no spine."""
+        """Whether an existing leaf has no cage for an uplink, so that it can reach no spine."""
         standing = self._standing
         leaves = (leaf for group in standing.groups for plane in group.leaves for leaf in plane if leaf is not None)
         switches = {leaf: self._ground.catalog.switches[standing.devices[leaf].model] for leaf in leaves}
         return any(standing.fixed_cages(leaf) >= cages_of(switch) for leaf, switch in switches.items())
 
     def _uplink_connections(self, shape: Grown, leaves: Iterable[Leaf]) -> list[Connection]:
-        """Empty if some leaf cannot be joined to the model of the new spines."""
+        """The connections from the leaves to the new spines, or none if some leaf cannot be joined to that model."""
         models, spine, gbps = {leaf.switch.id: leaf.switch for leaf in leaves}.values(), shape.spine, shape.uplink_gbps
         if not (spine and gbps and all(self._connections.between(model, spine, gbps) for model in models)):
             return []
@@ -138,7 +138,9 @@ class ExtensionTree:
         ]
 
     def _root(self, shape: Grown, additions: Sequence[Sequence[Addition]]) -> Iterator[Branch]:
-        """Until its pods are known a shape has two bounds: by the ports that its uplinks take, and by its fewest switches."""
+        """Until its pods are known a shape has two bounds: by the ports that its uplinks take, and by its fewest
+        switches.
+        """
         port, above, options = (
             self._port(shape.spine, shape.uplink_gbps),
             self._above_an_uplink(shape),
@@ -180,7 +182,7 @@ class ExtensionTree:
             yield self._with_blocks(shape, start + np.stack([now * above - port * (ports - now), switches]), options)
 
     def _least_plant(self, links: int, connections: Sequence[Connection]) -> Vector:
-        """For so many uplinks of new leaves. No existing trunk starts in their racks."""
+        """A lower bound on the plant for so many uplinks of new leaves. No existing trunk starts in their racks."""
         return links * least(map(self._connections.least_plant_rate, connections)) if links else NOTHING
 
     def _cores(self, shape: Grown) -> list[tuple[Switch, int]]:
@@ -194,7 +196,7 @@ class ExtensionTree:
         ]
 
     def _above_an_uplink(self, shape: Grown) -> Vector:
-        """Its share of the links and ports above its spine, where a fabric gets its first cores."""
+        """One uplink's share of the links and ports above its spine, where a fabric gets its first cores."""
         if not (self._standing.tiers < shape.tiers == 3 and shape.spine):
             return NOTHING
         share, spines = (
@@ -305,7 +307,7 @@ class ExtensionTree:
     def _least_cores(self, shape: Grown, uplinks_of_leaves: int) -> Vector:
         if not (shape.core and shape.core_gbps):
             return NOTHING
-        # A spine that has uplinks may keep a taper of its own.
+        # A spine that has uplinks may keep its own oversubscription.
         counted = uplinks_of_leaves - sum(
             shape.most_downlinks(spine)
             for pod in shape.pods
@@ -331,7 +333,7 @@ class ExtensionTree:
         )
 
     def _has_addresses(self, shape: Grown) -> bool:
-        """Before its cores are counted."""
+        """Whether the subnet has enough addresses for the shape, before its cores are counted."""
         return self._addresses(shape) >= (len(shape.leaves) + sum(pod.spines for pod in shape.pods)) / shape.planes
 
     def _addresses(self, shape: Grown) -> float:

@@ -14,7 +14,7 @@ from planner.results.link_inventory import Link
 
 
 def as_pairs(standing: ExistingFabric) -> ExistingFabric | None:
-    """With one link for every two uplinks, or ``None`` if those do not all come in pairs."""
+    """The existing fabric with one link for every two uplinks, or ``None`` if those do not all come in pairs."""
     pairs = defaultdict[Link, list[Link]](list)
     for link in standing.links:
         if link.stage == "leaf_spine":

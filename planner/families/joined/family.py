@@ -37,7 +37,7 @@ class JoinedFamily:
         self._size = self._rules.nodes_per_group or hardware.spec.nodes
 
     def roots(self) -> Iterator[Branch]:
-        """Hardware at the edge, and where the switches stand."""
+        """Hardware at the edge, and where the switches are placed."""
         for access in self._hardware.accesses if self._may_serve() else ():
             for shape in (
                 filled for outline in self._outlines(access) for filled in outline.with_each_fill(self._hall)
@@ -97,7 +97,10 @@ class JoinedFamily:
         yield Branch(shape, edge + each * counts[0] + vector(tco=self._idle_cost(widest)), expand)
 
     def _idle_cost(self, shape: Joined) -> float:
-        """Where the objective counts it. Before the links across are chosen, it is the least that any can give."""
+        """The cost of idle GPU time, where the objective counts it.
+
+        Before the links across are chosen, it is the least that any can give.
+        """
         counts = self._hardware.costs.scenario.objective == "delivered"
         return self._delivery.idle_cost(shape) if counts else 0.0
 

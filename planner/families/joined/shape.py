@@ -42,7 +42,7 @@ class Joined(Clos):
 
 
 def route_across(shape: Clos, hall: Hall) -> float:
-    """The longest, where the two switches of some plane stand in different racks."""
+    """The longest, where the two switches of some plane are in different racks."""
     if not np.isfinite(shape.sited(hall).pods[0][0].node_routes).all():
         return np.inf
     one, other = racking_of(replace(shape, spine=None, spines_per_pod=0), hall).spots["leaf"].reshape(-1, 2).T
@@ -56,7 +56,10 @@ class JoinedDelivery(Delivery):
         return super().efficiency(tree)
 
     def crossings(self, shape: Clos, largest_group: int = 0) -> tuple[Crossing, Crossing]:
-        """Its one group has two switches, so being within that saves a job nothing."""
+        """The traffic crossings of a joined pair.
+
+        Its one group has two switches, so being within that saves a job nothing.
+        """
         all_to_all, other = (Crossing(each.domain, each.domain, 0.0) for each in super().crossings(shape))
         return all_to_all, other
 

@@ -14,7 +14,7 @@ Pattern = Annotated[Text, AfterValidator(lambda text: text and checked_pattern(t
 
 class Naming(Row):
     os: Annotated[Id, NotEmpty]
-    # The switches that run it: those that are listed or, with none listed, any fixed one of these makers and technologies.
+    # The switches that run it: those listed or, if none is, any fixed one of these manufacturers and technologies.
     switches: Ids = ()
     vendors: Texts = ()
     technologies: Ids = ()

@@ -12,7 +12,7 @@ PerRack = Annotated[int, between(units.whole, 0, 32)]
 class NetworkKind(Row):
     """What a network other than the back end is like, unless the scenario says otherwise."""
 
-    # The kinds whose traffic it carries, and which so cannot stand beside it.
+    # The kinds whose traffic it carries, and which so cannot be planned beside it.
     serves: Ids = ()
     ports_per_node: Count
     gbps: Count
@@ -46,5 +46,5 @@ class Ports(Row):
 
 
 def host_id(network: str) -> str:
-    """Of the system that stands for a node as this network sees it."""
+    """The id of the system that stands for a node as this network sees it."""
     return f"{network}-host"

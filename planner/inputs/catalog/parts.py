@@ -52,7 +52,7 @@ INSTALLABLE = [kind for kind in _KINDS if kind not in ("cable", *get_args(Servic
 
 
 class PortMode(NamedTuple):
-    """``128x400@100``: 128 ports of 400 Gb/s on 100 Gb/s lanes. A module's modes leave the lane rate out."""
+    """``128x400@100``: 128 ports of 400 Gb/s on 100 Gb/s lanes. A transceiver's modes leave the lane rate out."""
 
     ports: int
     gbps: int
@@ -105,7 +105,7 @@ class Technology(Row):
 
     @property
     def link_protocol(self) -> str:
-        """What its NICs, modules and cables must speak."""
+        """What its NICs, transceivers and cables must speak."""
         return self.protocol or self.id
 
 
@@ -167,7 +167,7 @@ class System(Product):
         return self.nics_per_node * self.usual_nic_gbps / self.gpus_per_node
 
     def nodes_for(self, gpus: int) -> int:
-        """In whole servers, or whole racks."""
+        """The nodes that hold so many GPUs, in whole servers, or whole racks."""
         return -(-gpus // (self.gpus_per_node * self.nodes_per_unit)) * self.nodes_per_unit
 
     @model_validator(mode="after")
@@ -217,7 +217,7 @@ class Switch(Product):
     base_w: Amount | None = None
     max_w: Amount | None = None
     licence: Id = ""
-    # The maker's numbers by airflow.
+    # The manufacturer's numbers by airflow.
     port_side_exhaust_number: Text = ""
     port_side_intake_number: Text = ""
 
@@ -240,7 +240,10 @@ class Switch(Product):
         return mode.ports * self.cage_step(mode) // self.cages
 
     def routes_well(self, nic: str, switches: Iterable["Switch"], speeds: Iterable[int]) -> bool:
-        """Whether its routing works in a fabric. If it names its NICs, it needs its own maker's switches throughout."""
+        """Whether its routing works in a fabric.
+
+        If it names its NICs, it needs its own manufacturer's switches throughout.
+        """
         is_whole = nic in self.routing_nics and all(each.vendor == self.vendor for each in switches)
         return (is_whole or not self.routing_nics) and (not self.routing_gbps or set(speeds) <= set(self.routing_gbps))
 
@@ -283,13 +286,13 @@ class Nic(Product):
 class Plug(Product):
     """What goes into a cage, and so needs its host's support."""
 
-    # Other makers that list it for their hosts.
+    # Other manufacturers that list it for their hosts.
     listed_by: Texts = ()
-    # The makers of the only NICs that take it. Blank is any.
+    # The manufacturers of the only NICs that take it. Blank is any.
     nic_vendors: Texts = ()
     # Third parties' numbers for their compatibles of it.
     compatible_numbers: Texts = ()
-    # The maker's own price, where ``price_usd`` is a third party's.
+    # The manufacturer's own price, where ``price_usd`` is a third party's.
     maker_price_usd: Amount | None = None
     maker_price_source: Text = ""
 
@@ -384,7 +387,7 @@ class Reference(Row):
 
     systems: Annotated[Ids, NotEmpty]
     switches: Annotated[Ids, NotEmpty]
-    # Ids of modules, and families of copper and AOC. Any fibre that suits the modules may be used.
+    # Ids of transceivers, and families of copper and AOC. Any fibre that suits the transceivers may be used.
     modules: Ids = ()
     cable_families: Ids = ()
     nodes_per_group: Count
@@ -411,7 +414,7 @@ _FITTINGS: dict[FittingKind, tuple[Category, tuple[str, ...]]] = {
 
 
 class Fitting(Product):
-    """What stands between cords, or houses and feeds the switches."""
+    """A part that lies between cords, or houses and feeds the switches."""
 
     kind: Annotated[FittingKind, one_of(FittingKind)]
     fibre: Annotated[FibreKind, one_of(FibreKind)] | None = None
@@ -471,7 +474,7 @@ def category_of(part: Part) -> Category:
 
 
 def number_to_order(part: Part, airflow: Airflow | None) -> str:
-    """The maker's number for a hall's airflow, where that is known."""
+    """The manufacturer's number for a hall's airflow, where that is known."""
     return (airflow and isinstance(part, Switch) and part.numbers_by_airflow.get(airflow)) or part.part_number
 
 
@@ -481,7 +484,7 @@ def vendor_matches(wanted: str, vendor: str) -> bool:
 
 
 def is_branded(part: Part) -> bool:
-    """Modules, copper and AOC hold a chip that names their maker. Fibre and twisted pair do not."""
+    """Transceivers, copper and AOC hold a chip that names their manufacturer. Fibre and twisted pair do not."""
     return isinstance(part, Module) or (isinstance(part, Cable) and not part.is_fibre and part.kind != "twisted-pair")
 
 

@@ -77,13 +77,13 @@ class Catalog(Frozen):
 
     @cached_property
     def parts(self) -> dict[str, Part]:
-        """Everything that can stand on a bill of materials."""
+        """Everything that can appear on a bill of materials."""
         goods: dict[str, Part] = {**self.switches, **self.nics, **self.modules, **self.cables, **self.managers}
         return {**goods, **self.fittings, **self.services}
 
     @property
     def rows(self) -> dict[str, Row]:
-        """Those of all tables, by id."""
+        """The rows of all tables, by id."""
         return {key: row for name in SCHEMAS for key, row in self.table(name).items()}
 
     def table(self, name: str) -> dict[str, Row]:

@@ -50,7 +50,7 @@ def foreign_money(values: dict[str, Any]) -> Iterator[tuple[Place, str]]:
 
 
 def catalog_faults(values: dict[str, Any], catalog: Catalog) -> Iterator[tuple[Place, str]]:
-    """The names that the catalog lacks, and those that cannot serve where they stand."""
+    """The names that the catalog lacks, and those that cannot serve where they are used."""
     values = values | {"networks": by_name(values.get("networks"))}
     for kind, known, keys in (
         ("system", catalog.systems, _SYSTEMS),

@@ -39,7 +39,7 @@ class FabricSpec:
     # By phase, the nodes that stand for the ports of other things than servers, and so need no adapter.
     not_servers: tuple[int, ...] = ()
     nics_per_node: int | None = None
-    # The models that it has already, which compete even if they are no longer current.
+    # The models that it has already, which are considered even if they are no longer current.
     standing_switches: frozenset[str] = frozenset()
     # Those models with the speeds that their links run at already, which confirms a port mode.
     standing_speeds: frozenset[tuple[str, int]] = frozenset()
@@ -54,7 +54,7 @@ class FabricSpec:
         return self.blocks or (self,)
 
     def servers_among(self, nodes: int) -> int:
-        """Of the nodes of one phase."""
+        """The number of servers among the nodes of one phase."""
         return nodes - dict(zip(self.nodes_by_phase, self.not_servers, strict=False)).get(nodes, 0)
 
     @property

@@ -115,7 +115,7 @@ def _as_section(name: str, value: object) -> object:
 
 
 def spelt_out(values: dict[str, Any]) -> dict[str, Any]:
-    """With each short form, such as ``workload: training``, as the section that it stands for."""
+    """The values with each short form, such as ``workload: training``, as the section that it stands for."""
     longer: dict[str, Any] = {
         name: _SHORT_FORMS.get(name, lambda value: value)(value) if value else value for name, value in values.items()
     }

@@ -56,7 +56,7 @@ class Floor(Frozen):
 
     @property
     def aisles(self) -> tuple[tuple[int, ...], ...]:
-        """Where none is drawn, trays cross at both ends of the rows."""
+        """The slots at which trays cross each aisle. Where none is drawn, trays cross at both ends of the rows."""
         return self.crossings or ((0, self.slots - 1),) * (self.rows - 1)
 
     def spots(self, kind: str) -> list[Spot]:
@@ -85,5 +85,5 @@ def simple_floor(rows: int, slots: int, network_racks: tuple[str, ...]) -> Floor
 
 
 def example_floor() -> Floor:
-    """For a buyer to start from."""
+    """An example floor for a buyer to start from."""
     return simple_floor(4, 24, ("R02-012", "R02-013", "R03-012", "R03-013"))

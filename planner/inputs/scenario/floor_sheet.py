@@ -105,7 +105,7 @@ def _unmerged(sheet: Sheet, top: int, left: int) -> Sheet:
 
 
 class _Reader:
-    """Of the grid below and to the right of its corner."""
+    """The reader of the grid below and to the right of its corner."""
 
     def __init__(self, sheet: Sheet, top: int, left: int) -> None:
         self._sheet = _unmerged(sheet, top, left)

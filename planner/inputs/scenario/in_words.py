@@ -25,7 +25,10 @@ class Setting(NamedTuple):
 
 
 def settings_of(scenario: Scenario) -> dict[str, Setting]:
-    """By dotted key. A section that holds an entry for each part or supplier gives a setting for each."""
+    """The scenario's settings, by dotted key.
+
+    A section that holds an entry for each part or supplier gives a setting for each.
+    """
     settings = dict(_of_section(scenario, "", scenario.finance.currency))
     return settings | {"networks": Setting("The other networks", ", ".join(sorted(scenario.networks)) or "none")}
 

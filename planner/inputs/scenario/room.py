@@ -17,7 +17,7 @@ _simple_floor = lru_cache(maxsize=16)(simple_floor)
 
 
 def floor_of(site: Site) -> Floor | None:
-    """Of a resolved scenario. ``None`` where the planner makes up a hall."""
+    """The floor of a resolved scenario. ``None`` where the planner makes up a hall."""
     if site.rows and site.racks_per_row and not site.positions:
         return _simple_floor(site.rows, site.racks_per_row, site.network_racks)
     return site.positions

@@ -3,7 +3,7 @@
 from planner.inputs.catalog.parts import System
 from planner.inputs.scenario.schema import Scenario
 
-# A plan without a back end would break these. The other keys of ``fabric`` only say what may compete for one.
+# A plan without a back end would break these. The other keys of ``fabric`` only say what is considered for one.
 _PINS = "tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement"
 
 

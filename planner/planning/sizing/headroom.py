@@ -25,7 +25,10 @@ _OUT_OF_TIME = "The time limit passed before it was worked out what one more wou
 def headroom(
     size_range: SizeRange, plan: Plan, units: int, is_next_out: bool, solve_options: SolveOptions
 ) -> tuple[list[Headroom], list[str]]:
-    """Also gives the obstacles to one more unit. No limit is said to bind unless that unit is ruled out."""
+    """The headroom under each limit, and the obstacles to one more unit.
+
+    No limit is said to bind unless that unit is ruled out.
+    """
     totals = solved(plan)[1]
     figures = {Metric.POWER: totals.network_power_w, Metric.CAPEX: totals.capex}
     limits = [_of_budget(budget, budget.used(figures[budget.metric])) for budget in size_range.budgets(units)]
@@ -74,7 +77,7 @@ def _least(problem: Problem, metric: Metric, solve_options: SolveOptions) -> flo
 def _next_unit(
     size_range: SizeRange, units: int, solve_options: SolveOptions
 ) -> tuple[dict[str, dict[str, object]], list[str]]:
-    """By limit, what to add to its headroom."""
+    """What one more unit adds to the headroom of each limit."""
     free, budgets = within(size_range.problem(units), []), size_range.budgets(units)
     least = {metric: _least(free, metric, solve_options) for metric in {budget.metric for budget in budgets}}
     if not budgets or math.inf in least.values():

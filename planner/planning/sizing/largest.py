@@ -14,7 +14,10 @@ _ALL_TRIED, _NEAREST_TRIED = 256, 16
 
 
 class Largest(NamedTuple):
-    """In units. ``found`` fits, or is 0, and nothing above ``bound`` does."""
+    """The result of the search for the largest size, in units.
+
+    ``found`` fits, or is 0, and nothing above ``bound`` does.
+    """
 
     found: int
     bound: int
@@ -27,14 +30,14 @@ class Largest(NamedTuple):
 
 
 def share_of(solve_options: SolveOptions, share: float) -> SolveOptions:
-    """With a share of the time that is left."""
+    """The solve options with a share of the time that is left."""
     return replace(
         solve_options, deadline=solve_options.deadline - min(max(0.0, solve_options.seconds_left), 1e9) * (1 - share)
     )
 
 
 def largest(trial: Trial, most: int, solve_options: SolveOptions) -> Largest:
-    """Of the sizes up to ``most``. Halfway to a time limit, it settles for some size first."""
+    """Finds the largest of the sizes up to ``most``. Halfway to a time limit, it settles for some size first."""
     bound = _below_ranges(trial, most, solve_options)
     first = _one_by_one(trial, Largest(0, bound), share_of(solve_options, 0.5), set())
     if first.is_proven:

@@ -3,7 +3,8 @@
 The root bounds of the search hold for one size only, for three reasons: a larger cluster may have larger groups, it may
 need another fabric manager, and a group that it starts brings short routes with it. An outline leaves the manager out,
 and lets a group have anything from one node to a full leaf. What is left are counts and routes that never fall when
-nodes are added, at rates that hold for any quantity, and no outline is open to a larger cluster that is shut to this one.
+nodes are added, at rates that hold for any quantity, and no outline is open to a larger cluster that is shut to this
+one.
 """
 
 from dataclasses import replace
@@ -21,7 +22,10 @@ from planner.inputs.scenario.fabrics import FabricSpec
 
 
 class _OutlineTree(ClosTree):
-    """Only its roots are of use. Two joined switches are its single tier with half the rails on a leaf."""
+    """A tree of which only the roots are used.
+
+    Two joined switches are its single tier with half the rails on a leaf.
+    """
 
     def _group_sizes(self, access: Access, tiers: int, rails_per_leaf: int) -> range:
         rules = self.hardware.rules

@@ -49,7 +49,10 @@ def make_sized_plan(
     with_alternatives: bool = True,
     quotes: Quotes | None = None,
 ) -> Plan:
-    """Unless the user ``gave_gpus``, the count is a stand-in. ``with_alternatives`` covers the other networks' sizes too."""
+    """Unless the user ``gave_gpus``, the count is a stand-in.
+
+    ``with_alternatives`` covers the other networks' sizes too.
+    """
     if refusals := list(_refusals(scenario, catalog, beside)):
         raise InputError(f"{scenario.name or 'scenario'}: {refusal}" for refusal in refusals)
     first, *others = _size_ranges(scenario, catalog, beside, quotes)
@@ -129,7 +132,7 @@ def _part(solve_options: SolveOptions, share: float, otherwise_seconds: float = 
 
 
 def _sized(size_range: SizeRange, solve_options: SolveOptions, with_alternatives: bool) -> _Sized:
-    """If no size fits, the plan says why one unit fails."""
+    """Finds the largest size and its plan. If no size fits, the plan says why one unit fails."""
     for_the_size = _part(solve_options, 0.5, _SIZE_SECONDS)
     if size_range.existing_gpus:
         found = largest_extension(

@@ -99,6 +99,9 @@ class SizeRange:
         return within(replace(self._first, spaces=spaces), budgets_of(spaces))
 
     def _outlines(self, units: int) -> Sequence[Sequence[Branch]]:
-        """For each fabric. There are none for a cluster that needs no back end, as they would not hold for it."""
+        """The outlines for each fabric.
+
+        There are none for a cluster that needs no back end, as they would not hold for it.
+        """
         costs, fabrics = self._fabrics(units)
         return [outlines(spec, costs, like) for spec, like in fabrics] if fabrics[0][0].node_gbps else []

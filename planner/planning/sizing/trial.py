@@ -42,7 +42,7 @@ def _best_fits(problem: Problem, budgets: Sequence[Budget], solve_options: Solve
 
 @dataclass(frozen=True)
 class Trial:
-    """Of the back ends that ``admits`` lets in.
+    """A trial of the back ends that ``admits`` lets in.
 
     With ``best_by``, a size fits only if the network that is best by that metric, chosen without regard to the budgets,
     keeps to them.

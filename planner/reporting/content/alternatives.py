@@ -18,7 +18,7 @@ class _Gap(NamedTuple):
 
 
 def _gaps(plan: Plan, alternative: Alternative) -> dict[str, _Gap]:
-    """By objective, where both state it."""
+    """The gaps between the plan and an alternative, by objective, where both state it."""
     totals = solved(plan)[1]
     pairs: dict[str, tuple[float | None, float]] = {
         "tco": (alternative.tco, totals.tco),

@@ -144,7 +144,7 @@ def corrected(audit: Audit) -> Listing:
 
 
 def problems(audit: Audit) -> Listing:
-    """For the supplier, so they name no other price."""
+    """The problems to send to the supplier, which name no other price."""
     asked = [each for each in audit.findings if each.problem]
     rows: list[list[Entry]] = [[number, ", ".join(each.lines), each.problem] for number, each in enumerate(asked, 1)]
     return Listing(

@@ -1,4 +1,4 @@
-"""What the reports say of the orders, their timing, and how they stand to the quotes."""
+"""What the reports say of the orders, their timing, and how they compare with the quotes."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def timing_sentence(plan: Plan) -> str:
 
 
 def order_facts(plan: Plan) -> Facts:
-    """Empty for a plan that is not about an order yet."""
+    """The facts of the order, or none for a plan that is not about an order yet."""
     facts = {"Award": award_sentence(plan)} if has_award(plan) else {}
     currency = plan.scenario.finance.currency
     if deposits := [order for order in plan.orders if order.deposit and order.phase == 1]:

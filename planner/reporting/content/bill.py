@@ -34,7 +34,7 @@ class BillRow(NamedTuple):
 
 
 def _is_equivalent(line: Line) -> bool:
-    """Whether it names a maker's part at the price of another's equivalent, as only a saved plan's line can."""
+    """Whether it names a manufacturer's part at the price of another's equivalent, as only a saved plan's line can."""
     return line.is_third_party and line.vendor not in ("Generic", THIRD_PARTY)
 
 
@@ -99,7 +99,7 @@ def bill_columns(plan: Plan) -> dict[str, Column]:
 
 
 def bill_texts(row: BillRow) -> dict[str, str]:
-    """By the keys of the columns."""
+    """The texts of a row, by the keys of the columns."""
     if row.role != "part":
         return {"part": row.label}
     (line,) = row.lines

@@ -10,7 +10,10 @@ Entry = str | float | None
 
 
 class Column(NamedTuple):
-    """``style`` is any number of the workbook's style names, with spaces between them. A terminal leaves details out."""
+    """``style`` is any number of the workbook's style names, with spaces between them.
+
+    A terminal leaves details out.
+    """
 
     heading: str
     style: str = ""
@@ -31,7 +34,10 @@ def shown(value: Entry, style: str, currency: str) -> str:
 
 
 class Listing(NamedTuple):
-    """A table. ``tones`` sets its rows apart, as sums or headings. Its first so many rows are the ``options``, by rank."""
+    """A table.
+
+    ``tones`` sets its rows apart, as sums or headings. Its first so many rows are the ``options``, by rank.
+    """
 
     title: str
     columns: list[Column]
@@ -95,7 +101,7 @@ class Bars(NamedTuple):
 
 
 class Bridge(NamedTuple):
-    """From one option's amount to that of the option of this ``rank``, by steps that may rise or fall."""
+    """A bridge from one option's amount to that of the option of this ``rank``, by steps that may rise or fall."""
 
     title: str
     start: tuple[str, float]

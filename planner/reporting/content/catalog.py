@@ -1,4 +1,4 @@
-"""What is told of the catalog: a table, a row, and its check."""
+"""What the reports say of the catalog: a table, a row, and its check."""
 
 from collections import defaultdict
 
@@ -43,7 +43,7 @@ def _price(product: Product) -> str:
 
 
 def _name(row: Row) -> str:
-    """With whatever sets it apart from a current product."""
+    """A part's name, with whatever sets it apart from a current product."""
     marks = [getattr(row, "status", "current"), getattr(row, "availability", "product")]
     unusual = ", ".join(mark for mark in marks if mark not in ("current", "product"))
     return f"{row.name} ({unusual})" if unusual else row.name

@@ -10,7 +10,7 @@ _CAUSES = {"quantity": "quantities", "price": "prices", "design": "new or droppe
 
 
 def facts(plan: Plan) -> Facts:
-    """Empty for a plan without a baseline."""
+    """The facts of a change, or none for a plan without a baseline."""
     change, baseline = plan.change, plan.quotes.baseline
     if not (change and baseline):
         return Facts([])

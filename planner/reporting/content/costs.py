@@ -124,7 +124,7 @@ def main_figures(plan: Plan) -> Highlights:
 
 
 def breakdowns(plan: Plan) -> Iterator[Bars]:
-    """Of the whole plan, then of each fabric if there are several."""
+    """The cost breakdowns of the whole plan, then of each fabric if there are several."""
     whole, money = account_of(plan), partial(phrases.short_money, currency=plan.scenario.finance.currency)
 
     def tiers(figure: Literal["capex", "watts"]) -> dict[str, float]:

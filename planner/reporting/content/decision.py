@@ -17,7 +17,9 @@ _YEARS = "one", "two", "three", "four", "five", "six", "seven", "eight", "nine",
 
 
 class Decision(NamedTuple):
-    """It fits one printed page, and has no scenario key, catalog id or solver name. Its tables hold finished text.
+    """The content of the decision page.
+
+    It fits one printed page, and has no scenario key, catalog id or solver name. Its tables hold finished text.
 
     Every medium shows ``blocks()``, then the ``SIGNATURE`` line if it ``is_signed``, and then the ``stamp``.
     """

@@ -86,7 +86,7 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
 
 
 def assurance_facts(view: FabricView) -> dict[str, str]:
-    """Without those that a plan of an earlier release does not state."""
+    """The assurance facts, without those that a plan of an earlier release does not state."""
     design, parts = view.design, view.parts
     if not design.tiers:
         return {}
@@ -107,7 +107,7 @@ def assurance_facts(view: FabricView) -> dict[str, str]:
 
 
 def assurance_line(plan: Plan) -> list[str]:
-    """Of the back end, if there is anything to say."""
+    """The assurance line of the back end, if there is anything to say."""
     facts = assurance_facts(fabric_views(plan)[0])
     line = " ".join(f"{label}: {facts[label]}." for label in ("Support", "Fabric manager") if label in facts)
     return [line] if line else []
@@ -126,7 +126,7 @@ def fabrics(plan: Plan) -> Listing:
 
 
 def phases(plan: Plan) -> Listing:
-    """Counts are what stands in the back end by then. Capex and moves are the phase's own, over all fabrics."""
+    """Counts are what is installed in the back end by then. Capex and moves are the phase's own, over all fabrics."""
     (design, _, layout), whole, rows = solved(plan), account_of(plan), list[list[Entry]]()
     movers = [service.id for service in plan.parts.services.values() if "move" in service.installs]
     stages = zip(plan.scenario.cluster.phases, [*layout.earlier, design], strict=True)
@@ -197,7 +197,7 @@ def delivered_facts(design: Design, currency: str) -> dict[str, str]:
 
 
 def delivery_facts(plan: Plan) -> Facts:
-    """For each back end, under its site's name if it has one, and then for the links between them."""
+    """The delivery facts for each back end, under its site's name if it has one, and then for the links between them."""
     rows = [
         (f"{design.site}: {label.lower()}" if design.site else label, text)
         for design in designs_of(plan)

@@ -38,7 +38,7 @@ def _position(offer: OfferResult, part: PartResult) -> str:
 
 
 def _target(offer: OfferResult) -> float | None:
-    """In the quote's own currency. A large line's target is for all of it, not for a remainder."""
+    """The target price, in the quote's own currency. A large line's target is for all of it, not for a remainder."""
     if offer.discount_to_win_all:
         factor = 1 - offer.discount_to_win_all
     elif offer.price_to_win:

@@ -10,7 +10,7 @@ SAME_DESIGN = "The same design either way, at present value. The lease is measur
 
 
 def lease_or_buy(plan: Plan) -> list[Listing]:
-    """None unless the plan is leased."""
+    """The comparison of leasing with buying, or nothing unless the plan is leased."""
     if not (plan.scenario.finance.lease.years and plan.lines):
         return []
     ways = account_of(plan), account_of(plan).as_if_bought()

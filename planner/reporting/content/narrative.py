@@ -102,9 +102,12 @@ def headline(plan: Plan) -> str:
 
 
 def _alternative_rows(plan: Plan, is_brief: bool) -> Iterator[tuple[str, str]]:
-    """In brief, a finding is one sentence, is spelt out once, and is left out if the plan has its like."""
+    """The rows of the alternatives.
+
+    In brief, a finding is one sentence, is spelt out once, and is left out if the plan has its like.
+    """
     first_with, own_codes = dict[Finding, str](), {finding.code for finding in plan.findings}
-    # A level of support has its long name in its sentence, and the levels stand under one label.
+    # A level of support has its long name in its sentence, and the levels go under one label.
     support_labels = iter(["Stricter support"])
     for alternative in plan.rivals:
         if alternative.tco is None:

@@ -7,7 +7,7 @@ from planner.results.price_range import LikelyRange, PriceToQuote
 
 
 def range_in_words(likely: LikelyRange, currency: str) -> str:
-    """It is rounded, unless both ends would then read the same."""
+    """A likely range in words. It is rounded, unless both ends would then read the same."""
     low, high = (phrases.short_money(end, currency) for end in (likely.p10, likely.p90))
     if low == high:
         low, high = (phrases.money(end, currency) for end in (likely.p10, likely.p90))

@@ -87,6 +87,6 @@ def row(line: ReadLine) -> list[Entry]:
 
 
 def listing(report: QuoteReport, most: int) -> Listing:
-    """For a narrow screen, a line with no number goes by its description."""
+    """The listing of a quote's rows. For a narrow screen, a line with no number goes by its description."""
     lines = (line._replace(number=line.number or line.description) for line in ranked(report)[:most])
     return Listing(report.file, COLUMNS, list(map(row, lines)))

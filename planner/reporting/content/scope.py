@@ -9,7 +9,10 @@ NETWORK_ONLY = "Capex and TCO are the network's, and leave out the GPU systems."
 
 
 def scope_sentence(cluster_capexes: Iterable[float | None], currency: str, whose: str = "") -> str:
-    """Of one plan, or the range over several. A plan whose system has no price gives ``None``."""
+    """The sentence on what capex covers, for one plan or as the range over several.
+
+    A plan whose system has no price gives ``None``.
+    """
     amounts = list(cluster_capexes)
     if not (known := sorted(each for each in amounts if each is not None)):
         return f"{NETWORK_ONLY} The whole cluster's capex is unknown without their price."

@@ -150,7 +150,7 @@ def label_sheet(inventory: Inventory) -> pd.DataFrame:
 
 
 def pull_list(inventory: Inventory) -> pd.DataFrame:
-    """From the upper end, where a splitter has its one plug."""
+    """The list of cables to pull, each from the upper end, where a splitter has its one plug."""
     routes = defaultdict[tuple[str, str, str, str, float], list[tuple[str, float]]](list)
     for cable in _cables(inventory):
         first = cable[0]

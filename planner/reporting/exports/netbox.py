@@ -127,7 +127,7 @@ class _Tables:
     def _racks(self) -> pd.DataFrame:
         sites = self.sites["name"].to_dict()
         rows = [(sites[fabric.design.site], rack) for fabric in self.inventory.fabrics for rack in fabric.racks]
-        # Those of a fabric that stands are known only from its devices.
+        # Those of an existing fabric are known only from its devices.
         held = zip(self.devices["site"].map(sites).tolist(), self.devices["rack"].tolist(), strict=True)
         rows = list(dict.fromkeys([*rows, *(row for row in held if row[1])]))
         height = self.plan.scenario.site.rack_units
@@ -174,7 +174,10 @@ class _Tables:
         return parts.cables[cable].lane_gbps or parts.switches[upper].port_modes[0].lane_gbps
 
     def _form_factor(self, module: str, cable_id: str, upper: str, side: str) -> str:
-        """Of what is plugged into the cage. A cable's end A is at the upper switch, if it fits there."""
+        """The form factor of what is plugged into the cage.
+
+        A cable's end A is at the upper switch, if it fits there.
+        """
         if module:
             return self.plan.parts.modules[module].form_factor
         cable, switch = self.plan.parts.cables[cable_id], self.plan.parts.switches[upper]

@@ -107,7 +107,7 @@ def _sourcing_list(plan: Plan, phase: int | None) -> Listing:
 
 
 def _summary(order: PurchaseOrder, plan_currency: str) -> str:
-    """Says how the order stands to the plan's figure for it."""
+    """Says how the order compares with the plan's figure for it."""
     total = phrases.unit_money(order.new_total, order.currency)
     words = f"{total} to {order.supplier}"
     if order.is_change:

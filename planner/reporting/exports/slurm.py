@@ -74,7 +74,10 @@ def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
 
 
 def _blocks_by_group(inventory: Inventory) -> list[str]:
-    """For a fabric that stands, or one of several systems. Nodes whose domain is one node are in no block."""
+    """The blocks of an existing fabric, or of one with several systems.
+
+    Nodes whose domain is one node are in no block.
+    """
     fabric, systems = inventory.fabrics[0], inventory.plan.parts.systems
     sizes = {}
     for block in fabric.design.node_sets:

@@ -26,7 +26,7 @@ def _templates() -> Environment:
 
 @cache
 def stylesheet() -> str:
-    """Its rules hold only within an element of the class ``report``."""
+    """The report's stylesheet. Its rules hold only within an element of the class ``report``."""
     return (files("planner.reporting.html") / "templates" / "report.css").read_text(encoding="utf-8")
 
 
@@ -50,7 +50,7 @@ class Page(NamedTuple):
 
     @classmethod
     def of_blocks(cls, title: str, lead: str, blocks: list[Block]) -> "Page":
-        """For a result that asks for no decision."""
+        """A page for a result that asks for no decision."""
         leading: list[Block] = [block for block in blocks if isinstance(block, Notice) and block.leads]
         rest = [block for block in blocks if not (isinstance(block, Notice) and block.leads)]
         return cls(title, markup([*leading, Paragraph(title, "title"), Paragraph(lead, "lead"), *rest]))

@@ -50,7 +50,7 @@ def decisions(notices: Iterable[Notice]) -> list[Block]:
 
 
 def notes(notices: Iterable[Notice], in_brief: Callable[[Notice], bool] | None = None) -> Iterator[Block]:
-    """With ``in_brief``, gives the notes that it accepts and counts the rest."""
+    """The notes of a report. With ``in_brief``, gives the notes that it accepts and counts the rest."""
     assumed = [notice for notice in notices if notice.severity == "note"]
     shown = list(filter(in_brief, assumed))
     yield from shown
