@@ -24,7 +24,7 @@ _UNITS_PER_ADAPTER = {"switch": 1 / 64, "appliance": 0.0, "cable": 0.0}
 
 
 class PriceBounds:
-    """No plan costs less than its lots' ``rate`` times their quantities, less their ``credit``.
+    """Lower bounds on prices. No plan costs less than its lots' ``rate`` times their quantities, less their ``credit``.
 
     ``penalties`` price the cap on a supplier's share, as Lagrange multipliers do: that supplier's parts cost more and
     all parts cheaper, which never raises the cost of a plan that keeps to the cap. ``pooled`` has the parts that
@@ -192,7 +192,10 @@ class PhaseRates:
         self.rate = cache(self._rate)
 
     def tabulated(self, table: Callable[..., _Table]) -> Callable[..., _Table]:
-        """``table`` takes these rates first. Each is made once, for all searches on the same rates."""
+        """Builds a table from these rates, which ``table`` takes first.
+
+        Each is made once, for all searches on the same rates.
+        """
         made: Callable[..., _Table] = self._prices.tables.setdefault((table, self._phase), cache(partial(table, self)))
         return made
 

@@ -12,7 +12,7 @@ from planner.inputs.quotes.offers import Baseline, Offer, PriceBreak
 
 
 def committed_sources(baseline: Baseline, part: Part, covered_years: dict[str, float]) -> Iterator[Source]:
-    """Each approved order line of a part is a source of at most its units, at its own price.
+    """The approved order lines of a part, each as a source of at most its units, at its own price.
 
     ``covered_years`` has, by supplier, the years of support that a lump sum covers.
     """
@@ -69,12 +69,15 @@ def stock_left(offer: Offer, baseline: Baseline) -> int | None:
 
 
 def less_its_cancellation(weight: Weight, charge: float, per_money: Vector) -> Weight:
-    """Each unit that is kept saves the ``charge`` for cancelling it, which ``owed_in_any_case`` counts for all units."""
+    """A weight less the cancellation charge.
+
+    Each unit that is kept saves the ``charge`` for cancelling it, which ``owed_in_any_case`` counts for all units.
+    """
     return weight._replace(per_unit=weight.per_unit - per_money * charge, net_per_unit=weight.net_per_unit - charge)
 
 
 def owed_in_any_case(baseline: Baseline, cancellation: float) -> dict[str, float]:
-    """By supplier, the charges if every unit on order were cancelled, and those of earlier changes."""
+    """The charges by supplier if every unit on order were cancelled, and those of earlier changes."""
     owed: dict[str, float] = defaultdict(float)
     for commitment in baseline.commitments:
         owed[commitment.offer.supplier] += cancellation * commitment.net_price * commitment.units

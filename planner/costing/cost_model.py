@@ -168,7 +168,7 @@ class CostModel:
 
     @cached_property
     def owed(self) -> dict[str, float]:
-        """By supplier, the cancellation charges that a change pays if it keeps nothing.
+        """The cancellation charges, by supplier, that a change pays if it keeps nothing.
 
         Each unit kept takes its own off.
         """
@@ -221,7 +221,10 @@ class CostModel:
         return self._weight(source, phase, per_money, 1 + source.support_share, paid_years)
 
     def _weight(self, source: Source, phase: int, per_money: Vector, invoiced: float, paid_years: float) -> Weight:
-        """``per_money`` and what the supplier has ``invoiced`` are for one unit of the net price."""
+        """What one unit from a source adds to each figure.
+
+        ``per_money`` and what the supplier has ``invoiced`` are for one unit of the net price.
+        """
         net = 1 - source.discount
         per_unit = self.fee_figures(phase) * source.support_price if source.support_price else NOTHING
         weight = Weight(per_money * net, per_unit, invoiced * net, source.support_price, paid_years)

@@ -35,7 +35,7 @@ def adjustments(finance: Finance, bought: int, is_hardware: bool) -> dict[Adjust
 
 
 def _lease_schedule(finance: Finance, bought: int) -> tuple[list[float], list[float]]:
-    """By year, the payments for one unit of price, less what the lessor lends, and the interest in them."""
+    """The yearly payments for one unit of price, less what the lessor lends, and the interest in them."""
     last = finance.years
     payments, interest = [0.0] * (last + 1), [0.0] * (last + 1)
     if term := finance.lease.years:
@@ -69,5 +69,6 @@ def lease_cost(finance: Finance, bought: int) -> float:
 
 
 def share_due(age: int, paid_years: float) -> float:
-    """The share of a yearly charge that falls in a year of a part's life, counted from 1, after those paid in advance."""
+    """The share of a yearly charge that falls in a year of a part's life, counted from 1, after those paid in advance.
+    """
     return min(1.0, max(0.0, age - paid_years))

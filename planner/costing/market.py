@@ -141,7 +141,10 @@ class Market:
         return not chosen or squeezed(supplier) in map(squeezed, chosen)
 
     def _with_quoted_labour(self, part: Part, sources: Sequence[Source], phase: int) -> list[Source]:
-        """Labour that a supplier's fee includes is free from that supplier, in the phase that pays the fee."""
+        """The sources of a part, with quoted labour.
+
+        Labour that a supplier's fee includes is free from that supplier, in the phase that pays the fee.
+        """
         included = []
         for supplier, terms in self.order_terms.items() if isinstance(part, Service) else ():
             assert isinstance(part, Service)

@@ -35,5 +35,5 @@ def is_possible(figures: Vector) -> bool:
 
 
 def tolerance(value: float) -> float:
-    """Two figures closer than this are equal: half a cent or 5 mW, plus rounding error."""
+    """The margin within which two figures are equal: half a cent or 5 mW, plus rounding error."""
     return 0.005 + abs(value) * 1e-12

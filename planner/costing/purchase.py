@@ -15,7 +15,10 @@ from planner.inputs.scenario.order_terms import OrderDiscount
 
 
 class SupplierOrder(NamedTuple):
-    """One supplier in one phase. ``net_value`` holds its fees, and is before any ``discount`` that it earns."""
+    """The order to one supplier in one phase.
+
+    ``net_value`` holds its fees, and is before any ``discount`` that it earns.
+    """
 
     supplier: str
     phase: int
@@ -26,7 +29,10 @@ class SupplierOrder(NamedTuple):
 
 @dataclass(frozen=True)
 class Purchase:
-    """``figures`` are those of buying. A lease adds its cost to the TCO afterwards, so that it never picks the design."""
+    """A priced purchase.
+
+    ``figures`` are those of buying. A lease adds its cost to the TCO afterwards, so that it never picks the design.
+    """
 
     awards: Mapping[Lot, Award]
     orders: list[SupplierOrder]

@@ -60,7 +60,7 @@ class Source:
 
     @property
     def is_flat(self) -> bool:
-        """Any number of packs, at one price."""
+        """Whether any number of packs can be bought at one price."""
         if len(self.brackets) != 1:
             return False
         (only,) = self.brackets

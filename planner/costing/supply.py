@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 
 class Supply:
-    """Valid for up to ``most`` units. If the steps end before that, there are no more to be had."""
+    """A supply curve, valid for up to ``most`` units. If the steps end before that, there are no more to be had."""
 
     def __init__(self, steps: Sequence[Step], most: float) -> None:
         self.prices: list[float] = []

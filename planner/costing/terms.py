@@ -41,7 +41,7 @@ class Weight(NamedTuple):
 
 @dataclass(frozen=True)
 class Terms:
-    """``weights`` has one for each source."""
+    """The terms on which a lot can be bought. ``weights`` has an entry for each source."""
 
     sources: tuple[Source, ...]
     weights: tuple[Weight, ...]
@@ -65,7 +65,7 @@ class Terms:
 
     @cached_property
     def is_plain(self) -> bool:
-        """One source at one price and nothing owned, so there is no award to decide."""
+        """Whether there is one source at one price and nothing owned, and so no award to decide."""
         return not (self.owned or self.is_tied) and len(self.sources) == 1 and self.sources[0].is_flat
 
     @cached_property

@@ -165,7 +165,7 @@ class Menus:
         self._prices, self._menu = prices, cache(self._find_menu)
 
     def classes(self, tables: Iterable[RunTable]) -> list[RunClass] | None:
-        """``None`` if some run has no medium that reaches."""
+        """The classes of runs, or ``None`` if some run has no medium that reaches."""
         classes = []
         for table in tables:
             counts = np.bincount(table.class_keys())

@@ -40,7 +40,10 @@ def in_racks(layout: Layout, racks: Sequence[Rack], hall: OwnHall, site: Site) -
 
 
 def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase | None) -> list[BuiltFabric]:
-    """New cables are numbered on from the last that exists, so that no two networks share a label."""
+    """The fabrics with their new cables labelled.
+
+    New cables are numbered on from the last that exists, so that no two networks share a label.
+    """
     registers = [fabric.layout.registry for fabric in fabrics if fabric.layout.registry]
     taken = {link.label for link_inventory in registers for link in (*link_inventory.kept, *link_inventory.taken_out)}
     taken.update(purchase.links["cable_label"].unique() if purchase else ())

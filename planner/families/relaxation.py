@@ -47,7 +47,10 @@ class Need:
 
 @dataclass(frozen=True, eq=False)
 class SubtreeRelaxation:
-    """``least`` is a bound as a branch's is. Relaxations of one ``kind`` have the same switches, and so the same prices."""
+    """A relaxation of all designs in a subtree.
+
+    ``least`` is a bound as a branch's is. Relaxations of one ``kind`` have the same switches, and so the same prices.
+    """
 
     kind: tuple[str, ...] = ()
     needs: Mapping[Need, int] = field(default_factory=dict)

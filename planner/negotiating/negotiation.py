@@ -138,7 +138,7 @@ def _whole_quote(name: str, ledger: Ledger, repricer: Repricer, solve_options: S
 
 
 def _walk_away(name: str, asked: Problem, repricer: Repricer, solve_options: SolveOptions, seconds: float) -> Findings:
-    """It leaves half of the time to the suppliers after it."""
+    """Prices the plan without one supplier. It leaves half of the time to the suppliers after it."""
     solve_options.progress(f"Planning without {name}")
     deadline = min(solve_options.halfway, time.monotonic() + seconds)
     own_options = replace(solve_options, deadline=deadline, progress=lambda _: None)

@@ -69,7 +69,10 @@ def _searched(
 
 
 def _supplier_by_supplier(problem: Problem, solve_options: SolveOptions, so_far: Proof) -> Proof:
-    """Each set of suppliers has only to beat the best plan of those before it."""
+    """Solves for one set of suppliers at a time.
+
+    Each set of suppliers has only to beat the best plan of those before it.
+    """
     best, bound, is_finished = so_far.solution, math.inf, True
     for case in by_supplier_set(problem):
         ceiling = min(problem.ceiling, enough(best, problem, with_ties=False))
@@ -127,7 +130,7 @@ def priced(problem: Problem, designs: Sequence[Candidate], solve_options: SolveO
 
 
 def any_plan(problem: Problem, solve_options: SolveOptions) -> Solution | None:
-    """Some plan, not the best. ``None`` proves nothing."""
+    """Finds some plan, which need not be the best. ``None`` proves nothing."""
     searches = [Search(each, solve_options.deadline).dives() for each in by_fabric(problem, solve_options.deadline)]
     candidate_sets = [CandidateSet([]) for _ in searches]
     for _ in range(_MOST_DIVES):
@@ -166,7 +169,10 @@ def _first_lists(
 def _link_by_link(
     problem: Problem, lists: list[Shortlist], best: Solution | None, solve_options: SolveOptions, with_ties: bool
 ) -> Proof:
-    """All sites need the same kind of link between them, so there is a proof for each kind that could win."""
+    """Solves for one kind of link between sites at a time.
+
+    All sites need the same kind of link between them, so there is a proof for each kind that could win.
+    """
     first, least, tried = lists[0], sum(each.least for each in lists) + problem.least_fees, set[str]()
 
     def restricted(each: Problem, keeps: Callable[[frozenset[str]], bool]) -> Problem:

@@ -64,7 +64,8 @@ class Problem:
 
     @property
     def least_fees(self) -> float:
-        """What approved orders and the settled suppliers' fees add to the objective, at the latest and with discounts."""
+        """What approved orders and the settled suppliers' fees add to the objective, at the latest and with discounts.
+        """
         costs, least = self.space.costs, float(self.approved_orders[self.objective])
         for supplier in self.suppliers or ():
             terms = costs.market.order_terms[supplier]
@@ -104,7 +105,10 @@ class SolveOptions:
 
     @property
     def first_solver(self) -> SolverName:
-        """HiGHS is slow on the wide ranges of whole numbers that large clusters and awards bring."""
+        """The solver to try first.
+
+        HiGHS is slow on the wide ranges of whole numbers that large clusters and awards bring.
+        """
         return "scip" if self.solver == "auto" else self.solver
 
     @property

@@ -32,7 +32,7 @@ class Open(NamedTuple):
 
 
 def _levelled(bound: float) -> float:
-    """Rounded, so that float noise does not split bounds that are equal."""
+    """A lower bound, rounded, so that float noise does not split bounds that are equal."""
     return round(float(bound), 3)
 
 
@@ -55,7 +55,7 @@ class Search:
 
     @property
     def bound(self) -> float:
-        """No design that has not been handed out can do better than this."""
+        """A lower bound on every design that has not been handed out."""
         return self.open[0].bound if self.open else math.inf
 
     def next_design(self, cutoff: float = math.inf, until: float = math.inf) -> Listed | None:

@@ -19,7 +19,10 @@ _NEAR, _MOST_NEAR = 0.01, 100
 
 
 class Shortlist:
-    """``least`` bounds every design of the fabric. A slack or a gap is measured from there."""
+    """The designs of one fabric that may be in the best plan.
+
+    ``least`` bounds every design of the fabric. A slack or a gap is measured from there.
+    """
 
     def __init__(self, problem: Problem, deadline: float, progress: Callable[[float], None]) -> None:
         self.problem, self.search = problem, Search(problem, deadline, progress)
@@ -167,7 +170,10 @@ class RelaxedList(Shortlist):
 
 
 def shortlists(alone: list[Problem], deadline: float, progress: Callable[[float], None]) -> list[Shortlist]:
-    """The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed."""
+    """A shortlist for each fabric.
+
+    The slack of a large fabric can exceed the whole cost of a small one, whose every design would be listed.
+    """
 
     def kind_for(problem: Problem) -> type[Shortlist]:
         space, costs = problem.space, problem.space.costs

@@ -13,7 +13,10 @@ MOST_SUPPLIERS = 7
 
 
 def by_supplier_set(problem: Problem) -> Iterator[Problem]:
-    """Every plan belongs to one of these, whose bounds know its fees and leave the other suppliers out."""
+    """Splits a problem by its sets of suppliers.
+
+    Every plan belongs to one of these, whose bounds know its fees and leave the other suppliers out.
+    """
     costs = problem.space.costs
     gated = sorted(costs.market.gated)
     places = costs.market.free_places

@@ -34,7 +34,7 @@ class Alternatives(NamedTuple):
 
 
 def searches_of(finder: AlternativeFinder) -> Iterator[Iterator[Answer]]:
-    """Each is a generator that has not started, and needs none of the others."""
+    """The searches for alternatives. Each is a generator that has not started, and needs none of the others."""
     if finder.answered.space.costs.quotes.baseline:
         # The design is decided, so the one question about it is what deciding again would give.
         yield planned_afresh(finder)

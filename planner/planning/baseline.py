@@ -122,7 +122,10 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
 
 
 def _spelt_as(names: set[str], quotes: Quotes) -> Quotes:
-    """A new quote may spell an approved supplier's name in another way."""
+    """The quotes with suppliers spelt as in the approved plan.
+
+    A new quote may spell an approved supplier's name in another way.
+    """
     known = {squeezed(name): name for name in names}
     renamed = {
         field: tuple(
@@ -135,7 +138,7 @@ def _spelt_as(names: set[str], quotes: Quotes) -> Quotes:
 
 
 def _commitments(plan: Plan) -> Iterator[Commitment]:
-    """One for each line of the first phase's orders, over all the fabrics that draw on it."""
+    """Yields a commitment for each line of the first phase's orders, over all the fabrics that draw on it."""
     groups: dict[tuple[object, ...], list[Line]] = defaultdict(list)
     support: dict[tuple[object, ...], Line] = {}
     key: tuple[object, ...] = ()

@@ -1,4 +1,5 @@
-"""Plans a change: on the approved design and suppliers if they can meet the scenario, or else with the least departure."""
+"""Plans a change: on the approved design and suppliers if they can meet the scenario, or else with the least departure.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -30,7 +31,10 @@ _UNPROVEN = "No plan was found in half of the time limit, though one may exist. 
 
 
 def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answer) -> tuple[Problem, Proof]:
-    """``answer`` is how any plan is found. Gives the proof, and the problem as it was answered."""
+    """Plans a change to an approved plan.
+
+    ``answer`` is how any plan is found. Gives the proof, and the problem as it was answered.
+    """
     costs = problem.space.costs
     baseline = costs.quotes.baseline
     assert baseline

@@ -67,7 +67,10 @@ def extension_alternatives(finder: AlternativeFinder) -> Iterator[Alternative]:
 
 
 def _fewer_leaves(finder: AlternativeFinder) -> Iterator[Alternative]:
-    """A leaf for every rail is expensive for a few nodes. The rule holds, and this says what it costs."""
+    """The alternative with fewer new leaves.
+
+    A leaf for every rail is expensive for a few nodes. The rule holds, and this says what it costs.
+    """
     shape, label = finder.winner.builds[0].candidate.shape, "Several rails on a leaf"
     assert isinstance(shape, Grown)
     if not (shape.ground.rules.rail_optimized and any(map(_has_idle_leaves, shape.additions))):
@@ -92,7 +95,7 @@ def _has_idle_leaves(addition: Addition) -> bool:
 
 
 def _apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFinder | None = None) -> Alternative:
-    """Each block's new nodes on a fabric of their own, whatever the budgets.
+    """The alternative with each block's new nodes on a fabric of their own, whatever the budgets.
 
     What exists goes on costing what it does.
     """

@@ -19,9 +19,12 @@ _WHOLE = "whole"
 def holding(
     problem: Problem, answered: Problem, winner: Solution, solve_options: SolveOptions, is_looser: bool
 ) -> Problem:
-    """A network stays as the ``winner`` has it or, if something else is asked of it, takes its own best design.
+    """The problem with the other networks held fixed.
 
-    Where the problem ``is_looser`` than the one that was ``answered``, it may take either. All still share their orders.
+    A network stays as the ``winner`` has it or, if something else is asked of it, takes its own best design.
+
+    Where the problem ``is_looser`` than the one that was ``answered``, it may take either. All still share their
+    orders.
     """
 
     def designs(space: DesignSpace, before: DesignSpace, build: Build) -> Iterator[Candidate]:
@@ -39,7 +42,7 @@ def holding(
 
 
 def _demands(spec: FabricSpec) -> FabricSpec:
-    """The alternatives for the manager are about that of the back end."""
+    """What is asked of a network, leaving out its manager: those alternatives are about the back end's."""
     return replace(spec, rules=spec.rules.model_copy(update={"manager": True}))
 
 

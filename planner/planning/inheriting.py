@@ -152,7 +152,10 @@ def _settings(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
 
 
 def _hall(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
-    """The scenario may give the hall anew, say with more rows. The existing racks keep their rows and slots in it."""
+    """The hall that an extension inherits.
+
+    The scenario may give the hall anew, say with more rows. The existing racks keep their rows and slots in it.
+    """
     site = scenario.site
     old = floor_of(purchase.plan.scenario.site)
     if not old:

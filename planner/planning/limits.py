@@ -61,7 +61,7 @@ class Budget(NamedTuple):
         return self.figure(solution) <= self.cap + tolerance(self.cap)
 
     def phrase(self, amount: float, currency: str) -> str:
-        """Rounded up, so that it can be typed in as the limit."""
+        """An amount in words, rounded up, so that it can be typed in as the limit."""
         if self.metric == Metric.POWER:
             return phrases.power_limit(amount)
         return phrases.money(math.ceil(round(amount, 2)), currency)

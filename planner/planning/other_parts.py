@@ -13,7 +13,10 @@ _UNQUOTED, _UNCONFIRMED = "Worth a quote", "With unconfirmed parts"
 
 
 def on_other_parts(finder: AlternativeFinder) -> Iterator[Alternative]:
-    """One search lets both kinds in. A second is needed only if its answer has unconfirmed parts."""
+    """The alternatives on parts that were not considered.
+
+    One search lets both kinds in. A second is needed only if its answer has unconfirmed parts.
+    """
     design, objective = finder.winner.builds[0].design, finder.problem.objective
     wider = finder.wider if design.tiers and design.is_uniform else None
     is_on_quotes = finder.problem is not finder.answered

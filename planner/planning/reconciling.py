@@ -32,7 +32,10 @@ class _Item:
 
 
 def reconciliations(lines: Sequence[Line], quotes: Quotes, finance: Finance) -> tuple[Reconciliation, ...]:
-    """A price list has no amounts, so a supplier that sent only those has nothing to reconcile."""
+    """Compares each supplier's quote with its order.
+
+    A price list has no amounts, so a supplier that sent only those has nothing to reconcile.
+    """
     rows: dict[str, list[tuple[str, ReadLine]]] = defaultdict(list)
     seen: set[tuple[object, ...]] = set()
     for report in quotes.reports:

@@ -9,7 +9,7 @@ from planner.verifier import verify
 
 
 def load_verified(path: Path) -> Plan:
-    """A saved plan may have been edited, so a fault in it is bad input."""
+    """Loads a saved plan and verifies it. A saved plan may have been edited, so a fault in it is bad input."""
     plan = load_plan(path)
     try:
         if plan.status != "infeasible":

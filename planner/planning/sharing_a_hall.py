@@ -1,4 +1,5 @@
-"""The other networks in the buyer's own hall: their racks take what the back end leaves, and their cables are measured."""
+"""The other networks in the buyer's own hall: their racks take what the back end leaves, and their cables are measured.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
@@ -57,7 +58,7 @@ def _named(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric
 
 
 def _movers(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list["_Mover"]:
-    """One for each of the buyer's own halls that has other networks."""
+    """Makes a mover for each of the buyer's own halls that has other networks."""
     halls = {space.spec.site: space.hall for space in problem.spaces if isinstance(space.hall, OwnHall)}
     if not (halls and problem.space.costs.scenario.networks):
         return []
@@ -161,7 +162,7 @@ def _longest_between_switches(network: Network, hall: OwnHall) -> float:
 
 
 def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> StandingRoom:
-    """Up to the next length in which any cable is made."""
+    """The measured routes, rounded up to the next length in which any cable is made."""
     lengths = np.unique([cable.length_m for cable in fabric.view.parts.cables.values()])
 
     def rounded(routes: Metres) -> list[float]:
@@ -176,7 +177,9 @@ def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> Standin
 
 
 def rooms_needed(problem: Problem, designs: Sequence[Candidate], given: Rooms) -> Rooms:
-    """More positions in a hall where the racks do not fit, and else the routes as they are."""
+    """The room that the other networks need: more positions in a hall where the racks do not fit, and else the routes
+    as they are.
+    """
     fabrics = [BuiltFabric(design=each.family.describe(each.shape), layout=each.any_layout) for each in designs]
     movers = _movers(problem, fabrics)
     needed: Rooms = {}

@@ -154,7 +154,8 @@ def _round(fit: _Fit, solve_options: SolveOptions) -> tuple[_Fit, Solution | Non
 
 
 def _without(back_end: Candidate, problem: Problem) -> Problem:
-    """Rules out every back end with the racks of this one, as they leave the other networks the same routes and ports."""
+    """Rules out every back end with the racks of this one, as they leave the other networks the same routes and ports.
+    """
     racks = back_end.any_layout.racks
 
     def admits(branch: Branch) -> bool:
@@ -211,7 +212,9 @@ def _outgrown(problem: Problem) -> InputError:
 
 
 def _frugal(problem: Problem, solve_options: SolveOptions) -> _Answer | None:
-    """A budget may fail only for the ports of too many switches, so starts again from the plan that uses least of it."""
+    """Starts again from the plan that uses least of a budget, which may have failed only for the ports of too many
+    switches.
+    """
     budgets, answer = budgets_of(problem.spaces), None
     for metric in dict.fromkeys(budget.metric for budget in budgets):
         unlimited = within(replace(problem, objective=metric, ceiling=math.inf), [])

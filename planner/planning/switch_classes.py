@@ -23,7 +23,10 @@ from planner.wiring.link_counts import LinkKind, link_kinds
 def switch_classes(
     spaces: Sequence[DesignSpace], fabrics: Sequence[BuiltFabric], lines: Sequence[Line]
 ) -> tuple[SwitchClass, ...]:
-    """An extension has none, as the existing fabric has chosen the manufacturer."""
+    """The classes of interchangeable switches.
+
+    An extension has none, as the existing fabric has chosen the manufacturer.
+    """
     classes = []
     for space, fabric in zip(spaces, fabrics, strict=True):
         if fabric.design.tiers and not fabric.design.extension:
@@ -104,7 +107,10 @@ class _ClassFinder:
                     yield dict(zip(choices, chosen, strict=True))
 
     def _routes_as_well(self, models: Mapping[str, str], speeds: Mapping[str, set[int]]) -> bool:
-        """Some switches route adaptively only with certain NICs and speeds."""
+        """Whether these models route as well as the planned ones.
+
+        Some switches route adaptively only with certain NICs and speeds.
+        """
         design = self._fabric.design
         in_use = set().union(*speeds.values())
         nics = {nodes.nic for nodes in design.node_sets}

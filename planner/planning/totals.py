@@ -83,7 +83,7 @@ def idle_cost(designs: Iterable[Design]) -> float | None:
 
 
 def usage_beside_parts(lines: Iterable[Line]) -> Iterator[Usage]:
-    """Support, fees and discounts belong to no tier of switches."""
+    """The usage of support, fees and discounts, which belong to no tier of switches."""
     units: Counter[tuple[str, int, str]] = Counter()
     for line in lines:
         if not line.is_part:
@@ -103,7 +103,7 @@ def _existing_share(line: Line) -> Line:
 def totals_of(
     solution: Solution, lines: Sequence[Line], orders: Sequence[Order], spaces: Sequence[DesignSpace]
 ) -> Totals:
-    """Capex is the sum of the orders, each of which is in whole cents."""
+    """The totals of a plan. Capex is the sum of the orders, each of which is in whole cents."""
     costs = spaces[0].costs
     finance = costs.finance
     systems_price = _systems_price(solution.builds[0].design, spaces)

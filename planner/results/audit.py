@@ -35,7 +35,7 @@ class Quantity(Frozen):
 
 
 class AuditedLine(Frozen):
-    """Money is in the audit's currency. ``networks`` are those that use its part."""
+    """One line of an audited BOM. Money is in the audit's currency. ``networks`` are those that use its part."""
 
     where: str
     number: str
@@ -60,7 +60,10 @@ class Figures(Frozen):
 
 
 class Audit(Frozen):
-    """``design`` and ``corrected`` are those of the BOM's completion, and ``best`` is the optimum at its prices."""
+    """The result of an audit.
+
+    ``design`` and ``corrected`` are those of the BOM's completion, and ``best`` is the optimum at its prices.
+    """
 
     format: int = AUDIT_FORMAT
     file: str

@@ -15,7 +15,7 @@ Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
 
 
 class Tier(Frozen):
-    """``count`` is chips, which the wiring joins, and ``chassis`` is what is bought.
+    """One tier of switches. ``count`` is chips, which the wiring joins, and ``chassis`` is what is bought.
 
     Ports are a chip's, at ``port_gbps``.
     """
@@ -216,7 +216,7 @@ class Design(Frozen):
 
     @property
     def _models(self) -> list[str]:
-        """A tier of several models has their names joined."""
+        """The switch model of each tier. A tier of several models has their names joined."""
         return list(dict.fromkeys(name for tier in self.switches.values() for name in tier.name.split(" + ")))
 
     @property

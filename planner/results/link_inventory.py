@@ -28,7 +28,10 @@ class Unit(NamedTuple):
 
 
 class End(NamedTuple):
-    """``device`` counts the link inventory's. Cages count from 1, and a link's ``lane`` in its cage from 0."""
+    """One end of a link.
+
+    ``device`` counts the link inventory's. Cages count from 1, and a link's ``lane`` in its cage from 0.
+    """
 
     device: int
     cage: int
@@ -37,7 +40,7 @@ class End(NamedTuple):
 
 
 class Link(NamedTuple):
-    """End ``a`` is the lower tier. A blank cable is unknown. Only a link that is put in has a route.
+    """One link. End ``a`` is the lower tier. A blank cable is unknown. Only a link that is put in has a route.
 
     With a ``passage``, its cable ends at a panel or a shuffle.
     """
@@ -91,7 +94,7 @@ class HostPort(NamedTuple):
 
 
 def _as_rows(links: tuple[Link, ...]) -> list[tuple[object, ...]]:
-    """A row has the column for a passage only if its link has one."""
+    """The links as rows to store. A row has the column for a passage only if its link has one."""
     return [link if link.passage else link[:-1] for link in links]
 
 
@@ -99,7 +102,10 @@ _Links = Annotated[tuple[Link, ...], PlainSerializer(_as_rows, when_used="json")
 
 
 class LinkInventory(Frozen):
-    """The first so many devices exist already. A cable that is moved is taken out and put in under one label."""
+    """Every device and link of a fabric.
+
+    The first so many devices exist already. A cable that is moved is taken out and put in under one label.
+    """
 
     devices: tuple[Unit, ...]
     standing_devices: int

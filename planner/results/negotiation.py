@@ -43,7 +43,10 @@ class OfferResult(Frozen):
 
 
 class PartResult(Frozen):
-    """``at_stake`` is what the plan pays for the awarded units, at their unit prices."""
+    """The negotiation result for one part.
+
+    ``at_stake`` is what the plan pays for the awarded units, at their unit prices.
+    """
 
     id: str
     description: str
@@ -64,7 +67,7 @@ class WalkAway(Frozen):
 
 
 class SupplierResult(Frozen):
-    """``awarded`` is the total of its orders."""
+    """The negotiation result for one supplier. ``awarded`` is the total of its orders."""
 
     name: str
     awarded: float

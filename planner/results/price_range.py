@@ -4,7 +4,10 @@ from planner.inputs.fields import Frozen
 
 
 class LikelyRange(Frozen):
-    """One outcome in ten is below ``p10``, half are below ``p50``, and one in ten is above ``p90``."""
+    """The likely range of a figure.
+
+    One outcome in ten is below ``p10``, half are below ``p50``, and one in ten is above ``p90``.
+    """
 
     p10: float
     p50: float

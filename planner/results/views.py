@@ -23,7 +23,10 @@ class Housing(NamedTuple):
 
 @dataclass(frozen=True)
 class FabricView:
-    """``parts`` are the whole plan's. ``spec`` and ``lines``, which are only parts, cover the phases up to this one."""
+    """One fabric in one phase.
+
+    ``parts`` are the whole plan's. ``spec`` and ``lines``, which are only parts, cover the phases up to this one.
+    """
 
     parts: Catalog
     spec: FabricSpec

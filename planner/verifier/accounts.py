@@ -9,7 +9,10 @@ from planner.results.plan import Line, Plan, designs_of, solved
 
 
 def _present_cost(finance: Finance, line: Line, yearly: float, prepaid: float, is_sold: bool) -> float:
-    """Kept as books are: tax falls on what each year's profit loses or gains. ``prepaid`` is yearly once it runs out."""
+    """The present cost of a line, worked out as in the accounts: tax falls on what each year's profit loses or gains.
+
+    ``prepaid`` is yearly once it runs out.
+    """
     price = booked = line.total_price
     present = price * (1 + _lease_premium(finance, line.year)) / (1 + finance.discount_rate) ** line.year
     paid_ahead = line.paid_years
@@ -41,7 +44,7 @@ def _lease_premium(finance: Finance, bought: int) -> float:
 
 
 def check_totals(plan: Plan) -> Iterator[str]:
-    """The lines have been held against the wiring, so these figures come from them."""
+    """Checks the totals against the lines, which have been checked against the wiring."""
     totals, scenario, designs = solved(plan)[1], plan.scenario, designs_of(plan)
     finance, limits = scenario.finance, scenario.limits
     sites = {design.name: design.site for design in designs}

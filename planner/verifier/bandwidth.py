@@ -41,7 +41,9 @@ def _down_and_up(network: Network, links: pd.DataFrame) -> tuple[_Gbps, _Gbps]:
 
 
 def _check_speeds(network: Network) -> Iterator[str]:
-    """A new switch's uplinks are as fast as its downlinks, unless existing links set the speed of their stage."""
+    """Checks that a new switch's uplinks are as fast as its downlinks, unless existing links set the speed of their
+    stage.
+    """
     links = network.links
     gbps = links["gbps"].to_numpy()
     ends_on_new = is_new(network.devices)[links["b_device"]]

@@ -24,7 +24,9 @@ _MOST_SLOTS_PER_ROW = 4
 
 
 class Plugs(NamedTuple):
-    """``ends`` has a row for each link's end a, then for each end b. ``cages`` has a row for each cage in use.
+    """The plugs of a network.
+
+    ``ends`` has a row for each link's end a, then for each end b. ``cages`` has a row for each cage in use.
 
     A cage ``is_touched`` if the plan plugs a link into it.
     """

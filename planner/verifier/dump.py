@@ -39,7 +39,10 @@ class _PlannedLink(NamedTuple):
 def check_against_files(
     network: Network, files: Sequence[str], catalog: Catalog, phase: int | None = None
 ) -> Iterator[str]:
-    """``phase`` is the last one of a saved plan that was built."""
+    """Checks the existing part of a network against its files.
+
+    ``phase`` is the last one of a saved plan that was built.
+    """
     dump = read_dump([Path(file) for file in files], catalog, phase)
     names = _Names(dump)
     planned = _planned_links(network, names, catalog)

@@ -30,7 +30,8 @@ def check_existing(network: Network) -> Iterator[str]:
 
 
 def _check_hosts(network: Network, new: pd.DataFrame) -> Iterator[str]:
-    """Checks that only nodes on a single switch go to another leaf, and that each of their links is plugged in again."""
+    """Checks that only nodes on a single switch go to another leaf, and that each of their links is plugged in again.
+    """
     unplugged = network.unplugged[~is_of(network.unplugged, "leaf_spine", "spine_core", "leaf_leaf")]
     if unplugged.empty:
         return
@@ -62,7 +63,7 @@ def _check_routes(network: Network) -> Iterator[str]:
 
 
 def _check_labels(network: Network, new: pd.DataFrame) -> Iterator[str]:
-    """A new link has the label of an existing cable only if it is that cable, moved."""
+    """Checks that a new link has the label of an existing cable only if it is that cable, moved."""
     kept = network.links[~is_new(network.links)]
     moved = new[new["label"].isin(network.unplugged["label"])]
     # A cord that ends at a panel or a shuffle is measured with that.

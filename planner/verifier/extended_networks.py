@@ -1,4 +1,6 @@
-"""The other networks of an extension or of blocks: each keeps its existing part, and has a port for every device, old or new."""
+"""The other networks of an extension or of blocks: each keeps its existing part, and has a port for every device, old
+or new.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -80,7 +82,7 @@ def _chassis(inventory: Inventory) -> Iterator[str]:
 
 
 def _new_racks(inventory: Inventory) -> Iterator[tuple[str, bool]]:
-    """Each with whether it holds nodes."""
+    """Yields each new rack, and whether it holds nodes."""
     for fabric in inventory.fabrics:
         for name, rack in zip(fabric.rack_names, fabric.view.layout.racks, strict=True):
             has_nodes = bool(rack.nodes) and fabric.design.is_back_end

@@ -72,7 +72,7 @@ def check_fit(network: Network, plugs: Plugs) -> Iterator[str]:
 
 
 def site_link_fault(view: FabricView, links: SiteLinks, span_m: float) -> str | None:
-    """One site's end, against an end like it."""
+    """The fault, if any, in one site's end, against an end like it."""
     top, parts = list(view.design.switches.values())[-1], view.parts
     sockets = _sockets(view, top.model, links.gbps, links.links_per_cage, _USUAL)
     end = _End(sockets, parts.modules.get(links.module or ""), links.links_per_cage // links.links_per_cable)

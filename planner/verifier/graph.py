@@ -48,7 +48,7 @@ def _check_counts(network: Network) -> Iterator[str]:
 
 
 def _check_models(network: Network) -> Iterator[str]:
-    """Each new switch can serve in its tier."""
+    """Checks that each new switch can serve in its tier."""
     links, devices = network.links, network.devices
     lower_ends = links["a_device"].to_numpy()[is_of(links, "leaf_spine", "spine_core", "leaf_leaf")]
     ends = np.append(lower_ends, links["b_device"].to_numpy()[is_of(links, "leaf_leaf")])
@@ -61,7 +61,7 @@ def _check_models(network: Network) -> Iterator[str]:
 
 
 def _check_hosts(network: Network, planes: list[set[int]]) -> Iterator[str]:
-    """Every new node has its share of links in each plane, and no plane has more hosts than addresses."""
+    """Checks that every new node has its share of links in each plane, and no plane has more hosts than addresses."""
     design, links = network.view.design, network.links
     plane_of = np.full(len(network.devices), -1)
     for number, switches in enumerate(planes):

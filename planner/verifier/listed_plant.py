@@ -151,7 +151,10 @@ def existing_plant_parts(network: Network) -> Counter[str]:
 
 
 def check_against_saved_plant(network: Network, saved: pd.DataFrame, trunks_bought: int) -> Iterator[str]:
-    """``saved`` is the cable list of the plan that is extended, for this network."""
+    """Checks the existing plant against the saved plan.
+
+    ``saved`` is the cable list of the plan that is extended, for this network.
+    """
     plant, links = network.plant, network.existing_links()
     if (trunks := len(plant.existing().trunks)) != trunks_bought:
         yield f"the saved plan has {trunks_bought} trunks, but the plan keeps {trunks}"

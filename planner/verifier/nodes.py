@@ -66,7 +66,7 @@ def asked_for(scenario: Scenario, spec: FabricSpec, index: int, phase: int) -> t
 
 
 def _check_rails(network: Network, nodes: BlockDesign, links: pd.DataFrame) -> Iterator[str]:
-    """``links`` are those of one system's new nodes."""
+    """Checks the rails. ``links`` are those of one system's new nodes."""
     design, rules = network.view.design, network.view.spec.rules
     if design.is_back_end and rules.rail_only and nodes.nics_per_node * nodes.nic_ports > design.planes:
         yield "rails share a plane, though fabric.rail_only is set"

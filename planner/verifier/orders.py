@@ -54,7 +54,7 @@ def _check_line(plan: Plan, line: Line) -> Iterator[str]:
 
 
 def _check_order(plan: Plan, lines: list[Line]) -> Iterator[str]:
-    """One part from one supplier in one phase, over all the fabrics that draw on it."""
+    """Checks one part from one supplier in one phase, over all the fabrics that draw on it."""
     units = sum(line.ordered for line in lines)
     for line in lines:
         if line.ordered and units % line.pack_size:

@@ -37,7 +37,10 @@ def services_beside_wiring(plan: Plan, network: Network) -> Counter[str]:
 
 
 def check_parts(network: Network, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
-    """``beside`` is what the fabric has apart from its devices, and from the cables and transceivers of its links."""
+    """Checks the BOM against the wiring.
+
+    ``beside`` is what the fabric has apart from its devices, and from the cables and transceivers of its links.
+    """
     view = network.view
     listed, reused = Counter[str](), Counter[str]()
     for line in view.lines:

@@ -1,4 +1,5 @@
-"""Trunks, panels and shuffles: every cord has its way through them, within the reach and the loss budget of its optics."""
+"""Trunks, panels and shuffles: every cord has its way through them, within the reach and the loss budget of its optics.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -131,7 +132,7 @@ def _check_housings(network: Network, plant: StagePlant, links: pd.DataFrame) ->
 
 
 def plant_parts(network: Network, traced: Sequence[Channels]) -> Counter[str]:
-    """All but the cords at the lower ends, which are counted as every link's cable is."""
+    """The parts of the plant: all but the cords at the lower ends, which are counted as every link's cable is."""
     parts = Counter[str]()
     for _, part, count in network.plant.counts():
         parts[part] += count

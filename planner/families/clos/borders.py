@@ -20,7 +20,10 @@ from planner.results.design import SiteLinks
 
 
 class Borders:
-    """Every two sites are joined, plane by plane, in whole cages. The first of the two pays for the span."""
+    """The links between sites.
+
+    Every two sites are joined, plane by plane, in whole cages. The first of the two pays for the span.
+    """
 
     def __init__(self, hardware: Hardware, prices: PriceBounds) -> None:
         self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog

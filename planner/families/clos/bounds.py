@@ -72,7 +72,8 @@ def _cheapest(choices: list[Vector]) -> Vector:
 
 
 class _Edge(NamedTuple):
-    """Nodes and leaves, and what they ask of the tier above: ``leaf_routes`` gives each route's share of the uplinks."""
+    """Nodes and leaves, and what they ask of the tier above: ``leaf_routes`` gives each route's share of the uplinks.
+    """
 
     bound: Vector
     uplink_gbps: float
@@ -164,7 +165,7 @@ class Bounds:
         return _cheapest(ports) / self._fabric.max_core_oversubscription
 
     def _least_per_gbps(self, spines: tuple[LinkType, ...], tiers: int, route_m: float) -> Vector:
-        """Everything above the leaves, for each Gb/s of their uplinks."""
+        """A lower bound on everything above the leaves, for each Gb/s of their uplinks."""
         route = self._routes.leaf_spine or route_m
         return _cheapest(
             [

@@ -21,7 +21,7 @@ from planner.results.design import Crossing
 
 
 def leaf_ratio(shape: Clos) -> float:
-    """Downlink over uplink bandwidth on a full leaf. It is 0 while the uplinks may still be any number."""
+    """The ratio of downlink over uplink bandwidth on a full leaf. It is 0 while the uplinks may still be any number."""
     uplinks = shape.leaf_uplinks if shape.most_uplinks is None else shape.most_uplinks
     downlinks = min(shape.nodes, shape.nodes_per_group) * shape.rails_per_leaf
     return downlinks * shape.leaf.gbps / (uplinks * shape.spine.gbps) if shape.spine and uplinks else 0.0
@@ -56,7 +56,10 @@ class Delivery:
         return shape.rails * shape.planes * shape.leaf.gbps / self._system.gpus_per_node
 
     def efficiency(self, shape: Clos) -> float:
-        """One switch has no paths to balance. Otherwise the worst routing of any tier sets it."""
+        """The routing efficiency.
+
+        One switch has no paths to balance. Otherwise the worst routing of any tier sets it.
+        """
         if shape.tiers == 1:
             return 1.0
         return self.routing_efficiency(
@@ -94,7 +97,10 @@ class Delivery:
     def idle_share(
         self, shape: Clos, leaf_tapers: Vector | float, tapers: Vector | float, largest_group: int = 0
     ) -> Vector:
-        """``tapers`` are the oversubscription ratios of the whole fabric, including the leaf's."""
+        """The share of time that GPUs are idle.
+
+        ``tapers`` are the oversubscription ratios of the whole fabric, including the leaf's.
+        """
         gbps = self.gbps_per_gpu(shape) * self.efficiency(shape)
         return self.idle_share_at(gbps, self.reduces(shape), self.crossings(shape, largest_group), leaf_tapers, tapers)
 
@@ -106,7 +112,7 @@ class Delivery:
         leaf_tapers: Vector | float,
         tapers: Vector | float,
     ) -> Vector:
-        """``gbps`` is a GPU's bandwidth times the efficiency."""
+        """The share of time that GPUs are idle at a bandwidth. ``gbps`` is a GPU's bandwidth times the efficiency."""
         workload, performance = self._workload, self._performance
         all_to_all, at_leaf = workload.all_to_all_share or 0.0, np.maximum(1.0, leaf_tapers)
         traffic = 1 - (workload.all_reduce_share or 0.0) * performance.reduction_saving * reduces
@@ -129,7 +135,10 @@ class Delivery:
         return float(self.idle_costs(shape, leaf_ratio(shape), taper(shape)))
 
     def hops_us(self, shape: Clos, is_sited: bool = True) -> list[float]:
-        """One way up: the longest cable of each stage, then the switch above it. NaN where a latency is unknown."""
+        """The latencies going up: the longest cable of each stage, then the switch above it.
+
+        NaN where a latency is unknown.
+        """
         stated = self._hardware.spec.room.route
         routes = [route or IN_RACK_M for route in (stated.node_leaf, stated.leaf_spine, stated.spine_core)]
         if is_sited:
@@ -150,7 +159,9 @@ class Delivery:
         return 2 * sum(steps) - steps[-1]
 
     def after_spine_failure(self, shape: Clos, narrowing: float) -> float:
-        """Gb/s for each GPU of the pod that loses a spine chassis, whose chips may all be in one plane."""
+        """The bandwidth in Gb/s for each GPU of the pod that loses a spine chassis, whose chips may all be in one
+        plane.
+        """
         whole = self.gbps_per_gpu(shape)
         if shape.spine is None:
             return whole

@@ -22,7 +22,10 @@ class Phasing:
         self._bounds = [Bounds(hardware, hall, PhaseRates(prices, phase)) for phase in range(len(self.early_nodes))]
 
     def ways_to_defer(self, shape: Clos) -> Iterator[Clos]:
-        """Every leaf keeps all its uplinks, spread evenly over fewer spines. Each count divides the next."""
+        """The ways to buy some spines in a later phase.
+
+        Every leaf keeps all its uplinks, spread evenly over fewer spines. Each count divides the next.
+        """
         yield shape
         if not (self._may_defer and shape.tiers == 2 and shape.spine and not shape.spine.plant):
             return

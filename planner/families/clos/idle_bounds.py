@@ -47,7 +47,7 @@ class IdleBounds:
         return float(below_cores[Metric.TCO]) + self._over_tapers(pod, _least_taper(pod), 0, to_cores)
 
     def trading_core_counts(self, one: Clos, below_cores: Vector, each: Vector, counts: range) -> float:
-        """``one`` has one core for each set, which costs ``each``."""
+        """A lower bound over several counts of cores. ``one`` has one core for each set, which costs ``each``."""
         numbers = np.array(counts)
         idle = self._delivery.idle_costs(one, leaf_ratio(one), taper(one) / numbers)
         return float((below_cores[Metric.TCO] + each[Metric.TCO] * numbers + idle).min())

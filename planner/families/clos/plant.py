@@ -39,7 +39,10 @@ class PlantCounter:
         self._turn = np.arange(len(meeting.upper)) // meeting.stride % self._ways
 
     def count(self, routes: Metres) -> Counted | None:
-        """``routes`` has one for each unit. ``None`` if some trunk or cord is not made so long."""
+        """Counts the trunks and cords.
+
+        ``routes`` has one for each unit. ``None`` if some trunk or cord is not made so long.
+        """
         meeting, trunking = self._meeting, self._plant.trunking
         if meeting.uppers_per_block % self._ways or (trunking and not self._add_trunks(trunking, routes)):
             return None
@@ -53,7 +56,10 @@ class PlantCounter:
         )
 
     def _lower_cords(self) -> Iterator[RackPairs]:
-        """Each goes to the rack of its upper switch or, if it has several, to that of its shuffle."""
+        """The cords at the lower ends.
+
+        Each goes to the rack of its upper switch or, if it has several, to that of its shuffle.
+        """
         meeting, ways = self._meeting, self._ways
         if ways == 1:
             yield meeting.pairs(np.full(len(meeting.lower), meeting.each // self._plant.links_per_cord), self._turn + 1)

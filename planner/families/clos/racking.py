@@ -59,7 +59,7 @@ class Meeting:
         return np.arange(len(self.upper)) // self.uppers_per_block
 
     def pairs(self, lower_weights: Ints, upper_weights: Ints) -> RackPairs:
-        """Two devices count for the product of their weights."""
+        """The pairs of racks that the stage joins. Two devices count for the product of their weights."""
         own, above = np.flatnonzero(lower_weights), np.flatnonzero(upper_weights)
         if not len(own):
             return RackPairs(own, own, own, own)

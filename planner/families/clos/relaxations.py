@@ -40,7 +40,10 @@ def _route(stated_m: float | None, least_m: float) -> _Route:
 
 
 class Relaxer:
-    """A count is the least installed by a phase. Where more may be installed, the next phase's units may come early."""
+    """Builds the relaxations of subtrees.
+
+    A count is the least installed by a phase. Where more may be installed, the next phase's units may come early.
+    """
 
     def __init__(
         self, hardware: Hardware, hall: Hall, prices: PriceBounds, most_downlinks: Callable[[LinkType, str | None], int]
@@ -57,7 +60,7 @@ class Relaxer:
         self._to_cores = _route(self._routes.spine_core, hall.least_to_cores(1))
 
     def relaxations(self, shape: Clos, sizes: range, uplinks: int) -> Iterator[SubtreeRelaxation]:
-        """One for each spine that is still open. A leaf has at least so many ``uplinks``."""
+        """Yields a relaxation for each spine that is still open. A leaf has at least so many ``uplinks``."""
         edge, credit = self._edge(shape.access, shape.rails_per_leaf, sizes), self._credit(shape.access)
         if shape.tiers == 1:
             needs = Counter(edge)

@@ -257,7 +257,10 @@ class Clos:
 
     @property
     def manager_group(self) -> int:
-        """The last group is the least full, but in a fabric that grows only the first is always there."""
+        """The group that has the fabric manager.
+
+        The last group is the least full, but in a fabric that grows only the first is always there.
+        """
         return 0 if self.early_nodes else self.groups - 1
 
     @property

@@ -97,7 +97,7 @@ class ClosTree:
         return _allowed(fabric.tiers, range(fewest, most + 1))
 
     def roots(self) -> Iterator[Branch]:
-        """Hardware at the edge, tiers, leaf placement, and rails on a leaf."""
+        """The first branches, which choose the hardware at the edge, tiers, leaf placement, and rails on a leaf."""
         hardware = self.hardware
         if not self.hall.racks.nodes_per_rack:
             return
@@ -213,7 +213,10 @@ class ClosTree:
             yield from self._pod_sizes(shape, filled, uplinks[len(tapered) :], None)
 
     def _pod_sizes(self, outline: Clos, filled: Clos, uplinks: range, most_uplinks: int | None) -> Iterator[Branch]:
-        """``outline`` is the shape before its spine and its fill are chosen, which all their bounds share."""
+        """The branches for each pod size.
+
+        ``outline`` is the shape before its spine and its fill are chosen, which all their bounds share.
+        """
         spine = filled.spine
         assert spine
         fabric, groups, leaves = self._fabric, outline.groups, outline.leaves_per_group

@@ -61,7 +61,10 @@ class NewGroup:
 
 
 class Leaf(NamedTuple):
-    """``device`` is set for an existing leaf. It has room for ``most`` uplinks, and must have ``least``."""
+    """One leaf of an extended fabric.
+
+    ``device`` is set for an existing leaf. It has room for ``most`` uplinks, and must have ``least``.
+    """
 
     device: int | None
     switch: Switch
@@ -76,7 +79,10 @@ class Leaf(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Addition:
-    """``filled`` has the new nodes of each existing group, and ``leaves`` are those of the new groups."""
+    """One way to add a block's new nodes.
+
+    ``filled`` has the new nodes of each existing group, and ``leaves`` are those of the new groups.
+    """
 
     block: "BlockSpace"
     access: Access
@@ -209,7 +215,8 @@ class BlockSpace:
         ][: None if self.new_nodes else 1]
 
     def _takes_displaced(self, group: StandingGroup, access: Access) -> bool:
-        """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones."""
+        """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones.
+        """
         catalog, link = self.hardware.catalog, self._standing.displaced[0]
         plugs = set(access.link_type.lower.takes)
         if module := catalog.modules.get(link.a_module):
@@ -242,7 +249,10 @@ class BlockSpace:
                         yield from self._addition(access, filled, rails, sizes, uplink_gbps)
 
     def _rail_counts(self, access: Access) -> list[int]:
-        """One rail on a leaf is not demanded of a block that has more already."""
+        """The possible numbers of rails on a leaf.
+
+        One rail on a leaf is not demanded of a block that has more already.
+        """
         like_those = sorted(
             {1, *(group.rails_per_leaf for group in self._own.values())}.intersection(divisors(access.rails))
         )
@@ -337,7 +347,7 @@ class BlockSpace:
         return 0
 
     def _dealt(self, nodes: int, rooms: dict[int, int]) -> dict[int, int]:
-        """Each to the group that has the fewest."""
+        """Deals nodes out, each to the group that has the fewest."""
         seats = (
             (self._own[number].nodes + taken, number)
             for number, room in rooms.items()

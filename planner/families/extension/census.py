@@ -84,7 +84,7 @@ class GroupCensus:
         return max(counts, key=lambda links: (counts[links], links), default=0)
 
     def _told_system(self, systems: set[str]) -> str:
-        """One that the cluster lacks comes first, so that it is refused."""
+        """The system that the files name. One that the cluster lacks comes first, so that it is refused."""
         return min(systems - {block.host.id for block in self._blocks} or systems, default="")
 
     def _in_blocks(self, systems: Sequence[str]) -> list[int]:

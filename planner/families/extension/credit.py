@@ -30,7 +30,10 @@ def most_credit(frame: Frame, switches: Counter[Lot], media: Iterable[Medium], p
 
 
 def _possible_plugs(frame: Frame, media: Iterable[Medium]) -> set[str] | None:
-    """``None`` with trunks or shuffles, whose cords are known only once they are laid."""
+    """The parts that a design may plug in.
+
+    It is ``None`` with trunks or shuffles, whose cords are known only once they are laid.
+    """
     plugs = set(frame.managed.link_type.parts if frame.managed.link_type else ())
     for medium in media:
         if plant_of(medium):

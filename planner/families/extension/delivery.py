@@ -51,7 +51,10 @@ class ExtensionIdleBounds:
         return float(share) * self._gpu_time - 0.01
 
     def of(self, shape: Grown, options: Iterable[Iterable[Addition]] = ()) -> Vector:
-        """``options`` are the additions that each block may yet get. The slowest block sets the pace."""
+        """A lower bound on the cost of idle time.
+
+        ``options`` are the additions that each block may yet get. The slowest block sets the pace.
+        """
         if not self.are_counted:
             return NOTHING
         blocks = (*([addition] for addition in shape.additions), *options)

@@ -99,7 +99,7 @@ def _block(addition: Addition, shape: Grown) -> BlockDesign:
 
 
 def _tiers(frame: Frame, links: Sequence[Link]) -> dict[str, Tier]:
-    """The ports are those of each tier's fullest switch."""
+    """Describes each tier. The ports are those of each tier's fullest switch."""
     shape, catalog, tiers = frame.shape, frame.shape.ground.catalog, {}
     down, up, speeds = Counter[int](), Counter[int](), dict[int, int]()
     for link in (link for link in links if link.stage in _STAGES):

@@ -199,7 +199,7 @@ class DumpImporter:
         return ("node_leaf", self._unit(link.b).group) if stage in ("node_leaf", "manager") else (stage, 0)
 
     def _in_port_order(self, links: list[tuple[Stage, dumps.DumpLink]]) -> Iterator[tuple[Stage, dumps.DumpLink, int]]:
-        """Each with the number of its port among its host's."""
+        """Yields each link with the number of its port among its host's."""
         seen = Counter[int]()
         for stage, link in sorted(
             links,
@@ -279,7 +279,8 @@ class DumpImporter:
         )
 
     def _labelled(self, links: list[Link]) -> list[Link]:
-        """Cables without a label get the planner's, and the links in a cage share the transceiver that one of them has."""
+        """Cables without a label get the planner's, and the links in a cage share the transceiver that one of them has.
+        """
         labels, given, modules = dict[str, str](), {link.label for link in links}, dict[tuple[int, int], str]()
         free = (label for number in count(1) if (label := f"C{number:0{len(str(len(links)))}}") not in given)
         for link in links:
@@ -320,7 +321,10 @@ class DumpImporter:
         return groups
 
     def _held_ports(self, standing: ExistingFabric) -> dict[int, list[tuple[int, int]]]:
-        """A missing link is not a free port. Its port is assumed to be the first that shows no link."""
+        """The ports that are kept for missing links.
+
+        A missing link is not a free port. Its port is assumed to be the first that shows no link.
+        """
         missing, held = Counter[int](), {}
         for number, group in enumerate(standing.groups):
             leaves = [leaf for plane in group.leaves for leaf in plane if leaf is not None]

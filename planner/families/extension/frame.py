@@ -47,7 +47,7 @@ class PlacedGroup(NamedTuple):
 
 
 class UnwirableError(Exception):
-    """Some switch lacks the ports, or no medium joins two models."""
+    """Raised when some switch lacks the ports, or no medium joins two models."""
 
 
 def _with_whole_cords(rewiring: Rewiring) -> Rewiring:
@@ -328,7 +328,8 @@ class Frame:
         ]
 
     def cleared_for(self, media: Mapping[Stage, Media]) -> "Frame":
-        """This frame, also recabling the links that would leave lanes free in transceivers which new links cannot use."""
+        """This frame, also recabling the links that would leave lanes free in transceivers which new links cannot use.
+        """
         usable = {
             (stage, module)
             for stage, own in media.items()

@@ -158,7 +158,8 @@ class PlantLayer:
         return free
 
     def _old_seat(self, cords: Sequence[_Cord], part: Fitting) -> _Seat | None:
-        """The shuffle that these cords are plugged into already, if they can stay there and only its patch cords move."""
+        """The shuffle that these cords are plugged into already, if they can stay there and only its patch cords move.
+        """
         seats = set()
         for cord in cords:
             if old := cord.old:
@@ -286,7 +287,10 @@ class PlantLayer:
         return link._replace(cable=cable.id, label=label, length_m=cable.length_m)
 
     def listed(self) -> ListedPlant:
-        """New housings take the units that their rack has free, and the rest are mounted above it."""
+        """The plant as the plan lists it.
+
+        New housings take the units that their rack has free, and the rest are mounted above it.
+        """
         free = self._free_units() if self._fittings else {}
         fittings = []
         for fitting in self._fittings:

@@ -66,7 +66,7 @@ class ExistingParts:
         self._find = cache(self._best)
 
     def of(self, stage: Stage, lowers: tuple[Cage, ...], upper: Cage | None, given: GivenParts) -> LinkParts:
-        """``lowers`` are the cages that the lower end may have."""
+        """The parts of one link. ``lowers`` are the cages that the lower end may have."""
         kit, is_assumed = self._find(stage, lowers, upper, given)
         self._assumed[stage, kit] += is_assumed
         return kit or LinkParts()

@@ -25,7 +25,7 @@ _Port = tuple[int, int, int]
 
 
 def manager_runs(frame: Frame) -> list[RunTable]:
-    """The appliances' links are one run, each in a cage of its own."""
+    """The run of the fabric manager. The appliances' links are one run, each in a cage of its own."""
     if not (frame.managers and frame.managed.link_type):
         return []
     _, managers, leaves, _ = zip(*frame.manager_seats(), strict=True)
@@ -91,7 +91,7 @@ def layout_of(
 
 
 def _link(frame: Frame, plane: int, gbps: int, lower: Sequence[int], upper: Sequence[int], cabling: RunCabling) -> Link:
-    """Until it has a label, that holds the plug at its upper end."""
+    """Makes a new link. Until it has a label, that holds the plug at its upper end."""
     (medium, cable, *_), (device, cage, lane) = cabling, upper
     ends = lower[0], lower[1], lower[2], medium.lower_module or "", device, cage, lane, medium.upper_module or ""
     length = frame.shape.ground.catalog.cables[cable].length_m
@@ -134,7 +134,7 @@ def _manager_links(frame: Frame, cabling: RunCabling) -> Iterator[Link]:
 
 
 def _labelled(frame: Frame, edge: list[Link], patching: Patching) -> Iterator[Link]:
-    """New labels go on from the existing ones."""
+    """Labels the new links, continuing from the existing labels."""
     others = patching.put_in
     taken = {link.label for link in (*frame.kept, *frame.taken_out)}
     digits = len(str(len(taken) + len(edge) + len(others)))
@@ -148,7 +148,7 @@ def _labelled(frame: Frame, edge: list[Link], patching: Patching) -> Iterator[Li
 
 
 def _named(frame: Frame) -> list[Unit]:
-    """New numbers go on from the existing devices, past any name that is taken."""
+    """Names the new devices. Their numbers continue from the existing ones, past any name that is taken."""
     devices, stand = list(frame.devices), frame.shape.ground.standing.devices
     taken = {each.name.lower() for each in stand}
     route_lengths = RouteLengths(frame.shape.additions[0].block.hardware.spec.room)

@@ -18,7 +18,7 @@ from planner.storage.reading import is_saved_plan, read_plan
 
 
 class Managing(NamedTuple):
-    """An appliance has a ``seat`` on the leaves of the last group of its ``host``."""
+    """The fabric manager of a design. An appliance has a ``seat`` on the leaves of the last group of its ``host``."""
 
     manager: Manager | None = None
     host: Addition | None = None

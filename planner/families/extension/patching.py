@@ -66,7 +66,10 @@ class _Cages:
 
 
 class Patching:
-    """``put_in`` leaves out the links of new groups' nodes and of managers. A new cable has no label yet."""
+    """The ports and cables of a design's new links.
+
+    ``put_in`` leaves out the links of new groups' nodes and of managers. A new cable has no label yet.
+    """
 
     def __init__(self, frame: Frame, media: Mapping[Stage, Media]) -> None:
         self._frame, self._media, self._standing = frame, media, frame.shape.ground.standing
@@ -208,7 +211,10 @@ class Patching:
                 self._of(leaf).uses[node_cages(host.groups[-1].shape) + 1 + before] = None
 
     def _with_their_past(self, stage: Stage, wanted: list[Wanted]) -> Iterator[tuple[Wanted, Link | None]]:
-        """Each link that is taken out comes back on its lower port: to the same switch if it can, or to the next."""
+        """Pairs each wanted link with the link that it replaces, if any.
+
+        Each link that is taken out comes back on its lower port: to the same switch if it can, or to the next.
+        """
         gone, by_lower = defaultdict[int, list[Link]](list), defaultdict[int, list[Wanted]](list)
         for link in self._frame.taken_out:
             gone[link.a_device] += [link] * (link.stage == stage)

@@ -114,7 +114,7 @@ class Paths:
 
     @cached_property
     def _steps_ns(self) -> list[float]:
-        """One way up: the longest link of each stage, then the slowest switch above it."""
+        """The latencies going up: the longest link of each stage, then the slowest switch above it."""
         steps = []
         for stage, role in zip(_STAGES[: self._shape.tiers], _TIERS, strict=False):
             steps += [self._longest_ns(stage), max(map(delay_ns, self.models(role)))]
@@ -131,7 +131,7 @@ class Paths:
         return (2 * sum(way_up) + turn) / 1000
 
     def _worst_ratio(self, role: str) -> float:
-        """Downlink over uplink bandwidth. It is 0 for the top tier."""
+        """The worst ratio of downlink over uplink bandwidth. It is 0 for the top tier."""
         switches = (number for number, device in enumerate(self._frame.devices) if device.role == role)
         return max((self._down[switch] / self._up[switch] for switch in switches if self._up[switch]), default=0.0)
 
@@ -153,7 +153,7 @@ class Paths:
         return chassis_by_device(self._frame.devices, len(standing.devices), catalog)
 
     def shares_after_spine_failure(self) -> dict[int, float]:
-        """By group, the share of its nodes' bandwidth that the worst failure of a spine chassis leaves them."""
+        """The share of each group's node bandwidth that the worst failure of a spine chassis leaves."""
         lost_by_leaf = defaultdict[int, Counter[int]](Counter)
         for span in self._spans:
             if span.stage == "leaf_spine":

@@ -19,7 +19,7 @@ _MOST_KEPT = 64
 
 
 class Rewiring(NamedTuple):
-    """``pairs`` has a lower and an upper switch for each link to put in."""
+    """A change to the wiring between two tiers. ``pairs`` has a lower and an upper switch for each link to put in."""
 
     kept: list[Link]
     taken_out: list[Link]
@@ -47,7 +47,9 @@ class Rewirer:
 def rewire(
     senders: Sequence[Sequence[int]], uplinks: Mapping[int, int], room: Mapping[int, int], standing: Iterable[Link]
 ) -> Rewiring | None:
-    """A sender is a leaf, or the spines of a pod. Its links to any two upper switches differ by one at most.
+    """Finds an even wiring.
+
+    A sender is a leaf, or the spines of a pod. Its links to any two upper switches differ by one at most.
 
     ``uplinks`` is by lower switch, and ``room`` by upper switch. ``None`` if the upper switches lack the ports.
     """

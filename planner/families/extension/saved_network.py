@@ -69,7 +69,10 @@ def _switches(fabric: NamedFabric) -> list[Unit]:
 
 
 def _links(wired: pd.DataFrame, named: pd.DataFrame, numbers: dict[int, int]) -> list[Link]:
-    """Both tables have the same links. ``wired`` numbers their ports, and ``named`` names their parts."""
+    """The saved network's links.
+
+    Both tables have the same links. ``wired`` numbers their ports, and ``named`` names their parts.
+    """
     columns = {key: wired[key].tolist() for key in ("plane", "gbps", "a_cage", "a_lane", "b_cage", "b_lane")}
     columns |= {key: [numbers[device] for device in wired[key].tolist()] for key in ("a_device", "b_device")}
     columns |= {key: named[key].tolist() for key in ("a_module", "b_module", "cable", "length_m")}
@@ -79,7 +82,7 @@ def _links(wired: pd.DataFrame, named: pd.DataFrame, numbers: dict[int, int]) ->
 
 
 def _groups(devices: list[Unit], links: list[Link], rails: int) -> list[StandingGroup]:
-    """A group has one leaf in each plane."""
+    """The saved network's groups. A group has one leaf in each plane."""
     by_plane = defaultdict[int, set[int]](set)
     for link in links:
         by_plane[link.plane].update(end.device for end in (link.a, link.b) if devices[end.device].role == "leaf")

@@ -100,7 +100,7 @@ def _built_trunks(purchase: EarlierPurchase, by_spot: Mapping[tuple[int, int], i
 
 
 def _passages(links: pd.DataFrame, plant: ListedPlant) -> Iterator[tuple[tuple[str, str], Passage]]:
-    """Each by the device and the port of its link's upper end."""
+    """Yields each passage, keyed by the device and the port of its link's upper end."""
     trunks = {trunk.label: number for number, trunk in enumerate(plant.trunks)}
     cassettes = {cassette.label: number for number, cassette in enumerate(plant.cassettes)}
     rows = links[["b_device", "b_port", *_COLUMNS]].to_numpy()

@@ -87,7 +87,7 @@ class Grown:
 
     @cached_property
     def leaves(self) -> list[Leaf]:
-        """Group by group: the existing ones, then each block's new ones, numbered on from those."""
+        """The leaves, group by group: the existing ones, then each block's new ones, numbered on from those."""
         leaves = sorted((leaf for each in self.additions for leaf in each.old_leaves), key=lambda leaf: leaf.group)
         for addition, first in zip(self.additions, self.first_groups, strict=True):
             leaves += (leaf._replace(group=first + leaf.group) for leaf in addition.leaves)
@@ -108,7 +108,7 @@ class Grown:
 
     @cached_property
     def spine_chassis(self) -> dict[int, int]:
-        """New ones, by pod. The chips of one chassis may serve any plane."""
+        """The number of new spine chassis, by pod. The chips of one chassis may serve any plane."""
         chips = defaultdict[int, int](int)
         for pod in self.pods:
             chips[pod.number] += pod.new_spines
@@ -200,7 +200,10 @@ class Grown:
             yield pod
 
     def _members(self, leaves: Sequence[int]) -> list[list[int]]:
-        """Existing pods keep their leaves. Whole groups fill the last pod, and then new ones."""
+        """The leaves of each pod.
+
+        Existing pods keep their leaves. Whole groups fill the last pod, and then new ones.
+        """
         standing, pods = self.ground.standing, list[list[int]]()
         if self.tiers == 2:
             return [list(leaves)]

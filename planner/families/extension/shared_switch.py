@@ -10,7 +10,10 @@ from planner.hardware.links import Access
 
 
 def on_one_switch(blocks: Sequence[BlockSpace]) -> Iterator[list[Addition]]:
-    """Each way has an addition for every block. Their links have one speed, and the first block buys the switches."""
+    """The ways for all blocks to share one switch.
+
+    Each way has an addition for every block. Their links have one speed, and the first block buys the switches.
+    """
     ways = [_accesses_by_switch(block) for block in blocks]
     spare_ports = blocks[0].hardware.rules.spare_leaf_ports
     for kind in ways[0]:

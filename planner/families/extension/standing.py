@@ -20,7 +20,7 @@ _DOWNLINKS = "node_leaf", "leaf_spine", "spine_core"
 
 
 class StandingGroup(NamedTuple):
-    """``leaves`` are by plane and then by rail, and one that is absent is ``None``."""
+    """An existing group. ``leaves`` are by plane and then by rail, and one that is absent is ``None``."""
 
     block: int
     nodes: int

@@ -268,7 +268,7 @@ class ExtensionTree:
                 yield from self._spine_counts(each)
 
     def _spine_counts(self, shape: Grown) -> Iterator[Branch]:
-        """This count and, behind the same bound, every larger one."""
+        """The branches for this count and, behind the same bound, every larger one."""
         if shape.tiers > 1 and not shape.pods:
             return
 
@@ -337,7 +337,7 @@ class ExtensionTree:
         return self._addresses(shape) >= (len(shape.leaves) + sum(pod.spines for pod in shape.pods)) / shape.planes
 
     def _addresses(self, shape: Grown) -> float:
-        """That a plane has left for switches and appliances."""
+        """The number of addresses that a plane has left for switches and appliances."""
         technology = self._ground.catalog.technologies[shape.leaves[0].switch.technology]
         adapters = sum(each.block.new_nodes * each.access.rails for each in shape.additions)
         return (technology.max_addresses or np.inf) - adapters - self._links_now["node_leaf"] / shape.planes
@@ -375,7 +375,7 @@ class ExtensionTree:
             yield Branch(shape, bound, partial(self._complete, frame, media))
 
     def _priced_media(self, frame: Frame, stage: Stage) -> list[tuple[Media, Vector]]:
-        """Each with a bound: that of as many links as are added, on the shortest routes."""
+        """Each choice of media with its lower bound: that of as many links as are added, on the shortest routes."""
         wanted = sorted(frame.wanted[stage], key=lambda each: each.route_m)
         added = len(wanted) - sum(stage_after(link) == stage for link in frame.taken_out)
         routes, longest = (

@@ -37,7 +37,7 @@ class JoinedFamily:
         self._size = self._rules.nodes_per_group or hardware.spec.nodes
 
     def roots(self) -> Iterator[Branch]:
-        """Hardware at the edge, and where the switches are placed."""
+        """The first branches, which choose the hardware at the edge, and where the switches are placed."""
         for access in self._hardware.accesses if self._may_serve() else ():
             for shape in (
                 filled for outline in self._outlines(access) for filled in outline.with_each_fill(self._hall)
@@ -83,7 +83,10 @@ class JoinedFamily:
             yield from self._link_counts(shape, edge, each, uplinks_for_manager(shape, counts))
 
     def _link_counts(self, shape: Joined, edge: Vector, each: Vector, counts: range) -> Iterator[Branch]:
-        """More links than the fewest may fill a twin cable, or keep GPUs from waiting."""
+        """The branches for each number of links across.
+
+        More links than the fewest may fill a twin cable, or keep GPUs from waiting.
+        """
         if not counts:
             return
         widest = replace(shape, links_per_spine=counts[-1])
@@ -123,7 +126,7 @@ class JoinedFamily:
         return FitOut(shape, self.run_tables(shape), self._hardware, self._hall)
 
     def run_tables(self, shape: Joined) -> list[RunTable]:
-        """The links across are one run, over all planes."""
+        """The runs of a joined pair. The links across are one run, over all planes."""
         assert shape.spine
         links, zero = shape.leaf_uplinks, np.zeros(1, dtype=np.int64)
         cages = ceil_div(links, shape.spine.lower.links) * shape.planes

@@ -67,5 +67,5 @@ class JoinedDelivery(Delivery):
         return 2 * sum(self.hops_us(shape, is_sited)) + route_across(shape, self._hall) * NS_PER_METRE / 1000
 
     def after_spine_failure(self, shape: Clos, narrowing: float) -> float:
-        """There is no spine to lose."""
+        """The bandwidth after a spine fails. There is no spine to lose."""
         return self.gbps_per_gpu(shape) / max(1.0, narrowing)

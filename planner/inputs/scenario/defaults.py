@@ -254,7 +254,10 @@ def _borders(scenario: Scenario, catalog: Catalog) -> _Defaults:
 
 
 def _pdus(scenario: Scenario, catalog: Catalog) -> _Defaults:
-    """Only one network manages the devices, and only with its usual kind of port, which is also theirs."""
+    """The defaults for PDUs.
+
+    Only one network manages the devices, and only with its usual kind of port, which is also theirs.
+    """
     managing = [name for name in scenario.networks if catalog.networks[name].pdus_per_rack is not None][:1]
     for name, network in scenario.networks.items():
         kind, row = catalog.networks[name], catalog.ports_of(scenario.cluster.system, name)

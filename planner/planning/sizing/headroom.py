@@ -67,7 +67,7 @@ def _of_hall(size_range: SizeRange, plan: Plan) -> list[Headroom]:
 
 
 def _least(problem: Problem, metric: Metric, solve_options: SolveOptions) -> float:
-    """Infinite if there is no design."""
+    """The least value of a metric, which is infinite if there is no design."""
     proof = proved(replace(problem, objective=metric), solve_options)
     if solve_options.seconds_left <= 0:
         raise OutOfTimeError

@@ -68,5 +68,5 @@ def _choices(size_range: SizeRange, design: Design, units: int) -> Iterator[_Cho
 
 
 def _all_switches(attribute: str, value: str) -> Callable[[Branch], bool]:
-    """A cluster without a back end is of no kind."""
+    """A filter for designs whose switches all have this value. A cluster without a back end is of no kind."""
     return lambda branch: {getattr(switch, attribute) for switch in branch.shape.switches} == {value}

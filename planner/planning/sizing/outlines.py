@@ -40,7 +40,10 @@ class _OutlineTree(ClosTree):
 
 
 def outlines(spec: FabricSpec, costs: CostModel, like: Hardware) -> list[Branch]:
-    """Each design of this fabric, with these nodes or more, has at least the capex and power of one of them."""
+    """Lower bounds on a fabric.
+
+    Each design of this fabric, with these nodes or more, has at least the capex and power of one of them.
+    """
     hardware = Hardware(replace(spec, rules=spec.rules.model_copy(update={"manager": False})), costs, like)
     hall = hall_of(spec, costs.scenario)
     prices = PriceBounds(costs, costs.catalog.parts, None, spec.nodes * spec.host.nics_per_node)

@@ -82,7 +82,7 @@ def make_sized_plan(
 
 
 def _size_ranges(scenario: Scenario, catalog: Catalog, beside: Sequence[str], quotes: Quotes | None) -> list[SizeRange]:
-    """One for each system. The scenario's own comes first."""
+    """A range of sizes for each system. The scenario's own comes first."""
     if scenario.standing.files:
         from planner.planning.sizing.extensions import ExtensionSizeRange, at_the_most
 
@@ -125,7 +125,7 @@ def _refusals(scenario: Scenario, catalog: Catalog, beside: Sequence[str]) -> It
 
 
 def _part(solve_options: SolveOptions, share: float, otherwise_seconds: float = math.inf) -> SolveOptions:
-    """A share of what is left of a time limit or, if there is none, so many seconds."""
+    """The solve options with a share of what is left of a time limit or, if there is none, so many seconds."""
     if solve_options.deadline == math.inf:
         return replace(solve_options, deadline=time.monotonic() + otherwise_seconds)
     return share_of(solve_options, share)

@@ -82,7 +82,7 @@ class SizeRange:
         return resolve(self.asked(units), self.catalog)
 
     def _fabrics(self, units: int) -> tuple[CostModel, list[tuple[FabricSpec, Hardware]]]:
-        """Each with its hardware at the first size."""
+        """The cost model, and each fabric with its hardware at the first size."""
         scenario, first = self._resolved(units), self._first
         costs = CostModel(scenario, first.space.costs.catalog, self.quotes, first.space.costs)
         return costs, list(

@@ -67,7 +67,7 @@ class Trial:
         return room
 
     def fits(self, units: int, solve_options: SolveOptions) -> bool | None:
-        """``None`` if time ran out first."""
+        """Whether a size fits, or ``None`` if time ran out first."""
         problem, budgets = replace(self.size_range.problem(units), admits=self.admits), self.size_range.budgets(units)
         least = {
             metric: self._least(problem, units, metric, solve_options) for metric in {each.metric for each in budgets}

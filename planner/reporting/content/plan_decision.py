@@ -292,7 +292,7 @@ def _alternatives(plan: Plan, money: Rounding) -> Listing:
 
 
 def _other_sizes(sizing: Sizing) -> Listing:
-    """Only the networks with which another size fits."""
+    """The sizes with other networks, where another size fits."""
     largest = sorted(
         (other for other in sizing.networks if other.gpus and other.more_gpus), key=lambda other: -other.gpus
     )
