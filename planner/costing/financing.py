@@ -69,6 +69,5 @@ def lease_cost(finance: Finance, bought: int) -> float:
 
 
 def share_due(age: int, paid_years: float) -> float:
-    """The share of a yearly charge that falls in a year of a part's life, counted from 1, after those paid in advance.
-    """
+    """The share of a yearly charge that falls in a year of a part's life, counted from 1, after those paid in advance."""
     return min(1.0, max(0.0, age - paid_years))

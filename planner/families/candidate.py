@@ -192,7 +192,7 @@ class Menus:
         return Menu(load, found, np.array([self._prices.rates(each.lots) for each in found]), awarded, step)
 
 
-def kits_and_stretches(
+def assemblies_and_stretches(
     candidate: Candidate, runs: RunCounts, tables: Iterable[RunTable]
 ) -> tuple[tuple[CableAssembly, ...], tuple[Stretch, ...]]:
     """The cabling in the form that a plan stores."""
@@ -212,10 +212,10 @@ def kits_and_stretches(
     stretches: list[Stretch] = []
     for table in tables:
         keys = table.class_keys()
-        kit_of_run = np.zeros(len(keys), dtype=np.int64)
+        assembly_of_run = np.zeros(len(keys), dtype=np.int64)
         for key in np.unique(keys).tolist():
-            kit_of_run[keys == key] = numbers[table.stage, key]
-        starts = np.flatnonzero(np.diff(kit_of_run, prepend=-1))
-        columns = kit_of_run[starts], table.first_unit[starts], np.add.reduceat(table.units, starts)
+            assembly_of_run[keys == key] = numbers[table.stage, key]
+        starts = np.flatnonzero(np.diff(assembly_of_run, prepend=-1))
+        columns = assembly_of_run[starts], table.first_unit[starts], np.add.reduceat(table.units, starts)
         stretches += map(Stretch._make, np.stack(columns, axis=1).tolist())
     return tuple(kits), tuple(stretches)

@@ -14,7 +14,7 @@ import numpy as np
 from planner.counting import ceil_div
 from planner.hall.interface import IN_RACK_M, Blocks, Ints, Metres, Places, spot_at
 from planner.hall.racks import Racks
-from planner.inputs.scenario.reservations import StandingRoom
+from planner.inputs.scenario.reservations import ReservedRoom
 from planner.inputs.scenario.schema import Placement, Site
 
 _HOSTS, _LEAVES, _SPINES, _CORES, _MANAGERS = range(-1, -6, -1)
@@ -23,7 +23,7 @@ _HOSTS, _LEAVES, _SPINES, _CORES, _MANAGERS = range(-1, -6, -1)
 class MeasuredHall:
     has_walls = False
 
-    def __init__(self, room: StandingRoom, site: Site, racks: Racks, fill: Racks, allowance_m: float) -> None:
+    def __init__(self, room: ReservedRoom, site: Site, racks: Racks, fill: Racks, allowance_m: float) -> None:
         self.racks, self.among_switches_m = racks, max(IN_RACK_M, room.uplink_route)
         self.fills = [fill]
         metres, hosts = zip(*(room.host_routes or [(allowance_m, 1)]), strict=True)

@@ -42,7 +42,7 @@ class Hardware:
         self._with_plant, self._structured = cache(self._find_with_plant), spec.room.cabling.structured
         self.rack_and_pdu = self._fittings.rack_and_pdu() if spec.room.buy_racks else None
         self._long_haul = {module.id for module in self.catalog.modules.values() if module.line_system}
-        self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._competes(switch)]
+        self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._is_considered(switch)]
         self._note_modes_left_out()
         self._uplinks: dict[tuple[str, int, int, str], list[LinkType]] = like._uplinks if like else {}
         self.within_reach = cache(self._within_reach)
@@ -225,7 +225,7 @@ class Hardware:
             isinstance(part, Switch) and part.id in self.rules.named_switches
         )
 
-    def _competes(self, switch: Switch) -> bool:
+    def _is_considered(self, switch: Switch) -> bool:
         fabric, site = self.rules, self.spec.room
         named = switch.id in fabric.named_switches
         filters = {

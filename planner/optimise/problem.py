@@ -64,8 +64,7 @@ class Problem:
 
     @property
     def least_fees(self) -> float:
-        """What approved orders and the settled suppliers' fees add to the objective, at the latest and with discounts.
-        """
+        """What approved orders and the settled suppliers' fees add to the objective, at the latest and with discounts."""
         costs, least = self.space.costs, float(self.approved_orders[self.objective])
         for supplier in self.suppliers or ():
             terms = costs.market.order_terms[supplier]

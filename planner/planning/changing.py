@@ -1,5 +1,4 @@
-"""Plans a change: on the approved design and suppliers if they can meet the scenario, or else with the least departure.
-"""
+"""Plans a change: on the approved design and suppliers if they can meet the scenario, or else with the least departure."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

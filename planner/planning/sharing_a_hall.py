@@ -1,5 +1,4 @@
-"""The other networks in the buyer's own hall: their racks take what the back end leaves, and their cables are measured.
-"""
+"""The other networks in the buyer's own hall: their racks take what the back end leaves, and their cables are measured."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
@@ -11,7 +10,7 @@ from planner.families.candidate import Candidate
 from planner.families.layouts import in_racks, with_new_labels
 from planner.hall.interface import Ints, Metres, row_and_slot, spot_at
 from planner.hall.own import OwnHall
-from planner.inputs.scenario.reservations import StandingRoom
+from planner.inputs.scenario.reservations import ReservedRoom
 from planner.inputs.scenario.room import floor_of, kw_at
 from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
@@ -24,7 +23,7 @@ from planner.wiring.named_fabric import NamedFabric
 from planner.wiring.rack_loads import rack_loads
 
 # By site and network.
-Rooms = dict[tuple[str, str], StandingRoom]
+Rooms = dict[tuple[str, str], ReservedRoom]
 
 
 def _as_solved(solution: Solution) -> list[BuiltFabric]:
@@ -126,11 +125,11 @@ class _Mover:
         return moved
 
 
-def _routes(room: StandingRoom) -> list[float]:
+def _routes(room: ReservedRoom) -> list[float]:
     return [metres for metres, hosts in room.host_routes for _ in range(hosts)]
 
 
-def _with_routes(room: StandingRoom, routes: Sequence[float], uplink_route: float) -> StandingRoom:
+def _with_routes(room: ReservedRoom, routes: Sequence[float], uplink_route: float) -> ReservedRoom:
     stretches = tuple((metres, len(list(own))) for metres, own in groupby(routes))
     return room.model_copy(update={"host_routes": stretches, "uplink_route": uplink_route})
 
@@ -161,7 +160,7 @@ def _longest_between_switches(network: Network, hall: OwnHall) -> float:
     return longest
 
 
-def _measured(fabric: NamedFabric, hall: OwnHall, room: StandingRoom) -> StandingRoom:
+def _measured(fabric: NamedFabric, hall: OwnHall, room: ReservedRoom) -> ReservedRoom:
     """The measured routes, rounded up to the next length in which any cable is made."""
     lengths = np.unique([cable.length_m for cable in fabric.view.parts.cables.values()])
 
@@ -215,6 +214,6 @@ def _more_positions(mover: _Mover, given: Rooms) -> Rooms:
     return needed
 
 
-def at_least(given: StandingRoom, needed: StandingRoom) -> StandingRoom:
+def at_least(given: ReservedRoom, needed: ReservedRoom) -> ReservedRoom:
     routes = list(map(max, zip_longest(_routes(given), _routes(needed), fillvalue=0.0)))
     return _with_routes(needed, routes, max(given.uplink_route, needed.uplink_route))

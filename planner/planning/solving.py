@@ -154,8 +154,7 @@ def _round(fit: _Fit, solve_options: SolveOptions) -> tuple[_Fit, Solution | Non
 
 
 def _without(back_end: Candidate, problem: Problem) -> Problem:
-    """Rules out every back end with the racks of this one, as they leave the other networks the same routes and ports.
-    """
+    """Rules out every back end with the racks of this one, as they leave the other networks the same routes and ports."""
     racks = back_end.any_layout.racks
 
     def admits(branch: Branch) -> bool:

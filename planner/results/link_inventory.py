@@ -118,7 +118,7 @@ class LinkInventory(Frozen):
     host_ports: tuple[HostPort, ...] = ()
     plant: ListedPlant = ListedPlant()
 
-    def as_it_stands(self) -> "LinkInventory":
+    def existing_part(self) -> "LinkInventory":
         before = {"kept": self.kept + self.taken_out, "taken_out": (), "put_in": (), "plant": self.plant.existing()}
         return self.model_copy(update=before | {"devices": self.devices[: self.standing_devices]})
 

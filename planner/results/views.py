@@ -70,7 +70,7 @@ def before_extension(plan: Plan) -> Plan | None:
         return None
 
     def existing(layout: Layout) -> Layout:
-        return layout.model_copy(update={"registry": layout.registry and layout.registry.as_it_stands(), "racks": ()})
+        return layout.model_copy(update={"registry": layout.registry and layout.registry.existing_part(), "racks": ()})
 
     extended = [fabric for fabric in plan.other_fabrics if fabric.design.extension]
     others = tuple(fabric.model_copy(update={"layout": existing(fabric.layout)}) for fabric in extended)

@@ -46,15 +46,15 @@ def check_against_files(
     dump = read_dump([Path(file) for file in files], catalog, phase)
     names = _Names(dump)
     planned = _planned_links(network, names, catalog)
-    told = defaultdict[_Pair, list[DumpLink]](list)
+    given = defaultdict[_Pair, list[DumpLink]](list)
     for link in dump.links:
-        told[tuple(sorted(names.by_key[end.device] for end in (link.a, link.b)))].append(link)
+        given[tuple(sorted(names.by_key[end.device] for end in (link.a, link.b)))].append(link)
 
-    for pair in sorted(planned.keys() | told.keys()):
-        if len(planned[pair]) != len(told[pair]):
-            yield f"the files have {len(told[pair])} links between {' and '.join(pair)}, but the plan has {len(planned[pair])}"
+    for pair in sorted(planned.keys() | given.keys()):
+        if len(planned[pair]) != len(given[pair]):
+            yield f"the files have {len(given[pair])} links between {' and '.join(pair)}, but the plan has {len(planned[pair])}"
             return
-    for pair, links in told.items():
+    for pair, links in given.items():
         for link in links:
             if not any(_is_same(dump, names, catalog, link, other) for other in planned[pair]):
                 yield f"the files give the link from {dump.describe(link)} other ports, parts or a label than the plan"
@@ -130,15 +130,15 @@ def _planned_links(network: Network, names: _Names, catalog: Catalog) -> dict[_P
     return planned
 
 
-def _is_same(dump: Dump, names: _Names, catalog: Catalog, told: DumpLink, planned: _PlannedLink) -> bool:
+def _is_same(dump: Dump, names: _Names, catalog: Catalog, given: DumpLink, planned: _PlannedLink) -> bool:
     """What the files leave out, or call by a name that is no catalog id, is the import's to assume."""
-    if told.label and told.label != planned.label:
+    if given.label and given.label != planned.label:
         return False
-    if told.cable in catalog.cables and planned.cable not in (told.cable, ""):
+    if given.cable in catalog.cables and planned.cable not in (given.cable, ""):
         return False
 
     def agrees(side: int, end: _NamedEnd) -> bool:
-        key, port, module = (told.a, told.b)[side]
+        key, port, module = (given.a, given.b)[side]
         device = dump.devices[key]
         if names.by_key[key] != end.device:
             return False

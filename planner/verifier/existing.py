@@ -30,8 +30,7 @@ def check_existing(network: Network) -> Iterator[str]:
 
 
 def _check_hosts(network: Network, new: pd.DataFrame) -> Iterator[str]:
-    """Checks that only nodes on a single switch go to another leaf, and that each of their links is plugged in again.
-    """
+    """Checks that only nodes on a single switch go to another leaf, and that each of their links is plugged in again."""
     unplugged = network.unplugged[~is_of(network.unplugged, "leaf_spine", "spine_core", "leaf_leaf")]
     if unplugged.empty:
         return

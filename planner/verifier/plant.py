@@ -1,5 +1,4 @@
-"""Trunks, panels and shuffles: every cord has its way through them, within the reach and the loss budget of its optics.
-"""
+"""Trunks, panels and shuffles: every cord has its way through them, within the reach and the loss budget of its optics."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

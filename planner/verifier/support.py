@@ -49,8 +49,7 @@ def _check_lines(plan: Plan, view: FabricView) -> Iterator[str]:
 
 
 def _check_modes(plan: Plan, network: Network) -> Iterator[str]:
-    """Checks that no new link needs an unconfirmed port mode, unless the existing fabric runs that model at that speed.
-    """
+    """Checks that no new link needs an unconfirmed port mode, unless the existing fabric runs that model at that speed."""
     view = network.view
     if _includes_unconfirmed(plan, view):
         return

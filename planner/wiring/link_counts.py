@@ -42,7 +42,7 @@ def link_kinds(fabric: BuiltFabric) -> Counter[LinkKind]:
                 roles = _ENDS[link.stage]
                 kinds[LinkKind(*models, *roles, link.gbps, link.cable, *modules)] += 1
         return kinds
-    for kind, links in _kinds_of_kits(design, fabric.layout):
+    for kind, links in _kinds_of_assemblies(design, fabric.layout):
         kinds[kind] += links
     if border := design.site_links:
         role, top = list(design.switches.items())[-1]
@@ -51,7 +51,7 @@ def link_kinds(fabric: BuiltFabric) -> Counter[LinkKind]:
     return kinds
 
 
-def _kinds_of_kits(design: Design, layout: Layout) -> Iterator[tuple[LinkKind, int]]:
+def _kinds_of_assemblies(design: Design, layout: Layout) -> Iterator[tuple[LinkKind, int]]:
     models = {"node": design.system} | {role: tier.model for role, tier in design.switches.items()}
     with_plant = {plant.stage for plant in layout.plant}
     # A stretch counts nodes, groups or pods.

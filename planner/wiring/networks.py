@@ -103,7 +103,7 @@ class _Wirer:
         cages = cages_of(self.parts.switches[spec.model]) // step
         return _Lanes(device, position, per_cage, cages + 1 + (-spec.uplinks // per_cage), step)
 
-    def _kits(self, stage: Stage, units: int) -> Ints:
+    def _assembly_numbers(self, stage: Stage, units: int) -> Ints:
         kits = np.full(units, -1)
         for kit, first, size in self.layout.stretches:
             if self.layout.kits[kit].stage == stage:
@@ -150,14 +150,14 @@ class _Wirer:
         group, place = np.divmod(node, design.nodes_per_group)
         nic = _Lanes(node, rail * design.planes + plane, design.links_per_node_cage)
         leaf = self._down("leaf", self._leaf(group, plane, rail // per_leaf), place * per_leaf + rail % per_leaf)
-        kit = self._kits("node_leaf", design.nodes)[node]
+        kit = self._assembly_numbers("node_leaf", design.nodes)[node]
         return self._links("node_leaf", design.switches["leaf"].port_gbps, plane, kit, nic, leaf)
 
     def _links_across(self) -> dict[str, Any]:
         spec = self.design.switches["leaf"]
         plane, link = _grid(self.design.planes, spec.uplinks)
         one, other = (self._up("leaf", self._leaf(0, plane, index), link) for index in (0, 1))
-        kit = np.full(len(plane), self._kits("leaf_leaf", 1)[0])
+        kit = np.full(len(plane), self._assembly_numbers("leaf_leaf", 1)[0])
         return self._links("leaf_leaf", spec.uplink_gbps or 0, plane, kit, one, other)
 
     def _leaf_links(self) -> dict[str, Any]:
@@ -173,7 +173,7 @@ class _Wirer:
         leaf, (turn, spine) = place * self.leaves_per_group + index, np.divmod(spine, design.spines_per_pod)
         position = leaf * each + link if last is design else seats_on_a_spine(phases)[leaf, turn, link]
         upper = self._down("spine", self._spine(pod, plane, spine), position)
-        kit = self._kits("leaf_spine", design.groups)[group]
+        kit = self._assembly_numbers("leaf_spine", design.groups)[group]
         return self._links("leaf_spine", design.switches["spine"].port_gbps, plane, kit, lower, upper)
 
     def _spine_links(self) -> dict[str, Any]:
@@ -185,7 +185,7 @@ class _Wirer:
         device = self.first["core"] + plane * (design.cores // design.planes) + spine_set * design.cores_per_set + core
         lower = self._up("spine", self._spine(pod, plane, spine), core * each + link)
         upper = self._down("core", device, (pod * design.spines_per_set + place) * each + link)
-        kit = self._kits("spine_core", design.pods)[pod]
+        kit = self._assembly_numbers("spine_core", design.pods)[pod]
         return self._links("spine_core", design.switches["core"].port_gbps, plane, kit, lower, upper)
 
     def _manager_links(self, manager: Manager) -> dict[str, Any]:
@@ -197,7 +197,7 @@ class _Wirer:
         nodes = min(design.nodes_per_group, design.nodes - design.manager_group * design.nodes_per_group)
         node_links = nodes * design.rails_per_leaf
         if design.manager_seat == "shared-cage":
-            kit = np.full(len(plane), self._kits("node_leaf", design.nodes)[-1])
+            kit = np.full(len(plane), self._assembly_numbers("node_leaf", design.nodes)[-1])
             links = self._links(
                 "manager", spec.port_gbps, plane, kit, appliance, leaf._replace(position=node_links + turn)
             )
@@ -210,7 +210,9 @@ class _Wirer:
             leaf = leaf._replace(first_cage=1 - (-node_links // spec.links_per_down_cage))
         else:
             leaf = leaf._replace(first_cage=FIRST_MISSING_CAGE, step=1)
-        return self._links("manager", gbps, plane, np.full(len(plane), self._kits("manager", 1)[0]), appliance, leaf)
+        return self._links(
+            "manager", gbps, plane, np.full(len(plane), self._assembly_numbers("manager", 1)[0]), appliance, leaf
+        )
 
 
 def joined_sites(plan: Plan) -> list[tuple[Design, SiteLinks]]:

@@ -44,8 +44,10 @@ def namings_for(switches: Sequence[Switch], systems: Sequence[str], rows: Sequen
 
 def _run(switches: Sequence[Switch], rows: Sequence[Naming]) -> str:
     systems = {switch.id: sorted({row.os for row in rows if row.covers(switch)}) for switch in switches}
-    told = [f"{key} runs {' or '.join(own)}" if own else f"none is known for {key}" for key, own in systems.items()]
-    return f"Of its switches, {phrases.series(told)}" if told else "It has no switch"
+    descriptions = [
+        f"{key} runs {' or '.join(own)}" if own else f"none is known for {key}" for key, own in systems.items()
+    ]
+    return f"Of its switches, {phrases.series(descriptions)}" if descriptions else "It has no switch"
 
 
 def port_name(naming: Naming, switch: Switch, chip: int, cage: int, link: int, links_per_cage: int) -> str | None:

@@ -72,8 +72,7 @@ def _cheapest(choices: list[Vector]) -> Vector:
 
 
 class _Edge(NamedTuple):
-    """Nodes and leaves, and what they ask of the tier above: ``leaf_routes`` gives each route's share of the uplinks.
-    """
+    """Nodes and leaves, and what they ask of the tier above: ``leaf_routes`` gives each route's share of the uplinks."""
 
     bound: Vector
     uplink_gbps: float

@@ -6,7 +6,7 @@ from itertools import pairwise, starmap
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot, by_phase
-from planner.families.candidate import Candidate, Menus, RunCounts, kits_and_stretches
+from planner.families.candidate import Candidate, Menus, RunCounts, assemblies_and_stretches
 from planner.families.clos.copper import CopperLimit, is_short_of_room
 from planner.families.clos.delivery import Delivery
 from planner.families.clos.emptier import Built
@@ -40,7 +40,7 @@ class ClosFamily:
         shape = candidate.shape
         assert isinstance(shape, Clos)
         fitted = self.fit_out(shape)
-        kits, stretches = kits_and_stretches(candidate, runs, fitted.run_tables(self._copper))
+        kits, stretches = assemblies_and_stretches(candidate, runs, fitted.run_tables(self._copper))
         # The manager's seat is chosen for the full fabric, and an earlier phase's racks are not its own.
         final = {"manager_seat": manager_seat(shape), "delivered": None}
         earlier = tuple(self.describe(phase).model_copy(update=final) for phase in shape.phases[:-1])

@@ -29,7 +29,7 @@ from planner.families.extension.connections import (
     uplink_room,
 )
 from planner.families.extension.positions import spots_of
-from planner.families.extension.standing import ExistingFabric, StandingGroup
+from planner.families.extension.standing import ExistingFabric, ExistingGroup
 from planner.families.runs import RunTable
 from planner.hall.choice import hall_of
 from planner.hall.interface import Hall, row_and_slot
@@ -214,9 +214,8 @@ class BlockSpace:
             if addition.groups or access is by_nic[access.nic.id, access.nics, access.link_type.lower]
         ][: None if self.new_nodes else 1]
 
-    def _takes_displaced(self, group: StandingGroup, access: Access) -> bool:
-        """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones.
-        """
+    def _takes_displaced(self, group: ExistingGroup, access: Access) -> bool:
+        """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones."""
         catalog, link = self.hardware.catalog, self._standing.displaced[0]
         plugs = set(access.link_type.lower.takes)
         if module := catalog.modules.get(link.a_module):
@@ -321,7 +320,7 @@ class BlockSpace:
             downlinks = standing.downlinks[device] - len(standing.held.get(device, ())) + added
             yield Leaf(device, switch, plane, number, least, most, downlinks * group.gbps)
 
-    def _room(self, group: StandingGroup, access: Access, uplink_gbps: int | None) -> int:
+    def _room(self, group: ExistingGroup, access: Access, uplink_gbps: int | None) -> int:
         """How many new nodes fit on a group's leaves."""
         number = self._standing.groups.index(group)
         if (group.rails, group.gbps) != (access.rails, access.link_type.gbps) or group.rails % len(group.leaves[0]):

@@ -37,7 +37,7 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
     free = defaultdict[str, float](float)
     for (_, _, module, room), links in in_cages.items():
         free[module] += max(0, room - links) / (room or 1)
-    saved = sum((_dearest(prices, module) * units for module, units in free.items()), NOTHING)
+    saved = sum((_most_saved(prices, module) * units for module, units in free.items()), NOTHING)
 
     uplinks = [link for link in standing.links if link.stage in TIER_OF_STAGE]
     sharing = Counter(link.label for link in uplinks)
@@ -56,7 +56,7 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
     )
 
 
-def _dearest(prices: PriceBounds, module: str) -> Vector:
+def _most_saved(prices: PriceBounds, module: str) -> Vector:
     """An existing transceiver saves no more than one that is bought."""
     kept = _each(prices.costs, module)
     return np.maximum(prices.rate(Lot(module)), kept) if prices.terms(Lot(module)).most_units else kept

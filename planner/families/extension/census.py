@@ -58,14 +58,14 @@ class GroupCensus:
         self.nodes = [
             len(self.members[each]) + round(unnamed[each] / self.rails[each] / len(self.planes)) for each in groups
         ]
-        self._told = [
+        self._given_systems = [
             {self.system_of[host] for host in self.members[group]} & catalog.systems.keys() for group in groups
         ]
 
     @cached_property
     def block_of(self) -> list[int]:
         """The block of each group."""
-        return self._in_blocks([self._told_system(systems) for systems in self._told])
+        return self._in_blocks([self._given_system(systems) for systems in self._given_systems])
 
     def _set_guests_apart(self, members: list[str]) -> None:
         """A group of several systems belongs to the one that gets the most new nodes, which may take its free ports."""
@@ -83,7 +83,7 @@ class GroupCensus:
         counts = Counter(len(self.by_host[host]) for host in hosts)
         return max(counts, key=lambda links: (counts[links], links), default=0)
 
-    def _told_system(self, systems: set[str]) -> str:
+    def _given_system(self, systems: set[str]) -> str:
         """The system that the files name. One that the cluster lacks comes first, so that it is refused."""
         return min(systems - {block.host.id for block in self._blocks} or systems, default="")
 

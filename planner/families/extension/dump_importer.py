@@ -13,7 +13,7 @@ from planner.errors import InputError
 from planner.families.extension.census import GroupCensus
 from planner.families.extension.connections import cage_at, links_in_cage
 from planner.families.extension.link_parts import STAGE_WORDS, ExistingParts, GivenParts, LinkParts
-from planner.families.extension.standing import ExistingFabric, StandingGroup, with_pods
+from planner.families.extension.standing import ExistingFabric, ExistingGroup, with_pods
 from planner.hardware.media import Cage, nic_cage
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
@@ -73,11 +73,13 @@ class DumpImporter:
         # The racks of a hall that the planner made up say nothing of where things are in the buyer's.
         self._has_real_racks = not (floor and purchase) or bool(floor and floor.occupied)
 
-    def standing(self, kits: ExistingParts) -> ExistingFabric:
+    def standing(self, existing_parts: ExistingParts) -> ExistingFabric:
         self._list_devices()
         staged = [self._staged(link) for link in self._dump.links]
         self._speeds = self._usual_speeds(staged)
-        links = self._labelled([each for link in self._in_port_order(staged) for each in self._seated(*link, kits)])
+        links = self._labelled(
+            [each for link in self._in_port_order(staged) for each in self._seated(*link, existing_parts)]
+        )
         planes = {plane: number for number, plane in enumerate(self._census.planes)}
         plane_of = {
             self._number[key]: planes[self._structure.planes[key]]
@@ -90,7 +92,7 @@ class DumpImporter:
         links = [link._replace(plane=plane_of.get(link.b_device, 0)) for link in links]
         standing = ExistingFabric(with_pods(self._devices, links, plane_of), links, groups, plane_of, nodes)
         standing = replace(standing, held=self._held_ports(standing))
-        assumptions = (*self._assumptions(standing), *kits.assumptions())
+        assumptions = (*self._assumptions(standing), *existing_parts.assumptions())
         obstacles = (f"{cause}: {phrases.first_few(own)}." for cause, own in self._irregular.items())
         flaws = (f"{what}: {phrases.first_few(own, 3)}." for what, own in self._amiss.items())
         return replace(standing, assumptions=assumptions, flaws=tuple(flaws), obstacles=tuple(obstacles))
@@ -222,7 +224,7 @@ class DumpImporter:
         fitting = [(nic, mode) for nic, mode in modes if len(self._census.planes) % mode.ports == 0]
         return tuple(nic_cage(nic, technology, mode, system.nics_per_cage if system else 1) for nic, mode in fitting)
 
-    def _seated(self, stage: Stage, link: dumps.DumpLink, port: int, kits: ExistingParts) -> Iterator[Link]:
+    def _seated(self, stage: Stage, link: dumps.DumpLink, port: int, existing_parts: ExistingParts) -> Iterator[Link]:
         usual, (lower, upper) = self._speeds.get(self._speed_key(stage, link)), map(self._switch, link[:2])
         gbps = (usual if stage in STAGE_WORDS else link.gbps or usual) or 0
         if link.gbps not in (None, gbps):
@@ -235,7 +237,7 @@ class DumpImporter:
             own = (
                 (cage_at(lower, gbps),) if lower else self._nic_cages(self._unit(link.a).model, upper.technology, gbps)
             )
-            kit = kits.of(stage, tuple(filter(None, own)), cage_at(upper, gbps), given)
+            kit = existing_parts.of(stage, tuple(filter(None, own)), cage_at(upper, gbps), given)
         seats = []
         for end, switch in zip(link[:2], (lower, upper), strict=True):
             if switch:
@@ -279,8 +281,7 @@ class DumpImporter:
         )
 
     def _labelled(self, links: list[Link]) -> list[Link]:
-        """Cables without a label get the planner's, and the links in a cage share the transceiver that one of them has.
-        """
+        """Cables without a label get the planner's, and the links in a cage share the transceiver that one of them has."""
         labels, given, modules = dict[str, str](), {link.label for link in links}, dict[tuple[int, int], str]()
         free = (label for number in count(1) if (label := f"C{number:0{len(str(len(links)))}}") not in given)
         for link in links:
@@ -298,7 +299,7 @@ class DumpImporter:
             for link in links
         ]
 
-    def _groups(self) -> list[StandingGroup]:
+    def _groups(self) -> list[ExistingGroup]:
         census, groups = self._census, []
         if len({tuple(map(len, plane)) for plane in census.leaves}) > 1:
             counts = (f"{sum(map(len, own))} in {phrases.count(len(own), 'group')}" for own in census.leaves)
@@ -311,7 +312,7 @@ class DumpImporter:
                 own for (stage, _), own in self._speeds.items() if stage == "node_leaf"
             )
             groups.append(
-                StandingGroup(census.block_of[number], census.nodes[number], leaves, census.rails[number], gbps, model)
+                ExistingGroup(census.block_of[number], census.nodes[number], leaves, census.rails[number], gbps, model)
             )
             if None in sum(leaves, ()):
                 first = next(self._devices[leaf].name for leaf in sum(leaves, ()) if leaf is not None)

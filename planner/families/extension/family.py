@@ -60,8 +60,8 @@ class ExtensionFamily:
         rules = spec.rules.model_copy(update={"manager": False})
         own = [Hardware(replace(block, rules=rules, standing_switches=models), costs) for block in spec.blocks]
         if structure:
-            kits = ExistingParts(own[0], prices, self._allowance_m)
-            self.standing = DumpImporter(structure, scenario, spec.blocks, catalog).standing(kits)
+            existing_parts = ExistingParts(own[0], prices, self._allowance_m)
+            self.standing = DumpImporter(structure, scenario, spec.blocks, catalog).standing(existing_parts)
             if purchase:
                 self.standing = with_saved_plant(self.standing, purchase, catalog)
             if spec.rules.manager:

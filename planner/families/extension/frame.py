@@ -133,7 +133,7 @@ class Frame:
     def _switch(self, device: int) -> Switch:
         return self.shape.ground.catalog.switches[self.devices[device].model]
 
-    def _if_it_stands(self, device: int) -> int | None:
+    def _if_existing(self, device: int) -> int | None:
         return device if device < len(self._standing.devices) else None
 
     def _want(self, stage: Stage, plane: int, gbps: int | None, rewiring: Rewiring) -> None:
@@ -164,7 +164,7 @@ class Frame:
         ]
         for device in (*leaves, *spines):
             self.devices[device] = self.devices[device]._replace(pod=pod.number)
-        rooms = {spine: shape.most_downlinks(self._if_it_stands(spine)) for spine in spines}
+        rooms = {spine: shape.most_downlinks(self._if_existing(spine)) for spine in spines}
         uplinks = dict(zip(leaves, shape.uplinks(pod), strict=True))
         rewiring = self._rewirer.rewire([[leaf] for leaf in leaves], uplinks, rooms)
         if rewiring is None:
@@ -204,7 +204,7 @@ class Frame:
             )
 
         rooms, senders = {core: room(core) for core in cores}, [sorted(pod) for pod in pods]
-        least = {spine: shape.least_uplinks(self._if_it_stands(spine), pod[spine]) for pod in pods for spine in pod}
+        least = {spine: shape.least_uplinks(self._if_existing(spine), pod[spine]) for pod in pods for spine in pod}
         for more in count(max(0, ceil_div(sum(least.values()) - sum(rooms.values()), room(None)))):
             uplinks = {
                 spine: own for pod in pods for spine, own in self._reaching(pod, least, len(cores) + more).items()
@@ -221,7 +221,7 @@ class Frame:
         uplinks = {spine: least[spine] for spine in sorted(pod)}
         for _ in range(cores - sum(uplinks.values())):
             free = [
-                each for each in uplinks if uplinks[each] < self.shape.most_uplinks(self._if_it_stands(each), pod[each])
+                each for each in uplinks if uplinks[each] < self.shape.most_uplinks(self._if_existing(each), pod[each])
             ]
             if not free:
                 raise UnwirableError
@@ -262,7 +262,7 @@ class Frame:
                     Wanted(addition.fill_connections[self.devices[leaf].model], plane, node, leaf, port)
                 )
         # A switch that blocks share is placed beside the racks of the block that buys it.
-        bought = [[leaf] for leaf in leaves if self._if_it_stands(leaf) is None and addition.old_leaves]
+        bought = [[leaf] for leaf in leaves if self._if_existing(leaf) is None and addition.old_leaves]
         if displaced and self._switch(leaves[0]).chips == 1:
             bought = self._racks_of(leaves)
         racks = filled_racks(nodes, addition.block.hall.racks.nodes_per_rack)
@@ -328,8 +328,7 @@ class Frame:
         ]
 
     def cleared_for(self, media: Mapping[Stage, Media]) -> "Frame":
-        """This frame, also recabling the links that would leave lanes free in transceivers which new links cannot use.
-        """
+        """This frame, also recabling the links that would leave lanes free in transceivers which new links cannot use."""
         usable = {
             (stage, module)
             for stage, own in media.items()

@@ -158,8 +158,7 @@ class PlantLayer:
         return free
 
     def _old_seat(self, cords: Sequence[_Cord], part: Fitting) -> _Seat | None:
-        """The shuffle that these cords are plugged into already, if they can stay there and only its patch cords move.
-        """
+        """The shuffle that these cords are plugged into already, if they can stay there and only its patch cords move."""
         seats = set()
         for cord in cords:
             if old := cord.old:

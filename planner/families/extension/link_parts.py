@@ -67,9 +67,9 @@ class ExistingParts:
 
     def of(self, stage: Stage, lowers: tuple[Cage, ...], upper: Cage | None, given: GivenParts) -> LinkParts:
         """The parts of one link. ``lowers`` are the cages that the lower end may have."""
-        kit, is_assumed = self._find(stage, lowers, upper, given)
-        self._assumed[stage, kit] += is_assumed
-        return kit or LinkParts()
+        parts, is_assumed = self._find(stage, lowers, upper, given)
+        self._assumed[stage, parts] += is_assumed
+        return parts or LinkParts()
 
     def _id(self, text: str) -> str:
         return self._ids.get(squeezed(text), "")
@@ -137,17 +137,17 @@ class ExistingParts:
         return not medium.cable_for(route_m), medium.links_per_cable, medium.kind in COPPER, not is_offered, price
 
     def assumptions(self) -> Iterator[str]:
-        for (stage, kit), count in (+self._assumed).items():
+        for (stage, parts), count in (+self._assumed).items():
             links, keys = f"{phrases.count(count, 'link')} {STAGE_WORDS.get(stage, 'of other hosts')}", ""
             if stage in STAGE_WORDS:
                 key = _key_of(stage)
                 keys = f" Override this in an inventory (standing.files), or with standing.cables.{key} and standing.lengths.{key}."
-            if kit is None:
+            if parts is None:
                 yield f"No part of the catalog fits {links}, so their cables and transceivers are not counted or reused.{keys}"
                 continue
-            modules = phrases.series(dict.fromkeys(filter(None, (kit.lower_module, kit.upper_module))))
+            modules = phrases.series(dict.fromkeys(filter(None, (parts.lower_module, parts.upper_module))))
             between = f", between {modules}" if modules else ""
-            yield f"{links} are assumed to be {kit.cable}, {kit.length_m:g} m long{between}.{keys}"
+            yield f"{links} are assumed to be {parts.cable}, {parts.length_m:g} m long{between}.{keys}"
         for section in ("cables", "lengths"):
             for stage, said in getattr(self._said, section):
                 if said and not any(_key_of(own) == stage for own, _ in +self._assumed):

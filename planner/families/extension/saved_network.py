@@ -9,7 +9,7 @@ from statistics import mode
 
 import pandas as pd
 
-from planner.families.extension.standing import ExistingFabric, StandingGroup, with_pods
+from planner.families.extension.standing import ExistingFabric, ExistingGroup, with_pods
 from planner.inputs.catalog.tables import Catalog
 from planner.results.link_inventory import UNKNOWN, Link, Unit
 from planner.results.network import STAGES
@@ -81,7 +81,7 @@ def _links(wired: pd.DataFrame, named: pd.DataFrame, numbers: dict[int, int]) ->
     return [Link(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
-def _groups(devices: list[Unit], links: list[Link], rails: int) -> list[StandingGroup]:
+def _groups(devices: list[Unit], links: list[Link], rails: int) -> list[ExistingGroup]:
     """The saved network's groups. A group has one leaf in each plane."""
     by_plane = defaultdict[int, set[int]](set)
     for link in links:
@@ -89,7 +89,7 @@ def _groups(devices: list[Unit], links: list[Link], rails: int) -> list[Standing
     of_hosts = [link for link in links if link.stage == "node_leaf"]
     downlinks = Counter(link.b_device for link in of_hosts)
     return [
-        StandingGroup(
+        ExistingGroup(
             block=0,
             nodes=downlinks[leaves[0]] // rails,
             leaves=tuple((leaf,) for leaf in leaves),

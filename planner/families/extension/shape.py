@@ -68,8 +68,8 @@ class Grown:
     @property
     def rank(self) -> tuple[Any, ...]:
         chassis = sum(each.lots["leaf"].total() for each in self.additions) + sum(self.spine_chassis.values())
-        stands = {device.model for device in self.ground.standing.devices}
-        models = [(each.id not in stands, each.price_evidence == "estimate", each.id) for each in self.switches]
+        installed = {device.model for device in self.ground.standing.devices}
+        models = [(each.id not in installed, each.price_evidence == "estimate", each.id) for each in self.switches]
         counts = (
             self.tiers,
             self.planes,
@@ -224,16 +224,16 @@ class Grown:
 
     def _with_spines(self, pod: Pod, takes_all: bool) -> Pod | None:
         rules, leaves = self.ground.rules, [self.leaves[index] for index in pod.leaves]
-        stands = all(leaf.device is not None for leaf in leaves) and self.ground.standing.tiers == 3
-        fewest = max(len(pod.old_spines) * takes_all, 1 if stands else rules.fewest_spines)
-        extra = 0 if stands else self.extra_spines
+        is_existing_pod = all(leaf.device is not None for leaf in leaves) and self.ground.standing.tiers == 3
+        fewest = max(len(pod.old_spines) * takes_all, 1 if is_existing_pod else rules.fewest_spines)
+        extra = 0 if is_existing_pod else self.extra_spines
         for count in range(fewest, min(leaf.most for leaf in leaves) + 1):
             old = pod.old_spines[:count]
             rooms = [*map(self.most_downlinks, old), *[self.most_downlinks(None)] * (count - len(old))]
             uplinks = [max(leaf.least, count) for leaf in leaves]
             if sum(uplinks) <= sum(rooms) and sum(each // count for each in uplinks) <= min(rooms):
                 if not extra:
-                    is_as_pinned = stands or rules.spines_per_pod in (None, count)
+                    is_as_pinned = is_existing_pod or rules.spines_per_pod in (None, count)
                     return pod._replace(old_spines=old, new_spines=count - len(old)) if is_as_pinned else None
                 extra -= 1
         return None

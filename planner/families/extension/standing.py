@@ -19,7 +19,7 @@ TIER_OF_STAGE: dict[Stage, str] = {"leaf_spine": "spine", "spine_core": "core", 
 _DOWNLINKS = "node_leaf", "leaf_spine", "spine_core"
 
 
-class StandingGroup(NamedTuple):
+class ExistingGroup(NamedTuple):
     """An existing group. ``leaves`` are by plane and then by rail, and one that is absent is ``None``."""
 
     block: int
@@ -39,7 +39,7 @@ class StandingGroup(NamedTuple):
 class ExistingFabric:
     devices: list[Unit] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    groups: list[StandingGroup] = field(default_factory=list)
+    groups: list[ExistingGroup] = field(default_factory=list)
     # Of each leaf, spine and core.
     plane_of: dict[int, int] = field(default_factory=dict)
     # By block.

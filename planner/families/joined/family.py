@@ -10,7 +10,7 @@ from planner.costing.bounds import PhaseRates, PriceBounds
 from planner.costing.lots import by_phase
 from planner.costing.metrics import Vector, vector
 from planner.counting import at_least, ceil_div
-from planner.families.candidate import Candidate, Menus, RunCounts, kits_and_stretches
+from planner.families.candidate import Candidate, Menus, RunCounts, assemblies_and_stretches
 from planner.families.clos.bounds import Bounds, LinkRates
 from planner.families.clos.copper import CopperLimit
 from planner.families.clos.fit_out import FitOut
@@ -143,5 +143,5 @@ class JoinedFamily:
         shape = candidate.shape
         assert isinstance(shape, Joined)
         fitted = self.fit_out(shape)
-        kits, stretches = kits_and_stretches(candidate, runs, fitted.run_tables(self._copper))
+        kits, stretches = assemblies_and_stretches(candidate, runs, fitted.run_tables(self._copper))
         return Layout(kits=kits, stretches=stretches, racks=tuple(fitted.racking.racks()), plant=tuple(fitted.plant()))

@@ -11,7 +11,7 @@ from planner.inputs.catalog.networks import host_id
 from planner.inputs.catalog.parts import Nic, Service, System
 from planner.inputs.catalog.tables import SCHEMAS, Catalog
 from planner.inputs.scenario.networks import NetworkSettings
-from planner.inputs.scenario.reservations import Reservation, Reservations, StandingRoom, reservation_of
+from planner.inputs.scenario.reservations import Reservation, Reservations, ReservedRoom, reservation_of
 from planner.inputs.scenario.room import across_m, switch_rack_kw
 from planner.inputs.scenario.schema import Block, Cabling, Fabric, Limits, Routes, Scenario, Site
 
@@ -46,7 +46,7 @@ class FabricSpec:
     # For a fabric that is planned link by link: each system's share of it, as if that were a fabric.
     blocks: tuple["FabricSpec", ...] = ()
     # In the buyer's own hall: what another network takes of it or, for a back end, the racks that all those take.
-    standing_room: StandingRoom = field(default_factory=StandingRoom)
+    standing_room: ReservedRoom = field(default_factory=ReservedRoom)
 
     @property
     def node_sets(self) -> tuple["FabricSpec", ...]:
@@ -205,10 +205,10 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
     return back_ends + others
 
 
-def _left_free(reserved: Reservations, site: str) -> StandingRoom:
+def _left_free(reserved: Reservations, site: str) -> ReservedRoom:
     """The racks that a site's back end must leave for the other networks."""
     rooms = [reservation.room_at(site) for reservation in reserved.values()]
-    return StandingRoom(racks=sum(room.racks for room in rooms), spine_racks=sum(room.spine_racks for room in rooms))
+    return ReservedRoom(racks=sum(room.racks for room in rooms), spine_racks=sum(room.spine_racks for room in rooms))
 
 
 def _of_block(whole: FabricSpec, block: Block, scenario: Scenario, catalog: Catalog) -> FabricSpec:

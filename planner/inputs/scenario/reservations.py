@@ -15,11 +15,11 @@ class DevicePorts(Frozen):
     unused: Annotated[Whole, "Those of them that no device takes"] = 0
 
 
-class StandingRoom(Frozen):
+class ReservedRoom(Frozen):
     """What a network's racks take of the buyer's own hall, and how far its cables then run."""
 
-    racks: Annotated[Whole, "Of switches and appliances"] = 1
-    spine_racks: Annotated[Whole, "Those of them with switches above the leaves"] = 0
+    racks: Annotated[Whole, "The racks of switches and appliances"] = 1
+    spine_racks: Annotated[Whole, "The racks that hold switches above the leaves"] = 0
     host_routes: Annotated[tuple[tuple[float, int], ...], "Metres to the leaves, for so many hosts in a row"] = ()
     uplink_route: Annotated[float, "Metres, the longest between switches"] = 0.0
 
@@ -28,12 +28,12 @@ class Reservation(Frozen):
     """One network's ports for the devices that it manages, and its racks and routes in the buyer's own hall."""
 
     device_ports: tuple[DevicePorts, ...] = ()
-    standing_room: StandingRoom | None = None
+    standing_room: ReservedRoom | None = None
     # With several sites, that of each one that has its own hall.
-    site_rooms: dict[str, StandingRoom] = {}
+    site_rooms: dict[str, ReservedRoom] = {}
 
-    def room_at(self, site: str) -> StandingRoom:
-        return (self.site_rooms.get(site) if site else self.standing_room) or StandingRoom()
+    def room_at(self, site: str) -> ReservedRoom:
+        return (self.site_rooms.get(site) if site else self.standing_room) or ReservedRoom()
 
     def device_ports_at(self, site: str, gpus: int) -> int:
         """A variant of the scenario, such as one without its phases, takes the nearest count that is large enough."""

@@ -92,7 +92,9 @@ def sweep_study(sweep: Sweep) -> Study:
 def frontier_study(frontier: Frontier) -> Study:
     points, scenario = frontier.points, frontier.scenario
     currency, cost = scenario.finance.currency, "Capex" if scenario.objective == "capex" else "TCO"
-    steps = [extra / saved for extra, saved in (dearer.trade_against(cheaper) for cheaper, dearer in pairwise(points))]
+    steps = [
+        extra / saved for extra, saved in (costlier.trade_against(cheaper) for cheaper, costlier in pairwise(points))
+    ]
     rows: list[list[Entry]] = [
         [
             point.kilowatts,
