@@ -19,7 +19,7 @@ class Item(NamedTuple):
     line: Line
     quantity: int
     net_value: float
-    # With freight and duty.
+    # The total includes freight and duty.
     total: float
     yearly_price: float
     lead_time_weeks: float | None

@@ -59,7 +59,7 @@ class PurchaseOrder:
     valid_until: str
     order_date: dt.date | None
     need_by: dt.date | None
-    # Of the slowest line, and only if the supplier gave every lead time.
+    # The lead time of the slowest line. It is set only if the supplier gave every lead time.
     lead_time_weeks: float | None
     # The supplier's own conditions, and the rates of exchange of prices that were converted.
     remarks: tuple[str, ...]

@@ -81,7 +81,7 @@ class Candidate:
     fixed_by_tier: Mapping[str, Counter[Lot]]
     classes: list[RunClass]
     prices: PriceBounds
-    # Of the GPUs' waiting, where the objective counts it. It is part of the TCO in ``fixed_figures``.
+    # The cost of idle GPU time, where the objective counts it. It is part of the TCO in ``fixed_figures``.
     idle_cost: float = 0.0
     site_link: str = ""
     # By tier, the parts that are there already and stay, and what they go on costing.

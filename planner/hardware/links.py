@@ -70,7 +70,7 @@ class Access:
     """How nodes join the fabric: a NIC in one mode, the leaf that it meets, and the fabric manager's way in."""
 
     nic: Nic
-    # In a node, and the ports of each.
+    # The number of NICs in a node, and the ports of each.
     nics: int
     nic_ports: int
     planes: int

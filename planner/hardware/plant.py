@@ -13,7 +13,7 @@ from planner.inputs.catalog.parts import Cable, Fitting, FittingKind, Part
 from planner.inputs.scenario.schema import Site
 
 Stock = tuple[tuple[float, str], ...]
-# From a port to a panel of its own rack, through the cable managers.
+# The length of a cord from a port to a panel of its own rack, through the cable managers.
 PATCH_M = 3.0
 # Room in a rack for the ports that trunks and cassettes bring beyond those in use.
 _PART_FILLED = 1.25

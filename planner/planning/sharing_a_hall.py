@@ -22,7 +22,7 @@ from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
 from planner.wiring.rack_loads import rack_loads
 
-# By site and network.
+# The reserved room, by site and network.
 Rooms = dict[tuple[str, str], ReservedRoom]
 
 

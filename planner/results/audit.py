@@ -102,7 +102,7 @@ class Levelled(Frozen):
     verdict: Verdict
     quoted: float
     capex: float | None = None
-    # With the GPU systems.
+    # This includes the GPU systems.
     cluster_capex: float | None = None
     tco: float | None = None
     network_power_w: float | None = None

@@ -59,7 +59,7 @@ class Delivered(Frozen):
     """What a back end gives its GPUs. ``taper`` is its oversubscription. Idle time needs a workload."""
 
     latency_us: float | None
-    # From a node to the far side of the top tier.
+    # The latency from a node to the far side of the top tier.
     latency_up_us: float | None
     bisection_gbps: float
     taper: float

@@ -36,7 +36,7 @@ class LineChange(Frozen):
     new_quantity: int
     old_price: float | None
     new_price: float | None
-    # Of a subscription, for one unit and each year that is not paid with the order.
+    # A subscription's price, for one unit and each year that is not paid with the order.
     old_yearly_price: float
     new_yearly_price: float
     old_lead_time_weeks: float | None

@@ -22,9 +22,9 @@ class OfferResult(Frozen):
     compatible: bool
     lead_time_weeks: float | None
     stock: int | None
-    # Of a subscription: the years that its prices are for.
+    # The years that a subscription's prices are for.
     term_years: float | None
-    # For the units that it has, or would get at its price to win, or else for all that the plan orders of the part.
+    # The price for the units that it has, or would get at its price to win, or else for all that the plan orders.
     unit_price: float
     # The same price as the quote has it.
     quoted_price: float

@@ -44,7 +44,7 @@ class Order(Frozen):
     # The part of the total that is at the prices of quotes that have ended by then.
     forecast: float
     order_date: dt.date | None
-    # Of the slowest line, and the day on which that arrives.
+    # The lead time of the slowest line, and the day on which that arrives.
     lead_time_weeks: float | None
     delivery_date: dt.date | None
     # The first day on which a quote behind it ends.

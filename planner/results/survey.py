@@ -31,7 +31,7 @@ class SurveyedSwitch(Frozen):
     rail: int | None
     rack: str
     host_links: int
-    # To switches of a lower tier, of a higher one, and of its own or of none.
+    # The links to switches of a lower tier, of a higher one, and of its own or of none.
     downlinks: int
     uplinks: int
     other_links: int
@@ -95,7 +95,7 @@ class Survey(Frozen):
     # The links at each speed in Gb/s, where the dump tells it.
     speeds: dict[int, int]
     free_ports: int | None
-    # Of all leaves together.
+    # The ratio over all leaves together.
     oversubscription: float | None
     tiers: tuple[SurveyedTier, ...]
     findings: tuple[SurveyFinding, ...]

@@ -15,7 +15,7 @@ from planner.results.network import TIERS, Ints, Network, is_new, is_of
 from planner.verifier.nodes import asked_for
 from planner.wiring.channels import channels_of
 
-# For each device.
+# A bandwidth for each device.
 _Gbps = NDArray[np.float64]
 
 

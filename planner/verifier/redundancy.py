@@ -62,4 +62,4 @@ def check_redundancy(network: Network) -> Iterator[str]:
     failures = _Failures(network)
     if (weak := failures.weak_point(np.unique(failures.chassis[failures.chassis >= 0]))) is not None:
         despite = "fabric.redundant is set" if is_demanded else "the design is stated to be redundant"
-        yield f"the failure of {network.name_of(weak)} parts some nodes, though {despite}"
+        yield f"the failure of {network.name_of(weak)} disconnects some nodes, though {despite}"

@@ -11,7 +11,7 @@ from planner.inputs.text.typed import shown
 from planner.results.network import ROLES
 
 NODE_PORT = "node-port"
-# Of a host name's label, and within NetBox's 64.
+# The limit for a host name's label, which is within NetBox's 64.
 LONGEST_NAME = 63
 
 

@@ -32,7 +32,7 @@ def test_redundancy_gives_a_last_node_two_leaves(path):
     assert (plain.design.leaves, plain.design.redundant) == (9, False)
     assert (redundant.design.leaves, redundant.design.redundant) == (10, True)
     assert said(plain, "single-point-of-failure")
-    with pytest.raises(VerificationError, match="parts some nodes"):
+    with pytest.raises(VerificationError, match="disconnects some nodes"):
         verify(under(plain, {"fabric.redundant": True}))
 
 

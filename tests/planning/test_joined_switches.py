@@ -130,7 +130,7 @@ def test_no_design_is_below_the_bound_of_a_branch_above_it():
         (("design", "switches", "leaf", "uplink_gbps"), 200, "slower than those below"),
         (("scenario", "fabric", "spare_leaf_ports"), 33, "fewer than 33 spare ports"),
         (("scenario", "limits", "latency"), lambda _: base_pod().design.delivered.latency_us - 0.005, "limits.latency"),
-        (("parts", "switches", "qm9700", "chips"), 2, "the failure of leaf01 parts some nodes"),
+        (("parts", "switches", "qm9700", "chips"), 2, "the failure of leaf01 disconnects some nodes"),
     ],
 )
 def test_a_fault_in_the_plan_is_found(path, change, expected):

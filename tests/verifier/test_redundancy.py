@@ -50,5 +50,5 @@ def test_the_check_agrees_with_failing_each_chassis_in_turn():
 @pytest.mark.parametrize("path", [("design", "redundant"), ("scenario", "fabric", "redundant")])
 def test_a_single_point_of_failure_is_named(keys, weak, path):
     plan = solve(scenario(**keys, switches=["qm9700"]))
-    with pytest.raises(VerificationError, match=f"the failure of {weak} parts some nodes"):
+    with pytest.raises(VerificationError, match=f"the failure of {weak} disconnects some nodes"):
         verify(planted(plan, path, True))

@@ -213,7 +213,7 @@ def test_a_claim_of_redundancy_is_tested(kind):
     assert not list(check_redundancy(network))
     uplinks = network.links_of("leaf_spine", "spine_core")
     network.links = network.links.drop(index=uplinks.index[uplinks.b_device != uplinks.b_device.min()])
-    assert "parts some nodes" in "".join(check_redundancy(network))
+    assert "disconnects some nodes" in "".join(check_redundancy(network))
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ class _Spines(NamedTuple):
     chassis_rate: Vector
     cores_per_gbps: Vector
     cheapest_core: Vector
-    # Of any one chip.
+    # The most bandwidth of any one chip.
     most_gbps: int
 
 

@@ -19,7 +19,7 @@ class GroupCensus:
     def __init__(self, structure: Structure, blocks: Sequence[FabricSpec], catalog: Catalog, scenario: str) -> None:
         dump, self._blocks, self._place = structure.dump, blocks, f"{scenario}: standing"
         nodes = set(structure.nodes)
-        # Those of named nodes, and of unnamed adapters, which are assumed to be nodes' too.
+        # The links of named nodes, and of unnamed adapters, which are assumed to be nodes' too.
         self.links: list[DumpLink] = [
             link
             for link in dump.links

@@ -42,7 +42,7 @@ class Wanted(NamedTuple):
 class PlacedGroup(NamedTuple):
     group: NewGroup
     nodes: list[int]
-    # By plane, then by rail.
+    # The leaves are ordered by plane, then by rail.
     leaves: list[int]
 
 

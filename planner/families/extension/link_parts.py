@@ -49,7 +49,7 @@ class LinkParts(NamedTuple):
     lower_module: str = ""
     upper_module: str = ""
     links_per_cable: int = 1
-    # In a cage at the lower end.
+    # The number of links in a cage at the lower end.
     lower_links: int = 1
 
 

@@ -40,9 +40,9 @@ class ExistingFabric:
     devices: list[Unit] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     groups: list[ExistingGroup] = field(default_factory=list)
-    # Of each leaf, spine and core.
+    # The plane of each leaf, spine and core.
     plane_of: dict[int, int] = field(default_factory=dict)
-    # By block.
+    # The number of nodes in each block.
     nodes: Counter[int] = field(default_factory=Counter)
     # By leaf, the cages and lanes that are kept for the missing links of its nodes.
     held: dict[int, list[tuple[int, int]]] = field(default_factory=dict)

@@ -29,7 +29,7 @@ from planner.review.sizing import review_size
 
 # Without a time limit: for the size of one system, and for each of the next unit and the other networks.
 _SIZE_SECONDS, _ASIDE_SECONDS = 120, 60
-# Of a time limit, what is kept for writing the reports.
+# The share of a time limit that is kept for writing the reports.
 _FOR_REPORTS = 0.1
 
 
