@@ -13,8 +13,6 @@ from planner.inputs.scenario.reservations import DevicePorts
 from planner.inputs.scenario.schema import Scenario
 from planner.results.network import ROLES, is_new
 from planner.results.views import FabricView, housing_of, phase_views
-from planner.surveying.purchase import earlier_purchase
-from planner.wiring.device_table import device_table
 
 # For each site, and within it for each phase.
 Counts = tuple[int, ...]
@@ -40,6 +38,8 @@ def ports_for(space: DesignSpace, candidate: Candidate | None) -> Counts:
 
 def _existing_ports(space: DesignSpace) -> int:
     """The management ports of the earlier purchase's devices in all networks, which are counted with the back end."""
+    from planner.surveying.purchase import earlier_purchase
+
     scenario = space.costs.scenario
     purchase, name = earlier_purchase(scenario), managing_network(scenario) or ""
     if not (purchase and space.spec.is_back_end and name in purchase.plan.scenario.networks):
@@ -49,6 +49,8 @@ def _existing_ports(space: DesignSpace) -> int:
 
 def _new_ports(space: DesignSpace, candidate: Candidate) -> int:
     """The management ports of an extension's new racks, in which switches may be of several models."""
+    from planner.wiring.device_table import device_table
+
     view = FabricView(
         space.costs.catalog, space.spec, candidate.family.describe(candidate.shape), candidate.any_layout, ()
     )

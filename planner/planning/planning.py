@@ -18,7 +18,6 @@ from planner.optimise.proof import Proof
 from planner.optimise.solution import Solution
 from planner.planning.alternative_search import AlternativeSearch
 from planner.planning.alternatives import Alternatives
-from planner.planning.assembly import infeasible_plan, solved_plan
 from planner.planning.cores import usable_cores
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.existing import with_earlier_purchase
@@ -27,7 +26,6 @@ from planner.planning.quoted_first import answer
 from planner.planning.quoting import check_quotes, quotes_of, with_approved_orders
 from planner.planning.remedies import remedies
 from planner.results.plan import Plan
-from planner.verifier import verify
 
 _LONG_SECONDS = 120
 _ALTERNATIVE_SECONDS = 30
@@ -102,6 +100,8 @@ def make_plan(
 
         problem, proof = answered or answer(asked, replace(solve_options, before_proving=start_early))
         if proof.solution is None:
+            from planner.planning.assembly import infeasible_plan
+
             alternatives.close()
             reasons = _why_no_plan(asked, problem, proof, solve_options)
             return Planned(infeasible_plan(scenario, problem, solve_options.first_solver, quotes, reasons), None)
@@ -109,6 +109,10 @@ def make_plan(
         others = (
             alternatives.finish(problem, proof.solution, for_alternatives()) if with_alternatives else Alternatives()
         )
+
+    # The search does without pandas, which these need. So a command can import them while other cores search.
+    from planner.planning.assembly import solved_plan
+    from planner.verifier import verify
 
     result = solved_plan(problem, solve_options.first_solver, quotes, proof, ran_out, others, scenario)
     solve_options.progress("Verifying every link")

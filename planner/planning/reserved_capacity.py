@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
-from planner.inputs.scenario.reservations import Reservation, reservation_of
+from planner.inputs.scenario.reservations import Reservation, StandingRoom, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
 from planner.planning.limits import with_reservations
-from planner.planning.sharing_a_hall import Rooms, at_least, rooms_needed
+
+# By site and network.
+Rooms = dict[tuple[str, str], StandingRoom]
 
 
 class ReservedCapacity(NamedTuple):
@@ -19,6 +21,8 @@ class ReservedCapacity(NamedTuple):
     rooms: Rooms
 
     def at_least(self, needed: "ReservedCapacity") -> "ReservedCapacity":
+        from planner.planning.sharing_a_hall import at_least
+
         rooms = {name: at_least(room, needed.rooms[name]) for name, room in self.rooms.items()}
         return ReservedCapacity(tuple(map(max, self.ports, needed.ports)), rooms)
 
@@ -71,5 +75,7 @@ def ports_needed(problem: Problem, designs: Sequence[Candidate]) -> Counts:
 
 
 def needs_of(problem: Problem, designs: Sequence[Candidate], given: ReservedCapacity) -> ReservedCapacity:
+    from planner.planning.sharing_a_hall import rooms_needed
+
     rooms = rooms_needed(problem, designs, given.rooms) if given.rooms else {}
     return ReservedCapacity(ports_needed(problem, designs), rooms)

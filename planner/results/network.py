@@ -1,11 +1,12 @@
 """A built fabric as tables of devices, links and racks, whether the plan stores it as counts or link by link."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from planner.inputs.catalog.parts import Switch
@@ -13,6 +14,9 @@ from planner.results.design import Tier
 from planner.results.link_inventory import Stage
 from planner.results.listed_plant import ListedPlant
 from planner.results.views import FabricView
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -68,7 +72,7 @@ class Network:
     def name_of(self, device: Any) -> str:
         return str(self.devices["name"].iloc[int(device)])
 
-    def with_new_links_only(self) -> "Network":
+    def with_new_links_only(self) -> Network:
         """This network itself, if it keeps no existing link."""
         is_added = is_new(self.links)
         if is_added.all():
@@ -77,6 +81,8 @@ class Network:
 
     def existing_links(self) -> pd.DataFrame:
         """The links that were there before the plan, with those that it takes out."""
+        import pandas as pd
+
         is_added = is_new(self.links)
         if is_added.all():
             return self.unplugged

@@ -10,15 +10,18 @@ from planner.results.design import BuiltFabric
 from planner.results.network import STAGES, Network, is_of
 from planner.results.plan import Plan, Totals
 from planner.review.subject import Subject, finds
-from planner.surveying.purchase import earlier_purchase
-from planner.wiring.inventory import Inventory
-from planner.wiring.moves import moves_of
-from planner.wiring.networks import wire
 
 
 def _extended(plan: Subject) -> Network | None:
     """The back end, if some of it exists already. Wiring a new one for nothing would take long."""
-    return wire(plan.views[0]) if plan.views and plan.designs[0].extension else None
+    return next(_extended_networks(plan), None)
+
+
+def _extended_networks(plan: Subject) -> Iterator[Network]:
+    for view in plan.views if plan.designs[0].extension else ():
+        from planner.wiring.networks import wire
+
+        yield wire(view)
 
 
 @finds("standing-assumed", "warning")
@@ -57,8 +60,12 @@ def _standing_not_counted(plan: Subject) -> Iterator[str]:
 
 @finds("phases-assumed-built", "warning")
 def _phases_assumed_built(plan: Subject) -> Iterator[str]:
+    if not plan.scenario.standing.files or plan.scenario.standing.phase:
+        return
+    from planner.surveying.purchase import earlier_purchase
+
     purchase = earlier_purchase(plan.scenario)
-    if purchase and purchase.phase > 1 and not plan.scenario.standing.phase:
+    if purchase and purchase.phase > 1:
         yield f"All {purchase.phase} phases of the saved plan are assumed to be built. If fewer were, give standing.phase."
 
 
@@ -116,7 +123,10 @@ def _new_racks_assumed(plan: Subject) -> Iterator[str]:
 
 @finds("outage-needed", "error")
 def _outage_needed(plan: Subject) -> Iterator[str]:
-    if any(view.design.extension and len(wire(view).unplugged) for view in plan.views):
+    if any(len(network.unplugged) for network in _extended_networks(plan)):
+        from planner.wiring.inventory import Inventory
+        from planner.wiring.moves import moves_of
+
         first, *others = (BuiltFabric(design=view.design, layout=view.layout) for view in plan.views)
         draft = {"design": first.design, "layout": first.layout, "other_fabrics": tuple(others)}
         draft |= {"totals": Totals.model_construct(None)}

@@ -7,8 +7,6 @@ from planner.inputs.scenario.floor import NETWORK, Floor
 from planner.inputs.scenario.room import floor_of, kw_at
 from planner.results.views import FabricView
 from planner.review.subject import Subject, finds
-from planner.wiring.channels import channels_of
-from planner.wiring.networks import wire
 
 _STAGE_NAMES = {
     "node_leaf": "from nodes to leaves",
@@ -99,6 +97,9 @@ def _panels_in_existing_racks(plan: Subject) -> Iterator[str]:
 @finds("channel-loss", "warning")
 def _channel_loss(plan: Subject) -> Iterator[str]:
     for view in (view for view in plan.views if view.layout.has_plant):
+        from planner.wiring.channels import channels_of
+        from planner.wiring.networks import wire
+
         for plant, links in channels_of(wire(view)):
             where = f"{view.design.name}: links {_STAGE_NAMES[plant.stage]}"
             if plant.panel and plant.cassette:

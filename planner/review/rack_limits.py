@@ -6,8 +6,6 @@ from planner.inputs.scenario.defaults import RACK_LIMITS
 from planner.key_names import named
 from planner.results.views import FabricView
 from planner.review.subject import Subject, finds
-from planner.wiring.networks import wire
-from planner.wiring.rack_loads import rack_loads
 
 _WORDS = {
     "switches_per_rack": "holds {:,} switches",
@@ -22,6 +20,9 @@ def past_usual_limits(view: FabricView) -> dict[str, int]:
     usual = {key: default(site.rack_units) for key, default in RACK_LIMITS.items() if getattr(site, key) is None}
     if not (usual and view.design.tiers):
         return {}
+    from planner.wiring.networks import wire
+    from planner.wiring.rack_loads import rack_loads
+
     loads = rack_loads(wire(view))
     is_of_switches = (loads["nodes"] == 0) & (loads["chassis"] > 0)
     fullest = {

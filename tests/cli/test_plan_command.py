@@ -73,7 +73,7 @@ def test_a_failed_run_leaves_earlier_files_as_they_were(cli, monkeypatch, failur
 
     cli(*SMALL, "--out", "done")
     before = {path: path.read_bytes() for path in Path("done").iterdir()}
-    broken = "reporting.files.write_plan_workbook" if isinstance(failure, OSError) else "planning.planning.verify"
+    broken = "reporting.files.write_plan_workbook" if isinstance(failure, OSError) else "verifier.verify"
     monkeypatch.setattr(f"planner.{broken}", fail)
     assert cli(*SMALL, "--gpus", "512", "--out", "done")[0] in (1, 2)
     assert {path: path.read_bytes() for path in Path("done").iterdir()} == before

@@ -110,6 +110,7 @@ def test_a_sweep_takes_a_setting_by_its_title_or_its_last_step():
     [
         ("planner.cli.main", "pydantic"),
         ("planner.requests.plans", "ortools"),
+        ("planner.planning.planning", "pandas"),
         ("planner.api", "planner.reporting.files"),
     ],
 )
