@@ -12,7 +12,7 @@ from planner.auditing.corrected import bridge, corrected_plan
 from planner.auditing.design_findings import BomComparison
 from planner.auditing.line_findings import called, finding, line_findings
 from planner.auditing.scope import existing_parts, for_one_order, is_a_later_phase
-from planner.auditing.suspects import possible_switches
+from planner.auditing.suspects import possible_switches, unread_places
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Offer, Quotes, ReadLine
@@ -62,7 +62,7 @@ def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
     solve_options.progress(f"Completing {bom.report.file}")
     # The switches set the technology. If they may be on a line that was not read, any design would be a guess.
     switches = possible_switches(bom, or_nameless=completer.lacks_a_back_end)
-    unread = [*(line.where for line in switches), *bom.report.unread_pages]
+    unread = [*(line.where for line in switches), *unread_places(bom, "switch")]
     found = None if unread and completer.lacks_a_back_end else completer.complete()
     best = _best(bom, asked, solve_options, completer)
     findings = [*line_findings(bom, others), *_about_the_scenario(bom, asked, best)]

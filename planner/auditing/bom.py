@@ -60,6 +60,11 @@ class Bom:
         return [line for line in self.rows if line.is_optional]
 
     @cached_property
+    def assumed_options(self) -> list[ReadLine]:
+        """The options that no word marks, but that a total leaves out."""
+        return [line for line in self.options if line.where in self.report.assumed_options]
+
+    @cached_property
     def uncounted(self) -> list[ReadLine]:
         """The lines of hardware that give no figure for their quantity."""
         return [line for line in self.parts if line.quantity is None and line.part not in self.catalog.services]
@@ -156,9 +161,16 @@ class Bom:
                 number=first[part].number
                 if first[part].number not in (part, self.catalog.parts[part].part_number)
                 else "",
+                freight=self._share(part, "freight"),
+                duty=self._share(part, "duty"),
             )
             for part, price in self.prices.items()
         )
+
+    def _share(self, part: str, kind: str) -> float | None:
+        """A discount on the whole quote lowers the price, and not what is paid on top of it."""
+        share = self.report.shares.get(part, {}).get(kind)
+        return share and share / (1 - self.discount)
 
     def _support(self, line: ReadLine) -> SupportTerm | None:
         if not (term := self.report.support.get(line.part)):

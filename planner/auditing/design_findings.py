@@ -10,9 +10,9 @@ from planner import phrases
 from planner.auditing.bom import Bom, pool_of
 from planner.auditing.completion import Completion
 from planner.auditing.line_findings import called, finding
-from planner.auditing.suspects import is_fibre, suspects_of
+from planner.auditing.suspects import is_fibre, suspects_of, unread_places
 from planner.hardware.support import Host, SupportRules
-from planner.inputs.catalog.parts import Cable, Module, Nic, Switch, is_branded
+from planner.inputs.catalog.parts import Cable, Module, Nic, Switch, category_of, is_branded
 from planner.inputs.quotes.offers import ReadLine
 from planner.inputs.scenario.schema import Support
 from planner.results.audit import AuditFinding, Verdict
@@ -85,18 +85,25 @@ class BomComparison:
         return [line for line in dict.fromkeys(lines) if not is_fibre(self.bom, line)]
 
     @cached_property
+    def unread(self) -> dict[str, list[str]]:
+        """For each missing part, the places of the pages and tables that were not read and may hold it."""
+        return {key: unread_places(self.bom, category_of(self.bom.catalog.parts[key])) for key in self.missing}
+
+    @cached_property
     def undecided(self) -> set[str]:
         """The parts that may only seem missing, because of what was not read."""
-        if self.bom.report.unread_pages:
-            return set(self.missing)
         modules = self.bom.catalog.modules
-        return {key for key in self.missing if self.suspects[key] or (key in modules and self.unread_cables)}
+        return {
+            key
+            for key in self.missing
+            if self.suspects[key] or self.unread[key] or (key in modules and self.unread_cables)
+        }
 
     @property
     def undecided_on(self) -> tuple[str, ...]:
-        """The places of the lines and pages that may hold missing parts."""
-        lines = dict.fromkeys(line.where for lines in self.suspects.values() for line in lines)
-        return (*lines, *self.bom.report.unread_pages) if self.missing else ()
+        """The places of the lines, pages and tables that may hold missing parts."""
+        lines = [line.where for lines in self.suspects.values() for line in lines]
+        return tuple(dict.fromkeys([*lines, *(place for places in self.unread.values() for place in places)]))
 
     @property
     def verdict(self) -> Verdict:
@@ -162,7 +169,7 @@ class BomComparison:
         if key in self.undecided:
             suspects = self.suspects[key] or self.unread_cables
             names = [f"{line.where} ('{line.number or line.description}')" for line in suspects]
-            names += bom.report.unread_pages
+            names += self.unread[key]
             message = message.rstrip(".") + f". But {phrases.first_few(names, 3)} may be this part: "
             message += "check that before you ask the supplier."
             problem = ""

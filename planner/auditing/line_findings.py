@@ -102,7 +102,14 @@ def line_findings(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
 
 def _readings(bom: Bom) -> Iterator[AuditFinding]:
     """What the audit left uncounted, and what it took a line to mean."""
-    if lines := bom.options:
+    if lines := bom.assumed_options:
+        names = phrases.first_few(line.number or line.description for line in lines)
+        message = f"the stated total is reached without {names}, so that is taken for an option and not counted"
+        amount = sum(line.amount or 0 for line in lines)
+        yield finding(
+            bom, "option-assumed", "warning", message, f"Does the total include {names}?", lines, None, amount
+        )
+    if lines := [line for line in bom.options if line not in bom.assumed_options]:
         message = f"{phrases.count(len(lines), 'line is', 'lines are')} optional, and not counted as ordered"
         yield finding(bom, "lines-optional", "note", message, "", lines, None, sum(line.amount or 0 for line in lines))
     if lines := bom.uncounted:
@@ -120,6 +127,17 @@ def _readings(bom: Bom) -> Iterator[AuditFinding]:
     if pages := bom.report.unread_pages:
         message = f"no text was read from {phrases.first_few(pages)}, so any lines there are not counted"
         yield finding(bom, "pages-unread", "warning", message, "")
+    if tables := tuple(bom.report.unread_tables):
+        message = (
+            f"the table at {phrases.first_few(tables)} names parts of the catalog, but its columns are unclear, so none "
+            "of it is counted. If it is part of the order, head its columns 'Part Number' and 'Qty', and audit again."
+        )
+        yield finding(bom, "tables-unread", "warning", message, "").model_copy(update={"lines": tables})
+    report = bom.report
+    told = {*report.unread_pages, *tables, *report.assumed_options, *report.read_from_words}
+    for note in report.notes:
+        if not any(note.startswith((f"{place}:", f"{place} and ")) for place in told):
+            yield finding(bom, "how-read", "note", note, "")
 
 
 def _arithmetic(bom: Bom) -> Iterator[AuditFinding]:
@@ -146,10 +164,15 @@ def _arithmetic(bom: Bom) -> Iterator[AuditFinding]:
                 line.quantity,
                 excess,
             )
+    unread = [*bom.report.unread_pages, *bom.report.unread_tables]
     for total in (each for each in bom.report.totals if each.difference):
-        yield finding(
-            bom, "total-differs", "error", total.sentence, "What does the total hold that the lines do not?"
-        ).model_copy(update={"lines": (total.where,), "amount": total.difference})
+        if unread and total.difference > 0:
+            message = f"{total.sentence} The rest may be at {phrases.first_few(unread)}, which was not read."
+            differs = finding(bom, "total-differs", "warning", message, "")
+        else:
+            problem = "What does the total hold that the lines do not?"
+            differs = finding(bom, "total-differs", "error", total.sentence, problem)
+        yield differs.model_copy(update={"lines": (total.where,), "amount": total.difference})
 
 
 def _prices(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:

@@ -8,8 +8,10 @@ from planner.inputs.quotes.words import is_bundle, kind_of
 
 def suspects_of(bom: Bom, part: Part, missing: int) -> list[ReadLine]:
     """The lines that may hold the missing units of a part."""
-    uncounted = [line for line in bom.uncounted if pool_of(bom.catalog.parts[line.part]) == pool_of(part)]
-    unmatched = [line for line in bom.unmatched if line.quantity != 0 and _may_be(bom, line, part)]
+    known = [*bom.uncounted, *(line for line in bom.assumed_options if line.part)]
+    unknown = [*bom.unmatched, *(line for line in bom.assumed_options if not line.part)]
+    uncounted = [line for line in known if pool_of(bom.catalog.parts[line.part]) == pool_of(part)]
+    unmatched = [line for line in unknown if line.quantity != 0 and _may_be(bom, line, part)]
     # Lines that say nothing of what they are must at least have the numbers for it.
     nameless = [line for line in unmatched if not _kinds_of(bom, line) and not is_bundle(line.description)]
     if all(line.quantity for line in nameless) and 2 * sum(line.quantity or 0 for line in nameless) < missing:
@@ -17,9 +19,15 @@ def suspects_of(bom: Bom, part: Part, missing: int) -> list[ReadLine]:
     return [*uncounted, *unmatched]
 
 
+def unread_places(bom: Bom, category: str) -> list[str]:
+    """The pages without text, and the tables that are left out and name goods of a category."""
+    tables = (where for where, kinds in bom.report.unread_tables.items() if category in kinds)
+    return [*bom.report.unread_pages, *tables]
+
+
 def possible_switches(bom: Bom, or_nameless: bool) -> list[ReadLine]:
     """The uncounted and unmatched lines that are of switches or, if asked, of no known kind."""
-    lines = [line for line in (*bom.uncounted, *bom.unmatched) if line.quantity != 0]
+    lines = [line for line in (*bom.uncounted, *bom.unmatched, *bom.assumed_options) if line.quantity != 0]
     return [line for line in lines if "switch" in (kinds := _kinds_of(bom, line)) or (or_nameless and not kinds)]
 
 

@@ -1,7 +1,7 @@
 """What each switch's ports carry, and how many are left."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from planner.counting import at_most
@@ -61,9 +61,26 @@ def oversubscription(loads: Iterable[SwitchLoad]) -> float | None:
     return round(below / above, 3)
 
 
+def _speed_by_names(ports: Collection[str], device: DumpDevice, switch: Switch) -> int:
+    """The speed of the least split cages that have room for all these ports, or 0 if there is none."""
+    for mode in sorted(switch.port_modes, key=lambda mode: mode.ports):
+        seats = [seat for port in ports if (seat := seat_of(port, device, switch, mode.gbps)) and seat[0]]
+        if seats and len(set(seats)) == len(seats) and all(link < mode.ports // switch.cages for _, link in seats):
+            return mode.gbps
+    return 0
+
+
 def unlinked_ports(load: SwitchLoad, device: DumpDevice, switch: Switch | None) -> int | None:
-    """At the speed that most of its links have. A faster link takes more of a cage."""
-    speeds = Counter(link.gbps or 0 for link in (*load.hosts, *load.down, *load.up, *load.other))
+    """At the speed that most of its links have. A faster link takes more of a cage.
+
+    Where a file tells no speeds, the names of the ports show how the cages are split.
+    """
+    speeds = Counter[int]()
+    for links in (load.hosts, load.down, load.up, load.other):
+        ends = (end for link in links if not link.gbps for end in (link.a, link.b))
+        untold = {end.port for end in ends if end.device == device.key}
+        by_names = _speed_by_names(untold, device, switch) if untold and switch else 0
+        speeds.update(link.gbps or by_names for link in links)
     if not switch:
         return None if device.ports is None else max(0, device.ports - speeds.total())
     if switch.uplink_cages:

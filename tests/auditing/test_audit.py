@@ -419,3 +419,34 @@ def test_a_minus_before_a_dollar_sign_keeps_the_thousands(tmp_path):
     lines = [f'{SWITCHES},"$30,000","$720,000"', ',Discount,1,"-$5,000","-$5,000"', ',Total,,,"$715,000"']
     result = described(tmp_path, lines, "Part Number,Description,Qty,Unit Price,Amount")
     assert not said(result, "total-differs")
+
+
+def test_an_audit_says_which_columns_it_inferred(tmp_path):
+    result = described(tmp_path, [SWITCHES, *MODULES, FIBRES], "Varunummer,Description,Antal")
+    assert result.verdict == "buildable"
+    assert "'Varunummer' as the part and 'Antal' as the quantity" in said(result, "how-read")
+
+
+@pytest.mark.parametrize(
+    ("left_out", "verdict", "places"),
+    [("MFP7E10-N030", "undecided", ("sheet 'More', row 2",)), ("MMA4Z00-NS", "incomplete", ())],
+)
+def test_a_table_that_is_left_out_may_hold_the_missing_part(tmp_path, left_out, verdict, places):
+    book = openpyxl.Workbook()
+    for line in ("Part Number,Description,Qty", SWITCHES, *MODULES):
+        book.active.append(line.split(","))
+    more = book.create_sheet("More")
+    for row in (("Vara", "Hall A", "Hall B"), (left_out, 600, 424)):
+        more.append(row)
+    book.save(path := tmp_path / "bom.xlsx")
+    result = planner.audit(path, scenario(512, media=["multimode"]))
+    assert (result.verdict, result.undecided_on) == (verdict, places)
+    assert "sheet 'More', row 2" in said(result, "tables-unread")
+
+
+def test_a_line_that_only_the_total_leaves_out_is_asked_about(tmp_path):
+    lines = [f"{SWITCHES},30000,720000", *MODULES, f"{FIBRES},200,204800", ",Total,,,720000"]
+    result = described(tmp_path, lines, "Part Number,Description,Qty,Unit Price,Amount")
+    assert (result.verdict, result.undecided_on) == ("undecided", ("row 5",))
+    assert said(result, "option-assumed").startswith("Row 5: ")
+    assert not [finding for finding in result.findings if finding.severity == "error"]

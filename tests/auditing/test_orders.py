@@ -177,3 +177,16 @@ def test_fees_and_support_are_in_all_three_figures(tmp_path, discount, total):
     # The best design buys from the same supplier, so it bears them too.
     assert "Installation and services" not in [step.label for step in result.bridge if abs(step.capex) > 5000]
     assert_the_bridge_adds_up(result)
+
+
+@pytest.mark.parametrize("amount", [900_000, 903_000], ids=["beside the amount", "in the amount"])
+def test_a_lines_own_freight_follows_the_corrected_quantity(tmp_path, amount):
+    lines = PARTS.replace("Amount", "Amount,Freight").replace("24,30000,720000", f"30,30000,{amount},3000")
+    (path := tmp_path / "bom.csv").write_text(f"{lines},Total,,,2131800\n")
+    result = planner.audit(path, scenario(512, **QM9700))
+    assert result.sums[0].capex == pytest.approx(2_131_800)
+    assert not said(result, "total-differs") and not said(result, "line-does-not-multiply")
+    assert not [line for line in result.plan.lines if line.category == "fee"]
+    (switches,) = (line for line in parts_of(result.plan) if line.id == "qm9700")
+    assert switches.ordered < 30 and switches.total_price == pytest.approx(switches.ordered * 30_100)
+    assert_the_bridge_adds_up(result)

@@ -1,7 +1,9 @@
 """Quotes whose contents and arithmetic say more than their headings. The figures are made up."""
 
 import csv
+import datetime as dt
 import io
+import re
 from random import Random
 
 import pytest
@@ -9,7 +11,12 @@ from fpdf import FPDF
 
 import planner
 from planner.auditing.bom import read_boms
+from planner.errors import InputError
 from planner.inputs.quotes.column_names import UnclearColumnsError, column_match
+from planner.inputs.quotes.lines import Buyer
+from planner.inputs.quotes.reader import read_quotes
+from planner.inputs.scenario.schema import Finance
+from tests.inputs.random_quotes import random_quote
 from tests.support import scenario
 
 GOODS = {"MQM9700-NS2F": ("qm9700", 29000), "MMA4Z00-NS": ("mma4z00-ns", 850), "MFP7E10-N020": ("mfp7e10-20m", 120)}
@@ -55,6 +62,69 @@ def test_any_layout_is_read_right(quoted, seed):
     read = [(line.quantity, line.price, line.is_optional) for line in quotes.reports[0].lines if line.part]
     assert read == [(row["quantity"], row["price"], row is option) for row in body if "part" in row]
     assert differences(quotes) == [0]
+
+
+@pytest.mark.parametrize("is_a_bom", [False, True])
+@pytest.mark.parametrize("seed", range(100))
+def test_any_quote_is_read_right_or_refused_with_the_cause(tmp_path, seed, is_a_bom):
+    quote = random_quote(seed)
+    form = ("csv", "csv", "csv", "xlsx", "pdf")[seed % 5]
+    (path := tmp_path / f"quote.{form}").write_bytes(getattr(quote, f"as_{form}")())
+    buyer = Buyer(Finance(), dt.date(2027, 1, 1), counts=is_a_bom)
+    try:
+        (report,) = read_quotes([path], planner.load_catalog(), buyer).reports
+    except InputError as error:
+        is_plain = quote.has_known_headings or (
+            quote.header and "list" not in quote.columns and "amount" in quote.columns
+        )
+        assert not (is_plain and {"quantity", "net"} <= set(quote.columns))
+        assert re.search(
+            "The columns are|found no header row|could be|has no quantity|may hold the net|no rate", str(error)
+        )
+        return
+    lines = [line for line in report.lines if line.part]
+    assert [line.number for line in lines] == [line.number for line in quote.lines]
+    for line, meant in zip(lines, quote.lines, strict=True):
+        # A quote needs no quantities, and a bill of materials no prices.
+        assert line.quantity in (meant.quantity, None)
+        assert line.price == pytest.approx(meant.price, abs=0.011) or (is_a_bom and line.price is None)
+        assert line.is_optional == meant.is_optional or line.quantity is None
+    assert not report.unmatched and not any(total.difference for total in report.totals)
+
+
+def test_a_unit_price_above_every_amount_is_the_list_price(quoted):
+    quotes = quoted(f"{HEADER}MQM9700-NS2F,4,40000,116000\nMMA4Z00-NS,70,1000,59500\nMFP7E10-N020,900,150,108000")
+    assert prices(quotes) == PRICES
+    assert "'Unit Price' as the list price" in quotes.reports[0].notes[0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"), [("Cena", "700"), ("Avdrag", "15%"), ("Avdrag %", "15"), ("Saving", "15%")]
+)
+def test_a_net_price_or_a_discount_far_down_a_list_is_asked_about(quoted, heading, cell):
+    others = "".join(f"X-{at},50,\n" for at in range(300))
+    with pytest.raises(UnclearColumnsError, match=f"'{heading}'.* may be the"):
+        quoted(f"Part,Unit Price,{heading}\n{others}MMA4Z00-NS,850,{cell}\n")
+
+
+def test_a_page_of_lines_is_not_joined_to_the_next_pages_header(quoted):
+    header = "Part Number,Qty,Styckpris\n"
+    text = f"{header}MQM9700-NS2F,24,29000\n{header}MMA4Z00-NS,700,850\nMFP7E10-N020,200,120"
+    assert prices(quoted(text)) == PRICES
+
+
+@pytest.mark.parametrize("words", ["Subtotal", "Total switches", "Delsumma"])
+def test_the_lines_after_a_sections_total_are_no_options(quoted, words):
+    switches = "Switches\nMQM9700-NS2F,4,29000,116000\nMQM9790-NS2F,1,26000,26000\n"
+    (report,) = quoted(f"{HEADER}{switches}{words},,,142000\nOptics\nMMA4Z00-NS,70,850,59500").reports
+    assert [line.is_optional for line in report.lines if line.part] == [False] * 3
+
+
+def test_a_total_that_leaves_out_the_first_section_differs(quoted):
+    text = (
+        f"{HEADER}MQM9700-NS2F,4,29000,116000\n\nMMA4Z00-NS,70,850,59500\nMFP7E10-N020,900,120,108000\nTotal,,,167500"
+    )
+    assert differences(quoted(text)) == [-116000]
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,9 @@ def test_a_total_with_tax_does_not_make_the_prices_gross(quoted):
     [
         (f"Part,Price\n{SWITCH},24000\nAll prices include VAT", "cell A3: the prices include VAT or tax, but no rate"),
         (f"Part,Price\n{SWITCH},$24.350\n{MODULE},$900", "cell B2 .* could be 24350"),
-        (f"Part,Unit Price,Gold Price\n{SWITCH},30000,24000", "cell C1: 'Gold Price' may hold the net price"),
-        (f"型号,目录价(元),折扣率\n{SWITCH},300000,70%", "cell C1: .* may hold the net price"),
+        (f"Part,Unit Price,Gold Price\n{SWITCH},30000,24000", r"'Gold Price' \(24000\) may be the unit price"),
+        (f"型号,目录价(元),折扣率\n{SWITCH},300000,70%", r"\(70%\) may be the discount"),
+        (f"Part,List Price,Rebate\n{SWITCH},30000,20", "cell C1: 'Rebate' may hold the net price"),
         (f"Thing,Outlay\n{SWITCH},24000", "row 1 has 'Thing' and 'Outlay'"),
         (f"Part,Unit Price (per 100)\n{MODULE},90000", "found no header row"),
         ("id,price_usd,price_evidence\nqm9790,24000,estimate", "is a catalog.* give it as one"),

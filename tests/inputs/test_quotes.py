@@ -332,7 +332,7 @@ def test_an_expired_line_gives_no_offer(csv):
         ("Part,Unit Price,Discount\nqm9700,100,40%", "cell B2 .* before or after the discount"),
         ("Part,List Price,Discount\nqm9700,100,40", "cell C2 .* a share or an amount"),
         ("Part,List Price,Discount %\nqm9700,100,0.4", "cell C2 .* could be 0.4% or 40%"),
-        ("Part,List Price,Gold Tier Price\nqm9700,100,60", "cell C1: .* may hold the net price"),
+        ("Part,List Price,Gold Tier Price\nqm9700,100,60", "'Gold Tier Price' .* may be the unit price"),
         ("Part,Qty,List Price,Net Price\nqm9700,10,100,600", "cell D2 .* one unit or for the line"),
         ("Part,Extended Price\nqm9700,600", "cell B2 .* no quantity"),
         ("Part,Price,UOM\nqm9700,5,box", "cell C2 .* per 'box'"),

@@ -203,6 +203,16 @@ def test_a_drawn_topology_gives_the_links(form, saved):
     assert (wiring(survey), survey.leaves, survey.spines, subjects(survey)) == (wiring(LINKS), 2, 2, {})
 
 
+def test_a_labs_links_to_its_own_machine_are_left_out(saved):
+    outside = """    - endpoints: ["leaf1:swp40", "host:veth1"]
+    - endpoints: ["macvlan:eno1", "leaf2:swp40"]
+    - {type: veth, endpoints: [{node: spine1, interface: swp40}, {node: mgmt-net, interface: veth2}]}
+    - {type: dummy, endpoint: {node: spine2, interface: swp40}}
+"""
+    survey = saved(topology=DRAWN["containerlab"] + outside)
+    assert (wiring(survey), len(subjects(survey)["rows-left-out"])) == (wiring(LINKS), 4)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

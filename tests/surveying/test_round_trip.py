@@ -141,9 +141,19 @@ def test_each_export_that_holds_links_surveys_to_the_same_fabric(shape, cli, tmp
             whole.hosts,
         )
         assert not [each.message for each in survey.findings if each.severity != "note"], export_format
+        assert survey.free_ports in (whole.free_ports, None), export_format
     assert cli("export", path, "--format", "pull-list", "--out", "pull.csv")[0] == 0
     with pytest.raises(planner.InputError, match="A pull list names only racks"):
         planner.survey("pull.csv")
+
+
+@pytest.mark.parametrize("shape", ["planes", "split ports"])
+@pytest.mark.slow(but=["planes"])
+def test_the_names_of_ports_show_their_split_where_no_speed_is_told(shape, cli, tmp_path):
+    path = saved(plan_of(shape), tmp_path)
+    assert cli("export", path, "--format", "p2p", "--out", "p.xlsx")[0] == 0
+    survey = planner.survey("p.xlsx")
+    assert not survey.speeds and survey.free_ports == planner.survey(path).free_ports > 0
 
 
 @pytest.mark.slow

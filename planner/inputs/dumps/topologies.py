@@ -15,6 +15,8 @@ from planner.inputs.dumps.roles import kind_named
 
 DOT = re.compile(r'^[ \t]*(?:strict\s+)?((?:di)?graph\b\s*(?:"[^"\n]*"|[\w.]+)?\s*\{)', re.MULTILINE | re.IGNORECASE)
 CONTAINERLAB = re.compile(r"^[ \t-]+endpoints:", re.MULTILINE)
+# In place of a node, these lead to the machine that runs the lab.
+_OUTSIDE_THE_LAB = frozenset({"host", "mgmt-net", "macvlan"})
 
 
 def read_dot(text: str, path: Path) -> CableList:
@@ -87,4 +89,5 @@ def read_containerlab(text: str, path: Path) -> CableList:
 def _endpoints(link: Mapping[str, Any]) -> Iterator[Any]:
     for end in link.get("endpoints", ()):
         device, port = end.split(":", 1) if isinstance(end, str) else (end["node"], end["interface"])
-        yield from (device.strip(), port.strip())
+        if device.strip() not in _OUTSIDE_THE_LAB:
+            yield from (device.strip(), port.strip())

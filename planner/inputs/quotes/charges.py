@@ -73,8 +73,7 @@ class ChargeReader:
         tied = self._tie_support(covers, rows)
 
         charges = {}
-        # The corrected order of an audit has the fees of the bill of materials as they are printed.
-        of_lines = {} if self._buyer.counts else self._freight_of_lines(rows, kinds)
+        of_lines = self._freight_of_lines(rows, kinds)
         # A discount may be a percentage of all the others.
         for row, kind in sorted(kinds.items(), key=lambda entry: entry[1] == "discount"):
             if row in tied or row in of_lines:

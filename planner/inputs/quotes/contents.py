@@ -43,20 +43,23 @@ _UNBELIEVABLE = -3.0
 _ADDS_UP = 2.0
 # Subscriptions and slips of the pen break a rule on some lines.
 _MOST_LINES = 0.7
-_SAMPLE = 200
+SAMPLE = 200
 # Small numbers agree with a sum by chance.
 _LEAST_SUM = 100
+# The numbers of lines skip a few where lines were deleted.
+_WIDEST_STEP = 3
 
 _NOT_THE_LINES_OWN = r"replace|parent|compatible|\balt|substitute|\bold\b|related|host|\bfor\b|fits|equivalent|require"
 _A_MEASURE = r"weight|length|power|ports|speed|lead|\((?:k?g|lbs?|m|ft|k?w|days|weeks)\)"
-_NOT_WHAT_IS_PAID = rf"{_A_MEASURE}|list|msrp|rrp|retail|saving|margin|\b(?:per|/) ?(?:\d|pack|box|set)"
+NOT_WHAT_IS_PAID = rf"{_A_MEASURE}|list|msrp|rrp|retail|saving|margin|\b(?:per|/) ?(?:\d|pack|box|set)"
 _PART = heading_clue(r"part|model|sku|code|number|article|\bp/?n\b", never=_NOT_THE_LINES_OWN)
 _QUANTITY = heading_clue(
     r"\bqty|quant|pieces|\bpcs|\bunits|\bcount\b|(?:no\.?|number|#) of",
     never=rf"{_A_MEASURE}|\bper\b|\bmin|\bmax|stock|avail|pack|hand|price|cost",
 )
-_UNIT_PRICE = heading_clue(r"^(?!.*(?:total|\bext|\bsum|amount)).*(?:price|cost|each|\bnet\b)", never=_NOT_WHAT_IS_PAID)
-_AMOUNT = heading_clue(r"total|\bext|\bsum|amount|value", never=_NOT_WHAT_IS_PAID)
+_UNIT_PRICE = heading_clue(r"^(?!.*(?:total|\bext|\bsum|amount)).*(?:price|cost|each|\bnet\b)", never=NOT_WHAT_IS_PAID)
+_AMOUNT = heading_clue(r"total|\bext|\bsum|amount|value", never=NOT_WHAT_IS_PAID)
+_POSITION = re.compile(r"(?i)(?:line|row|pos|position|item|seq)\W*(?:no|nr|number)?\W*")
 _SHOWS_MONEY = re.compile(rf"[.,]\d\d$|{NAMED_CURRENCY.pattern}", re.IGNORECASE)
 
 
@@ -78,27 +81,27 @@ def shows_money(cell: Cell) -> bool:
     return figure_in(cell) is not None and bool(_SHOWS_MONEY.search(str(cell)))
 
 
-def _percentage(cell: Cell) -> float | None:
+def percentage_in(cell: Cell) -> float | None:
     return figure_in(cell[:-1].strip()) if isinstance(cell, str) and cell.endswith("%") else None
 
 
 def _discount(cell: Cell) -> float | None:
-    if (percent := _percentage(cell)) is None and (percent := figure_in(cell)) is not None and abs(percent) < 1:
+    if (percent := percentage_in(cell)) is None and (percent := figure_in(cell)) is not None and abs(percent) < 1:
         percent *= 100
     return abs(percent) / 100 if percent is not None and abs(percent) < 100 else None
 
 
-def _is_close(one: float, other: float, quantity: float = 1) -> bool:
+def is_close(one: float, other: float, quantity: float = 1) -> bool:
     """A unit price is printed to the cent."""
     return math.isclose(one, other, rel_tol=0.002, abs_tol=0.006 * quantity)
 
 
-def _holds(test: Callable[..., bool | None], *columns: ColumnValues) -> bool:
+def holds_mostly(test: Callable[..., bool | None], *columns: ColumnValues) -> bool:
     return (share_of_rows(test, *columns) or 0.0) >= _MOST_LINES
 
 
 def _multiplies(quantity: float, price: float, amount: float) -> bool | None:
-    return _is_close(quantity * price, amount, quantity) if price and amount else None
+    return is_close(quantity * price, amount, quantity) if price and amount else None
 
 
 def _multiplies_less_discount(quantity: float, listed: float, discount: float, amount: float) -> bool | None:
@@ -106,11 +109,11 @@ def _multiplies_less_discount(quantity: float, listed: float, discount: float, a
 
 
 def _times_the_quantity(quantity: ColumnValues, price: ColumnValues, amount: ColumnValues) -> float:
-    return _ARITHMETIC if _holds(_multiplies, quantity, price, amount) else -_ARITHMETIC
+    return _ARITHMETIC if holds_mostly(_multiplies, quantity, price, amount) else -_ARITHMETIC
 
 
 def _less_the_discount(listed: ColumnValues, discount: ColumnValues, price: ColumnValues) -> float:
-    holds = _holds(lambda *figures: _multiplies_less_discount(1, *figures), listed, discount, price)
+    holds = holds_mostly(lambda *figures: _multiplies_less_discount(1, *figures), listed, discount, price)
     return _ARITHMETIC * holds
 
 
@@ -126,8 +129,16 @@ def _adds_up(amounts: Sequence[float | None], rows: Sequence[Row]) -> bool:
 
 
 def _numbers_the_lines(column: ColumnValues) -> bool:
-    steps = {after - before for before, after in pairwise(column.filled)}
-    return len(steps) == 1 and steps == {column.filled[0]} and column.filled[0] in (1, 10)
+    """Whether it counts up in ones, tens or hundreds. It may start again in each section."""
+    numbers = column.filled
+    if _POSITION.fullmatch(column.heading):
+        return True
+    for unit in (1, 10, 100):
+        steps = [(after - before) / unit for before, after in pairwise(numbers) if not after == unit < before]
+        is_long_enough = len(steps) > 1 or (steps == [1] and numbers[0] == unit)
+        if is_long_enough and all(step in range(1, _WIDEST_STEP + 1) for step in steps):
+            return True
+    return False
 
 
 class Basis(NamedTuple):
@@ -189,20 +200,19 @@ class Contents:
         """The ``settled`` columns keep their roles, or their lack of one."""
         found = Findings(dict(table.columns))
         was_enough = self.is_enough(table.columns)
-        rows = table.body[:_SAMPLE]
-        if not was_enough and len(table.body) > _SAMPLE:
+        rows = table.body[:SAMPLE]
+        if not was_enough and len(table.body) > SAMPLE:
             # Few lines of a distributor's list are for parts of the catalog.
-            rows += [row for row in table.body[_SAMPLE:] if any(map(self._is_a_number, row))][:_SAMPLE]
+            rows += [row for row in table.body[SAMPLE:] if any(map(self._is_a_number, row))][:SAMPLE]
         rows = [row for row in rows if row != table.header and any(row)]
         # 'Unit' may head a price, and 'Amount' or 'Total' a quantity.
         doubted = {"per"} if "quantity" in table.columns else {"per", "extended"}
         taken = {at for role, at in table.columns.items() if role not in doubted}.union(settled)
-        if not any(cell != "" and at not in taken for row in rows for at, cell in enumerate(row)):
-            return found
-        parts = self._find_the_part(table, rows, taken, found)
-        taken |= found.added.keys()
-        if not found.rivals:
-            _Figures(self, table, rows, parts, basis).find(taken, settled, found)
+        if any(cell != "" and at not in taken for row in rows for at, cell in enumerate(row)):
+            parts = self._find_the_part(table, rows, taken, found)
+            taken |= found.added.keys()
+            if not found.rivals:
+                _Figures(self, table, rows, parts, basis).find(taken, settled, found)
         if found.added and not was_enough:
             _find_the_words(rows, settled, found)
         return found
@@ -288,7 +298,7 @@ class _Figures:
             return
         best = rivals[0]
         found.is_proved = self._is_proved(best)
-        if len(rivals) > 1 or self._may_lack_a_discount(best, taken):
+        if len(rivals) > 1:
             is_needed = not self._contents.is_enough(found.columns)
             found.rivals = rivals if is_needed else []
             return
@@ -329,7 +339,7 @@ class _Figures:
             Relation(("list price", "discount", "unit price"), _less_the_discount),
             Relation(
                 ("quantity", "list price", "discount", "amount"),
-                lambda *columns: _ARITHMETIC * _holds(_multiplies_less_discount, *columns),
+                lambda *columns: _ARITHMETIC * holds_mostly(_multiplies_less_discount, *columns),
             ),
             Relation(("quantity", "unit price"), self._products_add_up),
             Relation(("quantity", "amount"), self._amounts_of_lines),
@@ -350,7 +360,7 @@ class _Figures:
         pairs = list(zip(quantity.values, amount.values, strict=True))
         prices = [money / count if count and money else None for count, money in pairs]
         points = self._believable(amount, amount._replace(values=prices))
-        if points < 0 or _numbers_the_lines(quantity):
+        if points < 0 or _numbers_the_lines(quantity) or self._may_be_money(quantity):
             return min(0.0, points)
         return points + _ADDS_UP * _adds_up([money if count else None for count, money in pairs], self._rows)
 
@@ -359,12 +369,31 @@ class _Figures:
         is_an_amount = quantity.at == self._amount and self._has_prices
         if _numbers_the_lines(quantity) or is_an_amount or self._shows_money(quantity.at):
             return 0.0
+        # Between a unit price and an amount, only arithmetic shows the quantity.
+        if self._price is not None and self._amount is not None:
+            return 0.0
+        if self._may_be_money(quantity):
+            return 0.0
         if quantity.at == self._amount and self._believable(quantity, quantity) < 0:
             return _KNOWN_HEADING + 1.0
         return 1.0
 
+    def _may_be_money(self, quantity: ColumnValues) -> bool:
+        """Whether no heading calls it a quantity, and no figure is far below its part's price."""
+        if quantity.at == self._table.columns.get("quantity") or _QUANTITY(quantity.heading) > 0:
+            return False
+        return self._share_of_prices(quantity, quantity, lambda ratio: ratio >= 1 / doubts.FAR) == 1
+
     def _believable(self, written: ColumnValues, prices: ColumnValues) -> float:
-        """Of some unit prices, in the currency and the scale of the column that they come from."""
+        share = self._share_of_prices(written, prices, lambda ratio: not doubts.is_far(ratio))
+        if share is None:
+            return 0.0
+        return _BELIEVABLE if share >= _MOST_LINES else _UNBELIEVABLE if share <= 1 - _MOST_LINES else 0.0
+
+    def _share_of_prices(
+        self, written: ColumnValues, prices: ColumnValues, test: Callable[[float], bool]
+    ) -> float | None:
+        """How often a test holds of unit prices over the built-in ones. ``written`` gives their currency and scale."""
         basis = self._basis()
         cell = next(
             (row[written.at] for row, value in zip(self._rows, written.values, strict=True) if value is not None), ""
@@ -372,15 +401,12 @@ class _Figures:
         own = getattr(cell, "currency", None) or named_currency(f"{cell} {written.heading}")
         scale = scale_in(written.heading)
 
-        def is_near(part: Part, price: float) -> bool | None:
+        def passes(part: Part, price: float) -> bool | None:
             scaled = price * (basis.scale if scale == 1 else scale)
             ratio = self._contents.times_usual(part, scaled, own or basis.currency)
-            return None if ratio is None else not doubts.is_far(ratio)
+            return None if ratio is None else test(ratio)
 
-        share = share_of_rows(is_near, self._parts, prices)
-        if share is None:
-            return 0.0
-        return _BELIEVABLE if share >= _MOST_LINES else _UNBELIEVABLE if share <= 1 - _MOST_LINES else 0.0
+        return share_of_rows(passes, self._parts, prices)
 
     def _shows_money(self, at: int) -> bool:
         return any(shows_money(cell_at(row, at)) for row in self._rows)
@@ -392,7 +418,7 @@ class _Figures:
         ):
             fields = {field.name: field for field in self._fields()}
             if set(names) <= reading.keys():
-                return _holds(test, *(column_of(fields[name], reading[name], (), self._rows) for name in names))
+                return holds_mostly(test, *(column_of(fields[name], reading[name], (), self._rows) for name in names))
         return False
 
     def _is_enough(self, reading: Reading) -> bool:
@@ -405,13 +431,6 @@ class _Figures:
         # One bare figure near one part's price may be chance.
         parts = {part.id for part in self._parts.filled}
         return len(parts) > 1 or self._shows_money(at) or _UNIT_PRICE(as_text(cell_at(self._table.header, at))) > 0
-
-    def _may_lack_a_discount(self, reading: Reading, taken: set[int]) -> bool:
-        """Whether a price that no amount confirms stands beside percentages that nothing explains."""
-        if self._has_prices or "unit price" not in reading or self._is_proved(reading):
-            return False
-        others = (cell for row in self._rows for at, cell in enumerate(row) if at not in {*taken, *reading.values()})
-        return any(map(_percentage, others))
 
 
 def _find_the_words(rows: list[list[Cell]], settled: Collection[int], found: Findings) -> None:

@@ -7,6 +7,7 @@ from planner import phrases
 from planner.errors import InputError, advising
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes.basis import includes_tax
+from planner.inputs.quotes.contents import figure_in
 from planner.inputs.quotes.headings import (
     BRANDED,
     KEYS,
@@ -78,6 +79,10 @@ def _joined(upper: list[Cell], lower: list[Cell], counts: bool) -> list[Cell] | 
     if not (any(upper) and any(lower) and (breaks or is_words(*lower))) or upper == lower:
         return None
     pairs = list(zip_longest(upper, lower, fillvalue=""))
+    # The last line of a page stands above the next page's header, and is no part of it.
+    heads_a_name = any(top != "" and not _roles([bottom]).isdisjoint((*KEYS, "description")) for top, bottom in pairs)
+    if heads_a_name and any(figure_in(cell) is not None for cell in upper):
+        return None
     joined: list[Cell] = [top if top == bottom else f"{top} {bottom}".strip() for top, bottom in pairs]
     was_known = zip(_spellings(upper), _spellings(joined), joined, strict=False)
     is_kept = all(now or not before or break_start(cell) for before, now, cell in was_known)

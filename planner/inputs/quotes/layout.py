@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planner.errors import InputError
+from planner.inputs.catalog.parts import category_of
 from planner.inputs.quotes.basis import scale_in
 from planner.inputs.quotes.column_names import ROLE_OF, ColumnQuestion, UnclearColumnsError
 from planner.inputs.quotes.contents import Basis, Contents, figure_in
 from planner.inputs.quotes.headers import gross_columns, headed_table, header_rows, nearest_header
 from planner.inputs.quotes.headings import KEYS, NET_PRICES
 from planner.inputs.quotes.labels import DEPTH, Labels, label_role, labelled, labels_in
+from planner.inputs.quotes.list_prices import doubt_the_price
 from planner.inputs.quotes.own_matches import OwnMatches
 from planner.inputs.quotes.table import QuoteTable
+from planner.inputs.quotes.words import kind_of
 from planner.inputs.text.columns import Reading, Row, cell_at, column_name, header_above, seen_columns
 from planner.inputs.text.currencies import currency_code
 from planner.inputs.text.sheets import Cell, Sheet
@@ -25,13 +28,12 @@ from planner.inputs.text.typed import as_text
 
 # A further table under unknown headings is looked for in this many rows. Beyond them, a sheet is a price list.
 _SEARCHED_ROWS = 2000
-_NOT_READ = "has a part of the catalog, but is in no table whose columns are clear, so it is not read"
 
 
 class QuoteLayout(NamedTuple):
     tables: list[QuoteTable]
-    # The place of each remark on what is outside them.
-    notes: list[tuple[str, str]]
+    # By its place, the kinds of goods that each table names which is left out for its unclear columns.
+    unread_tables: dict[str, frozenset[str]]
 
 
 class _Start(NamedTuple):
@@ -81,13 +83,20 @@ def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnM
         question = _question(found[0], f"no column is clearly the {noun}")
         raise UnclearColumnsError([problem, question.sentence], [question])
     left_out = (each.table for each in found if not any(each is other for other in kept))
-    notes = [(table.sheet.within(table.first_row), _NOT_READ) for table in left_out]
-    return QuoteLayout(labelled([each.table for each in kept], cover), notes)
+    unread = {table.sheet.within(table.first_row): _kinds_named(table, contents) for table in left_out}
+    return QuoteLayout(labelled([each.table for each in kept], cover), unread)
+
+
+def _kinds_named(table: QuoteTable, contents: Contents) -> frozenset[str]:
+    """By its parts' numbers, or in words."""
+    texts = {cell for row in table.body[:_SEARCHED_ROWS] for cell in row if isinstance(cell, str)}
+    kinds = (category_of(part) if (part := contents.part_in(text)) else kind_of(text) for text in texts)
+    return frozenset(filter(None, kinds))
 
 
 def _question(found: _Found, cause: str) -> ColumnQuestion:
     table = found.table
-    columns = seen_columns(table.header, table.body[:DEPTH], found.rivals)
+    columns = seen_columns(table.header, table.body, found.rivals)
     return ColumnQuestion(table.sheet.place(table.header_row), cause, found.supplier, tuple(columns))
 
 
@@ -114,6 +123,8 @@ class _SheetSearch:
         header = header_above(rows, line, self._contents.is_value)
         if header is not None and not _is_a_label(rows[header]):
             return _Start(header)
+        if self._sheet.is_printed:
+            return None  # a PDF's text is put into columns by their headings
         places = [at for at, cell in enumerate(rows[line]) if figure_in(cell) is not None]
         for above in reversed(range(line)):
             if _is_a_label(rows[above]):
@@ -159,7 +170,10 @@ class _SheetSearch:
         table = headed_table(sheet, start.row, header, named)
         ignored = [at for at, role in named.items() if not role]
         table = replace(table, end=end, start=None if start.has_header else start.row, ignored=ignored)
-        findings = self._contents.findings(table, {*named, *gross_columns(header)}, lambda: _basis(labels()))
+        settled = {*named, *gross_columns(header)}
+        findings = self._contents.findings(table, settled, lambda: _basis(labels()))
+        if not findings.rivals:
+            doubt_the_price(table, settled, findings)
         is_readable = not findings.rivals and (bool(table.breaks) or self._contents.is_enough(findings.columns))
         is_sure = start.is_known or (is_readable and (findings.is_proved or bool(named)))
         table = replace(table, columns=findings.columns, inferred=findings.added)

@@ -398,24 +398,9 @@ class LineReader:
         if price is None or not price.amount:
             cause = "has a price of zero, as an included item has" if price else "has only a list price"
             raise _SetAsideError("missing", f"{row.part.id} {cause}")
-        if self._unread and price.role in ("unit", "price"):
-            self._refuse_a_lower_figure(row, price.amount / self.table.scales[price.role])
         if price.working:
             self._remark(row, price.working)
         return price
-
-    def _refuse_a_lower_figure(self, row: PartRow, price: float) -> None:
-        """Beside a price that may be before a discount, a column that is not read may hold the one that is paid."""
-        cells_of_row = self.table.sheet.rows[row.at]
-        for column, heading in self._unread.items():
-            other = self.table.money(cells_of_row[column]) if column < len(cells_of_row) else None
-            if (
-                other
-                and price / doubts.FAR < other / self.table.scales[""] < price * 0.995
-                and not re.search(r"\d", heading)
-            ):
-                cause = f"'{heading}' may hold the net price; head it 'Net Unit Price', or delete it"
-                self.tally.refuse(self.table.sheet.place(self.table.header_row, column), cause)
 
     def _list_price(self, row: PartRow, figures: LineFigures) -> NetPrice | None:
         """A list price counts only in a table that has no place for a net one."""

@@ -111,6 +111,8 @@ Fate = Literal[
 OPTIONAL = "is optional"
 # How the remarks start on a line that the buyer has matched, and on one that the buyer has left out.
 BUYERS_MATCH, LEFT_OUT = "is matched as", "is no part of the catalog, as"
+# The remark on a total that only its amount shows to be one.
+BY_ITS_SUM = "is the sum of the rows above"
 
 
 class ReadLine(NamedTuple):
@@ -187,6 +189,8 @@ class QuoteReport(Frozen):
     lines: tuple[ReadLine, ...] = Field(default=(), exclude=True, repr=False)
     # By part, the support that is bought with each unit. An audit has no offers to take it from.
     support: dict[str, SupportTerm] = Field(default={}, exclude=True, repr=False)
+    # By part, the freight and the duty on its own lines, each as a share of its price.
+    shares: dict[str, dict[str, float]] = Field(default={}, exclude=True, repr=False)
     # For a bill of materials: its fees, and the places of the lines that those and its support are on.
     fees: tuple[Charge, ...] = Field(default=(), exclude=True, repr=False)
     charged: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
@@ -194,6 +198,10 @@ class QuoteReport(Frozen):
     read_from_words: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
     # The pages of a PDF that gave no text. The notes say why.
     unread_pages: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
+    # By its place, the kinds of goods that each table names which is left out for its unclear columns.
+    unread_tables: dict[str, frozenset[str]] = Field(default={}, exclude=True, repr=False)
+    # The places of the lines that only a total shows to be options.
+    assumed_options: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
 
 
 class Commitment(Frozen):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from planner.inputs.fields import squeezed
-from planner.inputs.quotes.offers import OPTIONAL
+from planner.inputs.quotes.offers import BY_ITS_SUM, OPTIONAL
 from planner.inputs.quotes.quote_rows import SUMS, QuoteRow
 from planner.inputs.quotes.table import QuoteTable
 from planner.inputs.quotes.totals import agrees, block_sum
-from planner.inputs.quotes.words import OPTION, says_optional, sum_named
+from planner.inputs.quotes.words import OPTION, kinds_in, says_optional, sum_named
 from planner.inputs.text.sheets import Cell
 from planner.inputs.text.typed import as_text
 
@@ -29,6 +29,7 @@ _MARKS = {
 }
 # A total of only one part of a quote, which leaves open whether later lines are bought.
 _PART_TOTAL = re.compile(r"(?i)sub-? ?total|zwischen|sous-total|小计|hardware|product|equipment|material|section|phase")
+_GOODS = frozenset({"switch", "transceiver", "cable", "nic"})
 _TOTAL_WITH_OPTIONS = re.compile(rf"(?i)^(?!.*\b(?:without|excl\w*|before|ohne|hors|sans)\b).*\b{OPTION}")
 
 
@@ -51,12 +52,15 @@ def mark_options(rows: Sequence[QuoteRow], opens: re.Pattern[str] = OPTION_HEADI
         is_in_block = row.at in blocks[id(row.table)] and (row.line.fate not in SUMS or is_past_a_total)
         row.is_optional = is_in_block or _is_marked(row)
         in_a_row = in_a_row + row.printed if row.is_optional else 0.0
+    total = closing_total(rows)
     for row in _after_the_total(rows):
+        if total and total.line.remark == BY_ITS_SUM and not row.is_optional:
+            _assume_an_option(row)
         row.is_optional = True
     for row in _left_out_of_the_total(rows):
-        row.is_optional = True
         if row.line.fate != "total":
-            row.note("the stated total is reached without it, so it is taken for an option")
+            _assume_an_option(row)
+        row.is_optional = True
     for line, row in pairwise(rows):
         # The freight in a cell of a line is as optional as that line.
         if row.label and row.at == line.at and row.table is line.table:
@@ -66,6 +70,12 @@ def mark_options(rows: Sequence[QuoteRow], opens: re.Pattern[str] = OPTION_HEADI
             row.tally.options.add(row.line.where)
         if row.is_optional and row.line.fate != "total":
             row.add_remark(OPTIONAL)
+
+
+def _assume_an_option(row: QuoteRow) -> None:
+    """Only arithmetic speaks for it, and the total may as well be at fault."""
+    row.note("the stated total is reached without it, so it is taken for an option")
+    row.tally.assumed_options.add(row.line.where)
 
 
 def _is_marked(row: QuoteRow) -> bool:
@@ -116,7 +126,22 @@ def _is_a_total(table: QuoteTable, cells: list[Cell]) -> bool:
 def closing_total(rows: Sequence[QuoteRow]) -> QuoteRow | None:
     """The last total of one supplier's rows, unless it is that of only a part of them."""
     totals = [row for row in rows if row.line.fate == "total" and row.line.amount and not row.is_optional]
-    return totals[-1] if totals and not _PART_TOTAL.search(totals[-1].words) else None
+    return totals[-1] if totals and not is_of_a_part(totals[-1]) else None
+
+
+def is_of_a_part(total: QuoteRow) -> bool:
+    """Whether a total is that of one section: by its words or, if those are unknown, by the headings round it."""
+    if _PART_TOTAL.search(total.words):
+        return True
+    if total.label:
+        return False
+    rows = total.table.sheet.rows
+    above = [heading for cells in rows[total.table.first_row : total.at] if (heading := _heading(cells))]
+    if total.line.remark != BY_ITS_SUM:
+        names_goods = len(kinds_in(total.words) & _GOODS) == 1
+        return names_goods or any(heading.casefold() in total.words.casefold() for heading in above[-1:])
+    below = next((cells for cells in rows[total.at + 1 :] if any(cells) and cells != total.table.header), [])
+    return bool(above and _heading(below) and not OPTION_HEADING.match(_heading(below)))
 
 
 def rows_add_up(rows: Sequence[QuoteRow], total: QuoteRow, extra: float = 0.0) -> bool:
@@ -162,6 +187,7 @@ def _left_out_of_the_total(rows: Sequence[QuoteRow]) -> list[QuoteRow]:
     # Blocks are parted by headings, totals or empty rows.
     blocks = [[row for _, row in run] for _, run in groupby(enumerate(lines), key=lambda each: each[1].at - each[0])]
     choices = [[row] for row in lines] + [block for block in blocks if 1 < len(block) < len(lines)]
+    choices = [choice for choice in choices if choice[0] is not lines[0]]  # no quote opens with its options
     sums = [sum(row.printed for row in choice) for choice in choices]
     fitting = [
         choice for choice, amount in zip(choices, sums, strict=True) if amount > 1 and rows_add_up(rows, total, -amount)

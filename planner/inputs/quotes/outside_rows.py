@@ -7,7 +7,7 @@ from contextlib import suppress
 from planner.inputs.quotes import cells
 from planner.inputs.quotes.labels import DEPTH, labelled_value
 from planner.inputs.quotes.lines import LineReader
-from planner.inputs.quotes.offers import ReadLine
+from planner.inputs.quotes.offers import OPTIONAL, ReadLine
 from planner.inputs.quotes.table import QuoteTable
 from planner.inputs.quotes.totals import agrees
 from planner.inputs.quotes.words import sum_named
@@ -18,9 +18,9 @@ _Section = tuple[LineReader, list[ReadLine]]
 _CREDIT = re.compile(r"(?i)\bcredit\b")
 
 
-def enter_charges_outside_rows(sections: Sequence[_Section]) -> dict[str, Stated]:
-    """Gives each of them a line in its section. Returns the cell of each, by that line's place."""
-    entered = _enter_labels(sections) | _enter_discounts(sections)
+def enter_freight_outside_rows(sections: Sequence[_Section]) -> dict[str, Stated]:
+    """Gives each such amount of freight or duty a line in its section. Returns the cell of each, by that line's place."""
+    entered = _enter_labels(sections)
     for reader, lines in sections:
         for role in ("freight", "duty"):
             entered |= _enter_cells(reader, lines, role)
@@ -62,8 +62,8 @@ def _is_a_share(table: QuoteTable, label: Stated) -> bool:
     return False
 
 
-def _enter_discounts(sections: Sequence[_Section]) -> dict[str, Stated]:
-    """Those above a sheet's first table. Further down, a discount is a row of a table."""
+def enter_discounts_outside_rows(sections: Sequence[_Section]) -> dict[str, Stated]:
+    """Gives a line to each discount above a sheet's first table. Further down, a discount is a row of a table."""
     entered = {}
     sheet = None
     for reader, lines in sections:
@@ -119,7 +119,11 @@ def _enter_cells(reader: LineReader, lines: list[ReadLine], role: str) -> dict[s
         if line.amount and abs(line.amount - goods - amount) < 0.005:
             # The line's amount already holds it.
             lines[at] = line._replace(amount=goods)
-        lines.insert(at + 1, ReadLine(where, "freight", description=description, amount=amount))
+        freight = ReadLine(where, "freight", description=description, amount=amount, currency=line.currency)
+        if line.is_optional:
+            freight = freight._replace(remark=OPTIONAL)
+            reader.tally.options.add(where)
+        lines.insert(at + 1, freight)
     return entered
 
 

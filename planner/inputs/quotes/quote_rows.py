@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from planner.inputs.quotes.lines import LineReader
 from planner.inputs.quotes.offers import Fate, ReadLine
-from planner.inputs.quotes.outside_rows import enter_charges_outside_rows
+from planner.inputs.quotes.outside_rows import enter_discounts_outside_rows
 from planner.inputs.quotes.services import service_kind
 from planner.inputs.quotes.table import QuoteTable, Record
 from planner.inputs.quotes.tally import Tally
@@ -99,9 +99,12 @@ class QuoteRow:
         self.change(amount=round(printed / (1 + self.tax_rate), 6))
 
 
-def quote_rows(sections: Sequence[Section]) -> list[QuoteRow]:
-    """The rows of one file, in its order. Of a price list, only the sums are among them."""
-    labels = enter_charges_outside_rows(sections)
+def quote_rows(sections: Sequence[Section], freight: dict[str, Stated]) -> list[QuoteRow]:
+    """The rows of one file, in its order. Of a price list, only the sums are among them.
+
+    ``freight`` has the cell of each line of freight or duty that has no row of its own.
+    """
+    labels = freight | enter_discounts_outside_rows(sections)
     sections = [section for section in sections if labels or section.reader.sorter.places]
     has_total = any(line.fate == "total" and line.amount for section in sections for line in section.lines)
     rows = []

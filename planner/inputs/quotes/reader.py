@@ -20,8 +20,9 @@ from planner.inputs.quotes.layout import QuoteLayout, layout_of
 from planner.inputs.quotes.lines import Buyer, LineReader, QuoteLine, Spellings
 from planner.inputs.quotes.matching import PartIndex
 from planner.inputs.quotes.offers import BUYERS_MATCH, Charge, Offer, PriceBreak, QuoteReport, Quotes, ReadLine
+from planner.inputs.quotes.outside_rows import enter_freight_outside_rows
 from planner.inputs.quotes.own_matches import OwnMatches, matches_table
-from planner.inputs.quotes.quote_rows import Section, quote_rows
+from planner.inputs.quotes.quote_rows import QuoteRow, Section, quote_rows
 from planner.inputs.quotes.reference import reference_of
 from planner.inputs.quotes.rows import RowSorter
 from planner.inputs.quotes.suggestions import Suggester
@@ -97,19 +98,22 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
     if buyer.counts:
         for file in read:
             sort_bom_rows(file.sections, catalog)
+    freight = [enter_freight_outside_rows(file.sections) for file in read]
     # A bill of materials is audited line by line, and nothing on it is ordered.
-    rows = [[] if buyer.counts else quote_rows(file.sections) for file in read]
+    rows = [[] if buyer.counts else quote_rows(file.sections, cells) for file, cells in zip(read, freight, strict=True)]
     charge_reader = ChargeReader(rows, offers, identifier, buyer)
     charges: list[Charge] = []
     reports = []
-    for file, own_rows in zip(read, rows, strict=True):
+    for file, own_rows, cells in zip(read, rows, freight, strict=True):
         own_charges = charge_reader.charges_of(own_rows)
         charges += _not_yet_charged(own_charges, charges, file.tally) if file.is_a_copy else own_charges
         suppliers = [*(supplier for _, supplier, _ in file.offers), *(charge.supplier for charge in own_charges)]
         suppliers += [row.line.supplier for row in own_rows if row.line.fate == "support"]
         report = file.tally.report(tuple(dict.fromkeys(suppliers)), suggest)
         report = report.model_copy(update={"reference": reference_of(files[file.tally.path].tables)})
-        reports.append(_with_fees(report, file, identifier, buyer) if buyer.counts else report)
+        if buyer.counts:
+            report = _with_fees(report, file, quote_rows(file.sections, cells), identifier, buyer)
+        reports.append(report)
         problems += file.tally.problems
     if len(problems) > _MAX_PROBLEMS:
         problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS:,} more faults"]
@@ -134,8 +138,9 @@ def _read_offers(
     for page, cause in layout.tables[0].sheet.unread_pages:
         tally.note(page, cause)
         tally.unread_pages.append(page)
-    for where, remark in layout.notes:
-        tally.note(where, remark)
+    tally.unread_tables = layout.unread_tables
+    for where in layout.unread_tables:
+        tally.note(where, "has a part of the catalog, but is in no table whose columns are clear, so it is not read")
     for table in layout.tables:
         tally.sections.append([])
         sorter = RowSorter(table, identifier, tally, buyer.finance.currency)
@@ -159,7 +164,9 @@ def _read_offers(
     return _ReadFile(tally, sections, groups, is_a_copy)
 
 
-def _with_fees(report: QuoteReport, file: _ReadFile, identifier: Identifier, buyer: Buyer) -> QuoteReport:
+def _with_fees(
+    report: QuoteReport, file: _ReadFile, rows: list[QuoteRow], identifier: Identifier, buyer: Buyer
+) -> QuoteReport:
     """Reads the fees and support of a bill of materials as a quote's are read. Its lines stay as they are printed."""
     offers = {
         (part, supplier, compatible): Offer(
@@ -171,17 +178,23 @@ def _with_fees(report: QuoteReport, file: _ReadFile, identifier: Identifier, buy
         )
         for (part, supplier, compatible), (first, *_) in file.offers.items()
     }
-    rows = quote_rows(file.sections)
     # An audit uses prices that have expired, and so it uses such fees too.
     charges = ChargeReader([rows], offers, identifier, buyer._replace(order_date=dt.date.min)).charges_of(rows)
     options = {f"{report.file}, {line.where}" for line in report.lines if line.is_optional}
     fees = tuple(fee for fee in charges if fee.kind != "discount" and not fee.optional and fee.source not in options)
     sources = {fee.source for fee in fees}
     ordered = (row for row in rows if row.source not in options and not row.is_optional)
-    charged = frozenset(row.line.where for row in ordered if row.source in sources or row.line.fate == "support")
+    charged = frozenset(
+        row.line.where
+        for row in ordered
+        if row.source in sources or row.line.fate == "support" or (row.label and row.line.fate == "freight")
+    )
+    shares = {offer.part: offer.model_dump(include={"freight", "duty"}, exclude_none=True) for offer in offers.values()}
     support = {offer.part: offer.support for offer in offers.values() if offer.support}
     support = {part: term for part, term in support.items() if term.source not in options}
-    return report.model_copy(update={"fees": fees, "charged": charged, "support": report.support | support})
+    return report.model_copy(
+        update={"fees": fees, "charged": charged, "support": report.support | support, "shares": shares}
+    )
 
 
 def _not_yet_charged(charges: list[Charge], earlier: list[Charge], tally: Tally) -> list[Charge]:

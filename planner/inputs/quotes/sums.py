@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from planner.inputs.quotes.contents import figure_in, shows_money
-from planner.inputs.quotes.offers import ReadLine
+from planner.inputs.quotes.offers import BY_ITS_SUM, ReadLine
+from planner.inputs.quotes.options import is_of_a_part
 from planner.inputs.quotes.quote_rows import SUMS, QuoteRow, Section
 from planner.inputs.quotes.services import service_kind
 from planner.inputs.quotes.totals import agrees, block_sum
@@ -32,6 +33,7 @@ def settle_sums(sections: Sequence[Section]) -> None:
         ]
         is_printed = tables[0].reader.table.sheet.is_printed
         _name_totals(rows)
+        _set_aside_totals_of_sections(rows)
         text = _text_outside_the_table(rows) if is_printed else []
         _set_aside_other_sums([row for row in rows if row not in text])
         for row in text:
@@ -70,9 +72,31 @@ def _name_totals(rows: Sequence[QuoteRow]) -> None:
             continue
         amount = row.line.amount or row.line.price or 0.0
         total = row.line._replace(fate="total", number="", description=row.words, price=None, amount=amount)
-        if amount > 1 and block_sum([*lines[:at], total], at) is not None:
-            lines[at] = total._replace(remark="is the sum of the rows above")
+        if amount > 1 and (block_sum([*lines[:at], total], at) is not None or _sums_a_section(rows[:at], amount)):
+            lines[at] = total._replace(remark=BY_ITS_SUM)
             row.change(**lines[at]._asdict())
+
+
+def _sums_a_section(above: Sequence[QuoteRow], amount: float, least_lines: int = 2) -> bool:
+    """Whether an amount is the sum of the last lines, from some heading or empty row on."""
+    added = 0.0
+    for count, (row, before) in enumerate(pairwise(reversed(above)), 1):
+        if row.line.fate == "total":
+            break
+        added += row.printed
+        if count >= least_lines and row.at > before.at + 1 and agrees(amount, added):
+            return True
+    return False
+
+
+def _set_aside_totals_of_sections(rows: Sequence[QuoteRow]) -> None:
+    """Where the section before it has no total, a section's own must not be held against all the lines above."""
+    totals = [row for row in rows if _is_a_total(row)]
+    agreeing = _totals_that_agree(rows)
+    for total in totals:
+        may_be_one = total is not totals[-1] or total.line.remark == BY_ITS_SUM or is_of_a_part(total)
+        if may_be_one and total not in agreeing and _sums_a_section(rows[: rows.index(total)], total.printed, 1):
+            total.change(amount=None, remark="only adds up its own section")
 
 
 def _holds_all(rows: Sequence[QuoteRow], total: QuoteRow) -> bool:

@@ -35,6 +35,8 @@ class Tally:
     support: dict[str, SupportTerm] = field(default_factory=dict)
     read_from_words: set[str] = field(default_factory=set)
     unread_pages: list[str] = field(default_factory=list)
+    unread_tables: dict[str, frozenset[str]] = field(default_factory=dict)
+    assumed_options: set[str] = field(default_factory=set)
     _notes: dict[str, list[str]] = field(default_factory=dict)
 
     def enter(self, line: ReadLine) -> None:
@@ -67,8 +69,15 @@ class Tally:
             notes[_MOST_NOTES:] = [f"and {len(notes) - _MOST_NOTES:,} more notes"]
         totals = tuple(reconciled(list(map(self._in_the_total, self.sections))))
         report = QuoteReport(file=self.name, suppliers=suppliers, notes=tuple(notes), totals=totals, **fates)
-        unsaved = {"lines": tuple(lines), "support": self.support, "unread_pages": tuple(self.unread_pages)}
-        return report.model_copy(update=unsaved | {"read_from_words": frozenset(self.read_from_words)})
+        unsaved = {
+            "lines": tuple(lines),
+            "support": self.support,
+            "read_from_words": frozenset(self.read_from_words),
+            "unread_pages": tuple(self.unread_pages),
+            "unread_tables": self.unread_tables,
+            "assumed_options": frozenset(self.assumed_options),
+        }
+        return report.model_copy(update=unsaved)
 
     def _in_the_total(self, lines: list[ReadLine]) -> list[ReadLine]:
         if not (self.as_printed or self.options):

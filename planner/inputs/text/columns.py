@@ -6,7 +6,7 @@ in a heading is worth about one, and arithmetic that holds on every row several.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from planner.inputs.text.sheets import Cell, letters
@@ -207,7 +207,8 @@ def seen_columns(header: Row, rows: Sequence[Row], rivals: Sequence[Reading]) ->
     """Each filled column, with its first cells and what the rival readings take it for."""
     seen = []
     for at in range(max(map(len, rows), default=0)):
-        if samples := [as_text(cell) for row in rows if (cell := cell_at(row, at)) != ""][:2]:
+        filled = (as_text(cell) for row in rows if (cell := cell_at(row, at)) != "")
+        if samples := list(islice(filled, 2)):
             fields = dict.fromkeys(name for reading in rivals for name, place in reading.items() if place == at)
             seen.append(SeenColumn(column_name(header, at), tuple(samples), tuple(fields)))
     return seen
