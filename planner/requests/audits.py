@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from planner import phrases
 from planner.errors import InputError
 from planner.requests.reading import Inputs, read_scenario
 from planner.requests.running import Caller, Outcome, Request, Solving, ran_out_of_time
@@ -13,6 +15,8 @@ from planner.results.audit import Audit, Levelling
 if TYPE_CHECKING:
     from planner.reporting.output import Writer
 
+_QUESTIONS = "questions-"
+
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOutcome(Outcome[list[Audit]]):
@@ -20,9 +24,20 @@ class AuditOutcome(Outcome[list[Audit]]):
     levelling: Levelling | None
 
     def _reports(self, folder: Path) -> "dict[Path, Writer]":
+        from planner.reporting.excel.questions_workbook import write_questions_workbook
         from planner.reporting.files import audit_files
+        from planner.reporting.output import folder_name
 
-        return audit_files(self.result, self.levelling, folder)
+        files = audit_files(self.result, self.levelling, folder)
+        for audit in self.result:
+            if any(finding.problem for finding in audit.findings):
+                stem = f"{_QUESTIONS}{folder_name(Path(audit.file).stem)}"
+                stem = phrases.untaken(stem, lambda name: folder / f"{name}.xlsx" in files, "{}-{}")
+                files[folder / f"{stem}.xlsx"] = partial(write_questions_workbook, audit)
+        return files
+
+    def is_for_a_supplier(self, report: Path) -> bool:
+        return report.name.startswith(_QUESTIONS)
 
     def headline(self) -> str:
         from planner.reporting.content import audit

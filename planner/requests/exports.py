@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,11 +27,26 @@ class ExportOutcome(Outcome[Plan]):
         return files
 
     def _reports(self, folder: Path) -> dict[Path, Writer]:
-        """The export is one file, which is a zip if the format is a folder."""
+        """The export is one file, which is a zip if the format is a folder. Orders stay apart, as each has its own reader."""
+        if self.wanted.format == "orders":
+            return self._unwritten(folder)
         name = FILE_NAMES[self.wanted.format]
         if self.wanted.format in FOLDERS:
             return {folder / f"{name}.zip": self._write_zip}
         return {folder / name: self.write}
+
+    def _unwritten(self, folder: Path) -> dict[Path, Writer]:
+        writers: dict[Path, Writer] = {}
+
+        def collect(files: Iterable[tuple[Path, Writer]]) -> list[Path]:
+            writers.update(files)
+            return list(writers)
+
+        self.write(folder, collect)
+        return writers
+
+    def is_for_a_supplier(self, report: Path) -> bool:
+        return self.wanted.format == "rfq" or report.name.startswith(("order-", "change-order-"))
 
     def _write_zip(self, path: Path) -> None:
         with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as aside:

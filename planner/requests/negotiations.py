@@ -21,6 +21,10 @@ class NegotiationOutcome(Outcome[Negotiation]):
 
         return negotiation_files(self.result, folder, self.with_targets)
 
+    def is_for_a_supplier(self, report: Path) -> bool:
+        """A target price discloses the best offer."""
+        return report.name.startswith("feedback-") and not self.with_targets
+
     def headline(self) -> str:
         from planner.reporting.content.negotiation import headline
 

@@ -48,6 +48,10 @@ class Outcome(ABC, Generic[ResultT]):
     def reasons(self) -> list[str]:
         return []
 
+    def is_for_a_supplier(self, report: Path) -> bool:
+        """Whether a report may be sent out. It then has no other supplier's price, and no estimate."""
+        return False
+
 
 def ran_out_of_time(findings: "Iterable[Finding | AuditFinding]") -> bool:
     return any(finding.code == "time-limit" for finding in findings)

@@ -17,9 +17,10 @@ from planner.key_names import SECTIONS, with_its_title
 from planner.reporting.html.page import markup, stylesheet
 from planner.web import guards, wording
 from planner.web.form import FIRST
-from planner.web.pages import catalog, file_jobs, files, home, options, projects, quotes, results
+from planner.web.pages import catalog, file_jobs, files, home, options, projects, purchase, quotes, results
 from planner.web.pages.common import say
 from planner.workspace.consequences import WouldBreakError
+from planner.workspace.purchase import why_not_approved
 from planner.workspace.storage import NotThereError
 from planner.workspace.workspace import Workspace
 
@@ -55,13 +56,14 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
         "version": planner.__version__,
         "blocks": markup,
         "in_words": wording.in_words,
+        "why_not_approved": why_not_approved,
     }
     app.jinja_env.globals["sections"] = SECTIONS
     app.jinja_env.filters["typed"] = wording.typed
     app.jinja_env.tests["within"] = lambda key, section: key not in FIRST and f"{key}.".startswith(f"{section}.")
     guards.guard(app, host, workspace.token, cookie)
     app.register_blueprint(home.pages)
-    for each in (projects, options, results, quotes, files, file_jobs, catalog):
+    for each in (projects, purchase, options, results, quotes, files, file_jobs, catalog):
         app.register_blueprint(each.pages)
     app.add_url_rule("/report.css", "report_styles", lambda: Response(stylesheet(), mimetype="text/css"))
     app.register_error_handler(InputError, _refused)

@@ -154,6 +154,7 @@ def carry_out(stored: runs.StoredJob, folder: Path, progress: Callable[[str], No
         problems=outcome.reasons(),
         notes=list(_notes(job, outcome)),
         files=[path.name for path in writers],
+        for_suppliers=[path.name for path in writers if outcome.is_for_a_supplier(path)],
         hit_time_limit=outcome.is_cut_short,
     )
     if not outcome.has_answer:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from pathlib import Path
 from typing import Literal
 
@@ -24,7 +24,9 @@ from planner.errors import InputError
 from planner.inputs.text import units
 from planner.resources import data_folder
 from planner.workspace import storage
-from planner.workspace.options import SavedOption, differing_keys, values_in
+from planner.workspace.approvals import Approval, approval_of, latest_in_force
+from planner.workspace.documents import with_current_files
+from planner.workspace.options import SavedOption, Values, differing_keys, files_at, values_in
 from planner.workspace.project import MATCHES, Project
 from planner.workspace.signals import ALIVE, CANCEL, PROGRESS
 
@@ -32,6 +34,8 @@ REQUEST, OUTCOME, INPUTS = "request.json", "outcome.json", "inputs"
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
 # How long a worker may take to show that it is there.
 _STARTING_SECONDS = 30
+# After an approval, these jobs start from the approved plan.
+_START_FROM_THE_APPROVED = "plan", "negotiate"
 # CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP, which subprocess names only on Windows.
 _WINDOWS_OWN_CONSOLE = 0x08000000 | 0x00000200
 
@@ -56,6 +60,8 @@ class StoredOutcome(BaseModel):
     problems: list[str] = []
     notes: list[str] = []
     files: list[str] = []
+    # Those of the files that may be sent to a supplier.
+    for_suppliers: list[str] = []
     headline: str = ""
     hit_time_limit: bool = False
     # Of a plan.
@@ -136,10 +142,53 @@ class Run:
             raise storage.NotThereError(name)
         return storage.entry(self.folder, name)
 
-    def download_name(self, name: str) -> str:
-        """A file's name with the run's title and time, which tell it from those of other runs."""
+    def input_file(self, name: str) -> Path:
+        """The run's own copy of a file that it read."""
+        if name not in self.request.inputs:
+            raise storage.NotThereError(name)
+        return reduce(storage.entry, name.split("/"), self.folder / INPUTS)
+
+    @property
+    def settings(self) -> Values:
+        """The values of its first option, as they were when it started."""
+        return values_in(self.input_file(f"{self.request.options[0]}.yaml")) if self.request.options else {}
+
+    @cached_property
+    def approval(self) -> Approval | None:
+        return approval_of(self.project, self.id)
+
+    @property
+    def is_frozen(self) -> bool:
+        return bool(self.approval and not self.approval.reopened)
+
+    @cached_property
+    def subject(self) -> "Run":
+        """The plan that an export or a diff was made from. Any other run is its own subject."""
+        sources = {"export": self.request.arguments.get("plan"), "diff": self.request.arguments.get("plans")}
+        if named := sources.get(self.request.kind):
+            with suppress(storage.NotThereError):
+                return run_in(self.project, named[-1])
+        return self
+
+    @property
+    def edition(self) -> str:
+        """The version of an approved plan, or else the time, which tells it from other runs of its option."""
+        subject = self.subject
+        if subject.approval:
+            return f"version {subject.approval.version}"
+        return f"{subject.request.started:%Y-%m-%d %H%M%S}"
+
+    @property
+    def option_code(self) -> str:
+        """It stands for the option before suppliers, as a name such as "Without Reseller E" would tell them too much."""
+        return hashlib.sha256(" ".join(self.subject.request.options).encode()).hexdigest()[:4]
+
+    def download_name(self, name: str, is_for_a_supplier: bool = False) -> str:
+        """A file's name with its option and its version."""
+        if is_for_a_supplier:
+            return storage.portable(f"{Path(name).stem} option {self.option_code} {self.edition}{Path(name).suffix}")
         title = re.sub(r"[\\/]", "-", self.request.title)[:80]
-        return storage.portable(f"{title} {self.request.started:%Y-%m-%d %H%M%S} {name}")
+        return storage.portable(f"{title} {self.edition} {name}")
 
     def inputs_on(self, shelf: str) -> list[str]:
         return [name.partition("/")[2] for name in self.request.inputs if name.startswith(f"{shelf}/")]
@@ -149,14 +198,11 @@ class Run:
         """Why it is stale. A setting that changed is named by its key, in brackets."""
         if self.outcome.state != "done":
             return []
-        try:
-            return (
-                run_in(self.project, self.request.argument("plan")).changes
-                if self.request.kind == "export"
-                else list(self._changes())
-            )
-        except storage.NotThereError:
+        if self.request.kind not in ("export", "diff"):
+            return list(self._changes())
+        if self.subject is self:
             return ["The plan that it was made from was deleted."]
+        return [] if self.subject.is_frozen else self.subject.changes
 
     def _changes(self) -> Iterator[str]:
         project, inputs = self.project, self.request.inputs
@@ -180,6 +226,10 @@ class Run:
         laid = [name for name in inputs if name.startswith("catalogs/")]
         if laid != project.files("catalogs") and sorted(laid) == sorted(project.files("catalogs")):
             yield "The catalogs are laid in another order."
+        if (baseline := self.request.argument("baseline")) and not self.is_frozen:
+            in_force = latest_in_force(project)
+            if not in_force or in_force.run != baseline:
+                yield "It is a change to a version that is no longer the approved one."
         if self.request.release != release():
             yield "The planner or its built-in catalog has been updated."
         if "" < self.outcome.valid_until < str(dt.date.today()):
@@ -221,6 +271,25 @@ def plans_of(option: SavedOption, runs: Sequence[Run]) -> tuple[Run | None, Run 
     return done, own[0] if own and own[0] is not done else None
 
 
+def baseline_for(option: SavedOption) -> Run | None:
+    """The approved plan that an option's plans are changes to. One that builds on another fabric or baseline has none."""
+    if not (approval := latest_in_force(option.project)):
+        return None
+    try:
+        approved = run_in(option.project, approval.run)
+    except storage.NotThereError:
+        raise InputError(
+            f"Version {approval.version} is approved, but results/{approval.run} is gone from the project's folder. "
+            "Put it back, or reopen the decision."
+        ) from None
+    settings = with_current_files(option.project, approved.settings)
+
+    def builds_on(values: Values) -> list[str]:
+        return [*files_at(values, "standing.files")[:1], *files_at(values, "baseline")]
+
+    return approved if builds_on(option.values) in ([], builds_on(settings)) else None
+
+
 def start(
     project: Project,
     kind: str,
@@ -240,6 +309,10 @@ def start(
             if option.lacks_the_matches:
                 option.save(option.values)
             option.scenario(catalog)
+        arguments = {name: values for name, values in (arguments or {}).items() if name != "baseline"}
+        if kind in _START_FROM_THE_APPROVED and (approved := baseline_for(fresh[0])):
+            arguments["baseline"] = [approved.id]
+            plans = [*plans, approved]
         names = [
             *(name for each in fresh for name in (each.path.name, *each.files)),
             *project.files("catalogs"),
@@ -259,7 +332,7 @@ def start(
             kind=kind,
             title=title,
             options=[each.id for each in options],
-            arguments=arguments or {},
+            arguments=arguments,
             inputs=inputs,
             release=release(),
             started=now,

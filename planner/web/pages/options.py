@@ -27,7 +27,7 @@ from planner.web.pages.common import (
 )
 from planner.web.pages.results import run_view
 from planner.workspace import runs, storage
-from planner.workspace.consequences import check_with_quotes
+from planner.workspace.consequences import WouldBreakError, check_with_quotes
 from planner.workspace.documents import with_current_files
 from planner.workspace.options import (
     ConflictError,
@@ -195,7 +195,11 @@ def copy(key: str) -> ResponseReturnValue:
 @pages.post("/options/<key>/delete")
 def delete(key: str) -> ResponseReturnValue:
     with project().lock:
-        what = f"The option {(option := option_in(project(), key)).name}"
+        option = option_in(project(), key)
+        what = f"The option {option.name}"
+        approved = [run for run in runs.runs_of(project()) if run.is_frozen and key in run.request.options]
+        if approved and "confirmed" not in request.form:
+            raise WouldBreakError([f"{what}, which is approved as {approved[0].edition}, could no longer be changed."])
         say_deleted(what, project().trash.put(option.path, what))
     return go("projects.show")
 

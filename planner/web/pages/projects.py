@@ -14,6 +14,7 @@ from planner.workspace import uploads as incoming
 from planner.workspace.documents import users_of
 from planner.workspace.options import SavedOption, option_in, options_of
 from planner.workspace.project import SHELVES
+from planner.workspace.purchase import Progress
 from planner.workspace.workspace import write_zip
 
 pages = project_pages("projects")
@@ -23,7 +24,7 @@ pages = project_pages("projects")
 def show() -> ResponseReturnValue:
     made = runs.runs_of(project())
     rows = [(option, *runs.plans_of(option, made)) for option in options_of(project())]
-    return render_template("project.html", rows=rows, runs=made)
+    return render_template("project.html", rows=rows, runs=made, progress=Progress(project(), made))
 
 
 @pages.post("/rename")
@@ -83,6 +84,9 @@ def compare() -> ResponseReturnValue:
         run if run and run.outcome.files and not run.changes and run.request.title == option.name else None
         for option, run in zip(chosen, last, strict=True)
     ]
+    for option, run in zip(chosen, fresh, strict=True):
+        if not run and runs.baseline_for(option):
+            raise InputError(f"Plan {option.name} first, so that it is compared as a change to the approved plan.")
     title, saved = (
         f"Comparison of {phrases.first_few((each.name for each in chosen), 3)}",
         [run.id if run else "" for run in fresh],

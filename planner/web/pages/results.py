@@ -25,9 +25,9 @@ from planner.web.pages.common import (
 )
 from planner.workspace import runs, storage, uploads
 from planner.workspace.documents import current_file, with_current_files
-from planner.workspace.options import SavedOption, Values, add_option, option_in, options_of, value_at, values_in
-from planner.workspace.reading import Upload
-from planner.workspace.runs import INPUTS, Run
+from planner.workspace.options import SavedOption, Values, add_option, option_in, options_of, value_at
+from planner.workspace.purchase import plan_as_upload
+from planner.workspace.runs import Run
 
 pages = project_pages("results")
 _EXPORTS = {
@@ -50,7 +50,8 @@ def _options_of(run: Run) -> list[SavedOption]:
 
 
 def run_view(run: Run, form_url: str) -> dict[str, Any]:
-    body = report.embedded(run.file("report.html"), form_url) if "report.html" in run.outcome.files else ""
+    page = next((name for name in ("report.html", "diff.html") if name in run.outcome.files), None)
+    body = report.embedded(run.file(page), form_url) if page else ""
     systems = sorted({row.os for row in any_catalog().namings.values()})
     exports = {kind: _EXPORTS.get(kind, kind) for kind in FILE_NAMES}
     return {"run": run, "body": body, "form_url": form_url, "exports": exports, "port_systems": systems}
@@ -82,7 +83,7 @@ def again(key: str) -> ResponseReturnValue:
     """With another time limit, on the inputs as they are now."""
     asked = runs.run_in(project(), key).request
     options = [option_in(project(), each) for each in asked.options]
-    if asked.kind == "export":
+    if asked.kind in ("export", "diff"):
         raise storage.NotThereError(key)
     named = {
         key: [current_file(project(), name) for name in asked.arguments.get(key, [])] for key in ("files", "prices")
@@ -97,7 +98,9 @@ def again(key: str) -> ResponseReturnValue:
 
 @pages.post("/results/<key>/delete")
 def delete(key: str) -> ResponseReturnValue:
-    if (run := runs.run_in(project(), key)).outcome.state == "running":
+    if (run := runs.run_in(project(), key)).is_frozen:
+        raise InputError(f"This is {run.edition}, which is approved. It is kept until you reopen the decision.")
+    if run.outcome.state == "running":
         run.cancel()
     what = f"The result {run.request.title}"
     say_deleted(what, project().trash.put(run.folder, what))
@@ -107,7 +110,7 @@ def delete(key: str) -> ResponseReturnValue:
 @pages.get("/results/<key>/files/<name>")
 def file(key: str, name: str) -> ResponseReturnValue:
     run = runs.run_in(project(), key)
-    return download(run.file(name), run.download_name(name))
+    return download(run.file(name), run.download_name(name, name in run.outcome.for_suppliers))
 
 
 @pages.get("/results/<key>/rfq.xlsx")
@@ -115,7 +118,8 @@ def rfq(key: str) -> ResponseReturnValue:
     run = runs.run_in(project(), key)
     with project().in_its_own_words():
         plan = load_verified(run.file("plan.json"))
-    return made_for_download(lambda path: write_rfq(plan, path, rivals=True, whole=True), run.download_name("rfq.xlsx"))
+    name = run.download_name("rfq.xlsx", is_for_a_supplier=True)
+    return made_for_download(lambda path: write_rfq(plan, path, rivals=True, whole=True), name)
 
 
 @pages.post("/results/<key>/export")
@@ -127,17 +131,11 @@ def export(key: str) -> ResponseReturnValue:
     return go_to_run(runs.start(project(), "export", title, arguments=arguments() | {"plan": [run.id]}, plans=[run]))
 
 
-def _solved_on(run: Run) -> Values:
-    return (
-        values_in(storage.entry(run.folder / INPUTS, f"{run.request.options[0]}.yaml")) if run.request.options else {}
-    )
-
-
 @pages.post("/results/<key>/option")
 def as_option(key: str) -> ResponseReturnValue:
     """With the settings that it was solved on, and for a size the count that it found."""
     run = runs.run_in(project(), key)
-    values = _solved_on(run)
+    values = run.settings
     if run.request.kind == "size":
         limits = {"site_power": run.request.argument("site_power"), "cluster_capex": run.request.argument("budget")}
         cluster: Values = (value_at(values, "cluster") or {}) | {
@@ -160,14 +158,10 @@ def as_option(key: str) -> ResponseReturnValue:
 @pages.post("/results/<key>/extend")
 def extend(key: str) -> ResponseReturnValue:
     run = runs.run_in(project(), key)
-    # Another plan of the same option must not take this one's place.
-    upload = Upload(
-        f"{run.request.title.replace('/', '-')[:40]} {run.id[-4:]}.json", run.file("plan.json").read_bytes()
-    )
     return go(
         "files.show",
         shelf="standing",
-        chosen=uploads.store(project(), "standing", upload).file,
+        chosen=uploads.store(project(), "standing", plan_as_upload(run)).file,
         system=run.outcome.system,
         option="".join(run.request.options[:1]),
     )
