@@ -15,6 +15,7 @@ from planner.key_names import named
 from planner.optimise.best import minimise, optimise
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Solution
+from planner.planning.advice import settings_to_adopt
 from planner.planning.bill import bill_of_materials
 from planner.planning.budget_diagnosis import budget_shortfalls
 from planner.planning.held_networks import holding, with_runs_of
@@ -155,6 +156,9 @@ class AlternativeFinder:
         design = solution.builds[0].design
         reference = problem.space.costs.catalog.references.get(design.reference or "")
         own = (each for each in _reviewed(problem, solution, lines) if each not in self._findings)
+        costs = problem.space.costs
+        unquoted = tuple(dict.fromkeys(line.id for line in unquoted_hardware(lines))) if costs.quotes.offers else ()
+        asked = self.problem.space.costs.scenario
         alternative = Alternative(
             kind=kind,
             label=reference.name if reference and kind == "support" else label,
@@ -167,9 +171,8 @@ class AlternativeFinder:
             ordered=units_to_order(line for line in lines if line.phase == 1),
             note=note,
             findings=tuple(each for each in own if each.severity != "note"),
-            unquoted=tuple(dict.fromkeys(line.id for line in unquoted_hardware(lines)))
-            if problem.space.costs.quotes.offers
-            else (),
+            unquoted=unquoted,
+            settings=settings_to_adopt(kind, design, asked, costs.scenario, bool(unquoted)),
         )
         return self.with_chance(alternative, lines)
 

@@ -1,6 +1,6 @@
 """A plan, put together once from its parts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import planner
@@ -12,6 +12,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
 from planner.optimise.proof import Proof
 from planner.optimise.solution import Solution
+from planner.planning.advice import remedies_in
 from planner.planning.alternatives import Alternatives
 from planner.planning.bill import bill_of_materials
 from planner.planning.reconciling import reconciliations
@@ -28,12 +29,13 @@ from planner.wiring.networks import wire
 from planner.wiring.outages import with_outages
 
 
-def infeasible_plan(scenario: Scenario, problem: Problem, solver: str, quotes: Quotes, reasons: Iterable[str]) -> Plan:
+def infeasible_plan(scenario: Scenario, problem: Problem, solver: str, quotes: Quotes, reasons: Sequence[str]) -> Plan:
     return Plan(
         planner_version=planner.__version__,
         status="infeasible",
         solver=SolverReport(name=solver, minimised=scenario.objective),
-        reasons=tuple(reasons),
+        reasons=tuple(map(str, reasons)),
+        remedies=remedies_in(reasons),
         not_offered=problem.space.hardware.not_offered,
         scenario=scenario,
         quotes=Quotes(reports=quotes.reports),

@@ -12,6 +12,7 @@ from planner.optimise.best import minimise
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
 from planner.optimise.solution import Solution
+from planner.planning.advice import advice
 from planner.planning.limits import Budget, budgets_of, within
 
 
@@ -39,19 +40,23 @@ def budget_shortfalls(
     def shortfall(budget: Budget, kept: tuple[Budget, ...]) -> Iterator[str]:
         if (solution := frugal(budget.metric, kept)) and not budget.is_kept_by(solution):
             others = f" within {phrases.series(named(other.key) for other in kept)}" if kept else ""
-            yield (
+            reason = (
                 f"{opening(budget.key)} is {budget.phrase(budget.limit, currency)}, but{others} "
                 f"the least {budget.noun} is {needed(budget, solution)}." + _share_of(budget.site, problem)
             )
+            is_enough = kept == beside[budget] and not budget.site
+            yield advice(reason, {budget.key: needed(budget, solution)}) if is_enough else reason
 
     beside = {budget: tuple(other for other in budgets if other.metric != budget.metric) for budget in budgets}
     if reasons := [reason for budget in budgets for reason in shortfall(budget, beside[budget])]:
         return reasons
     reasons = [reason for budget in budgets for reason in shortfall(budget, ())]
     if reasons and (solution := frugal(budgets[0].metric, ())):
-        broken = (budget for budget in budgets if not budget.is_kept_by(solution))
+        broken = [budget for budget in budgets if not budget.is_kept_by(solution)]
         figures = phrases.series(f"{named(budget.key)} at {needed(budget, solution)}" for budget in broken)
-        reasons.append(f"Raising one of these alone is not enough. A plan exists with {figures}.")
+        reason = f"Raising one of these alone is not enough. A plan exists with {figures}."
+        settings = {budget.key: needed(budget, solution) for budget in broken}
+        reasons.append(reason if any(budget.site for budget in broken) else advice(reason, settings))
     return reasons
 
 

@@ -17,6 +17,7 @@ from planner.inputs.scenario.schema import Cabling, Fabric, Routes, Site
 from planner.key_names import named, opening
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.search import Search
+from planner.planning.advice import advice
 from planner.results.design import Design
 
 _PINS = ("tiers", "planes", "nodes_per_group", "rails_per_leaf", "groups_per_pod", "spines_per_pod", "leaf_placement")
@@ -226,39 +227,46 @@ class Obstacles:
                 loosenings = rest
         return [f"A design exists only if {phrases.series(map(named, loosenings))} are all loosened."]
 
-    def _nearest_figure(self, key: str, current: float, design: Design) -> str | None:
+    def _nearest_figure(self, key: str, current: float, design: Design) -> tuple[str, float] | None:
         def nearest(failing: float, working: int, scale: float = 1) -> float:
             return nearest_that(lambda steps: self._design({key: steps / scale}), math.ceil(failing), working) / scale
 
         if key == "limits.latency" and design.delivered and (latency := design.delivered.latency_us):
-            return f"the least latency found is {nearest(math.floor(current * 100), math.ceil(latency * 100) + 1, 100):g} us"
+            least = nearest(math.floor(current * 100), math.ceil(latency * 100) + 1, 100)
+            return f"the least latency found is {least:g} us", least
         if key == "limits.bandwidth_after_spine_failure":
-            return f"the most found is {nearest(self.space.spec.gbps_after_spine_failure, 2):g} Gb/s for each GPU"
+            most = nearest(self.space.spec.gbps_after_spine_failure, 2)
+            return f"the most found is {most:g} Gb/s for each GPU", most
         if key == "scale_across.distance":
             reach = nearest_that(lambda metres: self._spaces({key: metres})[0].roots, math.ceil(current), 1)
-            return f"the farthest that the allowed optics reach is {reach:,} m"
+            return f"the farthest that the allowed optics reach is {reach:,} m", reach
         if key == "scale_across.bandwidth_per_gpu":
-            return f"the most found is {nearest(current, 1):g} Gb/s"
+            most = nearest(current, 1)
+            return f"the most found is {most:g} Gb/s", most
         return None
 
     def _advice(self, key: str, loosest: object, design: Design) -> str:
         current, name = attrgetter(key)(self.scenario), key.rpartition(".")[2]
         stated = f"{opening(key)} is {_shown(current)}{_UNITS.get(key, '')}, but"
         if key == "fabric.include":
-            return f"No design exists on confirmed parts, but one does with unconfirmed parts ({key}): {design.label}."
+            reason = f"No design exists on confirmed parts, but one does with unconfirmed parts ({key})"
+            return advice(f"{reason}: {design.label}.", {key: loosest})
         if name == "spines_per_pod" and isinstance(current, int) and current < self.scenario.fabric.min_spines:
             return f"{stated} {named('fabric.min_spines')} is {self.scenario.fabric.min_spines}."
         if isinstance(current, float) and (nearest := self._nearest_figure(key, current, design)):
-            return f"{stated} {nearest}."
+            words, figure = nearest
+            return advice(f"{stated} {words}.", {key: figure})
         if name in _PINS:
-            return f"{stated} no design has that; {getattr(design, name)} works."
+            pin = getattr(design, name)
+            return advice(f"{stated} no design has that; {pin} works.", {key: pin})
         if key.startswith("site.route") and isinstance(current, float) and self._design({key: 1}):
             longest = nearest_that(lambda metres: self._design({key: metres}), int(current) + 1, 1)
-            return f"{stated} the longest route that a cable covers is {longest} m."
+            return advice(f"{stated} the longest route that a cable covers is {longest} m.", {key: longest})
         if type(current) is int and type(loosest) is int:
-            return f"{stated} the nearest value that works is {nearest_that(lambda n: self._design({key: n}), current, loosest)}."
+            working = nearest_that(lambda number: self._design({key: number}), current, loosest)
+            return advice(f"{stated} the nearest value that works is {working}.", {key: working})
         change = f"with {_shown(loosest)}" if isinstance(loosest, bool) else "without that restriction"
-        return f"{stated} a design exists {change}: {design.label}."
+        return advice(f"{stated} a design exists {change}: {design.label}.", {key: loosest})
 
 
 def _shown(value: object) -> str:

@@ -7,6 +7,7 @@ from planner.costing.metrics import Metric
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
 from planner.optimise.solution import Solution
+from planner.planning.advice import advice
 from planner.planning.limits import varied, with_unconfirmed
 from planner.planning.rack_limits import default_rack_limits, rack_settings_for
 from planner.review.port_modes import unconfirmed_modes
@@ -22,7 +23,7 @@ def remedies(problem: Problem, solve_options: SolveOptions, answer: Answer) -> I
     wider = with_unconfirmed(problem)
     found = list(_with_fuller_racks(problem, {}, solve_options, answer))
     if wider:
-        include = {"fabric.include": f"[{', '.join(wider.space.costs.scenario.fabric.include)}]"}
+        include = {"fabric.include": wider.space.costs.scenario.fabric.include}
         if solution := _solution(wider, solve_options, answer):
             found.append(_remedy(include, wider, solution, solve_options))
         elif not found:
@@ -58,7 +59,7 @@ def _with_fuller_racks(
 
 def _remedy(settings: Mapping[str, object], problem: Problem, solution: Solution, solve_options: SolveOptions) -> str:
     costs = problem.space.costs
-    keys = phrases.series(f"{key}: {value}" for key, value in settings.items())
+    keys = phrases.series(f"{key}: {_shown(value)}" for key, value in settings.items())
     tco = phrases.money(solution.tco, costs.finance.currency)
     capex = phrases.money(solution.figures[Metric.CAPEX], costs.finance.currency)
     at_most = "at most " if solve_options.seconds_left <= 0 else ""
@@ -71,4 +72,8 @@ def _remedy(settings: Mapping[str, object], problem: Problem, solution: Solution
             sentences.append(f"It needs {phrases.first_few(needs)}, which a supplier must confirm.")
     if any(key.startswith("site.") for key in settings):
         sentences.append("Have your installer confirm that such racks can be built.")
-    return " ".join(sentences)
+    return advice(" ".join(sentences), settings)
+
+
+def _shown(value: object) -> str:
+    return f"[{', '.join(value)}]" if isinstance(value, tuple) else str(value)

@@ -246,6 +246,17 @@ class Finding(Frozen):
     message: str
 
 
+# Values by dotted key, as they are typed into a scenario. ``None`` restores the default.
+Settings = dict[str, str | list[str] | None]
+
+
+class Remedy(Frozen):
+    """One of the reasons why there is no plan, with the settings that remove it."""
+
+    reason: str
+    settings: Settings
+
+
 class Alternative(Frozen):
     """The best design of another kind or, if none meets the limits, why."""
 
@@ -267,6 +278,8 @@ class Alternative(Frozen):
     findings: tuple[Finding, ...] = ()
     # In a plan on quotes, the hardware that it needs and nobody has quoted.
     unquoted: tuple[str, ...] = ()
+    # The settings that make it the plan, where some do.
+    settings: Settings = {}
 
 
 class LimitUse(Frozen):
@@ -300,6 +313,7 @@ class Plan(Frozen):
     totals: Totals | None = None
     findings: tuple[Finding, ...] = ()
     reasons: tuple[str, ...] = ()
+    remedies: tuple[Remedy, ...] = ()
     lines: tuple[Line, ...] = Field(default=(), validation_alias="bom", serialization_alias="bom")
     orders: tuple[Order, ...] = ()
     reconciliations: tuple[Reconciliation, ...] = ()

@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException
 import planner
 from planner import phrases
 from planner.errors import InputError
+from planner.inputs.quotes.column_names import MEANINGS
 from planner.key_names import SECTIONS, with_its_title
 from planner.reporting.html.page import markup, stylesheet
 from planner.web import guards, wording
@@ -56,10 +57,12 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
         "version": planner.__version__,
         "blocks": markup,
         "in_words": wording.in_words,
+        "column_meanings": MEANINGS,
         "why_not_approved": why_not_approved,
     }
     app.jinja_env.globals["sections"] = SECTIONS
     app.jinja_env.filters["typed"] = wording.typed
+    app.jinja_env.filters["as_settings"] = wording.as_settings
     app.jinja_env.tests["within"] = lambda key, section: key not in FIRST and f"{key}.".startswith(f"{section}.")
     guards.guard(app, host, workspace.token, cookie)
     app.register_blueprint(home.pages)

@@ -2,12 +2,14 @@
 
 import html
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import get_origin
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from planner import phrases
 from planner.inputs.scenario.file import KEYS
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.key_names import title, with_its_title
@@ -68,3 +70,10 @@ def typed(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {typed(each)}" for key, each in value.items()) or "on"
     return "not set" if value is None else str(value)
+
+
+def as_settings(settings: Mapping[str, object]) -> str:
+    """Settings by their titles, each with its value."""
+    return phrases.series(
+        f"{title(key)} to {'its default' if value is None else typed(value)}" for key, value in settings.items()
+    )

@@ -158,7 +158,8 @@ def carry_out(stored: runs.StoredJob, folder: Path, progress: Callable[[str], No
         hit_time_limit=outcome.is_cut_short,
     )
     if not outcome.has_answer:
-        return kept
+        remedies = outcome.result.remedies if stored.kind == "plan" and isinstance(outcome, PlanOutcome) else ()
+        return kept.model_copy(update={"remedies": list(remedies)})
     if isinstance(outcome, PlanOutcome):
         return kept.model_copy(update=_figures(outcome, job))
     return kept.model_copy(update={"valid_until": _first_end_of_a_quote(job)})
@@ -186,6 +187,11 @@ def _figures(outcome: PlanOutcome, job: _Job) -> dict[str, object]:
     return {
         # A size is not proven while the systems beside it are not.
         "status": "feasible" if outcome.is_cut_short else plan.status,
+        "alternatives": [
+            runs.Adoptable.model_validate(alternative, from_attributes=True)
+            for alternative in plan.rivals
+            if alternative.settings and job.stored.kind == "plan"
+        ],
         "gpus": gpus_of(plan),
         "system": plan.scenario.cluster.system,
         "currency": plan.scenario.finance.currency,

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog, load_catalog
+from planner.inputs.quotes.column_names import UnclearColumnsError
 from planner.workspace import storage
 from planner.workspace.trash import Trash
 
@@ -108,11 +109,19 @@ class Project:
         try:
             yield
         except InputError as error:
-            raise InputError(without_folder(self.folder, problem) for problem in error.problems) from None
+            raise without_folder_in(self.folder, error) from None
 
 
 def without_folder(folder: Path, text: str) -> str:
     return text.replace(f"{folder.as_posix()}/", "").replace(str(folder / "_")[:-1], "")
+
+
+def without_folder_in(folder: Path, error: InputError) -> InputError:
+    problems = [without_folder(folder, problem) for problem in error.problems]
+    if not isinstance(error, UnclearColumnsError):
+        return InputError(problems)
+    questions = (question._replace(place=without_folder(folder, question.place)) for question in error.questions)
+    return UnclearColumnsError(problems, questions)
 
 
 @lru_cache(maxsize=8)

@@ -21,7 +21,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.files import read_bytes
 from planner.workspace import storage
 from planner.workspace.options import options_of
-from planner.workspace.project import MATCHES, Project, Shelf, without_folder
+from planner.workspace.project import MATCHES, Project, Shelf, without_folder, without_folder_in
 
 # The shelves whose files come from suppliers, and have lines that can be matched.
 WITH_LINES: tuple[Shelf, ...] = "quotes", "boms"
@@ -56,18 +56,21 @@ def aside(project: Project, upload: Upload, shelf: Shelf | None = None) -> Itera
                     read_bytes(path)
                 yield path
         except InputError as error:
-            raise InputError(without_folder(Path(Path(folder).name), problem) for problem in error.problems) from None
+            raise without_folder_in(Path(Path(folder).name), error) from None
 
 
-def read_lines(project: Project, shelf: Shelf, path: Path) -> Quotes:
-    """A quote or a BOM, read with the project's matches and on the terms of the first option that uses it."""
-    catalog = project.catalog()
+def _first_user(project: Project, path: Path) -> Scenario:
     name = without_folder(project.folder, path.as_posix())
-    scenario = Scenario.model_validate({"cluster": {"gpus": 1}})
     for option in (each for each in options_of(project) if name in each.files):
         with suppress(InputError):
-            scenario = option.scenario(catalog)
-            break
+            return option.scenario(project.catalog())
+    return Scenario.model_validate({"cluster": {"gpus": 1}})
+
+
+def read_lines(project: Project, shelf: Shelf, path: Path, scenario: Scenario | None = None) -> Quotes:
+    """A quote or a BOM, read with the project's matches. The terms are by default those of the first option that uses it."""
+    catalog = project.catalog()
+    scenario = scenario or _first_user(project, path)
     order_date = scenario.purchasing.order_date or dt.date.today()
     buyer = Buyer(
         scenario.finance, order_date, scenario.purchasing.confirmed_prices, only_looks=True, counts=shelf == "boms"

@@ -23,6 +23,7 @@ from planner import phrases
 from planner.errors import InputError
 from planner.inputs.text import units
 from planner.resources import data_folder
+from planner.results.plan import Remedy, Settings
 from planner.workspace import storage
 from planner.workspace.approvals import Approval, approval_of, latest_in_force
 from planner.workspace.documents import with_current_files
@@ -55,6 +56,16 @@ class StoredJob(BaseModel):
         return "".join(self.arguments.get(name, [])[:1]).strip()
 
 
+class Adoptable(BaseModel):
+    """An alternative to a plan, with the settings that make it the plan."""
+
+    label: str
+    design: str
+    capex: float
+    tco: float
+    settings: Settings
+
+
 class StoredOutcome(BaseModel):
     state: State = "done"
     problems: list[str] = []
@@ -65,6 +76,8 @@ class StoredOutcome(BaseModel):
     headline: str = ""
     hit_time_limit: bool = False
     # Of a plan.
+    remedies: list[Remedy] = []
+    alternatives: list[Adoptable] = []
     status: str = ""
     gpus: int | None = None
     system: str = ""
@@ -204,7 +217,12 @@ class Run:
             return ["The plan that it was made from was deleted."]
         return [] if self.subject.is_frozen else self.subject.changes
 
-    def _changes(self) -> Iterator[str]:
+    @cached_property
+    def edits(self) -> list[str]:
+        """What the user has changed in its inputs since it started."""
+        return list(self._edits())
+
+    def _edits(self) -> Iterator[str]:
         project, inputs = self.project, self.request.inputs
         options = {path.name: path for path in storage.listed(project.folder) if path.suffix == ".yaml"}
         for name, then in inputs.items():
@@ -226,8 +244,11 @@ class Run:
         laid = [name for name in inputs if name.startswith("catalogs/")]
         if laid != project.files("catalogs") and sorted(laid) == sorted(project.files("catalogs")):
             yield "The catalogs are laid in another order."
+
+    def _changes(self) -> Iterator[str]:
+        yield from self.edits
         if (baseline := self.request.argument("baseline")) and not self.is_frozen:
-            in_force = latest_in_force(project)
+            in_force = latest_in_force(self.project)
             if not in_force or in_force.run != baseline:
                 yield "It is a change to a version that is no longer the approved one."
         if self.request.release != release():
@@ -282,12 +303,10 @@ def baseline_for(option: SavedOption) -> Run | None:
             f"Version {approval.version} is approved, but results/{approval.run} is gone from the project's folder. "
             "Put it back, or reopen the decision."
         ) from None
-    settings = with_current_files(option.project, approved.settings)
-
-    def builds_on(values: Values) -> list[str]:
-        return [*files_at(values, "standing.files")[:1], *files_at(values, "baseline")]
-
-    return approved if builds_on(option.values) in ([], builds_on(settings)) else None
+    then = with_current_files(option.project, approved.settings)
+    has_its_wiring = files_at(option.values, "standing.files")[:1] == files_at(then, "standing.files")[:1]
+    has_its_baseline = files_at(option.values, "baseline") in ([], files_at(then, "baseline"))
+    return approved if has_its_wiring and has_its_baseline else None
 
 
 def start(

@@ -1,4 +1,4 @@
-"""Uploads that would break something. They wait beside the project's documents until the user decides."""
+"""Uploads that would break something, or whose columns are unclear. They wait beside the project's documents until the user decides."""
 
 import shutil
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from planner.inputs.quotes.column_names import ColumnQuestion
 from planner.workspace import storage
 from planner.workspace.project import Project, Shelf
 from planner.workspace.reading import Upload
@@ -21,8 +22,9 @@ class Waiting(BaseModel):
     name: str
     replaces: str
     is_for_every_option: bool
-    consequences: list[str]
-    may_revise: list[str]
+    consequences: list[str] = []
+    may_revise: list[str] = []
+    questions: list[ColumnQuestion] = []
 
 
 def hold(project: Project, note: Waiting, content: bytes) -> None:

@@ -14,11 +14,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from planner import phrases
-from tests.buyer import OPTICS
+from tests.buyer import OPTICS, SCENARIOS
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE_SECONDS = 120
+TUTORIAL = SCENARIOS / "tutorial"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
 
@@ -116,7 +117,117 @@ def assert_fits_a_phone(page):
     page.set_viewport_size({"width": 1280, "height": 900})
 
 
-def test_a_whole_purchase_outlasts_a_restart_and_a_lost_connection(page, server):
+def command(folder, *arguments):
+    """Runs ``planner`` in a folder."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-m", "planner", *arguments], cwd=folder, env=environment, check=True)
+
+
+def totals_by_command(folder, out, *arguments):
+    command(folder, "plan", *arguments, "--out", out)
+    return json.loads((folder / out / "plan.json").read_bytes())["totals"]
+
+
+def assert_next_step(page, name):
+    follow(page, "Purchase")
+    expect(page.locator("[aria-current=step]")).to_have_text(name)
+    assert_fits_a_phone(page)
+
+
+def upload_quotes(page, *names):
+    page.get_by_label("Quotes as Excel").set_input_files([TUTORIAL / name for name in names])
+    press(page, "Upload")
+    assert_fits_a_phone(page)
+
+
+def assert_orders_are_the_commands(page, folder, plan):
+    command(folder, "export", f"{plan}/plan.json", "--format", "orders", "--out", f"{plan}-orders")
+    orders = sorted((folder / f"{plan}-orders").glob("*order-*.csv"))
+    assert len(orders) == 2
+    expect(page.get_by_role("group", name="To send to a supplier").get_by_role("link")).to_have_count(4)
+    for order in orders:
+        assert download(page, order.name) == order.read_bytes()
+    assert_fits_a_phone(page)
+
+
+def test_the_tutorials_purchase_outlasts_a_restart_and_has_the_commands_figures(page, server, tmp_path):
+    page.get_by_label("An empty project").fill("Research cluster")
+    press(page, "Create")
+    assert_next_step(page, "Requirements")
+    page.get_by_label("Add options from a scenario file").set_input_files(TUTORIAL / "cluster.yaml")
+    press(page, "Add")
+    assert_next_step(page, "Options")
+    press(page, "Plan it")
+    assert planned(page) == totals_by_command(tmp_path, "first", TUTORIAL / "cluster.yaml")
+
+    assert_next_step(page, "Request for quotes")
+    assert download(page, "Request for quotation").startswith(b"PK")
+    follow(page, "Upload the replies")
+    upload_quotes(page, "reseller-e.csv", "optics-f.csv", "integrator-g.csv")
+    assert_next_step(page, "Replies")
+    press(page, "Plan on the quotes")
+    planned(page)
+
+    assert_next_step(page, "Negotiation")
+    press(page, "Negotiate")
+    expect(page.locator(".report .decision")).to_be_visible()
+    assert_fits_a_phone(page)
+    quotes = [f"--prices={TUTORIAL / name}.csv" for name in ("reseller-e", "optics-f", "integrator-g")]
+    command(tmp_path, "negotiate", TUTORIAL / "cluster.yaml", *quotes, "--out", "talks")
+    by_command = json.loads((tmp_path / "talks" / "negotiation.json").read_bytes())
+    assert json.loads(download(page, "negotiation.json"))["suppliers"] == by_command["suppliers"]
+
+    assert_next_step(page, "Approval")
+    follow(page, "Enter agreed terms")
+    terms = {"name": "Reseller E", "fees": "{Staging: 6000}", "deposit": "30%", "order_discount": "{rate: 3%}"}
+    for key, value in terms.items():
+        page.locator(f"[name='purchasing.suppliers.0.{key}']").fill(value)
+    press(page, "Save and plan")
+    discount = "purchasing.suppliers.Reseller E.order_discount={rate: 3%}"
+    assert planned(page) == totals_by_command(tmp_path, "approved", TUTORIAL / "quoted.yaml", "--set", discount)
+    assert_fits_a_phone(page)
+    press(page, "Approve")
+
+    server.kill()
+    server.start()
+    assert_next_step(page, "Orders")
+    press(page, "Make the orders")
+    assert_orders_are_the_commands(page, tmp_path, "approved")
+
+    assert_next_step(page, "Changes")
+    follow(page, "Upload a revised quote")
+    upload_quotes(page, "optics-f-revised.csv")
+    press(page, "It is a revision of optics-f.csv")
+    assert_next_step(page, "Changes")
+    follow(page, "Change the requirements")
+    page.locator("[name='cluster.gpus']").fill("256")
+    press(page, "Save and plan")
+    baseline = "--baseline", "approved/plan.json"
+    assert planned(page) == totals_by_command(tmp_path, "changed", TUTORIAL / "changed.yaml", *baseline)
+    assert_fits_a_phone(page)
+
+    assert_next_step(page, "Changes")
+    press(page, "What changed")
+    expect(page.locator(".report .decision")).to_be_visible()
+    assert_fits_a_phone(page)
+    command(tmp_path, "diff", "approved/plan.json", "changed/plan.json", "--out", "difference")
+    by_command = json.loads((tmp_path / "difference" / "diff.json").read_bytes())
+    assert json.loads(download(page, "diff.json"))["capex"] == by_command["capex"]
+    follow(page, "Purchase")
+    follow(page, "Review and approve")
+    press(page, "Approve the change")
+    press(page, "Make the change orders")
+    assert_orders_are_the_commands(page, tmp_path, "changed")
+
+    assert_next_step(page, "Changes")
+    page.get_by_label("extend it to").fill("288")
+    press(page, "Plan the extension")
+    extension = "--gpus", "288", "--set", "cluster.system=hgx-h200", "--set", "standing.files=changed/plan.json"
+    assert planned(page) == totals_by_command(tmp_path, "extended", *extension)
+    assert_next_step(page, "Request for quotes")
+
+
+def test_a_job_and_a_form_outlast_a_restart_and_a_lost_connection(page, server):
     assert_fits_a_phone(page)
     page.keyboard.type("64\n")
     page.wait_for_url("**/options/*")
@@ -156,7 +267,7 @@ def test_a_whole_purchase_outlasts_a_restart_and_a_lost_connection(page, server)
     expect(page.locator("h1").first).to_have_text("After the outage")
     assert planned(page) == quoted
 
-    follow(page, "Options")
+    follow(page, "Purchase")
     assert_fits_a_phone(page)
     for box in page.get_by_role("checkbox").all():
         box.check()

@@ -314,8 +314,9 @@ def test_the_user_picks_the_system_to_size_and_a_cancelled_run_starts_again(buye
 def test_downloads_name_their_option_and_a_refused_export_keeps_its_form(buyer):
     buyer.plan("Hall A/B")
     plan = buyer.last_run
-    for path in ("files/plan.xlsx", "rfq.xlsx"):
-        assert "Hall A-B 20" in buyer.get(f"results/{plan.id}/{path}").headers["Content-Disposition"]
+    assert "Hall A-B 20" in buyer.get(f"results/{plan.id}/files/plan.xlsx").headers["Content-Disposition"]
+    sent = buyer.get(f"results/{plan.id}/rfq.xlsx").headers["Content-Disposition"]
+    assert f"rfq option {plan.option_code} 20" in sent and "Hall" not in sent
     page = buyer.post(f"results/{plan.id}/export", {"format": "labels", "phase": "3", "names": "node=n{number}"})
     (form,) = page.forms.values()
     assert (form["format"].value, form["names"].value) == ("labels", "node=n{number}")

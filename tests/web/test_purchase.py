@@ -187,7 +187,8 @@ def test_every_export_is_made(buyer):
             assert "--" not in messages(page, "error")[0]
             continue
         assert not messages(page, "error"), kind
-        assert buyer.download(*buyer.last_run.outcome.files)
+        assert buyer.last_run.outcome.files
+        assert all(map(buyer.download, buyer.last_run.outcome.files))
     assert "phase" in messages(buyer.post(f"results/{plan.id}/export", {"format": "links", "phase": "3"}), "error")[0]
     buyer.save(buyer.form("Small"), {"cluster.gpus": "128"})
     assert all(run.changes for run in runs_of(buyer.project) if run.outcome.files)

@@ -36,11 +36,8 @@ FILE_NAMES: dict[Format, str] = {
     "dot": "topology.dot",
     "p2p": "p2p.xlsx",
 }
-# The formats that are a folder of files, each with what to do once it is unpacked.
-FOLDERS = {
-    "netbox": "Unpack it, and import its files in the order of their names.",
-    "orders": "Unpack it, and send each supplier only its own files.",
-}
+# The formats whose files go to one reader as a zip, each with what to do once it is unpacked.
+FOLDERS = {"netbox": "Unpack it, and import its files in the order of their names."}
 _WITH_PORTS = "links", "netbox", "dot", "p2p", "labels", "moves"
 
 

@@ -14,9 +14,10 @@ from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog, load_catalog
 from planner.reporting.output import Writer
 from planner.workspace.consequences import Result, carefully
+from planner.workspace.options import SavedOption
 from planner.workspace.project import Project
 from planner.workspace.reading import Upload
-from planner.workspace.runs import Run
+from planner.workspace.runs import Run, start
 from planner.workspace.workspace import Workspace
 
 # Messages wait in a cookie, which holds little.
@@ -85,6 +86,14 @@ def go(endpoint: str, **values: Any) -> Response:
 
 def go_to_run(run: Run) -> Response:
     return go("results.show", key=run.id)
+
+
+def plan_or_correct(option: SavedOption, time_limit: str = "") -> Response:
+    """Starts an option's plan, or opens its form if a setting is at fault."""
+    if option.problems():
+        return go("options.edit", project=option.project.id, key=option.id)
+    start(option.project, "plan", option.name, [option], {"time_limit": [time_limit]})
+    return go("options.show", project=option.project.id, key=option.id)
 
 
 def uploads() -> Iterator[Upload]:

@@ -7,14 +7,15 @@ from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from planner import phrases
-from planner.errors import noting
+from planner.errors import InputError, noting
+from planner.inputs.quotes.column_names import MEANINGS, UnclearColumnsError, column_match
 from planner.web.pages.common import change, download, go, project, project_pages, say, say_deleted, uploads
 from planner.workspace import runs, storage, waiting
 from planner.workspace import uploads as incoming
 from planner.workspace.consequences import WouldBreakError, carefully
 from planner.workspace.deleting import delete_document
 from planner.workspace.documents import Revision, revisions_on, users_of
-from planner.workspace.matches import add_matches, matches_in
+from planner.workspace.matches import Match, add_matches, matches_in, set_matches
 from planner.workspace.options import options_of
 from planner.workspace.project import SHELVES, Project, Shelf
 from planner.workspace.reading import WITH_LINES, Upload
@@ -115,6 +116,11 @@ def _store_or_hold(shelf: Shelf, upload: Upload, asked: _Asked, is_confirmed: bo
         )
         waiting.hold(project(), note, upload.content)
         return []
+    except UnclearColumnsError as error:
+        name = storage.file_name(upload.name)
+        note = waiting.Waiting(shelf=shelf, name=name, questions=list(error.questions), **asked._asdict())
+        waiting.hold(project(), note, upload.content)
+        return []
     _say_stored(stored)
     return [stored.file]
 
@@ -132,15 +138,31 @@ def _say_stored(stored: incoming.Stored) -> None:
         say("warning", stored.remark)
 
 
+def _name_columns(note: waiting.Waiting) -> None:
+    """Saves what the form says that each column holds, as matches of the file's supplier."""
+    matches = []
+    for table, question in enumerate(note.questions):
+        for at, column in enumerate(question.columns):
+            typed = request.form.get(f"column.{table}.{at}")
+            if meaning := next((meaning for meaning in MEANINGS if meaning == typed), None):
+                row = column_match(question.supplier, column.name, meaning)
+                matches.append(Match(row["Supplier"], row["Quoted As"], part=row["Catalog ID"]))
+    if not matches:
+        raise InputError("Say what at least one column holds.")
+    change(lambda changed: set_matches(changed, matches))
+
+
 @pages.post(f"/waiting/{_SHELF}/<key>")
 def decide(shelf: Shelf, key: str) -> ResponseReturnValue:
-    """Adds an upload that waits, tries it as another file's revision, or discards it."""
+    """Adds an upload that waits, names its columns, tries it as another file's revision, or discards it."""
     with project().lock:
         note, upload = waiting.find(project(), shelf, key)
         stored = []
         if "discard" in request.form:
             say("note", f"{note.name} is discarded.")
         else:
+            if note.questions:
+                _name_columns(note)
             replaces = _named(shelf, request.form.get("replaces") or Path(note.replaces).name)
             asked = _Asked(replaces, note.is_for_every_option)
             stored = _store_or_hold(shelf, upload, asked, "confirmed" in request.form)

@@ -20,6 +20,7 @@ from planner.web.pages.common import (
     download,
     go,
     go_to_run,
+    plan_or_correct,
     project,
     project_pages,
     say,
@@ -172,10 +173,7 @@ def save(key: str) -> ResponseReturnValue:
 
 @pages.post("/options/<key>/plan")
 def plan(key: str) -> ResponseReturnValue:
-    if (option := option_in(project(), key)).problems():
-        return go(".edit", key=key)
-    runs.start(project(), "plan", option.name, [option], {"time_limit": [request.form.get("time_limit", "")]})
-    return go(".show", key=key)
+    return plan_or_correct(option_in(project(), key), request.form.get("time_limit", ""))
 
 
 @pages.post("/options/<key>/studies/<kind>")

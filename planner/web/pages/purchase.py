@@ -4,7 +4,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from planner.errors import InputError
-from planner.web.pages.common import download, go, go_to_run, project, project_pages, say, workspace
+from planner.web.pages.common import download, go, go_to_run, plan_or_correct, project, project_pages, say, workspace
 from planner.workspace import approvals, purchase, runs
 from planner.workspace.options import option_in
 
@@ -65,10 +65,7 @@ def extension() -> ResponseReturnValue:
         raise InputError("Approve a plan first.")
     option = purchase.start_extension(workspace(), approved, request.form.get("gpus", "").strip())
     say("good", f"The extension is a purchase of its own, in this new project. It builds on {approved.edition}.")
-    if option.problems():
-        return go("options.edit", project=option.project.id, key=option.id)
-    runs.start(option.project, "plan", option.name, [option])
-    return go("options.show", project=option.project.id, key=option.id)
+    return plan_or_correct(option)
 
 
 @pages.get("/results/<key>/inputs/<path:name>")

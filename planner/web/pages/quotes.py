@@ -1,21 +1,25 @@
 """Quotes and BOMs: how each line is read, and the buyer's own word on which part it is."""
 
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from planner import phrases
 from planner.errors import InputError
 from planner.inputs.quotes.offers import QuoteReport
 from planner.reporting.content import quotes as content
 from planner.reporting.excel.quotes import write_quotes_workbook
 from planner.web.pages.common import change, download, go, made_for_download, project, project_pages, say
-from planner.workspace import storage, uploads, waiting
+from planner.workspace import settling, storage, uploads, waiting
 from planner.workspace.documents import revisions_on, users_of
 from planner.workspace.matches import Match, for_one_line, matches_of, set_matches, undo_matches
 from planner.workspace.options import SavedOption
-from planner.workspace.project import MATCHES, Shelf
+from planner.workspace.project import MATCHES, Project, Shelf
 from planner.workspace.reading import read_lines
 
 pages = project_pages("quotes")
@@ -37,6 +41,14 @@ def _read(shelf: Shelf, name: str) -> Quote:
         return Quote(name, read_lines(project(), shelf, path).reports, [], users)
     except InputError as error:
         return Quote(name, (), error.problems, users)
+
+
+def _fees(quote: Quote) -> list[settling.QuotedFee]:
+    """Its fees, as the first option that uses it takes them."""
+    for option in quote.users:
+        with suppress(InputError):
+            return settling.fees_on(option, f"quotes/{quote.name}")
+    return []
 
 
 @pages.get("/quotes")
@@ -63,6 +75,7 @@ def lines(shelf: Shelf, name: str) -> ResponseReturnValue:
         "quote.html",
         shelf=shelf,
         quote=quote,
+        fees=_fees(quote),
         content=content,
         catalog_parts=project().catalog().parts,
         lines=ranked[start : start + _LINES_ON_A_PAGE],
@@ -85,6 +98,26 @@ def use(name: str) -> ResponseReturnValue:
     change(lambda changed: uploads.use_in_every_option(changed, file))
     say("good", f"Every option now uses {name}.")
     return go(".show")
+
+
+def _settled(name: str, answer: Callable[[Project, str], list[SavedOption]], told: str) -> ResponseReturnValue:
+    file = f"quotes/{project().file('quotes', name).name}"
+    users = change(lambda changed: [option.name for option in answer(changed, file)])
+    say("good", f"{told} for {phrases.first_few(users)}.")
+    return go(".lines", shelf="quotes", name=name)
+
+
+@pages.post("/quotes/<name>/confirm")
+def confirm_price(name: str) -> ResponseReturnValue:
+    where = request.form.get("where", "")
+    return _settled(name, partial(settling.confirm_price, where=where), f"The price in {where} is confirmed")
+
+
+@pages.post("/quotes/<name>/fee")
+def decide_fee(name: str) -> ResponseReturnValue:
+    is_accepted = "accept" in request.form
+    answer = partial(settling.decide_fee, source=request.form.get("source", ""), is_accepted=is_accepted)
+    return _settled(name, answer, f"The fee is {'accepted' if is_accepted else 'declined'}")
 
 
 def _shelf() -> Shelf:

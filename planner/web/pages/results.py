@@ -19,15 +19,19 @@ from planner.web.pages.common import (
     go,
     go_to_run,
     made_for_download,
+    plan_or_correct,
     project,
     project_pages,
+    say,
     say_deleted,
 )
+from planner.web.wording import as_settings
 from planner.workspace import runs, storage, uploads
 from planner.workspace.documents import current_file, with_current_files
 from planner.workspace.options import SavedOption, Values, add_option, option_in, options_of, value_at
 from planner.workspace.purchase import plan_as_upload
 from planner.workspace.runs import Run
+from planner.workspace.settling import with_settings
 
 pages = project_pages("results")
 _EXPORTS = {
@@ -153,6 +157,34 @@ def as_option(key: str) -> ResponseReturnValue:
             blocks[-1]["gpus"] = str(load_plan(run.file("plan.json")).scenario.cluster.blocks[-1].gpus)
             del cluster["gpus"], cluster["system"]
     return go("options.edit", key=add_option(project(), with_current_files(project(), values)).id)
+
+
+@pages.post("/results/<key>/remedies/<int:number>")
+def apply_remedy(key: str, number: int) -> ResponseReturnValue:
+    """Gives the option the settings that its refusal suggests, and plans it again."""
+    run = runs.run_in(project(), key)
+    if number >= len(run.outcome.remedies):
+        raise storage.NotThereError(number)
+    settings = run.outcome.remedies[number].settings
+    with project().lock:
+        option = option_in(project(), run.request.options[0])
+        what = f"The option {option.name} as it was before a suggestion was applied"
+        undo = project().trash.put(option.path, what, option.path.name)
+        option.save(with_settings(option.values, settings))
+    say("good", f"Set {as_settings(settings)}.", undo=url_for("projects.restore", key=undo))
+    return plan_or_correct(option)
+
+
+@pages.post("/results/<key>/alternatives/<int:number>")
+def adopt(key: str, number: int) -> ResponseReturnValue:
+    run = runs.run_in(project(), key)
+    if number >= len(run.outcome.alternatives):
+        raise storage.NotThereError(number)
+    alternative = run.outcome.alternatives[number]
+    values = with_settings(with_current_files(project(), run.settings), alternative.settings)
+    option = add_option(project(), values | {"name": f"{run.request.title}, {alternative.label}"})
+    say("good", f"This is a new option, which sets {as_settings(alternative.settings)}.")
+    return plan_or_correct(option)
 
 
 @pages.post("/results/<key>/extend")
