@@ -13,7 +13,7 @@ from planner import phrases
 from planner.errors import InputError
 from planner.workspace.options import SavedOption, Values, change_options, options_of, with_files
 from planner.workspace.project import Project, Shelf
-from planner.workspace.reading import Contents, contents_of
+from planner.workspace.reading import FileFacts, contents_of
 
 
 class Revision(BaseModel):
@@ -23,7 +23,7 @@ class Revision(BaseModel):
     number: int = 1
     uploaded_as: str
     added: dt.datetime
-    contents: Contents = Contents()
+    contents: FileFacts = FileFacts()
 
     @property
     def name(self) -> str:

@@ -32,7 +32,7 @@ class Upload(NamedTuple):
     content: bytes
 
 
-class Contents(BaseModel):
+class FileFacts(BaseModel):
     """What a file says about itself. A file that names no supplier has none here, and goes by its own name."""
 
     suppliers: list[str] = []
@@ -80,7 +80,7 @@ def read_lines(project: Project, shelf: Shelf, path: Path, scenario: Scenario | 
         return reader.read_quotes(files, catalog, buyer)
 
 
-def contents_of(project: Project, shelf: Shelf, path: Path) -> Contents:
+def contents_of(project: Project, shelf: Shelf, path: Path) -> FileFacts:
     """Raises ``InputError`` if the file cannot be read. A catalog is read only together with the others."""
     if shelf in WITH_LINES:
         return _supplier_contents(project, shelf, path)
@@ -88,16 +88,16 @@ def contents_of(project: Project, shelf: Shelf, path: Path) -> Contents:
         return _fabric_contents(path)
     if shelf == "halls":
         read_floor(path)
-    return Contents()
+    return FileFacts()
 
 
-def _fabric_contents(path: Path) -> Contents:
+def _fabric_contents(path: Path) -> FileFacts:
     found = read_file(path)
     if isinstance(found, CableList):
-        return Contents(holds="cables")
+        return FileFacts(holds="cables")
     if isinstance(found, JsonFile) and found.kind in ("ufm-links", "ufm-systems"):
-        return Contents.model_validate({"holds": found.kind})
-    return Contents(holds="wiring")
+        return FileFacts.model_validate({"holds": found.kind})
+    return FileFacts(holds="wiring")
 
 
 def _suppliers(quotes: Quotes) -> list[str]:
@@ -113,7 +113,7 @@ def _states_its_supplier(project: Project, shelf: Shelf, path: Path) -> bool:
     return False
 
 
-def _supplier_contents(project: Project, shelf: Shelf, path: Path) -> Contents:
+def _supplier_contents(project: Project, shelf: Shelf, path: Path) -> FileFacts:
     quotes = read_lines(project, shelf, path)
     if not quotes.reports:
         raise InputError(f"{path}: holds matches, and no lines of a supplier")
@@ -124,4 +124,4 @@ def _supplier_contents(project: Project, shelf: Shelf, path: Path) -> Contents:
     if suppliers == [path.stem] and not _states_its_supplier(project, shelf, path):
         suppliers = []
     date = max((offer.date for offer in quotes.offers), default="")
-    return Contents(suppliers=suppliers, reference=report.reference, date=date)
+    return FileFacts(suppliers=suppliers, reference=report.reference, date=date)

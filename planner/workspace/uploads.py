@@ -24,7 +24,7 @@ from planner.workspace.documents import (
 from planner.workspace.matches import fit_to_catalog
 from planner.workspace.options import SavedOption, Values, add_option, change_options, files_at, with_files
 from planner.workspace.project import MATCHES, Project, Shelf
-from planner.workspace.reading import WITH_LINES, Contents, Upload, aside, contents_of
+from planner.workspace.reading import WITH_LINES, FileFacts, Upload, aside, contents_of
 
 MOST_SCENARIOS = 50
 
@@ -39,7 +39,7 @@ class Stored(NamedTuple):
     is_new: bool = True
 
 
-def have_one_supplier(one: Contents, other: Contents) -> bool:
+def have_one_supplier(one: FileFacts, other: FileFacts) -> bool:
     return bool(one.suppliers) and set(map(squeezed, one.suppliers)) == set(map(squeezed, other.suppliers))
 
 
@@ -51,7 +51,7 @@ def _namesakes(name: str, documents: list[Document]) -> list[Document]:
     ]
 
 
-def _revised_by(project: Project, shelf: Shelf, path: Path, contents: Contents, on: list[Document]) -> Document | None:
+def _revised_by(project: Project, shelf: Shelf, path: Path, contents: FileFacts, on: list[Document]) -> Document | None:
     """The document that an upload revises: one of its name or quote number, and from its supplier if it has one."""
     candidates = _namesakes(path.name, on)
     unnamed = [each for each in candidates if project.holds(each.current.file) and not each.current.contents.suppliers]

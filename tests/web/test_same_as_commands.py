@@ -188,13 +188,14 @@ def test_a_change_its_diff_and_a_negotiation_run_as_jobs(buyer, cli, tmp_path):
         return buyer.last_run
 
     accept(buyer, "files/quotes", RESELLER)
-    buyer.plan()
+    buyer.press(buyer.plan(), "Approve")
     approved = buyer.last_run
     buyer.save(buyer.form(), SMALL | {"name": "Larger", "cluster.gpus": "72"})
-    change = job("plan", ["Larger"], {"baseline": [approved.id]}, [approved])
+    change = job("plan", ["Larger"], {})
     assert downloaded(buyer, "plan.json")["change"]["capex"]["old"] == approved.outcome.capex
     job("diff", [], {"plans": [approved.id, change.id]}, [approved, change])
     assert downloaded(buyer, "diff.json") == printed(cli, "diff", approved.file("plan.json"), change.file("plan.json"))
+    buyer.post("reopen")
     job("negotiate", ["Small"], {})
     expected = printed(cli, "negotiate", *SMALL_FLAGS, "--prices", RESELLER)
     assert downloaded(buyer, "negotiation.json")["suppliers"] == expected["suppliers"]

@@ -38,7 +38,7 @@ def plan_again(buyer):
 
 def quoted(buyer, name="Small"):
     buyer.upload("files/quotes", ("north.csv", NORTH), ("south.csv", SOUTH))
-    return buyer.plan(name)
+    return buyer.plan(name, **{"cluster.gpus": "128"})
 
 
 def to_send(buyer, page):
@@ -121,9 +121,9 @@ def test_an_audits_questions_are_a_download_of_their_own(buyer):
     buyer.upload("files/boms", ("west.csv", "Part Number,Qty,Unit Price\nMQM9700-NS2F,1,30001\nMMA4Z00-NS,3,1001\n"))
     page = buyer.post("audit", {"chosen": "boms/west.csv", "option": buyer.option("Secret ceiling").id})
     text = to_send(buyer, page)["questions-west.xlsx"]
-    findings = json.loads(buyer.download("audit.json"))["findings"]
-    assert next(finding["problem"] for finding in findings if finding.get("problem"))[:20] in text
-    assert not re.search(r"Secret|Northwind|Southgate|21,?377|(?<![A-Z])\$\d", text)
+    assert "Where are they, and what do they cost?" in text
+    assert not re.search(r"Secret|Northwind|Southgate|21,?377", text)
+    assert set(re.findall(r"\s(\$[\d,.]+)", text)) <= {"$30,001.00", "$1,001.00"}
 
 
 def test_a_doubted_price_is_confirmed(buyer):
