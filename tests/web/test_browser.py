@@ -179,7 +179,7 @@ def test_the_tutorials_purchase_outlasts_a_restart_and_has_the_commands_figures(
 
     assert_next_step(page, "Approval")
     follow(page, "Enter agreed terms")
-    terms = {"name": "Reseller E", "fees": "Staging: 6000", "deposit": "30%", "order_discount.rate": "3%"}
+    terms = {"name": "Reseller E", "fees": "Staging: 6000", "deposit": "30%", "order_discount": "rate: 3%"}
     for key, value in terms.items():
         page.locator(f"[name='purchasing.suppliers.0.{key}']").fill(value)
     press(page, "Save and plan")
