@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
-from planner.inputs.scenario.reservations import Reservation, StandingRoom, reservation_of
+from planner.inputs.scenario.reservations import Reservation, ReservedRoom, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
 from planner.planning.limits import with_reservations
 
 # By site and network.
-Rooms = dict[tuple[str, str], StandingRoom]
+Rooms = dict[tuple[str, str], ReservedRoom]
 
 
 class ReservedCapacity(NamedTuple):
