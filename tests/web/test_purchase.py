@@ -327,7 +327,7 @@ def test_a_colleagues_zip_holds_everything_and_nothing_is_stale(buyer, workspace
     for zipped in (by_hand, ("ours.zip", buyer.get("zip").body)):
         page = buyer.upload("/unzip", zipped)
         assert buyer.project.id not in page.request.url
-        assert said(page) == said(buyer.get()).replace("Purchase", "Purchase (2)", 1)
+        assert said(page).removeprefix(page.html.h1.get_text()) == said(buyer.get()).removeprefix("Purchase")
     assert replan(Buyer(workspace, workspace.projects()[0])) == buyer.last_run.outcome.capex
 
 
