@@ -270,3 +270,11 @@ def test_any_layout_reads_right_or_is_refused_with_its_columns(tmp_path):
         else:
             assert wiring(survey) == wiring(links), seed
     assert refused < 25
+
+
+def test_a_list_of_moves_that_lacks_a_column_is_refused(tmp_path):
+    (path := tmp_path / "moves.csv").write_text(
+        "action,stage,after_a_port,after_b_device,after_b_port\nadd,node_leaf,p1s1,leaf01,p1s1\n"
+    )
+    with pytest.raises(planner.InputError, match="lacks the column after_a_device"):
+        planner.survey(path)

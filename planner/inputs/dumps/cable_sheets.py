@@ -1,6 +1,6 @@
 """The cables on all sheets of a workbook, or in a CSV file: a list of links, of NetBox's cables, of labels or of moves."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from planner.errors import InputError
@@ -61,7 +61,13 @@ def _table_of_labels(sheet: Sheet) -> Table | None:
 
 
 def _table_of_moves(sheet: Sheet) -> Table | None:
-    return find_table(sheet, _OF_MOVES, {"action", *ENDS}.issubset, ["gbps"], ENDS)
+    def is_of_moves(names: Collection[str]) -> bool:
+        return "action" in names and not set(names).isdisjoint(ENDS)
+
+    table = find_table(sheet, _OF_MOVES, is_of_moves, ["gbps"], ENDS)
+    if table and (lacking := [f"after_{name}" for name in ENDS if name not in table.columns]):
+        raise InputError(f"{table.place(table.header_row)}: is a list of moves that lacks the column {lacking[0]}")
+    return table
 
 
 def _lists_in(sheet: Sheet) -> Iterator[CableList]:

@@ -165,7 +165,7 @@ class Findings:
             self.added[at] = meaning
 
 
-class Contents:
+class ColumnFinder:
     """Completes the columns that a table's headings give. With ``counts``, it needs quantities instead of prices."""
 
     def __init__(self, index: PartIndex, finance: Finance, counts: bool) -> None:
@@ -261,7 +261,7 @@ class _Figures:
 
     def __init__(
         self,
-        contents: Contents,
+        contents: ColumnFinder,
         table: QuoteTable,
         rows: list[list[Cell]],
         parts: ColumnValues,

@@ -12,7 +12,7 @@ from planner.errors import InputError
 from planner.inputs.catalog.parts import category_of
 from planner.inputs.quotes.basis import scale_in
 from planner.inputs.quotes.column_names import ROLE_OF, ColumnQuestion, UnclearColumnsError
-from planner.inputs.quotes.contents import Basis, Contents, figure_in
+from planner.inputs.quotes.contents import Basis, ColumnFinder, figure_in
 from planner.inputs.quotes.headers import gross_columns, headed_table, header_rows, nearest_header
 from planner.inputs.quotes.headings import KEYS, NET_PRICES
 from planner.inputs.quotes.labels import DEPTH, Labels, label_role, labelled, labels_in
@@ -54,7 +54,7 @@ class _Found(NamedTuple):
     rivals: list[Reading]
 
 
-def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnMatches) -> QuoteLayout:
+def layout_of(path: Path, sheets: Iterable[Sheet], contents: ColumnFinder, own: OwnMatches) -> QuoteLayout:
     found: list[_Found] = []
     cover: Labels = {}
     tried = []
@@ -87,7 +87,7 @@ def layout_of(path: Path, sheets: Iterable[Sheet], contents: Contents, own: OwnM
     return QuoteLayout(labelled([each.table for each in kept], cover), unread)
 
 
-def _kinds_named(table: QuoteTable, contents: Contents) -> frozenset[str]:
+def _kinds_named(table: QuoteTable, contents: ColumnFinder) -> frozenset[str]:
     """By its parts' numbers, or in words."""
     texts = {cell for row in table.body[:_SEARCHED_ROWS] for cell in row if isinstance(cell, str)}
     kinds = (category_of(part) if (part := contents.part_in(text)) else kind_of(text) for text in texts)
@@ -101,7 +101,7 @@ def _question(found: _Found, cause: str) -> ColumnQuestion:
 
 
 class _SheetSearch:
-    def __init__(self, sheet: Sheet, contents: Contents, own: OwnMatches, cover: Labels) -> None:
+    def __init__(self, sheet: Sheet, contents: ColumnFinder, own: OwnMatches, cover: Labels) -> None:
         self._sheet = sheet
         self._contents = contents
         self._own = own

@@ -16,7 +16,7 @@ from pdfminer.pdftypes import PDFStream, resolve1
 from pdfplumber.utils.clustering import cluster_objects
 
 from planner.errors import InputError
-from planner.inputs.quotes.contents import Contents
+from planner.inputs.quotes.contents import ColumnFinder
 from planner.inputs.quotes.headers import is_header
 from planner.inputs.quotes.headings import KEYS, PRICES, ROLES, spelling_of
 from planner.inputs.quotes.labels import states_a_term
@@ -76,7 +76,7 @@ class PdfSheet(Sheet):
         return self.places[row] + ("" if column is None else f", column {column + 1}")
 
 
-def pdf_sheet(content: bytes, path: Path, contents: Contents) -> Sheet:
+def pdf_sheet(content: bytes, path: Path, contents: ColumnFinder) -> Sheet:
     logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it remarks on fonts and colours
     pages = []
     unread = []
@@ -112,7 +112,7 @@ def pdf_sheet(content: bytes, path: Path, contents: Contents) -> Sheet:
     return PdfSheet(path, "", [cells for _, cells in rows], unread_pages=unread, is_printed=True, places=places)
 
 
-def _unknown_header(lines: list[TextLine], contents: Contents) -> list[TextLine]:
+def _unknown_header(lines: list[TextLine], contents: ColumnFinder) -> list[TextLine]:
     """The lines of the header above the first catalog part, where no known headings stand above that."""
     rows = [line.texts for line in lines]
     first = next((at for at, row in enumerate(rows) if len(row) > 1 and contents.is_line(row)), None)
@@ -132,7 +132,7 @@ def _unknown_header(lines: list[TextLine], contents: Contents) -> list[TextLine]
 
 
 def _without_repeated_margins(
-    pages: list[list[TextLine]], unknown: list[TextLine], contents: Contents
+    pages: list[list[TextLine]], unknown: list[TextLine], contents: ColumnFinder
 ) -> Iterator[list[TextLine]]:
     """A letterhead is read once, on the first page."""
     first = pages[0] if pages else []

@@ -14,7 +14,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.bom_rows import sort_bom_rows
 from planner.inputs.quotes.charges import ChargeReader, OfferKey
 from planner.inputs.quotes.column_names import ColumnQuestion, UnclearColumnsError
-from planner.inputs.quotes.contents import Contents
+from planner.inputs.quotes.contents import ColumnFinder
 from planner.inputs.quotes.identity import Identifier
 from planner.inputs.quotes.layout import QuoteLayout, layout_of
 from planner.inputs.quotes.lines import Buyer, LineReader, QuoteLine, Spellings
@@ -81,7 +81,7 @@ def read_quotes(paths: Sequence[Path], catalog: Catalog, buyer: Buyer) -> Quotes
     own, suggester = OwnMatches(index), Suggester(index)
     questions: list[ColumnQuestion] = []
     distinct = list({path.resolve(): path for path in paths}.values())
-    files = _tables_by_file(distinct, own, Contents(index, buyer.finance, buyer.counts), problems, questions)
+    files = _tables_by_file(distinct, own, ColumnFinder(index, buyer.finance, buyer.counts), problems, questions)
     identifier, names = Identifier(index, own, reads_models=buyer.counts), _distinct_names(list(files))
 
     def suggest(line: ReadLine) -> tuple[str, ...]:
@@ -209,7 +209,7 @@ def _not_yet_charged(charges: list[Charge], earlier: list[Charge], tally: Tally)
     return new
 
 
-def sheets_in(path: Path, contents: Contents) -> Iterable[Sheet]:
+def sheets_in(path: Path, contents: ColumnFinder) -> Iterable[Sheet]:
     content = read_bytes(path)
     if b"%PDF-" in content[:1024] and not content.startswith(b"PK"):
         from planner.inputs.quotes.pdf import pdf_sheet
@@ -219,7 +219,7 @@ def sheets_in(path: Path, contents: Contents) -> Iterable[Sheet]:
 
 
 def _tables_by_file(
-    paths: list[Path], own: OwnMatches, contents: Contents, problems: list[str], questions: list[ColumnQuestion]
+    paths: list[Path], own: OwnMatches, contents: ColumnFinder, problems: list[str], questions: list[ColumnQuestion]
 ) -> dict[Path, QuoteLayout]:
     """The buyer's own matches are read first, as they may name the columns of any file."""
     quotes = {}
