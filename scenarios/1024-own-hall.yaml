@@ -1,4 +1,4 @@
-# 1,024 H100 in the buyer's own hall, with trunks to the spines, and racks and PDUs bought.
+# 1,024 H100 GPUs in your own hall, with trunk cables to the spine switches. The plan also buys racks and PDUs.
 name: 1,024 H100 in our hall
 cluster: {gpus: 1024, system: dgx-h100}
 site:

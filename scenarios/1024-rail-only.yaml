@@ -1,4 +1,4 @@
-# No links between rails, and so no spines at this size.
+# A rail-only fabric has no links between rails, so it needs no spine switches at this size.
 name: 1,024 B200, rail-only
 cluster:
   gpus: 1024

@@ -1,4 +1,4 @@
-# NDR nodes beside XDR nodes, under shared spines.
+# Two GPU systems, on 400G (NDR) and 800G (XDR) InfiniBand, share their spine switches.
 cluster:
   blocks:
     - {system: dgx-h100, gpus: 512}

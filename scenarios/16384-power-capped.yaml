@@ -5,6 +5,6 @@ cluster:
 limits:
   network_power: 1.1 MW
 site:
-  # Fuller racks than the defaults allow, as copper draws less than optics. Within the defaults, the least is 1.2 MW
+  # Fuller racks allow more copper, which draws less than optics. With the default limits, the minimum is 1.2 MW
   copper_per_rack: 280
   switches_per_rack: 20

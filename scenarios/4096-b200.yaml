@@ -1,7 +1,7 @@
 # 4,096 GPUs under a power budget, with the usual settings spelt out
 format: 1
 name: 4,096 B200
-objective: tco                  # tco, capex, power or switches
+objective: tco                  # tco, capex, power, switches or delivered
 cluster:
   gpus: 4096                    # the only key that is required
   system: hgx-b200              # planner catalog list systems

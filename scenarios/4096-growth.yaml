@@ -1,4 +1,4 @@
-# 1,024 GPUs now and 4,096 in a year, with spines deferred and cables moved when they come.
+# 1,024 GPUs now and 4,096 in a year, with some spine switches bought later and cables moved to them.
 name: From 1,024 to 4,096 B200
 cluster:
   phases:

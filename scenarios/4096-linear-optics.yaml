@@ -1,4 +1,4 @@
-# Linear optics on just enough runs to meet a power budget
+# Linear optics on just enough links to meet a power budget
 name: 4,096 B200 in 215 kW
 cluster:
   gpus: 4096

@@ -1,4 +1,4 @@
-# 512 AMD GPUs for inference, where 2:1 and shared leaves are enough
+# 512 AMD GPUs for inference, where 2:1 oversubscription and several rails on a leaf switch are enough
 name: 512 MI300X, inference
 cluster:
   gpus: 512

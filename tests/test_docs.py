@@ -47,13 +47,43 @@ def test_every_finding_is_documented_with_its_severity():
 
 
 def test_every_public_name_is_documented():
-    assert set(planner.__all__) <= {word for name in named_in("reports.md") for word in re.findall(r"^\w+", name)}
+    assert set(planner.__all__) <= {word for name in named_in("json.md") for word in re.findall(r"^\w+", name)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists()
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.+)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def relative_links_in(page):
+    return re.findall(r"""(?:\]\(|src=")(?!https?:)([^)"]+)""", prose_of(page))
+
+
+def resolves(link, page):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_and_anchors_resolve(page):
+    assert [link for link in relative_links_in(page) if not resolves(link, page)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(relative_links_in(ROOT / "README.md"))
+
+
+def test_the_pages_that_code_and_scenarios_name_exist():
+    sources = [*(ROOT / "planner").rglob("*.py"), *(ROOT / "scenarios").rglob("*.yaml")]
+    named = {page for source in sources for page in re.findall(r"docs/[\w-]+\.md", source.read_text(encoding="utf-8"))}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,4 +1,4 @@
-"""What the prices that are not firm may do to a bill's totals, and to its gap to another bill. See docs/range.md."""
+"""What the prices that are not firm may do to a bill's totals, and to its gap to another bill. See docs/costs.md."""
 
 import datetime as dt
 import math

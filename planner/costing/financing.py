@@ -1,4 +1,4 @@
-"""What a purchase costs after its lease, its tax and its sale. docs/finance.md has the rules."""
+"""What a purchase costs after its lease, its tax and its sale. docs/costs.md has the rules."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The price at which each losing offer gets an order. docs/negotiating.md says how they are found.
+"""The price at which each losing offer gets an order. docs/formulation.md says how they are found.
 
 Each is worked out exactly on the designs that are known. A search of the whole space then proves that no other design
 does better at that price, or it adds one to those that are known.

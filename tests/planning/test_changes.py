@@ -335,3 +335,9 @@ def test_the_tutorial_gives_what_it_says(cli):
     for table in tables.values():
         assert table["amount"].sum() == pytest.approx(steps[table["supplier"][0]], abs=0.005)
     assert 690 in set(tables["change-order-optics-f"]["unit_price"])
+
+    assert cli("plan", folder / "next-year.yaml", "--set", "standing=changed/plan.json", "--out", "year-2")[0] == 0
+    extension = planner.load_plan("year-2/plan.json")
+    assert len(extension.fabrics) == 3
+    assert extension.totals.quoted_share == 0
+    assert "price-last-paid" in {finding.code for finding in extension.findings}
