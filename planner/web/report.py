@@ -51,6 +51,7 @@ _ATTRIBUTES = {
 # The table of contents links to the report's own sections, and nowhere else.
 _SECTIONS = [f"report-{number}" for number in range(1, 100)]
 _LINKS = {"h2": {"id": set(_SECTIONS)}, "a": {"href": {f"#{section}" for section in _SECTIONS}}}
+_DETAIL = re.compile(r'<nav|<h2 class="chapter"')
 # A drawing cannot hold a link.
 _NOT_TEXT = re.compile(r"(<svg.*?</svg>|<[^>]*>)", re.DOTALL)
 
@@ -62,3 +63,13 @@ def embedded(path: Path, form_url: str) -> Markup:
     )
     pieces = _NOT_TEXT.split(cleaner.clean(read_text(path)))
     return Markup("".join(piece if at % 2 else linked(piece, form_url) for at, piece in enumerate(pieces)))
+
+
+def in_two(report: Markup) -> tuple[Markup, Markup]:
+    """The decision page, and the detail from the table of contents on. A report with no decision is all detail."""
+    text = str(report)
+    if '<div class="decision">' not in text:
+        return Markup(), report
+    if not (detail := _DETAIL.search(text)):
+        return report, Markup()
+    return Markup(f"{text[: detail.start()]}</div>"), Markup(f'<div class="report">{text[detail.start() :]}')

@@ -53,6 +53,18 @@ def reopen(project: Project) -> None:
     """Ends every version in force, so that plans start afresh. The versions stay on record."""
     with project.lock:
         approvals = approvals_of(project)
+        now = dt.datetime.now().astimezone()
         for approval in approvals:
-            approval.reopened = approval.reopened or dt.datetime.now().astimezone()
+            approval.reopened = approval.reopened or now
+        _save(project, approvals)
+
+
+def resume(project: Project) -> None:
+    """Takes back the last reopening, unless a version was approved since."""
+    with project.lock:
+        approvals = approvals_of(project)
+        last = approvals[-1].reopened if approvals else None
+        for approval in approvals:
+            if approval.reopened == last:
+                approval.reopened = None
         _save(project, approvals)

@@ -170,7 +170,9 @@ def _notes(job: _Job, outcome: Outcome[object]) -> Iterator[str]:
         yield f"{outcome.failure}."
     if isinstance(outcome, ExportOutcome):
         for note in map(with_its_title, (*outcome.notes, *outcome.warnings)):
-            yield note[0].upper() + note[1:]
+            # A note on an order starts with the name of its files.
+            is_on_a_file = outcome.wanted.format == "orders" and note in outcome.notes
+            yield note if is_on_a_file else note[0].upper() + note[1:]
     if job.stored.kind == "compare" and outcome.has_answer:
         for run_id, option in zip(job.stored.arguments["plans"], job.options, strict=True):
             if not run_id:

@@ -9,17 +9,28 @@ from planner.errors import InputError
 from planner.inputs.scenario.file import Draft
 from planner.workspace import approvals, runs, storage, uploads
 from planner.workspace.matches import matches_of, set_matches
-from planner.workspace.options import SavedOption, Values, add_option, options_of, value_at
-from planner.workspace.project import Project
+from planner.workspace.options import SavedOption, Values, add_option, options_of, value_at, with_files
+from planner.workspace.project import Project, Shelf
 from planner.workspace.reading import Upload
 from planner.workspace.runs import Run
+from planner.workspace.settling import with_settings
 from planner.workspace.workspace import Workspace
 
 Step = Literal["requirements", "options", "rfq", "replies", "negotiation", "approval", "orders", "changes", "extension"]
 STEPS: tuple[Step, ...] = get_args(Step)
-# The settings that outlast a purchase. Its hall and networks come with its plan, and its budgets and terms end with it.
-_LASTING = "cluster", "fabric", "finance", "objective", "workload"
-_OF_ONE_PURCHASE = "cluster.phases", "cluster.blocks", "finance.discounts"
+# These settings end with a purchase: its size, quotes, budgets, terms and dates.
+_OF_ONE_PURCHASE = (
+    "prices",
+    "baseline",
+    "standing",
+    "cluster.phases",
+    "cluster.blocks",
+    "finance.discounts",
+    *(f"limits.{key}" for key in ("capex", "cluster_capex", "supplier_share", "second_source", "suppliers")),
+    *(f"purchasing.{key}" for key in ("owned", "suppliers", "award_to", "quoted_only", "confirmed_prices")),
+    "purchasing.order_date",
+    "purchasing.need_by",
+)
 
 
 @dataclass
@@ -130,14 +141,22 @@ def plan_as_upload(run: Run) -> Upload:
     return Upload(f"{run.request.title.replace('/', '-')[:40]} {run.id[-4:]}.json", run.file("plan.json").read_bytes())
 
 
-def _extension_settings(approved: Run, gpus: str) -> Values:
-    draft = Draft(values={key: value for key, value in approved.settings.items() if key in _LASTING})
-    for key in _OF_ONE_PURCHASE:
-        if value_at(draft.values, key) is not None:
-            draft.set(key, None, "")
-    draft.set("cluster.system", approved.outcome.system, "")
-    draft.set("cluster.gpus", gpus, "")
-    return draft.values
+def ended_settings(approved: Run) -> list[str]:
+    """The keys of an approved plan's option that its extension does not take over."""
+    values = approved.settings
+    return [key for key in _OF_ONE_PURCHASE if value_at(values, key)]
+
+
+def _extension_settings(project: Project, approved: Run, gpus: str) -> Values:
+    """Also stores in the new project the floor sheets that the settings name."""
+    changes: dict[str, object] = dict.fromkeys(ended_settings(approved))
+    changes |= {"cluster.system": approved.outcome.system, "cluster.gpus": gpus}
+
+    def stored(shelf: Shelf, file: str) -> str:
+        upload = Upload(storage.file_name(file), approved.input_file(file).read_bytes())
+        return uploads.store(project, shelf, upload).file
+
+    return with_files(with_settings(approved.settings, changes), stored)
 
 
 def start_extension(workspace: Workspace, approved: Run, gpus: str) -> SavedOption:
@@ -156,4 +175,6 @@ def start_extension(workspace: Workspace, approved: Run, gpus: str) -> SavedOpti
     if matches := matches_of(earlier):
         set_matches(project, matches)
     fabric = uploads.store(project, "standing", plan_as_upload(approved)).file
-    return add_option(project, _extension_settings(approved, gpus) | {"name": name, "standing": {"files": [fabric]}})
+    return add_option(
+        project, _extension_settings(project, approved, gpus) | {"name": name, "standing": {"files": [fabric]}}
+    )

@@ -26,7 +26,7 @@ from planner.resources import data_folder
 from planner.results.plan import Remedy, Settings
 from planner.workspace import storage
 from planner.workspace.approvals import Approval, approval_of, latest_in_force
-from planner.workspace.documents import with_current_files
+from planner.workspace.documents import current_file, with_current_files
 from planner.workspace.options import SavedOption, Values, differing_keys, files_at, values_in
 from planner.workspace.project import MATCHES, Project
 from planner.workspace.signals import ALIVE, CANCEL, PROGRESS
@@ -226,7 +226,9 @@ class Run:
         project, inputs = self.project, self.request.inputs
         options = {path.name: path for path in storage.listed(project.folder) if path.suffix == ".yaml"}
         for name, then in inputs.items():
-            if name not in options and not project.holds(name):
+            if (revised := current_file(project, name)) != name and project.holds(revised):
+                yield f"{Path(name).name} is revised by {Path(revised).name}."
+            elif name not in options and not project.holds(name):
                 yield (
                     "Its option was deleted."
                     if name.endswith(".yaml")

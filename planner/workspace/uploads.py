@@ -192,7 +192,7 @@ def add_scenarios(project: Project, upload: Upload) -> list[SavedOption]:
     """An option for each, as the file has it. A file that it names stands for the project's file of that name."""
     with aside(project, upload) as path:
         if is_saved_plan(path):
-            raise InputError(f"{path}: is a saved plan, not a scenario. To extend it, upload it as a standing fabric")
+            raise InputError(f"{path}: is a saved plan, not a scenario. To extend it, upload it as an existing fabric")
         if len(drafts := read_drafts(path)) > MOST_SCENARIOS:
             raise InputError(f"{path}: holds {len(drafts):,} scenarios, and the page takes at most {MOST_SCENARIOS}")
         if problems := [problem for draft in drafts for problem in draft.problems]:

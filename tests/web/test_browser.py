@@ -273,7 +273,7 @@ def test_a_job_and_a_form_outlast_a_restart_and_a_lost_connection(page, server):
         box.check()
     press(page, "Compare")
     assert download(page, "Workbook").startswith(b"PK")
-    expect(page.locator(".report")).to_contain_text(phrases.money(quoted["tco"], "USD"))
+    expect(page.locator(".report").last).to_contain_text(phrases.money(quoted["tco"], "USD"))
 
 
 def test_a_long_job_outlives_its_tab_and_cancel_ends_its_process(page, server):

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from planner.key_names import title
 from planner.workspace.purchase import Progress
 from planner.workspace.runs import runs_of
 from tests.buyer import SCENARIOS, messages, said
@@ -82,6 +83,30 @@ def test_an_approved_version_is_frozen_and_later_plans_are_changes_until_it_is_r
     assert not saved_plan(buyer).get("change")
     assert buyer.last_run.outcome.capex > approved.outcome.capex
     assert "Version 1: Small" in said(buyer.get())
+
+    buyer.press(buyer.get(), "Put it back in force")
+    buyer.post(f"results/{change.id}/approve")
+    assert "Version 2: Small" in said(buyer.get())
+
+
+def test_an_extension_keeps_the_hall_and_system_and_says_what_it_leaves_out(buyer, workspace):
+    buyer.upload("files/halls", ("hall.xlsx", buyer.get("/templates/hall.xlsx").body))
+    fields = {"site.floor": "halls/hall.xlsx", "limits.capex": "5M", "purchasing.freight": "3%", "cluster.gpus": "128"}
+    buyer.press(buyer.plan(**fields), "Approve")
+    assert "must be more" in messages(buyer.post("extension", {"gpus": "128"}), "error")[0]
+    page = buyer.post("extension", {"gpus": "160"})
+    assert title("limits.capex") in messages(page, "note")[0]
+    (run,) = runs_of(next(project for project in workspace.projects() if project.id != buyer.project.id))
+    scenario = json.loads(run.file("plan.json").read_bytes())["scenario"]
+    assert (run.outcome.gpus, run.outcome.system) == (160, "dgx-h100")
+    assert scenario["purchasing"]["freight"] == 0.03 and not scenario["limits"].get("capex")
+    assert run.inputs_on("halls") == ["hall.xlsx"] and run.inputs_on("standing")
+
+
+def test_a_result_opens_with_its_decision_page(buyer):
+    parts = buyer.plan().html.select("main > .report > .decision, main > #downloads, main > .report > nav")
+    assert [part.get("id") or part["class"][0] for part in parts[:2]] == ["decision", "downloads"]
+    assert len(parts) == 3
 
 
 def test_a_plan_from_before_the_approval_is_not_approved_over_it(buyer):

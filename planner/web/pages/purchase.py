@@ -3,7 +3,9 @@
 from flask import request
 from flask.typing import ResponseReturnValue
 
+from planner import phrases
 from planner.errors import InputError
+from planner.key_names import title
 from planner.web.pages.common import download, go, go_to_run, plan_or_correct, project, project_pages, say, workspace
 from planner.workspace import approvals, purchase, runs
 from planner.workspace.options import option_in
@@ -36,6 +38,13 @@ def reopen() -> ResponseReturnValue:
     return go("projects.show")
 
 
+@pages.post("/resume")
+def resume() -> ResponseReturnValue:
+    approvals.resume(project())
+    say("good", "The approved plan is in force again.")
+    return go("projects.show")
+
+
 @pages.post("/results/<key>/orders")
 def orders(key: str) -> ResponseReturnValue:
     plan = runs.run_in(project(), key)
@@ -52,10 +61,10 @@ def diff(key: str) -> ResponseReturnValue:
     """Shows what a change alters in the version that it started from."""
     new = runs.run_in(project(), key)
     old = runs.run_in(project(), new.request.argument("baseline"))
-    title = f"{new.request.title}, changes since {old.edition}"
+    name = f"{new.request.title}, changes since {old.edition}"
     return go_to_run(
         progress().diff_of(old.id, new.id)
-        or runs.start(project(), "diff", title, arguments={"plans": [old.id, new.id]}, plans=[old, new])
+        or runs.start(project(), "diff", name, arguments={"plans": [old.id, new.id]}, plans=[old, new])
     )
 
 
@@ -65,6 +74,8 @@ def extension() -> ResponseReturnValue:
         raise InputError("Approve a plan first.")
     option = purchase.start_extension(workspace(), approved, request.form.get("gpus", "").strip())
     say("good", f"The extension is a purchase of its own, in this new project. It builds on {approved.edition}.")
+    if ended := purchase.ended_settings(approved):
+        say("note", f"It leaves out what held for that purchase alone: {phrases.series(map(title, ended))}.")
     return plan_or_correct(option)
 
 

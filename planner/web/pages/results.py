@@ -55,7 +55,7 @@ def _options_of(run: Run) -> list[SavedOption]:
 
 def run_view(run: Run, form_url: str) -> dict[str, Any]:
     page = next((name for name in ("report.html", "diff.html") if name in run.outcome.files), None)
-    body = report.embedded(run.file(page), form_url) if page else ""
+    body = report.in_two(report.embedded(run.file(page), form_url)) if page else ()
     systems = sorted({row.os for row in any_catalog().namings.values()})
     exports = {kind: _EXPORTS.get(kind, kind) for kind in FILE_NAMES}
     return {"run": run, "body": body, "form_url": form_url, "exports": exports, "port_systems": systems}
