@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
-from planner.inputs.scenario.reservations import Reservation, ReservedRoom, reservation_of
+from planner.inputs.scenario.reservations import Reservation, Rooms, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
 from planner.planning.limits import with_reservations
-
-# By site and network.
-Rooms = dict[tuple[str, str], ReservedRoom]
 
 
 class ReservedCapacity(NamedTuple):
@@ -21,9 +18,7 @@ class ReservedCapacity(NamedTuple):
     rooms: Rooms
 
     def at_least(self, needed: "ReservedCapacity") -> "ReservedCapacity":
-        from planner.planning.sharing_a_hall import at_least
-
-        rooms = {name: at_least(room, needed.rooms[name]) for name, room in self.rooms.items()}
+        rooms = {name: room.at_least(needed.rooms[name]) for name, room in self.rooms.items()}
         return ReservedCapacity(tuple(map(max, self.ports, needed.ports)), rooms)
 
     def cover(self, needed: "ReservedCapacity") -> bool:

@@ -1,7 +1,6 @@
 """The other networks in the buyer's own hall: their racks take what the back end leaves, and their cables are measured."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from planner.families.candidate import Candidate
 from planner.families.layouts import in_racks, with_new_labels
 from planner.hall.interface import Ints, Metres, row_and_slot, spot_at
 from planner.hall.own import OwnHall
-from planner.inputs.scenario.reservations import ReservedRoom
+from planner.inputs.scenario.reservations import ReservedRoom, Rooms
 from planner.inputs.scenario.room import floor_of, kw_at
 from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
@@ -21,9 +20,6 @@ from planner.surveying.purchase import earlier_purchase
 from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
 from planner.wiring.rack_loads import rack_loads
-
-# The reserved room, by site and network.
-Rooms = dict[tuple[str, str], ReservedRoom]
 
 
 def _as_solved(solution: Solution) -> list[BuiltFabric]:
@@ -125,15 +121,6 @@ class _Mover:
         return moved
 
 
-def _routes(room: ReservedRoom) -> list[float]:
-    return [metres for metres, hosts in room.host_routes for _ in range(hosts)]
-
-
-def _with_routes(room: ReservedRoom, routes: Sequence[float], uplink_route: float) -> ReservedRoom:
-    stretches = tuple((metres, len(list(own))) for metres, own in groupby(routes))
-    return room.model_copy(update={"host_routes": stretches, "uplink_route": uplink_route})
-
-
 def _host_routes(fabric: NamedFabric, hall: OwnHall) -> Metres:
     """The longest route of each host. Spare ports, and hosts that have no place, take the allowance."""
     floor = floor_of(hall.site)
@@ -172,7 +159,7 @@ def _measured(fabric: NamedFabric, hall: OwnHall, room: ReservedRoom) -> Reserve
     is_cabled = np.isin(np.unique(of_hosts["a_device"]), of_hosts["a_device"][is_new(of_hosts)])
     by_host = _host_routes(fabric, hall)[is_cabled]
     among_switches = np.array([_longest_between_switches(fabric.network, hall)])
-    return _with_routes(room, rounded(by_host), rounded(among_switches)[0])
+    return room.with_routes(rounded(by_host), rounded(among_switches)[0])
 
 
 def rooms_needed(problem: Problem, designs: Sequence[Candidate], given: Rooms) -> Rooms:
@@ -212,8 +199,3 @@ def _more_positions(mover: _Mover, given: Rooms) -> Rooms:
         place, room = next(iter(needed.items()))
         needed[place] = room.model_copy(update={"racks": room.racks + 1, "spine_racks": room.spine_racks + 1})
     return needed
-
-
-def at_least(given: ReservedRoom, needed: ReservedRoom) -> ReservedRoom:
-    routes = list(map(max, zip_longest(_routes(given), _routes(needed), fillvalue=0.0)))
-    return _with_routes(needed, routes, max(given.uplink_route, needed.uplink_route))

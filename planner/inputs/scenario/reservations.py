@@ -1,7 +1,8 @@
 """What another network is sized for beyond its settings. It follows from the designs, so each plan works it out."""
 
-from collections.abc import Mapping
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from itertools import groupby, zip_longest
+from typing import Annotated, Self
 
 from planner.inputs.catalog.parts import Whole
 from planner.inputs.fields import Frozen, Text, between
@@ -22,6 +23,24 @@ class ReservedRoom(Frozen):
     spine_racks: Annotated[Whole, "The racks that hold switches above the leaves"] = 0
     host_routes: Annotated[tuple[tuple[float, int], ...], "Metres to the leaves, for so many hosts in a row"] = ()
     uplink_route: Annotated[float, "Metres, the longest between switches"] = 0.0
+
+    @property
+    def routes(self) -> list[float]:
+        """The metres for each host."""
+        return [metres for metres, hosts in self.host_routes for _ in range(hosts)]
+
+    def with_routes(self, routes: Sequence[float], uplink_route: float) -> Self:
+        stretches = tuple((metres, len(list(own))) for metres, own in groupby(routes))
+        return self.model_copy(update={"host_routes": stretches, "uplink_route": uplink_route})
+
+    def at_least(self, needed: Self) -> Self:
+        """The racks that are needed, with the longer of each two routes."""
+        routes = list(map(max, zip_longest(self.routes, needed.routes, fillvalue=0.0)))
+        return needed.with_routes(routes, max(self.uplink_route, needed.uplink_route))
+
+
+# By site and network.
+Rooms = dict[tuple[str, str], ReservedRoom]
 
 
 class Reservation(Frozen):
