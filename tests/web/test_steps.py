@@ -71,6 +71,9 @@ def test_an_approved_version_is_frozen_and_later_plans_are_changes_until_it_is_r
     buyer.upload("files/quotes", ("north.csv", NORTH.replace("21377", "22000")))
     assert buyer.get(f"results/{approved.id}/inputs/quotes/north.csv").body.decode() == NORTH
     buyer.get(f"results/{approved.id}/inputs/../request.json", status=404)
+    option = f"options/{buyer.option('Small').id}"
+    assert "planned as a change" in said(buyer.get(f"{option}/edit"))
+    assert f"--baseline results/{approved.id}/plan.json" in buyer.get(f"{option}/scenario").body.decode()
     page = plan_again(buyer)
     change = buyer.last_run
     assert change.outcome.capex == approved.outcome.capex

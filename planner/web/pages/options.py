@@ -91,6 +91,9 @@ def _form_page(
     errors = form.beside_fields(_problems(option) if problems is None and option else problems or [])
     texts = sent or form.texts() | {"time_limit": request.args.getlist("time_limit")}
     opened = {"base": json.dumps(base, default=str), "revision": revision, "texts": texts}
+    more["approved"] = None
+    with suppress(InputError):
+        more["approved"] = runs.baseline_for(SavedOption.unsaved(project(), base))
     return render_template(
         "edit.html", **{"conflict": None} | more, **opened, option=option, form=form, errors=errors, is_saved=not sent
     )
@@ -213,5 +216,7 @@ def original(key: str) -> ResponseReturnValue:
 def scenario(key: str) -> ResponseReturnValue:
     option = option_in(project(), key)
     catalogs = "".join(f" --catalog {shlex.quote(name)}" for name in project().files("catalogs"))
-    heading = f"# In the project's folder: planner plan {shlex.quote(option.path.name)}{catalogs}"
+    approved = runs.baseline_for(option)
+    baseline = f" --baseline {shlex.quote(f'results/{approved.id}/plan.json')}" if approved else ""
+    heading = f"# In the project's folder: planner plan {shlex.quote(option.path.name)}{catalogs}{baseline}"
     return download(f"{' '.join(heading.split())}\n{text_of(option.values)}".encode(), option.path.name)
