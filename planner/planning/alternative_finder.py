@@ -78,7 +78,9 @@ class AlternativeFinder:
         return alternative.model_copy(update=gap_between(costs, self._winners_costs)._asdict())
 
     def solve(self, problem: Problem, label: str, is_rough: bool = False, is_looser: bool = False) -> Solution | None:
-        """``None`` also if time runs out, as the answer may then not be the best.
+        """The best solution, or ``None`` if there is none.
+
+        It is ``None`` also if time runs out, as the answer may then not be the best.
 
         A problem ``is_looser`` if the plan itself is one of its answers.
         """
@@ -107,7 +109,7 @@ class AlternativeFinder:
     def better(
         self, problem: Problem, label: str, than: float | None = None, least_share: float = _WORTH_ASKING
     ) -> Solution | None:
-        """One that beats the winner, or another figure, by enough to be worth asking about."""
+        """A solution that beats the winner, or another figure, by enough to be worth asking about."""
         value = float(self.winner.figures[problem.objective]) if than is None else than
         ceiling = self.ceiling_below(value, problem, least_share)
         found = self.solve(replace(problem, ceiling=ceiling), label, is_rough=True, is_looser=True)
@@ -128,7 +130,7 @@ class AlternativeFinder:
         return round(float(self.winner.figures[objective] - found.figures[objective]), 2) if found else 0.0
 
     def best(self, kind: str, label: str, problem: Problem, if_none: str) -> Alternative:
-        """Within the budgets."""
+        """The best alternative within the budgets."""
         if solution := self.solve(problem, label):
             return self.alternative(kind, label, problem, solution)
         try:
@@ -138,7 +140,9 @@ class AlternativeFinder:
         return Alternative(kind=kind, label=label, note=note if self.solve_options.seconds_left > 0 else OUT_OF_TIME)
 
     def priced(self, kind: str, label: str, problem: Problem, if_none: str, note: str = "") -> Alternative:
-        """Within the budgets if it can be, and else with what it would need: a review asks its price either way."""
+        """An alternative within the budgets if it can be, and else with what it would need: a review asks its price
+        either way.
+        """
         free, budgets = within(problem, []), budgets_of(problem.spaces)
         if not (solution := self.solve(free, label, is_rough=True)):
             return Alternative(
@@ -178,7 +182,10 @@ class AlternativeFinder:
 
 
 def _has_shared_limits(problem: Problem) -> bool:
-    """Then other networks than the plan's may leave room for a back end that fails beside those."""
+    """Whether the networks share a limit.
+
+    Then other networks than the plan's may leave room for a back end that fails beside those.
+    """
     limits = problem.space.costs.scenario.limits
     return bool(problem.caps or problem.site_watts or limits.supplier_share or limits.suppliers)
 
@@ -191,7 +198,7 @@ def _reviewed(problem: Problem, solution: Solution, lines: tuple[Line, ...]) -> 
 
 
 def _label(design: Design, kind: str) -> str:
-    """Two designs of the same switches can differ in what they deliver."""
+    """The label of a design. Two designs of the same switches can differ in what they deliver."""
     if kind != "objective" or not design.delivered:
         return design.label
     return f"{design.label}, at {design.delivered.terms}"

@@ -58,7 +58,10 @@ def solved_plan(
     others: Alternatives,
     asked: Scenario,
 ) -> Plan:
-    """The problem may keep to quoted parts, which the scenario that was ``asked`` does not say."""
+    """Assembles the plan from a proof.
+
+    The problem may keep to quoted parts, which the scenario that was ``asked`` does not say.
+    """
     solution, bound = proof.solution, proof.bound
     assert solution
     # The baseline says what the change had to reopen.

@@ -14,7 +14,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.results.network import ROLES, is_new
 from planner.results.views import FabricView, housing_of, phase_views
 
-# For each site, and within it for each phase.
+# A count for each site, and within it for each phase.
 Counts = tuple[int, ...]
 
 

@@ -12,7 +12,7 @@ from planner.planning.limits import with_reservations
 
 
 class ReservedCapacity(NamedTuple):
-    # For the switches and PDUs of all fabrics, at each site and in each phase.
+    # Ports for the switches and PDUs of all fabrics, at each site and in each phase.
     ports: Counts
     # By site and network, its racks in the buyer's hall and the routes that were measured to them.
     rooms: Rooms
@@ -30,7 +30,7 @@ def needs_reserved_capacity(scenario: Scenario) -> bool:
 
 
 def first_capacity(problem: Problem) -> ReservedCapacity:
-    """No ports yet, and the catalog's usual routes."""
+    """The capacity to reserve at first: no ports yet, and the catalog's usual routes."""
     scenario = problem.space.costs.scenario
     ports = ports_for(problem.space, None) if managing_network(scenario) else ()
     placed = (space.spec for space in problem.spaces if space.spec.room.is_own_hall and not space.spec.is_back_end)

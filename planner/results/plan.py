@@ -44,7 +44,10 @@ Status = Literal["optimal", "feasible", "infeasible"]
 
 
 class SolverReport(Frozen):
-    """``objective`` and ``bound`` are in the unit of what was minimised: money, watts or switches."""
+    """How the solve ended.
+
+    ``objective`` and ``bound`` are in the unit of what was minimised: money, watts or switches.
+    """
 
     name: str
     minimised: Objective
@@ -84,7 +87,7 @@ class Totals(Frozen):
     systems_price: float | None
     # Those systems and all networks together.
     cluster_capex: float | None = None
-    # At present value. It is not part of the TCO.
+    # The cost of idle GPU time, at present value. It is not part of the TCO.
     idle_cost: float | None
     # In an extension, the shares of ``tco`` and ``network_power_w`` that are of the parts which were there already.
     existing_tco: float | None = None
@@ -192,7 +195,10 @@ class Line(Frozen):
 
     @property
     def evidence(self) -> str:
-        """Quoted, forecast, reported or estimate. A converted price is a reported one."""
+        """The kind of evidence for the price: quoted, forecast, reported or estimate.
+
+        A converted price is a reported one.
+        """
         return "reported" if self.price_evidence == "converted" else self.price_evidence
 
     @property
@@ -239,7 +245,10 @@ class Usage(Frozen):
 
 
 class Finding(Frozen):
-    """``code`` is stable, for programs. ``message`` says what is so, and what to do about it."""
+    """One finding about a plan.
+
+    ``code`` is stable, for programs. ``message`` says what is so, and what to do about it.
+    """
 
     code: str
     severity: Severity
@@ -283,7 +292,10 @@ class Alternative(Frozen):
 
 
 class LimitUse(Frozen):
-    """``cost`` is how much the objective would fall without this limit; a limit that costs something binds."""
+    """How much of a limit the plan uses.
+
+    ``cost`` is how much the objective would fall without this limit; a limit that costs something binds.
+    """
 
     key: str
     limit: float | None = None
@@ -301,7 +313,10 @@ class Growth(Frozen):
 
 
 class Plan(Frozen):
-    """``design`` and ``layout`` are those of the back end, at the first site if there are several."""
+    """The result of planning.
+
+    ``design`` and ``layout`` are those of the back end, at the first site if there are several.
+    """
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 

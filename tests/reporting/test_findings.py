@@ -181,6 +181,6 @@ def test_availability_shows_wherever_a_part_does(saved, tmp_path):
     )
     write_rfq(plan, tmp_path / "rfq.xlsx")
     rfq = spreadsheets.values(tmp_path / "rfq.xlsx")
-    assert rfq["Request"]["A2"].value.startswith(f"Warning: No maker is known to sell {first.id}.")
+    assert rfq["Request"]["A2"].value.startswith(f"Warning: No manufacturer is known to sell {first.id}.")
     shown = [spreadsheets.under(rfq["Lines"], "Specification", line.id, "B").value for line in (first, second)]
     assert ("UNCONFIRMED" in shown[0], "Acme 42" in shown[1]) == (True, True)

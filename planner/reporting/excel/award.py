@@ -1,4 +1,4 @@
-"""The Award sheet: each order as a sum over the BOM, when it is due, and how it stands to its supplier's quote."""
+"""The Award sheet: each order as a sum over the BOM, when it is due, and how it compares with its supplier's quote."""
 
 from planner.accounting.ordering import schedule
 from planner.reporting.content import award

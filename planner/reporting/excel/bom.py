@@ -97,7 +97,7 @@ _FIELDS = {
 
 
 def _fields(plan: Plan) -> dict[str, _Field]:
-    """Without those that no line of this plan needs."""
+    """The BOM's fields, without those that no line of this plan needs."""
 
     def has(*names: str) -> bool:
         return any(getattr(line, name) for line in plan.lines for name in names)

@@ -33,7 +33,10 @@ def _grouped(rows: Sequence[_Row], key: Callable[[Line], Hashable]) -> Iterable[
 
 
 def _count_spares(rows: list[_Row], rates: Rates) -> None:
-    """For one part in one fabric. Its first line follows the spares rate, and the other suppliers keep their spares."""
+    """Counts the spares for one part in one fabric.
+
+    Its first line follows the spares rate, and the other suppliers keep their spares.
+    """
     (line, row), *others = rows
     for other, its_row in others:
         its_row.set("spares", other.spares)
@@ -50,7 +53,10 @@ def _count_spares(rows: list[_Row], rates: Rates) -> None:
 
 
 def _count_ordered(rows: list[_Row]) -> None:
-    """For one part from one supplier. Each fabric takes what it needs, and one of them fills up the last pack."""
+    """Counts the units ordered for one part from one supplier.
+
+    Each fabric takes what it needs, and one of them fills up the last pack.
+    """
 
     def needed(line: Line, row: LiveRow) -> Formula:
         units = row["installed"] + row["spares"] - row["owned"]
@@ -96,7 +102,10 @@ def _price_lines(table: LiveTable, rows: list[_Row], plan: Plan, rates: Rates, p
 def _set_prices(
     row: LiveRow, line: Line, derived: Formula | None, prices: dict[object, Formula], currency: str
 ) -> None:
-    """A price that several lines or options pay is one input, in the first BOM that has it. ``prices`` holds those cells."""
+    """A price that several lines or options pay is one input, in the first BOM that has it.
+
+    ``prices`` holds those cells.
+    """
     if derived:
         row.set("list", derived, "price")
         row.set("discount", 0, "percent")

@@ -33,7 +33,7 @@ def _style(title: str) -> str:
 
 
 def _breakdowns(live: LivePlan, usage: Selection[Usage], fabric: str | None = None) -> dict[str, dict[str, Formula]]:
-    """By title, for one fabric or for all."""
+    """The breakdowns by title, for one fabric or for all."""
     bom, running = live.bom, live.present_values
     bought = {line.lot for line in live.plan.lines if line.is_capex}
     tiers = [TIERS[use.tier] for use in live.plan.usage if use.tier not in _UNPOWERED]

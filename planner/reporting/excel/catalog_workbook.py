@@ -29,7 +29,7 @@ _GUIDE = {
     "back, so delete the rows that should follow later releases of the planner.",
     "Blank cells": "A blank price or wattage is unknown, never zero, and such a part is not offered. Prices are in USD.",
     "Lists": "Put ; between the items. A switch's or NIC's port mode is written 128x400@100: ports in all, Gb/s, and Gb/s "
-    "per lane. A module's is written 2x400.",
+    "per lane. A transceiver's is written 2x400.",
 }
 
 

@@ -208,7 +208,7 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
     tco = add("TCO (NPV)", "money bold", lambda live: live.money(live.tco), "tco")
     add("Capex per GPU", "money", lambda live: capex[live.number] / gpus[live.number])
     add("TCO per GPU-hour", "rate", lambda live: tco[live.number] / live.gpu_hours)
-    contests = {
+    rankings = {
         "tco": ("Least TCO at these inputs", tco, "money"),
         "capex": ("Least capex at these inputs", capex, "money"),
         "power": ("Least network power", power, "decimal"),
@@ -217,9 +217,9 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
     if all(live.idle for live in lives):
         idle = add("Cost of idle GPU time", "money", lambda live: live.idle and live.money(live.idle))
         whole = add("TCO with idle time", "money bold", lambda live: tco[live.number] + idle[live.number])
-        contests["delivered"] = "Least with idle time", whole, "money"
-    goals = [goal for goal in dict.fromkeys((compared.objective, "tco", "delivered")) if goal in contests]
-    _, scores, style = contests[goals[0]]
+        rankings["delivered"] = "Least with idle time", whole, "money"
+    goals = [goal for goal in dict.fromkeys((compared.objective, "tco", "delivered")) if goal in rankings]
+    _, scores, style = rankings[goals[0]]
     groups = _contenders_by_group(compared, lives)
 
     def extra(live: LivePlan) -> Value:
@@ -233,7 +233,7 @@ def _write_figures(sheet: LiveSheet, compared: Comparison, lives: list[LivePlan]
     add(comparison.extra_heading(compared, goals[0]), f"{style} right", extra)
     sheet.row += 1
     for goal in goals:
-        label, row, _ = contests[goal]
+        label, row, _ = rankings[goal]
         sheet.labelled(label, _least(table, row, len(compared.contenders)), "bold right wrap", name=f"least_{goal}")
     if len(compared.by_group) > 1:
         for group, alternatives in groups.items():

@@ -64,7 +64,7 @@ def _write_switches(sheet: LiveSheet, design: Design) -> None:
 
 
 def _write_shape(sheet: LiveSheet, facts: Mapping[str, str | int]) -> None:
-    """Counts stand two to a row, and sentences have a row each."""
+    """Counts go two to a row, and sentences have a row each."""
     counts = [(label, value) for label, value in facts.items() if isinstance(value, int)]
     # The right half has more room for its labels.
     counts.sort(key=lambda count: len(count[0]) > sheet.widths[0])

@@ -89,7 +89,7 @@ class LiveFinancing:
         return self._charged("restated", year, bom) if self._is_leased else as_formula(0)
 
     def in_year(self, year: int, bom: LiveBom, running: Formula) -> dict[str, Formula]:
-        """By label. ``running`` is that year's recurring cost."""
+        """The formulas of one year, by label. ``running`` is that year's recurring cost."""
         nothing = as_formula(0)
         lease, deducted = (nothing, nothing), running + self._charged("written_off", year, bom)
         if self._is_leased:
@@ -98,7 +98,7 @@ class LiveFinancing:
         return self._with_sale_and_tax(*lease, deducted, self._sale(bom) if year == self._last else nothing)
 
     def _present(self, bom: LiveBom, key: str) -> Formula:
-        """Of a schedule's column, or of the price itself."""
+        """The present value of a schedule's column, or of the price itself."""
         values = {
             year: table.rows[0]["factor"] if key == "price" else SUMPRODUCT(table.column(key), table.column("factor"))
             for year, table in self._schedules.items()
@@ -106,7 +106,7 @@ class LiveFinancing:
         return _sum([bom.having("year", year).capex * value for year, value in values.items()])
 
     def present(self, bom: LiveBom, running: Formula, as_if_bought: bool = False) -> dict[str, Formula]:
-        """At present value, for some lines and their recurring costs."""
+        """The formulas at present value, for some lines and their recurring costs."""
         is_leased, nothing = self._is_leased and not as_if_bought, as_formula(0)
         charged = _sum([self._present(bom, key) for key in ("written_off", *["interest"] * is_leased)])
         sale = self._sale(bom) * next(iter(self._schedules.values())).rows[-1]["factor"]

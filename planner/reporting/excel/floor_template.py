@@ -11,7 +11,7 @@ _WORDS = {letter: word for word, letter in KINDS.items()}
 _GUIDE = {
     "Use it": "Make the Floor sheet look like your hall, save it, and name it in the scenario as site.floor.",
     "Positions": "Each cell is one rack position. Write compute, network, blocked (a pillar or a gap) or taken (a rack that "
-    "is not for this cluster). Switches above the leaves stand only in network positions.",
+    "is not for this cluster). Spine and core switches go only in network positions.",
     "Names": "A rack goes by its row's label and its column's heading, such as R02-012. Change those, or write a name in "
     "the cell: compute A17.",
     "Power": "A position has the scenario's site.rack_power, unless its cell says otherwise: compute 30 kW.",

@@ -88,7 +88,10 @@ class LiveBom(Selection[Line]):
         return reduce(Formula.__sub__, lines._paid_ahead(year, lambda own: own.sum("yearly")), lines.sum("yearly"))
 
     def yearly_costs(self, year: int, rates: Rates, kinds: Mapping[str, str]) -> dict[str, Formula]:
-        """By the labels of ``kinds``. Support is a share of the equipment, so its own lines are not added again."""
+        """The costs of one year, by the labels of ``kinds``.
+
+        Support is a share of the equipment, so its own lines are not added again.
+        """
         bought = self.having("year", *range(year))
         kilowatts = bought.watts / rates["watts_per_kw"]
         base = "base" if "base" in self.table.columns else "total"

@@ -66,7 +66,7 @@ class LivePlan(NamedTuple):
 
 
 def write_live_plans(book: Book, plans: Mapping[str, Plan], exchange_rates: Mapping[str, float]) -> list[LivePlan]:
-    """By the names of options. A plan that is no option has an empty name."""
+    """Writes the live plans, and returns them by the names of options. A plan that is no option has an empty name."""
     prices, kinds = dict[object, Formula](), recurring_kinds(*plans.values())
     is_adjusted = any(plan.scenario.finance.is_adjusted for plan in plans.values())
     shows_lease = any(map(is_leased, plans.values()))

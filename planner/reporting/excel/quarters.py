@@ -69,7 +69,7 @@ def write_quarters(book: Book, live: LivePlan, deposits: Mapping[str, Formula], 
 
 
 def _invoiced_deposits(orders: LiveBom, deposits: Mapping[str, Formula]) -> list[Formula]:
-    """In whole cents, as on the Award sheet."""
+    """The invoiced deposits, in whole cents, as on the Award sheet."""
     by_supplier = ((orders.having("supplier", supplier), share) for supplier, share in deposits.items())
     return [to_the_cent(to_the_cent(own.capex) * share) for own, share in by_supplier if own.rows]
 
@@ -80,7 +80,7 @@ def _deposits_on(lines: LiveBom, deposits: Mapping[str, Formula]) -> list[Formul
 
 
 def _costs(live: LivePlan, year: int, is_its_end: bool) -> dict[str, Formula]:
-    """Of one quarter of that year."""
+    """The costs of one quarter of that year."""
     row, bought = live.cash.rows[year], live.bom.having("year", year).capex
     recurring = reduce(Formula.__add__, (row[label] for label in RECURRING.values() if label in live.cash.columns))
     costs = {"running": recurring / live.rates["quarters_per_year"]}

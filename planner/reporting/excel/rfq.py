@@ -70,7 +70,7 @@ _INSTRUCTIONS = {
     "price. The lowest Min Qty is the minimum order. With all-units the price holds for the whole order; with "
     "incremental, only for the units from that quantity up.",
     "Other parts": "Put your own number under Offered Part, and say under Compatible whether it is a third party's "
-    "equivalent (yes) or the maker's own part (no). Add a row to offer both.",
+    "equivalent (yes) or the manufacturer's own part (no). Add a row to offer both.",
     "Mandatory fees": "If support must be bought with a part, say mandatory, with the term and the fee for one piece: 'mandatory, "
     "3 years, 900 a year'. That fee counts towards your price.",
     "Services and freight": "Add a row for each fixed fee, with its description, a Qty of 1 and its price. It counts if you get "
@@ -78,7 +78,7 @@ _INSTRUCTIONS = {
     "Supply": "Give the lead time in weeks from order, and a range as 4 to 6. Fill in Max Qty Available only if you cannot supply more.",
 }
 _CLASS_INSTRUCTION = (
-    "A switch whose maker is Any stands for a class. Price its line for the model that it names, or the Option line of "
+    "A switch with Any under Maker represents a class. Price its line for the model that it names, or the Option line of "
     "another model, together with the lines that the sheet Switch options gives for that model. For a model that is not "
     "listed, put its number under Offered Part, and add rows for its transceivers and licence."
 )
@@ -104,7 +104,9 @@ def second_round(plan: Plan) -> dict[str, int]:
 
 
 def write_rfq(plan: Plan, path: Path, rivals: bool = False, phase: int = 1, whole: bool = False) -> None:
-    """With ``rivals``, it also asks for the parts of the alternative designs, so that quotes can change the design.
+    """Writes the RFQ.
+
+    With ``rivals``, it also asks for the parts of the alternative designs, so that quotes can change the design.
 
     A plan on quotes gets a second round, for what is still unquoted, unless the ``whole`` order is wanted.
     """
@@ -162,8 +164,8 @@ def _request(book: Book, plan: Plan, phase: int, has_options: bool, unconfirmed:
     sheet = book.sheet("Request", [24, 72], title=_TITLE, landscape=False, protected=False)
     if unconfirmed:
         # Not the plan's own finding, which speaks to the buyer of their scenario.
-        ask = "Say first whether you can supply such parts, and give the maker's number."
-        sheet.notices([Notice("warning", f"No maker is known to sell {phrases.series(unconfirmed)}. {ask}")])
+        ask = "Say first whether you can supply such parts, and give the manufacturer's part number."
+        sheet.notices([Notice("warning", f"No manufacturer is known to sell {phrases.series(unconfirmed)}. {ask}")])
     for model, modes in _unconfirmed_modes(plan).items():
         doubt = f"The {plan.parts.switches[model].name} must run as {modes}, and that port mode is unconfirmed."
         sheet.notices(
@@ -281,7 +283,10 @@ def _finish(sheet: LiveSheet, table: LiveTable, keys: list[str]) -> None:
 
 
 def _asked_as(plan: Plan, part: Part) -> tuple[str, str]:
-    """The maker and the number to ask for. A part that the plan prices as a third party's is asked for as one."""
+    """The manufacturer and the number to ask for.
+
+    A part that the plan prices as a third party's is asked for as one.
+    """
     number = number_to_order(part, plan.scenario.site.airflow)
     if part.vendor in ("", "Generic"):
         return "Any", number
@@ -299,9 +304,12 @@ def _allows_substitutes(plan: Plan, part: Part) -> bool:
 
 
 def _availability(plan: Plan, part: Part) -> str:
-    """It has no column of its own, because suppliers give their stock under that heading."""
+    """A part's availability in words.
+
+    It has no column of its own, because suppliers give their stock under that heading.
+    """
     if _is_unconfirmed(plan, part.id):
-        return f"{UNCONFIRMED}: no maker is known to sell it"
+        return f"{UNCONFIRMED}: no manufacturer is known to sell it"
     return f"Standard part, such as {part.example}" if part.example else ""
 
 

@@ -96,7 +96,7 @@ def _shape(number: int, frame: tuple[float, float, float, float], look: str, tex
 
 
 def _text_box(number: int, caption: Caption, scene: Scene) -> str:
-    """It is as wide as the drawing allows, so that no font makes its text wrap."""
+    """The text box of a caption. It is as wide as the drawing allows, so that no font makes its text wrap."""
     x = min(max(caption.x, 0), scene.width)
     reach = min(x, scene.width - x)
     left, width = {"start": (x, scene.width - x), "middle": (x - reach, 2 * reach), "end": (0, x)}[caption.anchor]

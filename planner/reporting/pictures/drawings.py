@@ -16,7 +16,7 @@ def _spread(count: int, left: float, right: float) -> list[float]:
 
 
 def _sample(design: Design) -> tuple[dict[str, list[float]], list[tuple[str, float, str, float]]]:
-    """Where a few devices of each tier of one plane stand in the picture, and the links between them."""
+    """The places of a few devices of each tier of one plane in the picture, and the links between them."""
     places: dict[str, list[float]] = {"core": _spread(min(design.cores // design.planes, 4), _LEFT + 80, _RIGHT - 80)}
     links: list[tuple[str, float, str, float]] = []
     pods = min(design.pods, 2)
@@ -55,7 +55,7 @@ def _captions(design: Design) -> dict[str, tuple[str, str]]:
 
 
 def topology(view: FabricView, width: int = WIDE) -> Scene:
-    """Each level's caption stands beside it or, in a narrow picture, below them all."""
+    """Each level's caption goes beside it or, in a narrow picture, below them all."""
     design, scene = view.design, Scene(width, 0, "Topology")
     captions = _captions(design)
     drawn_width = NARROW if scene.is_narrow else width - _CAPTIONS_WIDTH

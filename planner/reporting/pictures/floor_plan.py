@@ -62,7 +62,7 @@ def _rack_kind(rack: Rack) -> _Kind:
 
 
 class _Grid(NamedTuple):
-    """Where the positions of the hall lie in the picture. ``step`` is a rack's width, and ``pitch`` a row's depth."""
+    """The places of the hall's positions in the picture. ``step`` is a rack's width, and ``pitch`` a row's depth."""
 
     left: float
     first_slot: int
@@ -164,7 +164,7 @@ def _draw_racks(scene: Scene, grid: _Grid, cells: Mapping[Spot, _Kind]) -> None:
 
 
 def _draw_names(scene: Scene, grid: _Grid, rows: Mapping[int, _RowName]) -> None:
-    """As many names as fit. Where rows lie close, only the longest has its racks' numbers, above all the rows."""
+    """Draws as many names as fit. Where rows lie close, only the longest has its racks' numbers, above all the rows."""
     for row in list(rows)[:: math.ceil(LINE_HEIGHT / grid.pitch)]:
         scene.label(2, grid.corner(row, 0)[1] + grid.depth / 2, rows[row].name)
     heights = {row: grid.corner(row, 0)[1] + grid.depth + 9 for row in rows}
@@ -178,7 +178,7 @@ def _draw_names(scene: Scene, grid: _Grid, rows: Mapping[int, _RowName]) -> None
 
 
 def _cable_runs(view: FabricView, floor: Floor | None) -> dict[str, list[TrayRun]] | None:
-    """By kind of cable, or ``None`` if there are too many to draw."""
+    """The cable runs by kind of cable, or ``None`` if there are too many to draw."""
     design = view.design
     if design.node_leaf_links + design.leaf_spine_links + design.spine_core_links > MOST_DRAWN_LINKS:
         return None
@@ -223,7 +223,7 @@ def _cable_note(runs: Mapping[str, list[TrayRun]] | None, floor: Floor | None) -
 
 
 def _draw_legend(scene: Scene, y: float, entries: Sequence[_Kind], height: int) -> float:
-    """Entries stand side by side where they fit. Gives the ``y`` of the next line."""
+    """Entries go side by side where they fit. Gives the ``y`` of the next line."""
     x, below = 2.0, y
     for words, colour in entries:
         room = 36 + 7.5 * len(words)

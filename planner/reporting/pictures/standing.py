@@ -52,7 +52,7 @@ def _leaf_boxes(groups: Sequence[SurveyedGroup], right: int) -> list[tuple[list[
 
 
 def _rows(survey: Survey, leaves: list[_Box], right: int) -> dict[str, list[_Box]]:
-    """From the top. A switch stands above those that it links to, so that pods stay apart."""
+    """The rows of boxes, from the top. A switch is drawn above those that it links to, so that pods stay apart."""
     rows, places = {"leaf": leaves} if leaves else {}, {key: box.x for box in leaves for key in box.switches}
     for tier in ("spine", "core", "other"):
         below = {
@@ -72,7 +72,7 @@ def standing_fabric(survey: Survey, width: int = WIDE) -> Scene:
     rows = _rows(survey, [box for boxes, _ in clusters for box in boxes], right)
     levels = {tier: 18 + _ROW * index for index, tier in enumerate(rows)}
     floor = 18 + _ROW * max(0, len(rows) - 1) + 50
-    scene = Scene(width, floor + 48, "The fabric as it stands")
+    scene = Scene(width, floor + 48, "The existing fabric")
     places = {key: (box.x, levels[tier]) for tier, boxes in rows.items() for box in boxes for key in box.switches}
     for one, other in sorted({(places[a], places[b]) for a, b in survey.graph.edges}):
         is_level = one[1] == other[1]
