@@ -11,12 +11,15 @@ from pathlib import Path
 from random import Random
 
 import planner
+from planner.accounting.change_orders import orders_to_send
 from planner.inputs.quotes.offers import Charge, Quotes, SupportTerm
 from planner.inputs.scenario.file import Draft, changed
 from planner.inputs.scenario.floor import rack_name
+from planner.negotiating.negotiation import make_negotiation
 from planner.planning.planning import make_plan, solve_options_for
 from planner.planning.saved import load_verified
 from planner.reporting.files import plan_files
+from planner.reporting.negotiation_files import negotiation_files
 from planner.reporting.output import write_files
 from tests.dumps import write_ibnetdiscover
 from tests.support import offer, scenario, solve
@@ -24,6 +27,9 @@ from tests.toys import STAGES
 
 SECONDS = 60
 MOST_GPUS_GROWN = 4000
+# Hundreds of parts are quoted, so a negotiation also ends by its time limit.
+NEGOTIATION_SECONDS = 10
+MOST_GPUS_NEGOTIATED = 200
 _NOT_LINK_BY_LINK = [
     *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites"),
     *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "buy_racks")),
@@ -276,7 +282,22 @@ def _ending(seed, largest, grows, folder):
         _check_a_change(Random(f"change {seed}"), plan, Path(folder, "approved.json"), plan_of)
     if plan.design and plan.design.extension and seed % 3 == 0 and not offers:
         _check_its_size(plan)
+    if plan.design and offers and seed % 2 == 0 and gpus <= MOST_GPUS_NEGOTIATED:
+        _check_a_negotiation(
+            plan,
+            make_negotiation(plan.scenario, catalog, solve_options_for(solver, NEGOTIATION_SECONDS), quotes),
+            Path(folder),
+        )
     return plan.status
+
+
+def _check_a_negotiation(plan, negotiation, folder):
+    """It starts from the same plan, only an offer without an award has a price to win, and its files can be written."""
+    if plan.status == negotiation.status == "optimal":
+        assert abs(negotiation.plan.solver.objective - plan.solver.objective) <= 1e-3 * plan.solver.objective
+    for each in (each for part in negotiation.parts for each in part.offers):
+        assert each.price_to_win is None or (not each.awarded and each.price_to_win <= each.unit_price), each
+    write_files(negotiation_files(negotiation, folder / "negotiation", with_targets=True))
 
 
 def _check_a_change(rng, plan, path, plan_of):
@@ -296,6 +317,11 @@ def _check_a_change(rng, plan, path, plan_of):
     except planner.InputError:
         return  # an extension may have shrunk below what exists
     assert other.change or other.reasons
+    signed = {order.supplier: order.total for order in orders_to_send(plan) if order.phase == 1}
+    for order in orders_to_send(other) if other.change else ():
+        assert order.previous_total == (signed.get(order.supplier) if order.phase == 1 else None), order
+        (planned,) = (each for each in other.orders if (each.supplier, each.phase) == (order.supplier, order.phase))
+        assert abs(order.new_total + order.allowance - planned.total) < 0.011, order
 
 
 def _check_its_audit(plan, path):

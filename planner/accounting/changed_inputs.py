@@ -8,7 +8,7 @@ from planner import phrases
 from planner.inputs.catalog.parts import Product
 from planner.inputs.quotes.offers import Charge, Offer
 from planner.inputs.scenario.in_words import NOT_GIVEN, settings_of
-from planner.results.diff import InputChange
+from planner.results.diff import InputChange, InputKind
 from planner.results.plan import Plan
 
 _NOT_QUOTED = "not quoted"
@@ -19,11 +19,13 @@ _MANY_PARTS = 4
 
 
 def changed_inputs(old: Plan, new: Plan) -> Iterator[InputChange]:
-    yield from _settings(old, new)
+    settings = list(_settings(old, new))
+    yield from (change for change in settings if change.kind != "default")
     yield from _suppliers(old, new)
     yield from _offers(old, new)
     yield from _charges(old, new)
     yield from _catalog(old, new)
+    yield from (change for change in settings if change.kind == "default")
 
 
 def _settings(old: Plan, new: Plan) -> Iterator[InputChange]:
@@ -40,7 +42,9 @@ def _settings(old: Plan, new: Plan) -> Iterator[InputChange]:
         if was and now and old_text == new_text and was.value != now.value:
             new_text += " (edited)"
         if old_text != new_text:
-            yield InputChange(kind="setting", key=key, name=setting.name, old=old_text, new=new_text)
+            is_stated = (was and key not in old.defaults) or (now and key not in new.defaults)
+            kind: InputKind = "setting" if is_stated else "default"
+            yield InputChange(kind=kind, key=key, name=setting.name, old=old_text, new=new_text)
 
 
 def _quote_files(plan: Plan) -> dict[str, list[str]]:

@@ -61,7 +61,6 @@ def diff_of(old: Plan, new: Plan) -> Diff:
         currency=new_finance.currency,
         old_currency=old_finance.currency,
         exchange_rate=rate,
-        old_exchange_rates=old_finance.exchange_rates,
         inputs=tuple(changed_inputs(old, new)),
         lines=tuple(filter(_differs, lines)),
         capex=_bridge(in_cents(old_totals.capex * rate), in_cents(new_totals.capex), lines),

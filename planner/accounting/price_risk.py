@@ -62,7 +62,11 @@ class PriceRisk:
 
     def prices_to_quote(self) -> tuple[PriceToQuote, ...]:
         """The sources whose own range of capex is widest."""
-        found = (_price_to_quote(prices) for prices in self._by_source.values() if any(each.capex for each in prices))
+        # A cancellation moves with its part's price, but is nothing that a supplier could quote.
+        to_buy = (
+            [each for each in prices if each.capex and not each.line.cancels] for prices in self._by_source.values()
+        )
+        found = map(_price_to_quote, filter(None, to_buy))
         return tuple(sorted(found, key=lambda price: (price.p10 - price.p90, price.parts))[:_PRICES_TO_QUOTE])
 
 
@@ -138,7 +142,7 @@ def _open_prices(
         if line.support_kind and (line.fabric, line.phase, line.part_id) not in lots:
             source = "the rate of support"
         else:
-            source = _source_of(line.part_id, parts)
+            source = _source_of(line.cancels or line.part_id, parts)
         yield source, _OpenPrice(line, spread, capex=line.total_price, tco=tco)
 
 
@@ -158,8 +162,7 @@ def _source_of(part_id: str, parts: Mapping[str, Part]) -> str:
 def _price_to_quote(prices: Iterable[_OpenPrice]) -> PriceToQuote:
     by_part: dict[str, list[_OpenPrice]] = defaultdict(list)
     for price in prices:
-        if price.capex:
-            by_part[price.line.id].append(price)
+        by_part[price.line.id].append(price)
     parts = sorted(by_part, key=lambda part: (-math.fsum(price.capex for price in by_part[part]), part))
     counted = [price for part in parts for price in by_part[part]]
     return PriceToQuote(

@@ -1,23 +1,22 @@
-"""Purchase orders and change orders: what is sent to each supplier. They hold nothing else of the plan."""
+"""Purchase orders: what is sent to each supplier. They hold nothing else of the plan."""
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from planner import phrases
 from planner.accounting.items import Item, is_ordered, item_of
 from planner.accounting.ordering import in_cents, weeks_after
-from planner.inputs.quotes.offers import Offer
+from planner.inputs.quotes.offers import Offer, SignedLine, SignedOrder
 from planner.inputs.scenario.order_terms import order_dates
-from planner.results.diff import Diff, LineChange, OrderChange
 from planner.results.plan import THIRD_PARTY, Line, Plan
 
-_DISCOUNT = "Discount on the whole order"
+DISCOUNT = "Discount on the whole order"
 _SUMS = "fee", "discount", "freight", "rounding", "adjustment"
 # A unit price keeps this many decimals. Only a mean or a converted price needs them.
-_PLACES = 6
+PRICE_PLACES = 6
 
 
 class PurchaseLine(NamedTuple):
@@ -93,60 +92,36 @@ class PurchaseOrder:
         return weeks_after(self.order_date, self.lead_time_weeks)
 
 
-def purchase_orders(plan: Plan) -> list[PurchaseOrder]:
-    """One for each of the plan's orders that has a supplier."""
-    return [_OrderMaker(plan, order.supplier, order.phase).whole_order() for order in plan.orders if order.supplier]
-
-
-def change_orders(plan: Plan, change: Diff) -> list[PurchaseOrder]:
-    """One for each placed order that the change touches.
-
-    A new supplier and a later phase have none yet, and get a whole one.
-    """
-    orders = []
-    for totals in change.orders:
-        if not totals.supplier:
-            continue
-        maker = _OrderMaker(plan, totals.supplier, totals.phase)
-        lines = [line for line in change.lines if (line.supplier, line.phase) == (totals.supplier, totals.phase)]
-        is_placed = totals.phase == 1 and (totals.old or any(line.old_quantity for line in lines))
-        if not is_placed:
-            if any((order.supplier, order.phase) == (totals.supplier, totals.phase) for order in plan.orders):
-                orders.append(maker.whole_order())
-        elif any(line.difference or line.old_quantity != line.new_quantity for line in lines):
-            orders.append(maker.change_order(totals, lines, change.old_exchange_rates))
-    return orders
-
-
 def to_be_sourced(plan: Plan) -> list[Item]:
     """All that the plan buys and no order has, by phase and then from the most money down."""
-    items = _items([line for line in plan.lines if not line.supplier])
+    items = order_items([line for line in plan.lines if not line.supplier])
     return sorted(items, key=lambda item: (item.line.phase, -item.total))
 
 
-def _items(lines: Sequence[Line]) -> list[Item]:
+def order_items(lines: Sequence[Line]) -> list[Item]:
     """The lines of all fabrics are one item, unless their numbers or prices differ."""
     grouped: dict[tuple[object, ...], list[Line]] = defaultdict(list)
     for line in filter(is_ordered, lines):
-        grouped[line.id, line.phase, line.part_number, line.description, round(line.unit_price, _PLACES)].append(line)
+        grouped[line.id, line.phase, line.part_number, line.description, round(line.unit_price, PRICE_PLACES)].append(
+            line
+        )
     return [item_of(own) for own in grouped.values()]
 
 
-def _is_in_a_fee(line: Line) -> bool:
+def is_fee(line: Line) -> bool:
+    """Whether it is a supplier's sum for the whole order, which may be one for support."""
+    return not (line.is_part or line.support_kind or line.cancels or line.category == "discount")
+
+
+def is_in_a_fee(line: Line) -> bool:
     """Labour that a fee includes is counted by the planner, and is on no quote."""
     return line.category == "installation" and not line.list_price
 
 
-def _added_net_value(change: LineChange) -> float:
-    """All of a charge's change is ``other``, and of a part's only its freight and duty."""
-    is_charge = change.category in ("fee", "discount") or change.id.startswith("fee-")
-    return change.difference if is_charge else change.difference - change.other_effect
-
-
-class _OrderMaker:
+class OrderMaker:
     """Makes the order of one supplier in one phase, from that supplier's lines and quotes alone."""
 
-    def __init__(self, plan: Plan, supplier: str, phase: int) -> None:
+    def __init__(self, plan: Plan, supplier: str, phase: int, currency: str = "") -> None:
         self._scenario = plan.scenario
         self._supplier = supplier
         self._phase = phase
@@ -158,44 +133,34 @@ class _OrderMaker:
         self._reports = [report for report in plan.quotes.reports if report.suppliers == (supplier,)]
         self._quoted_in = self._currencies()
         finance = plan.scenario.finance
-        self._currency = self._quoted_in[0] if len(self._quoted_in) == 1 else finance.currency
+        self._currency = currency or (self._quoted_in[0] if len(self._quoted_in) == 1 else finance.currency)
         self._rate = finance.rate_of(self._currency) or 1.0
 
-    def whole_order(self) -> PurchaseOrder:
-        items = [item for item in _items(self._lines) if not _is_in_a_fee(item.line)]
-        allowance = self._allowance()
-        shipping = sum(line.total_price - line.net_value for line in self._lines) - allowance
-        total = self._converted(sum(line.total_price for line in self._lines) - allowance)
-        return self._order([self._line(item) for item in items], shipping, total, self._lines)
+    def order(self) -> PurchaseOrder:
+        items = [item for item in order_items(self._lines) if not is_in_a_fee(item.line)]
+        signed = self.signed_order()
+        return self._order([self._line(item) for item in items], signed.shipping, in_cents(signed.total), self._lines)
 
-    def change_order(
-        self, totals: OrderChange, changes: Sequence[LineChange], old_rates: Mapping[str, float]
-    ) -> PurchaseOrder:
-        """What is on order was converted at the ``old_rates``, and what is added at today's."""
-        old_rate = old_rates.get(self._currency, self._rate)
-        lines: list[PurchaseLine] = []
-        shipping = 0.0
-        added_allowance = 0.0
-        for change in changes:
-            lines += self._changed_lines(change, old_rate)
-            on_top = change.difference - _added_net_value(change)
-            allowed = on_top * self._allowed_part(change.id)
-            added_allowance += allowed
-            shipping += on_top - allowed
-        allowance = self._allowance()
-        previous = in_cents((totals.old - (allowance - added_allowance)) / old_rate)
-        if old_rate == self._rate:
-            total = in_cents(self._converted(totals.new - allowance) - previous)
-        else:
-            total = in_cents(sum(line.amount for line in lines) + self._converted(shipping))
-        growing = {change.id for change in changes if change.new_quantity > change.old_quantity}
-        added = [line for line in self._lines if line.id in growing and not line.approved_line]
-        order = self._order(lines, shipping, total, added)
-        return replace(order, previous_total=previous)
+    def signed_order(self) -> SignedOrder:
+        """The order as it stands once this plan is signed."""
+        discount = sum(line.total_price for line in self._lines if line.category == "discount")
+        return SignedOrder(
+            currency=self._currency,
+            net_value=(sum(line.net_value for line in self._lines) - discount) / self._rate,
+            discount=discount / self._rate,
+            shipping=sum(line.net_value * self._shipping(line) for line in self._lines) / self._rate,
+            fees=tuple(line.id for line in self._lines if is_fee(line)),
+        )
+
+    def signed_line(self, line: Line) -> SignedLine:
+        listed = self._line(item_of([line]))._asdict()
+        names = {field: listed[field] for field in SignedLine.model_fields.keys() & listed.keys()}
+        terms = {"id": line.id, "unit_price": line.unit_price / self._rate, "shipping": self._shipping(line)}
+        return SignedLine.model_validate(names | terms)
 
     def _order(self, lines: list[PurchaseLine], shipping: float, total: float, to_deliver: list[Line]) -> PurchaseOrder:
         lines = sorted(lines, key=lambda line: (line.category == "discount", line.category == "fee"))
-        if amount := self._converted(shipping):
+        if amount := in_cents(shipping):
             lines.append(PurchaseLine("freight", "", "Freight and duty, as shares of the net prices", 1, amount))
         # A plan rounds only an order's total, and an order rounds each line.
         if rounding := in_cents(total - sum(line.amount for line in lines)):
@@ -234,7 +199,7 @@ class _OrderMaker:
             manufacturer_part_number=line.part_number if sku else "",
             description=self._description(item),
             quantity=item.quantity,
-            unit_price=round(item.price / self._rate, _PLACES),
+            unit_price=round(item.price / self._rate, PRICE_PLACES),
             manufacturer="" if line.vendor in ("Generic", THIRD_PARTY) else line.vendor,
             lead_time_weeks=None if line.lead_time_estimated else item.lead_time_weeks,
         )
@@ -242,45 +207,13 @@ class _OrderMaker:
     def _description(self, item: Item) -> str:
         line = item.line
         if line.category == "discount":
-            return _DISCOUNT
+            return DISCOUNT
         if line.billed_yearly and line.paid_years:
             return f"{line.description}, for {line.paid_years:.3g} {'year' if line.paid_years == 1 else 'years'}"
         if line.billed_yearly:
             yearly = phrases.unit_money(item.yearly_price / self._rate, self._currency)
             return f"{line.description}. Billed at {yearly} each a year, which is not in the total"
         return f"{line.description} (a compatible part)" if line.vendor == THIRD_PARTY else line.description
-
-    def _changed_lines(self, change: LineChange, old_rate: float) -> Iterator[PurchaseLine]:
-        """Added units have the price that they add. Units that are cancelled, or priced anew, go at their old price."""
-        kept = [line for line in self._lines if line.id == change.id]
-        if change.category == "installation" and not (change.difference or any(line.list_price for line in kept)):
-            return
-        if kept:
-            line = self._line(item_of([line for line in kept if not line.approved_line] or kept))
-        else:
-            description = _DISCOUNT if change.category == "discount" else change.description
-            offer = self._offer_of(change.id)
-            number = (offer.sku or change.part_number or change.id) if offer else change.part_number
-            line = PurchaseLine(change.category, number, description, 0, 0.0)
-        if change.category != "fee":
-            line = line._replace(previous_quantity=change.old_quantity)
-        added = change.new_quantity - change.old_quantity
-        rate = old_rate if added < 0 or any(line.cancels for line in kept) else self._rate
-        value = _added_net_value(change) / rate
-        old_price = (change.old_price or 0.0) / rate
-        if added > 0:
-            yield line._replace(quantity=added, unit_price=round(value / added, _PLACES))
-            return
-        if added < 0:
-            yield line._replace(quantity=added, unit_price=round(old_price, _PLACES), lead_time_weeks=None)
-        if rest := in_cents(value - added * old_price):
-            words = f"Change in the amount for: {line.description}"
-            yield PurchaseLine(
-                "discount" if line.category == "discount" else "adjustment", line.part_number, words, 1, rest
-            )
-
-    def _converted(self, amount: float) -> float:
-        return in_cents(amount / self._rate)
 
     def _offer_of(self, part: str, source: str = "") -> Offer | None:
         """A supplier may quote a part twice, as the manufacturer's own and as a compatible one."""
@@ -294,31 +227,20 @@ class _OrderMaker:
         quoted |= {charge.currency for charge in self._charges if charge.source in sources}
         return sorted(quoted or {offer.currency for offer in self._offers})
 
-    def _allowed_rate(self, offer: Offer | None, freight: float, duty: float) -> float:
-        """The sum of the freight and duty rates that neither the quote nor the terms with this supplier state."""
+    def _shipping(self, line: Line) -> float:
+        """The sum of a line's freight and duty rates that the quote, or the terms with this supplier, state."""
+        offer = self._offer_of(line.id, line.price_source)
         has_freight = self._terms.freight is not None or (offer and offer.freight is not None)
         has_duty = self._terms.duty is not None or (offer and offer.duty is not None)
-        return (0.0 if has_freight else freight) + (0.0 if has_duty else duty)
+        return (line.freight if has_freight else 0.0) + (line.duty if has_duty else 0.0)
 
     def _allowance(self) -> float:
-        return sum(
-            line.net_value * self._allowed_rate(self._offer_of(line.id, line.price_source), line.freight, line.duty)
-            for line in self._lines
-        )
-
-    def _allowed_part(self, part: str) -> float:
-        """How much of a part's freight and duty is the buyer's allowance.
-
-        One that is no longer bought has the usual shares.
-        """
-        shares = next((line for line in self._lines if line.id == part), self._scenario.purchasing)
-        whole = shares.freight + shares.duty
-        return self._allowed_rate(self._offer_of(part), shares.freight, shares.duty) / whole if whole else 0.0
+        return sum(line.net_value * (line.freight + line.duty - self._shipping(line)) for line in self._lines)
 
     def _remarks(self) -> Iterator[str]:
         for currency in self._quoted_in:
             if currency != self._currency:
-                rate = self._scenario.finance.rate_of(currency)
+                rate = (self._scenario.finance.rate_of(currency) or 1.0) / self._rate
                 yield f"Prices that were quoted in {currency} are converted at {rate:g} {self._currency} each."
         parts: dict[str, dict[str, None]] = defaultdict(dict)
         for line in self._lines:

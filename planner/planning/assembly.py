@@ -116,7 +116,7 @@ def solved_plan(
     )
     by_tier = (use for build, space in zip(solution.builds, spaces, strict=True) for use in usage_by_tier(build, space))
     offers = tuple(offer for offer in quotes.offers if offer.part in used)
-    plan = Plan(
+    return Plan(
         planner_version=planner.__version__,
         status="optimal" if is_optimal else "feasible",
         solver=report,
@@ -140,9 +140,13 @@ def solved_plan(
         parts=catalog.subset(used.union(*(alternative.ordered for alternative in others.rivals))),
         **others._asdict(),
     )
-    if not quotes.baseline:
+
+
+def with_its_change(plan: Plan) -> Plan:
+    """A plan with a baseline says what differs from that."""
+    if not plan.quotes.baseline:
         return plan
     from planner.accounting.diff import diff_of
     from planner.planning.baseline import approved_plan
 
-    return plan.model_copy(update={"change": diff_of(approved_plan(scenario), plan)})
+    return plan.model_copy(update={"change": diff_of(approved_plan(plan.scenario), plan)})

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from planner.accounting.change_orders import maker_of
+from planner.accounting.purchase_orders import OrderMaker, is_in_a_fee
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
 from planner.inputs.quotes.offers import (
@@ -96,7 +98,12 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
         # Stock runs out as a matter of course, so the other approved suppliers may add to it.
         if part not in plan.parts.services and without_end.isdisjoint((part, name) for name in names):
             names.update(approved)
-    commitments = [each for each in _commitments(plan) if each.offer.part not in newly_quoted]
+    makers = {
+        order.supplier: maker_of(plan, order.supplier, 1)
+        for order in plan.orders
+        if order.supplier and order.phase == 1
+    }
+    commitments = [each for each in _commitments(plan, makers) if each.offer.part not in newly_quoted]
     installed: Counter[tuple[str, int]] = Counter()
     for line in plan.lines:
         if line.is_part and line.installed > line.standing:
@@ -107,7 +114,7 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
         requirements=requirements_of(plan.scenario),
         commitments=tuple(commitments),
         cancellations=tuple(map(_cancellation, (line for line in plan.lines if line.cancels))),
-        terms=dict(_terms(plan)),
+        terms=dict(_terms(plan, makers)),
         suppliers={part: tuple(sorted(names)) for part, names in suppliers.items()},
         newly_quoted=tuple(sorted(newly_quoted)),
         fabrics=dict(_fabrics(plan)),
@@ -137,7 +144,7 @@ def _spelt_as(names: set[str], quotes: Quotes) -> Quotes:
     return quotes.model_copy(update=renamed)
 
 
-def _commitments(plan: Plan) -> Iterator[Commitment]:
+def _commitments(plan: Plan, makers: Mapping[str, OrderMaker]) -> Iterator[Commitment]:
     """Yields a commitment for each line of the first phase's orders, over all the fabrics that draw on it."""
     groups: dict[tuple[object, ...], list[Line]] = defaultdict(list)
     support: dict[tuple[object, ...], Line] = {}
@@ -150,15 +157,20 @@ def _commitments(plan: Plan) -> Iterator[Commitment]:
         elif line.support_kind == "quoted" and line.phase == 1:
             support[key] = line
     for key, lines in groups.items():
-        yield _commitment(plan, lines, support.get(key))
+        yield _commitment(plan, lines, support.get(key), makers.get(lines[0].supplier))
 
 
-def _commitment(plan: Plan, lines: list[Line], support: Line | None) -> Commitment:
+def _commitment(plan: Plan, lines: list[Line], support: Line | None, maker: OrderMaker | None) -> Commitment:
     line, units = lines[0], sum(each.ordered for each in lines)
     wanted = line.id, line.supplier, line.is_third_party
     quoted = [offer for offer in plan.quotes.offers if (offer.part, offer.supplier, offer.compatible) == wanted]
     if line.approved_line and plan.quotes.baseline:
-        quoted = [plan.quotes.baseline.commitments[line.approved_line - 1].offer]
+        earlier = plan.quotes.baseline.commitments[line.approved_line - 1]
+        quoted, signed = [earlier.offer], earlier.signed
+    elif maker and not is_in_a_fee(line):
+        signed = tuple(maker.signed_line(each) for each in (line, support) if each)
+    else:
+        signed = ()
     term = None
     if support:
         term = SupportTerm(
@@ -193,6 +205,7 @@ def _commitment(plan: Plan, lines: list[Line], support: Line | None) -> Commitme
         forecast_from=line.forecast_from,
         lead_time_weeks=line.lead_time_weeks,
         ordered_on=line.ordered_on or plan.scenario.purchasing.order_date,
+        signed=signed,
     )
 
 
@@ -207,14 +220,18 @@ def _cancellation(line: Line) -> Cancellation:
     )
 
 
-def _terms(plan: Plan) -> Iterator[tuple[str, ApprovedTerms]]:
+def _terms(plan: Plan, makers: Mapping[str, OrderMaker]) -> Iterator[tuple[str, ApprovedTerms]]:
     """The fees and the discount of each order that is placed."""
     terms = order_terms(plan.scenario, plan.quotes)
     for order in plan.orders:
         if order.supplier and order.phase == 1:
             own = terms.get(order.supplier)
             fees, discount = (own.fees, own.discount) if own else ((), None)
-            yield order.supplier, ApprovedTerms(fees=fees, discount=discount, has_earned_it=bool(order.discount))
+            signed = makers[order.supplier].signed_order()
+            yield (
+                order.supplier,
+                ApprovedTerms(signed=signed, fees=fees, discount=discount, has_earned_it=bool(order.discount)),
+            )
 
 
 def _fabrics(plan: Plan) -> Iterator[tuple[str, ApprovedFabric]]:

@@ -1,8 +1,39 @@
 """What the commands that take an existing fabric need to know of it before they plan."""
 
+from planner import phrases
+from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.schema import Scenario
+
+
+def with_saved_settings(scenario: Scenario) -> Scenario:
+    """The scenario with what it leaves to its baseline, or to the plan that it extends.
+
+    That is the GPU system, and the exchange rates that a baseline's quotes need.
+    """
+    cluster, finance = scenario.cluster, scenario.finance
+    gives_system = "system" in cluster.model_fields_set or bool(cluster.blocks)
+    if scenario.baseline:
+        from planner.planning.baseline import approved_plan
+
+        saved = approved_plan(scenario).scenario
+        rates = saved.finance.exchange_rates | finance.exchange_rates
+        finance = finance.model_copy(update={"exchange_rates": rates})
+    elif scenario.standing.files and not gives_system:
+        from planner.surveying.purchase import earlier_purchase
+
+        if not (purchase := earlier_purchase(scenario)):
+            return scenario
+        saved = purchase.plan.scenario
+    else:
+        return scenario
+    if not gives_system:
+        if saved.cluster.blocks:
+            systems = phrases.series(block.system for block in saved.cluster.blocks)
+            raise InputError(f"cluster.blocks: is required, as the saved plan has several GPU systems: {systems}")
+        cluster = cluster.model_copy(update={"system": saved.cluster.system})
+    return scenario.model_copy(update={"cluster": cluster, "finance": finance})
 
 
 def with_earlier_purchase(scenario: Scenario, catalog: Catalog) -> tuple[Scenario, Catalog]:

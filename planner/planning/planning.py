@@ -11,6 +11,7 @@ from planner.gaps import DEFAULT_GAP
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
+from planner.inputs.scenario.in_words import settings_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp.variables import Milp
 from planner.optimise.problem import Problem, SolveOptions, SolverName
@@ -20,7 +21,7 @@ from planner.planning.alternative_search import AlternativeSearch
 from planner.planning.alternatives import Alternatives
 from planner.planning.cores import usable_cores
 from planner.planning.diagnosis import why_infeasible
-from planner.planning.existing import with_earlier_purchase
+from planner.planning.existing import with_earlier_purchase, with_saved_settings
 from planner.planning.limits import problem_of
 from planner.planning.quoted_first import answer
 from planner.planning.quoting import check_quotes, quotes_of, with_approved_orders
@@ -63,7 +64,7 @@ def solve_options_for(
 
 
 def question_of(scenario: Scenario, catalog: Catalog, quotes: Quotes | None = None) -> Question:
-    scenario, catalog = with_earlier_purchase(scenario, catalog)
+    scenario, catalog = with_earlier_purchase(with_saved_settings(scenario), catalog)
     scenario = resolve(scenario, catalog)
     quotes = with_approved_orders(quotes or quotes_of(scenario, catalog), scenario)
     check_quotes(scenario, quotes)
@@ -79,6 +80,7 @@ def make_plan(
     answered: tuple[Problem, Proof] | None = None,
 ) -> Planned:
     """``quotes`` saves reading the scenario's files again, and ``answered`` saves proving it again."""
+    given = settings_of(scenario)
     scenario, catalog, quotes, asked = question_of(scenario, catalog, quotes)
     is_open_ended = solve_options.deadline == math.inf and _can_take_long(asked)
     if is_open_ended:
@@ -111,10 +113,12 @@ def make_plan(
         )
 
     # The search does without pandas, which these need. So a command can import them while other cores search.
-    from planner.planning.assembly import solved_plan
+    from planner.planning.assembly import solved_plan, with_its_change
     from planner.verifier import verify
 
     result = solved_plan(problem, solve_options.first_solver, quotes, proof, ran_out, others, scenario)
+    defaults = tuple(key for key in settings_of(scenario) if key not in given and key != "name")
+    result = with_its_change(result.model_copy(update={"defaults": defaults}))
     solve_options.progress("Verifying every link")
     verify(result, catalog=catalog)
     return Planned(result, proof.milp)

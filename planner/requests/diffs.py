@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from planner.accounting.diff import diff_of
 from planner.errors import InputError
 from planner.planning.saved import load_verified
+from planner.requests.reading import plan_in
 from planner.requests.running import Caller, Outcome, Request
 from planner.results.diff import Diff
 from planner.results.plan import Plan
@@ -33,8 +34,9 @@ class DiffRequest(Request[DiffOutcome]):
     new: Plan | Path
 
     def carry_out(self, caller: Caller) -> DiffOutcome:
-        result = diff_of(_plan(self.old, "old"), _plan(self.new, "new"))
-        files = [source for source in (self.old, self.new) if isinstance(source, Path)]
+        old, new = (plan_in(source) if isinstance(source, Path) else source for source in (self.old, self.new))
+        result = diff_of(_plan(old, "old"), _plan(new, "new"))
+        files = [source for source in (old, new) if isinstance(source, Path)]
         return DiffOutcome(result=result, inputs=files, names=["diff", result.new_name])
 
 

@@ -11,6 +11,7 @@ from planner.inputs.scenario.defaults import named
 from planner.inputs.scenario.file import Draft
 from planner.inputs.scenario.schema import Scenario, file_names
 from planner.inputs.scenario.sheet import read_drafts
+from planner.planning.existing import with_saved_settings
 from planner.results.plan import Plan
 from planner.storage.reading import is_saved_plan
 
@@ -66,11 +67,12 @@ def read_sources(inputs: Inputs, amend: Amend | None = None) -> tuple[list[Scena
             if isinstance(source, Plan) or (isinstance(source, Path) and is_saved_plan(source)):
                 sources.append(_saved_plan(source, inputs))
             elif isinstance(source, Scenario):
-                sources.append(_changed(source, inputs, amend))
+                sources.append(with_saved_settings(_changed(source, inputs, amend)))
             else:
                 for draft in read_drafts(source) if source else [Draft(inputs.blank_place)]:
                     with noting(problems):
-                        sources.append(named(_overridden(draft, inputs, amend).validate(catalog)))
+                        scenario = _overridden(draft, inputs, amend).validate(catalog)
+                        sources.append(named(with_saved_settings(scenario)))
     if problems or catalog is None:
         raise InputError(dict.fromkeys(problems))
     files = [source for source in given if isinstance(source, Path)]
@@ -105,6 +107,8 @@ def _changed(scenario: Scenario, inputs: Inputs, amend: Amend | None) -> Scenari
     if not (inputs.overrides or inputs.prices or amend):
         return scenario
     draft = Draft(scenario.name or "scenario", scenario.model_dump(mode="json", exclude_none=True))
+    if "system" not in scenario.cluster.model_fields_set:
+        del draft.values["cluster"]["system"]  # it may come from a saved plan
     return _overridden(draft, inputs, amend).validate()
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from planner.inputs.fields import Frozen
 
-InputKind = Literal["setting", "quote", "catalog"]
+InputKind = Literal["setting", "quote", "catalog", "default"]
 
 
 class InputChange(Frozen):
@@ -115,8 +115,6 @@ class Diff(Frozen):
     old_currency: str
     # What one unit of the old plan's currency counts as.
     exchange_rate: float
-    # The old plan's own rates, at which its orders in other currencies were placed.
-    old_exchange_rates: dict[str, float] = {}
     inputs: tuple[InputChange, ...]
     lines: tuple[LineChange, ...]
     capex: CapexBridge
@@ -129,3 +127,8 @@ class Diff(Frozen):
 
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"
+
+    @property
+    def stated_inputs(self) -> list[InputChange]:
+        """The inputs that differ, without the defaults that followed them or the day."""
+        return [change for change in self.inputs if change.kind != "default"]

@@ -341,6 +341,8 @@ class Plan(Frozen):
     limits: tuple[LimitUse, ...] = ()
     not_offered: dict[str, str] = {}
     scenario: Scenario
+    # The keys that the scenario left blank, and that were worked out from its other keys or from the day.
+    defaults: tuple[str, ...] = ()
     quotes: Quotes = Quotes()
     parts: Catalog = Catalog()
     # The manufacturers of all switches in the catalog, whose optics work only in switches that list them.

@@ -62,6 +62,17 @@ def _order_cancelled(plan: Subject) -> Iterator[str]:
         )
 
 
+@finds("order-kept", "note")
+def _order_kept(plan: Subject) -> Iterator[str]:
+    spare = [line for line in plan.lines if line.approved_line and line.surplus >= line.pack_size]
+    if spare and plan.scenario.purchasing.cancellation == 1:
+        units = phrases.first_few(f"{line.surplus:,} x {line.id}" for line in spare)
+        yield (
+            f"More is on order than is needed: {units}. Cancelling would cost their full price "
+            "(purchasing.cancellation), so they are kept as spares."
+        )
+
+
 @finds("approved-terms-kept", "note")
 def _approved_terms_kept(plan: Subject) -> Iterator[str]:
     if not (baseline := plan.quotes.baseline):

@@ -1,3 +1,3 @@
-# Next year's extension of docs/tutorial.md. The hall, the other networks and the prices paid come from the saved plan.
+# Next year's extension of docs/tutorial.md. The system, hall, other networks and prices come from the saved plan.
 name: Research cluster, year 2
-cluster: {gpus: 384, system: hgx-h200}
+cluster: {gpus: 384}

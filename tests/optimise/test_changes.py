@@ -30,14 +30,20 @@ def least_change(scenario, catalog, approved, prices):
     barred += [cable.id for cable in catalog.cables.values() if cable.family not in families]
     bills = bills[~bills[:, [ids.index(part) for part in barred]].any(axis=1)]
 
+    def with_spares(part, needed):
+        """At the full price, no unit of hardware that is still in use is cancelled."""
+        keeps_all = scenario.purchasing.cancellation == 1 and part not in catalog.services
+        return np.maximum(needed, on_order[part] * (needed > 0) * keeps_all)
+
     def paid(part, needed):
+        needed = with_spares(part.id, needed)
         kept = np.minimum(needed, on_order[part.id])
         return kept * old_prices.get(part.id, 0) + (needed - kept) * prices[part.id]
 
     costs = figures_of(scenario, catalog, ids, bills, paid)[scenario.objective]
     for part, units in on_order.items():
         installed = bills[:, ids.index(part)]
-        dropped = np.maximum(0, units - installed - spares_for(scenario, catalog, part, installed))
+        dropped = np.maximum(0, units - with_spares(part, installed + spares_for(scenario, catalog, part, installed)))
         costs = costs + dropped * old_prices[part] * scenario.purchasing.cancellation
     return costs.min(initial=np.inf)
 

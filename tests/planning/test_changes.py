@@ -11,9 +11,14 @@ import planner
 from planner.errors import VerificationError
 from planner.inputs.quotes.offers import Charge, Quotes, SupportTerm
 from planner.inputs.scenario.file import changed
+from planner.inputs.scenario.schema import Scenario
+from planner.negotiating.negotiation import make_negotiation
 from planner.optimise.problem import SolveOptions
 from planner.planning.planning import make_plan
 from planner.planning.saved import load_verified
+from planner.reporting.content.diff import explanation
+from planner.reporting.content.feedback import feedback_for
+from planner.reporting.content.negotiation import headline
 from planner.verifier import verify
 from tests import stress
 from tests.support import offer, ordered, scenario, solve
@@ -129,10 +134,65 @@ def test_a_dropped_unit_costs_its_share_of_the_approved_price(approved, shrunk):
     assert "order-cancelled" in codes(shrunk)
 
 
-def test_by_default_dropping_units_saves_only_their_freight(approved, asked):
+def test_at_full_price_units_are_kept_as_spares_and_not_cancelled(approved, asked):
     plan = solve(changed(asked, {"cluster.gpus": 80}), offers=quotes(), charges=[FEE])
     before, after = ({order.supplier: order for order in each.orders}["Winner"] for each in (approved, plan))
-    assert after.total - after.freight_and_duty >= before.total - before.freight_and_duty - 0.02
+    assert after.total == before.total
+    assert {line.cancels for line in plan.lines if line.cancels} <= CATALOG.services.keys()
+    assert [line.surplus for line in plan.lines if line.category == "nic"] == [16]
+    assert "order-kept" in codes(plan)
+
+
+def test_a_default_that_moves_is_no_input(tmp_path):
+    wanted = scenario(64, "dgx-h100")
+    first = solve(wanted)
+    plan = solve(changed(wanted, {"baseline": saved(first, tmp_path), "cluster.gpus": 72}))
+    assert [(each.key, each.kind) for each in plan.change.inputs] == [
+        ("cluster.gpus", "setting"),
+        ("purchasing.order_date", "default"),
+    ]
+    assert "order date" not in " ".join(explanation(plan.change))
+    (tmp_path / "plan.json").write_text(first.to_json())
+    assert planner.diff(tmp_path, plan) == plan.change
+
+
+def test_a_negotiation_on_a_change_is_about_what_is_added(asked):
+    offers = Quotes(offers=[offer(nic, "Winner", 900) for nic in CATALOG.nics])
+    result = make_negotiation(changed(asked, {"cluster.gpus": 104}), CATALOG, SolveOptions(gap=1e-4), offers)
+    assert f"The approved plan already orders ${result.plan.change.capex.old:,.0f}" in headline(result)
+    (winner,) = result.suppliers
+    feedback = feedback_for(winner, result, with_targets=False)
+    assert feedback.lead.startswith("Beyond what is on order")
+    assert {row[2] for row in feedback.lines.rows} == {"Leading", "No further units are needed"}
+
+
+def test_a_cancellation_is_no_price_to_get_quoted(shrunk):
+    assert any(line.cancels and line.price_evidence == "estimate" for line in shrunk.lines)
+    assert not [part for price in shrunk.totals.prices_to_quote for part in price.parts if "cancellation" in part]
+
+
+def test_what_is_signed_stays_firm_after_its_quote_ends(tmp_path):
+    first = solve(ASKED, offers=quotes(), charges=[FEE.model_copy(update={"valid_until": "2040-03-01"})])
+    later = solve(changed(ASKED, {"baseline": saved(first, tmp_path), "purchasing.order_date": "2040-06-01"}))
+    assert later.totals.capex_range == first.totals.capex_range
+
+
+def test_a_change_takes_the_exchange_rates_that_it_lacks_from_its_baseline(tmp_path):
+    offers = [offer(nic, "Winner", 1000, currency="EUR") for nic in CATALOG.nics]
+    first = solve(changed(ASKED, {"finance.exchange_rates": {"EUR": 1.25}}), offers=offers)
+    more = solve(changed(ASKED, {"baseline": saved(first, tmp_path), "cluster.gpus": 104}))
+    assert {line.list_price for line in more.lines if line.category == "nic"} == {1250}
+
+
+@pytest.mark.parametrize("key", ["baseline", "standing"])
+def test_the_gpu_system_comes_from_the_saved_plan(cli, key, tmp_path):
+    path = saved(solve(scenario(64, "dgx-h100")), tmp_path)
+    code, printed, errors = cli("plan", "--gpus", "72", "--set", f"{key}={path}", "--json")
+    assert code == 0, errors
+    assert json.loads(printed)["scenario"]["name"] == "72-dgx-h100"
+    assert solve(Scenario(cluster={"gpus": 72}, **{key: path})).design.system == "dgx-h100"
+    sized = planner.size(Scenario(cluster={"gpus": 72}, **{key: path}), site_power=130)
+    assert sized.design.system == "dgx-h100"
 
 
 def test_a_change_to_a_changed_plan_keeps_both_prices_and_earlier_charges(grown, shrunk, transceiver, tmp_path):

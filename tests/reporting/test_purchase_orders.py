@@ -2,6 +2,7 @@ import csv
 import json
 import random
 import zipfile
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -9,9 +10,11 @@ import openpyxl
 import pytest
 
 import planner
+from planner.accounting.change_orders import orders_to_send
 from planner.accounting.diff import diff_of
-from planner.accounting.purchase_orders import change_orders, purchase_orders, to_be_sourced
-from planner.inputs.quotes.offers import Charge
+from planner.accounting.purchase_orders import to_be_sourced
+from planner.inputs.quotes.offers import Charge, SupportTerm
+from planner.inputs.scenario.file import changed
 from planner.reporting.exports.orders import orders_export
 from planner.reporting.output import write_files
 from tests.spreadsheets import assert_stored_results_are_true, cells, named, needs_libreoffice, recalculated, values
@@ -93,7 +96,7 @@ def numbers_in(path):
 
 
 def assert_reconciles(plan):
-    orders = purchase_orders(plan)
+    orders = orders_to_send(plan)
     planned = [order for order in plan.orders if order.supplier]
     assert orders
     for order, own in zip(orders, planned, strict=True):
@@ -109,7 +112,7 @@ def test_orders_reconcile_and_hold_nothing_of_another_supplier_and_no_estimate(s
     plan = random_plan(seed)
     assert_reconciles(plan)
     exported(plan, tmp_path)
-    orders = purchase_orders(plan)
+    orders = orders_to_send(plan)
     assert len(orders) > 1
     for order in orders:
         theirs = [offer.breaks[0].price for offer in plan.quotes.offers if offer.supplier != order.supplier]
@@ -158,8 +161,8 @@ def test_the_formulas_of_an_order_give_its_stored_figures(tmp_path):
 
 def test_the_buyers_allowance_for_freight_is_on_no_order():
     offers = [offer("qm9700", "Quillon", 20_000)]
-    (guessed,) = purchase_orders(solve(small(purchasing={"freight": "2%"}), offers=offers))
-    (agreed,) = purchase_orders(solve(small(purchasing={"suppliers": {"Quillon": {"freight": "2%"}}}), offers=offers))
+    (guessed,) = orders_to_send(solve(small(purchasing={"freight": "2%"}), offers=offers))
+    (agreed,) = orders_to_send(solve(small(purchasing={"suppliers": {"Quillon": {"freight": "2%"}}}), offers=offers))
     (switches,) = guessed.lines
     assert (guessed.total, guessed.allowance) == (switches.amount, switches.amount * 0.02)
     assert (agreed.total, agreed.allowance) == (pytest.approx(switches.amount * 1.02), 0)
@@ -167,7 +170,7 @@ def test_the_buyers_allowance_for_freight_is_on_no_order():
 
 def test_a_quote_in_two_currencies_is_ordered_in_the_plans():
     offers = [offer("qm9700", "Quillon", 20_000, currency="EUR"), offer("mma4z00-ns", "Quillon", 300)]
-    (order,) = purchase_orders(solve(small(finance={"exchange_rates": {"EUR": 1.1}}), offers=offers))
+    (order,) = orders_to_send(solve(small(finance={"exchange_rates": {"EUR": 1.1}}), offers=offers))
     assert (order.currency, order.lines[0].unit_price) == ("USD", 22_000)
     assert "quoted in EUR are converted at 1.1 USD" in order.remarks[0]
 
@@ -221,7 +224,7 @@ def test_a_plan_of_an_earlier_release_gives_its_orders(cli, path):
     assert cli("export", path, "--format", "orders", "--out", "orders")[0] == 0
     amounts = [float(row["amount"]) for file in Path("orders").glob("*.csv") for row in rows_of(file)]
     plan = planner.load_plan(path)
-    allowances = sum(order.allowance for order in purchase_orders(plan))
+    allowances = sum(order.allowance for order in orders_to_send(plan))
     assert sum(amounts) + allowances == pytest.approx(json.loads(path.read_bytes())["totals"]["capex"], abs=0.2)
 
 
@@ -266,11 +269,42 @@ def test_a_change_order_has_what_is_added_and_cancelled_and_leaves_the_orders_al
     assert not list(Path("orders").glob("change-*"))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_lines_of_a_change_order_explain_it_to_the_cent(seed):
-    old, new = random_plan(seed), random_plan(seed + 1)
-    orders = change_orders(new, diff_of(old, new))
-    assert any(order.is_change for order in orders)
-    for order in orders:
-        assert sum(line.amount for line in order.lines) == pytest.approx(order.total, abs=1e-6)
-        assert all(abs(line.amount) < 0.1 for line in order.lines if line.category == "rounding")
+def requoted(plan, rng):
+    """Its offers at other prices. Some gain a term of support, and some of the winners' are left out."""
+    offers = []
+    for each in plan.quotes.offers:
+        breaks = (each.breaks[0]._replace(price=round(each.breaks[0].price * rng.uniform(0.8, 1.3), 2)),)
+        support = rng.choice([None, SupportTerm(years=3, price=17.33)])
+        offers.append(each.model_copy(update={"breaks": breaks, "support": support}))
+    winners = {order.supplier for order in plan.orders}
+    return [each for each in offers if each.supplier not in winners or rng.random() < 0.7]
+
+
+@pytest.mark.parametrize("rate_moves", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_each_change_order_starts_from_what_was_signed(seed, rate_moves, tmp_path):
+    rng, plan = random.Random(seed), random_plan(seed)
+    totals, prices, units = {}, set(), Counter()
+    for step, gpus in enumerate([128, 80, 104, 64, None]):
+        for order in orders_to_send(plan):
+            assert order.previous_total == totals.get(order.supplier)
+            totals[order.supplier] = order.new_total
+            assert sum(line.amount for line in order.lines) == pytest.approx(order.total, abs=1e-6)
+            for line in order.lines:
+                key = order.supplier, line.category, line.part_number, line.description
+                assert line.category != "adjustment"
+                assert line.category != "rounding" or abs(line.amount) < 0.05
+                assert line.quantity > 0 or (key, line.unit_price) in prices
+                assert line.previous_quantity in (None, units[key])
+                prices.add((key, line.unit_price))
+                units[key] += line.quantity
+            (planned,) = (each.total for each in plan.orders if each.supplier == order.supplier)
+            if not rate_moves:
+                assert order.new_total * order.exchange_rate + order.allowance == pytest.approx(planned, abs=0.016)
+            if order.currency == "USD" and not order.allowance:
+                assert order.new_total == planned
+        if gpus:
+            (path := tmp_path / f"{step}.json").write_text(plan.to_json())
+            keys = {"baseline": str(path), "cluster.gpus": gpus, "purchasing.cancellation": rng.choice([0, 0.25])}
+            keys |= {"finance.exchange_rates": {"EUR": rng.uniform(1, 1.3)}} if rate_moves else {}
+            plan = solve(changed(plan.scenario, keys), offers=requoted(random_plan(seed), rng))

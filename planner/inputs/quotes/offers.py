@@ -204,6 +204,35 @@ class QuoteReport(Frozen):
     assumed_options: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
 
 
+class SignedLine(Frozen):
+    """A line as the supplier's purchase order has it, in that order's currency."""
+
+    id: str
+    category: str
+    part_number: str
+    description: str
+    manufacturer: str
+    manufacturer_part_number: str
+    unit_price: float
+    # The share of the price that the order adds for freight and duty.
+    shipping: float
+
+
+class SignedOrder(Frozen):
+    """A purchase order with all its change orders, in its own currency. The sums are not rounded, so no cent drifts."""
+
+    currency: str
+    net_value: float
+    discount: float
+    shipping: float
+    # The ids of its fees.
+    fees: tuple[str, ...]
+
+    @property
+    def total(self) -> float:
+        return self.net_value + self.discount + self.shipping
+
+
 class Commitment(Frozen):
     """One line of an approved order. Its ``offer`` has the terms that it was ordered on, in the plan's currency."""
 
@@ -219,6 +248,8 @@ class Commitment(Frozen):
     forecast_from: str
     lead_time_weeks: float | None
     ordered_on: dt.date | None
+    # The part and its quoted support. It is empty if no purchase order has them.
+    signed: tuple[SignedLine, ...] = ()
 
     @property
     def list_price(self) -> float:
@@ -239,6 +270,7 @@ class Cancellation(Frozen):
 class ApprovedTerms(Frozen):
     """The fees of an order that is placed, and its discount as a rate, a threshold, a source and a last day."""
 
+    signed: SignedOrder
     fees: tuple[Charge, ...] = ()
     discount: tuple[float, float, str, str] | None = None
     has_earned_it: bool = False

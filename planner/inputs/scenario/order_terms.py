@@ -73,7 +73,8 @@ def _as_approved(approved: ApprovedTerms, today: OrderTerms, order_date: dt.date
         again += [each for each in added if each.kind == fee.kind != "service"]
         if again:
             added.remove(again[0])
-        fees.append(fee.model_copy(update={"source": again[0].source}) if again else fee)
+        # A fee that is signed no longer depends on how long its quote was valid.
+        fees.append(fee.model_copy(update={"source": again[0].source if again else fee.source, "valid_until": ""}))
     discount = OrderDiscount(*approved.discount) if approved.discount else None
     if discount and approved.has_earned_it and has_ended(discount.valid_until, order_date):
         discount = discount._replace(valid_until=str(order_date))

@@ -3,6 +3,7 @@
 import pulp
 
 from planner.costing.lots import Lot
+from planner.inputs.catalog.parts import Service
 from planner.optimise.milp.variables import Milp
 
 
@@ -15,7 +16,11 @@ def pay_what_is_owed(milp: Milp) -> None:
 
 
 def cancel_only_what_is_not_needed(milp: Milp) -> None:
-    """Either all units on order are kept, or none is added and no more are cancelled than the need has fallen by."""
+    """Either all units on order are kept, or none is added and no more are cancelled than the need has fallen by.
+
+    Where cancelling costs the full price, hardware that the plan still uses is all kept, as spares.
+    """
+    is_full_price = milp.costs.scenario.purchasing.cancellation >= 1
     for lot, lines in milp.orders.items():
         commitments = [milp.costs.terms(lot).sources[line.source].commitment for line in lines]
         if not any(commitments):
@@ -28,6 +33,11 @@ def cancel_only_what_is_not_needed(milp: Milp) -> None:
         surplus = max(0, surplus - max(commitment.offer.pack_size or 1 for commitment in commitments if commitment) + 1)
         keeps_all = milp.integer(f"keeps_all_{label}", 1)
         milp.require(f"kept_{label}", kept >= on_order * keeps_all)
+        if is_full_price and not isinstance(milp.costs.part(lot), Service):
+            most = _most(milp, lot) + milp.costs.terms(lot).owned
+            milp.require(
+                f"kept_as_spares_{label}", milp.installed(lot) <= most * (keeps_all + pulp.lpSum(milp.relaxations))
+            )
         if surplus:
             milp.require(
                 f"surplus_kept_{label}", kept >= milp.to_buy(lot) + surplus - (surplus + _most(milp, lot)) * keeps_all

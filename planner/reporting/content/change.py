@@ -17,9 +17,9 @@ def facts(plan: Plan) -> Facts:
     rows = [("Change in capex", _step(change))]
     if orders := _orders(change):
         rows.append(("Orders that change", "; ".join(orders)))
-    if change.inputs:
-        inputs = (f"{each.name}: from {each.old} to {each.new}" for each in change.inputs[:3])
-        more = f"; and {len(change.inputs) - 3:,} more" if len(change.inputs) > 3 else ""
+    if change.stated_inputs:
+        inputs = (f"{each.name}: from {each.old} to {each.new}" for each in change.stated_inputs[:3])
+        more = f"; and {len(change.stated_inputs) - 3:,} more" if len(change.stated_inputs) > 3 else ""
         rows.append(("Inputs that differ", "; ".join(inputs) + more))
     kept = "The technology, switch models, cabling and suppliers are as approved."
     rows.append(("Design", "It departs from the approved plan; see the warning." if baseline.reopened else kept))

@@ -15,7 +15,7 @@ MEANINGS = {
     "other": "Fees, discounts, freight, duty and rounding",
 }
 _IN_A_SENTENCE = {"price": "prices", "quantity": "quantities", "design": "the design", "other": "other charges"}
-_KINDS = {"setting": "Scenario", "quote": "Quote", "catalog": "Catalog"}
+_KINDS = {"setting": "Scenario", "quote": "Quote", "catalog": "Catalog", "default": "Default"}
 _FEW = 3
 
 
@@ -55,9 +55,9 @@ def _causes(diff: Diff) -> str:
 
 
 def _inputs(diff: Diff) -> str:
-    if not diff.inputs:
-        return "The two plans record the same inputs."
-    changes = [f"{change.name} went from {change.old} to {change.new}." for change in diff.inputs]
+    if not diff.stated_inputs:
+        return "Only defaults differ." if diff.inputs else "The two plans record the same inputs."
+    changes = [f"{change.name} went from {change.old} to {change.new}." for change in diff.stated_inputs]
     if len(changes) <= _FEW:
         return " ".join(changes)
     return f"{len(changes):,} inputs differ. {changes[0]}"

@@ -13,6 +13,7 @@ _LEADING, _IN_PART, _BEHIND, _NOT_NEEDED = (
     "Not leading",
     "Not in the present design",
 )
+_NO_MORE = "No further units are needed"
 # A reason may name the buyer's settings, so the supplier gets these words for it.
 _FAULTS = {
     "need_by": "Delivery is too late",
@@ -28,13 +29,15 @@ class Feedback(NamedTuple):
     lines: Listing
 
 
-def _position(offer: OfferResult, part: PartResult) -> str:
+def _position(offer: OfferResult, part: PartResult, is_change: bool) -> str:
     if offer.awarded:
         own = sum(other.awarded for other in part.offers if other.supplier == offer.supplier)
         return _LEADING if own == sum(other.awarded for other in part.offers) else _IN_PART
     if fault := next((words for key, words in _FAULTS.items() if key in offer.note), None):
         return fault
-    return _BEHIND if part.ordered else _NOT_NEEDED
+    if part.ordered:
+        return _BEHIND
+    return _NO_MORE if is_change else _NOT_NEEDED
 
 
 def _target(offer: OfferResult) -> float | None:
@@ -61,10 +64,11 @@ def feedback_for(supplier: SupplierResult, negotiation: Negotiation, with_target
         columns.append(Column("Target price", "amount"))
     columns.append(Column("Revised price", "amount input"))
     own = [(offer, part) for part in negotiation.parts for offer in part.offers if offer.supplier == supplier.name]
+    is_change = negotiation.plan.change is not None
     rows: list[list[Entry]] = []
     # The buyer's order is by what others are paid, so it is not kept.
     for offer, part in sorted(own, key=lambda pair: (not pair[1].ordered, pair[0].number)):
-        row: list[Entry] = [offer.number, offer.description, _position(offer, part)]
+        row: list[Entry] = [offer.number, offer.description, _position(offer, part, is_change)]
         row += offer.quoted_currency, offer.quoted_price
         if with_targets:
             row.append(_target(offer))
@@ -72,8 +76,9 @@ def feedback_for(supplier: SupplierResult, negotiation: Negotiation, with_target
 
     needed = sum(bool(part.ordered) for _, part in own)
     leading = sum(bool(offer.awarded) for offer, _ in own)
+    design = "Beyond what is on order, our design" if is_change else "Our present design"
     sentences = [
-        f"Our present design needs {needed:,} of the {phrases.count(len(own), 'part')} that we read from your quote.",
+        f"{design} needs {needed:,} of the {phrases.count(len(own), 'part')} that we read from your quote.",
         f"Your offer leads on {leading:,} of those, in whole or in part." if leading else "Your offer leads on none.",
     ]
     if with_targets and supplier.discount_to_win_all:

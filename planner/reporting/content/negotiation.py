@@ -38,6 +38,7 @@ def headline(negotiation: Negotiation) -> str:
         shares.append(f"about {phrases.short_money(unquoted, currency)} not yet quoted")
     total = phrases.money(negotiation.capex, currency)
     sentences = [f"At today's prices the order is {total}, with {phrases.series(shares) or 'nothing to buy'}."]
+    sentences += already_ordered(negotiation)
     if winners and (largest := negotiation.parts[0]).at_stake:
         money = phrases.short_money(largest.at_stake, currency)
         sentences.append(f"The most money, {money}, is on {largest.description or largest.id}.")
@@ -47,6 +48,12 @@ def headline(negotiation: Negotiation) -> str:
         nearest = min(close, key=lambda supplier: supplier.discount_to_win_all or 0.0)
         sentences.append(f"{nearest.name} would win all that it bid on at {nearest.discount_to_win_all:.1%} off.")
     return " ".join(sentences)
+
+
+def already_ordered(negotiation: Negotiation) -> Iterator[str]:
+    if change := negotiation.plan.change:
+        approved = phrases.money(change.capex.old, negotiation.currency)
+        yield f"The approved plan already orders {approved}, so discounts and walking away apply only to what is added."
 
 
 def nearest_challenger(part: PartResult) -> OfferResult | None:

@@ -31,7 +31,7 @@ def negotiation_decision(negotiation: Negotiation) -> Decision:
         alerts=[*plan_decision.alerts(plan), *_unfinished(negotiation)],
         certainty=plan_decision.certainty(solved(plan)[1], money),
         purchase=purchase_table(plan, money),
-        context=[content.FOR_THE_BUYER],
+        context=[*content.already_ordered(negotiation), content.FOR_THE_BUYER],
         alternatives=_positions(negotiation, money._replace(is_firm=False)),
         to_settle=list(_asks(negotiation, money))[:MOST_TO_SETTLE],
         to_settle_title="Where to press first",

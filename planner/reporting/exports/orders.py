@@ -9,8 +9,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from planner import phrases
+from planner.accounting.change_orders import orders_to_send
 from planner.accounting.ordering import in_cents
-from planner.accounting.purchase_orders import PurchaseOrder, change_orders, purchase_orders, to_be_sourced
+from planner.accounting.purchase_orders import PurchaseOrder, to_be_sourced
 from planner.inputs.scenario.order_terms import has_ended
 from planner.reporting.content.blocks import Column, Entry, Listing
 from planner.reporting.content.fabrics import is_phased
@@ -45,8 +46,7 @@ class OrdersExport(NamedTuple):
 def orders_export(plan: Plan, folder: Path, phase: int | None = None) -> OrdersExport:
     """A plan with a baseline gives change orders."""
     solved(plan)
-    orders = change_orders(plan, plan.change) if plan.change else purchase_orders(plan)
-    orders = [order for order in orders if phase in (None, order.phase)]
+    orders = [order for order in orders_to_send(plan) if phase in (None, order.phase)]
     has_phases = is_phased(plan) or any(order.phase > 1 for order in orders)
     files: dict[Path, Writer] = {}
     notes = []
