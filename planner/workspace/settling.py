@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from planner.errors import InputError
 from planner.inputs.fields import squeezed
-from planner.inputs.quotes.offers import Charge, Quotes
+from planner.inputs.quotes.offers import Charge, Quotes, ReadLine
 from planner.inputs.scenario.file import Draft
 from planner.inputs.scenario.order_terms import order_terms
 from planner.inputs.scenario.schema import Scenario
@@ -48,14 +48,21 @@ def _settle(project: Project, file: str, answer: Callable[[SavedOption], Values]
 def confirm_price(project: Project, file: str, where: str) -> list[SavedOption]:
     """Confirms the doubted price of the line at ``where``, and gives the options that use it."""
 
+    def held(scenario: Scenario) -> ReadLine | None:
+        reports = read_lines(project, "quotes", project.folder / file, scenario).reports
+        lines = (line for report in reports for line in report.lines)
+        return next((line for line in lines if line.where == where and line.fate == "held"), None)
+
     def confirmed(option: SavedOption) -> Values:
         scenario = option.scenario(project.catalog())
-        reports = read_lines(project, "quotes", project.folder / file, scenario).reports
-        for line in (line for report in reports for line in report.lines):
-            if line.where == where and line.fate == "held" and line.price:
-                price = line.price * (scenario.finance.rate_of(line.currency) or 1)
-                return with_settings(option.values, {f"purchasing.confirmed_prices.{line.part}": f"{price:.2f}"})
-        return option.values
+        if not (line := held(scenario)):
+            return option.values
+        if line.price:
+            price = line.price * (scenario.finance.rate_of(line.currency) or 1)
+            values = with_settings(option.values, {f"purchasing.confirmed_prices.{line.part}": f"{price:.2f}"})
+            if not held(SavedOption.unsaved(project, values).scenario(project.catalog())):
+                return values
+        raise InputError(f"{where}: its net price is worked out from several cells, so type it in: {line.remark}")
 
     return _settle(project, file, confirmed)
 

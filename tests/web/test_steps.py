@@ -10,7 +10,7 @@ import pytest
 from planner.key_names import title
 from planner.workspace.purchase import Progress
 from planner.workspace.runs import runs_of
-from tests.buyer import SCENARIOS, messages, said
+from tests.buyer import SCENARIOS, SMALL, messages, said
 
 EVERYWHERE = {"everywhere": "on"}
 # Stock keeps Northwind to one switch, so both get an order.
@@ -161,6 +161,18 @@ def test_a_doubted_price_is_confirmed(buyer):
     assert "The price is right" not in said(page)
     plan_again(buyer)
     assert [line["unit_price"] for line in saved_plan(buyer)["bom"] if line["id"] == "qm9700"] == [213]
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["Qty,Extended Price\nMQM9700-NS2F,2,426", "List Price,Discount %\nMQM9700-NS2F,2130,90"],
+    ids=["amount", "discount"],
+)
+def test_a_doubted_price_is_confirmed_as_it_was_worked_out(buyer, table):
+    buyer.upload("files/quotes", ("north.csv", f"Part Number,{table}\n"))
+    buyer.save(buyer.form(), SMALL | {"name": "Small"})
+    buyer.press(buyer.get("quotes/north.csv"), "The price is right")
+    assert buyer.option("Small").values["purchasing"]["confirmed_prices"] == {"qm9700": "213.00"}
 
 
 def test_a_fee_is_declined_and_an_optional_one_accepted(buyer):
