@@ -38,7 +38,7 @@ _ABOUT_AN_AWARD: dict[str, object] = {
 def audits(paths: Sequence[Path], scenario: Scenario, catalog: Catalog, solve_options: SolveOptions) -> list[Audit]:
     """The scenario's own quotes, and the other BOMs, are what each one's prices are held against."""
     if scenario.baseline:
-        raise InputError("baseline: an audit holds a whole bill of materials against the cluster; leave this key out")
+        raise InputError("baseline: an audit checks a whole bill of materials against the cluster; leave this key out")
     is_later = is_a_later_phase(scenario)
     scenario, catalog = with_earlier_purchase(for_one_order(named(scenario)), catalog)
     existing = existing_parts(scenario, catalog)
@@ -97,7 +97,7 @@ def _audit(completer: Completer, others: Sequence[Offer]) -> Audit:
 
 
 def _best(bom: Bom, asked: Scenario, solve_options: SolveOptions, completer: Completer) -> Plan:
-    """At the supplier's prices, and at built-in ones for what it does not offer."""
+    """The best plan at the supplier's prices, and at built-in ones for what it does not offer."""
     kept = ("prices", "purchasing.suppliers", "finance.discounts", "finance.unit_prices", "purchasing.quoted_only")
     wanted = changed(asked, _ABOUT_AN_AWARD | {key: completer.rules[key] for key in kept})
     quotes = bom.as_quotes(completer.barred)
@@ -116,7 +116,7 @@ def _about_the_scenario(bom: Bom, asked: Scenario, best: Plan) -> Iterator[Audit
         )
     if phases := asked.cluster.phases:
         message = (
-            f"the BOM is taken for the first phase's order, for {phases[0].gpus:,} GPUs of a fabric that grows to "
+            f"the BOM is assumed to be the first phase's order, for {phases[0].gpus:,} GPUs of a fabric that grows to "
             f"{phases[-1].gpus:,}. The corrected and the best design are for all phases. To audit a later order, give "
             "the saved plan (standing) and the last phase that was built (standing.phase)."
         )
@@ -166,7 +166,7 @@ def _unusable(completer: Completer) -> AuditFinding:
 
 
 def _shortfalls(completer: Completer, compared: BomComparison) -> Iterator[AuditFinding]:
-    """Where the BOM is for less than the scenario asks."""
+    """The findings where the BOM is for less than the scenario asks."""
     bom, asked, found, totals = completer.bom, completer.asked, compared.found, compared.plan.totals
     if (
         compared.missing
@@ -179,7 +179,7 @@ def _shortfalls(completer: Completer, compared: BomComparison) -> Iterator[Audit
             bom,
             "weaker-fabric",
             "error",
-            f"as it stands, the BOM builds a weaker fabric than was asked for: {words}",
+            f"as quoted, the BOM builds a weaker fabric than was asked for: {words}",
             problem,
         )
     broken = [
@@ -209,7 +209,9 @@ def _shortfalls(completer: Completer, compared: BomComparison) -> Iterator[Audit
         message = f"by the catalog's estimates, {phrases.first_few(slow)} may pass {key_named('limits.lead_time')}"
         yield finding(bom, "breaks-limit", "warning", message, "What are the lead times?")
     if asked.fabric.manager == "appliance" and found.design.manager_software:
-        message = "the scenario asks for an appliance (fabric.manager), which the best design has and the corrected BOM has not"
+        message = (
+            "the scenario asks for an appliance (fabric.manager), which the best design has and the corrected BOM lacks"
+        )
         yield finding(bom, "not-applied", "warning", message, "")
     if not found.is_proven:
         yield finding(

@@ -45,14 +45,14 @@ class Bom:
 
     @cached_property
     def rows(self) -> list[ReadLine]:
-        """Its lines and its options, with money in the scenario's currency."""
+        """The BOM's lines and options, with money in the scenario's currency."""
         rows = [self._converted(line) for line in self.report.lines if line.fate not in _NO_LINE and _is_a_row(line)]
         headings = {row.where for row, below in pairwise(rows) if _is_a_heading(row, below)}
         return [row for row in rows if row.where not in headings]
 
     @cached_property
     def lines(self) -> list[ReadLine]:
-        """Those that are ordered."""
+        """The lines that are ordered."""
         return [line for line in self.rows if not line.is_optional]
 
     @cached_property
@@ -83,7 +83,7 @@ class Bom:
 
     @cached_property
     def unmatched(self) -> list[ReadLine]:
-        """Those that may be network parts."""
+        """The unmatched lines that may be network parts."""
         others = (
             line for line in self.lines if line.fate not in ("freight", "discount") and (line.doubt or not line.part)
         )
@@ -105,7 +105,7 @@ class Bom:
         return tuple(fees)
 
     def as_quotes(self, without: Collection[str]) -> Quotes:
-        """Its prices, but for those of some parts, and its fees."""
+        """The BOM's fees and prices as quotes, without the prices of some parts."""
         return Quotes(offers=tuple(offer for offer in self.offers if offer.part not in without), charges=self.fees)
 
     @cached_property
@@ -137,7 +137,10 @@ class Bom:
 
     @cached_property
     def prices(self) -> dict[str, float]:
-        """The mean over a part's lines, free ones too, less the discount. A price that cannot be true counts for nothing."""
+        """The mean over a part's lines, free ones too, less the discount.
+
+        A price that cannot be true counts for nothing.
+        """
         spend, units = dict[str, float](), Counter[str]()
         for line in self.parts:
             if line.price == 0 or (line.price and line.fate in ("matched", "expired")):

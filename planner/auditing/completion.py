@@ -76,7 +76,7 @@ class Completer:
 
     @cached_property
     def barred(self) -> Counter[str]:
-        """Third parties' equivalents, where the scenario takes only the makers' own."""
+        """Third parties' equivalents, where the scenario takes only the manufacturers' own."""
         barred: Counter[str] = Counter()
         if self.asked.fabric.support != "orderable" or self.asked.purchasing.optics == "makers-own":
             for line in (line for line in self.bom.parts if line.compatible):
@@ -88,7 +88,7 @@ class Completer:
 
     @cached_property
     def switches(self) -> list[str]:
-        """Those of the BOM that the back end may have."""
+        """The BOM's switches that the back end may use."""
         catalog, named = self.bom.catalog, self.asked.fabric.switches
         if not self._needs_back_end:
             return []
@@ -171,7 +171,7 @@ class Completer:
         return found
 
     def _complete(self) -> Completion | None:
-        """In the BOM's own kinds of cabling and its own makers' modules, as far as that works."""
+        """Completes the BOM in its own kinds of cabling and its own manufacturers' transceivers, as far as that works."""
         if self.has_switches and self.lacks_a_back_end:
             return None
         own_kinds = self._own_media()
@@ -195,7 +195,7 @@ class Completer:
         return other.cost < own.cost * _WORTH_CHANGING and stranded < _MUCH * self._worth(self.stock)
 
     def without_its_appliance(self, found: Completion) -> "tuple[Completer, Completion] | None":
-        """If switches are missing only so that the appliance has a port."""
+        """The completion without the appliance, if switches are missing only so that the appliance has a port."""
         switches = self.bom.catalog.switches.keys()
         if self.existing or not (found.design.manager and switches & found.stocktake.missing.keys()):
             return None
@@ -267,7 +267,10 @@ class Completer:
     def attempt(
         self, changes: Mapping[str, object], buys: Buys = "own makers", most: float = math.inf
     ) -> Completion | None:
-        """First guesses with the BOM's parts nearly free. Only if the guess needs more does the MILP count the stock."""
+        """First guesses with the BOM's parts nearly free.
+
+        Only if the guess needs more does the MILP count the stock.
+        """
         scenario, pricing = resolve(changed(self.asked, self.rules | dict(changes)), self.bom.catalog), self._pricing
         guess = self._solved(scenario, pricing.guess(scenario, buys), self.solve_options)
         # The usual limits on racks are findings in a supplier's design, not reasons to buy other parts.

@@ -39,7 +39,10 @@ _STEPS: dict[str, tuple[Category | OrderCategory, ...]] = {
 
 
 def corrected_plan(bom: Bom, found: Completion, barred: Collection[str]) -> tuple[Plan, CostModel]:
-    """With the scenario's spares and services. It claims no optimum, so it has no bound."""
+    """The corrected BOM as a plan, with the scenario's spares and services.
+
+    It claims no optimum, so it has no bound.
+    """
     scenario = found.scenario.model_copy(
         update={"networks": found.problem.space.costs.scenario.networks, "name": f"{bom.report.file}, corrected"}
     )

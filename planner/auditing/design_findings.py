@@ -27,7 +27,10 @@ _POOLED_SPARES = 0.04
 
 @dataclass(frozen=True)
 class BomComparison:
-    """``missing`` is empty where the BOM would do if its cables reached. ``barred`` are units that the scenario rules out."""
+    """``missing`` is empty where the BOM would do if its cables reached.
+
+    ``barred`` are units that the scenario rules out.
+    """
 
     bom: Bom
     found: Completion
@@ -41,7 +44,7 @@ class BomComparison:
         return [line for line in self.plan.lines if line.phase == 1]
 
     def used(self, key: str) -> int:
-        """Of the BOM's units."""
+        """How many of the BOM's units of a part are used."""
         if key in self.bom.catalog.services:
             return min(self.bom.units[key], sum(line.installed for line in self._lines if line.id == key))
         return max(0, self.bom.units[key] - self.barred[key] - self.found.stocktake.left[key])
@@ -79,7 +82,7 @@ class BomComparison:
 
     @cached_property
     def unread_cables(self) -> list[ReadLine]:
-        """Lines that may be missing cables with their own ends, whose links would then need no modules."""
+        """Lines that may be missing cables with their own ends, whose links would then need no transceivers."""
         cables = self.bom.catalog.cables
         lines = (line for key, lines in self.suspects.items() if key in cables for line in lines)
         return [line for line in dict.fromkeys(lines) if not is_fibre(self.bom, line)]
@@ -241,14 +244,14 @@ class BomComparison:
         )
 
     def _misfit(self, key: str) -> tuple[str, str] | None:
-        """Why a module or cable is left over, if there is a reason beside its number."""
+        """Why a transceiver or cable is left over, if there is a reason beside its number."""
         catalog, part, switches = self.bom.catalog, self.bom.catalog.parts[key], self._hosts[1]
         if not isinstance(part, Module | Cable) or not switches:
             return None
         if self.barred[key] or not self._is_taken(part, self.plan.scenario.fabric.support):
             return (
                 "not-supported",
-                "The hosts' makers do not take it at the level of support asked for (fabric.support).",
+                "The hosts' manufacturers do not accept it at the level of support asked for (fabric.support).",
             )
         if set(part.protocols).isdisjoint(catalog.technologies[each.technology].link_protocol for each in switches):
             return (
@@ -262,7 +265,7 @@ class BomComparison:
             return (
                 None
                 if is_mated
-                else ("does-not-mate", f"No {part.kind} module of the design has its connector, {part.end_a}.")
+                else ("does-not-mate", f"No {part.kind} transceiver of the design has its connector, {part.end_a}.")
             )
         cages = {form for each in self._all_hosts for form in (*each.cage_takes, *getattr(each, "uplink_takes", ()))}
         if foreign := [
@@ -287,18 +290,19 @@ class BomComparison:
             if part.form_factor not in host.cage_takes and lacking.form_factor in host.cage_takes:
                 return (
                     "does-not-fit",
-                    f"It is {part.form_factor}, and does not fit {place}, which lack modules: the {host.name} takes {lacking.form_factor}.",
+                    f"It is {part.form_factor}, and does not fit {place}, which lack transceivers: "
+                    f"the {host.name} takes {lacking.form_factor}.",
                 )
         if (
             not self.used(part.id)
             and modules
             and all((each.optic, each.fibre) != (part.optic, part.fibre) for each in modules)
         ):
-            return "does-not-mate", f"No module at the other end has its optic, {part.optic} on {part.fibre}."
+            return "does-not-mate", f"No transceiver at the other end has its optic, {part.optic} on {part.fibre}."
         return None
 
     def _is_taken(self, part: Module | Cable, level: Support) -> bool:
-        """By the maker of some host that it fits, if it fits any."""
+        """Whether the part is accepted by the manufacturer of some host that it fits, if it fits any."""
         rules, forms = (
             SupportRules(self.bom.catalog, level),
             {part.form_factor} if isinstance(part, Module) else {part.end_a},
@@ -311,14 +315,14 @@ class BomComparison:
         return not hosts or any(rules.takes(host, part, Host(far.vendor)) for host in hosts for far in self._hosts[1])
 
     def _makers_against(self, line: ReadLine) -> list[str]:
-        """The makers of the hosts that a line's part goes into."""
+        """The manufacturers of the hosts that a line's part goes into."""
         part = self.bom.catalog.parts[line.part]
         forms = {getattr(part, end, "") for end in ("form_factor", "end_a", "end_b")}
         hosts = [host for host in self._all_hosts if not forms.isdisjoint(host.cage_takes)]
         return [host.vendor for host in hosts or self._hosts[1]]
 
     def _unsupported(self) -> Iterator[AuditFinding]:
-        """Parts that work, but that their hosts' makers do not stand behind."""
+        """Parts that work, but that their hosts' manufacturers do not support."""
         bom = self.bom
         plugs = [
             part
@@ -336,7 +340,7 @@ class BomComparison:
                 sum((line.quantity or 0) * bom.price_of(line.part) for line in lines),
             )
             message = (
-                f"{units:,} modules and cables are not on their hosts' makers' lists. "
+                f"{units:,} transceivers and cables are not approved by their hosts' manufacturers. "
                 f"They fit, but {makers} may refuse support for such links."
             )
             yield finding(

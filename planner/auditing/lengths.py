@@ -48,7 +48,7 @@ def _lengths_in(number: str) -> list[tuple[re.Match[str], float]]:
 
 
 def _number_patterns(cables: Iterable[Cable]) -> dict[tuple[str, str], set[str]]:
-    """The families by what stands before and after the length in their numbers. A family's name has no length."""
+    """The families by what comes before and after the length in their numbers. A family's name has no length."""
     patterns: dict[tuple[str, str], set[str]] = defaultdict(set)
     for cable in cables:
         patterns[cable.family, ""].add(cable.family)
@@ -81,7 +81,7 @@ def _also_called(cable: Cable, word: str) -> Cable:
 
 
 def _of_length(family: list[Cable], metres: float) -> Cable | None:
-    """The family's cable of a length. Only passive fibre is taken to come longer than the longest that is listed."""
+    """The family's cable of a length. Only passive fibre is assumed to come longer than the longest that is listed."""
     nearest = min(family, key=lambda cable: abs(cable.length_m - metres))
     if nearest.length_m == metres:
         return nearest

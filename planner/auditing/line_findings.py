@@ -72,9 +72,7 @@ def line_findings(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
             f"{phrases.count(len(lines), 'line')} could not be matched to the catalog, so the audit counts none of it. "
             f"Match any network part among them, and audit again."
         )
-        problem = (
-            f"What are the maker's numbers of {phrases.first_few(line.number or line.description for line in lines)}?"
-        )
+        problem = f"What are the manufacturer's part numbers of {phrases.first_few(line.number or line.description for line in lines)}?"
         yield finding(
             bom, "lines-unmatched", "warning", message, problem, lines, None, sum(line.amount or 0 for line in lines)
         )
@@ -118,7 +116,7 @@ def _readings(bom: Bom) -> Iterator[AuditFinding]:
         yield finding(bom, "lines-uncounted", "warning", message, f"How many of {names} are included?", lines)
     if lines := [line for line in bom.parts if line.where in bom.report.read_from_words]:
         names = phrases.first_few(dict.fromkeys(called(bom, line.part) for line in lines))
-        message = f"the model is read from the description, and taken for {names}"
+        message = f"the model is read from the description, and assumed to be {names}"
         yield finding(bom, "read-from-description", "note", message, "", lines)
     if lines := bom.lines_of(*bom.unlisted):
         names = phrases.first_few(dict.fromkeys(called(bom, line.part) for line in lines))
@@ -196,7 +194,7 @@ def _prices(bom: Bom, others: Sequence[Offer]) -> Iterator[AuditFinding]:
         if yardsticks:
             whose = min(yardsticks, key=yardsticks.__getitem__)
             asked, usual = (phrases.unit_money(each, finance.currency) for each in (price, yardsticks[whose]))
-            held = ". It is too far off to be used, so the built-in price stands in." * (line.fate == "held")
+            held = ". It is too far off to be used, so the built-in price is used instead." * (line.fate == "held")
             message = f"{called(bom, part.id)} costs {asked}, and {whose} {usual}{held}"
             problem = f"Is {asked} for {called(bom, part.id)} right, and is it your best price?"
             yield finding(

@@ -20,7 +20,7 @@ from planner.optimise.problem import Problem
 from planner.optimise.solution import Solution
 from planner.planning.limits import budgets_of, within
 
-# What a completion may add, beside more of the BOM's own parts. The makers are those of its modules.
+# What a completion may add, beside more of the BOM's own parts. The manufacturers are those of its transceivers.
 Buys = Literal["nothing", "own makers", "anything"]
 # What the BOM's parts cost in the first guess, and its fibre always, as a share of their price.
 _PREFERRED = 0.02
@@ -53,7 +53,9 @@ class Pricing:
         return self._problem(CostModel, scenario, self._catalog(buys, _PREFERRED), {}, {})
 
     def count(self, scenario: Scenario, buys: Buys, guess: Solution, stocktake: Stocktake, most: float) -> Problem:
-        """With the BOM's parts as owned, for a design that lacks less than ``most`` and needs no more switches."""
+        """The problem with the BOM's parts as owned, for a design that lacks less than ``most`` and needs no more
+        switches.
+        """
         installed, catalog = stocktake.installed, self._bom.catalog
         few = _SCARCE * guess.builds[0].design.node_leaf_links
         # The bounds are tightest if they price a part in full where it is short or scarce, and else at nothing.
@@ -80,7 +82,10 @@ class Pricing:
         owned: Mapping[str, int],
         usual: Mapping[str, float],
     ) -> Problem:
-        """Only what must be bought counts. A trace of energy settles which of the owned parts are used."""
+        """The problem in which only what must be bought counts.
+
+        A trace of energy settles which of the owned parts are used.
+        """
         own = scenario.finance
         finance = Finance(
             electricity_price=1e-6,
@@ -95,7 +100,7 @@ class Pricing:
         return within(Problem(spaces), budgets_of(spaces))
 
     def _catalog(self, buys: Buys, share: float) -> Catalog:
-        """At the supplier's prices, of which the BOM's own parts cost a ``share``."""
+        """The catalog at the supplier's prices, of which the BOM's own parts cost a ``share``."""
         catalog, parts = self._bom.catalog, {}
         for key, part in catalog.parts.items():
             factor = self._factor(part, buys, share)

@@ -21,7 +21,10 @@ _MOST_CORES = 4
 
 
 def usable_cores() -> int:
-    """Forking is safe only on Linux, and only while no other thread may hold a lock."""
+    """The number of processes to solve in.
+
+    Forking is safe only on Linux, and only while no other thread may hold a lock.
+    """
     if sys.platform != "linux" or threading.active_count() > 1:
         return 1
     return min(len(os.sched_getaffinity(0)), _MOST_CORES)
@@ -39,7 +42,10 @@ def for_sharing(solve_options: SolveOptions) -> SolveOptions:
 
 
 class SharedSearches(Generic[T]):
-    """Other processes start on the searches at once, and this one joins in when it asks for the ``answers``."""
+    """Searches that several processes share.
+
+    Other processes start on the searches at once, and this one joins in when it asks for the ``answers``.
+    """
 
     def __init__(self, searches: Sequence[Callable[[], T]], cores: int) -> None:
         self._cleanup = ExitStack()

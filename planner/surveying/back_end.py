@@ -29,7 +29,7 @@ def dump_of_plan(plan: Plan, phase: int | None = None) -> Dump:
 
 
 def back_end_of(cables: CableList) -> CableList:
-    """The links that stand, from device to device, without those of other networks and of management."""
+    """The installed links, from device to device, without those of other networks and of management."""
     return without_management(_of_the_first_site(links_of(cables)))
 
 
@@ -49,7 +49,9 @@ def _of_the_first_site(cables: CableList) -> CableList:
 
 
 def _with_networks(rows: list[CableRow]) -> list[CableRow]:
-    """Most of the planner's exports have no column for the network, whose name starts its hosts' ports and its switches."""
+    """Most of the planner's exports have no column for the network, whose name starts its hosts' ports and its
+    switches.
+    """
     ports = (_OTHER_NETWORKS_PORT.fullmatch(row.a_port) for row in rows)
     names = dict.fromkeys(found[1] for found in ports if found)
     if not names:

@@ -31,7 +31,7 @@ WORDINGS = {
         "warning",
         "link between switches is missing",
         "links between switches are missing",
-        "Switches that are wired alike have them. Check those cables and modules, and do not count their ports as free.",
+        "Switches that are wired alike have them. Check those cables and transceivers, and do not count their ports as free.",
     ),
     "missing-host-links": Wording(
         "warning",
@@ -61,7 +61,7 @@ WORDINGS = {
         "warning",
         "planarized port lacks a lane",
         "planarized ports lack lanes",
-        "Clean and reseat the fibre, or replace the module.",
+        "Clean and reseat the fibre, or replace the transceiver.",
     ),
     "could-be-faster": Wording(
         "warning",
@@ -91,7 +91,7 @@ WORDINGS = {
         "warning",
         "device is not among UFM's systems",
         "devices are not among UFM's systems",
-        "What each is was told from its links. Give the JSON of /ufmRest/resources/systems as a second file.",
+        "Their roles were inferred from their links. Give the JSON of /ufmRest/resources/systems as a second file.",
     ),
     "inventory-unmatched": Wording(
         "warning",
@@ -187,7 +187,7 @@ WORDINGS = {
         "note",
         "patch panel is passed through",
         "patch panels are passed through",
-        "A front port is taken to lead to the rear port of its number, or straight across a trunk.",
+        "A front port is assumed to lead to the rear port of its number, or straight across a trunk.",
     ),
     "breakouts": Wording(
         "note",
@@ -211,7 +211,7 @@ WORDINGS = {
         "note",
         "file lists only the links that are touched",
         "files list only the links that are touched",
-        "Links that stand and stay are not in it. For the whole fabric, survey the plan.",
+        "Existing links that stay are not in it. For the whole fabric, survey the plan.",
     ),
     "links-within-a-tier": Wording(
         "note",
@@ -235,7 +235,7 @@ WORDINGS = {
         "note",
         "host is not wired like a GPU node",
         "hosts are not wired like GPU nodes",
-        "They are taken for storage, management or services. If one is a node, check its links.",
+        "They are assumed to be storage, management or service hosts. If one is a node, check its links.",
     ),
     "hosts-on-spines": Wording(
         "note",
@@ -263,7 +263,7 @@ WORDINGS = {
     ),
     "separate-fabrics": Wording(
         "note",
-        "fabric stands apart",
+        "fabric is separate",
         "fabrics have no link between their switches",
         "Planes and rail-only designs are built so. Otherwise, look for the links that should join them.",
     ),
@@ -271,7 +271,7 @@ WORDINGS = {
         "note",
         "switch's model is assumed from its chip",
         "switches' models are assumed from their chips",
-        "The externally managed model is taken, where there is one. An inventory with models can say better.",
+        "The externally managed model is assumed, where there is one. An inventory with models overrides that.",
     ),
     "model-unknown": Wording(
         "note",

@@ -9,7 +9,10 @@ from planner.surveying.order import natural
 
 
 def switch_graph(dump: Dump) -> "nx.Graph[str]":
-    """In the natural order of their names. A switch has its ``host_links``, and an edge its ``links``. Loops are left out."""
+    """The graph of the switches, in the natural order of their names.
+
+    A switch has its ``host_links``, and an edge its ``links``. Loops are left out.
+    """
     switches = [device for device in dump.devices.values() if device.kind == "switch"]
     graph: nx.Graph[str] = nx.Graph()
     graph.add_nodes_from(

@@ -48,7 +48,7 @@ def loads_of(structure: Structure, catalog: Catalog) -> dict[str, SwitchLoad]:
 
 
 def oversubscription(loads: Iterable[SwitchLoad]) -> float | None:
-    """Down against up: in Gb/s or, where a speed is not told, in links."""
+    """Down against up: in Gb/s or, where a speed is missing, in links."""
     down, up = Counter[int | None](), Counter[int | None]()
     for load in loads:
         down.update(link.gbps for link in (*load.hosts, *load.down))
@@ -71,7 +71,7 @@ def _speed_by_names(ports: Collection[str], device: DumpDevice, switch: Switch) 
 
 
 def unlinked_ports(load: SwitchLoad, device: DumpDevice, switch: Switch | None) -> int | None:
-    """At the speed that most of its links have. A faster link takes more of a cage.
+    """A switch's unlinked ports, at the speed that most of its links have. A faster link takes more of a cage.
 
     Where a file tells no speeds, the names of the ports show how the cages are split.
     """

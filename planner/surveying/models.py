@@ -12,7 +12,7 @@ _DIRECTOR_SLOT = re.compile(r"/[LS]\d+(/U\d+)?$")
 
 
 def ports_of(switch: Switch) -> int:
-    """Of one chip, with none split."""
+    """The ports of one chip, with none split."""
     return min(mode.ports for mode in switch.port_modes) // switch.chips
 
 
@@ -61,7 +61,10 @@ def _shows(switch: Switch, ports: int | None) -> bool:
 
 
 def _by_name(catalog: Catalog) -> dict[str, str]:
-    """A whole id or number wins. A switch reports its number without the suffix for airflow, if that names one model."""
+    """A whole id or number wins.
+
+    A switch reports its number without the suffix for airflow, if that names one model.
+    """
     whole, stems = dict[str, str](), dict[str, set[str]]()
     for key, switch in catalog.switches.items():
         numbers = [switch.part_number, *switch.aliases, *switch.numbers_by_airflow.values()]

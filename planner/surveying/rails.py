@@ -9,7 +9,7 @@ from planner.surveying.structure import Structure
 
 
 class Misplaced(NamedTuple):
-    """``right`` is None where the leaf that the adapter belongs on cannot be told."""
+    """``right`` is None where the leaf that the adapter belongs on cannot be identified."""
 
     host: str
     adapter: str

@@ -73,7 +73,9 @@ def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None)
 
 
 def _with_its_parts(first: CableList, others: Sequence[CableList]) -> tuple[CableList, list[CableList]]:
-    """The whole list of cables, and the inventories. A list of the same format that shares no port is more of the first.
+    """The whole list of cables, and the inventories.
+
+    A list of the same format that shares no port is more of the first.
 
     NetBox imports a few cables at a time, so the planner writes them in several files.
     """
@@ -109,7 +111,7 @@ def structure_of(dump: Dump, catalog: Catalog) -> Structure:
 
 
 def systems_beside(links: Path) -> Path:
-    """Where UFM's systems are looked for if only its links are given."""
+    """The path where UFM's systems are looked for if only its links are given."""
     return links.with_name("systems".join(links.name.rsplit("links", 1)))
 
 

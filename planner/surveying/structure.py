@@ -23,7 +23,7 @@ class Structure:
     tiers: dict[str, Tier]
     # The separate fabric of each switch, counted from 0.
     planes: dict[str, int]
-    # Catalog ids, for the switches whose model can be told.
+    # Catalog ids, for the switches whose model can be identified.
     models: dict[str, str]
     # Every leaf is in one. Groups of different planes that serve the same nodes come in the same order.
     groups: list[Group]

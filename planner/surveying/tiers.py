@@ -46,7 +46,7 @@ def _with_whole_nodes(hosts: Mapping[str, Sequence[tuple[str, str]]]) -> set[str
 
 
 def _wired_like(leaves: set[str], rest: Iterable[str], near: Mapping[str, frozenset[str]]) -> set[str]:
-    """Those that have more than half of their neighbours, and of some leaf's, in common with it."""
+    """The switches that have more than half of their neighbours, and of some leaf's, in common with that leaf."""
     wirings = list({near[key] for key in leaves})
     through = defaultdict(list)
     for index, wiring in enumerate(wirings):

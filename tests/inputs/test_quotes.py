@@ -178,7 +178,7 @@ def test_a_bundle_is_never_priced_as_its_switch(csv):
         ("List Price,Disc (%)", "100,40", "list price less the discount"),
         ("List Price,Discount,Net Price", "100,0.4,", "list price less the discount"),
         ("Qty,List Price,Extended Price", "10,100,600", "extended price over the quantity"),
-        ("MSRP", "60", "the list price is taken"),
+        ("MSRP", "60", "the list price is used"),
     ],
 )
 def test_takes_the_net_unit_price(csv, headings, cells, note):

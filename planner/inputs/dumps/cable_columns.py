@@ -118,7 +118,7 @@ def _is_whole_end(text: str) -> bool:
 
 
 def _under_sides(header: list[Cell], above: Row) -> list[Cell]:
-    """Source and Destination may stand in a row of their own, each over the first of its columns."""
+    """Source and Destination may be in a row of their own, each over the first of its columns."""
     sides = [heading_of(as_text(cell)).side if len(words_of(as_text(cell))) < 3 else "" for cell in above]
     if sorted(filter(None, sides)) != ["a", "b"]:
         return header
@@ -196,7 +196,7 @@ def _holds_devices(device: ColumnValues) -> float:
 
 
 def _is_an_end(device: ColumnValues, port: ColumnValues) -> float:
-    """A device has each port once, and has ports of its own kind. Their columns stand close or share a word."""
+    """A device has each port once, and has ports of its own kind. Their columns are close or share a word."""
     ends = [end for end in zip(device.values, port.values, strict=True) if None not in end]
     if not ends:
         return NEVER

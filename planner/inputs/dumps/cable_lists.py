@@ -1,4 +1,4 @@
-"""From a list of all cables to the links that stand, and from those to a dump."""
+"""From a list of all cables to the installed links, and from those to a dump."""
 
 from planner.inputs.dumps.assembly import assemble
 from planner.inputs.dumps.breakouts import with_legs_apart

@@ -15,7 +15,7 @@ class DumpDevice(NamedTuple):
     name: str
     # An adapter's. Blank if it is unnamed.
     host: str = ""
-    # As the file has it: a catalog id, a maker's number or a few words. An adapter has its host's.
+    # As the file has it: a catalog id, a manufacturer's number or a few words. An adapter has its host's.
     model: str = ""
     # The data ports that a switch shows, linked or not.
     ports: int | None = None
@@ -61,7 +61,7 @@ class Dump:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """By key, to show to people: an adapter with its host, and with its key where the name is not its own."""
+        """The names to show, by key: an adapter with its host, and with its key where the name is not its own."""
         plain = {key: f"{device.host} {device.name}".strip() for key, device in self.devices.items()}
         uses = Counter(plain.values())
         return {key: name if name and uses[name] == 1 else f"{name} {key}".strip() for key, name in plain.items()}

@@ -1,4 +1,4 @@
-"""A file of any of the formats, told by its content."""
+"""A file of any of the formats, recognised by its content."""
 
 import gzip
 import io

@@ -20,7 +20,7 @@ _FACTORY = "Mellanox Technologies"
 
 
 class Node(NamedTuple):
-    """As a tool prints it. ``ports`` is its highest port, and ``system`` the GUID that its chips share."""
+    """A node as a tool prints it. ``ports`` is its highest port, and ``system`` the GUID that its chips share."""
 
     kind: str
     description: str

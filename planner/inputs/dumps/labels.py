@@ -23,7 +23,7 @@ class Label(NamedTuple):
 
 
 class _Plug(NamedTuple):
-    """At a panel, the device is the trunk and the port is its leg."""
+    """One end of a cable. At a panel, the device is the trunk and the port is its leg."""
 
     device: str
     port: str
@@ -65,7 +65,7 @@ def links_of_labels(labels: Iterable[Label]) -> list[CableRow]:
 
 def _ends(here: str) -> list[_Plug]:
     if _SHUFFLE.match(here):
-        raise ValueError("labels do not tell the way of a link through a shuffle; give the export `links`")
+        raise ValueError("labels do not give the path of a link through a shuffle; give the export `links`")
     if panel := _PANEL.fullmatch(here):
         return [_Plug(panel[1], leg, "", True) for leg in panel[2].split("+")] if panel[2] else []
     if not (plug := _PLUG.fullmatch(here)):

@@ -151,7 +151,7 @@ class _NeighbourReader:
         self._is_prompted, self._columns, self._in_records = bool(self._name), [], False
 
     def _read_rule(self, line: str) -> None:
-        """Under a header it marks the columns. Under rows it ends their table."""
+        """Reads a ruled line. Under a header it marks the columns. Under rows it ends their table."""
         starts = [found.start() for found in _WORD.finditer(line)]
         if self._columns and self._tables[-1].neighbours:
             self._columns = []
@@ -166,7 +166,7 @@ class _NeighbourReader:
         return bool(cells and cells["device"] and cells["far_port"] and re.search(r"\d|^$", cells["port"]))
 
     def _aligned(self, line: str) -> dict[str, str] | None:
-        """A row's cells by where its words stand, if they stand under their headings."""
+        """A row's cells by where its words are, if they are under their headings."""
         cells: list[list[str]] = [[] for _ in self._columns]
         for word in _WORD.finditer(line):
             column = max(0, bisect_right(self._starts, word.start()) - 1)

@@ -60,7 +60,10 @@ def _of_nvue(ports: dict[str, Any]) -> Iterator[Neighbour]:
 
 
 def _of_lldpd(tables: Any) -> Iterator[Neighbour]:
-    """Its ``json`` has things under their names, alone or in a list. Its ``json0`` has all in lists, with a name."""
+    """Reads lldpd's neighbours.
+
+    Its ``json`` has things under their names, alone or in a list. Its ``json0`` has all in lists, with a name.
+    """
     for table in _listed(tables):
         for entry in _listed(table.get("interface", [])):
             for port, each in [(entry["name"], entry)] if "name" in entry else entry.items():

@@ -40,7 +40,10 @@ def kind_named(words: str) -> Kind | None:
 
 
 def hosts_of(cables: CableList) -> set[str]:
-    """Where a list does not say what a device is, its ports' names must, or else its name or its links."""
+    """The devices that are hosts.
+
+    Where a list does not say what a device is, its ports' names must, or else its name or its links.
+    """
     rows = cables.rows
     if all(row.stage for row in rows):
         return {row.a_device for row in rows if row.stage in _HOST_STAGES}

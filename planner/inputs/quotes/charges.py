@@ -272,7 +272,10 @@ class ChargeReader:
         return True
 
     def _valid_until(self, row: QuoteRow, rows: list[QuoteRow]) -> dt.date | None:
-        """Where only the supplier's other lines have a date, a charge holds as long as the last of them."""
+        """The last day on which a charge holds.
+
+        Where only the supplier's other lines have a date, a charge holds as long as the last of them.
+        """
         if not row.label and row.line.amount is not None and not row.record.keys().isdisjoint(row.table.prices):
             dated = [row] if "valid_until" in row.record else []
         else:
@@ -284,7 +287,7 @@ class ChargeReader:
 
 
 def _with_their_lines(rows: list[QuoteRow]) -> Iterator[tuple[QuoteRow, QuoteRow]]:
-    """Each line with each charge that stands in one of its cells."""
+    """Each line with each charge that is in one of its cells."""
     lines = {(id(row.table), row.at): row for row in rows if not row.label}
     for row in rows:
         if row.label and (line := lines.get((id(row.table), row.at))):

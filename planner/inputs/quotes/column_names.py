@@ -18,7 +18,7 @@ ROLE_OF: dict[str, str] = {
     "discount": "discount",
     "amount": "extended",
 }
-# In a file of matches, this stands before a meaning, in place of a catalog id.
+# In a file of matches, this comes before a meaning, in place of a catalog id.
 PREFIX = "column:"
 _MOST_SHOWN = 20
 

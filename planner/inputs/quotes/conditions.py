@@ -46,7 +46,7 @@ def included_support(support: str, description: str) -> SupportTerm | None:
     clauses = [stated] if _FREE.search(stated) and not is_warranty else []
     for clause in re.split(r"[,;()]", description):
         if speaks_of_support(clause) and (marker := _COMES_WITH.search(clause)):
-            # What stands before 'with' is the part itself.
+            # What comes before 'with' is the part itself.
             clauses.append(clause if marker[0].lower() == "included" else clause[marker.start() :])
     for clause in clauses:
         months = cells.term_in(clause)

@@ -153,7 +153,7 @@ class Findings:
     """The roles of all columns, and what the contents added to the headings or left open."""
 
     columns: dict[str, int]
-    # What each column was taken for, by its place.
+    # What each column was assumed to be, by its place.
     added: dict[int, str] = field(default_factory=dict)
     # Quantity times unit price gives the amount.
     is_proved: bool = False

@@ -13,7 +13,10 @@ _NEAR = 2.0
 
 
 def times_usual(part: Part, price: float, dollar: float) -> float:
-    """Of a price in the plan's currency. A maker's own optics cost several times a third party's."""
+    """The ratio of a price, in the plan's currency, to the usual one.
+
+    A manufacturer's own optics cost several times a third party's.
+    """
     if not part.price_usd:
         return 1.0
     least, most = (
@@ -36,7 +39,10 @@ def is_confirmed(price: float, confirmed: float | None) -> bool:
 
 
 def likely_cause(part: Part, ratio: float, quantity: int | None, has_term: bool, is_wary: bool) -> str:
-    """Empty for a price that may well be true. A line is read more warily if its words leave room for another thing."""
+    """The likely cause of an odd price, or nothing for a price that may well be true.
+
+    A line is read more warily if its words leave room for another thing.
+    """
     if is_wary and 1 / FAR <= ratio < 1 / _NEAR and not isinstance(part, Plug | Service):
         return "it may be for support or an accessory"
     if _SEVERAL_YEARS <= ratio <= 12 and not has_term and isinstance(part, Service) and part.billing == "yearly":

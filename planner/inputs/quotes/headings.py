@@ -17,7 +17,7 @@ _SPELLINGS = {
     "maker part number, oem part number",
     "number": "part number, part, pn, ordering part number, opn, part code, part id",
     "vendor_number": "vendor part number, vendor part, vpn, supplier part number",
-    # Headed by a maker's or a distributor's name.
+    # Headed by a manufacturer's or a distributor's name.
     "branded": "branded number",
     "branded_too": "second branded number",
     "item_number": "item name, product number, product id, product code, pid, item code, article number",
@@ -204,7 +204,7 @@ def unknown_words(heading: str) -> list[str]:
 
 
 def unknown_currency(heading: str) -> str | None:
-    """A sign or code in a price's heading that stands where a currency would, such as ``kr`` or a garbled ``€``."""
+    """A sign or code in a price's heading that is where a currency would, such as ``kr`` or a garbled ``€``."""
     for word in unknown_words(heading):
         written = match[0] if (match := re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", heading)) else word
         if re.fullmatch("[A-QS-Za-z]", written):

@@ -21,7 +21,10 @@ _ITEMISE = "is a bundle; ask the supplier for a price for each part"
 
 
 class Identity(NamedTuple):
-    """With no ``part``, the ``remark`` says why. A ``doubt`` holds the line back until the buyer confirms it."""
+    """The catalog part that a line names.
+
+    With no ``part``, the ``remark`` says why. A ``doubt`` holds the line back until the buyer confirms it.
+    """
 
     part: Part | None
     number: str = ""
@@ -80,7 +83,7 @@ class Identifier:
             return _found(part, number, doubt=fault)
         if fault := fault or _is_variant(first, known[0]) or _is_spare(part, description):
             return Identity(None, remark=fault)
-        return _found(part, number, f"{shown(first)} is unknown, and is taken for '{known[0]}'")
+        return _found(part, number, f"{shown(first)} is unknown, and is assumed to be '{known[0]}'")
 
     def by_mention(self, names: dict[str, str], description: str) -> Identity | None:
         first = next(iter(names.values()), "")
@@ -120,10 +123,10 @@ class Identifier:
         if mention.compatible or works_like:
             number = first if first and (place == "name" or " " not in first) else f"{mention.number} compatible"
             return Identity(
-                part, number, True, "is a third party's equivalent, so it is not taken for the maker's own part"
+                part, number, True, "is a third party's equivalent, so it does not count as the manufacturer's own part"
             )
         number = mention.number if self.index.is_a_number(mention.number) else ""
-        return _found(part, number, f"the maker's number is read from the {place}")
+        return _found(part, number, f"the manufacturer's number is read from the {place}")
 
 
 def _found(part: Part, number: str, remark: str = "", doubt: str = "") -> Identity:
@@ -131,7 +134,11 @@ def _found(part: Part, number: str, remark: str = "", doubt: str = "") -> Identi
         return Identity(part, "", False, remark, doubt)
     if is_third_partys(number, part):
         return Identity(
-            part, number, True, "the number is a third party's, so it is not taken for the maker's own part", doubt
+            part,
+            number,
+            True,
+            "the number is a third party's, so it does not count as the manufacturer's own part",
+            doubt,
         )
     if airflow := other_airflow(number, part):
         remark = f"{number} has the reverse airflow ({airflow}) of {part.part_number}; check that it suits the hall"

@@ -51,7 +51,10 @@ class _Section(NamedTuple):
 
 
 def labelled(tables: Sequence[QuoteTable], cover: Labels) -> list[QuoteTable]:
-    """The tables with their labels. One that has labels between its lines, such as another supplier's name, is cut there."""
+    """The tables with their labels.
+
+    One that has labels between its lines, such as another supplier's name, is cut there.
+    """
     sections = list(_sections(tables))
     carried, found = cover, []
     for table, head, foot_end in sections:
@@ -127,7 +130,7 @@ def _has_money(cell: str) -> bool:
 
 
 def _cut(sheet: Sheet, gap: range) -> int | None:
-    """Where the labels of the lines below a gap start. A supplier's name takes the block that it stands in."""
+    """The row where the labels of the lines below a gap start. A supplier's name takes the block that it is in."""
     stated = labels_in(sheet, gap[-DEPTH:])
     if not (name := stated.get("supplier") or stated.get("vendor")):
         return gap.start if stated else None
@@ -209,7 +212,7 @@ def _is_a_charge(role: str, label: Stated) -> bool:
 
 
 def _with_currency(table: QuoteTable, labels: Labels) -> Labels:
-    """Where only a total or the amounts show one, it is that of the unit prices too."""
+    """The labels with their currency. Where only a total or the amounts show one, it is that of the unit prices too."""
     if (
         "currency" in labels
         or "currency" in table.columns

@@ -1,4 +1,4 @@
-"""Where the tables of a quote stand, and which column is which: by the buyer's word, by headings and by contents."""
+"""Where the tables of a quote are, and which column is which: by the buyer's word, by headings and by contents."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -37,7 +37,7 @@ class QuoteLayout(NamedTuple):
 
 
 class _Start(NamedTuple):
-    """Where a table may start. ``row`` is its header or, if it has none, its first line."""
+    """A place where a table may start. ``row`` is its header or, if it has none, its first line."""
 
     row: int
     is_known: bool = False
@@ -115,7 +115,7 @@ class _SheetSearch:
             yield from self._tables_between(start, following.row if following else None)
 
     def _first_start(self, end: int) -> _Start | None:
-        """The start of a table of catalog parts that stands above all known headings."""
+        """The start of a table of catalog parts that is above all known headings."""
         rows = self._sheet.rows
         line = next((at for at in range(end) if self._contents.is_line(rows[at])), None)
         if line is None:
@@ -180,7 +180,10 @@ class _SheetSearch:
         return _Found(table, start, "" if is_readable else supplier(), is_sure, is_readable, findings.rivals)
 
     def _header(self, start: _Start, end: int | None) -> list[Cell]:
-        """Where known headings do not mark it, a header has a name for each column, so that messages can give that."""
+        """The table's header.
+
+        Where known headings do not mark it, a header has a name for each column, so that messages can give that.
+        """
         rows = self._sheet.rows
         width = max(map(len, rows[start.row : end][:DEPTH]))
         header = rows[start.row] if start.has_header else []

@@ -248,7 +248,7 @@ class LineReader:
         self.tally.note(row.where, remark)
 
     def _vendor_is_the_maker(self, rows: list[PartRow]) -> bool:
-        """Distributors call the maker the vendor. Buyers call the supplier so."""
+        """Distributors call the manufacturer the vendor. Buyers call the supplier so."""
         if "vendor" not in self._headings or "supplier" in self._headings:
             return False
         pairs = {(str(row.record["vendor"]), row.part.vendor) for row in rows if "vendor" in row.record}
@@ -256,8 +256,8 @@ class LineReader:
         is_maker = "vendor_number" in self._headings or (
             bool(branded) and all(any(word in named for word in maker) for named, maker in branded)
         )
-        meaning = "maker" if is_maker else "supplier"
-        self.tally.note(self._header, f"the column '{self._headings['vendor']}' is taken to name the {meaning}")
+        meaning = "manufacturer" if is_maker else "supplier"
+        self.tally.note(self._header, f"the column '{self._headings['vendor']}' is assumed to name the {meaning}")
         return is_maker
 
     def _line(self, row: PartRow, start: int) -> QuoteLine | None:
@@ -410,12 +410,14 @@ class LineReader:
             column, heading = next(iter(self._unread.items()))
             cause = f"'{heading}' may hold the net price; head it 'Net Unit Price' or 'Discount %', or delete it"
             self.tally.refuse(self.table.sheet.place(self.table.header_row, column), cause)
-        return NetPrice(figures.list, "list", "there is no net price or discount, so the list price is taken")
+        return NetPrice(figures.list, "list", "there is no net price or discount, so the list price is used")
 
     def _for_its_term(
         self, row: PartRow, service: Service, price: NetPrice, figures: LineFigures
     ) -> tuple[float, float | None]:
-        """A licence's price for what the catalog counts, one year or the whole term, and the years that the line states."""
+        """A licence's price for what the catalog counts, one year or the whole term, and the years that the line
+        states.
+        """
         months, priced_months = (self.terms.read(row, role) for role in ("months", "priced_months"))
         is_yearly = service.billing == "yearly"
         source = ""
@@ -428,7 +430,7 @@ class LineReader:
             source = ", as read from the description,"
         if not months:
             if is_yearly:
-                self._remark(row, "a subscription with no term is taken as priced for one year")
+                self._remark(row, "a subscription with no term is assumed to be priced for one year")
             return price.amount, None
         period, share = ("one year", 12 / months) if is_yearly else ("its whole term", 1)
         self._remark(row, f"a licence for {months} months{source} is priced for {period}")
@@ -478,7 +480,9 @@ class LineReader:
             return
         self._without_rate.add(code)
         if self.buyer.only_looks:
-            self.tally.note(where, f"prices in {code} are not held against the catalog's, for want of an exchange rate")
+            self.tally.note(
+                where, f"prices in {code} are not compared with the catalog's, as the exchange rate is missing"
+            )
         else:
             cause = (
                 f"is in {code}; state the worth of 1 {code} in {self._finance.currency} under finance.exchange_rates"

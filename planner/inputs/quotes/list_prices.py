@@ -29,8 +29,8 @@ _NO_DISCOUNT = re.compile(rf"(?i){_TAX}|margin")
 def doubt_the_price(table: QuoteTable, settled: Collection[int], found: Findings) -> None:
     """A price is known to be net by its heading, by a discount, by the amounts or by the buyer's word.
 
-    Lower amounts under a known heading show that it is a list price. A column that is not read, and may hold a net figure
-    or a discount, gives a rival reading.
+    Lower amounts under a known heading show that it is a list price. A column that is not read, and may hold a net
+    figure or a discount, gives an alternative reading.
     """
     columns = found.columns
     role = next((role for role in (*NET_PRICES, "list", "extended") if role in columns), None)

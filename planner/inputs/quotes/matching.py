@@ -81,7 +81,7 @@ class PartIndex:
         return self._ids.get(key) or self._without_gaps.get(_joined(key), _NOTHING)
 
     def is_a_number(self, name: str) -> bool:
-        """As against an id, which is often no more than the name of a range."""
+        """Whether a name is a part number, as against an id, which is often no more than the name of a range."""
         return key_of(name) in self._numbers
 
     def may_know(self, number: str) -> bool:
@@ -97,7 +97,7 @@ class PartIndex:
         )
 
     def mentions(self, text: str) -> list[Mention]:
-        """Only whole words: a known number with another ending is another part."""
+        """The parts that a text mentions, as whole words: a known number with another ending is another part."""
         lowered, found = key_of(text), []
         for word in filterfalse(str.isalpha, _NUMBER.findall(lowered)):
             key = word if word[-1].isdigit() else _COMPATIBLE.sub("", word).rstrip(".-")
@@ -132,7 +132,9 @@ class PartIndex:
         ]
 
     def likeliest(self, ids: frozenset[str], description: str = "") -> frozenset[str]:
-        """A maker's number means that maker's part rather than a commodity, and a family's the length that is stated."""
+        """A manufacturer's number means that manufacturer's part rather than a commodity, and a family's the length
+        that is stated.
+        """
         if len(ids) < 2:
             return ids
         if (metres := length_in(description)) is not None:

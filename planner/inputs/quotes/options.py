@@ -74,12 +74,12 @@ def mark_options(rows: Sequence[QuoteRow], opens: re.Pattern[str] = OPTION_HEADI
 
 def _assume_an_option(row: QuoteRow) -> None:
     """Only arithmetic speaks for it, and the total may as well be at fault."""
-    row.note("the stated total is reached without it, so it is taken for an option")
+    row.note("the stated total is reached without it, so it is assumed to be an option")
     row.tally.assumed_options.add(row.line.where)
 
 
 def _is_marked(row: QuoteRow) -> bool:
-    """By its own words, or in a column."""
+    """Whether a row is marked as an option, by its own words, or in a column."""
     own = row.line.number, row.line.description, as_text(row.record.get("remarks", ""))
     if any(map(says_optional, own)):
         return True

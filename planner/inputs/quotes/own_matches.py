@@ -17,7 +17,7 @@ _NO_PART = ("ignore", "no", "other", "skip")
 
 
 class OwnMatch(NamedTuple):
-    """With no ``part``, the buyer has said that it is none of the catalog's."""
+    """A match that the buyer gave. With no ``part``, the buyer has said that it is none of the catalog's."""
 
     part: str
     compatible: bool

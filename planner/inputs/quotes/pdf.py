@@ -113,7 +113,7 @@ def pdf_sheet(content: bytes, path: Path, contents: ColumnFinder) -> Sheet:
 
 
 def _unknown_header(lines: list[TextLine], contents: ColumnFinder) -> list[TextLine]:
-    """The lines of the header above the first catalog part, where no known headings stand above that."""
+    """The lines of the header above the first catalog part, where no known headings are above that."""
     rows = [line.texts for line in lines]
     first = next((at for at, row in enumerate(rows) if len(row) > 1 and contents.is_line(row)), None)
     if first is None or any(_header_at(lines, at, []) for at in range(first)):
@@ -207,7 +207,7 @@ def _known(phrases: list[Phrase]) -> int:
 
 
 def _stacked(lines: Sequence[TextLine]) -> list[Phrase]:
-    """The phrases that stand above each other, joined."""
+    """The phrases that are above each other, joined."""
     stacks: list[Phrase] = []
     for phrase in (each for line in lines for each in line.phrases):
         if above := next((each for each in stacks if each.overlap(phrase) > 0), None):
@@ -218,7 +218,10 @@ def _stacked(lines: Sequence[TextLine]) -> list[Phrase]:
 
 
 def _header_at(lines: list[TextLine], at: int, unknown: list[TextLine]) -> tuple[list[Phrase], int] | None:
-    """The header that starts on a line, and how many lines it takes. It has known headings, or is the ``unknown`` one."""
+    """The header that starts on a line, and how many lines it takes.
+
+    It has known headings, or is the ``unknown`` one.
+    """
     own = lines[at : at + len(unknown)]
     if unknown and [line.texts for line in own] == [line.texts for line in unknown]:
         return _stacked(own), len(own)
@@ -256,7 +259,7 @@ def _add_rows(
 
 
 def _columns_of(phrases: list[Phrase], header: list[Phrase]) -> list[int]:
-    """A cell may be aligned otherwise than its heading, and so stand beside it rather than under it."""
+    """A cell may be aligned otherwise than its heading, and so lie beside it rather than under it."""
     edges = [-math.inf, *(each.right for each in header)], [*(each.left for each in header[1:]), math.inf]
     fits = (
         left - 1 <= each.left and each.right <= right + 1 for each, left, right in zip(phrases, *edges, strict=False)

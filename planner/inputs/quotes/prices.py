@@ -21,7 +21,7 @@ class LineFigures(NamedTuple):
 
 
 class NetPrice(NamedTuple):
-    """``role`` is the column that it comes from. ``working`` says how, unless it was taken as it stood."""
+    """``role`` is the column that it comes from. ``working`` says how, unless it was read as written."""
 
     amount: float
     role: str
@@ -40,7 +40,10 @@ def _agree(one: float, other: float) -> bool:
 
 
 def net_price(line: LineFigures, discount_unread: bool = False) -> NetPrice | None:
-    """``None`` where the line has a list price at most. ``discount_unread``: it has a discount that is no clear share."""
+    """``None`` where the line has a list price at most.
+
+    ``discount_unread``: it has a discount that is no clear share.
+    """
     for role in NET_PRICES:
         if getattr(line, role) is not None:
             return _shown_price(line, role, discount_unread)

@@ -41,7 +41,7 @@ class QuoteRow:
     position: int
     at: int
     record: Record
-    # It stands on a price list, so nothing says that it is bought.
+    # It is on a price list, so nothing says that it is bought.
     is_listed: bool = False
     label: Stated | None = None
     is_optional: bool = False

@@ -254,7 +254,7 @@ def _distinct_names(paths: list[Path]) -> dict[Path, str]:
 
 
 def _cheapest_grade(lines: list[QuoteLine], tally: Tally) -> list[QuoteLine]:
-    """Of several products that the buyer has matched to one part, the lines of the one that is never dearer.
+    """Of several products that the buyer has matched to one part, the lines of the one that never costs more.
 
     Without such a one all lines stay, as the breaks of one offer or as a clash.
     """

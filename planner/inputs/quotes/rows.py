@@ -246,7 +246,7 @@ class RowSorter:
         return line if prices and (name or description) and not table.is_note(index) else None
 
     def _stray_money(self, index: int, needs_sign: bool = True) -> float | None:
-        """The last amount in a row, in whichever column it stands."""
+        """The last amount in a row, in whichever column it is."""
         for cell in reversed(self._table.sheet.rows[index]):
             cell = cell.rpartition(":")[2].strip() if isinstance(cell, str) else cell
             is_money = not needs_sign or hasattr(cell, "currency") or NAMED_CURRENCY.search(str(cell))
@@ -330,7 +330,7 @@ class RowSorter:
         yield row
 
     def _with_offered_number(self, row: PartRow) -> PartRow:
-        """Raises ``LookupError`` for a number that cannot be taken for the part that was asked for."""
+        """Raises ``LookupError`` for a number that cannot be accepted as the part that was asked for."""
         offered, asked = cell_text(row.record["offered"]), row.part
         if offered.lower() in _OFFERED_SAME:
             return row
@@ -361,6 +361,6 @@ class RowSorter:
         description = as_text(row.record.get("description", ""))
         is_said = not row.compatible and says_compatible(description) and description != row.part.description
         if is_said and isinstance(row.part, Module | Cable):
-            remark = "the description says compatible, so it is not taken for the maker's own part"
+            remark = "the description says compatible, so it does not count as the manufacturer's own part"
             return row._replace(compatible=True, remark=remark)
         return row

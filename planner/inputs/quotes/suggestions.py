@@ -112,7 +112,10 @@ class Suggester:
         return {squeezed(name).translate(_LOOK_ALIKES): part for name, part in self._numbers.items()}
 
     def suggest(self, number: str, description: str, usd: float | None) -> tuple[str, ...]:
-        """None that the line contradicts in kind, shape, optic or length. ``usd`` only ranks equals."""
+        """Suggests parts that the line does not contradict in kind, shape, optic or length.
+
+        ``usd`` only ranks equals.
+        """
         text = f"{number} {description}"
         kind, said = kind_of(description) or kind_of(number), traits_in(text)
         named = [*self._near(number), *(min(each.ids) for each in self._index.mentions(text) if len(each.ids) == 1)]
@@ -138,7 +141,7 @@ class Suggester:
         return tuple(sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST])
 
     def _near(self, number: str) -> list[str]:
-        """A slip in a number. Among modules and cables, another ending is another length or shape."""
+        """A slip in a number. Among transceivers and cables, another ending is another length or shape."""
         if misprint := self._misprints.get(squeezed(number).translate(_LOOK_ALIKES)):
             return [misprint]
         alike = [name for name in self._numbers if name[:2].upper() == number[:2].upper()]

@@ -122,7 +122,7 @@ class SupportMatcher:
             alike = [goods for goods in alike if self._kind(goods) in (*_EQUIPMENT, "other", None)] or alike
         if len(alike) < 2:
             return next(iter(alike), None)
-        # Lines of support that stand together at the end say nothing by their position.
+        # Lines of support that are together at the end say nothing by their position.
         is_in_a_run = any(other.section is row.section and abs(other.at - row.at) == 1 for other in self._support)
         candidates = [goods for goods in self._goods if self._kind(goods) not in ("accessory", "licence")]
         above = self._above(row, candidates)

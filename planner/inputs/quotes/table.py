@@ -21,7 +21,10 @@ _LAST_ROWS = 60
 
 @dataclass(frozen=True)
 class QuoteTable(Table):
-    """Its columns and labels go by role. ``breaks`` has, for each column of a price break, the quantity that it starts at."""
+    """One table of a quote.
+
+    Its columns and labels go by role. ``breaks`` has, for each column of a price break, the quantity that it starts at.
+    """
 
     breaks: Mapping[str, int] = field(default_factory=dict)
     # What its contents showed the columns under unknown headings to be, by their place.
@@ -59,7 +62,10 @@ class QuoteTable(Table):
 
     @cached_property
     def signs(self) -> dict[str, tuple[int, int]]:
-        """The currencies that its headings and last rows show beside the unit prices, each with a cell. A bare $ or ¥ is none."""
+        """The currencies that its headings and last rows show beside the unit prices, each with a cell.
+
+        A bare $ or ¥ is none.
+        """
         end = self.first_row + len(self.body)
         columns, found = [self.columns[role] for role in self.prices], {}
         for index in (self.header_row, *range(max(self.first_row, end - _LAST_ROWS), end)):
@@ -74,7 +80,7 @@ class QuoteTable(Table):
         return found
 
     def money(self, cell: Cell | None, role: str = "") -> float | None:
-        """Also what is in brackets or before a minus sign, as accountants write a credit."""
+        """The amount in a cell. One in brackets or before a minus sign is a credit, as accountants write it."""
         if cell is None or cell == "":
             return None
         try:

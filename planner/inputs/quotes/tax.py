@@ -1,4 +1,4 @@
-"""The VAT that a line's price includes, so that all suppliers compete on prices before tax."""
+"""The VAT that a line's price includes, so that all suppliers are compared on prices before tax."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ class IncludedTax:
         return any(abs(lines - (gross or 0)) <= 1 for lines in readings.values())
 
     def rate(self, at: int, record: Record, role: str) -> float:
-        """Of the price in one column of a line."""
+        """The VAT rate of the price in one column of a line."""
         table, own = self._table, record.get("description")
         words, place = self._said_of(role)
         if isinstance(own, str) and includes_tax(own):

@@ -131,7 +131,7 @@ class TermReader:
         if not isinstance(validity, dt.timedelta):
             return validity
         if not (dated := self.stated(row, "date")):
-            remarks.append(f"the quote holds for {validity.days} days but has no date, so it is taken as valid")
+            remarks.append(f"the quote holds for {validity.days} days but has no date, so it is assumed to be valid")
             return None
         try:
             return last_day(self._table.date(dated.value)) + validity

@@ -13,7 +13,10 @@ _CHARGES = "tax", "freight", "discount"
 
 
 def reconciled(sections: Sequence[Sequence[ReadLine]]) -> Iterator[StatedTotal]:
-    """One for each section that states a total. That may be of the section or of the file so far, with or without charges."""
+    """One for each section that states a total.
+
+    That may be of the section or of the file so far, with or without charges.
+    """
     before, open_rows = _sums(()), _sums(())
     for rows in sections:
         totals = [at for at, row in enumerate(rows) if row.fate == "total" and row.amount is not None]
@@ -55,7 +58,7 @@ def block_sum(rows: Sequence[ReadLine], total: int) -> float | None:
 
 
 def _sums(rows: Sequence[ReadLine]) -> NDArray[np.float64]:
-    """Of the lines, and then of each kind of charge. A discount is taken off, however it is signed."""
+    """The sums of the lines, and then of each kind of charge. A discount is taken off, however it is signed."""
     sums = dict.fromkeys(("lines", *_CHARGES), 0.0)
     for row in rows:
         if row.amount and row.fate not in ("total", "withdrawn"):

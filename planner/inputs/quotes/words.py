@@ -64,7 +64,10 @@ _TOTAL_OF_A_CHARGE = re.compile(
 
 @lru_cache(maxsize=4096)
 def kind_of(text: str) -> str | None:
-    """By its first noun or, of a compound such as 'switch rail kit', by its last. What follows only adds to it."""
+    """The kind of thing that a text names, by its first noun or, of a compound such as 'switch rail kit', by its last.
+
+    What follows only adds to it.
+    """
     text, kind, end = text.casefold(), None, 0
     for noun in _KIND.finditer(text):
         if kind and (text[end : noun.start()].strip() or noun.lastgroup == "other"):

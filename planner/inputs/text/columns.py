@@ -1,7 +1,7 @@
 """Tells a table's columns by what they hold and how they bear on each other. A heading is one clue among these.
 
-A reader describes its ``ColumnKind``s and ``Relation``s, and asks for the ``readings``. Evidence is counted in points: a word
-in a heading is worth about one, and arithmetic that holds on every row several.
+A reader describes its ``ColumnKind``s and ``Relation``s, and asks for the ``readings``. Evidence is counted in points:
+a word in a heading is worth about one, and arithmetic that holds on every row several.
 """
 
 import re
@@ -18,7 +18,7 @@ Row = Sequence[Cell]
 Reading = dict[str, int]
 # The points of a heading that rules a column out.
 NEVER = -100.0
-# A reading that is no further than this behind the best is its rival.
+# A reading that is no further than this behind the best counts as an alternative.
 _CLOSE = 0.5
 # Relations are tried on every combination of columns, so a very wide table gives only its likeliest.
 _MOST_CANDIDATES = 14
@@ -40,8 +40,8 @@ class ColumnValues(NamedTuple):
 class ColumnKind(NamedTuple):
     """Something that a column may hold.
 
-    ``read`` gives a cell's value, or ``None`` if it cannot be one. A column is considered only if ``least_share`` of its
-    filled cells have a value. ``clue`` gives the points of its heading.
+    ``read`` gives a cell's value, or ``None`` if it cannot be one. A column is considered only if ``least_share`` of
+    its filled cells have a value. ``clue`` gives the points of its heading.
     """
 
     name: str
@@ -51,7 +51,10 @@ class ColumnKind(NamedTuple):
 
 
 class Relation(NamedTuple):
-    """Evidence from the contents of one or more fields. ``points`` takes their ``ColumnValues``, and is negative against them."""
+    """Evidence from the contents of one or more fields.
+
+    ``points`` takes their ``ColumnValues``, and is negative against them.
+    """
 
     fields: tuple[str, ...]
     points: Callable[..., float]
@@ -69,7 +72,10 @@ def heading_clue(words: str, never: str = "") -> Callable[[str], float]:
 
 
 def share_of_rows(test: Callable[..., bool | None], *columns: ColumnValues) -> float | None:
-    """How often a test holds, of the rows that fill all these columns and that it can judge. ``None`` if there is none."""
+    """How often a test holds, of the rows that fill all these columns and that it can judge.
+
+    ``None`` if there is none.
+    """
     rows = (values for values in zip(*(column.values for column in columns), strict=True) if None not in values)
     verdicts = [verdict for values in rows if (verdict := test(*values)) is not None]
     return sum(verdicts) / len(verdicts) if verdicts else None
@@ -95,10 +101,10 @@ def readings(
     taken: Collection[int] = (),
     is_enough: Callable[[Reading], bool] = bool,
 ) -> list[Reading]:
-    """The best reading of some sample rows and, after it, its rivals. With several, the user must be asked.
+    """The best reading of some sample rows and, after it, its alternatives. With several, the user must be asked.
 
-    The ``known`` fields keep their columns, and ``taken`` columns hold something else. Any other field gets a column only
-    if a clue or a relation speaks for it. The list is empty if no reading ``is_enough``.
+    The ``known`` fields keep their columns, and ``taken`` columns hold something else. Any other field gets a column
+    only if a clue or a relation speaks for it. The list is empty if no reading ``is_enough``.
     """
     known = known or {}
     free = [at for at in range(max(map(len, rows), default=0)) if at not in taken and at not in known.values()]
@@ -204,7 +210,7 @@ def column_name(header: Row, at: int) -> str:
 
 
 def seen_columns(header: Row, rows: Sequence[Row], rivals: Sequence[Reading]) -> list[SeenColumn]:
-    """Each filled column, with its first cells and what the rival readings take it for."""
+    """Each filled column, with its first cells and what the alternative readings take it for."""
     seen = []
     for at in range(max(map(len, rows), default=0)):
         filled = (as_text(cell) for row in rows if (cell := cell_at(row, at)) != "")

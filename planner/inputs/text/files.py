@@ -25,7 +25,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 def _detected(content: bytes) -> str | None:
     import chardet
 
-    # By default only the start of a file is looked at, and DOS and mainframe code pages compete.
+    # By default only the start of a file is looked at, and DOS and mainframe code pages are considered.
     era = chardet.EncodingEra.MODERN_WEB
     return chardet.detect(content, encoding_era=era, max_bytes=MAX_FILE_BYTES, prefer_superset=True)["encoding"]
 

@@ -60,7 +60,7 @@ class Sheet:
     is_printed: bool = False
 
     def within(self, row: int, column: int | None = None) -> str:
-        """Where in its file a row or a cell is, as a spreadsheet names it. Indices start at 0."""
+        """The place of a row or a cell in its file, as a spreadsheet names it. Indices start at 0."""
         where = f"row {row + 1}" if column is None else f"cell {letters(column)}{row + 1}"
         return f"sheet '{self.title}', {where}" if self.title else where
 

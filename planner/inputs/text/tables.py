@@ -67,7 +67,7 @@ class Table:
     end: int | None = None
     # What is stated around the table, and holds for every row that does not say otherwise.
     labels: Mapping[str, Stated] = field(default_factory=dict)
-    # Where its rows start, if other rows stand between them and the header.
+    # Where its rows start, if other rows lie between them and the header.
     start: int | None = None
     # Its headings, where no one row has them. A table without any has its first line as ``header_row`` and ``start``.
     headings: list[Cell] | None = None

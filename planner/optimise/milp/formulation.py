@@ -29,7 +29,7 @@ _RELAXATION_BONUS = 1.0
 
 
 def formulate(candidate_sets: Sequence[CandidateSet], problem: Problem, relaxations_win_ties: bool = False) -> Milp:
-    """``candidate_sets`` has one for each of the problem's fabrics."""
+    """Builds the MILP. ``candidate_sets`` has one for each of the problem's fabrics."""
     model = pulp.LpProblem("fabric", pulp.LpMinimize)
     blocks = [
         FabricVariables(model, f"fabric{index + 1}_" if len(candidate_sets) > 1 else "", space.costs, space, own)

@@ -77,8 +77,8 @@ def order_whole_packs(milp: Milp) -> None:
 def _serving(milp: Milp, line: OrderLine, most_needed: int) -> Expression:
     """The units of a line that meet the need.
 
-    A line that may be padded to reach a discount has a high upper limit. Tied to that alone, a sliver of ``placed`` would
-    give the LP the price of a break without its quantity.
+    A line that may be padded to reach a discount has a high upper limit. Tied to that alone, a sliver of ``placed``
+    would give the LP the price of a break without its quantity.
     """
     if line.placed is None or (line.packs.upBound - 1) * line.pack_size < max(most_needed, line.bracket.least):
         return line.units
@@ -171,7 +171,10 @@ def share_stock(milp: Milp) -> None:
 
 
 def use_owned_units_first(milp: Milp) -> None:
-    """Under a cap on shares, buying what is already owned would dilute a share. Otherwise cost sees to this."""
+    """Uses owned units before buying any.
+
+    Under a cap on shares, buying what is already owned would dilute a share. Otherwise cost sees to this.
+    """
     costs = milp.costs
     for number, (part, owned) in enumerate(costs.scenario.purchasing.owned.items()):
         lots = [lot for lot in costs.lots(part) if lot in milp.owned]

@@ -41,7 +41,10 @@ _ANSWERED = (
 
 
 class Solved(NamedTuple):
-    """``values`` is by variable name, and is empty if no solution was found. An infeasible model has no finite bound."""
+    """A solver's result.
+
+    ``values`` is by variable name, and is empty if no solution was found. An infeasible model has no finite bound.
+    """
 
     values: dict[str, int]
     bound: float
@@ -176,7 +179,10 @@ def _parameters(goal: _Goal, seconds: float, has_start: bool) -> Any:
 
 
 def _run_below_the_ceiling(model: Any, goal: _Goal) -> Any:
-    """A cutoff is far quicker than a row. But HiGHS takes none, and MathOpt refuses an optimum that lies right on one."""
+    """Runs the solver with a ceiling on the objective.
+
+    A cutoff is far quicker than a row. But HiGHS takes none, and MathOpt refuses an optimum that lies right on one.
+    """
     if goal.ceiling == math.inf:
         return _run(model, goal)
     if goal.solver == "scip":
@@ -186,7 +192,10 @@ def _run_below_the_ceiling(model: Any, goal: _Goal) -> Any:
 
 
 def _run(model: Any, goal: _Goal, start: Any = None) -> Any:
-    """In a thread, as HiGHS hears neither Ctrl+C nor, for long stretches, its time limit. ``None`` if it is late."""
+    """Runs the solver in a thread, as HiGHS hears neither Ctrl+C nor, for long stretches, its time limit.
+
+    ``None`` if it is late.
+    """
     if (seconds := goal.deadline - time.monotonic()) <= 0:
         return None
     hints = model_parameters_pb2.ModelSolveParametersProto()

@@ -52,7 +52,10 @@ def earn_order_discounts(milp: Milp) -> None:
 
 
 def _earn(milp: Milp, name: str, supplier: str, phase: int, discount: OrderDiscount) -> None:
-    """An order's net value is either all discounted, and then at least the threshold, or else all below it."""
+    """Constrains when a discount is earned.
+
+    An order's net value is either all discounted, and then at least the threshold, or else all below it.
+    """
     costs = milp.costs
     relaxed = pulp.lpSum(milp.relaxations)
     net_value: Expression = pulp.LpAffineExpression()

@@ -39,7 +39,7 @@ class Contender(NamedTuple):
 
     @classmethod
     def useful(cls, candidate: Candidate) -> "Contender":
-        """Without the cablings that another one beats at any quantity."""
+        """The candidate without the cablings that another one beats at any quantity."""
         return cls(candidate, [useful.nonzero()[0].tolist() for useful in candidate.useful_cablings])
 
 
@@ -57,7 +57,10 @@ def kind_of(run: RunClass) -> tuple[Menu, str, int]:
 
 
 class OrderLine(NamedTuple):
-    """Packs of a lot from one source, at the price of one bracket. It is ``placed`` if that bracket is the one taken."""
+    """Packs of a lot from one source, at the price of one bracket.
+
+    It is ``placed`` if that bracket is the one taken.
+    """
 
     source: int
     bracket: Bracket
@@ -94,7 +97,10 @@ class _Scope:
         self.problem.addConstraint(condition, self.prefix + name)
 
     def label(self, lot: Lot) -> str:
-        """Safe in LP and MPS files. The number keeps ``a-b`` and ``a b`` apart, and a part's phases."""
+        """A lot's name, which is safe in LP and MPS files.
+
+        The number keeps ``a-b`` and ``a b`` apart, and a part's phases.
+        """
         if lot not in self._labels:
             self._labels[lot] = f"{len(self._labels)}_{re.sub('[^a-z0-9]', '_', lot.part)[:60]}"
         return self._labels[lot]
@@ -126,7 +132,7 @@ class FabricVariables(_Scope):
         return [(build, each.candidate) for build, each in zip(self.build, self.candidate_set.contenders, strict=True)]
 
     def values_of(self, known: Build) -> list[tuple[Variable, int]]:
-        """Its design and cabling, or nothing if the candidate set lacks some of them."""
+        """The values of a known design and cabling, or nothing if the candidate set lacks some of them."""
         if not (values := [(build, 1) for build, each in self.designs if each is known.candidate]):
             return []
         for run, taken in zip(known.candidate.classes, known.runs, strict=True):
@@ -178,7 +184,10 @@ class Milp(_Scope):
         return [taken for block in self.blocks for taken in block.relaxation]
 
     def is_open(self, lot: Lot, source_number: int) -> Expression | None:
-        """1 if a source's supplier has had its first order by the lot's phase. ``None`` if it needs none."""
+        """An expression that is 1 if a source's supplier has had its first order by the lot's phase.
+
+        ``None`` if it needs none.
+        """
         source = self.costs.terms(lot).sources[source_number]
         if not (firsts := self.first_orders.get(source.supplier)):
             return None
@@ -210,7 +219,10 @@ class Milp(_Scope):
         (self.problem.writeMPS if path.suffix.lower() == ".mps" else self.problem.writeLP)(str(path))
 
     def likely(self, known: Solution) -> list[tuple[Variable, int]]:
-        """The whole of a known plan if the candidate sets have it. Else for each fabric with a choice, its design or the first."""
+        """The whole of a known plan if the candidate sets have it.
+
+        Else for each fabric with a choice, its design or the first.
+        """
         wholes = [block.values_of(build) for block, build in zip(self.blocks, known.builds, strict=True)]
         if all(wholes):
             return list(chain(*wholes, self._orders_of(known)))
@@ -228,7 +240,7 @@ class Milp(_Scope):
                 yield line.packs, units // line.pack_size if line.bracket.least <= units <= line.bracket.most else 0
 
     def relaxed(self, values: Mapping[str, int]) -> dict[int, SubtreeRelaxation]:
-        """By fabric, where the values take a relaxation instead of a design."""
+        """The relaxations that the values take instead of a design, by fabric."""
         return {
             index: relaxation
             for index, block in enumerate(self.blocks)
@@ -237,7 +249,7 @@ class Milp(_Scope):
         }
 
     def solution(self, values: Mapping[str, int]) -> Solution | None:
-        """Recounted in whole numbers, so that no solver tolerance reaches the plan."""
+        """The solution, recounted in whole numbers, so that no solver tolerance reaches the plan."""
         if not values or self.relaxed(values):
             return None
         builds = []
@@ -265,7 +277,10 @@ class Milp(_Scope):
         return Award(min(needed, values[self.owned[lot].name]) if terms.owned else 0, tuple(ordered))
 
     def has_earned_its_discounts(self, found: Solution, values: Mapping[str, int]) -> bool:
-        """A solver's tolerance can grant a discount to an order that falls just short of it."""
+        """Whether every discount granted is really earned.
+
+        A solver's tolerance can grant a discount to an order that falls just short of it.
+        """
         earned = {(order.supplier, order.phase) for order in found.purchase.orders if order.discount}
         claimed = {order for order, variable in self.earned.items() if values[variable.name]}
         return claimed & {(order.supplier, order.phase) for order in found.purchase.orders} <= earned
