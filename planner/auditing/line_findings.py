@@ -102,7 +102,7 @@ def _readings(bom: Bom) -> Iterator[AuditFinding]:
     """What the audit left uncounted, and what it took a line to mean."""
     if lines := bom.assumed_options:
         names = phrases.first_few(line.number or line.description for line in lines)
-        message = f"the stated total is reached without {names}, so that is taken for an option and not counted"
+        message = f"the stated total is reached without {names}, so that is assumed to be an option and not counted"
         amount = sum(line.amount or 0 for line in lines)
         yield finding(
             bom, "option-assumed", "warning", message, f"Does the total include {names}?", lines, None, amount

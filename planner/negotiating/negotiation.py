@@ -19,7 +19,7 @@ from planner.negotiating.walking_away import new_design, walk_away
 from planner.negotiating.winning_all import discount_to_win_all
 from planner.optimise.problem import Problem, SolveOptions
 from planner.planning.cores import for_sharing, side_by_side
-from planner.planning.planning import make_plan, question_of
+from planner.planning.planning import make_plan, prepare_problem
 from planner.planning.quoted_first import answer
 from planner.results.negotiation import Negotiation
 
@@ -44,7 +44,7 @@ def make_negotiation(
         raise InputError(
             advising("prices", f"{scenario.name}: there is no quote to negotiate on; give each supplier's")
         )
-    _, _, quotes, asked = question_of(scenario, catalog, quotes)
+    _, _, quotes, asked = prepare_problem(scenario, catalog, quotes)
     if not quotes.offers:
         raise InputError(
             advising(

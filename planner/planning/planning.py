@@ -35,7 +35,7 @@ _WIDEST_GAP = 0.2
 _CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 0.9, 1e-5
 
 
-class Question(NamedTuple):
+class PreparedProblem(NamedTuple):
     """A scenario with its defaults and all that it inherits, and the problem that it puts to the search."""
 
     scenario: Scenario
@@ -63,12 +63,12 @@ def solve_options_for(
     return SolveOptions(solver, deadline, gap=gap, cores=usable_cores())
 
 
-def question_of(scenario: Scenario, catalog: Catalog, quotes: Quotes | None = None) -> Question:
+def prepare_problem(scenario: Scenario, catalog: Catalog, quotes: Quotes | None = None) -> PreparedProblem:
     scenario, catalog = with_earlier_purchase(with_saved_settings(scenario), catalog)
     scenario = resolve(scenario, catalog)
     quotes = with_approved_orders(quotes or quotes_of(scenario, catalog), scenario)
     check_quotes(scenario, quotes)
-    return Question(scenario, catalog, quotes, problem_of(scenario, catalog, quotes))
+    return PreparedProblem(scenario, catalog, quotes, problem_of(scenario, catalog, quotes))
 
 
 def make_plan(
@@ -79,9 +79,12 @@ def make_plan(
     quotes: Quotes | None = None,
     answered: tuple[Problem, Proof] | None = None,
 ) -> Planned:
-    """``quotes`` saves reading the scenario's files again, and ``answered`` saves proving it again."""
+    """Finds the best plan for a scenario.
+
+    ``quotes`` saves reading the scenario's files again, and ``answered`` saves proving it again.
+    """
     given = settings_of(scenario)
-    scenario, catalog, quotes, asked = question_of(scenario, catalog, quotes)
+    scenario, catalog, quotes, asked = prepare_problem(scenario, catalog, quotes)
     is_open_ended = solve_options.deadline == math.inf and _can_take_long(asked)
     if is_open_ended:
         solve_options = replace(solve_options, deadline=time.monotonic() + _LONG_SECONDS)
@@ -136,7 +139,10 @@ def _why_no_plan(asked: Problem, answered: Problem, proof: Proof, solve_options:
 
 
 def _can_take_long(problem: Problem) -> bool:
-    """These loosen the bounds, and can make a proof very long. They bring a time limit unless one is given."""
+    """Whether the problem has features that loosen the bounds, and so can make a proof very long.
+
+    They bring a time limit unless one is given.
+    """
     costs, scenario = problem.space.costs, problem.space.costs.scenario
     limits = scenario.limits
     counts_delivery = limits.latency or limits.bandwidth_after_spine_failure or scenario.objective == "delivered"

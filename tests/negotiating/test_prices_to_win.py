@@ -12,7 +12,7 @@ from planner.inputs.scenario.file import changed
 from planner.negotiating.negotiation import make_negotiation
 from planner.negotiating.repricing import Repricer, repriced_quotes
 from planner.optimise.problem import SolveOptions
-from planner.planning.planning import question_of
+from planner.planning.planning import prepare_problem
 from planner.reporting.content.negotiation import notices
 from tests.support import offer, scenario, solve
 from tests.toys import toy_catalog, toy_offers, toy_scenario
@@ -151,7 +151,7 @@ def test_a_subscription_shows_its_quoted_price_and_a_quotes_discount_keeps_its_r
     (licence,) = next(part.offers for part in planner.negotiate(wanted).parts if part.id == "nos-white-box")
     assert (licence.quoted_price, licence.term_years) == (5400, 3)
 
-    quotes = question_of(wanted, CATALOG).quotes
+    quotes = prepare_problem(wanted, CATALOG).quotes
     discount = Charge(supplier="Reseller A", kind="discount", description="", amount=4e5, subtotal=4e6, currency="USD")
     switch = next(number for number, each in enumerate(quotes.offers) if each.part == "fs-n9600-64od")
     (lower,) = repriced_quotes(quotes.model_copy(update={"charges": (discount,)}), {switch: 0.5}).charges

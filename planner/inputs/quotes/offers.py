@@ -42,7 +42,7 @@ class Offer(Frozen):
     pack_size: int | None = None
     stock: int | None = None
     lead_time_weeks: float | None = None
-    # A third party's equivalent, rather than the maker's own part.
+    # A third party's equivalent, rather than the manufacturer's own part.
     compatible: bool = False
     # Shares of the net price.
     freight: float | None = None
@@ -168,7 +168,10 @@ class StatedTotal(Frozen):
 
 
 class QuoteReport(Frozen):
-    """What became of the lines of one file. Each list holds sentences, the most money first, and each count covers all."""
+    """What became of the lines of one file.
+
+    Each list holds sentences, the most money first, and each count covers all.
+    """
 
     file: str
     suppliers: tuple[str, ...]

@@ -8,7 +8,7 @@ from planner.optimise.milp.variables import Milp
 
 
 def pay_what_is_owed(milp: Milp) -> None:
-    """Solvers take no constant in an objective, so it stands on a variable that is always 1."""
+    """Solvers take no constant in an objective, so it is put on a variable that is always 1."""
     if milp.costs.quotes.baseline:
         milp.approved = milp.amount("approved", 1)
         milp.require("orders_are_placed", milp.approved == 1)
@@ -53,7 +53,7 @@ def _most(milp: Milp, lot: Lot) -> int:
 
 
 def keep_approved_quantities(milp: Milp) -> None:
-    """Where the requirements are those of the approved plan, every part is installed and ordered as approved."""
+    """Installs and orders every part as approved, where the requirements are those of the approved plan."""
     baseline = milp.costs.quotes.baseline
     if not (baseline and baseline.keeps_quantities):
         return
