@@ -11,7 +11,7 @@ from planner.accounting.items import Item, is_ordered, item_of
 from planner.accounting.ordering import in_cents, weeks_after
 from planner.inputs.quotes.offers import Offer, SignedLine, SignedOrder
 from planner.inputs.scenario.order_terms import order_dates
-from planner.results.plan import THIRD_PARTY, Line, Plan
+from planner.results.plan import MEAN_OVER_BREAKS, THIRD_PARTY, Line, Plan
 
 DISCOUNT = "Discount on the whole order"
 _SUMS = "fee", "discount", "freight", "rounding", "adjustment"
@@ -242,6 +242,9 @@ class OrderMaker:
             if currency != self._currency:
                 rate = (self._scenario.finance.rate_of(currency) or 1.0) / self._rate
                 yield f"Prices that were quoted in {currency} are converted at {rate:g} {self._currency} each."
+        if means := [line for line in self._lines if line.is_part and line.price_source.endswith(MEAN_OVER_BREAKS)]:
+            names = phrases.series(dict.fromkeys(line.part_number or line.id for line in means))
+            yield f"The unit price of {names} is the mean over the incremental price breaks that were quoted."
         parts: dict[str, dict[str, None]] = defaultdict(dict)
         for line in self._lines:
             if line.conditions:

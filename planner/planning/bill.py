@@ -13,7 +13,7 @@ from planner.families.space import DesignSpace
 from planner.inputs.catalog.parts import Cable, Category, category_of, number_to_order
 from planner.optimise.solution import Build, Solution
 from planner.planning.order_lines import cancellation_lines, order_lines, support_lines
-from planner.results.plan import THIRD_PARTY, Line
+from planner.results.plan import MEAN_OVER_BREAKS, THIRD_PARTY, Line
 
 _OWNED = Source((Bracket(0, 0, 0.0),), "Already owned; valued at the least price to buy it again")
 _UNBOUGHT = Weight(NOTHING, NOTHING, 0.0, 0.0, 0.0)
@@ -169,7 +169,7 @@ def _line(lot: Lot, space: DesignSpace, draw: _Draw, installed: int, spares: int
         price_evidence=source.evidence,
         price_applies_to=source.applies_to,
         price_date=source.date,
-        price_source=source.origin + ("; the mean over incremental breaks" if bracket.base else ""),
+        price_source=source.origin + (MEAN_OVER_BREAKS if bracket.base else ""),
         valid_until=source.valid_until,
         fabric=space.spec.name,
         phase=lot.phase + 1,

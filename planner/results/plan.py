@@ -33,6 +33,8 @@ OUT_OF_TIME = "The time limit passed before this was worked out."
 # Only in saved plans, from releases that let unconfirmed parts in unasked.
 NEEDS_UNCONFIRMED = "needs-unconfirmed"
 WORTH_A_QUOTE = "estimates"
+# How the source of a line ends if its units have several prices.
+MEAN_OVER_BREAKS = "; the mean over incremental breaks"
 THIRD_PARTY = "Third party"
 # In place of a fabric, for the fees and discounts that belong to none.
 WHOLE_ORDER = "Whole order"

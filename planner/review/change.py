@@ -67,9 +67,15 @@ def _order_kept(plan: Subject) -> Iterator[str]:
     spare = [line for line in plan.lines if line.approved_line and line.surplus >= line.pack_size]
     if spare and plan.scenario.purchasing.cancellation == 1:
         units = phrases.first_few(f"{line.surplus:,} x {line.id}" for line in spare)
+        later = {line.id for line in plan.lines if line.phase > 1 and line.ordered} & {line.id for line in spare}
+        advice = (
+            f" Later phases do not draw on them, so order less {phrases.first_few(sorted(later))} then."
+            if later
+            else ""
+        )
         yield (
             f"More is on order than is needed: {units}. Cancelling would cost their full price "
-            "(purchasing.cancellation), so they are kept as spares."
+            f"(purchasing.cancellation), so they are kept as spares.{advice}"
         )
 
 

@@ -143,6 +143,15 @@ def test_at_full_price_units_are_kept_as_spares_and_not_cancelled(approved, aske
     assert "order-kept" in codes(plan)
 
 
+def test_spares_that_a_later_phase_buys_again_are_pointed_out(tmp_path):
+    def phased(first):
+        return scenario(96, "hgx-h200", cluster={"phases": [{"gpus": first, "year": 0}, {"gpus": 96, "year": 1}]})
+
+    plan = solve(changed(phased(32), {"baseline": saved(solve(phased(48)), tmp_path)}))
+    (note,) = (each.message for each in plan.findings if each.code == "order-kept")
+    assert "Later phases do not draw on them" in note
+
+
 def test_a_default_that_moves_is_no_input(tmp_path):
     wanted = scenario(64, "dgx-h100")
     first = solve(wanted)

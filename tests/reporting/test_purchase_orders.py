@@ -175,6 +175,13 @@ def test_a_quote_in_two_currencies_is_ordered_in_the_plans():
     assert "quoted in EUR are converted at 1.1 USD" in order.remarks[0]
 
 
+def test_an_order_explains_a_unit_price_that_is_on_no_quote():
+    offers = [offer("mma4z00-ns", "Quillon", {1: 300, 11: 200}, incremental=True)]
+    (order,) = orders_to_send(solve(small(), offers=offers))
+    assert order.total == 10 * 300 + (order.lines[0].quantity - 10) * 200
+    assert "MMA4Z00-NS is the mean over the incremental price breaks" in order.remarks[0]
+
+
 def plan_on_a_quote(cli, reference="Quote No:,Q-2040/17", number="QN-SW-1", words="3 years", supplier="Quillon"):
     text = QUOTE.format(reference=reference, number=number, words=words).replace("Quillon", supplier)
     Path("quote.csv").write_text(text, encoding="utf-8")
