@@ -35,7 +35,7 @@ def finding(
         code=code,
         severity=severity,
         message=text[0].upper() + text[1:],
-        problem=problem,
+        question=problem,
         lines=places,
         quantity=quantity,
         amount=amount and round(amount, 2),

@@ -30,7 +30,7 @@ class AuditOutcome(Outcome[list[Audit]]):
 
         files = audit_files(self.result, self.levelling, folder)
         for audit in self.result:
-            if any(finding.problem for finding in audit.findings):
+            if any(finding.question for finding in audit.findings):
                 stem = f"{_QUESTIONS}{folder_name(Path(audit.file).stem)}"
                 stem = phrases.untaken(stem, lambda name: folder / f"{name}.xlsx" in files, "{}-{}")
                 files[folder / f"{stem}.xlsx"] = partial(write_questions_workbook, audit)

@@ -24,7 +24,7 @@ class AuditFinding(Finding):
     lines: tuple[str, ...] = ()
     quantity: int | None = None
     amount: float | None = None
-    problem: str = ""
+    question: str = ""
 
 
 class Quantity(Frozen):

@@ -149,7 +149,8 @@ def test_an_audits_questions_are_a_download_of_their_own(buyer):
     buyer.upload("files/boms", ("west.csv", "Part Number,Qty,Unit Price\nMQM9700-NS2F,1,30001\nMMA4Z00-NS,3,1001\n"))
     page = buyer.post("audit", {"chosen": "boms/west.csv", "option": buyer.option("Secret ceiling").id})
     text = to_send(buyer, page)["questions-west.xlsx"]
-    assert "Where are they, and what do they cost?" in text
+    questions = [finding["question"] for finding in json.loads(buyer.download("audit.json"))["findings"]]
+    assert any(questions) and all(question in text for question in questions)
     assert not re.search(r"Secret|Northwind|Southgate|21,?377", text)
     assert set(re.findall(r"\s(\$[\d,.]+)", text)) <= {"$30,001.00", "$1,001.00"}
 

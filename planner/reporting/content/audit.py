@@ -145,8 +145,8 @@ def corrected(audit: Audit) -> Listing:
 
 def problems(audit: Audit) -> Listing:
     """The problems to send to the supplier, which name no other price."""
-    asked = [each for each in audit.findings if each.problem]
-    rows: list[list[Entry]] = [[number, ", ".join(each.lines), each.problem] for number, each in enumerate(asked, 1)]
+    asked = [each for each in audit.findings if each.question]
+    rows: list[list[Entry]] = [[number, ", ".join(each.lines), each.question] for number, each in enumerate(asked, 1)]
     return Listing(
         "Questions to send back",
         [Column("No.", "count left"), Column("Lines", "wrap"), Column("Question", "wrap")],
