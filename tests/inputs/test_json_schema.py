@@ -17,4 +17,4 @@ def test_every_key_has_a_description():
     found = dict(descriptions(scenario_schema(load_catalog())))
     assert [key for key, text in found.items() if not text.partition(". Default")[0]] == []
     assert {"limits", "workload.kind", "sites.*.power", "networks.*.speed", "finance.discounts.*.rate"} <= set(found)
-    assert found["fabric.min_spines"] == "In each pod and plane. Default: 2"
+    assert found["fabric.min_spines"] == "The fewest spines in each pod and plane. Default: 2"

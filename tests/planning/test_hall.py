@@ -83,7 +83,8 @@ def test_the_report_draws_the_hall_with_its_names_as_text(cli, tmp_path):
         == 0
     )
     page = (tmp_path / "o" / "report.html").read_text()
-    assert [words in page for words in (">&lt;i&gt;9<", ">B-001<", ">Blocked<", "<i>9")] == [True, True, True, False]
+    assert all(words in page for words in (">&lt;i&gt;9<", ">B<", ">001<", ">Blocked<"))
+    assert "<i>9" not in page
 
 
 def test_a_saved_plan_needs_its_floor_sheet_no_more(cli, tmp_path):

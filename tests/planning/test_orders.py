@@ -254,7 +254,7 @@ def test_the_headline_and_every_file_say_what_is_quoted_and_whose_part_it_is(cli
     Path("quote.csv").write_text(RESELLER)
     printed = cli("plan", *SWITCHES, "--prices", "quote.csv", "--out", "out")[1]
     plan, bom = planner.load_plan("out/plan.json"), pd.read_csv("out/bom.csv").set_index("id")
-    assert f"Quoted {plan.totals.quoted_share:.0%} of capex" in " ".join(printed.split())
+    assert f"{plan.totals.quoted_share:.0%} of it is quoted" in " ".join(printed.split())
     assert "with an estimated $" in printed
     assert cli("export", "out/plan.json", "--format", "rfq", "--whole", "--out", "rfq.xlsx")[0] == 0
     asked = [
