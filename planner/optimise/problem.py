@@ -96,6 +96,8 @@ class SolveOptions:
     gap: float = 0.0
     # A search that has found no plan by then stops, to leave time for another.
     patience: float = math.inf
+    # The seconds after the deadline that are kept for the reports. They are of no use without a plan.
+    reserve: float = 0.0
     # The alternatives are shared out over so many processes, while the first one starts on what it does ``meanwhile``.
     cores: int = 1
     meanwhile: Callable[[], object] = lambda: None
@@ -113,6 +115,10 @@ class SolveOptions:
     @property
     def for_a_first_plan(self) -> "SolveOptions":
         return replace(self, deadline=min(self.deadline, self.patience))
+
+    @property
+    def with_the_reserve(self) -> "SolveOptions":
+        return replace(self, deadline=self.deadline + self.reserve)
 
     @property
     def seconds_left(self) -> float:

@@ -90,7 +90,7 @@ def make_plan(
         solve_options = replace(solve_options, deadline=time.monotonic() + _LONG_SECONDS)
     adapters = sum(space.spec.nodes * space.spec.host.nics_per_node for space in asked.spaces)
     closing = min(_CLOSING_SECONDS + adapters * _CLOSING_SECONDS_PER_ADAPTER, solve_options.seconds_left / 2)
-    solve_options = replace(solve_options, deadline=solve_options.deadline - closing)
+    solve_options = replace(solve_options, deadline=solve_options.deadline - closing, reserve=closing)
 
     def for_alternatives() -> SolveOptions:
         return (

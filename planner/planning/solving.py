@@ -130,12 +130,7 @@ def _settled(
 
 def _round(fit: _Fit, solve_options: SolveOptions) -> tuple[_Fit, Solution | None, Proof]:
     """Gives a first plan that the reservations cover, with its fit, and the best plan for the same reservations."""
-    # Half of the time is kept for the proof, whose bound gives the gap.
-    known = (
-        priced(fit.problem, fit.designs, replace(solve_options, deadline=solve_options.halfway))
-        if fit.designs
-        else None
-    )
+    known = _first_plan(fit.problem, fit.designs, solve_options) if fit.designs else None
     problem = with_share_prices(fit.problem, solve_options.deadline)
     if known is None and problem.is_slow_to_close:
         # The first designs break a limit. A close proof would be wasted if its plan needed other reservations.
@@ -151,6 +146,14 @@ def _round(fit: _Fit, solve_options: SolveOptions) -> tuple[_Fit, Solution | Non
     if known and known.has_exact_award:
         solve_options.before_proving(fit.as_answered, known)
     return fit, known, optimise(problem, solve_options, known)
+
+
+def _first_plan(problem: Problem, designs: list[Candidate], solve_options: SolveOptions) -> Solution | None:
+    """Half of the time is kept for the proof, whose bound gives the gap, unless that would leave no plan at all."""
+    first_half = replace(solve_options, deadline=solve_options.halfway)
+    if (plan := priced(problem, designs, first_half)) or first_half.seconds_left > 0:
+        return plan
+    return priced(replace(problem, gap=_ROUGH_GAP), designs, solve_options.with_the_reserve)
 
 
 def _without(back_end: Candidate, problem: Problem) -> Problem:
@@ -176,7 +179,7 @@ def _fitted(
     for round_number in count():
         solve_options.progress("Sizing the other networks for their ports and routes")
         problem = with_capacity(problem, given)
-        if not (designs := first_designs(problem, solve_options, like, hurry_at)):
+        if not (designs := first_designs(problem, solve_options.with_the_reserve, like, hurry_at)):
             if (
                 len(tried) > 1
                 and sum(given.ports) > _RUNAWAY * sum(tried[1].ports) > 0

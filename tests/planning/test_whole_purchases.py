@@ -1,6 +1,7 @@
 """Whole plans with their alternatives: how much work they take, what the gap means, and what a time limit leaves."""
 
 import os
+import time
 from dataclasses import replace
 from unittest import mock
 
@@ -15,7 +16,7 @@ from planner.optimise.milp import choice
 from planner.optimise.problem import SolveOptions
 from planner.planning import solving
 from planner.planning.cores import side_by_side
-from planner.planning.planning import make_plan
+from planner.planning.planning import make_plan, prepare_problem
 from planner.reporting.content.narrative import proof
 from planner.results.plan import OUT_OF_TIME
 from tests.purchases import write_purchase
@@ -135,3 +136,13 @@ def test_where_the_first_designs_break_a_limit_a_whole_plan_comes_before_the_clo
     assert plan.status == "optimal"
     assert rough.called
     assert all(known for _, _, known in (call.args for call in close.call_args_list))
+
+
+@pytest.mark.slow
+def test_the_time_that_is_kept_for_the_reports_goes_to_a_first_plan_if_there_is_none(purchase):
+    asked = prepare_problem(purchase, planner.load_catalog(), None).problem
+    too_late = SolveOptions(deadline=time.monotonic())
+    assert solving.solve(asked, too_late)[1].solution is None
+    proof = solving.solve(asked, replace(too_late, reserve=600))[1]
+    assert not proof.is_finished
+    assert proof.bound <= proof.solution.figures[asked.objective]
