@@ -50,6 +50,8 @@ class _Fit(NamedTuple):
     given: ReservedCapacity
     designs: list[Candidate] | None
     needed: ReservedCapacity
+    # Whether the reservations were made for just any designs, for lack of time.
+    is_hurried: bool = False
 
     @property
     def as_answered(self) -> Problem:
@@ -96,6 +98,9 @@ def _settled(
     while True:
         tried.append(fit.given)
         fit, known, proof = _round(fit, solve_options)
+        if proof.is_infeasible and fit.is_hurried:
+            # Better designs may need less, so this proves nothing.
+            proof = Proof(None, 0.0, is_finished=False)
         if proof.is_infeasible and answers and not answers[-1].proof.is_finished and len(tried) < _MOST_FITS:
             # The better designs need what cannot be had, such as a length of cable that nobody quotes.
             fit = answers[-1].fit._replace(problem=_without(designs[0], answers[-1].fit.problem))
@@ -174,8 +179,25 @@ def _fitted(
     may_shrink: bool,
 ) -> _Fit:
     """Changes the reservations until they are what the first designs need. This takes no MILP."""
-    tried: list[ReservedCapacity] = []
     hurry_at = time.monotonic() + _SHARE_FOR_FITTING * solve_options.seconds_left
+    fit = _fitted_by(hurry_at, problem, given, like, solve_options, may_shrink)
+    if fit.is_hurried and not fit.designs:
+        # A poor back end can leave routes that no cable reaches.
+        return _fitted_by(math.inf, problem, given, like, solve_options, may_shrink)._replace(is_hurried=True)
+    return fit
+
+
+def _fitted_by(
+    hurry_at: float,
+    problem: Problem,
+    given: ReservedCapacity,
+    like: list[Candidate] | None,
+    solve_options: SolveOptions,
+    may_shrink: bool,
+) -> _Fit:
+    """After the time ``hurry_at``, any designs will do."""
+    tried: list[ReservedCapacity] = []
+    is_hurried = False
     for round_number in count():
         solve_options.progress("Sizing the other networks for their ports and routes")
         problem = with_capacity(problem, given)
@@ -186,7 +208,7 @@ def _fitted(
                 and solve_options.seconds_left > 0
             ):
                 raise _outgrown(problem)
-            return _Fit(problem, given, None, given)
+            return _Fit(problem, given, None, given, is_hurried)
         is_hurried = time.monotonic() > hurry_at
         like = designs if like or is_hurried else None
         tried.append(given)
@@ -201,7 +223,7 @@ def _fitted(
         if round_number == _MOST_FITS:
             raise _outgrown(problem)
         given = needed if may_shrink else given.at_least(needed)
-    return _Fit(problem, given, designs, needed)
+    return _Fit(problem, given, designs, needed, is_hurried)
 
 
 def _outgrown(problem: Problem) -> InputError:

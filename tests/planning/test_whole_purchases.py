@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import replace
+from itertools import count
 from unittest import mock
 
 import pytest
@@ -146,3 +147,23 @@ def test_the_time_that_is_kept_for_the_reports_goes_to_a_first_plan_if_there_is_
     proof = solving.solve(asked, replace(too_late, reserve=600))[1]
     assert not proof.is_finished
     assert proof.bound <= proof.solution.figures[asked.objective]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("later_fits_fail", [False, True])
+def test_routes_that_were_measured_in_a_hurry_never_make_a_purchase_infeasible(purchase, monkeypatch, later_fits_fail):
+    needs_of, calls = solving.needs_of, count()
+
+    def out_of_reach(*arguments):
+        needed = needs_of(*arguments)
+        if next(calls) and not later_fits_fail:
+            return needed
+        rooms = {place: room.with_routes([1e5] * len(room.routes), 1e5) for place, room in needed.rooms.items()}
+        return needed._replace(rooms=rooms)
+
+    monkeypatch.setattr(solving, "needs_of", out_of_reach)
+    monkeypatch.setattr(solving, "_SHARE_FOR_FITTING", -1.0)
+    asked = prepare_problem(purchase, planner.load_catalog(), None).problem
+    proof = solving.solve(asked, SolveOptions(gap=0.01))[1]
+    assert not proof.is_infeasible
+    assert (proof.solution is None) == later_fits_fail
