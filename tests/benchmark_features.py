@@ -17,7 +17,7 @@ from planner.reporting.exports.formats import FILE_NAMES
 from tests import purchases
 from tests.benchmark import FLOOR, measure, row, table, write_quotes
 
-BAD_INPUT, INFEASIBLE = 2, 3
+BAD_INPUT = 2
 SWEEP_POINTS = 10, 30
 
 
@@ -115,6 +115,11 @@ def extensions(bench):
         row(name, *(bench.timed("plan", "--gpus", round(gpus * factor), "--set", standing[gpus]) for gpus in sizes))
 
 
+def full_switch(bench):
+    bench.start_table("Extension of one full switch", "64 to 72 GPUs")
+    row("Some nodes move", bench.timed("plan", "--gpus", 72, "--set", f"standing={bench.plan(64)}"))
+
+
 def existing_fabrics(bench):
     """Sizes an existing fabric with half as much power again, and audits the order that doubles it."""
     sizes = 512, 2048
@@ -179,10 +184,8 @@ def write_gzipped_log(path):
 
 
 def refusals(bench):
-    full_switch = f"standing={bench.plan(64)}"
     log = write_gzipped_log(bench.folder / "log.gz")
     bench.start_table("Refusal", "Whole command")
-    row("To extend a full switch", bench.timed("plan", "--gpus", 72, "--set", full_switch, status=INFEASIBLE))
     row("To survey a gzipped log of 190 MB", bench.timed("survey", log, status=BAD_INPUT))
 
 
@@ -252,6 +255,7 @@ GROUPS = {
     "negotiate": negotiations,
     "audit": audits,
     "extension": extensions,
+    "full-switch": full_switch,
     "existing": existing_fabrics,
     "whole-extension": whole_extension,
     "site-halls": site_halls,
