@@ -35,10 +35,10 @@ class AlternativeSearch:
         finder, shared = self._started
         searches = _as_functions(replace(finder, solve_options=for_sharing(solve_options)))
         found = list(chain(*shared.answers(searches, solve_options.meanwhile)))
-        rivals = [each for each in found if isinstance(each, Alternative)]
+        alternatives = [each for each in found if isinstance(each, Alternative)]
         return Alternatives(
             limits=tuple(each for each in found if isinstance(each, LimitUse)),
-            rivals=tuple(sorted(rivals, key=lambda alternative: alternative.kind in _LAST)),
+            rivals=tuple(sorted(alternatives, key=lambda alternative: alternative.kind in _LAST)),
             growth=next((each for each in found if isinstance(each, Growth)), None),
         )
 

@@ -31,7 +31,7 @@ def usable_cores() -> int:
 
 
 def for_sharing(solve_options: SolveOptions) -> SolveOptions:
-    """The effort of searches that run side by side. Only this process tells of its progress."""
+    """Gives the options for searches that run side by side. Only this process reports its progress."""
     first_process = os.getpid()
 
     def progress(step: str) -> None:
@@ -55,8 +55,8 @@ class SharedSearches(Generic[T]):
         self._cleanup.callback(os.close, self._waiting)
         os.write(writer, bytes(range(len(searches))))
         os.close(writer)
-        for _ in range(min(cores, len(searches)) - 1 if can_fork(cores) else 0):
-            self._receivers.append(self._cleanup.enter_context(forked(partial(self._take_turns, searches))))
+        for _ in range(min(cores, len(searches)) - 1 if _can_fork(cores) else 0):
+            self._receivers.append(self._cleanup.enter_context(_forked(partial(self._take_turns, searches))))
 
     def _take_turns(self, searches: Sequence[Callable[[], T]]) -> dict[int, T]:
         answers = {}
@@ -65,7 +65,7 @@ class SharedSearches(Generic[T]):
         return answers
 
     def answers(self, searches: Sequence[Callable[[], T]], meanwhile: Callable[[], object] = lambda: None) -> list[T]:
-        """Gives them in order. The ``searches`` are the same ones, perhaps with more time."""
+        """Gives the answers in order. The ``searches`` are the same ones, perhaps with more time."""
         with closing(self):
             if self._receivers:
                 meanwhile()
@@ -86,7 +86,7 @@ def side_by_side(
     return SharedSearches(searches, cores).answers(searches, meanwhile)
 
 
-def can_fork(cores: int) -> bool:
+def _can_fork(cores: int) -> bool:
     if cores == 1:
         return False
     import multiprocessing
@@ -95,7 +95,7 @@ def can_fork(cores: int) -> bool:
 
 
 @contextmanager
-def forked(work: Callable[[], object]) -> Iterator["Connection"]:
+def _forked(work: Callable[[], object]) -> Iterator["Connection"]:
     """Does the work in another process, and gives the pipe on which its answer arrives."""
     import multiprocessing
 

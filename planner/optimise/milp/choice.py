@@ -27,9 +27,10 @@ def choose(
     ceiling: float = math.inf,
     allowed_gap: float = 0.0,
 ) -> Choice:
+    # A ceiling below the known plan prunes as well as a start from that plan does, and saves a solve.
+    likely = milp.likely(known) if known and known.figures[problem.objective] <= ceiling else []
     hints = Hints(
-        # A cutoff below the known plan prunes as well as a start does, and saves a solve.
-        likely=milp.likely(known) if known and known.figures[problem.objective] <= ceiling else [],
+        likely=likely,
         decisive=milp.decisive,
         # A relaxation that wins only shows where to look, so its exact figure is not worth waiting for.
         sufficient=milp.relaxations,
