@@ -44,7 +44,8 @@ def _existing_ports(space: DesignSpace) -> int:
     purchase, name = earlier_purchase(scenario), managing_network(scenario) or ""
     if not (purchase and space.spec.is_back_end and name in purchase.plan.scenario.networks):
         return 0
-    return sum(port.role not in ("node", "host", "border") for port in purchase.host_ports(name))
+    of_devices = sum(not port.is_of_server and port.role != "border" for port in purchase.host_ports(name))
+    return of_devices + purchase.skipped_ports(name)
 
 
 def _new_ports(space: DesignSpace, candidate: Candidate) -> int:

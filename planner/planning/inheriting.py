@@ -105,12 +105,10 @@ def _growth_faults(scenario: Scenario, purchase: EarlierPurchase, name: str, old
             yield f"networks.{name}.{key}: the existing network was built with {getattr(old, key)}; leave this key out"
     if 0 < asked.other_hosts < old.other_hosts:
         yield f"networks.{name}.other_hosts: counts those that exist too, so give {old.other_hosts} or more"
-    before, design = purchase.plan.scenario, purchase.fabric(name).design
+    before = purchase.plan.scenario
     causes = {
         "the saved plan has several sites": before.sites,
         "the saved plan does not place it in your hall": scenario.site.is_own_hall and not before.site.is_own_hall,
-        "its adapters are bought, and devices take none": old.manages_devices and old.buy_nics,
-        "its last ports are not used in every plane": len(purchase.host_ports(name)) % (design.rails * design.planes),
     }
     for cause in (cause for cause, holds in causes.items() if holds):
         yield f"standing: the {name} network cannot be extended, as {cause}. Name it in standing.leave_out"

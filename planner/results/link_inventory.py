@@ -92,6 +92,10 @@ class HostPort(NamedTuple):
     model: str
     rack: str
 
+    @property
+    def is_of_server(self) -> bool:
+        return self.role in ("node", "host")
+
 
 def _as_rows(links: tuple[Link, ...]) -> list[tuple[object, ...]]:
     """The links as rows to store. A row has the column for a passage only if its link has one."""

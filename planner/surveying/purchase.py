@@ -53,6 +53,15 @@ class EarlierPurchase:
             self._host_ports[network] = tuple(HostPort(number, *host) for number, host in ports)
         return self._host_ports[network]
 
+    def skipped_ports(self, network: str) -> int:
+        """The ports that were left empty where a purchase's last devices did not reach every plane.
+
+        The next purchase starts in the first plane again, so that each of its servers has a port in all of them.
+        """
+        fabric = self.fabric(network)
+        cabled = fabric.network.links.loc[fabric.links.index].query("stage == 0")
+        return int(cabled["a_device"].nunique()) * fabric.design.rails * fabric.design.planes - len(cabled)
+
     def occupied(self) -> Iterator[Spot]:
         """The positions of its own hall in which it, or a purchase before it, has a rack."""
         if floor := floor_of(self.plan.scenario.site):

@@ -47,6 +47,11 @@ def _port_faults(inventory: Inventory, fabric: NamedFabric, network: NetworkSett
             yield f"{nodes} existing nodes have no port, but only {network.nodes_left_out} are left out"
     if lacking := [name for name, ports in needed.items() if cabled[name] != ports]:
         yield f"these do not have their ports: {phrases.first_few(lacking)}"
+    is_of_server = hosts["role"].isin(["node", "host"]).to_numpy()
+    planes = hosts["name"][is_of_server].to_frame().assign(plane=of_hosts["plane"].to_numpy()[is_of_server])
+    reached = planes.groupby("name")["plane"].nunique()
+    if len(cut_off := reached.index[reached < fabric.design.planes]):
+        yield f"these have no port in some plane: {phrases.first_few(cut_off)}"
     by_role = Counter(hosts["role"])
     if by_role["border"] < (network.border_uplinks or 0):
         yield f"only {by_role['border']} of {network.border_uplinks} border uplinks have a port"

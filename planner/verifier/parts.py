@@ -114,7 +114,10 @@ def _nics_and_licences(view: FabricView, new_chassis: Counter[str], hardware: Co
             bought[licence] += count
     managers = [each for each in parts.managers.values() if hardware[each.id] or each.id == design.manager_software]
     for nodes in design.node_sets:
-        adapters = (view.spec.servers_among(nodes.nodes) - nodes.standing_nodes) * nodes.nics_per_node
+        existing = nodes.standing_nodes * nodes.nics_per_node
+        if ports := view.layout.existing_host_ports:
+            existing = sum(port.is_of_server for port in ports) // nodes.nic_ports
+        adapters = view.spec.servers_among(nodes.nodes) * nodes.nics_per_node - existing
         if not parts.systems[nodes.system].nics_included:
             bought[nodes.nic] += adapters
         for manager in managers:

@@ -68,6 +68,36 @@ def test_a_second_system_joins_the_networks_of_a_saved_plan(tmp_path):
     assert [nodes_on(plan, network) for network in NETWORKS] == [24, 24]
 
 
+@pytest.mark.parametrize(("network", "nic"), [("management", "bmc-1g"), ("front-end", "bf3-b3220")])
+def test_only_new_servers_get_adapters(tmp_path, network, nic):
+    keys = {"buy_nics": True, "nic": nic, "other_hosts": 2}
+    first = solve(scenario(128, networks={network: keys}, **QM9700))
+    plan = solve(scenario(192, standing=saved(first, tmp_path), networks={network: {"other_hosts": 3}}, **QM9700))
+    assert [line.installed for line in plan.lines if line.id == nic] == [8 + 1]
+
+
+def test_a_management_network_grows_twice_from_a_last_port_that_is_in_one_plane_only(tmp_path):
+    def ports_by_plane(plan):
+        return link_table(plan).query("network == 'management' and stage == 'node_leaf'").plane.value_counts().tolist()
+
+    plan = solve(scenario(32, networks={"management": {"redundancy": 3}}, **QM9700))
+    for gpus in (64, 104):
+        assert len(set(ports_by_plane(plan))) > 1
+        plan = solve(scenario(gpus, standing=saved(plan, tmp_path), **QM9700))
+        of_nodes = link_table(plan).query("network == 'management' and a_model == 'dgx-h100'")
+        assert of_nodes.groupby("a_device").plane.nunique().tolist() == [3] * (gpus // 8)
+
+    (fabric,) = plan.other_fabrics
+    ports = list(fabric.layout.registry.host_ports)
+    assert ports[0].device == ports[1].device != ports[3].device
+    ports[1], ports[3] = ports[3], ports[1]
+    layout = fabric.layout.model_copy(
+        update={"registry": fabric.layout.registry.model_copy(update={"host_ports": tuple(ports)})}
+    )
+    with pytest.raises(VerificationError, match="no port in some plane"):
+        verify(plan.model_copy(update={"other_fabrics": (fabric.model_copy(update={"layout": layout}),)}))
+
+
 def test_systems_with_unlike_ports_need_a_choice():
     blocks = [{"system": "dgx-h100", "gpus": 64}, {"system": "dgx-b300", "gpus": 64}]
     with pytest.raises(InputError, match=r"networks.front-end.nic: is required.* for dgx-h100 and .* for dgx-b300"):

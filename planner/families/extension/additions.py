@@ -106,12 +106,16 @@ class Addition:
     def filled_links(self) -> int:
         return sum(self.filled.values()) * self.access.rails * self.access.planes
 
+    @property
+    def adapters(self) -> int:
+        return self.block.new_servers * self.access.nics
+
     @cached_property
     def lots(self) -> dict[str, Counter[Lot]]:
         """The addition's NICs and leaves."""
         leaves = Counter(Lot(leaf.switch.id) for leaf in self.old_leaves if leaf.device is None)
         leaves[Lot(self.access.link_type.switch.id)] += sum(group.shape.leaf_chassis(1) for group in self.groups)
-        nics = self.block.new_nodes * self.access.nics * (not self.block.hardware.system.nics_included)
+        nics = self.adapters * (not self.block.hardware.system.nics_included)
         return {"node": +Counter({Lot(self.access.nic.id): nics}), "leaf": +leaves}
 
     @cached_property
@@ -168,6 +172,8 @@ class BlockSpace:
         self.hall, self._rules = hall_of(hardware.spec, hardware.costs.scenario), hardware.rules
         # Until its ports for devices are counted, a management network may ask for fewer than it has.
         self.new_nodes = max(0, hardware.spec.nodes - standing.nodes[index])
+        # Another network's ports for switches, PDUs and the border need no adapter.
+        self.new_servers = hardware.spec.servers_among(hardware.spec.nodes) - standing.servers(index)
         self._own = {number: group for number, group in enumerate(standing.groups) if group.block == index}
         self.displaced_groups = sorted(standing.displaced_groups & self._own.keys())
         self._menus, self._copper = Menus(prices), CopperLimit(self.hall.racks.most_copper, counts_hosts=True)

@@ -26,10 +26,6 @@ class Managing(NamedTuple):
     link_type: LinkType | None = None
 
 
-def _new_adapters(shape: Grown) -> int:
-    return sum(each.block.new_nodes * each.access.nics for each in shape.additions)
-
-
 def licensed_software_of(path: Path, catalog: Catalog) -> Manager | None:
     """The software that manages a saved plan's fabric, if new adapters need its licences. A dump does not show it."""
     design = read_plan(path).design if is_saved_plan(path) else None
@@ -93,5 +89,6 @@ def manager_lots(shape: Grown, managed: Managing) -> Counter[Lot]:
     manager = managed.manager or next(old, None)
     if manager:
         lots[Lot(manager.id)] = manager.per_plane * shape.planes * bool(managed.seat)
-        lots[Lot(manager.adapter_licence)] = _new_adapters(shape) * bool(manager.adapter_licence)
+        if manager.adapter_licence:
+            lots[Lot(manager.adapter_licence)] = sum(addition.adapters for addition in shape.additions)
     return +lots

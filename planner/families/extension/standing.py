@@ -83,6 +83,12 @@ class ExistingFabric:
     def tiers(self) -> int:
         return len({self.devices[switch].role for switch in self.plane_of})
 
+    def servers(self, block: int) -> int:
+        """The nodes of a block that have adapters. In another network, the rest stand for the ports of other devices."""
+        if not self.host_ports:
+            return self.nodes[block]
+        return sum(port.is_of_server for port in self.host_ports) // (self.groups[0].rails * self.planes)
+
     def switches(self, role: str, plane: int) -> list[int]:
         return [each for each, own in self.plane_of.items() if own == plane and self.devices[each].role == role]
 
