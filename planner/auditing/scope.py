@@ -4,7 +4,6 @@ from collections import Counter
 
 from planner import phrases
 from planner.errors import InputError
-from planner.families.space import extension_family
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
@@ -36,11 +35,9 @@ def existing_parts(scenario: Scenario, catalog: Catalog) -> dict[str, Counter[st
     """The switches, appliances, transceivers and cables that exist already, by network."""
     if not scenario.standing.files:
         return {}
-    from planner.families.extension.standing import parts_by_tier
-
     parts = {}
     for space in problem_of(resolve(scenario, catalog), catalog).spaces:
-        existing = extension_family(space).standing
-        by_tier = *existing.boxes(catalog).values(), *parts_by_tier(existing.links).values()
+        existing = space.starting_point
+        by_tier = *existing.boxes.values(), *existing.cabling_in_place.values()
         parts[space.spec.network] = sum(by_tier, Counter[str]())
     return parts

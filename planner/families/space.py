@@ -1,35 +1,29 @@
 """The design space of each fabric: its hardware, its hall, and the trees of its families."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import is_possible
 from planner.families.clos.family import ClosFamily
-from planner.families.interface import Branch, Family
+from planner.families.interface import Branch, DeadEnd, Family
 from planner.families.joined.family import JoinedFamily
 from planner.families.standalone import StandaloneFamily
+from planner.families.starting_point import StartingPoint
 from planner.hall.choice import hall_of
-from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
-from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of, with_own_rows
 from planner.inputs.scenario.reservations import Reservations
 from planner.inputs.scenario.schema import Scenario
 
-if TYPE_CHECKING:
-    from planner.families.extension.family import ExtensionFamily
-
-_MakesFamily = Callable[[Hardware, Hall, PriceBounds], Family]
-FAMILIES: list[_MakesFamily] = [ClosFamily, JoinedFamily]
+FAMILIES: list[type[Family]] = [ClosFamily, JoinedFamily]
 
 
-def _families_for(spec: FabricSpec) -> list[_MakesFamily]:
+def _families_for(spec: FabricSpec) -> list[type[Family]]:
     if spec.blocks:
         # With the readers of dumps, it takes a while to import.
         from planner.families.extension.family import ExtensionFamily
@@ -57,21 +51,27 @@ class DesignSpace:
         return [root for family in self.families for root in family.roots() if is_possible(root.bound)]
 
     @property
-    def new_nodes(self) -> list[tuple[System, int]]:
-        """Each system, with its nodes that do not exist yet."""
-        if not self.spec.blocks:
-            return [(self.spec.host, self.spec.nodes)]
-        family = extension_family(self)
-        return [(spec.host, block.new_nodes) for spec, block in zip(self.spec.blocks, family.blocks, strict=True)]
+    def has_tight_bounds(self) -> bool:
+        return all(family.has_tight_bounds for family in _families_for(self.spec))
 
+    @cached_property
+    def starting_point(self) -> StartingPoint:
+        """What exists already, which is the same for all its families."""
+        return self.families[0].starting_point()
 
-def extension_family(space: DesignSpace) -> "ExtensionFamily":
-    """The one family of a fabric that is planned link by link. It holds what exists."""
-    from planner.families.extension.family import ExtensionFamily
+    @property
+    def new_nodes(self) -> list[tuple[FabricSpec, int]]:
+        """Each system's share of the fabric, with its nodes that do not exist yet."""
+        existing = self.starting_point.nodes
+        return [(spec, max(0, spec.nodes - existing[number])) for number, spec in enumerate(self.spec.node_sets)]
 
-    (family,) = space.families
-    assert isinstance(family, ExtensionFamily)
-    return family
+    def most_nodes(self) -> float:
+        """An upper bound on the nodes of the last system, with those that exist."""
+        return max(family.most_nodes() for family in self.families)
+
+    def dead_end(self) -> DeadEnd | None:
+        """Why the fabric has no design, if a family can tell."""
+        return next(filter(None, (family.dead_end() for family in self.families)), None)
 
 
 def spaces_of(

@@ -8,7 +8,7 @@ import numpy as np
 
 from planner.costing.bounds import PriceBounds
 from planner.families.candidate import Candidate, RunCounts
-from planner.families.interface import Branch
+from planner.families.interface import Branch, Family
 from planner.hall.interface import Blocks, Hall, Siting, row_and_slot
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
@@ -17,11 +17,12 @@ from planner.results.design import Design, Layout, Rack
 
 class _NoSwitches:
     tiers = 0
+    can_be_added_to = True
     switches: tuple[Switch, ...] = ()
     rank: tuple[Any, ...] = ()
 
 
-class StandaloneFamily:
+class StandaloneFamily(Family):
     def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
         self._spec, self._hall, self._prices = hardware.spec, hall, prices
 

@@ -17,6 +17,7 @@ from planner.costing.terms import Terms, Weight
 from planner.errors import OutOfTimeError
 from planner.families.candidate import Candidate, Menus
 from planner.families.space import DesignSpace, spaces_on
+from planner.families.starting_point import carried
 from planner.inputs.quotes.offers import Charge, Offer, PriceBreak, Quotes
 from planner.inputs.scenario.reservations import Reservations
 from planner.optimise.best import minimise, priced
@@ -200,14 +201,8 @@ class Repricer:
 
 
 def _at_prices(design: Candidate, menus: Menus, costs: CostModel) -> Candidate:
-    repriced = menus.repriced(design)
-    if not design.standing:
-        return repriced
-    # The module of extensions takes a while to import.
-    from planner.families.extension.carrying import carried
-
     # The upkeep of existing parts follows the least price on offer.
-    return replace(repriced, carried=carried(costs, design.standing))
+    return replace(menus.repriced(design), carried=carried(costs, design.standing))
 
 
 def _may_order(designs: list[Candidate], factors: Factors, costs: CostModel) -> bool:

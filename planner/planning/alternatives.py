@@ -10,6 +10,7 @@ from planner.costing.metrics import Metric
 from planner.key_names import named
 from planner.planning.afresh import planned_afresh
 from planner.planning.alternative_finder import AlternativeFinder
+from planner.planning.apart import separate_fabrics
 from planner.planning.assurances import assurances
 from planner.planning.bill import bill_of_materials
 from planner.planning.freer_hall import with_freer_positions
@@ -19,6 +20,7 @@ from planner.planning.other_parts import on_other_parts
 from planner.planning.rack_limits import price_of_rack_defaults
 from planner.planning.room_to_grow import with_room_to_grow
 from planner.planning.totals import idle_cost
+from planner.planning.variants import variants
 from planner.results.plan import OUT_OF_TIME, Alternative, Growth, LimitUse
 
 # The least share of the plan's TCO that another design must save, idle time included, to be shown for that.
@@ -47,15 +49,13 @@ def searches_of(finder: AlternativeFinder) -> Iterator[Iterator[Answer]]:
     yield from _price_limits(finder)
     yield price_of_rack_defaults(finder)
     yield _delivered_late(finder)
-    if not design.is_uniform:
-        from planner.planning.extending import extension_alternatives
-
-        yield extension_alternatives(finder)
+    yield variants(finder)
+    yield separate_fabrics(finder)
     # An existing fabric has chosen the technology and the tiers.
-    may_differ = design.tiers and not design.extension
+    may_differ = design.tiers and not design.before.leaves
     if may_differ:
         yield from other_designs(finder)
-    if design.tiers and design.is_uniform:
+    if design.tiers and finder.answered.space.has_tight_bounds:
         yield with_freer_positions(finder)
         yield from assurances(finder)
         yield _less_idle(finder)

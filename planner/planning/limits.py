@@ -93,7 +93,7 @@ def _price_of_new_systems(spaces: Sequence[DesignSpace]) -> float:
     scenario = spaces[0].costs.scenario
     new = (each for space in spaces if space.spec.is_back_end for each in space.new_nodes)
     return sum(
-        price_of(system, scenario) * ceil_div(nodes, system.nodes_per_unit) for system, nodes in new if nodes > 0
+        price_of(spec.host, scenario) * ceil_div(nodes, spec.host.nodes_per_unit) for spec, nodes in new if nodes
     )
 
 

@@ -35,7 +35,7 @@ def other_designs(finder: AlternativeFinder) -> Iterator[Iterator[Alternative]]:
                 or f"No {chosen.technology_name} design of this size has such switches in every tier{or_reach}."
             )
             yield _best(finder, "optics", f"All {optics}", _all_switches(chosen.technology, optics), none)
-    if chosen.tiers > 1 + bool(chosen.blocks) and fabric.tiers is None:
+    if chosen.tiers > 1 + (len(chosen.node_sets) > 1) and fabric.tiers is None:
         none = "No allowed switch has the ports for that."
         yield _best(finder, "tiers", "One tier fewer", lambda branch: branch.shape.tiers == chosen.tiers - 1, none)
     yield _point_to_point(finder)

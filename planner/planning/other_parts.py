@@ -18,7 +18,7 @@ def on_other_parts(finder: AlternativeFinder) -> Iterator[Alternative]:
     One search lets both kinds in. A second is needed only if its answer has unconfirmed parts.
     """
     design, objective = finder.winner.builds[0].design, finder.problem.objective
-    wider = finder.wider if design.tiers and design.is_uniform else None
+    wider = finder.wider if design.tiers and finder.answered.space.has_tight_bounds else None
     is_on_quotes = finder.problem is not finder.answered
     if not (wider or is_on_quotes):
         return

@@ -146,5 +146,5 @@ def _can_take_long(problem: Problem) -> bool:
     costs, scenario = problem.space.costs, problem.space.costs.scenario
     limits = scenario.limits
     counts_delivery = limits.latency or limits.bandwidth_after_spine_failure or scenario.objective == "delivered"
-    is_placed = scenario.site.is_own_hall or scenario.is_link_by_link
-    return bool(costs.awarded or problem.is_coupled or limits.supplier_share or counts_delivery or is_placed)
+    is_loose = scenario.site.is_own_hall or not problem.space.has_tight_bounds
+    return bool(costs.awarded or problem.is_coupled or limits.supplier_share or counts_delivery or is_loose)

@@ -8,10 +8,11 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.fields import Frozen
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.inputs.scenario.schema import Placement, Support
-from planner.results.link_inventory import BlockDesign, Extension, HostPort, LinkInventory, Stage
+from planner.results.link_inventory import BlockDesign, Census, Extension, HostPort, LinkInventory, Stage
 from planner.results.listed_plant import ListedPlant
 
 Seat = Literal["management-port", "shared-cage", "free-cage", "none"]
+_NOTHING_BEFORE = Census.model_validate(dict.fromkeys(Census.model_fields, 0))
 
 
 class Tier(Frozen):
@@ -197,6 +198,24 @@ class Design(Frozen):
         """Whether all its nodes are new and of one system, so that its counts hold for every group and switch."""
         return not self.blocks
 
+    @property
+    def has_alike_nodes(self) -> bool:
+        """Whether all its nodes are new and of one system, so that they all have its NICs."""
+        return len(self.node_sets) == 1 and not self.before.nodes
+
+    @property
+    def before(self) -> Census:
+        """What exists before the plan, which is nothing for a new build."""
+        return self.extension.before if self.extension else _NOTHING_BEFORE
+
+    @property
+    def work(self) -> Extension:
+        """What the plan does to links. A new build only adds them."""
+        links = self.node_leaf_links + self.leaf_spine_links + self.spine_core_links
+        return self.extension or Extension(
+            before=self.before, links_moved=0, links_recabled=0, links_added=links, assumptions=(), flaws=()
+        )
+
     def block_of(self, system: str) -> BlockDesign:
         """What states the NICs of a system's nodes."""
         return next((nodes for nodes in self.node_sets if nodes.system == system), self.node_sets[0])
@@ -207,7 +226,7 @@ class Design(Frozen):
 
     @property
     def new_gpus(self) -> int:
-        return self.gpus - (self.extension.before.gpus if self.extension else 0)
+        return self.gpus - self.before.gpus
 
     @property
     def optics(self) -> str:

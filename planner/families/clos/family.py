@@ -17,13 +17,13 @@ from planner.families.clos.manager import manager_seat
 from planner.families.clos.runs import run_tables
 from planner.families.clos.shape import Clos
 from planner.families.clos.tree import ClosTree
-from planner.families.interface import Branch
+from planner.families.interface import Branch, Family
 from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
 from planner.results.design import Design, Layout
 
 
-class ClosFamily:
+class ClosFamily(Family):
     def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
         self._hardware, self._hall, self._prices = hardware, hall, prices
         self._menus, self._delivery = Menus(prices), Delivery(hardware, hall)

@@ -1,7 +1,7 @@
-"""What the existing parts go on costing: their energy, support and failures."""
+"""A lower bound on what the existing parts go on costing after an extension."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,16 +11,7 @@ from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
 from planner.families.extension.connections import links_in_cage
 from planner.families.extension.standing import TIER_OF_STAGE, ExistingFabric, parts_by_tier
-
-
-def carried(costs: CostModel, *parts: Mapping[str, Counter[str]]) -> Vector:
-    counts = (item for by_tier in parts for own in by_tier.values() for item in own.items())
-    return sum((_each(costs, part) * count for part, count in counts), NOTHING)
-
-
-def _each(costs: CostModel, part: str) -> Vector:
-    terms = costs.terms(Lot(part))
-    return terms.per_installed + terms.per_owned
+from planner.families.starting_point import carried, carried_by_one
 
 
 def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link: Vector) -> Vector:
@@ -58,9 +49,9 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
 
 def _most_saved(prices: PriceBounds, module: str) -> Vector:
     """An existing transceiver saves no more than one that is bought."""
-    kept = _each(prices.costs, module)
+    kept = carried_by_one(prices.costs, module)
     return np.maximum(prices.rate(Lot(module)), kept) if prices.terms(Lot(module)).most_units else kept
 
 
 def _shares(costs: CostModel, parts: Iterable[tuple[str, int]]) -> Vector:
-    return sum((_each(costs, part) / (links or 1) for part, links in parts if part), NOTHING)
+    return sum((carried_by_one(costs, part) / (links or 1) for part, links in parts if part), NOTHING)

@@ -11,8 +11,8 @@ from planner.counting import ceil_div
 from planner.errors import InputError
 from planner.families.candidate import Candidate, Menus, RunClass, RunCounts
 from planner.families.extension.additions import Addition, BlockSpace
-from planner.families.extension.carrying import carried
 from planner.families.extension.connections import ConnectionFinder, Media
+from planner.families.extension.dead_end import dead_end_of
 from planner.families.extension.delivery import delivered
 from planner.families.extension.demands import Demands
 from planner.families.extension.description import describe
@@ -22,6 +22,7 @@ from planner.families.extension.full_switch import with_room_for_uplinks
 from planner.families.extension.link_parts import ExistingParts
 from planner.families.extension.listing import layout_of, manager_runs, plant_of_groups
 from planner.families.extension.managing import Managing, licensed_software_of, manager_lots, managing
+from planner.families.extension.most_nodes import most_nodes
 from planner.families.extension.patching import Patching, patched
 from planner.families.extension.paths import Paths
 from planner.families.extension.positions import racks_and_pdus
@@ -29,10 +30,12 @@ from planner.families.extension.rewiring import Rewirer
 from planner.families.extension.saved_network import saved_network
 from planner.families.extension.saved_plant import with_saved_plant
 from planner.families.extension.shape import Ground, Grown
-from planner.families.extension.standing import ExistingFabric
+from planner.families.extension.standing import ExistingFabric, parts_by_tier
 from planner.families.extension.tree import ExtensionTree
 from planner.families.extension.twin_uplinks import as_pairs, design_with_twins, layout_with_twins
-from planner.families.interface import Branch
+from planner.families.extension.variants import variants_of
+from planner.families.interface import Branch, DeadEnd, Family, Looser, Narrower
+from planner.families.starting_point import StartingPoint, carried
 from planner.hall.interface import Hall
 from planner.hardware.offered import Hardware
 from planner.inputs.scenario.fabrics import staffing_id
@@ -44,7 +47,9 @@ from planner.surveying.purchase import earlier_purchase
 from planner.surveying.reading import read_standing
 
 
-class ExtensionFamily:
+class ExtensionFamily(Family):
+    has_tight_bounds = False
+
     def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
         spec, costs, catalog, scenario = hardware.spec, hardware.costs, hardware.catalog, hardware.costs.scenario
         self._spec, self._hall, self._prices, self._menus = spec, hall, prices, Menus(prices)
@@ -104,6 +109,26 @@ class ExtensionFamily:
                 self._ground, self.blocks, self._connections, self._prices, self._frame, self._candidate, self._demands
             )
             yield from tree.roots()
+
+    def starting_point(self) -> StartingPoint:
+        standing = self.standing
+        return StartingPoint(
+            nodes=standing.nodes,
+            tiers=standing.tiers,
+            boxes=standing.boxes(self._prices.costs.catalog),
+            plant=standing.plant_parts,
+            cabling=parts_by_tier([*standing.links, *standing.displaced]),
+            cabling_in_place=parts_by_tier(standing.links),
+        )
+
+    def most_nodes(self) -> float:
+        return most_nodes(self.standing, self.blocks[-1])
+
+    def variants(self, shape: Grown, design: Design) -> Iterator[Narrower | Looser]:
+        return variants_of(shape, design)
+
+    def dead_end(self) -> DeadEnd:
+        return dead_end_of(self.standing, self.blocks)
 
     def _frame(self, shape: Grown, managed: Managing) -> Frame:
         return Frame(shape, managed, self._connections, self._rewirer, self._hall, self._allowance_m)

@@ -4,21 +4,21 @@ import math
 from collections.abc import Iterator
 
 from planner.counting import at_least, ceil_div
+from planner.families.extension.additions import BlockSpace
 from planner.families.extension.connections import links_in_cage, uplink_room
-from planner.families.extension.family import ExtensionFamily
+from planner.families.extension.standing import ExistingFabric
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
 from planner.results.network import cages_of
 
 
-def most_nodes(family: ExtensionFamily) -> float:
-    """An upper bound on the nodes of the last block, with those that exist. It is infinite if cores may be added."""
-    existing, block = family.standing, family.blocks[-1]
+def most_nodes(existing: ExistingFabric, block: BlockSpace) -> float:
+    """An upper bound on the nodes of a block, with those that exist. It is infinite if cores may be added."""
     hardware = block.hardware
     nodes = existing.nodes[block.index]
     if existing.obstacles:
         return nodes
-    leaves = {leaf: _model(family, leaf) for leaf in existing.switches("leaf", 0)}
+    leaves = {leaf: _model(existing, hardware, leaf) for leaf in existing.switches("leaf", 0)}
     tiers = hardware.rules.tiers or hardware.spec.limits.max_tiers
     # Only a single switch can give up some of its nodes to free its cages.
     is_single = len(leaves) == existing.tiers == 1
@@ -32,7 +32,7 @@ def most_nodes(family: ExtensionFamily) -> float:
         for access in hardware.accesses
         if access.link_type.switch.technology in technologies and access.planes == existing.planes
     ]
-    tops = list(_tops(family, technologies)) if tiers == 2 else []
+    tops = list(_tops(existing, hardware, technologies)) if tiers == 2 else []
     most = 0
     for access in accesses:
         gbps = access.link_type.gbps
@@ -47,15 +47,14 @@ def most_nodes(family: ExtensionFamily) -> float:
     return nodes + most
 
 
-def _model(family: ExtensionFamily, device: int) -> Switch:
-    return family.blocks[-1].hardware.catalog.switches[family.standing.devices[device].model]
+def _model(existing: ExistingFabric, hardware: Hardware, device: int) -> Switch:
+    return hardware.catalog.switches[existing.devices[device].model]
 
 
-def _tops(family: ExtensionFamily, technologies: set[str]) -> Iterator[tuple[int, int]]:
+def _tops(existing: ExistingFabric, hardware: Hardware, technologies: set[str]) -> Iterator[tuple[int, int]]:
     """Each speed that uplinks may have, with the most leaves of a plane. Every leaf takes a port of every spine."""
-    existing, hardware = family.standing, family.blocks[-1].hardware
     if (spines := existing.switches("spine", 0)) and (gbps := existing.uplink_gbps):
-        yield gbps, min(_ports(_model(family, spine), gbps) for spine in spines)
+        yield gbps, min(_ports(_model(existing, hardware, spine), gbps) for spine in spines)
         return
     for spine in hardware.for_tier("spine"):
         for mode in spine.port_modes if spine.technology in technologies else ():

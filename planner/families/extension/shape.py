@@ -66,6 +66,10 @@ class Grown:
         return [*leaves, *filter(None, (self.spine, self.core))]
 
     @property
+    def can_be_added_to(self) -> bool:
+        return True
+
+    @property
     def rank(self) -> tuple[Any, ...]:
         chassis = sum(each.lots["leaf"].total() for each in self.additions) + sum(self.spine_chassis.values())
         installed = {device.model for device in self.ground.standing.devices}

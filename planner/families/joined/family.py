@@ -18,7 +18,7 @@ from planner.families.clos.layout import describe
 from planner.families.clos.manager import has_its_manager, uplinks_for_manager
 from planner.families.clos.room import placements_for
 from planner.families.clos.runs import run_tables
-from planner.families.interface import Branch
+from planner.families.interface import Branch, Family
 from planner.families.joined.shape import Joined, JoinedDelivery, route_across
 from planner.families.runs import RunLoad, RunTable
 from planner.hall.interface import Hall
@@ -27,7 +27,7 @@ from planner.hardware.offered import Hardware
 from planner.results.design import Design, Layout
 
 
-class JoinedFamily:
+class JoinedFamily(Family):
     def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
         self._hardware, self._hall, self._prices, self._rules = hardware, hall, prices, hardware.rules
         self._menus, self._delivery = Menus(prices), JoinedDelivery(hardware, hall)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from planner.costing.metrics import Metric
-from planner.families.extension.carrying import carried
-from planner.families.extension.most_nodes import most_nodes
 from planner.families.interface import Branch
-from planner.families.space import extension_family
+from planner.families.starting_point import carried
+from planner.hall.choice import hall_of
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -42,15 +41,16 @@ class ExtensionSizeRange(SizeRange):
 
     def __init__(self, scenario: Scenario, catalog: Catalog, quotes: Quotes) -> None:
         self._inherited, catalog = with_earlier_purchase(at_the_most(scenario), catalog)
-        self._family = extension_family(problem_of(resolve(self._inherited, catalog), catalog, quotes).space)
-        existing = self._family.standing.nodes
-        systems = [block.hardware.system for block in self._family.blocks]
+        self._largest = problem_of(resolve(self._inherited, catalog), catalog, quotes).space
+        existing = self._largest.starting_point.nodes
+        systems = [spec.host for spec in self._largest.spec.node_sets]
         self.existing_gpus = sum(existing[number] * system.gpus_per_node for number, system in enumerate(systems))
         self._existing_units = existing[len(systems) - 1] // systems[-1].nodes_per_unit
         fixed = zip(systems[:-1], blocks_of(scenario), strict=False)
         self._other_gpus = sum(system.nodes_for(block.gpus) * system.gpus_per_node for system, block in fixed)
         super().__init__(scenario, catalog, quotes)
-        self.hall = hall if isinstance(hall := self._family.blocks[-1].hall, OwnHall) else None
+        hall = hall_of(self._largest.spec.node_sets[-1], self._largest.costs.scenario)
+        self.hall = hall if isinstance(hall, OwnHall) else None
 
     def gpus(self, units: int) -> int:
         return self._other_gpus + (self._existing_units + units) * self.gpus_per_unit
@@ -61,19 +61,19 @@ class ExtensionSizeRange(SizeRange):
     @property
     def most(self) -> int:
         """The most units that the limits allow beside the existing switches, and that the fabric could have ports for."""
-        boxes = self._family.standing.boxes(self.catalog)
+        boxes = self._largest.starting_point.boxes
         watts = float(carried(self._first.space.costs, boxes)[Metric.POWER])
         by_power = (self._units_within(budget, watts) for budget in self._budgets if budget.metric == Metric.POWER)
-        nodes = most_nodes(self._family)
+        nodes = self._largest.most_nodes()
         by_ports = nodes // self.system.nodes_per_unit - self._existing_units if nodes < math.inf else math.inf
         return max(0, int(min(self.ceiling, by_ports, *by_power, *self._by_single_switches())))
 
     def _by_single_switches(self) -> Iterator[float]:
         """The most units that each other network of one tier has ports for. Its hosts are the nodes, unless it manages devices."""
         for space in self._first.spaces[1:]:
-            family = extension_family(space)
-            if family.standing.tiers == 1 and not self._inherited.networks[space.spec.network].manages_devices:
-                yield (most_nodes(family) - family.standing.nodes[0]) / self.system.nodes_per_unit
+            existing = space.starting_point
+            if existing.tiers == 1 and not self._inherited.networks[space.spec.network].manages_devices:
+                yield (space.most_nodes() - existing.nodes[0]) / self.system.nodes_per_unit
 
     def _for_one_unit(self, budget: Budget) -> float:
         if budget.key == CLUSTER_CAPEX:

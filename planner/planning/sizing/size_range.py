@@ -9,6 +9,7 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.counting import at_most
 from planner.families.interface import Branch
+from planner.families.outlines import outlines
 from planner.families.space import DesignSpace
 from planner.hall.own import OwnHall
 from planner.hardware.offered import Hardware
@@ -21,7 +22,6 @@ from planner.inputs.scenario.schema import MAX_GPUS, Scenario
 from planner.optimise.problem import Problem
 from planner.optimise.proof import Proof
 from planner.planning.limits import Budget, budgets_of, problem_of, within
-from planner.planning.sizing.outlines import outlines
 
 # Each holds all that was searched in it, which the next kind of network can use again.
 _PROBLEMS_KEPT = 24
