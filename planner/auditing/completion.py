@@ -220,7 +220,7 @@ class Completer:
         """A second switch is meant for redundancy, if the BOM may hold the cables that join the two."""
         if (
             found.design.redundant is not False
-            or self.asked.is_link_by_link
+            or not found.design.has_alike_nodes
             or sum(self.stock[key] for key in self.switches) < 2
             or found.design.tiers > 1
         ):
@@ -236,7 +236,7 @@ class Completer:
         if self.knows_routes or not is_cabling:
             return False
         limited = (catalog.cables[key] for key in left if key in catalog.cables)
-        is_recabled = found.design.extension and found.design.extension.links_recabled
+        is_recabled = found.design.work.links_recabled > 0
         if not (is_recabled or any(not cable.is_fibre or cable.kind == "multimode" for cable in limited)):
             return False
         nearby = dict.fromkeys(("site.route.node_leaf", "site.route.leaf_spine", "site.route.spine_core"), 0.1)

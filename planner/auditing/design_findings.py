@@ -144,7 +144,7 @@ class BomComparison:
             counts = phrases.series(
                 phrases.count(count, role, "leaves" if role == "leaf" else None) for role, count in tiers
             )
-            if self.plan.scenario.is_link_by_link or self.plan.scenario.cluster.phases:
+            if self.plan.scenario.cluster.phases or not self.found.design.has_alike_nodes:
                 # A tier's count may be of several models, or of other orders too.
                 counts = f"{self.found.stocktake.installed[key]:,} from this order"
             message += f". The design needs {counts}, and the BOM has {phrases.count(bom.units[key], 'switch', 'switches')} of that model."
@@ -368,10 +368,10 @@ class BomComparison:
         where = "in the hall that the planner assumes"
         if self.plan.scenario.has_own_hall:
             where = "with the new racks where an extension puts them, which may not be where your plan has them"
-        extension = self.found.design.extension
-        if stocktake.missing and not self.missing and extension and extension.links_recabled:
+        recabled = self.found.design.work.links_recabled
+        if stocktake.missing and not self.missing and recabled:
             message = (
-                f"{where}, {extension.links_recabled:,} existing cables cannot be kept for "
+                f"{where}, {recabled:,} existing cables cannot be kept for "
                 f"their new links, and the corrected BOM adds {phrases.first_few(called(bom, key) for key in stocktake.missing)}. "
                 "Check their lengths against your own floor plan."
             )

@@ -42,7 +42,8 @@ def in_racks(layout: Layout, racks: Sequence[Rack], hall: OwnHall, site: Site) -
 def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase | None) -> list[BuiltFabric]:
     """The fabrics with their new cables labelled.
 
-    New cables are numbered on from the last that exists, so that no two networks share a label.
+    New cables are numbered on from the last that exists, so that no two networks share a label. A fabric that is
+    stored as counts states no labels, and gets them when it is wired.
     """
     registers = [fabric.layout.registry for fabric in fabrics if fabric.layout.registry]
     taken = {link.label for link_inventory in registers for link in (*link_inventory.kept, *link_inventory.taken_out)}
@@ -52,8 +53,9 @@ def with_new_labels(fabrics: Sequence[BuiltFabric], purchase: EarlierPurchase | 
     free = (f"C{number:0{digits}}" for number in count(max(map(int, numbers), default=0) + 1))
     labelled = []
     for fabric in fabrics:
-        link_inventory = fabric.layout.registry
-        assert link_inventory
+        if not (link_inventory := fabric.layout.registry):
+            labelled.append(fabric)
+            continue
         labels = {link.label: link.label for link in link_inventory.taken_out}
         for link in link_inventory.put_in:
             if link.label not in labels:

@@ -66,7 +66,7 @@ def answer_a_change(problem: Problem, solve_options: SolveOptions, answer: Answe
 def _in_the_same_racks(problem: Problem) -> Problem:
     """The same parts in other racks cost the same, but change the ports and routes of the other networks."""
     scenario = problem.space.costs.scenario
-    if not scenario.networks or scenario.is_link_by_link:
+    if not scenario.networks:
         return problem
     approved = {fabric.layout.racks for fabric in approved_plan(scenario).fabrics if fabric.design.is_back_end}
 

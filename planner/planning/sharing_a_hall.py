@@ -37,7 +37,7 @@ def built_fabrics(problem: Problem, solution: Solution) -> list[BuiltFabric]:
     scenario = problem.space.costs.scenario
     purchase = earlier_purchase(scenario)
     has_other_networks = scenario.networks or (purchase and purchase.plan.other_fabrics)
-    return with_new_labels(fabrics, purchase) if scenario.is_link_by_link and has_other_networks else fabrics
+    return with_new_labels(fabrics, purchase) if has_other_networks else fabrics
 
 
 def _named(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric]:

@@ -29,7 +29,7 @@ def switch_classes(
     """
     classes = []
     for space, fabric in zip(spaces, fabrics, strict=True):
-        if fabric.design.tiers and not fabric.design.extension:
+        if fabric.design.tiers and not fabric.design.before.leaves:
             own = [line for line in lines if line.fabric == fabric.design.name]
             classes.append(_ClassFinder(space.hardware, fabric, own).find())
     return tuple(filter(None, classes))

@@ -194,14 +194,14 @@ class Design(Frozen):
         return (nodes,)
 
     @property
-    def is_uniform(self) -> bool:
-        """Whether all its nodes are new and of one system, so that its counts hold for every group and switch."""
-        return not self.blocks
-
-    @property
     def has_alike_nodes(self) -> bool:
         """Whether all its nodes are new and of one system, so that they all have its NICs."""
         return len(self.node_sets) == 1 and not self.before.nodes
+
+    @property
+    def has_alike_leaves(self) -> bool:
+        """Whether its counts for one leaf or group are known to hold for all. Otherwise they are only bounds."""
+        return not self.blocks
 
     @property
     def before(self) -> Census:

@@ -1,14 +1,17 @@
 """One fabric of a plan, as it is installed in one phase: what is wired, verified and drawn."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from planner.counting import ceil_div
 from planner.inputs.catalog.parts import nameplate_watts
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import FabricSpec, fabrics_of
 from planner.results.design import Design, Layout, Rack, StagePlant
+from planner.results.link_inventory import LinkInventory
 from planner.results.plan import Line, Plan, solved
 
 
@@ -19,6 +22,13 @@ class Housing(NamedTuple):
     height: int
     watts: float
     devices: int
+
+
+class RackFill(NamedTuple):
+    """What a rack holds: the system of its nodes, which is blank if it has none, and its chassis and appliances."""
+
+    system: str
+    boxes: int
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,31 @@ class FabricView:
         if role in ("node", "manager"):
             return housing_of(self.parts, self.design.system if role == "node" else self.design.manager or "")
         return housing_of(self.parts, self.design.switches[role].model)
+
+    def rack_fills(self) -> Counter[RackFill]:
+        """How many of the racks that the plan fills hold the same."""
+        if link_inventory := self.layout.registry:
+            return _listed_fills(link_inventory, self.parts)
+        fills = Counter[RackFill]()
+        for (nodes, *others), racks in Counter(rack[2:] for rack in self.layout.racks).items():
+            held = zip(("leaf", "spine", "core", "manager"), others, strict=True)
+            boxes = sum(ceil_div(count, self.housing(role).devices) for role, count in held if count)
+            fills[RackFill(self.design.system if nodes else "", boxes)] += racks
+        return fills
+
+
+def _listed_fills(link_inventory: LinkInventory, parts: Catalog) -> Counter[RackFill]:
+    new = link_inventory.devices[link_inventory.standing_devices :]
+    systems: dict[tuple[int, int], str] = {}
+    boxes = Counter[tuple[int, int]]()
+    for (row, slot, role, model), count in Counter(
+        (unit.row, unit.slot, unit.role, unit.model) for unit in new
+    ).items():
+        if role == "node":
+            systems[row, slot] = model
+        else:
+            boxes[row, slot] += ceil_div(count, housing_of(parts, model).devices)
+    return Counter(RackFill(systems.get(spot, ""), boxes[spot]) for spot in systems.keys() | boxes.keys())
 
 
 def housing_of(parts: Catalog, model: str) -> Housing:
@@ -72,7 +107,7 @@ def before_extension(plan: Plan) -> Plan | None:
     def existing(layout: Layout) -> Layout:
         return layout.model_copy(update={"registry": layout.registry and layout.registry.existing_part(), "racks": ()})
 
-    extended = [fabric for fabric in plan.other_fabrics if fabric.design.extension]
+    extended = [fabric for fabric in plan.other_fabrics if fabric.design.before.nodes]
     others = tuple(fabric.model_copy(update={"layout": existing(fabric.layout)}) for fabric in extended)
     networks = {fabric.design.network: plan.scenario.networks[fabric.design.network] for fabric in extended}
     scenario = plan.scenario.model_copy(update={"networks": networks})

@@ -18,7 +18,7 @@ def _extended(plan: Subject) -> Network | None:
 
 
 def _extended_networks(plan: Subject) -> Iterator[Network]:
-    for view in plan.views if plan.designs[0].extension else ():
+    for view in plan.views if plan.designs[0].before.nodes else ():
         from planner.wiring.networks import wire
 
         yield wire(view)
@@ -26,20 +26,19 @@ def _extended_networks(plan: Subject) -> Iterator[Network]:
 
 @finds("standing-assumed", "warning")
 def _standing_assumed(plan: Subject) -> Iterator[str]:
-    if extension := plan.designs[0].extension:
-        yield from extension.assumptions
+    yield from plan.designs[0].work.assumptions
 
 
 @finds("standing-flawed", "warning")
 def _standing_flawed(plan: Subject) -> Iterator[str]:
     for design in plan.designs:
-        yield from design.extension.flaws if design.extension else ()
+        yield from design.work.flaws
 
 
 @finds("hall-assumed-empty", "warning")
 def _hall_assumed_empty(plan: Subject) -> Iterator[str]:
     floor = floor_of(plan.scenario.site)
-    if plan.designs[0].extension and floor and not (floor.occupied or floor.spots(TAKEN)):
+    if plan.designs[0].before.nodes and floor and not (floor.occupied or floor.spots(TAKEN)):
         yield (
             "No position of your hall is marked as taken, so a new rack may be planned where an existing one is. "
             "Mark those in a floor sheet (site.floor)."
@@ -48,7 +47,7 @@ def _hall_assumed_empty(plan: Subject) -> Iterator[str]:
 
 @finds("standing-not-counted", "note")
 def _standing_not_counted(plan: Subject) -> Iterator[str]:
-    if plan.designs[0].extension:
+    if plan.designs[0].before.nodes:
         has_appliance = any(line.standing and line.category == "appliance" for line in plan.lines)
         has_licences = has_appliance or plan.designs[0].manager_software
         manager = " The fabric keeps its manager: if that is licensed by the adapter, add licences for the new ones."
@@ -159,7 +158,7 @@ def _cables_freed(plan: Subject) -> Iterator[str]:
 def _wiring_uneven(plan: Subject) -> Iterator[str]:
     design = plan.designs[0]
     pairs = design.leaves * design.spines_per_pod * design.links_per_leaf_and_spine
-    if not design.is_uniform and design.tiers == 2 and design.leaf_spine_links != pairs:
+    if design.tiers == 2 and design.leaf_spine_links != pairs:
         yield (
             "Leaf switches do not all have the same number of links to every spine switch. Routing that expects that, such as OpenSM's "
             "ftree without a file of roots, needs another engine, or a count of spines that divides the uplinks (fabric.spines_per_pod)."
@@ -169,7 +168,7 @@ def _wiring_uneven(plan: Subject) -> Iterator[str]:
 @finds("uplinks-slower", "warning")
 def _uplinks_slower(plan: Subject) -> Iterator[str]:
     design = plan.designs[0]
-    for block in design.node_sets if design.tiers > 1 and not design.is_uniform else ():
+    for block in design.node_sets if design.tiers > 1 and design.before.nodes else ():
         system, up = plan.catalog.systems[block.system], design.switches["spine"].port_gbps
         if (gbps := block.gbps_per_gpu * system.gpus_per_node / block.nics_per_node / block.nic_ports) > up:
             yield (
@@ -181,6 +180,6 @@ def _uplinks_slower(plan: Subject) -> Iterator[str]:
 
 @finds("systems-mixed", "note")
 def _systems_mixed(plan: Subject) -> Iterator[str]:
-    if len(blocks := plan.designs[0].blocks) > 1:
+    if len(blocks := plan.designs[0].node_sets) > 1:
         systems = phrases.series(block.system for block in blocks)
         yield f"A job that spans {systems} runs at the pace of the slowest. Give each system its own scheduler partition."

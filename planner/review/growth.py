@@ -48,7 +48,7 @@ def _may_grow_later(plan: Subject) -> bool:
 
 
 def _advice(plan: Subject, is_back_end: bool) -> str:
-    remedies = [] if plan.scenario.is_link_by_link else ["plan that now (cluster.phases)"]
+    remedies = ["plan that now (cluster.phases)"] if plan.designs[0].has_alike_nodes else []
     if is_back_end:
         rivals = (alternative for alternative in plan.rivals if alternative.kind == "growth" and alternative.design)
         remedies += (f"see the alternative '{alternative.label}'" for alternative in rivals)

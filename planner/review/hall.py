@@ -85,7 +85,7 @@ def _panels_above_racks(plan: Subject) -> Iterator[str]:
 @finds("panels-in-existing-racks", "note")
 def _panels_in_existing_racks(plan: Subject) -> Iterator[str]:
     for view in plan.views:
-        new_racks = {rack[:2] for rack in view.layout.racks} if view.design.extension else None
+        new_racks = {rack[:2] for rack in view.layout.racks} if view.design.before.nodes else None
         housings = view.layout.housings(view.parts)
         if new_racks and (count := sum(housed.inside for housed in housings if housed[:2] not in new_racks)):
             yield (

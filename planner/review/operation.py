@@ -46,7 +46,10 @@ def _manager_limits(plan: Subject) -> Iterator[str]:
 
 @finds("no-subnet-manager", "warning")
 def _no_subnet_manager(plan: Subject) -> Iterator[str]:
-    for design in (each for each in plan.designs if each.tiers and each.manager_kind is None and not each.extension):
+    for design in plan.designs:
+        # An existing fabric keeps the manager that it has.
+        if design.manager_kind or design.before.leaves or not design.tiers:
+            continue
         if all(plan.catalog.switches[tier.model].subnet_manager is False for tier in design.switches.values()):
             yield (
                 "These switches have no subnet manager of their own and none is planned (fabric.manager), so one must "

@@ -14,7 +14,6 @@ from planner.verifier.bandwidth import check_bandwidth
 from planner.verifier.capacity import Plugs, check_cables, check_cages, plugs_of
 from planner.verifier.change import check_change
 from planner.verifier.existing import check_existing
-from planner.verifier.extended_networks import check_extended_networks
 from planner.verifier.fit import check_fit
 from planner.verifier.graph import check_graph
 from planner.verifier.nodes import check_no_back_end, check_nodes
@@ -69,12 +68,12 @@ def faults_in(plan: Plan, *networks: Network, is_saved: bool = False) -> list[st
         faults += [where + fault for fault in (*found, *check_support(plan, network))]
     faults += [
         *check_sites(plan, across, networks, plugs),
-        *check_ports(plan),
+        *check_ports(plan, networks),
         *check_orders(plan),
         *check_totals(plan),
     ]
     faults += [*check_order_terms(plan, is_saved), *check_support_terms(plan, is_saved)]
-    faults += [*check_extended_networks(plan), *check_change(plan)]
+    faults += check_change(plan)
     # The work can be put in order only for a wiring that is sound.
     return list(dict.fromkeys([*faults, *check_shared_hall(plan)])) or list(check_moves(plan))
 

@@ -21,9 +21,7 @@ def check_existing(network: Network) -> Iterator[str]:
         yield "two devices have one name"
     yield from _check_nodes(network)
     yield from _check_routes(network)
-    if is_new(network.devices).all() and not network.view.design.extension:
-        return
-    new = network.links[is_new(network.links)]
+    new = network.with_new_links_only().links
     yield from _check_hosts(network, new)
     yield from _check_labels(network, new)
     yield from _check_stated(network, new)
@@ -64,9 +62,11 @@ def _check_routes(network: Network) -> Iterator[str]:
 def _check_labels(network: Network, new: pd.DataFrame) -> Iterator[str]:
     """Checks that a new link has the label of an existing cable only if it is that cable, moved."""
     kept = network.links[~is_new(network.links)]
+    if kept.empty and network.unplugged.empty:
+        return
     moved = new[new["label"].isin(network.unplugged["label"])]
     # A cord that ends at a panel or a shuffle is measured with that.
-    moved = moved.assign(route_m=moved["route_m"].mask(passes_plant(network)[moved.index], 0.0))
+    moved = moved.assign(route_m=moved["route_m"].mask(passes_plant(network)[is_new(network.links)][moved.index], 0.0))
     was = network.unplugged.drop_duplicates(["label", *_OF_A_MOVED_CABLE])
     moved = moved.merge(was, "left", on=["label", *_OF_A_MOVED_CABLE], suffixes=("", "_before"))
     is_another = moved["length_m_before"].isna()
@@ -77,13 +77,15 @@ def _check_labels(network: Network, new: pd.DataFrame) -> Iterator[str]:
         yield f"cable {network.labels[label]} is not made for its route of {route:g} m"
 
 
+def _not_found_again(unplugged: pd.DataFrame, new: pd.DataFrame, columns: list[str]) -> int:
+    """The number of unplugged links that no new link equals in these columns."""
+    return 0 if unplugged.empty else len(unplugged) - len(unplugged.merge(new, on=columns))
+
+
 def _check_stated(network: Network, new: pd.DataFrame) -> Iterator[str]:
-    if not (stated := network.view.design.extension):
-        yield "the design states no extension, though some devices exist already"
-        return
-    unplugged = network.unplugged
-    moved = len(unplugged) - len(unplugged.merge(new, on=[*_LOWER_PORT, *_UPPER_PORT]))
-    recabled = len(unplugged) - len(unplugged.merge(new, on=[*_LOWER_PORT, "label"]))
+    stated = network.view.design.work
+    moved = _not_found_again(network.unplugged, new, [*_LOWER_PORT, *_UPPER_PORT])
+    recabled = _not_found_again(network.unplugged, new, [*_LOWER_PORT, "label"])
     if (stated.links_moved, stated.links_recabled) != (moved, recabled):
         yield f"{moved} links are moved and {recabled} recabled, which is not what the design states"
 

@@ -90,8 +90,7 @@ def _uplink_step(network: Network) -> int:
 
     In another network that is extended, two uplinks may have to share every cable.
     """
-    design = network.view.design
-    if design.is_back_end or not design.extension:
+    if network.view.design.is_back_end or is_new(network.devices).all():
         return 1
     return 2 if (network.links_of("leaf_spine")["label"].value_counts() > 1).all() else 1
 

@@ -18,7 +18,7 @@ _Wire = tuple[str, ...]
 def check_moves(plan: Plan) -> Iterator[str]:
     """Checks the moves, where a fabric exists or a later phase brings spines. Other phases only add links."""
     design, _, layout = solved(plan)
-    if design.extension or any(each.spines_per_pod != design.spines_per_pod for each in layout.earlier):
+    if design.before.nodes or any(each.spines_per_pod != design.spines_per_pod for each in layout.earlier):
         inventory = Inventory(plan)
         while earlier := inventory.earlier:
             yield from replay(_table(earlier), moves_of(inventory), _table(inventory))

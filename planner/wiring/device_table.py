@@ -22,6 +22,11 @@ def device_table(view: FabricView) -> pd.DataFrame:
     return _counted(view, rack_table(view))
 
 
+def has_a_row_for_each_host(view: FabricView) -> bool:
+    """Whether the table starts with the hosts, in their order. The nodes of a link inventory lie among its switches."""
+    return not view.layout.registry
+
+
 def _listed(view: FabricView, link_inventory: LinkInventory) -> pd.DataFrame:
     devices = pd.DataFrame(link_inventory.devices, columns=list(Unit._fields)).rename(columns={"rack": "rack_name"})
     numbers = {(rack.row, rack.slot): number for number, rack in enumerate(view.layout.racks)}

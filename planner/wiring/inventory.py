@@ -12,6 +12,7 @@ from planner.results.network import ROLES, STAGES, is_new
 from planner.results.plan import Plan
 from planner.results.views import before_extension, fabric_views
 from planner.wiring.channel_names import ChannelNames
+from planner.wiring.device_table import has_a_row_for_each_host
 from planner.wiring.house_names import NODE_PORT, HouseNames, check_apart
 from planner.wiring.named_fabric import NamedFabric, Names, texts
 from planner.wiring.networks import site_link_table, span_m
@@ -48,7 +49,9 @@ class Inventory:
             self.fabrics.append(NamedFabric(view, phase, *prefixes, back_end, self.names))
         for index, fabric in enumerate(self.fabrics):
             network = plan.scenario.networks.get(fabric.design.network)
-            if network and (network.manages_devices or network.border_links or not fabric.design.is_uniform):
+            if network and (
+                network.manages_devices or network.border_links or not has_a_row_for_each_host(fabric.view)
+            ):
                 fabric.port_list = cache(partial(self._port_list, index))
             if network and fabric.view.spec.room.is_own_hall:
                 fabric.allowance_m = network.node_route

@@ -81,7 +81,7 @@ def new_port_speeds(designs: Iterable[Design], layouts: Iterable[Layout]) -> set
     needed = set[tuple[str, int]]()
     for design in designs:
         # The tiers of an extension do not tell new links from existing ones, so only its link inventory is read.
-        if not design.extension:
+        if not design.before.leaves:
             needed.update(_speeds_of_tiers(design))
     for layout in layouts:
         if registry := layout.registry:

@@ -16,7 +16,8 @@ def stands_alone(scenario: Scenario, system: System) -> bool:
         or cluster.phases
         or scenario.sites
         or fabric.named_switches
-        or scenario.is_link_by_link
+        or cluster.blocks
+        or scenario.standing.files
     )
     pins = cluster.nics_per_node, fabric.rail_only, fabric.uplink_speed, *(getattr(fabric, pin) for pin in _PINS)
     return not (asks or any(pins)) and gpus <= max(system.gpus_per_node, system.scale_up_gpus or 0)

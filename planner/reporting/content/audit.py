@@ -31,11 +31,11 @@ def headline(audit: Audit) -> str:
 
 def designs(audit: Audit) -> Facts:
     rows = [("Design", audit.design.sentence)] if audit.design else []
-    if audit.design and (extension := audit.design.extension):
+    if audit.design and (existing := audit.design.before.gpus):
         rows.append(
             (
                 "Existing",
-                f"{extension.before.gpus:,} GPUs. The BOM is checked against what is added to their fabric. Each TCO and "
+                f"{existing:,} GPUs. The BOM is checked against what is added to their fabric. Each TCO and "
                 "power includes the parts that exist.",
             )
         )

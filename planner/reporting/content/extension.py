@@ -22,8 +22,7 @@ _ROLES = {"leaves": "leaf", "spines": "spine", "cores": "core"}
 def _before_and_after(plan: Plan) -> dict[str, tuple[int, int]]:
     """Switches are counted as they are bought, where the design's own counts are of chips."""
     design = solved(plan)[0]
-    assert design.extension
-    counts = {key: (getattr(design.extension.before, key), getattr(design, key)) for key in _COUNTS}
+    counts = {key: (getattr(design.before, key), getattr(design, key)) for key in _COUNTS}
     switches = [use for use in plan.usage if use.fabric == design.name and use.id in plan.parts.switches]
     for key, role in _ROLES.items():
         counts[key] = sum(use.standing for use in switches if use.tier == role), design.chassis(role)
@@ -32,7 +31,7 @@ def _before_and_after(plan: Plan) -> dict[str, tuple[int, int]]:
 
 def listings(plan: Plan) -> list[Listing]:
     design, found = solved(plan)[0], []
-    if design.extension:
+    if design.before.nodes:
         counts = ((_COUNTS[key], *pair) for key, pair in _before_and_after(plan).items())
         rows: list[list[Entry]] = [[label, before, after, after - before] for label, before, after in counts if after]
         found.append(
@@ -77,14 +76,12 @@ def _ways(plan: Plan) -> str:
 
 
 def work(plan: Plan) -> Facts:
-    extensions = [design.extension for design in designs_of(plan) if design.extension]
-    if not extensions:
+    designs = designs_of(plan)
+    if not any(design.before.nodes for design in designs):
         return Facts([])
-    added = sum(extension.links_added for extension in extensions)
-    new_networks = (design for design in designs_of(plan) if not design.extension)
-    added += sum(design.node_leaf_links + design.leaf_spine_links + design.spine_core_links for design in new_networks)
-    moved = sum(extension.links_moved for extension in extensions)
-    new_cables = sum(extension.links_recabled for extension in extensions)
+    added = sum(design.work.links_added for design in designs)
+    moved = sum(design.work.links_moved for design in designs)
+    new_cables = sum(design.work.links_recabled for design in designs)
     links, moves = f"{added:,} are added. No existing link is touched.", moves_of(Inventory(plan))
     if len(touching := moves[moves["action"] != "add"]):
         recabled = f"{new_cables:,} get a new cable" if new_cables else "all keep their cables"

@@ -59,7 +59,7 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
     if design.leaf_leaf_links:
         facts[f"Links between the joined {'chips' if with_chips else 'switches'}"] = design.leaf_leaf_links
     if design.tiers > 1:
-        facts[f"Links from each {leaf} to each {spine}" + ("" if design.is_uniform else ", at least")] = (
+        facts[f"Links from each {leaf} to each {spine}" + ("" if design.has_alike_leaves else ", at least")] = (
             design.links_per_leaf_and_spine
         )
         facts["Leaf to spine links"] = design.leaf_spine_links
@@ -73,7 +73,7 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
             facts[f"Links from each {spine} to each of its {core}s"] = design.links_per_spine_and_core
         facts["Spine to core links"] = design.spine_core_links
     if design.is_back_end:
-        facts["New racks" if design.extension else "Racks"] = (
+        facts["New racks" if design.before.nodes else "Racks"] = (
             f"{len(racks):,} in {phrases.count(len({rack.row for rack in racks}), 'row')}"
         )
     if system.scale_up and system.scale_up_gpus and len(design.node_sets) < 2:

@@ -10,10 +10,10 @@ def outage_facts(design: Design) -> dict[str, str]:
     """The worst failure of a leaf and of a spine, where the plan states them."""
     facts = {}
     # Only in these can one failure take more links from some devices than from others.
-    is_uneven = not design.is_uniform or any(tier.shares_chassis for tier in design.switches.values())
+    is_uneven = not design.has_alike_leaves or any(tier.shares_chassis for tier in design.switches.values())
     if outage := design.leaf_failure:
         noun = "node" if design.is_back_end else "host"
-        has_whole_nics = design.is_back_end and design.nic_ports == 1 and design.is_uniform
+        has_whole_nics = design.is_back_end and design.nic_ports == 1 and design.has_alike_nodes
         label = "If a leaf fails" if design.tiers > 1 else "If a switch fails"
         facts[label] = _effect(outage, noun, f"{noun}s", "NIC" if has_whole_nics else "link", is_uneven)
     if outage := design.spine_failure:

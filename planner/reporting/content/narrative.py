@@ -21,6 +21,7 @@ from planner.results.plan import (
     LimitUse,
     Plan,
     Severity,
+    designs_of,
     gpus_of,
     solved,
 )
@@ -71,28 +72,25 @@ def cable_ends(cable: Cable) -> str:
 
 
 def system_line(plan: Plan) -> str:
-    design = solved(plan)[0]
-    if not design.is_uniform:
-        return " ".join(_block_line(plan, block) for block in design.node_sets)
-    system = plan.parts.systems[design.system]
-    units = gpus_of(plan) // system.gpus_per_node // system.nodes_per_unit
-    if not design.tiers:
-        return f"{units:,} x {system.name}."
-    source = "included" if system.nics_included else "bought with the network"
-    nics = f"{design.nics_per_node or system.nics_per_node} x {plan.parts.nics[design.nic].name}"
-    return f"{units:,} x {system.name}; each node has {nics} ({source})."
+    return " ".join(_block_line(plan, block) for block in solved(plan)[0].node_sets)
 
 
 def _block_line(plan: Plan, block: BlockDesign) -> str:
+    """Counts the system's servers or racks at all sites."""
     system = plan.parts.systems[block.system]
-    units, new = block.nodes // system.nodes_per_unit, (block.nodes - block.standing_nodes) // system.nodes_per_unit
+    back_ends = (design for design in designs_of(plan) if design.is_back_end)
+    at_sites = [nodes for design in back_ends for nodes in design.node_sets if nodes.system == system.id]
+    units = sum(nodes.nodes for nodes in at_sites) // system.nodes_per_unit
+    new = units - sum(nodes.standing_nodes for nodes in at_sites) // system.nodes_per_unit
     if not new:
         return f"{units:,} x {system.name}, all existing."
-    source, which = "included" if system.nics_included else "bought with the network", "new " * (new < units)
-    nics = f"{block.nics_per_node} x {plan.parts.nics[block.nic].name}"
-    return (
-        f"{units:,} x {system.name}{f', {new:,} of them new' * (new < units)}; each {which}node has {nics} ({source})."
-    )
+    if not block.nic:
+        return f"{units:,} x {system.name}."
+    source = "included" if system.nics_included else "bought with the network"
+    nics = f"{block.nics_per_node} x {plan.parts.nics[block.nic].name} ({source})"
+    if new < units:
+        return f"{units:,} x {system.name}, {new:,} of them new; each new node has {nics}."
+    return f"{units:,} x {system.name}; each node has {nics}."
 
 
 def headline(plan: Plan) -> str:

@@ -122,8 +122,8 @@ def _answer(plan: Plan, money: Rounding) -> str:
         return f"{_what_fits(plan.sizing)} {purchase}"
     if not plan.lines:
         return f"There is nothing to buy for {gpus}."
-    if design.extension:
-        return f"{approve} to extend the network from {design.extension.before.gpus:,} to {gpus}."
+    if design.before.gpus:
+        return f"{approve} to extend the network from {design.before.gpus:,} to {gpus}."
     if len(plan.scenario.cluster.phases) > 1:
         now = sum(order.total for order in plan.orders if order.phase == 1)
         first = plan.scenario.cluster.phases[0].gpus
@@ -190,8 +190,8 @@ def network_in_words(plan: Plan) -> str:
         sentences.append(f"The {phrases.series(others)} {verb} included.")
     else:
         sentences.append("Storage and management networks are not included.")
-    if extensions := [each.extension for each in designs_of(plan) if each.extension]:
-        moved = sum(extension.links_moved for extension in extensions)
+    if any(fabric.before.nodes for fabric in designs_of(plan)):
+        moved = sum(fabric.work.links_moved for fabric in designs_of(plan))
         sentences.append(
             f"The work moves {phrases.count(moved, 'existing link')}." if moved else "No existing link moves."
         )

@@ -104,7 +104,7 @@ def _write_key_figures(sheet: LiveSheet, live: LivePlan) -> None:
         line("TCO with idle time", tco + live.idle, "money bold", name="delivered_cost")
     line("Capex that is quoted", live.quoted_share, "percent", name="quoted_share")
     gpus = line("GPUs", gpus_of(live.plan), "count", name="gpus")
-    bought = line("Of them new", new_gpus_of(live.plan), "count") if design.extension else gpus
+    bought = line("Of them new", new_gpus_of(live.plan), "count") if design.before.gpus else gpus
     line(f"Capex per {gpu_noun(live.plan)}", capex / bought, "money", name="capex_per_gpu")
     line("TCO per GPU", tco / gpus, "money")
     line("TCO per GPU-hour", tco / live.gpu_hours, "rate", name="tco_per_gpu_hour")

@@ -112,7 +112,7 @@ def _cables(inventory: Inventory) -> Iterator[list[_Piece]]:
     label = attrgetter("label")
     pieces = sorted((piece for link in _links(inventory) for piece in _pieces(link, parts)), key=label)
     back_end = inventory.fabrics[0]
-    if back_end.design.extension and back_end.view.layout.has_plant and inventory.earlier:
+    if back_end.design.before.nodes and back_end.view.layout.has_plant and inventory.earlier:
         # A new or moved link may pass a trunk, or a cord, that lies there already.
         old = (piece for link in _links(inventory.earlier, only_new=False) for piece in _pieces(link, parts))
         cords = set(map(_where, old))

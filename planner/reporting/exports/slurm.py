@@ -47,7 +47,7 @@ def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
     """A block for each scale-up domain, in the order of the network, as Slurm pairs neighbours up."""
     fabrics = [fabric for fabric in inventory.fabrics if fabric.design.is_back_end]
     system = inventory.plan.parts.systems[fabrics[0].design.system]
-    if not fabrics[0].design.is_uniform:
+    if not all(fabric.design.has_alike_nodes for fabric in fabrics):
         path.write_text("".join(f"{line}\n" for line in _blocks_by_group(inventory)), encoding="utf-8", newline="\n")
         return
     if (size := (system.scale_up_gpus or 0) // system.gpus_per_node) < 2:

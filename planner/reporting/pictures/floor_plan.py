@@ -123,7 +123,7 @@ def floor_plan(view: FabricView, beside: Sequence[FabricView] = (), width: int =
 
 def _racks(view: FabricView, beside: Sequence[FabricView]) -> dict[Spot, _Kind]:
     racks = {(rack.row, rack.slot): _OTHER_NETWORKS for each in beside for rack in each.layout.racks if rack.row >= 0}
-    if view.design.extension:
+    if view.design.before.nodes:
         devices = device_table(view)
         existing = devices.loc[~is_new(devices), ["row", "slot"]].to_numpy().tolist()
         racks |= {(row, slot): _EXISTING for row, slot in existing if row >= 0}
