@@ -1,14 +1,14 @@
 """Carries out a plan's list of moves, step by step, on the existing fabric."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import pandas as pd
 
 from planner.results.plan import Plan, solved
 from planner.wiring.inventory import Inventory
-from planner.wiring.moves import moves_of
+from planner.wiring.moves import moves_in, moves_of
 
 _KEYS = "a_device", "a_port", "b_device", "b_port", "cable_label"
 _OF_PLANT = "trunk_label", "trunk_leg", "shuffle_label", "shuffle_input", "shuffle_output", "patch_label"
@@ -21,7 +21,8 @@ def check_moves(plan: Plan) -> Iterator[str]:
     if design.before.nodes or any(each.spines_per_pod != design.spines_per_pod for each in layout.earlier):
         inventory = Inventory(plan)
         while earlier := inventory.earlier:
-            yield from replay(_table(earlier), moves_of(inventory), _table(inventory))
+            moves = moves_of(inventory) if inventory.fabrics[0].view.later else moves_in(plan)
+            yield from replay(_table(earlier), moves, _table(inventory))
             inventory = earlier
 
 
@@ -29,61 +30,86 @@ def _table(inventory: Inventory) -> pd.DataFrame:
     return pd.concat(inventory.links(), ignore_index=True)
 
 
-def _wires(links: pd.DataFrame, when: str = "") -> dict[_Wire, tuple[str, int]]:
+def _rows(links: pd.DataFrame, when: str = "") -> list[tuple[_Wire, tuple[str, int]]]:
+    """Each row as a wire, with its stage and its speed. The wire is blank where a move has no such side."""
     blank = [""] * len(links)
-    names = (*(when + key for key in (*_KEYS, *_OF_PLANT)), "stage", "gbps")
-    rows = zip(*(links[name].tolist() if name in links else blank for name in names), strict=True)
-    return {row[:-2]: (row[-2], row[-1]) for row in rows if row[0]}
+    wires = zip(
+        *(links[when + key].tolist() if when + key in links else blank for key in (*_KEYS, *_OF_PLANT)), strict=True
+    )
+    return list(zip(wires, zip(links["stage"].tolist(), links["gbps"].tolist(), strict=True), strict=True))
+
+
+class _Cabling:
+    """The wires that are plugged in, and what follows from them."""
+
+    def __init__(self, links: pd.DataFrame) -> None:
+        self.wires: dict[_Wire, tuple[str, int]] = {}
+        self.ports = set[_Wire]()
+        self.up_gbps = Counter[str]()
+        self._links_up = defaultdict[str, Counter[str]](Counter)
+        for wire, kind in _rows(links):
+            self.plug(wire, kind)
+
+    def plug(self, wire: _Wire, kind: tuple[str, int]) -> None:
+        self.wires[wire] = kind
+        self.ports.update((wire[:2], wire[2:4]))
+        self._count(wire, *kind, links=1)
+
+    def unplug(self, wire: _Wire) -> bool:
+        """Tells whether the wire was there."""
+        self.ports.difference_update((wire[:2], wire[2:4]))
+        if kind := self.wires.pop(wire, None):
+            self._count(wire, *kind, links=-1)
+        return bool(kind)
+
+    def _count(self, wire: _Wire, stage: str, gbps: int, links: int) -> None:
+        if stage in ("leaf_spine", "spine_core", "leaf_leaf"):
+            self.up_gbps[wire[0]] += links * gbps
+            # A joined pair meets in its second switch.
+            for lower in (wire[0], wire[2]) if stage == "leaf_leaf" else wire[:1]:
+                self._links_up[lower][wire[2]] += links
+                if not self._links_up[lower][wire[2]]:
+                    del self._links_up[lower][wire[2]]
+
+    def tops(self, leaves: Sequence[str]) -> list[frozenset[str]]:
+        """The switches above each leaf. One that has none has only itself."""
+        spines = [frozenset(self._links_up[leaf] or [leaf]) for leaf in leaves]
+        with_cores = {own: own.union(*(self._links_up[spine] for spine in own)) for own in set(spines)}
+        return [with_cores[own] for own in spines]
+
+
+def _parts_leaves(before: Sequence[frozenset[str]], now: Sequence[frozenset[str]]) -> bool:
+    """Whether two leaves that had some switch above both have none now."""
+    kinds = set(zip(before, now, strict=True))
+    return any(one[1].isdisjoint(other[1]) and not one[0].isdisjoint(other[0]) for one, other in combinations(kinds, 2))
 
 
 def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
     """Replays the moves between two lists of links, and yields the faults."""
-    live = _wires(before)
-    leaves = {wire[2] for wire, (stage, _) in live.items() if stage == "node_leaf"}
-    ports, usual = {port for wire in live for port in (wire[:2], wire[2:4])}, _up_gbps(live)
-    apart = _parted(live, leaves)
+    live = _Cabling(before)
+    leaves = list({wire[2] for wire, (stage, _) in live.wires.items() if stage == "node_leaf"})
+    usual_gbps, usual_tops = live.up_gbps.copy(), live.tops(leaves)
     # Only a node on a single switch may be unplugged, to make room for uplinks.
-    with_uplinks = {wire[0] for wire, (stage, _) in live.items() if stage == "leaf_spine"}
-    with_uplinks.update(*((wire[0], wire[2]) for wire, (stage, _) in live.items() if stage == "leaf_leaf"))
-    for step, rows in moves.groupby("step", sort=False):
-        for wire, (stage, _) in (unplugged := _wires(rows, "before_")).items():
-            if live.pop(wire, None) is None or (stage == "node_leaf" and wire[2] in with_uplinks):
+    with_uplinks = {wire[0] for wire, (stage, _) in live.wires.items() if stage == "leaf_spine"}
+    with_uplinks.update(*((wire[0], wire[2]) for wire, (stage, _) in live.wires.items() if stage == "leaf_leaf"))
+    old, new, stated = _rows(moves, "before_"), _rows(moves, "after_"), moves["bandwidth_left"].tolist()
+    steps = defaultdict[int, list[int]](list)
+    for row, step in enumerate(moves["step"].tolist()):
+        steps[step].append(row)
+    for step, rows in steps.items():
+        unplugged = dict(old[row] for row in rows if old[row][0][0])
+        for wire, (stage, _) in unplugged.items():
+            if not live.unplug(wire) or (stage == "node_leaf" and wire[2] in with_uplinks):
                 yield f"step {step} of the moves unplugs {' '.join(wire[:2])}, which is a host's or is not cabled so"
-            ports -= {wire[:2], wire[2:4]}
-        now = _up_gbps(live)
-        left = min([1.0, *(now[switch] / gbps for switch, gbps in usual.items())])
+        left = min([1.0, *(live.up_gbps[switch] / gbps for switch, gbps in usual_gbps.items())])
         has_hosts_down = any(stage == "node_leaf" for stage, _ in unplugged.values())
-        if has_hosts_down or (unplugged and any(pair not in apart for pair in _parted(live, leaves))):
+        if has_hosts_down or (unplugged and _parts_leaves(usual_tops, live.tops(leaves))):
             left = 0.0
-        if (abs(rows["bandwidth_left"] - left) > 1e-3).any():
+        if any(abs(stated[row] - left) > 1e-3 for row in rows):
             yield f"step {step} of the moves leaves {left:.1%} of the bandwidth, which is not what it states"
-        for wire, kind in _wires(rows, "after_").items():
-            if not ports.isdisjoint((wire[:2], wire[2:4])):
+        for wire, kind in dict(new[row] for row in rows if new[row][0][0]).items():
+            if not live.ports.isdisjoint((wire[:2], wire[2:4])):
                 yield f"step {step} of the moves plugs {' '.join(wire[:4])} into a port that is in use"
-            ports |= {wire[:2], wire[2:4]}
-            live[wire] = kind
-    if live != _wires(after):
+            live.plug(wire, kind)
+    if live.wires != dict(_rows(after)):
         yield "the moves do not end in the planned fabric"
-
-
-def _up_gbps(live: dict[_Wire, tuple[str, int]]) -> Counter[str]:
-    sums = Counter[str]()
-    for wire, (stage, gbps) in live.items():
-        if stage in ("leaf_spine", "spine_core", "leaf_leaf"):
-            sums[wire[0]] += gbps
-    return sums
-
-
-def _parted(live: dict[_Wire, tuple[str, int]], leaves: set[str]) -> set[frozenset[str]]:
-    """The pairs of leaves with no switch above both."""
-    above = defaultdict[str, set[str]](set)
-    for wire, (stage, _) in live.items():
-        if stage in ("leaf_spine", "spine_core"):
-            above[wire[0]].add(wire[2])
-    alike = defaultdict[frozenset[str], list[str]](list)
-    for leaf in leaves:
-        alike[frozenset(above[leaf] or [leaf])].append(leaf)
-    tops = {spines: spines.union(*(above[spine] for spine in spines)) for spines in alike}
-    across = {frozenset((wire[0], wire[2])) for wire, (stage, _) in live.items() if stage == "leaf_leaf"}
-    pairs = ((alike[one], alike[other]) for one, other in combinations(alike, 2) if tops[one].isdisjoint(tops[other]))
-    return {frozenset((one, other)) for ones, others in pairs for one in ones for other in others} - across

@@ -4,13 +4,15 @@ In a step, all its links are unplugged first and then plugged in. A switch has o
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache, reduce
+from operator import attrgetter, or_
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
+from planner.results.plan import Plan
+from planner.wiring.identity import ByIdentity
 from planner.wiring.inventory import Inventory
 
 _UPLINKS = "leaf_spine", "spine_core", "leaf_leaf"
@@ -98,6 +100,17 @@ def moves_of(inventory: Inventory, every_phase: bool = False) -> pd.DataFrame:
     )
 
 
+def moves_in(plan: Plan) -> pd.DataFrame:
+    """The moves of a plan's last phase, under the planner's own names. Callers share the table, and must not change it."""
+    return _moves_in(ByIdentity(plan, plan.scenario, *(each.layout for each in plan.fabrics)))
+
+
+@lru_cache(maxsize=1)
+def _moves_in(plan: ByIdentity[Plan]) -> pd.DataFrame:
+    """The findings, the verifier and each report all ask for these."""
+    return moves_of(Inventory(plan.value))
+
+
 def _links(inventory: Inventory) -> dict[tuple[str, str], _Link]:
     columns = ([links[name].tolist() for name in _Link._fields if name in links] for links in inventory.links())
     return {(link.a_device, link.a_port): link for own in columns for link in map(_Link, *own)}
@@ -118,7 +131,6 @@ def _patch_label(change: tuple[_Link, _Link | None]) -> str:
 
 class _Work:
     def __init__(self, before: dict[tuple[str, str], _Link], after: dict[tuple[str, str], _Link]) -> None:
-        self._additions = [link for port, link in after.items() if port not in before]
         changed = [(link, after.get(port)) for port, link in before.items() if not _is_alike(link, after.get(port))]
         self._of_nodes = [_Change(old, new) for old, new in changed if old.stage == "node_leaf"]
         # The cords of one shuffle share its patch cords, and so are changed together.
@@ -136,52 +148,57 @@ class _Work:
         for link in (change.before for own in self._cables for change in own if change.before):
             for cage, _, _ in link.ends:
                 self._blocking[cage].add(link)
-        self._live = {link for link in before.values() if link.stage in _UPLINKS}
-        self._usual, self._serving = (
-            _uplink_gbps(self._live),
-            {link.b_device for link in before.values() if link.stage == "node_leaf"},
-        )
+        self._live = _LiveUplinks(before.values())
         self._old = {device for link in before.values() for device in (link.a_device, link.b_device)}
-        self._reach = _Reach(self._serving, [*self._live, *(link for link in after.values() if link.stage in _UPLINKS)])
-        self._joined = self._reach.pairs(self._live) if self._cables else np.zeros(0, dtype=bool)
+        # The links that are yet to be added, by their lower ports.
+        self._additions: dict[tuple[str, str], _Link] = {}
+        # Those of them that give the existing fabric more ways round what is unplugged next.
+        self._helping: list[_Link] = []
+        self._add_later(link for port, link in after.items() if port not in before)
 
     def steps(self) -> Iterator[tuple[list[_Change], float]]:
         """Each with the least share of its uplink bandwidth that a switch has meanwhile, or 0 if hosts are cut off."""
         if self._of_nodes:
             yield from self._move_nodes()
         while self._cables:
-            # These give the existing fabric more ways round what is unplugged next.
-            helping = [each for each in self._additions if each.stage == "spine_core" or each.a_device in self._old]
-            if ready := [each for each in helping if each.stage in _UPLINKS and self._is_free(each, set())]:
+            self._helping = [link for link in self._helping if (link.a_device, link.a_port) in self._additions]
+            if ready := [link for link in self._helping if self._is_free(link, set())]:
                 yield self._add(ready)
             yield self._next_moves()
         for stages in (("spine_core",), ("leaf_spine", "leaf_leaf", "site_site"), ("manager", "node_leaf", "other")):
-            if links := [each for each in self._additions if each.stage in stages]:
+            if links := [link for link in self._additions.values() if link.stage in stages]:
                 yield self._add(links)
 
     def _move_nodes(self) -> Iterator[tuple[list[_Change], float]]:
         """Nodes leave a full switch in one outage. The new switches are joined first, and the old one as part of it."""
         networks = {change.before.network for change in self._of_nodes if change.before}
-        uplinks = [link for link in self._additions if link.stage in _UPLINKS and link.network in networks]
+        uplinks = [link for link in self._additions.values() if link.stage in _UPLINKS and link.network in networks]
         full = {change.before.b_device for change in self._of_nodes if change.before}
         if among_new := [link for link in uplinks if link.a_device not in full]:
             yield self._add(among_new)
         changes, _ = self._add([link for link in uplinks if link.a_device in full])
         yield [*self._of_nodes, *changes], 0.0
 
+    def _add_later(self, links: Iterable[_Link]) -> None:
+        for link in links:
+            self._additions[link.a_device, link.a_port] = link
+            if link.stage == "spine_core" or (link.stage in _UPLINKS and link.a_device in self._old):
+                self._helping.append(link)
+
     def _add(self, links: list[_Link]) -> tuple[list[_Change], float]:
-        left, added = self._left(set()), set(links)
-        self._additions = [each for each in self._additions if each not in added]
-        self._live |= {link for link in links if link.stage in _UPLINKS}
+        left = self._live.share_left()
+        for link in links:
+            del self._additions[link.a_device, link.a_port]
+        self._live.plug(links)
         return [_Change(None, link) for link in links], left
 
     def _is_free(self, link: _Link, unplugged: set[_Link]) -> bool:
-        return not any(
-            its_cage == cage and (its_port == port or its_plug != plug)
-            for cage, port, plug in link.ends
-            for other in self._blocking.get(cage, set()) - unplugged
-            for its_cage, its_port, its_plug in other.ends
-        )
+        for cage, port, plug in link.ends:
+            for other in self._blocking.get(cage, ()):
+                for its_cage, its_port, its_plug in other.ends:
+                    if its_cage == cage and (its_port == port or its_plug != plug) and other not in unplugged:
+                        return False
+        return True
 
     def _next_moves(self) -> tuple[list[_Change], float]:
         by_switch: dict[str, list[_Change]] = {}
@@ -189,40 +206,34 @@ class _Work:
             if (switch := _switch_of(cable)) not in by_switch and self._can_go(cable):
                 by_switch[switch] = cable
         batch = list(by_switch.values())
-        while batch and not self._stays_joined(batch):
+        while batch and not self._live.stay_joined(_unplugged(batch)):
             batch = batch[: len(batch) // 2]
+        stays_joined = True
         if not batch:
             # Cables that wait for each other's ports: one is taken out now, and put in when its ports are free.
-            safe = (
-                cable
-                for cable in sorted(self._cables, key=lambda own: not self._can_go(own))
-                if self._stays_joined([cable])
-            )
-            batch = [next(safe, self._cables[0])]
+            cables = sorted(self._cables, key=lambda own: not self._can_go(own))
+            safe = next((cable for cable in cables if self._live.stay_joined(_unplugged([cable]))), None)
+            batch, stays_joined = [safe or self._cables[0]], bool(safe)
         unplugged, taken = _unplugged(batch), set(map(id, batch))
-        left = self._left(unplugged) * self._stays_joined(batch)
+        self._live.unplug(unplugged)
+        left = self._live.share_left() if stays_joined else 0.0
         changes = [change for cable in batch for change in cable]
         if not all(map(self._can_go, batch)):
-            self._additions += (change.after for change in changes if change.after)
+            self._add_later(change.after for change in changes if change.after)
             changes = [change._replace(after=None) for change in changes]
         self._cables = [cable for cable in self._cables if id(cable) not in taken]
-        for cage in {cage for link in unplugged for cage, _, _ in link.ends}:
-            self._blocking[cage] -= unplugged
-        self._live = self._live - unplugged | {after for _, after in changes if after and after.stage in _UPLINKS}
+        for link in unplugged:
+            for cage, _, _ in link.ends:
+                self._blocking[cage].discard(link)
+        self._live.plug(after for _, after in changes if after)
         # Within a cable, a link that stays on its switch may take the port of one that leaves it.
         return sorted(
             changes, key=lambda each: bool(each.before and each.after and each.before[7] == each.after[7])
         ), left
 
     def _can_go(self, cable: list[_Change]) -> bool:
-        return all(self._is_free(after, _unplugged([cable])) for _, after in cable if after)
-
-    def _stays_joined(self, cables: Sequence[list[_Change]]) -> bool:
-        return bool((self._reach.pairs(self._live - _unplugged(cables)) >= self._joined).all())
-
-    def _left(self, unplugged: set[_Link]) -> float:
-        now = _uplink_gbps(self._live - unplugged)
-        return round(min([1.0, *(now[switch] / gbps for switch, gbps in self._usual.items())]), 4)
+        unplugged = _unplugged([cable])
+        return all(self._is_free(after, unplugged) for _, after in cable if after)
 
 
 def _switch_of(cable: list[_Change]) -> str:
@@ -233,31 +244,65 @@ def _unplugged(cables: Iterable[list[_Change]]) -> set[_Link]:
     return {before for cable in cables for before, _ in cable if before}
 
 
-def _uplink_gbps(links: Iterable[_Link]) -> Counter[str]:
-    gbps = Counter[str]()
-    for link in links:
-        gbps[link.a_device] += link.gbps
-    return gbps
+class _LiveUplinks:
+    """The uplinks that are plugged in at some point of the work, set against those that were before it."""
 
+    def __init__(self, before: Collection[_Link]) -> None:
+        serving = {link.b_device for link in before if link.stage == "node_leaf"}
+        # A set of leaves is an integer with a bit for each.
+        self._bits = {leaf: 1 << number for number, leaf in enumerate(serving)}
+        self._gbps = Counter[str]()
+        # The links from each leaf that has existing nodes, and from each spine, by the switch that they reach.
+        self._from_leaves: dict[str, dict[str, int]] = {leaf: {} for leaf in serving}
+        self._from_spines = defaultdict[str, dict[str, int]](dict)
+        self.plug(before)
+        self._usual_gbps = self._gbps.copy()
+        self._usually_reached = self._reached()
 
-class _Reach:
-    """Which leaves reach each other by going up and then down. No other path is routed."""
-
-    def __init__(self, leaves: set[str], links: Sequence[_Link]) -> None:
-        self._leaves = {leaf: number for number, leaf in enumerate(sorted(leaves))}
-        self._uppers = {switch: number for number, switch in enumerate({link.b_device: None for link in links})}
-
-    def pairs(self, links: Iterable[_Link]) -> "np.typing.NDArray[np.bool_]":
-        spines, cores = (
-            np.zeros((len(rows), len(self._uppers)), dtype=np.float32) for rows in (self._leaves, self._uppers)
-        )
+    def plug(self, links: Iterable[_Link], count: int = 1) -> None:
         for link in links:
-            if link.stage == "leaf_leaf" and link.b_device in self._leaves:
+            if link.stage not in _UPLINKS:
+                continue
+            self._gbps[link.a_device] += count * link.gbps
+            ways = [
+                self._from_spines[link.a_device] if link.stage == "spine_core" else self._from_leaves.get(link.a_device)
+            ]
+            if link.stage == "leaf_leaf":
                 # The two switches of a joined pair meet in the second.
-                spines[self._leaves[link.b_device], self._uppers[link.b_device]] = 1
-            table, rows = (cores, self._uppers) if link.stage == "spine_core" else (spines, self._leaves)
-            if link.a_device in rows:
-                table[rows[link.a_device], self._uppers[link.b_device]] = 1
-        above = spines + spines @ cores
-        joined: np.typing.NDArray[np.bool_] = (above @ above.T > 0) | np.eye(len(above), dtype=bool)
-        return joined
+                ways.append(self._from_leaves.get(link.b_device))
+            for uppers in ways:
+                if uppers is not None and (left := uppers.pop(link.b_device, 0) + count):
+                    uppers[link.b_device] = left
+
+    def unplug(self, links: Iterable[_Link]) -> None:
+        self.plug(links, count=-1)
+
+    def share_left(self) -> float:
+        """The least share of its usual uplink bandwidth that any switch has."""
+        return round(min([1.0, *(self._gbps[switch] / gbps for switch, gbps in self._usual_gbps.items())]), 4)
+
+    def stay_joined(self, without: Collection[_Link]) -> bool:
+        """Whether the leaves that reached each other before the work still do without these links."""
+        self.unplug(without)
+        reached = self._reached()
+        self.plug(without)
+        return all(usual & now == usual for usual, now in zip(self._usually_reached, reached, strict=True))
+
+    def _reached(self) -> list[int]:
+        """The leaves that each leaf reaches by going up and then down. No other path is routed."""
+        below = defaultdict[str, int](int)
+        for leaf, spines in self._from_leaves.items():
+            for spine in spines:
+                below[spine] |= self._bits[leaf]
+        below_cores = defaultdict[str, int](int)
+        for spine, leaves in below.items():
+            for core in self._from_spines[spine]:
+                below_cores[core] |= leaves
+        through = {
+            spine: reduce(or_, map(below_cores.__getitem__, self._from_spines[spine]), leaves)
+            for spine, leaves in below.items()
+        }
+        return [
+            reduce(or_, map(through.__getitem__, spines), self._bits[leaf])
+            for leaf, spines in self._from_leaves.items()
+        ]

@@ -3,8 +3,7 @@
 from planner import phrases
 from planner.reporting.content.blocks import Column, Entry, Facts, Listing
 from planner.results.plan import Plan, designs_of, solved
-from planner.wiring.inventory import Inventory
-from planner.wiring.moves import moves_of
+from planner.wiring.moves import moves_in
 
 _COUNTS = {
     "gpus": "GPUs",
@@ -82,7 +81,7 @@ def work(plan: Plan) -> Facts:
     added = sum(design.work.links_added for design in designs)
     moved = sum(design.work.links_moved for design in designs)
     new_cables = sum(design.work.links_recabled for design in designs)
-    links, moves = f"{added:,} are added. No existing link is touched.", moves_of(Inventory(plan))
+    links, moves = f"{added:,} are added. No existing link is touched.", moves_in(plan)
     if len(touching := moves[moves["action"] != "add"]):
         recabled = f"{new_cables:,} get a new cable" if new_cables else "all keep their cables"
         links = f"{added:,} are added, {moved:,} existing ones are moved, and {recabled}."
