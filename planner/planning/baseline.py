@@ -26,6 +26,7 @@ from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.files import read_bytes
 from planner.planning.saved import load_verified
 from planner.results.plan import Line, Plan, designs_of
+from planner.storage.reading import MAX_PLAN_BYTES
 
 # These keys say what things cost or are called, and not what is needed.
 _NOT_REQUIREMENTS = {
@@ -55,7 +56,7 @@ def requirements_of(scenario: Scenario) -> str:
 def approved_plan(scenario: Scenario) -> Plan:
     """The plan that the scenario's ``baseline`` names."""
     path = Path(scenario.baseline or "")
-    plan = _verified(path, hashlib.sha256(read_bytes(path)).digest())
+    plan = _verified(path, hashlib.sha256(read_bytes(path, MAX_PLAN_BYTES)).digest())
     if plan.status == "infeasible":
         raise InputError(f"baseline: {path} is an infeasible plan, so it has no orders to change")
     old, new = plan.scenario.finance.currency, scenario.finance.currency

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -38,7 +37,7 @@ MEAN_OVER_BREAKS = "; the mean over incremental breaks"
 THIRD_PARTY = "Third party"
 # In place of a fabric, for the fees and discounts that belong to none.
 WHOLE_ORDER = "Whole order"
-_ROW = re.compile(r"\[\n +(-?\d.*(?:\n +[^\s\[\]{].*)*)\n +\]")
+
 Severity = Literal["error", "warning", "note"]
 # The lines that are no parts of the catalog.
 OrderCategory = Literal["support", "fee", "discount"]
@@ -387,11 +386,18 @@ class Plan(Frozen):
         return pd.DataFrame([line.model_dump() for line in self.lines], columns=list(Line.model_fields))
 
     def to_json(self) -> str:
-        """A row that starts with a number stays on one line: a hall has thousands of racks, and a link inventory of
-        links.
-        """
-        text = json.dumps(self.model_dump(mode="json"), indent=2)
-        return _ROW.sub(lambda row: f"[{' '.join(map(str.strip, row[1].splitlines()))}]", text) + "\n"
+        return _as_json(self.model_dump(mode="json"), "\n") + "\n"
+
+
+def _as_json(value: object, new_line: str) -> str:
+    """Indents a value. A row that starts with a number stays on one line, as a plan may have a million of them."""
+    inner = new_line + "  "
+    if isinstance(value, dict) and value:
+        entries = (f"{json.dumps(key)}: {_as_json(entry, inner)}" for key, entry in value.items())
+        return f"{{{inner}{f',{inner}'.join(entries)}{new_line}}}"
+    if isinstance(value, list) and value and type(value[0]) not in (int, float):
+        return f"[{inner}{f',{inner}'.join(_as_json(entry, inner) for entry in value)}{new_line}]"
+    return json.dumps(value)
 
 
 def solved(plan: Plan) -> tuple[Design, Totals, Layout]:

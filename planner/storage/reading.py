@@ -12,14 +12,18 @@ from planner.inputs.text.files import decode, read_bytes
 from planner.results.plan import PLAN_FORMAT, Plan
 from planner.storage.migrations import with_missing_figures, with_missing_keys
 
+# An extension lists every link, in about 150 bytes each.
+MAX_PLAN_BYTES = 1_000_000_000
+_MARK = '"planner_version"'
+
 
 def is_saved_plan(path: Path) -> bool:
     """Whether a user's file is a plan, even a damaged one."""
     if path.suffix.lower() != ".json":
         return False
-    content = read_bytes(path)
+    content = read_bytes(path, MAX_PLAN_BYTES)
     try:
-        return '"planner_version"' in decode(content, path)
+        return _MARK.encode() in content or _MARK in decode(content, path)
     except InputError:
         return False  # it may be a packed dump
 
@@ -27,7 +31,7 @@ def is_saved_plan(path: Path) -> bool:
 def read_plan(path: str | PathLike[str]) -> Plan:
     """An old plan still lacks its likely range, which ``load_plan`` adds."""
     try:
-        saved = json.loads(read_bytes(Path(path)))
+        saved = json.loads(read_bytes(Path(path), MAX_PLAN_BYTES))
     except UnicodeDecodeError:
         raise InputError(f"{path}: is not Unicode text, as a plan is; save it as UTF-8") from None
     except json.JSONDecodeError as error:
