@@ -1,6 +1,7 @@
 """``planner audit``."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,7 +28,7 @@ def audit(
 ) -> None:
     """Check a supplier's bill of materials: what is missing, what is padding, and what the best design costs."""
     started = time.monotonic()
-    from planner.cli.requesting import inputs_of, write_reports
+    from planner.cli.requesting import inputs_of, present, write_reports
     from planner.requests.audits import AuditRequest
     from planner.requests.running import Caller, Solving, run
 
@@ -40,10 +41,7 @@ def audit(
     with common.progress() as report:
         outcome = run(request, Caller(progress=report, started=started))
         written = write_reports("audit", outcome, out)
-    if as_json:
-        typer.echo((outcome.levelling or outcome.result[0]).to_json(), nl=False)
-    else:
-        from planner.reporting.terminal.audits import show_audits
+    from planner.reporting.terminal.audits import show_audits
 
-        show_audits(outcome.result, outcome.levelling, common.console())
-        common.show_written(written)
+    whole = outcome.levelling or outcome.result[0]
+    present(whole.to_json, partial(show_audits, outcome.result, outcome.levelling), written, as_json)

@@ -1,11 +1,11 @@
 """``planner diff``."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from planner.cli import common
 from planner.cli.flags import Out
 
 
@@ -16,6 +16,7 @@ def diff(
     as_json: Annotated[bool, typer.Option("--json", help="Print the diff as JSON, and nothing else.")] = False,
 ) -> None:
     """Say what changed between two saved plans, and why: inputs, lines, capex and delivery."""
+    from planner.cli.requesting import present
     from planner.requests.diffs import DiffRequest
     from planner.requests.running import run
 
@@ -25,8 +26,4 @@ def diff(
     from planner.reporting.terminal.diffs import show_diff
 
     written = write_single_files(outcome.reports(report_folder(out, *outcome.names)), outcome.inputs)
-    if as_json:
-        typer.echo(outcome.result.to_json(), nl=False)
-    else:
-        show_diff(outcome.result, common.console())
-        common.show_written(written)
+    present(outcome.result.to_json, partial(show_diff, outcome.result), written, as_json)

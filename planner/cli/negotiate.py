@@ -1,6 +1,7 @@
 """``planner negotiate``."""
 
 import time
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -24,7 +25,7 @@ def negotiate(
 ) -> None:
     """Set the quotes side by side, with the price at which each losing offer would win."""
     started = time.monotonic()
-    from planner.cli.requesting import conclude, inputs_of, write_reports
+    from planner.cli.requesting import conclude, inputs_of, present, write_reports
     from planner.requests.negotiations import NegotiateRequest
     from planner.requests.running import Caller, Solving, run
 
@@ -32,11 +33,7 @@ def negotiate(
     with common.progress() as report:
         outcome = run(request, Caller(progress=report, started=started, wants_reports=True))
         files = write_reports("negotiation", outcome, out)
-    if as_json:
-        typer.echo(outcome.result.to_json(), nl=False)
-    else:
-        from planner.reporting.terminal.negotiations import show_negotiation
+    from planner.reporting.terminal.negotiations import show_negotiation
 
-        show_negotiation(outcome.result, common.console())
-        common.show_written(files)
+    present(outcome.result.to_json, partial(show_negotiation, outcome.result), files, as_json)
     conclude(outcome)

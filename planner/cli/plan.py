@@ -1,18 +1,15 @@
 """``planner plan``."""
 
 import time
-from collections.abc import Collection
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from planner.cli import common
 from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, with_shared_flags
 from planner.errors import InputError
-
-if TYPE_CHECKING:
-    from planner.results.plan import Plan
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")]
 
@@ -29,7 +26,7 @@ def plan(
 ) -> None:
     """Find the best design, and write its plan, BOM, workbook and page."""
     started = time.monotonic()
-    from planner.cli.requesting import conclude, inputs_of
+    from planner.cli.requesting import conclude, inputs_of, present
     from planner.requests.plans import PlanRequest
     from planner.requests.running import Caller, Solving, run
 
@@ -46,15 +43,7 @@ def plan(
         if write_model and outcome.milp:
             files[write_model] = outcome.milp.write
         write_run("plan", files, folder, outcome.inputs)
-    present(outcome.result, files, as_json)
-    conclude(outcome)
-
-
-def present(result: "Plan", files: Collection[Path], as_json: bool) -> None:
     from planner.reporting.terminal.plans import show_plan
 
-    if as_json:
-        typer.echo(result.to_json(), nl=False)
-    else:
-        show_plan(result, common.console())
-        common.show_written(files)
+    present(outcome.result.to_json, partial(show_plan, outcome.result), files, as_json)
+    conclude(outcome)

@@ -1,15 +1,19 @@
 """What every command does round a request: it turns flags into inputs, writes the reports and picks the exit code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
-from planner.cli.common import ExitCode
+from planner.cli.common import ExitCode, console, show_written
 from planner.cli.flags import ScenarioFlags
 from planner.inputs.scenario.file import assignment, typed_value
 from planner.requests.reading import Inputs, Override, plan_in
 from planner.requests.running import Outcome
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 def inputs_of(
@@ -47,6 +51,17 @@ def write_reports(kind: str, outcome: Outcome[object], out: Path | None) -> list
     files = outcome.reports(folder)
     write_run(kind, files, folder, outcome.inputs)
     return list(files)
+
+
+def present(
+    to_json: Callable[[], str], show: Callable[["Console"], None], written: Collection[Path], as_json: bool
+) -> None:
+    """Prints a result as JSON and nothing else, or for a person and with the files that were written."""
+    if as_json:
+        typer.echo(to_json(), nl=False)
+    else:
+        show(console())
+        show_written(written)
 
 
 def conclude(outcome: Outcome[object]) -> None:

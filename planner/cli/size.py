@@ -1,13 +1,14 @@
 """``planner size``."""
 
 import time
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from planner.cli import common
 from planner.cli.flags import Out, ScenarioFile, ScenarioFlags, SolveFlags, system_ids, with_shared_flags
-from planner.cli.plan import AsJson, present
+from planner.cli.plan import AsJson
 
 
 @with_shared_flags
@@ -37,7 +38,7 @@ def size(
     With --set standing=FILE, find how many more GPUs an existing fabric can take.
     """
     started = time.monotonic()
-    from planner.cli.requesting import conclude, inputs_of, write_reports
+    from planner.cli.requesting import conclude, inputs_of, present, write_reports
     from planner.requests.plans import SizeRequest
     from planner.requests.running import Caller, Solving, run
 
@@ -48,5 +49,7 @@ def size(
         outcome = run(SizeRequest(inputs, Solving(*solve), systems[1:]), Caller(progress=report, started=started))
         report("Writing the reports")
         files = write_reports("plan", outcome, out)
-    present(outcome.result, files, as_json)
+    from planner.reporting.terminal.plans import show_plan
+
+    present(outcome.result.to_json, partial(show_plan, outcome.result), files, as_json)
     conclude(outcome)

@@ -34,7 +34,7 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print the comparison as JSON, and nothing else.")] = False,
 ) -> None:
     """Set options side by side, in the terminal, a workbook and a page."""
-    from planner.cli.requesting import conclude, inputs_of, write_reports
+    from planner.cli.requesting import conclude, inputs_of, present, write_reports
     from planner.reporting.content.comparison import result_of
     from planner.reporting.terminal.plans import show_comparison
     from planner.requests.comparisons import CompareRequest
@@ -44,11 +44,7 @@ def compare(
     with common.progress() as report:
         outcome = run(request, Caller(progress=report))
         written = write_reports("comparison", outcome, out)
-    if as_json:
-        typer.echo(result_of(outcome.result).to_json(), nl=False)
-    else:
-        show_comparison(outcome.result, common.console())
-        common.show_written(written)
+    present(lambda: result_of(outcome.result).to_json(), partial(show_comparison, outcome.result), written, as_json)
     conclude(outcome)
 
 

@@ -1,11 +1,11 @@
 """``planner survey``."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from planner.cli import common
 from planner.cli.flags import Catalogs, Out
 
 _FILES = (
@@ -21,16 +21,12 @@ def survey(
     as_json: Annotated[bool, typer.Option("--json", help="Print the survey as JSON, and nothing else.")] = False,
 ) -> None:
     """Read an existing fabric: its tiers, rails, hosts and free ports, and what is wrong with it."""
-    from planner.cli.requesting import write_reports
+    from planner.cli.requesting import present, write_reports
     from planner.requests.running import run
     from planner.requests.surveys import SurveyRequest
 
     outcome = run(SurveyRequest(files[0], files[1:], catalogs or ()))
     written = write_reports("survey", outcome, out)
-    if as_json:
-        typer.echo(outcome.result.to_json(), nl=False)
-    else:
-        from planner.reporting.terminal.surveys import show_survey
+    from planner.reporting.terminal.surveys import show_survey
 
-        show_survey(outcome.result, common.console())
-        common.show_written(written)
+    present(outcome.result.to_json, partial(show_survey, outcome.result), written, as_json)
