@@ -9,31 +9,32 @@ import planner
 ROOT = Path(planner.__file__).parent
 MODULES = {path.relative_to(ROOT).as_posix(): ast.parse(path.read_text("utf-8")) for path in ROOT.rglob("*.py")}
 # These choose the form in which a fabric is stored, write it or decode it.
-KNOW_THE_STORED_FORM = (
+KNOW_THE_KIND_OF_FABRIC = (
     "families/",
     "inputs/scenario/fabrics.py",
+    "inputs/scenario/link_by_link.py",
     "results/design.py",
+    "results/views.py",
     "wiring/device_table.py",
     "wiring/link_counts.py",
-    "results/views.py",
     "wiring/networks.py",
 )
-# These put their questions to the extension family alone.
-SERVE_ONLY_EXTENSIONS = "auditing/scope.py", "planning/extending.py", "planning/sizing/extensions.py"
+# These have ``blocks`` of another meaning: the scenario's key, and the pieces of a hall, a MILP or a report.
+OTHER_BLOCKS = "cluster", "self", "milp", "section", "decision", "full_pod"
 
 
-def asks_for_the_stored_form(node):
-    if isinstance(node, ast.Name):
-        return node.id in ("ExtensionFamily", "extension_family")
+def asks_for_the_kind_of_fabric(node):
     if not isinstance(node, ast.Attribute):
         return False
-    return node.attr == "registry" or (node.attr == "blocks" and ast.unparse(node.value).endswith(("design", "spec")))
+    if node.attr == "blocks":
+        return not ast.unparse(node.value).endswith(OTHER_BLOCKS)
+    return node.attr in ("registry", "extension", "is_link_by_link")
 
 
-def test_only_the_families_and_the_storage_ask_how_a_fabric_is_stored():
-    asking = {name for name, tree in MODULES.items() if any(map(asks_for_the_stored_form, ast.walk(tree)))}
-    assert "results/design.py" in asking
-    assert {name for name in asking if not name.startswith(KNOW_THE_STORED_FORM)} <= set(SERVE_ONLY_EXTENSIONS)
+def test_only_the_families_and_the_storage_ask_which_kind_a_fabric_is():
+    asking = {name for name, tree in MODULES.items() if any(map(asks_for_the_kind_of_fabric, ast.walk(tree)))}
+    assert {name for name in asking if not name.startswith(KNOW_THE_KIND_OF_FABRIC)} == set()
+    assert all(any(name.startswith(allowed) for name in asking) for allowed in KNOW_THE_KIND_OF_FABRIC)
 
 
 def test_no_two_classes_share_a_name():

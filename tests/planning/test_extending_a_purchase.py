@@ -8,6 +8,7 @@ import pytest
 
 import planner
 from planner.errors import InputError, VerificationError
+from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import simple_floor
 from planner.planning.limits import problem_of
 from planner.verifier import verify
@@ -240,6 +241,13 @@ def with_management_inventory(plan, **changes):
     (fabric,) = plan.other_fabrics
     layout = fabric.layout.model_copy(update={"registry": fabric.layout.registry.model_copy(update=changes)})
     return plan.model_copy(update={"other_fabrics": (fabric.model_copy(update={"layout": layout}),)})
+
+
+def test_the_verifier_finds_ports_that_an_extension_buys_for_no_device(extend):
+    plan = extend(first("management"), 512)
+    fewer_pdus = changed(plan.scenario, {"networks.management.pdus_per_node_rack": 1})
+    with pytest.raises(VerificationError, match="ports are bought for no device"):
+        verify(plan.model_copy(update={"scenario": fewer_pdus}))
 
 
 def test_the_verifier_finds_a_device_without_its_port_and_a_label_that_is_used_twice(extend):

@@ -184,6 +184,18 @@ def test_the_verifier_recounts_the_ports(racks, changes, fault):
         verify(racks.model_copy(update={"scenario": changed(racks.scenario, changes)}))
 
 
+def test_the_verifier_finds_a_port_that_goes_to_the_wrong_device(racks):
+    def misnamed(*arguments):
+        for port in managed_in(*arguments):
+            yield port._replace(device=port.device._replace(name=port.device.name.replace("spine01", "nobody")))
+
+    with (
+        mock.patch("planner.wiring.inventory.managed_in", misnamed),
+        pytest.raises(VerificationError, match="do not have their ports: management-spine01"),
+    ):
+        verify(racks)
+
+
 def test_the_verifier_finds_a_device_that_the_cable_list_lacks(racks):
     def without_spines(*arguments):
         return (port for port in managed_in(*arguments) if port.device.role != "spine")
