@@ -8,6 +8,7 @@ import json
 import math
 import sys
 from collections import Counter
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
@@ -68,6 +69,28 @@ def small_purchase(rng):
         # Four planes pass shuffles.
         keys["fabric"]["planes"] = rng.choice([2, 4, 4])
     return keys, (second, third)
+
+
+def placed_purchase(rng):
+    """The keys of a first purchase with its leaves pinned, and two later clusters. Most have two systems that grow."""
+    systems = rng.sample(["dgx-h100", "dgx-b200", "hgx-h200"], rng.choice([1, 2, 2]))
+    placement = rng.choice(["top-of-rack", "middle-of-group", "beside-spines", "network-racks"])
+    sizes = [list(accumulate(8 * rng.randint(3, 9) for _ in range(3))) for _ in systems]
+    clusters = [
+        {"blocks": [{"system": system, "gpus": gpus} for system, gpus in zip(systems, step, strict=True)]}
+        for step in zip(*sizes, strict=True)
+    ]
+    management = {"nic": "bmc-1g", "pdus_per_node_rack": 3}
+    management |= {"buy_nics": rng.random() < 0.5, "redundancy": rng.choice([1, 2, 3])}
+    keys = {
+        "cluster": clusters[0],
+        "fabric": {"tiers": 2, "technologies": ["infiniband"], "rail_optimized": False, "leaf_placement": placement},
+        "networks": {"management": management},
+        "site": _hall(rng, 60) | {"buy_racks": rng.random() < 0.4},
+    }
+    if rng.random() < 0.5:
+        keys["site"]["cabling"] = rng.choice(["structured", {"leaf_spine": "structured"}, {"node_leaf": "structured"}])
+    return keys, clusters[1:]
 
 
 def write_quotes(rng, plan, folder):

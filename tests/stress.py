@@ -30,11 +30,7 @@ MOST_GPUS_GROWN = 4000
 # Hundreds of parts are quoted, so a negotiation also ends by its time limit.
 NEGOTIATION_SECONDS = 10
 MOST_GPUS_NEGOTIATED = 200
-_NOT_LINK_BY_LINK = [
-    *("cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites"),
-    *(f"site.{key}" for key in ("rows", "racks_per_row", "network_racks", "floor", "buy_racks")),
-    *("fabric.manager", "fabric.leaf_placement"),
-]
+_NOT_LINK_BY_LINK = ["cluster.phases", "cluster.move_cables", "cluster.nics_per_node", "sites", "fabric.manager"]
 
 
 def _settings(rng, catalog, gpus):
@@ -190,7 +186,17 @@ def _with_site_halls(rng, draft, gpus, folder):
             site.update({key.removeprefix("site."): value for key, value in hall.items()})
 
 
-def _to_grow(rng, catalog, system, gpus, folder):
+def _built_with(rng, hall):
+    """The keys of a first plan that its extension inherits: the hall, the leaves' place and a management network."""
+    keys = dict(hall) if rng.random() < 0.8 else {}
+    if rng.random() < 0.4:
+        keys["fabric.leaf_placement"] = rng.choice(["top-of-rack", "beside-spines", *["network-racks"] * bool(keys)])
+    if rng.random() < 0.3:
+        keys["networks.management"] = {"buy_nics": rng.random() < 0.5, "redundancy": rng.choice([None, 2, 3])}
+    return keys
+
+
+def _to_grow(rng, catalog, system, gpus, folder, hall):
     """A plan for fewer GPUs to extend, as it was saved or as a dump, or a second system, or both."""
     keys, first = {}, max(1, round(gpus * rng.uniform(0.2, 0.9)))
     if rng.random() < 0.7:
@@ -200,6 +206,7 @@ def _to_grow(rng, catalog, system, gpus, folder):
         plant = Random(f"plant {system} {gpus}")
         cabling = plant.choice([None, None, "structured", *({stage: "structured"} for stage in STAGES[:2])])
         asked = changed(asked, {"site.cabling": cabling, "fabric.planes": plant.choice([None, None, None, 4])})
+        asked = changed(asked, _built_with(Random(f"built {system} {gpus}"), hall))
         stands, path = (
             solve(changed(asked, {"fabric.technologies": rng.choice([None, ["infiniband"]])})),
             Path(folder, "stands"),
@@ -215,6 +222,7 @@ def _to_grow(rng, catalog, system, gpus, folder):
     # Few seeds grow a fabric, so these get a second chance, by a generator that leaves the other draws as they are.
     demands = {
         "fabric.redundant": True,
+        "fabric.leaf_placement": Random(gpus).choice(["top-of-rack", "beside-spines", "network-racks"]),
         "limits.latency": 4,
         "limits.bandwidth_after_spine_failure": "60%",
         "workload": {"kind": "training", "gpu_hour_price": 2},
@@ -247,7 +255,8 @@ def _ending(seed, largest, grows, folder):
     for key, (chance, value) in _settings(rng, catalog, gpus).items():
         if rng.random() < chance:
             draft.set(key, value, key)
-    for key, value in _hall(rng, gpus // 28 + 4, folder).items() if rng.random() < 0.3 else ():
+    hall = _hall(rng, gpus // 28 + 4, folder) if rng.random() < 0.3 else {}
+    for key, value in hall.items():
         draft.set(key, value, key)
     if draft.values.get("sites") and (halls := Random(f"halls {seed}")).random() < 0.6:
         _with_site_halls(halls, draft, gpus, folder)
@@ -258,7 +267,7 @@ def _ending(seed, largest, grows, folder):
         # Most of these would only be refused.
         for key in _NOT_LINK_BY_LINK if rng.random() < 0.9 else ():
             draft.set(key, None, key)
-        for key, value in _to_grow(rng, catalog, draft.values["cluster"]["system"], gpus, folder).items():
+        for key, value in _to_grow(rng, catalog, draft.values["cluster"]["system"], gpus, folder, hall).items():
             draft.set(key, value, key)
         if draft.values.get("workload") and draft.values["cluster"].get("blocks"):
             draft.set("workload", {"kind": "training", "gpu_hour_price": 2}, "workload")

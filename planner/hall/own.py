@@ -51,15 +51,18 @@ class OwnHall:
         self._near_spines = cache(self._count_near_spines)
 
     def _without(self, taken: frozenset[int]) -> "OwnHall":
-        """The hall once racks have taken these of its compute positions."""
+        """The hall once racks have taken these of its positions."""
         hall = copy(self)
         hall.compute = self.compute.only(np.flatnonzero(~np.isin(self.compute.spots, list(taken))))
+        hall.network = self.network[~np.isin(self.network, list(taken))]
         hall._start_placing()
         return hall
 
     def _make_placer(self, fill: int) -> Placer:
         watts = self.fills[fill].switch_watts
-        return Placer(self._floor, self.site, self._trays, self.compute, watts, self.kept, self.least_far_m)
+        return Placer(
+            self._floor, self.site, self._trays, self.compute, self.network, watts, self.kept, self.least_far_m
+        )
 
     def between(self, one: Ints, other: Ints) -> Metres:
         return self._trays.between(one, other)
@@ -90,8 +93,13 @@ class OwnHall:
         return [each for each in get_args(Placement) if not barred.get(each)]
 
     def may_hold(self, among_nodes: int, in_network_racks: int) -> bool:
-        compute, network = self.left_by_nodes - among_nodes, len(self.network) - in_network_racks
-        has_both = compute >= 0 and (network >= self.kept.spine_racks or not len(self.network))
+        of_nodes = len(self.compute.spots) - self.left_by_nodes
+        return self.has_positions(of_nodes + among_nodes, in_network_racks)
+
+    def has_positions(self, among_nodes: int, for_spines: int) -> bool:
+        """Whether so many racks leave the other networks their room, whatever their power."""
+        compute, network = len(self.compute.spots) - among_nodes, len(self.network) - for_spines
+        has_both = compute >= 0 and (network >= self.kept.spine_racks or not self.has_network_racks)
         return has_both and compute + network >= self.kept.racks
 
     def groups_near_spines(self, blocks: Blocks) -> int:

@@ -91,6 +91,7 @@ class Placer:
         site: Site,
         trays: Trays,
         compute: ComputePositions,
+        free_network: Ints,
         switch_watts: float,
         kept: ReservedPositions,
         least_far_m: float,
@@ -112,6 +113,8 @@ class Placer:
         self._has_network = bool(floor.spots(NETWORK))
         is_strong = self._network.can_carry(switch_watts)
         self._hub = _middle_of([network[at] for at in np.flatnonzero(is_strong)] or floor.spots(COMPUTE) or [(0, 0)])
+        # The hub stays where it is while groups take network positions one after another.
+        self._network = self._network.without(np.setdiff1d(self._network.spots, free_network))
         self._from_centre = cache(self._find_from_centre)
         self._rows = cache(self._find_rows)
         self._block = cache(self._find_block)

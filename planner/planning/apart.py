@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from planner.accounting.accounts import Account
 from planner.costing.metrics import NOTHING, Metric, Vector
 from planner.families.starting_point import carried
+from planner.inputs.scenario.room import floor_of, with_hall
 from planner.inputs.scenario.schema import Finance
 from planner.optimise.best import minimise
 from planner.optimise.problem import Problem, SolveOptions
@@ -40,12 +41,15 @@ def apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFind
     lines += (line for line in bill if line.fabric in {space.spec.name for space in problem.spaces[1:]})
     figures = figures + _figures_of(lines, costs.finance)
     leased = 0.0
+    floor = floor_of(problem.space.spec.room)
     for spec, new_nodes in problem.space.new_nodes:
         if not new_nodes:
             continue
         cluster = {"system": spec.host.id, "gpus": new_nodes * spec.host.gpus_per_node}
         cluster |= {"bandwidth_per_gpu": spec.node_gbps / spec.host.gpus_per_node, "nics_per_node": spec.nics_per_node}
         changes = dict.fromkeys(f"fabric.{key}" for key in SHAPE_PINS) | {"purchasing.owned": dict(+owned)}
+        if floor:
+            changes |= with_hall(costs.scenario, spec.site, floor)
         alone = within(varied(problem, changes | {"standing": None, "networks": None, "cluster": cluster}), [])
         solve_options.progress(f"Comparing: {label}")
         found = minimise(alone, solve_options).solution if solve_options.seconds_left > 0 else None
@@ -57,6 +61,10 @@ def apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFind
             )
             return Alternative(kind="apart", label=label, note=note)
         lines += (own := bill_of_materials(found, alone.spaces))
+        if floor:
+            # The next system has what this one leaves of the hall.
+            taken = [(rack.row, rack.slot) for rack in found.builds[0].candidate.any_layout.racks]
+            floor = floor.model_copy(update={"occupied": (*floor.occupied, *taken)})
         owned.subtract({line.id: line.owned for line in own if line.owned})
         # Where the objective counts idle time, the figures hold that too.
         leased += found.purchase.lease_cost - found.builds[0].candidate.idle_cost

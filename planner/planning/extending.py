@@ -9,7 +9,7 @@ from planner.families.interface import DeadEnd
 from planner.families.space import DesignSpace
 from planner.hall.choice import hall_of
 from planner.hall.own import OwnHall
-from planner.inputs.scenario.room import NO_HALL
+from planner.inputs.scenario.room import with_hall
 from planner.key_names import named
 from planner.optimise.best import any_plan
 from planner.optimise.problem import Problem, SolveOptions
@@ -17,7 +17,7 @@ from planner.planning.apart import SHAPE_PINS, apart
 from planner.planning.limits import varied, within
 
 _LOOSEST: dict[str, object] = {
-    f"fabric.{key}": None for key in (*SHAPE_PINS, "planes", "min_spines", "spare_leaf_ports")
+    f"fabric.{key}": None for key in (*SHAPE_PINS, "planes", "min_spines", "spare_leaf_ports", "leaf_placement")
 }
 _LOOSEST |= {
     f"fabric.{key}": None for key in ("switches", "leaf_switch", "spine_switch", "core_switch", "vendors", "media")
@@ -26,6 +26,12 @@ _LOOSEST |= {"fabric.technologies": None, "fabric.optics": None, "fabric.support
 _LOOSEST |= {"fabric.mix_vendors": True, "limits.max_tiers": None, "limits.switch_vendors": None}
 _LOOSEST |= {"fabric.max_oversubscription": 1000, "fabric.max_core_oversubscription": 1000}
 _LOOSEST |= dict.fromkeys(("fabric.redundant", "limits.latency", "limits.bandwidth_after_spine_failure"))
+_LEAVES_AMONG_NODES = "new leaves go among them, and new spines need network positions if the hall has any"
+_NEW_SWITCHES: dict[str | None, str] = {
+    "top-of-rack": "or more with leaves at the top of each, and new spines need network positions if the hall has any",
+    "beside-spines": "and new leaves and spines need network positions if the hall has any",
+    "network-racks": "and new leaves and spines need network positions (fabric.leaf_placement)",
+}
 _NO_ROOM = "Each network could be extended by itself, but not all together under the limits and with these quotes."
 
 
@@ -63,17 +69,18 @@ def _network_in_the_way(space: DesignSpace, solve_options: SolveOptions) -> Iter
 
 def _hall_in_the_way(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
     hall = problem.space.hall
-    if not isinstance(hall, OwnHall) or not any_plan(within(varied(problem, NO_HALL), []), solve_options):
-        return
     scenario = problem.space.costs.scenario
+    no_hall = with_hall(scenario, problem.space.spec.site, None)
+    if not isinstance(hall, OwnHall) or not any_plan(within(varied(problem, no_hall), []), solve_options):
+        return
     racks = sum(
         ceil_div(nodes, hall_of(spec, scenario).racks.nodes_per_rack or 1) for spec, nodes in problem.space.new_nodes
     )
     yield (
         f"The hall has {phrases.count(len(hall.compute.spots), 'compute position')} and "
         f"{phrases.count(len(hall.network), 'network position')} free, which is too few, or too little power. The new "
-        f"nodes take {phrases.count(racks, 'rack')}, new leaves go among them, and new spines need network "
-        "positions if the hall has any. Give the hall again with more of them (site.floor, or site.rows, "
+        f"nodes take {phrases.count(racks, 'rack')}, {_NEW_SWITCHES.get(scenario.fabric.leaf_placement, _LEAVES_AMONG_NODES)}. "
+        "Give the hall with more positions (site.floor, or site.rows, "
         "site.racks_per_row and site.network_racks)."
     )
 

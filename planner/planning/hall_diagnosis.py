@@ -68,10 +68,7 @@ def _for_switches(
         power = kw if added == NETWORK else max(hall.compute.watts) / 1000
         return fits(_widened(floor, added, positions, power), {})
 
-    is_pinned = costs.scenario.fabric.leaf_placement == "network-racks"
-    if not fits(
-        None, {"networks": {}} | {"fabric.leaf_placement": "middle-of-group"} if is_pinned else {"networks": {}}
-    ):
+    if not fits(None, {"networks": {}}):
         return
     weak = [floor.name_of(*spot) for spot in floor.spots(NETWORK) if kw_at(space.spec.room, spot) < kw]
     has = (

@@ -25,6 +25,7 @@ _MEASURES = (
     "site.trunk_fibres",
     "site.spare_fibres",
     "fabric.rail_only",
+    "fabric.leaf_placement",
 )
 # In a hall that the planner made up, these follow the GPU system, which may be another one now.
 _RACKS = tuple(

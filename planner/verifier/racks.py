@@ -8,7 +8,8 @@ import pandas as pd
 
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, Floor
 from planner.inputs.scenario.room import kw_at
-from planner.results.network import Network, is_new
+from planner.inputs.scenario.schema import Placement
+from planner.results.network import Network, is_new, is_of
 from planner.wiring.route_lengths import RouteLengths
 
 
@@ -27,6 +28,9 @@ def check_racks(network: Network, loads: pd.DataFrame) -> Iterator[str]:
     if route_lengths.floor and (faults := list(_misplaced(loads, route_lengths, route_lengths.floor))):
         yield faults[0]
         return
+    placement = view.spec.rules.leaf_placement
+    if view.design.is_back_end and placement and not _has_leaves_at(placement, network, route_lengths.floor):
+        yield f"new leaves are not placed as fabric.leaf_placement asks: {placement}"
     kw = [kw_at(site, spot) for spot in spots] if site.positions else site.rack_power or 0.0
     is_of_switches = (loads["nodes"] == 0) & (loads["chassis"] > 0)
     for words, used, most in (
@@ -37,6 +41,28 @@ def check_racks(network: Network, loads: pd.DataFrame) -> Iterator[str]:
     ):
         if (over := (used - most).to_numpy() > 1e-5).any():
             yield f"rack {route_lengths.name_of(*spots[over.argmax()])} {words.format(used.iloc[over.argmax()])}"
+
+
+def _has_leaves_at(placement: Placement, network: Network, floor: Floor | None) -> bool:
+    if network.view.design.leaf_placement != placement:
+        return False
+    if placement == "top-of-rack":
+        rack = network.devices["rack"].to_numpy()
+        links = network.links[is_of(network.links, "node_leaf")]
+        links = links[is_new(network.devices)[links["a_device"]]]
+        return bool((rack[links["a_device"]] == rack[links["b_device"]]).all())
+    racks = network.racks.sort_values(["row", "slot"])
+    of_leaves = racks[racks["leaves"] > 0]
+    if of_leaves["nodes"].any():
+        return False
+    if placement == "middle-of-group":
+        return True
+    if floor:
+        kind = NETWORK if placement == "network-racks" or floor.spots(NETWORK) else COMPUTE
+        return all(floor.kinds[row][slot] == kind for row, slot in of_leaves[["row", "slot"]].to_numpy().tolist())
+    # In a hall that is made to fit, each pod's leaves and spines are in one row, with no nodes between them.
+    stretch = ((racks["nodes"] > 0) | (racks["row"].diff() != 0)).cumsum()
+    return bool(stretch[racks["leaves"] + racks["spines"] > 0].nunique() <= network.view.design.pods)
 
 
 def _misplaced(loads: pd.DataFrame, route_lengths: RouteLengths, floor: Floor) -> Iterator[str]:

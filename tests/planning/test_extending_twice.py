@@ -12,23 +12,39 @@ from planner.planning.saved import load_verified
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
 from tests.planning.test_extension import ends, replayed
-from tests.purchases import small_purchase
+from tests.purchases import placed_purchase, small_purchase
 from tests.support import link_table, solve
+
+SEEDS = range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "2")))
 
 
 # Seed 1 has trunks between switches, and seed 10 has trunks and shuffles from the nodes.
-@pytest.mark.parametrize("seed", sorted({*range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "2"))), 10}))
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 10}))
 def test_no_device_leaves_the_hall_and_no_network_is_dropped(seed, tmp_path):
     keys, later_sizes = small_purchase(Random(seed))
+    extend_twice(keys, [keys["cluster"] | {"gpus": gpus} for gpus in later_sizes], tmp_path)
+
+
+# Seed 5 has two systems with leaves at the top of their racks, and seed 8 has leaves in network racks.
+@pytest.mark.parametrize("seed", sorted({*SEEDS[2:], 5, 8}))
+def test_the_same_holds_for_several_systems_and_every_place_of_the_leaves(seed, tmp_path):
+    extend_twice(*placed_purchase(Random(seed)), tmp_path)
+
+
+def extend_twice(keys, later_clusters, folder):
+    placement = keys["fabric"].get("leaf_placement", "middle-of-group")
+    # An extension takes the place of its leaves from the saved plan.
+    fabric = keys["fabric"] | {"leaf_placement": None}
     before = solve(Scenario(**keys))
     floor = floor_of(before.scenario.site)
     kinds = {floor.name_of(*spot): kind for kind in (COMPUTE, NETWORK) for spot in floor.spots(kind)}
-    for gpus in later_sizes:
-        path = tmp_path / f"before-{gpus}.json"
+    for step, cluster in enumerate(later_clusters):
+        path = folder / f"before-{step}.json"
         path.write_text(before.to_json())
         assert load_verified(path).totals == before.totals
-        plan = solve(Scenario(cluster=keys["cluster"] | {"gpus": gpus}, fabric=keys["fabric"], standing=str(path)))
+        plan = solve(Scenario(cluster=cluster, fabric=fabric, standing=str(path)))
         assert plan.status != "infeasible", plan.reasons
+        assert plan.design.leaf_placement == placement
 
         links, inventory = link_table(plan), Inventory(plan)
         assert replayed(link_table(before), moves_of(inventory)) == ends(links)

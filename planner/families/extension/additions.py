@@ -15,11 +15,6 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
 from planner.counting import at_least, ceil_div, divisors
-from planner.families.candidate import Menus, RunClass
-from planner.families.clos.copper import CopperLimit
-from planner.families.clos.fit_out import FitOut
-from planner.families.clos.runs import run_tables
-from planner.families.clos.shape import Clos
 from planner.families.extension.connections import (
     Connection,
     ConnectionFinder,
@@ -28,36 +23,16 @@ from planner.families.extension.connections import (
     uplink_only_cage,
     uplink_room,
 )
+from planner.families.extension.groups import GroupLayouts, NewGroup
 from planner.families.extension.positions import spots_of
 from planner.families.extension.standing import ExistingFabric, ExistingGroup
-from planner.families.runs import RunTable
 from planner.hall.choice import hall_of
-from planner.hall.interface import Hall, row_and_slot
-from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.hardware.links import Access
 from planner.hardware.managers import Managers
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.schema import Fabric
-
-
-@dataclass(frozen=True, eq=False)
-class NewGroup:
-    """Nodes with their leaves in the middle of their racks. Slots count from its first rack.
-
-    In the buyer's own hall they are the spots of its racks.
-    """
-
-    shape: Clos
-    runs: RunTable
-    classes: list[RunClass]
-    node_slots: list[int]
-    leaf_slots: list[int]
-
-    @property
-    def racks(self) -> int:
-        return max(*self.node_slots, *self.leaf_slots) + 1
 
 
 class Leaf(NamedTuple):
@@ -121,8 +96,7 @@ class Addition:
     @cached_property
     def least(self) -> Vector:
         """A lower bound that leaves out uplinks and the links to existing leaves."""
-        runs = ((run, count) for group, count in Counter(self.groups).items() for run in group.classes)
-        cabling = sum((count * run.count_of_runs * run.menu.figures.min(axis=0) for run, count in runs), NOTHING)
+        cabling = sum((count * group.least for group, count in Counter(self.groups).items()), NOTHING)
         links = sum(group.shape.nodes for group in self.groups) * self.access.rails * self.access.planes
         if links and self.access.link_type.plant:
             cabling = cabling + links * least_plant_rate(
@@ -176,12 +150,10 @@ class BlockSpace:
         self.new_servers = hardware.spec.servers_among(hardware.spec.nodes) - standing.servers(index)
         self._own = {number: group for number, group in enumerate(standing.groups) if group.block == index}
         self.displaced_groups = sorted(standing.displaced_groups & self._own.keys())
-        self._menus, self._copper = Menus(prices), CopperLimit(self.hall.racks.most_copper, counts_hosts=True)
-        if isinstance(self.hall, MeasuredHall):
-            # Its switches share racks later, which a limit for each group would not allow for.
-            self._copper = CopperLimit(0, counts_hosts=True)
+        self.layouts = GroupLayouts(hardware, self.hall, prices)
         self._unit = hardware.system.nodes_per_unit
-        self.additions, self._group = cache(self._find_additions), cache(self._lay_out)
+        self.additions = cache(self._find_additions)
+        self.placed = cache(self._placed)
         self.with_managers = cache(self._with_managers)
 
     def _with_managers(self, access: Access, rules: Fabric, nodes: int) -> list[Access]:
@@ -196,12 +168,14 @@ class BlockSpace:
 
     def _find_additions(self, technology: str, uplink_gbps: int | None) -> list[Addition]:
         """The possible additions. With no ``uplink_gbps``, they are for a single switch in each plane."""
+        structured = self.hardware.spec.room.cabling.structured
+        is_trunked = "node_leaf" in structured and self.layouts.placement != "top-of-rack"
         accesses = [
             access
             for access in self.hardware.accesses
             if access.link_type.switch.technology == technology
             and self._standing.planes in (0, access.planes)
-            and access.link_type.is_trunked == ("node_leaf" in self.hardware.spec.room.cabling.structured)
+            and access.link_type.is_trunked == is_trunked
             and not (access.link_type.plant and access.link_type.upper.step > 1)
             and all(self._takes_displaced(self._own[number], access) for number in self.displaced_groups)
             and (
@@ -297,7 +271,7 @@ class BlockSpace:
             least, most = self._new_leaf(
                 link_type.switch, size * rails_per_leaf, link_type.upper.links, link_type.gbps, uplink_gbps
             )
-            if least <= most:
+            if least <= most and self.layouts.has_room_for_leaves(access, rails_per_leaf, size):
                 return size
         return 0
 
@@ -327,7 +301,9 @@ class BlockSpace:
             yield Leaf(device, switch, plane, number, least, most, downlinks * group.gbps)
 
     def _room(self, group: ExistingGroup, access: Access, uplink_gbps: int | None) -> int:
-        """How many new nodes fit on a group's leaves."""
+        """How many new nodes fit on a group's leaves. New nodes get new racks, so none is below an existing leaf."""
+        if self.layouts.placement == "top-of-rack":
+            return 0
         number = self._standing.groups.index(group)
         if (group.rails, group.gbps) != (access.rails, access.link_type.gbps) or group.rails % len(group.leaves[0]):
             return 0
@@ -364,7 +340,10 @@ class BlockSpace:
     def _addition(
         self, access: Access, filled: dict[int, int], rails: int, sizes: tuple[int, ...], uplink_gbps: int | None
     ) -> Iterator[Addition]:
-        link_type, groups = access.link_type, list(self._groups(access, rails, sizes))
+        link_type = access.link_type
+        first = len(self._standing.displaced_nodes) + self.new_nodes - sum(sizes)
+        if (groups := self.layouts.groups(access, rails, sizes, first)) is None:
+            return
         ranges = [
             self._new_leaf(link_type.switch, size * rails, link_type.upper.links, link_type.gbps, uplink_gbps)
             for size in sizes
@@ -376,48 +355,25 @@ class BlockSpace:
             for _ in range(access.rails // rails)
         ]
         old = [leaf for number in self._own for leaf in self._old_leaves(number, filled.get(number, 0), uplink_gbps)]
-        if len(groups) == len(sizes):
-            yield Addition(self, access, filled, groups, leaves, old)
-
-    def _groups(self, access: Access, rails_per_leaf: int, sizes: tuple[int, ...]) -> Iterator[NewGroup]:
-        """The new groups, as many as can be built.
-
-        In the buyer's own hall, each takes positions that those before it have left.
-        """
-        hall = self.hall
-        taken = self._existing_spots
-        first = len(self._standing.displaced_nodes) + self.new_nodes - sum(sizes)
-        for size in sizes:
-            if isinstance(self.hall, MeasuredHall):
-                hall = self.hall.from_host(first)
-            if isinstance(self.hall, OwnHall):
-                hall = self.hall.without(taken)
-                if sum(hall.compute.holds) < size:
-                    return
-            if not (group := self._group(access, rails_per_leaf, size, hall)):
-                return
-            taken = taken.union(group.node_slots, group.leaf_slots)
-            first += size
-            yield group
+        yield Addition(self, access, filled, groups, leaves, old)
 
     @cached_property
-    def _existing_spots(self) -> frozenset[int]:
+    def existing_spots(self) -> frozenset[int]:
         return frozenset(spots_of(self._standing.devices).values())
 
-    def _lay_out(self, access: Access, rails_per_leaf: int, nodes: int, hall: Hall) -> NewGroup | None:
-        """Lays out a new group as a Clos of one group, without its spines."""
-        shape = Clos(replace(access, manager=None), nodes, access.rails, 1, "middle-of-group", rails_per_leaf, nodes)
-        fitted = FitOut(shape, run_tables(shape, hall), self.hardware, hall)
-        if (
-            not fitted.is_possible
-            or (classes := self._menus.classes(tables := fitted.run_tables(self._copper))) is None
-        ):
-            return None
-        if isinstance(hall, OwnHall):
-            spots = fitted.racking.spots
-            return NewGroup(shape, tables[0], classes, spots["node"].tolist(), spots["leaf"].tolist())
-        if isinstance(hall, MeasuredHall):
-            return NewGroup(shape, tables[0], classes, [0] * nodes, [1] * len(fitted.racking.spots["leaf"]))
-        node_slots, leaf_slots = (row_and_slot(fitted.racking.spots[role])[1] for role in ("node", "leaf"))
-        first = min(node_slots.min(), leaf_slots.min())
-        return NewGroup(shape, tables[0], classes, (node_slots - first).tolist(), (leaf_slots - first).tolist())
+    def _placed(self, addition: Addition, taken: frozenset[int]) -> Addition | None:
+        groups = self.layouts.placed(addition.groups, self.existing_spots | taken)
+        return None if groups is None else replace(addition, groups=groups)
+
+
+def in_positions(additions: Sequence[Addition]) -> tuple[Addition, ...]:
+    """The additions with their groups in the buyer's own hall, block after block. There are none if some do not fit."""
+    if not isinstance(additions[0].block.hall, OwnHall):
+        return tuple(additions)
+    placed, taken = [], frozenset[int]()
+    for addition in additions:
+        if not (own := addition.block.placed(addition, taken)):
+            return ()
+        placed.append(own)
+        taken = taken.union(*(group.spots for group in own.groups))
+    return tuple(placed)

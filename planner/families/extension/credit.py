@@ -43,5 +43,5 @@ def _possible_plugs(frame: Frame, media: Iterable[Medium]) -> set[str] | None:
     for addition in frame.shape.additions:
         if addition.access.link_type.plant:
             return None
-        plugs.update(lot.part for group in addition.groups for run in group.classes for lot in run.menu.lots)
+    plugs.update(lot.part for placed in frame.groups for run in placed.group.classes for lot in run.menu.lots)
     return plugs

@@ -8,6 +8,7 @@ from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
 from planner.families.extension.connections import links_in_cage
 from planner.families.extension.frame import Frame
+from planner.families.extension.groups import placement_of
 from planner.families.extension.patching import Patching
 from planner.families.extension.shape import Grown
 from planner.inputs.scenario.fabrics import FabricSpec
@@ -53,7 +54,7 @@ def describe(frame: Frame, patching: Patching, spec: FabricSpec) -> Design:
         groups=len(widths),
         nodes_per_group=max(nodes.values()),
         rails_per_leaf=max(1, first.rails // widths[0]),
-        leaf_placement="middle-of-group",
+        leaf_placement=placement_of(spec.rules),
         links_per_node_cage=first.link_type.lower.links,
         pods=max(1, len(shape.pods) // shape.planes),
         groups_per_pod=max((len({shape.leaves[each].group for each in pod.leaves}) for pod in shape.pods), default=1),

@@ -8,9 +8,8 @@ from pathlib import Path
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.counting import ceil_div
-from planner.errors import InputError
 from planner.families.candidate import Candidate, Menus, RunClass, RunCounts
-from planner.families.extension.additions import Addition, BlockSpace
+from planner.families.extension.additions import BlockSpace
 from planner.families.extension.connections import ConnectionFinder, Media
 from planner.families.extension.dead_end import dead_end_of
 from planner.families.extension.delivery import delivered
@@ -19,6 +18,7 @@ from planner.families.extension.description import describe
 from planner.families.extension.dump_importer import DumpImporter, models_of
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.full_switch import with_room_for_uplinks
+from planner.families.extension.groups import NewGroup
 from planner.families.extension.link_parts import ExistingParts
 from planner.families.extension.listing import layout_of, manager_runs, plant_of_groups
 from planner.families.extension.managing import Managing, licensed_software_of, manager_lots, managing
@@ -85,14 +85,9 @@ class ExtensionFamily(Family):
         self.blocks = [
             BlockSpace(index, each, self.standing, self._connections, prices) for index, each in enumerate(own)
         ]
-        if spec.room.is_own_hall and sum(block.new_nodes > 0 for block in self.blocks) > 1:
-            raise InputError(
-                f"{scenario.name}: cluster.blocks: in your own hall, only one system can grow at a time; "
-                "extend by one, and then extend that plan by the next"
-            )
         self._last_built: tuple[Grown, tuple[Frame, Patching]] | None = None
         # The plant within new groups is the same whatever is built above them.
-        self._plant_of_groups: dict[tuple[Addition, ...], Counter[str]] = {}
+        self._plant_of_groups: dict[tuple[NewGroup, ...], Counter[str]] = {}
         self._rewirer = Rewirer(self.standing.uplinks)
         self._ground = Ground(self.standing, catalog, spec.rules)
         self._demands = Demands(spec, self._ground, self._allowance_m)
@@ -173,9 +168,10 @@ class ExtensionFamily(Family):
         )
         reused, new = patching.parts()
         if any(addition.access.link_type.plant for addition in shape.additions):
-            if shape.additions not in self._plant_of_groups:
-                self._plant_of_groups[shape.additions] = plant_of_groups(frame)
-            new["leaf"] += self._plant_of_groups[shape.additions]
+            groups = tuple(placed.group for placed in frame.groups)
+            if groups not in self._plant_of_groups:
+                self._plant_of_groups[groups] = plant_of_groups(frame)
+            new["leaf"] += self._plant_of_groups[groups]
         lots = defaultdict[str, Counter[Lot]](Counter)
         for tier, own in (item for addition in shape.additions for item in addition.lots.items()):
             lots[tier] += own

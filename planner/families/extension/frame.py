@@ -4,20 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import count
+from itertools import count, product
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from planner.counting import ceil_div
-from planner.families.extension.additions import Addition, NewGroup
+from planner.families.extension.additions import Addition
 from planner.families.extension.cages import UsedCages, used_cages
 from planner.families.extension.connections import Connection, ConnectionFinder, Media, links_in_cage
+from planner.families.extension.groups import NewGroup, placement_of
 from planner.families.extension.managing import Managing
 from planner.families.extension.positions import in_hall, off_the_floor
 from planner.families.extension.rewiring import Rewirer, Rewiring
-from planner.families.extension.rows import Bay, bay_of, filled_racks, in_rows
+from planner.families.extension.rows import Bay, Switches, bay_of, filled_racks, in_rows
 from planner.families.extension.shape import Grown, Pod
 from planner.families.extension.standing import TIER_OF_STAGE, parts_by_tier
 from planner.hall.interface import IN_RACK_M, Hall, spot_at
@@ -88,6 +89,9 @@ class Frame:
         self.groups: list[PlacedGroup] = []
         self.managers: list[int] = []
         self.manager_leaves: list[int] = []
+        self._placement = placement_of(shape.ground.rules)
+        # New leaves that are racked away from their nodes.
+        self._leaves_apart: list[Switches] = []
         self._leaves = [
             self._add("leaf", leaf.switch.id, leaf.group) if leaf.device is None else leaf.device
             for leaf in shape.leaves
@@ -98,6 +102,8 @@ class Frame:
         for plane in range(shape.planes if shape.core else 0):
             self._join_cores(plane, [own for pod, own in zip(shape.pods, spines, strict=True) if pod.plane == plane])
         self._rack([bay for block in range(len(shape.additions)) for bay in self._bays_of(block)])
+        if self._placement == "beside-spines":
+            self.groups = list(self._cabled_groups())
         self.wanted = {stage: self._measured(stage, own) for stage, own in self.wanted.items()}
 
     @cached_property
@@ -240,16 +246,37 @@ class Frame:
         for number in sorted({*addition.filled, *addition.block.displaced_groups}):
             displaced = [node for node in self._standing.displaced_nodes if self.devices[node].group == number]
             yield self._filled(addition, displaced, add_nodes(number, addition.filled.get(number, 0)), leaves[number])
+        beside_spines: dict[int, Switches] = {}
         for number, group in enumerate(addition.groups, self.shape.first_groups[block]):
             self.groups.append(placed := PlacedGroup(group, add_nodes(number, group.shape.nodes), leaves[number]))
             pod = self.devices[placed.leaves[0]].pod
-            bay = bay_of([*placed.nodes, *placed.leaves], [*group.node_slots, *group.leaf_slots], pod)
+            if group.leaf_slots:
+                bays = [bay_of([*placed.nodes, *placed.leaves], [*group.node_slots, *group.leaf_slots], pod)]
+            else:
+                # Its racks need not stay together, so the switches can be in the middle of them.
+                nodes = bay_of(placed.nodes, group.node_slots, pod)
+                bays = [Bay([rack], pod, [spot]) for rack, spot in zip(nodes.racks, nodes.spots, strict=True)]
+                batch = Switches([], group.shape.leaf.switch, pod, group.shape.panel_units("leaf"))
+                beside_spines.setdefault(pod, batch).sets.append(placed.leaves)
             is_last = number + 1 == self.shape.first_groups[block] + len(addition.groups)
             if is_last and addition is self.managed.host and (manager := self.managed.manager):
                 self.managers = [self._add("manager", manager.id) for _ in range(manager.per_plane * self.shape.planes)]
                 self.manager_leaves = placed.leaves
-                bay.racks.append(self.managers)
-            yield bay
+                bays[-1].racks.append(self.managers)
+            yield from bays
+        self._leaves_apart += beside_spines.values()
+
+    def _cabled_groups(self) -> Iterator[PlacedGroup]:
+        """The new groups, cabled to the racks that their leaves have taken beside the spines."""
+
+        def spots(devices: list[int]) -> tuple[int, ...]:
+            return tuple(spot_at(self.devices[device].row, self.devices[device].slot) for device in devices)
+
+        blocks = [addition.block for addition in self.shape.additions for _ in addition.groups]
+        for block, placed in zip(blocks, self.groups, strict=True):
+            if not (group := block.layouts.cabled(placed.group, spots(placed.nodes), spots(placed.leaves))):
+                raise UnwirableError
+            yield placed._replace(group=group)
 
     def _filled(self, addition: Addition, displaced: list[int], nodes: list[int], leaves: list[int]) -> Bay:
         rails, planes = addition.access.rails, self.shape.planes
@@ -263,14 +290,14 @@ class Frame:
                 )
         # A switch that blocks share is placed beside the racks of the block that buys it.
         bought = [[leaf] for leaf in leaves if self._if_existing(leaf) is None and addition.old_leaves]
-        if displaced and self._switch(leaves[0]).chips == 1:
-            bought = self._racks_of(leaves)
+        pod, model = self.devices[leaves[0]].pod, self._switch(leaves[0])
+        if displaced and model.chips == 1:
+            bought = Switches([leaves], model, pod).racked(self._hall.racks)
         racks = filled_racks(nodes, addition.block.hall.racks.nodes_per_rack)
-        return Bay([*racks, *bought], self.devices[leaves[0]].pod)
-
-    def _racks_of(self, switches: list[int]) -> list[list[int]]:
-        model = self._switch(switches[0]) if switches else None
-        return filled_racks(switches, self._hall.racks.room_for(model) * model.chips) if model else []
+        if self._placement == "beside-spines":
+            self._leaves_apart += (Switches([rack], self._switch(rack[0]), pod) for rack in bought)
+            return Bay(racks, pod)
+        return Bay([*racks, *bought], pod)
 
     def _rack(self, groups: list[Bay]) -> None:
         if (racks := self._racks_by_position(groups)) is None:
@@ -280,19 +307,20 @@ class Frame:
                 self.devices[device] = self.devices[device]._replace(row=row, slot=slot)
 
     def _racks_by_position(self, groups: list[Bay]) -> dict[tuple[int, int], list[int]] | None:
-        by_pod = defaultdict(list)
-        for spine in self.new("spine"):
-            by_pod[self.devices[spine].pod].append(spine)
         catalog = self.shape.ground.catalog
         if isinstance(self._hall, MeasuredHall):
             return off_the_floor(self._hall, self.devices, len(self._standing.devices), catalog)
+        above = defaultdict[tuple[str, int], list[int]](list)
+        for switch in (*self.new("spine"), *self.new("core")):
+            above[self.devices[switch].role, self.devices[switch].pod].append(switch)
+        switches = [*self._leaves_apart]
+        switches += (Switches([own], self._switch(own[0]), pod) for (_, pod), own in above.items())
         if isinstance(self._hall, OwnHall):
             links = {(link.lower, link.upper) for stage in self.wanted.values() for link in stage}
-            return in_hall(self._hall, groups, [*by_pod.values(), self.new("core")], self.devices, links, catalog)
-        spines = [Bay(self._racks_of(own), pod) for pod, own in by_pod.items()] if self.shape.core else []
-        top = self._racks_of(self.new("core" if self.shape.core else "spine"))
+            links.update(product(self.managers, self.manager_leaves))
+            return in_hall(self._hall, groups, switches, self.devices, links, catalog, self._placement)
         site = self.shape.additions[0].block.hardware.spec.room
-        return in_rows(groups, spines, top, self._standing.devices, site)
+        return in_rows(groups, switches, self.devices, self._hall.racks, site)
 
     def routes(self, stage: Stage, lowers: Sequence[int], uppers: Sequence[int]) -> list[float]:
         site = self.shape.additions[0].block.hardware.spec.room

@@ -100,6 +100,7 @@ def _link(frame: Frame, plane: int, gbps: int, lower: Sequence[int], upper: Sequ
 
 def _node_links(frame: Frame, placed: PlacedGroup, cablings: _Cablings) -> Iterator[Link]:
     group, shape = placed.group, placed.group.shape
+    assert group.runs
     link_type, menus = shape.leaf, {run.key: run.menu for run in group.classes}
     runs = zip(group.runs.first_unit.tolist(), group.runs.units.tolist(), group.runs.class_keys().tolist(), strict=True)
     for first, nodes, key in runs:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from planner.costing.lots import Lot
 from planner.counting import at_least, ceil_div
 from planner.families.clos.room import FEEDS
-from planner.families.extension.rows import Bay, filled_racks
+from planner.families.extension.rows import Bay, Switches, filled_racks
 from planner.hall.interface import row_and_slot, spot_at
 from planner.hall.leftover import Leftover
 from planner.hall.measured import MeasuredHall
@@ -14,11 +14,14 @@ from planner.hall.own import OwnHall
 from planner.hall.racks import Racks
 from planner.inputs.catalog.parts import Fitting, Switch
 from planner.inputs.catalog.tables import Catalog
+from planner.inputs.scenario.schema import Placement
 from planner.results.link_inventory import Unit
 from planner.results.views import housing_of
 
 # Until they take their positions, another network's hosts and switches are in these rows.
 _HOSTS, _SWITCHES = -2, -3
+# The positions that leaves take if they are placed away from their nodes.
+_ROLE_OF_LEAVES = {"beside-spines": "spine", "network-racks": "network"}
 
 
 def spots_of(devices: Sequence[Unit]) -> dict[int, int]:
@@ -70,14 +73,16 @@ def off_the_floor(
 def in_hall(
     hall: OwnHall,
     groups: Sequence[Bay],
-    above: Sequence[list[int]],
+    switches: Sequence[Switches],
     devices: Sequence[Unit],
     links: Iterable[tuple[int, int]],
     catalog: Catalog,
+    placement: Placement,
 ) -> dict[tuple[int, int], list[int]] | None:
     """The new devices by row and slot, or ``None`` if the hall lacks the positions.
 
-    New groups have their positions already. ``above`` has the new spines of each pod, and then the new cores.
+    New groups have their positions already. The other racks of the ``groups`` come next, then the ``switches`` in their
+    order, and the fabric manager last.
     """
     racks = {spot: rack for bay in groups for spot, rack in zip(bay.spots, bay.racks, strict=False)}
     spots = spots_of(devices) | {device: spot for spot, rack in racks.items() for device in rack}
@@ -87,22 +92,36 @@ def in_hall(
         peers[lower].add(upper)
         peers[upper].add(lower)
 
+    def role_of(device: int) -> str:
+        role = devices[device].role
+        return _ROLE_OF_LEAVES.get(placement, role) if role == "leaf" else role
+
+    def in_pod(role: str, pod: int) -> set[int]:
+        return {spot for device, spot in spots.items() if (devices[device].role, devices[device].pod) == (role, pod)}
+
     def place(rack: list[int]) -> bool:
         first = devices[rack[0]]
+        if first.role == "leaf" and placement == "beside-spines":
+            # A pod that has no spines yet gets them in the middle of its nodes.
+            near = in_pod("spine", first.pod) or in_pod("node", first.pod)
+        else:
+            near = {spots[peer] for device in rack for peer in peers[device] if peer in spots}
         housing = housing_of(catalog, first.model)
-        linked = {spots[peer] for device in rack for peer in peers[device] if peer in spots}
-        spot = left.take(first.role, ceil_div(len(rack), housing.devices) * housing.watts, linked)
+        spot = left.take(role_of(rack[0]), ceil_div(len(rack), housing.devices) * housing.watts, near)
         if spot is not None:
             racks[spot] = rack
             spots.update(dict.fromkeys(rack, spot))
         return spot is not None
 
-    if not all(place(rack) for bay in groups if not bay.spots for rack in bay.racks):
+    unplaced = [rack for bay in groups for rack in bay.racks[len(bay.spots) :]]
+    of_managers = [rack for rack in unplaced if devices[rack[0]].role == "manager"]
+    if not all(place(rack) for rack in unplaced if rack not in of_managers):
         return None
-    for switches in filter(None, above):
-        switch = catalog.switches[devices[switches[0]].model]
-        watts = min(left.most_watts("spine"), hall.racks.switch_watts)
-        per_rack = Racks(hall.site, hall.system, watts / 1000).room_for(switch) * switch.chips
-        if not (per_rack and all(map(place, filled_racks(switches, per_rack)))):
+    for batch in switches:
+        watts = min(left.most_watts(role_of(batch.sets[0][0])), hall.racks.switch_watts)
+        filled = batch.racked(Racks(hall.site, hall.system, watts / 1000))
+        if not (filled and all(map(place, filled))):
             return None
-    return {row_and_slot(spot): rack for spot, rack in racks.items()} if left.has_room_for_other_networks() else None
+    if not (all(map(place, of_managers)) and left.has_room_for_other_networks()):
+        return None
+    return {row_and_slot(spot): rack for spot, rack in racks.items()}

@@ -119,6 +119,13 @@ class Grown:
         return {pod: ceil_div(count, self.spine.chips) for pod, count in chips.items() if self.spine and count}
 
     @property
+    def existing_spine_ports(self) -> int:
+        """The ports that the existing spines have for leaves' uplinks, used or free."""
+        spines = (spine for plane in range(self.planes) for spine in self.ground.standing.switches("spine", plane))
+        gbps = self.uplink_gbps or 0
+        return sum(self.free_cages(spine, None) * links_in_cage(self.model(spine, None), gbps) for spine in spines)
+
+    @property
     def is_joined_pair(self) -> bool:
         """Whether two joined switches stay so. With spines, they become leaves and lose the links between them."""
         return self.tiers == 1 and bool(self.ground.standing.links_across)

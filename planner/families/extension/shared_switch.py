@@ -14,6 +14,9 @@ def on_one_switch(blocks: Sequence[BlockSpace]) -> Iterator[list[Addition]]:
 
     Each way has an addition for every block. Their links have one speed, and the first block buys the switches.
     """
+    # Blocks have racks of their own, and one switch has no spines.
+    if blocks[0].layouts.placement in ("top-of-rack", "beside-spines"):
+        return
     ways = [_accesses_by_switch(block) for block in blocks]
     spare_ports = blocks[0].hardware.rules.spare_leaf_ports
     for kind in ways[0]:

@@ -12,10 +12,10 @@ import numpy as np
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
-from planner.costing.metrics import NOTHING, Vector, is_possible
+from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector, is_possible
 from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate
-from planner.families.extension.additions import Addition, BlockSpace, Leaf
+from planner.families.extension.additions import Addition, BlockSpace, Leaf, in_positions
 from planner.families.extension.carrying import least_carried
 from planner.families.extension.connections import (
     Connection,
@@ -31,6 +31,7 @@ from planner.families.extension.credit import most_credit
 from planner.families.extension.delivery import ExtensionIdleBounds
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
+from planner.families.extension.free_positions import FreePositions
 from planner.families.extension.managing import Managing, manager_lots, managing
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.shared_switch import on_one_switch
@@ -59,6 +60,7 @@ class ExtensionTree:
         demands: Demands,
     ) -> None:
         self._demands = demands
+        self._positions = FreePositions(blocks)
         self._idle = ExtensionIdleBounds(blocks, ground)
         self._ground, self._blocks, self._connections, self._prices = ground, blocks, connections, prices
         self._frame, self._candidate, self._standing, self._rules = frame, candidate, ground.standing, ground.rules
@@ -167,10 +169,7 @@ class ExtensionTree:
                     options[-1].append((addition, np.stack([cabled + uplinks * (port + above), cabled])))
         if all(options):
             spines = [each for plane in range(shape.planes) for each in self._standing.switches("spine", plane)]
-            ports = sum(
-                shape.free_cages(each, None) * links_in_cage(shape.model(each, None), shape.uplink_gbps or 0)
-                for each in spines
-            )
+            ports = shape.existing_spine_ports
             now, is_new = self._leaf_uplinks_now, self._standing.tiers < shape.tiers
             lacking = max(0, self._rules.fewest_spines * shape.planes * (shape.tiers - 1) - len(spines)) * is_new
             switches = self._switches(shape.spine, ceil_div(lacking, shape.spine.chips if shape.spine else 1))
@@ -238,6 +237,8 @@ class ExtensionTree:
                     replace(shape, additions=(*shape.additions, addition)), chosen + bounds, options[1:]
                 )
 
+        if not self._positions.may_hold(shape, ((addition for addition, _ in own) for own in options)):
+            return Branch(shape, UNAFFORDABLE)
         both = sum((np.min([bounds for _, bounds in own], axis=0) for own in options), chosen)
         idle = self._idle.of(shape, ((addition for addition, _ in own) for own in options))
         return Branch(shape, both.max(axis=0) + idle, expand if options else partial(self._pod_sizes, shape))
@@ -252,6 +253,9 @@ class ExtensionTree:
     def _pod_sizes(self, shape: Grown) -> Iterator[Branch]:
         if self._mixes_generations(shape) or not self._demands.edge_may_meet(shape):
             return
+        if not (additions := in_positions(shape.additions)):
+            return
+        shape = replace(shape, additions=additions)
         widths = Counter(leaf.group for leaf in shape.leaves if leaf.plane == 0)
         if shape.tiers < 3:
             if (self._rules.groups_per_pod or len(widths)) >= len(widths):
@@ -269,7 +273,7 @@ class ExtensionTree:
 
     def _spine_counts(self, shape: Grown) -> Iterator[Branch]:
         """The branches for this count and, behind the same bound, every larger one."""
-        if shape.tiers > 1 and not shape.pods:
+        if (shape.tiers > 1 and not shape.pods) or not self._positions.may_hold_its_spines(shape):
             return
 
         def expand() -> Iterator[Branch]:

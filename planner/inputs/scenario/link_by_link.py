@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from planner.inputs.scenario.schema import Scenario, Workload
 
 MAX_LINK_BY_LINK_GPUS = 65_536
-_OWN_PLACES = "new racks are placed in rows of their own; give the routes of your hall as site.route"
-_BY_RULE = "the planner settles this there"
 
 
 def refusals(scenario: Scenario) -> Iterator[str]:
@@ -15,24 +13,24 @@ def refusals(scenario: Scenario) -> Iterator[str]:
             yield f"networks.{name}.nodes_left_out: counts existing nodes, but none exist (standing); leave this key out"
     if not scenario.is_link_by_link:
         return
-    cluster, fabric, site = scenario.cluster, scenario.fabric, scenario.site
+    cluster, fabric = scenario.cluster, scenario.fabric
     cause = "standing" if scenario.standing.files else "cluster.blocks"
     if cluster.gpus > MAX_LINK_BY_LINK_GPUS:
         yield f"{cause}: such a fabric is planned link by link, for at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
+    if fabric.leaf_placement == "network-racks" and not scenario.has_own_hall:
+        yield "fabric.leaf_placement: network-racks needs your own hall (site.rows or site.floor)"
     asked = {
         "cluster.phases": (
             cluster.phases or cluster.move_cables,
             "plan each step as an extension of the plan before it (standing)",
         ),
         "sites": (scenario.sites, "plan each site by itself"),
-        "site.floor" if site.floor else "site.rows": (site.is_own_hall and not scenario.standing.files, _OWN_PLACES),
         "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
         "fabric.manager": (
             scenario.standing.files and isinstance(fabric.manager, str),
             "it keeps the manager that it has",
         ),
         "fabric.rail_only": (fabric.rail_only and cluster.blocks, "the rails of different systems need not match"),
-        "fabric.leaf_placement": (fabric.leaf_placement not in (None, "middle-of-group"), _BY_RULE),
     }
     counts_idle_time = scenario.workload != Workload() or scenario.objective == "delivered"
     if cluster.blocks and counts_idle_time and scenario.workload.gpu_hour_price is None:

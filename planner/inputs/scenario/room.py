@@ -10,7 +10,7 @@ from planner.inputs.catalog.parts import System
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, Floor, Spot, simple_floor
 from planner.inputs.scenario.schema import HALL_KEYS, Scenario, Site
 
-NO_HALL = dict.fromkeys(f"site.{key}" for key in HALL_KEYS)
+_NO_HALL = dict.fromkeys(f"site.{key}" for key in HALL_KEYS)
 # A hall's racks for each rack of nodes, with room to spare for those of switches.
 _RACKS_PER_NODE_RACK = 1.5
 _simple_floor = lru_cache(maxsize=16)(simple_floor)
@@ -25,13 +25,17 @@ def floor_of(site: Site) -> Floor | None:
 
 def with_hall(scenario: Scenario, site: str, floor: Floor | None) -> dict[str, object]:
     """The changes that give one site another hall, or one that is made to fit."""
+    changes: dict[str, object] = {}
+    if not floor and scenario.fabric.leaf_placement == "network-racks":
+        # A hall that is made to fit has no network positions.
+        changes["fabric.leaf_placement"] = "middle-of-group"
     if not scenario.sites:
-        return NO_HALL | {"site.positions": floor}
+        return changes | _NO_HALL | {"site.positions": floor}
     sites = [
         each.model_dump(exclude=set(HALL_KEYS)) | {"positions": floor} if each.name == site else each
         for each in scenario.sites
     ]
-    return {"sites": sites}
+    return changes | {"sites": sites}
 
 
 def kw_at(site: Site, spot: Spot) -> float:

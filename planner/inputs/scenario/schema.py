@@ -609,7 +609,9 @@ class Scenario(Frozen):
             raise ValueError(
                 "cluster.move_cables: uplinks that run through trunks (site.cabling) cannot move to other racks; leave one out"
             )
-        if self.fabric.leaf_placement == "network-racks" and not all(room.is_own_hall for room in self.rooms.values()):
+        # A saved plan may bring its hall.
+        may_have_halls = self.standing.files or all(room.is_own_hall for room in self.rooms.values())
+        if self.fabric.leaf_placement == "network-racks" and not may_have_halls:
             keys = "rows or floor, for each of the sites" if self.sites else "site.rows or site.floor"
             raise ValueError(f"fabric.leaf_placement: network-racks needs your own hall ({keys})")
         if not self.sites:

@@ -7,7 +7,7 @@ from planner import phrases
 from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
 from planner.hall.interface import spot_at
-from planner.inputs.scenario.room import NO_HALL
+from planner.inputs.scenario.room import with_hall
 from planner.key_names import named
 from planner.optimise.best import any_plan
 from planner.optimise.problem import Problem, SolveOptions
@@ -98,7 +98,8 @@ def _without_a_design(
     size_range: SizeRange, free: Problem, solve_options: SolveOptions
 ) -> tuple[dict[str, dict[str, object]], list[str]]:
     if size_range.existing_gpus:
-        is_the_hall = size_range.hall and any_plan(within(varied(free, NO_HALL), []), solve_options)
+        no_hall = with_hall(free.space.costs.scenario, free.space.spec.site, None)
+        is_the_hall = size_range.hall and any_plan(within(varied(free, no_hall), []), solve_options)
         return {_hall_key(size_range): {"binds": True}} if is_the_hall else {}, why_infeasible(free, solve_options)
     if size_range.hall and (lacks := hall_shortfalls(free.space, solve_options)):
         return {_hall_key(size_range): {"binds": True}}, lacks
