@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-# The name of a thread in which a solver runs, and may be left running.
-SOLVER_THREAD = "solver"
-
 
 class SettingProblem(str):
     """A problem that involves a setting of a request, which each front end names in its own way: by a flag or a title."""

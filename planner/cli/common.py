@@ -57,7 +57,7 @@ def console(stderr: bool = False) -> "Console":
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Shows the current step on standard error: as a spinner on a terminal, or as a line now and then in a log."""
+    """Shows the current step on standard error: in place on a terminal, or as a line now and then in a log."""
     from rich.text import Text
 
     screen, shown_at = console(stderr=True), time.monotonic()
@@ -71,8 +71,11 @@ def progress() -> Iterator[Callable[[str], None]]:
     if not screen.is_terminal:
         yield log
         return
-    with screen.status("Planning") as status:
-        yield lambda step: status.update(Text(step))
+    from rich.live import Live
+
+    # A spinner would need a thread, beside which no search can be forked to another core.
+    with Live(Text("Planning..."), console=screen, auto_refresh=False, transient=True) as line:
+        yield lambda step: line.update(Text(f"{step}..."), refresh=True)
 
 
 def show_written(paths: Collection[Path]) -> None:

@@ -1,10 +1,10 @@
 """The ``planner`` command. Commands import what they need when they run, so that ``--help`` is quick."""
 
+import atexit
 import gc
 import io
 import os
 import sys
-import threading
 from typing import Annotated
 
 import typer
@@ -13,7 +13,6 @@ import planner
 from planner.cli import audit, catalog, diff, export, negotiate, new, plan, quotes, serve, size, study_commands, survey
 from planner.cli.common import ExitCode, fail
 from planner.errors import (
-    SOLVER_THREAD,
     InputError,
     OutOfTimeError,
     SolverError,
@@ -77,6 +76,16 @@ def _keep_solvers_off_stdout() -> None:
     sys.stdout = own
 
 
+def _leave(exit_code: int) -> None:
+    """Ends the process without taking the interpreter apart.
+
+    That takes a thirtieth of a plan's time, and crashes HiGHS if it is still running: it cannot be stopped.
+    """
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(exit_code)
+
+
 def main() -> None:
     if sys.stdout and not sys.stdout.isatty():
         _keep_solvers_off_stdout()
@@ -86,13 +95,10 @@ def main() -> None:
     gc.set_threshold(1_000_000, 50, 50)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console that lacks a character must not stop the run
+    # Registered first, so that it comes after the libraries' own clean-up.
+    exit_code = [int(ExitCode.FAULT)]
+    atexit.register(lambda: _leave(*exit_code))
     try:
         run()
     except SystemExit as stop:
-        # HiGHS cannot be stopped, and may crash if the interpreter shuts down under it.
-        if any(thread.name == SOLVER_THREAD for thread in threading.enumerate()):
-            sys.stdout.flush()
-            os._exit(int(stop.code or 0))
-        raise
-    finally:
-        gc.freeze()  # so that the interpreter does not walk them all once more on its way out
+        exit_code[0] = int(stop.code or 0)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from planner.cores import side_by_side
 from planner.errors import InputError, OutOfTimeError, advising
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -18,7 +19,6 @@ from planner.negotiating.thresholds import PricesToWin
 from planner.negotiating.walking_away import new_design, walk_away
 from planner.negotiating.winning_all import discount_to_win_all
 from planner.optimise.problem import Problem, SolveOptions
-from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.planning import make_plan, prepare_problem
 from planner.planning.quoted_first import answer
 from planner.results.negotiation import Negotiation
@@ -63,7 +63,7 @@ def make_negotiation(
 
     repricer = Repricer(problem, proof.solution, solve_options)
     ledger = Ledger(repricer.today)
-    shared = for_sharing(solve_options)
+    shared = solve_options.for_sharing()
     searches: list[Callable[[], Findings]] = [
         # These say most, and must not be the ones that a time limit cuts off.
         *(partial(_whole_quote, name, ledger, repricer, shared) for name in quotes.suppliers),

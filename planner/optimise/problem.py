@@ -1,6 +1,7 @@
 """What is asked of the search, and how hard it may try."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -115,6 +116,16 @@ class SolveOptions:
     @property
     def for_a_first_plan(self) -> "SolveOptions":
         return replace(self, deadline=min(self.deadline, self.patience))
+
+    def for_sharing(self) -> "SolveOptions":
+        """The options for searches that run side by side. Only this process reports its progress."""
+        first_process = os.getpid()
+
+        def progress(step: str) -> None:
+            if os.getpid() == first_process:
+                self.progress(step)
+
+        return replace(self, progress=progress)
 
     @property
     def with_the_reserve(self) -> "SolveOptions":

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from planner.cores import SharedSearches
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Solution
 from planner.planning.alternative_finder import AlternativeFinder
 from planner.planning.alternatives import Alternatives, Answer, searches_of
-from planner.planning.cores import SharedSearches, for_sharing
 from planner.planning.quoted_first import with_estimates
 from planner.results.plan import Alternative, Growth, LimitUse
 
@@ -25,7 +25,7 @@ class AlternativeSearch:
 
     def start(self, problem: Problem, plan: Solution, solve_options: SolveOptions) -> None:
         self.close()
-        finder = AlternativeFinder(with_estimates(problem), problem, plan, for_sharing(solve_options))
+        finder = AlternativeFinder(with_estimates(problem), problem, plan, solve_options.for_sharing())
         self._started = finder, SharedSearches(_as_functions(finder), solve_options.cores)
 
     def finish(self, problem: Problem, winner: Solution, solve_options: SolveOptions) -> Alternatives:
@@ -33,7 +33,7 @@ class AlternativeSearch:
             self.start(problem, winner, solve_options)
         assert self._started
         finder, shared = self._started
-        searches = _as_functions(replace(finder, solve_options=for_sharing(solve_options)))
+        searches = _as_functions(replace(finder, solve_options=solve_options.for_sharing()))
         found = list(chain(*shared.answers(searches, solve_options.meanwhile)))
         alternatives = [each for each in found if isinstance(each, Alternative)]
         return Alternatives(

@@ -32,9 +32,10 @@ def ports_for(space: DesignSpace, candidate: Candidate | None) -> Counts:
 
 def _existing_ports(space: DesignSpace) -> int:
     """The management ports of the earlier purchase's devices in all networks, which are counted with the back end."""
-    from planner.surveying.purchase import earlier_purchase
+    if not (scenario := space.costs.scenario).standing.files:
+        return 0
+    from planner.surveying.purchase import earlier_purchase  # with pandas, which the search does without
 
-    scenario = space.costs.scenario
     purchase, name = earlier_purchase(scenario), managing_network(scenario) or ""
     if not (purchase and space.spec.is_back_end and name in purchase.plan.scenario.networks):
         return 0

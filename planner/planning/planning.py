@@ -3,9 +3,13 @@
 import contextlib
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import NamedTuple, get_args
 
+from planner.cores import usable_cores
 from planner.errors import InputError, OutOfTimeError
 from planner.gaps import DEFAULT_GAP
 from planner.inputs.catalog.tables import Catalog
@@ -19,7 +23,6 @@ from planner.optimise.proof import Proof
 from planner.optimise.solution import Solution
 from planner.planning.alternative_search import AlternativeSearch
 from planner.planning.alternatives import Alternatives
-from planner.planning.cores import usable_cores
 from planner.planning.diagnosis import why_infeasible
 from planner.planning.existing import with_earlier_purchase, with_saved_settings
 from planner.planning.limits import problem_of
@@ -90,7 +93,10 @@ def make_plan(
         solve_options = replace(solve_options, deadline=time.monotonic() + _LONG_SECONDS)
     adapters = sum(space.spec.nodes * space.spec.host.nics_per_node for space in asked.spaces)
     closing = min(_CLOSING_SECONDS + adapters * _CLOSING_SECONDS_PER_ADAPTER, solve_options.seconds_left / 2)
-    solve_options = replace(solve_options, deadline=solve_options.deadline - closing, reserve=closing)
+    meanwhile = partial(_load_what_follows, solve_options.meanwhile)
+    solve_options = replace(
+        solve_options, deadline=solve_options.deadline - closing, reserve=closing, meanwhile=meanwhile
+    )
 
     def for_alternatives() -> SolveOptions:
         return (
@@ -115,7 +121,6 @@ def make_plan(
             alternatives.finish(problem, proof.solution, for_alternatives()) if with_alternatives else Alternatives()
         )
 
-    # The search does without pandas, which these need. So a command can import them while other cores search.
     from planner.planning.assembly import solved_plan, with_its_change
     from planner.verifier import verify
 
@@ -125,6 +130,14 @@ def make_plan(
     solve_options.progress("Verifying every link")
     verify(result, catalog=catalog)
     return Planned(result, proof.milp)
+
+
+def _load_what_follows(for_the_caller: Callable[[], object]) -> None:
+    """The search does without pandas and a plan's schema, so they are loaded while other cores find alternatives."""
+    for module in ("planner.planning.assembly", "planner.verifier"):
+        import_module(module)
+    Plan.model_rebuild()
+    for_the_caller()
 
 
 def _why_no_plan(asked: Problem, answered: Problem, proof: Proof, solve_options: SolveOptions) -> list[str]:

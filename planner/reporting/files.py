@@ -1,11 +1,13 @@
 """The files that a plan, a comparison, a study, an audit and a survey are written as."""
 
-from functools import partial
+import io
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
 from planner.accounting.comparison import Comparison
+from planner.cores import side_by_side, usable_cores
 from planner.reporting.content.fabrics import is_phased
 from planner.reporting.content.scope import WHOLE_CLUSTER
 from planner.reporting.content.study import Study
@@ -30,15 +32,35 @@ from planner.results.survey import Survey
 
 
 def plan_files(plan: Plan, folder: Path) -> dict[Path, Writer]:
+    contents = cache(partial(_contents, plan))
+
+    def writer(name: str) -> Writer:
+        return lambda path: path.write_bytes(contents()[name])
+
     bom = plan.bom
     phases = bom.groupby("phase") if is_phased(plan) else ()
     return {
-        folder / "plan.json": text_writer(plan.to_json()),
+        folder / "plan.json": writer("plan.json"),
         folder / "bom.csv": partial(write_csv, bom),
-        folder / "plan.xlsx": lambda path: write_plan_workbook(plan, path),
-        folder / "report.html": text_writer(plan_page(plan).html()),
+        folder / "plan.xlsx": writer("plan.xlsx"),
+        folder / "report.html": writer("report.html"),
         **{folder / f"bom-phase-{phase}.csv": partial(write_csv, own) for phase, own in phases},
     }
+
+
+def _contents(plan: Plan) -> dict[str, bytes]:
+    """The three files that take longest, made side by side."""
+
+    def workbook() -> bytes:
+        write_plan_workbook(plan, content := io.BytesIO())
+        return content.getvalue()
+
+    makers = {
+        "plan.xlsx": workbook,
+        "report.html": lambda: plan_page(plan).html().encode(),
+        "plan.json": lambda: plan.to_json().encode(),
+    }
+    return dict(zip(makers, side_by_side(list(makers.values()), usable_cores()), strict=True))
 
 
 def comparison_files(comparison: Comparison, folder: Path) -> dict[Path, Writer]:

@@ -1,5 +1,6 @@
 """The process that carries out one run."""
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from planner.cores import LOCK_FREE_THREAD
 from planner.workspace.signals import ALIVE, CANCEL, PROGRESS
 
 _POLL_SECONDS = 0.2
@@ -20,6 +22,8 @@ def _stop_when_cancelled(folder: Path) -> None:
     """A solver cannot be interrupted, so the whole process goes. It also goes if its project is deleted."""
     while folder.exists() and not (folder / CANCEL).exists():
         time.sleep(_POLL_SECONDS)
+    for helper in multiprocessing.active_children():
+        helper.kill()
     os._exit(0)
 
 
@@ -65,7 +69,7 @@ def main(folder: Path) -> None:
     # Before the slow imports, so that the page sees it at once and can cancel it.
     (alive := FileLock(folder / ALIVE)).acquire()
     (folder / PROGRESS).write_text("Waiting for its turn", encoding="utf-8")
-    threading.Thread(target=_stop_when_cancelled, args=[folder], daemon=True).start()
+    threading.Thread(target=_stop_when_cancelled, args=[folder], name=LOCK_FREE_THREAD, daemon=True).start()
     turn = _a_turn(folder.parents[2])
     (folder / PROGRESS).write_text("Starting", encoding="utf-8")
     work(folder)

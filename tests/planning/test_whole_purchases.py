@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 import planner
+from planner.cores import side_by_side
 from planner.families.clos.family import ClosFamily
 from planner.gaps import DEFAULT_GAP
 from planner.inputs.scenario.file import changed
@@ -16,7 +17,6 @@ from planner.inputs.scenario.schema import Scenario
 from planner.optimise.milp import choice
 from planner.optimise.problem import SolveOptions
 from planner.planning import solving
-from planner.planning.cores import side_by_side
 from planner.planning.planning import make_plan, prepare_problem
 from planner.reporting.content.narrative import proof
 from planner.results.plan import OUT_OF_TIME

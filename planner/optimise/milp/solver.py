@@ -16,7 +16,7 @@ import pulp
 from ortools.math_opt import callback_pb2, model_parameters_pb2, model_pb2, parameters_pb2, result_pb2, solution_pb2
 from ortools.math_opt.core.python import solver as math_opt
 
-from planner.errors import SOLVER_THREAD, SolverError
+from planner.errors import SolverError
 from planner.optimise.problem import SolverName
 
 _SOLVERS = {"highs": parameters_pb2.SOLVER_TYPE_HIGHS, "scip": parameters_pb2.SOLVER_TYPE_GSCIP}
@@ -57,7 +57,7 @@ class Hints(NamedTuple):
     likely: Sequence[tuple[pulp.LpVariable, int]] = ()
     # The variables to branch on before all others.
     decisive: Sequence[pulp.LpVariable] = ()
-    # A solution below the ceiling in which one of these is 1 need not be improved on.
+    # If one of these is 1 in the best solution without whole quantities, that is all that is wanted, and all it gives.
     sufficient: Sequence[pulp.LpVariable] = ()
 
 
@@ -85,32 +85,44 @@ def solve(
     deadline = time.monotonic() + seconds
     model, names = _copy(problem)
     goal = _Goal(solver, deadline, allowed_gap, ceiling, sorted(names[variable.name] for variable in hints.decisive))
-    likely = hints.likely
-    start, least = None, -math.inf
+    if solver != "scip":
+        return _solved(model, goal, names)
+
     # SCIP spends most of its time on the rounding of poor designs, unless it starts from a good one.
-    values = {names[variable.name]: value for variable, value in likely}
-    if solver == "scip" and not likely:
-        values, least = _binaries_of_the_relaxation(model, goal._replace(allowed_gap=allowed_gap / 2))
-        if least >= ceiling:
-            return Solved({}, ceiling)
-    if solver == "scip" and values:
-        start = _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf, allowed_gap=allowed_gap / 4)))
-        start = start if likely or (start and start.objective_value < ceiling) else None
-    if start and not likely:
-        found = _values(start, names)
-        if start.objective_value - least <= allowed_gap or any(found[variable.name] for variable in hints.sufficient):
-            return Solved(found, least)
+    if hints.likely:
+        likely = {names[variable.name]: value for variable, value in hints.likely}
+        return _solved(model, goal, names, _completed(model, goal, likely))
+    binaries, least = _binaries_of_the_relaxation(model, goal._replace(allowed_gap=allowed_gap / 2))
+    if least >= ceiling:
+        return Solved({}, ceiling)
+    if sufficient := {each.name: 1 for each in hints.sufficient if binaries.get(names[each.name])}:
+        return Solved(sufficient, least)
+    start = _completed(model, goal, binaries) if binaries else None
+    if not start or start.objective_value >= ceiling:
+        return _solved(model, goal, names, least=least)
+    if start.objective_value - least <= allowed_gap:
+        return Solved(_values(start, names), least)
+    return _solved(model, goal, names, start, least)
+
+
+def _completed(model: Any, goal: _Goal, values: Mapping[int, int]) -> Any:
+    """A good solution with these values, if there is one."""
+    return _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf, allowed_gap=goal.allowed_gap / 4)))
+
+
+def _solved(model: Any, goal: _Goal, names: Iterable[str], start: Any = None, least: float = -math.inf) -> Solved:
+    """Solves the whole model. ``least`` is a bound that is known already."""
     result = _run(model, goal._replace(ceiling=math.inf), start) if start else _run_below_the_ceiling(model, goal)
     if result is None:
         return Solved(_values(start, names), least)
 
     stop = result.termination
     if _has_no_solution(result):
-        return Solved(_values(start, names), -math.inf if start else ceiling)
+        return Solved(_values(start, names), -math.inf if start else goal.ceiling)
     if stop.reason not in _ANSWERED:
         reason = result_pb2.TerminationReasonProto.Name(stop.reason).removeprefix("TERMINATION_REASON_")
-        raise SolverError(solver, f"{reason.lower().replace('_', ' ')} {stop.detail}".strip())
-    return Solved(_values(_primal(result) or start, names), min(ceiling, stop.objective_bounds.dual_bound))
+        raise SolverError(goal.solver, f"{reason.lower().replace('_', ' ')} {stop.detail}".strip())
+    return Solved(_values(_primal(result) or start, names), min(goal.ceiling, stop.objective_bounds.dual_bound))
 
 
 def shadow_prices(problem: pulp.LpProblem, names: Iterable[str]) -> list[float] | None:
@@ -214,7 +226,7 @@ def _run(model: Any, goal: _Goal, start: Any = None) -> Any:
         except Exception as error:
             results.append(SolverError(goal.solver, str(error)))
 
-    thread = threading.Thread(target=work, name=SOLVER_THREAD, daemon=True)
+    thread = threading.Thread(target=work, daemon=True)
     thread.start()
     while thread.is_alive() and time.monotonic() < goal.deadline + _GRACE_SECONDS:
         thread.join(0.1)  # on Windows, Ctrl+C is heard only between waits

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from planner.cores import side_by_side
 from planner.errors import InputError, OutOfTimeError
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -14,7 +15,6 @@ from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import SolveOptions
-from planner.planning.cores import for_sharing, side_by_side
 from planner.planning.existing import with_earlier_purchase
 from planner.planning.planning import make_plan
 from planner.planning.quoting import check_quotes, quotes_of
@@ -152,7 +152,7 @@ def _sized(size_range: SizeRange, solve_options: SolveOptions, with_alternatives
 def _sizing(sized: _Sized, solve_options: SolveOptions, with_networks: bool) -> Sizing:
     size_range, found, plan = sized
     solve_options.progress("Working out what one more would need")
-    solve_options = for_sharing(solve_options)
+    solve_options = solve_options.for_sharing()
     is_next_out = found.is_proven or found.ruled_out > 0
     searches: list[Callable[[], Any]] = [
         partial(headroom, size_range, plan, found.found, is_next_out, _part(solve_options, 0.5, _ASIDE_SECONDS))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import accumulate, pairwise, product
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs, xl_rowcol_to_cell
@@ -19,7 +19,7 @@ from planner import phrases
 from planner.reporting.content.blocks import Column, Listing, Notice
 from planner.reporting.excel.formula import SUM, Formula
 from planner.reporting.excel.paper import LANDSCAPE, MARGINS, PADDING, PORTRAIT, padded
-from planner.reporting.excel.shapes import printable, write_with_shapes
+from planner.reporting.excel.shapes import printable, with_shapes
 from planner.reporting.pictures.scene import BLUE, GREY, NAVY, Scene
 
 Value = Formula | str | float | dt.date | None
@@ -136,17 +136,15 @@ class Book:
 
 
 @contextmanager
-def open_book(path: Path, title: str, currency: str = "USD") -> Iterator[Book]:
+def open_book(file: Path | IO[bytes], title: str, currency: str = "USD") -> Iterator[Book]:
     content = io.BytesIO()
     workbook = xlsxwriter.Workbook(content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False})
     workbook.set_properties({"title": printable(title)[:250], "author": "fabric-planner"})
     book = Book(workbook, currency)
     yield book
     workbook.close()
-    if book.scenes:
-        write_with_shapes(content, book.scenes, path)
-    else:
-        path.write_bytes(content.getvalue())
+    write = file.write_bytes if isinstance(file, Path) else file.write
+    write(with_shapes(content, book.scenes) if book.scenes else content.getvalue())
 
 
 def _lines(text: str, width: float) -> int:

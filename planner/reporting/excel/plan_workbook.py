@@ -1,6 +1,7 @@
 """``plan.xlsx``: one plan as a live cost model, with the sheets that finance reads first."""
 
 from pathlib import Path
+from typing import IO
 
 from planner import phrases
 from planner.reporting.content import award, fabrics
@@ -60,8 +61,8 @@ SECTIONS = {
 }
 
 
-def write_plan_workbook(plan: Plan, path: Path) -> None:
-    with open_book(path, plan.scenario.name, plan.scenario.finance.currency) as book:
+def write_plan_workbook(plan: Plan, file: Path | IO[bytes]) -> None:
+    with open_book(file, plan.scenario.name, plan.scenario.finance.currency) as book:
         (live,) = write_live_plans(book, {"": plan}, {})
         write_findings(book, plan_notices(plan))
         write_scenario(book.sheets["Assumptions"], plan)

@@ -3,13 +3,13 @@
 XlsxWriter has no shapes but text boxes. So a text box holds each drawing's place, and is replaced in the finished file.
 """
 
+import io
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import count
-from pathlib import Path
 from typing import IO
 
 from planner.reporting.pictures.scene import LINE_HEIGHT, Caption, Polyline, Scene
@@ -29,19 +29,20 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def write_with_shapes(workbook: IO[bytes], scenes: Sequence[Scene], path: Path) -> None:
+def with_shapes(workbook: IO[bytes], scenes: Sequence[Scene]) -> bytes:
     """Copies a workbook. Each text box holds the number of the scene that takes its place."""
-    ids = count(_FIRST_ID)
+    ids, file = count(_FIRST_ID), io.BytesIO()
 
     def drawn(placeholder: re.Match[str]) -> str:
         return _group(scenes[int(placeholder["number"])], placeholder["frame"], ids)
 
-    with zipfile.ZipFile(workbook) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as copy:
+    with zipfile.ZipFile(workbook) as source, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as copy:
         for name in source.namelist():
             part = source.read(name)
             if name.startswith("xl/drawings/drawing"):
                 part = _PLACEHOLDER.sub(drawn, part.decode()).encode()
             copy.writestr(name, part)
+    return file.getvalue()
 
 
 def _emu(pixels: float) -> int:

@@ -6,11 +6,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
-
-from planner.optimise.problem import SolveOptions
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -18,6 +15,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 # Each process builds trees of its own, so more of them would cost memory and gain little.
 _MOST_CORES = 4
+# The name for a thread that never holds a lock.
+LOCK_FREE_THREAD = "lock-free"
 
 
 def usable_cores() -> int:
@@ -25,20 +24,9 @@ def usable_cores() -> int:
 
     Forking is safe only on Linux, and only while no other thread may hold a lock.
     """
-    if sys.platform != "linux" or threading.active_count() > 1:
+    if sys.platform != "linux" or sum(thread.name != LOCK_FREE_THREAD for thread in threading.enumerate()) > 1:
         return 1
     return min(len(os.sched_getaffinity(0)), _MOST_CORES)
-
-
-def for_sharing(solve_options: SolveOptions) -> SolveOptions:
-    """Gives the options for searches that run side by side. Only this process reports its progress."""
-    first_process = os.getpid()
-
-    def progress(step: str) -> None:
-        if os.getpid() == first_process:
-            solve_options.progress(step)
-
-    return replace(solve_options, progress=progress)
 
 
 class SharedSearches(Generic[T]):
