@@ -4,7 +4,8 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import accumulate
-from typing import TypeVar
+from operator import le
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,13 +15,13 @@ from planner.costing.metrics import NOTHING, UNAFFORDABLE, Metric, Vector, vecto
 from planner.costing.sources import Bracket, Source
 from planner.costing.supply import Supply
 from planner.costing.terms import Terms, Weight
-from planner.inputs.catalog.parts import category_of
+from planner.inputs.catalog.parts import Module, Nic, Switch, category_of
 
 _Table = TypeVar("_Table")
 MONEY = Metric.TCO, Metric.CAPEX
 _MORE_THAN_ANY_ORDER = 1e10
 # Half of what a design usually takes. It only picks which of several true bounds is used.
-_UNITS_PER_ADAPTER = {"switch": 1 / 64, "appliance": 0.0, "cable": 0.0}
+_SWITCHES_PER_ADAPTER, _PLUGS_PER_ADAPTER = 1 / 64, 0.5
 
 
 class PriceBounds:
@@ -52,13 +53,19 @@ class PriceBounds:
         self.terms = cache(self._at_best) if penalties or costs.market.discounting else costs.terms
         if costs.quotes.baseline and costs.quotes.baseline.is_credited_once:
             self.terms = cache(self._at_full_price)
-        # Plain rates are the same at any size, and for any fabric.
-        self.tables = {} if penalties or costs.awarded else costs.tables
-        self.rate = cache(self._rate)
-        self.unit_price = cache(self._unit_price)
-        self.supply = cache(self._supply)
-        self.beats = cache(self._beats)
-        self._credit = cache(self._find_credit)
+        for_any_size = {} if penalties else costs.tables
+        self._supply = for_any_size.setdefault("supplies", cache(self._find_supply))
+        # Plain rates are the same at any size, and the others for all fabrics of one size.
+        self.tables: dict[object, Any] = {} if usual else for_any_size.setdefault(adapters if costs.awarded else 0, {})
+        self.rate: Callable[[Lot], Vector] = self.shared(self._rate)
+        self.unit_price: Callable[[Lot], Vector] = self.shared(self._unit_price)
+        self._credit = self.shared(self._find_credit)
+        self.rounding_of, self._unit_figures = cache(self._find_rounding), cache(self._find_unit_figures)
+
+    def shared(self, work_out: Callable[..., _Table]) -> Callable[..., _Table]:
+        """Remembers a method's results, for all searches on the same rates."""
+        remembered: Callable[..., _Table] = self.tables.setdefault(work_out.__qualname__, cache(work_out))
+        return remembered
 
     def _at_best(self, lot: Lot) -> Terms:
         terms = self.costs.terms(lot)
@@ -118,16 +125,30 @@ class PriceBounds:
         penalty = (1 - source.discount) * (self._penalties.get(source.share_holder, 0) - relief)
         return weight._replace(per_money=weight.per_money + vector(tco=penalty, capex=penalty))
 
-    def _supply(self, lot: Lot, metric: Metric, most: float = _MORE_THAN_ANY_ORDER) -> Supply:
+    def supply(self, lot: Lot, metric: Metric, most: float = _MORE_THAN_ANY_ORDER) -> Supply:
         # Other fabrics may add to the order, and bring a break within reach.
-        return self.terms(lot).supply(metric, most, _MORE_THAN_ANY_ORDER if lot.part in self._pooled else most)
+        supply: Supply = self._supply(lot, metric, most, _MORE_THAN_ANY_ORDER if lot.part in self._pooled else most)
+        return supply
+
+    def _find_supply(self, lot: Lot, metric: Metric, most: float, largest_order: float) -> Supply:
+        return self.terms(lot).supply(metric, most, largest_order)
 
     def _unit_price(self, lot: Lot) -> Vector:
         if lot not in self.costs.awarded:
             return self.terms(lot).per_ordered
-        usual = self._adapters * _UNITS_PER_ADAPTER.get(category_of(self.costs.part(lot)), 0.5)
-        usual = self._usual.get(lot.part, usual)
+        usual = self._usual.get(lot.part, self._adapters * self._usual_per_adapter(lot))
         return vector(*(self.supply(lot, metric).price_at(usual) for metric in MONEY))
+
+    def _usual_per_adapter(self, lot: Lot) -> float:
+        """Too high a guess credits cheap stock that no design takes, which lowers every bound by as much."""
+        part = self.costs.part(lot)
+        if isinstance(part, Switch) or part.id in self._with_each_switch:
+            return _SWITCHES_PER_ADAPTER
+        return _PLUGS_PER_ADAPTER if isinstance(part, Module | Nic) or category_of(part) == "licence" else 0.0
+
+    @cached_property
+    def _with_each_switch(self) -> set[str]:
+        return {*self.costs.labour["switch"], *(switch.licence for switch in self.costs.catalog.switches.values())}
 
     def own_rate(self, lot: Lot) -> Vector:
         """The rate for each installed unit, with its spares."""
@@ -168,15 +189,21 @@ class PriceBounds:
             return terms.plain_cost(count) - at_its_rate
         return vector(*(self.supply(lot, metric, needed).cost(needed) for metric in MONEY)) - at_its_rate
 
-    def _beats(self, part: str, other_part: str) -> bool:
-        """Whether a part is no worse than another at any quantity. Between equals, the lower id wins."""
-        one, other = self.terms(Lot(part)), self.terms(Lot(other_part))
-        if not (one.is_plain and other.is_plain) or self.costs.scenario.limits.supplier_share is not None:
-            return False
-        if len({(terms.sources[0].pack_size, terms.spares_rate, terms.services) for terms in (one, other)}) > 1:
-            return False
-        savings = np.concatenate([other.per_ordered - one.per_ordered, other.per_installed - one.per_installed])
-        return bool(savings.min() >= 0 and (savings.max() > 0 or part < other_part))
+    def _find_rounding(self, part: str) -> tuple[object, ...] | None:
+        """Parts for which this is the same can be compared by their unit prices. ``None`` if the part cannot be."""
+        terms = self.terms(Lot(part))
+        if not terms.is_plain or self.costs.scenario.limits.supplier_share is not None:
+            return None
+        return terms.sources[0].pack_size, float(terms.spares_rate), terms.services
+
+    def _find_unit_figures(self, part: str) -> list[float]:
+        terms = self.terms(Lot(part))
+        return [*terms.per_ordered.tolist(), *terms.per_installed.tolist()]
+
+    def beats(self, part: str, other_part: str) -> bool:
+        """Whether a part is no worse than another with the same rounding. Between equals, the lower id wins."""
+        ours, theirs = self._unit_figures(part), self._unit_figures(other_part)
+        return all(map(le, ours, theirs)) and (ours != theirs or part < other_part)
 
 
 class PhaseRates:
@@ -196,7 +223,9 @@ class PhaseRates:
 
         Each is made once, for all searches on the same rates.
         """
-        made: Callable[..., _Table] = self._prices.tables.setdefault((table, self._phase), cache(partial(table, self)))
+        if (key := (table, self._phase)) not in self._prices.tables:
+            self._prices.tables[key] = cache(partial(table, self))
+        made: Callable[..., _Table] = self._prices.tables[key]
         return made
 
     def _rate(self, part: str) -> Vector:

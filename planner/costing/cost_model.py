@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import cache, cached_property, partial
-from typing import Any
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 from planner.costing.commitments import less_its_cancellation, owed_in_any_case
 from planner.costing.financing import present_price, share_due
@@ -55,6 +55,16 @@ def _has_several_fabrics(scenario: Scenario) -> bool:
     return bool(scenario.networks or scenario.sites)
 
 
+class _WorkedOut(NamedTuple):
+    """What holds for all cost models that buy on the same terms of trade."""
+
+    terms_of_trade: tuple[object, ...]
+    terms: Callable[[Lot], Terms]
+    why_not: Callable[[str], str | None]
+    # What searches have made of its rates.
+    tables: dict[object, Any]
+
+
 class CostModel:
     def __init__(
         self,
@@ -65,7 +75,7 @@ class CostModel:
         without: frozenset[str] = frozenset(),
         reservations: Reservations | None = None,
     ) -> None:
-        """``like`` is on the same catalog and quotes. It lends what it has worked out, if it buys on the same terms.
+        """``like`` is on the same catalog and quotes. It lends what it and its own likes have worked out.
 
         The suppliers ``without`` are known to get no order. The ``reservations`` are by default those of ``like``.
         """
@@ -78,11 +88,10 @@ class CostModel:
         self.phase_years = [phase.year for phase in scenario.cluster.phases] or [0]
         self.present_price = cache(partial(present_price, finance))
         self._annuity = cache(self._find_annuity)
-        self.terms: Callable[[Lot], Terms] = cache(self._work_out)
-        # What searches have made of its plain rates.
-        self.tables: dict[object, Any] = {}
-        if like and _terms_of_trade(like.scenario) == _terms_of_trade(scenario):
-            self.terms, self.tables = like.terms, like.tables
+        self._worked_out: list[_WorkedOut] = like._worked_out if like else []
+        _, self.terms, self._why_not, self.tables = self._on_these_terms(_terms_of_trade(scenario))
+        # What has been found to fit together, which no price changes.
+        self.fits: dict[object, Any] = like.fits if like else {}
         services = [each for each in catalog.services.values() if each.status != "retired"]
         # The services that come with each kind of part, with a moved link, and with a line of the order.
         self.labour = {kind: [each.id for each in services if kind in each.installs] for kind in INSTALLABLE}
@@ -90,6 +99,13 @@ class CostModel:
         self.awarded = {
             lot for part in self._may_have_an_award() if self._has_an_award(part) for lot in self.lots(part)
         }
+
+    def _on_these_terms(self, terms_of_trade: tuple[object, ...]) -> _WorkedOut:
+        for each in self._worked_out:
+            if each.terms_of_trade == terms_of_trade:
+                return each
+        self._worked_out.append(_WorkedOut(terms_of_trade, cache(self._work_out), cache(self._find_why_not), {}))
+        return self._worked_out[-1]
 
     def _may_have_an_award(self) -> set[str]:
         parts = self.catalog.parts
@@ -118,13 +134,17 @@ class CostModel:
 
     def why_not(self, part: Part) -> str | None:
         """Why a part cannot be bought and costed, if it cannot."""
+        return self._why_not(part.id)
+
+    def _find_why_not(self, part_id: str) -> str | None:
+        part = self.catalog.parts[part_id]
         if not self.terms(Lot(part.id)).most_units:
             return self.market.sources(part)[1] or "its suppliers get no order"
         if typical_watts(part) is None:
             return "its power is unknown"
         per_line = () if isinstance(part, Service) else map(Lot, self.labour["line"])
         for service in (*self.terms(Lot(part.id)).services, *per_line):
-            if reason := self.why_not(self.part(service)):
+            if reason := self._why_not(service.part):
                 return f"it needs {service.part}, but {reason}"
         return None
 
@@ -263,7 +283,7 @@ class CostModel:
             per_owned=vector(tco=value * upkeep),
             second_source_share=self.scenario.purchasing.second_source_share * second_source,
             billed_yearly=_is_yearly(part),
-            spares_rate=Fraction(getattr(finance.spares, category, 0.0)).limit_denominator(10_000),
+            spares_rate=_as_a_fraction(getattr(finance.spares, category, 0.0)),
             spares_to_nearest=category == "switch",
             first_spare_at=finance.spares.first_switch_at if category == "switch" else None,
             supported=_is_supported(part),
@@ -280,6 +300,11 @@ class CostModel:
     def _is_tied(self, source: Source) -> bool:
         shares_packs = source.pack_size > 1 and _has_several_fabrics(self.scenario)
         return shares_packs or source.supplier in self.market.gated or source.supplier in self.market.discounting
+
+
+@lru_cache(maxsize=64)
+def _as_a_fraction(rate: float) -> Fraction:
+    return Fraction(rate).limit_denominator(10_000)
 
 
 def _is_yearly(part: Part) -> bool:

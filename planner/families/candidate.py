@@ -1,9 +1,9 @@
 """A complete design as the MILP sees it: fixed lots, and classes of identical runs with the ways to cable them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -142,6 +142,12 @@ class Candidate:
         return [np.array([needless.isdisjoint(each.part_ids) for each in run.menu.cablings]) for run in self.classes]
 
     @cached_property
+    def as_bought(self) -> Hashable:
+        """Designs for which this is the same differ in nothing that the MILP sees."""
+        runs = frozenset((run.menu, run.stage, run.key, run.count_of_runs) for run in self.classes)
+        return frozenset(self.fixed_lots.items()), runs, self.site_link, self.unbought.tobytes()
+
+    @cached_property
     def any_layout(self) -> Layout:
         """The layout with the first cabling of every run. The racks are the same however the runs are cabled."""
         return self.family.lay_out(self, [{0: run.count_of_runs} for run in self.classes])
@@ -166,7 +172,7 @@ class Menus:
     """Sorts the runs of one fabric's designs into classes. Designs with the same runs share a menu."""
 
     def __init__(self, prices: PriceBounds) -> None:
-        self._prices, self._menu = prices, cache(self._find_menu)
+        self._prices, self._menu = prices, prices.shared(self._find_menu)
 
     def classes(self, tables: Iterable[RunTable]) -> list[RunClass] | None:
         """The classes of runs, or ``None`` if some run has no medium that reaches."""

@@ -4,6 +4,7 @@ Rounding up spares and packs is subadditive, so moving the whole quantity of one
 adds cost. Leaving such twins in would make the solver try every way to split an order between them.
 """
 
+from collections import defaultdict
 from itertools import permutations
 
 from planner.costing.bounds import PriceBounds
@@ -22,16 +23,22 @@ def needless_parts(menus: list[list[RunCabling]], prices: PriceBounds) -> set[st
     for menu in menus:
         offered = set(map(_roles, menu))
         for cabling in menu:
-            for part in cabling.part_ids:
-                jobs.setdefault(part, []).append((_roles(cabling), offered))
+            job = _roles(cabling), offered
+            for lot, _ in cabling.lots:
+                jobs.setdefault(lot.part, []).append(job)
 
     def does_every_job(substitute: str, part: str) -> bool:
         return all(
             tuple(substitute if role == part else role for role in roles) in offered for roles, offered in jobs[part]
         )
 
+    alike: dict[object, list[str]] = defaultdict(list)
+    for part in jobs:
+        if kind := prices.rounding_of(part):
+            alike[kind].append(part)
     return {
         part
-        for substitute, part in permutations(jobs, 2)
+        for parts in alike.values()
+        for substitute, part in permutations(parts, 2)
         if prices.beats(substitute, part) and does_every_job(substitute, part)
     }

@@ -14,7 +14,7 @@ from planner.hardware.links import Access, LinkType
 from planner.hardware.managers import Managers, fits_a_rack
 from planner.hardware.media import Cage, MediaFinder, nic_cage, switch_cage, uplink_cages
 from planner.hardware.plant import Fittings
-from planner.inputs.catalog.parts import Cable, Module, Nic, Part, PortMode, Switch, vendor_matches
+from planner.inputs.catalog.parts import Cable, Module, Nic, Part, PortMode, Reference, Switch, vendor_matches
 from planner.inputs.scenario.fabrics import FabricSpec, staffing_id
 
 UNCONFIRMED = "no manufacturer is known to sell it (fabric.include)"
@@ -33,7 +33,9 @@ class Hardware:
         self.references = self.catalog.references_for(self.system.id) if self.rules.support == "reference" else []
         self._reference_of = {switch: each for each in self.references for switch in each.switches}
         self.not_offered: dict[str, str] = dict(like.not_offered) if like else {}
-        self.media: MediaFinder = like.media if like else MediaFinder(self.catalog, spec.rules, self.can_buy)
+        self.media: MediaFinder = like.media if like else self._media_finder()
+        # Fabrics and alternatives with the same media get the same link types, and so share what is made of those.
+        self._known_link_types: dict[object, LinkType | None] = costs.fits.setdefault(self.media, {})
         self.link_types: Callable[[Cage, str], list[LinkType]] = (
             like.link_types if like else cache(self._find_link_types)
         )
@@ -45,10 +47,18 @@ class Hardware:
         self._switches = [switch for _, switch in sorted(self.catalog.switches.items()) if self._is_considered(switch)]
         self._note_modes_left_out()
         self._uplinks: dict[tuple[str, int, int, str], list[LinkType]] = like._uplinks if like else {}
-        self.within_reach = cache(self._within_reach)
         # A fabric that asks for no bandwidth is not built.
         leaves = self.for_tier("leaf") if spec.node_gbps and (self.rack_and_pdu or not spec.room.buy_racks) else []
         self.accesses = [access for leaf in leaves for access in self._accesses(leaf)]
+
+    def _media_finder(self) -> MediaFinder:
+        plugs: list[Part] = [*self.catalog.modules.values(), *self.catalog.cables.values()]
+        on_sale = frozenset(part.id for part in plugs if self.can_buy(part))
+        key = on_sale, self.rules.support, self.rules.include, self.rules.media
+        if key not in self.costs.fits:
+            self.costs.fits[key] = MediaFinder(self.catalog, self.rules, lambda part: part.id in on_sale)
+        finder: MediaFinder = self.costs.fits[key]
+        return finder
 
     def uplinks(self, below: LinkType, tier: str) -> list[LinkType]:
         """The ways up from a switch to a spine or a core. No link is slower than those below it."""
@@ -73,28 +83,27 @@ class Hardware:
     @cached_property
     def parts(self) -> set[str]:
         """Every part that some design could have, but for its links to other sites."""
-        return set().union(*map(self.within_reach, self.accesses))
-
-    def _within_reach(self, access: Access) -> set[str]:
-        """Every part that a design with this access could have."""
-        spines = self.uplinks(access.link_type, "spine")
+        leaves = {access.link_type for access in self.accesses}
+        spines = {spine for leaf in leaves for spine in self.uplinks(leaf, "spine")}
         cores = {core for spine in spines for core in self.uplinks(spine, "core")}
-        link_types = {
-            access.link_type,
-            *spines,
-            *cores,
-            *filter(None, (access.manager_link_type, access.management_port)),
-        }
-        link_types.update(self.ways_across(access.link_type) if self._structured else ())
-        parts = {access.nic.id, *self.costs.labour["move"], *self.costs.labour["line"]}.union(
-            *(link_type.parts for link_type in link_types)
-        )
+        across = {link_type for leaf in leaves for link_type in self.ways_across(leaf)} if self._structured else set()
+        above = (link_type.parts for link_type in spines | cores | across)
+        return self.with_their_services(set().union(*map(self.edge_parts, self.accesses), *above))
+
+    def edge_parts(self, access: Access) -> set[str]:
+        """Every part that a design with this access could have, whatever is above its leaves."""
+        link_types = filter(None, (access.link_type, access.manager_link_type, access.management_port))
+        parts = {access.nic.id, *self.costs.labour["move"], *self.costs.labour["line"]}
+        parts.update(*(link_type.parts for link_type in link_types))
         parts |= {each.id for each in self.rack_and_pdu or ()}
         parts |= {staffing_id(access.link_type.switch.technology)} & self.catalog.services.keys()
         if access.manager:
             parts.add(access.manager.id)
         if access.adapter_licence:
             parts.add(access.adapter_licence)
+        return parts
+
+    def with_their_services(self, parts: set[str]) -> set[str]:
         return parts | {service.part for part in parts for service in self.costs.terms(Lot(part)).services}
 
     def access_parts(self, access: Access, nodes: int) -> dict[str, Counter[str]]:
@@ -168,12 +177,18 @@ class Hardware:
     def _find_link_types(self, lower: Cage, switch_id: str) -> list[LinkType]:
         switch, reference, link_types = self.catalog.switches[switch_id], self._reference_of.get(switch_id), []
         for mode in self.modes(switch):
-            upper = switch_cage(switch, mode)
-            # Optics that need a line system are for the way between sites.
-            media = [each for each in self.media.between(lower, upper) if each.upper_module not in self._long_haul]
-            if media := [each for each in media if reference is None or each.is_in(reference)]:
-                link_types.append(LinkType(lower, switch, upper, tuple(media)))
-        return link_types
+            key = lower, switch_id, mode, reference and reference.id
+            if key not in self._known_link_types:
+                self._known_link_types[key] = self._link_type(lower, switch, mode, reference)
+            link_types.append(self._known_link_types[key])
+        return list(filter(None, link_types))
+
+    def _link_type(self, lower: Cage, switch: Switch, mode: PortMode, reference: Reference | None) -> LinkType | None:
+        upper = switch_cage(switch, mode)
+        # Optics that need a line system are for the way between sites.
+        media = [each for each in self.media.between(lower, upper) if each.upper_module not in self._long_haul]
+        media = [each for each in media if reference is None or each.is_in(reference)]
+        return LinkType(lower, switch, upper, tuple(media)) if media else None
 
     def for_tier(self, tier: str) -> list[Switch]:
         fabric = self.rules

@@ -75,6 +75,7 @@ class _RepricedCosts(CostModel):
         self._changed = {costs.quotes.offers[number].part for number in factors}
         quotes = repriced_quotes(costs.quotes, factors)
         super().__init__(costs.scenario, costs.catalog, quotes, reservations=reservations or costs.reservations)
+        self.fits = costs.fits
 
     def _work_out(self, lot: Lot) -> Terms:
         return super()._work_out(lot) if lot.part in self._changed else self._before.terms(lot)

@@ -18,7 +18,9 @@ FIRST_DESIGNS = 4
 BATCH = 64
 _GROWTH = 4
 # A relaxation that beats the best plan by some amount brings in those that are so many times as far behind it.
-_LOOK_AHEAD = 4
+_LOOK_AHEAD = 2
+# A solve takes as long as listing some hundred designs, so a look behind a relaxation has so many times the room.
+_ROOM_TO_LOOK = 8
 # The early rounds have only to find a good plan, which they may miss by this share.
 _EARLY_ALLOWED_GAP = 0.001
 # Under a ceiling that is further than this above the bound, it pays to find a plan before listing all below it.
@@ -132,9 +134,8 @@ def prove(
             lead.listed, in_earlier_batches = [], min(in_earlier_batches, choice.bound, off_the_candidate_sets)
         for index, each in enumerate(lists):
             if isinstance(each, RelaxedList) and index in choice.relaxations:
-                each.look_into(
-                    choice.relaxations[index], _LOOK_AHEAD * (target - choice.bound), room, solve_options.halfway
-                )
+                margin = _LOOK_AHEAD * (target - choice.bound)
+                each.look_into(choice.relaxations[index], margin, _ROOM_TO_LOOK * room, solve_options.halfway)
         if target < math.inf:
             slack = target - least
         else:

@@ -3,7 +3,7 @@
 import heapq
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
@@ -116,13 +116,17 @@ class RelaxedList(Shortlist):
 
     def candidate_set(self, slack: float, room: int, until: float, is_first: bool) -> CandidateSet:
         if all(root.candidate for root in self.problem.space.roots):
-            # It has whole designs only, so there is nothing to relaxation.
+            # It has whole designs only, so there is nothing to relax.
             return super().candidate_set(slack, room, until, is_first)
         if is_first:
             # No design is below the least, so a gap of zero holds for all that is left out.
             return self.candidate_set_of(self.listed[:1], slack)._replace(gap=0.0)
         self.fill(self.least + min(slack, self.least * _NEAR), _MOST_NEAR, until)
-        contenders, _, gap = self.candidate_set_of(self.listed, slack)
+        # A few more or fewer nodes in a group often change no part, so most of these designs have twins.
+        distinct: dict[Hashable, Listed] = {}
+        for design in self.listed:
+            distinct.setdefault(design.candidate.as_bought, design)
+        contenders, _, gap = self.candidate_set_of(list(distinct.values()), slack)
         within = []
         for entry in self.search.open:
             for relaxation in entry.branch.relaxations if entry.bound <= self.least + slack else [None]:

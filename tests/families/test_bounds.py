@@ -107,6 +107,44 @@ def test_a_small_network_in_a_hall_is_bounded_near_its_best_design():
     assert least > 0.99 * search.next_design().relaxation.bound
 
 
+def with_stock(gpus, owned, **keys):
+    catalog = planner.load_catalog()
+    return spaces_of(resolve(scenario(gpus, purchasing={"owned": owned}, **keys), catalog), catalog)[0]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "keys"),
+    [
+        (64, {}),
+        (700, {"site": {"cabling": "structured", "buy_racks": True}}),
+        (3000, {"tiers": 3, "mix_vendors": True}),
+    ],
+    ids=["one tier", "trunks", "three tiers"],
+)
+def test_the_bounds_hold_with_a_little_stock_of_many_parts(gpus, keys):
+    rng, parts = Random(gpus), planner.load_catalog().parts
+    on_sale = [key for key, part in parts.items() if part.status == "current" and part.price_usd]
+    check_bounds(with_stock(gpus, {key: rng.randint(1, 9) for key in on_sale if rng.random() < 0.4}, **keys))
+
+
+def test_stock_that_a_branch_cannot_use_does_not_lower_its_bound():
+    def bounds(owned):
+        roots = with_stock(4096, owned, switches=["qm9790", "sn5600"]).roots
+        return [root.bound[0] for root in roots if root.shape.leaf.switch.id == "qm9790"]
+
+    assert bounds({"sn5600": 3}) == pytest.approx(bounds({}))
+    assert min(bounds({"qm9790": 3})) < min(bounds({}))
+
+
+def test_licences_for_far_more_switches_than_any_design_has_lower_no_bound_further():
+    def bounds(licences):
+        return [
+            root.bound[0] for root in with_stock(512, {"nos-white-box": licences}, switches=["celestica-ds5000"]).roots
+        ]
+
+    assert bounds(200) == pytest.approx(bounds(100))
+
+
 def front_end_in_a_hall(gpus, room, phases):
     catalog = planner.load_catalog()
     site = {"rows": 8, "racks_per_row": 28, "buy_racks": True}

@@ -1,6 +1,7 @@
 """Lower bounds on the figures of every design that a partial shape can still become.
 
-Each bound holds for every metric on its own. They work on counts and routes, never on single links.
+Each bound holds for every metric on its own. They work on counts and routes, never on single links. Whoever makes a
+branch of one takes off its ``StockCredit``.
 """
 
 from bisect import bisect_left
@@ -31,6 +32,17 @@ def _plant_rate(prices: PhaseRates, plant: Plant, length_m: float) -> Vector:
     return sum((prices.rate(part) * share for part, share in plant.shares(length_m)), cord)
 
 
+def _stock_rates(
+    prices: PhaseRates, stock: tuple[tuple[float, str], ...], links: int, plant: Plant | None
+) -> tuple[Metres, Vector]:
+    """The stock lengths, and a link's share of the cheapest cable that is at least as long. The last row is for none."""
+    rates = np.array([prices.rate(cable) for _, cable in stock])
+    if plant:
+        rates += np.array([_plant_rate(prices, plant, length) for length, _ in stock])
+    longest_first = np.vstack([UNAFFORDABLE, rates[::-1] / links])
+    return np.array([length for length, _ in stock]), np.minimum.accumulate(longest_first)[::-1]
+
+
 class LinkRates:
     """The least figures of one link whose route is at least so long."""
 
@@ -43,16 +55,16 @@ class LinkRates:
         plant: Plant | None = None,
     ) -> None:
         self._lengths = sorted({length for medium in media for length, _ in medium.stock})
-        table = np.tile(UNAFFORDABLE, (len(self._lengths) + 1, 1))
-        passed = {length: _plant_rate(prices, plant, length) if plant else NOTHING for length in self._lengths}
-        for medium in media:
-            modules = (medium.upper_module, upper_links), (medium.lower_module, lower_links)
-            ends = sum((prices.rate(module) / links for module, links in modules if module), NOTHING)
-            rates = np.array([prices.rate(cable) + passed[length] for length, cable in medium.stock])
-            rates = rates / medium.links_per_cable + ends
-            np.minimum.at(table, [bisect_left(self._lengths, length) for length, _ in medium.stock], rates)
-        self._table = np.minimum.accumulate(table[::-1])[::-1]
         self._steps = np.array(self._lengths)
+        routes, of_stock = np.array([*self._lengths, np.inf]), prices.tabulated(_stock_rates)
+        self._table = np.tile(UNAFFORDABLE, (len(routes), 1))
+        for medium in media:
+            lengths, rates = of_stock(medium.stock, medium.links_per_cable, plant)
+            rates = rates[lengths.searchsorted(routes)]
+            for module, links in ((medium.upper_module, upper_links), (medium.lower_module, lower_links)):
+                if module:
+                    rates += prices.rate(module) / links
+            np.minimum(self._table, rates, out=self._table)
 
     def at(self, route_m: float) -> Vector:
         rate: Vector = self._table[bisect_left(self._lengths, route_m)]
@@ -109,6 +121,7 @@ class Bounds:
         self._rates = cache(self._find_rates)
         self._per_gbps = cache(self._least_per_gbps)
         self._spine_table = cache(self._tabulate_spines)
+        self._whole_chassis = cache(self._tabulate_chassis)
         self._uplink_table = cache(self._tabulate_uplinks)
         self._cheapest_core = cache(self._find_cheapest_core)
         self._node_links = cache(self._least_for_nodes)
@@ -135,13 +148,7 @@ class Bounds:
 
     def _least_for_access(self, access: Access, nodes: int) -> Vector:
         parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())
-        figures = sum((self._prices.least(*item) for item in parts), NOTHING)
-        # Every bound holds these figures exactly once, so the credit for stock goes with them.
-        return (
-            figures - self._prices.credit(self._hardware.within_reach(access))
-            if self._hardware.costs.awarded
-            else figures
-        )
+        return sum((self._prices.least(*item) for item in parts), NOTHING)
 
     def _most_pods(self, leaf: LinkType) -> int:
         spines = self._hardware.uplinks(leaf, "spine")
@@ -247,18 +254,21 @@ class Bounds:
         """The same tiers with whole switches, which is the better bound where a fabric leaves most of their ports
         empty.
         """
-        table = self._spine_table(spines, shape.tiers)
-        fewest_pods = shape.tiers - 1
-        per_plane = np.ceil(edge.uplink_gbps / shape.planes / table.gbps_per_chip - 1e-6)
-        per_plane = np.maximum(per_plane, fewest_pods * self._fabric.min_spines)
-        chassis = np.ceil(per_plane * shape.planes / table.chips)
-        bounds = table.chassis_rate * chassis[:, None]
-        if shape.tiers == 3:
-            bounds += np.maximum(table.cores_per_gbps * edge.uplink_gbps, table.cheapest_core)
+        bounds = self._whole_chassis(spines, shape.tiers, shape.planes, edge.uplink_gbps)
         for route, share in edge.leaf_routes.items():
-            bounds += self._uplink_table(spines, route) * (edge.uplink_gbps * share)
-        least: Vector = bounds.min(axis=0)
+            bounds = bounds + self._uplink_table(spines, route) * (edge.uplink_gbps * share)
+        least: Vector = np.minimum.reduce(bounds)
         return least
+
+    def _tabulate_chassis(self, spines: tuple[LinkType, ...], tiers: int, planes: int, gbps: float) -> Vector:
+        """A row for each spine, with the least figures of the switches that take this much from the leaves."""
+        table, fewest_pods = self._spine_table(spines, tiers), tiers - 1
+        per_plane = np.ceil(gbps / planes / table.gbps_per_chip - 1e-6)
+        per_plane = np.maximum(per_plane, fewest_pods * self._fabric.min_spines)
+        bounds: Vector = table.chassis_rate * np.ceil(per_plane * planes / table.chips)[:, None]
+        if tiers == 3:
+            bounds += np.maximum(table.cores_per_gbps * gbps, table.cheapest_core)
+        return bounds
 
     def by_stage(
         self, shape: Clos, smallest: int, largest: int, spines: list[LinkType]

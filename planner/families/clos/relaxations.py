@@ -7,11 +7,12 @@ from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
-from planner.costing.bounds import PhaseRates, PriceBounds
+from planner.costing.bounds import PriceBounds
 from planner.costing.lots import by_phase
 from planner.counting import at_least, ceil_div
 from planner.families.clos.room import RackCounts
 from planner.families.clos.shape import Clos
+from planner.families.clos.stock import StockCredit
 from planner.families.relaxation import Due, Need, SubtreeRelaxation, need_of
 from planner.families.runs import cables_for
 from planner.hall.interface import Hall
@@ -46,32 +47,36 @@ class Relaxer:
     """
 
     def __init__(
-        self, hardware: Hardware, hall: Hall, prices: PriceBounds, most_downlinks: Callable[[LinkType, str | None], int]
+        self,
+        hardware: Hardware,
+        hall: Hall,
+        prices: PriceBounds,
+        credit: StockCredit,
+        most_downlinks: Callable[[LinkType, str | None], int],
     ) -> None:
         self._hardware, self._prices, self._most_downlinks = hardware, prices, most_downlinks
-        self._hall = hall
+        self._hall, self._credit = hall, credit
         self._racks = RackCounts(hardware, hall)
         self._nodes, self._routes = hardware.spec.nodes_by_phase, hardware.spec.room.route
         self._device = cache(lambda part, phases: need_of([[(Due(part, phases), 1.0)]], prices, is_device=True))
         self._link, self._link_of_media = cache(self._find_link), cache(self._price_link)
-        self._credit = cache(lambda access: PhaseRates(prices).credit(hardware.within_reach(access)))
         self._edge = cache(self._find_edge)
         self._to_spines = _route(self._routes.leaf_spine, hall.least_across(1))
         self._to_cores = _route(self._routes.spine_core, hall.least_to_cores(1))
 
     def relaxations(self, shape: Clos, sizes: range, uplinks: int) -> Iterator[SubtreeRelaxation]:
         """Yields a relaxation for each spine that is still open. A leaf has at least so many ``uplinks``."""
-        edge, credit = self._edge(shape.access, shape.rails_per_leaf, sizes), self._credit(shape.access)
+        edge = self._edge(shape.access, shape.rails_per_leaf, sizes)
         if shape.tiers == 1:
             needs = Counter(edge)
             needs.update(self._racks_and_pdus(shape, sizes, 0))
-            yield SubtreeRelaxation((shape.leaf.switch.id,), +needs, credit)
+            yield SubtreeRelaxation((shape.leaf.switch.id,), +needs, self._credit.of(shape))
             return
         for spine in [shape.spine] if shape.spine else self._hardware.uplinks(shape.leaf, "spine"):
             needs = Counter(edge)
             needs.update(self._spines(shape, sizes, spine, max(uplinks, shape.leaf_uplinks)))
             needs.update(self._cores(shape))
-            yield SubtreeRelaxation((shape.leaf.switch.id, spine.switch.id), +needs, credit)
+            yield SubtreeRelaxation((shape.leaf.switch.id, spine.switch.id), +needs, self._credit.under(shape, spine))
 
     def _find_edge(self, access: Access, rails_per_leaf: int, sizes: range) -> Counter[Need]:
         hardware, leaf, needs = self._hardware, access.link_type, Counter[Need]()

@@ -4,7 +4,7 @@ A branch's bound holds for all below it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from operator import methodcaller
 
 import numpy as np
@@ -23,6 +23,7 @@ from planner.families.clos.manager import has_its_manager, uplinks_for_manager
 from planner.families.clos.relaxations import Relaxer
 from planner.families.clos.room import placements_for
 from planner.families.clos.shape import Clos
+from planner.families.clos.stock import StockCredit
 from planner.families.interface import Branch
 from planner.hall.interface import Hall, Siting
 from planner.hardware.links import Access, LinkType
@@ -41,6 +42,15 @@ def _halves(values: range) -> tuple[range, range]:
     return values[: len(values) // 2], values[len(values) // 2 :]
 
 
+@lru_cache(maxsize=1024)
+def _most_served(cages: int, links_per_cage: int, spare_ports: int, served_by_a_cage: float) -> int:
+    """The most downlinks that have both a port and their share of the cages that go up."""
+    by_uplink_cages = (
+        min((cages - up) * links_per_cage - spare_ports, int(up * served_by_a_cage + 1e-9)) for up in range(1, cages)
+    )
+    return max(by_uplink_cages, default=0)
+
+
 class ClosTree:
     def __init__(
         self,
@@ -53,7 +63,8 @@ class ClosTree:
         self.hardware, self.hall, self.delivery, self._candidate = hardware, hall, delivery, candidate
         spec, self._fabric = hardware.spec, hardware.rules
         self.borders = Borders(hardware, prices) if spec.joins_sites else None
-        self._bounds = Bounds(hardware, hall, PhaseRates(prices))
+        rates = PhaseRates(prices)
+        self._bounds, self._credit = Bounds(hardware, hall, rates), StockCredit(hardware, rates)
         self._early_nodes = spec.nodes_by_phase[:-1]
         self._phasing = Phasing(hardware, hall, prices) if self._early_nodes else None
         counts_idle = spec.is_back_end and hardware.costs.scenario.objective == "delivered"
@@ -61,7 +72,7 @@ class ClosTree:
         # In the buyer's hall, another network's racks take no more positions than they must.
         self._tries_emptier_racks = spec.is_back_end or not spec.room.is_own_hall
         self._most_downlinks = cache(self._count_downlinks)
-        self._relaxer = Relaxer(hardware, hall, prices, self._most_downlinks)
+        self._relaxer = Relaxer(hardware, hall, prices, self._credit, self._most_downlinks)
 
     def _branch(
         self,
@@ -72,13 +83,14 @@ class ClosTree:
         sizes: range | None = None,
         uplinks: int = 0,
     ) -> Branch:
-        """Adds what growth, other sites and idle GPUs cost.
+        """Adds what growth, other sites and idle GPUs cost, and takes off what stock can save.
 
         ``with_idle`` may give a better bound on TCO and idle time.
         """
         if self._idle:
             plain = bound[Metric.TCO] + self._idle.least(shape)
             bound = bound + vector(tco=max(plain, with_idle(self._idle) if with_idle else plain) - bound[Metric.TCO])
+        bound = bound - self._credit.of(shape)
         sizes = sizes or range(shape.nodes_per_group, shape.nodes_per_group + 1)
         if self._phasing:
             bound = bound + self._phasing.premium(shape, sizes[0], sizes[-1])
@@ -148,14 +160,7 @@ class ClosTree:
                 link_type.radix - spare_ports,
                 at_most(link_type.switch.uplink_cages * cage_gbps * ratio / link_type.gbps),
             )
-        by_uplink_cages = (
-            min(
-                (link_type.cages - cages) * link_type.upper.links - spare_ports,
-                int(cages * cage_gbps * ratio / link_type.gbps + 1e-9),
-            )
-            for cages in range(1, link_type.cages)
-        )
-        return max(by_uplink_cages, default=0)
+        return _most_served(link_type.cages, link_type.upper.links, spare_ports, cage_gbps * ratio / link_type.gbps)
 
     def _that_fit(self, shape: Clos, sizes: range) -> range:
         if shape.placement != "top-of-rack":

@@ -18,6 +18,7 @@ from planner.families.clos.layout import describe
 from planner.families.clos.manager import has_its_manager, uplinks_for_manager
 from planner.families.clos.room import placements_for
 from planner.families.clos.runs import run_tables
+from planner.families.clos.stock import StockCredit
 from planner.families.interface import Branch, Family
 from planner.families.joined.shape import Joined, JoinedDelivery, route_across
 from planner.families.runs import RunLoad, RunTable
@@ -32,7 +33,7 @@ class JoinedFamily(Family):
         self._hardware, self._hall, self._prices, self._rules = hardware, hall, prices, hardware.rules
         self._menus, self._delivery = Menus(prices), JoinedDelivery(hardware, hall)
         self._rates = PhaseRates(prices)
-        self._bounds = Bounds(hardware, hall, self._rates)
+        self._bounds, self._credit = Bounds(hardware, hall, self._rates), StockCredit(hardware, self._rates)
         self._copper = CopperLimit(hall.racks.most_copper, counts_hosts=True)
         self._size = self._rules.nodes_per_group or hardware.spec.nodes
 
@@ -42,7 +43,7 @@ class JoinedFamily(Family):
             for shape in (
                 filled for outline in self._outlines(access) for filled in outline.with_each_fill(self._hall)
             ):
-                edge = self._bounds.for_group_sizes(shape, self._size, self._size, [])
+                edge = self._bounds.for_group_sizes(shape, self._size, self._size, []) - self._credit.of(shape)
                 yield Branch(shape, edge + vector(tco=self._idle_cost(shape)), partial(self._ways_across, shape, edge))
 
     def _may_serve(self) -> bool:
