@@ -14,6 +14,7 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import rack_name
 from planner.inputs.scenario.schema import Scenario
 from planner.planning.limits import problem_of
+from planner.planning.planning import prepare_problem
 from planner.verifier import verify
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
@@ -75,11 +76,16 @@ def test_the_verifier_finds_leaves_that_are_elsewhere(placement, in_hall):
 
 
 @every_placement
-def test_no_design_is_below_the_bounds_above_it(placement, in_hall):
+@pytest.mark.parametrize("extends_with_trunks", [False, True])
+def test_no_design_is_below_the_bounds_above_it(placement, in_hall, extends_with_trunks, tmp_path):
     catalog = planner.load_catalog()
     asked = blocks(64, 48, {"leaf_placement": placement}, site=HALL if in_hall else {})
-    roots = problem_of(resolve(asked, catalog), catalog).space.roots
-    designs = [design for root in roots for design in islice(every_design(root), 25)]
+    if extends_with_trunks:
+        site = {"cabling": "structured", "buy_racks": True}
+        asked = blocks(128, 96, standing=saved(first(placement, in_hall), tmp_path), site=site)
+    *_, problem = prepare_problem(asked, catalog, None)
+    additions = [(branch, (root.bound,)) for root in problem.space.roots for branch in list(root.expand())[::3]]
+    designs = [design for branch, above in additions for design in islice(every_design(branch, above), 4)]
     assert designs
     for candidate, bounds in designs:
         assert (np.max(bounds, axis=0) <= candidate.least + 0.01).all()

@@ -27,6 +27,7 @@ from planner.families.extension.groups import GroupLayouts, NewGroup
 from planner.families.extension.positions import spots_of
 from planner.families.extension.standing import ExistingFabric, ExistingGroup
 from planner.hall.choice import hall_of
+from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.hardware.links import Access
 from planner.hardware.managers import Managers
@@ -84,6 +85,17 @@ class Addition:
     @property
     def adapters(self) -> int:
         return self.block.new_servers * self.access.nics
+
+    @cached_property
+    def leaf_racks(self) -> int:
+        """The fewest racks that hold only leaves of its new groups."""
+        placement, hall = self.block.layouts.placement, self.block.hall
+        # Another network's leaves may share racks with its spines.
+        if placement == "top-of-rack" or isinstance(hall, MeasuredHall) or not self.groups:
+            return 0
+        chassis = [group.shape.leaf_chassis(1) for group in self.groups]
+        batches = [sum(chassis)] if placement == "beside-spines" else chassis
+        return sum(hall.racks.racks_for(self.access.link_type.switch, count) for count in batches)
 
     @cached_property
     def lots(self) -> dict[str, Counter[Lot]]:

@@ -43,18 +43,8 @@ class FreePositions:
 
 def _least_needs(addition: Addition) -> Ints:
     """The fewest compute positions, positions for spines and uplinks that an addition takes."""
-    racks, switch = addition.block.hall.racks, addition.access.link_type.switch
     sizes = [*addition.filled.values(), *(group.shape.nodes for group in addition.groups)]
-    of_nodes = sum(ceil_div(nodes, racks.nodes_per_rack) for nodes in sizes)
-    chassis = [group.shape.leaf_chassis(1) for group in addition.groups]
-    placement = addition.block.layouts.placement
-    if placement == "beside-spines" and chassis:
-        chassis = [sum(chassis)]
-    of_leaves = sum(racks.racks_for(switch, count) for count in chassis)
-    return np.array(
-        [
-            of_nodes + of_leaves * (placement == "middle-of-group"),
-            of_leaves * (placement in ("beside-spines", "network-racks")),
-            sum(leaf.least for leaf in (*addition.old_leaves, *addition.leaves)),
-        ]
-    )
+    of_nodes = sum(ceil_div(nodes, addition.block.hall.racks.nodes_per_rack) for nodes in sizes)
+    among_nodes = addition.leaf_racks if addition.block.layouts.placement == "middle-of-group" else 0
+    uplinks = sum(leaf.least for leaf in (*addition.old_leaves, *addition.leaves))
+    return np.array([of_nodes + among_nodes, addition.leaf_racks - among_nodes, uplinks])

@@ -15,6 +15,7 @@ from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector, is_possible
 from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate
+from planner.families.clos.room import FEEDS
 from planner.families.extension.additions import Addition, BlockSpace, Leaf, in_positions
 from planner.families.extension.carrying import least_carried
 from planner.families.extension.connections import (
@@ -23,9 +24,7 @@ from planner.families.extension.connections import (
     Media,
     is_slowed,
     least,
-    least_plant_rate,
     links_in_cage,
-    plant_of,
 )
 from planner.families.extension.credit import most_credit
 from planner.families.extension.delivery import ExtensionIdleBounds
@@ -33,6 +32,8 @@ from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.free_positions import FreePositions
 from planner.families.extension.managing import Managing, manager_lots, managing
+from planner.families.extension.plant_bound import PlantBound
+from planner.families.extension.positions import racks_and_pdus
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.shared_switch import on_one_switch
 from planner.families.extension.standing import stage_after
@@ -226,9 +227,15 @@ class ExtensionTree:
         )
 
     def _at_the_edge(self, addition: Addition) -> Vector:
-        return addition.least + addition.filled_links * least(
-            map(self._connections.least_rate, addition.fill_connections.values())
-        )
+        per_link = least(map(self._connections.least_rate, addition.fill_connections.values()))
+        return addition.least + addition.filled_links * per_link + self._racks(addition.leaf_racks)
+
+    def _racks(self, count: int) -> Vector:
+        """A lower bound on so many racks of switches, if they are bought. Each has a PDU on every feed."""
+        if not (count and self._hardware.rack_and_pdu):
+            return NOTHING
+        rack, pdu = self._hardware.rack_and_pdu
+        return self._prices.rates([(Lot(rack.id), count), (Lot(pdu.id), FEEDS * count)])
 
     def _with_blocks(self, shape: Grown, chosen: Vector, options: Sequence[_Options]) -> Branch:
         def expand() -> Iterator[Branch]:
@@ -368,6 +375,9 @@ class ExtensionTree:
         if shape.core:
             above_leaves[Lot(shape.core.id)] += ceil_div(len(frame.new("core")), shape.core.chips)
         fixed = fixed + self._prices.rates((+above_leaves).items())
+        if fittings := self._hardware.rack_and_pdu:
+            new = frame.devices[len(self._standing.devices) :]
+            fixed = fixed + self._prices.rates(racks_and_pdus(new, *fittings, self._ground.catalog).items())
         switches = sum((addition.lots["leaf"] for addition in shape.additions), +above_leaves)
         fixed = fixed + self._prices.rates(
             (Lot(each), len(frame.taken_out)) for each in self._prices.costs.labour["move"]
@@ -387,19 +397,14 @@ class ExtensionTree:
             {each.connection: each.route_m for each in wanted},
         )
 
-        first_new = len(self._standing.devices)
-        from_new_racks = Counter(link.connection for link in wanted if link.lower >= first_new)
+        plant = PlantBound(frame, stage, self._prices)
 
         def bound(media: Media) -> Vector:
-            of_plant = (
-                count * least_plant_rate(self._prices, plant_of(media[connection]), is_all_new=False)
-                for connection, count in from_new_racks.items()
-            )
             rates = (
                 count * least(self._connections.rate(*each, route) for each in media.items())
                 for route, count in routes.items()
             )
-            return sum((*rates, *of_plant), NOTHING)
+            return sum(rates, plant.of(media))
 
         return [(media, bound(media)) for media in self._connections.choices(longest)]
 
