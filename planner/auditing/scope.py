@@ -35,9 +35,9 @@ def existing_parts(scenario: Scenario, catalog: Catalog) -> dict[str, Counter[st
     """The switches, appliances, transceivers and cables that exist already, by network."""
     if not scenario.standing.files:
         return {}
-    parts = {}
+    parts: dict[str, Counter[str]] = {}
     for space in problem_of(resolve(scenario, catalog), catalog).spaces:
         existing = space.starting_point
         by_tier = *existing.boxes.values(), *existing.cabling_in_place.values()
-        parts[space.spec.network] = sum(by_tier, Counter[str]())
+        parts[space.spec.network] = sum(by_tier, parts.get(space.spec.network, Counter[str]()))
     return parts

@@ -22,7 +22,8 @@ _APART = (
 
 
 def separate_fabrics(finder: AlternativeFinder) -> Iterator[Alternative]:
-    if not finder.winner.builds[0].design.has_alike_nodes:
+    designs = (build.design for build in finder.winner.builds)
+    if not all(design.has_alike_nodes for design in designs if design.is_back_end):
         yield apart(finder.problem, finder.solve_options, finder)
 
 
@@ -32,25 +33,29 @@ def apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFind
     What exists goes on costing what it does.
     """
     costs = problem.space.costs
-    existing = problem.space.starting_point
-    label = "A second fabric beside the first" if existing.nodes.total() else "A fabric for each system"
-    figures = carried(costs, existing.boxes, existing.plant, existing.cabling) + NOTHING
+    back_ends = [space for space in problem.spaces if space.spec.is_back_end]
+    is_extension = bool(problem.space.starting_point.nodes.total())
+    label = "A second fabric beside the first" if is_extension else "A fabric for each system"
+    starts = (space.starting_point for space in back_ends)
+    figures = sum((carried(costs, existing.boxes, existing.plant, existing.cabling) for existing in starts), NOTHING)
     lines, designs, owned = list[Line](), list[str](), Counter(costs.scenario.purchasing.owned)
     # The other networks are extended as in the plan.
     bill = finder.bill if finder else ()
-    lines += (line for line in bill if line.fabric in {space.spec.name for space in problem.spaces[1:]})
+    lines += (line for line in bill if line.fabric in {space.spec.name for space in problem.spaces[len(back_ends) :]})
     figures = figures + _figures_of(lines, costs.finance)
     leased = 0.0
-    floor = floor_of(problem.space.spec.room)
-    for spec, new_nodes in problem.space.new_nodes:
+    floors = {space.spec.site: floor_of(space.spec.room) for space in back_ends}
+    no_sites = costs.scenario.model_copy(update={"sites": ()})
+    for spec, new_nodes in (block for space in back_ends for block in space.new_nodes):
         if not new_nodes:
             continue
         cluster = {"system": spec.host.id, "gpus": new_nodes * spec.host.gpus_per_node}
         cluster |= {"bandwidth_per_gpu": spec.node_gbps / spec.host.gpus_per_node, "nics_per_node": spec.nics_per_node}
         changes = dict.fromkeys(f"fabric.{key}" for key in SHAPE_PINS) | {"purchasing.owned": dict(+owned)}
-        if floor:
-            changes |= with_hall(costs.scenario, spec.site, floor)
-        alone = within(varied(problem, changes | {"standing": None, "networks": None, "cluster": cluster}), [])
+        if floor := floors[spec.site]:
+            changes |= with_hall(no_sites, "", floor)
+        changes |= {"standing": None, "networks": None, "sites": None, "cluster": cluster}
+        alone = within(varied(problem, changes), [])
         solve_options.progress(f"Comparing: {label}")
         found = minimise(alone, solve_options).solution if solve_options.seconds_left > 0 else None
         if not found or solve_options.seconds_left <= 0:
@@ -64,11 +69,14 @@ def apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFind
         if floor:
             # The next system has what this one leaves of the hall.
             taken = [(rack.row, rack.slot) for rack in found.builds[0].candidate.any_layout.racks]
-            floor = floor.model_copy(update={"occupied": (*floor.occupied, *taken)})
+            floors[spec.site] = floor.model_copy(update={"occupied": (*floor.occupied, *taken)})
         owned.subtract({line.id: line.owned for line in own if line.owned})
         # Where the objective counts idle time, the figures hold that too.
         leased += found.purchase.lease_cost - found.builds[0].candidate.idle_cost
         figures, designs = figures + found.figures, [*designs, found.builds[0].design.label]
+    note = _APART.format("the old nodes and the new" if is_extension else "two systems")
+    if costs.scenario.sites:
+        note += " The new fabrics have no links to other sites."
     alternative = Alternative(
         kind="apart",
         label=label,
@@ -78,7 +86,7 @@ def apart(problem: Problem, solve_options: SolveOptions, finder: AlternativeFind
         network_power_w=round(figures[Metric.POWER], 3),
         switches=round(figures[Metric.SWITCHES]),
         ordered=units_to_order(lines),
-        note=_APART.format("the old nodes and the new" if existing.nodes.total() else "two systems"),
+        note=note,
     )
     return finder.with_chance(alternative, lines) if finder else alternative
 

@@ -13,10 +13,10 @@ def why_infeasible(problem: Problem, solve_options: SolveOptions) -> list[str]:
     try:
         if reasons := budget_shortfalls(problem, solve_options, proved):
             return reasons
-        if dead_end := problem.space.dead_end():
+        if problem.space.dead_end():
             from planner.planning.extending import why_not_extended
 
-            return supply_shortfalls(problem.space, solve_options) or why_not_extended(problem, dead_end, solve_options)
+            return supply_shortfalls(problem.space, solve_options) or why_not_extended(problem, solve_options)
         return (
             [reason for space in problem.spaces for reason in hall_shortfalls(space, solve_options)]
             or supply_shortfalls(problem.space, solve_options)

@@ -1,11 +1,11 @@
 """Why an existing fabric cannot be extended, or several systems cannot share one, and what would work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from planner import phrases
 from planner.costing.metrics import Metric
 from planner.counting import ceil_div
-from planner.families.interface import DeadEnd
 from planner.families.space import DesignSpace
 from planner.hall.choice import hall_of
 from planner.hall.own import OwnHall
@@ -32,17 +32,27 @@ _NEW_SWITCHES: dict[str | None, str] = {
     "beside-spines": "and new leaves and spines need network positions if the hall has any",
     "network-racks": "and new leaves and spines need network positions (fabric.leaf_placement)",
 }
+_FEWEST_SITE_LINKS: dict[str, object] = {"scale_across.bandwidth_per_gpu": 0.001}
+_Test = Callable[[Mapping[str, object]], bool]
+_NOT_JOINED = (
+    "Each site has a design, but no technology, count of planes and optic suits the links between all of them."
+)
 _NO_ROOM = "Each network could be extended by itself, but not all together under the limits and with these quotes."
 
 
-def why_not_extended(problem: Problem, dead_end: DeadEnd, solve_options: SolveOptions) -> list[str]:
+def why_not_extended(problem: Problem, solve_options: SolveOptions) -> list[str]:
     scenario = problem.space.costs.scenario
-    if problem.spaces[1:] and any_plan(Problem((problem.space,), problem.objective), solve_options):
-        return [reason for space in problem.spaces[1:] for reason in _network_in_the_way(space, solve_options)] or [
-            _NO_ROOM
-        ]
-    reasons = list(dead_end.certain) or list(_hall_in_the_way(problem, solve_options))
-    reasons = reasons or list(_pins_in_the_way(problem, solve_options)) or [dead_end.likely]
+    stuck = [space for space in problem.spaces if space.spec.is_back_end]
+    if problem.spaces[1:]:
+        stuck = [space for space in stuck if not any_plan(Problem((space,), problem.objective), solve_options)]
+    if not stuck:
+        others = (space for space in problem.spaces if not space.spec.is_back_end)
+        reasons = [reason for space in others for reason in _network_in_the_way(space, solve_options)]
+        return reasons or [_NOT_JOINED if _sites_disagree(problem) else _NO_ROOM]
+    reasons = []
+    for space in stuck:
+        site = f"{space.spec.site}: " if space.spec.site else ""
+        reasons += (site + reason for reason in _back_end_in_the_way(problem, space, solve_options))
     if (separate := apart(problem, solve_options)).capex is not None:
         capex = phrases.money(separate.capex, scenario.finance.currency)
         how = (
@@ -67,33 +77,46 @@ def _network_in_the_way(space: DesignSpace, solve_options: SolveOptions) -> Iter
     )
 
 
-def _hall_in_the_way(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
-    hall = problem.space.hall
-    scenario = problem.space.costs.scenario
-    no_hall = with_hall(scenario, problem.space.spec.site, None)
-    if not isinstance(hall, OwnHall) or not any_plan(within(varied(problem, no_hall), []), solve_options):
+def _sites_disagree(problem: Problem) -> bool:
+    """Whether no kind of link between sites suits them all."""
+    sites = (space for space in problem.spaces if space.spec.joins_sites)
+    kinds = [{kind for root in space.roots for kind in root.site_links} for space in sites]
+    return bool(kinds) and not set.intersection(*kinds)
+
+
+def _back_end_in_the_way(problem: Problem, space: DesignSpace, solve_options: SolveOptions) -> list[str]:
+    dead_end = space.dead_end()
+    assert dead_end
+
+    def has_a_plan_with(changes: Mapping[str, object]) -> bool:
+        looser = within(varied(problem, changes), [])
+        # Another site may be stuck for a reason of its own.
+        spaces = tuple(each for each in looser.spaces if each.spec.site == space.spec.site)
+        return solve_options.seconds_left > 0 and bool(any_plan(replace(looser, spaces=spaces), solve_options))
+
+    reasons = list(dead_end.certain) or list(_hall_in_the_way(space, has_a_plan_with))
+    return reasons or list(_pins_in_the_way(space, has_a_plan_with)) or [dead_end.likely]
+
+
+def _hall_in_the_way(space: DesignSpace, has_a_plan_with: _Test) -> Iterator[str]:
+    hall, scenario = space.hall, space.costs.scenario
+    if not isinstance(hall, OwnHall) or not has_a_plan_with(with_hall(scenario, space.spec.site, None)):
         return
-    racks = sum(
-        ceil_div(nodes, hall_of(spec, scenario).racks.nodes_per_rack or 1) for spec, nodes in problem.space.new_nodes
-    )
+    keys = "site.floor, or site.rows, site.racks_per_row and site.network_racks"
+    racks = sum(ceil_div(nodes, hall_of(spec, scenario).racks.nodes_per_rack or 1) for spec, nodes in space.new_nodes)
     yield (
         f"The hall has {phrases.count(len(hall.compute.spots), 'compute position')} and "
         f"{phrases.count(len(hall.network), 'network position')} free, which is too few, or too little power. The new "
         f"nodes take {phrases.count(racks, 'rack')}, {_NEW_SWITCHES.get(scenario.fabric.leaf_placement, _LEAVES_AMONG_NODES)}. "
-        "Give the hall with more positions (site.floor, or site.rows, "
-        "site.racks_per_row and site.network_racks)."
+        f"Give the hall with more positions ({'under sites' if space.spec.site else keys})."
     )
 
 
-def _pins_in_the_way(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
-    scenario = problem.space.costs.scenario
-    for key, loosest in _LOOSEST.items():
+def _pins_in_the_way(space: DesignSpace, has_a_plan_with: _Test) -> Iterator[str]:
+    scenario = space.costs.scenario
+    for key, loosest in (_LOOSEST | _FEWEST_SITE_LINKS if scenario.sites else _LOOSEST).items():
         section, name = key.split(".")
         own = getattr(scenario, section)
         is_set = getattr(own, name) != (type(own).model_fields[name].default if loosest is None else loosest)
-        if (
-            is_set
-            and solve_options.seconds_left > 0
-            and any_plan(within(varied(problem, {key: loosest}), []), solve_options)
-        ):
+        if is_set and has_a_plan_with({key: loosest}):
             yield f"A plan exists with a looser setting of {named(key)}."

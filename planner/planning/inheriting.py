@@ -8,12 +8,12 @@ from pathlib import Path
 from planner.errors import InputError
 from planner.families.extension.census import GroupCensus
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.scenario.fabrics import nodes_of_blocks
+from planner.inputs.scenario.fabrics import across_largest_site_m
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import COMPUTE, NETWORK, TAKEN, Floor
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.networks import NetworkSettings
-from planner.inputs.scenario.room import across_m, floor_of
+from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Cabling, Routes, Scenario
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
 from planner.surveying.reading import read_standing
@@ -120,9 +120,7 @@ def _networks(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
     before = purchase.plan.scenario
     left_out = list(dict.fromkeys([*before.standing.leave_out, *scenario.standing.leave_out]))
     yield "standing.leave_out", left_out
-    system = purchase.plan.parts.systems[before.cluster.system]
-    blocks = nodes_of_blocks(before, purchase.plan.parts)
-    across = across_m(before.site, blocks or [(system, system.nodes_for(before.cluster.gpus))])
+    across = across_largest_site_m(before, purchase.plan.parts)
     added = {name: asked for name, asked in scenario.networks.items() if name not in before.networks}
     networks = {}
     for name, old in before.networks.items():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
-from planner.inputs.scenario.reservations import Reservation, Rooms, reservation_of
+from planner.inputs.scenario.reservations import Reservation, ReservedRoom, Rooms, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
@@ -32,9 +32,16 @@ def needs_reserved_capacity(scenario: Scenario) -> bool:
 def first_capacity(problem: Problem) -> ReservedCapacity:
     """The capacity to reserve at first: no ports yet, and the catalog's usual routes."""
     scenario = problem.space.costs.scenario
-    ports = ports_for(problem.space, None) if managing_network(scenario) else ()
+    ports = added([ports_for(space, None) for space in problem.spaces]) if managing_network(scenario) else ()
+    back_ends = (space for space in problem.spaces if space.spec.joins_sites)
+    # A site that gets no nodes may have a full hall.
+    no_racks = {
+        space.spec.site: ReservedRoom(racks=0) for space in back_ends if not any(nodes for _, nodes in space.new_nodes)
+    }
     placed = (space.spec for space in problem.spaces if space.spec.room.is_own_hall and not space.spec.is_back_end)
-    return ReservedCapacity(ports, {(spec.site, spec.network): spec.standing_room for spec in placed})
+    return ReservedCapacity(
+        ports, {(spec.site, spec.network): no_racks.get(spec.site, spec.standing_room) for spec in placed}
+    )
 
 
 def approved_capacity(problem: Problem) -> ReservedCapacity | None:

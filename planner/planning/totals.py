@@ -8,6 +8,7 @@ from planner.accounting.ordering import quoted_share
 from planner.accounting.price_risk import PriceRisk, with_ranges
 from planner.costing.lots import Lot
 from planner.costing.metrics import Metric
+from planner.counting import ceil_div
 from planner.families.space import DesignSpace
 from planner.inputs.catalog.parts import System, nameplate_watts
 from planner.optimise.solution import Build, Solution
@@ -68,10 +69,10 @@ def node_watts(spaces: Sequence[DesignSpace]) -> float:
     return sum(count * system.max_kw * 1000 for system, count in _systems(spaces))
 
 
-def _systems_price(design: Design, spaces: Sequence[DesignSpace]) -> float | None:
+def _systems_price(spaces: Sequence[DesignSpace]) -> float | None:
     """The price in dollars of the GPU systems that are not installed yet."""
-    standing = {block.system: block.standing_nodes for block in design.node_sets}
-    new = [(system, count - standing.get(system.id, 0) // system.nodes_per_unit) for system, count in _systems(spaces)]
+    nodes = (block for space in spaces if space.spec.is_back_end for block in space.new_nodes)
+    new = [(spec.host, ceil_div(count, spec.host.nodes_per_unit)) for spec, count in nodes]
     is_known = all(system.price_usd is not None for system, count in new if count)
     return sum((system.price_usd or 0.0) * count for system, count in new) if is_known else None
 
@@ -106,7 +107,7 @@ def totals_of(
     """The totals of a plan. Capex is the sum of the orders, each of which is in whole cents."""
     costs = spaces[0].costs
     finance = costs.finance
-    systems_price = _systems_price(solution.builds[0].design, spaces)
+    systems_price = _systems_price(spaces)
     capex = sum(order.total for order in orders)
     watts = float(solution.figures[Metric.POWER])
     estimated = sum(line.total_price for line in lines if line.price_evidence == "estimate")

@@ -10,10 +10,14 @@ from planner.results.plan import OUT_OF_TIME, Alternative
 
 
 def variants(finder: AlternativeFinder) -> Iterator[Alternative]:
-    build = finder.winner.builds[0]
-    family = build.candidate.family
-    assert isinstance(family, Family)
-    for variant in family.variants(build.candidate.shape, build.design):
+    """Each kind is priced once, however many sites offer it."""
+    offered: dict[str, Narrower | Looser] = {}
+    for build in (build for build in finder.winner.builds if build.design.is_back_end):
+        family = build.candidate.family
+        assert isinstance(family, Family)
+        for variant in family.variants(build.candidate.shape, build.design):
+            offered.setdefault(variant.kind, variant)
+    for variant in offered.values():
         if isinstance(variant, Narrower):
             yield _narrower(finder, variant)
         else:

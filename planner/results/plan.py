@@ -411,10 +411,15 @@ def designs_of(plan: Plan) -> list[Design]:
     return [fabric.design for fabric in plan.fabrics]
 
 
+def back_ends_of(plan: Plan) -> list[Design]:
+    """The back end of each site."""
+    return [design for design in designs_of(plan) if design.is_back_end]
+
+
 def gpus_of(plan: Plan) -> int:
-    return sum(design.gpus for design in designs_of(plan) if design.is_back_end)
+    return sum(design.gpus for design in back_ends_of(plan))
 
 
 def new_gpus_of(plan: Plan) -> int:
     """The number of GPUs that the plan's capex is for."""
-    return sum(design.new_gpus for design in designs_of(plan) if design.is_back_end)
+    return sum(design.new_gpus for design in back_ends_of(plan))

@@ -92,26 +92,25 @@ def fabric_views(plan: Plan) -> list[FabricView]:
     """Each fabric in its last phase. An infeasible plan is refused."""
     solved(plan)
     views = []
-    for fabric, spec in zip(plan.fabrics, fabrics_of(plan.scenario, plan.parts, plan.reservations), strict=True):
-        lines = tuple(line for line in plan.lines if line.is_part and line.fabric == fabric.design.name)
-        views.append(FabricView(plan.parts, spec, fabric.design, fabric.layout, lines))
+    specs = {(spec.site, spec.network): spec for spec in fabrics_of(plan.scenario, plan.parts, plan.reservations)}
+    for fabric in plan.fabrics:
+        design = fabric.design
+        lines = tuple(line for line in plan.lines if line.is_part and line.fabric == design.name)
+        views.append(FabricView(plan.parts, specs[design.site, design.network], design, fabric.layout, lines))
     return views
 
 
 def before_extension(plan: Plan) -> Plan | None:
     """The plan with only the existing part of each network, if it is an extension."""
-    layout = plan.layout
-    if not (layout and layout.registry and layout.registry.standing_devices and layout.racks):
+    if not (plan.design and plan.design.before.nodes and any(fabric.layout.racks for fabric in plan.fabrics)):
         return None
 
     def existing(layout: Layout) -> Layout:
         return layout.model_copy(update={"registry": layout.registry and layout.registry.existing_part(), "racks": ()})
 
-    extended = [fabric for fabric in plan.other_fabrics if fabric.design.before.nodes]
-    others = tuple(fabric.model_copy(update={"layout": existing(fabric.layout)}) for fabric in extended)
-    networks = {fabric.design.network: plan.scenario.networks[fabric.design.network] for fabric in extended}
-    scenario = plan.scenario.model_copy(update={"networks": networks})
-    return plan.model_copy(update={"layout": existing(layout), "other_fabrics": others, "scenario": scenario})
+    extended = (fabric for fabric in plan.fabrics if fabric.design.before.nodes)
+    first, *others = (fabric.model_copy(update={"layout": existing(fabric.layout)}) for fabric in extended)
+    return plan.model_copy(update={"layout": first.layout, "other_fabrics": tuple(others)})
 
 
 def _by_phase(plant: StagePlant, phase: int) -> StagePlant:

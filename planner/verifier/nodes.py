@@ -59,8 +59,8 @@ def asked_for(scenario: Scenario, spec: FabricSpec, index: int, phase: int) -> t
     gbps = spec.node_gbps / spec.host.gpus_per_node
     if not spec.is_back_end:
         return gpus, gbps
-    cluster, block = scenario.cluster, blocks_of(scenario)[index]
-    if not spec.site:
+    cluster, block = scenario.cluster, blocks_of(scenario, spec.site)[index]
+    if cluster.blocks or not spec.site:
         gpus = cluster.phases[phase - 1].gpus if cluster.phases else block.gpus
     return gpus, max(gbps, block.bandwidth_per_gpu or cluster.bandwidth_per_gpu or 0)
 

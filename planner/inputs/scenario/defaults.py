@@ -13,13 +13,12 @@ from planner.errors import InputError
 from planner.inputs.catalog.networks import NetworkKind, Ports
 from planner.inputs.catalog.parts import System
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.scenario.fabrics import blocks_of, nic_ports, nodes_of_blocks, site_nodes, usual_bandwidth
+from planner.inputs.scenario.fabrics import across_largest_site_m, blocks_of, nic_ports, usual_bandwidth
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.link_by_link import refusals
 from planner.inputs.scenario.networks import NetworkSettings
-from planner.inputs.scenario.room import across_m
-from planner.inputs.scenario.schema import Fabric, Finance, Scenario
+from planner.inputs.scenario.schema import Fabric, Finance, NamedSite, Scenario
 from planner.inputs.scenario.standalone import stands_alone
 
 AIR_COOLED_RACK_KW = 45.0
@@ -61,12 +60,9 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     """The scenario, checked against the catalog and with every default filled in."""
     inherited = scenario.site.positions if scenario.standing.files else None
     floor = inherited or (scenario.site.floor and read_floor(Path(scenario.site.floor)))
-    sites = [
-        site.model_copy(update={"positions": read_floor(Path(site.floor)) if site.floor else None})
-        for site in scenario.sites
-    ]
+    sites = [_with_positions(site if scenario.standing.files else site.as_given()) for site in scenario.sites]
     scenario = changed(named(scenario), {"site.positions": floor or None, "sites": sites}, catalog)
-    if len(scenario.cluster.blocks) == 1:
+    if len(scenario.cluster.blocks) == 1 and not scenario.cluster.blocks[0].site:
         own = {f"cluster.{key}": value for key, value in scenario.cluster.blocks[0] if value}
         scenario = changed(scenario, own | {"cluster.blocks": None})
     system = catalog.systems[scenario.cluster.system]
@@ -84,6 +80,12 @@ def resolve(scenario: Scenario, catalog: Catalog) -> Scenario:
     if scenario.fabric.technologies == usual and not set(brought) <= set(usual):
         scenario = changed(scenario, {"fabric.technologies": list(dict.fromkeys([*usual, *brought]))})
     return scenario
+
+
+def _with_positions(site: NamedSite) -> NamedSite:
+    if site.positions or not site.floor:
+        return site
+    return site.model_copy(update={"positions": read_floor(Path(site.floor))})
 
 
 def _conflicts(scenario: Scenario, catalog: Catalog) -> Iterator[str]:
@@ -153,8 +155,7 @@ def _workload(scenario: Scenario, system: System) -> _Defaults:
 
 
 def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
-    system, site = catalog.systems[scenario.cluster.system], scenario.site
-    across = across_m(site, nodes_of_blocks(scenario, catalog) or [(system, max(site_nodes(scenario, system)))])
+    across = across_largest_site_m(scenario, catalog)
     for name, network in scenario.networks.items():
         kind = catalog.networks[name]
         technologies = network.technologies or kind.technologies
@@ -172,7 +173,7 @@ def _networks(scenario: Scenario, catalog: Catalog) -> _Defaults:
 
 def _unlike_ports(scenario: Scenario, catalog: Catalog) -> Iterator[str]:
     """One network gives every node the same ports. Where the systems' own differ, the scenario must choose."""
-    systems = [block.system for block in scenario.cluster.blocks]
+    systems = list(dict.fromkeys(block.system for block in scenario.cluster.blocks))
     for name, network in scenario.networks.items() if systems else ():
         kind, usual = catalog.networks[name], []
         asked = network.model_copy(update={"technologies": network.technologies or kind.technologies})

@@ -80,16 +80,30 @@ class FabricSpec:
         return self.network == BACK_END
 
 
-def blocks_of(scenario: Scenario) -> tuple[Block, ...]:
-    """A cluster of one system is one block."""
+def blocks_of(scenario: Scenario, site: str = "") -> tuple[Block, ...]:
+    """The blocks of the cluster, or those at one site. A cluster of one system is one block, over all its sites."""
     cluster = scenario.cluster
-    return cluster.blocks or (Block(system=cluster.system, gpus=cluster.gpus, nics_per_node=cluster.nics_per_node),)
+    if cluster.blocks:
+        return tuple(block for block in cluster.blocks if site in ("", block.site))
+    return (Block(system=cluster.system, gpus=cluster.gpus, nics_per_node=cluster.nics_per_node),)
 
 
-def nodes_of_blocks(scenario: Scenario, catalog: Catalog) -> list[tuple[System, int]]:
-    """Each system of ``cluster.blocks`` with its nodes."""
-    systems = [(catalog.systems[block.system], block.gpus) for block in scenario.cluster.blocks]
-    return [(system, system.nodes_for(gpus)) for system, gpus in systems]
+def nodes_by_site(scenario: Scenario, catalog: Catalog) -> dict[str, list[tuple[System, int]]]:
+    """The system and the nodes of each block, by the name of its site."""
+    if not scenario.cluster.blocks:
+        system = catalog.systems[scenario.cluster.system]
+        counts = zip(scenario.rooms, site_nodes(scenario, system), strict=True)
+        return {site: [(system, nodes)] for site, nodes in counts}
+    nodes = {site: list[tuple[System, int]]() for site in scenario.rooms}
+    for block in scenario.cluster.blocks:
+        system = catalog.systems[block.system]
+        nodes[block.site or ""].append((system, system.nodes_for(block.gpus)))
+    return nodes
+
+
+def across_largest_site_m(scenario: Scenario, catalog: Catalog) -> int:
+    """The allowance for a route that serves in every site."""
+    return max(across_m(scenario.site, nodes) for nodes in nodes_by_site(scenario, catalog).values())
 
 
 def usual_bandwidth(system: System, nics: int | None) -> float:
@@ -175,7 +189,7 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
     """The back ends come first. Without ``reservations``, the other networks have no ports for managed devices."""
     reserved = {name: reservation_of(reservations or {}, name) for name in scenario.networks}
     system = catalog.systems[scenario.cluster.system]
-    sites = list(zip([site.name for site in scenario.sites] or [""], site_nodes(scenario, system), strict=True))
+    sites = nodes_by_site(scenario, catalog)
     early = [system.nodes_for(phase.gpus) for phase in scenario.cluster.phases[:-1]]
     back_ends = [
         FabricSpec(
@@ -183,7 +197,7 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
             network=BACK_END,
             site=site,
             host=system,
-            nodes_by_phase=(*early, nodes),
+            nodes_by_phase=(*early, sum(nodes for _, nodes in systems)),
             node_gbps=(scenario.cluster.bandwidth_per_gpu or 0.0) * system.gpus_per_node,
             rules=scenario.fabric,
             limits=scenario.limits,
@@ -192,17 +206,18 @@ def fabrics_of(scenario: Scenario, catalog: Catalog, reservations: Reservations 
             nics_per_node=scenario.cluster.nics_per_node,
             standing_room=_left_free(reserved, site),
         )
-        for site, nodes in sites
+        for site, systems in sites.items()
     ]
     if scenario.is_link_by_link:
-        blocks = tuple(_of_block(back_ends[0], block, scenario, catalog) for block in blocks_of(scenario))
-        whole = replace(blocks[0], nodes_by_phase=(sum(block.nodes for block in blocks),), blocks=blocks)
-        others = [_beside(whole, name, reserved[name], scenario, catalog) for name in scenario.networks]
-        return [whole, *(replace(spec, blocks=(spec,)) for spec in others)]
+        back_ends = [_in_blocks(each, sites[each.site], scenario) for each in back_ends]
     others = [
-        _beside(each, name, reserved[name], scenario, catalog) for name in scenario.networks for each in back_ends
+        _beside(each, name, reserved[name], scenario, catalog)
+        for name in scenario.networks
+        for each in back_ends
+        # A network that is built for new nodes alone is absent from a site that has none.
+        if not each.site or each.nodes > scenario.nodes_left_out(name, each.site)
     ]
-    return back_ends + others
+    return back_ends + [replace(spec, blocks=(spec,)) if scenario.is_link_by_link else spec for spec in others]
 
 
 def _left_free(reserved: Reservations, site: str) -> ReservedRoom:
@@ -211,11 +226,14 @@ def _left_free(reserved: Reservations, site: str) -> ReservedRoom:
     return ReservedRoom(racks=sum(room.racks for room in rooms), spine_racks=sum(room.spine_racks for room in rooms))
 
 
-def _of_block(whole: FabricSpec, block: Block, scenario: Scenario, catalog: Catalog) -> FabricSpec:
-    system = catalog.systems[block.system]
-    gbps = block.bandwidth_per_gpu or scenario.cluster.bandwidth_per_gpu or usual_bandwidth(system, block.nics_per_node)
-    nodes, node_gbps = (system.nodes_for(block.gpus),), gbps * system.gpus_per_node
-    return replace(whole, host=system, nodes_by_phase=nodes, node_gbps=node_gbps, nics_per_node=block.nics_per_node)
+def _in_blocks(whole: FabricSpec, systems: list[tuple[System, int]], scenario: Scenario) -> FabricSpec:
+    blocks = []
+    for block, (system, nodes) in zip(blocks_of(scenario, whole.site), systems, strict=True):
+        nics = block.nics_per_node
+        gbps = block.bandwidth_per_gpu or scenario.cluster.bandwidth_per_gpu or usual_bandwidth(system, nics)
+        node_gbps = gbps * system.gpus_per_node
+        blocks.append(replace(whole, host=system, nodes_by_phase=(nodes,), node_gbps=node_gbps, nics_per_node=nics))
+    return replace(blocks[0], nodes_by_phase=whole.nodes_by_phase, blocks=tuple(blocks))
 
 
 def _name(site: str, network: str) -> str:
@@ -226,7 +244,8 @@ def _beside(main: FabricSpec, name: str, reserved: Reservation, scenario: Scenar
     """Another network, for the nodes of a back end."""
     network, back_end = scenario.networks[name], main.rules
     ports, planes = _ports_per_host(network), network.redundancy or 1
-    hosts = [max(0, nodes - network.nodes_left_out) + network.other_hosts for nodes in main.nodes_by_phase]
+    left_out = scenario.nodes_left_out(name, main.site)
+    hosts = [max(0, nodes - left_out) + network.other_hosts for nodes in main.nodes_by_phase]
     servers = [count * (network.ports_per_node or 1) // ports for count in hosts]
     others = [
         ceil_div(network.border_links + reserved.device_ports_at(main.site, gpus), ports)

@@ -13,6 +13,7 @@ def refusals(scenario: Scenario) -> Iterator[str]:
             yield f"networks.{name}.nodes_left_out: counts existing nodes, but none exist (standing); leave this key out"
     if not scenario.is_link_by_link:
         return
+    yield from scenario.site_faults()
     cluster, fabric = scenario.cluster, scenario.fabric
     cause = "standing" if scenario.standing.files else "cluster.blocks"
     if cluster.gpus > MAX_LINK_BY_LINK_GPUS:

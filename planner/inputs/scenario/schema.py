@@ -5,12 +5,25 @@ The text in a key's annotation is its description in the JSON Schema.
 
 import datetime as dt
 import math
+from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from planner.inputs.catalog.parts import Airflow, Category, Ids, ManagerKind, Metres, NotEmpty, Optics, Ratio, Texts
+from planner.inputs.catalog.parts import (
+    Airflow,
+    Category,
+    Ids,
+    ManagerKind,
+    Metres,
+    NotEmpty,
+    Optics,
+    Ratio,
+    Texts,
+    Whole,
+)
 from planner.inputs.fields import Count, Frozen, Gbps, Id, Listed, Share, Text, YesNo, between, one_of, squeezed
 from planner.inputs.scenario.floor import MAX_POSITIONS, MAX_SIDE, Floor, rack_spot
 from planner.inputs.scenario.networks import NetworkSettings, by_name
@@ -23,6 +36,7 @@ MAX_GPUS = 2_000_000
 MAX_PHASES = 6
 MAX_SITES = 8
 MAX_BLOCKS = 4
+_TWO_SITES = "sites: needs two or more, each with a name of its own"
 SWITCH_KEYS = ("switches", "leaf_switch", "spine_switch", "core_switch")
 
 Objective = Literal["tco", "capex", "power", "switches", "delivered"]
@@ -90,6 +104,7 @@ class Block(Frozen):
         None
     )
     nics_per_node: Annotated[Count | None, "Pins the NICs in a node, where they are bought"] = None
+    site: Annotated[Text | None, "The name of its site. It is required if there are several"] = None
 
 
 class Cluster(Frozen):
@@ -99,13 +114,15 @@ class Cluster(Frozen):
     nics_per_node: Annotated[Count | None, "Pins the back end's NICs in a node, where they are bought"] = None
     phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES), "Growth, from the first phase to the last"] = ()
     move_cables: Annotated[YesNo, "Whether growth may move uplinks to spines that come later"] = False
-    blocks: Annotated[tuple[Block, ...], Field(max_length=MAX_BLOCKS), "Several systems on one fabric"] = ()
+    blocks: Annotated[tuple[Block, ...], "Several systems on one fabric"] = ()
 
     @model_validator(mode="after")
     def _is_its_blocks(self) -> Self:
         if not self.blocks:
             return self
-        if len({block.system for block in self.blocks}) < len(self.blocks):
+        if max(Counter(block.site for block in self.blocks).values()) > MAX_BLOCKS:
+            raise ValueError(f"one fabric may have at most {MAX_BLOCKS} blocks")
+        if len({(block.system, block.site) for block in self.blocks}) < len(self.blocks):
             raise ValueError("two of the blocks have the same system; give one block with all its GPUs")
         if (gpus := sum(block.gpus for block in self.blocks)) != self.gpus:
             raise ValueError(f"gpus is {self.gpus:,}, but the blocks hold {gpus:,}; leave gpus out")
@@ -440,18 +457,24 @@ class Purchasing(Frozen):
 
 class NamedSite(Frozen):
     name: Annotated[Text, NotEmpty, "The site's name in the reports"]
-    gpus: Annotated[Gpus | None, "By default a share of the GPUs that the other sites leave"] = None
+    gpus: Annotated[Gpus | None, "With the existing ones. By default a share of what the other sites leave"] = None
     power: Annotated[Kilowatts | None, "The most kW for its nodes and network, times PUE"] = None
     rows: Annotated[Side | None, "The rows of this site's own hall"] = None
     racks_per_row: Annotated[Side | None, "The rack positions in each of its rows"] = None
     network_racks: Annotated[Texts, "The positions for its spine and core switches: [R02-012, R02-013]"] = ()
     floor: Annotated[Text | None, "A sheet with a cell for each of its rack positions"] = None
     positions: Annotated[Floor | None, "Not a setting: every plan reads these anew from the floor sheet"] = None
+    prefix: Annotated[str | None, "Not a setting: an extension keeps what the site's names start with"] = None
+    nodes_left_out: Annotated[dict[Id, Whole], "Not a setting: an extension counts these for each network"] = {}
 
     @model_validator(mode="after")
     def _one_hall(self) -> Self:
         _check_hall(self, "its ")
         return self
+
+    def as_given(self) -> Self:
+        """The site without what an earlier plan worked out for it."""
+        return self.model_copy(update={"positions": None, "prefix": None, "nodes_left_out": {}})
 
 
 class ScaleAcross(Frozen):
@@ -572,6 +595,33 @@ class Scenario(Frozen):
         """Whether the buyer gives the hall of any site."""
         return any(room.is_own_hall for room in self.rooms.values())
 
+    def nodes_left_out(self, network: str, site: str) -> int:
+        """The existing nodes of a site that have no port in a network."""
+        by_site = {each.name: each.nodes_left_out.get(network, 0) for each in self.sites}
+        return by_site[site] if site else self.networks[network].nodes_left_out
+
+    def site_faults(self) -> Iterator[str]:
+        """What the sites lack. An extension is checked only once it has those of its saved plan."""
+        names, blocks = [site.name for site in self.sites], self.cluster.blocks
+        for block in blocks:
+            if (block.site or "") not in self.rooms:
+                choices = f"one of {', '.join(names)}" if names else "none, as there are no sites"
+                yield f"cluster.blocks.site: for {block.system}, give {choices}"
+        if not self.sites:
+            return
+        if len(names) < 2:
+            yield _TWO_SITES
+        given = [site.gpus for site in self.sites if site.gpus]
+        if sum(given) != self.cluster.gpus if len(given) == len(self.sites) else sum(given) >= self.cluster.gpus:
+            yield f"sites: those with a count hold {sum(given):,} GPUs, but cluster.gpus is {self.cluster.gpus:,}"
+        for site in self.sites if blocks else ():
+            if not (gpus := sum(block.gpus for block in blocks if block.site == site.name)):
+                yield f"sites: none of cluster.blocks is at {site.name}"
+            elif site.gpus not in (None, gpus):
+                yield f"sites: {site.name} has {site.gpus:,} GPUs, but its blocks hold {gpus:,}; leave its gpus out"
+        if self.scale_across.distance is None or self.scale_across.bandwidth_per_gpu is None:
+            yield "scale_across: sites need its distance and bandwidth_per_gpu"
+
     @model_validator(mode="before")
     @classmethod
     def _gpus_from_blocks(cls, values: Any) -> Any:
@@ -598,7 +648,7 @@ class Scenario(Frozen):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        phases, across = self.cluster.phases, self.scale_across
+        phases = self.cluster.phases
         if phases and phases[-1].year >= self.finance.years:
             raise ValueError(
                 f"cluster.phases: year {phases[-1].year} is not within the {self.finance.years} of finance.years"
@@ -614,21 +664,14 @@ class Scenario(Frozen):
         if self.fabric.leaf_placement == "network-racks" and not may_have_halls:
             keys = "rows or floor, for each of the sites" if self.sites else "site.rows or site.floor"
             raise ValueError(f"fabric.leaf_placement: network-racks needs your own hall ({keys})")
-        if not self.sites:
-            return self
-        if self.site.is_own_hall:
+        if self.sites and self.site.is_own_hall:
             raise ValueError(
                 "sites: cannot share one hall (site.rows, site.floor); give each of them its own rows or floor"
             )
-        given = [site.gpus for site in self.sites if site.gpus]
-        if len({squeezed(site.name) for site in self.sites}) < max(2, len(self.sites)):
-            raise ValueError("sites: needs two or more, each with a name of its own")
-        if sum(given) != self.cluster.gpus if len(given) == len(self.sites) else sum(given) >= self.cluster.gpus:
-            raise ValueError(
-                f"sites: those with a count hold {sum(given):,} GPUs, but cluster.gpus is {self.cluster.gpus:,}"
-            )
-        if across.distance is None or across.bandwidth_per_gpu is None:
-            raise ValueError("scale_across: sites need its distance and bandwidth_per_gpu")
-        if phases:
+        if len({squeezed(site.name) for site in self.sites}) < len(self.sites):
+            raise ValueError(_TWO_SITES)
+        if not self.standing.files and (fault := next(self.site_faults(), None)):
+            raise ValueError(fault)
+        if self.sites and phases:
             raise ValueError("sites: cannot be combined with cluster.phases; plan the growth of each site by itself")
         return self

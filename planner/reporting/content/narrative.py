@@ -21,7 +21,7 @@ from planner.results.plan import (
     LimitUse,
     Plan,
     Severity,
-    designs_of,
+    back_ends_of,
     gpus_of,
     solved,
 )
@@ -72,14 +72,18 @@ def cable_ends(cable: Cable) -> str:
 
 
 def system_line(plan: Plan) -> str:
-    return " ".join(_block_line(plan, block) for block in solved(plan)[0].node_sets)
+    # A block states the NICs of its new nodes, so one that has any speaks for its system.
+    blocks: dict[str, BlockDesign] = {}
+    for block in (block for design in back_ends_of(plan) for block in design.node_sets):
+        if block.system not in blocks or blocks[block.system].nodes == blocks[block.system].standing_nodes:
+            blocks[block.system] = block
+    return " ".join(_block_line(plan, block) for block in blocks.values())
 
 
 def _block_line(plan: Plan, block: BlockDesign) -> str:
     """Counts the system's servers or racks at all sites."""
     system = plan.parts.systems[block.system]
-    back_ends = (design for design in designs_of(plan) if design.is_back_end)
-    at_sites = [nodes for design in back_ends for nodes in design.node_sets if nodes.system == system.id]
+    at_sites = [nodes for design in back_ends_of(plan) for nodes in design.node_sets if nodes.system == system.id]
     units = sum(nodes.nodes for nodes in at_sites) // system.nodes_per_unit
     new = units - sum(nodes.standing_nodes for nodes in at_sites) // system.nodes_per_unit
     if not new:

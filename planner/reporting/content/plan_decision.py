@@ -21,8 +21,10 @@ from planner.results.plan import (
     Alternative,
     Plan,
     Totals,
+    back_ends_of,
     designs_of,
     gpus_of,
+    new_gpus_of,
     solved,
     switches_of,
 )
@@ -106,7 +108,7 @@ def _title(plan: Plan) -> str:
 
 
 def _answer(plan: Plan, money: Rounding) -> str:
-    design, totals, _ = solved(plan)
+    totals = solved(plan)[1]
     gpus = phrases.count(gpus_of(plan), "GPU")
     if plan.change:
         capex = plan.change.capex
@@ -122,8 +124,8 @@ def _answer(plan: Plan, money: Rounding) -> str:
         return f"{_what_fits(plan.sizing)} {purchase}"
     if not plan.lines:
         return f"There is nothing to buy for {gpus}."
-    if design.before.gpus:
-        return f"{approve} to extend the network from {design.before.gpus:,} to {gpus}."
+    if existing := gpus_of(plan) - new_gpus_of(plan):
+        return f"{approve} to extend the network from {existing:,} to {gpus}."
     if len(plan.scenario.cluster.phases) > 1:
         now = sum(order.total for order in plan.orders if order.phase == 1)
         first = plan.scenario.cluster.phases[0].gpus
@@ -175,15 +177,26 @@ def technology_in_words(plan: Plan) -> str:
     return f"{design.technology_name} on {manufacturers} switches{optics}"
 
 
+def _growth_of_site(design: Design) -> str:
+    if not design.before.gpus:
+        return f"{design.site} is new with {design.gpus:,} GPUs"
+    if not design.new_gpus:
+        return f"{design.site} stays at {design.gpus:,} GPUs"
+    return f"{design.site} grows from {design.before.gpus:,} to {design.gpus:,} GPUs"
+
+
 def network_in_words(plan: Plan) -> str:
     design = solved(plan)[0]
-    systems = phrases.series(dict.fromkeys(plan.parts.systems[block.system].name for block in design.node_sets))
+    blocks = (block for back_end in back_ends_of(plan) for block in back_end.node_sets)
+    systems = phrases.series(dict.fromkeys(plan.parts.systems[block.system].name for block in blocks))
     sentences = [f"The {systems} needs no switches between its GPUs."]
     if design.tiers:
         sites = f" at {len(plan.scenario.sites)} sites" if plan.scenario.sites else ""
         rails = " within each rail" if plan.scenario.fabric.rail_only else ""
         how = f"{technology_in_words(plan)}, {_oversubscription(design)}{rails}"
         sentences = [f"{how}, joins the {systems} systems{sites}."]
+    if design.site and design.before.nodes:
+        sentences.append(f"{phrases.series(map(_growth_of_site, back_ends_of(plan)))}.")
     others = dict.fromkeys(each.network for each in designs_of(plan) if not each.is_back_end)
     if others:
         verb = "network is" if len(others) == 1 else "networks are"

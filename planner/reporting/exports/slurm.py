@@ -6,7 +6,7 @@ for the spines of a pod and one for the cores, over every rail and plane.
 
 import string
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -47,8 +47,8 @@ def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
     """A block for each scale-up domain, in the order of the network, as Slurm pairs neighbours up."""
     fabrics = [fabric for fabric in inventory.fabrics if fabric.design.is_back_end]
     system = inventory.plan.parts.systems[fabrics[0].design.system]
-    if not all(fabric.design.has_alike_nodes for fabric in fabrics):
-        path.write_text("".join(f"{line}\n" for line in _blocks_by_group(inventory)), encoding="utf-8", newline="\n")
+    if not all(fabric.design.has_alike_nodes and fabric.design.system == system.id for fabric in fabrics):
+        path.write_text("".join(f"{line}\n" for line in _blocks_by_group(fabrics)), encoding="utf-8", newline="\n")
         return
     if (size := (system.scale_up_gpus or 0) // system.gpus_per_node) < 2:
         raise InputError(
@@ -73,24 +73,24 @@ def write_slurm_blocks(inventory: Inventory, path: Path) -> None:
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
 
 
-def _blocks_by_group(inventory: Inventory) -> list[str]:
+def _blocks_by_group(fabrics: Sequence[NamedFabric]) -> list[str]:
     """The blocks of an existing fabric, or of one with several systems.
 
     Nodes whose domain is one node are in no block.
     """
-    fabric, systems = inventory.fabrics[0], inventory.plan.parts.systems
+    systems = fabrics[0].view.parts.systems
     sizes = {}
-    for block in fabric.design.node_sets:
+    for block in (block for fabric in fabrics for block in fabric.design.node_sets):
         if (size := (systems[block.system].scale_up_gpus or 0) // systems[block.system].gpus_per_node) > 1:
             sizes[block.system] = size
     if not sizes:
         raise InputError(
             about("format", "slurm-block does not apply, as no node shares a scale-up domain with another; use slurm")
         )
-    nodes = fabric.devices[fabric.devices["role"] == "node"]
-    places = dict(zip(nodes["name"], zip(nodes["model"], nodes["rack"], strict=True), strict=True))
+    devices = (row for fabric in fabrics for row in fabric.devices[["name", "model", "rack"]].to_numpy().tolist())
+    places = {name: (model, rack) for name, model, rack in devices}
     lines, blocks = [_BLOCK_HEADER], list[str]()
-    for group in (group for pod in fabric.node_groups() for group in pod):
+    for group in (group for fabric in fabrics for pod in fabric.node_groups() for group in pod):
         names_by_place = defaultdict(list)
         for name in group:
             if places[name][0] in sizes:
