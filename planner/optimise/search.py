@@ -33,7 +33,7 @@ class Open(NamedTuple):
 
 def _levelled(bound: float) -> float:
     """A lower bound, rounded, so that float noise does not split bounds that are equal."""
-    return round(float(bound), 3)
+    return round(bound * 1000) / 1000 if bound < math.inf else bound
 
 
 class Search:
@@ -44,7 +44,9 @@ class Search:
     ) -> None:
         self._problem, self._deadline, self._progress = problem, deadline, progress
         self._steps = count(1)
-        self._ceilings = [(metric, cap + tolerance(cap)) for metric, cap in problem.caps.items()]
+        # Plain numbers, as the walk spends most of its own time on looking them up and comparing them.
+        self._objective = int(problem.objective)
+        self._ceilings = [(int(metric), float(cap + tolerance(cap))) for metric, cap in problem.caps.items()]
         # Among equal bounds the newest goes first, so that the walk dives to a design instead of fanning out.
         self._order = count(0, -1)
         self.open: list[Open] = []
@@ -92,10 +94,13 @@ class Search:
 
     def _opened(self, branches: Iterable[Branch]) -> Iterator[Open]:
         for branch in filter(self._may_serve, branches):
-            yield Open(_levelled(branch.bound[self._problem.objective]), next(self._order), branch)
+            yield Open(_levelled(branch.bound.item(self._objective)), next(self._order), branch)
 
     def is_within_limits(self, least: Vector) -> bool:
-        return all(least[metric] <= ceiling for metric, ceiling in self._ceilings)
+        for metric, ceiling in self._ceilings:  # noqa: SIM110, as a generator takes three times as long
+            if least.item(metric) > ceiling:
+                return False
+        return True
 
     def _may_serve(self, branch: Branch) -> bool:
         return self.is_within_limits(branch.bound) and self._problem.admits(branch)

@@ -4,6 +4,7 @@ import heapq
 import math
 import time
 from collections.abc import Callable, Hashable
+from operator import le
 
 import numpy as np
 
@@ -86,17 +87,25 @@ class IndependentList(Shortlist):
     def __init__(self, problem: Problem, deadline: float, progress: Callable[[float], None]) -> None:
         super().__init__(problem, deadline, progress)
         self._metrics = [problem.objective, *problem.caps]
-        self._attained = np.zeros((0, len(self._metrics)))
+        # The figures of its plans, without those that an earlier one equals or beats in all.
+        self._attained: list[list[float]] = []
         self.search.is_outdone = self._is_outdone
 
     def _list(self, design: Listed) -> None:
         super()._list(design)
-        plans = [_cabled_for(design.candidate, metric)[self._metrics] for metric in self._metrics]
-        self._attained = np.vstack([self._attained, *plans])
+        for metric in self._metrics:
+            figures = self._own_figures(_cabled_for(design.candidate, metric))
+            if not any(all(map(le, other, figures)) for other in self._attained):
+                self._attained.append(figures)
+
+    def _own_figures(self, figures: Vector) -> list[float]:
+        return list(map(figures.item, self._metrics))
 
     def _is_outdone(self, least: Vector) -> bool:
-        margins = least[self._metrics] - self._attained
-        return bool(((margins >= 0).all(axis=1) & (margins[:, 0] > 2 * tolerance(least[self._metrics[0]]))).any())
+        figures = self._own_figures(least)
+        # An equal objective is a tie, which must be listed.
+        to_beat = figures[0] - 2 * tolerance(figures[0])
+        return any(plan[0] < to_beat and all(map(le, plan, figures)) for plan in self._attained)
 
 
 def _cabled_for(candidate: Candidate, metric: Metric) -> Vector:
