@@ -33,10 +33,6 @@ class Shape(Protocol):
         """The switches chosen so far, from the leaf up."""
 
     @property
-    def can_be_added_to(self) -> bool:
-        """Whether an extension could add to the hardware chosen so far."""
-
-    @property
     def rank(self) -> tuple[Any, ...]:
         """Settles ties: the number of chassis, then sourced prices and the switches' ids, then whatever tells any two
         designs apart.

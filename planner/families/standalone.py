@@ -17,7 +17,6 @@ from planner.results.design import Design, Layout, Rack
 
 class _NoSwitches:
     tiers = 0
-    can_be_added_to = True
     switches: tuple[Switch, ...] = ()
     rank: tuple[Any, ...] = ()
 

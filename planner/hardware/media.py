@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ class Light(NamedTuple):
 
 @dataclass(frozen=True)
 class Medium:
-    """One way to make the links of a stage. End A of a splitter is in the upper switch."""
+    """One way to make the links of a stage. End A of a splitter is in the upper switch, unless it ``is_turned``."""
 
     kind: str
     upper_module: str | None
@@ -106,6 +106,7 @@ class Medium:
     light: "Light | None" = None
     # Where it does: how long its stock length and the patch cord at the upper end may be together.
     longest_m: float = math.inf
+    is_turned: bool = False
 
     def cable_for(self, route_m: float) -> str | None:
         """The next stock length that is not shorter than the route, if it is within reach."""
@@ -146,6 +147,14 @@ class MediaFinder:
         media = [*self._direct(lower, upper, statuses), *self._optical(lower, upper, statuses)]
         media.sort(key=lambda medium: (medium.family, medium.upper_module or "", medium.lower_module or ""))
         return tuple(medium for medium in media if medium.kind in self._fabric.media)
+
+    def turned(self, lower: Cage, upper: Cage) -> Iterator[Medium]:
+        """The splitters whose one plug is in the lower cage, with a leg for each link."""
+        for medium in self.between(upper, lower):
+            if medium.links_per_cable > 1 and medium.bundle == 1:
+                yield replace(
+                    medium, lower_module=medium.upper_module, upper_module=medium.lower_module, is_turned=True
+                )
 
     def _is_offered(self, part: Module | Cable, technology: str, statuses: frozenset[str]) -> bool:
         return part.status in statuses and self._protocols[technology] in part.protocols

@@ -133,8 +133,9 @@ class Hardware:
         """The port modes that a design may use."""
         modes = [mode for mode in switch.port_modes if self.may_run(switch, mode)]
         if self.costs.scenario.sites or self.costs.scenario.standing.files or self.costs.scenario.cluster.blocks:
-            # Links between sites, and fabrics that are planned link by link, count on every cage.
-            return [mode for mode in modes if mode not in switch.odd_cage_modes]
+            # These leave every other cage empty only on a model that does so already.
+            in_use = self.spec.standing_speeds
+            return [mode for mode in modes if mode not in switch.odd_cage_modes or (switch.id, mode.gbps) in in_use]
         return modes
 
     def _note_modes_left_out(self) -> None:

@@ -7,7 +7,7 @@ from planner.families.interface import Branch
 from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
 from planner.planning.alternative_finder import AlternativeFinder
 from planner.results.plan import Alternative
-from planner.review.growth import is_full_switch
+from planner.review.growth import is_at_its_largest, is_too_full_for_uplinks
 
 
 def with_room_to_grow(finder: AlternativeFinder) -> Iterator[Alternative]:
@@ -17,12 +17,11 @@ def with_room_to_grow(finder: AlternativeFinder) -> Iterator[Alternative]:
         return
 
     def can_grow(branch: Branch) -> bool:
-        shape = branch.shape
-        if not shape.can_be_added_to:
-            return False
-        if branch.candidate and shape.tiers == 1:
-            return not is_full_switch(branch.candidate.family.describe(shape), costs.catalog, scenario.fabric)
-        return True
+        if not branch.candidate:
+            return True
+        design = branch.candidate.family.describe(branch.shape)
+        needs_outage = is_too_full_for_uplinks(design, costs.catalog, scenario.fabric)
+        return not (needs_outage or is_at_its_largest(design, costs.catalog))
 
     chosen = winner.candidate
     if can_grow(Branch(chosen.shape, chosen.least, candidate=chosen)):

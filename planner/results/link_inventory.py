@@ -25,6 +25,8 @@ class Unit(NamedTuple):
     rack: str = ""
     row: int = UNKNOWN
     slot: int = 0
+    # The cages of a director's line cards. It is 0 for a device that has all the cages of its model.
+    fitted_cages: int = 0
 
 
 class End(NamedTuple):
@@ -105,13 +107,18 @@ def _as_rows(links: tuple[Link, ...]) -> list[tuple[object, ...]]:
 _Links = Annotated[tuple[Link, ...], PlainSerializer(_as_rows, when_used="json")]
 
 
+def _device_rows(devices: tuple[Unit, ...]) -> list[tuple[object, ...]]:
+    """The devices as rows to store. Only a director's has the column for its cages."""
+    return [device if device.fitted_cages else device[:-1] for device in devices]
+
+
 class LinkInventory(Frozen):
     """Every device and link of a fabric.
 
     The first so many devices exist already. A cable that is moved is taken out and put in under one label.
     """
 
-    devices: tuple[Unit, ...]
+    devices: Annotated[tuple[Unit, ...], PlainSerializer(_device_rows, when_used="json")]
     standing_devices: int
     kept: _Links
     taken_out: _Links

@@ -134,8 +134,8 @@ def _outage_needed(plan: Subject) -> Iterator[str]:
         for network, links in cut[cut["stage"] == "node_leaf"].groupby("network"):
             hosts = list(dict.fromkeys(links["before_a_device"]))
             yield (
-                f"The {network} network is one full switch in each plane, so {phrases.count(len(hosts), 'host')} must "
-                f"move to new leaves to free ports for uplinks: {phrases.first_few(hosts, 3)}. They are off that "
+                f"The {network} network is one switch in each plane, so {phrases.count(len(hosts), 'host')} must move "
+                f"to new leaves to free ports for uplinks: {phrases.first_few(hosts, 3)}. They are off that "
                 f"network during step {links['step'].iloc[0]} of the moves, so agree a maintenance window."
             )
         if len(cut := cut[cut["stage"] != "node_leaf"]):

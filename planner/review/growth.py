@@ -2,43 +2,51 @@
 
 from collections.abc import Iterator
 
+from planner import phrases
 from planner.counting import ceil_div
+from planner.hardware.uplink_room import has_room_for_uplinks
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
 from planner.inputs.scenario.schema import Fabric
 from planner.results.design import Design
-from planner.results.network import cage_step
 from planner.review.subject import Subject, finds
 
 
-def is_full_switch(design: Design, catalog: Catalog, rules: Fabric) -> bool:
-    """Whether each plane is one switch, with ports neither for one more node nor for uplinks."""
-    # A joined pair can give up the links between its switches.
-    if design.tiers != 1 or design.leaf_leaf_links:
-        return False
+def _free_cages(design: Design, catalog: Catalog) -> int:
     leaf = design.switches["leaf"]
     free_cages = leaf.cages - ceil_div(leaf.downlinks, leaf.links_per_down_cage)
     if design.manager and design.manager_seat == "free-cage":
         free_cages -= catalog.managers[design.manager].per_plane
-    free_ports = free_cages * leaf.links_per_down_cage
-    free_lanes = -leaf.downlinks % leaf.links_per_down_cage
-    for_more_nodes = design.rails_per_leaf * catalog.systems[design.system].nodes_per_unit
-    return free_ports + free_lanes < for_more_nodes and free_ports < rules.min_spines
+    return free_cages
 
 
-def _has_uplink_cages(design: Design, catalog: Catalog) -> bool:
-    return bool(catalog.switches[design.switches["leaf"].model].uplink_cages)
+def is_too_full_for_uplinks(design: Design, catalog: Catalog, rules: Fabric) -> bool:
+    """Whether each plane is one switch, which can become a leaf only if some of its hosts leave it."""
+    # A joined pair can give up the links between its switches.
+    if design.tiers != 1 or design.leaf_leaf_links:
+        return False
+    leaf = design.switches["leaf"]
+    free_cages = _free_cages(design, catalog)
+    return not has_room_for_uplinks(catalog.switches[leaf.model], free_cages, leaf.downlinks, leaf.port_gbps, rules)
+
+
+def is_at_its_largest(design: Design, catalog: Catalog) -> bool:
+    """Whether the leaves and the spines are full, and no switch could form a tier above, as in a scheduled fabric."""
+    if design.tiers != 2 or design.leaves < design.planes * design.switches["spine"].radix:
+        return False
+    if any(switch.technology == design.technology and "core" in switch.roles for switch in catalog.switches.values()):
+        return False
+    leaf = design.switches["leaf"]
+    for_one_more = design.rails * design.planes * catalog.systems[design.system].nodes_per_unit
+    return design.node_leaf_links + for_one_more > design.leaves * leaf.radix
 
 
 def _obstacle(plan: Subject) -> str:
-    design, layout = plan.designs[0], plan.views[0].layout
+    design = plan.designs[0]
     if design.gpus >= MAX_LINK_BY_LINK_GPUS:
         return f"an extended fabric has at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
-    leaf = design.switches["leaf"]
-    if layout.has_plant and cage_step(plan.catalog.switches[leaf.model], leaf) > 1:
-        return "its leaves keep every other cage empty, and an extension adds no shuffle to such a leaf"
-    if _has_uplink_cages(design, plan.catalog):
-        return "its leaves have fabric ports of their own, and an extension adds no such leaf"
+    if is_at_its_largest(design, plan.catalog):
+        return f"its leaves and spines are full, and the catalog has no core switch for {design.technology_name}"
     return ""
 
 
@@ -65,10 +73,13 @@ def _cannot_grow(plan: Subject) -> Iterator[str]:
 def _grows_with_outage(plan: Subject) -> Iterator[str]:
     for view in plan.views if _may_grow_later(plan) else ():
         design = view.design
-        # Cages that serve only uplinks stay free on a single switch.
-        if is_full_switch(design, plan.catalog, view.spec.rules) and not _has_uplink_cages(design, plan.catalog):
+        if is_too_full_for_uplinks(design, plan.catalog, view.spec.rules):
+            leaf = design.switches["leaf"]
+            free_ports = _free_cages(design, plan.catalog) * leaf.links_per_down_cage
+            free_ports += -leaf.downlinks % leaf.links_per_down_cage
+            beyond = f" beyond its switch's {phrases.count(free_ports, 'free port')}" if free_ports > 0 else ""
             yield (
-                f"The {view.spec.name.lower()} network can grow only with an outage: no switch has the ports for "
-                "another node or for uplinks, so an extension moves some hosts to new leaves."
-                + _advice(plan, design.is_back_end)
+                f"The {view.spec.name.lower()} network can grow{beyond} only with an outage: the switch lacks the ports "
+                f"for uplinks at {view.spec.rules.max_oversubscription:g}:1, so an extension moves some hosts to new "
+                "leaves." + _advice(plan, design.is_back_end)
             )

@@ -24,7 +24,11 @@ def dump_of_plan(plan: Plan, phase: int | None = None) -> Dump:
     columns = (zip(*(links[name].tolist() for name in CableRow._fields), strict=True) for links in inventory.links())
     dump = dump_of(back_end_of(CableList("plan", [CableRow._make(row) for rows in columns for row in rows])))
     chassis = inventory.devices["enclosure"].to_dict()
-    devices = {key: device._replace(chassis=chassis.get(key, "")) for key, device in dump.devices.items()}
+    fitted = inventory.fabrics[0].network.devices.set_index("name")["fitted_cages"].to_dict()
+    devices = {
+        key: device._replace(chassis=chassis.get(key, ""), fitted_cages=fitted.get(key, 0))
+        for key, device in dump.devices.items()
+    }
     return replace(dump, devices=devices)
 
 

@@ -7,8 +7,7 @@ from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.dumps.dump import Dump, DumpDevice
 from planner.inputs.fields import squeezed
-
-_DIRECTOR_SLOT = re.compile(r"/[LS]\d+(/U\d+)?$")
+from planner.surveying.directors import SLOT
 
 
 def ports_of(switch: Switch) -> int:
@@ -50,7 +49,7 @@ def models_of(dump: Dump, catalog: Catalog) -> tuple[dict[str, str], frozenset[s
 
 
 def _is_of_a_director(device: DumpDevice) -> bool:
-    return bool(_DIRECTOR_SLOT.search(device.name))
+    return bool(device.fitted_cages or SLOT.search(device.name))
 
 
 def _shows(switch: Switch, ports: int | None) -> bool:

@@ -17,6 +17,7 @@ from planner.inputs.dumps.topologies import read_air
 from planner.results.plan import solved
 from planner.storage.reading import read_plan
 from planner.surveying.back_end import back_end_of, dump_of_plan
+from planner.surveying.directors import with_whole_directors
 from planner.surveying.findings import findings_of
 from planner.surveying.graph import planes_of, switch_graph, switches_by_host
 from planner.surveying.groups import grouping_of
@@ -29,7 +30,8 @@ from planner.surveying.tiers import tiers_of
 
 
 def read_standing(paths: Sequence[Path], catalog: Catalog, phase: int | None = None) -> Structure:
-    return structure_of(read_dump(paths, catalog, phase), catalog)
+    """The fabric as an extension sees it, with each director as one switch."""
+    return structure_of(with_whole_directors(read_dump(paths, catalog, phase)), catalog)
 
 
 def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None) -> Dump:

@@ -14,7 +14,7 @@ from planner.surveying.findings import findings_of
 from planner.surveying.graph import switch_graph, switches_by_host
 from planner.surveying.loads import SwitchLoad, loads_of, oversubscription, unlinked_ports
 from planner.surveying.rails import Rails, rails_of
-from planner.surveying.reading import read_standing
+from planner.surveying.reading import read_dump, structure_of
 from planner.surveying.structure import Structure, Tier
 from planner.surveying.uplinks import Uplinks, uplinks_of
 
@@ -22,7 +22,8 @@ from planner.surveying.uplinks import Uplinks, uplinks_of
 def survey(dump: str | PathLike[str], *more: str | PathLike[str], catalog: Catalog | None = None) -> Survey:
     """What a standing fabric is, and what is wrong with it. ``more`` are UFM's systems, or inventories of cables."""
     catalog = catalog or load_catalog()
-    return survey_of(read_standing([Path(path) for path in (dump, *more)], catalog), catalog, Path(dump).name)
+    structure = structure_of(read_dump([Path(path) for path in (dump, *more)], catalog), catalog)
+    return survey_of(structure, catalog, Path(dump).name)
 
 
 def survey_of(structure: Structure, catalog: Catalog, file: str) -> Survey:

@@ -94,7 +94,7 @@ def _fabric_faults(plan: Plan, across: pd.DataFrame, network: Network, plugs: Pl
     yield from check_existing(network)
     yield from check_nodes(network, plan.scenario)
     yield from check_graph(network)
-    yield from check_bandwidth(network, plan.scenario)
+    yield from check_bandwidth(network, plan.scenario, is_saved)
     yield from check_redundancy(network)
     yield from check_racks(network, loads)
     yield from check_plant(network, traced)

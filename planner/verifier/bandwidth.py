@@ -19,10 +19,10 @@ from planner.wiring.channels import channels_of
 _Gbps = NDArray[np.float64]
 
 
-def check_bandwidth(network: Network, scenario: Scenario) -> Iterator[str]:
+def check_bandwidth(network: Network, scenario: Scenario, is_saved: bool) -> Iterator[str]:
     down, up = _down_and_up(network, network.links)
     yield from _check_speeds(network)
-    yield from _check_oversubscription(network, down, up)
+    yield from _check_oversubscription(network, down, up, is_saved)
     yield from _check_latency(network)
     yield from _check_after_failure(network, scenario, down, up)
 
@@ -42,12 +42,15 @@ def _down_and_up(network: Network, links: pd.DataFrame) -> tuple[_Gbps, _Gbps]:
 
 def _check_speeds(network: Network) -> Iterator[str]:
     """Checks that a new switch's uplinks are as fast as its downlinks, unless existing links set the speed of their
-    stage.
+    stage, or an existing leaf has no such ports.
     """
     links = network.links
     gbps = links["gbps"].to_numpy()
     ends_on_new = is_new(network.devices)[links["b_device"]]
     existing = network.existing_links()
+    models = network.devices["model"][network.has_role("leaf") & ~is_new(network.devices)].unique()
+    leaves = map(network.view.parts.switches.__getitem__, models)
+    fastest_of_leaves = [max(mode.gbps for mode in leaf.uplink_modes or leaf.port_modes) for leaf in leaves]
     stages: list[tuple[Stage, Stage]] = [
         ("node_leaf", "leaf_spine"),
         ("leaf_spine", "spine_core"),
@@ -57,17 +60,19 @@ def _check_speeds(network: Network) -> Iterator[str]:
         above = gbps[is_of(links, upper)]
         if not len(above) or is_of(existing, upper).any():
             continue
-        if above.min() < gbps[is_of(links, lower) & ends_on_new].max(initial=0):
+        needed = gbps[is_of(links, lower) & ends_on_new].max(initial=0)
+        if above.min() < min([needed, *(fastest_of_leaves if upper == "leaf_spine" else ())]):
             yield "a link is slower than those below it"
 
 
-def _check_oversubscription(network: Network, down: _Gbps, up: _Gbps) -> Iterator[str]:
-    """An existing switch that gets no more from below need only keep the uplinks that it has."""
+def _check_oversubscription(network: Network, down: _Gbps, up: _Gbps, is_saved: bool) -> Iterator[str]:
+    """An existing switch that has uplinks, and gets no more from below, need only keep those."""
     design, rules = network.view.design, network.view.spec.rules
     down_before, up_before = _down_and_up(network, network.existing_links())
     if (loses := up < up_before).any():
         yield f"{network.name_of(loses.argmax())} loses uplinks"
-    is_as_before = (down <= down_before) & (network.has_role("leaf") | (up_before > 0))
+    # Earlier releases let a single switch become a leaf with too few uplinks, and their plans must still open.
+    is_as_before = (down <= down_before) & ((up_before > 0) | (network.has_role("leaf") & is_saved))
     ratios = {}
     if design.tiers > 1 or design.leaf_leaf_links:
         ratios["leaf"] = rules.max_oversubscription

@@ -107,7 +107,7 @@ def check_cages(network: Network, plugs: Plugs, is_saved: bool) -> Iterator[str]
     touched = plugs.cages[plugs.cages["is_touched"]] if not plugs.cages["is_touched"].all() else plugs.cages
     yield from _check_ports(network, plugs)
     yield from _check_cage_numbers(network, touched, is_saved)
-    yield from _check_odd_cages(network, touched)
+    yield from _check_odd_cages(network, plugs.cages)
     yield from _check_uplink_cages(network, touched)
     yield from _check_spare_ports(network, plugs.cages)
 
@@ -143,9 +143,13 @@ def _check_cage_numbers(network: Network, cages: pd.DataFrame, is_saved: bool) -
         if nodes.nics_per_node > system.nics_per_node:
             yield f"a node has {nodes.nics_per_node} NICs, but room for only {system.nics_per_node}"
         capacity[system.id] = nodes.nics_per_node * parts.nics[nodes.nic].cages // system.nics_per_cage
-    most = network.devices["model"].map(capacity).fillna(0).to_numpy()[cages["device"]]
+    most = network.devices["model"].map(capacity).fillna(0).to_numpy()
+    fitted = network.devices["fitted_cages"].to_numpy()
+    most = np.where(fitted > 0, np.minimum(most, fitted), most)[cages["device"]]
     number = cages["cage"].to_numpy()
     excused = (number == MANAGEMENT_CAGE) & (design.manager_seat == "management-port")
+    # An existing node may have more NICs than a new one. Its links are checked to keep their ports.
+    excused |= (network.has_role("node") & ~is_new(network.devices))[cages["device"]]
     # Earlier releases saved plans whose manager has no port, and those must still open.
     if is_saved and design.manager_kind is None and design.manager_seat == "none":
         excused |= (number >= FIRST_MISSING_CAGE) & (number < MANAGEMENT_CAGE)
@@ -191,7 +195,10 @@ def _check_odd_cages(network: Network, cages: pd.DataFrame) -> Iterator[str]:
         if speeds := _odd_cage_speeds(switch):
             own = cages[(network.devices["model"] == switch.id).to_numpy()[cages["device"]]]
             is_even = (own["cage"] % 2 == 0) & (own["cage"] != MANAGEMENT_CAGE)
-            misused = own[is_even & own["device"].isin(own["device"][own["gbps"].isin(speeds)])]
+            needs_odd = own["gbps"].isin(speeds)
+            # An existing link may set the mode for a new one, and the other way round.
+            is_new_there = own["is_touched"] | own["device"].isin(own["device"][needs_odd & own["is_touched"]])
+            misused = own[is_even & is_new_there & own["device"].isin(own["device"][needs_odd])]
             if len(misused):
                 yield f"a port mode that needs the even cages empty has one in use: {_where(network, misused)}"
 
@@ -208,10 +215,17 @@ def check_cables(network: Network) -> Iterator[str]:
         link = links[short].iloc[0]
         yield f"{network.part_ids[int(link['cable'])]} is too short for a route of {link['route_m']:g} m"
 
-    for name in ("cable", "b_device", "b_cage"):
-        column = links[name].to_numpy()
-        if (column != column[first][label]).any():
-            yield f"the links of one cable differ in {name}"
-    far_ends = np.bincount(label[groups_of(label, links["a_device"], links["a_cage"]).first])
-    if (forked := far_ends > legs[links["cable"].to_numpy()[first]]).any():
-        yield f"{network.part_ids[links['cable'].iloc[first[forked][0]]]} goes to more cages than it has legs"
+    cable = links["cable"].to_numpy()
+    if (cable != cable[first][label]).any():
+        yield "the links of one cable differ in cable"
+
+    def cages(side: str) -> Ints:
+        return np.bincount(label[groups_of(label, links[f"{side}_device"], links[f"{side}_cage"]).first])
+
+    lower, upper = cages("a"), cages("b")
+    # Between switches, a splitter may have its one plug at the lower end.
+    is_turned = (lower == 1) & is_of(links, "leaf_spine", "spine_core", "leaf_leaf")[first]
+    if ((upper > 1) & ~is_turned).any():
+        yield "the links of one cable share no plug"
+    if (forked := np.maximum(lower, upper) > legs[cable[first]]).any():
+        yield f"{network.part_ids[cable[first[forked][0]]]} goes to more cages than it has legs"

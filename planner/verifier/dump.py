@@ -14,6 +14,7 @@ from planner.inputs.catalog.tables import Catalog
 from planner.inputs.dumps.dump import Dump, DumpLink
 from planner.inputs.scenario.schema import Scenario
 from planner.results.network import Network, is_new
+from planner.surveying.directors import with_whole_directors
 from planner.surveying.ports import seat_of
 from planner.surveying.purchase import earlier_purchase
 from planner.surveying.reading import read_dump
@@ -43,7 +44,7 @@ def check_against_files(
 
     ``phase`` is the last one of a saved plan that was built.
     """
-    dump = read_dump([Path(file) for file in files], catalog, phase)
+    dump = with_whole_directors(read_dump([Path(file) for file in files], catalog, phase))
     names = _Names(dump)
     planned = _planned_links(network, names, catalog)
     given = defaultdict[_Pair, list[DumpLink]](list)
@@ -59,6 +60,9 @@ def check_against_files(
             if not any(_is_same(dump, names, catalog, link, other) for other in planned[pair]):
                 yield f"the files give the link from {dump.describe(link)} other ports, parts or a label than the plan"
                 return
+    fitted = {names.of(name): cages for name, cages in network.devices[["name", "fitted_cages"]].to_numpy() if cages}
+    if fitted != {names.by_key[key]: each.fitted_cages for key, each in dump.devices.items() if each.fitted_cages}:
+        yield "the files give a director other line cards than the plan"
     # A slow link counts at the speed of its peers, and a link of no known speed may have any.
     speeds = {link.gbps for link in dump.links}
     if all(speeds) and (unknown := {link.gbps for links in planned.values() for link in links} - speeds):

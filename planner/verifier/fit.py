@@ -9,7 +9,7 @@ import pandas as pd
 
 from planner.inputs.catalog.parts import Cable, Module, Nic, Switch
 from planner.results.design import SiteLinks
-from planner.results.network import MANAGEMENT_CAGE, Network
+from planner.results.network import MANAGEMENT_CAGE, Network, is_new
 from planner.results.views import FabricView
 from planner.verifier.capacity import Plugs, groups_of
 
@@ -55,6 +55,8 @@ def check_fit(network: Network, plugs: Plugs) -> Iterator[str]:
     label = links["label"].to_numpy()
     columns = [links["cable"].to_numpy(), links["gbps"].to_numpy(), np.bincount(label)[label]]
     columns += [*(fact[:count] for fact in facts), *(fact[count:] for fact in facts)]
+    is_existing_node = network.has_role("node") & ~is_new(network.devices)
+    columns.append(is_existing_node[links["a_device"]])
     one_of_each = groups_of(*columns).first
 
     for kind in np.transpose([column[one_of_each] for column in columns]).tolist():
@@ -65,10 +67,30 @@ def check_fit(network: Network, plugs: Plugs) -> Iterator[str]:
                 view.parts.modules[network.part_ids[module]] if module >= 0 else None,
                 cables,
             )
-            for host, module, load, cables, use in (kind[3:8], kind[8:])
+            for host, module, load, cables, use in (kind[3:8], kind[8:13])
         )
-        if fault := _link_fault(view, cable, gbps, links_in_cable, a, b):
+        if kind[-1]:
+            a.sockets.extend(_sockets_as_before(network, models[kind[3]], kind[5]))
+        fault = _link_fault(view, cable, gbps, links_in_cable, a, b)
+        # Between switches, a splitter may have its one plug at the lower end.
+        if fault and cable.legs > 1 and models[kind[3]] in switches:
+            fault = _link_fault(view, cable, gbps, links_in_cable, b, a) and fault
+        if fault:
             yield f"{cable.id} from {models[kind[3]]} to {models[kind[8]]} at {gbps}G: {fault}"
+
+
+def _sockets_as_before(network: Network, system: str, load: int) -> Iterator[_Socket]:
+    """The design states the NICs of new nodes only. An existing node also takes plugs like those taken out of it."""
+    parts, links = network.view.parts, network.unplugged
+    nic = parts.nics[network.view.design.block_of(system).nic]
+    links = links[network.devices["model"].to_numpy()[links["a_device"]] == system]
+    for module_number, cable_number in set(zip(links["a_module"].tolist(), links["cable"].tolist(), strict=True)):
+        if module_number >= 0:
+            module = parts.modules[network.part_ids[module_number]]
+            yield _Socket(nic, (module.form_factor,), load, module.host_lane_gbps)
+        elif cable_number >= 0:
+            cable = parts.cables[network.part_ids[cable_number]]
+            yield _Socket(nic, (cable.end_b,), load, cable.lane_gbps)
 
 
 def site_link_fault(view: FabricView, links: SiteLinks, span_m: float) -> str | None:

@@ -48,12 +48,15 @@ def _check_counts(network: Network) -> Iterator[str]:
 
 
 def _check_models(network: Network) -> Iterator[str]:
-    """Checks that each new switch can serve in its tier."""
+    """Checks that each new switch, and each leaf that gets its first uplinks, can serve in its tier."""
     links, devices = network.links, network.devices
     lower_ends = links["a_device"].to_numpy()[is_of(links, "leaf_spine", "spine_core", "leaf_leaf")]
     ends = np.append(lower_ends, links["b_device"].to_numpy()[is_of(links, "leaf_leaf")])
     switches = devices[["role", "model"]].assign(uplinks=np.bincount(ends, minlength=len(devices)))
-    kinds = switches[network.has_role(*TIERS) & is_new(devices)].drop_duplicates()
+    existing = network.existing_links()
+    had_uplinks = devices.index.isin(existing["a_device"][is_of(existing, "leaf_spine")])
+    is_checked = (network.has_role(*TIERS) & is_new(devices)) | (network.has_role("leaf") & ~had_uplinks)
+    kinds = switches[is_checked].drop_duplicates()
     for role, model, uplinks in kinds.itertuples(index=False):
         switch = network.view.parts.switches[model]
         if role not in switch.roles or (role == "leaf" and 0 < uplinks < switch.min_uplinks):

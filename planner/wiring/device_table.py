@@ -79,6 +79,7 @@ def _counted(view: FabricView, racks: pd.DataFrame) -> pd.DataFrame:
             "slot": racks["slot"].to_numpy()[rack],
             "group": group,
             "pod": group // (design.groups_per_pod or 1),
+            "fitted_cages": 0,
             "added_in": np.concatenate(added_in),
         }
     )

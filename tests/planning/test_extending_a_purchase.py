@@ -210,7 +210,7 @@ def test_a_network_on_one_full_switch_grows_by_moving_hosts(extend):
     before = solve(scenario(256, networks={"storage": storage}, **QM9700))
     plan = extend(before, 512)
     assert plan.other_fabrics[0].design.tiers == 2
-    assert "The storage network is one full switch" in said(plan, "outage-needed")
+    assert "The storage network is one switch" in said(plan, "outage-needed")
 
 
 def test_a_network_that_is_left_out_keeps_its_racks_and_is_named_in_every_later_plan(extend):
@@ -314,5 +314,5 @@ def test_the_first_plan_names_another_network_that_grows_only_with_an_outage(ext
     storage = {"switches": ["qm9700"], "speed": 400, "ports_per_node": 2, "redundancy": 1}
     built = solve(scenario(256, networks={"storage": storage}, **QM9700))
     assert "storage network can grow only with an outage" in said(built, "grows-with-outage")
-    assert "storage network is one full switch" in said(extend(built, 264), "outage-needed")
+    assert "storage network is one switch" in said(extend(built, 264), "outage-needed")
     assert not said(first("management"), "grows-with-outage")

@@ -138,8 +138,6 @@ def test_the_verifier_agrees_with_the_figures_and_early_tests_lose_no_design(see
     gpus = 8 * rng.randint(10, 24) if tall else 8 * rng.randint(2, 24)
     before = solve(scenario(gpus, system, redundant=rng.random() < 0.5, **keys | tall))
     asked = scenario(gpus + 8 * rng.randint(1, 12), system, standing=saved(before, tmp_path), **keys)
-    if said(before, "cannot-grow"):
-        return
     plan = solve(asked)
     given = plan.design.delivered
     met = {f"limits.{AFTER_FAILURE}": given.gbps_per_gpu_after_spine_failure, "limits.latency": given.latency_us}

@@ -70,13 +70,6 @@ class Clos:
         return self.access.link_type
 
     @property
-    def can_be_added_to(self) -> bool:
-        return not any(
-            link_type.switch.uplink_cages or (link_type.plant and link_type.upper.step > 1)
-            for link_type in self.link_types.values()
-        )
-
-    @property
     def planes(self) -> int:
         return self.access.planes
 

@@ -15,14 +15,7 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
 from planner.counting import at_least, ceil_div, divisors
-from planner.families.extension.connections import (
-    Connection,
-    ConnectionFinder,
-    least_plant_rate,
-    links_in_cage,
-    uplink_only_cage,
-    uplink_room,
-)
+from planner.families.extension.connections import Connection, ConnectionFinder, least_plant_rate
 from planner.families.extension.groups import GroupLayouts, NewGroup
 from planner.families.extension.positions import spots_of
 from planner.families.extension.standing import ExistingFabric, ExistingGroup
@@ -31,6 +24,7 @@ from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.hardware.links import Access
 from planner.hardware.managers import Managers
+from planner.hardware.media import Cage, nic_cage, uplink_cages
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.schema import Fabric
@@ -74,8 +68,7 @@ class Addition:
     def fill_connections(self) -> dict[str, Connection]:
         """The connections for new nodes, by the model of the existing leaf that gets them."""
         leaves = self.shared_leaves or self.old_leaves
-        groups = {*self.filled, *self.block.displaced_groups}
-        models = {leaf.switch.id: leaf.switch for leaf in leaves if leaf.group in groups}
+        models = {leaf.switch.id: leaf.switch for leaf in leaves if leaf.group in self.filled}
         return {model: self.block.fill_connection(self.access, switch) for model, switch in models.items()}
 
     @property
@@ -188,13 +181,9 @@ class BlockSpace:
             if access.link_type.switch.technology == technology
             and self._standing.planes in (0, access.planes)
             and access.link_type.is_trunked == is_trunked
-            and not (access.link_type.plant and access.link_type.upper.step > 1)
-            and all(self._takes_displaced(self._own[number], access) for number in self.displaced_groups)
-            and (
-                not (access.link_type.switch.uplink_cages and uplink_gbps)
-                or uplink_only_cage(access.link_type.switch, uplink_gbps)
-            )
         ]
+        if self.displaced_groups:
+            accesses = self._beside_displaced(accesses)
         if not self.hall.racks.nodes_per_rack:
             return []
         # Without a new group, it makes no difference which leaf an access has.
@@ -206,20 +195,38 @@ class BlockSpace:
             if addition.groups or access is by_nic[access.nic.id, access.nics, access.link_type.lower]
         ][: None if self.new_nodes else 1]
 
-    def _takes_displaced(self, group: ExistingGroup, access: Access) -> bool:
-        """Whether the nodes that leave a full switch have the ports of this access, and so can be cabled like new ones."""
-        catalog, link = self.hardware.catalog, self._standing.displaced[0]
-        plugs = set(access.link_type.lower.takes)
-        if module := catalog.modules.get(link.a_module):
+    def displaced_connection(self, access: Access) -> Connection | None:
+        """How the nodes that leave a single switch reach their new leaves: like new nodes, if they have such ports."""
+        system, catalog, group = self.hardware.system, self.hardware.catalog, self._own[self.displaced_groups[0]]
+        leaf = catalog.switches[group.model]
+        protocol = catalog.technologies[leaf.technology].link_protocol
+        modes = ((nic, mode) for nic in map(catalog.nics.__getitem__, system.nics) for mode in nic.modes(protocol))
+        cages = [nic_cage(nic, leaf.technology, mode, system.nics_per_cage) for nic, mode in modes]
+        for cage in filter(self._is_of_displaced, [access.link_type.lower, *cages]):
+            if upper := self.connections.allowed_cage(leaf, group.gbps):
+                connection = Connection(system.id, leaf.id, cage, upper, "node_leaf")
+                if self.connections.media(connection):
+                    return connection
+        return None
+
+    def _is_of_displaced(self, cage: Cage) -> bool:
+        """Whether the nodes that leave a single switch have such cages."""
+        catalog, devices = self.hardware.catalog, self._standing.devices
+        links = [link for link in self._standing.displaced if devices[link.a_device].group in self._own]
+        plugs = set(cage.takes)
+        if module := catalog.modules.get(links[0].a_module):
             plugs = {module.form_factor}
-        elif cable := catalog.cables.get(link.cable):
+        elif cable := catalog.cables.get(links[0].cable):
             plugs = {cable.end_a, cable.end_b}
-        lanes = max(each.a_lane for each in self._standing.displaced) + 1
-        return (
-            (group.rails, group.gbps, lanes) == (access.rails, access.link_type.gbps, access.link_type.lower.links)
-            and not plugs.isdisjoint(access.link_type.lower.takes)
-            and bool(self.connections.media(self.fill_connection(access, catalog.switches[group.model])))
-        )
+        lanes = max(link.a_lane for link in links) + 1
+        return (cage.gbps, cage.links) == (links[0].gbps, lanes) and not plugs.isdisjoint(cage.takes)
+
+    def _beside_displaced(self, accesses: list[Access]) -> list[Access]:
+        """New nodes get the same ports as those that leave a single switch, unless the scenario rules that out."""
+        rails = self._own[self.displaced_groups[0]].rails
+        possible = [access for access in accesses if self.displaced_connection(access)]
+        alike = [each for each in possible if each.rails == rails and self._is_of_displaced(each.link_type.lower)]
+        return alike or possible
 
     def _with(self, access: Access, uplink_gbps: int | None) -> Iterator[Addition]:
         rooms = {number: self._room(group, access, uplink_gbps) for number, group in self._own.items()}
@@ -268,21 +275,29 @@ class BlockSpace:
     def _uplinks(self, down_gbps: int, uplink_gbps: int | None) -> int:
         return at_least(down_gbps / uplink_gbps / self._rules.max_oversubscription) if uplink_gbps else 0
 
-    def _new_leaf(self, switch: Switch, downlinks: int, per_cage: int, gbps: int, up: int | None) -> tuple[int, int]:
+    def _new_leaf(self, switch: Switch, downlinks: int, cage: Cage, up: int | None) -> tuple[int, int]:
         """The least and the most uplinks."""
-        cages = switch.cages // switch.chips - ceil_div(downlinks + self._rules.spare_leaf_ports, per_cage)
-        least = max(self._uplinks(downlinks * gbps, up), switch.min_uplinks if up else 0)
-        return least, uplink_room(switch, cages, up)
+        standing = self._standing
+        taken = ceil_div(downlinks + self._rules.spare_leaf_ports, cage.links)
+        least = max(self._uplinks(downlinks * cage.gbps, up), switch.min_uplinks if up else 0)
+        free_cages = standing.free_cages(None, switch, cage.step) - taken
+        return least, standing.modes.uplink_room(switch, free_cages, cage.step, up)
+
+    @cached_property
+    def _forced_uplink_gbps(self) -> int | None:
+        """The speed of the existing uplinks, or else the highest that the existing switches have for them."""
+        standing, switches = self._standing, self.hardware.catalog.switches
+        models = {standing.devices[switch].model for switch in standing.plane_of}
+        fastest = (max(cage.gbps for cage in uplink_cages(switches[model])) for model in models)
+        return standing.uplink_gbps or min(fastest, default=None)
 
     def _largest_group(self, access: Access, rails_per_leaf: int, uplink_gbps: int | None) -> int:
         link_type = access.link_type
         # An existing fabric may leave no choice but uplinks that are slower than the nodes' links.
-        if not uplink_gbps or (uplink_gbps < link_type.gbps and not self._standing.uplink_gbps):
+        if not uplink_gbps or (uplink_gbps < link_type.gbps and uplink_gbps != self._forced_uplink_gbps):
             return 0
         for size in range(link_type.radix // rails_per_leaf // self._unit * self._unit, 0, -self._unit):
-            least, most = self._new_leaf(
-                link_type.switch, size * rails_per_leaf, link_type.upper.links, link_type.gbps, uplink_gbps
-            )
+            least, most = self._new_leaf(link_type.switch, size * rails_per_leaf, link_type.upper, uplink_gbps)
             if least <= most and self.layouts.has_room_for_leaves(access, rails_per_leaf, size):
                 return size
         return 0
@@ -290,25 +305,28 @@ class BlockSpace:
     def _old_leaves(self, number: int, nodes: int, uplink_gbps: int | None) -> Iterator[Leaf]:
         """The leaves of an existing group, with so many more nodes.
 
-        One that gets none keeps what ratio its ports allow.
+        One that has uplinks and gets no nodes keeps what ratio its ports allow.
         """
         standing, group, catalog = self._standing, self._own[number], self.hardware.catalog
         added = nodes * group.rails_per_leaf
         for plane, device in ((plane, each) for plane, own in enumerate(group.leaves) for each in own):
             switch = catalog.switches[group.model if device is None else standing.devices[device].model]
-            per_cage = links_in_cage(switch, group.gbps) or 1
+            cage = standing.modes.cage(switch, group.gbps, "node_leaf") or Cage("", (), 1, group.gbps, 0)
             if device is None:
                 is_displaced = number in self.displaced_groups
                 if nodes or is_displaced:
                     links = added + group.nodes * group.rails_per_leaf
-                    least, most = self._new_leaf(switch, links, per_cage, group.gbps, uplink_gbps)
+                    least, most = self._new_leaf(switch, links, cage, uplink_gbps)
                     yield Leaf(None, switch, plane, number, least, most, links * group.gbps if is_displaced else 0)
                 continue
-            wanted = added + self._rules.spare_leaf_ports * bool(nodes) - standing.free_lanes(device, per_cage)
-            cages = switch.cages // switch.chips - standing.fixed_cages(device) - ceil_div(max(0, wanted), per_cage)
-            most = uplink_room(switch, cages, uplink_gbps)
+            wanted = added + self._rules.spare_leaf_ports * bool(nodes) - standing.free_lanes(device, cage.links)
+            cages = standing.free_cages(device, switch, cage.step) - ceil_div(max(0, wanted), cage.links)
+            most = standing.modes.uplink_room(switch, cages, cage.step, uplink_gbps)
             least = self._uplinks((standing.downlinks[device] + added) * group.gbps, uplink_gbps)
-            least = max(standing.uplink_count(device), least if nodes else min(least, most))
+            if existing := standing.uplink_count(device):
+                least = max(existing, least if nodes else min(least, most))
+            elif uplink_gbps:
+                least = max(least, switch.min_uplinks)
             downlinks = standing.downlinks[device] - len(standing.held.get(device, ())) + added
             yield Leaf(device, switch, plane, number, least, most, downlinks * group.gbps)
 
@@ -356,10 +374,7 @@ class BlockSpace:
         first = len(self._standing.displaced_nodes) + self.new_nodes - sum(sizes)
         if (groups := self.layouts.groups(access, rails, sizes, first)) is None:
             return
-        ranges = [
-            self._new_leaf(link_type.switch, size * rails, link_type.upper.links, link_type.gbps, uplink_gbps)
-            for size in sizes
-        ]
+        ranges = [self._new_leaf(link_type.switch, size * rails, link_type.upper, uplink_gbps) for size in sizes]
         leaves = [
             Leaf(None, link_type.switch, plane, number, *uplinks, sizes[number] * rails * link_type.gbps)
             for number, uplinks in enumerate(ranges)
@@ -367,6 +382,9 @@ class BlockSpace:
             for _ in range(access.rails // rails)
         ]
         old = [leaf for number in self._own for leaf in self._old_leaves(number, filled.get(number, 0), uplink_gbps)]
+        first_uplinks = (leaf for leaf in old if leaf.device is None or not self._standing.uplink_count(leaf.device))
+        if any(leaf.least > leaf.most for leaf in first_uplinks):
+            return
         yield Addition(self, access, filled, groups, leaves, old)
 
     @cached_property

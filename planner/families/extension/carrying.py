@@ -9,9 +9,9 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
-from planner.families.extension.connections import links_in_cage
 from planner.families.extension.standing import TIER_OF_STAGE, ExistingFabric, parts_by_tier
 from planner.families.starting_point import carried, carried_by_one
+from planner.results.link_inventory import Link
 
 
 def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link: Vector) -> Vector:
@@ -19,12 +19,12 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
     costs, catalog = prices.costs, prices.costs.catalog
     whole = carried(costs, standing.boxes(catalog), standing.plant_parts, parts_by_tier(standing.links))
 
-    def lanes(device: int, gbps: int) -> int:
+    def lanes(device: int, link: Link) -> int:
         switch = catalog.switches.get(standing.devices[device].model)
-        return links_in_cage(switch, gbps) if switch else 0
+        return standing.modes.links(switch, link.gbps, link.stage) if switch else 0
 
-    ends = ((end, link.gbps) for link in standing.links for end in (link.a, link.b) if end.module)
-    in_cages = Counter((end.device, end.cage, end.module, lanes(end.device, gbps)) for end, gbps in ends)
+    ends = ((end, link) for link in standing.links for end in (link.a, link.b) if end.module)
+    in_cages = Counter((end.device, end.cage, end.module, lanes(end.device, link)) for end, link in ends)
     free = defaultdict[str, float](float)
     for (_, _, module, room), links in in_cages.items():
         free[module] += max(0, room - links) / (room or 1)
@@ -36,7 +36,7 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
         (
             (link.cable, sharing[link.label]),
             (link.passage.patch if link.passage else "", 1),
-            *((end.module, lanes(end.device, link.gbps)) for end in (link.a, link.b)),
+            *((end.module, lanes(end.device, link)) for end in (link.a, link.b)),
         )
         for link in uplinks
     )

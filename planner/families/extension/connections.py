@@ -1,6 +1,6 @@
 """The media that may join two devices here.
 
-If it can, each link has a cable of its own, so that it can be moved later.
+If it can, each link has a cable of its own, so that it can be moved later. Splitters are the last resort.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,10 +13,11 @@ import numpy as np
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
-from planner.hardware.media import Cage, Medium, switch_cage, uplink_cages
+from planner.families.extension.standing import ExistingFabric
+from planner.hardware.media import Cage, Medium, switch_cage
 from planner.hardware.offered import Hardware
 from planner.hardware.plant import Fittings, Plant
-from planner.inputs.catalog.parts import COPPER, PortMode, Switch
+from planner.inputs.catalog.parts import COPPER, Switch
 from planner.results.link_inventory import Stage
 
 
@@ -71,36 +72,6 @@ def least_plant_rate(prices: PriceBounds, plant: Plant | None, route_m: float = 
 Media = Mapping[Connection, Medium]
 
 
-def _widest_mode(switch: Switch, gbps: int) -> PortMode | None:
-    return max([mode for mode in switch.port_modes if mode.gbps == gbps], default=None)
-
-
-def uplink_only_cage(switch: Switch, gbps: int) -> Cage | None:
-    """A cage that serves only uplinks, at a speed which the switch's other cages lack, as on a management switch."""
-    if not switch.uplink_cages or _widest_mode(switch, gbps):
-        return None
-    return max((cage for cage in uplink_cages(switch) if cage.gbps == gbps), key=lambda cage: cage.links, default=None)
-
-
-def cage_at(switch: Switch, gbps: int) -> Cage | None:
-    """The switch's cage in the mode with the most ports of that speed."""
-    return switch_cage(switch, mode) if (mode := _widest_mode(switch, gbps)) else None
-
-
-def links_in_cage(switch: Switch, gbps: int) -> int:
-    if mode := _widest_mode(switch, gbps):
-        return switch.links_per_cage(mode)
-    return cage.links if (cage := uplink_only_cage(switch, gbps)) else 0
-
-
-def uplink_room(switch: Switch, free_cages: int, gbps: int | None) -> int:
-    """The uplinks that a leaf has room for beside its hosts. It is below 0 if those do not fit."""
-    if free_cages < 0 or not gbps:
-        return min(0, free_cages)
-    cages = switch.uplink_cages if uplink_only_cage(switch, gbps) else free_cages
-    return cages * links_in_cage(switch, gbps)
-
-
 def is_slowed(switch: Switch, gbps: int) -> bool:
     """Whether ports that are spread over several chips run at an older generation's speed."""
     return switch.planarized and gbps < max(mode.gbps for mode in switch.port_modes)
@@ -110,19 +81,15 @@ class ConnectionFinder:
     """Finds the ways to connect two devices.
 
     Between switches, a link of ``pair_gbps`` stands for two of half that speed on one cable.
-
-    ``existing_speeds`` are the stages that have links already, each with their speed.
     """
 
     def __init__(
-        self,
-        hardware: Hardware,
-        prices: PriceBounds,
-        pair_gbps: int | None = None,
-        existing_speeds: frozenset[tuple[Stage, int]] = frozenset(),
+        self, hardware: Hardware, prices: PriceBounds, standing: ExistingFabric, pair_gbps: int | None = None
     ) -> None:
         self._pair_gbps = pair_gbps
-        self._existing_speeds = existing_speeds
+        self._modes = standing.modes
+        self._existing_speeds = {(link.stage, link.gbps) for link in standing.links}
+        self._is_single_switch = standing.tiers == 1 and not standing.links_across
         self._fittings = Fittings(hardware.spec.room, hardware.costs, hardware.can_buy, hardware.rules.include)
         self.least_plant_rate = cache(self._least_plant_rate)
         self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
@@ -132,23 +99,24 @@ class ConnectionFinder:
         return self._between(lower.id, upper.id, gbps, stage)
 
     def allowed_cage(self, switch: Switch, gbps: int) -> Cage | None:
-        """The cage for new links of that speed, unless its port mode is left out."""
-        cage = cage_at(switch, gbps)
-        allowed = [switch_cage(switch, mode) for mode in self._hardware.modes(switch)]
-        return cage if cage in allowed else None
+        """The cage for new links of hosts at that speed, unless its port mode is left out."""
+        return self._if_allowed(switch, self._modes.cage(switch, gbps, "node_leaf"))
 
-    def _cage_for_pairs(self, switch: Switch, gbps: int) -> Cage | None:
-        cage = self.allowed_cage(switch, gbps // 2)
-        if not cage or cage.links != 2 * links_in_cage(switch, gbps):
+    def _if_allowed(self, switch: Switch, cage: Cage | None) -> Cage | None:
+        modes = set(switch.port_modes).difference(self._hardware.modes(switch))
+        return None if cage in [switch_cage(switch, mode) for mode in modes] else cage
+
+    def _cage_for_pairs(self, switch: Switch, gbps: int, stage: Stage) -> Cage | None:
+        cage = self._if_allowed(switch, self._modes.cage(switch, gbps // 2, stage))
+        if not cage or cage.links != 2 * self._modes.links(switch, gbps, stage):
             return None
         return cage._replace(links=cage.links // 2, gbps=gbps)
 
     def _find(self, lower_id: str, upper_id: str, gbps: int, stage: Stage) -> Connection | None:
         lower, upper, rules = self._catalog.switches[lower_id], self._catalog.switches[upper_id], self._hardware.rules
-        below = uplink_only_cage(lower, gbps) or self.allowed_cage(lower, gbps)
-        above = self.allowed_cage(upper, gbps)
+        below, above = map(self._if_allowed, (lower, upper), self._modes.ends(lower, upper, gbps, stage))
         if gbps == self._pair_gbps:
-            below, above = self._cage_for_pairs(lower, gbps), self._cage_for_pairs(upper, gbps)
+            below, above = self._cage_for_pairs(lower, gbps, stage), self._cage_for_pairs(upper, gbps, stage)
         stand = {lower_id, upper_id} <= self._hardware.spec.standing_switches
         makers_agree = rules.mix_vendors or lower.vendor == upper.vendor
         is_known = is_slowed(lower, gbps) == is_slowed(upper, gbps)
@@ -168,20 +136,28 @@ class ConnectionFinder:
             media = [replace(medium, links_per_cable=medium.links_per_cable // 2) for medium in twins]
         else:
             media = list(self._hardware.media.between(connection.lower, connection.upper))
-        # The slower ports of another network's hosts often reach a leaf only through a splitter, and they never move.
-        may_split = from_node and connection.lower.links == 1 and not self._hardware.spec.is_back_end
+            if not from_node:
+                media += self._hardware.media.turned(connection.lower, connection.upper)
         media = [
             medium
             for medium in media
             if (from_node or medium.kind not in COPPER)
             and not (medium.upper_module and modules[medium.upper_module].line_system)
         ]
+        is_back_end = self._hardware.spec.is_back_end
+        # The slower ports of another network's hosts often reach a leaf only through a splitter, and they never move.
+        may_split = from_node and connection.lower.links == 1 and not is_back_end
         direct = [medium for medium in media if medium.links_per_cable == 1 or may_split]
-        if not self._hardware.spec.is_back_end:
-            return direct
-        is_trunked = connection.stage in self._hardware.spec.room.cabling.structured
-        passing = list(self._through_plant(connection, media, is_trunked, may_shuffle=from_node or not direct))
-        return passing if is_trunked else [*direct, *passing]
+        passing = []
+        if is_back_end:
+            is_trunked = connection.stage in self._hardware.spec.room.cabling.structured
+            passing = list(self._through_plant(connection, media, is_trunked, may_shuffle=from_node or not direct))
+            if is_trunked:
+                return passing
+        if direct or passing:
+            return [*direct, *passing]
+        # New nodes can do without splitters by forming a new group, but a single switch would then need spines.
+        return [medium for medium in media if medium.bundle == 1 and (self._is_single_switch or not from_node)]
 
     def _through_plant(
         self, connection: Connection, media: list[Medium], is_trunked: bool, may_shuffle: bool
@@ -198,7 +174,6 @@ class ConnectionFinder:
             is_existing = (connection.stage, connection.upper.gbps) in self._existing_speeds
             is_pinned = connection.upper.gbps == self._hardware.rules.uplink_speed
             may_shuffle = may_shuffle and (is_existing or is_pinned)
-        may_shuffle = may_shuffle and connection.lower.step == connection.upper.step == 1
         plants = list(self._fittings.plants(media, is_trunked))
         unshuffled = {(plant.cords[0], plant.links_per_cord): plant for plant, _ in plants if not plant.shuffling}
         for plant, passing in plants:
@@ -240,10 +215,21 @@ def least(figures: Iterable[Vector]) -> Vector:
     return lowest
 
 
+def is_splitter(medium: Medium) -> bool:
+    """Whether several links share a cable that goes from cage to cage."""
+    return medium.links_per_cable > 1 and not plant_of(medium)
+
+
 def _agrees(connection: Connection, medium: Medium, others: Media) -> bool:
-    return all(
-        medium.kind == other.kind
-        and (connection.lower_model != its.lower_model or medium.lower_module == other.lower_module)
-        and (connection.upper_model != its.upper_model or medium.upper_module == other.upper_module)
-        for its, other in others.items()
-    )
+    """A stage has one kind of medium, beside the splitters that some links need, and one transceiver for like cages."""
+    for its, other in others.items():
+        needs_splitter = connection.stage != "node_leaf" and (is_splitter(medium) or is_splitter(other))
+        if medium.kind != other.kind and not needs_splitter:
+            return False
+        is_like_below = (connection.lower_model, connection.lower) == (its.lower_model, its.lower)
+        is_like_above = (connection.upper_model, connection.upper) == (its.upper_model, its.upper)
+        if is_like_below and medium.lower_module != other.lower_module:
+            return False
+        if is_like_above and medium.upper_module != other.upper_module:
+            return False
+    return True

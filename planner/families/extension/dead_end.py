@@ -23,10 +23,13 @@ def _likely_cause(standing: ExistingFabric, blocks: Sequence[BlockSpace]) -> str
             "Set fabric.planes and fabric.rail_only as that fabric was built."
         )
     if standing.tiers == 1 and not standing.links_across:
-        return "The existing switch has too few free ports for the new nodes, or for uplinks to a spine."
+        return (
+            "The existing switch has too few free ports for the new nodes, or for the uplinks that its own nodes need "
+            "(fabric.max_oversubscription)."
+        )
     models = phrases.series(sorted({standing.devices[each].model for each in standing.plane_of}))
     speed, planes = phrases.speed(standing.uplink_gbps or 0), phrases.count(standing.planes, "plane")
     return (
-        f"No allowed leaf for {systems} can be joined to the existing {models}, in {planes} and with a cable for each "
-        f"{speed} uplink, or the fabric would outgrow three tiers."
+        f"No allowed leaf for {systems} can be joined to the existing {models}, in {planes} and with cables that "
+        f"reach for its {speed} uplinks, or the fabric would outgrow the tiers that its switches can form."
     )

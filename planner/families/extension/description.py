@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from planner import phrases
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
-from planner.families.extension.connections import links_in_cage
 from planner.families.extension.frame import Frame
 from planner.families.extension.groups import placement_of
 from planner.families.extension.patching import Patching
 from planner.families.extension.shape import Grown
 from planner.inputs.scenario.fabrics import FabricSpec
 from planner.results.design import Design, Tier
-from planner.results.link_inventory import BlockDesign, Census, Extension, Link
+from planner.results.link_inventory import BlockDesign, Census, Extension, Link, Stage
 
-_STAGES = "node_leaf", "leaf_spine", "spine_core"
+_STAGES: tuple[Stage, ...] = "node_leaf", "leaf_spine", "spine_core"
 
 
 def describe(frame: Frame, patching: Patching, spec: FabricSpec) -> Design:
@@ -101,7 +100,9 @@ def _block(addition: Addition, shape: Grown) -> BlockDesign:
 
 def _tiers(frame: Frame, links: Sequence[Link]) -> dict[str, Tier]:
     """Describes each tier. The ports are those of each tier's fullest switch."""
-    shape, catalog, tiers = frame.shape, frame.shape.ground.catalog, {}
+    shape, catalog = frame.shape, frame.shape.ground.catalog
+    tiers: dict[str, Tier] = {}
+    modes = shape.ground.standing.modes
     down, up, speeds = Counter[int](), Counter[int](), dict[int, int]()
     for link in (link for link in links if link.stage in _STAGES):
         down[link.b_device] += 1
@@ -120,19 +121,22 @@ def _tiers(frame: Frame, links: Sequence[Link]) -> dict[str, Tier]:
         own = [number for number, each in enumerate(frame.devices) if each.role == role]
         fullest = max(own, key=lambda switch: down[switch] * speeds.get(switch, 0))
         switch, gbps = catalog.switches[frame.devices[fullest].model], speeds[fullest]
+        stage = _STAGES[len(tiers)]
+        per_cage = modes.links(switch, gbps, stage)
+        cages = frame.devices[fullest].fitted_cages or switch.cages // switch.chips
         tiers[role] = Tier(
             model=switch.id,
             name=" + ".join(dict.fromkeys(catalog.switches[frame.devices[each].model].name for each in own)),
             count=len(own),
             chassis=new[role] + shape.ground.standing.boxes(catalog)[role].total(),
-            radix=switch.cages // switch.chips * links_in_cage(switch, gbps),
+            radix=cages // modes.step(switch, gbps, stage) * per_cage,
             port_gbps=gbps,
             optics=switch.optics,
             downlinks=down[fullest],
             uplinks=up[fullest],
             uplink_gbps=uplink_gbps,
-            links_per_down_cage=links_in_cage(switch, gbps),
-            links_per_up_cage=links_in_cage(switch, uplink_gbps) if uplink_gbps else None,
+            links_per_down_cage=per_cage,
+            links_per_up_cage=modes.links(switch, uplink_gbps, "leaf_spine") if uplink_gbps else None,
         )
     return tiers
 

@@ -10,8 +10,8 @@ from statistics import mode
 
 from planner import phrases
 from planner.errors import InputError
+from planner.families.extension.cage_modes import links_in_cage, modes_beside
 from planner.families.extension.census import GroupCensus
-from planner.families.extension.connections import cage_at, links_in_cage
 from planner.families.extension.link_parts import STAGE_WORDS, ExistingParts, GivenParts, LinkParts
 from planner.families.extension.standing import ExistingFabric, ExistingGroup, with_pods
 from planner.hardware.media import Cage, nic_cage
@@ -22,6 +22,7 @@ from planner.inputs.scenario.fabrics import FabricSpec
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
 from planner.results.link_inventory import UNKNOWN, Link, Role, Stage, Unit
+from planner.surveying.directors import NUMBERED
 from planner.surveying.order import natural
 from planner.surveying.ports import seat_of
 from planner.surveying.purchase import earlier_purchase
@@ -45,6 +46,11 @@ def models_of(structure: Structure, scenario: Scenario) -> dict[str, str]:
     for key in (key for key, tier in structure.tiers.items() if tier != "other"):
         is_sure = key in structure.models and key not in structure.assumed_models
         models[key] = structure.models[key] if is_sure else said or structure.models.get(key, "")
+        if (device := structure.dump.devices[key]).fitted_cages and not is_sure:
+            raise InputError(
+                f"{scenario.name}: standing: the director {device.name} is a {device.model}, which the catalog lacks. "
+                "Add it to a catalog of your own as one modular switch, with that name as its id or part number"
+            )
     if unknown := [structure.dump.names[key] for key, model in models.items() if not model]:
         raise InputError(
             f"{scenario.name}: standing: the model of {phrases.first_few(unknown, 3)} cannot be identified in the "
@@ -75,6 +81,7 @@ class DumpImporter:
 
     def standing(self, existing_parts: ExistingParts) -> ExistingFabric:
         self._list_devices()
+        self._modes = modes_beside(self._devices, (), self._catalog)
         staged = [self._staged(link) for link in self._dump.links]
         self._speeds = self._usual_speeds(staged)
         links = self._labelled(
@@ -128,7 +135,8 @@ class DumpImporter:
             rack = device.rack if self._has_real_racks else ""
             self._number[device.key] = len(self._devices)
             hosts |= {device.host: len(self._devices)} if device.host else {}
-            self._devices.append(Unit(group, 0, role, name, model * (role != "switch"), rack, *self._spot_of(rack)))
+            model = "" if role == "switch" else model
+            self._devices.append(Unit(group, 0, role, name, model, rack, *self._spot_of(rack), device.fitted_cages))
 
     def _spot_of(self, rack: str) -> tuple[int, int]:
         if self._positions is not None:
@@ -234,10 +242,13 @@ class DumpImporter:
         kit = LinkParts()
         given = GivenParts(link.cable, link.length_m, link.a.module, link.b.module, self._links_by_label[link.label])
         if upper and (stage in STAGE_WORDS or link.cable):
-            own = (
-                (cage_at(lower, gbps),) if lower else self._nic_cages(self._unit(link.a).model, upper.technology, gbps)
-            )
-            kit = existing_parts.of(stage, tuple(filter(None, own)), cage_at(upper, gbps), given)
+            if lower:
+                below, above = self._modes.ends(lower, upper, gbps, stage)
+                lowers: tuple[Cage, ...] = (below,) if below else ()
+            else:
+                above = self._modes.cage(upper, gbps, stage)
+                lowers = self._nic_cages(self._unit(link.a).model, upper.technology, gbps)
+            kit = existing_parts.of(stage, lowers, above, given)
         seats = []
         for end, switch in zip(link[:2], (lower, upper), strict=True):
             if switch:
@@ -262,7 +273,8 @@ class DumpImporter:
         a, b = ((self._number[end.device], *(seat or ())) for end, seat in zip(link[:2], seats, strict=True))
         # A label that more links have than the assumed cable carries is not that cable's own.
         is_its_own = link.cable or given.links_on_cable <= kit.links_per_cable
-        label = (link.label if is_its_own else "") or f"\0{b[:2]} {b[2] // kit.links_per_cable}"
+        plug = a if kit.is_turned else b
+        label = (link.label if is_its_own else "") or f"\0{plug[:2]} {plug[2] // kit.links_per_cable}"
         yield Link(
             0,
             stage,
@@ -345,7 +357,9 @@ class DumpImporter:
                 links_in_cage(switch, standing.groups[self._devices[leaf].group].gbps),
                 standing.fixed_ports[leaf],
             )
-            cages = (cage for cage in range(1, switch.cages // switch.chips + 1) if (leaf, cage) not in uplink_cages)
+            step = self._modes.step(switch, standing.groups[self._devices[leaf].group].gbps, "node_leaf")
+            last = self._devices[leaf].fitted_cages or switch.cages // switch.chips
+            cages = (cage for cage in range(1, last + 1, step) if (leaf, cage) not in uplink_cages)
             held[leaf] = list(
                 islice(
                     ((cage, lane) for cage in cages for lane in range(per_cage) if lane not in used.get(cage, ())),
@@ -359,6 +373,8 @@ class DumpImporter:
         others = (remark.subject for remark in self._dump.remarks if remark.code == "other-networks")
         if dropped := phrases.series(name for name in others if name not in named):
             yield f"The files also have links of {dropped}. Those are not extended, and not counted."
+        for director in (remark.subject for remark in self._dump.remarks if remark.code == NUMBERED):
+            yield f"A director counts as one switch, with the line cards that it has. Its ports are numbered: {director}."
         if not all(self._dump.devices[link.a.device].model in self._catalog.systems for link in self._census.links):
             systems = (f"{nodes:,} x {self._blocks[block].host.id}" for block, nodes in standing.nodes.items())
             unnamed = sum(each.role == "adapter" for each in self._devices)

@@ -1,7 +1,7 @@
 """The family of fabrics that are planned link by link, and what it makes of a whole shape."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.families.candidate import Candidate, Menus, RunClass, RunCounts
 from planner.families.extension.additions import BlockSpace
+from planner.families.extension.cage_modes import modes_beside
+from planner.families.extension.cages import idle_legs
 from planner.families.extension.connections import ConnectionFinder, Media
 from planner.families.extension.dead_end import dead_end_of
 from planner.families.extension.delivery import delivered
@@ -31,7 +33,7 @@ from planner.families.extension.saved_network import saved_network
 from planner.families.extension.saved_plant import with_saved_plant
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.standing import ExistingFabric, parts_by_tier
-from planner.families.extension.tree import ExtensionTree
+from planner.families.extension.tree import ExtensionTree, fewest_tiers
 from planner.families.extension.twin_uplinks import as_pairs, design_with_twins, layout_with_twins
 from planner.families.extension.variants import variants_of
 from planner.families.interface import Branch, DeadEnd, Family, Looser, Narrower
@@ -71,26 +73,40 @@ class ExtensionFamily(Family):
                 self.standing = with_saved_plant(self.standing, purchase, catalog)
             if spec.rules.manager:
                 self.standing = replace(self.standing, licensed_software=licensed_software_of(files[0], catalog))
-        if any(catalog.switches[model].unconfirmed_modes for model in models):
+        if any(catalog.switches[model].unconfirmed_modes or catalog.switches[model].odd_cage_modes for model in models):
             speeds = speeds_in_use(self.standing.devices, self.standing.links)
             own = [Hardware(replace(block.spec, standing_speeds=speeds), costs) for block in own]
-        self.standing = with_room_for_uplinks(self.standing, spec, catalog)
-        existing_speeds = frozenset((link.stage, link.gbps) for link in self.standing.links)
-        self._connections = ConnectionFinder(own[0], prices, existing_speeds=existing_speeds)
+        modes = modes_beside(self.standing.devices, self.standing.links, catalog)
+        idle = idle_legs(self.standing.devices, self.standing.links, modes, catalog)
+        self.standing = replace(self.standing, modes=modes, idle_legs=idle)
+        self._connections = ConnectionFinder(own[0], prices, self.standing)
         self._has_twins = False
         if not spec.is_back_end and (paired := as_pairs(self.standing)) and not self._has_cables_for_one_uplink():
             self.standing, self._has_twins = paired, True
             own = [Hardware(replace(own[0].spec, limits=Limits(max_tiers=2)), costs)]
-            self._connections = ConnectionFinder(own[0], prices, paired.gbps("leaf_spine"))
-        self.blocks = [
-            BlockSpace(index, each, self.standing, self._connections, prices) for index, each in enumerate(own)
-        ]
+            self._connections = ConnectionFinder(own[0], prices, paired, paired.gbps("leaf_spine"))
+        self.blocks = self._blocks_of(own)
+        # Hosts are unplugged only as a last resort.
+        if (roomier := with_room_for_uplinks(self.standing, spec, catalog)) and not self._fits_on_one_tier():
+            self.standing = roomier
+            self.blocks = self._blocks_of(own)
         self._last_built: tuple[Grown, tuple[Frame, Patching]] | None = None
         # The plant within new groups is the same whatever is built above them.
         self._plant_of_groups: dict[tuple[NewGroup, ...], Counter[str]] = {}
         self._rewirer = Rewirer(self.standing.uplinks)
         self._ground = Ground(self.standing, catalog, spec.rules)
         self._demands = Demands(spec, self._ground, self._allowance_m)
+
+    def _blocks_of(self, own: Sequence[Hardware]) -> list[BlockSpace]:
+        return [
+            BlockSpace(index, each, self.standing, self._connections, self._prices) for index, each in enumerate(own)
+        ]
+
+    def _fits_on_one_tier(self) -> bool:
+        rules = self._spec.rules
+        technology = self._prices.costs.catalog.switches[self.standing.groups[0].model].technology
+        may_have_one_tier = fewest_tiers(rules) == 1 and rules.tiers in (None, 1)
+        return may_have_one_tier and all(block.additions(technology, None) for block in self.blocks)
 
     def _has_cables_for_one_uplink(self) -> bool:
         link = next(link for link in self.standing.links if link.stage == "leaf_spine")

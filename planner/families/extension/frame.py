@@ -13,7 +13,7 @@ import numpy as np
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
 from planner.families.extension.cages import UsedCages, used_cages
-from planner.families.extension.connections import Connection, ConnectionFinder, Media, links_in_cage
+from planner.families.extension.connections import Connection, ConnectionFinder, Media
 from planner.families.extension.groups import NewGroup, placement_of
 from planner.families.extension.managing import Managing
 from planner.families.extension.positions import in_hall, off_the_floor
@@ -26,7 +26,6 @@ from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.parts import Switch
 from planner.results.link_inventory import UNKNOWN, Role, Stage, Unit
-from planner.results.listed_plant import NONE
 
 
 class Wanted(NamedTuple):
@@ -52,11 +51,10 @@ class UnwirableError(Exception):
 
 
 def _with_whole_cords(rewiring: Rewiring) -> Rewiring:
-    """The links of a cord into a shuffle reach different switches, but are unplugged together."""
-    cords = {link.label for link in rewiring.taken_out if link.passage and link.passage.cassette != NONE}
-    if not cords:
+    """The links of a splitter, or of a cord into a shuffle, may reach different switches but are unplugged together."""
+    cords = {link.label for link in rewiring.taken_out}
+    if not (going := [link for link in rewiring.kept if link.label in cords]):
         return rewiring
-    going = [link for link in rewiring.kept if link.label in cords]
     kept = [link for link in rewiring.kept if link.label not in cords]
     pairs = sorted([*rewiring.pairs, *((link.a_device, link.b_device) for link in going)])
     return Rewiring(kept, rewiring.taken_out + going, pairs)
@@ -125,9 +123,6 @@ class Frame:
             for number, device in enumerate(self.devices)
         ]
 
-    def lanes_of(self, switch: int, gbps: int) -> int:
-        return links_in_cage(self._switch(switch), gbps)
-
     def new(self, role: Role) -> list[int]:
         first = len(self._standing.devices)
         return [number for number, each in enumerate(self.devices[first:], first) if each.role == role]
@@ -184,13 +179,9 @@ class Frame:
     def _with_room_for_uplinks(self, spine: int, downlinks: int, rewiring: Rewiring) -> Rewiring:
         """Uplinks need whole cages, so links that would leave too many half full are plugged closer together."""
         shape = self.shape
-        for_uplinks = ceil_div(
-            shape.least_uplinks(spine, downlinks), links_in_cage(self._switch(spine), shape.core_gbps or 0) or 1
-        )
+        for_uplinks = ceil_div(shape.least_uplinks(spine, downlinks), shape.uplinks_in_cage(spine) or 1)
         cages = Counter(link.b_cage for link in rewiring.kept if link.b_device == spine)
-        vacated = {
-            (spine, cage) for cage, _ in cages.most_common()[max(0, shape.free_cages(spine, None) - for_uplinks) :]
-        }
+        vacated = {(spine, cage) for cage, _ in cages.most_common()[max(0, shape.spine_cages(spine) - for_uplinks) :]}
         if not vacated:
             return rewiring
         going = [link for link in rewiring.kept if link.b[:2] in vacated]
@@ -203,12 +194,7 @@ class Frame:
     def _join_cores(self, plane: int, pods: Sequence[dict[int, int]]) -> None:
         """Joins the pods of a plane with the fewest cores that have the ports."""
         shape, cores = self.shape, self._standing.switches("core", plane)
-
-        def room(core: int | None) -> int:
-            return shape.free_cages(core, shape.core) * links_in_cage(
-                shape.model(core, shape.core), shape.core_gbps or 0
-            )
-
+        room = shape.core_ports
         rooms, senders = {core: room(core) for core in cores}, [sorted(pod) for pod in pods]
         least = {spine: shape.least_uplinks(self._if_existing(spine), pod[spine]) for pod in pods for spine in pod}
         for more in count(max(0, ceil_div(sum(least.values()) - sum(rooms.values()), room(None)))):
@@ -279,15 +265,17 @@ class Frame:
             yield placed._replace(group=group)
 
     def _filled(self, addition: Addition, displaced: list[int], nodes: list[int], leaves: list[int]) -> Bay:
-        rails, planes = addition.access.rails, self.shape.planes
+        planes = self.shape.planes
         width = len(leaves) // planes
+        moved = addition.block.displaced_connection(addition.access) if displaced else None
         for node in (*displaced, *nodes):
+            is_new = self._if_existing(node) is None
+            rails = addition.access.rails if is_new else self._standing.groups[self.devices[node].group].rails
             for port in range(rails * planes):
                 rail, plane = divmod(port, planes)
                 leaf = leaves[plane * width + rail * width // rails]
-                self.wanted["node_leaf"].append(
-                    Wanted(addition.fill_connections[self.devices[leaf].model], plane, node, leaf, port)
-                )
+                connection = moved if moved and not is_new else addition.fill_connections[self.devices[leaf].model]
+                self.wanted["node_leaf"].append(Wanted(connection, plane, node, leaf, port))
         # A switch that blocks share is placed beside the racks of the block that buys it.
         bought = [[leaf] for leaf in leaves if self._if_existing(leaf) is None and addition.old_leaves]
         pod, model = self.devices[leaves[0]].pod, self._switch(leaves[0])

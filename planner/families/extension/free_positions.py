@@ -7,7 +7,7 @@ import numpy as np
 
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition, BlockSpace
-from planner.families.extension.connections import links_in_cage
+from planner.families.extension.cage_modes import links_in_cage
 from planner.families.extension.shape import Grown
 from planner.hall.interface import Ints
 from planner.hall.own import OwnHall

@@ -1,41 +1,36 @@
-"""Makes room for uplinks on a single switch that is full, by moving some of its nodes to new leaves."""
+"""Makes room for uplinks on a single switch that is too full for them, by moving some of its nodes to new leaves."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from planner.families.extension.connections import links_in_cage
-from planner.families.extension.standing import ExistingFabric
-from planner.inputs.catalog.parts import Switch
+from planner.counting import ceil_div
+from planner.families.extension.standing import ExistingFabric, ExistingGroup
+from planner.hardware.uplink_room import has_room_for_uplinks
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import FabricSpec
 from planner.results.link_inventory import Link
 
 
-def with_room_for_uplinks(standing: ExistingFabric, spec: FabricSpec, catalog: Catalog) -> ExistingFabric:
-    """The fewest nodes leave it that let it keep the ratio. They form groups whose leaves are yet to be bought.
+def with_room_for_uplinks(standing: ExistingFabric, spec: FabricSpec, catalog: Catalog) -> ExistingFabric | None:
+    """The fabric without the fewest nodes that let its one switch in each plane meet the limits on uplinks.
 
-    A fabric is left as it is if it has any other way to grow, as hosts are unplugged only as a last resort.
+    They form groups whose leaves are yet to be bought. It is ``None`` if no node has to leave, or if that cannot help.
     """
     if standing.tiers != 1 or standing.links_across or len(standing.groups) != 1 or standing.obstacles:
-        return standing
-    (group,) = standing.groups
-    switch = catalog.switches[group.model]
-    leaves = [leaf for plane in group.leaves for leaf in plane if leaf is not None]
-    if len(leaves) != standing.planes or switch.uplink_cages or not _is_full(standing, leaves, switch, spec):
-        return standing
-    leaving = _leaving(standing, leaves, switch, spec)
-    staying = group.nodes - len(leaving)
-    if not (leaving and staying):
-        return standing
+        return None
+    switches = _SingleSwitches(standing, spec, catalog)
+    if len(switches.leaves) != standing.planes or not (leaving := switches.fewest_leaving()):
+        return None
 
     devices = list(standing.devices)
-    groups = [group._replace(nodes=staying)]
-    for first in range(0, len(leaving), staying):
-        nodes = leaving[first : first + staying]
+    (group,) = standing.groups
+    own = sum(switches.block_of[node] == group.block for node in leaving)
+    groups = [group._replace(nodes=group.nodes - own)]
+    for new_group, nodes in switches.groups_of(leaving):
         for node in nodes:
             devices[node] = devices[node]._replace(group=len(groups))
-        groups.append(group._replace(nodes=len(nodes), leaves=((None,),) * standing.planes))
+        groups.append(new_group)
     moved = set(leaving)
     return replace(
         standing,
@@ -46,44 +41,98 @@ def with_room_for_uplinks(standing: ExistingFabric, spec: FabricSpec, catalog: C
     )
 
 
-def _is_full(standing: ExistingFabric, leaves: Sequence[int], switch: Switch, spec: FabricSpec) -> bool:
-    """Whether it has the ports neither for the new nodes nor for a link to each of the fewest spines."""
-    (group,) = standing.groups
-    per_cage = links_in_cage(switch, group.gbps)
-    free_ports = (switch.cages // switch.chips - max(map(standing.fixed_cages, leaves))) * per_cage
-    free_lanes = min(standing.free_lanes(leaf, per_cage) for leaf in leaves)
-    new = {number: block.nodes - standing.nodes[number] for number, block in enumerate(spec.blocks)}
-    wanted = new.pop(group.block) * group.rails + spec.rules.spare_leaf_ports
-    has_room_for_nodes = wanted <= free_ports + free_lanes and not any(new.values())
-    return not has_room_for_nodes and free_ports < spec.rules.fewest_spines
+class _SingleSwitches:
+    """The one switch of each plane. Nodes of several systems may share it."""
 
+    def __init__(self, standing: ExistingFabric, spec: FabricSpec, catalog: Catalog) -> None:
+        self._standing = standing
+        self._spec = spec
+        (self._group,) = standing.groups
+        self._switch = catalog.switches[self._group.model]
+        self._step = standing.modes.step(self._switch, self._group.gbps, "node_leaf")
+        self.leaves = [leaf for plane in self._group.leaves for leaf in plane if leaf is not None]
+        blocks = {block.host.id: number for number, block in enumerate(spec.blocks)}
+        blocks[spec.blocks[self._group.block].host.id] = self._group.block
+        self.block_of = {
+            node: blocks[device.model] for node, device in enumerate(standing.devices) if device.role == "node"
+        }
+        self._links: Mapping[int, list[Link]] = defaultdict(list)
+        for link in standing.links:
+            if link.stage == "node_leaf":
+                self._links[link.a_device].append(link)
+        self._rails = Counter[int]()
+        for node, block in self.block_of.items():
+            self._rails[block] = max(self._rails[block], len(self._links[node]) // standing.planes)
+        self._rails[self._group.block] = self._group.rails
 
-def _leaving(standing: ExistingFabric, leaves: Sequence[int], switch: Switch, spec: FabricSpec) -> list[int]:
-    """The nodes in the last cages, down to a whole system and a whole cage. None, if that frees too little."""
-    (group,) = standing.groups
-    system, per_cage = spec.blocks[group.block].host, links_in_cage(switch, group.gbps)
-    by_node = defaultdict[int, list[Link]](list)
-    for link in standing.links:
-        device = standing.devices[link.a_device]
-        if link.stage == "node_leaf" and (device.role, device.model) == ("node", system.id):
-            by_node[link.a_device].append(link)
-    whole = [node for node, links in by_node.items() if len(links) == group.rails * standing.planes]
-    lanes = {
-        leaf: {cage: len(used) for cage, used in standing.fixed_ports[leaf].items() if cage > 0} for leaf in leaves
-    }
-    vacated = set[tuple[int, int]]()
-    leaving = []
-    for node in sorted(whole, key=lambda node: max(link.b[1:3] for link in by_node[node]), reverse=True):
-        leaving.append(node)
-        for link in by_node[node]:
-            lanes[link.b_device][link.b_cage] -= 1
-            vacated.add(link.b[:2])
-        if any(lanes[leaf][cage] for leaf, cage in vacated) or len(leaving) % system.nodes_per_unit:
-            continue
-        vacated.clear()
-        downlinks = max(standing.downlinks[leaf] for leaf in leaves) - len(leaving) * group.rails
-        cages = max(sum(map(bool, used.values())) for used in lanes.values())
-        uplinks = (switch.cages // switch.chips - cages) * per_cage
-        if uplinks >= spec.rules.fewest_spines and downlinks <= uplinks * spec.rules.max_oversubscription:
-            return sorted(leaving)
-    return []
+    def _has_room(self, free_cages: int, downlinks: int) -> bool:
+        return has_room_for_uplinks(self._switch, free_cages, downlinks, self._group.gbps, self._spec.rules)
+
+    def fewest_leaving(self) -> list[int]:
+        """A rack-scale system is parted only if its nodes could not otherwise stay, or not fit one new leaf."""
+        enough = [nodes for nodes in self._ways_to_make_room() if len(nodes) < len(self.block_of)]
+        whole = [nodes for nodes in enough if self._are_whole_systems(nodes)]
+        return sorted((whole or enough)[0]) if enough else []
+
+    def _are_whole_systems(self, nodes: Sequence[int]) -> bool:
+        by_block = Counter(self.block_of[node] for node in nodes)
+        return all(count % self._spec.blocks[block].host.nodes_per_unit == 0 for block, count in by_block.items())
+
+    def _ways_to_make_room(self) -> Iterator[list[int]]:
+        """Ever more nodes whose leaving frees enough whole cages: those in the last cages, and the group's own first."""
+        standing = self._standing
+        free_cages = {leaf: standing.free_cages(leaf, self._switch, self._step) for leaf in self.leaves}
+        downlinks = standing.downlinks.copy()
+        in_cage = Counter(link.b[:2] for link in standing.links)
+        in_cage.update((leaf, cage) for leaf, ports in standing.held.items() for cage, _ in ports)
+
+        def is_enough() -> bool:
+            return all(self._has_room(free_cages[leaf], downlinks[leaf]) for leaf in self.leaves)
+
+        def order(node: int) -> tuple[bool, tuple[object, ...]]:
+            return self.block_of[node] == self._group.block, max(link.b[1:3] for link in self._links[node])
+
+        if is_enough():
+            return
+        whole = (
+            node
+            for node, block in self.block_of.items()
+            if len(self._links[node]) == self._rails[block] * standing.planes
+        )
+        leaving = []
+        part_filled = set[tuple[int, int]]()
+        for node in sorted(whole, key=order, reverse=True):
+            leaving.append(node)
+            for link in self._links[node]:
+                cage = link.b_device, link.b_cage
+                downlinks[link.b_device] -= 1
+                in_cage[cage] -= 1
+                part_filled.add(cage)
+                if not in_cage[cage]:
+                    free_cages[link.b_device] += 1
+                    part_filled.remove(cage)
+            # A splitter or a shuffle may serve several nodes of a cage, so they all go.
+            if not part_filled and is_enough():
+                yield list(leaving)
+
+    def groups_of(self, leaving: Sequence[int]) -> Iterator[tuple[ExistingGroup, list[int]]]:
+        """The new groups of the nodes that leave, each of one system."""
+        absent = ((None,),) * self._standing.planes
+        for block in sorted({self.block_of[node] for node in leaving}):
+            nodes = [node for node in leaving if self.block_of[node] == block]
+            size = self._most_on_a_leaf(block)
+            for first in range(0, len(nodes), size):
+                members = nodes[first : first + size]
+                group = self._group._replace(block=block, nodes=len(members), leaves=absent, rails=self._rails[block])
+                yield group, members
+
+    def _most_on_a_leaf(self, block: int) -> int:
+        cages = self._switch.cages // self._switch.chips // self._step
+        per_cage = self._standing.modes.links(self._switch, self._group.gbps, "node_leaf")
+        rails = self._rails[block]
+        for nodes in range(cages * per_cage // rails, 1, -1):
+            taken = ceil_div(nodes * rails + self._spec.rules.spare_leaf_ports, per_cage)
+            if self._has_room(cages - taken, nodes * rails):
+                unit = self._spec.blocks[block].host.nodes_per_unit
+                return nodes // unit * unit or nodes
+        return 1

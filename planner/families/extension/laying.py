@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from planner.counting import at_least, ceil_div
+from planner.families.extension.cage_modes import links_in_cage
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.standing import TIER_OF_STAGE
 from planner.hardware.media import Medium
@@ -131,8 +132,8 @@ class PlantLayer:
             else:
                 # The switches of a shuffle take turns to hold it.
                 device, cage, connector = uppers[0]
-                per_cage = max(1, self._frame.lanes_of(device, sharing[0].links[0].link.gbps) // ways)
-                rack = rack_of[uppers[((cage - 1) * per_cage + connector) % len(uppers)][0]]
+                turn = self._connectors_before(device, cage, sharing[0].links[0].link.gbps, ways) + connector
+                rack = rack_of[uppers[turn % len(uppers)][0]]
                 if not free[rack]:
                     free[rack].extend((len(self._cassettes), place) for place in range(cassette.ports // ways))
                     self._cassettes.append(Cassette(next(self._labels["S"]), stage, cassette.id, rack, is_new=True))
@@ -146,6 +147,12 @@ class PlantLayer:
         held = Counter(rack_of[each.rack] for each in self._cassettes if each.stage == stage)
         for rack in sorted(gaining):
             self._house(stage, rack, held[rack], box)
+
+    def _connectors_before(self, device: int, cage: int, gbps: int, ways: int) -> int:
+        """The connectors of so many links each that a switch's earlier cages hold."""
+        switch = self._catalog.switches[self._frame.devices[device].model]
+        step = self._frame.shape.ground.standing.modes.step(switch, gbps, "node_leaf")
+        return (cage - 1) // step * max(1, links_in_cage(switch, gbps) // ways)
 
     def _free_seats(self, stage: Stage, part: Fitting) -> dict[int, deque[_Seat]]:
         """The shuffles of existing cassettes that no link passes, by rack."""

@@ -10,6 +10,7 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import Metric
 from planner.errors import InputError
+from planner.families.extension.standing import TIER_OF_STAGE
 from planner.hardware.media import Cage, MediaFinder, Medium
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import COPPER
@@ -51,6 +52,8 @@ class LinkParts(NamedTuple):
     links_per_cable: int = 1
     # The number of links in a cage at the lower end.
     lower_links: int = 1
+    # Whether a splitter's one plug is at the lower end.
+    is_turned: bool = False
 
 
 class ExistingParts:
@@ -92,9 +95,10 @@ class ExistingParts:
             module = self._hardware.catalog.modules.get(modules[0])
             fitting = (each for each in lowers if not module or (each.links, each.gbps, None) in module.port_modes)
             in_cable = upper.links if upper and not cable.is_fibre else 1
-            return LinkParts(
-                cable.id, cable.length_m, *modules, in_cable, next((each.links for each in fitting), 1)
-            ), False
+            lower_links = next((each.links for each in fitting), 1)
+            is_turned = stage in TIER_OF_STAGE and cable.legs > 1 and bool(upper and lower_links > upper.links)
+            in_cable = cable.legs if is_turned else in_cable
+            return LinkParts(cable.id, cable.length_m, *modules, in_cable, lower_links, is_turned), False
         said = "" if cable or kind else getattr(self._said.cables, _key_of(stage), None) or ""
         cable, kind = cable or self._cables.get(said), kind or said * (said not in self._cables)
         length = cable.length_m if cable else given.length_m or getattr(self._said.lengths, _key_of(stage), None)
@@ -120,13 +124,15 @@ class ExistingParts:
         _, medium, lower = min(options, key=lambda option: option[0])
         chosen = cable.id if cable else medium.cable_for(length or self._allowance_m) or medium.stock[-1][1]
         ends = medium.lower_module or "", medium.upper_module or ""
-        return LinkParts(
-            chosen, length or self._cables[chosen].length_m, *ends, medium.links_per_cable, lower.links
-        ), True
+        length = length or self._cables[chosen].length_m
+        return LinkParts(chosen, length, *ends, medium.links_per_cable, lower.links, medium.is_turned), True
 
     def _media(self, lowers: Sequence[Cage], upper: Cage) -> list[tuple[Cage, Medium]]:
         finders = self._hardware.media, self._any_media
-        return [(lower, medium) for finder in finders for lower in lowers for medium in finder.between(lower, upper)]
+        ways = [(finder, lower) for finder in finders for lower in lowers]
+        usual = [(lower, medium) for finder, lower in ways for medium in finder.between(lower, upper)]
+        of_switches = ((finder, lower) for finder, lower in ways if not lower.host.is_nic)
+        return usual + [(lower, medium) for finder, lower in of_switches for medium in finder.turned(lower, upper)]
 
     def _rank(self, medium: Medium, lower: Cage, route_m: float) -> tuple[object, ...]:
         """What can still be bought and reaches, with a cable for each link, and then the cheapest."""

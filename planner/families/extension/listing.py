@@ -11,7 +11,7 @@ import numpy as np
 from planner.families.candidate import Menu, Menus, RunClass
 from planner.families.extension.frame import Frame, PlacedGroup
 from planner.families.extension.laying import Entering, PlantLayer
-from planner.families.extension.patching import Patching, node_cages
+from planner.families.extension.patching import Patching, cage_after_nodes
 from planner.families.runs import RunCabling, RunLoad, RunTable
 from planner.results.design import Layout, Rack
 from planner.results.link_inventory import Link, LinkInventory, Unit
@@ -122,7 +122,7 @@ def _node_ends(placed: PlacedGroup, first: int, nodes: int) -> Iterator[tuple[in
         cage, lane = divmod(rail * shape.planes + plane, link_type.lower.links)
         leaf, seat = divmod(rail, shape.rails_per_leaf)
         upper_cage, upper_lane = divmod(place * shape.rails_per_leaf + seat, link_type.upper.links)
-        upper = placed.leaves[plane * shape.leaves_per_group + leaf], upper_cage + 1, upper_lane
+        upper = placed.leaves[plane * shape.leaves_per_group + leaf], upper_cage * link_type.upper.step + 1, upper_lane
         yield plane, (placed.nodes[place], cage + 1, lane), upper
 
 
@@ -130,7 +130,7 @@ def _manager_links(frame: Frame, cabling: RunCabling) -> Iterator[Link]:
     _, host, seat, link_type = frame.managed
     assert host and link_type
     for plane, manager, leaf, before in frame.manager_seats():
-        cage = MANAGEMENT_CAGE if seat == "management-port" else node_cages(host.groups[-1].shape) + 1 + before
+        cage = MANAGEMENT_CAGE if seat == "management-port" else cage_after_nodes(host.groups[-1].shape, before)
         yield _link(frame, plane, link_type.gbps, (manager, 1, 0), (leaf, cage, 0), cabling)._replace(stage="manager")
 
 

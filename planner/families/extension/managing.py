@@ -8,7 +8,7 @@ from typing import NamedTuple
 from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.families.extension.additions import Addition
-from planner.families.extension.connections import links_in_cage
+from planner.families.extension.cage_modes import links_in_cage
 from planner.families.extension.shape import Grown
 from planner.hardware.links import LinkType
 from planner.inputs.catalog.parts import Manager

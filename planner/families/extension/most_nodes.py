@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from planner.counting import at_least, ceil_div
 from planner.families.extension.additions import BlockSpace
-from planner.families.extension.connections import links_in_cage, uplink_room
+from planner.families.extension.cage_modes import links_in_cage
 from planner.families.extension.standing import ExistingFabric
 from planner.hardware.offered import Hardware
 from planner.inputs.catalog.parts import Switch
@@ -63,7 +63,7 @@ def _tops(existing: ExistingFabric, hardware: Hardware, technologies: set[str]) 
 
 
 def _ports(switch: Switch, gbps: int) -> int:
-    return cages_of(switch) * links_in_cage(switch, gbps)
+    return switch.cages // switch.chips * links_in_cage(switch, gbps)
 
 
 def _most_downlinks(hardware: Hardware, leaf: Switch, gbps: int, uplink_gbps: int | None) -> int:
@@ -71,8 +71,8 @@ def _most_downlinks(hardware: Hardware, leaf: Switch, gbps: int, uplink_gbps: in
     for downlinks in range(_ports(leaf, gbps), 0, -1):
         if not uplink_gbps:
             return downlinks
-        free_cages = cages_of(leaf) - ceil_div(downlinks, links_in_cage(leaf, gbps))
+        free_cages = leaf.cages // leaf.chips - ceil_div(downlinks, links_in_cage(leaf, gbps))
         uplinks = at_least(downlinks * gbps / uplink_gbps / hardware.rules.max_oversubscription)
-        if uplinks <= uplink_room(leaf, free_cages, uplink_gbps):
+        if uplinks <= (leaf.uplink_cages or free_cages) * links_in_cage(leaf, uplink_gbps):
             return downlinks
     return 0

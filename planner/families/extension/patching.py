@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import zip_longest
 
 from planner.counting import ceil_div
 from planner.families.clos.shape import Clos
 from planner.families.extension.cages import CageUse, Port
-from planner.families.extension.connections import Connection, Media, PlantMedium, plant_of
+from planner.families.extension.connections import Connection, Media, PlantMedium, is_splitter, plant_of
 from planner.families.extension.frame import Frame, UnwirableError, Wanted
 from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
 from planner.families.extension.standing import TIER_OF_STAGE, stage_after
+from planner.inputs.catalog.parts import Switch
 from planner.results.link_inventory import End, Link, Stage
 from planner.results.listed_plant import NONE
 from planner.results.network import cages_of
@@ -20,12 +22,13 @@ _Pair = tuple[Stage, Wanted, Link | None]
 
 
 class _Cages:
-    """The cages of one switch."""
+    """The cages of one switch. Those that it can use are ``step`` apart."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, step: int) -> None:
         self.uses: dict[int, CageUse | None] = {}
         self.taken: set[Port] = set()
-        self._unused = deque(range(1, count + 1))
+        self._unused = deque(range(1, count + 1, step))
+        self._claimed: set[int] = set()
         self._open: dict[CageUse, deque[Port]] = {}
 
     def occupy(self, cage: int, lane: int, use: CageUse | None) -> None:
@@ -36,13 +39,16 @@ class _Cages:
         """The port that a link had. All claims come before the first ``take``."""
         if end.lane >= per_cage or end[1:3] in self.taken or self.uses.get(end.cage, use) != use:
             return None
+        if end.cage not in self.uses:
+            self._claimed.add(end.cage)
         self.occupy(end.cage, end.lane, use)
         return end.cage, end.lane
 
     def take(self, use: CageUse, per_cage: int, is_uplink: bool) -> Port:
-        """A free lane of a transceiver, or else a new cage. Uplinks take the last cages."""
+        """A free lane of a transceiver or of a new splitter, or else a new cage. Uplinks take the last cages."""
         if use not in self._open:
-            shared = (cage for cage, own in sorted(self.uses.items()) if own == use and use.module and cage > 0)
+            alike = (cage for cage, own in sorted(self.uses.items()) if own == use and cage > 0)
+            shared = (cage for cage in alike if use.module or cage in self._claimed)
             self._open[use] = deque(
                 (cage, lane) for cage in shared for lane in range(per_cage) if (cage, lane) not in self.taken
             )
@@ -180,8 +186,9 @@ class Patching:
         by_plug = defaultdict[tuple[int, int, int], list[int]](list)
         for number, (link, asked) in enumerate(zip(self.put_in, wanted, strict=True)):
             medium = self._media[link.stage][asked.connection]
-            if link.stage == "node_leaf" and (legs := medium.links_per_cable) > 1 and not plant_of(medium):
-                plug = link.b_device, link.b_cage, link.b_lane // legs * legs
+            if is_splitter(medium):
+                device, cage, lane, _ = link.a if medium.is_turned else link.b
+                plug = device, cage, lane - lane % medium.links_per_cable
                 self._plugs[link.b[:3]] = plug
                 by_plug[plug].append(number)
         for numbers in by_plug.values():
@@ -191,24 +198,50 @@ class Patching:
 
     def _of(self, device: int) -> _Cages:
         if device not in self._cages:
-            switch = self._frame.shape.ground.catalog.switches.get(self._frame.devices[device].model)
-            self._cages[device] = _Cages(cages_of(switch) if switch else 0)
+            unit = self._frame.devices[device]
+            switch = self._frame.shape.ground.catalog.switches.get(unit.model)
+            count = min(cages_of(switch), unit.fitted_cages or cages_of(switch)) if switch else 0
+            self._cages[device] = _Cages(count, self._step(device, switch) if switch else 1)
         return self._cages[device]
+
+    def _step(self, device: int, switch: Switch) -> int:
+        """A switch keeps every other cage empty if any of its links needs that."""
+        if not switch.odd_cage_modes:
+            return 1
+        return max(self._standing.modes.step(switch, gbps, stage) for stage, gbps in self._speeds[device])
+
+    @cached_property
+    def _speeds(self) -> Mapping[int, set[tuple[Stage, int]]]:
+        """The stages and speeds of each switch's links."""
+        frame, speeds = self._frame, defaultdict[int, set[tuple[Stage, int]]](set)
+        for device, used in frame.kept_cages.items():
+            speeds[device].update((use.stage, use.gbps) for use in used.uses.values())
+        for stage, links in frame.wanted.items():
+            for wanted in links:
+                for device in (wanted.lower, wanted.upper):
+                    speeds[device].add((stage, wanted.connection.upper.gbps))
+        for placed in frame.groups:
+            for leaf in placed.leaves:
+                speeds[leaf].add(("node_leaf", placed.group.shape.leaf.gbps))
+        return speeds
 
     def _block_used_ports(self) -> None:
         frame = self._frame
         for device, used in frame.kept_cages.items():
             self._of(device).uses.update(used.uses)
             self._of(device).taken.update(used.ports)
+        for device, cage, lane in self._standing.idle_legs:
+            if device in frame.kept_cages and cage in frame.kept_cages[device].uses:
+                self._of(device).taken.add((cage, lane))
         for leaf, ports in self._standing.held.items():
             for port in ports:
                 self._of(leaf).occupy(*port, None)
         for placed in frame.groups:
             for leaf in placed.leaves:
-                self._of(leaf).uses |= dict.fromkeys(range(1, node_cages(placed.group.shape) + 1))
+                self._of(leaf).uses |= dict.fromkeys(range(1, cage_after_nodes(placed.group.shape)))
         if frame.managed.seat == "free-cage" and (host := frame.managed.host):
             for _, _, leaf, before in frame.manager_seats():
-                self._of(leaf).uses[node_cages(host.groups[-1].shape) + 1 + before] = None
+                self._of(leaf).uses[cage_after_nodes(host.groups[-1].shape, before)] = None
 
     def _with_their_past(self, stage: Stage, wanted: list[Wanted]) -> Iterator[tuple[Wanted, Link | None]]:
         """Pairs each wanted link with the link that it replaces, if any.
@@ -252,7 +285,9 @@ class Patching:
             return None, None
         # A spine that gets uplinks needs whole cages for them.
         stays = old.b_device == wanted.upper and wanted.upper not in self._rising
-        stays = stays and self._links_per_cord(stage, wanted) == 1
+        medium = self._media[stage][connection]
+        # Links that share a plug at the upper end get their ports together.
+        stays = stays and (medium.links_per_cable == 1 or medium.is_turned)
         upper = self._of(wanted.upper).claim(old.b, above, connection.upper.links) if stays else None
         return self._of(wanted.lower).claim(old.a, below, connection.lower.links), upper
 
@@ -273,7 +308,7 @@ class Patching:
         cable = medium.cable_for(wanted.route_m) or ""
         label, length = "", cables[cable].length_m
         # A splitter's legs would have to go to the same ports again.
-        may_keep = medium.links_per_cable == 1 or plant_of(medium)
+        may_keep = not is_splitter(medium)
         if old and may_keep and old.a[1:3] == lower and old.cable and cables[old.cable].family == medium.family:
             # A longer one of its family may be beyond the reach of the optics.
             fits = (old.a_module, old.b_module) == (below.module, above.module)
@@ -321,6 +356,7 @@ def patched(frame: Frame, media: Mapping[Stage, Media]) -> tuple[Frame, Patching
         return (cleared := frame.cleared_for(media)), Patching(cleared, media)
 
 
-def node_cages(group: Clos) -> int:
-    """The cages that nodes take on each leaf of a new group."""
-    return ceil_div(group.nodes * group.rails_per_leaf, group.leaf.upper.links)
+def cage_after_nodes(group: Clos, skipped: int = 0) -> int:
+    """The first cage that nodes leave free on each leaf of a new group, or the one after so many more."""
+    cage = group.leaf.upper
+    return (ceil_div(group.nodes * group.rails_per_leaf, cage.links) + skipped) * cage.step + 1

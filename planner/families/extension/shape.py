@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from planner.counting import at_least, ceil_div
 from planner.families.extension.additions import Addition, Leaf
-from planner.families.extension.connections import Media, links_in_cage
+from planner.families.extension.connections import Media
 from planner.families.extension.standing import ExistingFabric
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
@@ -66,10 +66,6 @@ class Grown:
         return [*leaves, *filter(None, (self.spine, self.core))]
 
     @property
-    def can_be_added_to(self) -> bool:
-        return True
-
-    @property
     def rank(self) -> tuple[Any, ...]:
         chassis = sum(each.lots["leaf"].total() for each in self.additions) + sum(self.spine_chassis.values())
         installed = {device.model for device in self.ground.standing.devices}
@@ -122,8 +118,7 @@ class Grown:
     def existing_spine_ports(self) -> int:
         """The ports that the existing spines have for leaves' uplinks, used or free."""
         spines = (spine for plane in range(self.planes) for spine in self.ground.standing.switches("spine", plane))
-        gbps = self.uplink_gbps or 0
-        return sum(self.free_cages(spine, None) * links_in_cage(self.model(spine, None), gbps) for spine in spines)
+        return sum(map(self.spine_ports, spines))
 
     @property
     def is_joined_pair(self) -> bool:
@@ -159,15 +154,29 @@ class Grown:
         assert switch
         return switch
 
-    def free_cages(self, device: int | None, new: Switch | None) -> int:
-        """The cages of a spine or core that are free for links between switches."""
-        switch = self.model(device, new)
-        return switch.cages // switch.chips - (0 if device is None else self.ground.standing.fixed_cages(device))
+    def spine_cages(self, spine: int | None) -> int:
+        """The cages of a spine that are free for links between switches."""
+        standing, switch = self.ground.standing, self.model(spine, self.spine)
+        step = max(standing.modes.step(switch, gbps, "leaf_spine") for gbps in (self.uplink_gbps, self.core_gbps))
+        return standing.free_cages(spine, switch, step)
+
+    def spine_ports(self, spine: int | None) -> int:
+        """The ports that a spine has for leaves' uplinks, used or free, if it has no uplinks of its own."""
+        per_cage = self.ground.standing.modes.links(self.model(spine, self.spine), self.uplink_gbps, "leaf_spine")
+        return self.spine_cages(spine) * per_cage
+
+    def core_ports(self, core: int | None) -> int:
+        """The ports that a core has for spines' uplinks, used or free."""
+        standing, switch = self.ground.standing, self.model(core, self.core)
+        cage = standing.modes.cage(switch, self.core_gbps, "spine_core")
+        return standing.free_cages(core, switch, cage.step) * cage.links if cage else 0
+
+    def uplinks_in_cage(self, spine: int | None) -> int:
+        return self.ground.standing.modes.links(self.model(spine, self.spine), self.core_gbps, "spine_core")
 
     def most_uplinks(self, spine: int | None, downlinks: int) -> int:
-        switch = self.model(spine, self.spine)
-        down_cages = ceil_div(downlinks, links_in_cage(switch, self.uplink_gbps or 0) or 1)
-        return (self.free_cages(spine, self.spine) - down_cages) * links_in_cage(switch, self.core_gbps or 0)
+        per_cage = self.ground.standing.modes.links(self.model(spine, self.spine), self.uplink_gbps, "leaf_spine")
+        return (self.spine_cages(spine) - ceil_div(downlinks, per_cage or 1)) * self.uplinks_in_cage(spine)
 
     def least_uplinks(self, spine: int | None, downlinks: int) -> int:
         """A spine that has uplinks and gets no more leaves keeps what ratio its ports allow."""
@@ -183,9 +192,7 @@ class Grown:
 
     def most_downlinks(self, spine: int | None) -> int:
         if spine not in self._most_downlinks:
-            links = self.free_cages(spine, self.spine) * links_in_cage(
-                self.model(spine, self.spine), self.uplink_gbps or 0
-            )
+            links = self.spine_ports(spine)
             if self.core:
                 links = bisect_left(
                     range(1, links + 1),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from planner.families.extension.additions import Addition, BlockSpace, Leaf
-from planner.families.extension.connections import links_in_cage
+from planner.families.extension.cage_modes import links_in_cage
 from planner.hardware.links import Access
 
 
@@ -39,8 +39,7 @@ def _accesses_by_switch(block: BlockSpace) -> dict[tuple[str, int, int], list[Ac
         return {}
     for access in block.hardware.accesses:
         link_type = access.link_type
-        has_fabric_ports = link_type.switch.uplink_cages and block.hardware.spec.is_back_end
-        if link_type.plant or has_fabric_ports or rules.rails_per_leaf not in (None, access.rails):
+        if link_type.plant or rules.rails_per_leaf not in (None, access.rails):
             continue
         if block.new_nodes * access.rails <= _ports(access) and block.connections.media(
             block.fill_connection(access, link_type.switch)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import networkx as nx
 
 from planner.counting import ceil_div
-from planner.inputs.catalog.parts import Manager
+from planner.families.extension.cage_modes import CageModes
+from planner.inputs.catalog.parts import Manager, Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.results.link_inventory import HostPort, Link, Stage, Unit
 from planner.results.listed_plant import ListedPlant
@@ -57,6 +58,9 @@ class ExistingFabric:
     plant: ListedPlant = field(default_factory=ListedPlant)
     # The links of the nodes that must leave a full switch. They are not among the ``links``.
     displaced: list[Link] = field(default_factory=list)
+    modes: CageModes = field(default_factory=CageModes)
+    # The devices, cages and lanes that the spare legs of splitters take up in transceivers.
+    idle_legs: frozenset[tuple[int, int, int]] = frozenset()
 
     @cached_property
     def displaced_nodes(self) -> list[int]:
@@ -144,10 +148,19 @@ class ExistingFabric:
     def fixed_cages(self, switch: int) -> int:
         return sum(cage > 0 for cage in self.fixed_ports[switch])
 
+    def free_cages(self, device: int | None, switch: Switch, step: int) -> int:
+        """The cages of a switch that hosts leave free, if those in use are ``step`` apart. ``None`` is a new switch."""
+        cages = switch.cages // switch.chips
+        if device is None:
+            return cages // step
+        return min(cages, self.devices[device].fitted_cages or cages) // step - self.fixed_cages(device)
+
     def free_lanes(self, leaf: int, per_cage: int) -> int:
         """The free lanes in the transceivers that a leaf's node links use."""
         cages = self._with_modules[leaf]
-        return sum(max(0, per_cage - len(self.fixed_ports[leaf][cage])) for cage in cages)
+        idle = {(cage, lane) for device, cage, lane in self.idle_legs if device == leaf and cage in cages}
+        free = sum(max(0, per_cage - len(self.fixed_ports[leaf][cage])) for cage in cages)
+        return free - len(idle.difference(self.held.get(leaf, ())))
 
     @cached_property
     def _with_modules(self) -> Mapping[int, set[int]]:

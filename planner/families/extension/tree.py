@@ -17,6 +17,7 @@ from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate
 from planner.families.clos.room import FEEDS
 from planner.families.extension.additions import Addition, BlockSpace, Leaf, in_positions
+from planner.families.extension.cage_modes import links_in_cage
 from planner.families.extension.carrying import least_carried
 from planner.families.extension.connections import (
     Connection,
@@ -24,7 +25,6 @@ from planner.families.extension.connections import (
     Media,
     is_slowed,
     least,
-    links_in_cage,
 )
 from planner.families.extension.credit import most_credit
 from planner.families.extension.delivery import ExtensionIdleBounds
@@ -39,12 +39,17 @@ from planner.families.extension.shared_switch import on_one_switch
 from planner.families.extension.standing import stage_after
 from planner.families.interface import Branch
 from planner.inputs.catalog.parts import Switch
+from planner.inputs.scenario.schema import Fabric
 from planner.results.link_inventory import Stage
 from planner.results.network import cages_of
 
 # One block's additions, each with what it adds to the two bounds of a root.
 _Options = list[tuple[Addition, Vector]]
 _ABOVE_LEAVES: tuple[Stage, ...] = "leaf_spine", "spine_core"
+
+
+def fewest_tiers(rules: Fabric) -> int:
+    return 3 if rules.core_switch else 2 if rules.spine_switch or rules.spines_per_pod else 1
 
 
 class ExtensionTree:
@@ -106,7 +111,7 @@ class ExtensionTree:
 
     def roots(self) -> Iterator[Branch]:
         rules, standing = self._rules, self._standing
-        fewest = 3 if rules.core_switch else 2 if rules.spine_switch or rules.spines_per_pod else 1
+        fewest = fewest_tiers(rules)
         if standing.displaced:
             fewest = max(fewest, 2)
         most = 1 if self._has_full_leaf() else self._hardware.spec.limits.max_tiers
@@ -335,9 +340,7 @@ class ExtensionTree:
             if (connection := self._connections.between(*pair, shape.core_gbps, "spine_core"))
         )
         cores = (each for plane in range(shape.planes) for each in self._standing.switches("core", plane))
-        ports = sum(
-            shape.free_cages(each, None) * links_in_cage(shape.model(each, None), shape.core_gbps) for each in cores
-        )
+        ports = sum(map(shape.core_ports, cores))
         lacking = max(0, added + self._links_now["spine_core"] - ports)
         return added * rate + self._switches(
             shape.core, ceil_div(lacking, shape.core.cages * links_in_cage(shape.core, shape.core_gbps))

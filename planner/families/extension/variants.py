@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from planner.counting import at_least
 from planner.families.extension.additions import Addition
 from planner.families.extension.shape import Grown
 from planner.families.interface import Branch, Looser, Narrower
@@ -16,17 +17,42 @@ _SEVERAL_RAILS = (
 
 def variants_of(shape: Grown, design: Design) -> Iterator[Narrower | Looser]:
     if shape.ground.standing.displaced:
-        full = "The existing switch is full, so some of its nodes must go to a new leaf."
-        yield Narrower("moves", "No link moved", None, full)
+        yield from _without_an_outage(shape)
     elif design.work.links_moved or design.work.links_recabled:
         none = "The existing spines lack the ports, so some links must go to new ones."
         yield Narrower("moves", "No link moved", _may_leave_links_alone, none)
     # A leaf for every rail is expensive for a few nodes. The rule holds, and this says what it costs.
     if shape.ground.rules.rail_optimized and any(map(_has_idle_leaves, shape.additions)):
-        # On the plan's own models, the gap is the price of the rule alone, and the search is short.
-        models = sorted({switch.id for switch in shape.switches})
-        changes = {"fabric.rail_optimized": False, "fabric.switches": models}
+        changes = {"fabric.rail_optimized": False, "fabric.switches": _models(shape)}
         yield Looser("rails", "Several rails on a leaf", changes, _SEVERAL_RAILS)
+
+
+def _without_an_outage(shape: Grown) -> Iterator[Narrower | Looser]:
+    """No node leaves a single switch if the limit is as loose as its free cages allow."""
+    standing, catalog, rules = shape.ground
+    switch, gbps = catalog.switches[standing.groups[0].model], standing.groups[0].gbps
+    step, ratios = standing.modes.step(switch, gbps, "node_leaf"), []
+    for leaf in standing.plane_of:
+        leaving = [link for link in standing.displaced if link.b_device == leaf]
+        free_cages = standing.free_cages(leaf, switch, step) - len({link.b_cage for link in leaving})
+        uplinks = standing.modes.uplink_room(switch, free_cages, step, shape.uplink_gbps)
+        if uplinks < rules.fewest_spines or not shape.uplink_gbps:
+            full = "The existing switch is full, so some of its nodes must go to a new leaf."
+            yield Narrower("moves", "No link moved", None, full)
+            return
+        ratios.append((standing.downlinks[leaf] + len(leaving)) * gbps / (uplinks * shape.uplink_gbps))
+    ratio = at_least(100 * max(ratios)) / 100
+    looser = f"allow {ratio:g}:1 (fabric.max_oversubscription)"
+    tight = f"The existing switch has too few free ports for its uplinks. To leave its nodes in place, {looser}."
+    yield Narrower("moves", "No link moved", None, tight)
+    changes = {"fabric.max_oversubscription": ratio, "fabric.switches": _models(shape)}
+    note = f"No node is unplugged, but the leaves get fewer uplinks than the scenario asks for. To get it, {looser}."
+    yield Looser("outage", f"No outage, at {ratio:g}:1", changes, note)
+
+
+def _models(shape: Grown) -> list[str]:
+    """On the plan's own models, a gap is the price of one rule alone, and the search is short."""
+    return sorted({switch.id for switch in shape.switches})
 
 
 def _may_leave_links_alone(branch: Branch) -> bool:

@@ -24,6 +24,8 @@ class DumpDevice(NamedTuple):
     rack: str = ""
     # The device id of a switch's chip, in hexadecimal.
     chip: str = ""
+    # For a director that is taken as one switch, the cages of its line cards.
+    fitted_cages: int = 0
 
 
 class DumpEnd(NamedTuple):

@@ -51,7 +51,7 @@ IN_BRIEF = {
     "rail-only": "The design has no links between rails, which slows some jobs. Check that yours allow it.",
     "no-spine-to-lose": "A failed switch takes all its links with it. Accept that, or add a tier.",
     "cannot-grow": "This network cannot be extended. If the cluster may grow, plan that now.",
-    "grows-with-outage": "One network can grow only with an outage. If the cluster may grow, plan that now.",
+    "grows-with-outage": "One network can outgrow its one switch only with an outage. If the cluster may grow, plan that now.",
     "standing-flawed": "The existing network has faults that this work leaves. Decide whether to repair them.",
     "standing-assumed": "Some facts about the existing network are assumed. Check them on site.",
     "phases-assumed-built": "All phases of the earlier plan are assumed to be built. Confirm that.",

@@ -150,12 +150,14 @@ def label_sheet(inventory: Inventory) -> pd.DataFrame:
 
 
 def pull_list(inventory: Inventory) -> pd.DataFrame:
-    """The list of cables to pull, each from the upper end, where a splitter has its one plug."""
+    """The list of cables to pull, each from the upper end, or from a splitter's one plug."""
     routes = defaultdict[tuple[str, str, str, str, float], list[tuple[str, float]]](list)
     for cable in _cables(inventory):
         first = cable[0]
         lower = " ".join(sorted({piece.a.rack for piece in cable}))
         upper = " ".join(sorted({piece.b.rack for piece in cable}))
+        if len(cable) > 1 and len(_plugs([piece.b for piece in cable])) > 1 and cable[0].b.cage:
+            upper, lower = lower, upper
         longest_m = max(piece.route_m for piece in cable)
         routes[upper, lower, first.network, first.part, first.length_m].append((first.label, longest_m))
     rows = (
