@@ -186,11 +186,16 @@ def _with_site_halls(rng, draft, gpus, folder):
             site.update({key.removeprefix("site."): value for key, value in hall.items()})
 
 
+def _placements(has_hall):
+    """The places of leaves that an extension takes only if it is asked to."""
+    return ["top-of-rack", "beside-spines", "network-racks"] if has_hall else ["top-of-rack", "beside-spines"]
+
+
 def _built_with(rng, hall):
     """The keys of a first plan that its extension inherits: the hall, the leaves' place and a management network."""
     keys = dict(hall) if rng.random() < 0.8 else {}
     if rng.random() < 0.4:
-        keys["fabric.leaf_placement"] = rng.choice(["top-of-rack", "beside-spines", *["network-racks"] * bool(keys)])
+        keys["fabric.leaf_placement"] = rng.choice(_placements(bool(keys)))
     if rng.random() < 0.3:
         keys["networks.management"] = {"buy_nics": rng.random() < 0.5, "redundancy": rng.choice([None, 2, 3])}
     return keys
@@ -222,7 +227,7 @@ def _to_grow(rng, catalog, system, gpus, folder, hall):
     # Few seeds grow a fabric, so these get a second chance, by a generator that leaves the other draws as they are.
     demands = {
         "fabric.redundant": True,
-        "fabric.leaf_placement": Random(gpus).choice(["top-of-rack", "beside-spines", "network-racks"]),
+        "fabric.leaf_placement": Random(gpus).choice(_placements(bool(hall))),
         "limits.latency": 4,
         "limits.bandwidth_after_spine_failure": "60%",
         "workload": {"kind": "training", "gpu_hour_price": 2},

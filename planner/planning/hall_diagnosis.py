@@ -55,7 +55,7 @@ def _for_switches(
 ) -> Iterator[str]:
     costs = space.costs
     kw = usual_switch_rack_kw(space.spec.room)
-    kind = NETWORK if len(hall.network) else COMPUTE
+    kind = NETWORK if len(hall.network) or space.spec.rules.leaf_placement == "network-racks" else COMPUTE
 
     def fits(other: Floor | None, changes: Mapping[str, object]) -> bool:
         solve_options.progress("Looking for the racks that the hall lacks")

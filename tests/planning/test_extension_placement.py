@@ -169,3 +169,9 @@ def test_a_hall_that_holds_each_block_but_not_both_is_named(placement):
     assert "nodes take 40 racks" in plan.reasons[0]
     # Separate fabrics would have to share the hall too.
     assert len(plan.reasons) == 1
+
+
+def test_leaves_in_network_racks_lack_positions_in_a_hall_that_marks_none():
+    site = {"rows": 2, "racks_per_row": 10}
+    plan = solve(scenario(128, switches=["qm9700"], leaf_placement="network-racks", site=site))
+    assert "It lacks 2 network racks for the switches" in plan.reasons[0]
