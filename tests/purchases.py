@@ -93,6 +93,32 @@ def placed_purchase(rng):
     return keys, clusters[1:]
 
 
+def purchase_on_sites(rng):
+    """The keys of a first purchase on two sites, and the sites that each of two extensions lists. One may be new."""
+    system = rng.choice(["dgx-h100", "hgx-h200", "hgx-b300"])
+    gpus = {name: 32 * rng.randint(2, 5) for name in ("North", "South")}
+    halls = {name: _hall(rng, 40) if rng.random() < 0.7 else {} for name in (*gpus, "East")}
+    technology = rng.choice(["infiniband", "ethernet"])
+    distance = rng.choice([300, 1500, "40 km"]) if technology == "ethernet" else 300
+    keys = {
+        "cluster": {"system": system},
+        "fabric": {"tiers": 2, "technologies": [technology]},
+        "networks": [*rng.sample(["front-end", "storage"], rng.randint(0, 1)), "management"],
+        "sites": [{"name": name, "gpus": count} | halls[name] for name, count in gpus.items()],
+        "scale_across": {"distance": distance, "bandwidth_per_gpu": rng.choice([10, 50])},
+        "site": {"cabling": rng.choice(["point-to-point", "structured"]), "buy_racks": rng.random() < 0.3},
+    }
+    later = []
+    for _ in range(2):
+        listed = []
+        for name in rng.sample(sorted(halls), rng.randint(1, 2)):
+            hall = {} if name in gpus else halls[name]
+            gpus[name] = gpus.get(name, 32) + 32 * rng.randint(1, 3)
+            listed.append({"name": name, "gpus": gpus[name]} | hall)
+        later.append(listed)
+    return keys, later
+
+
 def write_quotes(rng, plan, folder):
     """For the parts of a plan and of its alternatives, with breaks, packs and limited stock. Gives the files' names."""
     needs = Counter()

@@ -28,7 +28,7 @@ class Branch:
     expand: Callable[[], Iterable["Branch"]] = tuple
     # Each design below has at least the parts of one of these relaxations.
     relaxation: Callable[[], Iterable[SubtreeRelaxation]] = lambda: [SubtreeRelaxation()]
-    # The kinds of link to other sites that a design below may have.
+    # The kinds of link to other sites that a design below may have. A child that names none has the same.
     site_links: frozenset[str] = frozenset()
     # Set where the branch is one whole design.
     candidate: Candidate | None = None
@@ -38,6 +38,7 @@ class Branch:
         children = [child for child in self.expand() if is_possible(child.bound)]
         for child in children:
             child.bound = np.maximum(child.bound, self.bound)
+            child.site_links = child.site_links or self.site_links
         return children
 
     @cached_property

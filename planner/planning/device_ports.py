@@ -36,8 +36,8 @@ def _existing_ports(space: DesignSpace) -> int:
         return 0
     from planner.surveying.purchase import earlier_purchase  # with pandas, which the search does without
 
-    purchase, name = earlier_purchase(scenario), managing_network(scenario) or ""
-    if not (purchase and space.spec.is_back_end and name in purchase.plan.scenario.networks):
+    purchase, name = earlier_purchase(scenario, space.spec.site), managing_network(scenario) or ""
+    if not (purchase and space.spec.is_back_end and name in purchase.fabrics):
         return 0
     of_devices = sum(not port.is_of_server and port.role != "border" for port in purchase.host_ports(name))
     return of_devices + purchase.skipped_ports(name)

@@ -30,10 +30,20 @@ def with_saved_settings(scenario: Scenario) -> Scenario:
         return scenario
     if not gives_system:
         if saved.cluster.blocks:
-            systems = phrases.series(block.system for block in saved.cluster.blocks)
+            systems = phrases.series(dict.fromkeys(block.system for block in saved.cluster.blocks))
             raise InputError(f"cluster.blocks: is required, as the saved plan has several GPU systems: {systems}")
         cluster = cluster.model_copy(update={"system": saved.cluster.system})
     return scenario.model_copy(update={"cluster": cluster, "finance": finance})
+
+
+def has_sites(scenario: Scenario) -> bool:
+    """Whether the scenario has several sites, or the plan that it extends has."""
+    if scenario.sites or not scenario.standing.files:
+        return bool(scenario.sites)
+    from planner.surveying.purchase import earlier_purchase
+
+    purchase = earlier_purchase(scenario)
+    return bool(purchase and purchase.site)
 
 
 def with_earlier_purchase(scenario: Scenario, catalog: Catalog) -> tuple[Scenario, Catalog]:
@@ -43,5 +53,6 @@ def with_earlier_purchase(scenario: Scenario, catalog: Catalog) -> tuple[Scenari
     from planner.planning.inheriting import as_it_was_planned
     from planner.planning.last_prices import with_last_prices
 
-    scenario = as_it_was_planned(named(scenario), catalog)
+    # The default name gives the size, which the saved plan's sites may add to.
+    scenario = named(as_it_was_planned(named(scenario), catalog).model_copy(update={"name": scenario.name}))
     return scenario, with_last_prices(catalog, scenario)

@@ -36,8 +36,8 @@ def built_fabrics(problem: Problem, solution: Solution) -> list[BuiltFabric]:
         fabrics = mover.moved_in(fabrics) or fabrics
     scenario = problem.space.costs.scenario
     purchase = earlier_purchase(scenario)
-    has_other_networks = scenario.networks or (purchase and purchase.plan.other_fabrics)
-    return with_new_labels(fabrics, purchase) if has_other_networks else fabrics
+    has_several = len(fabrics) > 1 or (purchase and purchase.plan.other_fabrics)
+    return with_new_labels(fabrics, purchase) if has_several else fabrics
 
 
 def _named(problem: Problem, fabrics: Sequence[BuiltFabric]) -> list[NamedFabric]:
@@ -76,7 +76,9 @@ class _Mover:
         self._spots = {name: int(spot_at(*rack[:2])) for name, rack in zip(names, racks, strict=True)}
         floor = floor_of(hall.site)
         assert floor
-        self._spots |= {floor.name_of(*spot): int(spot_at(*spot)) for spot in floor.occupied}
+        self._spots |= {
+            named[back_end].site_prefix + floor.name_of(*spot): int(spot_at(*spot)) for spot in floor.occupied
+        }
         self._free = np.setdiff1d(np.append(hall.compute.spots, hall.network), list(self._spots.values()))
         self._watts = np.array([kw_at(hall.site, row_and_slot(spot)) * 1000 for spot in self._free.tolist()])
         self._is_taken, self._is_network = np.zeros(len(self._free), dtype=bool), np.isin(self._free, hall.network)
@@ -123,9 +125,7 @@ class _Mover:
 
 def _host_routes(fabric: NamedFabric, hall: OwnHall) -> Metres:
     """The longest route of each host. Spare ports, and hosts that have no place, take the allowance."""
-    floor = floor_of(hall.site)
-    assert floor
-    by_name = {fabric.site_prefix + name: spot_at(*spot) for name, spot in floor.spots_by_name().items()}
+    by_name = {name: spot_at(*spot) for name, spot in fabric.spots_by_name.items()}
     spots = np.array([by_name.get(rack, -1) for rack in fabric.devices["rack"].tolist()], dtype=np.int64)
     wired = fabric.network.links_of("node_leaf")
     cabled = fabric.links[is_of(fabric.links, "node_leaf")]

@@ -99,6 +99,21 @@ class HostPort(NamedTuple):
         return self.role in ("node", "host")
 
 
+class SiteEnd(NamedTuple):
+    """One site's end of a link to another ``site``, which counts the scenario's.
+
+    Two sites list the links between them in the same order, with the existing ones first.
+    """
+
+    site: int
+    plane: int
+    device: int
+    cage: int
+    lane: int
+    is_new: bool = True
+    label: str = ""
+
+
 def _as_rows(links: tuple[Link, ...]) -> list[tuple[object, ...]]:
     """The links as rows to store. A row has the column for a passage only if its link has one."""
     return [link if link.passage else link[:-1] for link in links]
@@ -128,9 +143,11 @@ class LinkInventory(Frozen):
     # In another network, whose nodes only stand for ports: those ports, in the order of its existing nodes.
     host_ports: tuple[HostPort, ...] = ()
     plant: ListedPlant = ListedPlant()
+    site_ends: tuple[SiteEnd, ...] = ()
 
     def existing_part(self) -> "LinkInventory":
         before = {"kept": self.kept + self.taken_out, "taken_out": (), "put_in": (), "plant": self.plant.existing()}
+        before["site_ends"] = tuple(end for end in self.site_ends if not end.is_new)
         return self.model_copy(update=before | {"devices": self.devices[: self.standing_devices]})
 
 

@@ -1,48 +1,95 @@
 """Findings on the extension of an existing fabric, and on a fabric of several systems."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from planner import phrases
 from planner.inputs.scenario.floor import TAKEN
 from planner.inputs.scenario.room import floor_of
-from planner.results.design import BuiltFabric
-from planner.results.network import STAGES, Network, is_of
+from planner.results.design import BuiltFabric, Design
+from planner.results.network import STAGES, TIERS, Network, is_of
 from planner.results.plan import Plan, Totals
+from planner.results.views import FabricView
 from planner.review.subject import Subject, finds
 
 
-def _extended(plan: Subject) -> Network | None:
-    """The back end, if some of it exists already. Wiring a new one for nothing would take long."""
-    return next(_extended_networks(plan), None)
+def _back_ends(plan: Subject) -> Iterator[FabricView]:
+    return (view for view in plan.views if view.design.is_back_end)
 
 
-def _extended_networks(plan: Subject) -> Iterator[Network]:
-    for view in plan.views if plan.designs[0].before.nodes else ():
-        from planner.wiring.networks import wire
+def _extended(views: Iterable[FabricView]) -> Iterator[Network]:
+    """The networks of which some part exists already. Wiring a new one for nothing would take long."""
+    for view in views:
+        if view.design.before.nodes:
+            from planner.wiring.networks import wire
 
-        yield wire(view)
+            yield wire(view)
+
+
+def _at_its_site(design: Design, message: str) -> str:
+    return f"{design.site}: {message}" if design.site else message
 
 
 @finds("standing-assumed", "warning")
 def _standing_assumed(plan: Subject) -> Iterator[str]:
-    yield from plan.designs[0].work.assumptions
+    for design in plan.designs:
+        yield from (_at_its_site(design, assumption) for assumption in design.work.assumptions)
 
 
 @finds("standing-flawed", "warning")
 def _standing_flawed(plan: Subject) -> Iterator[str]:
     for design in plan.designs:
-        yield from design.work.flaws
+        yield from (_at_its_site(design, flaw) for flaw in design.work.flaws)
 
 
 @finds("hall-assumed-empty", "warning")
 def _hall_assumed_empty(plan: Subject) -> Iterator[str]:
-    floor = floor_of(plan.scenario.site)
-    if plan.designs[0].before.nodes and floor and not (floor.occupied or floor.spots(TAKEN)):
-        yield (
-            "No position of your hall is marked as taken, so a new rack may be planned where an existing one is. "
-            "Mark those in a floor sheet (site.floor)."
-        )
+    for view in _back_ends(plan):
+        floor = floor_of(view.spec.room)
+        if view.design.before.nodes and floor and not (floor.occupied or floor.spots(TAKEN)):
+            yield _at_its_site(
+                view.design,
+                "No position of your hall is marked as taken, so a new rack may be planned where an existing one is. "
+                f"Mark those in a floor sheet ({'sites' if view.design.site else 'site.floor'}).",
+            )
+
+
+@finds("site-new", "note")
+def _site_new(plan: Subject) -> Iterator[str]:
+    existing = [view.design.site for view in _back_ends(plan) if view.design.before.nodes]
+    for view in _back_ends(plan):
+        if existing and not view.design.before.nodes:
+            yield (
+                f"The files describe only {phrases.series(existing)}, so {view.design.site} is planned as a new site. "
+                "If it exists already, check its name (sites)."
+            )
+
+
+@finds("site-links-below-top", "note")
+def _site_links_below_top(plan: Subject) -> Iterator[str]:
+    from planner.wiring.device_table import device_table
+    from planner.wiring.networks import site_link_table
+
+    if not (plan.scenario.sites and plan.designs[0].before.nodes):
+        return
+    links = site_link_table(_draft(plan))
+    for site, view in enumerate(_back_ends(plan)):
+        switches = [device for end in "ab" for device in links.loc[links[f"{end}_site"] == site, f"{end}_device"]]
+        if below := int((device_table(view)["role"].iloc[switches] != TIERS[view.design.tiers - 1]).sum()):
+            yield (
+                f"At {view.design.site}, {phrases.count(below, 'existing link')} to other sites stay on switches that "
+                "are no longer the top tier. Traffic from the rest of the site reaches them over those switches' "
+                "uplinks, so the routing must allow for that."
+            )
+
+
+def _draft(plan: Subject) -> Plan:
+    """As much of the plan as its wiring needs."""
+    first, *others = (BuiltFabric(design=view.design, layout=view.layout) for view in plan.views)
+    draft = {"design": first.design, "layout": first.layout, "other_fabrics": tuple(others)}
+    return Plan.model_construct(
+        None, scenario=plan.scenario, parts=plan.catalog, totals=Totals.model_construct(None), **draft
+    )
 
 
 @finds("standing-not-counted", "note")
@@ -55,6 +102,8 @@ def _standing_not_counted(plan: Subject) -> Iterator[str]:
             "Capex is only what is added. TCO and power also count the existing switches, transceivers and cables, but not the "
             "NICs or the licences that came with them." + manager * (not has_licences)
         )
+        if (links := plan.designs[0].site_links) and links.leased:
+            yield "TCO counts only the lease of the fibre pairs that are added between the sites, and no lease that runs already."
 
 
 @finds("phases-assumed-built", "warning")
@@ -91,45 +140,45 @@ def _network_for_new_nodes(plan: Subject) -> Iterator[str]:
 @finds("ports-assumed-alike", "warning")
 def _ports_assumed_alike(plan: Subject) -> Iterator[str]:
     for name, network in plan.scenario.networks.items():
-        for block in plan.scenario.cluster.blocks[1:]:
-            own = plan.catalog.ports_of(block.system, name)
+        for system in list(dict.fromkeys(block.system for block in plan.scenario.cluster.blocks))[1:]:
+            own = plan.catalog.ports_of(system, name)
             if own and own.nic != network.nic:
                 yield (
-                    f"All nodes are cabled to the {name} network as if they had {network.nic}, but {block.system} "
+                    f"All nodes are cabled to the {name} network as if they had {network.nic}, but {system} "
                     f"usually has {own.nic}. Order its nodes with the same adapter, or check their transceivers."
                 )
 
 
 @finds("new-racks-assumed", "warning")
 def _new_racks_assumed(plan: Subject) -> Iterator[str]:
-    if not (network := _extended(plan)):
-        return
+    for network in _extended(_back_ends(plan)):
+        yield from (_at_its_site(network.view.design, message) for message in _assumed_routes(network))
+
+
+def _assumed_routes(network: Network) -> Iterator[str]:
+    site, racks = network.view.spec.room, network.view.layout.racks
     new = network.with_new_links_only().links
     has_no_place = network.devices["row"].to_numpy() < 0
-    stages = [stage for stage in STAGES if not getattr(plan.scenario.site.route, stage, None)]
+    stages = [stage for stage in STAGES if not getattr(site.route, stage, None)]
     guessed = new[(has_no_place[new["a_device"]] | has_no_place[new["b_device"]]) & is_of(new, *stages)]
     if len(guessed):
         yield (
             f"The files do not place the existing racks, so {phrases.count(len(guessed), 'new link')} to them are sized "
             f"to an allowance of {guessed['route_m'].max():g} m. Measure the longest routes and give them as site.route."
         )
-    elif not (plan.scenario.site.route.leaf_spine or plan.scenario.site.is_own_hall):
+    elif racks and not (site.route.leaf_spine or site.is_own_hall):
         yield (
-            f"New racks are assumed to be in new rows from R"
-            f"{min(rack.row for rack in plan.views[0].layout.racks) + 1:02} on. If they are further away, give the routes as site.route."
+            f"New racks are assumed to be in new rows from R{min(rack.row for rack in racks) + 1:02} on. "
+            "If they are further away, give the routes as site.route."
         )
 
 
 @finds("outage-needed", "error")
 def _outage_needed(plan: Subject) -> Iterator[str]:
-    if any(len(network.unplugged) for network in _extended_networks(plan)):
-        from planner.wiring.inventory import Inventory
-        from planner.wiring.moves import moves_of
+    if any(len(network.unplugged) for network in _extended(plan.views)):
+        from planner.wiring.moves import moves_in
 
-        first, *others = (BuiltFabric(design=view.design, layout=view.layout) for view in plan.views)
-        draft = {"design": first.design, "layout": first.layout, "other_fabrics": tuple(others)}
-        draft |= {"totals": Totals.model_construct(None)}
-        moves = moves_of(Inventory(Plan.model_construct(None, scenario=plan.scenario, parts=plan.catalog, **draft)))
+        moves = moves_in(_draft(plan))
         cut = moves[(moves["bandwidth_left"] == 0) & (moves["action"] != "add")]
         for network, links in cut[cut["stage"] == "node_leaf"].groupby("network"):
             hosts = list(dict.fromkeys(links["before_a_device"]))
@@ -145,41 +194,43 @@ def _outage_needed(plan: Subject) -> Iterator[str]:
 
 @finds("cables-freed", "note")
 def _cables_freed(plan: Subject) -> Iterator[str]:
-    if network := _extended(plan):
+    freed = Counter[str]()
+    for network in _extended(_back_ends(plan)):
         unplugged = network.unplugged.drop_duplicates("label")
         is_moved = unplugged["label"].isin(network.with_new_links_only().links["label"])
-        freed = Counter(network.part_ids[cable] for cable in unplugged["cable"][~is_moved].tolist() if cable >= 0)
-        if freed:
-            cables = phrases.first_few(f"{count:,} x {cable}" for cable, count in freed.items())
-            yield f"The work frees {cables}. If they come out whole, list them as owned (purchasing.owned) to lay them again."
+        freed.update(network.part_ids[cable] for cable in unplugged["cable"][~is_moved].tolist() if cable >= 0)
+    if freed:
+        cables = phrases.first_few(f"{count:,} x {cable}" for cable, count in freed.items())
+        yield f"The work frees {cables}. If they come out whole, list them as owned (purchasing.owned) to lay them again."
 
 
 @finds("wiring-uneven", "note")
 def _wiring_uneven(plan: Subject) -> Iterator[str]:
-    design = plan.designs[0]
-    pairs = design.leaves * design.spines_per_pod * design.links_per_leaf_and_spine
-    if design.tiers == 2 and design.leaf_spine_links != pairs:
-        yield (
-            "Leaf switches do not all have the same number of links to every spine switch. Routing that expects that, such as OpenSM's "
-            "ftree without a file of roots, needs another engine, or a count of spines that divides the uplinks (fabric.spines_per_pod)."
-        )
+    for design in (design for design in plan.designs if design.is_back_end and design.tiers == 2):
+        if design.leaf_spine_links != design.leaves * design.spines_per_pod * design.links_per_leaf_and_spine:
+            yield _at_its_site(
+                design,
+                "Leaf switches do not all have the same number of links to every spine switch. Routing that "
+                "expects that, such as OpenSM's ftree without a file of roots, needs another engine, or a count of "
+                "spines that divides the uplinks (fabric.spines_per_pod).",
+            )
 
 
 @finds("uplinks-slower", "warning")
 def _uplinks_slower(plan: Subject) -> Iterator[str]:
-    design = plan.designs[0]
-    for block in design.node_sets if design.tiers > 1 and design.before.nodes else ():
-        system, up = plan.catalog.systems[block.system], design.switches["spine"].port_gbps
-        if (gbps := block.gbps_per_gpu * system.gpus_per_node / block.nics_per_node / block.nic_ports) > up:
-            yield (
-                f"Nodes of {system.id} have {phrases.speed(gbps)} links, but the existing fabric has {phrases.speed(up)} "
-                f"uplinks. Their leaves get more of those, and one flow between leaves runs at {phrases.speed(up)} at most. "
-                "Accept that, or give the new nodes a fabric of their own."
-            )
+    for design in (design for design in plan.designs if design.is_back_end and design.tiers > 1):
+        for block in design.node_sets if design.before.nodes else ():
+            system, up = plan.catalog.systems[block.system], design.switches["spine"].port_gbps
+            if (gbps := block.gbps_per_gpu * system.gpus_per_node / block.nics_per_node / block.nic_ports) > up:
+                yield _at_its_site(
+                    design,
+                    f"Nodes of {system.id} have {phrases.speed(gbps)} links, but the existing fabric has {phrases.speed(up)} "
+                    f"uplinks. Their leaves get more of those, and one flow between leaves runs at {phrases.speed(up)} at most. "
+                    "Accept that, or give the new nodes a fabric of their own.",
+                )
 
 
 @finds("systems-mixed", "note")
 def _systems_mixed(plan: Subject) -> Iterator[str]:
-    if len(blocks := plan.designs[0].node_sets) > 1:
-        systems = phrases.series(block.system for block in blocks)
-        yield f"A job that spans {systems} runs at the pace of the slowest. Give each system its own scheduler partition."
+    if len(systems := dict.fromkeys(block.system for block in plan.scenario.cluster.blocks)) > 1:
+        yield f"A job that spans {phrases.series(systems)} runs at the pace of the slowest. Give each system its own scheduler partition."

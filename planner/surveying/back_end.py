@@ -1,7 +1,9 @@
 """The back end at the first site, out of a saved plan or a list of all its links."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import networkx as nx
 
@@ -13,15 +15,26 @@ from planner.inputs.dumps.roles import OWN_PORT
 from planner.inputs.scenario.fabrics import BACK_END
 from planner.results.plan import Plan
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from planner.wiring.inventory import Inventory
+
+OTHER_SITES = "the other sites"
 _OTHER_NETWORKS_PORT = re.compile(r"(.+)-p\d+s\d+")
 _SWITCH_AT_A_SITE = re.compile(r"(.+)-(?:leaf|spine|core)\d+")
 
 
-def dump_of_plan(plan: Plan, phase: int | None = None) -> Dump:
+def dump_of_plan(plan: Plan) -> Dump:
     from planner.wiring.inventory import Inventory
 
-    inventory = Inventory(plan, phase)
-    columns = (zip(*(links[name].tolist() for name in CableRow._fields), strict=True) for links in inventory.links())
+    inventory = Inventory(plan)
+    return dump_of_links(inventory, inventory.links())
+
+
+def dump_of_links(inventory: "Inventory", tables: Iterable["pd.DataFrame"]) -> Dump:
+    """The first back end among some links of a plan."""
+    columns = (zip(*(links[name].tolist() for name in CableRow._fields), strict=True) for links in tables)
     dump = dump_of(back_end_of(CableList("plan", [CableRow._make(row) for rows in columns for row in rows])))
     chassis = inventory.devices["enclosure"].to_dict()
     fitted = inventory.fabrics[0].network.devices.set_index("name")["fitted_cages"].to_dict()
@@ -48,7 +61,7 @@ def _of_the_first_site(cables: CableList) -> CableList:
         own = within
         first = nx.node_connected_component(nx.Graph((row.a_device, row.b_device) for row in own), own[0].a_device)
         own = [row for row in own if row.a_device in first]
-        remarks.append(Remark("other-networks", "the other sites"))
+        remarks.append(Remark("other-networks", OTHER_SITES))
     return cables._replace(rows=own, remarks=(*cables.remarks, *remarks))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from planner.errors import InputError
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.dumps.cable_lists import dump_of
+from planner.inputs.dumps.cable_lists import dump_of, links_of
 from planner.inputs.dumps.cable_rows import NETBOX, CableList, joined
 from planner.inputs.dumps.dump import Dump, Remark
 from planner.inputs.dumps.files import JsonFile, read_file
@@ -29,19 +29,20 @@ from planner.surveying.structure import Structure
 from planner.surveying.tiers import tiers_of
 
 
-def read_standing(paths: Sequence[Path], catalog: Catalog, phase: int | None = None) -> Structure:
+def read_standing(paths: Sequence[Path], catalog: Catalog, saved: Dump | None = None) -> Structure:
     """The fabric as an extension sees it, with each director as one switch."""
-    return structure_of(with_whole_directors(read_dump(paths, catalog, phase)), catalog)
+    return structure_of(with_whole_directors(read_dump(paths, catalog, saved)), catalog)
 
 
-def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None) -> Dump:
-    """The first file gives the wiring, which for a saved plan is that of a ``phase``.
+def read_dump(paths: Sequence[Path], catalog: Catalog, saved: Dump | None = None) -> Dump:
+    """The first file gives the wiring. If it is a plan that is open already, ``saved`` is the part to read of it.
 
     The others are more of its kind, UFM's systems, or inventories of cables.
     """
     if not paths:
         raise InputError("give a dump of the fabric")
-    files = sorted(((path, read_file(path)) for path in paths), key=lambda file: _is_systems(file[1]))
+    contents = [saved or read_file(paths[0]), *map(read_file, paths[1:])]
+    files = sorted(zip(paths, contents, strict=True), key=lambda file: _is_systems(file[1]))
     (path, first), rest = files[0], files[1:]
     systems = [file for _, file in rest if isinstance(file, JsonFile) and _is_systems(file)]
     inventories = [file for _, file in rest if isinstance(file, CableList)]
@@ -60,7 +61,7 @@ def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None)
         cables, inventories = _with_its_parts(first, inventories)
         dump = dump_of(back_end_of(cables))
     elif isinstance(first, JsonFile):
-        dump = _from_json(path, first, systems, phase)
+        dump = _from_json(path, first, systems)
     else:
         dump = first
     if not dump.links:
@@ -70,7 +71,8 @@ def read_dump(paths: Sequence[Path], catalog: Catalog, phase: int | None = None)
         )
     dump = with_shared_names_dropped(merged(dump, catalog))
     for cables in inventories:
-        dump = overlaid(dump, back_end_of(cables), catalog)
+        # A saved plan knows its own links, at whichever site, and takes no others.
+        dump = overlaid(dump, links_of(cables) if saved else back_end_of(cables), catalog)
     return dump
 
 
@@ -121,14 +123,14 @@ def _is_systems(file: object) -> bool:
     return isinstance(file, JsonFile) and file.kind == "ufm-systems"
 
 
-def _from_json(path: Path, file: JsonFile, systems: list[JsonFile], phase: int | None) -> Dump:
+def _from_json(path: Path, file: JsonFile, systems: list[JsonFile]) -> Dump:
     if file.kind == "plan":
         if file.is_packed:
             raise InputError(f"{path}: is a gzipped plan; unpack it first")
         plan = read_plan(path)
         solved(plan)
         with _as_json_of("planner plan", path):
-            return dump_of_plan(plan, phase)
+            return dump_of_plan(plan)
     if file.kind == "ufm-systems":
         raise InputError(
             f"{path}, line 1: has UFM's systems but no link; give the JSON of /ufmRest/resources/links too"

@@ -26,7 +26,7 @@ from planner.verifier.racks import check_racks, racks_and_pdus
 from planner.verifier.redundancy import check_redundancy
 from planner.verifier.replay import check_moves
 from planner.verifier.shared_hall import check_shared_hall
-from planner.verifier.sites import check_sites, site_parts
+from planner.verifier.sites import check_sites, existing_site_parts, site_parts
 from planner.verifier.support import check_support
 from planner.verifier.support_terms import check_support_terms
 from planner.wiring.channels import channels_of
@@ -47,11 +47,9 @@ def verify(plan: Plan, is_saved: bool = False, catalog: Catalog | None = None) -
         raise VerificationError([f"the plan cannot be wired: {error}"]) from error
     if catalog and plan.scenario.standing.files:
         # It brings networkx, which is slow to import.
-        from planner.verifier.dump import check_against_files, check_plant_against_files
+        from planner.verifier.dump import check_all_against_files
 
-        # The files are read for the back end, which comes first.
-        faults += check_against_files(networks[0], plan.scenario.standing.files, catalog, plan.scenario.standing.phase)
-        faults += check_plant_against_files(networks[0], plan.scenario)
+        faults += check_all_against_files(plan, networks, catalog)
     if faults:
         raise VerificationError(faults)
 
@@ -100,4 +98,4 @@ def _fabric_faults(plan: Plan, across: pd.DataFrame, network: Network, plugs: Pl
     yield from check_plant(network, traced)
     beside = site_parts(plan, across, network.view.design) + services_beside_wiring(plan, network)
     beside += plant_parts(network, traced) + racks_and_pdus(network, loads)
-    yield from check_parts(network, plugs, beside)
+    yield from check_parts(network, plugs, beside, existing_site_parts(plan, across, network.view.design))

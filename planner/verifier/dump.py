@@ -5,22 +5,26 @@ It shares the readers of those files with the search, but not the import that tu
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import pandas as pd
 
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.dumps.dump import Dump, DumpLink
-from planner.inputs.scenario.schema import Scenario
 from planner.results.network import Network, is_new
+from planner.results.plan import Plan
 from planner.surveying.directors import with_whole_directors
 from planner.surveying.ports import seat_of
-from planner.surveying.purchase import earlier_purchase
+from planner.surveying.purchase import EarlierPurchase, earlier_purchase
 from planner.surveying.reading import read_dump
 from planner.verifier.listed_plant import check_against_saved_plant
+from planner.wiring.inventory import Inventory
 
 _Pair = tuple[str, ...]
+_OF_A_SITE_LINK = ["cable_label", "cable", "gbps", "a_device", "a_port", "a_module", "b_device", "b_port", "b_module"]
 
 
 class _NamedEnd(NamedTuple):
@@ -37,14 +41,40 @@ class _PlannedLink(NamedTuple):
     label: str
 
 
+def check_all_against_files(plan: Plan, networks: Sequence[Network], catalog: Catalog) -> Iterator[str]:
+    """Checks each back end that exists. Those come first, in the order of the saved plan's sites."""
+    standing = plan.scenario.standing
+    if not (purchase := earlier_purchase(plan.scenario)):
+        yield from check_against_files(networks[0], standing.files, catalog)
+        return
+    back_ends = [network for network in networks if network.view.design.is_back_end]
+    if len(back_ends) < len(purchase.sites):
+        yield "a site of the saved plan is dropped"
+    for network, earlier in zip(back_ends, purchase.sites.values(), strict=False):
+        yield from check_against_files(network, standing.files, catalog, earlier.dump)
+        yield from _check_plant(network, earlier)
+    if purchase.site:
+        yield from _check_site_links(plan, purchase)
+
+
+def _check_site_links(plan: Plan, purchase: EarlierPurchase) -> Iterator[str]:
+    def between_sites(tables: Iterable[pd.DataFrame]) -> set[tuple[str, ...]]:
+        rows = (links.loc[links["stage"] == "site_site", _OF_A_SITE_LINK].astype(str) for links in tables)
+        return {row for links in rows for row in links.itertuples(index=False, name=None)}
+
+    existing = Inventory(plan).earlier
+    if differing := between_sites(existing.links() if existing else ()) ^ between_sites([purchase.links]):
+        yield f"cable {min(differing)[0]} between the sites is not kept as the saved plan has it"
+
+
 def check_against_files(
-    network: Network, files: Sequence[str], catalog: Catalog, phase: int | None = None
+    network: Network, files: Sequence[str], catalog: Catalog, saved: Dump | None = None
 ) -> Iterator[str]:
     """Checks the existing part of a network against its files.
 
-    ``phase`` is the last one of a saved plan that was built.
+    ``saved`` is what was built of a saved plan, at the site of this network.
     """
-    dump = with_whole_directors(read_dump([Path(file) for file in files], catalog, phase))
+    dump = with_whole_directors(read_dump([Path(file) for file in files], catalog, saved))
     names = _Names(dump)
     planned = _planned_links(network, names, catalog)
     given = defaultdict[_Pair, list[DumpLink]](list)
@@ -69,11 +99,9 @@ def check_against_files(
         yield f"no link in the files runs at {min(unknown)} Gb/s, as one that exists does in the plan"
 
 
-def check_plant_against_files(network: Network, scenario: Scenario) -> Iterator[str]:
+def _check_plant(network: Network, purchase: EarlierPurchase) -> Iterator[str]:
     """Checks the existing plant against the files. Only a saved plan lists trunks and shuffles."""
-    if not (purchase := earlier_purchase(scenario)):
-        return
-    view = purchase.inventory.fabrics[0].view
+    view = purchase.back_end.view
     fittings = view.parts.fittings
     trunks = sum(line.installed for line in view.lines if line.id in fittings and fittings[line.id].kind == "trunk")
     links = purchase.links_of(view.design.network)

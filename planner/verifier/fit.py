@@ -93,10 +93,10 @@ def _sockets_as_before(network: Network, system: str, load: int) -> Iterator[_So
             yield _Socket(nic, (cable.end_b,), load, cable.lane_gbps)
 
 
-def site_link_fault(view: FabricView, links: SiteLinks, span_m: float) -> str | None:
-    """The fault, if any, in one site's end, against an end like it."""
-    top, parts = list(view.design.switches.values())[-1], view.parts
-    sockets = _sockets(view, top.model, links.gbps, links.links_per_cage, _USUAL)
+def site_link_fault(view: FabricView, model: str, links: SiteLinks, span_m: float) -> str | None:
+    """The fault, if any, in one site's end on a model of switch, against an end like it."""
+    parts = view.parts
+    sockets = _sockets(view, model, links.gbps, links.links_per_cage, _USUAL)
     end = _End(sockets, parts.modules.get(links.module or ""), links.links_per_cage // links.links_per_cable)
     span = parts.cables[links.cable].model_copy(update={"length_m": span_m})
     return _link_fault(view, span, links.gbps, links.links_per_cable, end, end)

@@ -36,10 +36,11 @@ def services_beside_wiring(plan: Plan, network: Network) -> Counter[str]:
     return parts
 
 
-def check_parts(network: Network, plugs: Plugs, beside: Counter[str]) -> Iterator[str]:
+def check_parts(network: Network, plugs: Plugs, beside: Counter[str], existing_beside: Counter[str]) -> Iterator[str]:
     """Checks the BOM against the wiring.
 
     ``beside`` is what the fabric has apart from its devices, and from the cables and transceivers of its links.
+    ``existing_beside`` is what it has already of the links to other sites.
     """
     view = network.view
     listed, reused = Counter[str](), Counter[str]()
@@ -50,7 +51,9 @@ def check_parts(network: Network, plugs: Plugs, beside: Counter[str]) -> Iterato
     is_added = is_new(network.devices)
     old_chassis = _chassis(view.parts, network.devices[~is_added])
     new_chassis = _chassis(view.parts, network.devices[is_added])
-    yield from _check_reuse(network, +reused, old_chassis)
+    within = +reused
+    within.subtract(existing_beside)
+    yield from _check_reuse(network, within, old_chassis)
 
     wired = _count(network, plugs.cages["module"].to_numpy(), _cables(network.links))
     wired += old_chassis + new_chassis + beside

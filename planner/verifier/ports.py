@@ -10,13 +10,14 @@ from planner.results.network import TIERS, Network, is_new, is_of
 from planner.results.plan import Plan
 from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
+from planner.wiring.networks import site_link_table
 
 _BOXES = *TIERS, "manager"
 
 
 def check_ports(plan: Plan, networks: Sequence[Network]) -> Iterator[str]:
     """Takes the network of each fabric in the last phase."""
-    if not plan.scenario.networks:
+    if not plan.other_fabrics:
         return
     inventory = Inventory(plan)
     for fabric, network in zip(inventory.fabrics, networks, strict=True):
@@ -31,6 +32,12 @@ def _check_labels(inventory: Inventory) -> Iterator[str]:
     for fabric in inventory.fabrics:
         if labels := fabric.network.labels:
             users.update({labels[number] for number in fabric.links["label"].unique().tolist()})
+        plant, links = fabric.network.plant, fabric.network.links
+        users.update(trunk.label for trunk in plant.trunks)
+        users.update(cassette.label for cassette in plant.cassettes)
+        users.update({passage.patch_label for passage in links["passage"].dropna()} if "passage" in links else ())
+    if "cable_label" in (across := site_link_table(inventory.plan)):
+        users.update(label for label, _ in set(zip(across["cable_label"], across["label"], strict=True)))
     if max(users.values(), default=0) > 1:
         yield "cables of two networks have one label"
 
@@ -54,13 +61,14 @@ class _PortCheck:
         self._fabric = fabric
         self._settings = inventory.plan.scenario.networks[fabric.design.network]
         self._ports_per_node = self._settings.ports_per_node or 1
+        self._nodes_left_out = inventory.plan.scenario.nodes_left_out(fabric.design.network, fabric.design.site)
         # The back end comes first.
         self._site = [other for other in inventory.fabrics if other.design.site == fabric.design.site]
         self._links = fabric.links[is_of(fabric.links, "node_leaf")]
         self._hosts = fabric.devices.iloc[self._links["a_device"]]
 
     def faults(self) -> Iterator[str]:
-        has_older_nodes = self._site[0].design.before.nodes and not self._settings.nodes_left_out
+        has_older_nodes = self._site[0].design.before.nodes and not self._nodes_left_out
         if has_older_nodes and is_new(self._fabric.network.devices).all():
             yield "has no existing part, though the plan is an extension"
             return
@@ -123,7 +131,7 @@ class _PortCheck:
         needed = dict.fromkeys(devices["name"][devices["role"] == "node"].tolist(), self._ports_per_node)
         if self._settings.manages_devices:
             needed |= dict.fromkeys(self._managed_chassis(), 1)
-        if most := self._settings.nodes_left_out:
+        if most := self._nodes_left_out:
             # What existed before this network was built has no port in it.
             left_out = {name: role for name, role in self._existing_roles().items() if not cabled[name]}
             needed = {name: ports for name, ports in needed.items() if name not in left_out}

@@ -27,7 +27,7 @@ def check_shared_hall(plan: Plan) -> Iterator[str]:
 def _check_one_hall(plan: Plan, fabrics: list[NamedFabric]) -> Iterator[str]:
     """The site's back end comes first."""
     taken = Counter((rack.row, rack.slot) for fabric in fabrics for rack in fabric.view.layout.racks if rack.row >= 0)
-    if max(taken.values()) > 1:
+    if max(taken.values(), default=0) > 1:
         site = fabrics[0].design.site
         yield f"{site + ': ' if site else ''}the racks of two networks are in one place"
     spots: dict[str, Spot] = {}

@@ -37,11 +37,12 @@ class Inventory:
         # Filled as links are named: the models and ports whose system has no known name for them.
         self.unnamed_ports: set[tuple[str, str]] = set()
         self.fabrics: list[NamedFabric] = []
-        sites = _prefixes([site.name for site in plan.scenario.sites], "site")
+        kept = {site.name: site.prefix for site in plan.scenario.sites if site.prefix is not None}
+        sites = _prefixes([site.name for site in plan.scenario.sites], "site") | kept
         networks = _prefixes(list(plan.scenario.networks), "net")
         joined = [site + network for site in sites.values() for network in ("", *networks.values())]
         if len(set(joined)) < len(joined):
-            sites = {name: f"site{number}-" for number, name in enumerate(sites, 1)}
+            sites = {name: f"site{number}-" for number, name in enumerate(sites, 1)} | kept
         for view in fabric_views(plan):
             design = view.design
             back_end = next((each for each in self.fabrics if each.design.site == design.site), None)
@@ -115,6 +116,11 @@ class Inventory:
         """The device at one end of each of these links."""
         return self.devices.loc[links[f"{side}_device"]].set_axis(links.index)
 
+    def within(self, site: str, links: pd.DataFrame) -> pd.DataFrame:
+        """Those of these links that have both ends at one site."""
+        own = self.devices.index[self.devices["site"] == site]
+        return links[links["b_device"].isin(own) & (links["stage"] != "site_site")]
+
     def links(self, only_new: bool = False) -> Iterator[pd.DataFrame]:
         """A row for each link, a slice at a time. End ``a`` is the lower tier, or the earlier site.
 
@@ -132,9 +138,12 @@ class Inventory:
                 links = wanted.iloc[start : start + _LINKS_AT_A_TIME]
                 named = self._named(links, (fabric, fabric), labels[links["label"]])
                 yield plant.added_to(named, index, pd.Index(fabric.final_rows[links.index]))
-        for _, links in across.groupby(["a_site", "b_site"]):
+        for _, links in (across[is_new(across)] if only_new else across).groupby(["a_site", "b_site"]):
             one, other = (self.fabrics[links[f"{side}_site"].iloc[0]] for side in "ab")
-            labels = texts(links["label"].to_numpy(), lambda label: f"C{sum(cables) + label + 1:0{digits}}")
+            if "cable_label" in links:
+                labels = links["cable_label"].to_numpy(dtype=object)
+            else:
+                labels = texts(links["label"].to_numpy(), lambda label: f"C{sum(cables) + label + 1:0{digits}}")
             named = self._named(links, (one, other), labels)
             # A leased link's cable is only the patch cable at each of its ends.
             yield plant.added_to(named.assign(length_m=span_m(self.plan)), None, links.index)

@@ -41,14 +41,15 @@ def link_kinds(fabric: BuiltFabric) -> Counter[LinkKind]:
                 modules = link.a_module or None, link.b_module or None
                 roles = _ENDS[link.stage]
                 kinds[LinkKind(*models, *roles, link.gbps, link.cable, *modules)] += 1
-        return kinds
-    for kind, links in _kinds_of_assemblies(design, fabric.layout):
-        kinds[kind] += links
+    else:
+        for kind, links in _kinds_of_assemblies(design, fabric.layout):
+            kinds[kind] += links
     if border := design.site_links:
         role, top = list(design.switches.items())[-1]
         kind = LinkKind(top.model, top.model, role, role, border.gbps, border.cable, border.module, border.module, True)
-        kinds[kind] += -(-sum(border.cages) * border.links_per_cage * design.planes // 2)
-    return kinds
+        existing = sum(not end.is_new for end in registry.site_ends) if registry else 0
+        kinds[kind] += -((existing - sum(border.cages) * border.links_per_cage * design.planes) // 2)
+    return +kinds
 
 
 def _kinds_of_assemblies(design: Design, layout: Layout) -> Iterator[tuple[LinkKind, int]]:

@@ -180,6 +180,11 @@ class NamedFabric:
         return RouteLengths(self.view.spec.room)
 
     @cached_property
+    def spots_by_name(self) -> dict[str, tuple[int, int]]:
+        """The positions of the buyer's own hall, by the names that their racks have in the plan."""
+        return {self.site_prefix + name: spot for name, spot in self.route_lengths.spots_by_name.items()}
+
+    @cached_property
     def rack_names(self) -> list[str]:
         """The name of each rack of the layout.
 
@@ -336,8 +341,7 @@ class NamedFabric:
         links = self._cabled_links()
         if self.allowance_m is None:
             return links
-        by_name = {self.site_prefix + name: spot for name, spot in self.route_lengths.spots_by_name.items()}
-        spots = np.array([by_name.get(rack, (-1, -1)) for rack in self.devices["rack"]]).T
+        spots = np.array([self.spots_by_name.get(rack, (-1, -1)) for rack in self.devices["rack"]]).T
         measured = self.route_lengths.between(spots[:, links["a_device"]], spots[:, links["b_device"]])
         of_hosts = np.where(spots[0, links["a_device"]] < 0, self.allowance_m, measured)
         # Only a link that the plan lays has a route.

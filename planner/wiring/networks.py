@@ -10,8 +10,17 @@ import pandas as pd
 from planner.inputs.catalog.parts import Manager
 from planner.inputs.scenario.defaults import NS_PER_METRE
 from planner.results.design import Design, SiteLinks
-from planner.results.link_inventory import Stage
-from planner.results.network import FIRST_MISSING_CAGE, MANAGEMENT_CAGE, STAGES, Ints, Network, cage_step, cages_of
+from planner.results.link_inventory import SiteEnd, Stage
+from planner.results.network import (
+    EXISTING,
+    FIRST_MISSING_CAGE,
+    MANAGEMENT_CAGE,
+    STAGES,
+    Ints,
+    Network,
+    cage_step,
+    cages_of,
+)
 from planner.results.plan import Plan, designs_of
 from planner.results.views import FabricView
 from planner.wiring.deferred import seats_on_a_spine
@@ -232,16 +241,33 @@ def added_latency_us(plan: Plan) -> float:
 
 def site_link_table(plan: Plan) -> pd.DataFrame:
     """The links between sites, with the columns of a network's links, and for each end the ``site`` in whose network
-    its device is.
+    its device is. If the plan states the labels, each link has its ``cable_label``.
     """
-    if not (sites := joined_sites(plan)):
-        return pd.DataFrame(columns=["a_site", "b_site"])
-    links, kind, parts = pd.concat(_pairs(plan, sites), ignore_index=True), sites[0][1], sorted(plan.parts.parts)
+    if len(sites := joined_sites(plan)) < 2:
+        return pd.DataFrame(columns=["a_site", "b_site", "added_in"])
+    kind, parts = sites[0][1], sorted(plan.parts.parts)
+    listed = [fabric.layout.registry.site_ends for fabric in plan.fabrics[: len(sites)] if fabric.layout.registry]
+    links = pd.concat(_listed_pairs(listed, kind) if listed else _pairs(plan, sites), ignore_index=True)
     module = parts.index(kind.module) if kind.module else -1
     links = links.assign(stage=len(STAGES), gbps=kind.gbps, route_m=plan.scenario.scale_across.distance)
     return links.assign(
         cable=parts.index(kind.cable), label=links.index // kind.links_per_cable, a_module=module, b_module=module
     )
+
+
+def _listed_pairs(ends: Sequence[Sequence[SiteEnd]], kind: SiteLinks) -> Iterator[pd.DataFrame]:
+    for one, other in combinations(range(len(ends)), 2):
+        near = [end for end in ends[one] if end.site == other]
+        far = [end for end in ends[other] if end.site == one]
+        if [(end.plane, end.is_new, end.label) for end in near] != [(end.plane, end.is_new, end.label) for end in far]:
+            raise ValueError("two sites do not list the same links between them")
+        a, b = (pd.DataFrame(own, columns=list(SiteEnd._fields)) for own in (near, far))
+        links = pd.DataFrame({"plane": a["plane"], "cable_label": a["label"]})
+        for side, site, own in (("a", one, a), ("b", other, b)):
+            links = links.join(
+                own[["device", "cage", "lane"]].assign(site=site, lanes=kind.links_per_cage).add_prefix(f"{side}_")
+            )
+        yield links.assign(added_in=np.where(a["is_new"], 1, EXISTING))
 
 
 def _pairs(plan: Plan, sites: Sequence[tuple[Design, SiteLinks]]) -> Iterator[pd.DataFrame]:
@@ -259,4 +285,4 @@ def _pairs(plan: Plan, sites: Sequence[tuple[Design, SiteLinks]]) -> Iterator[pd
             columns[f"{end}_site"] = np.full(len(plane), own)
             columns[f"{end}_device"] = design.nodes + sum(tier.count for tier in lower) + plane * per_plane + index
             columns[f"{end}_cage"] = switch.cages // switch.chips - turn
-        yield pd.DataFrame(columns)
+        yield pd.DataFrame(columns).assign(added_in=1)

@@ -1,18 +1,20 @@
 """Random small purchases, each extended twice. ``EXTENSION_SEEDS=100`` tries more of them."""
 
 import os
+from itertools import product
 from random import Random
 
 import pytest
 
-from planner.inputs.scenario.floor import COMPUTE, NETWORK
+from planner.inputs.scenario.floor import COMPUTE, NETWORK, rack_name
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
 from planner.planning.saved import load_verified
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
+from tests.planning.test_extending_sites import assert_it_extends
 from tests.planning.test_extension import ends, replayed
-from tests.purchases import placed_purchase, small_purchase
+from tests.purchases import placed_purchase, purchase_on_sites, small_purchase
 from tests.support import link_table, solve
 
 SEEDS = range(1, 1 + int(os.environ.get("EXTENSION_SEEDS", "2")))
@@ -29,6 +31,35 @@ def test_no_device_leaves_the_hall_and_no_network_is_dropped(seed, tmp_path):
 @pytest.mark.parametrize("seed", sorted({*SEEDS[2:], 5, 8}))
 def test_the_same_holds_for_several_systems_and_every_place_of_the_leaves(seed, tmp_path):
     extend_twice(*placed_purchase(Random(seed)), tmp_path)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_same_holds_at_every_site(seed, tmp_path):
+    keys, later_sites = purchase_on_sites(Random(seed))
+    before = solve(Scenario(**keys))
+    asked = {site["name"]: site for site in keys["sites"]}
+    for step, sites in enumerate(later_sites):
+        (path := tmp_path / f"before-{step}.json").write_text(before.to_json())
+        assert load_verified(path).totals == before.totals
+        plan = solve(Scenario(cluster={}, sites=sites, fabric=keys["fabric"], standing=str(path)))
+        assert_it_extends(before, plan)
+
+        asked |= {site["name"]: asked.get(site["name"], {}) | site for site in sites}
+        links, devices = link_table(plan), Inventory(plan).devices.query("role != 'border'")
+        for name, site in asked.items():
+            own = devices[devices["site"] == name]
+            nodes = set(own.index[own["role"] == "node"])
+            assert 8 * len(nodes) == site["gpus"]
+            for network in ("back-end", *keys["networks"]):
+                assert nodes <= set(links["a_device"][links["network"] == network])
+            across = links[
+                (links["stage"] == "site_site") & links[["a_device", "b_device"]].isin(set(own.index)).any(axis=1)
+            ]
+            assert across["gbps"].sum() >= site["gpus"] * keys["scale_across"]["bandwidth_per_gpu"]
+            if "rows" in site:
+                spots = product(range(site["rows"]), range(site["racks_per_row"]))
+                assert set(own["rack"]) <= {f"{name.lower()}-{rack_name(*spot)}" for spot in spots}
+        before = plan
 
 
 def extend_twice(keys, later_clusters, folder):

@@ -52,8 +52,13 @@ def test_the_plan_is_saved_with_its_halls(whole, tmp_path):
 
 def test_an_extension_never_drops_the_halls_of_the_sites(whole, tmp_path):
     (path := tmp_path / "plan.json").write_text(whole.to_json())
-    with pytest.raises(InputError, match="several sites in their own halls"):
-        solve(scenario(512, standing=str(path)))
+    plan = solve(scenario(288, sites=[{"name": "South", "gpus": 288}], standing=str(path), **QM9700))
+    assert [room.positions.slots for room in plan.scenario.rooms.values()] == [8, 24]
+    old, new = (
+        {spot for each in built.fabrics if each.design.site == "South" for spot in spots(each)}
+        for built in (whole, plan)
+    )
+    assert new and new.isdisjoint(old) and all(row == 0 and slot < 24 for row, slot in new)
 
 
 def test_a_floor_plan_shows_only_the_racks_of_its_site(whole):

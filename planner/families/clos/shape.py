@@ -1,27 +1,16 @@
 """A design: hardware for each tier, and the counts of a regular Clos."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
-from planner.costing.lots import Lot
 from planner.counting import ceil_div
+from planner.families.site_links import Border
 from planner.hall.interface import Blocks, Hall, Siting
 from planner.hall.racks import Racks
 from planner.hardware.links import Access, LinkType
 from planner.inputs.catalog.parts import Switch, nameplate_watts
 from planner.inputs.scenario.schema import Placement
-from planner.results.design import SiteLinks
-
-
-@dataclass(frozen=True, eq=False)
-class Border:
-    """A site's end of the links to the other sites. Every site must have the same ``kind``."""
-
-    links: SiteLinks
-    kind: str
-    lots: Counter[Lot]
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ class GroupCensus:
 
     def __init__(self, structure: Structure, blocks: Sequence[FabricSpec], catalog: Catalog, scenario: str) -> None:
         dump, self._blocks, self._place = structure.dump, blocks, f"{scenario}: standing"
+        if blocks and blocks[0].site:
+            self._place += f": {blocks[0].site}"
         nodes = set(structure.nodes)
         # The links of named nodes, and of unnamed adapters, which are assumed to be nodes' too.
         self.links: list[DumpLink] = [
@@ -102,7 +104,8 @@ class GroupCensus:
             blocks.append(ids.index(system) if system else next(fitting, max(blocks, default=0)))
             left[blocks[-1]] -= nodes
         for block, spare in zip(self._blocks, left, strict=True):
-            if spare < 0 or not any(left):
+            # Among several sites, some may stay as they are.
+            if spare < 0 or not (any(left) or block.site):
                 gpus = (block.nodes - spare) * block.host.gpus_per_node
                 raise InputError(
                     f"{self._place}: has {phrases.count(block.nodes - spare, 'node')} already, with {gpus:,} GPUs as "

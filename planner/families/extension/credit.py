@@ -35,6 +35,7 @@ def _possible_plugs(frame: Frame, media: Iterable[Medium]) -> set[str] | None:
     It is ``None`` with trunks or shuffles, whose cords are known only once they are laid.
     """
     plugs = set(frame.managed.link_type.parts if frame.managed.link_type else ())
+    plugs.update(lot.part for lot, _ in frame.shape.join.lots)
     for medium in media:
         if plant_of(medium):
             return None

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 from planner import phrases
 from planner.families.extension.additions import BlockSpace
+from planner.families.extension.joining import SiteJoins
 from planner.families.extension.standing import ExistingFabric
 from planner.families.interface import DeadEnd
 
 
-def dead_end_of(standing: ExistingFabric, blocks: Sequence[BlockSpace]) -> DeadEnd:
+def dead_end_of(standing: ExistingFabric, blocks: Sequence[BlockSpace], joins: SiteJoins) -> DeadEnd:
     certain = [f"The existing fabric is too irregular to extend. {obstacle}" for obstacle in standing.obstacles]
-    return DeadEnd(certain, _likely_cause(standing, blocks))
+    return DeadEnd(certain or list(joins.obstacles(standing)), _likely_cause(standing, blocks))
 
 
 def _likely_cause(standing: ExistingFabric, blocks: Sequence[BlockSpace]) -> str:
-    systems = phrases.series(block.hardware.system.id for block in blocks if block.new_nodes)
+    systems = phrases.series(
+        block.hardware.system.id for block in [block for block in blocks if block.new_nodes] or blocks
+    )
     if not standing.devices:
         return f"No allowed spine can be joined to leaves for each of {systems}, in as many planes and at one speed."
     if all(each.planes != standing.planes for block in blocks for each in block.hardware.accesses):

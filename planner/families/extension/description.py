@@ -65,6 +65,7 @@ def describe(frame: Frame, patching: Patching, spec: FabricSpec) -> Design:
         manager=managed.manager.id if managed.manager and managed.seat else None,
         manager_seat=managed.seat,
         manager_group=frame.devices[frame.manager_leaves[0]].group if frame.managers else 0,
+        site_links=shape.join.links,
         nics_per_node=first.nics,
         manager_kind=managed.manager.kind if managed.manager else None,
         manager_software=managed.manager.id if managed.manager and not managed.seat else None,

@@ -73,8 +73,9 @@ class DumpImporter:
         self._irregular = defaultdict[str, list[str]](list)
         self._links_by_label = Counter(link.label for link in self._dump.links if link.label)
         self._nic_cages = cache(self._find_nic_cages)
-        floor = floor_of(scenario.site)
-        purchase = earlier_purchase(scenario)
+        floor = floor_of(blocks[0].room)
+        purchase = earlier_purchase(scenario, blocks[0].site)
+        self._site_prefix = purchase.back_end.site_prefix if purchase else ""
         self._positions = floor.spots_by_name() if floor else None
         # The racks of a hall that the planner made up say nothing of where things are in the buyer's.
         self._has_real_racks = not (floor and purchase) or bool(floor and floor.occupied)
@@ -139,6 +140,7 @@ class DumpImporter:
             self._devices.append(Unit(group, 0, role, name, model, rack, *self._spot_of(rack), device.fitted_cages))
 
     def _spot_of(self, rack: str) -> tuple[int, int]:
+        rack = rack.removeprefix(self._site_prefix)
         if self._positions is not None:
             return self._positions.get(rack, (UNKNOWN, 0))
         found = _OWN_RACK.fullmatch(rack)

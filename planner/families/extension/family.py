@@ -3,36 +3,31 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.counting import ceil_div
 from planner.families.candidate import Candidate, Menus, RunClass, RunCounts
 from planner.families.extension.additions import BlockSpace
-from planner.families.extension.cage_modes import modes_beside
-from planner.families.extension.cages import idle_legs
 from planner.families.extension.connections import ConnectionFinder, Media
 from planner.families.extension.dead_end import dead_end_of
 from planner.families.extension.delivery import delivered
 from planner.families.extension.demands import Demands
 from planner.families.extension.description import describe
-from planner.families.extension.dump_importer import DumpImporter, models_of
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.full_switch import with_room_for_uplinks
 from planner.families.extension.groups import NewGroup
-from planner.families.extension.link_parts import ExistingParts
+from planner.families.extension.importing import Importer
+from planner.families.extension.joining import SiteJoins
 from planner.families.extension.listing import layout_of, manager_runs, plant_of_groups
-from planner.families.extension.managing import Managing, licensed_software_of, manager_lots, managing
+from planner.families.extension.managing import Managing, manager_lots, managing
 from planner.families.extension.most_nodes import most_nodes
 from planner.families.extension.patching import Patching, patched
 from planner.families.extension.paths import Paths
 from planner.families.extension.positions import racks_and_pdus
 from planner.families.extension.rewiring import Rewirer
-from planner.families.extension.saved_network import saved_network
-from planner.families.extension.saved_plant import with_saved_plant
 from planner.families.extension.shape import Ground, Grown
-from planner.families.extension.standing import ExistingFabric, parts_by_tier
+from planner.families.extension.standing import parts_by_tier
 from planner.families.extension.tree import ExtensionTree, fewest_tiers
 from planner.families.extension.twin_uplinks import as_pairs, design_with_twins, layout_with_twins
 from planner.families.extension.variants import variants_of
@@ -44,41 +39,19 @@ from planner.inputs.scenario.fabrics import staffing_id
 from planner.inputs.scenario.room import across_m
 from planner.inputs.scenario.schema import Limits
 from planner.results.design import Design, Layout
-from planner.results.link_inventory import Stage, speeds_in_use
-from planner.surveying.purchase import earlier_purchase
-from planner.surveying.reading import read_standing
+from planner.results.link_inventory import Stage
 
 
 class ExtensionFamily(Family):
     has_tight_bounds = False
 
     def __init__(self, hardware: Hardware, hall: Hall, prices: PriceBounds) -> None:
-        spec, costs, catalog, scenario = hardware.spec, hardware.costs, hardware.catalog, hardware.costs.scenario
+        spec, costs, catalog = hardware.spec, hardware.costs, hardware.catalog
         self._spec, self._hall, self._prices, self._menus = spec, hall, prices, Menus(prices)
         self._allowance_m = across_m(spec.room, [(block.host, block.nodes) for block in spec.blocks])
-        files = list(map(Path, scenario.standing.files))
-        structure = read_standing(files, catalog, scenario.standing.phase) if files and spec.is_back_end else None
-        self.standing = ExistingFabric()
-        if (purchase := earlier_purchase(scenario)) and spec.network in purchase.plan.scenario.networks:
-            self.standing = saved_network(purchase, spec.network, catalog)
-        models = frozenset(models_of(structure, scenario).values() if structure else ())
-        models |= {self.standing.devices[switch].model for switch in self.standing.plane_of}
-        # The manager is chosen once, for the whole fabric.
-        rules = spec.rules.model_copy(update={"manager": False})
-        own = [Hardware(replace(block, rules=rules, standing_switches=models), costs) for block in spec.blocks]
-        if structure:
-            existing_parts = ExistingParts(own[0], prices, self._allowance_m)
-            self.standing = DumpImporter(structure, scenario, spec.blocks, catalog).standing(existing_parts)
-            if purchase:
-                self.standing = with_saved_plant(self.standing, purchase, catalog)
-            if spec.rules.manager:
-                self.standing = replace(self.standing, licensed_software=licensed_software_of(files[0], catalog))
-        if any(catalog.switches[model].unconfirmed_modes or catalog.switches[model].odd_cage_modes for model in models):
-            speeds = speeds_in_use(self.standing.devices, self.standing.links)
-            own = [Hardware(replace(block.spec, standing_speeds=speeds), costs) for block in own]
-        modes = modes_beside(self.standing.devices, self.standing.links, catalog)
-        idle = idle_legs(self.standing.devices, self.standing.links, modes, catalog)
-        self.standing = replace(self.standing, modes=modes, idle_legs=idle)
+        importer = Importer(hardware, prices, self._allowance_m)
+        self.standing, own = importer.standing, importer.hardware_of_blocks()
+        self._joins = SiteJoins(own[0])
         self._connections = ConnectionFinder(own[0], prices, self.standing)
         self._has_twins = False
         if not spec.is_back_end and (paired := as_pairs(self.standing)) and not self._has_cables_for_one_uplink():
@@ -106,7 +79,8 @@ class ExtensionFamily(Family):
         rules = self._spec.rules
         technology = self._prices.costs.catalog.switches[self.standing.groups[0].model].technology
         may_have_one_tier = fewest_tiers(rules) == 1 and rules.tiers in (None, 1)
-        return may_have_one_tier and all(block.additions(technology, None) for block in self.blocks)
+        has_ports = may_have_one_tier and all(block.additions(technology, None) for block in self.blocks)
+        return has_ports and self._joins.fit_on_one_tier(self.standing, sum(block.new_nodes for block in self.blocks))
 
     def _has_cables_for_one_uplink(self) -> bool:
         link = next(link for link in self.standing.links if link.stage == "leaf_spine")
@@ -117,7 +91,14 @@ class ExtensionFamily(Family):
     def roots(self) -> Iterator[Branch]:
         if not self.standing.obstacles:
             tree = ExtensionTree(
-                self._ground, self.blocks, self._connections, self._prices, self._frame, self._candidate, self._demands
+                self._ground,
+                self.blocks,
+                self._connections,
+                self._prices,
+                self._frame,
+                self._candidate,
+                self._demands,
+                self._joins,
             )
             yield from tree.roots()
 
@@ -139,7 +120,7 @@ class ExtensionFamily(Family):
         return variants_of(shape, design)
 
     def dead_end(self) -> DeadEnd:
-        return dead_end_of(self.standing, self.blocks)
+        return dead_end_of(self.standing, self.blocks, self._joins)
 
     def _frame(self, shape: Grown, managed: Managing) -> Frame:
         return Frame(shape, managed, self._connections, self._rewirer, self._hall, self._allowance_m)
@@ -200,8 +181,11 @@ class ExtensionFamily(Family):
         for tier, parts in new.items():
             lots[tier].update({Lot(part): count for part, count in parts.items()})
         lots["manager"] = manager_lots(shape, frame.managed)
+        if shape.join.lots:
+            lots["border"] = Counter(dict(shape.join.lots))
         staff = staffing_id(shape.leaves[0].switch.technology)
-        if self._spec.is_back_end and staff in costs.catalog.services:
+        is_first_site = self._spec.site == next(iter(costs.scenario.rooms))
+        if self._spec.is_back_end and is_first_site and staff in costs.catalog.services:
             lots["staff"][Lot(staff)] = 1
         if fittings := self.blocks[0].hardware.rack_and_pdu:
             lots["racks"] = racks_and_pdus(frame.devices[len(self.standing.devices) :], *fittings, costs.catalog)
@@ -213,7 +197,9 @@ class ExtensionFamily(Family):
             for link in (*frame.kept, *patching.put_in)
             if link.stage in ("node_leaf", "manager")
         }
-        candidate = Candidate(self, shape, fixed, self._classes(frame), self._prices, standing=reused)
+        candidate = Candidate(
+            self, shape, fixed, self._classes(frame), self._prices, site_link=shape.join.kind, standing=reused
+        )
         if costs.scenario.objective == "delivered" and self._spec.is_back_end:
             given = delivered(describe(frame, patching, self._spec), shape, Paths(frame, self._allowance_m))
             candidate = replace(candidate, idle_cost=given.idle_cost or 0.0)

@@ -1,7 +1,7 @@
 """A shape as devices in racks, and the pairs of them that new links must join. No medium is chosen yet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import count, product
@@ -26,6 +26,7 @@ from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.parts import Switch
 from planner.results.link_inventory import UNKNOWN, Role, Stage, Unit
+from planner.results.network import STAGES
 
 
 class Wanted(NamedTuple):
@@ -173,8 +174,26 @@ class Frame:
         downlinks = Counter([*(link.b_device for link in rewiring.kept), *(upper for _, upper in rewiring.pairs)])
         for spine in pod.old_spines if shape.core else ():
             rewiring = self._with_room_for_uplinks(spine, downlinks[spine], rewiring)
+        if not (shape.core or self._leaves_cages_for_sites(spines, rewiring)):
+            raise UnwirableError
         self._want("leaf_spine", pod.plane, shape.uplink_gbps, rewiring)
         return downlinks
+
+    def _leaves_cages_for_sites(self, top: Iterable[int], rewiring: Rewiring) -> bool:
+        """Whether a plane's top tier, wired so, has the cages for its new links to other sites."""
+        shape = self.shape
+        if not (wanted := sum(shape.join.new_cages)):
+            return True
+        links = Counter([*(link.b_device for link in rewiring.kept), *(upper for _, upper in rewiring.pairs)])
+        kept_cages = Counter(device for device, _ in {link.b[:2] for link in rewiring.kept})
+        for switch in top:
+            existing = self._if_existing(switch)
+            model = shape.model(existing, shape.core or shape.spine)
+            cage = self._standing.modes.cage(model, shape.core_gbps or shape.uplink_gbps, STAGES[shape.tiers - 1])
+            if cage and model.id in shape.join.models:
+                used = max(kept_cages[switch], ceil_div(links[switch], cage.links))
+                wanted -= self._standing.free_cages(existing, model, cage.step) - used
+        return wanted <= 0
 
     def _with_room_for_uplinks(self, spine: int, downlinks: int, rewiring: Rewiring) -> Rewiring:
         """Uplinks need whole cages, so links that would leave too many half full are plugged closer together."""
@@ -202,11 +221,16 @@ class Frame:
                 spine: own for pod in pods for spine, own in self._reaching(pod, least, len(cores) + more).items()
             }
             numbers = range(len(self.devices), len(self.devices) + more)
-            if rewiring := self._rewirer.rewire(senders, uplinks, rooms | dict.fromkeys(numbers, room(None))):
+            if not (rewiring := self._rewirer.rewire(senders, uplinks, rooms | dict.fromkeys(numbers, room(None)))):
+                continue
+            model = shape.model(None, shape.core).id
+            if self._leaves_cages_for_sites([*cores, *numbers], rewiring):
                 for _ in numbers:
-                    self._add("core", shape.model(None, shape.core).id)
+                    self._add("core", model)
                 self._want("spine_core", plane, shape.core_gbps, rewiring)
                 return
+            if model not in shape.join.models:
+                raise UnwirableError
 
     def _reaching(self, pod: dict[int, int], least: dict[int, int], cores: int) -> dict[int, int]:
         """The uplinks of a pod's spines, raised until the pod has one for every core."""

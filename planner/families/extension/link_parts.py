@@ -74,6 +74,10 @@ class ExistingParts:
         self._assumed[stage, parts] += is_assumed
         return parts or LinkParts()
 
+    @property
+    def has_assumed(self) -> bool:
+        return bool(+self._assumed)
+
     def _id(self, text: str) -> str:
         return self._ids.get(squeezed(text), "")
 

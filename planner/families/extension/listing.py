@@ -83,6 +83,7 @@ def layout_of(
         allowance_m=allowance_m,
         host_ports=frame.shape.ground.standing.host_ports,
         plant=layer.listed(),
+        site_ends=patching.site_ends,
     )
     held = Counter((each.row, each.slot, str(each.role)) for each in devices[stand:])
     spots = sorted({(row, slot) for row, slot, _ in held})

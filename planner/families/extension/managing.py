@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from planner.costing.lots import Lot
@@ -13,8 +12,7 @@ from planner.families.extension.shape import Grown
 from planner.hardware.links import LinkType
 from planner.inputs.catalog.parts import Manager
 from planner.inputs.catalog.tables import Catalog
-from planner.results.design import Seat
-from planner.storage.reading import is_saved_plan, read_plan
+from planner.results.design import Design, Seat
 
 
 class Managing(NamedTuple):
@@ -26,10 +24,9 @@ class Managing(NamedTuple):
     link_type: LinkType | None = None
 
 
-def licensed_software_of(path: Path, catalog: Catalog) -> Manager | None:
+def licensed_software_of(design: Design, catalog: Catalog) -> Manager | None:
     """The software that manages a saved plan's fabric, if new adapters need its licences. A dump does not show it."""
-    design = read_plan(path).design if is_saved_plan(path) else None
-    software = catalog.managers.get(design.manager_software or "") if design else None
+    software = catalog.managers.get(design.manager_software or "")
     return software if software and software.adapter_licence else None
 
 

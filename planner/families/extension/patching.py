@@ -13,9 +13,9 @@ from planner.families.extension.frame import Frame, UnwirableError, Wanted
 from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
 from planner.families.extension.standing import TIER_OF_STAGE, stage_after
 from planner.inputs.catalog.parts import Switch
-from planner.results.link_inventory import End, Link, Stage
+from planner.results.link_inventory import End, Link, SiteEnd, Stage
 from planner.results.listed_plant import NONE
-from planner.results.network import cages_of
+from planner.results.network import STAGES, cages_of
 
 # A link to put in, and the one that is taken out of its lower port.
 _Pair = tuple[Stage, Wanted, Link | None]
@@ -34,6 +34,9 @@ class _Cages:
     def occupy(self, cage: int, lane: int, use: CageUse | None) -> None:
         self.uses[cage] = self.uses.get(cage) or use
         self.taken.add((cage, lane))
+
+    def free(self) -> list[int]:
+        return [cage for cage in self._unused if cage not in self.uses]
 
     def claim(self, end: End, use: CageUse, per_cage: int) -> Port | None:
         """The port that a link had. All claims come before the first ``take``."""
@@ -100,6 +103,31 @@ class Patching:
         self._layer = PlantLayer(frame)
         if laid := self._layer.lay(self._entering):
             self.put_in = [laid.get(link.b, link) for link in self.put_in]
+        self.site_ends = (*self._standing.site_ends, *self._new_site_ends())
+
+    def _new_site_ends(self) -> Iterator[SiteEnd]:
+        """The new links to other sites, which take cages of the top tier that the fabric's own links have left."""
+        shape = self._frame.shape
+        if not (wanted := sum(shape.join.new_cages)):
+            return
+        stage = STAGES[shape.tiers - 1]
+        top = {(link.plane, link.b_device) for link in (*self._frame.kept, *self.put_in) if link.stage == stage}
+        for plane in range(shape.planes):
+            free = {switch: self._cages_for_sites(switch) for own, switch in top if own == plane}
+            if sum(map(len, free.values())) < wanted:
+                raise UnwirableError
+            yield from shape.join.new_ends(plane, free, self._standing.site_ends)
+
+    def _cages_for_sites(self, device: int) -> list[int]:
+        shape, unit = self._frame.shape, self._frame.devices[device]
+        if unit.model not in shape.join.models:
+            return []
+        switch = shape.ground.catalog.switches[unit.model]
+        free = [cage for cage in self._of(device).free() if cage <= switch.cages // switch.chips]
+        if unit.role != "leaf":
+            return free
+        per_cage = self._standing.modes.links(switch, shape.additions[0].access.link_type.gbps, "node_leaf") or 1
+        return free[ceil_div(shape.ground.rules.spare_leaf_ports, per_cage) :]
 
     def layer(self) -> PlantLayer:
         """The plant with these links in it, to lay more links in."""
@@ -233,6 +261,8 @@ class Patching:
         for device, cage, lane in self._standing.idle_legs:
             if device in frame.kept_cages and cage in frame.kept_cages[device].uses:
                 self._of(device).taken.add((cage, lane))
+        for end in self._standing.site_ends:
+            self._of(end.device).occupy(end.cage, end.lane, None)
         for leaf, ports in self._standing.held.items():
             for port in ports:
                 self._of(leaf).occupy(*port, None)

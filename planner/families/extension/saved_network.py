@@ -9,6 +9,7 @@ from statistics import mode
 
 import pandas as pd
 
+from planner.families.extension.managing import licensed_software_of
 from planner.families.extension.standing import ExistingFabric, ExistingGroup, with_pods
 from planner.inputs.catalog.tables import Catalog
 from planner.results.link_inventory import UNKNOWN, Link, Unit
@@ -36,12 +37,11 @@ def saved_network(purchase: EarlierPurchase, name: str, catalog: Catalog) -> Exi
     group_of = leaves | {link.a_device: leaves[link.b_device] for link in links if link.stage == "node_leaf"}
     devices = [device._replace(group=group_of.get(number, UNKNOWN)) for number, device in enumerate(devices)]
     standing = ExistingFabric(with_pods(devices, links, plane_of), links, groups, plane_of, Counter({0: len(hosts)}))
-    software = catalog.managers.get(fabric.design.manager_software or "")
     return replace(
         standing,
         held=_idle_legs(links, catalog),
         host_ports=purchase.host_ports(name),
-        licensed_software=software if software and software.adapter_licence else None,
+        licensed_software=licensed_software_of(fabric.design, catalog),
     )
 
 
@@ -62,7 +62,7 @@ def _switches(fabric: NamedFabric) -> list[Unit]:
     """The network's switches and appliances, which the fabric lists after its hosts."""
     count = int((fabric.network.devices["role"] != "node").sum())
     rows = fabric.devices[["role", "name", "model", "rack"]].tail(count).itertuples(index=False, name=None)
-    spots = fabric.route_lengths.spots_by_name
+    spots = fabric.spots_by_name
     return [
         Unit(UNKNOWN, 0, role, name, model, rack, *spots.get(rack, (UNKNOWN, 0))) for role, name, model, rack in rows
     ]

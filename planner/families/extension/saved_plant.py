@@ -20,7 +20,7 @@ _COLUMNS = "patch", "patch_label", "trunk_label", "trunk_leg", "shuffle_label", 
 
 def with_saved_plant(standing: ExistingFabric, purchase: EarlierPurchase, catalog: Catalog) -> ExistingFabric:
     """The existing back end with its plant, and with each link's way through that."""
-    fabric = purchase.inventory.fabrics[0]
+    fabric = purchase.back_end
     if not fabric.view.layout.has_plant or standing.obstacles:
         return standing
     links = purchase.links_of(fabric.design.network)
@@ -59,7 +59,7 @@ def _renumbered(plant: ListedPlant, numbers: list[int]) -> ListedPlant:
 
 
 def _from_counts(purchase: EarlierPurchase, links: pd.DataFrame, numbers: list[int]) -> ListedPlant:
-    fabric, parts = purchase.inventory.fabrics[0], purchase.plan.parts
+    fabric, parts = purchase.back_end, purchase.plan.parts
     spots = fabric.network.devices[["row", "slot"]].itertuples(index=False, name=None)
     by_spot = dict(zip(spots, numbers, strict=True))
     by_name = dict(zip(fabric.devices["rack"].tolist(), numbers, strict=True))
@@ -87,9 +87,10 @@ def _from_counts(purchase: EarlierPurchase, links: pd.DataFrame, numbers: list[i
 
 
 def _built_trunks(purchase: EarlierPurchase, by_spot: Mapping[tuple[int, int], int]) -> Iterator[Trunk]:
-    """The trunks that were built. Their labels count the trunks of all phases, built or not."""
-    first = 1
-    for plant in purchase.plan.fabrics[0].layout.plant:
+    """The trunks that were built. Their labels count those of earlier sites, and of all phases, built or not."""
+    *earlier, own = purchase.plan.fabrics[: list(purchase.sites).index(purchase.site) + 1]
+    first = 1 + sum(alike.count_of for fabric in earlier for plant in fabric.layout.plant for alike in plant.trunks)
+    for plant in own.layout.plant:
         for alike in plant.trunks:
             if alike.phase <= purchase.phase:
                 racks = by_spot[alike.lower_row, alike.lower_slot], by_spot[alike.upper_row, alike.upper_slot]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from planner.counting import at_least, ceil_div
 from planner.families.extension.additions import Addition, Leaf
 from planner.families.extension.connections import Media
+from planner.families.extension.joining import ALONE, SiteJoin
 from planner.families.extension.standing import ExistingFabric
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
@@ -49,6 +50,7 @@ class Grown:
     planes: int
     spine: Switch | None
     uplink_gbps: int | None
+    join: SiteJoin = ALONE
     additions: tuple[Addition, ...] = ()
     core: Switch | None = None
     core_gbps: int | None = None
@@ -83,7 +85,7 @@ class Grown:
             for _, own in self.media
             for each in own.values()
         ]
-        return chassis, models, counts, [each.rank for each in self.additions], media
+        return chassis, models, counts, [each.rank for each in self.additions], media, self.join.kind
 
     @cached_property
     def leaves(self) -> list[Leaf]:

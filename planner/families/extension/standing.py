@@ -12,7 +12,7 @@ from planner.counting import ceil_div
 from planner.families.extension.cage_modes import CageModes
 from planner.inputs.catalog.parts import Manager, Switch
 from planner.inputs.catalog.tables import Catalog
-from planner.results.link_inventory import HostPort, Link, Stage, Unit
+from planner.results.link_inventory import HostPort, Link, SiteEnd, Stage, Unit
 from planner.results.listed_plant import ListedPlant
 
 # The stages whose links an extension may move, each with the tier that its parts are billed to.
@@ -56,6 +56,9 @@ class ExistingFabric:
     # In another network, the ports that its nodes stand for.
     host_ports: tuple[HostPort, ...] = ()
     plant: ListedPlant = field(default_factory=ListedPlant)
+    # Its ends of the links to other sites, and what it owns of those.
+    site_ends: tuple[SiteEnd, ...] = ()
+    site_parts: Counter[str] = field(default_factory=Counter)
     # The links of the nodes that must leave a full switch. They are not among the ``links``.
     displaced: list[Link] = field(default_factory=list)
     modes: CageModes = field(default_factory=CageModes)
@@ -73,10 +76,12 @@ class ExistingFabric:
 
     @cached_property
     def plant_parts(self) -> dict[str, Counter[str]]:
-        """The existing trunks, shuffles and panels, by tier."""
+        """The existing trunks, shuffles, panels and links to other sites, by tier."""
         parts = defaultdict[str, Counter[str]](Counter)
         for stage, part, count in self.plant.counts():
             parts[TIER_OF_STAGE.get(stage, "leaf")][part] += count
+        if self.site_parts:
+            parts["border"] = self.site_parts
         return parts
 
     @cached_property
@@ -143,6 +148,8 @@ class ExistingFabric:
         for leaf, own in self.held.items():
             for cage, lane in own:
                 ports[leaf][cage].add(lane)
+        for site_end in self.site_ends:
+            ports[site_end.device][site_end.cage].add(site_end.lane)
         return ports
 
     def fixed_cages(self, switch: int) -> int:

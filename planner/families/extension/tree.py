@@ -31,6 +31,7 @@ from planner.families.extension.delivery import ExtensionIdleBounds
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.free_positions import FreePositions
+from planner.families.extension.joining import SiteJoins
 from planner.families.extension.managing import Managing, manager_lots, managing
 from planner.families.extension.plant_bound import PlantBound
 from planner.families.extension.positions import racks_and_pdus
@@ -41,7 +42,7 @@ from planner.families.interface import Branch
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.schema import Fabric
 from planner.results.link_inventory import Stage
-from planner.results.network import cages_of
+from planner.results.network import TIERS, cages_of
 
 # One block's additions, each with what it adds to the two bounds of a root.
 _Options = list[tuple[Addition, Vector]]
@@ -64,7 +65,9 @@ class ExtensionTree:
         frame: Callable[[Grown, Managing], Frame],
         candidate: Callable[[Frame, Mapping[Stage, Media]], Candidate],
         demands: Demands,
+        joins: SiteJoins,
     ) -> None:
+        self._joins = joins
         self._demands = demands
         self._positions = FreePositions(blocks)
         self._idle = ExtensionIdleBounds(blocks, ground)
@@ -184,7 +187,19 @@ class ExtensionTree:
             )
             # Cores and managers may take any part that has a break or is owned.
             start = self._carried - self._prices.credit(self._prices.costs.awarded)
-            yield self._with_blocks(shape, start + np.stack([now * above - port * (ports - now), switches]), options)
+            start = start + np.stack([now * above - port * (ports - now), switches])
+            for join in self._joins.ways(self._tops(shape, options[0][0][0]), shape.planes):
+                root = self._with_blocks(replace(shape, join=join), start + join.least(self._prices), options)
+                yield replace(root, site_links=frozenset([join.kind]))
+
+    def _tops(self, shape: Grown, addition: Addition) -> Iterator[Switch]:
+        """The models that the top tier may have."""
+        yield from self._old[TIERS[shape.tiers - 1]]
+        yield from (leaf.switch for leaf in addition.shared_leaves)
+        if shape.tiers == 3:
+            yield from (core for core, _ in self._cores(shape))
+        elif shape.spine:
+            yield shape.spine
 
     def _least_plant(self, links: int, connections: Sequence[Connection]) -> Vector:
         """A lower bound on the plant for so many uplinks of new leaves. No existing trunk starts in their racks."""
@@ -306,6 +321,7 @@ class ExtensionTree:
             self._carried
             - self._prices.credit(self._prices.costs.awarded)
             + sum(map(self._at_the_edge, shape.additions))
+            + shape.join.least(self._prices)
             + self._idle.of(shape)
         )
         if shape.tiers > 1:
@@ -369,6 +385,7 @@ class ExtensionTree:
         fixed = (
             self._carried
             + sum(each.least for each in shape.additions)
+            + shape.join.least(self._prices)
             + self._idle.of(shape)
             + self._prices.rates(manager_lots(shape, managed).items())
         )

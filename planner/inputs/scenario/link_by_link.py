@@ -18,14 +18,13 @@ def refusals(scenario: Scenario) -> Iterator[str]:
     cause = "standing" if scenario.standing.files else "cluster.blocks"
     if cluster.gpus > MAX_LINK_BY_LINK_GPUS:
         yield f"{cause}: such a fabric is planned link by link, for at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
-    if fabric.leaf_placement == "network-racks" and not scenario.has_own_hall:
+    if fabric.leaf_placement == "network-racks" and not all(room.is_own_hall for room in scenario.rooms.values()):
         yield "fabric.leaf_placement: network-racks needs your own hall (site.rows or site.floor)"
     asked = {
         "cluster.phases": (
             cluster.phases or cluster.move_cables,
             "plan each step as an extension of the plan before it (standing)",
         ),
-        "sites": (scenario.sites, "plan each site by itself"),
         "fabric.support": (fabric.support == "reference", "no published design covers it; ask for vendor-supported"),
         "fabric.manager": (
             scenario.standing.files and isinstance(fabric.manager, str),

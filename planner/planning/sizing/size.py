@@ -15,7 +15,7 @@ from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import SolveOptions
-from planner.planning.existing import with_earlier_purchase
+from planner.planning.existing import has_sites, with_earlier_purchase
 from planner.planning.planning import make_plan
 from planner.planning.quoting import check_quotes, quotes_of
 from planner.planning.sizing.headroom import headroom
@@ -102,21 +102,24 @@ def _checked_quotes(scenario: Scenario, catalog: Catalog, quotes: Quotes | None)
 def _refusals(scenario: Scenario, catalog: Catalog, beside: Sequence[str]) -> Iterator[str]:
     cluster, limits = scenario.cluster, scenario.limits
     is_extension = bool(scenario.standing.files)
+    by_site = "plan the extension with a count for each" if is_extension else "size each site by itself"
     fixed = {
         "cluster.phases": (cluster.phases, "each phase has its own GPU count; size the last one without phases"),
         "cluster.blocks": (
             cluster.blocks and not is_extension,
             "no one mix of systems is the largest; name several systems to size each",
         ),
-        "sites": (scenario.sites, "the GPUs could be split in many ways; size each site by itself"),
+        "sites": (has_sites(scenario), f"the GPUs could be split in many ways; {by_site}"),
     }
     yield from (f"{key}: cannot be sized: {why}" for key, (is_set, why) in fixed.items() if is_set)
+    if has_sites(scenario):
+        return
     if is_extension and beside:
         yield "standing: the existing nodes are of one system; to add another, list it last in cluster.blocks"
     has_a_hall = with_earlier_purchase(scenario, catalog)[0].site.is_own_hall
     amounts = limits.site_power, limits.cluster_capex, limits.network_power, limits.capex, limits.latency
     has_few_tiers = min(limits.max_tiers, scenario.fabric.tiers or 3) < 3
-    if not (has_a_hall or has_few_tiers or scenario.sites or any(each is not None for each in amounts)):
+    if not (has_a_hall or has_few_tiers or any(each is not None for each in amounts)):
         yield (
             "nothing limits the size; give the site's power (limits.site_power), a budget (limits.cluster_capex), "
             "your hall (site.rows or site.floor), or a limit on the network's power, capex, latency or tiers "

@@ -111,12 +111,12 @@ def _cables(inventory: Inventory) -> Iterator[list[_Piece]]:
     parts = inventory.plan.parts.parts
     label = attrgetter("label")
     pieces = sorted((piece for link in _links(inventory) for piece in _pieces(link, parts)), key=label)
-    back_end = inventory.fabrics[0]
-    if back_end.design.before.nodes and back_end.view.layout.has_plant and inventory.earlier:
+    extended = [fabric for fabric in inventory.fabrics if fabric.design.before.nodes and fabric.view.layout.has_plant]
+    if extended and inventory.earlier:
         # A new or moved link may pass a trunk, or a cord, that lies there already.
         old = (piece for link in _links(inventory.earlier, only_new=False) for piece in _pieces(link, parts))
         cords = set(map(_where, old))
-        trunks = {trunk.label for trunk in back_end.network.plant.existing().trunks}
+        trunks = {trunk.label for fabric in extended for trunk in fabric.network.plant.existing().trunks}
         pieces = [piece for piece in pieces if piece.label not in trunks and _where(piece) not in cords]
     return (list(cable) for _, cable in groupby(pieces, label))
 
