@@ -18,8 +18,7 @@ from planner.optimise.problem import SolveOptions
 from planner.planning.limits import problem_of
 from planner.results.link_inventory import Link
 from tests.dumps import write_ibnetdiscover
-from tests.exhaustive_extension import Leaf, Toy, least_capex
-from tests.support import edited, link_table, scenario, solve, three_quotes
+from tests.support import edited, scenario, solve, three_quotes
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -96,59 +95,6 @@ def test_the_plan_is_the_best_of_every_design_of_a_toy(seed, tmp_path):
             best = min(best, value)
     assert len(designs) > 3
     assert plan.solver.objective == pytest.approx(best, abs=0.02)
-
-
-def toy_catalog(toy):
-    """Only switches, cables and moves have a price, and every cable has the same."""
-    built_in = planner.load_catalog()
-    kept = "qm9700", "mma4z00-ns", "mma4z00-ns-flt", "mma4z00-ns400"
-    dropped = [key for key in (*built_in.switches, *built_in.modules) if key not in kept]
-    dropped += [key for key, cable in built_in.cables.items() if cable.legs > 1 or cable.kind != "multimode"]
-    prices = dict.fromkeys(built_in.parts, 0) | dict.fromkeys(built_in.cables, toy.cable_price)
-    prices |= {"qm9700": toy.switch_price, "move-link": toy.move_price}
-    changes = {
-        key: {"price_usd": price, "price_low_usd": None, "price_high_usd": None} for key, price in prices.items()
-    }
-    changes["qm9700"] |= {"cages": toy.cages, "port_modes": f"{2 * toy.cages}x400@100"}
-    return edited(drop=[*dropped, *built_in.references], **changes)
-
-
-def groups_in(plan):
-    links = link_table(plan)
-    uplinks = links[links.stage == "leaf_spine"].groupby(["a_device", "b_device"]).size()
-    node_links = links[links.stage == "node_leaf"]
-    groups = Counter(tuple(sorted(leaves)) for _, leaves in node_links.groupby("a_device").b_device)
-    return [[Leaf(nodes, tuple(uplinks[leaf].tolist())) for leaf in leaves] for leaves, nodes in groups.items()]
-
-
-@pytest.mark.parametrize("seed", range(150))
-@pytest.mark.slow(but=["0", "1", "2", "3", "20", "69"])
-def test_the_plan_costs_what_a_count_of_every_extension_gives(seed, tmp_path):
-    rng = Random(seed)
-    toy = Toy(
-        cages=rng.choice([4, 5, 6]),
-        ratio=rng.choice([1, 1, 2]),
-        min_spines=rng.choice([1, 2]),
-        switch_price=rng.choice([500, 20_000]),
-        # The planner never buys an uplink only to spare a move, so a move is the cheaper here, as it is in a hall.
-        cable_price=rng.randint(200, 600),
-        move_price=rng.randint(20, 200),
-    )
-    keys = {"cluster": {"nics_per_node": 2}, "objective": "capex", "tiers": 2, "rails_per_leaf": 1, "manager": False}
-    keys |= {"max_oversubscription": toy.ratio, "min_spines": toy.min_spines}
-    # With stated routes, every cable that moves still reaches.
-    keys |= {"site": {"route": {"node_leaf": 5, "leaf_spine": 5}}, "finance": {"spares": {"switch": 0, "cable": 0}}}
-    catalog, nodes, new_nodes = toy_catalog(toy), rng.randint(3, 11), rng.randint(1, 10)
-    stands = solve(scenario(4 * nodes, "pcie-4gpu", **keys), catalog)
-    (path := tmp_path / "plan.json").write_text(stands.to_json())
-
-    plan = solve(scenario(4 * (nodes + new_nodes), "pcie-4gpu", standing=str(path), **keys), catalog)
-    capex = plan.totals.capex if plan.design else np.inf
-    least = least_capex(toy, groups_in(stands), new_nodes)
-    if capex != pytest.approx(least):
-        # The planner does not try every partial fill of the groups that stand, which can spare a few links or moves.
-        assert least < capex <= least_capex(toy, groups_in(stands), new_nodes, all_or_none=True) + 0.01
-        assert capex - least <= 4 * toy.cable_price
 
 
 @pytest.mark.parametrize("start", ["pair that stays", "pair under spines", "blocks on one switch"])

@@ -18,6 +18,7 @@ from planner.counting import at_least, ceil_div, divisors
 from planner.families.extension.connections import Connection, ConnectionFinder, least_plant_rate
 from planner.families.extension.groups import GroupLayouts, NewGroup
 from planner.families.extension.positions import spots_of
+from planner.families.extension.small_group import evenly, nodes_without_waste
 from planner.families.extension.standing import ExistingFabric, ExistingGroup
 from planner.hall.choice import hall_of
 from planner.hall.measured import MeasuredHall
@@ -240,8 +241,12 @@ class BlockSpace:
             enough = self.new_nodes - ceil_div(self.new_nodes - most, largest) * largest if largest else most
             fills = [self._dealt(nodes, room) for nodes in sorted({0, max(0, enough), most})]
             fills.append(self._dealt(min(self.new_nodes, sum(carried.values())), carried))
+            smallest = nodes_without_waste(self._standing, self.hardware, access, rails, uplink_gbps)
+            # With so many, the last new group is just large enough to use the uplinks that it needs anyway.
+            if max(0, enough) < (thrifty := enough + largest - smallest) < most:
+                fills.append(self._dealt(thrifty, room))
             for filled in fills:
-                for sizes in self._sizes(self.new_nodes - sum(filled.values()), largest, rails):
+                for sizes in self._sizes(self.new_nodes - sum(filled.values()), largest, smallest, rails):
                     if (key := (rails * bool(sizes), *sizes, *filled.items())) not in seen:
                         seen.add(key)
                         yield from self._addition(access, filled, rails, sizes, uplink_gbps)
@@ -257,8 +262,11 @@ class BlockSpace:
         counts = like_those if self._rules.rail_optimized and self._own else divisors(access.rails)
         return [count for count in counts if self._rules.rails_per_leaf in (None, count)]
 
-    def _sizes(self, nodes: int, largest: int, rails_per_leaf: int) -> Iterator[tuple[int, ...]]:
-        """The sizes of the new groups: as full as possible, as even as possible, or like the existing ones."""
+    def _sizes(self, nodes: int, largest: int, smallest: int, rails_per_leaf: int) -> Iterator[tuple[int, ...]]:
+        """The sizes of the new groups: as full as possible, as even as possible, or like the existing ones.
+
+        The last group takes what is left. Where that is under ``smallest``, the others also share their nodes with it.
+        """
         if not nodes:
             yield ()
         elif largest:
@@ -271,6 +279,8 @@ class BlockSpace:
                 is_railed = rails_per_leaf == 1 or size >= nodes or self._own or not self._rules.rail_optimized
                 if 0 < size <= largest and size % self._unit == 0 and is_railed:
                     yield (size,) * (nodes // size) + (nodes % size,) * bool(nodes % size)
+                    if size == even and not pin and 0 < nodes % size < smallest:
+                        yield evenly(nodes, ceil_div(nodes, size), self._unit)
 
     def _uplinks(self, down_gbps: int, uplink_gbps: int | None) -> int:
         return at_least(down_gbps / uplink_gbps / self._rules.max_oversubscription) if uplink_gbps else 0
