@@ -1,7 +1,7 @@
 """A lower bound on what the existing parts go on costing after an extension."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
+from planner.families.extension.connections import Connection, Media
 from planner.families.extension.standing import TIER_OF_STAGE, ExistingFabric, parts_by_tier
 from planner.families.starting_point import carried, carried_by_one
 from planner.results.link_inventory import Link
@@ -45,6 +46,29 @@ def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link:
         - saved
         - sum((np.maximum(0, _shares(costs, kind) - least_new_link) * count for kind, count in kinds.items()), NOTHING)
     )
+
+
+def least_for_displaced(
+    standing: ExistingFabric, links: Mapping[Connection, int], media: Media, prices: PriceBounds
+) -> Vector:
+    """A lower bound on the transceivers for the links of the nodes that leave a single switch.
+
+    One that they free saves its price if these media take its like, but still costs its running.
+    """
+    needed = defaultdict[str, float](float)
+    for connection, count in links.items():
+        medium = media[connection]
+        for module, cage in ((medium.lower_module, connection.lower), (medium.upper_module, connection.upper)):
+            if module:
+                needed[module] += count / cage.links
+    if not needed:
+        return NOTHING
+    freed = parts_by_tier(standing.displaced)["leaf"]
+    taken = {module for medium in media.values() for module in (medium.lower_module, medium.upper_module) if module}
+    total = sum((prices.rate(Lot(module)) * units for module, units in needed.items()), NOTHING)
+    for module in taken & freed.keys():
+        total = total - np.maximum(0, prices.rate(Lot(module)) - carried_by_one(prices.costs, module)) * freed[module]
+    return np.maximum(0, total)
 
 
 def _most_saved(prices: PriceBounds, module: str) -> Vector:

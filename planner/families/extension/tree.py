@@ -18,7 +18,7 @@ from planner.families.candidate import Candidate
 from planner.families.clos.room import FEEDS
 from planner.families.extension.additions import Addition, BlockSpace, Leaf, in_positions
 from planner.families.extension.cage_modes import links_in_cage
-from planner.families.extension.carrying import least_carried
+from planner.families.extension.carrying import least_carried, least_for_displaced
 from planner.families.extension.connections import (
     Connection,
     ConnectionFinder,
@@ -418,13 +418,15 @@ class ExtensionTree:
         )
 
         plant = PlantBound(frame, stage, self._prices)
+        first_new = len(self._standing.devices)
+        displaced = Counter(link.connection for link in wanted if stage == "node_leaf" and link.lower < first_new)
 
         def bound(media: Media) -> Vector:
             rates = (
                 count * least(self._connections.rate(*each, route) for each in media.items())
                 for route, count in routes.items()
             )
-            return sum(rates, plant.of(media))
+            return sum(rates, plant.of(media) + least_for_displaced(self._standing, displaced, media, self._prices))
 
         return [(media, bound(media)) for media in self._connections.choices(longest)]
 
