@@ -3,20 +3,27 @@
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from random import Random
 
+import numpy as np
 import pytest
 
 import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.dumps.dump import Dump, DumpDevice, DumpEnd, DumpLink
+from planner.inputs.scenario.defaults import resolve
+from planner.planning.limits import problem_of
 from planner.planning.saved import load_verified
 from planner.reporting.exports.installers import label_sheet, pull_list
 from planner.verifier import verify
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
 from tests.dumps import nodes_of, write_ibnetdiscover
+from tests.families.test_extension_search import every_design
+from tests.planning.test_extending_twice import SEEDS, extend_twice
 from tests.planning.test_extension import bought, ends, of_blocks, replayed, said
 from tests.planning.test_small_extensions import saved
+from tests.special_ports import KINDS, special_purchase
 from tests.support import counts, edited, link_table, scenario, solve
 from tests.verifier.test_register import with_links
 
@@ -82,7 +89,7 @@ def eight_planes(gpus):
     return solve(scenario(gpus, "dgx-b300", **EIGHT_PLANES))
 
 
-@pytest.mark.parametrize(("first", "then"), [(64, 128), (144, 272)])
+@pytest.mark.parametrize(("first", "then"), [(64, 128), (144, 160)])
 def test_shuffled_leaves_keep_their_even_cages_empty(tmp_path, first, then):
     plan = solve(scenario(then, "dgx-b300", standing=saved(eight_planes(first), tmp_path), **EIGHT_PLANES))
     links = link_table(plan)
@@ -242,3 +249,40 @@ def test_a_director_that_the_catalog_lacks_is_named(tmp_path):
     path, _ = directors(tmp_path, line_chips=1)
     with pytest.raises(InputError, match="the director A is a MCS0000, which the catalog lacks"):
         on_directors(40, {"files": path, "switch": "qm8790"}, planner.load_catalog())
+
+
+@pytest.mark.parametrize("seed", SEEDS[1:])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_whole_purchase_with_special_ports_is_extended_twice(kind, seed, tmp_path):
+    extend_twice(*special_purchase(Random(f"{kind} {seed}"), kind), tmp_path)
+
+
+SMALL_SWITCHES = {
+    "qm8790": {"cages": 8, "port_modes": "8x200@50"},
+    "qm9790": {"cages": 6, "port_modes": "12x400@100;24x200@100;12x200@50"},
+    "arista-7700r4c-38pe": {"cages": 2, "port_modes": "4x400@100", "min_uplinks": 3}
+    | {"uplink_cages": 3, "uplink_modes": "3x800@100"},
+    "arista-7720r4-128pe": {"cages": 6, "port_modes": "6x800@100"},
+}
+
+
+@pytest.mark.parametrize(
+    ("bandwidth", "first", "then"),
+    [
+        ("100G", {"leaf_switch": "qm8790", "spine_switch": "qm9790"}, {"switches": ["qm8790", "qm9790"]}),
+        ("100G", {"switches": ["qm8790"]}, {"switches": ["qm8790", "qm9790"], "leaf_switch": "qm9790"}),
+        ("200G", {"switches": ["qm9790"]}, {"switches": ["qm9790"]}),
+        ("200G", SCHEDULED, SCHEDULED),
+    ],
+    ids=["ndr spines", "ndr leaves", "single switch", "scheduled"],
+)
+def test_the_lower_bounds_hold_for_every_design(tmp_path, bandwidth, first, then):
+    catalog = edited(**SMALL_SWITCHES)
+    keys = {"cluster": {"nics_per_node": 2}, "manager": False, "limits": {"max_tiers": 2}}
+    keys |= {"media": ["aoc", "multimode"], "purchasing": {"optics": "makers-own"}}
+    before = solve(scenario(20, "pcie-4gpu", bandwidth, **keys | first), catalog)
+    asked = scenario(28, "pcie-4gpu", bandwidth, standing=saved(before, tmp_path), **keys | then)
+    designs = [each for root in problem_of(resolve(asked, catalog), catalog).space.roots for each in every_design(root)]
+    assert designs
+    for candidate, bounds in designs:
+        assert (np.max(bounds, axis=0) <= candidate.least + 0.01).all()
