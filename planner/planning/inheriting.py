@@ -7,7 +7,6 @@ from operator import attrgetter
 from pathlib import Path
 
 from planner.errors import InputError
-from planner.families.extension.census import GroupCensus
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.scenario.fabrics import BACK_END, across_largest_site_m
 from planner.inputs.scenario.file import changed
@@ -18,6 +17,7 @@ from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Cabling, Routes, Scenario
 from planner.planning.saved_sites import with_saved_sites
 from planner.surveying.back_end import OTHER_SITES
+from planner.surveying.census import GroupCensus
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
 from planner.surveying.reading import read_standing
 

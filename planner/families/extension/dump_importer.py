@@ -11,7 +11,6 @@ from statistics import mode
 from planner import phrases
 from planner.errors import InputError
 from planner.families.extension.cage_modes import links_in_cage, modes_beside
-from planner.families.extension.census import GroupCensus
 from planner.families.extension.link_parts import STAGE_WORDS, ExistingParts, GivenParts, LinkParts
 from planner.families.extension.standing import ExistingFabric, ExistingGroup, with_pods
 from planner.hardware.media import Cage, nic_cage
@@ -22,6 +21,7 @@ from planner.inputs.scenario.fabrics import FabricSpec
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
 from planner.results.link_inventory import UNKNOWN, Link, Role, Stage, Unit
+from planner.surveying.census import GroupCensus
 from planner.surveying.directors import NUMBERED
 from planner.surveying.order import natural
 from planner.surveying.ports import seat_of
