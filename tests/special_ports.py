@@ -36,8 +36,8 @@ def special_purchase(rng, kind):
     if kind == "ndr leaves":
         added = ({"system": "dgx-h100", "gpus": gpus - sizes[0]} for gpus in sizes[1:])
         clusters[1:] = [{"blocks": [clusters[0], block]} for block in added]
-    # The catalog has nothing for scheduled uplinks, or for those between HDR and NDR, that can pass a panel.
+    # The catalog has nothing for scheduled uplinks, or for HDR links, that can pass a panel.
     stages = ["node_leaf", "leaf_spine"] if kind in ("odd cages", "single switch") else ["node_leaf"]
-    if rng.random() < 0.5:
+    if not kind.startswith("ndr") and rng.random() < 0.5:
         site["cabling"] = dict.fromkeys(rng.sample(stages, rng.randint(1, len(stages))), "structured")
     return {"cluster": clusters[0], "fabric": fabric, "networks": networks, "site": site}, clusters[1:]
