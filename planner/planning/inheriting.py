@@ -182,6 +182,9 @@ def _settings(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
         value_in = attrgetter(key)
         if value_in(scenario) == value_in(defaults):
             yield key, value_in(before)
+    technology, usual = purchase.back_end.design.technology, defaults.fabric.technologies
+    if scenario.fabric.technologies == usual and technology not in usual:
+        yield "fabric.technologies", [*usual, technology]
 
 
 def _halls(scenario: Scenario, existing: Mapping[str, EarlierPurchase]) -> _Changes:

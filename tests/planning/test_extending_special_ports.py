@@ -64,6 +64,13 @@ def test_a_scheduled_fabric_grows_with_every_fabric_port_cabled(tmp_path, first,
     assert_replays(plan)
 
 
+def test_a_saved_plan_brings_its_scheduled_technology(tmp_path):
+    path = saved(solve(scenario(32, "mi300x", **SCHEDULED)), tmp_path)
+    assert solve(scenario(64, "mi300x", standing=path)).design.technology == "ethernet-scheduled"
+    other = solve(scenario(64, "mi300x", standing=path, technologies=["ethernet"]))
+    assert any("The existing fabric is ethernet-scheduled" in reason for reason in other.reasons)
+
+
 def test_a_scheduled_leaf_with_too_few_first_uplinks_is_found(tmp_path):
     before = solve(scenario(32, "mi300x", **SCHEDULED))
     plan = solve(scenario(64, "mi300x", standing=saved(before, tmp_path), **SCHEDULED))
@@ -164,6 +171,16 @@ def test_hdr_leaves_under_ndr_spines_get_more_of_both(tmp_path, as_a_dump):
     uplinks = link_table(plan).query("stage == 'leaf_spine'")
     assert (len(uplinks), plan.design.spines, set(uplinks.b_model)) == (288, 5, {"qm9790"})
     assert uplinks.groupby(["b_device", "b_cage"]).size().max() == 2
+    assert_replays(plan)
+
+
+def test_ndr_leaves_join_ndr_spines_at_the_speed_of_the_hdr_leaves(tmp_path):
+    keys = {"leaf_switch": "qm8790", "spine_switch": "qm9790", "manager": False}
+    before = solve(scenario(128, "hgx-h100", "200G", **keys))
+    plan = with_ndr_nodes(saved(before, tmp_path), 128, 32, switches=["qm8790", "qm9790"])
+    uplinks = link_table(plan).query("stage == 'leaf_spine'")
+    in_a_cage = uplinks.groupby(["a_model", "b_device", "b_cage"]).size().groupby("a_model").max()
+    assert (set(uplinks.gbps), in_a_cage.to_dict()) == ({200}, {"qm8790": 2, "qm9790": 4})
     assert_replays(plan)
 
 

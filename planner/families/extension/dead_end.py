@@ -20,6 +20,12 @@ def _likely_cause(standing: ExistingFabric, blocks: Sequence[BlockSpace]) -> str
     )
     if not standing.devices:
         return f"No allowed spine can be joined to leaves for each of {systems}, in as many planes and at one speed."
+    hardware = blocks[0].hardware
+    technology = hardware.catalog.switches[standing.groups[0].model].technology
+    if technology not in hardware.rules.technologies:
+        return (
+            f"The existing fabric is {technology}, which is not among the technologies asked for (fabric.technologies)."
+        )
     if all(each.planes != standing.planes for block in blocks for each in block.hardware.accesses):
         return (
             f"The existing nodes are on {phrases.count(standing.planes, 'separate fabric')}, and new ones would not be. "
