@@ -236,6 +236,38 @@ def _to_grow(rng, catalog, system, gpus, folder, hall):
     return keys
 
 
+def _on_sites(rng, draft):
+    """Spreads a fabric that grows over sites: those of a saved plan, or a new one beside the existing fabric."""
+    cluster, standing = draft.values["cluster"], draft.values.get("standing")
+    for key in ("rows", "racks_per_row", "network_racks", "floor"):
+        draft.set(f"site.{key}", None, key)
+    for block in cluster.get("blocks", ()):
+        block["site"] = "A"
+    gpus = cluster.get("gpus") or cluster["blocks"][0]["gpus"]
+    sites = [{"name": "A"}, {"name": "B"}]
+    if "blocks" in cluster:
+        cluster["blocks"].append(rng.choice(cluster["blocks"]) | {"site": "B"})
+    else:
+        sites = [{"name": "A", "gpus": gpus}, {"name": "B", "gpus": max(1, round(gpus * rng.uniform(0.3, 1)))}]
+        draft.set("cluster.gpus", None, "sites")
+    draft.set("sites", sites, "sites")
+    if rng.random() < 0.7:
+        # No InfiniBand optic reaches the longer distances.
+        draft.set("scale_across.distance", 200, "sites")
+    if standing and rng.random() < 0.7:
+        system = cluster.get("system") or cluster["blocks"][0]["system"]
+        first = [
+            {"name": name, "gpus": max(1, round(gpus * rng.uniform(0.1, 0.3)))} for name in rng.choice(["AB", "AC"])
+        ]
+        networks = rng.choice([[], ["management"], ["front-end", "management"]])
+        across = draft.values["scale_across"]
+        asked = scenario(
+            sum(site["gpus"] for site in first), system, sites=first, scale_across=across, networks=networks
+        )
+        (path := Path(standing).with_name("sites.json")).write_text(solve(asked).to_json())
+        draft.set("standing", str(path), "standing")
+
+
 def _offers(rng, catalog, gpus):
     offers = []
     for part in catalog.parts.values():
@@ -274,6 +306,8 @@ def _ending(seed, largest, grows, folder):
             draft.set(key, None, key)
         for key, value in _to_grow(rng, catalog, draft.values["cluster"]["system"], gpus, folder, hall).items():
             draft.set(key, value, key)
+        if (sites := Random(f"sites {seed}")).random() < 0.3:
+            _on_sites(sites, draft)
         if draft.values.get("workload") and draft.values["cluster"].get("blocks"):
             draft.set("workload", {"kind": "training", "gpu_hour_price": 2}, "workload")
 
@@ -294,7 +328,7 @@ def _ending(seed, largest, grows, folder):
         _check_its_audit(plan, Path(folder, "bom.csv"))
     if plan.design and seed % 4 == 1 and gpus <= MOST_GPUS_GROWN:
         _check_a_change(Random(f"change {seed}"), plan, Path(folder, "approved.json"), plan_of)
-    if plan.design and plan.design.extension and seed % 3 == 0 and not offers:
+    if plan.design and plan.design.extension and seed % 3 == 0 and not (offers or plan.scenario.sites):
         _check_its_size(plan)
     if plan.design and offers and seed % 2 == 0 and gpus <= MOST_GPUS_NEGOTIATED:
         _check_a_negotiation(

@@ -70,7 +70,7 @@ def _site_links_below_top(plan: Subject) -> Iterator[str]:
     from planner.wiring.device_table import device_table
     from planner.wiring.networks import site_link_table
 
-    if not (plan.scenario.sites and plan.designs[0].before.nodes):
+    if not (plan.views and plan.scenario.sites and plan.designs[0].before.nodes):
         return
     links = site_link_table(_draft(plan))
     for site, view in enumerate(_back_ends(plan)):

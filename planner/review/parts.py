@@ -1,5 +1,6 @@
 """Findings on the parts of a plan: whether they are sold, and how well they are known."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from planner import phrases
@@ -37,20 +38,20 @@ def _manager_generation(plan: Subject) -> Iterator[str]:
 @finds("nics-may-count-twice", "warning")
 def _nics_may_count_twice(plan: Subject) -> Iterator[str]:
     # An alternative has no views. The question is about the servers, so it is asked once, of the plan.
+    bought = defaultdict[str, float](float)
     for design in plan.designs if plan.views else ():
-        if not design.is_back_end:
-            continue
-        for block in design.node_sets:
-            system = plan.catalog.systems[block.system]
+        for block in design.node_sets if design.is_back_end else ():
             lines = (line for line in plan.new_lines if (line.fabric, line.id) == (design.name, block.nic))
             # Spares do not come with a server, and owned NICs are not bought again.
-            bought = sum(max(0, line.installed - line.owned) * line.unit_price for line in lines)
-            if system.price_may_hold_nics and system.price_usd and bought:
-                amount = phrases.money(bought, plan.scenario.finance.currency)
-                yield (
-                    f"The price of the {system.name} may already include its NICs, so the whole cluster's capex may count "
-                    f"up to {amount} twice. Ask the server's supplier, and list NICs that come with it as owned (purchasing.owned)."
-                )
+            bought[block.system] += sum(max(0, line.installed - line.owned) * line.unit_price for line in lines)
+    for name, price in bought.items():
+        system = plan.catalog.systems[name]
+        if system.price_may_hold_nics and system.price_usd and price:
+            amount = phrases.money(price, plan.scenario.finance.currency)
+            yield (
+                f"The price of the {system.name} may already include its NICs, so the whole cluster's capex may count "
+                f"up to {amount} twice. Ask the server's supplier, and list NICs that come with it as owned (purchasing.owned)."
+            )
 
 
 @finds("part-not-current", "warning")

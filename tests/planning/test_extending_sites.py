@@ -92,6 +92,12 @@ def test_one_site_grows_and_the_other_gets_only_its_ends_of_the_new_links(first,
     assert dict(work(grown).rows)["Between sites"] == "Add 16 links. The 16 that exist stay as they are."
 
 
+def test_a_site_that_stays_states_the_nics_that_it_was_built_with(save):
+    before = on_sites(NORTH, SOUTH, cluster={"system": "hgx-b200"}, switches=["fs-n9600-64od"])
+    plan = solve(extension(save(before), NORTH | {"gpus": 256}, fabric={"switches": ["fs-n9600-64od"]}))
+    assert back_ends_of(plan)[1].nic == back_ends_of(before)[1].nic == "cx7-400-qsfp112"
+
+
 def test_only_new_links_between_sites_are_laid(grown, save, tmp_path):
     inventory = Inventory(load_verified(save(grown)))
     assert sum((links["stage"] == "site_site").sum() for links in inventory.links(only_new=True)) == 16
@@ -124,6 +130,15 @@ def test_a_new_site_joins_with_the_same_optics_and_its_own_networks(grown, save)
     managed = link_table(plan).query("network == 'management' and a_device.str.startswith('east-gpu')")
     assert len(managed) == 8 and managed["b_device"].str.startswith("east-management-").all()
     assert "site-new" in {finding.code for finding in plan.findings}
+
+
+def test_a_new_site_may_be_one_switch_in_each_plane_with_shuffles(save):
+    fabric = {"switches": ["sn5600"], "planes": 4}
+    before = on_sites(NORTH, SOUTH | {"gpus": 128}, cluster={"system": "hgx-b300"}, **fabric)
+    plan = solve(extension(save(before), {"name": "East", "gpus": 128}, fabric=fabric))
+    assert_it_extends(before, plan)
+    assert [design.leaves + design.spines for design in back_ends_of(plan)] == [4, 4, 4]
+    assert (link_table(plan).query("a_device.str.startswith('east-gpu')")["shuffle_label"] != "").all()
 
 
 @pytest.mark.parametrize("as_a_dump", [False, True])
@@ -277,6 +292,13 @@ def test_blocks_must_match_the_sites(changes, cause):
 def test_a_site_that_cannot_have_the_existing_optics_is_named(path):
     plan = solve(extension(path, {"name": "North", "gpus": 512}, fabric=QM9700 | {"media": ["multimode"]}))
     assert plan.reasons[0].startswith("North: New links between the sites must be like the existing ones: 400G")
+
+
+def test_the_alternatives_cover_every_site_that_grows(path):
+    plan = planner.plan(extension(path, NORTH | {"gpus": 256}, SOUTH | {"gpus": 264}))
+    rivals = {rival.kind: rival for rival in plan.rivals}
+    assert rivals["rails"].capex < plan.totals.capex
+    assert rivals["apart"].ordered["qm9700"] >= 3 and "no links to other sites" in rivals["apart"].note
 
 
 def test_several_sites_are_not_sized(path):

@@ -157,6 +157,9 @@ class BlockSpace:
         self._own = {number: group for number, group in enumerate(standing.groups) if group.block == index}
         self.displaced_groups = sorted(standing.displaced_groups & self._own.keys())
         self.layouts = GroupLayouts(hardware, self.hall, prices)
+        self._is_trunked = (
+            "node_leaf" in hardware.spec.room.cabling.structured and self.layouts.placement != "top-of-rack"
+        )
         self._unit = hardware.system.nodes_per_unit
         self.additions = cache(self._find_additions)
         self.placed = cache(self._placed)
@@ -174,19 +177,22 @@ class BlockSpace:
 
     def _find_additions(self, technology: str, uplink_gbps: int | None) -> list[Addition]:
         """The possible additions. With no ``uplink_gbps``, they are for a single switch in each plane."""
-        structured = self.hardware.spec.room.cabling.structured
-        is_trunked = "node_leaf" in structured and self.layouts.placement != "top-of-rack"
         accesses = [
             access
             for access in self.hardware.accesses
             if access.link_type.switch.technology == technology
             and self._standing.planes in (0, access.planes)
-            and access.link_type.is_trunked == is_trunked
+            and access.link_type.is_trunked == self._is_trunked
         ]
         if self.displaced_groups:
             accesses = self._beside_displaced(accesses)
         if not self.hall.racks.nodes_per_rack:
             return []
+        if not self.new_nodes:
+            # Only the first is used, to state the NICs.
+            accesses.sort(
+                key=lambda access: (access.nic.id, access.nics) != self._standing.nics.get(self.hardware.system.id)
+            )
         # Without a new group, it makes no difference which leaf an access has.
         by_nic = {(each.nic.id, each.nics, each.link_type.lower): each for each in reversed(accesses)}
         return [
@@ -195,6 +201,16 @@ class BlockSpace:
             for addition in self._with(access, uplink_gbps)
             if addition.groups or access is by_nic[access.nic.id, access.nics, access.link_type.lower]
         ][: None if self.new_nodes else 1]
+
+    def as_one_group(self, access: Access) -> Iterator[Addition]:
+        """All nodes of a new fabric as one group, on one switch in each plane that has no uplinks."""
+        nodes, rails, link_type = self.new_nodes, access.rails, access.link_type
+        is_as_pinned = self._rules.rails_per_leaf in (None, rails) and (self._rules.nodes_per_group or nodes) >= nodes
+        if not (is_as_pinned and self.hall.racks.nodes_per_rack and link_type.is_trunked == self._is_trunked):
+            return
+        has_ports = self._new_leaf(link_type.switch, nodes * rails, link_type.upper, None)[1] >= 0
+        if has_ports and self.layouts.has_room_for_leaves(access, rails, nodes):
+            yield from self._addition(access, {}, rails, (nodes,), None)
 
     def displaced_connection(self, access: Access) -> Connection | None:
         """How the nodes that leave a single switch reach their new leaves: like new nodes, if they have such ports."""

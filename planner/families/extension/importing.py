@@ -79,7 +79,9 @@ class Importer:
         parts = ExistingParts(hardware, self._prices, self._allowance_m)
         standing = DumpImporter(structure, self._scenario, spec.blocks, catalog).standing(parts)
         if self._purchase:
-            standing = with_saved_plant(standing, self._purchase, catalog)
+            saved = self._purchase.back_end.design.node_sets
+            nics = {nodes.system: (nodes.nic, nodes.nics_per_node) for nodes in saved}
+            standing = replace(with_saved_plant(standing, self._purchase, catalog), nics=nics)
         if self._purchase and spec.rules.manager:
             standing = replace(
                 standing, licensed_software=licensed_software_of(self._purchase.back_end.design, catalog)

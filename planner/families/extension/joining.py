@@ -133,13 +133,15 @@ class SiteJoins:
     def obstacles(self, standing: ExistingFabric) -> Iterator[str]:
         """Says so if no allowed switch at all can join the site to the others."""
         hardware = self._hardware
-        tops = [switch for tier in TIERS for switch in hardware.for_tier(tier)]
-        tops += (hardware.catalog.switches[standing.devices[switch].model] for switch in standing.plane_of)
+        existing = [hardware.catalog.switches[standing.devices[switch].model] for switch in standing.plane_of]
+        technologies = {switch.technology for switch in existing}
+        allowed = (switch for tier in TIERS for switch in hardware.for_tier(tier))
+        tops = [*existing, *(switch for switch in allowed if technologies <= {switch.technology})]
         planes = {standing.planes} if standing.planes else {access.planes for access in hardware.accesses}
         if not planes or any(self.ways(tops, count) for count in planes):
             return
         if not (links := self._saved):
-            yield "No allowed switch and optic reach the other sites (scale_across.distance)."
+            yield "No allowed switch and optic of its technology reach the other sites (scale_across.distance)."
             return
         parts = phrases.series(filter(None, (links.module, links.cable)))
         yield (

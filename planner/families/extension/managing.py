@@ -55,7 +55,7 @@ def _ways_to_manage(shape: Grown) -> Iterator[Managing]:
             wanted = ceil_div(access.manager.per_plane, addition.groups[-1].shape.leaves_per_group)
             if access.management_port and wanted == 1:
                 yield Managing(access.manager, addition, "management-port", access.management_port)
-            elif wanted <= _free_cages(shape, first + len(addition.groups) - 1):
+            elif shape.pods and wanted <= _free_cages(shape, first + len(addition.groups) - 1):
                 yield Managing(access.manager, addition, "free-cage", access.manager_link_type)
 
 

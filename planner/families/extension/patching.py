@@ -112,6 +112,8 @@ class Patching:
             return
         stage = STAGES[shape.tiers - 1]
         top = {(link.plane, link.b_device) for link in (*self._frame.kept, *self.put_in) if link.stage == stage}
+        if shape.tiers == 1:
+            top.update(plane_and_leaf for placed in self._frame.groups for plane_and_leaf in enumerate(placed.leaves))
         for plane in range(shape.planes):
             free = {switch: self._cages_for_sites(switch) for own, switch in top if own == plane}
             if sum(map(len, free.values())) < wanted:

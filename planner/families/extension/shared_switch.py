@@ -17,6 +17,11 @@ def on_one_switch(blocks: Sequence[BlockSpace]) -> Iterator[list[Addition]]:
     # Blocks have racks of their own, and one switch has no spines.
     if blocks[0].layouts.placement in ("top-of-rack", "beside-spines"):
         return
+    first, *others = blocks
+    if first.hardware.spec.joins_sites and not others and first.layouts.placement != "beside-spines":
+        # A site with one system can be cabled like any new group, which allows for shuffles and splitters.
+        yield from ([addition] for access in first.hardware.accesses for addition in first.as_one_group(access))
+        return
     ways = [_accesses_by_switch(block) for block in blocks]
     spare_ports = blocks[0].hardware.rules.spare_leaf_ports
     for kind in ways[0]:

@@ -53,6 +53,8 @@ class ExistingFabric:
     obstacles: tuple[str, ...] = ()
     # Its manager, if that is software which needs a licence for each new adapter.
     licensed_software: Manager | None = None
+    # By system, the NIC and its count in a node, as a saved plan states them.
+    nics: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     # In another network, the ports that its nodes stand for.
     host_ports: tuple[HostPort, ...] = ()
     plant: ListedPlant = field(default_factory=ListedPlant)

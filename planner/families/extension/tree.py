@@ -164,7 +164,7 @@ class ExtensionTree:
                 if shape.tiers > 1 and any(leaf.most < 1 for leaf in leaves):
                     continue
                 if shape.tiers == 1:
-                    if not addition.groups:
+                    if not (addition.groups and self._standing.devices):
                         options[-1].append((addition, np.stack([self._at_the_edge(addition)] * 2)))
                 # A block has no leaf of its own if its nodes are all on another's switch.
                 elif (connections := self._uplink_connections(shape, leaves)) or not leaves:
@@ -195,11 +195,12 @@ class ExtensionTree:
     def _tops(self, shape: Grown, addition: Addition) -> Iterator[Switch]:
         """The models that the top tier may have."""
         yield from self._old[TIERS[shape.tiers - 1]]
-        yield from (leaf.switch for leaf in addition.shared_leaves)
         if shape.tiers == 3:
             yield from (core for core, _ in self._cores(shape))
         elif shape.spine:
             yield shape.spine
+        elif not self._standing.devices:
+            yield addition.access.link_type.switch
 
     def _least_plant(self, links: int, connections: Sequence[Connection]) -> Vector:
         """A lower bound on the plant for so many uplinks of new leaves. No existing trunk starts in their racks."""

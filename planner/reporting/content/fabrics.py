@@ -73,9 +73,8 @@ def shape_facts(view: FabricView) -> dict[str, str | int]:
             facts[f"Links from each {spine} to each of its {core}s"] = design.links_per_spine_and_core
         facts["Spine to core links"] = design.spine_core_links
     if design.is_back_end:
-        facts["New racks" if design.before.nodes else "Racks"] = (
-            f"{len(racks):,} in {phrases.count(len({rack.row for rack in racks}), 'row')}"
-        )
+        rows = phrases.count(len({rack.row for rack in racks}), "row")
+        facts["New racks" if design.before.nodes else "Racks"] = f"{len(racks):,} in {rows}" if racks else "none"
     if system.scale_up and system.scale_up_gpus and len(design.node_sets) < 2:
         domain = phrases.count(system.scale_up_gpus, "GPU")
         facts["Scale-up fabric (comes with the system)"] = f"{system.scale_up}, {domain}"
