@@ -19,7 +19,7 @@ from planner.families.extension.connections import Connection, ConnectionFinder,
 from planner.families.extension.groups import GroupLayouts, NewGroup
 from planner.families.extension.positions import spots_of
 from planner.families.extension.small_group import evenly, nodes_without_waste
-from planner.families.extension.standing import ExistingFabric, ExistingGroup
+from planner.families.extension.standing import ExistingFabric
 from planner.hall.choice import hall_of
 from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
@@ -162,6 +162,8 @@ class BlockSpace:
         )
         self._unit = hardware.system.nodes_per_unit
         self.additions = cache(self._find_additions)
+        self._old_leaves = cache(lambda *arguments: tuple(self._find_old_leaves(*arguments)))
+        self._largest_group = cache(self._find_largest_group)
         self.placed = cache(self._placed)
         self.with_managers = cache(self._with_managers)
 
@@ -246,7 +248,7 @@ class BlockSpace:
         return alike or possible
 
     def _with(self, access: Access, uplink_gbps: int | None) -> Iterator[Addition]:
-        rooms = {number: self._room(group, access, uplink_gbps) for number, group in self._own.items()}
+        rooms = {number: self._room(number, access, uplink_gbps) for number in self._own}
         whole = {number: room for number, room in rooms.items() if None not in sum(self._own[number].leaves, ())}
         carried = {number: self._carried(number, room, uplink_gbps) for number, room in whole.items()}
         seen = set()
@@ -317,7 +319,7 @@ class BlockSpace:
         fastest = (max(cage.gbps for cage in uplink_cages(switches[model])) for model in models)
         return standing.uplink_gbps or min(fastest, default=None)
 
-    def _largest_group(self, access: Access, rails_per_leaf: int, uplink_gbps: int | None) -> int:
+    def _find_largest_group(self, access: Access, rails_per_leaf: int, uplink_gbps: int | None) -> int:
         link_type = access.link_type
         # An existing fabric may leave no choice but uplinks that are slower than the nodes' links.
         if not uplink_gbps or (uplink_gbps < link_type.gbps and uplink_gbps != self._forced_uplink_gbps):
@@ -328,7 +330,7 @@ class BlockSpace:
                 return size
         return 0
 
-    def _old_leaves(self, number: int, nodes: int, uplink_gbps: int | None) -> Iterator[Leaf]:
+    def _find_old_leaves(self, number: int, nodes: int, uplink_gbps: int | None) -> Iterator[Leaf]:
         """The leaves of an existing group, with so many more nodes.
 
         One that has uplinks and gets no nodes keeps what ratio its ports allow.
@@ -356,11 +358,11 @@ class BlockSpace:
             downlinks = standing.downlinks[device] - len(standing.held.get(device, ())) + added
             yield Leaf(device, switch, plane, number, least, most, downlinks * group.gbps)
 
-    def _room(self, group: ExistingGroup, access: Access, uplink_gbps: int | None) -> int:
+    def _room(self, number: int, access: Access, uplink_gbps: int | None) -> int:
         """How many new nodes fit on a group's leaves. New nodes get new racks, so none is below an existing leaf."""
         if self.layouts.placement == "top-of-rack":
             return 0
-        number = self._standing.groups.index(group)
+        group = self._own[number]
         if (group.rails, group.gbps) != (access.rails, access.link_type.gbps) or group.rails % len(group.leaves[0]):
             return 0
         models = {leaf.switch.id: leaf.switch for leaf in self._old_leaves(number, 1, uplink_gbps)}

@@ -92,6 +92,7 @@ class ConnectionFinder:
         self._is_single_switch = standing.tiers == 1 and not standing.links_across
         self._fittings = Fittings(hardware.spec.room, hardware.costs, hardware.can_buy, hardware.rules.include)
         self.least_plant_rate = cache(self._least_plant_rate)
+        self._rate = cache(self._find_rate)
         self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
         self.media, self.least_rate, self._between = cache(self._media), cache(self._least_rate), cache(self._find)
 
@@ -184,9 +185,15 @@ class ConnectionFinder:
 
     def rate(self, connection: Connection, medium: Medium, route_m: float = 0.0) -> Vector:
         """The least that one link adds."""
-        rate = self._prices.rate
-        cable = least(rate(Lot(cable)) for length, cable in medium.stock if length >= route_m) / medium.links_per_cable
+        reaching = tuple(cable for length, cable in medium.stock if length >= route_m)
         ends = (medium.lower_module, connection.lower.links), (medium.upper_module, connection.upper.links)
+        return self._rate(reaching, medium.links_per_cable, ends)
+
+    def _find_rate(
+        self, cables: tuple[str, ...], links_per_cable: int, ends: tuple[tuple[str | None, int], ...]
+    ) -> Vector:
+        rate = self._prices.rate
+        cable = least(rate(Lot(cable)) for cable in cables) / links_per_cable
         return sum((rate(Lot(module)) / links for module, links in ends if module), cable)
 
     def _least_rate(self, connection: Connection) -> Vector:

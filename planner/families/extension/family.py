@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
@@ -40,6 +41,7 @@ from planner.inputs.scenario.room import across_m
 from planner.inputs.scenario.schema import Limits
 from planner.results.design import Design, Layout
 from planner.results.link_inventory import Stage
+from planner.wiring.identity import ByIdentity
 
 
 class ExtensionFamily(Family):
@@ -66,6 +68,7 @@ class ExtensionFamily(Family):
         self._last_built: tuple[Grown, tuple[Frame, Patching]] | None = None
         # The plant within new groups is the same whatever is built above them.
         self._plant_of_groups: dict[tuple[NewGroup, ...], Counter[str]] = {}
+        self._described = cache(self._describe)
         self._rewirer = Rewirer(self.standing.uplinks)
         self._ground = Ground(self.standing, catalog, spec.rules)
         self._demands = Demands(spec, self._ground, self._allowance_m)
@@ -132,6 +135,10 @@ class ExtensionFamily(Family):
         return self._last_built[1]
 
     def describe(self, shape: Grown) -> Design:
+        return self._described(ByIdentity(shape, shape))
+
+    def _describe(self, key: ByIdentity[Grown]) -> Design:
+        shape = key.value
         frame, patching = self._patched(shape)
         design = describe(frame, patching, self._spec)
         if not self._spec.is_back_end:

@@ -104,7 +104,11 @@ class ExistingFabric:
         return [each for each, own in self.plane_of.items() if own == plane and self.devices[each].role == role]
 
     def gbps(self, stage: Stage) -> int | None:
-        return next((link.gbps for link in self.links if link.stage == stage), None)
+        return self._first_speeds.get(stage)
+
+    @cached_property
+    def _first_speeds(self) -> dict[Stage, int]:
+        return {link.stage: link.gbps for link in reversed(self.links)}
 
     @cached_property
     def uplink_gbps(self) -> int | None:
@@ -167,9 +171,16 @@ class ExistingFabric:
     def free_lanes(self, leaf: int, per_cage: int) -> int:
         """The free lanes in the transceivers that a leaf's node links use."""
         cages = self._with_modules[leaf]
-        idle = {(cage, lane) for device, cage, lane in self.idle_legs if device == leaf and cage in cages}
+        idle = {(cage, lane) for cage, lane in self._idle_ports[leaf] if cage in cages}
         free = sum(max(0, per_cage - len(self.fixed_ports[leaf][cage])) for cage in cages)
         return free - len(idle.difference(self.held.get(leaf, ())))
+
+    @cached_property
+    def _idle_ports(self) -> Mapping[int, list[tuple[int, int]]]:
+        ports = defaultdict(list)
+        for device, cage, lane in self.idle_legs:
+            ports[device].append((cage, lane))
+        return ports
 
     @cached_property
     def _with_modules(self) -> Mapping[int, set[int]]:

@@ -53,6 +53,16 @@ def fewest_tiers(rules: Fabric) -> int:
     return 3 if rules.core_switch else 2 if rules.spine_switch or rules.spines_per_pod else 1
 
 
+def _sum_of_cheapest(rates: Sequence[Vector], counts: Sequence[int], wanted: int) -> Vector:
+    """The least that so many links add in each metric, where there are ``counts`` of links at each rate."""
+    if wanted <= 0:
+        return NOTHING
+    order = np.argsort(rates, axis=0)
+    taken = np.diff(np.minimum(np.cumsum(np.take(counts, order), axis=0), wanted), axis=0, prepend=0)
+    total: Vector = (np.take_along_axis(np.array(rates), order, axis=0) * taken).sum(axis=0)
+    return total
+
+
 class ExtensionTree:
     """A bound counts only the links that are added. One that is moved or recabled costs no less than it frees."""
 
@@ -410,24 +420,20 @@ class ExtensionTree:
             yield Branch(shape, bound, partial(self._complete, frame, media))
 
     def _priced_media(self, frame: Frame, stage: Stage) -> list[tuple[Media, Vector]]:
-        """Each choice of media with its lower bound: that of as many links as are added, on the shortest routes."""
+        """Each choice of media with its lower bound: that of as many of its cheapest links as are added."""
         wanted = sorted(frame.wanted[stage], key=lambda each: each.route_m)
         added = len(wanted) - sum(stage_after(link) == stage for link in frame.taken_out)
-        routes, longest = (
-            Counter(each.route_m for each in wanted[:added]),
-            {each.connection: each.route_m for each in wanted},
-        )
+        alike = Counter((link.connection, link.route_m) for link in wanted)
+        longest = dict(alike.keys())
 
         plant = PlantBound(frame, stage, self._prices)
         first_new = len(self._standing.devices)
         displaced = Counter(link.connection for link in wanted if stage == "node_leaf" and link.lower < first_new)
 
         def bound(media: Media) -> Vector:
-            rates = (
-                count * least(self._connections.rate(*each, route) for each in media.items())
-                for route, count in routes.items()
-            )
-            return sum(rates, plant.of(media) + least_for_displaced(self._standing, displaced, media, self._prices))
+            rates = [self._connections.rate(connection, media[connection], route) for connection, route in alike]
+            of_links = _sum_of_cheapest(rates, list(alike.values()), added)
+            return of_links + plant.of(media) + least_for_displaced(self._standing, displaced, media, self._prices)
 
         return [(media, bound(media)) for media in self._connections.choices(longest)]
 
