@@ -12,7 +12,7 @@ from planner.inputs.scenario.defaults import usual_gpu_hour_price
 from planner.inputs.scenario.fabrics import blocks_of
 from planner.inputs.scenario.order_terms import order_dates
 from planner.results.diff import Amounts, CapexBridge, DeliveryChange, Diff, LineChange, OrderChange
-from planner.results.plan import Line, Plan, designs_of, new_gpus_of, solved
+from planner.results.plan import Line, Plan, designs_of, gpus_of, new_gpus_of, solved
 
 _HOURS_PER_WEEK = 7 * 24
 # Amounts keep this many decimals, which drops the last bits of a float and no fraction of a cent.
@@ -69,6 +69,8 @@ def diff_of(old: Plan, new: Plan) -> Diff:
         orders=tuple(_order_changes(old, new, rate)),
         deliveries=tuple(_delivery_changes(old, new)),
         designs=_design_changes(old, new),
+        existing_gpus=gpus_of(new) - new_gpus_of(new),
+        old_existing_gpus=gpus_of(old) - new_gpus_of(old),
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from planner import phrases
 from planner.accounting.change_orders import maker_of
 from planner.accounting.purchase_orders import OrderMaker, is_in_a_fee
 from planner.errors import InputError
@@ -25,7 +26,7 @@ from planner.inputs.scenario.order_terms import order_terms
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.files import read_bytes
 from planner.planning.saved import load_verified
-from planner.results.plan import Line, Plan, designs_of
+from planner.results.plan import Line, Plan, designs_of, gpus_of, new_gpus_of
 from planner.storage.reading import MAX_PLAN_BYTES
 
 # These keys say what things cost or are called, and not what is needed.
@@ -67,6 +68,27 @@ def approved_plan(scenario: Scenario) -> Plan:
     return plan
 
 
+def _refuse_another_start(approved: Plan, scenario: Scenario) -> None:
+    """A change starts from what existed when its baseline was approved. Otherwise it would count some parts twice."""
+    existing_gpus = gpus_of(approved) - new_gpus_of(approved)
+    if existing_gpus and not scenario.standing.files:
+        raise InputError(
+            f"standing: is required, as the baseline extends a fabric of {phrases.count(existing_gpus, 'GPU')}; "
+            "give the same files as for that plan"
+        )
+    if not scenario.standing.files:
+        return
+    from planner.surveying.purchase import earlier_purchase
+
+    purchase = earlier_purchase(scenario)
+    if not existing_gpus or (purchase and purchase.gpus >= gpus_of(approved)):
+        raise InputError(
+            f"baseline: the orders of {scenario.baseline} are not for an extension of the existing fabric (standing). "
+            "If they are installed, leave the baseline out. To change them, give the same existing fabric as that "
+            "plan had, if any"
+        )
+
+
 @lru_cache(maxsize=2)
 def _verified(path: Path, _digest: bytes) -> Plan:
     return load_verified(path)
@@ -78,6 +100,7 @@ def with_baseline(quotes: Quotes, scenario: Scenario) -> Quotes:
     An approved supplier's offer holds until that supplier quotes the part anew.
     """
     plan = approved_plan(scenario)
+    _refuse_another_start(plan, scenario)
     suppliers: dict[str, set[str]] = defaultdict(set)
     for line in plan.lines:
         if line.is_part and (seller := line.supplier or line.forecast_from):

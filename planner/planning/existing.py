@@ -10,30 +10,33 @@ from planner.inputs.scenario.schema import Scenario
 def with_saved_settings(scenario: Scenario) -> Scenario:
     """The scenario with what it leaves to its baseline, or to the plan that it extends.
 
-    That is the GPU system, and the exchange rates that a baseline's quotes need.
+    Call this before ``changed``, after which every key counts as given.
     """
-    cluster, finance = scenario.cluster, scenario.finance
-    gives_system = "system" in cluster.model_fields_set or bool(cluster.blocks)
     if scenario.baseline:
         from planner.planning.baseline import approved_plan
 
-        saved = approved_plan(scenario).scenario
-        rates = saved.finance.exchange_rates | finance.exchange_rates
-        finance = finance.model_copy(update={"exchange_rates": rates})
-    elif scenario.standing.files and not gives_system:
+        approved = approved_plan(scenario).scenario
+        # The baseline's quotes need its exchange rates.
+        rates = approved.finance.exchange_rates | scenario.finance.exchange_rates
+        finance = scenario.finance.model_copy(update={"exchange_rates": rates})
+        scenario = _with_system_of(approved, scenario).model_copy(update={"finance": finance})
+    if scenario.standing.files:
+        from planner.planning.saved_settings import with_lasting_settings
         from planner.surveying.purchase import earlier_purchase
 
-        if not (purchase := earlier_purchase(scenario)):
-            return scenario
-        saved = purchase.plan.scenario
-    else:
+        if purchase := earlier_purchase(scenario):
+            scenario = with_lasting_settings(_with_system_of(purchase.plan.scenario, scenario), purchase.plan)
+    return scenario
+
+
+def _with_system_of(saved: Scenario, scenario: Scenario) -> Scenario:
+    cluster = scenario.cluster
+    if "system" in cluster.model_fields_set or cluster.blocks:
         return scenario
-    if not gives_system:
-        if saved.cluster.blocks:
-            systems = phrases.series(dict.fromkeys(block.system for block in saved.cluster.blocks))
-            raise InputError(f"cluster.blocks: is required, as the saved plan has several GPU systems: {systems}")
-        cluster = cluster.model_copy(update={"system": saved.cluster.system})
-    return scenario.model_copy(update={"cluster": cluster, "finance": finance})
+    if saved.cluster.blocks:
+        systems = phrases.series(dict.fromkeys(block.system for block in saved.cluster.blocks))
+        raise InputError(f"cluster.blocks: is required, as the saved plan has several GPU systems: {systems}")
+    return scenario.model_copy(update={"cluster": cluster.model_copy(update={"system": saved.cluster.system})})
 
 
 def has_sites(scenario: Scenario) -> bool:

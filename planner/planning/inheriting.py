@@ -1,9 +1,8 @@
-"""What a scenario takes over from the saved plan that it extends, where it does not say otherwise."""
+"""The sites, halls and other networks that a scenario takes over from the saved plan that it extends."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from operator import attrgetter
 from pathlib import Path
 
 from planner.errors import InputError
@@ -14,26 +13,13 @@ from planner.inputs.scenario.floor import COMPUTE, NETWORK, TAKEN, Floor
 from planner.inputs.scenario.floor_sheet import read_floor
 from planner.inputs.scenario.networks import NetworkSettings
 from planner.inputs.scenario.room import floor_of
-from planner.inputs.scenario.schema import Cabling, Routes, Scenario
+from planner.inputs.scenario.schema import Scenario
 from planner.planning.saved_sites import with_saved_sites
 from planner.surveying.back_end import OTHER_SITES
 from planner.surveying.census import GroupCensus
 from planner.surveying.purchase import EarlierPurchase, earlier_purchase
 from planner.surveying.reading import read_standing
 
-_MEASURES = (
-    *(f"site.{key}" for key in ("rack_width", "row_pitch", "tray_height", "slack", "airflow", "buy_racks")),
-    *(f"site.route.{stage}" for stage in Routes.model_fields),
-    *(f"site.cabling.{stage}" for stage in Cabling.model_fields),
-    "site.trunk_fibres",
-    "site.spare_fibres",
-    "fabric.rail_only",
-    "fabric.leaf_placement",
-)
-# In a hall that the planner made up, these follow the GPU system, which may be another one now.
-_RACKS = tuple(
-    f"site.{key}" for key in ("rack_power", "rack_units", "switches_per_rack", "copper_per_rack", "cable_management")
-)
 # The settings of another network that its existing ports and cables fix.
 _AS_BUILT = "ports_per_node", "speed", "redundancy", "nic", "border_uplinks"
 _Changes = Iterator[tuple[str, object]]
@@ -49,7 +35,7 @@ def as_it_was_planned(scenario: Scenario, catalog: Catalog) -> Scenario:
     existing = dict(zip(scenario.rooms, purchase.sites.values(), strict=False))
     _refuse(scenario, _network_faults(scenario, purchase))
     _refuse(scenario, _networks_without_places(scenario, existing))
-    changes = chain(_settings(scenario, purchase), _halls(scenario, existing), _networks(scenario, purchase))
+    changes = chain(_halls(scenario, existing), _networks(scenario, purchase))
     scenario = changed(scenario, dict(changes))
     left_out = {site: _nodes_left_out(scenario, earlier) for site, earlier in existing.items()}
     return _with_nodes_left_out(scenario, left_out)
@@ -173,18 +159,6 @@ def _networks(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
         "networks",
         networks | {name: asked.model_dump(mode="json", exclude_defaults=True) for name, asked in added.items()},
     )
-
-
-def _settings(scenario: Scenario, purchase: EarlierPurchase) -> _Changes:
-    before = purchase.plan.scenario
-    defaults = Scenario.model_construct(cluster=scenario.cluster)
-    for key in (*_MEASURES, *_RACKS) if before.has_own_hall else _MEASURES:
-        value_in = attrgetter(key)
-        if value_in(scenario) == value_in(defaults):
-            yield key, value_in(before)
-    technology, usual = purchase.back_end.design.technology, defaults.fabric.technologies
-    if scenario.fabric.technologies == usual and technology not in usual:
-        yield "fabric.technologies", [*usual, technology]
 
 
 def _halls(scenario: Scenario, existing: Mapping[str, EarlierPurchase]) -> _Changes:

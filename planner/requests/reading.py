@@ -106,9 +106,8 @@ def _saved_plan(source: Plan | Path, inputs: Inputs) -> Plan:
 def _changed(scenario: Scenario, inputs: Inputs, amend: Amend | None) -> Scenario:
     if not (inputs.overrides or inputs.prices or amend):
         return scenario
-    draft = Draft(scenario.name or "scenario", scenario.model_dump(mode="json", exclude_none=True))
-    if "system" not in scenario.cluster.model_fields_set:
-        del draft.values["cluster"]["system"]  # it may come from a saved plan
+    # A key that is not given may come from a saved plan.
+    draft = Draft(scenario.name or "scenario", scenario.model_dump(mode="json", exclude_none=True, exclude_unset=True))
     return _overridden(draft, inputs, amend).validate()
 
 

@@ -124,6 +124,9 @@ class Diff(Frozen):
     deliveries: tuple[DeliveryChange, ...]
     # For each network whose design differs, the old and the new one in words. One that a plan lacks is blank.
     designs: dict[str, tuple[str, str]]
+    # The GPUs that each plan extends. If they differ, the plans are two purchases and not two versions of one.
+    existing_gpus: int = 0
+    old_existing_gpus: int = 0
 
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"

@@ -65,6 +65,11 @@ class EarlierPurchase:
     def back_end(self) -> NamedFabric:
         return self.fabrics[BACK_END]
 
+    @property
+    def gpus(self) -> int:
+        """The GPUs of all sites."""
+        return sum(site.back_end.design.gpus for site in self.sites.values())
+
     def fabric(self, network: str) -> NamedFabric:
         return self.fabrics[network]
 

@@ -90,7 +90,18 @@ def _delivery(change: DeliveryChange, diff: Diff) -> str:
     return f"{words} If {waiting}, that costs about {cost} at {price} a GPU-hour, on top of capex."
 
 
+def _starting_point(existing_gpus: int) -> str:
+    return f"extends a network of {phrases.count(existing_gpus, 'GPU')}" if existing_gpus else "builds a new network"
+
+
 def notices(diff: Diff) -> Iterator[Notice]:
+    if diff.old_existing_gpus != diff.existing_gpus:
+        yield Notice(
+            "warning",
+            f"The old plan {_starting_point(diff.old_existing_gpus)}, and the new one "
+            f"{_starting_point(diff.existing_gpus)}. An extension's figures leave out the price of what exists, so "
+            "the difference is no saving or extra cost.",
+        )
     if diff.old_currency != diff.currency:
         yield Notice(
             "warning",

@@ -110,6 +110,8 @@ def _title(plan: Plan) -> str:
 def _answer(plan: Plan, money: Rounding) -> str:
     totals = solved(plan)[1]
     gpus = phrases.count(gpus_of(plan), "GPU")
+    existing = gpus_of(plan) - new_gpus_of(plan)
+    purpose = f"to extend the network from {existing:,} to {gpus}" if existing else f"for the network of {gpus}"
     if plan.change:
         capex = plan.change.capex
         if not plan.change.lines:
@@ -117,20 +119,18 @@ def _answer(plan: Plan, money: Rounding) -> str:
         if not round(capex.difference):
             return f"Approve changed orders for {gpus}. The total stays at {money(capex.new)}."
         step = more_or_less(plan.change, money)
-        return f"Approve {step} for the network of {gpus}, which makes {money(capex.new)} in all."
+        return f"Approve {step} {purpose}, which makes {money(capex.new)} in all."
     approve = f"Approve {money(totals.capex)}" if totals.quoted_share else f"Approve a budget of {money(totals.capex)}"
     if plan.sizing:
         purchase = f"{approve} for their network." if plan.lines else "They need no network."
         return f"{_what_fits(plan.sizing)} {purchase}"
     if not plan.lines:
         return f"There is nothing to buy for {gpus}."
-    if existing := gpus_of(plan) - new_gpus_of(plan):
-        return f"{approve} to extend the network from {existing:,} to {gpus}."
     if len(plan.scenario.cluster.phases) > 1:
         now = sum(order.total for order in plan.orders if order.phase == 1)
         first = plan.scenario.cluster.phases[0].gpus
-        return f"{approve} for the network of {gpus}, with {money(now)} now for the first {first:,}."
-    return f"{approve} for the network of {gpus}."
+        return f"{approve} {purpose}, with {money(now)} now for the first {first:,}."
+    return f"{approve} {purpose}."
 
 
 def _what_fits(sizing: Sizing) -> str:
