@@ -260,14 +260,23 @@ def _terms(plan: Plan, makers: Mapping[str, OrderMaker]) -> Iterator[tuple[str, 
 
 def _fabrics(plan: Plan) -> Iterator[tuple[str, ApprovedFabric]]:
     parts = plan.parts
-    for design in designs_of(plan):
-        if design.tiers:
-            ids = {line.id for line in plan.lines if line.is_part and line.fabric == design.name and line.installed}
-            fabric = ApprovedFabric(
-                technology=design.technology,
-                switches=tuple(sorted(ids & parts.switches.keys())),
-                nics=tuple(sorted(ids & parts.nics.keys())),
-                transceivers=tuple(sorted(ids & parts.modules.keys())),
-                cable_families=tuple(sorted({parts.cables[cable].family for cable in ids & parts.cables.keys()})),
-            )
-            yield design.name, fabric
+    designs = [design for design in designs_of(plan) if design.tiers]
+    for design in designs:
+        ids = _installed(plan, {design.name})
+        if design.site_links:
+            # Both sites need the cable between them, but only one has it in its BOM.
+            ids.add(design.site_links.cable)
+        # A site that gets no nodes buys no NICs, so it may take those of the other sites.
+        at_any_site = _installed(plan, {other.name for other in designs if other.network == design.network})
+        fabric = ApprovedFabric(
+            technology=design.technology,
+            switches=tuple(sorted(ids & parts.switches.keys())),
+            nics=tuple(sorted(ids & parts.nics.keys() or at_any_site & parts.nics.keys())),
+            transceivers=tuple(sorted(ids & parts.modules.keys())),
+            cable_families=tuple(sorted({parts.cables[cable].family for cable in ids & parts.cables.keys()})),
+        )
+        yield design.name, fabric
+
+
+def _installed(plan: Plan, fabrics: set[str]) -> set[str]:
+    return {line.id for line in plan.lines if line.is_part and line.fabric in fabrics and line.installed}

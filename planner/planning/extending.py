@@ -41,7 +41,6 @@ _NO_ROOM = "Each network could be extended by itself, but not all together under
 
 
 def why_not_extended(problem: Problem, solve_options: SolveOptions) -> list[str]:
-    scenario = problem.space.costs.scenario
     stuck = [space for space in problem.spaces if space.spec.is_back_end]
     if problem.spaces[1:]:
         stuck = [space for space in stuck if not any_plan(Problem((space,), problem.objective), solve_options)]
@@ -53,15 +52,21 @@ def why_not_extended(problem: Problem, solve_options: SolveOptions) -> list[str]
     for space in stuck:
         site = f"{space.spec.site}: " if space.spec.site else ""
         reasons += (site + reason for reason in _back_end_in_the_way(problem, space, solve_options))
-    if (separate := apart(problem, solve_options)).capex is not None:
-        capex = phrases.money(separate.capex, scenario.finance.currency)
-        how = (
-            "Plan the new nodes without the existing fabric (standing)"
-            if problem.space.starting_point.nodes.total()
-            else "Plan each system by itself"
-        )
-        reasons.append(f"{separate.label} would have a capex of {capex} ({separate.design}). {how} to get it.")
-    return reasons
+    return [*reasons, *_separate_fabrics(problem, solve_options)]
+
+
+def _separate_fabrics(problem: Problem, solve_options: SolveOptions) -> Iterator[str]:
+    costs = problem.space.costs
+    # In a change, its capex would include the orders of the approved plan.
+    if costs.quotes.baseline or (separate := apart(problem, solve_options)).capex is None:
+        return
+    capex = phrases.money(separate.capex, costs.scenario.finance.currency)
+    if costs.scenario.networks:
+        capex += " without the other networks"
+    how = "Plan each system by itself"
+    if problem.space.starting_point.nodes.total():
+        how = "Plan the new nodes without the existing fabric (standing)"
+    yield f"{separate.label} would have a capex of {capex} ({separate.design}). {how} to get it."
 
 
 def _network_in_the_way(space: DesignSpace, solve_options: SolveOptions) -> Iterator[str]:
@@ -103,12 +108,15 @@ def _hall_in_the_way(space: DesignSpace, has_a_plan_with: _Test) -> Iterator[str
     if not isinstance(hall, OwnHall) or not has_a_plan_with(with_hall(scenario, space.spec.site, None)):
         return
     keys = "site.floor, or site.rows, site.racks_per_row and site.network_racks"
+    advice = f"Give the hall with more positions ({keys})."
+    if space.spec.site:
+        advice = "Give the hall with more positions, or give this site fewer of the GPUs (sites)."
     racks = sum(ceil_div(nodes, hall_of(spec, scenario).racks.nodes_per_rack or 1) for spec, nodes in space.new_nodes)
     yield (
         f"The hall has {phrases.count(len(hall.compute.spots), 'compute position')} and "
         f"{phrases.count(len(hall.network), 'network position')} free, which is too few, or too little power. The new "
         f"nodes take {phrases.count(racks, 'rack')}, {_NEW_SWITCHES.get(scenario.fabric.leaf_placement, _LEAVES_AMONG_NODES)}. "
-        f"Give the hall with more positions ({'under sites' if space.spec.site else keys})."
+        f"{advice}"
     )
 
 

@@ -136,7 +136,8 @@ def test_a_first_phase_needs_the_spines_of_the_last(audit):
 
 
 @pytest.mark.parametrize(("built", "cause"), [(None, "is required"), (3, "none of the 3 phases is left")])
-def test_a_later_phase_needs_the_one_before_it(audit, existing, built, cause):
+def test_a_later_phase_needs_the_one_before_it(audit, built, cause, tmp_path):
+    existing = saved(solve(scenario(1024, cluster={"phases": PHASES}, **QM9700)), tmp_path)
     with pytest.raises(planner.InputError, match=cause):
         audit(SOUND, scenario(1024, cluster={"phases": PHASES}, standing={"files": [existing], "phase": built}))
 

@@ -11,7 +11,9 @@ from planner.inputs.scenario.schema import Scenario
 from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import problem_of
 from planner.planning.saved import load_verified
+from planner.reporting.content.audit import designs
 from planner.reporting.content.extension import work
+from planner.reporting.content.narrative import headline
 from planner.reporting.content.plan_decision import network_in_words
 from planner.reporting.exports.slurm import write_slurm
 from planner.results.plan import back_ends_of
@@ -360,3 +362,36 @@ def uplink(listed):
 def test_the_verifier_finds_a_fault_in_the_links_between_sites(grown, change, sites, fault):
     with pytest.raises(VerificationError, match=fault):
         verify(with_site_ends(grown, change, sites), catalog=planner.load_catalog())
+
+
+@pytest.mark.parametrize("name", ["first", "grown"])
+def test_a_change_with_the_same_inputs_keeps_the_cable_between_the_sites(name, save, request):
+    approved = request.getfixturevalue(name)
+    same = solve(changed(approved.scenario, {"baseline": save(approved)}))
+    assert not same.change.lines
+    assert "baseline-departure" not in {finding.code for finding in same.findings}
+
+
+def test_a_change_may_give_a_site_the_nics_that_another_site_was_approved(save):
+    path = save(on_sites(NORTH, SOUTH, system="hgx-h200"))
+    north = {"name": "North", "gpus": 136}
+    approved = solve(extension(path, north))
+    change = solve(extension(path, north, {"name": "South", "gpus": 264}, baseline=save(approved)))
+    nics = {design.node_sets[0].nic for design in back_ends_of(change)}
+    assert nics == {approved.design.nic}
+    assert not any(approved.design.nic in finding.message for finding in change.findings if "baseline" in finding.code)
+
+
+def test_the_headline_describes_a_site_that_grows(path):
+    assert "At South:" in headline(solve(extension(path, {"name": "South", "gpus": 264})))
+
+
+def test_an_audit_describes_every_site(path, grown, tmp_path):
+    bom = tmp_path / "bom.csv"
+    parts = (line for line in grown.lines if line.ordered and line.is_part and line.id not in grown.parts.services)
+    bom.write_text("Catalog ID,Quantity\n" + "".join(f"{line.id},{line.ordered}\n" for line in parts))
+    audit = planner.audit(bom, extension(path, {"name": "North", "gpus": 512}))
+    facts = dict(designs(audit).rows)
+    assert audit.verdict == "buildable"
+    assert facts["Existing"].startswith("384 GPUs.")
+    assert {"At North", "At South"} <= facts.keys()

@@ -145,7 +145,8 @@ def test_links_that_share_a_label_are_assumed_to_share_a_cable(tmp_path):
 
 
 def test_new_leaves_may_have_as_many_rails_as_those_that_stand(saved):
-    plan = extended(192, saved(standing(128, rails_per_leaf=2, rail_optimized=False)), objective="switches")
+    path = saved(standing(128, rails_per_leaf=2, rail_optimized=False))
+    plan = extended(192, path, objective="switches", rail_optimized=True)
     assert plan.design.leaves == 4 + 4
 
 

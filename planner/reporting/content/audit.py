@@ -8,6 +8,7 @@ from planner.reporting.content.blocks import Column, Entry, Facts, Highlights, L
 from planner.reporting.content.price_range import range_in_words
 from planner.reporting.content.scope import WHOLE_CLUSTER, scope_sentence
 from planner.results.audit import Audit, Levelling
+from planner.results.plan import back_ends_of
 
 
 def headline(audit: Audit) -> str:
@@ -30,8 +31,9 @@ def headline(audit: Audit) -> str:
 
 
 def designs(audit: Audit) -> Facts:
-    rows = [("Design", audit.design.sentence)] if audit.design else []
-    if audit.design and (existing := audit.design.before.gpus):
+    back_ends = back_ends_of(audit.plan) if audit.plan else ()
+    rows = [(f"At {design.site}" if design.site else "Design", design.sentence) for design in back_ends]
+    if existing := sum(design.before.gpus for design in back_ends):
         rows.append(
             (
                 "Existing",
@@ -49,7 +51,8 @@ def designs(audit: Audit) -> Facts:
         share = f" {audit.best.estimated_share:.0%} of its capex rests on estimated prices."
         if audit.design and audit.design.technology != audit.best_design.technology:
             share += f" To hold it to {audit.design.technology_name}, name that (fabric.technologies)."
-        rows.append(("Best", audit.best_design.sentence + share))
+        site = audit.best_design.site
+        rows.append((f"Best at {site}" if site else "Best", audit.best_design.sentence + share))
     if not any(line.unit_price for line in audit.lines):
         rows.append(("Prices", "The BOM has none, so all money is at built-in prices."))
     return Facts(rows)

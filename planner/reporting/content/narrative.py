@@ -98,7 +98,8 @@ def _block_line(plan: Plan, block: BlockDesign) -> str:
 
 
 def headline(plan: Plan) -> str:
-    design = solved(plan)[0]
+    """Of several sites, it describes the first that gets GPUs."""
+    design = next((design for design in back_ends_of(plan) if design.new_gpus), solved(plan)[0])
     sites = len(plan.scenario.sites)
     return f"{gpus_of(plan):,} GPUs on {sites} sites. At {design.site}: {design.sentence}" if sites else design.sentence
 
