@@ -36,6 +36,7 @@ class CageModes:
     def __init__(self, lanes: Mapping[tuple[int, bool], int] | None = None) -> None:
         self._lanes = lanes or {}
         self._known: dict[tuple[str, int, Stage], Cage | None] = {}
+        self._known_ends: dict[tuple[str, str, int, Stage], tuple[Cage | None, Cage | None]] = {}
 
     def cage(self, switch: Switch, gbps: int | None, stage: Stage) -> Cage | None:
         key = switch.id, gbps or 0, stage
@@ -56,6 +57,12 @@ class CageModes:
 
     def ends(self, lower: Switch, upper: Switch, gbps: int, stage: Stage) -> tuple[Cage | None, Cage | None]:
         """The cages at both ends of a link. Two switches that both have faster lanes use those."""
+        key = lower.id, upper.id, gbps, stage
+        if key not in self._known_ends:
+            self._known_ends[key] = self._ends(lower, upper, gbps, stage)
+        return self._known_ends[key]
+
+    def _ends(self, lower: Switch, upper: Switch, gbps: int, stage: Stage) -> tuple[Cage | None, Cage | None]:
         below, above = (self.cage(switch, gbps, stage) for switch in (lower, upper))
         if below and above:
             widest_below, widest_above = (_cages(switch, gbps, True)[0] for switch in (lower, upper))

@@ -3,9 +3,10 @@
 If it can, each link has a cable of its own, so that it can be moved later. Splitters are the last resort.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +96,17 @@ class ConnectionFinder:
         self._rate = cache(self._find_rate)
         self._hardware, self._prices, self._catalog = hardware, prices, hardware.catalog
         self.media, self.least_rate, self._between = cache(self._media), cache(self._least_rate), cache(self._find)
+        self.length_for = cache(self._length_for)
+
+    @cached_property
+    def _lengths(self) -> list[float]:
+        lengths = {cable.length_m for cable in self._catalog.cables.values()}
+        return sorted(lengths.union(fitting.length_m for fitting in self._catalog.fittings.values()))
+
+    def _length_for(self, route_m: float) -> float:
+        """The next length in which any cable or trunk is made. Routes that agree in it take the same parts."""
+        step = bisect_left(self._lengths, route_m)
+        return self._lengths[step] if step < len(self._lengths) else route_m
 
     def between(self, lower: Switch, upper: Switch, gbps: int, stage: Stage = "leaf_spine") -> Connection | None:
         return self._between(lower.id, upper.id, gbps, stage)

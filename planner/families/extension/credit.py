@@ -2,47 +2,53 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
-from planner.families.extension.connections import plant_of
+from planner.families.extension.connections import Media, plant_of
 from planner.families.extension.frame import Frame
-from planner.hardware.media import Medium
-from planner.inputs.catalog.parts import Plug, Switch
+from planner.inputs.catalog.parts import Nic, Plug, Switch
 
 
-def most_credit(frame: Frame, switches: Counter[Lot], media: Iterable[Medium], prices: PriceBounds) -> Vector:
-    """An upper bound on the credit for reused parts.
+class Credit:
+    """Upper bounds on a frame's credit for reused parts.
 
-    ``switches`` are all that the design buys. Transceivers and cables that it cannot have earn nothing.
+    ``boxes`` are all the switches and NICs that the design buys, so their spares are set against the credit.
+    Transceivers and cables that it cannot have earn nothing.
     """
-    costs = prices.costs
-    plugs = _possible_plugs(frame, media)
-    may_have = (
-        lot
-        for lot in costs.awarded
-        if not isinstance(part := costs.part(lot), Switch)
-        and (plugs is None or lot.part in plugs or not isinstance(part, Plug))
-    )
-    shortfalls = (prices.shortfall(lot, count) for lot, count in switches.items() if lot in costs.awarded)
-    return prices.credit(may_have) - sum(shortfalls, NOTHING)
 
+    def __init__(self, frame: Frame, boxes: Counter[Lot], prices: PriceBounds) -> None:
+        costs = prices.costs
+        self._prices = prices
+        self._plugs = frozenset(lot for lot in costs.awarded if isinstance(costs.part(lot), Plug))
+        self._in_any_case = self._plugs_of_frame(frame) if self._plugs else frozenset()
+        others = (lot for lot in costs.awarded - self._plugs if not isinstance(costs.part(lot), Switch | Nic))
+        shortfalls = (prices.shortfall(lot, count) for lot, count in boxes.items())
+        self._without_plugs = prices.credit(others) - sum(shortfalls, NOTHING)
+        self._of_plugs = cache(prices.credit)
 
-def _possible_plugs(frame: Frame, media: Iterable[Medium]) -> set[str] | None:
-    """The parts that a design may plug in.
+    def most(self, choices: Iterable[Media]) -> Vector:
+        """The credit of a design that has no other media than these."""
+        if not self._plugs:
+            return self._without_plugs
+        parts = set[str | None]()
+        for medium in (medium for media in choices for medium in media.values()):
+            # The cords of trunks and shuffles are known only once they are laid.
+            if plant_of(medium):
+                return self._without_plugs + self._of_plugs(self._plugs)
+            parts.update((medium.lower_module, medium.upper_module), (cable for _, cable in medium.stock))
+        return self._without_plugs + self._of_plugs(self._in_any_case | self._among(parts))
 
-    It is ``None`` with trunks or shuffles, whose cords are known only once they are laid.
-    """
-    plugs = set(frame.managed.link_type.parts if frame.managed.link_type else ())
-    plugs.update(lot.part for lot, _ in frame.shape.join.lots)
-    for medium in media:
-        if plant_of(medium):
-            return None
-        plugs.update(filter(None, (medium.lower_module, medium.upper_module)))
-        plugs.update(cable for _, cable in medium.stock)
-    for addition in frame.shape.additions:
-        if addition.access.link_type.plant:
-            return None
-    plugs.update(lot.part for placed in frame.groups for run in placed.group.classes for lot in run.menu.lots)
-    return plugs
+    def _plugs_of_frame(self, frame: Frame) -> frozenset[Lot]:
+        """Those of its new groups, its manager and its links to other sites."""
+        if any(addition.access.link_type.plant for addition in frame.shape.additions):
+            return self._plugs
+        parts = set[str | None](frame.managed.link_type.parts if frame.managed.link_type else ())
+        parts.update(lot.part for lot, _ in frame.shape.join.lots)
+        parts.update(lot.part for placed in frame.groups for run in placed.group.classes for lot in run.menu.lots)
+        return self._among(parts)
+
+    def _among(self, parts: set[str | None]) -> frozenset[Lot]:
+        return frozenset(lot for lot in self._plugs if lot.part in parts)

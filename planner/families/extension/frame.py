@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import count, product
+from itertools import count, product, zip_longest
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from planner.counting import ceil_div
@@ -20,12 +19,12 @@ from planner.families.extension.positions import in_hall, off_the_floor
 from planner.families.extension.rewiring import Rewirer, Rewiring
 from planner.families.extension.rows import Bay, Switches, bay_of, filled_racks, in_rows
 from planner.families.extension.shape import Grown, Pod
-from planner.families.extension.standing import TIER_OF_STAGE, parts_by_tier
+from planner.families.extension.standing import TIER_OF_STAGE, Modules, parts_by_tier, stage_after
 from planner.hall.interface import IN_RACK_M, Hall, spot_at
 from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
 from planner.inputs.catalog.parts import Switch
-from planner.results.link_inventory import UNKNOWN, Role, Stage, Unit
+from planner.results.link_inventory import UNKNOWN, Link, Role, Stage, Unit
 from planner.results.network import STAGES
 
 
@@ -38,6 +37,14 @@ class Wanted(NamedTuple):
     upper: int
     port: int | None = None
     route_m: float = 0.0
+
+
+class Replacement(NamedTuple):
+    """A link to put in, and the one that is taken out of its lower port."""
+
+    stage: Stage
+    wanted: Wanted
+    old: Link | None
 
 
 class PlacedGroup(NamedTuple):
@@ -83,7 +90,7 @@ class Frame:
         self.kept = [link for link in self._standing.links if link.stage not in TIER_OF_STAGE]
         self.taken_out = list(self._standing.displaced)
         # By the existing transceivers that new links can use. Many choices of media agree in those.
-        self._cleared: dict[frozenset[tuple[Stage, str | None]], Frame] = {}
+        self._cleared: dict[Modules, Frame] = {}
         self.wanted: dict[Stage, list[Wanted]] = {"spine_core": [], "leaf_spine": [], "node_leaf": []}
         self.groups: list[PlacedGroup] = []
         self.managers: list[int] = []
@@ -114,6 +121,48 @@ class Frame:
     def kept_parts(self) -> Mapping[str, Counter[str]]:
         """The cables and transceivers of the links that stay, by tier."""
         return parts_by_tier(self.kept)
+
+    @cached_property
+    def freed(self) -> Counter[tuple[Stage, str]]:
+        """The transceivers that only links which are taken out use, by the stage that replaces those."""
+        cages = {}
+        for link in self.taken_out:
+            stage = stage_after(link)
+            cages[link.a_device, link.a_cage] = stage, link.a_module
+            cages[link.b_device, link.b_cage] = stage, link.b_module
+        kept = self.kept_cages
+        return Counter(
+            own for (device, cage), own in cages.items() if not (device in kept and cage in kept[device].uses)
+        )
+
+    @cached_property
+    def replacements(self) -> list[Replacement]:
+        """Every link to put in."""
+        return [Replacement(stage, *pair) for stage in self.wanted for pair in self._with_their_past(stage)]
+
+    def _with_their_past(self, stage: Stage) -> Iterator[tuple[Wanted, Link | None]]:
+        """Each link that is taken out comes back on its lower port: to the same switch if it can, or to the next."""
+        gone, by_lower = defaultdict[int, list[Link]](list), defaultdict[int, list[Wanted]](list)
+        for link in self.taken_out:
+            if link.stage == stage:
+                gone[link.a_device].append(link)
+        for wanted in self.wanted[stage]:
+            by_lower[wanted.lower].append(wanted)
+        for lower, own in by_lower.items():
+            if stage == "node_leaf" or lower not in gone:
+                # A node's ports are wanted in their order.
+                yield from zip_longest(own, sorted(gone[lower], key=lambda link: link.a))
+                continue
+            by_upper, others = defaultdict[int, list[Link]](list), []
+            for link in gone[lower]:
+                by_upper[link.b_device].append(link)
+            for wanted in own:
+                if same := by_upper.get(wanted.upper):
+                    yield wanted, same.pop(0)
+                else:
+                    others.append(wanted)
+            left = [link for upper in sorted(by_upper) for link in by_upper[upper]]
+            yield from zip_longest(others, left[: len(others)])
 
     @cached_property
     def rack_of(self) -> list[int]:
@@ -380,21 +429,15 @@ class Frame:
             self._cleared[standing] = self._keeping_only(standing)
         return self._cleared[standing]
 
-    def _keeping_only(self, usable: frozenset[tuple[Stage, str | None]]) -> "Frame":
-        cages: nx.Graph[tuple[int, int]] = nx.Graph()
-        for link in (link for link in self._standing.links if link.stage in TIER_OF_STAGE):
-            if not usable.issuperset((link.stage, module or None) for module in (link.a_module, link.b_module)):
-                cages.add_edge(link.a[:2], link.b[:2])
-        touched = {end[:2] for link in self.taken_out for end in (link.a, link.b)}
-        # A transceiver goes with all its links, and so do those at their far ends.
-        going = {cage for own in nx.connected_components(cages) if own & touched for cage in own}
-        cleared, links = copy(self), [link for link in self.kept if link.a[:2] in going]
-        cleared.kept, cleared.taken_out = (
-            [link for link in self.kept if link.a[:2] not in going],
-            self.taken_out + links,
-        )
-        cleared.kept_cages = used_cages(cleared.kept)
-        cleared.kept_parts = parts_by_tier(cleared.kept)
+    def _keeping_only(self, usable: Modules) -> "Frame":
+        going = self._standing.cages_that_go_with(self.taken_out, usable)
+        if not (links := [link for link in self.kept if (link.a_device, link.a_cage) in going] if going else []):
+            return self
+        cleared = copy(self)
+        for name in ("kept_cages", "kept_parts", "freed", "replacements"):
+            vars(cleared).pop(name, None)
+        cleared.kept = [link for link in self.kept if (link.a_device, link.a_cage) not in going]
+        cleared.taken_out = self.taken_out + links
         cleared.wanted = {stage: list(own) for stage, own in self.wanted.items()}
         for link in links:
             cleared._want(link.stage, link.plane, link.gbps, Rewiring([], [], [(link.a_device, link.b_device)]))

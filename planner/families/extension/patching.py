@@ -3,22 +3,57 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from typing import NamedTuple
 
 from planner.counting import ceil_div
 from planner.families.clos.shape import Clos
 from planner.families.extension.cages import CageUse, Port
 from planner.families.extension.connections import Connection, Media, PlantMedium, is_splitter, plant_of
-from planner.families.extension.frame import Frame, UnwirableError, Wanted
+from planner.families.extension.frame import Frame, Replacement, UnwirableError, Wanted
 from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
-from planner.families.extension.standing import TIER_OF_STAGE, stage_after
+from planner.families.extension.standing import TIER_OF_STAGE
+from planner.hardware.media import Medium
 from planner.inputs.catalog.parts import Switch
-from planner.results.link_inventory import End, Link, SiteEnd, Stage
+from planner.inputs.catalog.tables import Catalog
+from planner.results.link_inventory import End, Link, SiteEnd, Stage, Unit
 from planner.results.listed_plant import NONE
 from planner.results.network import STAGES, cages_of
 
-# A link to put in, and the one that is taken out of its lower port.
-_Pair = tuple[Stage, Wanted, Link | None]
+
+class OldCable(NamedTuple):
+    """The cable of a link that is taken out, and the transceivers at its ends."""
+
+    part: str
+    length_m: float
+    lower_module: str
+    upper_module: str
+
+    @staticmethod
+    def of(link: Link) -> "OldCable":
+        return OldCable(link.cable, link.length_m, link.a_module, link.b_module)
+
+
+def may_keep(old: OldCable, medium: Medium, catalog: Catalog) -> bool:
+    """Whether a cable that reaches, and stays in its lower port, can serve as this medium."""
+    # A splitter's legs would have to go to the same ports again.
+    if is_splitter(medium) or not old.part or catalog.cables[old.part].family != medium.family:
+        return False
+    has_its_modules = (old.lower_module, old.upper_module) == (medium.lower_module or "", medium.upper_module or "")
+    # A longer one of its family may be beyond the reach of the optics.
+    return has_its_modules and old.length_m <= medium.stock[-1][0]
+
+
+def freed_modules(frame: Frame, media: Mapping[Stage, Media]) -> Counter[str]:
+    """A transceiver that comes free is used again, in any cage, if the new links of its own stage take its like."""
+    freed = Counter[str]()
+    for (stage, module), count in frame.freed.items():
+        if any(module in (medium.lower_module, medium.upper_module) for medium in media[stage].values()):
+            freed[module] += count
+    return freed
+
+
+def cages_on(device: Unit, switch: Switch) -> int:
+    return min(cages_of(switch), device.fitted_cages or cages_of(switch))
 
 
 class _Cages:
@@ -86,7 +121,7 @@ class Patching:
         self._known_uses: dict[tuple[Stage, Connection, float], tuple[CageUse, CageUse]] = {}
         self._rising = {each.lower for each in frame.wanted["spine_core"]}
         self._block_used_ports()
-        pairs = [(stage, *pair) for stage, own in frame.wanted.items() for pair in self._with_their_past(stage, own)]
+        pairs = frame.replacements
         claimed = [self._claimed(*each) for each in pairs]
         self._plugs: dict[tuple[int, int, int], tuple[int, int, int]] = {}
         lowers = [
@@ -141,7 +176,7 @@ class Patching:
         plant = plant_of(self._media[stage][wanted.connection])
         return plant.links_per_cord if plant else 1
 
-    def _ports_of_cords(self, pairs: Sequence[_Pair], lowers: Sequence[Port]) -> dict[int, Port]:
+    def _ports_of_cords(self, pairs: Sequence[Replacement], lowers: Sequence[Port]) -> dict[int, Port]:
         """The upper ports of links that share their lower connector, by the links' numbers.
 
         A cord takes a spare input of a shuffle to its switches. Or else it starts one, with a connector on each of
@@ -195,7 +230,7 @@ class Patching:
                         self._of(upper).occupy(*port, use)
         return spare
 
-    def _into_plant(self, pairs: Sequence[_Pair]) -> Iterator[Entering]:
+    def _into_plant(self, pairs: Sequence[Replacement]) -> Iterator[Entering]:
         media = [self._media[stage][wanted.connection] for stage, wanted, _ in pairs]
         passing = [each for each in zip(self.put_in, media, pairs, strict=True) if plant_of(each[1])]
         uppers = defaultdict[Connector, set[int]](set)
@@ -230,7 +265,7 @@ class Patching:
         if device not in self._cages:
             unit = self._frame.devices[device]
             switch = self._frame.shape.ground.catalog.switches.get(unit.model)
-            count = min(cages_of(switch), unit.fitted_cages or cages_of(switch)) if switch else 0
+            count = cages_on(unit, switch) if switch else 0
             self._cages[device] = _Cages(count, self._step(device, switch) if switch else 1)
         return self._cages[device]
 
@@ -275,31 +310,6 @@ class Patching:
             for _, _, leaf, before in frame.manager_seats():
                 self._of(leaf).uses[cage_after_nodes(host.groups[-1].shape, before)] = None
 
-    def _with_their_past(self, stage: Stage, wanted: list[Wanted]) -> Iterator[tuple[Wanted, Link | None]]:
-        """Pairs each wanted link with the link that it replaces, if any.
-
-        Each link that is taken out comes back on its lower port: to the same switch if it can, or to the next.
-        """
-        gone, by_lower = defaultdict[int, list[Link]](list), defaultdict[int, list[Wanted]](list)
-        for link in self._frame.taken_out:
-            gone[link.a_device] += [link] * (link.stage == stage)
-        for each in wanted:
-            by_lower[each.lower].append(each)
-        for lower, own in by_lower.items():
-            if stage == "node_leaf":
-                # A node's ports are wanted in their order.
-                in_order = sorted(gone[lower], key=lambda link: link.a)
-                yield from zip_longest(own, in_order)
-                continue
-            old, others = sorted(gone[lower], key=lambda link: link.b_device), []
-            for each in own:
-                if same := next((link for link in old if link.b_device == each.upper), None):
-                    old.remove(same)
-                    yield each, same
-                else:
-                    others.append(each)
-            yield from zip(others, [*old, *[None] * len(others)], strict=False)
-
     def _uses(self, stage: Stage, wanted: Wanted) -> tuple[CageUse, CageUse]:
         """What the link makes of its lower and its upper cage. Thousands of links are of a few kinds."""
         kind = stage, wanted.connection, wanted.route_m
@@ -339,32 +349,19 @@ class Patching:
         upper = upper or self._of(wanted.upper).take(above, connection.upper.links, is_uplink=stage == "leaf_leaf")
         cable = medium.cable_for(wanted.route_m) or ""
         label, length = "", cables[cable].length_m
-        # A splitter's legs would have to go to the same ports again.
-        may_keep = not is_splitter(medium)
-        if old and may_keep and old.a[1:3] == lower and old.cable and cables[old.cable].family == medium.family:
-            # A longer one of its family may be beyond the reach of the optics.
-            fits = (old.a_module, old.b_module) == (below.module, above.module)
-            if fits and wanted.route_m <= old.length_m <= medium.stock[-1][0]:
-                cable, label, length = old.cable, old.label, old.length_m
+        is_in_place = old and (old.a_cage, old.a_lane) == lower and wanted.route_m <= old.length_m
+        if old and is_in_place and may_keep(OldCable.of(old), medium, self._frame.shape.ground.catalog):
+            cable, label, length = old.cable, old.label, old.length_m
         ends = wanted.lower, *lower, below.module, wanted.upper, *upper, above.module
         return Link(wanted.plane, stage, below.gbps, *ends, cable, label, length, wanted.route_m)
 
     def parts(self) -> tuple[dict[str, Counter[str]], dict[str, Counter[str]]]:
-        """The cables and transceivers that are reused and those that are new, by tier.
-
-        A transceiver that comes free is used again, in any cage, if the new links of its own stage take its like.
-        """
+        """The cables and transceivers that are reused and those that are new, by tier."""
         frame = self._frame
         reused = defaultdict(Counter, {tier: parts.copy() for tier, parts in frame.kept_parts.items()})
         new = defaultdict[str, Counter[str]](Counter)
         in_use = {(device, cage) for device, used in frame.kept_cages.items() for cage in used.uses}
-        modules = {
-            stage: {module for medium in own.values() for module in (medium.lower_module, medium.upper_module)}
-            for stage, own in self._media.items()
-        }
-        ends = ((stage_after(link), end) for link in frame.taken_out for end in (link.a, link.b))
-        freed = {end[:2]: end.module for stage, end in ends if end[:2] not in in_use and end.module in modules[stage]}
-        shelf = Counter(freed.values())
+        shelf = freed_modules(frame, self._media)
         for link in {self.plug_of(link): link for link in self.put_in}.values():
             (reused if link.label else new)[TIER_OF_STAGE.get(link.stage, "leaf")][link.cable] += 1
         for link in self.put_in:
@@ -385,7 +382,9 @@ def patched(frame: Frame, media: Mapping[Stage, Media]) -> tuple[Frame, Patching
     try:
         return frame, Patching(frame, media)
     except UnwirableError:
-        return (cleared := frame.cleared_for(media)), Patching(cleared, media)
+        if (cleared := frame.cleared_for(media)) is frame:
+            raise
+        return cleared, Patching(cleared, media)
 
 
 def cage_after_nodes(group: Clos, skipped: int = 0) -> int:

@@ -18,6 +18,9 @@ from planner.results.listed_plant import ListedPlant
 # The stages whose links an extension may move, each with the tier that its parts are billed to.
 TIER_OF_STAGE: dict[Stage, str] = {"leaf_spine": "spine", "spine_core": "core", "leaf_leaf": "leaf"}
 _DOWNLINKS = "node_leaf", "leaf_spine", "spine_core"
+# Transceivers, each with a stage that has it. ``None`` stands for a cable that needs none.
+Modules = frozenset[tuple[Stage, str | None]]
+DeviceCage = tuple[int, int]
 
 
 class ExistingGroup(NamedTuple):
@@ -130,10 +133,28 @@ class ExistingFabric:
         return links
 
     @cached_property
-    def uplink_modules(self) -> frozenset[tuple[Stage, str | None]]:
-        """Each stage between switches with each transceiver that it has, or ``None`` for a cable that needs none."""
+    def uplink_modules(self) -> Modules:
+        """The transceivers of the stages between switches."""
         links = (link for link in self.links if link.stage in TIER_OF_STAGE)
         return frozenset((link.stage, module or None) for link in links for module in (link.a_module, link.b_module))
+
+    def cages_that_go_with(self, taken_out: Iterable[Link], usable: Modules) -> set[DeviceCage]:
+        """The cages that must be emptied with those of some links, if only the ``usable`` transceivers can stay.
+
+        A transceiver goes with all its links, and so do those at their far ends.
+        """
+        if usable not in self._tied_cages:
+            graph: nx.Graph[DeviceCage] = nx.Graph()
+            for link in (link for link in self.links if link.stage in TIER_OF_STAGE):
+                if not usable.issuperset((link.stage, module or None) for module in (link.a_module, link.b_module)):
+                    graph.add_edge((link.a_device, link.a_cage), (link.b_device, link.b_cage))
+            self._tied_cages[usable] = [tuple(tied) for tied in nx.connected_components(graph)]
+        touched = {cage for link in taken_out for cage in ((link.a_device, link.a_cage), (link.b_device, link.b_cage))}
+        return {cage for tied in self._tied_cages[usable] if not touched.isdisjoint(tied) for cage in tied}
+
+    @cached_property
+    def _tied_cages(self) -> dict[Modules, list[tuple[DeviceCage, ...]]]:
+        return {}
 
     def uplink_count(self, switch: int) -> int:
         """A link of a joined pair counts for both its switches."""

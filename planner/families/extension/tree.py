@@ -1,8 +1,7 @@
 """All ways to grow a fabric as a tree: its spines' model, each block's addition, its pods, its spines, its media."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice, product
@@ -14,30 +13,26 @@ from planner.costing.bounds import PriceBounds
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector, is_possible
 from planner.counting import at_least, ceil_div
-from planner.families.candidate import Candidate
 from planner.families.clos.room import FEEDS
 from planner.families.extension.additions import Addition, BlockSpace, Leaf, in_positions
 from planner.families.extension.cage_modes import links_in_cage
-from planner.families.extension.carrying import least_carried, least_for_displaced
+from planner.families.extension.carrying import least_carried
 from planner.families.extension.connections import (
     Connection,
     ConnectionFinder,
-    Media,
     is_slowed,
     least,
 )
-from planner.families.extension.credit import most_credit
 from planner.families.extension.delivery import ExtensionIdleBounds
 from planner.families.extension.demands import Demands
 from planner.families.extension.frame import Frame, UnwirableError
 from planner.families.extension.free_positions import FreePositions
 from planner.families.extension.joining import SiteJoins
 from planner.families.extension.managing import Managing, manager_lots, managing
-from planner.families.extension.plant_bound import PlantBound
+from planner.families.extension.media_tree import CandidateMaker, MediaTree, Racked
 from planner.families.extension.positions import racks_and_pdus
 from planner.families.extension.shape import Ground, Grown
 from planner.families.extension.shared_switch import on_one_switch
-from planner.families.extension.standing import stage_after
 from planner.families.interface import Branch
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.scenario.schema import Fabric
@@ -53,16 +48,6 @@ def fewest_tiers(rules: Fabric) -> int:
     return 3 if rules.core_switch else 2 if rules.spine_switch or rules.spines_per_pod else 1
 
 
-def _sum_of_cheapest(rates: Sequence[Vector], counts: Sequence[int], wanted: int) -> Vector:
-    """The least that so many links add in each metric, where there are ``counts`` of links at each rate."""
-    if wanted <= 0:
-        return NOTHING
-    order = np.argsort(rates, axis=0)
-    taken = np.diff(np.minimum(np.cumsum(np.take(counts, order), axis=0), wanted), axis=0, prepend=0)
-    total: Vector = (np.take_along_axis(np.array(rates), order, axis=0) * taken).sum(axis=0)
-    return total
-
-
 class ExtensionTree:
     """A bound counts only the links that are added. One that is moved or recabled costs no less than it frees."""
 
@@ -73,7 +58,7 @@ class ExtensionTree:
         connections: ConnectionFinder,
         prices: PriceBounds,
         frame: Callable[[Grown, Managing], Frame],
-        candidate: Callable[[Frame, Mapping[Stage, Media]], Candidate],
+        candidate: CandidateMaker,
         demands: Demands,
         joins: SiteJoins,
     ) -> None:
@@ -322,7 +307,7 @@ class ExtensionTree:
                     if shape.thins_bundles or shape.parts_leaves_from_spines
                     else shape,
                     bound + self._prices.rates(manager_lots(shape, managed).items()),
-                    partial(self._media, shape, managed),
+                    partial(self._media, shape, managed, bound),
                 )
             yield from self._spine_counts(more) if more.pods != shape.pods else ()
 
@@ -383,7 +368,7 @@ class ExtensionTree:
         adapters = sum(each.block.new_nodes * each.access.rails for each in shape.additions)
         return (technology.max_addresses or np.inf) - adapters - self._links_now["node_leaf"] / shape.planes
 
-    def _media(self, shape: Grown, managed: Managing) -> Iterator[Branch]:
+    def _media(self, shape: Grown, managed: Managing, bound: Vector) -> Iterator[Branch]:
         try:
             frame = self._frame(shape, managed)
         except UnwirableError:
@@ -392,10 +377,8 @@ class ExtensionTree:
             return
         if not self._demands.are_met(frame):
             return
-        shape = replace(shape, disturbs_links=bool(frame.taken_out))
         fixed = (
-            self._carried
-            + sum(each.least for each in shape.additions)
+            sum(each.least for each in shape.additions)
             + shape.join.least(self._prices)
             + self._idle.of(shape)
             + self._prices.rates(manager_lots(shape, managed).items())
@@ -409,35 +392,6 @@ class ExtensionTree:
         if fittings := self._hardware.rack_and_pdu:
             new = frame.devices[len(self._standing.devices) :]
             fixed = fixed + self._prices.rates(racks_and_pdus(new, *fittings, self._ground.catalog).items())
-        switches = sum((addition.lots["leaf"] for addition in shape.additions), +above_leaves)
-        fixed = fixed + self._prices.rates(
-            (Lot(each), len(frame.taken_out)) for each in self._prices.costs.labour["move"]
-        )
-        for choice in product(*(self._priced_media(frame, stage) for stage in frame.wanted)):
-            media = {stage: own for stage, (own, _) in zip(frame.wanted, choice, strict=True)}
-            chosen = (medium for own in media.values() for medium in own.values())
-            bound = sum((bound for _, bound in choice), fixed) - most_credit(frame, switches, chosen, self._prices)
-            yield Branch(shape, bound, partial(self._complete, frame, media))
-
-    def _priced_media(self, frame: Frame, stage: Stage) -> list[tuple[Media, Vector]]:
-        """Each choice of media with its lower bound: that of as many of its cheapest links as are added."""
-        wanted = sorted(frame.wanted[stage], key=lambda each: each.route_m)
-        added = len(wanted) - sum(stage_after(link) == stage for link in frame.taken_out)
-        alike = Counter((link.connection, link.route_m) for link in wanted)
-        longest = dict(alike.keys())
-
-        plant = PlantBound(frame, stage, self._prices)
-        first_new = len(self._standing.devices)
-        displaced = Counter(link.connection for link in wanted if stage == "node_leaf" and link.lower < first_new)
-
-        def bound(media: Media) -> Vector:
-            rates = [self._connections.rate(connection, media[connection], route) for connection, route in alike]
-            of_links = _sum_of_cheapest(rates, list(alike.values()), added)
-            return of_links + plant.of(media) + least_for_displaced(self._standing, displaced, media, self._prices)
-
-        return [(media, bound(media)) for media in self._connections.choices(longest)]
-
-    def _complete(self, frame: Frame, media: Mapping[Stage, Media]) -> Iterator[Branch]:
-        with suppress(UnwirableError):
-            candidate = self._candidate(frame, media)
-            yield Branch(candidate.shape, candidate.least, candidate=candidate)
+        boxes = sum((lots for addition in shape.additions for lots in addition.lots.values()), +above_leaves)
+        racked = Racked(frame, fixed, self._carried, boxes)
+        yield MediaTree(racked, self._connections, self._prices, self._candidate).root(bound)
