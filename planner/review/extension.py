@@ -67,11 +67,11 @@ def _site_new(plan: Subject) -> Iterator[str]:
 
 @finds("site-links-below-top", "note")
 def _site_links_below_top(plan: Subject) -> Iterator[str]:
+    if not (plan.views and plan.scenario.sites and plan.designs[0].before.nodes):
+        return
     from planner.wiring.device_table import device_table
     from planner.wiring.networks import site_link_table
 
-    if not (plan.views and plan.scenario.sites and plan.designs[0].before.nodes):
-        return
     links = site_link_table(_draft(plan))
     for site, view in enumerate(_back_ends(plan)):
         switches = [device for end in "ab" for device in links.loc[links[f"{end}_site"] == site, f"{end}_device"]]

@@ -16,7 +16,6 @@ from planner.inputs.scenario.schema import Scenario
 from planner.results.link_inventory import HostPort
 from planner.results.plan import Plan, solved
 from planner.storage.reading import is_saved_plan, read_plan
-from planner.surveying.back_end import dump_of_links
 from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
 
@@ -59,6 +58,8 @@ class EarlierPurchase:
     @cached_property
     def dump(self) -> Dump:
         """The site's back end, as a survey reads it."""
+        from planner.surveying.back_end import dump_of_links  # with networkx, which a new build does without
+
         return dump_of_links(self.inventory, [self.links_of(BACK_END)])
 
     @property

@@ -123,10 +123,10 @@ def load_catalog(*paths: str | PathLike[str]) -> Catalog:
 def _built_in() -> Catalog:
     """These tables are known to be clean, and the tolerant reader would take a twentieth of a plan's time."""
     tables = {}
-    for name, schema in SCHEMAS.items():
+    for name in SCHEMAS:
         with (data_folder("catalogs") / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
             records = ({field: cell for field, cell in record.items() if cell} for record in csv.DictReader(file))
-            tables[name] = {row.id: row for row in map(schema.model_validate, records)}
+            tables[name] = {record["id"]: record for record in records}
     return Catalog.model_validate(tables)
 
 
