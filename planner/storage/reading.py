@@ -14,18 +14,30 @@ from planner.storage.migrations import with_missing_figures, with_missing_keys
 
 # An extension lists every link, in about 150 bytes each.
 MAX_PLAN_BYTES = 1_000_000_000
+_HEAD_BYTES = 1024
 _MARK = '"planner_version"'
 
 
 def is_saved_plan(path: Path) -> bool:
-    """Whether a user's file is a plan, even a damaged one."""
-    if path.suffix.lower() != ".json":
+    """Whether a user's file is a plan, even a damaged one or one under another name, such as ``plan.json.bak``."""
+    if path.suffix.lower() != ".json" and not _starts_as_json(path):
         return False
     content = read_bytes(path, MAX_PLAN_BYTES)
     try:
         return _MARK.encode() in content or _MARK in decode(content, path)
     except InputError:
         return False  # it may be a packed dump
+
+
+def _starts_as_json(path: Path) -> bool:
+    if not path.is_file():
+        return False  # a pipe can be read only once
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+    except OSError:
+        return False  # its reader says what is wrong with it
+    return head.decode(json.detect_encoding(head), "ignore").lstrip().startswith("{")
 
 
 def read_plan(path: str | PathLike[str]) -> Plan:

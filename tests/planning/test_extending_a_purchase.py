@@ -62,6 +62,14 @@ def test_new_racks_take_free_positions_of_the_saved_hall(extend):
     assert racks_of(plan, "spine") <= set(NETWORK_RACKS)
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("plan.json.2026", "utf-8"), ("last year", "utf-16")])
+def test_a_saved_plan_brings_its_hall_and_networks_under_any_name(name, encoding, tmp_path):
+    (path := tmp_path / name).write_text(first("management").to_json(), encoding=encoding)
+    plan = solve(scenario(320, standing=str(path), **QM9700))
+    assert [fabric.design.network for fabric in plan.other_fabrics] == ["management"]
+    assert plan.scenario.has_own_hall
+
+
 def test_cables_are_measured_along_the_trays_of_the_saved_hall(extend):
     plan = extend(first(), 512)
     new = link_table(plan).query("route_m > 0")
