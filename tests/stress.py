@@ -356,6 +356,7 @@ def _check_a_change(rng, plan, path, plan_of):
     assert again.change, again.reasons
     is_on_order = not plan.scenario.cluster.phases or plan.status == "optimal"
     assert not (is_on_order and again.change.capex.difference), again.change.lines
+    assert not (is_on_order and again.quotes.baseline.reopened), again.quotes.baseline.obstacles
     cluster = plan.scenario.cluster
     keys = {"fabric.spare_leaf_ports": rng.choice([1, 3])}
     if not (cluster.phases or cluster.blocks or plan.scenario.sites):

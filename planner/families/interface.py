@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -44,6 +44,12 @@ class Branch:
     @cached_property
     def relaxations(self) -> list[SubtreeRelaxation]:
         return list(self.relaxation())
+
+    def with_only(self, is_wanted: Callable[[Candidate], bool]) -> list["Branch"]:
+        """This branch without the designs that are not wanted, or nothing if it is one of them."""
+        if self.candidate:
+            return [self] if is_wanted(self.candidate) else []
+        return [replace(self, expand=lambda: (kept for child in self.children for kept in child.with_only(is_wanted)))]
 
 
 class Narrower(NamedTuple):

@@ -1,12 +1,15 @@
 """The design space of each fabric: its hardware, its hall, and the trees of its families."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.cost_model import CostModel
 from planner.costing.metrics import is_possible
+from planner.families.candidate import Candidate
 from planner.families.clos.family import ClosFamily
 from planner.families.interface import Branch, DeadEnd, Family
 from planner.families.joined.family import JoinedFamily
@@ -49,6 +52,14 @@ class DesignSpace:
     @cached_property
     def roots(self) -> list[Branch]:
         return [root for family in self.families for root in family.roots() if is_possible(root.bound)]
+
+    def with_only(self, is_wanted: Callable[[Candidate], bool]) -> Self:
+        """The same space with only some of its designs."""
+        roots = [kept for root in self.roots for kept in root.with_only(is_wanted)]
+        narrower = copy(self)
+        narrower.roots = roots
+        narrower.known_bounds = {}
+        return narrower
 
     @property
     def has_tight_bounds(self) -> bool:

@@ -1,14 +1,18 @@
 """What the other networks are sized for, though it follows from the plan: management ports, racks and routes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from planner.families.candidate import Candidate
 from planner.inputs.scenario.reservations import Reservation, ReservedRoom, Rooms, reservation_of
 from planner.inputs.scenario.schema import Scenario
 from planner.optimise.problem import Problem
+from planner.planning.baseline import approved_plan
 from planner.planning.device_ports import Counts, added, device_ports, managing_network, ports_for
 from planner.planning.limits import with_reservations
+from planner.results.design import Design
+from planner.results.plan import designs_of
 
 
 class ReservedCapacity(NamedTuple):
@@ -53,6 +57,21 @@ def approved_capacity(problem: Problem) -> ReservedCapacity | None:
     ports = tuple(each.ports for reservation in reserved.values() for each in reservation.device_ports)
     rooms = {(site, name): reservation_of(reserved, name).room_at(site) for site, name in first.rooms}
     return ReservedCapacity(ports, rooms) if len(ports) == len(first.ports) else None
+
+
+def grouped_as_approved(problem: Problem) -> Problem:
+    """Keeps the hosts on their approved leaves. Other leaves may cost the same, but need other routes."""
+    approved = {design.name: _grouping(design) for design in designs_of(approved_plan(problem.space.costs.scenario))}
+
+    def is_as_approved(candidate: Candidate) -> bool:
+        design = candidate.family.describe(candidate.shape)
+        return _grouping(design) == approved.get(design.name)
+
+    return replace(problem, spaces=tuple(space.with_only(is_as_approved) for space in problem.spaces))
+
+
+def _grouping(design: Design) -> tuple[int, list[tuple[int, int]]]:
+    return design.nodes_per_group, [(nodes.groups, nodes.filled_nodes) for nodes in design.node_sets]
 
 
 def with_capacity(problem: Problem, given: ReservedCapacity, used_ports: Counts = ()) -> Problem:

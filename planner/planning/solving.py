@@ -25,6 +25,7 @@ from planner.planning.reserved_capacity import (
     ReservedCapacity,
     approved_capacity,
     first_capacity,
+    grouped_as_approved,
     needs_of,
     needs_reserved_capacity,
     ports_needed,
@@ -92,7 +93,7 @@ def _settled(
     designs: list[Candidate] = []
     if approved := approved_capacity(problem):
         # Other reservations can be just as consistent, and would take other quantities.
-        fit = _Fit(with_capacity(problem, approved), approved, None, approved)
+        fit = _Fit(grouped_as_approved(with_capacity(problem, approved)), approved, None, approved)
     else:
         fit = _fitted(problem, start, like, solve_options, may_shrink=True)
     while True:

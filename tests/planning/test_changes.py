@@ -14,13 +14,16 @@ from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
 from planner.negotiating.negotiation import make_negotiation
 from planner.optimise.problem import SolveOptions
-from planner.planning.planning import make_plan
+from planner.planning.limits import with_reservations
+from planner.planning.planning import make_plan, prepare_problem
+from planner.planning.reserved_capacity import grouped_as_approved
 from planner.planning.saved import load_verified
 from planner.reporting.content.diff import explanation
 from planner.reporting.content.feedback import feedback_for
 from planner.reporting.content.negotiation import headline
 from planner.verifier import verify
 from tests import stress
+from tests.families.test_extension_search import every_design
 from tests.support import offer, ordered, scenario, solve
 
 CATALOG = planner.load_catalog()
@@ -378,6 +381,24 @@ def test_a_bad_baseline_is_an_input_error(asked, keys, message):
 def test_a_network_keeps_the_ports_that_it_was_sized_for():
     """This scenario has two consistent counts of management ports, and its change is checked to the cent."""
     assert stress.ending(249, largest=400) == "optimal"
+
+
+def test_an_unchanged_extension_keeps_its_hosts_on_their_approved_leaves(tmp_path):
+    """Other leaves take the same parts, but their routes in the hall would need other cables."""
+    keys = {"switches": ["qm9700"], "manager": False}
+    first = solve(scenario(64, site={"rows": 2, "racks_per_row": 12}, networks=["management"], **keys))
+    wanted = scenario(256, standing=saved(first, tmp_path, "first.json"), **keys)
+    extension = solve(wanted)
+    problem = prepare_problem(changed(wanted, {"baseline": saved(extension, tmp_path)}), CATALOG).problem
+    problem = with_reservations(problem, extension.reservations)
+
+    def hosts_on_existing_leaves(management):
+        designs = (design for root in management.roots for design, _ in every_design(root))
+        return {design.family.describe(design.shape).blocks[0].filled_nodes for design in designs}
+
+    as_approved = {extension.other_fabrics[0].design.blocks[0].filled_nodes}
+    assert hosts_on_existing_leaves(problem.spaces[1]) > as_approved
+    assert hosts_on_existing_leaves(grouped_as_approved(problem).spaces[1]) == as_approved
 
 
 def test_an_audit_says_that_it_takes_no_baseline(asked):
