@@ -5,12 +5,15 @@ from functools import cache
 from itertools import islice
 
 import pytest
+from openpyxl import load_workbook
 
 import planner
 from planner.errors import InputError, VerificationError
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.floor import simple_floor
 from planner.planning.limits import problem_of
+from planner.reporting.content.plan_decision import plan_decision
+from planner.reporting.excel.plan_workbook import write_plan_workbook
 from planner.verifier import verify
 from planner.wiring.inventory import Inventory
 from planner.wiring.route_lengths import RouteLengths
@@ -304,6 +307,16 @@ def test_the_running_cost_of_what_exists_is_shown_apart(extend):
     assert plan.totals.capex < plan.totals.tco - plan.totals.existing_tco < 1.5 * plan.totals.capex
     with pytest.raises(VerificationError, match="existing_tco is stated as"):
         verify(plan.model_copy(update={"totals": plan.totals.model_copy(update={"existing_tco": 1.0})}))
+
+
+def test_the_first_page_and_the_workbook_show_what_exists_apart(extend, tmp_path):
+    plan = extend(first(), 320)
+    assert " is to run what exists." in " ".join(plan_decision(plan).context)
+    write_plan_workbook(plan, tmp_path / "plan.xlsx")
+    book = load_workbook(tmp_path / "plan.xlsx", data_only=True)
+    figures = {row[0]: row[1] for sheet in ("Cost", "Power") for row in book[sheet].values}
+    assert figures["Of that, to run what exists"] == plan.totals.existing_tco
+    assert figures["Of that, what exists, kW"] == pytest.approx(plan.totals.existing_power_w / 1000)
 
 
 @pytest.mark.parametrize(("before", "after"), [(48, 56), (48, 128), (128, 192)])

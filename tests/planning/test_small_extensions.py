@@ -8,6 +8,7 @@ import pytest
 import planner
 from planner.errors import VerificationError
 from planner.inputs.scenario.file import changed
+from planner.reporting.content.plan_decision import plan_decision
 from planner.verifier import verify
 from planner.wiring.inventory import Inventory
 from planner.wiring.moves import moves_of
@@ -95,6 +96,7 @@ def test_a_nearly_full_switch_warns_and_prices_the_looser_limit(tmp_path):
     (looser,) = (alternative for alternative in plan.rivals if alternative.kind == "outage")
     allowed = solve(changed(plan.scenario, {"fabric.max_oversubscription": 7}))
     assert (looser.label, looser.tco) == ("No outage, at 7:1", pytest.approx(allowed.totals.tco))
+    assert "Less bandwidth between leaves" in str(plan_decision(plan).alternatives)
 
 
 def test_a_single_switch_left_oversubscribed_is_found_but_opens_if_it_was_saved(tmp_path):
@@ -143,6 +145,7 @@ def test_a_few_more_nodes_are_also_priced_on_fewer_leaves(tmp_path):
     assert (plan.design.leaves, unrailed.design.leaves) == (8 + 8, 8 + 1)
     assert alternative.capex == unrailed.totals.capex < plan.totals.capex / 2
     assert "gives up" in alternative.note
+    assert "More traffic crosses the spines" in str(plan_decision(plan).alternatives)
     assert "rails" not in {
         alternative.kind for alternative in planner.plan(scenario(512, standing=path, **QM9700)).rivals
     }

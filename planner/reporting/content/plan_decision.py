@@ -41,6 +41,8 @@ _WORTH_KNOWING = {
     "idle": "GPUs wait less",
     "hall": "Needs other rack positions",
     "growth": "Can be extended",
+    "rails": "More traffic crosses the spines",
+    "outage": "Less bandwidth between leaves",
     "redundant": "Survives any one switch failure",
     "support": "Stricter manufacturer support",
     "apart": "No job can span both",
@@ -222,10 +224,11 @@ def _running_cost(plan: Plan, money: Rounding) -> str:
         power += f" of the {kilowatts(limit * 1000)} allowed"
     subject = "The network" if totals.existing_tco is None else "With what exists, the network"
     years = years_in_words(plan.scenario.finance.years)
+    existing = f"Of that, {about(totals.existing_tco)} is to run what exists. " if totals.existing_tco else ""
     systems = f", at about {about(totals.systems_price)}" if totals.systems_price else ""
     return (
         f"{subject} draws {power}, and costs {about(totals.tco)} to buy and run over {years}, at present value. "
-        f"The GPU systems are extra{systems}."
+        f"{existing}The GPU systems are extra{systems}."
     )
 
 

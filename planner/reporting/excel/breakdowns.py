@@ -99,6 +99,8 @@ def _write_key_figures(sheet: LiveSheet, live: LivePlan) -> None:
     years = phrases.count(live.plan.scenario.finance.years, "year")
     capex = line("Capex", live.bom.capex, "money bold", "What the orders add up to", "capex")
     tco = line(f"TCO over {years} (NPV)", live.tco, "money bold", "To buy and run, at present value", "tco")
+    if totals.existing_tco is not None:
+        line("Of that, to run what exists", totals.existing_tco, "money", "As solved")
     if live.idle:
         line("Cost of idle GPU time", live.idle, "money", "Not cash. See the Delivery sheet", "idle_cost")
         line("TCO with idle time", tco + live.idle, "money bold", name="delivered_cost")
@@ -118,6 +120,8 @@ def _write_key_figures(sheet: LiveSheet, live: LivePlan) -> None:
 def _write_site(sheet: LiveSheet, live: LivePlan) -> None:
     totals, line, rates = solved(live.plan)[1], sheet.labelled, live.rates
     network = line("Network power, typical, kW", live.kilowatts(live.bom.watts), "decimal", name="network_power_kw")
+    if totals.existing_power_w is not None:
+        line("Of that, what exists, kW", totals.existing_power_w / 1000, "decimal")
     line("Network power, nameplate, kW", totals.nameplate_power_w / 1000, "decimal")
     nodes = line("Nodes, kW", totals.node_power_w / 1000, "decimal")
     line("Site power, kW", (nodes + network) * rates["pue"], "decimal", name="site_power_kw")
