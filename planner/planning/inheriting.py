@@ -99,6 +99,12 @@ def _back_end_faults(scenario: Scenario, purchase: EarlierPurchase) -> Iterator[
     path, back_end = scenario.standing.files[0], purchase.back_end.view
     if not back_end.design.tiers:
         yield f"standing: {path} has no back end to extend; plan the whole cluster anew"
+    gpus, phases = scenario.cluster.gpus, purchase.plan.scenario.cluster.phases
+    if phases and not scenario.standing.phase and gpus and phases[0].gpus < gpus <= purchase.gpus:
+        yield (
+            f"standing.phase: is required, as {path} has {purchase.gpus:,} GPUs if all its phases are built; "
+            "give the last phase that is"
+        )
 
 
 def _network_faults(scenario: Scenario, purchase: EarlierPurchase) -> Iterator[str]:

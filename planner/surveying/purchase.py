@@ -14,7 +14,7 @@ from planner.inputs.scenario.floor import Spot
 from planner.inputs.scenario.room import floor_of
 from planner.inputs.scenario.schema import Scenario
 from planner.results.link_inventory import HostPort
-from planner.results.plan import Plan, solved
+from planner.results.plan import Plan
 from planner.storage.reading import is_saved_plan, read_plan
 from planner.wiring.inventory import Inventory
 from planner.wiring.named_fabric import NamedFabric
@@ -115,7 +115,8 @@ def _read(path: Path, phase: int | None, version: tuple[int, int]) -> EarlierPur
     if not is_saved_plan(path):
         return None
     plan = read_plan(path)
-    solved(plan)
+    if plan.status == "infeasible":
+        raise InputError(f"standing: {path} is an infeasible plan, so it has no fabric to extend")
     phases = len(plan.scenario.cluster.phases) or 1
     if phase and phase > phases:
         raise InputError(f"standing.phase: is {phase}, but {path} has {phrases.count(phases, 'phase')}")

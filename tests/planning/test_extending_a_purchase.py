@@ -73,6 +73,17 @@ def test_a_saved_plan_brings_its_hall_and_networks_under_any_name(name, encoding
     assert plan.scenario.has_own_hall
 
 
+def test_an_infeasible_plan_is_named_as_nothing_to_extend(extend):
+    with pytest.raises(InputError, match=r"standing: .*plan-0.json is an infeasible plan"):
+        extend(solve(scenario(64, limits={"capex": 1}, **QM9700)), 128)
+
+
+def test_a_later_phase_as_an_extension_asks_which_phase_is_built(extend):
+    phases = [{"gpus": 64, "year": 0}, {"gpus": 128, "year": 1}]
+    with pytest.raises(InputError, match=r"standing.phase: is required, as .* has 128 GPUs if all its phases"):
+        extend(solve(scenario(128, cluster={"phases": phases}, **QM9700)), 128)
+
+
 def test_cables_are_measured_along_the_trays_of_the_saved_hall(extend):
     plan = extend(first(), 512)
     new = link_table(plan).query("route_m > 0")
