@@ -60,12 +60,15 @@ def approved_plan(scenario: Scenario) -> Plan:
     plan = _verified(path, hashlib.sha256(read_bytes(path, MAX_PLAN_BYTES)).digest())
     if plan.status == "infeasible":
         raise InputError(f"baseline: {path} is an infeasible plan, so it has no orders to change")
-    old, new = plan.scenario.finance.currency, scenario.finance.currency
+    return plan
+
+
+def refuse_another_currency(scenario: Scenario) -> None:
+    old, new = approved_plan(scenario).scenario.finance.currency, scenario.finance.currency
     if old != new:
         raise InputError(
-            f"baseline: {path} is ordered in {old}, but finance.currency is {new}; plan the change in {old}"
+            f"baseline: {scenario.baseline} is ordered in {old}, but finance.currency is {new}; plan the change in {old}"
         )
-    return plan
 
 
 def _refuse_another_start(approved: Plan, scenario: Scenario) -> None:

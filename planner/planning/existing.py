@@ -13,7 +13,7 @@ def with_saved_settings(scenario: Scenario) -> Scenario:
     Call this before ``changed``, after which every key counts as given.
     """
     if scenario.baseline:
-        from planner.planning.baseline import approved_plan
+        from planner.planning.baseline import approved_plan, refuse_another_currency
 
         approved = approved_plan(scenario).scenario
         # The baseline's quotes need its exchange rates.
@@ -26,6 +26,9 @@ def with_saved_settings(scenario: Scenario) -> Scenario:
 
         if purchase := earlier_purchase(scenario):
             scenario = with_lasting_settings(_with_system_of(purchase.plan.scenario, scenario), purchase.plan)
+    if scenario.baseline:
+        # Only now is the currency known, as an extension takes it from its saved plan.
+        refuse_another_currency(scenario)
     return scenario
 
 

@@ -95,6 +95,13 @@ def test_new_links_may_be_cabled_without_the_trunks_of_the_saved_plan(save):
     assert not any(line.ordered for line in trunks)
 
 
+def test_an_extension_is_changed_in_the_currency_that_it_took_over(save):
+    first = save(solve(scenario(32, finance=IN_EUROS, **QM9700)))
+    extension = solve(scenario(48, standing=first, **QM9700))
+    same = solve(scenario(48, standing=first, baseline=save(extension), **QM9700))
+    assert (same.scenario.finance.currency, same.change.capex.difference) == ("EUR", 0)
+
+
 def test_a_change_must_start_from_the_fabric_that_its_baseline_did(save):
     first = save(solve(scenario(64, **QM9700)))
     second = save(solve(scenario(128, standing=first, **QM9700)))
