@@ -62,19 +62,36 @@ def _order_cancelled(plan: Subject) -> Iterator[str]:
         )
 
 
-@finds("order-kept", "note")
+def _no_longer_needed(plan: Subject) -> tuple[Counter[str], Counter[str]]:
+    """By part, the units that stay on order though this change has no use for them, and what they cost.
+
+    Surplus that the approved plan ordered too, or that only fills a pack, is not counted.
+    """
+    units, cost = Counter[str](), Counter[str]()
+    commitments = plan.quotes.baseline.commitments if plan.quotes.baseline else ()
+    for number, commitment in enumerate(commitments, start=1):
+        lines = [line for line in plan.goods if line.approved_line == number]
+        surplus = sum(line.surplus for line in lines) - commitment.surplus
+        if lines and surplus >= lines[0].pack_size:
+            units[lines[0].id] += surplus
+            cost[lines[0].id] += round(surplus * lines[0].unit_price)
+    return units, cost
+
+
+@finds("order-kept", "warning")
 def _order_kept(plan: Subject) -> Iterator[str]:
-    spare = [line for line in plan.lines if line.approved_line and line.surplus >= line.pack_size]
+    spare, cost = _no_longer_needed(plan)
     if spare and plan.scenario.purchasing.cancellation == 1:
-        units = phrases.first_few(f"{line.surplus:,} x {line.id}" for line in spare)
-        later = {line.id for line in plan.lines if line.phase > 1 and line.ordered} & {line.id for line in spare}
+        units = phrases.first_few(f"{spare[part]:,} x {part}" for part, _ in cost.most_common())
+        amount = phrases.money(cost.total(), plan.scenario.finance.currency)
+        later = {line.id for line in plan.lines if line.phase > 1 and line.ordered} & spare.keys()
         advice = (
             f" Later phases do not draw on them, so order less {phrases.first_few(sorted(later))} then."
             if later
             else ""
         )
         yield (
-            f"More is on order than is needed: {units}. Cancelling would cost their full price "
+            f"{amount} more is on order than is needed: {units}. Cancelling would cost their full price "
             f"(purchasing.cancellation), so they are kept as spares.{advice}"
         )
 

@@ -137,13 +137,19 @@ def test_a_dropped_unit_costs_its_share_of_the_approved_price(approved, shrunk):
     assert "order-cancelled" in codes(shrunk)
 
 
-def test_at_full_price_units_are_kept_as_spares_and_not_cancelled(approved, asked):
+def test_at_full_price_units_are_kept_as_spares_and_not_cancelled(approved, asked, tmp_path):
     plan = solve(changed(asked, {"cluster.gpus": 80}), offers=quotes(), charges=[FEE])
     before, after = ({order.supplier: order for order in each.orders}["Winner"] for each in (approved, plan))
     assert after.total == before.total
     assert {line.cancels for line in plan.lines if line.cancels} <= CATALOG.services.keys()
     assert [line.surplus for line in plan.lines if line.category == "nic"] == [16]
-    assert "order-kept" in codes(plan)
+    (kept,) = (finding for finding in plan.findings if finding.code == "order-kept")
+    value = sum(
+        line.surplus * line.unit_price for line in plan.lines if line.category not in ("installation", "licence")
+    )
+    assert float(kept.message.split()[0].strip("$").replace(",", "")) == pytest.approx(value, abs=5)
+    assert kept.severity == "warning"
+    assert "order-kept" not in codes(solve(changed(asked, {"baseline": saved(plan, tmp_path), "cluster.gpus": 80})))
 
 
 def test_spares_that_a_later_phase_buys_again_are_pointed_out(tmp_path):

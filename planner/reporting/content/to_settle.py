@@ -24,6 +24,7 @@ IN_BRIEF = {
     "price-unusual": "A price that was typed in is far from the usual one. Check it.",
     "services-left-out": "A winning quote has charges that this sum leaves out. Have them struck, or add them.",
     "fee-not-ordered": "A quote for services alone is not in this sum. Add it if you want that work.",
+    "order-kept": "More is on order than is needed. Ask the suppliers to take it back, or keep it as spares.",
     "order-cancelled": "Some parts on order are no longer needed. Agree the cancellation charge.",
     "approved-quote-ended": "The approved quotes have expired. Get new prices for the added parts.",
     "limit-at-risk": "A budget or power limit is met only narrowly, on estimates. Get the suppliers' own figures.",
