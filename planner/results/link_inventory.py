@@ -66,11 +66,11 @@ class Link(NamedTuple):
 
     @property
     def a(self) -> End:
-        return End(*self[3:7])
+        return End(self.a_device, self.a_cage, self.a_lane, self.a_module)
 
     @property
     def b(self) -> End:
-        return End(*self[7:11])
+        return End(self.b_device, self.b_cage, self.b_lane, self.b_module)
 
     @property
     def parts(self) -> tuple[str, ...]:
