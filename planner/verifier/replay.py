@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations
+from operator import and_, or_
 
 import pandas as pd
 
@@ -47,6 +49,7 @@ class _Cabling:
         self.ports = set[_Wire]()
         self.up_gbps = Counter[str]()
         self._links_up = defaultdict[str, Counter[str]](Counter)
+        self._bits: dict[str, int] = defaultdict(lambda: 1 << len(self._bits))
         for wire, kind in _rows(links):
             self.plug(wire, kind)
 
@@ -71,17 +74,36 @@ class _Cabling:
                 if not self._links_up[lower][wire[2]]:
                     del self._links_up[lower][wire[2]]
 
-    def tops(self, leaves: Sequence[str]) -> list[frozenset[str]]:
-        """The switches above each leaf. One that has none has only itself."""
-        spines = [frozenset(self._links_up[leaf] or [leaf]) for leaf in leaves]
-        with_cores = {own: own.union(*(self._links_up[spine] for spine in own)) for own in set(spines)}
-        return [with_cores[own] for own in spines]
+    def tops(self, leaves: Sequence[str]) -> list[int]:
+        """The switches above each leaf, as an integer with a bit for each. One that has none has only itself."""
+        spines = [self._links_up[leaf] or [leaf] for leaf in leaves]
+        with_cores = {
+            spine: reduce(or_, map(self._bits.__getitem__, self._links_up[spine]), self._bits[spine])
+            for spine in set[str]().union(*spines)
+        }
+        return [reduce(or_, map(with_cores.__getitem__, own)) for own in spines]
 
 
-def _parts_leaves(before: Sequence[frozenset[str]], now: Sequence[frozenset[str]]) -> bool:
+def _planes(tops: Sequence[int]) -> list[list[int]]:
+    """The numbers of the leaves, in sets that have no switch above them in common."""
+    planes: list[tuple[int, list[int]]] = []
+    for leaf, switches in enumerate(tops):
+        joined = [plane for plane in planes if plane[0] & switches]
+        planes = [plane for plane in planes if not plane[0] & switches]
+        leaves = [other for _, own in joined for other in own]
+        planes.append((reduce(or_, (above for above, _ in joined), switches), [*leaves, leaf]))
+    return [leaves for _, leaves in planes]
+
+
+def _parts_leaves(planes: Sequence[Sequence[int]], before: Sequence[int], now: Sequence[int]) -> bool:
     """Whether two leaves that had some switch above both have none now."""
-    kinds = set(zip(before, now, strict=True))
-    return any(one[1].isdisjoint(other[1]) and not one[0].isdisjoint(other[0]) for one, other in combinations(kinds, 2))
+    for leaves in planes:
+        # One switch is usually above them all, which spares comparing every two.
+        if not reduce(and_, (now[leaf] for leaf in leaves)):
+            kinds = {(before[leaf], now[leaf]) for leaf in leaves}
+            if any(one[0] & other[0] and not one[1] & other[1] for one, other in combinations(kinds, 2)):
+                return True
+    return False
 
 
 def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
@@ -89,6 +111,7 @@ def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> It
     live = _Cabling(before)
     leaves = list({wire[2] for wire, (stage, _) in live.wires.items() if stage == "node_leaf"})
     usual_gbps, usual_tops = live.up_gbps.copy(), live.tops(leaves)
+    planes = _planes(usual_tops)
     # Only a node on a single switch may be unplugged, to make room for uplinks.
     with_uplinks = {wire[0] for wire, (stage, _) in live.wires.items() if stage == "leaf_spine"}
     with_uplinks.update(*((wire[0], wire[2]) for wire, (stage, _) in live.wires.items() if stage == "leaf_leaf"))
@@ -103,7 +126,7 @@ def replay(before: pd.DataFrame, moves: pd.DataFrame, after: pd.DataFrame) -> It
                 yield f"step {step} of the moves unplugs {' '.join(wire[:2])}, which is a host's or is not cabled so"
         left = min([1.0, *(live.up_gbps[switch] / gbps for switch, gbps in usual_gbps.items())])
         has_hosts_down = any(stage == "node_leaf" for stage, _ in unplugged.values())
-        if has_hosts_down or (unplugged and _parts_leaves(usual_tops, live.tops(leaves))):
+        if has_hosts_down or (unplugged and _parts_leaves(planes, usual_tops, live.tops(leaves))):
             left = 0.0
         if any(abs(stated[row] - left) > 1e-3 for row in rows):
             yield f"step {step} of the moves leaves {left:.1%} of the bandwidth, which is not what it states"
