@@ -125,6 +125,45 @@ def _is_alike(one: _Link, other: _Link | None) -> bool:
     return other is not None and _cabling_of(one) == _cabling_of(other)
 
 
+class _Cable(NamedTuple):
+    """Links that are unplugged together from one lower ``switch``."""
+
+    switch: str
+    changes: list[_Change]
+    links: list[_Link]
+    # The links of other cables that are in the way of their new ports.
+    blockers: list[_Link]
+
+
+class _Blockers:
+    """The links that are yet to be unplugged, and so may keep another out of its ports."""
+
+    def __init__(self, links: Iterable[_Link]) -> None:
+        self._plugged = set[int]()
+        self._by_cage = defaultdict[tuple[str, str], list[tuple[str, str, _Link]]](list)
+        for link in links:
+            self._plugged.add(id(link))
+            for cage, port, plug in link.ends:
+                self._by_cage[cage].append((port, plug, link))
+
+    def of(self, link: _Link) -> list[_Link]:
+        return [
+            other
+            for cage, port, plug in link.ends
+            for its_port, its_plug, other in self._by_cage.get(cage, ())
+            if its_port == port or its_plug != plug
+        ]
+
+    def are_gone(self, blockers: list[_Link]) -> bool:
+        """It drops those that are from the list, as the same list is asked about at every step."""
+        while blockers and id(blockers[-1]) not in self._plugged:
+            blockers.pop()
+        return not blockers
+
+    def unplug(self, links: Iterable[_Link]) -> None:
+        self._plugged.difference_update(map(id, links))
+
+
 def _patch_label(change: tuple[_Link, _Link | None]) -> str:
     return change[0].patch_label
 
@@ -142,27 +181,31 @@ class _Work:
             if old.stage != "node_leaf":
                 key = ("", shuffles[old.cable_label]) if old.shuffle_label else (old.a_device, old.cable_label)
                 cables[key].append(_Change(old, new))
+        self._blockers = _Blockers(old for old, _ in changed if old.stage != "node_leaf")
         # One upper switch is drained at a time, which leaves the others to join every two leaves.
-        self._cables = sorted(cables.values(), key=lambda own: own[0].before[7:8] if own[0].before else ())
-        self._blocking = defaultdict[tuple[str, str], set[_Link]](set)
-        for link in (change.before for own in self._cables for change in own if change.before):
-            for cage, _, _ in link.ends:
-                self._blocking[cage].add(link)
+        self._cables = sorted(map(self._cable, cables.values()), key=lambda cable: cable.links[0].b_device)
         self._live = _LiveUplinks(before.values())
         self._old = {device for link in before.values() for device in (link.a_device, link.b_device)}
         # The links that are yet to be added, by their lower ports.
         self._additions: dict[tuple[str, str], _Link] = {}
         # Those of them that give the existing fabric more ways round what is unplugged next.
-        self._helping: list[_Link] = []
+        self._helping: list[tuple[_Link, list[_Link]]] = []
+        # The links that are out for the time being, by their lower ports.
+        self._parked: list[tuple[str, str]] = []
         self._add_later(link for port, link in after.items() if port not in before)
+
+    def _cable(self, changes: list[_Change]) -> _Cable:
+        links = [before for before, _ in changes if before]
+        blockers = [other for _, after in changes if after for other in self._blockers.of(after) if other not in links]
+        return _Cable(links[0].a_device, changes, links, blockers)
 
     def steps(self) -> Iterator[tuple[list[_Change], float]]:
         """Each with the least share of its uplink bandwidth that a switch has meanwhile, or 0 if hosts are cut off."""
         if self._of_nodes:
             yield from self._move_nodes()
         while self._cables:
-            self._helping = [link for link in self._helping if (link.a_device, link.a_port) in self._additions]
-            if ready := [link for link in self._helping if self._is_free(link, set())]:
+            self._helping = [pair for pair in self._helping if (pair[0].a_device, pair[0].a_port) in self._additions]
+            if ready := [link for link, blockers in self._helping if self._blockers.are_gone(blockers)]:
                 yield self._add(ready)
             yield self._next_moves()
         for stages in (("spine_core",), ("leaf_spine", "leaf_leaf", "site_site"), ("manager", "node_leaf", "other")):
@@ -183,7 +226,7 @@ class _Work:
         for link in links:
             self._additions[link.a_device, link.a_port] = link
             if link.stage == "spine_core" or (link.stage in _UPLINKS and link.a_device in self._old):
-                self._helping.append(link)
+                self._helping.append((link, self._blockers.of(link)))
 
     def _add(self, links: list[_Link]) -> tuple[list[_Change], float]:
         left = self._live.share_left()
@@ -192,56 +235,61 @@ class _Work:
         self._live.plug(links)
         return [_Change(None, link) for link in links], left
 
-    def _is_free(self, link: _Link, unplugged: set[_Link]) -> bool:
-        for cage, port, plug in link.ends:
-            for other in self._blocking.get(cage, ()):
-                for its_cage, its_port, its_plug in other.ends:
-                    if its_cage == cage and (its_port == port or its_plug != plug) and other not in unplugged:
-                        return False
-        return True
+    def _can_go(self, cable: _Cable) -> bool:
+        return self._blockers.are_gone(cable.blockers)
 
-    def _next_moves(self) -> tuple[list[_Change], float]:
-        by_switch: dict[str, list[_Change]] = {}
-        for cable in self._cables:
-            if (switch := _switch_of(cable)) not in by_switch and self._can_go(cable):
-                by_switch[switch] = cable
+    def _safe_batch(self, cables: Iterable[_Cable]) -> list[_Cable]:
+        """The first of these cables at each switch, or as many of those as leave the leaves joined."""
+        by_switch: dict[str, _Cable] = {}
+        for cable in cables:
+            by_switch.setdefault(cable.switch, cable)
         batch = list(by_switch.values())
         while batch and not self._live.stay_joined(_unplugged(batch)):
             batch = batch[: len(batch) // 2]
-        stays_joined = True
-        if not batch:
-            # Cables that wait for each other's ports: one is taken out now, and put in when its ports are free.
-            cables = sorted(self._cables, key=lambda own: not self._can_go(own))
-            safe = next((cable for cable in cables if self._live.stay_joined(_unplugged([cable]))), None)
-            batch, stays_joined = [safe or self._cables[0]], bool(safe)
+        return batch
+
+    def _next_batch(self) -> tuple[list[_Cable], bool]:
+        """The cables to unplug next, and whether the leaves stay joined without them."""
+        free = list(filter(self._can_go, self._cables))
+        if batch := self._safe_batch(free):
+            return batch, True
+        if not free:
+            # The cables wait for each other's ports. Some are taken out now, and put in when their ports are free.
+            self._parked = [port for port in self._parked if port in self._additions]
+            short = {switch for switch, _ in self._parked}
+            if batch := self._safe_batch(cable for cable in self._cables if cable.switch not in short):
+                return batch, True
+        cables = sorted(self._cables, key=lambda cable: not self._can_go(cable))
+        safe = next((cable for cable in cables if self._live.stay_joined(cable.links)), None)
+        return [safe or self._cables[0]], bool(safe)
+
+    def _next_moves(self) -> tuple[list[_Change], float]:
+        batch, stays_joined = self._next_batch()
         unplugged, taken = _unplugged(batch), set(map(id, batch))
         self._live.unplug(unplugged)
-        left = self._live.share_left() if stays_joined else 0.0
-        changes = [change for cable in batch for change in cable]
-        if not all(map(self._can_go, batch)):
-            self._add_later(change.after for change in changes if change.after)
-            changes = [change._replace(after=None) for change in changes]
+        self._blockers.unplug(unplugged)
         self._cables = [cable for cable in self._cables if id(cable) not in taken]
-        for link in unplugged:
-            for cage, _, _ in link.ends:
-                self._blocking[cage].discard(link)
+        left = self._live.share_left() if stays_joined else 0.0
+        changes = []
+        for cable in batch:
+            if self._can_go(cable):
+                changes += cable.changes
+                continue
+            later = [after for _, after in cable.changes if after]
+            self._add_later(later)
+            self._parked += ((link.a_device, link.a_port) for link in later)
+            changes += (change._replace(after=None) for change in cable.changes)
         self._live.plug(after for _, after in changes if after)
         # Within a cable, a link that stays on its switch may take the port of one that leaves it.
-        return sorted(
-            changes, key=lambda each: bool(each.before and each.after and each.before[7] == each.after[7])
-        ), left
-
-    def _can_go(self, cable: list[_Change]) -> bool:
-        unplugged = _unplugged([cable])
-        return all(self._is_free(after, unplugged) for _, after in cable if after)
+        return sorted(changes, key=_stays_on_its_switch), left
 
 
-def _switch_of(cable: list[_Change]) -> str:
-    return cable[0].before.a_device if cable[0].before else ""
+def _stays_on_its_switch(change: _Change) -> bool:
+    return bool(change.before and change.after and change.before.b_device == change.after.b_device)
 
 
-def _unplugged(cables: Iterable[list[_Change]]) -> set[_Link]:
-    return {before for cable in cables for before, _ in cable if before}
+def _unplugged(cables: Iterable[_Cable]) -> list[_Link]:
+    return [link for cable in cables for link in cable.links]
 
 
 class _LiveUplinks:
