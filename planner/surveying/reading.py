@@ -98,15 +98,15 @@ def _with_its_parts(first: CableList, others: Sequence[CableList]) -> tuple[Cabl
 def structure_of(dump: Dump, catalog: Catalog) -> Structure:
     graph, hosts = switch_graph(dump), switches_by_host(dump)
     planes = planes_of(graph)
-    tiers = tiers_of(graph, planes, hosts)
-    leaves = [key for key, tier in tiers.items() if tier == "leaf"]
-    with_names = {switch for links in hosts.values() for _, switch in links}
-    unnamed = [key for key in leaves if graph.nodes[key]["host_links"] and key not in with_names]
     known = {
         device.host: device.model in catalog.systems
         for device in dump.devices.values()
         if device.model in catalog.systems or device.model in catalog.managers
     }
+    tiers = tiers_of(graph, planes, hosts, known_nodes=(host for host, is_node in known.items() if is_node))
+    leaves = [key for key, tier in tiers.items() if tier == "leaf"]
+    with_names = {switch for links in hosts.values() for _, switch in links}
+    unnamed = [key for key in leaves if graph.nodes[key]["host_links"] and key not in with_names]
     models, assumed = models_of(dump, catalog)
     groups, nodes, rails = grouping_of(leaves, planes, hosts, known, unnamed)
     return Structure(

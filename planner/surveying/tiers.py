@@ -10,8 +10,12 @@ from planner.surveying.structure import Tier
 
 
 def tiers_of(
-    graph: "nx.Graph[str]", planes: Mapping[str, int], hosts: Mapping[str, Sequence[tuple[str, str]]]
+    graph: "nx.Graph[str]",
+    planes: Mapping[str, int],
+    hosts: Mapping[str, Sequence[tuple[str, str]]],
+    known_nodes: Iterable[str],
 ) -> dict[str, Tier]:
+    """``known_nodes`` are the hosts that the files state to be GPU systems."""
     host_links: dict[str, int] = {key: graph.nodes[key]["host_links"] for key in graph}
     near = {key: frozenset(graph[key]) for key in graph}
     by_plane = defaultdict(list)
@@ -22,6 +26,7 @@ def tiers_of(
     spines = _above(leaves, near)
     # A last pod may have only a few nodes, and so no leaf that is half full.
     leaves |= _with_whole_nodes(hosts) - spines
+    leaves |= {switch for host in known_nodes for _, switch in hosts.get(host, ())} - spines
     spines = _above(leaves, near)
     leaves |= _wired_like(leaves, near.keys() - leaves - spines, near)
 
