@@ -162,7 +162,9 @@ def _first_lists(
         each.least = each.listed[0].relaxation.bound if each.listed else each.search.bound
         if not each.listed:
             break
-        each.fill(each.least * 1.05, FIRST_DESIGNS)
+        # A design that is wired link by link takes long to list, so the proof lists only those that it needs.
+        if each.problem.space.has_tight_bounds:
+            each.fill(each.least * 1.05, FIRST_DESIGNS)
     return lists, best
 
 
