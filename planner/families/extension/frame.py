@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property
-from itertools import count, product, zip_longest
+from functools import cache, cached_property
+from itertools import count, groupby, product, zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +106,8 @@ class Frame:
         if shape.is_joined_pair:
             self._join_pairs()
         spines = [self._join_spines(pod) for pod in shape.pods]
+        if shape.core:
+            self._put_nodes_in_pods()
         for plane in range(shape.planes if shape.core else 0):
             self._join_cores(plane, [own for pod, own in zip(shape.pods, spines, strict=True) if pod.plane == plane])
         self._rack([bay for block in range(len(shape.additions)) for bay in self._bays_of(block)])
@@ -191,12 +194,19 @@ class Frame:
         rewiring = _with_whole_cords(rewiring)
         self.kept += rewiring.kept
         self.taken_out += rewiring.taken_out
-        for lower, upper in rewiring.pairs:
-            if not (
-                connection := self._connections.between(self._switch(lower), self._switch(upper), gbps or 0, stage)
-            ):
+        devices, switches = self.devices, self.shape.ground.catalog.switches
+
+        @cache
+        def between(lower_model: str, upper_model: str) -> Connection:
+            connection = self._connections.between(switches[lower_model], switches[upper_model], gbps or 0, stage)
+            if not connection:
                 raise UnwirableError
-            self.wanted[stage].append(Wanted(connection, plane, lower, upper))
+            return connection
+
+        self.wanted[stage] += [
+            Wanted(between(devices[lower].model, devices[upper].model), plane, lower, upper)
+            for lower, upper in rewiring.pairs
+        ]
 
     def _join_pairs(self) -> None:
         """Keeps the links between two joined switches, and adds those that the new nodes call for."""
@@ -221,12 +231,20 @@ class Frame:
         if rewiring is None:
             raise UnwirableError
         downlinks = Counter([*(link.b_device for link in rewiring.kept), *(upper for _, upper in rewiring.pairs)])
-        for spine in pod.old_spines if shape.core else ():
-            rewiring = self._with_room_for_uplinks(spine, downlinks[spine], rewiring)
+        if shape.core:
+            rewiring = self._with_room_for_uplinks(pod.old_spines, downlinks, rewiring)
         if not (shape.core or self._leaves_cages_for_sites(spines, rewiring)):
             raise UnwirableError
         self._want("leaf_spine", pod.plane, shape.uplink_gbps, rewiring)
         return downlinks
+
+    def _put_nodes_in_pods(self) -> None:
+        """An existing node is in the pod of its group's first leaf, which may have changed."""
+        leaves = zip(reversed(self.shape.leaves), reversed(self._leaves), strict=True)
+        pods = {leaf.group: self.devices[device].pod for leaf, device in leaves}
+        for number, device in enumerate(self._standing.devices):
+            if device.role == "node" and pods.get(device.group, device.pod) != device.pod:
+                self.devices[number] = device._replace(pod=pods[device.group])
 
     def _leaves_cages_for_sites(self, top: Iterable[int], rewiring: Rewiring) -> bool:
         """Whether a plane's top tier, wired so, has the cages for its new links to other sites."""
@@ -244,19 +262,23 @@ class Frame:
                 wanted -= self._standing.free_cages(existing, model, cage.step) - used
         return wanted <= 0
 
-    def _with_room_for_uplinks(self, spine: int, downlinks: int, rewiring: Rewiring) -> Rewiring:
+    def _with_room_for_uplinks(self, spines: Iterable[int], downlinks: Counter[int], rewiring: Rewiring) -> Rewiring:
         """Uplinks need whole cages, so links that would leave too many half full are plugged closer together."""
         shape = self.shape
-        for_uplinks = ceil_div(shape.least_uplinks(spine, downlinks), shape.uplinks_in_cage(spine) or 1)
-        cages = Counter(link.b_cage for link in rewiring.kept if link.b_device == spine)
-        vacated = {(spine, cage) for cage, _ in cages.most_common()[max(0, shape.spine_cages(spine) - for_uplinks) :]}
-        if not vacated:
+        by_spine = defaultdict[int, list[Link]](list)
+        for link in rewiring.kept:
+            by_spine[link.b_device].append(link)
+        going: list[Link] = []
+        for spine in spines:
+            for_uplinks = ceil_div(shape.least_uplinks(spine, downlinks[spine]), shape.uplinks_in_cage(spine) or 1)
+            cages = Counter(link.b_cage for link in by_spine[spine])
+            vacated = {cage for cage, _ in cages.most_common()[max(0, shape.spine_cages(spine) - for_uplinks) :]}
+            going += (link for link in by_spine[spine] if link.b_cage in vacated)
+        if not going:
             return rewiring
-        going = [link for link in rewiring.kept if link.b[:2] in vacated]
-        kept, pairs = (
-            [link for link in rewiring.kept if link.b[:2] not in vacated],
-            [(link.a_device, spine) for link in going],
-        )
+        gone = set(going)
+        kept = [link for link in rewiring.kept if link not in gone]
+        pairs = [(link.a_device, link.b_device) for link in going]
         return Rewiring(kept, rewiring.taken_out + going, rewiring.pairs + pairs)
 
     def _join_cores(self, plane: int, pods: Sequence[dict[int, int]]) -> None:
@@ -439,8 +461,8 @@ class Frame:
         cleared.kept = [link for link in self.kept if (link.a_device, link.a_cage) not in going]
         cleared.taken_out = self.taken_out + links
         cleared.wanted = {stage: list(own) for stage, own in self.wanted.items()}
-        for link in links:
-            cleared._want(link.stage, link.plane, link.gbps, Rewiring([], [], [(link.a_device, link.b_device)]))
+        for kind, alike in groupby(links, attrgetter("stage", "plane", "gbps")):
+            cleared._want(*kind, Rewiring([], [], [(link.a_device, link.b_device) for link in alike]))
         cleared.wanted = {stage: self._measured(stage, own) for stage, own in cleared.wanted.items()}
         return cleared
 

@@ -1,17 +1,18 @@
 """One way to grow a fabric, and the pods and counts that follow from it."""
 
+import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from planner.counting import at_least, ceil_div
 from planner.families.extension.additions import Addition, Leaf
 from planner.families.extension.connections import Media
 from planner.families.extension.joining import ALONE, SiteJoin
+from planner.families.extension.pods import PodMaker
 from planner.families.extension.standing import ExistingFabric
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
@@ -56,7 +57,9 @@ class Grown:
     core_gbps: int | None = None
     # The most in a pod, in each plane.
     leaves_per_pod: int = 0
-    # Beyond the fewest that have the ports, in each pod that has a new leaf or spine.
+    # Whether pods that would have too few uplinks for all cores are merged, or take groups from the pod before.
+    enlarges_pods: bool = False
+    # Beyond the fewest that have the ports, in each pod that has a new leaf or spine, as far as its leaves reach them.
     extra_spines: int = 0
     media: tuple[tuple[Stage, Media], ...] = ()
     # False until it is known.
@@ -78,6 +81,7 @@ class Grown:
             self.uplink_gbps or 0,
             self.core_gbps or 0,
             -self.leaves_per_pod,
+            self.enlarges_pods,
             self.extra_spines,
         )
         media = [
@@ -138,8 +142,7 @@ class Grown:
         """The links by spine of each existing leaf in the pod, with the most that it may have to one spine."""
         for leaf, uplinks in zip((self.leaves[index] for index in pod.leaves), self.uplinks(pod), strict=True):
             if leaf.device is not None:
-                links = self.ground.standing.uplinks[leaf.device]
-                yield Counter(link.b_device for link in links), ceil_div(uplinks, pod.spines)
+                yield self.ground.standing.bundles[leaf.device], ceil_div(uplinks, pod.spines)
 
     @cached_property
     def thins_bundles(self) -> bool:
@@ -193,6 +196,8 @@ class Grown:
         return max(least, len(standing.uplinks[spine]))
 
     def most_downlinks(self, spine: int | None) -> int:
+        if spine is not None:
+            spine = self.ground.standing.first_alike[spine]
         if spine not in self._most_downlinks:
             links = self.spine_ports(spine)
             if self.core:
@@ -208,52 +213,81 @@ class Grown:
     def _most_downlinks(self) -> dict[int | None, int]:
         return {}
 
+    def uplinks_for_all_cores(self, plane: int) -> int:
+        """About how many uplinks the leaves of a pod need between them, if the pod is to reach every core.
+
+        A core has a port for every pod, so each pod needs at least one port's share of the whole plane.
+        """
+        cores = {self.ground.standing.first_alike[core] for core in self.ground.standing.switches("core", plane)}
+        ports = min(map(self.core_ports, [None, *cores]))
+        return ceil_div(sum(leaf.least for leaf in self.leaves if leaf.plane == plane), max(1, ports))
+
+    @property
+    def has_small_pod(self) -> bool:
+        needed = [self.uplinks_for_all_cores(plane) for plane in range(self.planes)]
+        return any(sum(self.leaves[index].least for index in pod.leaves) < needed[pod.plane] for pod in self.pods)
+
+    def most_cores(self, with_more_spines: bool) -> float:
+        """An upper bound on the cores of all planes, as every pod must reach each core of its own."""
+        most = dict.fromkeys(range(self.planes), math.inf)
+        for pod in filter(self._is_existing, self.pods) if with_more_spines else self.pods:
+            most[pod.plane] = min(most[pod.plane], self._most_uplinks_of(pod))
+        return sum(most.values())
+
+    def _most_uplinks_of(self, pod: Pod) -> int:
+        """An upper bound on the uplinks of a pod's spines."""
+        fewest_downlinks = sum(uplinks // pod.spines for uplinks in self.uplinks(pod))
+        spines = Counter[int | None](map(self.ground.standing.first_alike.__getitem__, pod.old_spines))
+        spines[None] = pod.new_spines
+        return sum(count * self.most_uplinks(spine, fewest_downlinks) for spine, count in spines.items())
+
+    def _is_existing(self, pod: Pod) -> bool:
+        """Whether a pod of an existing third tier gets no leaf. It then has the fewest spines that it can."""
+        return self.ground.standing.tiers == 3 and all(self.leaves[index].device is not None for index in pod.leaves)
+
     def _pods_of(self, plane: int) -> Iterator[Pod | None]:
         standing = self.ground.standing
         unplaced = standing.switches("spine", plane)
-        members = self._members([index for index, leaf in enumerate(self.leaves) if leaf.plane == plane])
+        by_home = defaultdict[int, list[int]](list)
+        for spine in unplaced:
+            by_home[standing.devices[spine].pod].append(spine)
+        members = self._members(plane)
         for number, leaves in enumerate(members):
-            own = [each for each in unplaced if standing.tiers < 3 or standing.devices[each].pod == number]
+            if standing.tiers == 3:
+                devices = (self.leaves[index].device for index in leaves)
+                homes = sorted({standing.devices[device].pod for device in devices if device is not None})
+                spines = [spine for home in homes for spine in by_home[home]]
+                yield self._with_spines(Pod(plane, number, leaves, spines, 0), takes_all=True)
+                continue
             # The spines of two tiers are dealt out over the pods, and the last takes all that are left.
-            pod = self._with_spines(Pod(plane, number, leaves, own, 0), standing.tiers == 3 or leaves is members[-1])
-            unplaced = [each for each in unplaced if not pod or each not in pod.old_spines]
+            pod = self._with_spines(Pod(plane, number, leaves, unplaced, 0), takes_all=leaves is members[-1])
+            unplaced = unplaced[len(pod.old_spines) :] if pod else unplaced
             yield pod
 
-    def _members(self, leaves: Sequence[int]) -> list[list[int]]:
-        """The leaves of each pod.
-
-        Existing pods keep their leaves. Whole groups fill the last pod, and then new ones.
-        """
-        standing, pods = self.ground.standing, list[list[int]]()
+    def _members(self, plane: int) -> list[list[int]]:
+        """The leaves of each pod."""
+        leaves = [index for index, leaf in enumerate(self.leaves) if leaf.plane == plane]
         if self.tiers == 2:
-            return [list(leaves)]
-        for number, members in groupby(leaves, lambda index: self.leaves[index].group):
-            own = list(members)
-            if standing.tiers == 3 and number < len(standing.groups):
-                devices = [self.leaves[index].device for index in own]
-                homes = [None if each is None else standing.devices[each].pod for each in devices]
-                usual = next(home for home in homes if home is not None)
-                for index, home in zip(own, (usual if home is None else home for home in homes), strict=True):
-                    pods += [[] for _ in range(len(pods), home + 1)]
-                    pods[home].append(index)
-            elif pods and len(pods[-1]) + len(own) <= self.leaves_per_pod:
-                pods[-1] += own
-            else:
-                pods.append(own)
-        return pods
+            return [leaves]
+        least_uplinks = self.uplinks_for_all_cores(plane) if self.enlarges_pods else 0
+        return PodMaker(self.ground.standing, self.leaves, self.leaves_per_pod, least_uplinks).pods(leaves)
 
     def _with_spines(self, pod: Pod, takes_all: bool) -> Pod | None:
         rules, leaves = self.ground.rules, [self.leaves[index] for index in pod.leaves]
-        is_existing_pod = all(leaf.device is not None for leaf in leaves) and self.ground.standing.tiers == 3
+        is_existing_pod = self._is_existing(pod)
         fewest = max(len(pod.old_spines) * takes_all, 1 if is_existing_pod else rules.fewest_spines)
         extra = 0 if is_existing_pod else self.extra_spines
+        of_old = list(map(self.most_downlinks, pod.old_spines))
+        alike = Counter(leaf.least for leaf in leaves)
+        chosen = None
         for count in range(fewest, min(leaf.most for leaf in leaves) + 1):
             old = pod.old_spines[:count]
-            rooms = [*map(self.most_downlinks, old), *[self.most_downlinks(None)] * (count - len(old))]
-            uplinks = [max(leaf.least, count) for leaf in leaves]
-            if sum(uplinks) <= sum(rooms) and sum(each // count for each in uplinks) <= min(rooms):
+            rooms = [*of_old[:count], *[self.most_downlinks(None)] * (count - len(old))]
+            uplinks = [(max(least, count), leaves) for least, leaves in alike.items()]
+            has_ports = sum(links * leaves for links, leaves in uplinks) <= sum(rooms)
+            if has_ports and sum(links // count * leaves for links, leaves in uplinks) <= min(rooms):
+                chosen = pod._replace(old_spines=old, new_spines=count - len(old))
                 if not extra:
-                    is_as_pinned = is_existing_pod or rules.spines_per_pod in (None, count)
-                    return pod._replace(old_spines=old, new_spines=count - len(old)) if is_as_pinned else None
+                    break
                 extra -= 1
-        return None
+        return chosen if chosen and (is_existing_pod or rules.spines_per_pod in (None, chosen.spines)) else None

@@ -133,6 +133,24 @@ class ExistingFabric:
         return links
 
     @cached_property
+    def bundles(self) -> Mapping[int, Counter[int]]:
+        """By switch, the number of its uplinks to each upper switch."""
+        return {switch: Counter(link.b_device for link in self.uplinks[switch]) for switch in self.plane_of}
+
+    @cached_property
+    def first_alike(self) -> Mapping[int, int]:
+        """For each switch, the first one that has the same model, and as many cages and links of each kind."""
+        first: dict[object, int] = {}
+        alike = {}
+        for switch in self.plane_of:
+            device = self.devices[switch]
+            links = self.downlinks[switch], len(self.uplinks[switch])
+            alike[switch] = first.setdefault(
+                (device.model, device.fitted_cages, self.fixed_cages(switch), links), switch
+            )
+        return alike
+
+    @cached_property
     def uplink_modules(self) -> Modules:
         """The transceivers of the stages between switches."""
         links = (link for link in self.links if link.stage in TIER_OF_STAGE)
@@ -180,7 +198,13 @@ class ExistingFabric:
         return ports
 
     def fixed_cages(self, switch: int) -> int:
-        return sum(cage > 0 for cage in self.fixed_ports[switch])
+        if switch not in self._fixed_cages:
+            self._fixed_cages[switch] = sum(cage > 0 for cage in self.fixed_ports[switch])
+        return self._fixed_cages[switch]
+
+    @cached_property
+    def _fixed_cages(self) -> dict[int, int]:
+        return {}
 
     def free_cages(self, device: int | None, switch: Switch, step: int) -> int:
         """The cages of a switch that hosts leave free, if those in use are ``step`` apart. ``None`` is a new switch."""

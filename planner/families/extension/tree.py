@@ -78,6 +78,9 @@ class ExtensionTree:
         }
         self._carried = least_carried(ground.standing, prices, self._least_link())
         self._links_now = Counter(link.stage for link in ground.standing.links)
+        self._existing_cores = [
+            core for plane in range(ground.standing.planes) for core in ground.standing.switches("core", plane)
+        ]
         self._leaf_uplinks_now = self._links_now["leaf_spine"] + self._links_now["leaf_leaf"]
 
     def _least_link(self) -> Vector:
@@ -293,6 +296,9 @@ class ExtensionTree:
             sized = (replace(cored, leaves_per_pod=size) for size in sizes)
             for each in islice((each for each in sized if each.pods), 1):
                 yield from self._spine_counts(each)
+                enlarged = replace(each, enlarges_pods=True)
+                if each.has_small_pod and enlarged.pods != each.pods:
+                    yield from self._spine_counts(enlarged)
 
     def _spine_counts(self, shape: Grown) -> Iterator[Branch]:
         """The branches for this count and, behind the same bound, every larger one."""
@@ -301,7 +307,8 @@ class ExtensionTree:
 
         def expand() -> Iterator[Branch]:
             more = replace(shape, extra_spines=shape.extra_spines + 1)
-            if self._demands.spines_may_meet(shape) and (managed := managing(shape)):
+            reaches_cores = shape.most_cores(with_more_spines=False) >= fewest_cores if shape.core else True
+            if reaches_cores and self._demands.spines_may_meet(shape) and (managed := managing(shape)):
                 yield Branch(
                     replace(shape, disturbs_links=True)
                     if shape.thins_bundles or shape.parts_leaves_from_spines
@@ -313,6 +320,9 @@ class ExtensionTree:
 
         connections = self._uplink_connections(shape, shape.leaves)
         links = sum(sum(shape.uplinks(pod)) for pod in shape.pods)
+        fewest_cores = self._fewest_cores(shape, links) if shape.core else 0
+        if shape.core and shape.most_cores(with_more_spines=True) < fewest_cores:
+            return
         bound = (
             self._carried
             - self._prices.credit(self._prices.costs.awarded)
@@ -332,9 +342,9 @@ class ExtensionTree:
     def _switches(self, model: Switch | None, chassis: int) -> Vector:
         return self._prices.rate(Lot(model.id)) * chassis if model else NOTHING
 
-    def _least_cores(self, shape: Grown, uplinks_of_leaves: int) -> Vector:
-        if not (shape.core and shape.core_gbps):
-            return NOTHING
+    def _core_links_added(self, shape: Grown, uplinks_of_leaves: int) -> int:
+        """A lower bound on the new links between spines and cores."""
+        assert shape.core_gbps
         # A spine that has uplinks may keep its own oversubscription.
         counted = uplinks_of_leaves - sum(
             shape.most_downlinks(spine)
@@ -342,18 +352,29 @@ class ExtensionTree:
             for spine in pod.old_spines
             if self._standing.uplinks[spine]
         )
-        added = at_least(
+        return at_least(
             max(0, counted) * (shape.uplink_gbps or 0) / shape.core_gbps / self._rules.max_core_oversubscription
         )
+
+    def _core_ports_lacking(self, shape: Grown, added: int) -> int:
+        return max(0, added + self._links_now["spine_core"] - sum(map(shape.core_ports, self._existing_cores)))
+
+    def _fewest_cores(self, shape: Grown, uplinks_of_leaves: int) -> int:
+        """A lower bound on the cores of all planes, with those that exist."""
+        lacking = self._core_ports_lacking(shape, self._core_links_added(shape, uplinks_of_leaves))
+        return len(self._existing_cores) + ceil_div(lacking, shape.core_ports(None) or 1)
+
+    def _least_cores(self, shape: Grown, uplinks_of_leaves: int) -> Vector:
+        if not (shape.core and shape.core_gbps):
+            return NOTHING
+        added = self._core_links_added(shape, uplinks_of_leaves)
         pairs = product([shape.model(None, shape.spine), *self._old["spine"]], [shape.core, *self._old["core"]])
         rate = least(
             self._connections.least_rate(connection)
             for pair in pairs
             if (connection := self._connections.between(*pair, shape.core_gbps, "spine_core"))
         )
-        cores = (each for plane in range(shape.planes) for each in self._standing.switches("core", plane))
-        ports = sum(map(shape.core_ports, cores))
-        lacking = max(0, added + self._links_now["spine_core"] - ports)
+        lacking = self._core_ports_lacking(shape, added)
         return added * rate + self._switches(
             shape.core, ceil_div(lacking, shape.core.cages * links_in_cage(shape.core, shape.core_gbps))
         )
