@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -11,6 +11,7 @@ from typing import NamedTuple, get_args
 
 from planner.cores import usable_cores
 from planner.errors import InputError, OutOfTimeError
+from planner.families.space import DesignSpace
 from planner.gaps import DEFAULT_GAP
 from planner.inputs.catalog.tables import Catalog
 from planner.inputs.quotes.offers import Quotes
@@ -32,10 +33,13 @@ from planner.planning.remedies import remedies
 from planner.results.plan import Plan
 
 _LONG_SECONDS = 120
-_ALTERNATIVE_SECONDS = 30
+# A fabric that is planned link by link takes time in proportion to its size, however easy its proof is.
+_LONG_SECONDS_PER_LISTED_ADAPTER = 0.002
+_SHARE_FOR_ALTERNATIVES = 0.25
 _WIDEST_GAP = 0.2
 # About what it takes to verify a plan and write its reports, which a time limit must leave room for.
 _CLOSING_SECONDS, _CLOSING_SECONDS_PER_ADAPTER = 0.9, 1e-5
+_CLOSING_SECONDS_PER_LISTED_ADAPTER = 1e-4
 
 
 class PreparedProblem(NamedTuple):
@@ -89,19 +93,19 @@ def make_plan(
     given = settings_of(scenario)
     scenario, catalog, quotes, asked = prepare_problem(scenario, catalog, quotes)
     is_open_ended = solve_options.deadline == math.inf and _can_take_long(asked)
+    long_seconds = default_time_limit(asked)
     if is_open_ended:
-        solve_options = replace(solve_options, deadline=time.monotonic() + _LONG_SECONDS)
-    adapters = sum(space.spec.nodes * space.spec.host.nics_per_node for space in asked.spaces)
-    closing = min(_CLOSING_SECONDS + adapters * _CLOSING_SECONDS_PER_ADAPTER, solve_options.seconds_left / 2)
+        solve_options = replace(solve_options, deadline=time.monotonic() + long_seconds)
+    closing = min(_closing_seconds(asked), solve_options.seconds_left / 2)
     meanwhile = partial(_load_what_follows, solve_options.meanwhile)
     solve_options = replace(
         solve_options, deadline=solve_options.deadline - closing, reserve=closing, meanwhile=meanwhile
     )
 
     def for_alternatives() -> SolveOptions:
-        return (
-            replace(solve_options, deadline=time.monotonic() + _ALTERNATIVE_SECONDS) if is_open_ended else solve_options
-        )
+        if not is_open_ended:
+            return solve_options
+        return replace(solve_options, deadline=time.monotonic() + _SHARE_FOR_ALTERNATIVES * long_seconds)
 
     with contextlib.closing(AlternativeSearch()) as alternatives:
 
@@ -130,6 +134,25 @@ def make_plan(
     solve_options.progress("Verifying every link")
     verify(result, catalog=catalog)
     return Planned(result, proof.milp)
+
+
+def _adapters(spaces: Iterable[DesignSpace]) -> int:
+    return sum(nodes.nodes * nodes.host.nics_per_node for space in spaces for nodes in space.spec.node_sets)
+
+
+def _listed_adapters(problem: Problem) -> int:
+    """The adapters of the fabrics that are planned link by link."""
+    return _adapters(space for space in problem.spaces if not space.has_tight_bounds)
+
+
+def default_time_limit(problem: Problem) -> float:
+    """The seconds that a search which can take long gets, unless a limit is given."""
+    return max(_LONG_SECONDS, _listed_adapters(problem) * _LONG_SECONDS_PER_LISTED_ADAPTER)
+
+
+def _closing_seconds(problem: Problem) -> float:
+    by_size = _adapters(problem.spaces) * _CLOSING_SECONDS_PER_ADAPTER
+    return _CLOSING_SECONDS + by_size + _listed_adapters(problem) * _CLOSING_SECONDS_PER_LISTED_ADAPTER
 
 
 def _load_what_follows(for_the_caller: Callable[[], object]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from planner.families.interface import Branch
-from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
 from planner.planning.alternative_finder import AlternativeFinder
 from planner.results.plan import Alternative
 from planner.review.growth import is_at_its_largest, is_too_full_for_uplinks
@@ -13,7 +12,7 @@ from planner.review.growth import is_at_its_largest, is_too_full_for_uplinks
 def with_room_to_grow(finder: AlternativeFinder) -> Iterator[Alternative]:
     costs, winner = finder.problem.space.costs, finder.winner.builds[0]
     scenario = costs.scenario
-    if scenario.cluster.phases or scenario.sites or winner.design.gpus >= MAX_LINK_BY_LINK_GPUS:
+    if scenario.cluster.phases or scenario.sites:
         return
 
     def can_grow(branch: Branch) -> bool:

@@ -6,7 +6,6 @@ from planner import phrases
 from planner.counting import ceil_div
 from planner.hardware.uplink_room import has_room_for_uplinks
 from planner.inputs.catalog.tables import Catalog
-from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
 from planner.inputs.scenario.schema import Fabric
 from planner.results.design import Design
 from planner.review.subject import Subject, finds
@@ -41,15 +40,6 @@ def is_at_its_largest(design: Design, catalog: Catalog) -> bool:
     return design.node_leaf_links + for_one_more > design.leaves * leaf.radix
 
 
-def _obstacle(plan: Subject) -> str:
-    design = plan.designs[0]
-    if design.gpus >= MAX_LINK_BY_LINK_GPUS:
-        return f"an extended fabric has at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
-    if is_at_its_largest(design, plan.catalog):
-        return f"its leaves and spines are full, and the catalog has no core switch for {design.technology_name}"
-    return ""
-
-
 def _may_grow_later(plan: Subject) -> bool:
     """A purchase in phases has its growth planned already."""
     return bool(plan.views and plan.designs[0].tiers) and not (plan.scenario.cluster.phases or plan.scenario.sites)
@@ -65,8 +55,11 @@ def _advice(plan: Subject, is_back_end: bool) -> str:
 
 @finds("cannot-grow", "warning")
 def _cannot_grow(plan: Subject) -> Iterator[str]:
-    if _may_grow_later(plan) and (obstacle := _obstacle(plan)):
-        yield f"No extension of this fabric can be planned: {obstacle}.{_advice(plan, is_back_end=True)}"
+    if _may_grow_later(plan) and is_at_its_largest(plan.designs[0], plan.catalog):
+        yield (
+            "No extension of this fabric can be planned: its leaves and spines are full, and the catalog has no core "
+            f"switch for {plan.designs[0].technology_name}.{_advice(plan, is_back_end=True)}"
+        )
 
 
 @finds("grows-with-outage", "warning")

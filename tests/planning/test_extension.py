@@ -198,7 +198,7 @@ def test_a_pin_that_stands_in_the_way_is_named(saved):
     [
         ({"cluster.gpus": 256}, "has 32 nodes already, with 256 GPUs as dgx-h100"),
         ({"cluster.system": "dgx-b200"}, "has nodes of dgx-h100, which the cluster lacks"),
-        ({"cluster.gpus": 70_000}, "at most 65,536 GPUs"),
+        ({"cluster.gpus": 2_000_008}, "2,000,000"),
         ({"standing.cables.leaf_spine": "fibre"}, "standing.cables.leaf_spine: the catalog has no cable"),
         ({"standing.files": None, "standing.switch": "qm9700"}, "needs files"),
         ({"cluster.blocks": [{"system": "dgx-h100", "gpus": 8}]}, "but the blocks hold 8"),

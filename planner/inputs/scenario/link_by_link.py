@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from planner.inputs.scenario.schema import Scenario, Workload
 
-MAX_LINK_BY_LINK_GPUS = 65_536
-
 
 def refusals(scenario: Scenario) -> Iterator[str]:
     for name, network in scenario.networks.items():
@@ -16,8 +14,6 @@ def refusals(scenario: Scenario) -> Iterator[str]:
     yield from scenario.site_faults()
     cluster, fabric = scenario.cluster, scenario.fabric
     cause = "standing" if scenario.standing.files else "cluster.blocks"
-    if cluster.gpus > MAX_LINK_BY_LINK_GPUS:
-        yield f"{cause}: such a fabric is planned link by link, for at most {MAX_LINK_BY_LINK_GPUS:,} GPUs"
     if fabric.leaf_placement == "network-racks" and not all(room.is_own_hall for room in scenario.rooms.values()):
         yield "fabric.leaf_placement: network-racks needs your own hall (site.rows or site.floor)"
     asked = {

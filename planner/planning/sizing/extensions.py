@@ -13,8 +13,7 @@ from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.fabrics import blocks_of
 from planner.inputs.scenario.file import changed
-from planner.inputs.scenario.link_by_link import MAX_LINK_BY_LINK_GPUS
-from planner.inputs.scenario.schema import Scenario
+from planner.inputs.scenario.schema import MAX_GPUS, Scenario
 from planner.optimise.problem import Problem
 from planner.planning.existing import with_earlier_purchase
 from planner.planning.limits import CLUSTER_CAPEX, Budget, price_of, problem_of
@@ -31,14 +30,12 @@ def with_gpus(scenario: Scenario, gpus: int) -> Scenario:
 
 
 def at_the_most(scenario: Scenario) -> Scenario:
-    """The scenario at the largest size that is planned link by link, which is above any fabric that can grow."""
+    """The scenario at the largest size that is planned, which is above any fabric that can grow."""
     others = sum(block.gpus for block in scenario.cluster.blocks[:-1])
-    return with_gpus(scenario, max(1, MAX_LINK_BY_LINK_GPUS - others))
+    return with_gpus(scenario, max(1, MAX_GPUS - others))
 
 
 class ExtensionSizeRange(SizeRange):
-    most_gpus = MAX_LINK_BY_LINK_GPUS
-
     def __init__(self, scenario: Scenario, catalog: Catalog, quotes: Quotes) -> None:
         self._inherited, catalog = with_earlier_purchase(at_the_most(scenario), catalog)
         self._largest = problem_of(resolve(self._inherited, catalog), catalog, quotes).space

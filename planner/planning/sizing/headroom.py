@@ -8,6 +8,7 @@ from planner.costing.metrics import Metric, tolerance
 from planner.errors import OutOfTimeError
 from planner.hall.interface import spot_at
 from planner.inputs.scenario.room import with_hall
+from planner.inputs.scenario.schema import MAX_GPUS
 from planner.key_names import named
 from planner.optimise.best import any_plan
 from planner.optimise.problem import Problem, SolveOptions
@@ -35,8 +36,8 @@ def headroom(
     limits += _of_hall(size_range, plan)
     if not is_next_out:
         return limits, []
-    if size_range.gpus(units + 1) > size_range.most_gpus:
-        return limits, [f"The planner goes up to {size_range.most_gpus:,} GPUs."]
+    if size_range.gpus(units + 1) > MAX_GPUS:
+        return limits, [f"The planner goes up to {MAX_GPUS:,} GPUs."]
     try:
         changes, obstacles = _next_unit(size_range, units + 1, solve_options)
     except OutOfTimeError:

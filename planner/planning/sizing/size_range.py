@@ -28,7 +28,6 @@ _PROBLEMS_KEPT = 24
 
 
 class SizeRange:
-    most_gpus = MAX_GPUS
     existing_gpus = 0
 
     def __init__(self, scenario: Scenario, catalog: Catalog, quotes: Quotes) -> None:
@@ -60,7 +59,7 @@ class SizeRange:
         """The most units that could fit if the networks took nothing."""
         by_budgets = (self._units_within(budget, 0.0) for budget in self._budgets if budget.base)
         by_hall = sum(self.hall.compute.holds) // self.system.nodes_per_unit if self.hall else math.inf
-        return max(0, int(min((self.most_gpus - self.gpus(0)) // self.gpus_per_unit, by_hall, *by_budgets)))
+        return max(0, int(min((MAX_GPUS - self.gpus(0)) // self.gpus_per_unit, by_hall, *by_budgets)))
 
     @property
     def most(self) -> int:
