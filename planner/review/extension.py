@@ -12,6 +12,9 @@ from planner.results.plan import Plan, Totals
 from planner.results.views import FabricView
 from planner.review.subject import Subject, finds
 
+# As a share of the goods. Most orders have a few units over, which fill a pack or reach a price break.
+_SURPLUS_WORTH_SAYING = 0.01
+
 
 def _back_ends(plan: Subject) -> Iterator[FabricView]:
     return (view for view in plan.views if view.design.is_back_end)
@@ -115,6 +118,32 @@ def _phases_assumed_built(plan: Subject) -> Iterator[str]:
     purchase = earlier_purchase(plan.scenario)
     if purchase and purchase.phase > 1:
         yield f"All {purchase.phase} phases of the saved plan are assumed to be built. If fewer were, give standing.phase."
+
+
+@finds("surplus-bought-again", "warning")
+def _surplus_bought_again(plan: Subject) -> Iterator[str]:
+    """Only the buyer knows whether the earlier surplus is still on the shelf, so the plan does not count on it."""
+    if not plan.scenario.standing.files:
+        return
+    from planner.surveying.purchase import earlier_purchase
+
+    if not (purchase := earlier_purchase(plan.scenario)):
+        return
+    left = Counter[str]()
+    for line in purchase.plan.lines:
+        if line.phase <= purchase.phase and line.id not in plan.scenario.purchasing.owned:
+            left[line.id] += line.surplus
+    units, cost = Counter[str](), Counter[str]()
+    for line in plan.goods:
+        if again := min(line.ordered, left[line.id] - units[line.id]):
+            units[line.id] += again
+            cost[line.id] += round(again * line.unit_price)
+    if cost.total() > _SURPLUS_WORTH_SAYING * sum(line.total_price for line in plan.goods):
+        parts = phrases.first_few(f"{units[part]:,} x {part}" for part, _ in cost.most_common())
+        yield (
+            f"This plan spends {phrases.money(cost.total(), plan.scenario.finance.currency)} on parts that the saved plan "
+            f"had left over beyond its spares: {parts}. If you still have them, list them as owned (purchasing.owned)."
+        )
 
 
 @finds("network-left-out", "warning")

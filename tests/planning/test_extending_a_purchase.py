@@ -84,6 +84,15 @@ def test_a_later_phase_as_an_extension_asks_which_phase_is_built(extend):
         extend(solve(scenario(128, cluster={"phases": phases}, **QM9700)), 128)
 
 
+def test_parts_that_the_saved_plan_had_left_over_are_pointed_out(extend, tmp_path):
+    (path := tmp_path / "approved.json").write_text(first().to_json())
+    shrunk = solve(changed(first().scenario, {"cluster.gpus": 192, "baseline": str(path)}))
+    surplus = {line.id: line.surplus for line in shrunk.lines if line.is_part and line.surplus}
+    assert f"{surplus['qm9700']} x qm9700" in said(extend(shrunk, 256), "surplus-bought-again")
+    assert not said(extend(shrunk, 256, purchasing={"owned": surplus}), "surplus-bought-again")
+    assert not said(extend(first(), 320), "surplus-bought-again")
+
+
 def test_cables_are_measured_along_the_trays_of_the_saved_hall(extend):
     plan = extend(first(), 512)
     new = link_table(plan).query("route_m > 0")

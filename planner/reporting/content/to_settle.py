@@ -26,6 +26,7 @@ IN_BRIEF = {
     "fee-not-ordered": "A quote for services alone is not in this sum. Add it if you want that work.",
     "order-kept": "More is on order than is needed. Ask the suppliers to take it back, or keep it as spares.",
     "order-cancelled": "Some parts on order are no longer needed. Agree the cancellation charge.",
+    "surplus-bought-again": "Some of these parts were left over from the last purchase. Check your stock first.",
     "approved-quote-ended": "The approved quotes have expired. Get new prices for the added parts.",
     "limit-at-risk": "A budget or power limit is met only narrowly, on estimates. Get the suppliers' own figures.",
     "quote-lapses": "A quote expires before the last day to order. Order early, or have it extended.",
