@@ -41,9 +41,13 @@ def _nics_may_count_twice(plan: Subject) -> Iterator[str]:
     bought = defaultdict[str, float](float)
     for design in plan.designs if plan.views else ():
         for block in design.node_sets if design.is_back_end else ():
-            lines = (line for line in plan.new_lines if (line.fabric, line.id) == (design.name, block.nic))
+            lines = [line for line in plan.new_lines if (line.fabric, line.id) == (design.name, block.nic)]
             # Spares do not come with a server, and owned NICs are not bought again.
-            bought[block.system] += sum(max(0, line.installed - line.owned) * line.unit_price for line in lines)
+            units = [max(0, line.installed - line.owned) for line in lines]
+            cost = sum(count * line.unit_price for count, line in zip(units, lines, strict=True))
+            # Other systems may have the same NIC.
+            in_new_nodes = (block.nodes - block.standing_nodes) * block.nics_per_node
+            bought[block.system] += cost * min(1, in_new_nodes / sum(units)) if cost else 0.0
     for name, price in bought.items():
         system = plan.catalog.systems[name]
         if system.price_may_hold_nics and system.price_usd and price:

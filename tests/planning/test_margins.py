@@ -6,6 +6,7 @@ import pytest
 
 import planner
 from planner.inputs.catalog.parts import typical_watts
+from planner.inputs.scenario.schema import Scenario
 from tests.support import edited, example, parts_of, scenario, solve
 
 CATALOG = planner.load_catalog()
@@ -87,6 +88,16 @@ def test_nics_that_may_be_in_the_servers_price_are_named_with_their_cost():
     owned = solve(scenario(64, "hgx-b200", purchasing={"owned": {plan.design.nic: 64}}))
     assert not said(owned, "nics-may-count-twice")
     assert not said(solve(scenario(64, "dgx-b200")), "nics-may-count-twice")
+
+
+def test_each_system_answers_only_for_the_nics_of_its_own_new_servers(tmp_path):
+    keys = {"switches": ["qm9700"], "manager": False}
+    (path := tmp_path / "plan.json").write_text(solve(scenario(16, "hgx-h200", **keys)).to_json())
+    blocks = [{"system": "hgx-h200", "gpus": 16}, {"system": "hgx-b200", "gpus": 32}]
+    plan = solve(Scenario(cluster={"blocks": blocks}, standing=str(path), fabric=keys))
+    (note,) = said(plan, "nics-may-count-twice")
+    assert "HGX B200" in note.message
+    assert f"${32 * CATALOG.nics[plan.design.block_of('hgx-b200').nic].price_usd:,.0f} twice" in note.message
 
 
 def test_a_server_price_of_ones_own_carries_no_doubt_about_nics(tmp_path):
