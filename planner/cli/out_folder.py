@@ -10,7 +10,7 @@ from planner import phrases
 from planner.errors import InputError
 from planner.reporting.manifest import read_manifest
 from planner.reporting.output import Writer, folder_name, in_locking_order
-from planner.reporting.replacing import OutputSet, Replacement
+from planner.reporting.replacing import FileReplacement, OutputSet
 
 _RANKED_PLAN = re.compile(r"[1-9]\d*-[\w-]+\.json")
 # A reader could take a file of such a name for part of the latest run. The name only ever leads to a remark.
@@ -29,7 +29,7 @@ def write_run(kind: str, files: Mapping[Path, Writer], folder: Path, inputs: Col
     """Replaces the folder's last run of this kind, unless there are no ``files``, and says what else is there."""
     # A plan that is compared is saved again, under its new rank.
     _refuse_inputs([path for path in files if not (kind == "comparison" and _RANKED_PLAN.fullmatch(path.name))], inputs)
-    replacement = Replacement(OutputSet(kind, folder), inputs)
+    replacement = FileReplacement(OutputSet(kind, folder), inputs)
     replacement.write(in_locking_order(files))
     _report(replacement)
     of_runs = {name for name, entry in (read_manifest(folder) or {}).items() if entry.run}
@@ -42,7 +42,7 @@ def write_single_files(
 ) -> list[Path]:
     """Writes files that are no part of a run, so nothing is removed. The writers of ``merged`` files only add to them."""
     _refuse_inputs([path for path in files if path not in merged], inputs)
-    replacement = Replacement(merged=merged)
+    replacement = FileReplacement(merged=merged)
     replacement.write(in_locking_order(files))
     _report(replacement)
     return list(files)
@@ -50,7 +50,7 @@ def write_single_files(
 
 def write_netbox_folder(folder: Path, files: Iterable[tuple[Path, Writer]]) -> list[Path]:
     """Replaces the folder's last NetBox export, and names the files that must not be imported with the new one."""
-    replacement = Replacement(OutputSet("NetBox export", folder))
+    replacement = FileReplacement(OutputSet("NetBox export", folder))
     written = replacement.write(files)
     _report(replacement)
     others = {path for path in folder.glob("*") if _LIKE_A_NETBOX_FILE.fullmatch(path.name)}
@@ -65,7 +65,7 @@ def _refuse_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"{target}: is an input of this run, which would overwrite it; give another --out")
 
 
-def _report(replacement: Replacement) -> None:
+def _report(replacement: FileReplacement) -> None:
     """Everything goes to standard error, because standard output may be JSON."""
     for manifest in replacement.damaged:
         typer.echo(f"{manifest} could not be read, so every earlier file there is treated as yours.", err=True)

@@ -27,7 +27,7 @@ class KeptFile(NamedTuple):
     reason: str
 
 
-class Replacement:
+class FileReplacement:
     """One write, all or none. Afterwards it holds what was ``kept`` and ``removed``, and the ``damaged`` manifests.
 
     ``inputs`` are never removed. A file in ``merged`` is a user's own, and its writer carries its contents over.

@@ -10,7 +10,7 @@ import pytest
 from planner.errors import InputError
 from planner.reporting.manifest import MANIFEST
 from planner.reporting.output import text_writer
-from planner.reporting.replacing import OutputSet, Replacement
+from planner.reporting.replacing import FileReplacement, OutputSet
 from planner.resources import data_folder
 
 SMALL = "--gpus", "64", "--set", "fabric.switches=qm9700"
@@ -23,7 +23,7 @@ def contents(folder="out"):
 
 
 def write(folder, kind, **texts):
-    replacement = Replacement(OutputSet(kind, folder))
+    replacement = FileReplacement(OutputSet(kind, folder))
     replacement.write((folder / name, text_writer(text)) for name, text in texts.items())
     return replacement
 

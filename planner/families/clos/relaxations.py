@@ -29,15 +29,15 @@ def _phases(phase: int, may_be_early: bool) -> range:
     return range(0 if may_be_early else phase, phase + 1)
 
 
-class _Route(NamedTuple):
+class _RouteLength(NamedTuple):
     """The length of a link where the scenario states it, and else the least that the hall allows."""
 
     metres: float
     is_stated: bool
 
 
-def _route(stated_m: float | None, least_m: float) -> _Route:
-    return _Route(stated_m or least_m, is_stated=bool(stated_m))
+def _route(stated_m: float | None, least_m: float) -> _RouteLength:
+    return _RouteLength(stated_m or least_m, is_stated=bool(stated_m))
 
 
 class Relaxer:
@@ -141,7 +141,7 @@ class Relaxer:
         }
 
     def _find_link(
-        self, link_type: LinkType, bundle: int, route: _Route, phase: int, early: bool, top_early: bool
+        self, link_type: LinkType, bundle: int, route: _RouteLength, phase: int, early: bool, top_early: bool
     ) -> Need:
         """What several links share at the upper switch may come before the link does."""
         phases = _phases(phase, early), _phases(phase, early or (top_early and link_type.upper.links > 1))
@@ -150,7 +150,7 @@ class Relaxer:
         )
 
     def _price_link(
-        self, media: tuple[Medium, ...], lower: int, upper: int, route: _Route, own: range, shared: range
+        self, media: tuple[Medium, ...], lower: int, upper: int, route: _RouteLength, own: range, shared: range
     ) -> Need:
         def ways(medium: Medium) -> Iterator[list[tuple[Due, float]]]:
             ends = (medium.lower_module, own, lower), (medium.upper_module, shared, upper)

@@ -39,7 +39,7 @@ class Racked(NamedTuple):
     boxes: Counter[Lot]
 
 
-class _Choice(NamedTuple):
+class _StageMedia(NamedTuple):
     """The media of one stage, with lower bounds on the links that it adds and on their plant."""
 
     media: Media
@@ -82,10 +82,10 @@ class MediaTree:
         return Credit(self._frame, self._racked.boxes, self._prices)
 
     @cached_property
-    def _choices(self) -> dict[Stage, list[_Choice]]:
+    def _choices(self) -> dict[Stage, list[_StageMedia]]:
         return {stage: self._choices_of(stage) for stage, links in self._frame.wanted.items() if links}
 
-    def _choices_of(self, stage: Stage) -> list[_Choice]:
+    def _choices_of(self, stage: Stage) -> list[_StageMedia]:
         """The bound on a stage's links is that of as many of its cheapest as are added."""
         frame, standing = self._frame, self._frame.shape.ground.standing
         wanted = sorted(frame.wanted[stage], key=lambda link: link.route_m)
@@ -104,10 +104,10 @@ class MediaTree:
             rates = [self._connections.rate(connection, media[connection], length) for connection, length in alike]
             links = _sum_of_cheapest(rates, list(alike.values()), added)
             links = links + least_for_displaced(standing, displaced, media, self._prices)
-            choices.append(_Choice(media, links, plant.of(media)))
+            choices.append(_StageMedia(media, links, plant.of(media)))
         return choices
 
-    def _next_stage(self, chosen: Mapping[Stage, _Choice]) -> Iterator[Branch]:
+    def _next_stage(self, chosen: Mapping[Stage, _StageMedia]) -> Iterator[Branch]:
         """A branch for each choice in the first stage that has none yet."""
         stages = [stage for stage in self._choices if stage not in chosen]
         if not stages:
@@ -125,7 +125,7 @@ class MediaTree:
             own = bound + choice.links + choice.plant - self._credit.most([*possible, choice.media])
             yield Branch(self._shape, own, partial(self._next_stage, {**chosen, stage: choice}))
 
-    def _counted(self, chosen: Mapping[Stage, _Choice]) -> Branch:
+    def _counted(self, chosen: Mapping[Stage, _StageMedia]) -> Branch:
         media = {stage: chosen[stage].media if stage in chosen else _NO_MEDIA for stage in self._frame.wanted}
         frames = [self._frame]
         # A frame that turns out to lack the ports is cleared, and may then cost less.
