@@ -35,11 +35,14 @@ def row_and_slot(spot: Any) -> tuple[Any, Any]:
     return row, spot - row * _SLOTS_IN_A_ROW
 
 
-def near_and_far(nodes: int, leaf_blocks: int, racks: Racks, least_far_m: float) -> dict[float, int]:
+def near_and_far(hall: "Hall", nodes: int, leaf_blocks: int, are_apart: bool) -> dict[float, int]:
     """Counts nodes by their least route, where only the racks beside a block of leaves reach it without the tray."""
-    near = min(nodes, leaf_blocks * 2 * NEAR_RACKS * racks.nodes_per_rack)
-    counts = Counter({IN_RACK_M: near})
-    counts[least_far_m] += nodes - near
+    counts = Counter[float]()
+    on_both_sides = leaf_blocks * 2 * hall.racks.nodes_per_rack
+    for distance in range(1, NEAR_RACKS + 1):
+        route = hall.least_apart(distance) if are_apart else IN_RACK_M
+        counts[route] += min(nodes - counts.total(), on_both_sides)
+    counts[hall.least_far_m] += nodes - counts.total()
     return +counts
 
 
@@ -123,8 +126,14 @@ class Hall(Protocol):
 
     def __hash__(self) -> int: ...
 
-    def least_node_routes(self, nodes: range, leaf_blocks: int) -> dict[float, int]:
-        """Counts these nodes by the least route to their leaves, which are in at most so many blocks."""
+    def least_node_routes(self, nodes: range, leaf_blocks: int, are_apart: bool = False) -> dict[float, int]:
+        """Counts these nodes by the least route to their leaves, which are in at most so many blocks.
+
+        ``are_apart`` says that no rack holds both.
+        """
+
+    def least_apart(self, racks: int) -> float:
+        """The least route to a rack that is not among the nearer ``racks - 1`` on either side."""
 
     def least_across(self, racks: int) -> float:
         """The least route from one end of a pod's block of so many racks to the other."""

@@ -49,8 +49,11 @@ class MeasuredHall:
         known = self.host_routes[:nodes]
         return np.pad(known, (0, nodes - len(known)), "maximum")
 
-    def least_node_routes(self, nodes: range, leaf_blocks: int) -> dict[float, int]:
+    def least_node_routes(self, nodes: range, leaf_blocks: int, are_apart: bool = False) -> dict[float, int]:
         return self._counted_routes(nodes)
+
+    def least_apart(self, racks: int) -> float:
+        return IN_RACK_M
 
     def _count_routes(self, nodes: range) -> dict[float, int]:
         if not nodes:

@@ -75,12 +75,15 @@ class OwnHall:
         spans: Metres = np.sort(self.between(self.network[:, None], self.network), axis=1).min(axis=0)
         return spans
 
-    def least_node_routes(self, nodes: range, leaf_blocks: int) -> dict[float, int]:
-        return near_and_far(len(nodes), leaf_blocks, self.racks, self.least_far_m)
+    def least_node_routes(self, nodes: range, leaf_blocks: int, are_apart: bool = False) -> dict[float, int]:
+        return near_and_far(self, len(nodes), leaf_blocks, are_apart)
+
+    def least_apart(self, racks: int) -> float:
+        return min(self.least_far_m, round(IN_RACK_M + racks * self.site.rack_width, 6))
 
     def least_across(self, racks: int) -> float:
         span = float(self._least_spans[min(racks, len(self._least_spans)) - 1])
-        return span if racks <= NEAR_RACKS + 1 else max(span, self.least_far_m)
+        return max(span, self.least_apart(racks - 1) if racks <= NEAR_RACKS + 1 else self.least_far_m)
 
     def least_to_cores(self, racks: int) -> float:
         return max(self.least_far_m, self.least_across(racks + 1))

@@ -62,8 +62,11 @@ class SquareHall:
         metres = np.where(near, IN_RACK_M + along, self._overhead_m + along + rows * self.site.row_pitch)
         return np.full(metres.shape, fixed) if fixed else metres.round(6)
 
-    def least_node_routes(self, nodes: range, leaf_blocks: int) -> dict[float, int]:
-        return near_and_far(len(nodes), leaf_blocks, self.racks, self.least_far_m)
+    def least_node_routes(self, nodes: range, leaf_blocks: int, are_apart: bool = False) -> dict[float, int]:
+        return near_and_far(self, len(nodes), leaf_blocks, are_apart)
+
+    def least_apart(self, racks: int) -> float:
+        return min(self.least_far_m, round(IN_RACK_M + racks * self.site.rack_width, 6))
 
     def least_across(self, racks: int) -> float:
         slots = racks - 1

@@ -84,6 +84,22 @@ def test_the_bounds_hold_for_emptier_racks(site):
     assert any(shape.chassis_per_rack for shape in reached)
 
 
+@pytest.mark.parametrize("copper", [20, 60, 171])
+@pytest.mark.parametrize("site", [{}, {"rows": 3, "racks_per_row": 24}], ids=["made to fit", "own hall"])
+@pytest.mark.slow(but=["own hall-60"])
+def test_the_bounds_hold_where_leaves_beside_their_spines_are_short_of_room_for_copper(site, copper):
+    catalog = planner.load_catalog()
+    phases = [{"gpus": 256, "year": 0}, {"gpus": 512, "year": 1}] if copper == 60 else []
+    wanted = scenario(
+        512,
+        "hgx-b200",
+        cluster={"phases": phases},
+        leaf_placement="beside-spines",
+        site=site | {"copper_per_rack": copper},
+    )
+    check_bounds(spaces_of(resolve(wanted, catalog), catalog)[0])
+
+
 @pytest.mark.parametrize("middle", ["NNN", "CCC"])
 def test_the_bounds_hold_for_each_fill_of_a_hall_with_uneven_power(middle, tmp_path):
     kw = {(0, 7): 2, (1, 7): 12, (2, 8): 12, (2, 7): 25, (3, 9): 60, (1, 6): 22}

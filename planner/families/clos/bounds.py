@@ -4,7 +4,7 @@ Each bound holds for every metric on its own. They work on counts and routes, ne
 branch of one takes off its ``StockCredit``.
 """
 
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -14,73 +14,16 @@ import numpy as np
 from planner.costing.bounds import PhaseRates
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.counting import at_least, ceil_div
+from planner.families.clos.link_rates import COUNTED_RACKS, CopperRoom, LinkRates, cheapest
 from planner.families.clos.room import RackCounts
 from planner.families.clos.shape import Clos
-from planner.hall.interface import IN_RACK_M, Hall, Ints, Metres, Siting
+from planner.hall.interface import Hall, Ints, Siting
 from planner.hardware.links import Access, LinkType
-from planner.hardware.media import Medium
 from planner.hardware.offered import Hardware
-from planner.hardware.plant import Plant
 
 ANY_BUNDLE = 0
 # With more spines than this, counting whole ones adds too little to a bound to be worth its time.
 _MANY_CHIPS = 32
-
-
-def _plant_rate(prices: PhaseRates, plant: Plant, length_m: float) -> Vector:
-    cord = _cheapest([prices.rate(cord) for _, cord in plant.cords])
-    return sum((prices.rate(part) * share for part, share in plant.shares(length_m)), cord)
-
-
-def _stock_rates(
-    prices: PhaseRates, stock: tuple[tuple[float, str], ...], links: int, plant: Plant | None
-) -> tuple[Metres, Vector]:
-    """The stock lengths, and a link's share of the cheapest cable that is at least as long. The last row is for none."""
-    rates = np.array([prices.rate(cable) for _, cable in stock])
-    if plant:
-        rates += np.array([_plant_rate(prices, plant, length) for length, _ in stock])
-    longest_first = np.vstack([UNAFFORDABLE, rates[::-1] / links])
-    return np.array([length for length, _ in stock]), np.minimum.accumulate(longest_first)[::-1]
-
-
-class LinkRates:
-    """The least figures of one link whose route is at least so long."""
-
-    def __init__(
-        self,
-        prices: PhaseRates,
-        media: tuple[Medium, ...],
-        lower_links: int,
-        upper_links: int,
-        plant: Plant | None = None,
-    ) -> None:
-        self._lengths = sorted({length for medium in media for length, _ in medium.stock})
-        self._steps = np.array(self._lengths)
-        routes, of_stock = np.array([*self._lengths, np.inf]), prices.tabulated(_stock_rates)
-        self._table = np.tile(UNAFFORDABLE, (len(routes), 1))
-        for medium in media:
-            lengths, rates = of_stock(medium.stock, medium.links_per_cable, plant)
-            rates = rates[lengths.searchsorted(routes)]
-            for module, links in ((medium.upper_module, upper_links), (medium.lower_module, lower_links)):
-                if module:
-                    rates += prices.rate(module) / links
-            np.minimum(self._table, rates, out=self._table)
-
-    def at(self, route_m: float) -> Vector:
-        rate: Vector = self._table[bisect_left(self._lengths, route_m)]
-        return rate
-
-    def at_each(self, routes: Metres) -> Vector:
-        return self._table[self._steps.searchsorted(routes)]
-
-    def total(self, routes: Metres) -> Vector:
-        counts = np.bincount(self._steps.searchsorted(routes), minlength=len(self._table))
-        total: Vector = np.dot(counts, self._table)
-        return total
-
-
-def _cheapest(choices: list[Vector]) -> Vector:
-    return np.minimum.reduce(choices) if choices else UNAFFORDABLE
 
 
 class _Edge(NamedTuple):
@@ -115,10 +58,13 @@ class Bounds:
         self._hardware, self._hall, self._prices = hardware, hall, prices
         self._fabric, self._routes = hardware.rules, hardware.spec.room.route
         self.racks = RackCounts(hardware, hall)
+        self._next_rack_m = hall.least_apart(1)
         # Bound here, so that the memory goes with the search.
         self._access = cache(self._least_for_access)
         self._rate_table = prices.tabulated(LinkRates)
         self._rates = cache(self._find_rates)
+        self._copper_room = cache(self._find_copper_room)
+        self._beside_table = cache(self._tabulate_beside_spines)
         self._per_gbps = cache(self._least_per_gbps)
         self._spine_table = cache(self._tabulate_spines)
         self._whole_chassis = cache(self._tabulate_chassis)
@@ -132,6 +78,7 @@ class Bounds:
         self._core_per_gbps = cache(self._least_core_per_gbps)
         self._node_total = cache(lambda rates, pod: rates.total(pod.node_routes))
         self._leaf_total = cache(lambda rates, pod: rates.total(pod.leaf_routes))
+        self._shortest_uplink = cache(lambda siting: min(float(pod.leaf_routes.min()) for pod, _ in siting.pods))
         # One link from each pod.
         self._to_cores: Callable[[Siting, LinkRates, int], Vector] = cache(
             lambda siting, rates, racks: rates.total(siting.spine_routes(racks))
@@ -145,6 +92,14 @@ class Bounds:
         return self._rate_table(
             link_type.media_for(bundle), link_type.lower.links, link_type.upper.links, link_type.plant
         )
+
+    def _find_copper_room(self, spine: LinkType, bundle: int) -> CopperRoom:
+        return CopperRoom(self._prices, self._hall, spine, bundle)
+
+    def _copper_may_bind(self, shape: Clos, route_m: float) -> bool:
+        """Whether the limit on copper can raise a bound on uplinks whose route is at least so long."""
+        is_beside = shape.placement == "beside-spines" and not self._routes.leaf_spine
+        return is_beside and route_m < self._across(COUNTED_RACKS + 1)
 
     def _least_for_access(self, access: Access, nodes: int) -> Vector:
         parts = (item for own in self._hardware.access_parts(access, nodes).values() for item in own.items())
@@ -168,12 +123,12 @@ class Bounds:
             / core.gbps
             for core in self._hardware.uplinks(spine, "core")
         ]
-        return _cheapest(ports) / self._fabric.max_core_oversubscription
+        return cheapest(ports) / self._fabric.max_core_oversubscription
 
     def _least_per_gbps(self, spines: tuple[LinkType, ...], tiers: int, route_m: float) -> Vector:
         """A lower bound on everything above the leaves, for each Gb/s of their uplinks."""
         route = self._routes.leaf_spine or route_m
-        return _cheapest(
+        return cheapest(
             [
                 (self._rates(spine, ANY_BUNDLE).at(route) + self._cage_share(spine, spine.upper.links)) / spine.gbps
                 + (self._core_per_gbps(spine) if tiers == 3 else NOTHING)
@@ -182,7 +137,7 @@ class Bounds:
         )
 
     def _find_cheapest_core(self, spine: LinkType) -> Vector:
-        return _cheapest([self._prices.rate(core.switch.id) for core in self._hardware.uplinks(spine, "core")])
+        return cheapest([self._prices.rate(core.switch.id) for core in self._hardware.uplinks(spine, "core")])
 
     def _tabulate_spines(self, spines: tuple[LinkType, ...], tiers: int) -> _Spines:
         return _Spines(
@@ -199,13 +154,22 @@ class Bounds:
         route = self._routes.leaf_spine or route_m
         return np.array([self._rates(spine, ANY_BUNDLE).at(route) / spine.gbps for spine in spines])
 
+    def _tabulate_beside_spines(self, spines: tuple[LinkType, ...], route_m: float, gbps: float) -> Vector:
+        """A row for each spine, with the least figures of so many Gb/s of links to it within one pod."""
+        route, pods = np.array([route_m]), np.array([1])
+        return np.vstack(
+            [self._copper_room(spine, ANY_BUNDLE).least(route, np.array([gbps / spine.gbps]), pods) for spine in spines]
+        )
+
     def _racks_and_pdus(self, shape: Clos, leaves: int, spines: int) -> Vector:
         bought = self.racks.least_bought(shape, leaves, spines)
         return sum((self._prices.rate(part) * count for part, count in bought.items()), NOTHING)
 
-    def _least_for_nodes(self, access: Access, nodes: int, leaf_blocks: int, links: int, rates: LinkRates) -> Vector:
+    def _least_for_nodes(
+        self, access: Access, nodes: int, leaf_blocks: int, are_apart: bool, links: int, rates: LinkRates
+    ) -> Vector:
         bound = self._access(access, nodes)
-        for route, count in self._hall.least_node_routes(range(nodes), leaf_blocks).items():
+        for route, count in self._hall.least_node_routes(range(nodes), leaf_blocks, are_apart).items():
             bound = bound + rates.at(self._routes.node_leaf or route) * (count * links)
         return bound
 
@@ -215,8 +179,8 @@ class Bounds:
         most_pods = min(most_groups, self.most_pods(leaf)) if shape.tiers == 3 else 1
         leaf_blocks = most_pods if shape.placement == "beside-spines" else most_groups
 
-        links = shape.rails * shape.planes
-        bound = self._node_links(shape.access, nodes, leaf_blocks, links, self._rates(leaf, shape.node_bundle))
+        links, rates = shape.rails * shape.planes, self._rates(leaf, shape.node_bundle)
+        bound = self._node_links(shape.access, nodes, leaf_blocks, shape.placement != "top-of-rack", links, rates)
         bound = bound + self._least(leaf.switch.id, shape.leaf_chassis(fewest_groups))
         groups_in_a_pod = ceil_div(fewest_groups, most_pods)
         gbps = max(nodes, fewest_groups * smallest) * links * leaf.gbps / self._fabric.max_oversubscription
@@ -224,7 +188,9 @@ class Bounds:
             block = hall.racks.racks_for(leaf.switch, shape.leaf_chassis(groups_in_a_pod))
             return _Edge(bound, gbps, groups_in_a_pod, {hall.least_across(block): 1.0})
         share = min(1.0, most_pods * self._near_groups(shape.placement) / fewest_groups)
-        return _Edge(bound, gbps, groups_in_a_pod, {IN_RACK_M: share, hall.least_far_m: 1 - share})
+        routes = defaultdict(float, {self._next_rack_m: share})
+        routes[hall.least_far_m] += 1 - share
+        return _Edge(bound, gbps, groups_in_a_pod, routes)
 
     def for_group_sizes(self, shape: Clos, smallest: int, largest: int, spines: list[LinkType]) -> Vector:
         """A lower bound for any group size in a range, under any of these spines, before it is placed in the hall."""
@@ -256,7 +222,10 @@ class Bounds:
         """
         bounds = self._whole_chassis(spines, shape.tiers, shape.planes, edge.uplink_gbps)
         for route, share in edge.leaf_routes.items():
-            bounds = bounds + self._uplink_table(spines, route) * (edge.uplink_gbps * share)
+            if shape.tiers == 2 and self._copper_may_bind(shape, route):
+                bounds = bounds + self._beside_table(spines, route, edge.uplink_gbps * share)
+            else:
+                bounds = bounds + self._uplink_table(spines, route) * (edge.uplink_gbps * share)
         least: Vector = np.minimum.reduce(bounds)
         return least
 
@@ -278,7 +247,7 @@ class Bounds:
         to_spines = self._above(edge, _large_enough(edge, shape, spines), 2) * ratio
         if shape.tiers < 3:
             return edge.bound, to_spines, NOTHING
-        per_gbps = _cheapest([self._core_per_gbps(spine) for spine in spines])
+        per_gbps = cheapest([self._core_per_gbps(spine) for spine in spines])
         return edge.bound, to_spines, per_gbps * (edge.uplink_gbps * ratio * self._fabric.max_core_oversubscription)
 
     def untapered_cores(self, shape: Clos) -> Vector:
@@ -308,11 +277,15 @@ class Bounds:
             near_groups = np.minimum(most_near, pods * hall.near_groups(shape.placement, spine_racks))
             far_m = np.array([hall.least_far_m])
         stated = self._routes.leaf_spine
-        near, far = rates.at(stated or IN_RACK_M), rates.at_each(np.array([stated]) if stated else far_m)
+        near, far = rates.at(stated or self._next_rack_m), rates.at_each(np.array([stated]) if stated else far_m)
         cores = self._core_per_gbps(spine, False) * (per_group * spine.gbps) if shape.tiers == 3 else NOTHING
         counts = np.array([near_groups * per_group, pods * in_a_pod, pods * sizes])
         bounds: Vector = edge.bound + counts.T @ np.array([near, self._prices.rate(spine.switch.id), cores])
-        bounds += far * ((shape.groups - near_groups) * per_group)[:, None]
+        far_links = (shape.groups - near_groups) * per_group
+        if self._copper_may_bind(shape, far_m[0]):
+            bounds += self._copper_room(spine, ANY_BUNDLE).least(far_m, far_links, pods)
+        else:
+            bounds += far * far_links[:, None]
         if self._hardware.rack_and_pdu:
             fewest_spines = int((pods * in_a_pod).min())
             bounds += self._racks_and_pdus(shape.but(spine=spine), shape.leaf_chassis(shape.groups), fewest_spines)
@@ -325,12 +298,21 @@ class Bounds:
         bound: Vector = self._access(shape.access, shape.nodes) + links * (shape.rails * shape.planes)
         bound = bound + self._prices.least(shape.leaf.switch.id, chassis["leaf"])
         if shape.spine:
-            rates = self._rates(shape.spine, shape.links_per_spine)
-            links = sum(self._leaf_total(rates, pod) * count for pod, count in siting.pods)
-            bound = bound + links * (shape.leaves_per_group * shape.planes * leaf_uplinks)
+            bound = bound + self._uplinks(shape, shape.spine, siting, leaf_uplinks)
             bound = bound + self._prices.least(shape.spine.switch.id, chassis["spine"])
         if self._hardware.rack_and_pdu:
             bound = bound + self._racks_and_pdus(shape, chassis["leaf"], chassis.get("spine", 0))
+        return bound
+
+    def _uplinks(self, shape: Clos, spine: LinkType, siting: Siting, leaf_uplinks: int) -> Vector:
+        rates, per_group = (
+            self._rates(spine, shape.links_per_spine),
+            shape.leaves_per_group * shape.planes * leaf_uplinks,
+        )
+        bound = sum((self._leaf_total(rates, pod) * count for pod, count in siting.pods), NOTHING) * per_group
+        if self._copper_may_bind(shape, route := self._shortest_uplink(siting)):
+            counts = np.array([route]), np.array([shape.groups * per_group]), np.array([shape.pods])
+            bound = np.maximum(bound, self._copper_room(spine, shape.links_per_spine).least(*counts)[0])
         return bound
 
     def any_cores(self, shape: Clos, siting: Siting, leaf_uplinks: int) -> Vector:
@@ -338,7 +320,7 @@ class Bounds:
         if shape.tiers < 3 or shape.spine is None:
             return NOTHING
         pod_gbps = shape.leaves_per_pod * leaf_uplinks * shape.spine.gbps / self._fabric.max_core_oversubscription
-        return _cheapest(
+        return cheapest(
             [
                 self._to_any_cores(siting, rates, racks) * links + switches
                 for rates, links, racks, switches in self._core_table(shape.spine, shape.pods, shape.planes, pod_gbps)
@@ -357,7 +339,7 @@ class Bounds:
                 need = self._hall.racks.racks_for(core.switch, chassis), self._prices.least(core.switch.id, chassis)
                 kinds.setdefault((self._rates(core, ANY_BUNDLE), links * planes), []).append(need)
         return [
-            (*kind, min(racks for racks, _ in needs), _cheapest([figures for _, figures in needs]))
+            (*kind, min(racks for racks, _ in needs), cheapest([figures for _, figures in needs]))
             for kind, needs in kinds.items()
         ]
 

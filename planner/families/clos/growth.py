@@ -55,8 +55,10 @@ class Phasing:
             outline = Clos(shape.access, shape.nodes, shape.rails, shape.tiers, shape.placement, shape.rails_per_leaf)
             # Cores are certain once the nodes outgrow the largest pod that any spine can hold.
             most_groups = max((spine.radix for spine in spines), default=0) // shape.leaves_per_group
-            tiers = min(shape.tiers, 3 if shape.nodes > most_groups * largest else 2)
-            return bounds.for_group_sizes(outline.but(tiers=tiers), smallest, largest, spines)
+            least = bounds.for_group_sizes(outline, smallest, largest, spines)
+            if shape.tiers == 3 and shape.nodes <= most_groups * largest:
+                least = np.minimum(least, bounds.for_group_sizes(outline.but(tiers=2), smallest, largest, spines))
+            return least
         down = shape.nodes_per_group * shape.rails_per_leaf * shape.leaf.gbps
         uplinks = max(shape.leaf_uplinks, at_least(down / self._fabric.max_oversubscription / shape.spine.gbps))
         spines_then = shape.spines_per_pod

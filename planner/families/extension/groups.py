@@ -9,9 +9,9 @@ import numpy as np
 from planner.costing.bounds import PhaseRates, PriceBounds
 from planner.costing.metrics import NOTHING, Vector, is_possible
 from planner.families.candidate import Menus, RunClass
-from planner.families.clos.bounds import LinkRates
 from planner.families.clos.copper import CopperLimit
 from planner.families.clos.fit_out import FitOut
+from planner.families.clos.link_rates import LinkRates
 from planner.families.clos.runs import run_tables
 from planner.families.clos.shape import Clos
 from planner.families.runs import RunTable

@@ -11,10 +11,11 @@ from planner.costing.lots import by_phase
 from planner.costing.metrics import Vector, vector
 from planner.counting import at_least, ceil_div
 from planner.families.candidate import Candidate, Menus, RunCounts, assemblies_and_stretches
-from planner.families.clos.bounds import Bounds, LinkRates
+from planner.families.clos.bounds import Bounds
 from planner.families.clos.copper import CopperLimit
 from planner.families.clos.fit_out import FitOut
 from planner.families.clos.layout import describe
+from planner.families.clos.link_rates import LinkRates
 from planner.families.clos.manager import has_its_manager, uplinks_for_manager
 from planner.families.clos.room import placements_for
 from planner.families.clos.runs import run_tables
