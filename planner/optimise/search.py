@@ -15,6 +15,8 @@ from planner.optimise.problem import Problem, any_design
 from planner.optimise.relaxation import Relaxation, relax
 
 _STEPS_PER_REPORT = 2000
+# A bound that rises by less than this share in so many steps has reached many designs that are nearly level.
+_LEVEL_SHARE, _LEVEL_STEPS = 0.002, 300
 
 
 class Listed(NamedTuple):
@@ -60,10 +62,14 @@ class Search:
         """A lower bound on every design that has not been handed out."""
         return self.open[0].bound if self.open else math.inf
 
-    def next_design(self, cutoff: float = math.inf, until: float = math.inf) -> Listed | None:
+    def next_design(
+        self, cutoff: float = math.inf, until: float = math.inf, most_steps: float = math.inf
+    ) -> Listed | None:
         """The design with the lowest bound, unless that is above the cutoff, or none is left, or time is up."""
-        while self.open and self.bound <= cutoff and time.monotonic() < min(until, self._deadline):
+        until = min(until, self._deadline)
+        while self.open and self.bound <= cutoff and most_steps > 0 and time.monotonic() < until:
             entry = heapq.heappop(self.open)
+            most_steps -= 1
             if next(self._steps) % _STEPS_PER_REPORT == 0:
                 self._progress(entry.bound)
             if self.is_outdone and self.is_outdone(entry.branch.bound):
@@ -73,6 +79,15 @@ class Search:
             for each in self.step(entry):
                 heapq.heappush(self.open, each)
         return None
+
+    def near_least(self) -> float:
+        """The lowest bound of any design or, where very many are nearly level with that one, a little less."""
+        while True:
+            before = self.bound
+            if design := self.next_design(most_steps=_LEVEL_STEPS):
+                return design.relaxation.bound
+            if self.bound <= before + _LEVEL_SHARE * abs(before):
+                return self.bound
 
     def step(self, entry: Open) -> Iterable[Open]:
         """What takes the place of an open branch: its children, or for a whole design a better bound."""
@@ -110,10 +125,7 @@ def least_of(problem: Problem, deadline: float) -> float:
     """A bound on one fabric under no limit. It is asked for again in every round and alternative, so it is kept."""
     known, key = problem.space.known_bounds, (problem.objective, problem.admits)
     if key not in known:
-        search = Search(problem, deadline)
-        if not (design := search.next_design()):
-            return search.bound
-        known[key] = design.relaxation.bound
+        known[key] = Search(problem, deadline).near_least()
     return known[key]
 
 

@@ -1,10 +1,13 @@
 """The bounds on the full catalog, at sizes that no exhaustive search can reach."""
 
 from random import Random
+from unittest import mock
 
 import pytest
 
 import planner
+from planner.costing.metrics import Metric
+from planner.families.clos.family import ClosFamily
 from planner.families.space import spaces_of
 from planner.inputs.scenario.defaults import resolve
 from planner.inputs.scenario.reservations import Reservation
@@ -121,6 +124,23 @@ def test_a_small_network_in_a_hall_is_bounded_near_its_best_design():
     search = Search(Problem((front_end_in_a_hall(2048, {}, []),)))
     least = search.bound
     assert least > 0.99 * search.next_design().relaxation.bound
+
+
+def test_a_part_filled_cage_counts_in_the_bound_on_power():
+    """Thousands of front ends differ by less than its transceiver, and a search for the least power would build them all."""
+    assert 0 < designs_built_for_the_least_power(front_end_in_a_hall(2056, {}, [])) < 20
+
+
+def test_the_limit_on_copper_counts_in_the_bound_on_leaves_beside_their_spines():
+    catalog = planner.load_catalog()
+    wanted = scenario(1024, "hgx-b200", leaf_placement="beside-spines", site={"copper_per_rack": 60})
+    assert 0 < designs_built_for_the_least_power(spaces_of(resolve(wanted, catalog), catalog)[0]) < 5
+
+
+def designs_built_for_the_least_power(space):
+    with mock.patch.object(ClosFamily, "_candidate", autospec=True, side_effect=ClosFamily._candidate) as built:
+        assert Search(Problem((space,), Metric.POWER)).next_design()
+    return built.call_count
 
 
 def with_stock(gpus, owned, **keys):

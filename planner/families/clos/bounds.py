@@ -6,7 +6,7 @@ branch of one takes off its ``StockCredit``.
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,10 @@ import numpy as np
 from planner.costing.bounds import PhaseRates
 from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.counting import at_least, ceil_div
-from planner.families.clos.link_rates import COUNTED_RACKS, CopperRoom, LinkRates, cheapest
+from planner.families.clos.link_rates import COUNTED_RACKS, CopperRoom, LinkRates, cheapest, unused_lane
 from planner.families.clos.room import RackCounts
 from planner.families.clos.shape import Clos
-from planner.hall.interface import Hall, Ints, Siting
+from planner.hall.interface import Hall, Ints, Routed, Siting
 from planner.hardware.links import Access, LinkType
 from planner.hardware.offered import Hardware
 
@@ -39,6 +39,14 @@ def _large_enough(edge: _Edge, shape: Clos, spines: list[LinkType]) -> tuple[Lin
     """The spines that have a port for each leaf of the smallest pod."""
     leaves = edge.fewest_groups_in_a_pod * shape.leaves_per_group
     return tuple(spine for spine in spines if spine.radix >= leaves)
+
+
+def _count_unused_lanes(pod: Routed, size: int, rails_per_leaf: int, lanes: int) -> tuple[int, float]:
+    """The lanes that stay empty on one leaf of each group, in all, and the least route of the cages that have them."""
+    routes = pod.node_routes
+    ends = np.minimum(np.arange(size, len(routes) + size, size), len(routes))
+    unused = -np.diff(ends, prepend=0) * rails_per_leaf % lanes
+    return int(unused.sum()), float(routes[ends - 1][unused > 0].min(initial=np.inf))
 
 
 class _Spines(NamedTuple):
@@ -79,6 +87,8 @@ class Bounds:
         self._node_total = cache(lambda rates, pod: rates.total(pod.node_routes))
         self._leaf_total = cache(lambda rates, pod: rates.total(pod.leaf_routes))
         self._shortest_uplink = cache(lambda siting: min(float(pod.leaf_routes.min()) for pod, _ in siting.pods))
+        self._part_filled = cache(_count_unused_lanes)
+        self._unused_lane = cache(partial(unused_lane, prices))
         # One link from each pod.
         self._to_cores: Callable[[Siting, LinkRates, int], Vector] = cache(
             lambda siting, rates, racks: rates.total(siting.spine_routes(racks))
@@ -296,13 +306,24 @@ class Bounds:
         chassis, rates = shape.chassis, self._rates(shape.leaf, shape.node_bundle)
         links = sum(self._node_total(rates, pod) * count for pod, count in siting.pods)
         bound: Vector = self._access(shape.access, shape.nodes) + links * (shape.rails * shape.planes)
-        bound = bound + self._prices.least(shape.leaf.switch.id, chassis["leaf"])
+        bound = bound + self._prices.least(shape.leaf.switch.id, chassis["leaf"]) + self._unused_lanes(shape, siting)
         if shape.spine:
             bound = bound + self._uplinks(shape, shape.spine, siting, leaf_uplinks)
             bound = bound + self._prices.least(shape.spine.switch.id, chassis["spine"])
         if self._hardware.rack_and_pdu:
             bound = bound + self._racks_and_pdus(shape, chassis["leaf"], chassis.get("spine", 0))
         return bound
+
+    def _unused_lanes(self, shape: Clos, siting: Siting) -> Vector:
+        """A group's last nodes may leave a cage of each leaf part filled. Fabric managers could take those lanes."""
+        size, rails, lanes = shape.nodes_per_group, shape.rails_per_leaf, shape.leaf.upper.links
+        if shape.access.manager or not (size * rails % lanes or shape.nodes * rails % lanes):
+            return NOTHING
+        bound = NOTHING
+        for pod, count in siting.pods:
+            unused, route = self._part_filled(pod, size, rails, lanes)
+            bound = bound + self._unused_lane(shape.leaf, shape.node_bundle, route) * (unused * count)
+        return bound * (shape.leaves_per_group * shape.planes)
 
     def _uplinks(self, shape: Clos, spine: LinkType, siting: Siting, leaf_uplinks: int) -> Vector:
         rates, per_group = (

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.costing.bounds import PhaseRates
-from planner.costing.metrics import UNAFFORDABLE, Vector
+from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
 from planner.counting import ceil_div
 from planner.hall.interface import NEAR_RACKS, Hall, Ints, Metres
 from planner.hardware.links import LinkType
@@ -72,6 +72,18 @@ class LinkRates:
         counts = np.bincount(self._steps.searchsorted(routes), minlength=len(self._table))
         total: Vector = np.dot(counts, self._table)
         return total
+
+
+def unused_lane(prices: PhaseRates, link_type: LinkType, bundle: int, route_m: float) -> Vector:
+    """The least figures of a lane that stays empty in an upper cage: its transceiver or splitter is bought whole."""
+    lanes, shares = link_type.upper.links, []
+    for medium in link_type.media_for(bundle):
+        if cables := [cable for length, cable in medium.stock if length >= route_m]:
+            whole = prices.rate(medium.upper_module) if medium.upper_module else NOTHING
+            if medium.links_per_cable == lanes and link_type.ways == 1:
+                whole = whole + cheapest([prices.rate(cable) for cable in cables])
+            shares.append(whole / lanes)
+    return cheapest(shares)
 
 
 class CopperRoom:
