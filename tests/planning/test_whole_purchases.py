@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import replace
 from itertools import count
+from random import Random
 from unittest import mock
 
 import pytest
@@ -14,13 +15,13 @@ from planner.families.clos.family import ClosFamily
 from planner.gaps import DEFAULT_GAP
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
-from planner.optimise.milp import choice
+from planner.optimise.milp import choice, solver
 from planner.optimise.problem import SolveOptions
 from planner.planning import solving
 from planner.planning.planning import make_plan, prepare_problem
 from planner.reporting.content.narrative import proof
 from planner.results.plan import OUT_OF_TIME
-from tests.purchases import write_purchase
+from tests.purchases import write_purchase, write_quotes
 
 SMALL = 5
 
@@ -65,6 +66,26 @@ def test_the_default_gap_is_stated_and_a_gap_of_zero_closes_it(purchase):
     assert exact.solver.gap == 0
     assert "Proven the least" in proof(exact)
     assert near.solver.bound <= exact.solver.objective <= near.solver.objective + 0.01
+
+
+@pytest.mark.slow
+def test_solvers_that_take_turns_on_a_hard_award_find_the_same_optimum(monkeypatch, tmp_path):
+    phases = [{"gpus": 512, "year": 0}, {"gpus": 1024, "year": 1}]
+    first = planner.plan(Scenario(cluster={"phases": phases}))
+    quoted = Scenario(cluster={"phases": phases}, prices=write_quotes(Random(1), first, tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+    def optimum():
+        return make_plan(quoted, planner.load_catalog(), SolveOptions(gap=0), with_alternatives=False).plan.solver
+
+    alone = optimum()
+    monkeypatch.setattr(solver, "_SCIP_NODES", 1)
+    monkeypatch.setattr(solver, "_HIGHS_NODES", 1)
+    with mock.patch.object(solver, "_run", wraps=solver._run) as run:
+        in_turns = optimum()
+    turns = {(call.args[1].solver, call.args[1].most_nodes) for call in run.call_args_list}
+    assert turns >= {("scip", 1), ("highs", 1)}
+    assert (in_turns.objective, in_turns.gap) == (pytest.approx(alone.objective, abs=0.01), 0)
 
 
 @pytest.mark.slow

@@ -32,6 +32,10 @@ _SCIP = {
     "propagating/probing/maxprerounds": 0,
     "misc/usesymmetry": 0,
 }
+# SCIP settles nearly every model within these nodes. The rest turn on the rounding of packs and spares, where it can
+# take a hundred times as many, and the cuts of HiGHS mostly need few. Nodes are counted so that every run is alike.
+_SCIP_NODES = 3000
+_HIGHS_NODES = 2000
 _NONE_EXISTS = result_pb2.TERMINATION_REASON_INFEASIBLE, result_pb2.TERMINATION_REASON_INFEASIBLE_OR_UNBOUNDED
 _ANSWERED = (
     result_pb2.TERMINATION_REASON_OPTIMAL,
@@ -71,6 +75,7 @@ class _Goal(NamedTuple):
     ceiling: float = math.inf
     # The columns to branch on before all others.
     decisive: Sequence[int] = ()
+    most_nodes: int | None = None
 
 
 def solve(
@@ -88,6 +93,7 @@ def solve(
     if solver != "scip":
         return _solved(model, goal, names)
 
+    goal = goal._replace(most_nodes=_SCIP_NODES)
     # SCIP spends most of its time on the rounding of poor designs, unless it starts from a good one.
     if hints.likely:
         likely = {names[variable.name]: value for variable, value in hints.likely}
@@ -112,17 +118,24 @@ def _completed(model: Any, goal: _Goal, values: Mapping[int, int]) -> Any:
 
 def _solved(model: Any, goal: _Goal, names: Iterable[str], start: Any = None, least: float = -math.inf) -> Solved:
     """Solves the whole model. ``least`` is a bound that is known already."""
-    result = _run(model, goal._replace(ceiling=math.inf), start) if start else _run_below_the_ceiling(model, goal)
-    if result is None:
-        return Solved(_values(start, names), least)
+    for turn in (goal, goal._replace(solver="highs", most_nodes=_HIGHS_NODES), goal._replace(most_nodes=None)):
+        result = _run(model, turn._replace(ceiling=math.inf), start) if start else _run_below_the_ceiling(model, turn)
+        if result is None:
+            return Solved(_values(start, names), least)
+        if result.termination.limit != result_pb2.LIMIT_NODE:
+            break
+        least = max(least, min(goal.ceiling, result.termination.objective_bounds.dual_bound))
+        if (found := _primal(result)) and found.objective_value < goal.ceiling:
+            start = found
 
     stop = result.termination
     if _has_no_solution(result):
         return Solved(_values(start, names), -math.inf if start else goal.ceiling)
     if stop.reason not in _ANSWERED:
         reason = result_pb2.TerminationReasonProto.Name(stop.reason).removeprefix("TERMINATION_REASON_")
-        raise SolverError(goal.solver, f"{reason.lower().replace('_', ' ')} {stop.detail}".strip())
-    return Solved(_values(_primal(result) or start, names), min(goal.ceiling, stop.objective_bounds.dual_bound))
+        raise SolverError(turn.solver, f"{reason.lower().replace('_', ' ')} {stop.detail}".strip())
+    bound = min(goal.ceiling, stop.objective_bounds.dual_bound)
+    return Solved(_values(_primal(result) or start, names), max(least, bound))
 
 
 def shadow_prices(problem: pulp.LpProblem, names: Iterable[str]) -> list[float] | None:
@@ -177,6 +190,8 @@ def _parameters(goal: _Goal, seconds: float, has_start: bool) -> Any:
     parameters = parameters_pb2.SolveParametersProto(
         relative_gap_tolerance=0.0, absolute_gap_tolerance=max(_ABSOLUTE_GAP, goal.allowed_gap)
     )
+    if goal.most_nodes:
+        parameters.node_limit = goal.most_nodes
     if seconds < 1e9:
         parameters.time_limit.FromTimedelta(dt.timedelta(seconds=seconds))
     if goal.solver == "scip":
