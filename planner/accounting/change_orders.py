@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from planner.accounting.items import item_of
@@ -116,9 +117,11 @@ class _ChangeOrderMaker(OrderMaker):
 
     def _new_terms(self) -> Iterator[_Step]:
         """Units on order keep their price, but more years of a subscription may now be paid with the order."""
-        for line in self._lines:
+        for line, following in zip_longest(self._lines, self._lines[1:]):
             if line.billed_yearly and (signed := self._signed_lines(line)):
-                more = line.unit_price - self._commitments[line.approved_line - 1].net_price
+                # The approved price includes quoted support, whose line follows that of its part.
+                support = following.unit_price if following and following.support_kind == "quoted" else 0.0
+                more = line.unit_price + support - self._commitments[line.approved_line - 1].net_price
                 if in_cents(more * line.ordered):
                     words = f"Change in the amount for: {self._description(item_of([line]))}"
                     fields = {"category": "adjustment", "description": words, "unit_price": more / self._rate}
