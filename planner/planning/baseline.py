@@ -271,10 +271,14 @@ def _fabrics(plan: Plan) -> Iterator[tuple[str, ApprovedFabric]]:
             ids.add(design.site_links.cable)
         # A site that gets no nodes buys no NICs, so it may take those of the other sites.
         at_any_site = _installed(plan, {other.name for other in designs if other.network == design.network})
+        nics = ids & parts.nics.keys() or at_any_site & parts.nics.keys()
+        if nics:
+            # A system that gets no nodes buys none either, but its leaves are searched with the NIC that it has.
+            nics |= {block.nic for block in design.node_sets if block.nodes == block.standing_nodes}
         fabric = ApprovedFabric(
             technology=design.technology,
             switches=tuple(sorted(ids & parts.switches.keys())),
-            nics=tuple(sorted(ids & parts.nics.keys() or at_any_site & parts.nics.keys())),
+            nics=tuple(sorted(nics)),
             transceivers=tuple(sorted(ids & parts.modules.keys())),
             cable_families=tuple(sorted({parts.cables[cable].family for cable in ids & parts.cables.keys()})),
         )

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import planner
+from planner.accounting.change_orders import orders_to_send
 from planner.errors import VerificationError
 from planner.inputs.quotes.offers import Charge, Quotes, SupportTerm
 from planner.inputs.scenario.file import changed
@@ -405,6 +406,25 @@ def test_an_unchanged_extension_keeps_its_hosts_on_their_approved_leaves(tmp_pat
     as_approved = {extension.other_fabrics[0].design.blocks[0].filled_nodes}
     assert hosts_on_existing_leaves(problem.spaces[1]) > as_approved
     assert hosts_on_existing_leaves(grouped_as_approved(problem).spaces[1]) == as_approved
+
+
+def test_an_extension_with_another_system_and_nic_stays_as_approved(tmp_path):
+    keys = {"switches": ["q3200-ra"], "manager": False}
+    first = saved(solve(scenario(64, "pcie6-8gpu", **keys)), tmp_path, "first.json")
+    blocks = [{"system": "pcie6-8gpu", "gpus": 64}, {"system": "pcie-4gpu", "gpus": 8}]
+    wanted = Scenario(cluster={"blocks": blocks}, standing=first, fabric=keys)
+    extension = solve(wanted)
+    assert len({block.nic for block in extension.design.blocks}) == 2
+    same = solve(changed(wanted, {"baseline": saved(extension, tmp_path)}))
+    assert (same.change.lines, same.quotes.baseline.reopened) == ((), ())
+
+
+def test_support_on_a_subscription_is_no_change_to_its_order(tmp_path):
+    offers = [offer("nos-white-box", "Acme", 1500, support=SupportTerm(years=5, price=20))]
+    wanted = scenario(64, switches=["fs-n9600-64od"], purchasing={"quoted_only": False})
+    first = solve(wanted, offers=offers)
+    assert [order.total for order in orders_to_send(first)] == [20]
+    assert orders_to_send(solve(changed(wanted, {"baseline": saved(first, tmp_path)}), offers=offers)) == []
 
 
 def test_an_audit_says_that_it_takes_no_baseline(asked):
