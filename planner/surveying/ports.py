@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from planner.inputs.catalog.parts import PortMode, Switch
 from planner.inputs.catalog.tables import load_catalog
@@ -16,12 +16,19 @@ _NUMBER = re.compile(r"[1-9]\d{0,3}")
 
 def seat_of(port: str, device: DumpDevice, switch: Switch, gbps: int) -> Seat | None:
     """The cage, from 1 or 0 for the management cage, and the link's place among those that it holds at that speed."""
-    if own := _OWN.fullmatch(port):
-        cage = 0 if own[1] == "mgmt" else int(own[1])
-        return (cage, int(own[2]) - 1) if cage <= switch.cages // switch.chips + switch.uplink_cages else None
+    if seat := _own_seat(port):
+        return seat if seat[0] <= switch.cages // switch.chips + switch.uplink_cages else None
     if _NUMBER.fullmatch(port):
         return _numbered(int(port), device, switch, gbps)
     return _seats_by_name(switch, gbps).get(port.casefold().removeprefix("ib"))
+
+
+@lru_cache(maxsize=4096)
+def _own_seat(port: str) -> Seat | None:
+    """The seat of a port that has the planner's own name. A large fabric has each name thousands of times."""
+    if not (own := _OWN.fullmatch(port)):
+        return None
+    return 0 if own[1] == "mgmt" else int(own[1]), int(own[2]) - 1
 
 
 def _numbered(number: int, device: DumpDevice, switch: Switch, gbps: int) -> Seat | None:

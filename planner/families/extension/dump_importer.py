@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import count, islice
@@ -73,6 +73,7 @@ class DumpImporter:
         self._irregular = defaultdict[str, list[str]](list)
         self._links_by_label = Counter(link.label for link in self._dump.links if link.label)
         self._nic_cages = cache(self._find_nic_cages)
+        self._has_speed = cache(lambda model, gbps: links_in_cage(catalog.switches[model], gbps) > 0)
         floor = floor_of(blocks[0].room)
         purchase = earlier_purchase(scenario, blocks[0].site)
         self._site_prefix = purchase.back_end.site_prefix if purchase else ""
@@ -85,19 +86,18 @@ class DumpImporter:
         self._modes = modes_beside(self._devices, (), self._catalog)
         staged = [self._staged(link) for link in self._dump.links]
         self._speeds = self._usual_speeds(staged)
-        links = self._labelled(
-            [each for link in self._in_port_order(staged) for each in self._seated(*link, existing_parts)]
-        )
         planes = {plane: number for number, plane in enumerate(self._census.planes)}
         plane_of = {
             self._number[key]: planes[self._structure.planes[key]]
             for key in self._structure.tiers
             if self._devices[self._number[key]].role in _TIERS
         }
+        links = self._labelled(
+            [each for link in self._in_port_order(staged) for each in self._seated(*link, existing_parts, plane_of)]
+        )
         groups, nodes = self._groups(), Counter(self._census.guests.values())
         for group in groups:
             nodes[group.block] += group.nodes
-        links = [link._replace(plane=plane_of.get(link.b_device, 0)) for link in links]
         standing = ExistingFabric(with_pods(self._devices, links, plane_of), links, groups, plane_of, nodes)
         standing = replace(standing, held=self._held_ports(standing))
         assumptions = (*self._assumptions(standing), *existing_parts.assumptions())
@@ -160,10 +160,11 @@ class DumpImporter:
 
     def _staged(self, link: dumps.DumpLink) -> tuple[Stage, dumps.DumpLink]:
         """A link's stage, and the link with its lower end first."""
-        for turned in (link, link._replace(a=link.b, b=link.a)):
-            if stage := _STAGES.get((self._unit(turned.a).role, self._unit(turned.b).role)):
-                return stage, turned
         roles = self._unit(link.a).role, self._unit(link.b).role
+        if stage := _STAGES.get(roles):
+            return stage, link
+        if stage := _STAGES.get((roles[1], roles[0])):
+            return stage, link._replace(a=link.b, b=link.a)
         if roles == ("leaf", "leaf") and link.a.device != link.b.device and self._is_joined_pair:
             is_in_order = self._number[link.a.device] < self._number[link.b.device]
             return "leaf_leaf", link if is_in_order else link._replace(a=link.b, b=link.a)
@@ -213,19 +214,24 @@ class DumpImporter:
     def _in_port_order(self, links: list[tuple[Stage, dumps.DumpLink]]) -> Iterator[tuple[Stage, dumps.DumpLink, int]]:
         """Yields each link with the number of its port among its host's."""
         seen = Counter[int]()
-        for stage, link in sorted(
-            links,
-            key=lambda each: (
-                self._number[each[1].a.device],
-                natural(self._dump.names[each[1].a.device]),
-                natural(each[1].a.port),
-            ),
-        ):
+        in_order = cache(natural)
+
+        def place(staged: tuple[Stage, dumps.DumpLink]) -> tuple[int, str, str]:
+            device, port, _ = staged[1].a
+            return self._number[device], in_order(self._dump.names[device]), in_order(port)
+
+        for stage, link in sorted(links, key=place):
             seen[host := self._number[link.a.device]] += 1
             yield stage, link, seen[host] - 1
 
     def _switch(self, end: dumps.DumpEnd) -> Switch | None:
-        return self._catalog.switches.get(self._unit(end).model) if self._unit(end).role in _TIERS else None
+        return self._switches.get(end.device)
+
+    @cached_property
+    def _switches(self) -> dict[str, Switch | None]:
+        """The model of each leaf, spine and core, by its key."""
+        units = ((key, self._devices[number]) for key, number in self._number.items())
+        return {key: self._catalog.switches.get(unit.model) for key, unit in units if unit.role in _TIERS}
 
     def _find_nic_cages(self, model: str, technology: str, gbps: int) -> tuple[Cage, ...]:
         system, protocol = self._catalog.systems.get(model), self._catalog.technologies[technology].link_protocol
@@ -234,7 +240,9 @@ class DumpImporter:
         fitting = [(nic, mode) for nic, mode in modes if len(self._census.planes) % mode.ports == 0]
         return tuple(nic_cage(nic, technology, mode, system.nics_per_cage if system else 1) for nic, mode in fitting)
 
-    def _seated(self, stage: Stage, link: dumps.DumpLink, port: int, existing_parts: ExistingParts) -> Iterator[Link]:
+    def _seated(
+        self, stage: Stage, link: dumps.DumpLink, port: int, existing_parts: ExistingParts, plane_of: Mapping[int, int]
+    ) -> Iterator[Link]:
         usual, (lower, upper) = self._speeds.get(self._speed_key(stage, link)), map(self._switch, link[:2])
         gbps = (usual if stage in STAGE_WORDS else link.gbps or usual) or 0
         if link.gbps not in (None, gbps):
@@ -255,7 +263,7 @@ class DumpImporter:
         for end, switch in zip(link[:2], (lower, upper), strict=True):
             if switch:
                 seat = seat_of(end.port, self._dump.devices[end.device], switch, gbps)
-                seats.append(seat if stage not in STAGE_WORDS or links_in_cage(switch, gbps) else None)
+                seats.append(seat if stage not in STAGE_WORDS or self._has_speed(switch.id, gbps) else None)
             elif found := _OWN_PORT.fullmatch(end.port):
                 seats.append((int(found[1]), int(found[2]) - 1))
             else:
@@ -272,13 +280,14 @@ class DumpImporter:
                 self._dump.describe(link)
             )
             return
-        a, b = ((self._number[end.device], *(seat or ())) for end, seat in zip(link[:2], seats, strict=True))
+        a = self._number[link.a.device], *seats[0]
+        b = self._number[link.b.device], *seats[1]
         # A label that more links have than the assumed cable carries is not that cable's own.
         is_its_own = link.cable or given.links_on_cable <= kit.links_per_cable
         plug = a if kit.is_turned else b
         label = (link.label if is_its_own else "") or f"\0{plug[:2]} {plug[2] // kit.links_per_cable}"
         yield Link(
-            0,
+            plane_of.get(b[0], 0),
             stage,
             gbps,
             a[0],
@@ -298,20 +307,30 @@ class DumpImporter:
         """Cables without a label get the planner's, and the links in a cage share the transceiver that one of them has."""
         labels, given, modules = dict[str, str](), {link.label for link in links}, dict[tuple[int, int], str]()
         free = (label for number in count(1) if (label := f"C{number:0{len(str(len(links)))}}") not in given)
+        ports: list[tuple[int, int, int]] = []
         for link in links:
             if link.label not in labels:
                 labels[link.label] = next(free) if link.label[0] == "\0" else link.label
-            for end in (link.a, link.b):
-                modules[end[:2]] = modules.get(end[:2]) or end.module
-        for (device, cage, _), uses in Counter(end[:3] for link in links for end in (link.a, link.b)).items():
+            if link.a_module:
+                modules.setdefault((link.a_device, link.a_cage), link.a_module)
+            if link.b_module:
+                modules.setdefault((link.b_device, link.b_cage), link.b_module)
+            ports += (link.a_device, link.a_cage, link.a_lane), (link.b_device, link.b_cage, link.b_lane)
+        for (device, cage, _), uses in Counter(ports).items():
             if uses > 1 and self._devices[device].role in _TIERS:
                 self._irregular["At their assumed speed, links share a port"].append(
                     f"{self._devices[device].name} cage {cage}"
                 )
-        return [
-            link._replace(label=labels[link.label], a_module=modules[link.a[:2]], b_module=modules[link.b[:2]])
-            for link in links
-        ]
+
+        def completed(link: Link) -> Link:
+            label = labels[link.label]
+            lower = modules.get((link.a_device, link.a_cage), "")
+            upper = modules.get((link.b_device, link.b_cage), "")
+            if (label, lower, upper) == (link.label, link.a_module, link.b_module):
+                return link
+            return link._replace(label=label, a_module=lower, b_module=upper)
+
+        return list(map(completed, links))
 
     def _groups(self) -> list[ExistingGroup]:
         census, groups = self._census, []
@@ -351,7 +370,7 @@ class DumpImporter:
                     self._amiss[
                         "Nodes lack some links. Their ports are kept free, but no cable is bought for them"
                     ].append(host)
-        uplink_cages = {link.a[:2] for link in standing.links if link.stage == "leaf_spine"}
+        uplink_cages = {(link.a_device, link.a_cage) for link in standing.links if link.stage == "leaf_spine"}
         uplink_cages |= {end[:2] for link in standing.links_across for end in (link.a, link.b)}
         for leaf, links in missing.items():
             switch = self._catalog.switches[self._devices[leaf].model]

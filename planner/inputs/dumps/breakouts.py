@@ -56,8 +56,9 @@ def _leg_port(port: str, leg: int) -> str:
 def with_legs_apart(cables: CableList) -> CableList:
     """Rows that have one label and one port, but different far ends, are the legs of a splitter."""
     legs = defaultdict[tuple[str, tuple[str, str]], dict[tuple[str, str], int]](dict)
-    for row in cables.rows:
-        for near, far in (row.ends, row.ends[::-1]) if row.cable_label else ():
+    rows_by_label = Counter(row.cable_label for row in cables.rows)
+    for row in (row for row in cables.rows if row.cable_label and rows_by_label[row.cable_label] > 1):
+        for near, far in (row.ends, row.ends[::-1]):
             own = legs[row.cable_label, near]
             own.setdefault(far, len(own))
     split = [(label, end) for (label, end), own in legs.items() if len(own) > 1]
