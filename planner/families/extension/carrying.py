@@ -1,6 +1,6 @@
 """A lower bound on what the existing parts go on costing after an extension."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -10,42 +10,29 @@ from planner.costing.cost_model import CostModel
 from planner.costing.lots import Lot
 from planner.costing.metrics import NOTHING, Vector
 from planner.families.extension.connections import Connection, Media
-from planner.families.extension.standing import TIER_OF_STAGE, ExistingFabric, parts_by_tier
+from planner.families.extension.standing import ExistingFabric, parts_by_tier
 from planner.families.starting_point import carried, carried_by_one
-from planner.results.link_inventory import Link
+from planner.results.link_inventory import Stage
 
 
 def least_carried(standing: ExistingFabric, prices: PriceBounds, least_new_link: Vector) -> Vector:
     """Less what new links can save: by taking free lanes of its transceivers, and by replacing links that draw more."""
     costs, catalog = prices.costs, prices.costs.catalog
-    whole = carried(costs, standing.boxes(catalog), standing.plant_parts, parts_by_tier(standing.links))
+    bound = carried(costs, standing.boxes(catalog), standing.plant_parts, standing.cabling)
 
-    def lanes(device: int, link: Link) -> int:
-        switch = catalog.switches.get(standing.devices[device].model)
-        return standing.modes.links(switch, link.gbps, link.stage) if switch else 0
+    def lanes(model: str, stage: Stage, gbps: int) -> int:
+        switch = catalog.switches.get(model)
+        return standing.modes.links(switch, gbps, stage) if switch else 0
 
-    ends = ((end, link) for link in standing.links for end in (link.a, link.b) if end.module)
-    in_cages = Counter((end.device, end.cage, end.module, lanes(end.device, link)) for end, link in ends)
-    free = defaultdict[str, float](float)
-    for (_, _, module, room), links in in_cages.items():
-        free[module] += max(0, room - links) / (room or 1)
-    saved = sum((_most_saved(prices, module) * units for module, units in free.items()), NOTHING)
-
-    uplinks = [link for link in standing.links if link.stage in TIER_OF_STAGE]
-    sharing = Counter(link.label for link in uplinks)
-    kinds = Counter(
-        (
-            (link.cable, sharing[link.label]),
-            (link.passage.patch if link.passage else "", 1),
-            *((end.module, lanes(end.device, link)) for end in (link.a, link.b)),
-        )
-        for link in uplinks
-    )
-    return (
-        whole
-        - saved
-        - sum((np.maximum(0, _shares(costs, kind) - least_new_link) * count for kind, count in kinds.items()), NOTHING)
-    )
+    for fill, count in standing.module_fills.items():
+        room = lanes(fill.model, fill.stage, fill.gbps)
+        if room > fill.links:
+            bound = bound - _most_saved(prices, fill.module) * count * (room - fill.links) / room
+    for kind, count in standing.uplink_kinds.items():
+        modules = ((module, lanes(model, kind.stage, kind.gbps)) for model, module in kind.ends)
+        share = _shares(costs, [(kind.cable, kind.links_on_cable), (kind.patch, 1), *modules])
+        bound = bound - np.maximum(0, share - least_new_link) * count
+    return bound
 
 
 def least_for_displaced(

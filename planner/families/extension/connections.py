@@ -89,7 +89,7 @@ class ConnectionFinder:
     ) -> None:
         self._pair_gbps = pair_gbps
         self._modes = standing.modes
-        self._existing_speeds = {(link.stage, link.gbps) for link in standing.links}
+        self._existing_speeds = standing.speeds
         self._is_single_switch = standing.tiers == 1 and not standing.links_across
         self._fittings = Fittings(hardware.spec.room, hardware.costs, hardware.can_buy, hardware.rules.include)
         self.least_plant_rate = cache(self._least_plant_rate)

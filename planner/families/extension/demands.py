@@ -33,9 +33,9 @@ class Demands:
         self._redundant = spec.rules.redundant
         self._latency_us = spec.limits.latency
         self._gbps_after_failure = [block.gbps_after_spine_failure for block in spec.blocks]
-        node_links = [link for link in ground.standing.links if link.stage == "node_leaf"]
+        node_links = [link for link in ground.standing.fixed_links if link.stage == "node_leaf"]
         self._longest_node_cable_m = max((link.length_m for link in node_links), default=0.0)
-        self._models = {(device.role, device.model) for device in ground.standing.devices}
+        self._models = set(ground.standing.device_counts)
 
     def are_met(self, frame: Frame) -> bool:
         if not (self._redundant or self._latency_us is not None or any(self._gbps_after_failure)):

@@ -144,7 +144,7 @@ def _tiers(frame: Frame, links: Sequence[Link]) -> dict[str, Tier]:
 
 def _extension(frame: Frame, put_in: Sequence[Link], spec: FabricSpec) -> Extension:
     standing, gone = frame.shape.ground.standing, {link.a[:3]: link for link in frame.taken_out}
-    switches, links = Counter(each.role for each in standing.devices), Counter(link.stage for link in standing.links)
+    switches, links = Counter(each.role for each in standing.devices), standing.links_by_stage.copy()
     links["node_leaf"] += len(standing.displaced)
     before = Census(
         gpus=sum(nodes * spec.blocks[block].host.gpus_per_node for block, nodes in standing.nodes.items()),

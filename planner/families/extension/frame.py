@@ -20,7 +20,7 @@ from planner.families.extension.positions import in_hall, off_the_floor
 from planner.families.extension.rewiring import Rewirer, Rewiring
 from planner.families.extension.rows import Bay, Switches, bay_of, filled_racks, in_rows
 from planner.families.extension.shape import Grown, Pod
-from planner.families.extension.standing import TIER_OF_STAGE, Modules, parts_by_tier, stage_after
+from planner.families.extension.standing import Modules, stage_after
 from planner.hall.interface import IN_RACK_M, Hall, spot_at
 from planner.hall.measured import MeasuredHall
 from planner.hall.own import OwnHall
@@ -88,7 +88,7 @@ class Frame:
         self.shape, self.managed, self._connections, self._hall = shape, managed, connections, hall
         self._standing, self._allowance_m = shape.ground.standing, allowance_m
         self.devices = list(self._standing.devices)
-        self.kept = [link for link in self._standing.links if link.stage not in TIER_OF_STAGE]
+        self.kept = list(self._standing.fixed_links)
         self.taken_out = list(self._standing.displaced)
         # By the existing transceivers that new links can use. Many choices of media agree in those.
         self._cleared: dict[Modules, Frame] = {}
@@ -123,7 +123,7 @@ class Frame:
     @cached_property
     def kept_parts(self) -> Mapping[str, Counter[str]]:
         """The cables and transceivers of the links that stay, by tier."""
-        return parts_by_tier(self.kept)
+        return self._standing.cabling_without(self.taken_out[len(self._standing.displaced) :])
 
     @cached_property
     def freed(self) -> Counter[tuple[Stage, str]]:

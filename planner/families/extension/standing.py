@@ -1,9 +1,10 @@
 """The existing fabric, as an extension sees it. For a new fabric of blocks it is empty."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import networkx as nx
@@ -37,6 +38,26 @@ class ExistingGroup(NamedTuple):
     @property
     def rails_per_leaf(self) -> int:
         return self.rails // len(self.leaves[0])
+
+
+class ModuleFill(NamedTuple):
+    """A transceiver in a device of some ``model``, with the number of its links of one stage and speed."""
+
+    module: str
+    model: str
+    stage: Stage
+    gbps: int
+    links: int
+
+
+class UplinkKind(NamedTuple):
+    stage: Stage
+    gbps: int
+    cable: str
+    links_on_cable: int
+    patch: str
+    # The switch model and the transceiver at each end.
+    ends: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -90,6 +111,74 @@ class ExistingFabric:
         return parts
 
     @cached_property
+    def cabling(self) -> Mapping[str, Counter[str]]:
+        """The cables and transceivers of its links, by tier."""
+        return dict(self.cabling_without(()))
+
+    def cabling_without(self, gone: Iterable[Link]) -> Mapping[str, Counter[str]]:
+        """The cables and transceivers that stay in use if some of its links go. That is quick if those are few."""
+        links_in, counts = self._units
+        leaving, parts = _units_of(gone)
+        return _by_tier(counts - Counter(parts[unit] for unit, links in leaving.items() if links == links_in[unit]))
+
+    @cached_property
+    def _units(self) -> tuple[Counter[Hashable], Counter[tuple[str, str]]]:
+        """The links in each cable and transceiver, and the number of those by tier and part."""
+        links_in, parts = _units_of(self.links)
+        return links_in, Counter(parts.values())
+
+    @cached_property
+    def in_hosts(self) -> Counter[str]:
+        """The transceivers in its nodes and managers."""
+        links = (link for link in self.fixed_links if link.stage in ("node_leaf", "manager") and link.a_module)
+        return Counter({(link.a_device, link.a_cage): link.a_module for link in links}.values())
+
+    @cached_property
+    def fixed_links(self) -> list[Link]:
+        """The links that no extension touches."""
+        return [link for link in self.links if link.stage not in TIER_OF_STAGE]
+
+    @cached_property
+    def links_by_stage(self) -> Counter[Stage]:
+        return Counter(link.stage for link in self.links)
+
+    @cached_property
+    def speeds(self) -> set[tuple[Stage, int]]:
+        return {(link.stage, link.gbps) for link in self.links}
+
+    @cached_property
+    def module_fills(self) -> Counter[ModuleFill]:
+        """Its transceivers, by how they are used."""
+        ends = Counter((link.a_device, link.a_cage, link.a_module, link.stage, link.gbps) for link in self.links)
+        ends.update((link.b_device, link.b_cage, link.b_module, link.stage, link.gbps) for link in self.links)
+        return Counter(
+            ModuleFill(module, self.devices[device].model, stage, gbps, links)
+            for (device, _, module, stage, gbps), links in ends.items()
+            if module
+        )
+
+    @cached_property
+    def uplink_kinds(self) -> Counter[UplinkKind]:
+        """Its links between switches, by all that decides what one costs to run."""
+        uplinks = [link for link in self.links if link.stage in TIER_OF_STAGE]
+        sharing = Counter(link.label for link in uplinks)
+        kinds = Counter(
+            (
+                link.stage,
+                link.gbps,
+                link.cable,
+                sharing[link.label],
+                link.passage.patch if link.passage else "",
+                (
+                    (self.devices[link.a_device].model, link.a_module),
+                    (self.devices[link.b_device].model, link.b_module),
+                ),
+            )
+            for link in uplinks
+        )
+        return Counter({UplinkKind(*kind): links for kind, links in kinds.items()})
+
+    @cached_property
     def planes(self) -> int:
         return len(set(self.plane_of.values()))
 
@@ -104,7 +193,14 @@ class ExistingFabric:
         return sum(port.is_of_server for port in self.host_ports) // (self.groups[0].rails * self.planes)
 
     def switches(self, role: str, plane: int) -> list[int]:
-        return [each for each, own in self.plane_of.items() if own == plane and self.devices[each].role == role]
+        return list(self._switches.get((role, plane), ()))
+
+    @cached_property
+    def _switches(self) -> Mapping[tuple[str, int], list[int]]:
+        switches = defaultdict[tuple[str, int], list[int]](list)
+        for switch, plane in self.plane_of.items():
+            switches[self.devices[switch].role, plane].append(switch)
+        return switches
 
     def gbps(self, stage: Stage) -> int | None:
         return self._first_speeds.get(stage)
@@ -188,8 +284,9 @@ class ExistingFabric:
     def fixed_ports(self) -> Mapping[int, dict[int, set[int]]]:
         """The lanes of the links that no extension touches, by device and cage."""
         ports = defaultdict[int, dict[int, set[int]]](lambda: defaultdict(set))
-        for end in (end for link in self.links if link.stage not in TIER_OF_STAGE for end in (link.a, link.b)):
-            ports[end.device][end.cage].add(end.lane)
+        for link in self.fixed_links:
+            ports[link.a_device][link.a_cage].add(link.a_lane)
+            ports[link.b_device][link.b_cage].add(link.b_lane)
         for leaf, own in self.held.items():
             for cage, lane in own:
                 ports[leaf][cage].add(lane)
@@ -235,12 +332,16 @@ class ExistingFabric:
                 cages[link.b_device].add(link.b_cage)
         return cages
 
+    @cached_property
+    def device_counts(self) -> Counter[tuple[str, str]]:
+        """Its devices, by role and model."""
+        return Counter((device.role, device.model) for device in self.devices)
+
     def boxes(self, catalog: Catalog) -> dict[str, Counter[str]]:
         """The existing chassis and appliances, by tier."""
-        chips = Counter((each.role, each.model) for each in self.devices if each.model in catalog.parts)
         boxes = defaultdict[str, Counter[str]](Counter)
-        for (role, model), count in chips.items():
-            if role in ("leaf", "spine", "core", "manager"):
+        for (role, model), count in self.device_counts.items():
+            if role in ("leaf", "spine", "core", "manager") and model in catalog.parts:
                 boxes[role][model] = ceil_div(count, getattr(catalog.parts[model], "chips", 1))
         return boxes
 
@@ -250,29 +351,39 @@ def stage_after(link: Link) -> Stage:
     return "leaf_spine" if link.stage == "leaf_leaf" else link.stage
 
 
-def parts_by_tier(links: Iterable[Link]) -> dict[str, Counter[str]]:
-    """The cables and transceivers of some links. A tier has the links that come up to it."""
-    cables, modules = {}, {}
+def _units_of(links: Iterable[Link]) -> tuple[Counter[Hashable], dict[Hashable, tuple[str, str]]]:
+    """The number of these links in each cable and transceiver, and its tier and part. Those go by label and by cage."""
+    uses: list[tuple[Hashable, tuple[str, str]]] = []
     for link in links:
         tier = TIER_OF_STAGE.get(link.stage, "leaf")
-        cables[link.label] = tier, link.cable
+        uses.append((link.label, (tier, link.cable)))
         if link.passage:
-            cables[link.passage.patch_label] = tier, link.passage.patch
-        modules[link.a_device, link.a_cage] = tier, link.a_module
-        modules[link.b_device, link.b_cage] = tier, link.b_module
+            uses.append((link.passage.patch_label, (tier, link.passage.patch)))
+        uses.append(((link.a_device, link.a_cage), (tier, link.a_module)))
+        uses.append(((link.b_device, link.b_cage), (tier, link.b_module)))
+    return Counter(map(itemgetter(0), uses)), dict(uses)
+
+
+def _by_tier(counts: Counter[tuple[str, str]]) -> dict[str, Counter[str]]:
     parts = defaultdict[str, Counter[str]](Counter)
-    for (tier, part), count in (Counter(cables.values()) + Counter(modules.values())).items():
+    for (tier, part), count in counts.items():
         if part:
             parts[tier][part] = count
     return parts
 
 
+def parts_by_tier(links: Iterable[Link]) -> dict[str, Counter[str]]:
+    """The cables and transceivers of some links. A tier has the links that come up to it."""
+    return _by_tier(Counter(_units_of(links)[1].values()))
+
+
 def with_pods(devices: list[Unit], links: Iterable[Link], plane_of: Mapping[int, int]) -> list[Unit]:
     """The devices, each with the pod that its links below the cores put it in."""
-    graph: nx.Graph[int] = nx.Graph((link.a_device, link.b_device) for link in links if link.stage == "leaf_spine")
+    graph: nx.Graph[int] = nx.Graph()
+    if any(device.role == "core" for device in devices):
+        graph.add_edges_from({(link.a_device, link.b_device) for link in links if link.stage == "leaf_spine"})
     devices, pods = list(devices), Counter[int]()
-    has_cores = any(device.role == "core" for device in devices)
-    for members in sorted(nx.connected_components(graph), key=min) if has_cores else ():
+    for members in sorted(nx.connected_components(graph), key=min):
         for member in members:
             devices[member] = devices[member]._replace(pod=pods[plane_of[member]])
         pods[plane_of[min(members)]] += 1
