@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import numpy as np
@@ -7,6 +7,7 @@ import pytest
 
 import planner
 from planner.costing.metrics import Metric
+from planner.families.extension.link_counter import LinkCounter
 from planner.families.extension.rewiring import rewire
 from planner.inputs.quotes.offers import Quotes
 from planner.inputs.scenario.defaults import resolve
@@ -115,3 +116,27 @@ def test_the_bounds_hold_for_the_smallest_fabrics(start, tmp_path):
     assert min(candidate.shape.tiers for candidate, _ in designs) == (2 if start == "pair under spines" else 1)
     for candidate, bounds in designs:
         assert (np.max(bounds, axis=0) <= candidate.least + 0.01).all()
+
+
+@pytest.mark.parametrize(("gpus", "gpus_after"), [(96, 200), (64, 80), (328, 560)])
+@pytest.mark.slow(but=["96-200"])
+def test_media_that_share_their_ports_are_counted_as_if_each_were_patched(gpus, gpus_after, tmp_path, monkeypatch):
+    keys = {"switches": ["fs-n9600-64od"], "limits": {"max_tiers": 2}, "max_oversubscription": 1}
+    (path := tmp_path / "plan.json").write_text(solve(scenario(gpus, "hgx-b200", tiers=2, **keys)).to_json())
+    count, shared = LinkCounter.count, []
+
+    def checked(counter, frame, media):
+        counted = count(counter, frame, media)
+        if not counted.patching:
+            afresh = count(LinkCounter(frame.shape.ground.standing), frame, media)
+            assert afresh.patching
+            assert counted[:4] == afresh[:4]
+            shared.append(media)
+        return counted
+
+    monkeypatch.setattr(LinkCounter, "count", checked)
+    catalog = planner.load_catalog()
+    asked = scenario(gpus_after, "hgx-b200", standing=str(path), **keys)
+    for root in problem_of(resolve(asked, catalog), catalog).space.roots:
+        list(islice(every_design(root), 150))
+    assert len(shared) > 20

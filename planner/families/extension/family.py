@@ -20,6 +20,7 @@ from planner.families.extension.full_switch import with_room_for_uplinks
 from planner.families.extension.groups import NewGroup
 from planner.families.extension.importing import Importer
 from planner.families.extension.joining import SiteJoins
+from planner.families.extension.link_counter import LinkCounter
 from planner.families.extension.listing import layout_of, manager_runs, plant_of_groups
 from planner.families.extension.managing import Managing, manager_lots, managing
 from planner.families.extension.most_nodes import most_nodes
@@ -69,6 +70,7 @@ class ExtensionFamily(Family):
         # The plant within new groups is the same whatever is built above them.
         self._plant_of_groups: dict[tuple[NewGroup, ...], Counter[str]] = {}
         self._described = cache(self._describe)
+        self._link_counter = LinkCounter(self.standing)
         self._rewirer = Rewirer(self.standing.uplinks)
         self._ground = Ground(self.standing, catalog, spec.rules)
         self._demands = Demands(spec, self._ground, self._allowance_m)
@@ -112,8 +114,8 @@ class ExtensionFamily(Family):
             tiers=standing.tiers,
             boxes=standing.boxes(self._prices.costs.catalog),
             plant=standing.plant_parts,
-            cabling=parts_by_tier([*standing.links, *standing.displaced]),
-            cabling_in_place=parts_by_tier(standing.links),
+            cabling=parts_by_tier([*standing.links, *standing.displaced]) if standing.displaced else standing.cabling,
+            cabling_in_place=standing.cabling,
         )
 
     def most_nodes(self) -> float:
@@ -162,7 +164,7 @@ class ExtensionFamily(Family):
         return [run._replace(count_of_runs=count) for run, count in counts.items()]
 
     def _candidate(self, tested: Frame, media: Mapping[Stage, Media]) -> Candidate:
-        frame, patching = patched(tested, media)
+        frame, reused, new, in_hosts, patching = self._link_counter.count(tested, media)
         # Links that are recabled for these media may change in length.
         if frame is not tested and not self._demands.are_met(frame):
             raise UnwirableError
@@ -170,7 +172,8 @@ class ExtensionFamily(Family):
             self._prices.costs,
             replace(frame.shape, media=tuple(media.items()), disturbs_links=bool(frame.taken_out)),
         )
-        reused, new = patching.parts()
+        if patching:
+            self._last_built = shape, (frame, patching)
         if any(addition.access.link_type.plant for addition in shape.additions):
             groups = tuple(placed.group for placed in frame.groups)
             if groups not in self._plant_of_groups:
@@ -199,15 +202,11 @@ class ExtensionFamily(Family):
         for tier, boxes in self.standing.boxes(costs.catalog).items():
             reused[tier] += boxes
         fixed = {tier: +own for tier, own in lots.items()}
-        ends = {
-            link.a[:2]: link.a_module
-            for link in (*frame.kept, *patching.put_in)
-            if link.stage in ("node_leaf", "manager")
-        }
         candidate = Candidate(
             self, shape, fixed, self._classes(frame), self._prices, site_link=shape.join.kind, standing=reused
         )
         if costs.scenario.objective == "delivered" and self._spec.is_back_end:
-            given = delivered(describe(frame, patching, self._spec), shape, Paths(frame, self._allowance_m))
+            design = describe(frame, patching or Patching(frame, media), self._spec)
+            given = delivered(design, shape, Paths(frame, self._allowance_m))
             candidate = replace(candidate, idle_cost=given.idle_cost or 0.0)
-        return replace(candidate, carried=carried(costs, reused), in_hosts=Counter(filter(None, ends.values())))
+        return replace(candidate, carried=carried(costs, reused), in_hosts=in_hosts)

@@ -11,7 +11,6 @@ from planner.families.extension.cages import CageUse, Port
 from planner.families.extension.connections import Connection, Media, PlantMedium, is_splitter, plant_of
 from planner.families.extension.frame import Frame, Replacement, UnwirableError, Wanted
 from planner.families.extension.laying import Connector, Entering, PlantLayer, connector_of
-from planner.families.extension.standing import TIER_OF_STAGE
 from planner.hardware.media import Medium
 from planner.inputs.catalog.parts import Switch
 from planner.inputs.catalog.tables import Catalog
@@ -31,6 +30,12 @@ class OldCable(NamedTuple):
     @staticmethod
     def of(link: Link) -> "OldCable":
         return OldCable(link.cable, link.length_m, link.a_module, link.b_module)
+
+    @staticmethod
+    def in_place(old: Link | None, lower: Port, wanted: Wanted) -> "OldCable | None":
+        """The cable that is in a new link's lower port already, if it is long enough."""
+        is_in_place = old and (old.a_cage, old.a_lane) == lower and wanted.route_m <= old.length_m
+        return OldCable.of(old) if old and is_in_place else None
 
 
 def may_keep(old: OldCable, medium: Medium, catalog: Catalog) -> bool:
@@ -135,8 +140,8 @@ class Patching:
         ]
         self._share_splitters([wanted for _, wanted, _ in pairs])
         self._entering = list(self._into_plant(pairs))
-        self._layer = PlantLayer(frame)
-        if laid := self._layer.lay(self._entering):
+        self.laid = PlantLayer(frame)
+        if laid := self.laid.lay(self._entering):
             self.put_in = [laid.get(link.b, link) for link in self.put_in]
         self.site_ends = (*self._standing.site_ends, *self._new_site_ends())
 
@@ -349,33 +354,11 @@ class Patching:
         upper = upper or self._of(wanted.upper).take(above, connection.upper.links, is_uplink=stage == "leaf_leaf")
         cable = medium.cable_for(wanted.route_m) or ""
         label, length = "", cables[cable].length_m
-        is_in_place = old and (old.a_cage, old.a_lane) == lower and wanted.route_m <= old.length_m
-        if old and is_in_place and may_keep(OldCable.of(old), medium, self._frame.shape.ground.catalog):
+        in_place = OldCable.in_place(old, lower, wanted)
+        if old and in_place and may_keep(in_place, medium, self._frame.shape.ground.catalog):
             cable, label, length = old.cable, old.label, old.length_m
         ends = wanted.lower, *lower, below.module, wanted.upper, *upper, above.module
         return Link(wanted.plane, stage, below.gbps, *ends, cable, label, length, wanted.route_m)
-
-    def parts(self) -> tuple[dict[str, Counter[str]], dict[str, Counter[str]]]:
-        """The cables and transceivers that are reused and those that are new, by tier."""
-        frame = self._frame
-        reused = defaultdict(Counter, {tier: parts.copy() for tier, parts in frame.kept_parts.items()})
-        new = defaultdict[str, Counter[str]](Counter)
-        in_use = {(device, cage) for device, used in frame.kept_cages.items() for cage in used.uses}
-        shelf = freed_modules(frame, self._media)
-        for link in {self.plug_of(link): link for link in self.put_in}.values():
-            (reused if link.label else new)[TIER_OF_STAGE.get(link.stage, "leaf")][link.cable] += 1
-        for link in self.put_in:
-            tier = TIER_OF_STAGE.get(link.stage, "leaf")
-            for device, cage, _, module in (link.a, link.b):
-                if module and (device, cage) not in in_use:
-                    in_use.add((device, cage))
-                    (reused if shelf[module] > 0 else new)[tier][module] += 1
-                    shelf[module] -= 1
-        for tier, parts in self._layer.new.items():
-            new[tier] += parts
-        for tier, parts in (*self._layer.moved.items(), *self._standing.plant_parts.items()):
-            reused[tier] += parts
-        return reused, new
 
 
 def patched(frame: Frame, media: Mapping[Stage, Media]) -> tuple[Frame, Patching]:
