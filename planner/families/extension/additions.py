@@ -22,7 +22,6 @@ from planner.families.extension.small_group import evenly, nodes_without_waste
 from planner.families.extension.standing import ExistingFabric
 from planner.hall.choice import hall_of
 from planner.hall.measured import MeasuredHall
-from planner.hall.own import OwnHall
 from planner.hardware.links import Access
 from planner.hardware.managers import Managers
 from planner.hardware.media import Cage, nic_cage, uplink_cages
@@ -425,8 +424,8 @@ class BlockSpace:
 
 
 def in_positions(additions: Sequence[Addition]) -> tuple[Addition, ...]:
-    """The additions with their groups in the buyer's own hall, block after block. There are none if some do not fit."""
-    if not isinstance(additions[0].block.hall, OwnHall):
+    """The additions with their groups in racks, block after block. There are none if some do not fit."""
+    if isinstance(additions[0].block.hall, MeasuredHall):
         return tuple(additions)
     placed, taken = [], frozenset[int]()
     for addition in additions:

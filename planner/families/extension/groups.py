@@ -84,13 +84,13 @@ class GroupLayouts:
     def groups(self, access: Access, rails_per_leaf: int, sizes: Sequence[int], first: int) -> list[NewGroup] | None:
         """Groups of these sizes, or ``None`` if one cannot be built. So many hosts are cabled before the ``first``.
 
-        In the buyer's own hall they have no positions yet, as those depend on the other blocks.
+        A back end's have no racks yet. Few of them are ever ``placed``, and that may depend on the other blocks.
         """
         groups = []
         for size in sizes:
             shape = self._shape(access, rails_per_leaf, size)
-            hall = self._hall.from_host(first) if isinstance(self._hall, MeasuredHall) else self._hall
-            group = self._unplaced(shape) if isinstance(hall, OwnHall) else self._laid_out(shape, hall)
+            hall = self._hall.from_host(first) if isinstance(self._hall, MeasuredHall) else None
+            group = self._laid_out(shape, hall) if hall else self._unplaced(shape)
             if not group:
                 return None
             groups.append(group)
@@ -98,12 +98,13 @@ class GroupLayouts:
         return groups
 
     def placed(self, groups: Sequence[NewGroup], taken: frozenset[int]) -> list[NewGroup] | None:
-        """The groups in the buyer's own hall, each in positions that those before it have left."""
-        assert isinstance(self._hall, OwnHall)
+        """The groups with their racks. In the buyer's own hall, each is in positions that those before it have left."""
         placed = []
         for group in groups:
-            hall = self._hall.without(taken)
-            if sum(hall.compute.holds) < group.shape.nodes or not (laid_out := self._laid_out(group.shape, hall)):
+            hall = self._hall.without(taken) if isinstance(self._hall, OwnHall) else self._hall
+            if isinstance(hall, OwnHall) and sum(hall.compute.holds) < group.shape.nodes:
+                return None
+            if not (laid_out := self._laid_out(group.shape, hall)):
                 return None
             placed.append(laid_out)
             taken |= laid_out.spots
