@@ -36,6 +36,8 @@ class Pod(NamedTuple):
     leaves: list[int]
     old_spines: list[int]
     new_spines: int
+    # Those beyond the fewest that have the ports.
+    extra_spines: int = 0
 
     @property
     def spines(self) -> int:
@@ -73,7 +75,7 @@ class Grown:
     @property
     def rank(self) -> tuple[Any, ...]:
         chassis = sum(each.lots["leaf"].total() for each in self.additions) + sum(self.spine_chassis.values())
-        installed = {device.model for device in self.ground.standing.devices}
+        installed = {model for _, model in self.ground.standing.device_counts}
         models = [(each.id not in installed, each.price_evidence == "estimate", each.id) for each in self.switches]
         counts = (
             self.tiers,
@@ -227,6 +229,11 @@ class Grown:
         needed = [self.uplinks_for_all_cores(plane) for plane in range(self.planes)]
         return any(sum(self.leaves[index].least for index in pod.leaves) < needed[pod.plane] for pod in self.pods)
 
+    @property
+    def has_full_pod(self) -> bool:
+        """Whether the leaves of some pod lack the uplinks for all the ``extra_spines``."""
+        return any(pod.extra_spines < self.extra_spines and not self._is_existing(pod) for pod in self.pods)
+
     def most_cores(self, with_more_spines: bool) -> float:
         """An upper bound on the cores of all planes, as every pod must reach each core of its own."""
         most = dict.fromkeys(range(self.planes), math.inf)
@@ -276,18 +283,18 @@ class Grown:
         rules, leaves = self.ground.rules, [self.leaves[index] for index in pod.leaves]
         is_existing_pod = self._is_existing(pod)
         fewest = max(len(pod.old_spines) * takes_all, 1 if is_existing_pod else rules.fewest_spines)
-        extra = 0 if is_existing_pod else self.extra_spines
+        most_extra = 0 if is_existing_pod else self.extra_spines
         of_old = list(map(self.most_downlinks, pod.old_spines))
         alike = Counter(leaf.least for leaf in leaves)
-        chosen = None
+        chosen: Pod | None = None
         for count in range(fewest, min(leaf.most for leaf in leaves) + 1):
             old = pod.old_spines[:count]
             rooms = [*of_old[:count], *[self.most_downlinks(None)] * (count - len(old))]
             uplinks = [(max(least, count), leaves) for least, leaves in alike.items()]
             has_ports = sum(links * leaves for links, leaves in uplinks) <= sum(rooms)
             if has_ports and sum(links // count * leaves for links, leaves in uplinks) <= min(rooms):
-                chosen = pod._replace(old_spines=old, new_spines=count - len(old))
-                if not extra:
+                extra = chosen.extra_spines + 1 if chosen else 0
+                chosen = pod._replace(old_spines=old, new_spines=count - len(old), extra_spines=extra)
+                if extra == most_extra:
                     break
-                extra -= 1
         return chosen if chosen and (is_existing_pod or rules.spines_per_pod in (None, chosen.spines)) else None

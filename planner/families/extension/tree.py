@@ -1,11 +1,12 @@
 """All ways to grow a fabric as a tree: its spines' model, each block's addition, its pods, its spines, its media."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice, product
 from math import gcd
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from planner.families.extension.additions import Addition, BlockSpace, Leaf, in_
 from planner.families.extension.cage_modes import links_in_cage
 from planner.families.extension.carrying import least_carried
 from planner.families.extension.connections import (
-    Connection,
     ConnectionFinder,
     is_slowed,
     least,
@@ -42,6 +42,24 @@ from planner.results.network import TIERS, cages_of
 # One block's additions, each with what it adds to the two bounds of a root.
 _Options = list[tuple[Addition, Vector]]
 _ABOVE_LEAVES: tuple[Stage, ...] = "leaf_spine", "spine_core"
+
+
+class _Edge(NamedTuple):
+    """What an addition takes below its uplinks, and the fewest of those. It is the same under every spine."""
+
+    bound: Vector
+    # The models of its leaves.
+    models: frozenset[str]
+    has_room_for_uplinks: bool
+    uplinks: int
+    from_new_leaves: int
+
+
+class _UplinkRates(NamedTuple):
+    """The least that one uplink adds, and what plant adds to that."""
+
+    link: Vector
+    plant: Vector
 
 
 def fewest_tiers(rules: Fabric) -> int:
@@ -72,12 +90,14 @@ class ExtensionTree:
         self._old = {
             role: [
                 ground.catalog.switches[model]
-                for model in sorted({each.model for each in ground.standing.devices if each.role == role})
+                for model in sorted(model for its_role, model in ground.standing.device_counts if its_role == role)
             ]
             for role in ("leaf", "spine", "core")
         }
+        self._edge = cache(self._find_edge)
+        self._uplink_rates = cache(self._find_uplink_rates)
         self._carried = least_carried(ground.standing, prices, self._least_link())
-        self._links_now = Counter(link.stage for link in ground.standing.links)
+        self._links_now = ground.standing.links_by_stage
         self._existing_cores = [
             core for plane in range(ground.standing.planes) for core in ground.standing.switches("core", plane)
         ]
@@ -135,16 +155,40 @@ class ExtensionTree:
         switches = {leaf: self._ground.catalog.switches[standing.devices[leaf].model] for leaf in leaves}
         return any(standing.fixed_cages(leaf) >= cages_of(switch) for leaf, switch in switches.items())
 
-    def _uplink_connections(self, shape: Grown, leaves: Iterable[Leaf]) -> list[Connection]:
-        """The connections from the leaves to the new spines, or none if some leaf cannot be joined to that model."""
-        models, spine, gbps = {leaf.switch.id: leaf.switch for leaf in leaves}.values(), shape.spine, shape.uplink_gbps
-        if not (spine and gbps and all(self._connections.between(model, spine, gbps) for model in models)):
-            return []
-        return [
-            connection
-            for pair in product(models, [spine, *self._old["spine"]])
-            if (connection := self._connections.between(*pair, gbps))
-        ]
+    def _find_uplink_rates(self, leaves: frozenset[str], spine: str, gbps: int) -> _UplinkRates | None:
+        switches = self._ground.catalog.switches
+        models, new = [switches[leaf] for leaf in leaves], switches[spine]
+        if not (models and all(self._connections.between(model, new, gbps) for model in models)):
+            return None
+        pairs = product(models, [new, *self._old["spine"]])
+        connections = [connection for pair in pairs if (connection := self._connections.between(*pair, gbps))]
+        return _UplinkRates(
+            link=least(map(self._connections.least_rate, connections)),
+            plant=least(map(self._connections.least_plant_rate, connections)),
+        )
+
+    def _least_uplinks(self, shape: Grown, leaves: frozenset[str], added: int, from_new_leaves: int) -> Vector | None:
+        """A lower bound on new uplinks from these models of leaf, or ``None`` if one cannot be joined to the new spines.
+
+        No existing trunk starts in the rack of a new leaf.
+        """
+        assert shape.spine
+        if not (rates := self._uplink_rates(leaves, shape.spine.id, shape.uplink_gbps or 0)):
+            return None
+        return added * rates.link + (from_new_leaves * rates.plant if from_new_leaves else NOTHING)
+
+    def _find_edge(self, addition: Addition) -> _Edge:
+        leaves = [*addition.old_leaves, *addition.leaves]
+        from_new = sum(max(leaf.least, self._rules.fewest_spines) for leaf in leaves if leaf.device is None)
+        from_old = sum(leaf.least - self._uplinks_now(leaf) for leaf in leaves if leaf.device is not None)
+        per_link = least(map(self._connections.least_rate, addition.fill_connections.values()))
+        return _Edge(
+            bound=addition.least + addition.filled_links * per_link + self._racks(addition.leaf_racks),
+            models=frozenset(leaf.switch.id for leaf in leaves),
+            has_room_for_uplinks=all(leaf.most >= 1 for leaf in leaves),
+            uplinks=from_new + from_old,
+            from_new_leaves=from_new,
+        )
 
     def _root(self, shape: Grown, additions: Sequence[Sequence[Addition]]) -> Iterator[Branch]:
         """Until its pods are known a shape has two bounds: by the ports that its uplinks take, and by its fewest
@@ -158,22 +202,16 @@ class ExtensionTree:
         for own in additions:
             options.append([])
             for addition in (each for each in own if each.access.planes == shape.planes):
-                leaves = [*addition.old_leaves, *addition.leaves]
-                if shape.tiers > 1 and any(leaf.most < 1 for leaf in leaves):
-                    continue
-                if shape.tiers == 1:
-                    if not (addition.groups and self._standing.devices):
-                        options[-1].append((addition, np.stack([self._at_the_edge(addition)] * 2)))
+                edge = self._edge(addition)
                 # A block has no leaf of its own if its nodes are all on another's switch.
-                elif (connections := self._uplink_connections(shape, leaves)) or not leaves:
-                    fewest = [max(leaf.least, self._rules.fewest_spines * (leaf.device is None)) for leaf in leaves]
-                    uplinks = sum(fewest) - sum(map(self._uplinks_now, leaves))
-                    cabled = self._at_the_edge(addition) + uplinks * least(
-                        map(self._connections.least_rate, connections)
-                    )
-                    from_new = sum(count for count, leaf in zip(fewest, leaves, strict=True) if leaf.device is None)
-                    cabled = cabled + self._least_plant(from_new, connections)
-                    options[-1].append((addition, np.stack([cabled + uplinks * (port + above), cabled])))
+                if shape.tiers == 1 or not edge.models:
+                    if not (addition.groups and self._standing.devices):
+                        options[-1].append((addition, np.array([edge.bound, edge.bound])))
+                elif edge.has_room_for_uplinks:
+                    links = self._least_uplinks(shape, edge.models, edge.uplinks, edge.from_new_leaves)
+                    if links is not None:
+                        cabled = edge.bound + links
+                        options[-1].append((addition, np.array([cabled + edge.uplinks * (port + above), cabled])))
         if all(options):
             spines = [each for plane in range(shape.planes) for each in self._standing.switches("spine", plane)]
             ports = shape.existing_spine_ports
@@ -199,10 +237,6 @@ class ExtensionTree:
             yield shape.spine
         elif not self._standing.devices:
             yield addition.access.link_type.switch
-
-    def _least_plant(self, links: int, connections: Sequence[Connection]) -> Vector:
-        """A lower bound on the plant for so many uplinks of new leaves. No existing trunk starts in their racks."""
-        return links * least(map(self._connections.least_plant_rate, connections)) if links else NOTHING
 
     def _cores(self, shape: Grown) -> list[tuple[Switch, int]]:
         """The models that new cores may be, each with a speed."""
@@ -244,10 +278,6 @@ class ExtensionTree:
             if switch and gbps
             else NOTHING
         )
-
-    def _at_the_edge(self, addition: Addition) -> Vector:
-        per_link = least(map(self._connections.least_rate, addition.fill_connections.values()))
-        return addition.least + addition.filled_links * per_link + self._racks(addition.leaf_racks)
 
     def _racks(self, count: int) -> Vector:
         """A lower bound on so many racks of switches, if they are bought. Each has a PDU on every feed."""
@@ -307,18 +337,22 @@ class ExtensionTree:
 
         def expand() -> Iterator[Branch]:
             more = replace(shape, extra_spines=shape.extra_spines + 1)
-            reaches_cores = shape.most_cores(with_more_spines=False) >= fewest_cores if shape.core else True
-            if reaches_cores and self._demands.spines_may_meet(shape) and (managed := managing(shape)):
+            larger = self._spine_counts(more) if more.pods != shape.pods else ()
+            if shape.core and shape.most_cores(with_more_spines=False) < fewest_cores:
+                yield from larger
+                return
+            # Once some pod is full, the others get more spines only if they need them to reach every core.
+            larger, if_unwirable = ((), larger) if more.has_full_pod else (larger, ())
+            if self._demands.spines_may_meet(shape) and (managed := managing(shape)):
                 yield Branch(
                     replace(shape, disturbs_links=True)
                     if shape.thins_bundles or shape.parts_leaves_from_spines
                     else shape,
                     bound + self._prices.rates(manager_lots(shape, managed).items()),
-                    partial(self._media, shape, managed, bound),
+                    partial(self._media, shape, managed, bound, list(if_unwirable)),
                 )
-            yield from self._spine_counts(more) if more.pods != shape.pods else ()
+            yield from larger
 
-        connections = self._uplink_connections(shape, shape.leaves)
         links = sum(sum(shape.uplinks(pod)) for pod in shape.pods)
         fewest_cores = self._fewest_cores(shape, links) if shape.core else 0
         if shape.core and shape.most_cores(with_more_spines=True) < fewest_cores:
@@ -326,15 +360,17 @@ class ExtensionTree:
         bound = (
             self._carried
             - self._prices.credit(self._prices.costs.awarded)
-            + sum(map(self._at_the_edge, shape.additions))
+            + sum(self._edge(addition).bound for addition in shape.additions)
             + shape.join.least(self._prices)
             + self._idle.of(shape)
         )
         if shape.tiers > 1:
-            bound = bound + (links - self._leaf_uplinks_now) * least(map(self._connections.least_rate, connections))
             uplinks = (pair for pod in shape.pods for pair in zip(pod.leaves, shape.uplinks(pod), strict=True))
             from_new = sum(count for leaf, count in uplinks if shape.leaves[leaf].device is None)
-            bound = bound + self._least_plant(from_new, connections)
+            models = frozenset(leaf.switch.id for leaf in shape.leaves)
+            if (of_uplinks := self._least_uplinks(shape, models, links - self._leaf_uplinks_now, from_new)) is None:
+                return
+            bound = bound + of_uplinks
         bound = bound + self._switches(shape.spine, sum(shape.spine_chassis.values())) + self._least_cores(shape, links)
         if is_possible(bound) and self._has_addresses(shape):
             yield Branch(replace(shape, disturbs_links=True) if shape.thins_bundles else shape, bound, expand)
@@ -389,10 +425,11 @@ class ExtensionTree:
         adapters = sum(each.block.new_nodes * each.access.rails for each in shape.additions)
         return (technology.max_addresses or np.inf) - adapters - self._links_now["node_leaf"] / shape.planes
 
-    def _media(self, shape: Grown, managed: Managing, bound: Vector) -> Iterator[Branch]:
+    def _media(self, shape: Grown, managed: Managing, bound: Vector, if_unwirable: list[Branch]) -> Iterator[Branch]:
         try:
             frame = self._frame(shape, managed)
         except UnwirableError:
+            yield from if_unwirable
             return
         if sum(each.role not in ("node", "adapter") for each in frame.devices) / shape.planes > self._addresses(shape):
             return
