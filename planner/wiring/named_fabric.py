@@ -81,6 +81,20 @@ class Mounted(NamedTuple):
     device_names: list[str]
 
 
+class _Listed(NamedTuple):
+    """Some rows of a table of devices. Arrays take a tenth of the time of a small table, and a plan makes many."""
+
+    rows: NDArray[np.int64]
+    names: Names
+    roles: Names
+    models: Names
+    racks: NDArray[np.int64]
+    rack_names: Names
+
+    def at(self, places: NDArray[np.int64] | NDArray[np.bool_]) -> "_Listed":
+        return _Listed._make(column[places] for column in self)
+
+
 class NamedFabric:
     """The other networks share the back end's nodes. Their own racks have a place only in the buyer's own hall.
 
@@ -150,7 +164,7 @@ class NamedFabric:
         """The names of the nodes, by pod and by group. A group is in the pod of its first node."""
         nodes = self._table[self._table["role"] == "node"]
         names = {row: device.name for row, device in self.existing_devices.items()}
-        names.update(zip(self._new_by_role["node"].index.tolist(), self.own_names["node"], strict=True))
+        names.update(zip(self._new_by_role["node"].rows.tolist(), self.own_names["node"], strict=True))
         pods = defaultdict[int, dict[int, list[str]]](dict)
         homes: dict[int, int] = {}
         for row, group, pod in zip(nodes.index.tolist(), nodes["group"].tolist(), nodes["pod"].tolist(), strict=True):
@@ -164,16 +178,21 @@ class NamedFabric:
         return devices[devices["role"] != "node"] if self.back_end else devices
 
     @cached_property
-    def _new_by_role(self) -> dict[str, pd.DataFrame]:
+    def _listed(self) -> _Listed:
+        columns = (self._table[column].to_numpy() for column in ("name", "role", "model", "rack", "rack_name"))
+        return _Listed(self._table.index.to_numpy(), *columns)
+
+    @cached_property
+    def _new_by_role(self) -> dict[str, _Listed]:
         """The devices that the plan adds, rack by rack."""
-        new = self._table.loc[is_new(self._table), ["name", "role", "model", "rack"]]
-        rows = new.groupby("role", sort=False).indices
-        return {role: new.iloc[rows.get(role, [])].sort_values("rack", kind="stable") for role in ROLES}
+        new = self._listed.at(is_new(self._table))
+        new = new.at(new.racks.argsort(kind="stable"))
+        return {role: new.at(new.roles == role) for role in ROLES}
 
     @cached_property
     def _kinds(self) -> list[tuple[str, str]]:
         """The roles and models of the new devices, in the order in which they are mounted."""
-        return [(role, model) for role, new in self._new_by_role.items() for model in sorted(new["model"].unique())]
+        return [(role, model) for role, new in self._new_by_role.items() for model in sorted(set(new.models))]
 
     @cached_property
     def route_lengths(self) -> RouteLengths:
@@ -205,7 +224,7 @@ class NamedFabric:
         held = np.zeros((len(self.rack_names), len(self._kinds)), dtype=np.int64)
         for column, (role, model) in enumerate(self._kinds):
             new = self._new_by_role[role]
-            held[:, column] = np.bincount(new["rack"][new["model"] == model], minlength=len(held))
+            held[:, column] = np.bincount(new.racks[new.models == model], minlength=len(held))
         rows = zip(self.rack_names, map(tuple, held.tolist()), strict=True)
         return {name: counts for name, counts in rows if any(counts)}
 
@@ -249,12 +268,12 @@ class NamedFabric:
         names = {}
         for role, new in self._new_by_role.items():
             if role in self.names.patterns:
-                by_rack = Counter(self.rack_names[rack] for rack in new["rack"].tolist())
+                by_rack = Counter(self.rack_names[rack] for rack in new.racks.tolist())
                 names[role] = self.names.devices(
                     role, by_rack, self.site_prefix, self.network_name, self.network_prefix
                 )
             else:
-                names[role] = [prefix + name for name in new["name"].tolist()]
+                names[role] = [prefix + name for name in new.names.tolist()]
         return names
 
     @property
@@ -285,17 +304,17 @@ class NamedFabric:
     @cached_property
     def existing_devices(self) -> dict[int, Device]:
         """The devices that were there before the plan, by their rows in the network."""
-        existing = self._table.loc[~is_new(self._table), ["name", "role", "model", "rack_name"]]
+        existing = (column.tolist() for column in self._listed.at(~is_new(self._table)))
         return {
             row: Device(name, role, model or role, rack)
-            for row, name, role, model, rack in existing.itertuples(name=None)
+            for row, name, role, model, _, rack in zip(*existing, strict=True)
         }
 
     @cached_property
     def _device_by_row(self) -> dict[int, Device]:
         devices = dict(self.existing_devices)
         for role, new in self._new_by_role.items():
-            devices.update(zip(new.index.tolist(), self.own_devices[role], strict=True))
+            devices.update(zip(new.rows.tolist(), self.own_devices[role], strict=True))
         return devices
 
     def managed_by_rack(self) -> dict[str, list[Device]]:
