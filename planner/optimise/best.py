@@ -96,16 +96,19 @@ def first_designs(
     for index, alone in enumerate(by_fabric(problem, solve_options.deadline)):
         design = like[index] if like else None
         if not (design and design.family in alone.space.families):
-            alike = design and _first_design(_with_switches_of(design, alone), solve_options, until)
-            design = alike or _first_design(alone, solve_options, until)
+            alike = design and first_design(_with_switches_of(design, alone), solve_options, until)
+            design = alike or first_design(alone, solve_options, until)
         if design is None:
             return None
         designs.append(design)
     return designs
 
 
-def _first_design(problem: Problem, solve_options: SolveOptions, until: float) -> Candidate | None:
-    search = Search(problem, solve_options.deadline)
+def first_design(
+    problem: Problem, solve_options: SolveOptions, until: float = math.inf, near: float = 0.0
+) -> Candidate | None:
+    """A design whose bound is the least or so ``near`` to it or, after ``until``, any."""
+    search = Search(problem, solve_options.deadline, near=near)
     found = search.next_design(until=min(until, solve_options.halfway))
     return found.candidate if found else next(search.dives(), None) if search.open else None
 

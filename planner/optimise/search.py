@@ -39,12 +39,16 @@ def _levelled(bound: float) -> float:
 
 
 class Search:
-    """The search of a problem's first fabric."""
+    """The search of a problem's first fabric. A design may be handed out before those that are up to ``near`` better."""
 
     def __init__(
-        self, problem: Problem, deadline: float = math.inf, progress: Callable[[float], None] = lambda _: None
+        self,
+        problem: Problem,
+        deadline: float = math.inf,
+        progress: Callable[[float], None] = lambda _: None,
+        near: float = 0.0,
     ) -> None:
-        self._problem, self._deadline, self._progress = problem, deadline, progress
+        self._problem, self._deadline, self._progress, self._near = problem, deadline, progress, near
         self._steps = count(1)
         # Plain numbers, as the walk spends most of its own time on looking them up and comparing them.
         self._objective = int(problem.objective)
@@ -94,7 +98,8 @@ class Search:
         if not (candidate := entry.branch.candidate):
             return self._opened(entry.branch.children)
         relaxation = relax(candidate, self._problem.objective, self._problem.caps)
-        return [Open(max(entry.bound, _levelled(relaxation.bound)), next(self._order), entry.branch, relaxation)]
+        bound = max(entry.bound, _levelled(relaxation.bound - self._near))
+        return [Open(bound, next(self._order), entry.branch, relaxation)]
 
     def dives(self, most_steps: float = math.inf) -> Iterator[Candidate]:
         """Designs that may meet the limits, found depth first from the most promising branches. They stay open."""
@@ -109,7 +114,8 @@ class Search:
 
     def _opened(self, branches: Iterable[Branch]) -> Iterator[Open]:
         for branch in filter(self._may_serve, branches):
-            yield Open(_levelled(branch.bound.item(self._objective)), next(self._order), branch)
+            bound = branch.bound.item(self._objective) - (self._near if branch.candidate else 0.0)
+            yield Open(_levelled(bound), next(self._order), branch)
 
     def is_within_limits(self, least: Vector) -> bool:
         for metric, ceiling in self._ceilings:  # noqa: SIM110, as a generator takes three times as long

@@ -8,7 +8,7 @@ from planner.families.candidate import Candidate
 from planner.families.interface import Branch
 from planner.families.space import DesignSpace
 from planner.inputs.scenario.fabrics import FabricSpec
-from planner.optimise.best import first_designs
+from planner.optimise.best import first_design
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.solution import Build, Solution
 
@@ -24,15 +24,20 @@ def holding(
     A network stays as the ``winner`` has it or, if something else is asked of it, takes its own best design.
 
     Where the problem ``is_looser`` than the one that was ``answered``, it may take either. All still share their
-    orders.
+    orders. Thousands of their designs can be nearly level, so together they may miss their best by the problem's gap.
     """
+    objective = problem.objective
+    of_others = sum(float(each.candidate.least[objective]) for each in winner.builds if not each.design.is_back_end)
+    share = problem.gap * float(winner.figures[objective]) / of_others if of_others > 0 else 0.0
 
     def designs(space: DesignSpace, before: DesignSpace, build: Build) -> Iterator[Candidate]:
         is_same = _demands(space.spec) == _demands(before.spec)
         if is_same or is_looser:
             yield _as_cabled(build, space)
         if is_looser or not is_same:
-            yield from first_designs(Problem((space,), problem.objective), solve_options, like=None) or ()
+            near = share * max(0.0, float(build.candidate.least[objective]))
+            own = first_design(Problem((space,), objective), solve_options, near=near)
+            yield from [own] if own else ()
 
     spaces = []
     for space, before, build in zip(problem.spaces, answered.spaces, winner.builds, strict=True):
