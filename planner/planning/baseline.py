@@ -25,7 +25,6 @@ from planner.inputs.quotes.offers import (
 from planner.inputs.scenario.order_terms import order_terms
 from planner.inputs.scenario.schema import Scenario
 from planner.inputs.text.files import read_bytes
-from planner.planning.saved import load_verified
 from planner.results.plan import Line, Plan, designs_of, gpus_of, new_gpus_of
 from planner.storage.reading import MAX_PLAN_BYTES
 
@@ -94,6 +93,8 @@ def _refuse_another_start(approved: Plan, scenario: Scenario) -> None:
 
 @lru_cache(maxsize=2)
 def _verified(path: Path, _digest: bytes) -> Plan:
+    from planner.planning.saved import load_verified  # it loads pandas, which the search does without
+
     return load_verified(path)
 
 

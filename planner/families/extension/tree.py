@@ -44,7 +44,7 @@ _Options = list[tuple[Addition, Vector]]
 _ABOVE_LEAVES: tuple[Stage, ...] = "leaf_spine", "spine_core"
 
 
-class _Edge(NamedTuple):
+class _BelowUplinks(NamedTuple):
     """What an addition takes below its uplinks, and the fewest of those. It is the same under every spine."""
 
     bound: Vector
@@ -94,7 +94,7 @@ class ExtensionTree:
             ]
             for role in ("leaf", "spine", "core")
         }
-        self._edge = cache(self._find_edge)
+        self._below_uplinks = cache(self._find_below_uplinks)
         self._uplink_rates = cache(self._find_uplink_rates)
         self._carried = least_carried(ground.standing, prices, self._least_link())
         self._links_now = ground.standing.links_by_stage
@@ -177,12 +177,12 @@ class ExtensionTree:
             return None
         return added * rates.link + (from_new_leaves * rates.plant if from_new_leaves else NOTHING)
 
-    def _find_edge(self, addition: Addition) -> _Edge:
+    def _find_below_uplinks(self, addition: Addition) -> _BelowUplinks:
         leaves = [*addition.old_leaves, *addition.leaves]
         from_new = sum(max(leaf.least, self._rules.fewest_spines) for leaf in leaves if leaf.device is None)
         from_old = sum(leaf.least - self._uplinks_now(leaf) for leaf in leaves if leaf.device is not None)
         per_link = least(map(self._connections.least_rate, addition.fill_connections.values()))
-        return _Edge(
+        return _BelowUplinks(
             bound=addition.least + addition.filled_links * per_link + self._racks(addition.leaf_racks),
             models=frozenset(leaf.switch.id for leaf in leaves),
             has_room_for_uplinks=all(leaf.most >= 1 for leaf in leaves),
@@ -202,16 +202,16 @@ class ExtensionTree:
         for own in additions:
             options.append([])
             for addition in (each for each in own if each.access.planes == shape.planes):
-                edge = self._edge(addition)
+                below = self._below_uplinks(addition)
                 # A block has no leaf of its own if its nodes are all on another's switch.
-                if shape.tiers == 1 or not edge.models:
+                if shape.tiers == 1 or not below.models:
                     if not (addition.groups and self._standing.devices):
-                        options[-1].append((addition, np.array([edge.bound, edge.bound])))
-                elif edge.has_room_for_uplinks:
-                    links = self._least_uplinks(shape, edge.models, edge.uplinks, edge.from_new_leaves)
+                        options[-1].append((addition, np.array([below.bound, below.bound])))
+                elif below.has_room_for_uplinks:
+                    links = self._least_uplinks(shape, below.models, below.uplinks, below.from_new_leaves)
                     if links is not None:
-                        cabled = edge.bound + links
-                        options[-1].append((addition, np.array([cabled + edge.uplinks * (port + above), cabled])))
+                        cabled = below.bound + links
+                        options[-1].append((addition, np.array([cabled + below.uplinks * (port + above), cabled])))
         if all(options):
             spines = [each for plane in range(shape.planes) for each in self._standing.switches("spine", plane)]
             ports = shape.existing_spine_ports
@@ -360,7 +360,7 @@ class ExtensionTree:
         bound = (
             self._carried
             - self._prices.credit(self._prices.costs.awarded)
-            + sum(self._edge(addition).bound for addition in shape.additions)
+            + sum(self._below_uplinks(addition).bound for addition in shape.additions)
             + shape.join.least(self._prices)
             + self._idle.of(shape)
         )
