@@ -25,9 +25,9 @@ SIZES = 64, 4096, 32_768, 131_072, 500_000
 # A command is not repeated once it has taken this long in all.
 LONG_SECONDS = 15
 BASELINE_SECONDS = 60
-QUOTE_SETS = 31, 32, 33, 34
+QUOTE_SETS = 41, 42, 43, 44
 # Tune on other seeds than these.
-PURCHASES = range(401, 413)
+PURCHASES = range(701, 713)
 SHORT_LIMIT = 6
 NETWORKS = {"networks": ["front-end", "storage", "management"]}
 PHASES = {"phases": [{"gpus": 1024, "year": 0}, {"gpus": 4096, "year": 1}], "move_cables": True}
