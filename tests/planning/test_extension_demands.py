@@ -8,6 +8,7 @@ import pytest
 from planner.errors import InputError, VerificationError
 from planner.families.extension.demands import Demands
 from planner.inputs.scenario.file import changed
+from planner.planning.existing import with_saved_settings
 from planner.verifier import verify
 from tests import spreadsheets
 from tests.planning.test_extension import QM9700, of_blocks, said, standing
@@ -137,7 +138,10 @@ def test_the_verifier_agrees_with_the_figures_and_early_tests_lose_no_design(see
     tall = {"tiers": 3, "nodes_per_group": 8, "groups_per_pod": 1} if rng.random() < 0.2 else {}
     gpus = 8 * rng.randint(10, 24) if tall else 8 * rng.randint(2, 24)
     before = solve(scenario(gpus, system, redundant=rng.random() < 0.5, **keys | tall))
-    asked = scenario(gpus + 8 * rng.randint(1, 12), system, standing=saved(before, tmp_path), **keys)
+    # As the commands do, before any key is changed: a redundant fabric stays so.
+    asked = with_saved_settings(
+        scenario(gpus + 8 * rng.randint(1, 12), system, standing=saved(before, tmp_path), **keys)
+    )
     plan = solve(asked)
     given = plan.design.delivered
     met = {f"limits.{AFTER_FAILURE}": given.gbps_per_gpu_after_spine_failure, "limits.latency": given.latency_us}

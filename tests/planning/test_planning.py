@@ -114,7 +114,7 @@ def test_rivals_equal_their_own_solves_and_limits_are_priced():
 
 @pytest.mark.slow
 def test_status_bound_and_gap_stay_true_at_any_time_limit(monkeypatch):
-    wanted, catalog = scenario(250, switches=["sn5600", "sn5610"], objective="capex"), planner.load_catalog()
+    wanted, catalog = scenario(1000, switches=["sn5600", "sn5610"], objective="capex"), planner.load_catalog()
     best, seen = solve(wanted).solver.objective, set()
     for deadline in range(1, 400, 9):
         # A clock that ticks whenever it is read stops the work at a known step.
