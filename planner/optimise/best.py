@@ -10,8 +10,9 @@ from planner.families.candidate import Candidate
 from planner.families.interface import Branch
 from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.solver import Effort
 from planner.optimise.milp.variables import CandidateSet, Contender
-from planner.optimise.problem import Problem, SolveOptions
+from planner.optimise.problem import Problem, SolveOptions, any_plan_will_do
 from planner.optimise.proof import FIRST_DESIGNS, Proof, enough, prove
 from planner.optimise.search import Search, by_fabric
 from planner.optimise.shortlist import Shortlist, shortlists
@@ -29,6 +30,9 @@ def optimise(problem: Problem, solve_options: SolveOptions, known: Solution | No
     if problem.is_slow_to_close:
         problem = replace(problem, gap=max(problem.gap, solve_options.gap))
     first = cheapest = minimise(problem, solve_options, objective == Metric.TCO and not problem.gap, known)
+    if first.solution and not solve_options.is_worth_proving(first.solution):
+        return first
+    solve_options = replace(solve_options, is_worth_proving=any_plan_will_do)
     if first.solution and objective != Metric.TCO:
         least = min(problem.caps.get(objective, math.inf), float(first.solution.figures[objective]))
         problem = replace(problem, objective=Metric.TCO, caps={**problem.caps, objective: least}, ceiling=math.inf)
@@ -48,8 +52,9 @@ def minimise(
         problem = replace(problem, gap=max(problem.gap, solve_options.gap))
     may_split = 0 < len(problem.space.costs.market.gated) <= MOST_SUPPLIERS
     proof = _searched(problem, solve_options, with_ties, known, BATCHES_BEFORE_SPLITTING if may_split else math.inf)
-    if may_split and not proof.is_finished and solve_options.seconds_left > 0:
-        proof = _supplier_by_supplier(problem, solve_options, proof)
+    is_wanted = proof.solution is None or solve_options.is_worth_proving(proof.solution)
+    if may_split and is_wanted and not proof.is_finished and solve_options.seconds_left > 0:
+        proof = _supplier_by_supplier(problem, replace(solve_options, is_worth_proving=any_plan_will_do), proof)
     value = float(proof.solution.figures[problem.objective]) if proof.solution else math.inf
     return replace(proof, bound=value) if proof.bound >= value - 2 * tolerance(value) else proof
 
@@ -64,7 +69,7 @@ def _searched(
         bound = sum(each.least for each in lists) + problem.least_fees
         return Proof(best, bound, is_finished=bound >= problem.ceiling)
     if problem.space.spec.joins_sites:
-        return _link_by_link(problem, lists, best, solve_options, with_ties)
+        return _link_by_link(problem, lists, best, replace(solve_options, is_worth_proving=any_plan_will_do), with_ties)
     return prove(problem, lists, best, solve_options, with_ties, problem.ceiling, most_batches)
 
 
@@ -78,9 +83,8 @@ def _supplier_by_supplier(problem: Problem, solve_options: SolveOptions, so_far:
         ceiling = min(problem.ceiling, enough(best, problem, with_ties=False))
         proof = _searched(replace(case, ceiling=ceiling), solve_options, False, None, math.inf)
         if proof.solution:
-            designs = [build.candidate for build in proof.solution.builds]
             # Its award is in terms of fewer sources, so it is priced again in those of the whole problem.
-            found = priced(replace(problem, gap=0.0, measured_from=None), designs, solve_options)
+            found = priced(replace(problem, gap=0.0, measured_from=None), proof.solution.designs, solve_options)
             best = min(filter(None, (best, found)), key=lambda each: each.figures[problem.objective], default=None)
         bound, is_finished = min(bound, proof.bound), is_finished and proof.is_finished
         if solve_options.seconds_left <= 0:
@@ -123,13 +127,17 @@ def _with_switches_of(design: Candidate, problem: Problem) -> Problem:
     return replace(problem, admits=admits)
 
 
-def priced(problem: Problem, designs: Sequence[Candidate], solve_options: SolveOptions) -> Solution | None:
+def priced(
+    problem: Problem, designs: Sequence[Candidate], solve_options: SolveOptions, effort: Effort = Effort.PROOF
+) -> Solution | None:
     """The best cabling and award for one design of each fabric."""
     milp = formulate([CandidateSet([Contender.useful(design)]) for design in designs], problem)
     allowed_gap = problem.allowed_gap(sum(float(design.least[problem.objective]) for design in designs)) / 2
-    found = choose(milp, problem, solve_options, ceiling=problem.ceiling, allowed_gap=allowed_gap).solution
-    is_exact = problem.objective == Metric.TCO and not allowed_gap and solve_options.seconds_left > 0
-    return replace(found, has_exact_award=is_exact) if found else None
+    found, _, bound = choose(milp, problem, solve_options, None, problem.ceiling, allowed_gap, effort)
+    if found is None:
+        return None
+    tco = float(found.figures[Metric.TCO])
+    return replace(found, has_exact_award=problem.objective == Metric.TCO and bound >= tco - tolerance(tco))
 
 
 def any_plan(problem: Problem, solve_options: SolveOptions) -> Solution | None:

@@ -23,6 +23,10 @@ def any_design(_: Branch) -> bool:
     return True
 
 
+def any_plan_will_do(_: Solution) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class Problem:
     """What to minimise, under which limits. ``admits`` must refuse all that lies below a branch that it refuses.
@@ -104,6 +108,8 @@ class SolveOptions:
     meanwhile: Callable[[], object] = lambda: None
     # Called with each whole plan whose proof is about to start.
     before_proving: Callable[["Problem", Solution], None] = lambda problem, plan: None
+    # A proof stops, unfinished, at a better plan of which this is not true.
+    is_worth_proving: Callable[[Solution], bool] = any_plan_will_do
 
     @property
     def first_solver(self) -> SolverName:

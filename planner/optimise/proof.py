@@ -8,11 +8,13 @@ from planner.costing.bounds import MONEY
 from planner.costing.metrics import tolerance
 from planner.optimise.milp.choice import Choice, choose
 from planner.optimise.milp.formulation import formulate
+from planner.optimise.milp.solver import Effort
 from planner.optimise.milp.variables import CandidateSet, Contender, Milp
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.search import Listed
 from planner.optimise.shortlist import RelaxedList, Shortlist
 from planner.optimise.solution import Solution
+from planner.optimise.ties import in_fewest_racks
 
 FIRST_DESIGNS = 4
 BATCH = 64
@@ -102,13 +104,23 @@ def prove(
             if best is None and is_far and problem.is_slow_to_close and allowed_gap < _EARLY_ALLOWED_GAP * bound:
                 allowed_gap, is_close = _EARLY_ALLOWED_GAP * bound, False
             allowed = solve_options if best else solve_options.for_a_first_plan
-            choice = choose(milp, problem, allowed, best, target, allowed_gap)
+            # A better plan narrows the slack, so the next round proves it on a smaller MILP.
+            effort = Effort.UNTIL_BETTER if best and problem.gap else Effort.PROOF
+            choice = choose(milp, problem, allowed, best, target, allowed_gap, effort)
+            if (
+                effort is Effort.UNTIL_BETTER
+                and choice.solution
+                and choice.solution.figures[problem.objective] < target
+            ):
+                is_close = False
             is_close = is_close and allowed.seconds_left > 0
         found = choice.solution
         if choice.relaxations and best is None:
             found = _any_of(
                 candidate_sets, problem, solve_options.for_a_first_plan, ceiling, _EARLY_ALLOWED_GAP * bound
             )
+        if found and problem.gap and others:
+            found = in_fewest_racks(found, (each.candidate for each in lead.listed))
         if found and enough(found, problem, with_ties) <= enough(best, problem, with_ties):
             best, milp_of_best, target = found, milp, min(ceiling, enough(found, problem, with_ties))
 
@@ -120,6 +132,8 @@ def prove(
         is_finished = (is_batch_done and _is_beyond(in_later_batches, target)) or slack < 0
         is_late = (solve_options if best else solve_options.for_a_first_plan).seconds_left <= 0
         batches += is_batch_done and len(lead.listed) >= BATCH
+        if found and found is best and not is_finished and not solve_options.is_worth_proving(found):
+            return Proof(best, bound, milp, is_finished=False)
         if is_finished or is_late or batches >= most_batches or (best is None and rounds >= most_batches):
             lead.listed += may_tie
             ties = [each.within(target - least) for each in lists if best and with_ties and not is_late]

@@ -38,6 +38,10 @@ class Solution:
         return sum((build.running for build in self.builds), self.purchase.figures)
 
     @property
+    def designs(self) -> list[Candidate]:
+        return [build.candidate for build in self.builds]
+
+    @property
     def tco(self) -> float:
         """The TCO that a plan reports."""
         idle_cost = sum(build.candidate.idle_cost for build in self.builds)

@@ -1,17 +1,19 @@
 """Settles ties between plans of equal TCO, so that every run and both solvers give the same plan."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import pulp
 
-from planner.costing.metrics import Metric
+from planner.costing.metrics import Metric, tolerance
+from planner.families.candidate import Candidate
 from planner.optimise.milp.choice import choose
 from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.variables import CandidateSet, Contender, Expression, Milp
 from planner.optimise.problem import Problem, SolveOptions
-from planner.optimise.solution import Solution
+from planner.optimise.solution import Build, Solution
 
 
 def break_ties(best: Solution, ties: list[list[Contender]], problem: Problem, solve_options: SolveOptions) -> Solution:
@@ -52,7 +54,40 @@ def with_exact_award(best: Solution, problem: Problem, solve_options: SolveOptio
         return best
     milp = formulate([CandidateSet([Contender.useful(build.candidate)]) for build in best.builds], problem)
     found = choose(milp, problem, solve_options, best).solution if solve_options.seconds_left > 0 else None
-    return found if found and found.figures[problem.objective] < best.figures[problem.objective] else best
+    value = float(best.figures[problem.objective])
+    return found if found and found.figures[problem.objective] < value - tolerance(value) else best
+
+
+def in_fewest_racks(plan: Solution, back_ends: Iterable[Candidate]) -> Solution:
+    """The same purchase, with the back end that puts the same parts in the fewest racks.
+
+    A proof that stops at a gap settles no ties, yet each rack costs the other networks ports and a position.
+    """
+    chosen, *others = plan.builds
+    twins = [twin for design in back_ends if design is not chosen.candidate and (twin := _rebuilt_as(design, chosen))]
+    if not twins:
+        return plan
+    smallest = min([chosen, *twins], key=lambda build: len(build.candidate.any_layout.racks))
+    return replace(plan, builds=[smallest, *others])
+
+
+def _rebuilt_as(design: Candidate, build: Build) -> Build | None:
+    """Another design with the cabling of this build, if it can take that and then has the same parts."""
+    built = build.candidate
+    is_alike = design.fixed_lots == built.fixed_lots and design.site_link == built.site_link
+    if not (is_alike and len(design.classes) == len(built.classes) and (design.unbought == built.unbought).all()):
+        return None
+    runs = []
+    for run, built_run, taken in zip(design.classes, built.classes, build.runs, strict=True):
+        by_parts = {cabling.lots: at for at, cabling in enumerate(run.menu.cablings)}
+        counts = Counter[int]()
+        for at, count in taken.items():
+            if (parts := built_run.menu.cablings[at].lots) in by_parts:
+                counts[by_parts[parts]] += count
+        if not counts.total() == run.count_of_runs == built_run.count_of_runs:
+            return None
+        runs.append(dict(counts))
+    return replace(build, candidate=design, runs=runs)
 
 
 def _design_order(milp: Milp) -> Expression:

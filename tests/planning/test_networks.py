@@ -399,6 +399,6 @@ def test_a_site_with_little_power_gets_what_fits():
 
 
 def test_management_is_not_sized_for_a_back_end_that_cannot_be(monkeypatch):
-    monkeypatch.setattr("planner.planning.solving.ports_needed", None)
+    monkeypatch.setattr("planner.planning.fitting.ports_needed", None)
     plan = solve(scenario(256, switches=["qm9700"], tiers=1, networks=["management"]))
     assert any("fabric.tiers" in reason for reason in plan.reasons)

@@ -140,7 +140,7 @@ def test_an_error_in_any_process_reaches_the_caller():
 @pytest.mark.slow
 def test_a_first_plan_that_is_made_in_a_hurry_is_whole_and_the_proof_goes_on_from_it(purchase, monkeypatch):
     unhurried = planned(purchase)
-    monkeypatch.setattr("planner.planning.solving._SHARE_FOR_FITTING", -1.0)
+    monkeypatch.setattr("planner.planning.fitting._SHARE_FOR_FITTING", -1.0)
     hurried = planned(purchase)
     assert hurried.status == "optimal"
     assert hurried.totals.tco == pytest.approx(unhurried.totals.tco, rel=0.002)

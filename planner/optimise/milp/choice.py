@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from planner.costing.metrics import tolerance
 from planner.families.relaxation import SubtreeRelaxation
-from planner.optimise.milp.solver import Hints, solve
+from planner.optimise.milp.solver import Effort, Hints, solve
 from planner.optimise.milp.variables import Milp
 from planner.optimise.problem import Problem, SolveOptions, SolverName
 from planner.optimise.solution import Solution
@@ -26,6 +26,7 @@ def choose(
     known: Solution | None = None,
     ceiling: float = math.inf,
     allowed_gap: float = 0.0,
+    effort: Effort = Effort.PROOF,
 ) -> Choice:
     # A ceiling below the known plan prunes as well as a start from that plan does, and saves a solve.
     likely = milp.likely(known) if known and known.figures[problem.objective] <= ceiling else []
@@ -38,7 +39,7 @@ def choose(
     # SCIP's tolerance lets a plan pass a limit by a millionth. A tighter one makes its cuts lose optima, so HiGHS decides.
     solvers: list[SolverName] = [solve_options.first_solver, "highs"]
     for solver in dict.fromkeys(solvers):
-        values, bound = solve(milp.problem, solver, solve_options.seconds_left, ceiling, allowed_gap, hints)
+        values, bound = solve(milp.problem, solver, solve_options.seconds_left, ceiling, allowed_gap, hints, effort)
         found = milp.solution(values)
         if not found or (_keeps_limits(found, problem) and milp.has_earned_its_discounts(found, values)):
             return Choice(found, milp.relaxed(values) if bound <= ceiling else {}, bound)

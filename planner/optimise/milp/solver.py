@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import pulp
@@ -36,6 +37,8 @@ _SCIP = {
 # take a hundred times as many, and the cuts of HiGHS mostly need few. Nodes are counted so that every run is alike.
 _SCIP_NODES = 3000
 _HIGHS_NODES = 2000
+# The best solution is nearly always found within these. The rest of the time goes on its proof.
+_BRIEF_NODES = 200
 _NONE_EXISTS = result_pb2.TERMINATION_REASON_INFEASIBLE, result_pb2.TERMINATION_REASON_INFEASIBLE_OR_UNBOUNDED
 _ANSWERED = (
     result_pb2.TERMINATION_REASON_OPTIMAL,
@@ -68,6 +71,16 @@ class Hints(NamedTuple):
 _NO_HINTS = Hints()
 
 
+class Effort(Enum):
+    """How far SCIP goes. The bound holds in any case."""
+
+    PROOF = auto()
+    # It stops at its starting solution, if that is below the ceiling.
+    UNTIL_BETTER = auto()
+    # It stops after a few nodes, if it has a solution to start from.
+    BRIEF = auto()
+
+
 class _Goal(NamedTuple):
     solver: SolverName
     deadline: float
@@ -85,6 +98,7 @@ def solve(
     ceiling: float = math.inf,
     allowed_gap: float = 0.0,
     hints: Hints = _NO_HINTS,
+    effort: Effort = Effort.PROOF,
 ) -> Solved:
     """Solutions above the ``ceiling`` need not be looked for, nor a saving within the ``allowed_gap``."""
     deadline = time.monotonic() + seconds
@@ -106,9 +120,9 @@ def solve(
     start = _completed(model, goal, binaries) if binaries else None
     if not start or start.objective_value >= ceiling:
         return _solved(model, goal, names, least=least)
-    if start.objective_value - least <= allowed_gap:
+    if start.objective_value - least <= allowed_gap or effort is Effort.UNTIL_BETTER:
         return Solved(_values(start, names), least)
-    return _solved(model, goal, names, start, least)
+    return _solved(model, goal, names, start, least, is_brief=effort is Effort.BRIEF)
 
 
 def _completed(model: Any, goal: _Goal, values: Mapping[int, int]) -> Any:
@@ -116,9 +130,12 @@ def _completed(model: Any, goal: _Goal, values: Mapping[int, int]) -> Any:
     return _primal(_run(_fixed(model, values), goal._replace(ceiling=math.inf, allowed_gap=goal.allowed_gap / 4)))
 
 
-def _solved(model: Any, goal: _Goal, names: Iterable[str], start: Any = None, least: float = -math.inf) -> Solved:
+def _solved(
+    model: Any, goal: _Goal, names: Iterable[str], start: Any = None, least: float = -math.inf, is_brief: bool = False
+) -> Solved:
     """Solves the whole model. ``least`` is a bound that is known already."""
-    for turn in (goal, goal._replace(solver="highs", most_nodes=_HIGHS_NODES), goal._replace(most_nodes=None)):
+    turns = [goal, goal._replace(solver="highs", most_nodes=_HIGHS_NODES), goal._replace(most_nodes=None)]
+    for turn in [goal._replace(most_nodes=_BRIEF_NODES)] if is_brief else turns:
         result = _run(model, turn._replace(ceiling=math.inf), start) if start else _run_below_the_ceiling(model, turn)
         if result is None:
             return Solved(_values(start, names), least)

@@ -57,7 +57,7 @@ def _earn(milp: Milp, name: str, supplier: str, phase: int, discount: OrderDisco
     An order's net value is either all discounted, and then at least the threshold, or else all below it.
     """
     costs = milp.costs
-    relaxed = pulp.lpSum(milp.relaxations)
+    relaxed = milp.relaxations_taken
     net_value: Expression = pulp.LpAffineExpression()
     for lot, line in _lines_of(milp, supplier):
         if lot.phase == phase:

@@ -183,6 +183,15 @@ class Milp(_Scope):
     def relaxations(self) -> list[Variable]:
         return [taken for block in self.blocks for taken in block.relaxation]
 
+    @cached_property
+    def relaxations_taken(self) -> Expression:
+        """How many fabrics take a relaxation. It is one variable, as hundreds of rows need it."""
+        if not self.relaxations:
+            return pulp.LpAffineExpression()
+        taken = self.amount("relaxations_taken", len(self.blocks))
+        self.require("relaxations_taken", taken <= pulp.lpSum(self.relaxations))
+        return pulp.LpAffineExpression(taken)
+
     def is_open(self, lot: Lot, source_number: int) -> Expression | None:
         """An expression that is 1 if a source's supplier has had its first order by the lot's phase.
 
@@ -226,7 +235,7 @@ class Milp(_Scope):
         wholes = [block.values_of(build) for block, build in zip(self.blocks, known.builds, strict=True)]
         if all(wholes):
             return list(chain(*wholes, self._orders_of(known)))
-        designs = {build.candidate for build in known.builds}
+        designs = set(known.designs)
         return [
             (next((build for build, each in block.designs if each in designs), block.build[0]), 1)
             for block in self.blocks
