@@ -39,6 +39,8 @@ _SCIP_NODES = 3000
 _HIGHS_NODES = 2000
 # The best solution is nearly always found within these. The rest of the time goes on its proof.
 _BRIEF_NODES = 200
+# Where only a better plan is looked for, fractional quantities have to point the way only to within this share.
+_ROUGH_SHARE = 0.001
 _NONE_EXISTS = result_pb2.TERMINATION_REASON_INFEASIBLE, result_pb2.TERMINATION_REASON_INFEASIBLE_OR_UNBOUNDED
 _ANSWERED = (
     result_pb2.TERMINATION_REASON_OPTIMAL,
@@ -112,7 +114,8 @@ def solve(
     if hints.likely:
         likely = {names[variable.name]: value for variable, value in hints.likely}
         return _solved(model, goal, names, _completed(model, goal, likely))
-    binaries, least = _binaries_of_the_relaxation(model, goal._replace(allowed_gap=allowed_gap / 2))
+    rough_gap = _ROUGH_SHARE * abs(ceiling) if effort is Effort.UNTIL_BETTER else 0.0
+    binaries, least = _binaries_of_the_relaxation(model, goal._replace(allowed_gap=max(rough_gap, allowed_gap / 2)))
     if least >= ceiling:
         return Solved({}, ceiling)
     if sufficient := {each.name: 1 for each in hints.sufficient if binaries.get(names[each.name])}:
