@@ -63,6 +63,11 @@ class Market:
         """How many suppliers may get a first order, if there is a limit."""
         return None if self._limits.suppliers is None else self._limits.suppliers - len(self.placed)
 
+    @property
+    def has_a_place_for_all(self) -> bool:
+        """Whether the limit on suppliers, if any, lets every one of them have an order."""
+        return self.free_places is None or self.free_places >= len(self.order_terms.keys() - self.placed)
+
     def order_discount(self, supplier: str, phase: int) -> OrderDiscount | None:
         discount = self.order_terms[supplier].discount if supplier else None
         return None if discount and has_ended(discount.valid_until, self._order_dates[phase]) else discount

@@ -99,6 +99,8 @@ class SolveOptions:
     progress: Callable[[str], None] = lambda _: None
     # What a proof that is slow to close may leave open, as a share of the plan's value.
     gap: float = 0.0
+    # Whether the designs that such a proof ends on get their very best award. Only a plan that is reported needs it.
+    wants_exact_award: bool = True
     # A search that has found no plan by then stops, to leave time for another.
     patience: float = math.inf
     # The seconds after the deadline that are kept for the reports. They are of no use without a plan.

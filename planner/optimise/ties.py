@@ -50,7 +50,7 @@ def break_ties(best: Solution, ties: list[list[Contender]], problem: Problem, so
 
 def with_exact_award(best: Solution, problem: Problem, solve_options: SolveOptions) -> Solution:
     """The same designs with their very best cabling and award, where the search over designs stopped at a gap."""
-    if best.has_exact_award:
+    if best.has_exact_award or not solve_options.wants_exact_award:
         return best
     milp = formulate([CandidateSet([Contender.useful(build.candidate)]) for build in best.builds], problem)
     found = choose(milp, problem, solve_options, best).solution if solve_options.seconds_left > 0 else None

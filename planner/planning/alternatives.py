@@ -129,7 +129,10 @@ def _price_limits(finder: AlternativeFinder) -> Iterator[Iterator[LimitUse]]:
     budgets = budgets_of(problem.spaces)
 
     def without_limit(key: str) -> Iterator[LimitUse]:
-        yield LimitUse(key=key, cost=finder.saving_without(varied(problem, {key: None}), f"without {named(key)}"))
+        if key == "limits.suppliers" and problem.space.costs.market.has_a_place_for_all:
+            yield LimitUse(key=key, cost=0.0)
+        else:
+            yield LimitUse(key=key, cost=finder.saving_without(varied(problem, {key: None}), f"without {named(key)}"))
 
     def without_budget(budget: Budget) -> Iterator[LimitUse]:
         looser = within(problem, [other for other in budgets if other != budget])

@@ -1,5 +1,7 @@
 """The least value of a figure, as ``plan`` would find it."""
 
+from dataclasses import replace
+
 from planner.optimise.best import minimise
 from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
@@ -11,5 +13,5 @@ from planner.planning.solving import solve
 def proved(problem: Problem, solve_options: SolveOptions) -> Proof:
     """Gives the proof, without the settling of ties where that can be left out."""
     if needs_reserved_capacity(problem.space.costs.scenario):
-        return solve(problem, solve_options)[1]
+        return solve(problem, replace(solve_options, wants_exact_award=False))[1]
     return minimise(with_share_prices(problem, solve_options.deadline), solve_options)

@@ -11,7 +11,7 @@ from planner.planning.sizing.largest import Largest, largest, share_of
 from planner.planning.sizing.size_range import SizeRange
 from planner.planning.sizing.trial import Trial
 from planner.results.design import Design
-from planner.results.plan import OUT_OF_TIME
+from planner.results.plan import OUT_OF_TIME, Plan, solved
 from planner.results.sizing import NetworkChoice, OtherNetwork
 
 _BEST_BY = {Metric.TCO: "TCO", Metric.CAPEX: "capex", Metric.SWITCHES: "switch-count"}
@@ -27,17 +27,21 @@ class _Choice(NamedTuple):
 
 
 def other_networks(
-    size_range: SizeRange, design: Design, size: Largest, solve_options: SolveOptions
+    size_range: SizeRange, plan: Plan, size: Largest, solve_options: SolveOptions
 ) -> list[Callable[[], OtherNetwork]]:
-    """Gives a search for each."""
-    choices = list(_choices(size_range, design, size.found))
+    """Gives a search for each. They share the time as if the last one ran first."""
+    choices = list(_choices(size_range, solved(plan)[0], size.found))
+    budgets = {budget.key for budget in size_range.budgets(size.found)}
+    pays_for_a_budget = size.is_proven and any(use.cost for use in plan.limits if use.key in budgets)
 
     def row(number: int) -> OtherNetwork:
-        choice, waiting = choices[number], sum(not each.is_chosen for each in choices[number + 1 :])
+        choice, waiting = choices[number], sum(not each.is_chosen for each in choices[:number])
         # Each chooses among the plan's own designs, so none can pass its bound.
-        own = (
-            size if choice.is_chosen else largest(choice.trial, size.bound, share_of(solve_options, 2 / (2 + waiting)))
-        )
+        most = size.bound
+        if choice.kind == "unconstrained" and pays_for_a_budget:
+            # A better network than the plan's breaks a budget at the plan's size.
+            most -= 1
+        own = size if choice.is_chosen else largest(choice.trial, most, share_of(solve_options, 2 / (2 + waiting)))
         gpus, more = own.found * size_range.gpus_per_unit, (own.found - size.found) * size_range.gpus_per_unit
         note = "" if gpus else choice.if_none if own.is_proven else OUT_OF_TIME
         return OtherNetwork(

@@ -23,7 +23,7 @@ from planner.planning.sizing.largest import Largest, largest, largest_extension,
 from planner.planning.sizing.networks import other_networks
 from planner.planning.sizing.size_range import SizeRange
 from planner.planning.sizing.trial import Trial
-from planner.results.plan import OUT_OF_TIME, Plan, solved
+from planner.results.plan import OUT_OF_TIME, Plan
 from planner.results.sizing import Sizing, SystemSize
 from planner.review.sizing import review_size
 
@@ -161,7 +161,8 @@ def _sizing(sized: _Sized, solve_options: SolveOptions, with_networks: bool) -> 
         partial(headroom, size_range, plan, found.found, is_next_out, _part(solve_options, 0.5, _ASIDE_SECONDS))
     ]
     if with_networks:
-        searches += other_networks(size_range, solved(plan)[0], found, _part(solve_options, 1, 2 * _ASIDE_SECONDS))
+        # The last rows take longest, so they start first.
+        searches += reversed(other_networks(size_range, plan, found, _part(solve_options, 1, 2 * _ASIDE_SECONDS)))
     (limits, obstacles), *networks = side_by_side(searches, solve_options.cores)
     return Sizing(
         gpus=size_range.gpus(found.found),
@@ -174,7 +175,7 @@ def _sizing(sized: _Sized, solve_options: SolveOptions, with_networks: bool) -> 
         proven=found.is_proven,
         limits=tuple(limits),
         obstacles=tuple(obstacles),
-        networks=tuple(networks),
+        networks=tuple(reversed(networks)),
     )
 
 
