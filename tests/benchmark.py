@@ -16,6 +16,7 @@ from pathlib import Path
 import pandas as pd
 
 import planner
+from planner.cli.common import ExitCode
 from planner.results.plan import OUT_OF_TIME
 from tests.purchases import write_purchase
 
@@ -25,10 +26,11 @@ SIZES = 64, 4096, 32_768, 131_072, 500_000
 # A command is not repeated once it has taken this long in all.
 LONG_SECONDS = 15
 BASELINE_SECONDS = 60
-QUOTE_SETS = 41, 42, 43, 44
+QUOTE_SETS = 71, 72, 73, 74
 # Tune on other seeds than these.
-PURCHASES = range(701, 713)
+PURCHASES = range(801, 813)
 SHORT_LIMIT = 6
+BUDGET_LIMIT = 12
 NETWORKS = {"networks": ["front-end", "storage", "management"]}
 PHASES = {"phases": [{"gpus": 1024, "year": 0}, {"gpus": 4096, "year": 1}], "move_cables": True}
 # The most that each may take under quotes, as a multiple of the floor, and its scenario.
@@ -146,6 +148,28 @@ def purchases(folder, seeds=PURCHASES):
         )
 
 
+def budgets(folder, seeds=PURCHASES[:6]):
+    """Whole purchases with a power budget 5% below what their cheapest plan draws."""
+    table("Seed", "GPUs", "Status", "x floor", "Peak MB", f"Limit of {BUDGET_LIMIT} floors: gap")
+    for seed in seeds:
+        path, out = write_purchase(seed, folder), folder / "purchase"
+        floor = measure("-c", FLOOR, repeats=5)[0]
+        command = "-m", "planner", "plan", path, "--out", out
+        measure(*command, "--gap", "1%", repeats=1)
+        kw = 0.95 * planner.load_plan(out / "plan.json").totals.network_power_w / 1000
+        command += "--power-budget", f"{kw:.1f}kW"
+        seconds, memory = measure(*command, allowed=(0, ExitCode.INFEASIBLE), repeats=1)
+        plan = planner.load_plan(out / "plan.json")
+        gap = ""
+        if plan.totals:
+            (out / "plan.json").unlink()
+            measure(*command, "--time-limit", BUDGET_LIMIT * floor, allowed=(0, ExitCode.OUT_OF_TIME), repeats=1)
+            gap = (
+                f"{planner.load_plan(out / 'plan.json').solver.gap:.3%}" if (out / "plan.json").exists() else "no plan"
+            )
+        row(seed, f"{plan.scenario.cluster.gpus:,}", plan.status, f"{seconds / floor:.1f}", f"{memory:,.0f}", gap)
+
+
 def halls(folder):
     """With six network positions in the middle of each row."""
     table("A hall of 2,000 racks", "Seconds", "x floor")
@@ -246,7 +270,7 @@ def main(names):
     # As an installation does. The libraries have their bytecode too.
     compileall.compile_dir(Path(planner.__file__).parent, quiet=1)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    tables = {each.__name__: each for each in (headlines, purchases, proofs, sizes, halls, plans, baselines)}
+    tables = {each.__name__: each for each in (headlines, purchases, budgets, proofs, sizes, halls, plans, baselines)}
     for name in names or tables:
         with tempfile.TemporaryDirectory() as folder:
             tables[name](Path(folder))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from planner import phrases
 from planner.costing.bounds import MONEY
 from planner.costing.metrics import tolerance
+from planner.optimise.frugal_plan import frugal_plan
 from planner.optimise.milp.choice import Choice, choose
 from planner.optimise.milp.formulation import formulate
 from planner.optimise.milp.solver import Effort
@@ -107,22 +108,20 @@ def prove(
             # A better plan narrows the slack, so the next round proves it on a smaller MILP.
             effort = Effort.UNTIL_BETTER if best and problem.gap else Effort.PROOF
             choice = choose(milp, problem, allowed, best, target, allowed_gap, effort)
-            if (
-                effort is Effort.UNTIL_BETTER
-                and choice.solution
-                and choice.solution.figures[problem.objective] < target
-            ):
-                is_close = False
-            is_close = is_close and allowed.seconds_left > 0
+            is_better = choice.solution is not None and choice.solution.figures[problem.objective] < target
+            is_close = is_close and allowed.seconds_left > 0 and not (effort is Effort.UNTIL_BETTER and is_better)
         found = choice.solution
         if choice.relaxations and best is None:
             found = _any_of(
                 candidate_sets, problem, solve_options.for_a_first_plan, ceiling, _EARLY_ALLOWED_GAP * bound
             )
+        if rounds == 1 and target == math.inf and not found:
+            found = frugal_plan(problem, lists, solve_options.for_a_first_plan, _EARLY_ALLOWED_GAP * bound)
         if found and problem.gap and others:
             found = in_fewest_racks(found, (each.candidate for each in lead.listed))
         if found and enough(found, problem, with_ties) <= enough(best, problem, with_ties):
-            best, milp_of_best, target = found, milp, min(ceiling, enough(found, problem, with_ties))
+            best, target = found, min(ceiling, enough(found, problem, with_ties))
+            milp_of_best = milp if choice.solution or choice.relaxations else None
 
         # 3. Compare. A MILP that took no relaxation holds nothing better than the best, and neither do earlier batches.
         in_this_milp = choice.bound if slack >= 0 else least

@@ -17,6 +17,8 @@ from planner.optimise.search import Listed, Open, Search
 
 # A relaxation lacks a design's rounding, so it would beat designs that are this near to the first. They are listed instead.
 _NEAR, _MOST_NEAR = 0.01, 100
+# Under a limit, a relaxation can win by more than its fabric costs. A look behind it then goes only this share further.
+_MOST_MARGIN = 0.05
 
 
 class Shortlist:
@@ -159,6 +161,8 @@ class RelaxedList(Shortlist):
 
     def look_into(self, relaxation: SubtreeRelaxation, margin: float, room: int, until: float) -> None:
         """Lists up to so many more designs, from branches whose relaxation is like this one or costs little more."""
+        if self.problem.caps:
+            margin = min(margin, _MOST_MARGIN * self._least_of(relaxation))
         cutoff, near, rest = self._least_of(relaxation) + margin, list[tuple[float, Open]](), list[Open]()
 
         def sort(entry: Open) -> None:

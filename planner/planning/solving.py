@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from planner.costing.bounds import MONEY
 from planner.costing.metrics import Metric
 from planner.families.candidate import Candidate
 from planner.families.interface import Branch
@@ -19,6 +20,7 @@ from planner.optimise.problem import Problem, SolveOptions
 from planner.optimise.proof import Proof
 from planner.optimise.share_prices import with_share_prices
 from planner.optimise.solution import Solution
+from planner.optimise.ties import with_exact_award
 from planner.planning.fitting import MOST_FITS, Fit, fitted, outgrown
 from planner.planning.limits import budgets_of, within
 from planner.planning.reserved_capacity import (
@@ -182,7 +184,10 @@ def _frugal(problem: Problem, solve_options: SolveOptions) -> _Answer | None:
     budgets, answer = budgets_of(problem.spaces), None
     for metric in dict.fromkeys(budget.metric for budget in budgets):
         unlimited = within(replace(problem, objective=metric, ceiling=math.inf), [])
-        least = _settled(unlimited, first_capacity(problem), None, solve_options)
+        # Among the most frugal designs, a fairly cheap one will do.
+        is_rough = solve_options.gap and metric not in MONEY
+        roughly = replace(solve_options, gap=_ROUGH_GAP, wants_exact_award=False) if is_rough else solve_options
+        least = _settled(unlimited, first_capacity(problem), None, roughly)
         if not (frugal := least.proof.solution):
             break
         answer = _settled(
@@ -193,7 +198,7 @@ def _frugal(problem: Problem, solve_options: SolveOptions) -> _Answer | None:
         if _is_within(frugal, problem):
             fit = least.fit._replace(problem=replace(problem, spaces=least.fit.problem.spaces))
             bound = optimise(fit.problem, solve_options, frugal).bound
-            return _Answer(fit, Proof(frugal, bound))
+            return _Answer(fit, Proof(with_exact_award(frugal, fit.problem, solve_options), bound))
     return answer
 
 

@@ -102,6 +102,21 @@ def test_every_design_has_the_parts_of_a_sketch_of_each_branch_above_it(case):
             assert solve(milp.problem, "scip").values, (branch.shape, design.shape)
 
 
+@pytest.mark.parametrize("case", ["networks", "networks in a hall"])
+def test_a_relaxation_counts_the_power_of_cores_that_are_not_chosen_yet_and_never_too_much(case):
+    space, rng = asked(CASES[case]).spaces[1], Random(4)
+    paths = [path_to_a_design(space, rng) for _ in range(30)]
+    three_tiers = [path for path in paths if path[0].shape.tiers == 3]
+    assert three_tiers
+    for *above, end in three_tiers:
+        for branch in above:
+            alike = [each for each in branch.relaxations if each.kind == end.relaxations[0].kind]
+            relaxation = min(alike, key=lambda each: each.least[Metric.POWER])
+            assert relaxation.least[Metric.POWER] <= end.candidate.least[Metric.POWER] + 0.01
+            only_power = [need for need in relaxation.needs if need.least[Metric.POWER] and not need.least[Metric.TCO]]
+            assert bool(only_power) == (branch.shape.core is None)
+
+
 def test_a_break_that_two_fabrics_reach_together_on_moving_cables_is_in_the_bounds():
     phases = {"phases": [{"gpus": 256, "year": 0}, {"gpus": 1024, "year": 3}], "move_cables": True}
     storage = {"switches": ["qm9700"], "technologies": ["infiniband"], "ports_per_node": 8, "speed": 400}

@@ -15,13 +15,17 @@ from planner.families.clos.family import ClosFamily
 from planner.gaps import DEFAULT_GAP
 from planner.inputs.scenario.file import changed
 from planner.inputs.scenario.schema import Scenario
+from planner.optimise.best import optimise, priced
 from planner.optimise.milp import choice, solver
 from planner.optimise.problem import SolveOptions
-from planner.planning import solving
+from planner.optimise.search import Search
+from planner.optimise.shortlist import RelaxedList
+from planner.optimise.ties import in_fewest_racks
+from planner.planning import fitting, solving
 from planner.planning.planning import make_plan, prepare_problem
 from planner.reporting.content.narrative import proof
 from planner.results.plan import OUT_OF_TIME
-from tests.purchases import write_purchase, write_quotes
+from tests.purchases import scenario_of, write_purchase, write_quotes
 
 SMALL = 5
 
@@ -161,6 +165,64 @@ def test_where_the_first_designs_break_a_limit_a_whole_plan_comes_before_the_clo
 
 
 @pytest.mark.slow
+def test_a_power_budget_that_the_cheapest_designs_break_has_a_plan_after_one_round(tmp_path):
+    """No mix of the first hundreds of designs meets this budget."""
+    tight = changed(planner.load_scenario(write_purchase(725, tmp_path)), {"limits.network_power": 264.6})
+    with mock.patch.object(RelaxedList, "look_into", side_effect=AssertionError("a second round was needed")):
+        plan = make_plan(tight, planner.load_catalog(), SolveOptions(gap=0.2), with_alternatives=False).plan
+    assert plan.status == "optimal"
+    assert plan.totals.network_power_w <= 264_600
+    assert "management ports and cable routes" in proof(plan)
+
+
+@pytest.mark.slow
+def test_a_proof_moves_on_to_the_reservations_of_a_better_plan_and_ends_as_well(tmp_path):
+    asked = prepare_problem(planner.load_scenario(write_purchase(735, tmp_path)), planner.load_catalog()).problem
+    proofs = []
+
+    def recorded(*arguments):
+        proofs.append(optimise(*arguments))
+        return proofs[-1]
+
+    def staying(fit, problem, known, solve_options):
+        return fit, known, optimise(problem, solve_options, known)
+
+    with mock.patch.object(solving, "optimise", recorded):
+        moved = solving.solve(asked, SolveOptions(gap=0.001))[1]
+    with mock.patch.object(solving, "_following_better_plans", staying):
+        stayed = solving.solve(asked, SolveOptions(gap=0.001))[1]
+    assert [each.is_finished for each in proofs] == [False, True]
+    assert moved.is_finished
+    assert moved.solution.tco == pytest.approx(stayed.solution.tco, rel=0.001)
+
+
+@pytest.mark.slow
+def test_a_first_plan_that_was_priced_briefly_still_ends_with_the_exact_award(tmp_path):
+    asked = prepare_problem(planner.load_scenario(write_purchase(737, tmp_path)), planner.load_catalog()).problem
+    first_plans = []
+    options = SolveOptions(gap=0.01, before_proving=lambda _, plan: first_plans.append(plan))
+    problem, found = solving.solve(asked, options)
+    assert not first_plans[-1].has_exact_award
+    exact = priced(problem, found.solution.designs, SolveOptions())
+    assert exact.has_exact_award
+    assert found.solution.tco == pytest.approx(exact.tco, abs=0.01)
+
+
+def test_of_back_ends_with_the_same_parts_the_one_in_fewest_racks_is_taken():
+    keys = scenario_of(Random(759)) | {"networks": []}
+    problem = prepare_problem(Scenario(**keys), planner.load_catalog()).problem
+    search = Search(problem)
+    designs = [search.next_design().candidate for _ in range(12)]
+    saved_racks = 0
+    for design in designs:
+        plan = priced(problem, [design], SolveOptions())
+        (build,) = in_fewest_racks(plan, designs).builds
+        assert build.candidate.installed(build.runs) == plan.builds[0].installed
+        saved_racks += len(design.any_layout.racks) - len(build.candidate.any_layout.racks)
+    assert saved_racks > 0
+
+
+@pytest.mark.slow
 def test_the_time_that_is_kept_for_the_reports_goes_to_a_first_plan_if_there_is_none(purchase):
     asked = prepare_problem(purchase, planner.load_catalog(), None).problem
     too_late = SolveOptions(deadline=time.monotonic())
@@ -183,7 +245,8 @@ def test_routes_that_were_measured_in_a_hurry_never_make_a_purchase_infeasible(p
         return needed._replace(rooms=rooms)
 
     monkeypatch.setattr(solving, "needs_of", out_of_reach)
-    monkeypatch.setattr(solving, "_SHARE_FOR_FITTING", -1.0)
+    monkeypatch.setattr(fitting, "needs_of", out_of_reach)
+    monkeypatch.setattr(fitting, "_SHARE_FOR_FITTING", -1.0)
     asked = prepare_problem(purchase, planner.load_catalog(), None).problem
     proof = solving.solve(asked, SolveOptions(gap=0.01))[1]
     assert not proof.is_infeasible

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planner.costing.bounds import PhaseRates
-from planner.costing.metrics import NOTHING, UNAFFORDABLE, Vector
+from planner.costing.metrics import NOTHING, UNAFFORDABLE, Metric, Vector
 from planner.counting import at_least, ceil_div
 from planner.families.clos.link_rates import COUNTED_RACKS, CopperRoom, LinkRates, cheapest, unused_lane
 from planner.families.clos.room import RackCounts
@@ -134,6 +134,10 @@ class Bounds:
             for core in self._hardware.uplinks(spine, "core")
         ]
         return cheapest(ports) / self._fabric.max_core_oversubscription
+
+    def core_watts(self, spine: LinkType) -> float:
+        """A lower bound on the power of the cores and their links, for each link from a leaf to such a spine."""
+        return float(self._core_per_gbps(spine, False)[Metric.POWER]) * spine.gbps
 
     def _least_per_gbps(self, spines: tuple[LinkType, ...], tiers: int, route_m: float) -> Vector:
         """A lower bound on everything above the leaves, for each Gb/s of their uplinks."""

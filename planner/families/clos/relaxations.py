@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from planner.costing.bounds import PriceBounds
 from planner.costing.lots import by_phase
+from planner.costing.metrics import vector
 from planner.counting import at_least, ceil_div
 from planner.families.clos.room import RackCounts
 from planner.families.clos.shape import Clos
 from planner.families.clos.stock import StockCredit
-from planner.families.relaxation import Due, Need, SubtreeRelaxation, need_of
+from planner.families.relaxation import Due, Need, SubtreeRelaxation, Way, need_of
 from planner.families.runs import cables_for
 from planner.hall.interface import Hall
 from planner.hardware.links import Access, LinkType
@@ -40,6 +41,11 @@ def _route(stated_m: float | None, least_m: float) -> _RouteLength:
     return _RouteLength(stated_m or least_m, is_stated=bool(stated_m))
 
 
+def _only_power(watts: float) -> Need:
+    figures = vector(power=watts)
+    return Need([Way((), figures)], figures, {})
+
+
 class Relaxer:
     """Builds the relaxations of subtrees.
 
@@ -53,6 +59,7 @@ class Relaxer:
         prices: PriceBounds,
         credit: StockCredit,
         most_downlinks: Callable[[LinkType, str | None], int],
+        core_watts: Callable[[LinkType], float],
     ) -> None:
         self._hardware, self._prices, self._most_downlinks = hardware, prices, most_downlinks
         self._hall, self._credit = hall, credit
@@ -60,6 +67,7 @@ class Relaxer:
         self._nodes, self._routes = hardware.spec.nodes_by_phase, hardware.spec.room.route
         self._device = cache(lambda part, phases: need_of([[(Due(part, phases), 1.0)]], prices, is_device=True))
         self._link, self._link_of_media = cache(self._find_link), cache(self._price_link)
+        self._any_core = cache(lambda spine: _only_power(core_watts(spine)))
         self._edge = cache(self._find_edge)
         self._to_spines = _route(self._routes.leaf_spine, hall.least_across(1))
         self._to_cores = _route(self._routes.spine_core, hall.least_to_cores(1))
@@ -73,6 +81,8 @@ class Relaxer:
             yield SubtreeRelaxation((shape.leaf.switch.id,), +needs, self._credit.of(shape))
             return
         for spine in [shape.spine] if shape.spine else self._hardware.uplinks(shape.leaf, "spine"):
+            if shape.tiers == 3 and not self._hardware.uplinks(spine, "core"):
+                continue
             needs = Counter(edge)
             needs.update(self._spines(shape, sizes, spine, max(uplinks, shape.leaf_uplinks)))
             needs.update(self._cores(shape))
@@ -111,6 +121,9 @@ class Relaxer:
         for phase, added in _added(uplinks):
             link = self._link(spine, shape.links_per_spine, self._to_spines, phase, not is_exact, True)
             needs[link] += added * shape.planes
+        if shape.tiers == 3 and not shape.core:
+            # Without this, three tiers would seem to meet a limit on power as well as two.
+            needs[self._any_core(spine)] += uplinks[-1] * shape.planes
         spines = [ceil_div(links, spine.radix) for links in uplinks]
         room = self._most_downlinks(spine, "core" if shape.tiers == 3 else None)
         pods = 2 if shape.tiers == 3 else 1

@@ -72,7 +72,7 @@ class ClosTree:
         # In the buyer's hall, another network's racks take no more positions than they must.
         self._tries_emptier_racks = spec.is_back_end or not spec.room.is_own_hall
         self._most_downlinks = cache(self._count_downlinks)
-        self._relaxer = Relaxer(hardware, hall, prices, self._credit, self._most_downlinks)
+        self._relaxer = Relaxer(hardware, hall, prices, self._credit, self._most_downlinks, self._bounds.core_watts)
 
     def _branch(
         self,

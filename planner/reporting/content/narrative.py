@@ -50,7 +50,9 @@ def proof(plan: Plan) -> str:
         how_near = f"within {gap:.4%} of the" if gap > OPTIMALITY_GAP else "the"
         proven = f"Proven {how_near} least {goal} of all designs considered ({solver}), and verified link by link."
         kept = " Those keep every device in place, and move the fewest links that leave the wiring even."
-        return proven + placed * plan.scenario.has_own_hall + kept * bool(plan.scenario.standing.files)
+        sized = " All were compared with this plan's management ports and cable routes for the other networks."
+        caveats = {kept: plan.scenario.standing.files, sized: plan.reservations, placed: plan.scenario.has_own_hall}
+        return proven + "".join(caveat for caveat, applies in caveats.items() if applies)
     return f"Stopped at the time limit, within {plan.solver.gap or 0:.4%} of the least {goal} ({solver}). Verified link by link."
 
 
