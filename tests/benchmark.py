@@ -26,9 +26,9 @@ SIZES = 64, 4096, 32_768, 131_072, 500_000
 # A command is not repeated once it has taken this long in all.
 LONG_SECONDS = 15
 BASELINE_SECONDS = 60
-QUOTE_SETS = 71, 72, 73, 74
+QUOTE_SETS = 81, 82, 83, 84
 # Tune on other seeds than these.
-PURCHASES = range(801, 813)
+PURCHASES = range(901, 913)
 SHORT_LIMIT = 6
 BUDGET_LIMIT = 12
 NETWORKS = {"networks": ["front-end", "storage", "management"]}

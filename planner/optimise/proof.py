@@ -108,8 +108,8 @@ def prove(
             # A better plan narrows the slack, so the next round proves it on a smaller MILP.
             effort = Effort.UNTIL_BETTER if best and problem.gap else Effort.PROOF
             choice = choose(milp, problem, allowed, best, target, allowed_gap, effort)
-            is_better = choice.solution is not None and choice.solution.figures[problem.objective] < target
-            is_close = is_close and allowed.seconds_left > 0 and not (effort is Effort.UNTIL_BETTER and is_better)
+            stopped_early = effort is Effort.UNTIL_BETTER and choice.solution is not None
+            is_close = is_close and allowed.seconds_left > 0 and not stopped_early
         found = choice.solution
         if choice.relaxations and best is None:
             found = _any_of(

@@ -77,7 +77,7 @@ class Effort(Enum):
     """How far SCIP goes. The bound holds in any case."""
 
     PROOF = auto()
-    # It stops at its starting solution, if that is below the ceiling.
+    # It stops at the first solution below the ceiling.
     UNTIL_BETTER = auto()
     # It stops after a few nodes, if it has a solution to start from.
     BRIEF = auto()
@@ -91,6 +91,8 @@ class _Goal(NamedTuple):
     # The columns to branch on before all others.
     decisive: Sequence[int] = ()
     most_nodes: int | None = None
+    # Whether any solution below the ceiling will do.
+    takes_the_first: bool = False
 
 
 def solve(
@@ -122,7 +124,7 @@ def solve(
         return Solved(sufficient, least)
     start = _completed(model, goal, binaries) if binaries else None
     if not start or start.objective_value >= ceiling:
-        return _solved(model, goal, names, least=least)
+        return _solved(model, goal._replace(takes_the_first=effort is Effort.UNTIL_BETTER), names, least=least)
     if start.objective_value - least <= allowed_gap or effort is Effort.UNTIL_BETTER:
         return Solved(_values(start, names), least)
     return _solved(model, goal, names, start, least, is_brief=effort is Effort.BRIEF)
@@ -222,6 +224,8 @@ def _parameters(goal: _Goal, seconds: float, has_start: bool) -> Any:
             parameters.heuristics = parameters_pb2.EMPHASIS_MEDIUM
         if goal.ceiling < math.inf:
             parameters.cutoff_limit = goal.ceiling
+            if goal.takes_the_first:
+                parameters.solution_limit = 1
     return parameters
 
 
