@@ -231,14 +231,14 @@ def test_each_site_manages_its_own_devices_over_its_planes():
 @pytest.mark.parametrize("error", [-9, 0, 60])
 @pytest.mark.slow
 def test_a_wrong_estimate_costs_a_second_proof_and_nothing_else(racks, error):
-    def estimate(*arguments, right=solving._fitted, **keys):
+    def estimate(*arguments, right=solving.fitted, **keys):
         fit = right(*arguments, **keys)
         if solving.optimise.called:
             return fit
         given = fit.given._replace(ports=tuple(count + error for count in fit.given.ports))
         return fit._replace(problem=with_capacity(fit.problem, given), given=given, designs=None)
 
-    with mock.patch.multiple(solving, _fitted=estimate, optimise=mock.Mock(wraps=solving.optimise)):
+    with mock.patch.multiple(solving, fitted=estimate, optimise=mock.Mock(wraps=solving.optimise)):
         assert solve(racks.scenario).lines == racks.lines
         assert (solving.optimise.call_count > 1) == bool(error)
 
