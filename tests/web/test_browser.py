@@ -150,6 +150,7 @@ def assert_orders_are_the_commands(page, folder, plan):
     assert_fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_the_tutorials_purchase_outlasts_a_restart_and_has_the_commands_figures(page, server, tmp_path):
     page.get_by_label("An empty project").fill("Research cluster")
     press(page, "Create")
@@ -227,6 +228,7 @@ def test_the_tutorials_purchase_outlasts_a_restart_and_has_the_commands_figures(
     assert_next_step(page, "Request for quotes")
 
 
+@pytest.mark.slow
 def test_a_job_and_a_form_outlast_a_restart_and_a_lost_connection(page, server):
     assert_fits_a_phone(page)
     page.keyboard.type("64\n")
