@@ -164,9 +164,9 @@ def budgets(folder, seeds=PURCHASES[:6]):
         if plan.totals:
             (out / "plan.json").unlink()
             measure(*command, "--time-limit", BUDGET_LIMIT * floor, allowed=(0, ExitCode.OUT_OF_TIME), repeats=1)
-            gap = (
-                f"{planner.load_plan(out / 'plan.json').solver.gap:.3%}" if (out / "plan.json").exists() else "no plan"
-            )
+            gap = "no plan"
+            if (out / "plan.json").exists():
+                gap = f"{planner.load_plan(out / 'plan.json').solver.gap:.3%}"
         row(seed, f"{plan.scenario.cluster.gpus:,}", plan.status, f"{seconds / floor:.1f}", f"{memory:,.0f}", gap)
 
 
@@ -225,7 +225,9 @@ def plans(folder):
             "Least power - 5%": ["--power-budget", f"{least_kw * 0.95:.2f}kW"],
         }
         for name, flags in cases.items():
-            seconds, memory = measure("-m", "planner", *command, folder / "out", *flags, allowed=(0, 3))
+            seconds, memory = measure(
+                "-m", "planner", *command, folder / "out", *flags, allowed=(0, ExitCode.INFEASIBLE)
+            )
             found = probe("stages", *command, folder / "out", *flags)
             stages = (f"{found[stage][0]:.2f} / {found[stage][1]:,.0f}" if stage in found else "" for stage in STAGES)
             row(

@@ -133,7 +133,9 @@ def priced(
     """The best cabling and award for one design of each fabric."""
     milp = formulate([CandidateSet([Contender.useful(design)]) for design in designs], problem)
     allowed_gap = problem.allowed_gap(sum(float(design.least[problem.objective]) for design in designs)) / 2
-    found, _, bound = choose(milp, problem, solve_options, None, problem.ceiling, allowed_gap, effort)
+    found, _, bound = choose(
+        milp, problem, solve_options, ceiling=problem.ceiling, allowed_gap=allowed_gap, effort=effort
+    )
     if found is None:
         return None
     tco = float(found.figures[Metric.TCO])

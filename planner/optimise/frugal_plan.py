@@ -16,6 +16,7 @@ from planner.optimise.solution import Solution
 
 # The ever smaller shares that a fabric may use of the range from its most frugal design to its cheapest.
 _SHARES = 2 / 3, 1 / 3, 0.02
+# A tighter limit may have no design at all, so the search for one gives up after so many steps.
 _MOST_STEPS = 2000
 
 
@@ -31,8 +32,10 @@ def frugal_plan(
     candidate_sets = []
     for each in lists:
         designs = dict.fromkeys(listed.candidate for listed in each.listed)
-        for metric in each.problem.caps if each.problem.space.has_tight_bounds else ():
-            designs |= dict.fromkeys(_using_less(metric, each, solve_options))
+        # A design that is wired link by link takes too long to search for again.
+        if each.problem.space.has_tight_bounds:
+            for metric in each.problem.caps:
+                designs |= dict.fromkeys(_using_less(metric, each, solve_options))
         candidate_sets.append(CandidateSet([Contender.useful(design) for design in designs]))
     return choose(formulate(candidate_sets, problem), problem, solve_options, allowed_gap=allowed_gap).solution
 

@@ -121,6 +121,7 @@ def prove(
             found = in_fewest_racks(found, (each.candidate for each in lead.listed))
         if found and enough(found, problem, with_ties) <= enough(best, problem, with_ties):
             best, target = found, min(ceiling, enough(found, problem, with_ties))
+            # A frugal plan has designs that this MILP lacks.
             milp_of_best = milp if choice.solution or choice.relaxations else None
 
         # 3. Compare. A MILP that took no relaxation holds nothing better than the best, and neither do earlier batches.

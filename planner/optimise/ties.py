@@ -52,7 +52,7 @@ def with_exact_award(best: Solution, problem: Problem, solve_options: SolveOptio
     """The same designs with their very best cabling and award, where the search over designs stopped at a gap."""
     if best.has_exact_award or not solve_options.wants_exact_award:
         return best
-    milp = formulate([CandidateSet([Contender.useful(build.candidate)]) for build in best.builds], problem)
+    milp = formulate([CandidateSet([Contender.useful(design)]) for design in best.designs], problem)
     found = choose(milp, problem, solve_options, best).solution if solve_options.seconds_left > 0 else None
     value = float(best.figures[problem.objective])
     return found if found and found.figures[problem.objective] < value - tolerance(value) else best
@@ -84,7 +84,7 @@ def _rebuilt_as(design: Candidate, build: Build) -> Build | None:
         for at, count in taken.items():
             if (parts := built_run.menu.cablings[at].lots) in by_parts:
                 counts[by_parts[parts]] += count
-        if not counts.total() == run.count_of_runs == built_run.count_of_runs:
+        if run.count_of_runs != built_run.count_of_runs or counts.total() != run.count_of_runs:
             return None
         runs.append(dict(counts))
     return replace(build, candidate=design, runs=runs)

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NamedTuple, get_args
 
 from planner.cores import usable_cores
+from planner.costing.metrics import Metric
 from planner.errors import InputError, OutOfTimeError
 from planner.families.space import DesignSpace
 from planner.gaps import DEFAULT_GAP
@@ -110,7 +111,8 @@ def make_plan(
     with contextlib.closing(AlternativeSearch()) as alternatives:
 
         def start_early(problem: Problem, first_plan: Solution) -> None:
-            if with_alternatives and solve_options.cores > 1:
+            # Under another objective, the first plan is solved again for its TCO, and so is not the one reported.
+            if with_alternatives and solve_options.cores > 1 and problem.objective == Metric.TCO:
                 alternatives.start(problem, first_plan, for_alternatives())
 
         problem, proof = answered or answer(asked, replace(solve_options, before_proving=start_early))

@@ -11,7 +11,6 @@ from functools import cache
 from typing import NamedTuple
 
 from planner.costing.bounds import MONEY
-from planner.costing.metrics import Metric
 from planner.families.candidate import Candidate
 from planner.families.interface import Branch
 from planner.optimise.best import minimise, optimise, priced
@@ -128,7 +127,7 @@ def _round(fit: Fit, solve_options: SolveOptions, may_move_on: bool) -> tuple[Fi
             return fit, None, replace(rough, is_finished=False)
         fit = fit._replace(designs=designs, needed=needed)
         known = rough.solution
-    elif known and problem.objective == Metric.TCO:
+    elif known:
         solve_options.before_proving(fit.as_answered, known)
     if known and may_move_on and problem.is_slow_to_close and solve_options.gap:
         return _following_better_plans(fit, problem, known, solve_options)
@@ -185,9 +184,10 @@ def _frugal(problem: Problem, solve_options: SolveOptions) -> _Answer | None:
     for metric in dict.fromkeys(budget.metric for budget in budgets):
         unlimited = within(replace(problem, objective=metric, ceiling=math.inf), [])
         # Among the most frugal designs, a fairly cheap one will do.
-        is_rough = solve_options.gap and metric not in MONEY
-        roughly = replace(solve_options, gap=_ROUGH_GAP, wants_exact_award=False) if is_rough else solve_options
-        least = _settled(unlimited, first_capacity(problem), None, roughly)
+        options = solve_options
+        if solve_options.gap and metric not in MONEY:
+            options = replace(solve_options, gap=_ROUGH_GAP, wants_exact_award=False)
+        least = _settled(unlimited, first_capacity(problem), None, options)
         if not (frugal := least.proof.solution):
             break
         answer = _settled(

@@ -185,7 +185,7 @@ class Milp(_Scope):
 
     @cached_property
     def relaxations_taken(self) -> Expression:
-        """How many fabrics take a relaxation. It is one variable, as hundreds of rows need it."""
+        """At most the number of fabrics that take a relaxation. It is one variable, as hundreds of rows need it."""
         if not self.relaxations:
             return pulp.LpAffineExpression()
         taken = self.amount("relaxations_taken", len(self.blocks))

@@ -45,14 +45,16 @@ def proof(plan: Plan) -> str:
     if not plan.lines:
         return "There is nothing to buy."
     if plan.status == "optimal":
-        placed = " Each design was placed in your hall by one rule, and other placements were not searched."
         gap = plan.solver.gap or 0.0
         how_near = f"within {gap:.4%} of the" if gap > OPTIMALITY_GAP else "the"
         proven = f"Proven {how_near} least {goal} of all designs considered ({solver}), and verified link by link."
-        kept = " Those keep every device in place, and move the fewest links that leave the wiring even."
-        sized = " All were compared with this plan's management ports and cable routes for the other networks."
-        caveats = {kept: plan.scenario.standing.files, sized: plan.reservations, placed: plan.scenario.has_own_hall}
-        return proven + "".join(caveat for caveat, applies in caveats.items() if applies)
+        if plan.scenario.standing.files:
+            proven += " Those keep every device in place, and move the fewest links that leave the wiring even."
+        if plan.reservations:
+            proven += " All were compared with this plan's management ports and cable routes for the other networks."
+        if plan.scenario.has_own_hall:
+            proven += " Each design was placed in your hall by one rule, and other placements were not searched."
+        return proven
     return f"Stopped at the time limit, within {plan.solver.gap or 0:.4%} of the least {goal} ({solver}). Verified link by link."
 
 
